@@ -1,0 +1,1 @@
+"""Roundtable: the Slack bot and the command line around the `groupchat` engine."""

@@ -1,0 +1,1 @@
+"""What runs when nothing is configured: a private Valkey and a local model."""

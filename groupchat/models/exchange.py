@@ -1,0 +1,77 @@
+"""What passes between the engine and a model, in terms that belong to no provider."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+
+def estimate_tokens(text: str) -> int:
+    """Errs high for prose in any script, so that a reservation covers the real count."""
+    return len(text.encode(errors="replace")) // 3 + 1
+
+
+@dataclass(frozen=True)
+class Request:
+    """One call. `system` and `transcript` are shared by the whole panel; only `task` is the speaker's."""
+
+    model: str | None
+    system: str
+    transcript: tuple[str, ...]
+    task: str
+    max_tokens: int
+    temperature: float | None = None
+    schema: Mapping[str, Any] | None = None
+    """A strict JSON schema with a `title`. A provider that has no such mode is sent none."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of `input_tokens` that the provider read from its cache."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    usage: Usage | None
+    """None when the provider reported none."""
+    cut_short: bool = False
+    """The answer ran into `max_tokens`."""
+
+
+class Fault(StrEnum):
+    """Why a call failed, sorted by what a person can do about it."""
+
+    KEY = "key"
+    MODEL = "model"
+    QUOTA = "quota"
+    REJECTED = "rejected"
+    REFUSED = "refused"
+    TOO_LONG = "too_long"
+    BUSY = "busy"
+    UNREACHABLE = "unreachable"
+    TIMEOUT = "timeout"
+    BROKEN = "broken"
+
+    @property
+    def passing(self) -> bool:
+        """Whether the same call may well succeed in a moment."""
+        return self in (Fault.BUSY, Fault.UNREACHABLE, Fault.TIMEOUT, Fault.BROKEN)
+
+
+class ModelError(Exception):
+    """A failed call. The message is ours and safe to show: it never holds a key or the provider's text."""
+
+    def __init__(self, fault: Fault, message: str, *, retry_after: float = 0, billed: bool = False) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.retry_after = retry_after
+        self.billed = billed
+        """Whether the provider may have done work that it charges for."""
