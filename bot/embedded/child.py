@@ -1,0 +1,98 @@
+"""A server process that lives no longer than the process that started it.
+
+The server runs under a shell that reads a pipe whose other end only we hold. The kernel closes that end
+however we die, `kill -9` included, and the shell then stops the server. An orderly stop closes the same
+pipe, so there is one way out. The shell leads a session of its own: a terminal's Ctrl-C reaches only us,
+and the server stays up while we finish with it.
+"""
+
+import asyncio
+import socket
+import subprocess
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+GRACE_SECONDS = 10
+
+# The last line ends the whole group: the watcher, and whatever the server forked and left behind.
+_TETHER = f"""
+exec 3<&0
+"$@" </dev/null 3<&- &
+server=$!
+(read -r _ <&3; kill -s TERM $server; sleep {GRACE_SECONDS}; kill -s KILL -- -$$) &
+wait $server
+kill -s KILL -- -$$
+"""
+
+
+class DidNotStart(Exception):
+    """The server exited or never answered. The message says which, and ends with its log's last words."""
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+class Child:
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        log: Path,
+        *,
+        env: Mapping[str, str] | None = None,
+        inherit: Sequence[int] = (),
+    ) -> None:
+        self._log = log
+        with log.open("ab") as output:
+            self._log_start = output.tell()
+            self._shell = subprocess.Popen(
+                ["/bin/sh", "-c", _TETHER, "tether", *command],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                cwd=log.parent,
+                env=env,
+                pass_fds=inherit,
+                start_new_session=True,
+            )
+
+    @property
+    def running(self) -> bool:
+        return self._shell.poll() is None
+
+    def release(self) -> None:
+        """Ask the server to stop, without waiting for it."""
+        assert self._shell.stdin is not None
+        self._shell.stdin.close()
+
+    def wait(self) -> None:
+        self._shell.wait(GRACE_SECONDS + 5)
+
+    async def until(self, answers: Callable[[], Awaitable[bool]], *, patience: float) -> None:
+        deadline = time.monotonic() + patience
+        while not await answers():
+            if not self.running:
+                raise DidNotStart(f"it exited. {self.last_words()}")
+            if time.monotonic() > deadline:
+                raise DidNotStart(f"it did not answer in {patience:.0f} seconds. {self.last_words()}")
+            await asyncio.sleep(0.02)
+
+    def last_words(self) -> str:
+        with self._log.open("rb") as log:
+            log.seek(self._log_start)
+            lines = log.read().decode(errors="replace").strip().splitlines()
+        return f"Its log, {self._log}, ends: {lines[-1][:400]}" if lines else f"{self._log} says nothing."
+
+
+@asynccontextmanager
+async def stopping(child: Child) -> AsyncIterator[Child]:
+    """Stop `child` on the way out, and wait until it has gone."""
+    try:
+        yield child
+    finally:
+        child.release()
+        await asyncio.to_thread(child.wait)

@@ -1,0 +1,35 @@
+"""How the embedded parts tell a terminal or a page what a first start is waiting for."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The state of the current step. A step with no known size has no byte counts."""
+
+    what: str
+    done_bytes: int | None = None
+    total_bytes: int | None = None
+
+
+Report = Callable[[Progress], None]
+"""Always called on the event loop's thread."""
+
+
+def unreported(progress: Progress) -> None:
+    """The report of a caller that shows none."""
+
+
+def from_any_thread(report: Report) -> Report:
+    """Wrap `report` for libraries that call back on threads of their own."""
+    loop = asyncio.get_running_loop()
+
+    def forward(progress: Progress) -> None:
+        # An abandoned download can outlive the loop.
+        with contextlib.suppress(RuntimeError):
+            loop.call_soon_threadsafe(report, progress)
+
+    return forward
