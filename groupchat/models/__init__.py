@@ -1,1 +1,20 @@
 """Calling language models."""
+
+from groupchat.models.catalog import ModelInfo, Price
+from groupchat.models.client import DEFAULT_OPENAI_MODEL, Models
+from groupchat.models.exchange import Completion, Fault, ModelError, Request, Usage, estimate_tokens
+from groupchat.models.provider import Provider
+
+__all__ = [
+    "DEFAULT_OPENAI_MODEL",
+    "Completion",
+    "Fault",
+    "ModelError",
+    "ModelInfo",
+    "Models",
+    "Price",
+    "Provider",
+    "Request",
+    "Usage",
+    "estimate_tokens",
+]

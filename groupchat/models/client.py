@@ -1,0 +1,115 @@
+"""Every model that a panel can name, behind one object."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib import import_module
+from typing import Self
+
+from pydantic import SecretStr, ValidationError
+
+from groupchat.models.catalog import ModelInfo, Price, look_up
+from groupchat.models.endpoint import Endpoint
+from groupchat.models.exchange import Completion, Fault, ModelError, Request
+from groupchat.models.provider import Provider
+
+DEFAULT_OPENAI_MODEL = "gpt-6-luna"
+
+
+class Models:
+    """A name is `MODEL` on the default provider, or `PROVIDER:MODEL` for one of `providers`.
+
+    None is the `default` model. `prices` is keyed by either form of the name.
+    """
+
+    def __init__(
+        self,
+        default: str | None = None,
+        provider: Provider | None = None,
+        *,
+        providers: Mapping[str, Provider] = {},
+        prices: Mapping[str, Price] = {},
+    ) -> None:
+        on_openai = provider is not None and provider.profile == "openai"
+        self.default = default or (DEFAULT_OPENAI_MODEL if on_openai else None)
+        self._endpoints: dict[str | None, Endpoint] = {
+            name: Endpoint(named, name) for name, named in providers.items()
+        }
+        if provider is not None:
+            self._endpoints[None] = Endpoint(provider, None)
+        self._prices = dict(prices)
+        self._described: dict[str, ModelInfo] = {}
+
+    @classmethod
+    def from_env(cls) -> Self:
+        """Reads OPENAI_API_KEY, OPENAI_BASE_URL and ROUNDTABLE_MODEL. An empty one counts as unset."""
+        key, url, model = (
+            os.environ.get(name, "").strip()
+            for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ROUNDTABLE_MODEL")
+        )
+        if not key and not url:
+            return cls(model)
+        try:
+            return cls(model, Provider(base_url=url, api_key=SecretStr(key) if key else None))
+        except ValidationError:
+            raise ModelError(
+                Fault.REJECTED,
+                "OPENAI_BASE_URL must be an http or https URL with no password or query, "
+                "such as https://api.openai.com/v1.",
+            ) from None
+
+    def describe(self, name: str | None = None) -> ModelInfo:
+        name, endpoint, model = self._resolve(name)
+        if name not in self._described:
+            price = self._prices.get(name) or self._prices.get(model)
+            self._described[name] = look_up(name, model, endpoint.provider, price)
+        return self._described[name]
+
+    async def complete(self, request: Request, on_delta: Callable[[str], None] | None = None) -> Completion:
+        """Streams one answer, or raises `ModelError`. Cancelling closes the request.
+
+        Nothing that may have been billed is sent twice: retries belong to the caller, who holds the budget.
+        """
+        _, endpoint, model = self._resolve(request.model)
+        return await endpoint.complete(model, request, on_delta)
+
+    async def probe(self, name: str | None = None) -> None:
+        """Raises `ModelError` if calls to this model are sure to fail. Costs no tokens."""
+        _, endpoint, model = self._resolve(name)
+        await endpoint.probe(model)
+
+    def warm(self) -> None:
+        """Pays now for the imports that would otherwise stall the event loop during the first call."""
+        import_module("groupchat.models.connection")
+        with suppress(ModelError):
+            self.describe()
+
+    async def aclose(self) -> None:
+        for endpoint in self._endpoints.values():
+            await endpoint.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    def _resolve(self, name: str | None) -> tuple[str, Endpoint, str]:
+        name = name or self.default
+        if name is None:
+            fix = (
+                "Set ROUNDTABLE_MODEL"
+                if self._endpoints
+                else "Set OPENAI_API_KEY, or OPENAI_BASE_URL and ROUNDTABLE_MODEL"
+            )
+            raise ModelError(Fault.MODEL, f"No model is configured. {fix}.")
+        prefix, _, model = name.partition(":")
+        if model and prefix in self._endpoints:
+            return name, self._endpoints[prefix], model
+        if None not in self._endpoints:
+            raise ModelError(
+                Fault.MODEL,
+                f"No provider is configured for {name}. Set OPENAI_API_KEY or OPENAI_BASE_URL, "
+                "or write PROVIDER:MODEL for one in ROUNDTABLE_CONFIG.",
+            )
+        return name, self._endpoints[None], name

@@ -1,0 +1,202 @@
+"""From what a provider said to what a person is told. The provider's own words go no further than here."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from enum import Enum
+from typing import Any, Self
+
+from groupchat.models.exchange import Fault, ModelError
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What messages call one provider and its settings."""
+
+    host: str
+    key: str
+    url: str
+    where: str
+    """Where the provider's other settings are, as in "Raise timeout_seconds {where}"."""
+
+
+class Problem(Enum):
+    KEY_REFUSED = Fault.KEY, "{host} did not accept our credentials. Check {key}."
+    KEY_UNSET = Fault.KEY, "There is no API key for {host}. Set {key}."
+    KEY_MALFORMED = Fault.KEY, "The API key for {host} has characters that no key has. Check {key}."
+    FORBIDDEN = Fault.KEY, "{host} does not let this key use {model}. Check {key} and its permissions."
+    NO_AZURE_EXTRA = Fault.KEY, "entra_id needs the azure extra. Install roundtable[azure]."
+    NO_ENTRA_TOKEN = (
+        Fault.KEY,
+        "Entra ID gave no token for {host}. Run az login, or set the AZURE_* variables.",
+    )
+    NO_SUCH_MODEL = (
+        Fault.MODEL,
+        "{host} has no model named {model}. Check ROUNDTABLE_MODEL, or model in the panel file.",
+    )
+    NOT_FOUND = (
+        Fault.MODEL,
+        "{host} found nothing at that address for {model}. "
+        "Check ROUNDTABLE_MODEL and {url}, which usually ends in /v1.",
+    )
+    NO_CREDIT = Fault.QUOTA, "The account at {host} is out of credit or quota. Top it up, or change {key}."
+    TOO_LONG = Fault.TOO_LONG, "The discussion is too long for {model}. Set a lower context_tokens {where}."
+    CAP_TOO_HIGH = (
+        Fault.REJECTED,
+        "{model} cannot write as much as was allowed. Set a lower max_output_tokens {where}.",
+    )
+    REDIRECTED = Fault.REJECTED, "{host} redirected the request. Set {url} to the final address."
+    REJECTED = (
+        Fault.REJECTED,
+        "{host} rejected the request for {model}. Check that it is a chat model, and check profile {where}.",
+    )
+    REFUSED = Fault.REFUSED, "{model} or its content filter declined to answer. Try rewording the topic."
+    RATE_LIMITED = Fault.BUSY, "{host} is limiting the rate of requests for {model}. Try again shortly."
+    OVERLOADED = Fault.BUSY, "{host} is overloaded or having trouble. Try again shortly."
+    UNREACHABLE = Fault.UNREACHABLE, "Could not reach {host}. Check {url}, and that the server is up."
+    UNTRUSTED = (
+        Fault.UNREACHABLE,
+        "Could not make a secure connection to {host}. Check {url}, or set SSL_CERT_FILE for a private CA.",
+    )
+    BAD_PROXY = Fault.UNREACHABLE, "Could not reach {host} through the proxy. Check HTTPS_PROXY and NO_PROXY."
+    TOO_SLOW = Fault.TIMEOUT, "{model} did not finish in time. Try again, or raise timeout_seconds {where}."
+    BROKE_OFF = Fault.BROKEN, "The answer from {model} broke off before its end. Try again."
+    ENDLESS = Fault.BROKEN, "{model} kept writing far past its limit. Try again, or change ROUNDTABLE_MODEL."
+    GARBLED = Fault.BROKEN, "{host} sent something that is not a model's answer. Check {url}."
+
+    def error(
+        self, labels: Labels, model: str, *, retry_after: float = 0, billed: bool = False
+    ) -> ModelError:
+        fault, words = self.value
+        message = words.format(model=model, **vars(labels))
+        return ModelError(fault, message, retry_after=retry_after, billed=billed)
+
+
+class Failed(Exception):
+    """A problem found by code that does not know which provider it is serving."""
+
+    def __init__(self, problem: Problem, *, retry_after: float = 0, billed: bool = False) -> None:
+        self.problem = problem
+        self.retry_after = retry_after
+        self.billed = billed
+
+
+class Complaint(Failed):
+    """An error that the provider itself reported."""
+
+    def __init__(self, status: int, document: Any, *, retry_after: float = 0, billed: bool = False) -> None:
+        self.text = " ".join(_wording(document))[:_LONGEST_COMPLAINT].lower()
+        # An error inside a 200 may carry the status that it stands for.
+        self.status = status if status >= 300 else _inner_status(document)
+        super().__init__(_classify(self.status, self.text), retry_after=retry_after, billed=billed)
+
+    @classmethod
+    def from_response(cls, status: int, headers: Mapping[str, str], body: bytes) -> Self:
+        try:
+            document = json.loads(body)
+        except (ValueError, RecursionError):
+            # A gateway's page can hold any word, so it is judged by its status alone.
+            document = "" if body.lstrip().startswith(b"<") else body.decode(errors="replace")
+        return cls(status, document, retry_after=_retry_after(headers))
+
+    @property
+    def negotiable(self) -> bool:
+        return self.status in (400, 422) and self.problem is Problem.REJECTED and not self.billed
+
+
+_LONGEST_COMPLAINT = 4000
+_LONGEST_WAIT = 3600
+# Not `input`: validators echo the request there, and a prompt can hold any word.
+_WORDING_FIELDS = ("error", "message", "detail", "msg", "loc", "param", "code", "type", "metadata", "raw")
+
+# The first match wins. Words come before statuses, which providers use loosely.
+_BY_WORDS = [
+    (re.compile(pattern), problem)
+    for pattern, problem in (
+        (r"insufficient.(quota|balance|credit)|credit balance|billing_(hard|not)", Problem.NO_CREDIT),
+        (
+            r"(invalid|incorrect).(x-)?api.key|api.key.(not valid|invalid|expired)|valid api key",
+            Problem.KEY_REFUSED,
+        ),
+        (
+            r"context.(length|window|size)|(prompt|input) is too long|maximum model length|request.too.large"
+            r"|input token count.{0,40}exceeds|maximum prompt length",
+            Problem.TOO_LONG,
+        ),
+        (r"content.(filter|policy|management)|flagged|content exists risk|invalid_prompt", Problem.REFUSED),
+        (
+            r"(model|deployment).?not.?(found|exist)|(unknown|invalid|no such).model\b|not a valid model"
+            r"|\bmodels?\b[ :/]+\S+ (does not exist|(is |was )?not found)|not_found_error.{0,20}model"
+            r"|model: .{0,100}not_found_error",
+            Problem.NO_SUCH_MODEL,
+        ),
+        (
+            r"max_(completion_)?tokens.{0,60}(too large|at most|less than|valid range|maximum|exceed)",
+            Problem.CAP_TOO_HIGH,
+        ),
+    )
+]
+_BY_STATUS = {
+    401: Problem.KEY_REFUSED,
+    402: Problem.NO_CREDIT,
+    403: Problem.FORBIDDEN,
+    404: Problem.NOT_FOUND,
+    405: Problem.NOT_FOUND,
+    407: Problem.BAD_PROXY,
+    408: Problem.TOO_SLOW,
+    409: Problem.OVERLOADED,
+    413: Problem.TOO_LONG,
+    429: Problem.RATE_LIMITED,
+}
+
+
+def _classify(status: int, text: str) -> Problem:
+    for pattern, problem in _BY_WORDS:
+        if pattern.search(text):
+            return problem
+    if status in _BY_STATUS:
+        return _BY_STATUS[status]
+    if status >= 500:
+        return Problem.OVERLOADED
+    if status >= 400:
+        return Problem.REJECTED
+    if status >= 300:
+        return Problem.REDIRECTED
+    if re.search("rate.limit", text):
+        return Problem.RATE_LIMITED
+    return Problem.OVERLOADED if "overloaded" in text else Problem.BROKE_OFF
+
+
+def _wording(document: Any, depth: int = 8) -> list[str]:
+    if isinstance(document, str):
+        return [document]
+    if isinstance(document, dict):
+        document = [document.get(field) for field in _WORDING_FIELDS]
+    if isinstance(document, list) and depth:
+        return [words for item in document for words in _wording(item, depth - 1)]
+    return []
+
+
+def _inner_status(document: Any) -> int:
+    match document:
+        case {"error": {"code": code}} | {"code": code} if re.fullmatch(r"[45][0-9][0-9]", str(code)):
+            return int(code)
+        case {"error": {"type": "invalid_request_error"}}:
+            return 400
+    return 200
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    try:
+        if "retry-after-ms" in headers:
+            seconds = float(headers["retry-after-ms"]) / 1000
+        elif ":" in (value := headers.get("retry-after", "0")):
+            seconds = parsedate_to_datetime(value).timestamp() - time.time()
+        else:
+            seconds = float(value)
+    except (ValueError, OverflowError):
+        return 0
+    return min(seconds, _LONGEST_WAIT) if seconds > 0 else 0

@@ -1,0 +1,116 @@
+"""How providers differ, as data."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import urlsplit
+
+ProfileName = Literal[
+    "openai", "azure", "ollama", "vllm", "deepseek", "mistral", "gemini", "anthropic", "openrouter", "plain"
+]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What a request may hold. A profile gives the first guess, and a model's refusals narrow it."""
+
+    token_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    json_mode: Literal["json_schema", "json_object"] | None = "json_schema"
+    temperature: bool = True
+    stream_options: bool = True
+    system_role: bool = True
+    cache_key: bool = False
+    cache_breakpoints: bool = False
+
+
+@dataclass(frozen=True)
+class Profile:
+    dialect: Dialect = Dialect()
+    address: str | None = None
+    """A pattern for the `host:port` of the URLs that imply this profile."""
+    base_url: str | None = None
+    path: str = ""
+    """Completes a base URL that has no path."""
+    catalog: str | None = None
+    """The provider's id in genai-prices."""
+    self_hosted: bool = False
+    lists_every_model: bool = False
+    """Whether a name that `GET /models` lacks is sure to fail. Aliases and deployments often go unlisted."""
+    listing_key_header: str | None = None
+    listing_headers: tuple[tuple[str, str], ...] = ()
+    context_tokens: int = 32_000
+
+
+PROFILES: Mapping[ProfileName, Profile] = {
+    "openai": Profile(
+        Dialect(token_field="max_completion_tokens", cache_key=True, cache_breakpoints=True),
+        address=r"(.+\.)?api\.openai\.com:\d+",
+        base_url="https://api.openai.com/v1",
+        path="/v1",
+        catalog="openai",
+        lists_every_model=True,
+    ),
+    "azure": Profile(
+        Dialect(token_field="max_completion_tokens", cache_key=True),
+        address=r".+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us):\d+",
+        path="/openai/v1",
+        catalog="azure",
+    ),
+    "ollama": Profile(
+        address=r".+:11434",
+        base_url="http://127.0.0.1:11434/v1",
+        path="/v1",
+        self_hosted=True,
+        lists_every_model=True,
+        # Ollama's smallest default. It cuts a longer prompt without a word.
+        context_tokens=4096,
+    ),
+    "vllm": Profile(address=r"vllm\b.*", path="/v1", self_hosted=True, lists_every_model=True),
+    "deepseek": Profile(
+        Dialect(json_mode="json_object"),
+        address=r"api\.deepseek\.com:\d+",
+        base_url="https://api.deepseek.com/v1",
+        catalog="deepseek",
+    ),
+    "mistral": Profile(
+        # Usage comes unasked, and unknown fields are refused.
+        Dialect(stream_options=False),
+        address=r"(api|codestral)\.mistral\.ai:\d+",
+        base_url="https://api.mistral.ai/v1",
+        path="/v1",
+        catalog="mistral",
+    ),
+    "gemini": Profile(
+        address=r"generativelanguage\.googleapis\.com:\d+",
+        base_url="https://generativelanguage.googleapis.com/v1beta/openai",
+        path="/v1beta/openai",
+        catalog="google",
+    ),
+    "anthropic": Profile(
+        Dialect(json_mode=None),
+        address=r"api\.anthropic\.com:\d+",
+        base_url="https://api.anthropic.com/v1",
+        path="/v1",
+        catalog="anthropic",
+        # The listing belongs to the native API, not to the compatible one.
+        listing_key_header="x-api-key",
+        listing_headers=(("anthropic-version", "2023-06-01"),),
+    ),
+    "openrouter": Profile(
+        address=r"(.+\.)?openrouter\.ai:\d+",
+        base_url="https://openrouter.ai/api/v1",
+        path="/api/v1",
+        catalog="openrouter",
+    ),
+    "plain": Profile(),
+}
+
+
+def infer_profile(base_url: str) -> ProfileName:
+    url = urlsplit(base_url)
+    address = f"{url.hostname}:{url.port or 0}"
+    for name, profile in PROFILES.items():
+        if profile.address and re.fullmatch(profile.address, address):
+            return name
+    return "plain"
