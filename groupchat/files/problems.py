@@ -1,0 +1,48 @@
+"""What is wrong with a file, and where."""
+
+from dataclasses import dataclass
+
+Place = tuple[str | int, ...]
+"""The keys and list positions that lead from the top of a document to one value."""
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One fault. `source` and `path` are empty, and `line` is None, where they do not apply."""
+
+    source: str
+    line: int | None
+    path: Place
+    message: str
+
+    def __str__(self) -> str:
+        where = ", ".join(filter(None, [self.source, f"line {self.line}" if self.line else ""]))
+        path = "".join(f"[{step}]" if isinstance(step, int) else f".{shorten(step)}" for step in self.path)
+        parts = filter(None, [where, path.removeprefix("."), self.message])
+        return " ".join(": ".join(parts).splitlines())
+
+
+class FileError(ValueError):
+    """A file cannot be used. Its text is one line for each problem."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class Mistake(ValueError):
+    """Raised by a validator to point at a place below the model or field that it checks."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.message = message
+        self.path: Place = path
+
+
+def shorten(text: str, limit: int = 60) -> str:
+    """Enough of what was typed to recognise it, with nothing in it that a terminal would act on."""
+    start = "".join(char if char.isprintable() else " " for char in text[:limit])
+    return start + "…" if len(text) > limit else start
