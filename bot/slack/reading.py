@@ -1,0 +1,212 @@
+"""Text coming in from Slack.
+
+"Wire text" is Slack's own form: `&`, `<` and `>` are entities, and whatever stands between real angle
+brackets is a mention or a link. Everything here takes and gives wire text, except that `readable` ends it.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+_USER = re.compile(r"<@([A-Z0-9_]+)(?:\|[^<>]*)?>")
+_LEADING_USER = re.compile(rf"(?:[\s*_~`\u200b\u2060\ufeff])*+{_USER.pattern}")
+_CONTROL = re.compile(r"<([^<>]+)>|&(amp|lt|gt);")
+_ENTITIES = {"amp": "&", "lt": "<", "gt": ">"}
+# After one of these words a mention is part of the sentence: "what do you think of @roundtable?"
+_SPOKEN_OF = re.compile(
+    r"\b(about|and|ask|asked|by|did|does|for|from|if|is|of|or|than|that|to|use|what|with) +$", re.IGNORECASE
+)
+_UNFURL_KEYS = ("from_url", "original_url", "is_app_unfurl", "is_msg_unfurl", "app_unfurl_url")
+_REFERENCES = {
+    "user": ("user_id", "<@{}>"),
+    "channel": ("channel_id", "<#{}>"),
+    "usergroup": ("usergroup_id", "<!subteam^{}>"),
+    "broadcast": ("range", "<!{}>"),
+    "emoji": ("name", ":{}:"),
+}
+_MAX_DEPTH = 12
+
+
+def mentioned_users(text: str) -> list[str]:
+    """The ids of the users that `text` mentions, in order, each once."""
+    return list(dict.fromkeys(_USER.findall(text)))
+
+
+def leading_mention(text: str) -> str | None:
+    """The id of the user whose mention opens `text`, space and formatting aside."""
+    match = _LEADING_USER.match(text)
+    return match[1] if match else None
+
+
+def without_mention(text: str, user_id: str) -> str:
+    """`text` without the mentions that address this user. One that speaks of them stays."""
+    mention = rf"<@{re.escape(user_id)}(?:\|[^<>]*)?>"
+    address = rf"(?:(?P<mark>[*_~`]{{1,3}}){mention}[,:]?(?P=mark)|{mention})(?!['’]s\b)"
+    # A colon that opens an emoji is not punctuation.
+    punctuation = r"(?: *(?:[,，：、]|:(?![\w+-]+:)|[-–—](?= )))?[ \t\u00a0]*"
+    kept: list[str] = []
+    position = 0
+    for match in re.finditer(address + punctuation, text):
+        before = text[position : match.start()]
+        if _SPOKEN_OF.search(before[-20:]):
+            continue
+        position = match.end()
+        if text[position : position + 1] in "\n.?!":
+            before = before.rstrip(" ,")
+        elif before[-1:].isalnum() or before.endswith((",", ".")):
+            before += " "
+        kept.append(before)
+    return "".join([*kept, text[position:]]).strip()
+
+
+def readable(text: str, names: Mapping[str, str]) -> str:
+    """Wire text as a person sees it. `names` maps the ids of users, channels and groups to their names."""
+
+    def replace(match: re.Match[str]) -> str:
+        if match[2]:
+            return _ENTITIES[match[2]]
+        target, _, label = _unescape(match[1]).partition("|")
+        return _shown(target, label, names) or _unescape(match[0])
+
+    return _CONTROL.sub(replace, text)
+
+
+def _shown(target: str, label: str, names: Mapping[str, str]) -> str | None:
+    sign, name = target[:1], target[1:]
+    if sign in ("@", "#"):
+        return sign + (names.get(name) or label.removeprefix(sign) or name)
+    if sign == "!":
+        kind, _, argument = name.partition("^")
+        if kind == "subteam":
+            return "@" + (label.removeprefix("@") or names.get(argument) or argument)
+        if kind in ("here", "channel", "everyone", "group"):
+            return "@" + kind
+        return label or argument.partition("^")[0] or None
+    if not re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*:\S", target):
+        return None
+    address = re.sub(r"^(mailto|tel):", "", target)
+    # Slack turns a typed "example.com" into a link labelled with what was typed.
+    if label in (address, address.partition("://")[2]):
+        return label or address
+    return f"{label} ({address})" if label else address
+
+
+def _unescape(text: str) -> str:
+    return re.sub(r"&(amp|lt|gt);", lambda match: _ENTITIES[match[1]], text)
+
+
+def _escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def message_text(message: Mapping[str, Any]) -> str:
+    """The wire text of a message, with what its blocks and attachments say. Link previews are left out."""
+    text = _string(message, "text")
+    blocks = _children(message, "blocks")
+    typed = not message.get("bot_id") and all(block.get("type") == "rich_text" for block in blocks)
+    # What a person types comes twice, as text and as rich text, and the text has kept its formatting.
+    parts = [text] if text and typed else _with_fallback(text, [_block(block) for block in blocks])
+    for attachment in _children(message, "attachments"):
+        # A forwarded message looks like a preview, but someone chose to show it.
+        if attachment.get("is_share") or not any(attachment.get(key) for key in _UNFURL_KEYS):
+            parts.append(_attachment(attachment))
+    return "\n".join(dict.fromkeys(part for part in parts if part.strip()))
+
+
+def _with_fallback(text: str, parts: list[str]) -> list[str]:
+    """Beside blocks, `text` is for notifications. It is kept only where it says something more."""
+    said, fallback = _gist("".join(parts)), _gist(text)
+    if not said:
+        return [text] if text else parts
+    if fallback in said and set(mentioned_users(text)) <= set(mentioned_users("".join(parts))):
+        return parts
+    return [text, *(part for part in parts if _gist(part) not in fallback)]
+
+
+def _gist(text: str) -> str:
+    return re.sub(r"[\W_]+", "", readable(text, {})).casefold()
+
+
+def _attachment(attachment: Mapping[str, Any]) -> str:
+    title, link = _string(attachment, "title"), _string(attachment, "title_link")
+    fields = [
+        ": ".join(filter(None, [_string(field, "title"), _string(field, "value")]))
+        for field in _children(attachment, "fields")
+    ]
+    blocks = [_block(block) for block in _children(attachment, "blocks")]
+    heading = f"{title} (<{link}>)" if title and link else title
+    body = _lines([heading, _string(attachment, "text"), *fields, *blocks]) or _string(attachment, "fallback")
+    before = [_string(attachment, "pretext"), _string(attachment, "author_name")]
+    return _lines(list(dict.fromkeys([*before, body, _string(attachment, "footer")])))
+
+
+def _block(block: Mapping[str, Any], depth: int = 0) -> str:
+    """The wire text of a block, or of an element in one. Controls, such as buttons, have none."""
+    if depth > _MAX_DEPTH:
+        return ""
+
+    def inside(*keys: str) -> list[str]:
+        return [_block(child, depth + 1) for key in keys for child in _children(block, key)]
+
+    match _string(block, "type"):
+        case "section" | "header":
+            return _lines(inside("text", "fields"))
+        case "context":
+            return " ".join(filter(None, inside("elements")))
+        case "rich_text":
+            return _lines([part.rstrip("\n") for part in inside("elements")])
+        case "rich_text_section":
+            return "".join(inside("elements"))
+        case "rich_text_list":
+            ordered = block.get("style") == "ordered"
+            items = enumerate(inside("elements"), 1)
+            return _lines([f"{number}. {item}" if ordered else f"• {item}" for number, item in items])
+        case "rich_text_quote":
+            return _lines([f"&gt; {line}" for line in "".join(inside("elements")).splitlines()])
+        case "rich_text_preformatted":
+            return f"```\n{''.join(inside('elements'))}\n```"
+        case "table":
+            rows = block.get("rows")
+            cells = [_mappings(row) for row in rows] if isinstance(rows, list) else []
+            return _lines([" | ".join(_block(cell, depth + 1) for cell in row) for row in cells])
+        case _:
+            return _leaf(block)
+
+
+def _leaf(element: Mapping[str, Any]) -> str:
+    text = _string(element, "text")
+    match _string(element, "type"):
+        case "mrkdwn" | "markdown":
+            return text
+        case "plain_text":
+            # Slack stores this with entities, but an app's own payload may have none.
+            return _escape(_unescape(text))
+        case "text" | "raw_text":
+            return _escape(text)
+        case "link" if url := _escape(_string(element, "url")):
+            return f"<{url}|{_escape(text)}>" if text else f"<{url}>"
+        case "date":
+            return _escape(_string(element, "fallback"))
+        case kind if kind in _REFERENCES:
+            key, template = _REFERENCES[kind]
+            value = _escape(_string(element, key))
+            return template.format(value) if value else ""
+        case _:
+            return ""
+
+
+def _string(holder: Mapping[str, Any], key: str) -> str:
+    value = holder.get(key)
+    return str(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else ""
+
+
+def _children(holder: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
+    return list(_mappings(holder.get(key)))
+
+
+def _mappings(value: object) -> Iterator[Mapping[str, Any]]:
+    return (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, Mapping))
+
+
+def _lines(parts: list[str]) -> str:
+    return "\n".join(part for part in parts if part.strip())
