@@ -1,0 +1,153 @@
+"""Text going out to Slack: nothing in it can ping anyone or have anything fetched, and it always fits.
+
+Whatever would be live is broken with a word joiner, which has no width, so the text reads as it was written.
+What is shaped like a mention is broken everywhere, code included, because Slack may not agree with our parser
+on where code ends. Everything else that could act is broken only in prose, so that code can be copied.
+"""
+
+import re
+from html.entities import html5
+
+from markdown_it import MarkdownIt
+
+from bot.slack.splitting import MAX_EXPANDING, expanding_blocks, split
+
+JOINER = "\u2060"
+MAX_PART = 11_000
+
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
+# Marks that vanish when Markdown is rendered, so that the characters on either side meet.
+_GLUE = r"[*_~`\\\[]*+"
+
+
+def _any_form(char: str) -> str:
+    """A pattern for `char` itself or any entity that stands for it."""
+    codes = sorted({ord(char.lower()), ord(char.upper())})
+    numbers = [form for code in codes for form in (f"#0*{code};", f"#x0*{code:x};")]
+    names = [name for name, value in html5.items() if value == char and name.endswith(";")]
+    return f"(?:{re.escape(char)}|&(?:{'|'.join(numbers + names)}))"
+
+
+def _spelled(*words: str) -> str:
+    return "(?:" + "|".join(_GLUE.join(map(_any_form, word)) for word in words) + ")"
+
+
+_LT, _AT, _BANG, _HASH = map(_any_form, "<@!#")
+_EVERYONE = _spelled("here", "channel", "everyone") + "(?![a-z0-9])"
+_TARGET = (
+    rf"(?:{_BANG}(?:here|channel|everyone|group|subteam)\b"
+    rf"|(?:{_AT}[\w.-]++|{_HASH}(?-i:[CGD][A-Z0-9]*+))(?=[>|)]|&gt;))"
+)
+_NOT_WEB = r"(?![ \t]*+<?(?:https?://|mailto:))"
+
+# Each of these patterns ends where its joiner goes.
+_BARE = rf"(?!(?<=[a-z0-9])@[a-z]++\.[a-z]){_AT}(?={_GLUE}{_EVERYONE})"  # but not ops@here.com
+_LINKED = rf"\](?=\(\s*+{_TARGET}|:[ \t]*+!(?:here|channel|everyone|subteam)\b)"
+_MENTION = re.compile(rf"{_LT}(?={_TARGET})|{_BARE}|{_LINKED}", re.IGNORECASE)
+_MRKDWN_MENTION = re.compile(rf"{_BARE}|{_LINKED}", re.IGNORECASE)
+_ACTIVE = rf"{_LT}(?={_GLUE}(?:{_BANG}|{_AT}|{_HASH})|img\b)|!(?=\[)|\](?=[(:]{_NOT_WEB})"
+_ACTIVE_IN_WHOLE = re.compile(_ACTIVE, re.IGNORECASE)
+# A link's definition is hidden, and no use in another message. Broken, it shows its address.
+_ACTIVE_IN_PART = re.compile(rf"{_ACTIVE}|\](?=:)", re.IGNORECASE)
+
+_IMAGE = re.compile(r"(?<![!\\])!\[(?=[^\[\]]*+\]\(https?://)", re.IGNORECASE)
+_UNSENDABLE = re.compile(r"[\x00\ud800-\udfff]")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def markdown_parts(text: str) -> list[str]:
+    """Inert Markdown, in parts that each fit one message with one `markdown` block. Blank text has none."""
+    text = _sendable(text).replace("\r\n", "\n").replace("\r", "\n")
+    return _parts(text, MAX_PART - 200, whole=True)
+
+
+def _parts(text: str, limit: int, *, whole: bool) -> list[str]:
+    pieces = split(text, limit)
+    parts = []
+    for piece in pieces:
+        # Each piece is made inert as Slack will see it, alone, so a cut cannot bring anything to life.
+        part = _inert(piece, _ACTIVE_IN_WHOLE if whole and len(pieces) == 1 else _ACTIVE_IN_PART)
+        # Slack may count an emoji as two characters.
+        fits = len(part.encode("utf-16-le")) // 2 <= MAX_PART and expanding_blocks(part) <= MAX_EXPANDING
+        parts += [part] if fits else _parts(piece, limit // 2, whole=False)
+    return parts
+
+
+def _inert(text: str, active: re.Pattern[str]) -> str:
+    images = _in_prose(text, _IMAGE)
+    text = _IMAGE.sub(lambda match: _as_link(match) if match.end() in images else match[0], text)
+    text = _break(text, _MENTION)
+    # Breaking a link can change which backticks pair up, so look again until nothing is left.
+    for _ in range(3):
+        ends = _in_prose(text, active)
+        if not ends:
+            return text
+        text = _break(text, active, ends)
+    return _break(text, active)
+
+
+def _as_link(image: re.Match[str]) -> str:
+    return "[image" if image.string[image.end()] == "]" else "["
+
+
+def _break(text: str, pattern: re.Pattern[str], ends: set[int] | None = None) -> str:
+    return pattern.sub(lambda match: match[0] + JOINER * (ends is None or match.end() in ends), text)
+
+
+def _in_prose(text: str, pattern: re.Pattern[str]) -> set[int]:
+    """Where the matches of `pattern` end, for those outside code.
+
+    The parser gives no positions within a line, so it gets a copy with each position written in its place.
+    """
+    ends = {match.end() for match in pattern.finditer(text)}
+    if not ends or not re.search(r"`|~~~|    |\t", text):
+        return ends
+    probe = pattern.sub(
+        lambda match: f"{match[0]}\ue000{match.end()}\ue001", text.replace("\ue000", "\ue001")
+    )
+    for block in _PARSER.parse(probe):
+        for token in block.children or [block]:
+            if token.type in ("fence", "code_block", "code_inline"):
+                ends -= set(map(int, re.findall("\ue000([0-9]+)", token.content)))
+    return ends
+
+
+def _sendable(text: str) -> str:
+    return _UNSENDABLE.sub("\ufffd", text)
+
+
+def mrkdwn(text: str) -> str:
+    """Untrusted text for a mrkdwn field or the `text` argument."""
+    escaped = _sendable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _break(escaped, _MRKDWN_MENTION)
+
+
+def preview(markdown: str, limit: int = 1000) -> str:
+    """The start of a message for its `text` argument: inert, and at most `limit` characters as sent."""
+    text = mrkdwn(markdown.strip()[: limit + 1])
+    return _shortened(text, limit, _MRKDWN_MENTION)
+
+
+def label(text: str, limit: int) -> str:
+    """One inert line of at most `limit` characters, for a username or a `plain_text` field."""
+    line = " ".join(_CONTROLS.sub(" ", _sendable(text)).split())
+    return _shortened(_break(line, _MENTION), limit, _MENTION)
+
+
+def _shortened(text: str, limit: int, mention: re.Pattern[str]) -> str:
+    if len(text) <= limit:
+        return text
+    for end in range(limit - 1, -1, -1):
+        start = re.sub(r"&[a-z]{0,3}\Z", "", text[:end]).rstrip()
+        # A cut can leave "@here" of "@heresy".
+        if not mention.search(start):
+            return start + "…"
+    return ""
+
+
+def code_block(text: str, language: str = "") -> str:
+    """A Markdown fence that `text` cannot close. Like any Markdown, it goes out through `markdown_parts`."""
+    fence = "`" * max(3, max(map(len, re.findall(r"`+", text)), default=0) + 1)
+    info = re.sub(r"[^\w+#.-]", "", language)[:40]
+    body = text.removesuffix("\n")
+    return f"{fence}{info}\n{body}\n{fence}"

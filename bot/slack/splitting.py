@@ -1,0 +1,177 @@
+"""Cuts Markdown into parts that each fit one message and each read well alone.
+
+Whole blocks are packed in order. Only a block too large for any part is cut, in the way that its kind needs.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+# Slack makes a block of each of these, and one more of the prose between them: at most 39, of its 50.
+_EXPANDING = {"heading_open", "hr", "table_open", "fence", "code_block"}
+MAX_EXPANDING = 19
+
+_MAX_MARGIN = 24
+_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("table")
+_PARSER.disable(["inline", "reference"])
+
+
+@dataclass(frozen=True, slots=True)
+class _Room:
+    limit: int
+    margin: int = 0
+    """What the enclosing quotes and list items will add to every line."""
+
+    def size(self, text: str) -> int:
+        return len(text) + self.margin * (text.count("\n") + 1)
+
+    def less(self, text: str) -> "_Room":
+        return replace(self, limit=self.limit - self.size(text))
+
+
+@dataclass(frozen=True, slots=True)
+class _Block:
+    token: Token
+    text: str
+    """Its source, with the line ends that part it from the next block."""
+    expanding: int
+
+
+def split(text: str, limit: int) -> list[str]:
+    """Parts of about `limit` characters at most. `text` has LF line ends."""
+    return _pack(text, _Room(limit))
+
+
+def expanding_blocks(text: str) -> int:
+    return sum(token.type in _EXPANDING for token in _PARSER.parse(text))
+
+
+def fenced(code: str, info: str, marker: str = "```") -> str:
+    """`code` in a fence, with another marker if one of its lines would close this one."""
+    longest = {
+        char: max(map(len, re.findall(rf"^[ \t]*({char}+)[ \t]*$", code, re.MULTILINE)), default=0)
+        for char in "`~"
+    }
+    if longest[marker[0]] >= len(marker):
+        char = min(longest, key=longest.__getitem__)
+        marker = char * max(3, longest[char] + 1)
+    body = code.removesuffix("\n")
+    return f"{marker}{' ' if info.startswith('~') else ''}{info}\n{body}\n{marker}"
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    """The top-level blocks, with each item of a list as a block of its own."""
+    lines = text.split("\n")
+    starts: list[tuple[Token, int, int]] = []
+    counts: list[int] = []
+    for token in _PARSER.parse(text + "\n"):
+        is_item = token.type == "list_item_open" and token.level == 1
+        if token.map and (is_item or (token.level == 0 and not token.type.endswith("list_open"))):
+            starts.append((token, token.map[0], token.map[1]))
+            counts.append(0)
+        if token.type in _EXPANDING:
+            counts[-1] += 1
+    following = [start for _, start, _ in starts[1:]] + [len(lines)]
+    for (token, start, end), stop, count in zip(starts, following, counts, strict=False):
+        source = "\n".join(lines[start:stop]).rstrip()
+        if token.type == "fence" and token.content.count("\n") == end - start - 1:
+            source += "\n" + token.markup
+        yield _Block(token, source + ("\n" if lines[stop - 1].strip() else "\n\n"), count)
+
+
+def _pack(text: str, room: _Room) -> list[str]:
+    parts: list[str] = []
+    held: list[_Block] = []
+    size = expanding = 0
+    for block in _blocks(text.rstrip()):
+        needed = room.size(block.text)
+        if needed > room.limit or block.expanding > MAX_EXPANDING:
+            parts += _cut(block, "".join(each.text for each in held), expanding, room)
+            held, size, expanding = [], 0, 0
+            continue
+        if size + needed > room.limit or expanding + block.expanding > MAX_EXPANDING:
+            last = held[-1]
+            # A heading goes with what it heads.
+            carry = (
+                last.token.type == "heading_open"
+                and room.size(last.text) + needed <= room.limit
+                and block.expanding < MAX_EXPANDING
+            )
+            parts.append("".join(each.text for each in (held[:-1] if carry else held)))
+            held, size, expanding = ([last], room.size(last.text), 1) if carry else ([], 0, 0)
+        held.append(block)
+        size += needed
+        expanding += block.expanding
+    parts.append("".join(each.text for each in held))
+    return [part.rstrip() for part in parts if part.strip()]
+
+
+def _cut(block: _Block, lead: str, expanding: int, room: _Room) -> list[str]:
+    """Cuts one block. A short `lead`, such as "Here is the code:", shares a part with its beginning."""
+    if block.token.type in ("blockquote_open", "list_item_open") and room.margin < _MAX_MARGIN:
+        cut = _cut_quote if block.token.type == "blockquote_open" else _cut_item
+        return [lead, *cut(block.text, room)]
+    shares = room.size(lead) < room.limit // 4 and expanding < MAX_EXPANDING
+    if shares:
+        room = room.less(lead)
+    if block.token.type in ("fence", "code_block"):
+        first, *rest = _cut_code(block.token, room)
+    elif block.token.type == "table_open":
+        first, *rest = _cut_table(block.text.rstrip(), room)
+    else:
+        first, *rest = _chunks(block.text, room)
+    return [lead + first, *rest] if shares else [lead, first, *rest]
+
+
+def _cut_code(token: Token, room: _Room) -> list[str]:
+    code, info = token.content, token.info.strip()
+    if len(info) > 100 or "`" in info:
+        code, info = f"{info}\n{code}", ""
+    marker = token.markup[:16] or "```"
+    return [fenced(chunk, info, marker) for chunk in _chunks(code, room.less(fenced("", info, marker)))]
+
+
+def _cut_table(text: str, room: _Room) -> list[str]:
+    lines = text.split("\n")
+    header = "\n".join(lines[:2]) + "\n"
+    if room.size(header) > room.limit // 2:
+        return _chunks(text, room)
+    return [header + rows for rows in _chunks("\n".join(lines[2:]), room.less(header))]
+
+
+def _cut_quote(text: str, room: _Room) -> list[str]:
+    inner = re.sub(r"^ {0,3}> ?", "", text, flags=re.MULTILINE)
+    parts = _pack(inner, replace(room, margin=room.margin + 2))
+    return ["> " + part.replace("\n", "\n> ") for part in parts]
+
+
+def _cut_item(text: str, room: _Room) -> list[str]:
+    """The first part keeps the bullet. The others lose its indentation, which alone would read as code."""
+    opening = re.match(r" *(?:\d+[.)]|[-+*])(?: {1,4}(?=\S)|[ \t]?)", text)
+    assert opening, "the parser found a list item here"
+    bullet = opening[0] if opening[0].endswith(" ") else opening[0].rstrip() + " "
+    width = len(bullet)
+    inner = re.sub(rf"\n(?: {{0,{min(width - 1, 3)}}}\t| {{1,{width}}})", "\n", text[opening.end() :])
+    first, *rest = _pack(inner, replace(room, margin=room.margin + width)) or [""]
+    return [bullet + first.replace("\n", "\n" + " " * width), *rest]
+
+
+def _chunks(text: str, room: _Room) -> list[str]:
+    """Pieces that add up to `text`, cut after a line if possible, or else after a sentence or a word."""
+    limit = max(room.limit, 2 * room.margin + 16)
+    chunks: list[str] = []
+    start = 0
+    while True:
+        window = text[start : start + limit]
+        while (excess := room.size(window) - limit) > 0:
+            window = window[: -max(1, excess // (room.margin + 1))]
+        if start + len(window) == len(text):
+            return [*chunks, window]
+        ends = [window.rfind(mark, len(window) // 2) + 1 for mark in ("。", " ")]
+        sentence = window.rfind(". ", len(window) // 2)
+        end = window.rfind("\n") + 1 or (sentence + 2 if sentence > 0 else max(ends)) or len(window)
+        chunks.append(window[:end])
+        start += end
