@@ -1,0 +1,113 @@
+import json
+
+import pytest
+
+from groupchat.models import Fault
+from tests.groupchat.models.calls import BALLOT, failure_of, request
+from tests.support.scripted_model import Failure, Raw
+
+
+def complaint(message, status=400):
+    return Failure(status, {"error": {"message": message, "type": "invalid_request_error"}})
+
+
+async def test_an_unknown_endpoint_gets_the_plainest_request(model):
+    model.script("Yes")
+    await model.models().complete(request())
+    assert model.calls[0].body == {
+        "model": "scripted",
+        "messages": [
+            {"role": "system", "content": "Rules."},
+            {"role": "user", "content": "Ann: one\n\nBob: two\n\nSpeak."},
+        ],
+        "stream": True,
+        "stream_options": {"include_usage": True},
+        "max_tokens": 200,
+    }
+
+
+async def test_on_openai_each_call_can_read_what_the_last_one_cached(model):
+    model.script("Yes", "Yes", "Yes")
+    models = model.models(profile="openai")
+    await models.complete(request())
+    await models.complete(request(transcript=("Ann: one", "Bob: two", "Cy: three"), task="Now you."))
+    await models.complete(request(system="Other rules."))
+    first, second, other = (call.body for call in model.calls)
+    *shared, task = first["messages"][1]["content"]
+    assert model.calls[0].user == "Ann: one\n\nBob: two\n\nSpeak."
+    assert shared[-1]["prompt_cache_breakpoint"] == {"mode": "explicit"}
+    assert "prompt_cache_breakpoint" not in task
+    assert second["messages"][1]["content"][:2] == shared
+    assert first["prompt_cache_key"] == second["prompt_cache_key"] != other["prompt_cache_key"]
+    assert first["max_completion_tokens"] == 200
+    assert "max_tokens" not in first
+
+
+@pytest.mark.parametrize(
+    ("profile", "mode"), [("plain", "json_schema"), ("deepseek", "json_object"), ("anthropic", None)]
+)
+async def test_a_schema_goes_in_the_form_that_the_provider_has(model, profile, mode):
+    model.script("{}")
+    await model.models(profile=profile).complete(request(schema=BALLOT))
+    assert model.calls[0].body.get("response_format", {}).get("type") == mode
+    assert model.calls[0].schema == ("Ballot" if mode == "json_schema" else None)
+
+
+MISTRAL_422 = {
+    "object": "error",
+    "message": {"detail": [{"loc": ["body", "max_completion_tokens"], "input": "context length"}]},
+}
+
+
+@pytest.mark.parametrize(
+    ("profile", "refused", "refusal"),
+    [
+        ("plain", "temperature", complaint("Unsupported value: 'temperature' does not support 0.2.")),
+        ("plain", "temperature", Raw('{"error": {"code": 400, "message": "bad temperature"}}')),
+        ("plain", '"max_tokens', complaint("'max_tokens' is not supported. Use 'max_completion_tokens'.")),
+        ("openai", "max_completion_tokens", Failure(422, MISTRAL_422)),
+        ("plain", "stream_options", Failure(400, "unknown field stream_options")),
+        ("plain", "json_schema", complaint("'response_format' of type 'json_schema' is not supported")),
+        ("openai", "prompt_cache_key", Failure(400, [{"error": {"message": 'Unknown "prompt_cache_key"'}}])),
+        ("openai", "prompt_cache_breakpoint", complaint("prompt_cache_options is not supported here")),
+        ("plain", '"system"', complaint("System role not supported")),
+        ("openai", '"system"', complaint("'messages[0].role' does not support 'system' with this model.")),
+    ],
+)
+async def test_a_refused_parameter_is_given_up_and_remembered(model, profile, refused, refusal):
+    model.respond = lambda call: refusal if refused in json.dumps(call.body) else "Yes"
+    models = model.models(profile=profile)
+    asked = request(temperature=0.2, schema=BALLOT)
+    assert [(await models.complete(asked)).text for _ in range(2)] == ["Yes", "Yes"]
+    _, retry, later = model.calls
+    assert retry.body == later.body
+    assert retry.prompt == "Rules.\n\nAnn: one\n\nBob: two\n\nSpeak."
+    assert 200 in (retry.body.get("max_tokens"), retry.body.get("max_completion_tokens"))
+
+
+async def test_json_modes_are_given_up_one_at_a_time(model):
+    model.respond = lambda call: complaint("no response_format") if "response_format" in call.body else "{}"
+    await model.models().complete(request(schema=BALLOT))
+    modes = [call.body.get("response_format", {}).get("type") for call in model.calls]
+    assert modes == ["json_schema", "json_object", None]
+
+
+async def test_what_one_model_refused_is_still_sent_to_another(model):
+    model.script(complaint("temperature is not supported"), "Yes", "Yes")
+    models = model.models()
+    await models.complete(request(temperature=0))
+    await models.complete(request(model="other", temperature=0))
+    assert model.calls[-1].body["temperature"] == 0
+
+
+async def test_a_concession_that_did_not_help_is_forgotten(model):
+    model.script(*[complaint("bad max_tokens or max_completion_tokens")] * 2, "Yes")
+    models = model.models()
+    assert (await failure_of(models)).fault is Fault.REJECTED
+    await models.complete(request())
+    assert model.calls[-1].body == model.calls[0].body
+
+
+async def test_a_cap_that_is_too_high_is_not_mistaken_for_an_unknown_field(model):
+    model.script(complaint("max_tokens is too large: 200. This model supports at most 100."))
+    assert "max_output_tokens" in str(await failure_of(model.models()))
