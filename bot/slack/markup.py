@@ -8,14 +8,12 @@ on where code ends. Everything else that could act is broken only in prose, so t
 import re
 from html.entities import html5
 
-from markdown_it import MarkdownIt
-
-from bot.slack.splitting import MAX_EXPANDING, expanding_blocks, split
+from bot.slack.splitting import MAX_EXPANDING, expanding_blocks, markdown_parser, split
 
 JOINER = "\u2060"
 MAX_PART = 11_000
 
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
+_PARSER = markdown_parser()
 # Marks that vanish when Markdown is rendered, so that the characters on either side meet.
 _GLUE = r"[*_~`\\\[]*+"
 

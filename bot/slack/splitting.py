@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, blockquote
 from markdown_it.token import Token
 
 # Slack makes a block of each of these, and one more of the prose between them: at most 39, of its 50.
@@ -15,8 +16,30 @@ _EXPANDING = {"heading_open", "hr", "table_open", "fence", "code_block"}
 MAX_EXPANDING = 19
 
 _MAX_MARGIN = 24
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("table")
-_PARSER.disable(["inline", "reference"])
+_MAX_LAZY_LINES = 8
+
+
+def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The parser's own rule, kept from looking far past lines with no `>`, which takes quadratic time."""
+    if not blockquote(state, start, end, True):
+        return False
+    if silent:
+        return True
+    stop, lazy = start, 0
+    while stop < end and lazy < _MAX_LAZY_LINES and not state.isEmpty(stop):
+        lazy += state.src[state.bMarks[stop] + state.tShift[stop]] != ">"
+        stop += 1
+    return blockquote(state, start, stop, False)
+
+
+def markdown_parser() -> MarkdownIt:
+    """A parser for the Markdown that Slack renders: CommonMark with tables and without HTML."""
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("table")
+    parser.block.ruler.at("blockquote", _quote, {"alt": ["paragraph", "reference", "blockquote", "list"]})
+    return parser
+
+
+_PARSER = markdown_parser().disable(["inline", "reference"])
 
 
 @dataclass(frozen=True, slots=True)
