@@ -1,0 +1,25 @@
+# Needs only Python 3.11+ and make. uv does the rest, and is fetched into .tools/ if it is missing.
+
+PYTHON ?= python3
+UV ?= $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
+GET_UV := $(filter .tools/bin/uv,$(UV))
+
+.PHONY: run test lint
+
+# Serves Slack if SLACK_BOT_TOKEN is set, in the environment or in .env, and opens the playground if not.
+run: $(GET_UV)
+	@"$(UV)" run --frozen --no-dev roundtable
+
+test: $(GET_UV)
+	"$(UV)" run --frozen pytest -n 3 --dist loadgroup $(ARGS)
+
+lint: $(GET_UV)
+	"$(UV)" run --frozen ruff check .
+	"$(UV)" run --frozen ruff format --check .
+	"$(UV)" run --frozen mypy
+	"$(UV)" run --frozen lint-imports
+
+.tools/bin/uv:
+	@command -v "$(PYTHON)" >/dev/null || \
+		{ echo "$(PYTHON) was not found. Install Python 3.11 or later, or name it: make PYTHON=..." >&2; exit 1; }
+	@"$(PYTHON)" scripts/get_uv.py $@
