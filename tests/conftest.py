@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.support.redis_server"]
+pytest_plugins = ["tests.support.redis_server", "tests.support.local_model"]

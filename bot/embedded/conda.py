@@ -16,6 +16,7 @@ from bot.errors import SetupError
 CHANNEL = "conda-forge"
 _SOLVE_SECONDS = 60
 _INSTALL_SECONDS = 900
+_REPORT_BYTES = 2**19
 
 
 def fetched_path(data_dir: Path, program: str) -> Path:
@@ -76,8 +77,9 @@ async def _install(program: str, spec: str, scratch: Path, prefix: Path, report:
 
         def on_download_progress(self, download_idx: int, progress: int, total_of_one: int | None) -> None:
             with guard:
-                received[download_idx] = progress
-                forward(Progress(what, min(sum(received), total), total))
+                before, received[download_idx] = received[download_idx], progress
+                if progress // _REPORT_BYTES > before // _REPORT_BYTES:
+                    forward(Progress(what, min(sum(received), total), total))
 
     report(Progress(what, 0, total))
     async with asyncio.timeout(_INSTALL_SECONDS):

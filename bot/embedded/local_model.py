@@ -1,0 +1,227 @@
+"""The model that answers when no provider is configured: open weights on a private Ollama.
+
+Each model has a folder of its own under `models/`, and is ready once `model.json` is there. That file is
+written last and under a lock, so an interrupted set-up is simply done again, and a start that finds it
+needs neither the lock nor the network.
+"""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from bot.embedded import chat_formats
+from bot.embedded.folders import locked, write_whole, writing_to
+from bot.embedded.ollama import Ollama, Refused, drop_unused_blobs, find_ollama, serving
+from bot.embedded.progress import Progress, Report, unreported
+from bot.embedded.weights import Unavailable, download, on_disk
+from bot.errors import SetupError
+
+DEFAULT_WEIGHTS = "ibm-granite/granite-3.3-2b-instruct-GGUF"
+FALLBACK_WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+_CONTEXT_TOKENS = 8192
+_OUTPUT_TOKENS = 512
+# A tiny model rambles up to any cap, and gains nothing from a long prompt but a long wait.
+_TINY_PARAMETERS = 1_000_000_000
+_TINY_CONTEXT_TOKENS = 4096
+_TINY_OUTPUT_TOKENS = 128
+
+_REPO_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    base_url: str
+    """An OpenAI-compatible endpoint on loopback. It ends in /v1 and takes any key."""
+    model: str
+    label: str
+    context_tokens: int
+    max_output_tokens: int
+    caveat: str | None
+    """What to tell people before they judge the product by this model's answers."""
+
+
+@dataclass(frozen=True)
+class _Imported:
+    """The content of `model.json`."""
+
+    fingerprint: str
+    context_tokens: int
+    max_output_tokens: int
+    tiny: bool
+    knows_chat_format: bool
+
+
+@dataclass(frozen=True)
+class _Source:
+    """Weights as the operator named them: a repository, or else `files` on disk."""
+
+    name: str
+    files: tuple[Path, ...] = ()
+
+    @classmethod
+    def parse(cls, weights: str) -> "_Source":
+        path = Path(weights).expanduser()
+        if _REPO_ID.fullmatch(weights) and not weights.endswith(".gguf") and not path.exists():
+            return cls(weights)
+        return cls(str(path.absolute()), tuple(on_disk(path.absolute())))
+
+    @property
+    def label(self) -> str:
+        return re.sub(r"(?i)[-.]gguf$", "", Path(self.name).name)
+
+    @property
+    def model(self) -> str:
+        return "-".join(re.findall(r"[a-z0-9]+", self.label.lower()))[:60] or "local"
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when files on disk do."""
+        return " ".join(f"{file.stat().st_size}@{file.stat().st_mtime_ns}" for file in self.files)
+
+    def folder(self, data_dir: Path) -> Path:
+        return data_dir / "models" / f"{self.model}-{hashlib.sha256(self.name.encode()).hexdigest()[:8]}"
+
+
+@asynccontextmanager
+async def local_model(
+    data_dir: Path, weights: str | None = None, report: Report | None = None
+) -> AsyncIterator[LocalModel]:
+    """Run a model, set up first if need be. `weights` is a Hugging Face repository, a folder or a GGUF."""
+    report = report or unreported
+    data_dir = data_dir.expanduser().absolute()
+    source = _Source.parse(weights) if weights else _Source(DEFAULT_WEIGHTS)
+    program = await find_ollama(data_dir, report)
+    why_not_default = None
+    if weights:
+        imported = await _set_up(source, data_dir, program, report)
+    else:
+        source, imported, why_not_default = await _default_or_fallback(data_dir, program, report)
+
+    report(Progress(f"Loading {source.label}"))
+    folder = source.folder(data_dir)
+    async with serving(program, data_dir / "ollama", folder / "store", imported.context_tokens) as ollama:
+        try:
+            await ollama.load(source.model)
+        except Refused as reason:
+            raise SetupError(
+                f"Ollama could not load {source.label}: {reason}\nFree some memory, delete {folder} to set "
+                "it up again, or name another model in ROUNDTABLE_LOCAL_MODEL."
+            ) from None
+        yield LocalModel(
+            base_url=f"{ollama.url}/v1",
+            model=source.model,
+            label=source.label,
+            context_tokens=imported.context_tokens,
+            max_output_tokens=imported.max_output_tokens,
+            caveat=_caveat(source, imported, why_not_default),
+        )
+
+
+async def _default_or_fallback(
+    data_dir: Path, program: Path, report: Report
+) -> tuple[_Source, _Imported, str | None]:
+    """A fallback is remembered, so that no later start waits on the network for a model that it lacks."""
+    default, fallback = _Source(DEFAULT_WEIGHTS), _Source(FALLBACK_WEIGHTS)
+    note = fallback.folder(data_dir) / "why-not-default.txt"
+    if not _ready(default, data_dir) and note.exists() and (imported := _ready(fallback, data_dir)):
+        return fallback, imported, note.read_text(encoding="utf-8")
+    try:
+        return default, await _set_up(default, data_dir, program, report), None
+    except Unavailable as fault:
+        reason = fault.reason
+    try:
+        imported = await _set_up(fallback, data_dir, program, report)
+    except Unavailable as fault:
+        raise SetupError(
+            f"Could not download a local model: {fault.reason}. Check the network and try again, set "
+            "ROUNDTABLE_LOCAL_MODEL to a .gguf file, or set OPENAI_API_KEY to use a hosted model."
+        ) from fault
+    async with locked(fallback.folder(data_dir) / "lock"):
+        write_whole(note, reason)
+    return fallback, imported, reason
+
+
+def _ready(source: _Source, data_dir: Path) -> _Imported | None:
+    try:
+        imported = _Imported(**json.loads((source.folder(data_dir) / "model.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+    return imported if imported.fingerprint == source.fingerprint else None
+
+
+async def _set_up(source: _Source, data_dir: Path, program: Path, report: Report) -> _Imported:
+    if imported := _ready(source, data_dir):
+        return imported
+    folder = source.folder(data_dir)
+    store, downloads, record = folder / "store", folder / "download", folder / "model.json"
+    waiting = Progress(f"Waiting for another command to set up {source.label}")
+    async with locked(folder / "lock", on_wait=lambda: report(waiting)):
+        if imported := _ready(source, data_dir):
+            return imported
+        with writing_to(downloads):
+            record.unlink(missing_ok=True)
+            shutil.rmtree(store, ignore_errors=True)
+        # Files that are already downloaded survive an interruption.
+        files = list(source.files) or await download(source.name, downloads, report)
+        try:
+            async with serving(program, data_dir / "ollama", store, _CONTEXT_TOKENS) as ollama:
+                imported = await _import(ollama, source, files, report)
+        except (Refused, OSError) as reason:
+            shutil.rmtree(store, ignore_errors=True)
+            shutil.rmtree(downloads, ignore_errors=True)
+            raise SetupError(
+                f"Ollama could not import {source.name}: {reason}\nSet ROUNDTABLE_LOCAL_MODEL to a chat "
+                "model in GGUF form; Ollama converts only some architectures from safetensors."
+            ) from None
+        shutil.rmtree(downloads)
+        drop_unused_blobs(store)
+        write_whole(record, json.dumps(asdict(imported)))
+    return imported
+
+
+async def _import(ollama: Ollama, source: _Source, files: list[Path], report: Report) -> _Imported:
+    await ollama.create(source.model, files, source.label, report)
+    shown = await ollama.show(source.model)
+    facts = shown.get("model_info", {})
+    tiny = facts.get("general.parameter_count", _TINY_PARAMETERS) < _TINY_PARAMETERS
+    trained_context = facts.get(f"{facts.get('general.architecture')}.context_length", _CONTEXT_TOKENS)
+    context_tokens = min(trained_context, _TINY_CONTEXT_TOKENS if tiny else _CONTEXT_TOKENS)
+    output_tokens = _TINY_OUTPUT_TOKENS if tiny else _OUTPUT_TOKENS
+
+    chat = chat_formats.recognise(files)
+    # num_predict caps a request that sets no `max_tokens`, the only cap that Ollama reads.
+    parameters: dict[str, object] = {"num_ctx": context_tokens, "num_predict": output_tokens}
+    if (os.cpu_count() or 1) <= 2:
+        # Ollama's threads spin while they wait for one another. With one on every core, any other busy
+        # process slows it more than tenfold.
+        parameters["num_thread"] = 1
+    if chat is not None:
+        parameters["stop"] = chat.stop
+    await ollama.configure(source.model, chat.template if chat else None, parameters)
+    has_template = shown.get("template", "") not in ("", "{{ .Prompt }}")
+    has_renderer = "\nRENDERER " in shown.get("modelfile", "")
+    knows_chat_format = chat is not None or has_template or has_renderer
+    return _Imported(source.fingerprint, context_tokens, output_tokens, tiny, knows_chat_format)
+
+
+def _caveat(source: _Source, imported: _Imported, why_not_default: str | None) -> str | None:
+    sentences = []
+    if imported.tiny:
+        sentences.append(
+            f"{source.label} is a tiny model: it only shows the mechanics, not a real discussion."
+        )
+    if why_not_default is not None:
+        sentences.append(
+            f"It is in use because the default model could not be downloaded ({why_not_default}). "
+            f"To try that again, set ROUNDTABLE_LOCAL_MODEL={DEFAULT_WEIGHTS}."
+        )
+    if not imported.knows_chat_format:
+        sentences.append(f"The chat format of {source.label} is unknown, so its answers may make no sense.")
+    return " ".join(sentences) or None

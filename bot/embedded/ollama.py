@@ -1,0 +1,158 @@
+"""A private Ollama server, and the few calls of its native API that setting up a model takes."""
+
+import asyncio
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+
+from bot.embedded import conda
+from bot.embedded.child import Child, DidNotStart, free_port, stopping
+from bot.embedded.folders import writing_to
+from bot.embedded.progress import Progress, Report
+from bot.errors import SetupError
+
+_OLDEST = (0, 6)  # Imports from uploaded files, and answers to a JSON schema.
+_START_SECONDS = 60
+_CALL_SECONDS = 900
+_CHUNK_BYTES = 8 * 2**20
+
+# The server gets what it needs to find its libraries and a GPU: none of our keys, and none of the
+# OLLAMA_* settings that are meant for the person's own Ollama.
+_INHERITED = re.compile(r"PATH|TMPDIR|(DY)?LD_LIBRARY_PATH|(CUDA|HIP|HSA|ROCR|GGML)_\w+")
+
+
+class Refused(Exception):
+    """Ollama could not do what it was asked. The message is its reason."""
+
+
+class Ollama:
+    def __init__(self, url: str, http: aiohttp.ClientSession, child: Child) -> None:
+        self.url = url
+        self._http = http
+        self._child = child
+
+    async def create(self, model: str, files: Sequence[Path], what: str, report: Report) -> None:
+        """Copy `files` into the server's store, and make a model of them."""
+        total = sum(file.stat().st_size for file in files)
+        done = 0
+
+        async def chunks(file: Path) -> AsyncIterator[bytes]:
+            nonlocal done
+            with file.open("rb") as opened:
+                while chunk := await asyncio.to_thread(opened.read, _CHUNK_BYTES):
+                    yield chunk
+                    done += len(chunk)
+                    report(Progress(f"Importing {what}", done, total))
+
+        report(Progress(f"Importing {what}", 0, total))
+        digests = {file.name: await asyncio.to_thread(_digest, file) for file in files}
+        # Given a digest that it has, the server hangs up without reading the rest.
+        for digest, file in {digests[file.name]: file for file in files}.items():
+            await self._post(f"blobs/{digest}", data=chunks(file))
+        report(Progress(f"Preparing {what}"))
+        request = {"model": model, "files": digests, "stream": False}
+        if any(file.suffix == ".safetensors" for file in files):
+            request["quantize"] = "q8_0"  # Half the memory, and so faster, for next to no loss.
+        await self._post("create", json=request)
+
+    async def configure(self, model: str, template: str | None, parameters: dict[str, object]) -> None:
+        changes = {"parameters": parameters, **({"template": template} if template else {})}
+        await self._post("create", json={"model": model, "from": model, "stream": False, **changes})
+
+    async def show(self, model: str) -> dict[str, Any]:
+        return await self._post("show", json={"model": model})
+
+    async def load(self, model: str) -> None:
+        await self._post("generate", json={"model": model, "stream": False})
+
+    async def version(self) -> str | None:
+        """None while the server does not answer."""
+        try:
+            async with asyncio.timeout(2), self._http.get(f"{self.url}/api/version") as response:
+                return str((await response.json())["version"])
+        except (aiohttp.ClientError, TimeoutError):
+            return None
+
+    async def _post(self, path: str, **body: Any) -> dict[str, Any]:
+        try:
+            async with self._http.post(f"{self.url}/api/{path}", **body) as response:
+                text = await response.text()
+        except (aiohttp.ClientError, TimeoutError):
+            raise Refused(f"it stopped answering. {self._child.last_words()}") from None
+        answer: dict[str, Any] = json.loads(text) if text.startswith("{") else {}
+        if not response.ok or "error" in answer:
+            raise Refused(str(answer.get("error", f"status {response.status}")).partition("\n")[0])
+        return answer
+
+
+async def find_ollama(data_dir: Path, report: Report) -> Path:
+    """An installed Ollama comes first, as it may have a GPU to use."""
+    if installed := shutil.which("ollama"):
+        return Path(installed).absolute()
+    otherwise = "install Ollama (https://ollama.com/download), or set OPENAI_API_KEY to use a hosted model"
+    return await conda.fetch(data_dir, "ollama", "ollama * cpu*", report, otherwise=otherwise)
+
+
+@asynccontextmanager
+async def serving(program: Path, home: Path, store: Path, context_tokens: int) -> AsyncIterator[Ollama]:
+    """Serve the models in `store` on a port of our own. Several servers can read one store."""
+    address = f"127.0.0.1:{free_port()}"
+    env = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)} | {
+        "HOME": str(home),
+        "OLLAMA_HOST": address,
+        "OLLAMA_MODELS": str(store),
+        "OLLAMA_CONTEXT_LENGTH": str(context_tokens),
+        "OLLAMA_KEEP_ALIVE": "1h",
+        "OLLAMA_FLASH_ATTENTION": "0",  # On a CPU it makes reading a prompt slower.
+        "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_NOPRUNE": "1",
+    }
+    with writing_to(home):
+        child = Child([program, "serve"], home / "server.log", env=env)
+    timeout = aiohttp.ClientTimeout(total=_CALL_SECONDS)
+    async with stopping(child), aiohttp.ClientSession(timeout=timeout) as http:
+        ollama = Ollama(f"http://{address}", http, child)
+
+        async def answers() -> bool:
+            return await ollama.version() is not None
+
+        try:
+            await child.until(answers, patience=_START_SECONDS)
+        except DidNotStart as fault:
+            raise SetupError(
+                f"Ollama ({program}) did not start: {fault}\n"
+                "Fix that, or set OPENAI_API_KEY to use a hosted model."
+            ) from None
+        _refuse_old(program, await ollama.version() or "")
+        yield ollama
+
+
+def drop_unused_blobs(store: Path) -> None:
+    """Delete what no model refers to: after a conversion, that is a whole copy of the weights."""
+    manifests = "".join(file.read_text() for file in (store / "manifests").rglob("*") if file.is_file())
+    for blob in (store / "blobs").glob("sha256-*"):
+        if blob.name.removeprefix("sha256-") not in manifests:
+            blob.unlink()
+
+
+def _refuse_old(program: Path, version: str) -> None:
+    release = tuple(int(number) for number in re.findall(r"\d+", version)[:2])
+    # A build from source calls itself 0.0.0.
+    if (0, 0) < release < _OLDEST:
+        raise SetupError(
+            f"{program} is Ollama {version}, which is too old. "
+            "Update it, or take it off PATH and Roundtable will download its own."
+        )
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as opened:
+        return f"sha256:{hashlib.file_digest(opened, 'sha256').hexdigest()}"
