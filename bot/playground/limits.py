@@ -24,11 +24,13 @@ def check_blocks(blocks: Any) -> None:
     for block in blocks:
         _check_block(block)
     _unique([block["block_id"] for block in blocks if "block_id" in block], "block_id")
-    markdown = sum(len(block["text"]) for block in blocks if block["type"] == "markdown")
-    if markdown > MAX_MARKDOWN or _text_length(blocks) > MAX_TEXT_IN_BLOCKS:
+    markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
+    if sum(map(len, markdown)) > MAX_MARKDOWN or _text_length(blocks) > MAX_TEXT_IN_BLOCKS:
         raise Refusal("msg_blocks_too_long")
-    count = sum(_expanded(block["text"]) if block["type"] == "markdown" else 1 for block in blocks)
-    _require(count <= MAX_BLOCKS, f"no more than {MAX_BLOCKS} blocks allowed, and these expand to {count}")
+    # A block takes at least a line, so most messages need no parsing.
+    if len(blocks) + sum(len(text.splitlines()) for text in markdown) > MAX_BLOCKS:
+        count = len(blocks) - len(markdown) + sum(map(_expanded, markdown))
+        _require(count <= MAX_BLOCKS, f"no more than {MAX_BLOCKS} blocks allowed, and these make {count}")
 
 
 def check_metadata(metadata: Any) -> None:

@@ -50,8 +50,9 @@ def from_typed(text: str, people: Iterable[Person]) -> str:
         escaped = html.escape(match[0], quote=False)
         if match["url"]:
             return f"<{escaped}>"
-        if name := (match["name"] or "").lower():
-            return f"<@{ids[name]}>" if name in ids else f"<!{name}>"
-        return escaped
+        name = (match["name"] or "").lower()
+        if name in ids:
+            return f"<@{ids[name]}>"
+        return f"<!{name}>" if BROADCAST.fullmatch(match[0]) else escaped
 
     return special.sub(convert, text)

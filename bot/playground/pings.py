@@ -43,7 +43,8 @@ def _in_blocks(node: Any) -> Iterator[str]:
         case {"type": "mrkdwn", "text": str(text)}:
             yield from _in_mrkdwn(text, bool(node.get("verbatim")))
         case {"type": "markdown", "text": str(text)}:
-            if "!" in text or "@" in text or "&" in text or "%" in text:
+            # Parsing is most of a post's cost, and a mention needs a bracket, an entity or a link.
+            if any(sign in text for sign in "<&["):
                 yield from _in_markdown(_PARSER.parse(text))
         case {"type": "broadcast", "range": reach}:
             yield f"!{reach}"
