@@ -9,6 +9,7 @@ from slack_sdk.socket_mode.response import SocketModeResponse
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.playground import StandIn
+from tests.support.browser import page  # noqa: F401
 
 
 class App:

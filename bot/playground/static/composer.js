@@ -1,0 +1,113 @@
+// The box that a person types in, with completion of @names.
+
+import { avatar } from "./avatar.js";
+import { element, fromTemplate } from "./dom.js";
+
+const NAME_BEING_TYPED = /(?<![\p{L}\p{N}@])@([^\s@]*)$/u;
+
+/** `send(text)` returns whether the text went out; `people()` gives those who can be mentioned. */
+export function createComposer(section, { send, people }) {
+  const form = section.appendChild(fromTemplate("composer-template"));
+  const input = form.querySelector("textarea");
+  const completion = createCompletion(form, `${section.id}-suggestions`, people);
+  const drafts = new Map();
+  let place = null;
+
+  function refresh() {
+    form.querySelector(".send").disabled = !input.value.trim();
+    input.style.height = "auto";
+    if (input.value) input.style.height = `${input.scrollHeight}px`;
+    completion.refresh();
+  }
+
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    input.focus();
+    if (input.value.trim() && send(input.value.trim())) input.value = "";
+    refresh();
+  };
+  input.oninput = refresh;
+  input.onkeydown = (event) => {
+    if (event.isComposing) return;
+    if (completion.takes(event.key)) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else if (event.key === "Enter" && !event.shiftKey) {
+      event.preventDefault();
+      form.requestSubmit();
+    }
+  };
+
+  return {
+    focus: () => input.focus(),
+
+    /** Each channel and thread keeps its own unsent text. */
+    moveTo(newPlace, label) {
+      input.placeholder = input.ariaLabel = label;
+      if (newPlace === place) return;
+      if (place) {
+        drafts.set(place, input.value);
+        input.value = drafts.get(newPlace) ?? "";
+      }
+      place = newPlace;
+      refresh();
+    },
+  };
+}
+
+function createCompletion(form, id, people) {
+  const input = form.querySelector("textarea");
+  const list = Object.assign(form.querySelector(".suggestions"), { id });
+  let matches = [];
+  let current = 0;
+
+  const typed = () => NAME_BEING_TYPED.exec(input.value.slice(0, input.selectionStart));
+
+  function show(candidates, selected = 0) {
+    [matches, current] = [candidates, selected];
+    list.hidden = !matches.length;
+    list.replaceChildren(...matches.map(option));
+    input.setAttribute("aria-activedescendant", matches.length ? `${id}-${current}` : "");
+  }
+
+  function option(person, index) {
+    const state = { id: `${id}-${index}`, role: "option", ariaSelected: String(index === current) };
+    const node = element("li", state, avatar({ name: person.name, logo: person.app }), person.name);
+    if (person.app) node.append(element("span", { className: "tag" }, "APP"));
+    node.onmousedown = (event) => {
+      event.preventDefault();
+      accept(person);
+    };
+    return node;
+  }
+
+  function accept({ name }) {
+    const start = typed()?.index;
+    if (start !== undefined) input.setRangeText(`@${name} `, start, input.selectionStart, "end");
+    input.dispatchEvent(new Event("input"));
+  }
+
+  input.setAttribute("aria-controls", id);
+  input.onblur = () => show([]);
+
+  return {
+    refresh() {
+      const start = typed()?.[1].toLowerCase();
+      // A name typed in full needs no completing, and leaves Enter free to send.
+      const fits = ({ name }) =>
+        start !== undefined && name.toLowerCase().startsWith(start) && name.length > start.length;
+      show(people().filter(fits).sort((one, other) => other.app - one.app));
+    },
+
+    /** Acts on a key that is meant for the list, and says whether it was. */
+    takes(key) {
+      if (!matches.length) return false;
+      if (key === "Enter" || key === "Tab") accept(matches[current]);
+      else if (key === "ArrowDown") show(matches, (current + 1) % matches.length);
+      else if (key === "ArrowUp") show(matches, (current + matches.length - 1) % matches.length);
+      else if (key === "Escape") show([]);
+      else return false;
+      return true;
+    },
+  };
+}

@@ -1,0 +1,152 @@
+// Holds what the page knows, and joins the socket to the parts that draw it.
+
+import { placeAt, remember } from "./address.js";
+import { createComposer } from "./composer.js";
+import { connect } from "./connection.js";
+import { element, reconcile, setText } from "./dom.js";
+import { createPane } from "./pane.js";
+import { isPicking } from "./picker.js";
+import { drawChannels, drawNotice } from "./sidebar.js";
+
+const PROBLEM_MILLISECONDS = 5000;
+
+const byId = (id) => document.getElementById(id);
+
+let place = placeAt(location.href) ?? { channel: "", thread: null, message: null };
+let overview = { botConnected: true, notice: null, starters: [], channels: [], people: [] };
+let offline = false;
+let problem = "";
+const messages = new Map();
+
+const frames = {
+  overview(frame) {
+    overview = frame;
+  },
+  messages({ channel, whole, changed, gone }) {
+    if (whole) {
+      messages.clear();
+      place.channel = channel;
+    }
+    if (channel !== place.channel) return;
+    for (const message of changed) messages.set(message.ts, message);
+    for (const ts of gone) messages.delete(ts);
+    if (!messages.has(place.thread)) place.thread = null;
+  },
+  said({ ts, thread, calledBot }) {
+    if (calledBot && !thread) actions.openThread(ts);
+  },
+  problem({ text }) {
+    problem = text;
+    setTimeout(() => {
+      problem = "";
+      draw();
+    }, PROBLEM_MILLISECONDS);
+  },
+};
+
+const send = connect({
+  onOpen() {
+    offline = false;
+    send({ type: "open", channel: place.channel });
+  },
+  onClose() {
+    offline = true;
+    draw();
+  },
+  onFrame(frame) {
+    frames[frame.type](frame);
+    draw();
+    if (frame.whole) remember(place);
+  },
+});
+
+const actions = {
+  react: (ts, name, present) => send({ type: "react", ts, name, present }),
+  click: (ts, id) => send({ type: "click", ts, id }),
+  openThread(ts) {
+    go({ channel: place.channel, thread: ts });
+    threadComposer.focus();
+  },
+};
+
+const channelPane = createPane(byId("channel"), actions);
+const threadPane = createPane(byId("thread"), actions);
+const people = () => overview.people;
+const channelComposer = createComposer(byId("channel"), { people, send: (text) => say(text, null) });
+const threadComposer = createComposer(byId("thread"), { people, send: (text) => say(text, place.thread) });
+
+function say(text, thread) {
+  (thread ? threadPane : channelPane).toEnd();
+  return send({ type: "say", text, thread });
+}
+
+function go(next) {
+  if (next.channel !== place.channel) {
+    messages.clear();
+    send({ type: "open", channel: next.channel });
+    channelPane.toEnd();
+  }
+  if (next.thread !== place.thread) threadPane.toEnd();
+  place = next;
+  remember(place);
+  draw();
+}
+
+function closeThread() {
+  go({ channel: place.channel, thread: null });
+  channelComposer.focus();
+}
+
+function draw() {
+  const channel = overview.channels.find(({ id }) => id === place.channel);
+  const name = channel ? `${channel.private ? "" : "#"}${channel.name}` : "";
+  const all = [...messages.values()].sort((one, other) => (one.ts < other.ts ? -1 : 1));
+  setText(byId("banner"), banner());
+  setText(byId("channel-name"), name);
+  setText(byId("thread-channel"), name);
+  drawChannels(overview.channels, place.channel);
+  drawNotice(overview.notice);
+  drawStarters();
+  byId("thread").hidden = !place.thread;
+  channelPane.draw(all.filter(({ thread }) => !thread));
+  threadPane.draw(place.thread ? all.filter(({ ts, thread }) => (thread ?? ts) === place.thread) : []);
+  channelComposer.moveTo(place.channel, `Message ${name}`);
+  threadComposer.moveTo(place.thread ?? "no thread", "Reply…");
+  if (place.message && threadPane.reveal(place.message)) place.message = null;
+}
+
+function banner() {
+  if (offline) return "The playground is not running. This page reconnects when it is back.";
+  if (problem || overview.botConnected) return problem;
+  if (overview.notice?.state === "failed") return `Roundtable could not start: ${overview.notice.title}`;
+  return "Roundtable is getting ready. Ask now, and it answers as soon as it can.";
+}
+
+function drawStarters() {
+  reconcile(byId("starters"), overview.starters, {
+    key: (text) => text,
+    create(text) {
+      const [, mention, rest] = /^(@\S+)?(.*)$/s.exec(text);
+      const button = element("button", { type: "button", onclick: () => say(text, null) }, rest);
+      if (mention) button.prepend(element("span", { className: "mention" }, mention));
+      return element("li", {}, button);
+    },
+  });
+}
+
+byId("close-thread").onclick = closeThread;
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && place.thread && !event.isComposing && !isPicking()) closeThread();
+});
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]");
+  const target = link && !event.ctrlKey && !event.metaKey && placeAt(link.href);
+  if (!target) return;
+  event.preventDefault();
+  go(target);
+});
+
+// On a phone, focus would raise the keyboard over the starter questions.
+if (matchMedia("(hover: hover)").matches) (place.thread ? threadComposer : channelComposer).focus();

@@ -1,0 +1,152 @@
+"""The page, in Chromium, with the SDK playing the bot's part."""
+
+import pytest
+from playwright.async_api import expect
+from yarl import URL
+
+from bot.playground import Notice, StandIn
+from bot.playground.workspace import GENERAL, LEADS, MAYA, YOU
+
+pytestmark = pytest.mark.browser
+
+
+def status(text, *labels):
+    buttons = [
+        {"type": "button", "text": {"type": "plain_text", "text": each}, "action_id": each} for each in labels
+    ]
+    blocks = [
+        {"type": "context", "elements": [{"type": "mrkdwn", "text": text}]},
+        {"type": "actions", "elements": buttons},
+    ]
+    return {"channel": GENERAL, "text": text, "blocks": blocks}
+
+
+async def turn(client, root, text):
+    post = await client.chat_postMessage(
+        channel=GENERAL,
+        thread_ts=root,
+        markdown_text=text,
+        username="Skeptic",
+        icon_emoji=":face_with_monocle:",
+    )
+    return post["ts"]
+
+
+async def permalink(client, ts):
+    return (await client.chat_getPermalink(channel=GENERAL, message_ts=ts))["permalink"]
+
+
+async def test_a_newcomer_asks_before_the_bot_is_up_and_then_joins_in(page, slack, client, connect):
+    slack.show(Notice("Downloading a model", done_bytes=500_000_000, total_bytes=2_000_000_000))
+    await page.goto(slack.url)
+    await expect(page.get_by_text("500 MB of 2.0 GB · 25%")).to_be_visible()
+    await expect(page.get_by_text("Roundtable is getting ready")).to_be_visible()
+    await page.get_by_text("Use your own model").click()
+    await expect(page.get_by_text("OPENAI_API_KEY")).to_be_visible()
+    await page.get_by_role("button", name="usage-based pricing").click()
+    await expect(page.get_by_role("textbox", name="Reply")).to_be_focused()
+
+    slack.show(Notice("A small model", state="ready"))
+    app = await connect()
+    [mention] = await slack.until(lambda: app.events("app_mention"))
+    await expect(page.get_by_text("Roundtable is getting ready")).to_be_hidden()
+    await expect(page.get_by_role("progressbar")).to_be_hidden()
+
+    root = mention["ts"]
+    await turn(client, root, "**No.** <img src=x>\n\n| Plan | Cost |\n|---|--:|\n| Pilot | 5k |")
+    said = page.locator("#thread .message").last
+    await expect(said).to_contain_text("No. <img src=x>")
+    await expect(said.locator(".name, .tag, .avatar:visible")).to_have_text(["🧐", "Skeptic", "APP"])
+    await expect(said.get_by_role("cell", name="5k")).to_have_css("text-align", "right")
+
+    await page.keyboard.type("Ask @ma")
+    await page.keyboard.press("Enter")
+    await page.keyboard.press("Shift+Enter")
+    await page.keyboard.type("first, @omar")
+    await page.keyboard.press("Enter")
+    await slack.until(lambda: len(slack.thread(root)) == 3)
+    assert slack.thread(root)[-1]["text"] == f"Ask <@{MAYA}> \nfirst, <@U0OMAR>"
+
+    await client.chat_postEphemeral(channel=GENERAL, thread_ts=root, user=MAYA, text="For Maya")
+    await client.chat_postEphemeral(channel=GENERAL, thread_ts=root, user=YOU, text="A hint")
+    await expect(page.locator(".ephemeral")).to_contain_text("Only visible to you")
+    await expect(page.locator(".ephemeral")).to_contain_text("A hint")
+    await expect(page.get_by_text("For Maya")).to_have_count(0)
+
+
+async def test_buttons_and_reactions_work_from_the_keyboard_and_edits_keep_the_focus(
+    page, slack, client, app
+):
+    root = slack.say("topic")
+    ts = (await client.chat_postMessage(thread_ts=root, **status("Turn 1", "Pause", "Stop")))["ts"]
+    await page.goto(await permalink(client, root))
+    await page.get_by_role("button", name="Pause").press("Enter")
+    [click] = await slack.until(lambda: [each.payload for each in app.requests if each.type == "interactive"])
+    assert click["actions"][0]["action_id"] == "Pause"
+    await client.chat_update(ts=ts, **status("Paused", "Resume", "Stop"))
+    await expect(page.get_by_role("button", name="Resume")).to_be_focused()
+
+    await page.locator("#thread").get_by_label("Add reaction").last.press("Enter")
+    await expect(page.get_by_label("Stop sign")).to_be_focused()
+    await page.keyboard.press("Enter")
+    [reaction] = await slack.until(lambda: app.events("reaction_added"))
+    assert (reaction["reaction"], reaction["item"]["ts"]) == ("octagonal_sign", ts)
+    await page.get_by_label("You reacted with").press("Enter")
+    await slack.until(lambda: app.events("reaction_removed"))
+
+    await page.keyboard.press("Escape")
+    await expect(page.locator("#thread")).to_be_hidden()
+    await expect(page.get_by_role("textbox", name="Message #general")).to_be_focused()
+
+
+async def test_the_thread_follows_new_turns_unless_the_reader_is_further_up(page, slack, client):
+    root = slack.say("topic")
+    turns = [await turn(client, root, f"Point {number}.") for number in range(40)]
+    await page.goto(await permalink(client, turns[3]))
+    await expect(page.get_by_text("Point 3.")).to_be_in_viewport()
+    await turn(client, root, f"[Back to the start]({await permalink(client, turns[0])})")
+    await expect(page.get_by_text("Back to the start")).to_be_attached()
+    await expect(page.get_by_text("Point 3.")).to_be_in_viewport()
+
+    await page.get_by_role("textbox", name="Reply").fill("Go on")
+    await page.keyboard.press("Enter")
+    await slack.until(lambda: slack.thread(root)[-1]["text"] == "Go on")
+    last = await turn(client, root, "A long one.\n\n" * 5 + "The latest.")
+    await expect(page.get_by_text("The latest.")).to_be_in_viewport()
+    await client.chat_delete(channel=GENERAL, ts=last)
+    await expect(page.get_by_text("The latest.")).to_have_count(0)
+    await page.get_by_role("link", name="Back to the start").click()
+    await expect(page.get_by_text("Point 0.")).to_be_in_viewport()
+
+
+async def test_at_phone_width_one_pane_shows_at_a_time_and_nothing_overflows(page, slack, client):
+    await page.set_viewport_size({"width": 360, "height": 700})
+    await turn(client, slack.say("topic"), f"{'long' * 80}\n\n```\n{'wide ' * 80}\n```")
+    await page.goto(slack.url)
+    await page.get_by_role("button", name="1 reply").click()
+    await expect(page.locator("#channel")).to_be_hidden()
+    for selector in ("html", "#thread .scroller"):
+        assert await page.locator(selector).evaluate("node => node.scrollWidth <= node.clientWidth")
+
+    await page.get_by_role("link", name="leads").click()
+    await page.get_by_role("textbox", name="Message leads").fill("In private")
+    await page.get_by_role("button", name="Send").click()
+    await slack.until(lambda: slack.messages(LEADS))
+    await expect(page.locator("#channel .message .parts")).to_have_text(["In private"])
+
+
+async def test_the_page_outlives_a_restart_and_keeps_what_was_typed(page, tmp_path):
+    box = page.get_by_role("textbox", name="Message #general")
+    async with StandIn(state_file=tmp_path / "slack.json") as first:
+        first.say("From before")
+        await page.goto(first.url)
+        await box.fill("Typed meanwhile")
+    await expect(page.get_by_text("The playground is not running")).to_be_visible()
+    await box.press("Enter")
+
+    async with StandIn(port=URL(first.url).port, state_file=tmp_path / "slack.json"):
+        await expect(page.get_by_text("The playground is not running")).to_be_hidden()
+        await box.press("Enter")
+        await expect(page.locator("#channel .message .parts")).to_have_text(
+            ["From before", "Typed meanwhile"]
+        )
