@@ -144,9 +144,7 @@ class _Builder:
         if parent.values > MAX_VALUES:
             self.refuse(f"with aliases written out, the file is over the limit of {MAX_VALUES:,} values")
         if parent.characters > MAX_CHARACTERS:
-            self.refuse(
-                f"with aliases written out, the file is over the limit of {MAX_CHARACTERS:,} characters"
-            )
+            self.refuse(f"with aliases written out, the file is over the limit of {MAX_CHARACTERS:,} characters")
         return node
 
     def sequence(self, depth: int) -> Node:

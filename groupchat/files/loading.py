@@ -40,8 +40,7 @@ def _parse(text: str, model: type[M], source: str, context: dict[str, Any] | Non
         return model.model_validate(data, context=context)
     except ValidationError as error:
         problems = [
-            replace(problem, source=source, line=fitting.line(problem.path))
-            for problem in explain(error, model)
+            replace(problem, source=source, line=fitting.line(problem.path)) for problem in explain(error, model)
         ]
     raise FileError(*sorted(problems, key=lambda problem: problem.line or 0))
 
@@ -65,8 +64,7 @@ class _Fitting:
         if isinstance(node.value, list):
             self.lines.update({(*place, index): item.line for index, item in enumerate(node.value)})
             return [
-                self.value(item, _inside(expected, index), (*place, index))
-                for index, item in enumerate(node.value)
+                self.value(item, _inside(expected, index), (*place, index)) for index, item in enumerate(node.value)
             ]
         # A field of any type has nothing to decide with, so there the quotes decide, as in JSON.
         if node.value and node.plain and Any in expected and _JSON_SCALAR.fullmatch(node.value.lower()):

@@ -120,9 +120,7 @@ def _problems(faults: list[_Fault]) -> Iterator[Problem]:
         if meant:
             yield from _problems(min(meant, key=len))
         else:
-            yield Problem(
-                "", None, place, _mismatch([fault for group in members.values() for fault in group])
-            )
+            yield Problem("", None, place, _mismatch([fault for group in members.values() for fault in group]))
 
 
 def _fits(fault: _Fault, place: Place) -> bool:
@@ -155,9 +153,7 @@ def _message(fault: _Fault) -> str:
     if kind == "string_too_short" and context["min_length"] == 1:
         return "this cannot be empty"
     if kind.removeprefix("string_") in ("too_short", "too_long"):
-        bound, limit = (
-            ("least", context["min_length"]) if "short" in kind else ("most", context["max_length"])
-        )
+        bound, limit = ("least", context["min_length"]) if "short" in kind else ("most", context["max_length"])
         one, many = ("character", "characters") if "string" in kind else ("entry", "entries")
         got = f", got {len(error['input']):,}" if hasattr(error["input"], "__len__") else ""
         return f"expected at {bound} {limit:,} {one if limit == 1 else many}{got}"

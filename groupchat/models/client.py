@@ -32,9 +32,7 @@ class Models:
     ) -> None:
         on_openai = provider is not None and provider.profile == "openai"
         self.default = default or (DEFAULT_OPENAI_MODEL if on_openai else None)
-        self._endpoints: dict[str | None, Endpoint] = {
-            name: Endpoint(named, name) for name, named in providers.items()
-        }
+        self._endpoints: dict[str | None, Endpoint] = {name: Endpoint(named, name) for name, named in providers.items()}
         if provider is not None:
             self._endpoints[None] = Endpoint(provider, None)
         self._prices = dict(prices)
@@ -44,8 +42,7 @@ class Models:
     def from_env(cls) -> Self:
         """Reads OPENAI_API_KEY, OPENAI_BASE_URL and ROUNDTABLE_MODEL. An empty one counts as unset."""
         key, url, model = (
-            os.environ.get(name, "").strip()
-            for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ROUNDTABLE_MODEL")
+            os.environ.get(name, "").strip() for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ROUNDTABLE_MODEL")
         )
         if not key and not url:
             return cls(model)

@@ -35,9 +35,7 @@ class Endpoint:
         self._dialects: dict[str, Dialect] = {}
         self._connection: Connection | None = None
 
-    async def complete(
-        self, model: str, request: Request, on_delta: Callable[[str], None] | None
-    ) -> Completion:
+    async def complete(self, model: str, request: Request, on_delta: Callable[[str], None] | None) -> Completion:
         try:
             connection = self._connect()
             deadline = asyncio.timeout(self.provider.timeout_seconds)
@@ -129,9 +127,7 @@ class Endpoint:
             raise Failed(Problem.UNREACHABLE) if failure.problem is Problem.BROKE_OFF else failure from None
 
 
-async def _read(
-    chunks: AsyncIterator[bytes], answer: Answer, on_delta: Callable[[str], None] | None
-) -> Completion:
+async def _read(chunks: AsyncIterator[bytes], answer: Answer, on_delta: Callable[[str], None] | None) -> Completion:
     linger = asyncio.timeout(None)
     try:
         async with linger:
@@ -175,9 +171,7 @@ def _listed(body: bytes) -> set[str] | None:
 
 
 def _labels(provider: Provider, name: str | None) -> Labels:
-    where = (
-        f"for the provider {name} in ROUNDTABLE_CONFIG" if name else "for the provider in ROUNDTABLE_CONFIG"
-    )
+    where = f"for the provider {name} in ROUNDTABLE_CONFIG" if name else "for the provider in ROUNDTABLE_CONFIG"
     if provider.entra_id:
         key = "the role of the Entra ID identity"
     else:

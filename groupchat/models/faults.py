@@ -67,9 +67,7 @@ class Problem(Enum):
     ENDLESS = Fault.BROKEN, "{model} kept writing far past its limit. Try again, or change ROUNDTABLE_MODEL."
     GARBLED = Fault.BROKEN, "{host} sent something that is not a model's answer. Check {url}."
 
-    def error(
-        self, labels: Labels, model: str, *, retry_after: float = 0, billed: bool = False
-    ) -> ModelError:
+    def error(self, labels: Labels, model: str, *, retry_after: float = 0, billed: bool = False) -> ModelError:
         fault, words = self.value
         message = words.format(model=model, **vars(labels))
         return ModelError(fault, message, retry_after=retry_after, billed=billed)

@@ -1,0 +1,132 @@
+"""The words that the engine itself says to people, in Markdown."""
+
+import re
+from collections.abc import Iterable
+
+from groupchat.events import Check, Ended, Reason, Verdict
+from groupchat.replies import Review, WriteUp
+from groupchat.state import Spent
+
+CUT_SHORT = "\n\n_(cut off at the length limit)_"
+NO_ANSWER = "The model gave an empty answer. If it is a reasoning model, raise the agent's max_tokens."
+
+_ENDINGS = {
+    Reason.MAX_TURNS: "all turns taken",
+    Reason.BUDGET: "the budget ran out",
+    Reason.TIME_LIMIT: "time was up",
+    Reason.STOP_PHRASE: "an agent called it done",
+    Reason.CONSENSUS: "everyone agreed",
+    Reason.CONVERGED: "nobody had anything new to add",
+    Reason.CONDITION: "the panel's stop condition was met",
+    Reason.MODERATOR: "the moderator closed it",
+    Reason.CHOOSER: "the selection function closed it",
+    Reason.DEAD_END: "the graph leads nowhere from here",
+    Reason.APPROVED: "approved",
+    Reason.NOT_APPROVED: "not approved",
+    Reason.WRAPPED_UP: "wrapped up on request",
+    Reason.TIMED_OUT: "nobody answered in time",
+    Reason.STOPPED: "stopped",
+    Reason.ABANDONED: "there was nowhere left to post",
+    Reason.FAILED: "it failed",
+}
+
+
+def ending(ended: Ended) -> str:
+    return _ENDINGS[ended.reason]
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"
+
+
+def cost(spent: Spent) -> str:
+    if spent.unpriced:
+        money = f"at least {dollars(spent.usd)}" if spent.usd else "cost unknown"
+    else:
+        money = dollars(spent.usd)
+    return f"{spent.tokens:,} tokens · {money}"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A code block that nothing in `text` can close."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _section(title: str, body: str | Iterable[str]) -> str:
+    if isinstance(body, str):
+        return f"**{title}:** {body}" if body else ""
+    items = "".join(f"\n- {item}" for item in body)
+    return f"**{title}**{items}" if items else ""
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def with_late_replies(card: str, people: Iterable[str]) -> str:
+    late = ", ".join(dict.fromkeys(people))
+    return _paragraphs(card, f"_Not taken into account: what {late} wrote during the closing._" if late else "")
+
+
+def review(found: Review) -> str:
+    heading = "**Approved**" if found.approved else "**Revision needed**"
+    if not found.readable:
+        heading = "**Not approved:** the check gave no clear verdict."
+    marks = {True: "✅", False: "❌", None: "❔"}
+    lines = (
+        f"- {marks[finding.met]} " + ": ".join(filter(None, (finding.criterion, finding.note)))
+        for finding in found.findings
+    )
+    return _paragraphs(heading, "\n".join(lines), found.remarks)
+
+
+def final_draft(draft: str, check: Check | None, last_check: Check | None) -> str:
+    """`check` is of this draft; `last_check` may be of an earlier one."""
+    if check and check.approved:
+        return _paragraphs("**Final draft: approved**", fenced(draft))
+    return _paragraphs(
+        "**Final draft: not approved**" + ("" if check else " (this version was not checked)"),
+        fenced(draft),
+        _section(
+            "Open points" if check else "Open points at the last check",
+            last_check.open_points if last_check else (),
+        ),
+    )
+
+
+def verdict(result: Verdict, write_up: WriteUp, *, one_model: bool) -> str:
+    """The recommendation, the vote and the dissenting ballots come from the count, never from the chair."""
+    leaders = result.leaders
+    winner = leaders[0] if len(leaders) == 1 else None
+    if winner:
+        heading = f"**Recommendation:** {winner}"
+    elif leaders:
+        heading = "**No recommendation: the vote is tied.**"
+    else:
+        heading = "**No recommendation: no ballot could be read.**"
+    ranked = sorted(result.options, key=result.votes, reverse=True)
+    score = "–".join(
+        str(result.votes(option)) for option in ranked[: max(2, sum(map(bool, map(result.votes, ranked))))]
+    )
+
+    def voters(option: str | None) -> str:
+        return ", ".join(ballot.voter for ballot in result.ballots if ballot.option == option)
+
+    lines = [f"{option} — {voters(option) or 'no votes'}" for option in ranked]
+    lines += [f"Abstained (ballot unreadable) — {voters(None)}"] if voters(None) else []
+    reasoned = [ballot for ballot in result.ballots if ballot.reason]
+    why = write_up.reasons or [ballot.reason for ballot in reasoned if ballot.option == winner]
+    dissent = [f"{ballot.voter} voted otherwise: {ballot.reason}" for ballot in reasoned if ballot.option != winner]
+    if not winner:
+        dissent = [f"{ballot.voter}'s ballot: {ballot.reason}" for ballot in reasoned]
+    return _paragraphs(
+        heading,
+        _section(f"Vote {score}", lines),
+        _section("Why", why),
+        _section("Strongest dissent", filter(None, (write_up.objection, *dissent))),
+        _section("Assumptions", write_up.assumptions),
+        _section("What would change this" if winner else "What would break the tie", write_up.would_change),
+        _section("Next step", write_up.next_step),
+        "_Every persona ran on the same model, so these are not independent opinions._" if one_model else "",
+    )

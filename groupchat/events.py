@@ -1,0 +1,268 @@
+"""The log's vocabulary. A discussion is a sequence of these, and nothing else is stored.
+
+Every record carries the format's version. A field may be added with a default; any other change needs a new
+version and a migration here.
+"""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from groupchat.models import Fault
+from groupchat.panel import Panel
+
+
+class Reason(StrEnum):
+    """Why a run ended."""
+
+    MAX_TURNS = "max_turns"
+    BUDGET = "budget"
+    TIME_LIMIT = "time_limit"
+    STOP_PHRASE = "stop_phrase"
+    CONSENSUS = "consensus"
+    CONVERGED = "converged"
+    CONDITION = "condition"
+    MODERATOR = "moderator"
+    CHOOSER = "chooser"
+    DEAD_END = "dead_end"
+    APPROVED = "approved"
+    NOT_APPROVED = "not_approved"
+    WRAPPED_UP = "wrapped_up"
+    TIMED_OUT = "timed_out"
+    STOPPED = "stopped"
+    ABANDONED = "abandoned"
+    FAILED = "failed"
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Person(Value):
+    id: str
+    name: str
+
+
+class Logged(Value):
+    v: Literal[1] = 1
+    at: float = 0
+    """When it was logged, in seconds since the epoch. This is the only clock that the flow reads."""
+
+
+# What people do. Each has the `id` of its message and the time that it was `sent`, where it has them.
+
+
+class Input(Logged):
+    id: str = ""
+    sent: float = 0
+    by: Person | None = None
+
+
+class Opened(Input):
+    """A run begins on the topic `text`, with its own copy of the panel."""
+
+    type: Literal["opened"] = "opened"
+    text: str = ""
+    source: str = ""
+    """The id of the earlier message that the topic is from, if this one only asks to go on."""
+    panel: Panel
+    seed: int
+    brief: str = ""
+    to: str | None = None
+    follow_up: bool = False
+
+
+class Said(Input):
+    type: Literal["said"] = "said"
+    text: str = ""
+    to: str | None = None
+    kind: Literal["reply", "background", "quoted"] = "reply"
+    """Only a reply asks for an answer. Background is people's other talk; quoted is not from a person."""
+
+
+class Commanded(Input):
+    type: Literal["commanded"] = "commanded"
+    command: Literal["pause", "continue", "wrap_up", "next"]
+    to: str | None = None
+
+
+class Answered(Input):
+    type: Literal["answered"] = "answered"
+    wait: int
+    choice: str | None
+    """None is the time-out."""
+
+
+class Noted(Input):
+    """Something that the host tells people. No agent sees it."""
+
+    type: Literal["noted"] = "noted"
+    note: str
+    broadcast: bool = False
+
+
+# Calls. Each is reserved at its worst case when it starts, and settled once.
+
+
+class CallStarted(Logged):
+    type: Literal["call_started"] = "call_started"
+    call: int
+    key: str
+    purpose: str
+    speaker: str
+    model: str
+    estimate: int
+    """Our own count of the prompt's tokens."""
+    tokens: int
+    usd: float | None
+
+
+class CallEnded(Logged):
+    """With an answer, with a fault, or with neither if it was dropped."""
+
+    type: Literal["call_ended"] = "call_ended"
+    call: int
+    input_tokens: int = 0
+    output_tokens: int = 0
+    usd: float | None = 0
+    text: str | None = None
+    fault: Fault | None = None
+    message: str = ""
+    retry_after: float = 0
+
+
+class Refused(Logged):
+    """The gate did not let these calls through."""
+
+    type: Literal["refused"] = "refused"
+    keys: tuple[str, ...]
+    message: str
+
+
+class Consulted(Logged):
+    """What one of the panel's Python functions returned."""
+
+    type: Literal["consulted"] = "consulted"
+    key: str
+    value: bool | str | None = None
+    error: str | None = None
+
+
+# The course of a run.
+
+
+class Chosen(Logged):
+    type: Literal["chosen"] = "chosen"
+    speaker: str
+    why: str
+    slot: int | None = None
+    """The place in the panel's pattern that this choice fills."""
+
+
+class Check(Value):
+    approved: bool
+    open_points: tuple[str, ...] = ()
+
+
+class Turn(Logged):
+    """A finished turn, released for everyone to see."""
+
+    type: Literal["turn"] = "turn"
+    speaker: str
+    text: str
+    check: Check | None = None
+
+
+class Passed(Logged):
+    type: Literal["passed"] = "passed"
+    speaker: str
+
+
+class Waiting(Logged):
+    """The run needs a person. The first answer, or the deadline, settles it."""
+
+    type: Literal["waiting"] = "waiting"
+    id: int
+    key: str
+    kind: Literal["pause", "pick", "feedback", "ending", "seat"]
+    deadline: float
+    choices: tuple[str, ...] = ()
+    speaker: str | None = None
+
+
+class TalkEnded(Logged):
+    type: Literal["talk_ended"] = "talk_ended"
+    reason: Reason
+    detail: str = ""
+
+
+class Reopened(Logged):
+    """A reply came too late for the last turn, and earns one more."""
+
+    type: Literal["reopened"] = "reopened"
+
+
+class Ballot(Value):
+    voter: str
+    option: str | None
+    """None is an abstention."""
+    reason: str = ""
+
+
+class Verdict(Value):
+    options: tuple[str, ...]
+    ballots: tuple[Ballot, ...]
+
+    def votes(self, option: str) -> int:
+        return sum(ballot.option == option for ballot in self.ballots)
+
+    @property
+    def leaders(self) -> tuple[str, ...]:
+        """The options with the most votes: one is a recommendation, more are a tie, none means no vote."""
+        most = max(map(self.votes, self.options))
+        return tuple(option for option in self.options if most and self.votes(option) == most)
+
+
+class Closing(Logged):
+    """The card that closes a run. `text` is all of it, in Markdown."""
+
+    type: Literal["closing"] = "closing"
+    speaker: str
+    text: str
+    verdict: Verdict | None = None
+    draft: str | None = None
+
+
+class Ended(Input):
+    type: Literal["ended"] = "ended"
+    reason: Reason
+    detail: str = ""
+    withheld: bool = False
+    """The last turn had been released, but this ending came before anyone saw it."""
+
+
+Event = (
+    Opened
+    | Said
+    | Commanded
+    | Answered
+    | Noted
+    | CallStarted
+    | CallEnded
+    | Refused
+    | Consulted
+    | Chosen
+    | Turn
+    | Passed
+    | Waiting
+    | TalkEnded
+    | Reopened
+    | Closing
+    | Ended
+)
+_EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def parse_event(record: str | bytes) -> Event:
+    return _EVENTS.validate_json(record)

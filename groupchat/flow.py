@@ -1,0 +1,89 @@
+"""What happens next: a pure function of the state.
+
+A run has three phases: opening, talk and closing. Each function here returns the first thing that its part
+still lacks, or no steps if it lacks nothing, so the parts chain with `or`.
+"""
+
+from dataclasses import replace
+
+from groupchat import events as e
+from groupchat import selection, termination, turns
+from groupchat.closing import close
+from groupchat.events import Reason
+from groupchat.models import Fault
+from groupchat.state import Run, State
+from groupchat.steps import Ask, Record, Steps, fail, record, wait_for
+
+MAX_ATTEMPTS = 3
+MAX_RETRY_WAIT = 60
+
+
+def next_steps(state: State) -> Steps:
+    """Several steps run in parallel. None means that no run is live."""
+    run = state.live
+    if run is None:
+        return ()
+    if run.paused:
+        return wait_for(state, run, "pause") or record(e.Ended(reason=Reason.TIMED_OUT))
+    if run.talk_ended:
+        steps = _closing(state, run, run.talk_ended)
+    else:
+        steps = _out_of_budget(run) or (_opening(state, run) if run.openers else _talk(state, run))
+    return _with_retries(run, steps)
+
+
+def _out_of_budget(run: Run) -> Steps:
+    refused = next((answer for answer in run.answers.values() if isinstance(answer, e.Refused)), None)
+    return record(e.TalkEnded(reason=Reason.BUDGET, detail=refused.message)) if refused else ()
+
+
+def _opening(state: State, run: Run) -> Steps:
+    """No opening is released until all are written, which is what keeps them blind."""
+    each = [turns.take(state, run, run.panel.agent(name)) for name in run.openers]
+    unfinished = tuple(step for steps in each if not turns.finished(steps) for step in steps)
+    return next(((step,) for step in unfinished if isinstance(step, Record)), unfinished) or each[0]
+
+
+def _talk(state: State, run: Run) -> Steps:
+    if run.chosen:
+        return turns.take(state, run, run.panel.agent(run.chosen.speaker))
+    return (
+        _check_in(state, run)
+        or termination.concluded(state, run)
+        or termination.capped(state, run)
+        or selection.choose(state, run)
+    )
+
+
+def _check_in(state: State, run: Run) -> Steps:
+    if not run.alone:
+        return ()
+    panel = run.panel
+    speaker = next(move.speaker for move in reversed(run.moves) if move.text is not None)
+    always = (panel.agent(speaker).human_input or panel.human_input) == "always"
+    overdue = panel.check_in_after and panel.check_in_after <= run.alone and run.turns < panel.max_turns
+    if not always and not overdue:
+        return ()
+    return wait_for(state, run, "feedback", ("continue",), speaker) or record(e.TalkEnded(reason=Reason.TIMED_OUT))
+
+
+def _closing(state: State, run: Run, talk_ended: e.TalkEnded) -> Steps:
+    if run.unheard and not run.encore:
+        return record(e.Reopened())
+    ended = e.Ended(reason=termination.final_reason(run, talk_ended), detail=talk_ended.detail)
+    card = close(run, talk_ended.reason)
+    return record(card, ended) if isinstance(card, e.Closing) else card or record(ended)
+
+
+def _with_retries(run: Run, steps: Steps) -> Steps:
+    """A retry is a new call like any other, so it passes the gate and cannot follow a stop."""
+    retried = []
+    for step in steps:
+        if isinstance(step, Ask) and (faults := run.faults.get(step.key)):
+            last = faults[-1]
+            curable = last.fault and (last.fault.passing or last.fault is Fault.TOO_LONG)
+            if not curable or len(faults) >= MAX_ATTEMPTS or last.retry_after > MAX_RETRY_WAIT:
+                return fail(last.message)
+            step = replace(step, not_before=last.at + max(last.retry_after, 0.5 * 4 ** (len(faults) - 1)))
+        retried.append(step)
+    return tuple(retried)

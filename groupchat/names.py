@@ -1,0 +1,56 @@
+"""Finding an agent's name in text, in any script and however it was typed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+# Scripts written without spaces have no word edges to insist on.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_SEPARATOR = r"[\s\\_-]+"
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+
+
+def canonical(name: str) -> str:
+    """One spelling for `Data_Lead`, `data lead` and `**data\\_lead**.`"""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(_SEPARATOR, " ", folded).strip(" *`~\"'“”‘’«»@.,:;!?。、()[]") or folded
+
+
+def find(text: str, names: Iterable[str]) -> str | None:
+    """The name that the whole of `text` spells."""
+    wanted = canonical(text)
+    return next((name for name in names if canonical(name) == wanted), None)
+
+
+def pattern(phrase: str) -> str:
+    """A regular expression for `phrase` as whole words."""
+    words = [re.escape(word) for word in re.split(_SEPARATOR, unicodedata.normalize("NFC", phrase)) if word]
+    before = rf"(?<!{_LETTER})" if re.match(_LETTER, phrase[:1]) else ""
+    after = rf"(?!{_LETTER})" if re.match(_LETTER, phrase[-1:]) else ""
+    return before + (_SEPARATOR.join(words) or re.escape(phrase)) + after
+
+
+@lru_cache(maxsize=512)
+def any_of(names: tuple[str, ...]) -> str:
+    """Longest first, so that "QA Lead" is never read as "QA"."""
+    return "|".join(pattern(name) for name in sorted(names, key=len, reverse=True))
+
+
+def _matches(template: str, text: str, names: tuple[str, ...]) -> Iterator[str]:
+    expression = template.replace("NAME", f"({any_of(names)})")
+    for match in re.finditer(expression, unicodedata.normalize("NFC", text), re.IGNORECASE):
+        if name := find(match[1], names):
+            yield name
+
+
+def named(text: str, names: tuple[str, ...]) -> list[str]:
+    """Every name in `text`, in order."""
+    return list(_matches("NAME", text, names))
+
+
+def addressed(text: str, names: tuple[str, ...]) -> list[str]:
+    """Who `text` speaks to: the name that it opens with, then each `@Name` outside code."""
+    opening = _matches(r"\A[\s*_~]*NAME(?!['’]s\b)", text, names)
+    return [*opening, *_matches(rf"(?<!{_LETTER})@[*_]*NAME", _CODE.sub(" ", text), names)]

@@ -1,0 +1,91 @@
+"""The one view of a discussion that models get.
+
+A prompt is a system message that the whole panel shares, then the transcript, then the speaker's task. Each
+prompt therefore starts with most of the one before it, whoever speaks, and providers serve that from cache.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from groupchat import tasks
+from groupchat.cleaning import FRAMES
+from groupchat.models import estimate_tokens
+from groupchat.state import Entry, Run, State
+
+_OUR_TAGS = re.compile(rf"[<＜](?=[\s\u200b-\u200f\u2060/]*(?:{FRAMES})\b)|<(?=[|｜])", re.IGNORECASE)
+_NOT_IN_LABELS = re.compile(r'[<>"\s]+')
+_FRAME_TOKENS = 30
+_RECENT = 2
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    transcript: tuple[str, ...]
+    task: str
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(estimate_tokens, (self.system, *self.transcript, self.task)))
+
+
+def view(state: State, run: Run, task: str, room: int) -> Prompt:
+    """`room` is the tokens that the topic, the brief and the transcript may take together."""
+    parts = [_frame("brief", clip(run.opened.brief, room // 6))] if run.opened.brief else []
+    parts.append(_frame("topic", clip(run.opened.text, room // 2)))
+    room -= sum(map(estimate_tokens, parts))
+    entries = state.entries
+    if run.start == 1 and entries[0].text == run.opened.text:
+        entries = entries[1:]  # The topic, with nothing before it, needs no place in the transcript too.
+    transcript = _fit(entries, room) or (tasks.NOTHING_YET,)
+    return Prompt("\n\n".join((tasks.system(run), *parts)), transcript, _frame("task", task))
+
+
+def clip(text: str, tokens: int) -> str:
+    """Keeps the start and the end, where a long paste has its question and its error."""
+    if (size := estimate_tokens(text)) <= tokens:
+        return text
+    half = max(0, tokens - 15) * 3 // 2
+    data = text.encode(errors="replace")
+    head, tail = data[:half].decode(errors="ignore"), data[len(data) - half :].decode(errors="ignore")
+    return head + tasks.CUT_TEXT.format(count=len(text) - len(head) - len(tail)) + tail if size > 30 else text
+
+
+def inert(text: str) -> str:
+    """No text can open or close a frame, or spell a chat template's special token."""
+    return _OUR_TAGS.sub("&lt;", text)
+
+
+def _frame(tag: str, text: str, **labels: str | None) -> str:
+    named = "".join(f' {key}="{_NOT_IN_LABELS.sub(" ", value)}"' for key, value in labels.items() if value)
+    return f"<{tag}{named}>\n{inert(text)}\n</{tag}>"
+
+
+def _fit(entries: Sequence[Entry], room: int) -> tuple[str, ...]:
+    """Leaves out old entries in steps of half the room, so that the cached prefix seldom changes.
+
+    Agents' turns and quoted material go before what people said, and the latest entries go last.
+    """
+    cap = room // 3
+    sizes = [min(entry.tokens, cap) + _FRAME_TOKENS for entry in entries]
+    excess = sum(sizes) - room
+    left_out: set[int] = set()
+    if excess > 0:
+        step = max(1, room // 2)
+        wanted, freed = -(-excess // step) * step, 0
+        older = len(entries) - _RECENT
+        for index in sorted(range(len(entries)), key=lambda at: (at >= older, entries[at].kind == "person")):
+            # Only agents' old turns are given up for the sake of the cache; the rest go if they must.
+            if freed >= (excess if index >= older or entries[index].kind == "person" else wanted):
+                break
+            left_out.add(index)
+            freed += sizes[index]
+    framed = [
+        _frame(entry.kind, clip(entry.text, cap), name=entry.speaker, seat=entry.seat)
+        for index, entry in enumerate(entries)
+        if index not in left_out
+    ]
+    if left_out:
+        framed.insert(min(left_out), tasks.CUT_ENTRIES.format(count=len(left_out)))
+    return tuple(framed)
