@@ -1,1 +1,6 @@
-pytest_plugins = ["tests.support.redis_server", "tests.support.local_model"]
+pytest_plugins = [
+    "tests.support.redis_server",
+    "tests.support.local_model",
+    "tests.support.browser",
+    "tests.support.world",
+]

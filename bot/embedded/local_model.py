@@ -124,9 +124,7 @@ async def local_model(
         )
 
 
-async def _default_or_fallback(
-    data_dir: Path, program: Path, report: Report
-) -> tuple[_Source, _Imported, str | None]:
+async def _default_or_fallback(data_dir: Path, program: Path, report: Report) -> tuple[_Source, _Imported, str | None]:
     """A fallback is remembered, so that no later start waits on the network for a model that it lacks."""
     default, fallback = _Source(DEFAULT_WEIGHTS), _Source(FALLBACK_WEIGHTS)
     note = fallback.folder(data_dir) / "why-not-default.txt"
@@ -214,9 +212,7 @@ async def _import(ollama: Ollama, source: _Source, files: list[Path], report: Re
 def _caveat(source: _Source, imported: _Imported, why_not_default: str | None) -> str | None:
     sentences = []
     if imported.tiny:
-        sentences.append(
-            f"{source.label} is a tiny model: it only shows the mechanics, not a real discussion."
-        )
+        sentences.append(f"{source.label} is a tiny model: it only shows the mechanics, not a real discussion.")
     if why_not_default is not None:
         sentences.append(
             f"It is in use because the default model could not be downloaded ({why_not_default}). "

@@ -128,8 +128,7 @@ async def serving(program: Path, home: Path, store: Path, context_tokens: int) -
             await child.until(answers, patience=_START_SECONDS)
         except DidNotStart as fault:
             raise SetupError(
-                f"Ollama ({program}) did not start: {fault}\n"
-                "Fix that, or set OPENAI_API_KEY to use a hosted model."
+                f"Ollama ({program}) did not start: {fault}\nFix that, or set OPENAI_API_KEY to use a hosted model."
             ) from None
         _refuse_old(program, await ollama.version() or "")
         yield ollama

@@ -125,9 +125,7 @@ def _fetch(repo: str, sizes: dict[str, int], folder: Path, advance: Callable[[in
     paths = []
     advance(0, total)
     for name, size in sizes.items():
-        path = hf_hub_download(
-            repo, name, local_dir=folder, endpoint=os.environ.get("HF_ENDPOINT"), tqdm_class=Bar
-        )
+        path = hf_hub_download(repo, name, local_dir=folder, endpoint=os.environ.get("HF_ENDPOINT"), tqdm_class=Bar)
         paths.append(Path(path))
         finished += size
         advance(finished, total)

@@ -75,9 +75,7 @@ class Events:
         if tombstone:
             self.edited(channel, before, tombstone)
         elif not self._is_muted_echo(before):
-            self._send_hidden(
-                channel, subtype="message_deleted", deleted_ts=before["ts"], previous_message=before
-            )
+            self._send_hidden(channel, subtype="message_deleted", deleted_ts=before["ts"], previous_message=before)
 
     def reacted(self, channel: Channel, ts: str, name: str, user: str, present: bool) -> None:
         if user == BOT_USER and not self._awkward:

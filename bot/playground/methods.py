@@ -208,9 +208,7 @@ METHODS = {
     "chat.postEphemeral": Method(_post_ephemeral, (TIER_4,), "chat:write", required=("channel", "user")),
     "chat.update": Method(_update, (TIER_3,), "chat:write", required=("channel", "ts")),
     "chat.delete": Method(_delete, (TIER_3,), "chat:write", required=("channel", "ts")),
-    "chat.getPermalink": Method(
-        _permalink, (SEVERAL_HUNDRED,), required=("channel", "message_ts"), reads_json=False
-    ),
+    "chat.getPermalink": Method(_permalink, (SEVERAL_HUNDRED,), required=("channel", "message_ts"), reads_json=False),
     "conversations.replies": Method(
         _replies, (TIER_3,), "channels:history", "groups:history", ("channel", "ts"), reads_json=False
     ),
@@ -245,9 +243,7 @@ def _message(channel: Channel, ts: str) -> Json:
 
 def _author(slack: Backend, args: Json) -> Json:
     persona = {key: str(args[key]) for key in _PERSONA if args.get(key) and CUSTOMIZE in slack.scopes}
-    return {"bot_id": BOT_ID, "app_id": APP} | (
-        {"subtype": "bot_message", **persona} if persona else _AS_ITSELF
-    )
+    return {"bot_id": BOT_ID, "app_id": APP} | ({"subtype": "bot_message", **persona} if persona else _AS_ITSELF)
 
 
 def _content(args: Json, max_text: int) -> Json:

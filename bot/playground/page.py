@@ -130,9 +130,7 @@ class Page:
             "notice": asdict(self.notice) if self.notice else None,
             "starters": list(self.starters),
             "channels": [{"id": each.id, "name": each.name, "private": each.private} for each in channels],
-            "people": [
-                {"name": each.name, "app": each.id == BOT_USER} for each in people if each.id != tab.viewer
-            ],
+            "people": [{"name": each.name, "app": each.id == BOT_USER} for each in people if each.id != tab.viewer],
         }
 
     def _message_frames(self, tab: _Tab) -> list[Json]:
@@ -157,7 +155,5 @@ async def _serve_file(request: web.Request) -> web.Response:
     for path in _STATIC.iterdir():
         if path.name == name and path.suffix in _TYPES:
             body = path.read_bytes()
-            return web.Response(
-                body=body, content_type=_TYPES[path.suffix], charset="utf-8", headers=_HEADERS
-            )
+            return web.Response(body=body, content_type=_TYPES[path.suffix], charset="utf-8", headers=_HEADERS)
     raise web.HTTPNotFound

@@ -88,9 +88,7 @@ class People:
         if self.workspace.set_reaction(place, ts, name, user, present):
             self._events.reacted(place, ts, name, user, present)
 
-    def click(
-        self, channel: str, ts: str, label: str, user: str = YOU, *, as_seen: Json | None = None
-    ) -> None:
+    def click(self, channel: str, ts: str, label: str, user: str = YOU, *, as_seen: Json | None = None) -> None:
         """Press the button with this text or action id. `as_seen` is an older copy of the message."""
         place = self.workspace.channels[channel]
         ephemeral = (each for each in self.workspace.ephemerals if each["ts"] == ts)

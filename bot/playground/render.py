@@ -38,9 +38,7 @@ def mrkdwn_html(text: str, workspace: Workspace) -> str:
             continue
         for at, lines in enumerate(_QUOTE.split(part)):
             if at % 2:
-                parts.append(
-                    f"<blockquote>{_inline(_QUOTE_MARK.sub('', lines).rstrip(), workspace)}</blockquote>"
-                )
+                parts.append(f"<blockquote>{_inline(_QUOTE_MARK.sub('', lines).rstrip(), workspace)}</blockquote>")
             else:
                 parts.append(_inline(lines, workspace))
     return "".join(parts)
@@ -126,9 +124,7 @@ class _Renderer(RendererHTML):
             return _reference(target, env["workspace"]) if target else _emoji(match)
 
         content = tokens[idx].content
-        return (
-            html.escape(content) if env["in_link"] else _convert(_IN_MARKDOWN, content, special, html.escape)
-        )
+        return html.escape(content) if env["in_link"] else _convert(_IN_MARKDOWN, content, special, html.escape)
 
     def link_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         url = str(tokens[idx].attrs["href"])

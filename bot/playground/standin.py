@@ -38,7 +38,7 @@ class StandIn(People):
     """A small, strict Slack. Use it with `async with`, and only from that event loop.
 
     `rates` enforces Slack's rate limits. `awkward` adds its duplicates, echoes, reordering and short
-    pages, by a chance that `seed` makes repeatable.
+    pages, by a chance that `seed` makes repeatable. `routes` are served beside its own.
     """
 
     team_id = TEAM
@@ -53,7 +53,9 @@ class StandIn(People):
         scopes: Iterable[str] | None = None,
         state_file: str | Path | None = None,
         seed: int | None = None,
+        routes: Iterable[web.RouteDef] = (),
     ) -> None:
+        self._routes = list(routes)
         self.seed = random.randrange(1_000_000) if seed is None else seed
         chance, workspace = random.Random(self.seed), Workspace()
         granted = set(ALL_SCOPES if scopes is None else scopes)
@@ -72,6 +74,7 @@ class StandIn(People):
         app = web.Application(middlewares=[self._only_our_own_page])
         app.router.add_route("*", "/api/{method}", self._api.serve)
         app.router.add_get("/link", self._delivery.serve_socket)
+        app.add_routes(self._routes)
         self._page.add_to(app)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await self._runner.setup()
@@ -239,9 +242,7 @@ class StandIn(People):
 
     # Trouble on request.
 
-    def fail(
-        self, method: str, how: str, times: float = 1, when: Callable[[Json], object] | None = None
-    ) -> None:
+    def fail(self, method: str, how: str, times: float = 1, when: Callable[[Json], object] | None = None) -> None:
         """Make the next calls of a method fail, if `when` holds for their arguments.
 
         `how` is one of Slack's error names, "429" or "500", or: "drop_before" (the connection drops),

@@ -37,9 +37,7 @@ class StateFile:
         except FileNotFoundError:
             return
         except (ValueError, LookupError, TypeError, AttributeError):
-            aside = self._path.replace(
-                self._path.with_name(f"{self._path.name}.unreadable-{int(time.time())}")
-            )
+            aside = self._path.replace(self._path.with_name(f"{self._path.name}.unreadable-{int(time.time())}"))
             log.warning("The playground's saved messages could not be read. They are kept in %s.", aside)
             return
         self._workspace.people |= saved.people

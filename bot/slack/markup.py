@@ -100,9 +100,7 @@ def _in_prose(text: str, pattern: re.Pattern[str]) -> set[int]:
     ends = {match.end() for match in pattern.finditer(text)}
     if not ends or not re.search(r"`|~~~|    |\t", text):
         return ends
-    probe = pattern.sub(
-        lambda match: f"{match[0]}\ue000{match.end()}\ue001", text.replace("\ue000", "\ue001")
-    )
+    probe = pattern.sub(lambda match: f"{match[0]}\ue000{match.end()}\ue001", text.replace("\ue000", "\ue001"))
     for block in _PARSER.parse(probe):
         for token in block.children or [block]:
             if token.type in ("fence", "code_block", "code_inline"):

@@ -75,8 +75,7 @@ def expanding_blocks(text: str) -> int:
 def fenced(code: str, info: str, marker: str = "```") -> str:
     """`code` in a fence, with another marker if one of its lines would close this one."""
     longest = {
-        char: max(map(len, re.findall(rf"^[ \t]*({char}+)[ \t]*$", code, re.MULTILINE)), default=0)
-        for char in "`~"
+        char: max(map(len, re.findall(rf"^[ \t]*({char}+)[ \t]*$", code, re.MULTILINE)), default=0) for char in "`~"
     }
     if longest[marker[0]] >= len(marker):
         char = min(longest, key=longest.__getitem__)

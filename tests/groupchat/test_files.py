@@ -286,9 +286,7 @@ def test_what_is_no_number_or_could_be_two_is_refused(kind: Any, value: object) 
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path: Path, encoding: str, newline: str) -> None:
     path = tmp_path / "launch.yaml"
     path.write_bytes("name: |\n  Zoë’s\n  €5\n".replace("\n", newline).encode(encoding))

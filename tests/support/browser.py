@@ -37,9 +37,7 @@ async def page() -> AsyncIterator[Page]:
         page = await browser.new_page(viewport={"width": 1360, "height": 860})
         page.set_default_timeout(15_000)
         page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on(
-            "console", lambda line: problems.append(line.text) if "Security Policy" in line.text else None
-        )
+        page.on("console", lambda line: problems.append(line.text) if "Security Policy" in line.text else None)
         yield page
         await browser.close()
     assert not problems

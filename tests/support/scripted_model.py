@@ -132,9 +132,7 @@ class ScriptedModel:
             raise self._errors[0]
         if self.unexpected and kind is None:
             first = self.unexpected[0].prompt[-500:]
-            raise AssertionError(
-                f"{len(self.unexpected)} unexpected model call(s). The first ended:\n{first}"
-            )
+            raise AssertionError(f"{len(self.unexpected)} unexpected model call(s). The first ended:\n{first}")
 
     def models(
         self,

@@ -32,9 +32,7 @@ async def test_a_mention_is_two_events_in_either_order_and_some_come_twice(slack
 
 
 async def test_typed_text_arrives_as_slack_would_send_it(slack, app):
-    slack.say(
-        "@Roundtable, ask @maya & me@omar.test if 1<2 `@Omar` https://a.test/?x=1&y=2. @here", channel=LEADS
-    )
+    slack.say("@Roundtable, ask @maya & me@omar.test if 1<2 `@Omar` https://a.test/?x=1&y=2. @here", channel=LEADS)
     await settled(slack)
 
     [event] = app.events("message")
@@ -47,9 +45,7 @@ async def test_typed_text_arrives_as_slack_would_send_it(slack, app):
 
 async def test_a_post_echoes_unfurls_and_changes_its_root(slack, app, client):
     root = slack.say("topic", deliver=False)
-    post = await client.chat_postMessage(
-        channel=GENERAL, thread_ts=root, text="https://a.test/", username="Critic"
-    )
+    post = await client.chat_postMessage(channel=GENERAL, thread_ts=root, text="https://a.test/", username="Critic")
     await settled(slack)
 
     [echo] = app.events("bot_message")
@@ -103,9 +99,7 @@ async def test_events_wait_for_a_socket_and_are_retried_until_given_up(slack, co
 
     app.acks, app.requests = False, []
     slack.say("ignored")
-    await slack.until(
-        lambda: [r.retry_attempt for r in app.requests if "ignored" in str(r.payload)] == [0, 1, 2]
-    )
+    await slack.until(lambda: [r.retry_attempt for r in app.requests if "ignored" in str(r.payload)] == [0, 1, 2])
     assert slack.unacked == 1
 
 

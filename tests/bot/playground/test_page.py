@@ -11,9 +11,7 @@ pytestmark = pytest.mark.browser
 
 
 def status(text, *labels):
-    buttons = [
-        {"type": "button", "text": {"type": "plain_text", "text": each}, "action_id": each} for each in labels
-    ]
+    buttons = [{"type": "button", "text": {"type": "plain_text", "text": each}, "action_id": each} for each in labels]
     blocks = [
         {"type": "context", "elements": [{"type": "mrkdwn", "text": text}]},
         {"type": "actions", "elements": buttons},
@@ -74,9 +72,7 @@ async def test_a_newcomer_asks_before_the_bot_is_up_and_then_joins_in(page, slac
     await expect(page.get_by_text("For Maya")).to_have_count(0)
 
 
-async def test_buttons_and_reactions_work_from_the_keyboard_and_edits_keep_the_focus(
-    page, slack, client, app
-):
+async def test_buttons_and_reactions_work_from_the_keyboard_and_edits_keep_the_focus(page, slack, client, app):
     root = slack.say("topic")
     ts = (await client.chat_postMessage(thread_ts=root, **status("Turn 1", "Pause", "Stop")))["ts"]
     await page.goto(await permalink(client, root))
@@ -147,6 +143,4 @@ async def test_the_page_outlives_a_restart_and_keeps_what_was_typed(page, tmp_pa
     async with StandIn(port=URL(first.url).port, state_file=tmp_path / "slack.json"):
         await expect(page.get_by_text("The playground is not running")).to_be_hidden()
         await box.press("Enter")
-        await expect(page.locator("#channel .message .parts")).to_have_text(
-            ["From before", "Typed meanwhile"]
-        )
+        await expect(page.locator("#channel .message .parts")).to_have_text(["From before", "Typed meanwhile"])

@@ -10,9 +10,7 @@ from bot.playground.workspace import GENERAL
 
 
 @pytest.mark.parametrize("path", ["", "static/main.js", "page", "link", "api/auth.test"])
-@pytest.mark.parametrize(
-    "headers", [{"Origin": "http://other.invalid"}, {"Origin": "null"}, {"Host": "other.invalid"}]
-)
+@pytest.mark.parametrize("headers", [{"Origin": "http://other.invalid"}, {"Origin": "null"}, {"Host": "other.invalid"}])
 async def test_other_origins_and_hosts_are_refused(slack, path, headers):
     async with aiohttp.ClientSession() as session, session.get(slack.url + path, headers=headers) as response:
         assert response.status == 403

@@ -74,10 +74,7 @@ async def test_a_form_and_a_query_do_as_well_as_json(slack, client):
 async def test_a_long_thread_comes_in_short_pages_that_each_open_with_the_root(slack, client):
     root = slack.say("root")
     said = [slack.say(str(number), thread=root) for number in range(70)]
-    pages = [
-        page["messages"]
-        async for page in await client.conversations_replies(channel=GENERAL, ts=root, limit=200)
-    ]
+    pages = [page["messages"] async for page in await client.conversations_replies(channel=GENERAL, ts=root, limit=200)]
     assert len(pages) > 2
     assert {page[0]["ts"] for page in pages} == {root}
     assert [message["ts"] for page in pages for message in page[1:]] == said
@@ -87,13 +84,9 @@ async def test_a_long_thread_comes_in_short_pages_that_each_open_with_the_root(s
 
 
 async def test_read_back_a_post_has_no_name_and_its_metadata_only_on_request(slack, client):
-    ts = (await client.chat_postMessage(channel=GENERAL, text="a", username="Critic", metadata=METADATA))[
-        "ts"
-    ]
+    ts = (await client.chat_postMessage(channel=GENERAL, text="a", username="Critic", metadata=METADATA))["ts"]
     [bare] = (await client.conversations_replies(channel=GENERAL, ts=ts))["messages"]
-    [full] = (await client.conversations_replies(channel=GENERAL, ts=ts, include_all_metadata=True))[
-        "messages"
-    ]
+    [full] = (await client.conversations_replies(channel=GENERAL, ts=ts, include_all_metadata=True))["messages"]
     assert not {"username", "metadata"} & bare.keys()
     assert full["metadata"] == METADATA
 
@@ -139,9 +132,7 @@ async def test_reactions_are_added_once_and_removed_once(slack, client):
 
 async def test_people_and_channels_can_be_looked_up(slack, client):
     assert (await client.users_info(user=MAYA))["user"]["profile"]["display_name"] == "Maya"
-    outsider = (await client.users_info(user=slack.add_person("Zoë", team="T0OTHER", is_stranger=True)))[
-        "user"
-    ]
+    outsider = (await client.users_info(user=slack.add_person("Zoë", team="T0OTHER", is_stranger=True)))["user"]
     assert (outsider["team_id"], outsider["is_stranger"]) == ("T0OTHER", True)
     assert (await client.conversations_info(channel=LEADS))["channel"]["is_private"]
     assert await error(client.users_info(user="U404")) == "user_not_found"

@@ -101,9 +101,7 @@ CODE = "".join(f"\tline_{n} = vec![{n}]  \n\n" for n in range(1200))
         ("> - ```rust", ">   ", ">   ```"),
     ],
 )
-def test_a_cut_fence_is_closed_and_reopened_with_its_language(
-    opening: str, margin: str, closing: str
-) -> None:
+def test_a_cut_fence_is_closed_and_reopened_with_its_language(opening: str, margin: str, closing: str) -> None:
     code = CODE + "end\n"
     body = "".join(margin + line for line in code.splitlines(keepends=True))
     parts = markdown_parts(f"Here:\n\n{opening}\n{body}{closing}")

@@ -132,9 +132,7 @@ def test_rich_text_becomes_wire_text() -> None:
 
 
 KEYS = st.sampled_from(["type", "text", "blocks", "attachments", "elements", "fields", "rows", "url"])
-KINDS = st.sampled_from(
-    ["section", "context", "rich_text", "rich_text_list", "table", "link", "user", "text"]
-)
+KINDS = st.sampled_from(["section", "context", "rich_text", "rich_text_list", "table", "link", "user", "text"])
 shapes = st.recursive(
     st.none() | st.booleans() | st.integers() | KINDS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),

@@ -119,9 +119,7 @@ async def test_half_an_answer_is_never_passed_off_as_whole(model, reply, fault, 
     assert (error.fault, error.billed) == (fault, billed)
 
 
-@pytest.mark.parametrize(
-    "piece", [event({"content": "la " * 1000}), "x" * 2**16, "x" * 2**16 + "\n"], ids=len
-)
+@pytest.mark.parametrize("piece", [event({"content": "la " * 1000}), "x" * 2**16, "x" * 2**16 + "\n"], ids=len)
 async def test_an_endless_stream_is_cut_off(model, piece):
     model.script(Raw(repeat(piece)))
     assert (await failure_of(model.models())).fault is Fault.BROKEN

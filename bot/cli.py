@@ -1,0 +1,86 @@
+"""The `roundtable` program. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import asyncio
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.errors import SetupError
+from bot.settings import Settings, load_settings
+from groupchat import FileError
+from groupchat.models import ModelError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _settings() -> Settings:
+    settings = load_settings()
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
+    for ours in ("bot", "groupchat"):
+        logging.getLogger(ours).setLevel(settings.log_level.upper())
+    return settings
+
+
+@app.callback(invoke_without_command=True)
+def either(context: typer.Context) -> None:
+    """A panel of persona agents that discusses your question in a Slack thread.
+
+    With no command, it serves Slack if a Slack token is set, and opens the playground if not.
+    """
+    if context.invoked_subcommand is None:
+        settings = _settings()
+        serve() if settings.slack_bot_token or settings.slack_app_token else playground()
+
+
+@app.command()
+def serve() -> None:
+    """Run the bot and a worker. More copies on one Redis share the work."""
+    from bot.console import progress_bar
+    from bot.serve import serve, until_signalled
+
+    asyncio.run(until_signalled(serve(_settings(), progress_bar())))
+
+
+@app.command()
+def playground(
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Try the bot in a local stand-in for Slack. Needs no account and no key."""
+    from bot.launch import playground
+    from bot.serve import until_signalled
+
+    asyncio.run(until_signalled(playground(_settings(), browser=browser)))
+
+
+@app.command()
+def ask(
+    topic: Annotated[str, typer.Argument(help="The question to discuss.")],
+    panel: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="Which panel to ask.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON event a line.")] = False,
+) -> None:
+    """Run a panel in the terminal. Type a line to join in, or `stop`."""
+    from bot.terminal import ask
+
+    raise typer.Exit(asyncio.run(ask(_settings(), topic, panel, as_json=json)))
+
+
+@app.command()
+def check(files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...")] = None) -> None:
+    """Check panel files; with none, the whole set-up."""
+    from bot.check import check
+
+    raise typer.Exit(asyncio.run(check(_settings(), files or [])))
+
+
+def main() -> None:
+    try:
+        app(prog_name="roundtable")
+    except (SetupError, FileError, ModelError) as error:
+        sys.exit(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

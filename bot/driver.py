@@ -1,0 +1,120 @@
+"""One worker's spell on one thread: fold its log, show what is not yet shown, and run until it is at rest."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from bot.services import Services
+from bot.slack import history, words
+from bot.slack.api import SlackError
+from bot.slack.interpreter import Interpreter
+from bot.slack.stage import ThreadStage
+from bot.store.threads import Lease
+from groupchat import events as e
+from groupchat.runner import Runner
+from groupchat.state import State, fold
+
+log = logging.getLogger(__name__)
+
+MAX_TAKEOVERS = 3
+
+
+class Leaving(Exception):
+    """This process is shutting down, and another should take the thread."""
+
+
+class Driver:
+    """It is also the runner's journal."""
+
+    def __init__(self, services: Services, lease: Lease, events: list[e.Event], leaving: asyncio.Event) -> None:
+        self._services, self._lease, self._leaving = services, lease, leaving
+        self._unshown = events[lease.shown :]
+        shown = fold(events[: lease.shown])
+        self._stage = ThreadStage(services.slack, services.people, lease, shown, self._pause)
+        self.runner = Runner(fold(self._unshown, shown), self, self._stage, services.models)
+
+    async def drive(self) -> float | None:
+        """Returns when the thread next needs a worker, if ever."""
+        try:
+            try:
+                rest_until = await self._work()
+            except SlackError as error:
+                rest_until = await self._give_up(error)
+        except Leaving:
+            rest_until = time.time()
+        finally:
+            await self._stage.close()
+        await self._lease.release(rest_until)
+        return rest_until
+
+    async def _work(self) -> float | None:
+        lease, runner = self._lease, self.runner
+        if lease.takeovers >= MAX_TAKEOVERS:
+            await self._break_deadlock()
+        if lease.doubt and (run := runner.state.live):
+            # Slack retries what nobody acknowledged, but minutes later, and one of those may be a stop.
+            messages = await history.read(self._services, lease.thread, run.opened.id)
+            await history.catch_up(self._services, lease.thread, messages or [], run.opened.sent, again=False)
+        await self._stage.show(self._unshown, runner.state)
+        rest_until = await runner.run()
+        if runner.state.run and (rest_until or lease.doubt):
+            await self._stage.settle(runner.state.run)
+        if lease.doubt:
+            await self._stage.tidy()
+            lease.doubt = False
+        return rest_until
+
+    async def _add(self, event: e.Event, *, reads: bool = False) -> None:
+        """Logs an event from outside the runner, while that is not running."""
+        event = event.model_copy(update={"at": time.time()})
+        await self._lease.append([event], reads=reads)
+        self.runner.state = fold([event], self.runner.state)
+        self._unshown.append(event)
+
+    async def _break_deadlock(self) -> None:
+        """Whatever keeps killing workers is the run, or else the next input or post."""
+        log.error("Thread %s made no progress through %d workers.", self._lease.thread, self._lease.takeovers)
+        if self.runner.state.live:
+            await self._add(e.Ended(reason=e.Reason.FAILED, detail=words.KEPT_CRASHING))
+            return
+        self._unshown, self._lease.shown = [], self.runner.state.length
+        if self._lease.takeovers == MAX_TAKEOVERS:
+            await self._add(e.Noted(note=words.KEPT_CRASHING), reads=True)
+        else:
+            await self._lease.append([], reads=True)
+
+    async def _give_up(self, error: SlackError) -> float | None:
+        """Slack has refused a post for good. What is unshown stays in the log, and the run ends."""
+        log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
+        self._unshown, self._lease.shown, self._lease.doubt = [], self.runner.state.length, False
+        if self.runner.state.live:
+            reason = e.Reason.ABANDONED if error.shut_out else e.Reason.FAILED
+            await self._add(e.Ended(reason=reason, detail=words.slack_refused(error.code)))
+        return time.time()
+
+    async def _pause(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._leaving.wait()
+        self._stay()
+        await self._lease.check()
+
+    def _stay(self) -> None:
+        if self._leaving.is_set():
+            raise Leaving
+
+    async def take(self, state: State) -> Sequence[e.Event] | None:
+        self._stay()
+        if (incoming := await self._lease.oldest_unread()) is None:
+            return None
+        events = await Interpreter(self._services, self._lease, self._stage, state, incoming).events()
+        stamped = [event.model_copy(update={"at": time.time()}) for event in events]
+        await self._lease.append(stamped, reads=True)
+        return stamped
+
+    async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
+        if unless_unread:
+            self._stay()
+        return await self._lease.append(events, unless_unread=unless_unread)

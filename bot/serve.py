@@ -1,0 +1,152 @@
+"""Putting the bot together, in the order that finds an operator's mistakes soonest."""
+
+import asyncio
+import logging
+import os
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+
+from bot import providers
+from bot.config import Config, load_config
+from bot.embedded.progress import Report
+from bot.embedded.valkey import embedded_redis
+from bot.errors import SetupError
+from bot.services import Services
+from bot.settings import Settings
+from bot.shelf import Shelf, load_shelf
+from bot.slack import identity, listeners
+from bot.slack.api import Slack, web_client
+from bot.slack.intake import Intake
+from bot.slack.people import People
+from bot.store.database import Database
+from bot.store.jobs import open_jobs
+from bot.store.rates import Rates
+from bot.store.schedule import Schedule
+from bot.worker import Worker
+
+log = logging.getLogger(__name__)
+
+SHUTDOWN_SECONDS = 8
+Probe = Callable[[], Awaitable[bool]]
+
+
+@dataclass(frozen=True)
+class Bot:
+    model: str
+    caveat: str
+    tasks: list[asyncio.Task[None]]
+    probes: dict[str, Probe]
+    routes: list[web.RouteDef]
+
+    async def health(self, _: web.Request) -> web.Response:
+        parts = {name: await probe() for name, probe in self.probes.items()}
+        return web.json_response({"ok": all(parts.values()), **parts}, status=200 if all(parts.values()) else 503)
+
+    async def watch(self) -> None:
+        """Raises if a part that should run for ever has stopped."""
+        done, _ = await asyncio.wait(self.tasks, return_when=asyncio.FIRST_COMPLETED)
+        raise RuntimeError("A part of the bot stopped.") from done.pop().exception()
+
+
+def load_panels(settings: Settings) -> tuple[Config, Shelf]:
+    config = load_config(settings)
+    shelf = load_shelf(settings, config)
+    for error in shelf.broken.values():
+        log.error("This panel is left out until its file is mended:\n%s", error)
+    return config, shelf
+
+
+@asynccontextmanager
+async def running_bot(
+    settings: Settings, config: Config, shelf: Shelf, report: Report, state_dir: Path, *, listens: bool = True
+) -> AsyncIterator[Bot]:
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        client = await enter(web_client(identity.bot_token(settings, listens=listens), settings.slack_api_url))
+        me = await identity.identify(client)
+        app_token = settings.slack_app_token.get_secret_value() if listens and settings.slack_app_token else None
+        if app_token:
+            await identity.check_app_token(client, app_token)
+
+        url = settings.redis_url.get_secret_value() if settings.redis_url else None
+        jobs = await enter(
+            open_jobs(url or await enter(embedded_redis(state_dir, report)), f"{settings.key_prefix}:{me.team}:jobs")
+        )
+        db = Database(jobs.client, settings.key_prefix, me.team, config.retention)
+        for warning in (*identity.limitations(me), *await db.risks()):
+            log.warning("%s", warning)
+
+        models, model, caveat = await enter(providers.open_models(settings, config, report))
+        await providers.check_default(models)
+        models.warm()
+
+        slack = Slack(client, me, Rates(db, paced=settings.pace_slack))
+        services = Services(config, shelf, models, slack, People(slack), db, Schedule(db), jobs)
+        tasks = await enter(Worker(services, settings.lease_seconds).running())
+        bot = Bot(model, caveat, tasks, {"redis": db.is_up}, [])
+
+        secret = settings.slack_signing_secret.get_secret_value() if settings.slack_signing_secret else ""
+        intake = Intake(me, db, services.schedule, jobs, settings.lease_seconds)
+        app = listeners.bolt_app(client, intake, secret)
+        if app_token:
+            bot.probes["socket"] = await enter(listeners.socket_mode(app, app_token))
+        elif listens:
+            bot.routes.append(web.post("/slack/events", listeners.http_handler(app)))
+        yield bot
+
+
+@asynccontextmanager
+async def _http(settings: Settings, routes: list[web.RouteDef]) -> AsyncIterator[int]:
+    app = web.Application()
+    app.add_routes(routes)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, settings.host, settings.port).start()
+        except OSError as error:
+            raise SetupError(
+                f"Cannot listen on {settings.host}:{settings.port} ({error.strerror}). "
+                "Change ROUNDTABLE_PORT or ROUNDTABLE_HOST; port 0 picks a free one."
+            ) from None
+        yield runner.addresses[0][1]
+    finally:
+        await runner.cleanup()
+
+
+async def serve(settings: Settings, report: Report, *, listens: bool = True) -> None:
+    identity.bot_token(settings, listens=listens)
+    if not providers.is_configured(settings):
+        raise SetupError(providers.NO_MODEL)
+    config, shelf = load_panels(settings)
+    async with (
+        running_bot(settings, config, shelf, report, settings.data_dir, listens=listens) as bot,
+        _http(settings, [web.get("/healthz", bot.health), *bot.routes]) as port,
+    ):
+        events = "over Socket Mode" if "socket" in bot.probes else "at /slack/events" if listens else "from no one"
+        log.info("Ready on http://%s:%d with %s, taking events %s.", settings.host, port, bot.model, events)
+        if bot.caveat:
+            log.warning("%s", bot.caveat)
+        await bot.watch()
+
+
+async def until_signalled(work: Coroutine[Any, Any, None]) -> None:
+    """The first SIGTERM or Ctrl-C unwinds `work` in order. If that hangs, it is cut short."""
+    task = asyncio.create_task(work)
+    loop = asyncio.get_running_loop()
+
+    def unwind() -> None:
+        task.cancel()
+        loop.call_later(SHUTDOWN_SECONDS, os._exit, 1)
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, unwind)
+    await asyncio.wait([task])
+    if not task.cancelled():
+        task.result()

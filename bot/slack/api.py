@@ -1,0 +1,166 @@
+"""Calling Slack's Web API, with its failures sorted by what can be done about them."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from bot.store.rates import Rates
+from groupchat.models.provider import is_loopback
+
+Json = Mapping[str, Any]
+
+_UNCLEAR = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "no_answer"}
+_SHUT_OUT = {
+    "account_inactive",
+    "cannot_reply_to_message",
+    "channel_not_found",
+    "ekm_access_denied",
+    "invalid_auth",
+    "is_archived",
+    "not_in_channel",
+    "restricted_action",
+    "restricted_action_non_threadable_channel",
+    "restricted_action_read_only_channel",
+    "restricted_action_thread_locked",
+    "team_access_not_granted",
+    "thread_not_found",
+    "token_expired",
+    "token_revoked",
+}
+_READS = {"conversations.replies", "conversations.info", "users.info", "chat.getPermalink"}
+
+
+class SlackError(Exception):
+    def __init__(self, code: str, retry_after: float = 0) -> None:
+        super().__init__(code)
+        self.code, self.retry_after = code, retry_after
+
+    @property
+    def unclear(self) -> bool:
+        """Slack may have done it all the same."""
+        return self.code in _UNCLEAR
+
+    @property
+    def passing(self) -> bool:
+        return self.unclear or self.code == "ratelimited"
+
+    @property
+    def shut_out(self) -> bool:
+        """We can say nothing more in that thread."""
+        return self.code in _SHUT_OUT
+
+
+@dataclass(frozen=True)
+class Identity:
+    team: str
+    user: str
+    bot: str
+    name: str
+    url: str
+    enterprise: str | None
+    scopes: frozenset[str] | None
+    """None if Slack did not say."""
+
+    def can(self, scope: str) -> bool:
+        return self.scopes is None or scope in self.scopes
+
+
+@asynccontextmanager
+async def web_client(token: str, base_url: str) -> AsyncIterator[AsyncWebClient]:
+    timeout = aiohttp.ClientTimeout(total=15, sock_connect=5)
+    async with aiohttp.ClientSession(timeout=timeout, connector=aiohttp.TCPConnector(limit=0)) as session:
+        # The SDK's own retry after a dropped connection would post twice.
+        client = AsyncWebClient(token, base_url.rstrip("/") + "/", session=session, retry_handlers=[])
+        if is_loopback(base_url):
+            client.proxy = None
+        yield client
+
+
+async def request(client: AsyncWebClient, method: str, **args: Any) -> AsyncSlackResponse:
+    """One attempt."""
+    args = {name: value for name, value in args.items() if value is not None}
+    try:
+        if method in _READS:
+            return await client.api_call(method, http_verb="GET", params=args)
+        return await client.api_call(method, json=args)
+    except SlackApiError as error:
+        response = error.response
+        if not isinstance(response, AsyncSlackResponse):
+            raise SlackError("no_answer") from None
+        code = response.data.get("error") if isinstance(response.data, dict) else None
+        if response.status_code == 429 or code in ("ratelimited", "rate_limited"):
+            wait = str(response.headers.get("Retry-After", ""))
+            raise SlackError("ratelimited", float(wait) if wait.replace(".", "", 1).isdigit() else 1) from None
+        raise SlackError(str(code) if code and response.status_code < 500 else "no_answer") from None
+    except (aiohttp.ClientError, SlackClientError, TimeoutError, OSError, AttributeError) as error:
+        # The SDK raises AttributeError for a body that is plain text.
+        raise SlackError("no_answer") from error
+
+
+class Slack:
+    """The Web API under the rate limits that all processes share."""
+
+    def __init__(self, client: AsyncWebClient, me: Identity, rates: Rates) -> None:
+        self.client, self.me, self.rates = client, me, rates
+
+    async def send(self, method: str, **args: Any) -> Json:
+        """One attempt, at once."""
+        try:
+            data = (await request(self.client, method, **args)).data
+        except SlackError as error:
+            if error.retry_after:
+                await self.rates.hold(method, error.retry_after)
+            raise
+        return data if isinstance(data, dict) else {}
+
+    async def call(self, method: str, *, attempts: int = 6, patience: float = 120, **args: Any) -> Json:
+        """For what is harmless to repeat. Waits out a Retry-After of up to `patience` seconds."""
+        for attempt in range(attempts):
+            while held := await self.rates.held(method):
+                if held > patience:
+                    raise SlackError("ratelimited")
+                await asyncio.sleep(held)
+            try:
+                return await self.send(method, **args)
+            except SlackError as error:
+                if not error.passing or attempt == attempts - 1:
+                    raise
+                if error.unclear:
+                    await asyncio.sleep(0.25 * 2**attempt)
+        raise SlackError("no_answer")
+
+    async def attempt(self, method: str, **args: Any) -> Json | None:
+        """Like `call`, for what we can do without."""
+        try:
+            return await self.call(method, **{"attempts": 3, "patience": 5, **args})
+        except SlackError:
+            return None
+
+    async def replies(self, channel: str, ts: str, oldest: str | None = None) -> list[Json]:
+        found: dict[str, Json] = {}
+        cursor = None
+        while True:
+            page = await self.call(
+                "conversations.replies",
+                channel=channel,
+                ts=ts,
+                oldest=oldest,
+                cursor=cursor,
+                limit=200,
+                include_all_metadata="true",
+            )
+            found |= {message["ts"]: message for message in page.get("messages", ())}
+            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+                return sorted(found.values(), key=lambda message: float(message["ts"]))
+
+    def link(self, channel: str, ts: str, thread: str) -> str:
+        """A message's permalink, in the form that chat.getPermalink gives, without the call."""
+        base = self.me.url.rstrip("/")
+        return f"{base}/archives/{channel}/p{ts.replace('.', '')}?thread_ts={thread}&cid={channel}"

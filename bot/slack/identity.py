@@ -1,0 +1,87 @@
+"""Finding out, before anything starts, whether Slack takes our tokens and what they allow."""
+
+import asyncio
+
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from bot.errors import SetupError
+from bot.settings import Settings
+from bot.slack.api import Identity, SlackError, request
+
+REQUIRED_SCOPES = ("app_mentions:read", "channels:history", "chat:write")
+OPTIONAL_SCOPES = {
+    "channels:read": "removal from a public channel is noticed only at the next post",
+    "chat:write.customize": "agents post under the app's name and icon, with their own name in the text",
+    "groups:history": "replies in private channels are not heard",
+    "groups:read": "removal from a private channel is noticed only at the next post",
+    "reactions:read": "a stop-sign reaction does not stop a discussion",
+    "reactions:write": "replies get no reaction",
+    "users:read": "people appear under their Slack ids",
+}
+_ADD_SCOPE = "Add it under OAuth & Permissions, then reinstall the app."
+_BOT_TOKEN = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."
+_APP_TOKEN = "Make one (xapp-…) with the scope connections:write under Basic Information → App-Level Tokens."
+
+
+def bot_token(settings: Settings, *, listens: bool = True) -> str:
+    if not settings.slack_bot_token:
+        raise SetupError(
+            f"SLACK_BOT_TOKEN is not set. {_BOT_TOKEN} To try the bot without Slack, run: roundtable playground"
+        )
+    token = settings.slack_bot_token.get_secret_value()
+    if token.startswith(("xapp-", "xoxp-")) or not (token.isascii() and token.isprintable()):
+        raise SetupError(f"SLACK_BOT_TOKEN holds something other than a bot token. {_BOT_TOKEN}")
+    if listens and not settings.slack_app_token and not settings.slack_signing_secret:
+        raise SetupError(
+            f"SLACK_APP_TOKEN is not set. {_APP_TOKEN} To take events over HTTP instead, set SLACK_SIGNING_SECRET."
+        )
+    if not settings.slack_api_url.startswith(("http://", "https://")):
+        raise SetupError("SLACK_API_URL must be an http or https URL, such as https://slack.com/api/.")
+    return token
+
+
+async def _ask(client: AsyncWebClient, method: str, setting: str, fix: str, **args: str) -> AsyncSlackResponse:
+    try:
+        async with asyncio.timeout(6):
+            return await request(client, method, **args)
+    except (SlackError, TimeoutError) as error:
+        if isinstance(error, SlackError) and not error.passing:
+            raise SetupError(f"Slack refused {setting} ({error.code}). {fix}") from None
+        raise SetupError(
+            f"Slack does not answer at {client.base_url}. Check the network, any proxy, and SLACK_API_URL."
+        ) from None
+
+
+async def identify(client: AsyncWebClient) -> Identity:
+    answer = await _ask(client, "auth.test", "SLACK_BOT_TOKEN", _BOT_TOKEN)
+    if not answer.get("bot_id"):
+        raise SetupError(f"SLACK_BOT_TOKEN belongs to a person, not to a bot. {_BOT_TOKEN}")
+    granted = answer.headers.get("x-oauth-scopes")
+    me = Identity(
+        team=answer["team_id"],
+        user=answer["user_id"],
+        bot=answer["bot_id"],
+        name=answer.get("user") or "roundtable",
+        url=answer.get("url") or "https://slack.com/",
+        enterprise=answer.get("enterprise_id"),
+        scopes=None if granted is None else frozenset(scope.strip() for scope in granted.split(",")),
+    )
+    if missing := [scope for scope in REQUIRED_SCOPES if not me.can(scope)]:
+        raise SetupError(f"The Slack app lacks the scope {', '.join(missing)}. {_ADD_SCOPE}")
+    return me
+
+
+def limitations(me: Identity) -> list[str]:
+    return [
+        f"The Slack app lacks the scope {scope}, so {effect}. {_ADD_SCOPE}"
+        for scope, effect in OPTIONAL_SCOPES.items()
+        if not me.can(scope)
+    ]
+
+
+async def check_app_token(client: AsyncWebClient, app_token: str) -> None:
+    """The SDK would retry a wrong token for ever, so it is tried here first."""
+    if not (app_token.isascii() and app_token.isprintable()):
+        raise SetupError(f"SLACK_APP_TOKEN holds something other than a token. {_APP_TOKEN}")
+    await _ask(client, "apps.connections.open", "SLACK_APP_TOKEN", _APP_TOKEN, token=app_token)

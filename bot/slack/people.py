@@ -1,0 +1,39 @@
+"""Who wrote something, and what their text says once Slack's ids are turned into names."""
+
+import asyncio
+import time
+
+from bot.slack.api import Json, Slack
+from bot.slack.reading import mentioned_users, readable
+from groupchat.events import Person
+
+_FRESH_FOR = 3600
+_MOST_KNOWN = 5000
+_MOST_MENTIONS = 20
+
+
+class People:
+    def __init__(self, slack: Slack) -> None:
+        self._slack = slack
+        self._known: dict[str, tuple[float, Json]] = {}
+
+    async def _profile(self, user: str) -> Json:
+        """Empty if Slack will not say."""
+        fetched, profile = self._known.get(user, (0, {}))
+        stale = time.time() - fetched > _FRESH_FOR and self._slack.me.can("users:read")
+        if stale and (answer := await self._slack.attempt("users.info", user=user)):
+            if len(self._known) >= _MOST_KNOWN:
+                del self._known[next(iter(self._known))]
+            profile = answer.get("user") or {}
+            self._known[user] = (time.time(), profile)
+        return profile
+
+    async def person(self, user: str) -> Person:
+        found = await self._profile(user)
+        profile = found.get("profile") or {}
+        name = profile.get("display_name") or profile.get("real_name") or found.get("real_name") or found.get("name")
+        return Person(id=user, name=" ".join(str(name or user).split())[:80])
+
+    async def plain(self, text: str) -> str:
+        people = await asyncio.gather(*map(self.person, mentioned_users(text)[:_MOST_MENTIONS]))
+        return readable(text, {person.id: person.name for person in people}).strip()

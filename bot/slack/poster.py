@@ -1,0 +1,138 @@
+"""The one function that posts, and what it takes to post exactly once through an API with no idempotency key.
+
+Each post carries its id in `metadata`. It is announced in Redis before it is sent and confirmed after. Whoever
+finds a post announced but not confirmed looks for that id in the thread before sending it again.
+"""
+
+import time
+from collections.abc import Awaitable, Callable
+
+from bot.slack.api import Json, Slack, SlackError
+from bot.slack.markup import mrkdwn
+from bot.slack.messages import Message
+from bot.store.incoming import Incoming
+from bot.store.threads import Lease
+
+RELEASE_SECONDS = 1.0
+"""A post is sent within this long of its announcement, or announced again."""
+SETTLE_SECONDS = 0.5
+"""How long a request that is already on its way is given to show up in the thread."""
+
+_EVENT_TYPE = "roundtable_post"
+_METHOD = "chat.postMessage"
+_PLAIN_PART = 750
+"""Characters that stay under Slack's 4,000 even if every one has to be escaped."""
+
+
+class Withheld(Exception):
+    """A stop came in before the post went out."""
+
+
+def post_id(message: Json) -> str | None:
+    metadata = message.get("metadata") or {}
+    return (metadata.get("event_payload") or {}).get("id") if metadata.get("event_type") == _EVENT_TYPE else None
+
+
+class Poster:
+    def __init__(self, slack: Slack, lease: Lease, pause: Callable[[float], Awaitable[None]]) -> None:
+        """`pause` sleeps, and raises if the thread has to be given up meanwhile."""
+        self._slack, self._lease, self._pause = slack, lease, pause
+        self._slot: float | None = None
+        self.last_posted = 0.0
+
+    async def slot(self) -> float:
+        """When this thread's next post may go out: about one a second in a channel, after a short burst."""
+        if self._slot is None:
+            wait = await self._slack.rates.reserve(self._lease.thread.channel, 1.05, 3)
+            self._slot = time.time() + wait
+        held = await self._slack.rates.held(_METHOD)
+        return max(self._slot, time.time() + held) if held else self._slot
+
+    async def post(self, name: str, message: Message, unless: Callable[[Incoming], bool] | None = None) -> str:
+        """Returns the post's `ts`. Raises `Withheld` if `unless` holds for any unread input."""
+        try:
+            return await self._post(name, message, unless)
+        except SlackError as error:
+            if error.shut_out or not message.source:
+                raise
+        # Slack's limits on blocks are not all documented. Plain text at least arrives.
+        starts = range(0, len(message.source), _PLAIN_PART)
+        pieces = [Message(mrkdwn(message.source[at : at + _PLAIN_PART]), [], "", message.username) for at in starts]
+        sent = [await self._post(f"{name}.{part}", piece, None) for part, piece in enumerate(pieces)]
+        return await self._lease.confirm(name, sent[0])
+
+    async def _post(self, name: str, message: Message, unless: Callable[[Incoming], bool] | None) -> str:
+        lease = self._lease
+        settle = lease.unconfirmed_for + SETTLE_SECONDS if lease.unconfirmed == name else None
+        failures = 0
+        while name not in lease.posts:
+            if settle is not None:
+                await self._pause(settle)
+                if found := await self._look(name):
+                    return await lease.confirm(name, found)
+                settle = None
+            while (wait := await self.slot() - time.time()) > 0:
+                await self._pause(wait)
+            announced = time.monotonic()
+            unread = await lease.announce(name, RELEASE_SECONDS)
+            if unless and any(map(unless, unread)):
+                raise Withheld
+            if time.monotonic() - announced > RELEASE_SECONDS:
+                continue
+            self._slot = None
+            try:
+                ts = await self._send(name, message)
+            except SlackError as error:
+                if not error.passing:
+                    raise
+                if error.unclear:
+                    lease.doubt, settle, failures = True, min(SETTLE_SECONDS * 2**failures, 30), failures + 1
+                continue
+            self.last_posted = time.time()
+            if await lease.confirm(name, ts) != ts:
+                await self._delete(ts)
+        return lease.posts[name]
+
+    async def _send(self, name: str, message: Message) -> str:
+        thread = self._lease.thread
+        answer = await self._slack.send(
+            _METHOD,
+            channel=thread.channel,
+            thread_ts=thread.ts,
+            metadata={"event_type": _EVENT_TYPE, "event_payload": {"id": f"{self._lease.birth}.{name}"}},
+            unfurl_links=False,
+            unfurl_media=False,
+            **message.arguments(),
+        )
+        if answer.get("message") and not answer["message"].get("thread_ts"):
+            # The root is gone, and Slack has put the reply in the channel itself.
+            await self._delete(answer["ts"])
+            raise SlackError("thread_not_found")
+        return str(answer["ts"])
+
+    async def _ours(self) -> list[tuple[str, str]]:
+        """The name and `ts` of each of this log's posts in the thread."""
+        while True:
+            try:
+                messages = await self._slack.replies(*self._lease.thread)
+                break
+            except SlackError as error:
+                if error.shut_out:
+                    raise
+                if not error.passing:
+                    return []
+                await self._pause(5)
+        prefix = f"{self._lease.birth}."
+        ids = ((post_id(message), message["ts"]) for message in messages if message.get("bot_id") == self._slack.me.bot)
+        return [(id_.removeprefix(prefix), ts) for id_, ts in ids if id_ and id_.startswith(prefix)]
+
+    async def _look(self, name: str) -> str | None:
+        return next((ts for found, ts in await self._ours() if found == name), None)
+
+    async def delete_duplicates(self) -> None:
+        for name, ts in await self._ours():
+            if (self._lease.posts.get(name) or await self._lease.confirm(name, ts)) != ts:
+                await self._delete(ts)
+
+    async def _delete(self, ts: str) -> None:
+        await self._slack.attempt("chat.delete", channel=self._lease.thread.channel, ts=ts, attempts=6, patience=60)
