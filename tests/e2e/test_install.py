@@ -1,0 +1,43 @@
+"""What ships: the wheel, and the manifest that the app is made from."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from bot.playground.methods import METHODS
+from bot.slack.identity import OPTIONAL_SCOPES, REQUIRED_SCOPES
+from tests.support.world import MANIFEST, ROOT
+
+SCOPES = MANIFEST["oauth_config"]["scopes"]["bot"]
+
+
+def test_the_wheel_holds_every_file_of_both_packages(tmp_path):
+    uv = shutil.which("uv") or ROOT / ".tools/bin/uv"
+    subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", tmp_path], cwd=ROOT, check=True)
+    shipped = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    files = [path for package in ("bot", "groupchat") for path in (ROOT / package).rglob("*") if path.is_file()]
+    assert {str(path.relative_to(ROOT)) for path in files if path.suffix != ".pyc"} <= shipped
+
+
+def test_the_manifest_asks_for_the_scopes_that_the_bot_uses_and_no_others():
+    assert sorted(SCOPES) == sorted((*REQUIRED_SCOPES, *OPTIONAL_SCOPES))
+    source = "".join(path.read_text() for path in (ROOT / "bot" / "slack").glob("*.py"))
+    called = [method for name, method in METHODS.items() if re.search(rf'"{name}"', source)]
+    assert {method.scope for method in called if method.scope} - {"connections:write"} <= set(SCOPES)
+
+
+def test_the_manifest_agrees_with_slacks_reference():
+    if not os.environ.get("SLACK_REFERENCE"):
+        pytest.skip("Set SLACK_REFERENCE to a folder with Slack's manifest.schema.json and events.json.")
+    reference = Path(os.environ["SLACK_REFERENCE"])
+    jsonschema.validate(MANIFEST, json.loads((reference / "manifest.schema.json").read_text()))
+    needs = {event["name"]: event.get("scopes") for event in json.loads((reference / "events.json").read_text())}
+    for event in MANIFEST["settings"]["event_subscriptions"]["bot_events"]:
+        assert not needs[event] or set(needs[event]) & set(SCOPES), event

@@ -1,0 +1,64 @@
+"""The playground as a newcomer meets it: one command, a page, and the real bot behind it."""
+
+import asyncio
+import signal
+
+import pytest
+from playwright.async_api import expect
+
+from tests.support.local_model import TEST_WEIGHTS, share_local_model
+from tests.support.scripted_model import Reply
+from tests.support.world import panel
+
+pytestmark = pytest.mark.browser
+
+
+async def open_playground(world, page, **variables):
+    program = await world.run("playground", **variables)
+    await page.goto((await program.prints(r"is at (http://\S+)"))[1])
+    return program
+
+
+async def type_in(page, box, text):
+    await page.locator(f"#{box} textarea").fill(text)
+    await page.keyboard.press("Enter")
+
+
+async def test_a_typed_reply_shapes_the_next_turn_and_the_buttons_work(world, page):
+    world.write(panel(max_turns=6))
+    never = asyncio.Event()
+    world.model.script("Go **big**.", Reply("Dropped", hold=never), "On 5k, go small.", Reply("Dropped", hold=never))
+    program = await open_playground(world, page)
+    thread = page.locator("#thread")
+
+    await type_in(page, "channel", "@roundtable should we launch?")
+    await expect(thread.locator("strong", has_text="big")).to_be_visible(timeout=30_000)
+    await world.model.until(lambda: len(world.model.calls) == 2)
+    await type_in(page, "thread", "We have only 5k.")
+    await expect(thread).to_contain_text("On 5k, go small.")
+    await world.model.until(lambda: len(world.model.calls) == 4)
+    await thread.get_by_role("button", name="Pause").click()
+    await expect(thread.get_by_role("button", name="Resume")).to_be_visible()
+    await thread.get_by_role("button", name="Stop", exact=True).click()
+    await expect(thread).to_contain_text("Stopped by You.")
+
+    assert "We have only 5k." in world.model.calls[2].user
+    assert world.slack.calls == [], "the playground must ignore the Slack settings"
+    program.signal(signal.SIGINT)
+    assert await program.exit_status() == 0
+
+
+@pytest.mark.local_model
+@pytest.mark.xdist_group("local_model")
+@pytest.mark.timeout(400)
+async def test_with_nothing_configured_the_local_model_talks_until_told_to_stop(world, page, local_model_dir):
+    share_local_model(local_model_dir, world.folder / "data")
+    nothing = dict.fromkeys(("OPENAI_API_KEY", "OPENAI_BASE_URL", "ROUNDTABLE_MODEL", "REDIS_URL"))
+    await open_playground(world, page, ROUNDTABLE_LOCAL_MODEL=TEST_WEIGHTS, **nothing)
+    thread = page.locator("#thread")
+
+    await type_in(page, "channel", "@roundtable should we open on Sundays?")
+    await expect(page.locator("#model-title")).to_contain_text("SmolLM2", timeout=60_000)
+    await expect(thread.locator(".name", has_text="Advocate")).to_be_visible(timeout=300_000)
+    await type_in(page, "thread", "stop")
+    await expect(thread).to_contain_text("Ended: stopped", timeout=30_000)

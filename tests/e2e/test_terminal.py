@@ -1,0 +1,67 @@
+"""`roundtable ask`."""
+
+import asyncio
+import json
+
+from tests.support.scripted_model import Failure, Reply
+from tests.support.world import panel
+
+
+def events(program, *kinds):
+    lines = [json.loads(line) for line in program.output.splitlines()]
+    return [line for line in lines if not kinds or line["type"] in kinds]
+
+
+async def test_with_input_closed_it_runs_to_the_end_and_needs_neither_redis_nor_slack(world):
+    world.write(panel(max_turns=2, closing="summary"))
+    world.model.script("Yes, now.", "No.", "They differ.")
+    file = world.folder / "panels" / "trio.yml"
+    program = await world.run("ask", "Go?", "--panel", file, "--json", REDIS_URL="nonsense", SLACK_BOT_TOKEN=None)
+
+    assert await program.exit_status() == 0
+    assert events(program, "turn", "closing") == [
+        {"type": "turn", "speaker": "Ann", "text": "Yes, now."},
+        {"type": "turn", "speaker": "Bob", "text": "No."},
+        {"type": "closing", "speaker": "Chair", "text": "They differ."},
+    ]
+    assert "".join(line["text"] for line in events(program, "delta") if line["speaker"] == "Ann") == "Yes, now."
+    assert events(program)[-1].items() >= {"type": "ended", "reason": "max_turns"}.items()
+
+
+async def test_a_typed_line_joins_in_and_stop_stops(world):
+    world.write(panel())
+    never = asyncio.Event()
+    world.model.script(Reply("Spend it all.", hold=never), "With 5k, a pilot.", Reply("Well then", hold=never))
+    program = await world.run("ask", "Go?", stdin=asyncio.subprocess.PIPE)
+
+    await world.model.until(lambda: world.model.calls)
+    program.process.stdin.write(b"We have only 5k.\n")
+    await world.model.until(lambda: len(world.model.calls) == 3)
+    program.process.stdin.write(b"Stop!\n")
+
+    assert await program.exit_status() == 0
+    assert "We have only 5k." in world.model.calls[1].user
+    assert "Ann\nWith 5k, a pilot.\n" in program.output and "Ended: stopped" in program.output
+
+
+async def test_with_input_closed_a_wait_times_out_at_once(world):
+    world.write(panel(selection="manual"))
+    program = await world.run("ask", "Go?", "--json")
+    assert await program.exit_status() == 0
+    assert [line.get("reason", line["type"]) for line in events(program)] == ["waiting", "timed_out"]
+
+
+async def test_a_failure_is_the_last_line_and_the_exit_status(world):
+    world.write(panel())
+    world.model.script(Failure(404, {"error": {"message": "secret detail", "code": "model_not_found"}}))
+    program = await world.run("ask", "Go?", "--json")
+    assert await program.exit_status() == 1
+    ended = events(program)[-1]
+    assert ended["reason"] == "failed" and "scripted" in ended["detail"] and "secret" not in program.output
+
+
+async def test_an_unknown_panel_or_an_empty_topic_is_refused(world):
+    unknown, empty = await world.run("ask", "Go?", "--panel", "nope"), await world.run("ask", " ")
+    assert (await unknown.exit_status(), await empty.exit_status()) == (1, 1)
+    assert 'no panel named "nope"' in unknown.output and "debate" in unknown.output
+    assert "The topic is empty" in empty.output
