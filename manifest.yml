@@ -2,7 +2,7 @@
 display_information:
   name: Roundtable
   description: A panel of persona agents discusses your question in the thread.
-  background_color: "#2b2350"
+  background_color: "#0f6b63"
 features:
   bot_user:
     display_name: roundtable

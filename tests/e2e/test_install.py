@@ -38,6 +38,7 @@ def test_the_manifest_agrees_with_slacks_reference():
         pytest.skip("Set SLACK_REFERENCE to a folder with Slack's manifest.schema.json and events.json.")
     reference = Path(os.environ["SLACK_REFERENCE"])
     jsonschema.validate(MANIFEST, json.loads((reference / "manifest.schema.json").read_text()))
-    needs = {event["name"]: event.get("scopes") for event in json.loads((reference / "events.json").read_text())}
+    events = json.loads((reference / "events.json").read_text())
+    needs = {event["name"]: [scope.replace(".", ":") for scope in event.get("scopes", ())] for event in events}
     for event in MANIFEST["settings"]["event_subscriptions"]["bot_events"]:
         assert not needs[event] or set(needs[event]) & set(SCOPES), event
