@@ -43,11 +43,11 @@ class Driver:
             except SlackError as error:
                 rest_until = await self._give_up(error)
         except Leaving:
-            rest_until = time.time()
+            # What is said during a restart may reach nobody, so the next worker reads the thread first.
+            rest_until, self._lease.doubt = time.time(), True
         finally:
             await self._stage.close()
-        await self._lease.release(rest_until)
-        return rest_until
+        return await self._lease.release(rest_until)
 
     async def _work(self) -> float | None:
         lease, runner = self._lease, self.runner

@@ -75,6 +75,8 @@ class Worker:
         await services.schedule.set([thread], rest_until)
 
     async def _drive(self, lease: Lease) -> float | None:
+        # The job before this one may have taken the thread off the schedule, where a channel's stop looks for it.
+        await self._services.schedule.set([lease.thread], time.time() + self._lease_seconds + 1)
         events = await threads.read_log(lease.db, lease.thread)
         driver = self._drivers[lease.thread] = Driver(self._services, lease, events, self._leaving)
         del events

@@ -60,6 +60,9 @@ class Intake:
                 if event.get("reaction") in _STOP_SIGNS and user != self.me.user:
                     stop = _act("stop", event.get("event_ts"), user)
                     await self.store(await threads.thread_of(self.db, channel, ts), stop)
+            case {"type": "message", "channel": str(channel), "message": {"subtype": "tombstone", "ts": str(root)}}:
+                # Slack repeats this whenever the thread gains a reply, so all of them count as one.
+                await self.store(Thread(channel, root), _act("removed", event.get("event_ts"), id_="tombstone"))
             case {"type": "channel_left" | "group_left", "channel": str(channel)}:
                 await self.to_all(channel, _act("removed", event.get("event_ts")))
 
@@ -80,6 +83,8 @@ class Intake:
             if not incoming.mentioned:
                 return
             if says_stop(incoming) and await self.to_all(channel, _act("stop", incoming.id, incoming.user)):
+                # Its twin event may come after those runs have ended, and must not be told that none is running.
+                await threads.mark_seen(self.db, thread, incoming.id)
                 return
         await self.store(thread, incoming, opens=incoming.mentioned)
 
@@ -98,8 +103,7 @@ class Intake:
             await self.jobs.add(thread)
 
 
-def _act(kind: str, ts: str | None, user: str = "", text: str = "") -> Incoming:
+def _act(kind: str, ts: str | None, user: str = "", text: str = "", *, id_: str = "") -> Incoming:
     sent = float(ts or time.time())
-    return Incoming.model_validate(
-        {"kind": kind, "id": f"{kind}:{user}:{ts or sent}:{text}", "sent": sent, "user": user, "text": text}
-    )
+    id_ = id_ or f"{kind}:{user}:{ts or sent}:{text}"
+    return Incoming.model_validate({"kind": kind, "id": id_, "sent": sent, "user": user, "text": text})

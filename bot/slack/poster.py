@@ -58,7 +58,7 @@ class Poster:
         # Slack's limits on blocks are not all documented. Plain text at least arrives.
         starts = range(0, len(message.source), _PLAIN_PART)
         pieces = [Message(mrkdwn(message.source[at : at + _PLAIN_PART]), [], "", message.username) for at in starts]
-        sent = [await self._post(f"{name}.{part}", piece, None) for part, piece in enumerate(pieces)]
+        sent = [await self._post(f"{name}.{n}", piece, None if n else unless) for n, piece in enumerate(pieces)]
         return await self._lease.confirm(name, sent[0])
 
     async def _post(self, name: str, message: Message, unless: Callable[[Incoming], bool] | None) -> str:

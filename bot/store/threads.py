@@ -52,6 +52,11 @@ async def put(db: Database, thread: Thread, incoming: Incoming, *, opens: bool, 
     return bool(await db.script(_PRELUDE + source, _keys(db, thread), db.retention, *args))
 
 
+async def mark_seen(db: Database, thread: Thread, id_: str) -> None:
+    """Keeps any later delivery of something that has been dealt with elsewhere out of the inbox."""
+    await db.script(_PRELUDE + "redis.call('SADD', seen, ARGV[2]); keep()", _keys(db, thread), db.retention, id_)
+
+
 def _restore(records: list[str], texts: dict[str, str]) -> list[e.Event]:
     return [
         event.model_copy(update={"text": texts.get(id_, "")}) if (id_ := _text_id(event)) else event
@@ -167,15 +172,17 @@ class Lease:
     async def check(self) -> None:
         await self._run("")
 
-    async def release(self, rest_until: float | None) -> None:
-        """Nothing needs doing until then, or ever, unless input comes."""
+    async def release(self, rest_until: float | None) -> float | None:
+        """Nothing needs doing until then, or ever, unless input comes. Returns that time, or now if there is doubt."""
         source = """
         redis.call('HDEL', meta, 'fence', 'takeovers')
         redis.call('HSET', meta, 'shown', ARGV[3], 'rest', ARGV[4])
         if ARGV[5] == '1' then redis.call('HSET', meta, 'doubt', 1) end
         if redis.call('HEXISTS', meta, 'doubt') == 1 then redis.call('HSET', meta, 'rest', 0) end
+        return redis.call('HEXISTS', meta, 'doubt')
         """
-        await self._run(source, self.shown, "" if rest_until is None else rest_until, int(self.doubt))
+        doubt = await self._run(source, self.shown, "" if rest_until is None else rest_until, int(self.doubt))
+        return time.time() if doubt else rest_until
 
 
 async def acquire(db: Database, thread: Thread, fence: str) -> Lease | float | None:
