@@ -1,7 +1,11 @@
-"""The real program, in a process of its own, between a stand-in Slack, a scripted model and a real Redis."""
+"""The real bot between a stand-in Slack, a scripted model and a real Redis.
+
+`World.serve` runs it as a process. `World.start` runs the same bot in the test's own loop, which starts far sooner.
+"""
 
 import asyncio
 import itertools
+import logging
 import os
 import re
 import signal
@@ -13,10 +17,13 @@ import pytest
 import redis
 from ruamel.yaml import YAML
 
+from bot.embedded.progress import unreported
 from bot.playground import StandIn
 from bot.playground.workspace import GENERAL
+from bot.serve import load_panels, running_bot
+from bot.settings import Settings
 from groupchat.files import dump_yaml
-from tests.support.scripted_model import ScriptedModel
+from tests.support.scripted_model import Reply, ScriptedModel
 
 ROOT = Path(__file__).parents[2]
 MANIFEST = YAML(typ="safe").load(ROOT / "manifest.yml")
@@ -27,6 +34,11 @@ def panel(name="trio", agents=("Ann", "Bob", "Cy"), **keys):
     cast = [{"name": a, "instructions": f"Duty of {a}."} if isinstance(a, str) else a for a in agents]
     plain = {"selection": "round_robin", "closing": "none", "max_turns": 3, "pace": 0}
     return {"name": name, "agents": cast, **{k: v for k, v in (plain | keys).items() if v is not None}}
+
+
+def held(text="Never finished."):
+    """A reply that stays half written until its `hold` is set."""
+    return Reply(text, hold=asyncio.Event())
 
 
 def speaker(call):
@@ -154,6 +166,7 @@ class World:
     def __init__(self, slack, model, redis_url, folder):
         self.slack, self.model, self.redis_url, self.folder = slack, model, redis_url, folder
         self.programs = []
+        self._bots = []
         slack.subscriptions = MANIFEST["settings"]["event_subscriptions"]["bot_events"]
         slack.scopes = MANIFEST["oauth_config"]["scopes"]["bot"]
         slack.retry_delays = (0, 1, 2, 4, 8)
@@ -194,6 +207,42 @@ class World:
         program.url = (await program.prints(r"Ready on (http://\S+)"))[1]
         return program
 
+    async def start(self, *panels, config=None, **variables):
+        """Runs the bot in this loop, with the settings that `serve` would have, until the test ends."""
+        self.write(*panels, **config or {})
+        settings = Settings.model_validate(self.environment(**variables))
+        ready = asyncio.Event()
+
+        async def run():
+            async with running_bot(settings, *load_panels(settings), unreported, settings.data_dir) as bot:
+                ready.set()
+                await bot.watch()
+
+        self._bots.append(task := asyncio.create_task(run()))
+        await self.slack.until(lambda: task.result() if task.done() else ready.is_set())
+
+    async def stop(self):
+        """Shuts down the bots that `start` began."""
+        bots, self._bots = self._bots, []
+        for task in bots:
+            task.cancel()
+        for outcome in await asyncio.gather(*bots, return_exceptions=True):
+            if isinstance(outcome, Exception):
+                raise outcome
+
+    async def called(self, count):
+        """Waits until the model has had this many calls in all, and gives the last of them."""
+        await self.model.until(lambda: len(self.model.calls) >= count)
+        return self.model.calls[count - 1]
+
+    async def midway(self, *then, **how):
+        """A new discussion in which Ann has said "One." and Bob is still writing. `then` is scripted after that."""
+        before = len(self.model.calls)
+        self.model.script("One.", held(), *then)
+        talk = self.mention(**how)
+        await self.called(before + 2)
+        return talk
+
     def numbered(self):
         """Has the model answer every call with a line that is its own."""
         count = itertools.count(1)
@@ -216,7 +265,7 @@ class World:
 
 
 @pytest.fixture
-async def world(redis_url, tmp_path):
+async def world(redis_url, tmp_path, caplog):
     """Every test also proves that nobody was pinged, nothing crashed and every thread's keys expire."""
     async with AsyncExitStack() as stack:
         slack = await stack.enter_async_context(StandIn(rates=False))
@@ -227,6 +276,9 @@ async def world(redis_url, tmp_path):
             for program in made.programs:
                 await program.kill()
                 print(program.output)
+            await made.stop()
+        crashes = [r for r in caplog.get_records("call") if r.exc_info and r.levelno >= logging.ERROR]
+        assert [record for record in crashes if record.name.startswith(("bot", "groupchat"))] == []
         assert slack.pings == []
         assert not any("Traceback" in program.output for program in made.programs)
         with redis.Redis.from_url(redis_url) as client:
