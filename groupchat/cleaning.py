@@ -16,7 +16,6 @@ _OWN_FRAME = re.compile(r"\A\s*<(?:agent|closing)\b[^>\n]*>")
 _FRAME = re.compile(rf"(?<!`)</(?:{FRAMES})>|^\s*<(?:{FRAMES})(?: \w+=[^>\n]*)?>")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_LONGEST_LABEL = 72
 
 
 def printable(text: str) -> str:
@@ -50,10 +49,18 @@ def lines_outside_code(text: str) -> Iterator[tuple[str, bool]]:
 
 def spoken(text: str, speaker: str, others: tuple[str, ...]) -> str:
     """The speaker's own words, up to the first line written in someone else's name."""
+    return _own_lines(_unframed(text), speaker, others)
+
+
+def _unframed(text: str) -> str:
+    return _OWN_FRAME.sub("", without_thinking(text)).lstrip()
+
+
+def _own_lines(text: str, speaker: str, others: tuple[str, ...]) -> str:
     label = _label((speaker, *others))
     kept: list[str] = []
     foreign = False
-    for line, prose in lines_outside_code(_OWN_FRAME.sub("", without_thinking(text)).lstrip()):
+    for line, prose in lines_outside_code(text):
         if prose and (frame := _FRAME.search(line)):
             kept.append("" if foreign else line[: frame.start()])
             break
@@ -91,12 +98,15 @@ class Draft:
         if self._plain and "<" not in chunk and chunk.isprintable():
             self._shown += chunk
             return chunk, False
-        settled = re.sub(r"<[^>\n]{0,80}\Z", "", self._raw)
-        line = settled[settled.rfind("\n") + 1 :]
-        if len(line) < _LONGEST_LABEL and self._may_be_label(line):
-            settled = settled[: len(settled) - len(line)]
-        visible = spoken(settled, self._speaker, self._others)
-        self._plain = settled == self._raw and bool(line.strip()) and visible.endswith(line.lstrip()[-20:])
+        settled = re.sub(r"</?(?:[A-Za-z][^<>\n]{0,80})?\Z", "", self._raw)
+        text = _unframed(settled)
+        line = f"{text}.".splitlines()[-1][:-1]
+        held = self._may_be_label(line)
+        visible = _own_lines(text.removesuffix(line) if held else text, self._speaker, self._others)
+        # More of this line needs no cleaning only if one more letter would come through as it is.
+        self._plain = (
+            not held and settled == self._raw and spoken(f"{settled}x", self._speaker, self._others) == f"{visible}x"
+        )
         shown, self._shown = self._shown, visible
         return (visible[len(shown) :], False) if visible.startswith(shown) else (visible, True)
 

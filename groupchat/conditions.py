@@ -51,7 +51,7 @@ def met(run: Run, condition: Condition) -> Reason | None:
         words = re.compile(names.any_of(condition.says), re.IGNORECASE)
         test(any(map(words.search, run.just_said)))
     if condition.phrase:
-        test(closing_line(last.text or "") == names.canonical(condition.phrase), Reason.STOP_PHRASE)
+        test(closing_line(last.text or "") == closing_line(condition.phrase), Reason.STOP_PHRASE)
     if condition.speaker:
         test(last.speaker in condition.speaker)
     if condition.check:
@@ -80,8 +80,10 @@ def met(run: Run, condition: Condition) -> Reason | None:
 def _all_agree(run: Run) -> bool:
     """Every persona has agreed in so many words, with nothing else said by anyone since the first did."""
     agreeing = set()
-    for move in reversed([move for move in run.moves[-4 * len(run.panel.agents) :] if move.text is not None]):
-        if closing_line(move.text or "") not in _AGREEMENTS:
+    for move in reversed(run.moves[run.uninformed :]):
+        if move.text is None:
+            continue
+        if closing_line(move.text) not in _AGREEMENTS:
             break
         agreeing.add(move.speaker)
     return all(agent.name in agreeing for agent in run.panel.personas)

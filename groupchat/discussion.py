@@ -48,9 +48,14 @@ class _Memory:
         self.inbox: deque[e.Event] = deque()
 
     async def take(self, state: State) -> Sequence[e.Event] | None:
-        if not self.inbox:
-            return None
-        self.log.append(self.inbox.popleft().model_copy(update={"at": time.time()}))
+        return self.read(state) if self.inbox else None
+
+    def read(self, state: State) -> Sequence[e.Event]:
+        """Once a run is over there is nothing to command, so a second stop is not a second ending."""
+        event = self.inbox.popleft()
+        if not state.live and not isinstance(event, e.Opened | e.Said):
+            return ()
+        self.log.append(event.model_copy(update={"at": time.time()}))
         return self.log[-1:]
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
@@ -140,6 +145,12 @@ class Discussion:
             task.cancel()
             await asyncio.wait([task])
             self._state, self._runner = runner.state, None
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Input that no runner was there to read belongs to the run that it was meant for, never to the next."""
+        while self._memory.inbox:
+            self._state = fold(self._memory.read(self._state), self._state)
 
     def _open(self, topic: str | None, seed: int | None) -> None:
         if self._runner:
@@ -150,9 +161,10 @@ class Discussion:
             return
         check_topic(topic)
         seed = secrets.randbits(32) if seed is None else seed
-        self._memory.inbox.appendleft(e.Opened(text=topic.strip(), panel=self._panel, seed=seed, by=_person("User")))
         if self._state.live:
-            self._memory.inbox.appendleft(e.Ended(reason=e.Reason.STOPPED))
+            self.stop()
+            self._catch_up()
+        self._memory.inbox.appendleft(e.Opened(text=topic.strip(), panel=self._panel, seed=seed, by=_person("User")))
 
     async def _drive(self, runner: Runner) -> None:
         while (deadline := await runner.run()) is not None:

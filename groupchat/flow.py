@@ -68,9 +68,11 @@ def _check_in(state: State, run: Run) -> Steps:
 
 
 def _closing(state: State, run: Run, talk_ended: e.TalkEnded) -> Steps:
+    ended = e.Ended(reason=termination.final_reason(run, talk_ended), detail=talk_ended.detail)
+    if run.closing:
+        return record(ended)
     if run.unheard and not run.encore:
         return record(e.Reopened())
-    ended = e.Ended(reason=termination.final_reason(run, talk_ended), detail=talk_ended.detail)
     card = close(run, talk_ended.reason)
     return record(card, ended) if isinstance(card, e.Closing) else card or record(ended)
 

@@ -54,7 +54,8 @@ def admit(state: State, run: Run, asks: Sequence[Ask], describe: Describe) -> li
             each = model.price.of(Usage(0, 1))
             by_money = min(longest, int(left / each)) if each else (longest if left >= 0 else 0)
         output = min(by_tokens, by_money)
-        if output < min(longest, _least_output(run, model)):
+        # A short closing is better than none, however long the last turn was.
+        if output < min(longest, _LEAST_OUTPUT if run.talk_ended else _least_output(run, model)):
             cap = f"{budget.tokens:,} tokens" if by_tokens <= by_money else cards.dollars(budget.usd)
             return e.Refused(keys=tuple(ask.key for ask in asks), message=f"This panel may spend {cap} a run.")
         calls.append(_call(number, ask, model, prompt, Usage(size, output)))

@@ -183,14 +183,17 @@ class Panel(Definition):
 
     @model_validator(mode="before")
     @classmethod
-    def _implied(cls, keys: Any) -> Any:
+    def _implied(cls, keys: Any, info: ValidationInfo) -> Any:
         """A pattern, weights or a function spell out who speaks, repeats included."""
         if not isinstance(keys, dict):
             return keys
         keys = dict(keys)
         selection = keys.get("selection")
         if callable(selection) or (isinstance(selection, str) and ":" in selection):
-            keys["chooser"] = keys.pop("selection")
+            try:
+                keys["chooser"] = Function.read(keys.pop("selection"), info.context)
+            except ValueError as error:
+                raise Mistake(str(error), "selection") from error
         for key, method in (("pattern", "pattern"), ("weights", "weighted"), ("chooser", "auto")):
             if keys.get(key):
                 keys = {"selection": method, "allow_repeat": True} | keys

@@ -1,5 +1,6 @@
 """Carrying out one step, and turning whatever comes of it into the event that answers it."""
 
+import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -118,7 +119,8 @@ async def consult(step: Consult, state: State, run: Run) -> e.Consulted:
         eligible=step.eligible or run.panel.names,
     )
     try:
-        value = await functions.call(step.function.resolve(), view)
+        async with asyncio.timeout(run.panel.wait_timeout):
+            value = await functions.call(step.function.resolve(), view)
     except Exception as error:
         log.exception("The panel's function %s failed", step.function.reference)
         name = step.function.reference.rpartition(":")[2]

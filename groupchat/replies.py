@@ -24,7 +24,9 @@ def is_pass(text: str) -> bool:
 
 
 def closing_line(text: str) -> str:
-    return names.canonical(text.rstrip().rpartition("\n")[2])
+    """In one spelling, but with its question mark: "Agreed?" agrees to nothing."""
+    line = text.rstrip().rpartition("\n")[2]
+    return names.canonical(line) + "?" * ("?" in line or "？" in line)
 
 
 def _json(text: str) -> dict[str, Any]:

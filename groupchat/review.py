@@ -31,23 +31,24 @@ def refuse_mistakes(panel: Panel) -> None:
     _refuse_unreachable(panel)
 
 
-def _references(panel: Panel) -> Iterator[tuple[str, Place]]:
-    def within(condition: Condition | None, *place: str | int) -> Iterator[tuple[str, Place]]:
-        for part in condition.walk() if condition else ():
-            yield from ((name, place) for name in part.speaker)
+def _conditions(panel: Panel) -> Iterator[tuple[Condition, Place]]:
+    roots: list[tuple[Condition | None, Place]] = [(panel.stop_when, ("stop_when",))]
+    roots += [(rule.when, ("rules", index, "when")) for index, rule in enumerate(panel.rules)]
+    roots += [(edge.when, ("graph", index, "when")) for index, edge in enumerate(panel.graph)]
+    return ((part, place) for root, place in roots if root for part in root.walk())
 
+
+def _references(panel: Panel) -> Iterator[tuple[str, Place]]:
     if panel.first:
         yield panel.first, ("first",)
     yield from ((name, ("pattern", index)) for index, name in enumerate(panel.pattern))
     yield from ((name, ("weights", name)) for name in panel.weights)
-    yield from within(panel.stop_when, "stop_when")
+    yield from ((name, place) for part, place in _conditions(panel) for name in part.speaker)
     for index, rule in enumerate(panel.rules):
         yield rule.speaker, ("rules", index, "speaker")
-        yield from within(rule.when, "rules", index, "when")
     for index, edge in enumerate(panel.graph):
         yield edge.source, ("graph", index, "from")
         yield from ((name, ("graph", index, "to")) for name in edge.to)
-        yield from within(edge.when, "graph", index, "when")
 
 
 def _refuse_idle_keys(panel: Panel) -> None:
@@ -72,14 +73,12 @@ def _refuse_idle_keys(panel: Panel) -> None:
         ),
         (panel.chooser and selection != "auto", "chooser", f"remove this or selection: {selection}"),
         (panel.criteria and not checked, "criteria", f"this {needs_checker}"),
-        (
-            any(part.check for part in panel.conditions) and not checked,
-            "agents",
-            f"a condition {needs_checker}",
-        ),
     ):
         if wrong:
             raise Mistake(message, key)
+    for part, place in _conditions(panel):
+        if part.check and not checked:
+            raise Mistake(f"this condition {needs_checker}", *place)
 
 
 def _refuse_unreachable(panel: Panel) -> None:

@@ -15,7 +15,7 @@ Eligible = tuple[str, ...]
 
 def choose(state: State, run: Run) -> Steps:
     panel = run.panel
-    last = run.moves[-1].speaker if run.moves else None
+    last = run.talk[-1].speaker if run.talk else None
     edges = [edge for edge in panel.edges if edge.source == last]
     if steps := conditions.consult(run, [edge.when for edge in edges]):
         return steps
@@ -31,9 +31,7 @@ def choose(state: State, run: Run) -> Steps:
         return _chosen(asked, "asked by a person")
     if panel.first and not last:
         return _chosen(panel.first, "first", _slot(run, (panel.first,)))
-    if not panel.allow_repeat:
-        allowed = tuple(name for name in allowed if name != last) or allowed
-    eligible = tuple(name for name in allowed if name not in run.passed)
+    eligible = _fresh(run, allowed)
     if not eligible:
         return end_talk(state, run, Reason.CONVERGED)
     rules = [rule for rule in panel.rules if rule.speaker in eligible]
@@ -46,6 +44,16 @@ def choose(state: State, run: Run) -> Steps:
     if len(eligible) == 1 and not panel.pattern:
         return _chosen(eligible[0], "only one eligible")
     return _METHODS[panel.selection](state, run, eligible)
+
+
+def _fresh(run: Run, allowed: Eligible) -> Eligible:
+    """Without those who have passed, or would follow their own turn though another could have spoken."""
+    barred = set(run.passed)
+    # A pass posts nothing, so it does not part two turns of one speaker, unless a person has come between.
+    moves = (move for move in reversed(run.moves) if move.text is not None or not run.alone)
+    if not run.panel.allow_repeat and len(allowed) > 1 and (last := next(moves, None)):
+        barred.add(last.speaker)
+    return tuple(name for name in allowed if name not in barred)
 
 
 def _chosen(speaker: str, why: str, slot: int | None = None) -> Steps:

@@ -82,6 +82,8 @@ class Run:
     """The last turn, or the topic, and the replies since."""
     alone: int = 0
     """Turns since a person last took part."""
+    uninformed: int = 0
+    """How many of the first moves were made blind, or without the latest reply."""
 
     epoch: int = 0
     chosen: e.Chosen | None = None
@@ -119,6 +121,11 @@ class Run:
     @property
     def spent(self) -> Spent:
         return reduce(lambda sum_, call: sum_.plus(call.tokens, call.usd), self.calls.values(), self.settled)
+
+    @property
+    def talk(self) -> tuple[Move, ...]:
+        """The moves after the blind openings."""
+        return self.moves[len(_openers(self.panel)) :]
 
     def key(self, name: str) -> str:
         return f"{self.number}.{self.epoch}/{name}"
@@ -190,11 +197,13 @@ def _name(event: e.Input) -> str:
     return event.by.name if event.by else "Someone"
 
 
+def _openers(panel: Panel) -> tuple[str, ...]:
+    return tuple(agent.name for agent in panel.personas)[: panel.max_turns] if panel.opening == "blind" else ()
+
+
 def _opened(event: e.Opened, number: int, start: int) -> Run:
-    panel = event.panel
-    openers = tuple(agent.name for agent in panel.personas if panel.opening == "blind")[: panel.max_turns]
     asked = (event.to,) if event.to else ()
-    return Run(event, number, start, event.at, openers, just_said=(event.text,), asked=asked)
+    return Run(event, number, start, event.at, _openers(event.panel), just_said=(event.text,), asked=asked)
 
 
 def _advanced(run: Run, event: e.Event) -> Run:
@@ -239,7 +248,9 @@ def _afresh(run: Run) -> Run:
 
 
 def _without(run: Run, *kinds: str) -> Run:
-    return replace(run, waits={key: wait for key, wait in run.waits.items() if wait.kind not in kinds})
+    """Closes these waits. One that has just timed out must not settle the next of its kind."""
+    waits = {key: wait for key, wait in run.waits.items() if wait.kind not in kinds}
+    return replace(run, waits=waits, answers={key: answer for key, answer in run.answers.items() if key not in kinds})
 
 
 def _interrupted(run: Run, by: tuple[str, ...]) -> Run:
@@ -259,7 +270,7 @@ def _replied(run: Run, said: e.Said) -> Run:
     if (wait := run.wait_of("seat")) and wait.speaker:
         run = _moved(run, Move(wait.speaker, said.text))
     else:
-        run = replace(_interrupted(run, by), just_said=(*run.just_said[-20:], said.text))
+        run = replace(_interrupted(run, by), just_said=(*run.just_said[-20:], said.text), uninformed=len(run.moves))
     run = _asking(_without(run, "feedback", "ending"), said.to)
     return replace(run, unheard=run.unheard + by, passed=(), alone=0)
 
@@ -269,12 +280,12 @@ def _commanded(run: Run, event: e.Commanded) -> Run:
         return replace(run, paused=True, steered=event.sent, redos=0)
     if event.command == "continue" and not run.paused and (wait := run.wait_of("feedback", "ending")):
         return _answered(run, e.Answered(wait=wait.id, choice="continue", by=event.by))
-    run = replace(_without(run, "pause"), paused=False, steered=event.sent, alone=0)
+    run = replace(_without(run, "pause", "feedback"), paused=False, steered=event.sent, alone=0)
     if event.command == "wrap_up" and not run.talk_ended:
         run = _talk_ended(run, e.TalkEnded(reason=e.Reason.WRAPPED_UP))
         return replace(run, unheard=(), asked=())
     if event.command == "next" and event.to and not (run.chosen and run.chosen.speaker == event.to):
-        run = _without(_interrupted(run, (_name(event),)), "feedback", "ending", "seat")
+        run = _without(_interrupted(run, (_name(event),)), "pick", "ending", "seat")
         return replace(run, asked=(event.to,), unheard=(*run.unheard, _name(event)))
     return run
 
@@ -319,6 +330,7 @@ def _moved(run: Run, move: Move) -> Run:
         moves=(*run.moves, move),
         turns=run.turns + spoke,
         alone=run.alone + spoke,
+        uninformed=run.uninformed if heard else len(run.moves) + 1,
         slot=run.chosen.slot if run.chosen and run.chosen.slot is not None else run.slot,
         passed=() if spoke else (*run.passed, move.speaker),
         just_said=run.just_said if move.text is None else (move.text,),

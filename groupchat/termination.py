@@ -28,7 +28,7 @@ def capped(state: State, run: Run) -> Steps:
 def concluded(state: State, run: Run) -> Steps:
     """The panel's own ways to finish. None applies while a person is waiting for an answer."""
     panel = run.panel
-    if run.unheard or not run.moves or run.encore:
+    if run.unheard or not run.turns or run.encore:
         return ()
     if panel.drafts and (check := approval(run)) and check.approved:
         return end_talk(state, run, Reason.APPROVED)
@@ -43,10 +43,12 @@ def concluded(state: State, run: Run) -> Steps:
 
 
 def end_talk(state: State, run: Run, reason: Reason) -> Steps:
-    """Asks a person first, where the panel or the last speaker wants that."""
+    """Asks a person first, where the panel or the last speaker wants that. A reopened talk keeps its reason."""
+    if run.encore:
+        return record(run.encore[1])
     speaker = run.panel.agent(run.moves[-1].speaker) if run.moves else None
     mode = (speaker and speaker.human_input) or run.panel.human_input
-    asks = mode == "terminate" and not run.unheard and not run.encore
+    asks = mode == "terminate" and not run.unheard
     return (asks and wait_for(state, run, "ending", ("continue", "finish"))) or record(e.TalkEnded(reason=reason))
 
 

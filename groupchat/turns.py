@@ -20,7 +20,9 @@ def take(state: State, run: Run, agent: Agent) -> Steps:
         review = replies.read_review(text, tasks.criteria(run.panel))
         check = e.Check(approved=review.approved, open_points=review.open_points)
         return record(e.Turn(speaker=agent.name, text=cards.review(review), check=check))
-    return record(e.Passed(speaker=agent.name) if replies.is_pass(text) else e.Turn(speaker=agent.name, text=text))
+    # A maker cannot pass, or there might be an approval with no draft.
+    passes = replies.is_pass(text) and not run.panel.drafts
+    return record(e.Passed(speaker=agent.name) if passes else e.Turn(speaker=agent.name, text=text))
 
 
 def finished(steps: Steps) -> bool:
