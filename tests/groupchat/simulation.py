@@ -1,0 +1,106 @@
+"""The real runner between a journal in memory, a model in process and a clock that never has to be waited for."""
+
+import asyncio
+import json
+import random
+from collections import deque
+from unittest.mock import patch
+
+from groupchat import events as e
+from groupchat.models import Completion, Fault, ModelError, ModelInfo, Price, Usage, estimate_tokens
+from groupchat.runner import Runner
+from groupchat.state import fold
+
+LINES = ("PASS", "Thanks!", "Fine.\nAGREED", "DONE", "A bug, @Bob?", "@Ann?", "APPROVED", "NOT APPROVED", "")
+LONGEST_LOG = 1500
+
+
+class Simulation:
+    """It is the runner's journal, stage, models and clock at once. `inputs` are (events to let pass, input)."""
+
+    on_delta = None
+
+    def __init__(self, log, inputs, seed, failures):
+        self.log, self.inbox, self.billed = list(log), deque(), []
+        self.stop_stored_at = None
+        """The length of the log when a stop reached the inbox."""
+        self._inputs, self._since = deque(inputs), len(log)
+        self._dice, self._failures = random.Random(seed), failures
+        self._now = max(event.at for event in log)
+        self.runner = Runner(fold(log), self, self, self)
+
+    def play(self):
+        async def drive():
+            async with asyncio.timeout(20):
+                while (deadline := await self.runner.run()) is not None:
+                    if self._inputs:
+                        self._deliver()
+                    else:
+                        self._now = deadline
+
+        with patch("groupchat.runner.time", self):
+            asyncio.run(drive())
+        return self
+
+    def time(self):
+        self._now += 3  # Longer than any pause between retries.
+        return self._now
+
+    def _deliver(self):
+        _, event = self._inputs.popleft()
+        if isinstance(event, e.Ended) and self.stop_stored_at is None:
+            self.stop_stored_at = len(self.log)
+        self.inbox.append(event)
+        self._since = len(self.log)
+
+    def _people_write(self):
+        while self._inputs and len(self.log) - self._since >= self._inputs[0][0]:
+            self._deliver()
+            if self._dice.random() < 0.7:  # A nudge can be lost.
+                self.runner.nudge()
+
+    async def take(self, state):
+        if not self.inbox:
+            return None
+        event = self.inbox.popleft().model_copy(update={"at": self.time()})
+        if isinstance(event, e.Answered) and state.live and state.live.waits:
+            waiting = self._dice.choice(list(state.live.waits.values()))
+            choice = self._dice.choice([*waiting.choices, *waiting.choices, None])
+            event = event.model_copy(update={"wait": waiting.id, "choice": choice})
+        self.log.append(event)
+        return [event]
+
+    async def append(self, events, *, unless_unread):
+        assert len(self.log) < LONGEST_LOG, "The discussion does not end."
+        self._people_write()
+        if unless_unread and self.inbox:
+            return False
+        self.log += events
+        return True
+
+    async def due(self, state, event):
+        return 0
+
+    async def show(self, events, state):
+        self._people_write()
+
+    def describe(self, name):
+        prices = {None: Price(input=2, output=8), "dear": Price(input=15, output=75), "unpriced": None}
+        return ModelInfo(name or "plain", prices[name], 8000, 600)
+
+    async def complete(self, request, on_delta):
+        for _ in range(self._dice.randrange(4)):
+            await asyncio.sleep(0)
+        if self._dice.random() < self._failures:
+            raise ModelError(self._dice.choice(list(Fault)), "It failed.", billed=self._dice.random() < 0.5)
+        read = sum(map(estimate_tokens, (request.system, *request.transcript, request.task)))
+        usage = Usage(read, self._dice.choice([min(20, request.max_tokens), request.max_tokens]))
+        self.billed.append((usage, self.describe(request.model).price))
+        return Completion(self._answer(request.schema), usage)
+
+    def _answer(self, schema):
+        pick = self._dice.choice
+        if not schema or self._dice.random() < 0.2:
+            return pick(LINES) if self._dice.random() < 0.4 else f"Point {len(self.log)}."
+        choices = {key: pick(field["enum"]) for key, field in schema["properties"].items() if "enum" in field}
+        return json.dumps(choices or {"options": ["May", "June"], "criteria": [{"met": pick([True, False])}]})

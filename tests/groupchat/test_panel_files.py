@@ -1,0 +1,68 @@
+"""A mistake in a panel file is reported with the file, the line and what was expected."""
+
+import pytest
+
+from groupchat import Discussion, FileError, load_panel, parse_panel
+from groupchat.review import warnings
+from tests.groupchat.table import panel
+
+HEAD = """\
+name: launch
+agents:
+  - name: Ann
+    instructions: Sell.
+  - name: Bob
+    instructions: Build.
+"""
+
+
+def test_only_names_and_instructions_are_required():
+    read = parse_panel(HEAD)
+    assert (read.selection, read.opening, read.closing, read.max_turns) == ("auto", "none", "summary", 8)
+    assert (read.budget.tokens, read.budget.usd, read.human_input, read.pace) == (100_000, 0.5, "never", None)
+
+
+@pytest.mark.parametrize(
+    ("tail", "line", "expected"),
+    [
+        ("selection: loudest", 7, "round_robin"),
+        ("max_turn: 3", 7, "max_turns"),
+        ("max_turns: 0", 7, "1"),
+        ("budget: {usd: lots}", 7, "usd"),
+        ("  - name: Cy", 7, "needs instructions"),
+        ("  - name: ann\n    instructions: Again.", 7, "two agents"),
+        ("first: Anne", 7, 'did you mean "Ann"'),
+        ("pattern:\n  - Ann\n  - Zed", 9, "the agents are Ann, Bob"),
+        ("graph:\n  - from: Ann\n    to: Zed", 9, 'no agent named "Zed"'),
+        ("graph:\n  - {from: Bob, to: Ann}", 7, "no path leads from Ann"),
+        ("stop_when: DONE", 7, "{phrase: ...}"),
+        ("stop_when: approved", 7, "needs a checker"),
+        ("rules:\n  - speaker: Ann\n    when: {check: approved}", 9, "needs a checker"),
+        ("criteria: [Short]", 7, "needs a checker"),
+        ("selection: weighted", 7, "add weights"),
+        ("selection: maker_checker\nclosing: verdict", 8, "closes with the draft"),
+        ("selection: os:getcwd", 7, "operator's own"),
+        ("chooser: os:getcwd", 7, "operator's own"),
+        ("stop_when: {any: [{python: 'os:getcwd'}]}", 7, "operator's own"),
+        ("graph:\n  - {from: Ann, to: Bob, when: {python: 'os:getcwd'}}", 8, "operator's own"),
+    ],
+)
+def test_a_mistake_names_its_file_its_line_and_what_was_expected(tail, line, expected):
+    with pytest.raises(FileError) as caught:
+        parse_panel(HEAD + tail, "launch.yml")
+    assert str(caught.value).startswith(f"launch.yml, line {line}:")
+    assert expected in str(caught.value)
+
+
+async def test_the_operators_file_can_name_a_function_beside_it(model, tmp_path):
+    (tmp_path / "picks.py").write_text("def pick(view):\n    return None if view.turn else 'Bob'\n")
+    (tmp_path / "launch.yml").write_text(HEAD + "closing: none\nselection: picks.py:pick")
+    model.script("May.")
+    result = await Discussion(load_panel(tmp_path / "launch.yml"), model.models()).run("When?")
+    assert (result.entries[-1].speaker, result.reason) == ("Bob", "chooser")
+
+
+def test_a_crowd_and_lookalike_personas_are_warned_of():
+    found = " ".join(warnings(panel(*"UVWXYZ", max_turns=8)))
+    assert "more than five" in found
+    assert "U and V have near-identical" in found

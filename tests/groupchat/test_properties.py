@@ -1,0 +1,135 @@
+"""What holds for any panel, and any order of replies, commands, answers, time-outs and failures."""
+
+from itertools import accumulate, pairwise
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from groupchat import events as e
+from groupchat.flow import next_steps
+from groupchat.state import State, apply
+from groupchat.steps import Wait
+from tests.groupchat.simulation import Simulation
+from tests.groupchat.table import agent, panel
+
+NAMES = ("Ann", "Bob", "Cy", "Di")
+DANA = e.Person(id="U1", name="Dana")
+seeded = settings(
+    max_examples=150, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+one_of = st.sampled_from
+conditions = one_of(
+    [None, None, "consensus", {"phrase": "DONE"}, {"says": "bug"}, {"all": [{"turns": 3}, {"speaker": "Ann"}]}]
+)
+
+
+@st.composite
+def panels(draw):
+    method = draw(
+        one_of(["auto", "round_robin", "random", "pattern", "weighted", "moderator", "manual", "maker_checker"])
+    )
+    drafts = method == "maker_checker"
+    names = NAMES[: 2 if drafts else draw(one_of([3, 2, 4, 1]))]
+    name = one_of(names)
+    seats = [{}, {}, {"model": "dear"}, {"model": "unpriced"}, {"human_input": "always"}, {"checks": True}]
+    cast = [agent(one, **draw(one_of(seats + [{"seat": "person"}] * (one != "Ann")))) for one in names]
+    keys = {
+        "selection": method,
+        "max_turns": draw(one_of([6, 1, 2, 3, 9])),
+        "allow_repeat": draw(st.booleans()),
+        "budget": draw(one_of([None, None, {"tokens": 1500}, {"tokens": 6000}, {"usd": 0.01}, {"usd": 0.08}])),
+        "stop_when": draw(conditions),
+        "time_limit": draw(one_of([None, None, 120])),
+        "human_input": draw(one_of(["never", "never", "terminate", "always"])),
+        "check_in_after": draw(one_of([None, None, 2])),
+        "rules": [{"when": when, "speaker": draw(name)} for when in [draw(conditions)] if when],
+        "pattern": draw(st.lists(name, min_size=1, max_size=4)) if method == "pattern" else None,
+        "weights": {draw(name): 3} if method == "weighted" else None,
+    }
+    if not drafts:
+        keys |= {"opening": draw(one_of(["none", "blind"])), "closing": draw(one_of(["summary", "verdict", "none"]))}
+        if draw(st.booleans()):
+            links = [*pairwise(names), *draw(st.lists(st.tuples(name, name), max_size=4))]
+            keys["graph"] = [{"from": a, "to": b, "when": draw(st.none() | conditions)} for a, b in links]
+    return panel(*cast, **keys)
+
+
+@st.composite
+def simulations(draw):
+    chosen = draw(panels())
+    inputs = [
+        *[e.Answered(wait=0, choice=None, by=DANA)] * 4,
+        *(e.Said(text="Mind the bug.", to=to, by=DANA) for to in (None, None, *chosen.names)),
+        e.Said(text="log " * 3000, by=DANA),
+        e.Said(text="Lunch?", kind="background", by=DANA),
+        *(e.Commanded(command=verb, by=DANA) for verb in ("pause", "continue", "continue", "wrap_up")),
+        e.Commanded(command="next", to=chosen.names[-1], by=DANA),
+        e.Ended(reason=e.Reason.STOPPED, by=DANA),
+    ]
+    timed = draw(st.lists(st.tuples(st.integers(0, 9), one_of(inputs)), min_size=draw(one_of([6, 0])), max_size=14))
+    seed = draw(st.integers(0, 999))
+    opened = e.Opened(text="When do we launch?", panel=chosen, seed=seed, at=1e9)
+    return Simulation([opened], timed, seed, failures=draw(one_of([0, 0, 0.1, 0.5])))
+
+
+def history(log):
+    """Each event after the first, with the run as it stood before it."""
+    return [(state.run, event) for state, event in zip(accumulate(log, apply, initial=State()), log, strict=False)][1:]
+
+
+def assert_it_ended_within_its_caps(simulation):
+    run, log = simulation.runner.state.run, simulation.log
+    reopenings = sum(isinstance(event, e.Reopened) for event in log)
+    assert run.ended
+    assert reopenings <= 1
+    assert sum(isinstance(event, e.Closing) for event in log) <= 1
+    assert run.turns <= run.panel.max_turns + reopenings * (2 if run.panel.drafts else 1)
+    for before, _ in [*history(log), (run, None)]:
+        assert before.spent.tokens <= run.panel.budget.tokens
+        assert before.spent.usd <= run.panel.budget.usd + 1e-9
+    assert sum(usage.tokens for usage, _ in simulation.billed) <= run.spent.tokens
+    assert sum(price.of(usage) for usage, price in simulation.billed if price) <= run.spent.usd + 1e-9
+
+
+@seeded
+@given(simulations())
+def test_every_run_ends_within_its_caps_and_starts_nothing_after_a_stop(simulation):
+    assert_it_ended_within_its_caps(simulation.play())
+    assert simulation.runner.state.run.calls == {}
+    if simulation.stop_stored_at is not None:
+        assert all(isinstance(event, e.Input | e.CallEnded) for event in simulation.log[simulation.stop_stored_at :])
+
+
+@seeded
+@given(simulations())
+def test_the_floor_follows_the_graph_and_people_are_heard(simulation):
+    for run, event in history(simulation.play().log):
+        if isinstance(event, e.Chosen) and run.panel.edges:
+            edges = [edge for edge in run.panel.edges if run.talk and edge.source == run.talk[-1].speaker]
+            assert event.speaker in ([name for edge in edges for name in edge.to] if run.talk else ["Ann"])
+        if isinstance(event, e.Turn):
+            assert event.speaker == (run.openers[0] if run.openers else run.chosen.speaker)
+            assert not run.missed or run.redos == 2 or run.openers
+        if isinstance(event, e.Turn | e.CallStarted | e.Closing):
+            assert not run.paused
+
+
+@seeded
+@given(simulations())
+def test_a_run_that_waits_offers_only_what_it_is_waiting_for(simulation):
+    for state in accumulate(simulation.play().log, apply, initial=State()):
+        steps = next_steps(state)
+        assert bool(steps) == bool(state.live)
+        if steps and isinstance(steps[0], Wait) and not state.run.paused:
+            assert list(state.run.waits.values()) == [steps[0].waiting]
+
+
+@seeded
+@given(simulations(), st.integers(0, 999))
+def test_any_prefix_of_the_stored_log_resumes_with_the_same_next_step(simulation, place):
+    log = simulation.play().log
+    stored = [e.parse_event(event.model_dump_json()) for event in log]
+    states = (accumulate(events, apply, initial=State()) for events in (log, stored))
+    for live, resumed in zip(*states, strict=True):
+        assert next_steps(resumed) == next_steps(live)
+    assert_it_ended_within_its_caps(Simulation(stored[: 1 + place % len(log)], [], place, failures=0).play())
