@@ -2,7 +2,17 @@
 
 from groupchat.models.catalog import ModelInfo, Price
 from groupchat.models.client import DEFAULT_OPENAI_MODEL, Models
-from groupchat.models.exchange import Completion, Fault, ModelError, Request, Usage, estimate_tokens
+from groupchat.models.exchange import (
+    Completion,
+    Fault,
+    ModelError,
+    Request,
+    Round,
+    ToolCall,
+    ToolSpec,
+    Usage,
+    estimate_tokens,
+)
 from groupchat.models.provider import Provider
 
 __all__ = [
@@ -15,6 +25,9 @@ __all__ = [
     "Price",
     "Provider",
     "Request",
+    "Round",
+    "ToolCall",
+    "ToolSpec",
     "Usage",
     "estimate_tokens",
 ]

@@ -12,6 +12,36 @@ def estimate_tokens(text: str) -> int:
 
 
 @dataclass(frozen=True)
+class ToolSpec:
+    """A tool as a model sees it."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """The JSON schema of its arguments."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    """Never empty, and unique within the answer."""
+    name: str
+    arguments: str
+    """Exactly as the model wrote them, so maybe not JSON."""
+
+
+@dataclass(frozen=True)
+class Round:
+    """An earlier answer of this turn that called tools, with one result for each call."""
+
+    text: str
+    calls: tuple[ToolCall, ...]
+    results: tuple[str, ...]
+    carry: str = ""
+    """The `carry` of that answer."""
+
+
+@dataclass(frozen=True)
 class Request:
     """One call. `system` and `transcript` are shared by the whole panel; only `task` is the speaker's."""
 
@@ -23,6 +53,10 @@ class Request:
     temperature: float | None = None
     schema: Mapping[str, Any] | None = None
     """A strict JSON schema with a `title`. A provider that has no such mode is sent none."""
+    tools: tuple[ToolSpec, ...] = ()
+    rounds: tuple[Round, ...] = ()
+    may_call: bool = True
+    """False asks for an answer in words, though the tools are still described."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +78,9 @@ class Completion:
     """None when the provider reported none."""
     cut_short: bool = False
     """The answer ran into `max_tokens`."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    carry: str = ""
+    """Opaque JSON with what the provider wants back along with the results, such as its reasoning."""
 
 
 class Fault(StrEnum):
