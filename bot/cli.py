@@ -76,6 +76,18 @@ def check(files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]..."
     raise typer.Exit(asyncio.run(check(_settings(), files or [])))
 
 
+@app.command()
+def panels(name: Annotated[str | None, typer.Argument(metavar="[NAME_OR_FILE]")] = None) -> None:
+    """List the panels, or print one with its graph as Mermaid."""
+    from bot.config import load_config
+    from bot.describe import listing, with_graph
+    from bot.shelf import find_panel, load_shelf
+
+    settings = _settings()
+    config = load_config(settings)
+    print(with_graph(find_panel(settings, config, name)) if name else listing(load_shelf(settings, config)))
+
+
 def main() -> None:
     try:
         app(prog_name="roundtable")

@@ -19,8 +19,8 @@ from bot.settings import Settings
 
 _STARTERS = (
     "@roundtable should we move billing to usage-based pricing next quarter?",
-    "@roundtable is it worth rewriting our mobile app in a single codebase?",
-    "@roundtable help",
+    "@roundtable brainstorm ways to get new users to their first success sooner",
+    "@roundtable roleplay: I ask my manager for a raise",
     "@roundtable panels",
 )
 

@@ -1,12 +1,13 @@
 """The panels that can be called by name: the built-in ones, and over them the operator's files."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from bot.config import Config
 from bot.errors import SetupError
 from bot.settings import Settings
-from groupchat import FileError, Panel
+from groupchat import FileError, Panel, load_panel
 from groupchat.catalog import builtin_panels, load_folder
 from groupchat.names import canonical
 
@@ -40,3 +41,12 @@ def load_shelf(settings: Settings, config: Config) -> Shelf:
     stock = [panel for panel in builtin_panels() if panel.name not in broken]
     shelf = Shelf({canonical(panel.name): panel for panel in (*stock, *own)}, broken, builtin_panels()[0])
     return Shelf(shelf.panels, broken, shelf.require(config.default_panel))
+
+
+def find_panel(settings: Settings, config: Config, name: str | None) -> Panel:
+    if name and (Path(name).suffix.lower() in (".yml", ".yaml") or os.sep in name):
+        return load_panel(name)
+    shelf = load_shelf(settings, config)
+    if name and not shelf.get(name) and Path(name).is_file():
+        return load_panel(name)
+    return shelf.require(name) if name else shelf.default

@@ -3,23 +3,21 @@
 import asyncio
 import io
 import json
-import os
 import signal
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from rich.console import Console
 from rich.markdown import Markdown
 
 from bot import providers
-from bot.config import Config, load_config
+from bot.config import load_config
 from bot.console import progress_bar
 from bot.errors import SetupError
 from bot.settings import Settings
-from bot.shelf import load_shelf
+from bot.shelf import find_panel
 from groupchat import (
     Closing,
     Delta,
@@ -32,21 +30,11 @@ from groupchat import (
     Turn,
     Waiting,
     cards,
-    load_panel,
 )
 from groupchat.discussion import Update, check_topic
 from groupchat.state import Spent
 
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
-
-
-def find_panel(settings: Settings, config: Config, name: str | None) -> Panel:
-    if name and (Path(name).suffix.lower() in (".yml", ".yaml") or os.sep in name):
-        return load_panel(name)
-    shelf = load_shelf(settings, config)
-    if name and not shelf.get(name) and Path(name).is_file():
-        return load_panel(name)
-    return shelf.require(name) if name else shelf.default
 
 
 async def ask(settings: Settings, topic: str, panel_name: str | None, *, as_json: bool) -> int:

@@ -1,0 +1,19 @@
+name: draft
+description: A writer drafts and a checker checks, until it is approved or the turns run out.
+agents:
+  - name: Writer
+    icon: ":writing_hand:"
+    instructions: >-
+      Write the text that was asked for, ready to paste, in plain words for its reader. Use only facts from the
+      thread, and put [square brackets] around any that the asker must fill in.
+  - name: Checker
+    icon: ":white_check_mark:"
+    instructions: >-
+      Read the draft as its reader would. Fail a criterion only for a fault that you can point to, and say how to fix
+      it. Matters of taste and placeholders in square brackets are not faults. Do not rewrite the draft.
+selection: maker_checker
+criteria:
+  - It does what was asked, for the intended reader
+  - It states no fact that the thread does not support
+  - It is clear, and no longer than it needs to be
+max_turns: 6

@@ -1,0 +1,79 @@
+"""Every example in the docs runs, and what they list is what the program has."""
+
+import asyncio
+import itertools
+import json
+import re
+import sys
+
+import pytest
+
+from bot.config import Config
+from bot.settings import Settings
+from groupchat import Agent, Discussion, Panel, Reason, parse_panel
+from groupchat.catalog import builtin_panels
+from groupchat.files import parse_yaml
+from tests.support.scripted_model import ScriptedModel
+from tests.support.world import ROOT, clean_environment
+
+PAGES = {path.name: path.read_text() for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+
+
+def examples(kind):
+    return [
+        pytest.param(code, id=f"{page}-{number}")
+        for page, text in PAGES.items()
+        for number, code in enumerate(re.findall(rf"^```{kind}\n(.*?)^```", text, re.DOTALL | re.MULTILINE), 1)
+    ]
+
+
+@pytest.fixture
+async def model():
+    count = itertools.count()
+    async with ScriptedModel() as scripted:
+        scripted.respond = lambda call: json.dumps({}) if call.schema else f"Point {next(count)}."
+        yield scripted
+
+
+@pytest.mark.parametrize("code", examples("python"))
+async def test_a_python_example_runs(code, model, tmp_path):
+    (tmp_path / "example.py").write_text(code)
+    env = clean_environment(tmp_path, OPENAI_BASE_URL=model.url, ROUNDTABLE_MODEL="scripted")
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "example.py", cwd=tmp_path, env=env, stdout=-1, stderr=-1
+    )
+    output, errors = await process.communicate()
+    assert (process.returncode, errors) == (0, b"")
+    assert model.calls and output and b"failed" not in output
+
+
+@pytest.mark.parametrize("code", examples("yaml"))
+async def test_a_panel_example_runs_to_its_end(code, model):
+    discussion = Discussion(parse_panel(code), model.models())
+    discussion.close_input()
+    transcript = await discussion.run("What now?")
+    assert transcript.reason is not Reason.FAILED and len(transcript.entries) > 2
+
+
+@pytest.mark.parametrize("code", examples("yaml config"))
+def test_a_config_example_loads(code):
+    assert parse_yaml(code, Config, "example") != Config()
+
+
+def test_every_setting_key_reason_and_panel_is_documented():
+    everything = "".join(PAGES.values())
+    keys = {*Panel.model_fields, *Agent.model_fields, *Config.model_fields} - {"chooser"}
+    names = {field.alias for field in Settings.model_fields.values()} | keys | set(Reason)
+    names |= {panel.name for panel in builtin_panels()}
+    assert [name for name in sorted(names) if not re.search(rf"`{name}[`:]|^{name}:", everything, re.MULTILINE)] == []
+
+
+def test_links_between_pages_lead_somewhere():
+    for page, text in PAGES.items():
+        folder = ROOT if page == "README.md" else ROOT / "docs"
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+            path = folder / (target or page)
+            assert path.exists(), (page, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.+)", path.read_text(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], (page, anchor)
