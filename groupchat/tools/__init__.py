@@ -1,0 +1,13 @@
+"""The executor's side of tools: it checks a proposed call, runs it, and alone holds the credentials for it.
+
+Who may call what, and whether a person agreed, is the discussion's business and unknown here.
+"""
+
+from groupchat.tools.calls import Tool
+from groupchat.tools.results import Outcome, Result
+from groupchat.tools.sandbox import PYTHON_SUBSET, Sandbox
+from groupchat.tools.servers import McpServer
+from groupchat.tools.toolbox import Granted, Toolbox
+from groupchat.tools.typed import tool
+
+__all__ = ["PYTHON_SUBSET", "Granted", "McpServer", "Outcome", "Result", "Sandbox", "Tool", "Toolbox", "tool"]

@@ -1,0 +1,55 @@
+"""The one shape of a tool, whether a function, the sandbox or a server is behind it."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from groupchat.models import ToolSpec
+from groupchat.tools.arguments import BadArguments, parse
+from groupchat.tools.results import Outcome, Result, printable
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_NAME = 64
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    approval: bool
+    repeatable: bool
+    """Whether it is safe to run again when a crash lost its result."""
+    check: Callable[[dict[str, Any]], object] = field(repr=False)
+    """Raises `BadArguments`, and has no effect."""
+    perform: Callable[[dict[str, Any]], Awaitable[Result]] = field(repr=False)
+
+    def problem(self, arguments: str) -> str | None:
+        """Why these arguments cannot be run, in words for the agent."""
+        try:
+            self.check(parse(arguments))
+        except BadArguments as error:
+            return printable(str(error))
+        return None
+
+    async def run(self, arguments: str) -> Result:
+        """Raises nothing but a cancellation, which also stops the work wherever that is possible."""
+        if problem := self.problem(arguments):
+            return Result(Outcome.FAILED, problem)
+        try:
+            return await self.perform(parse(arguments))
+        except Exception as error:
+            logger.exception("The tool %s could not be run", self.spec.name)
+            outcome = Outcome.FAILED if self.repeatable else Outcome.UNKNOWN
+            return Result(outcome, f"The tool broke down ({type(error).__name__}). Go on without it.")
+
+
+def spec_name(name: str) -> str:
+    """The nearest name that providers accept. One that has to lose letters gains a digest, to stay distinct."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    if name.isascii() and 0 < len(plain) <= _LONGEST_NAME:
+        return plain
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
+    return f"{plain[: _LONGEST_NAME - len(digest) - 1]}_{digest}"

@@ -1,0 +1,68 @@
+"""What a call comes to: an outcome, and text that is safe to log, to show and to put in a prompt."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+MAX_RESULT = 8_000
+MAX_ERROR = 1_000
+
+_CUT = "\n[… cut: too long …]\n"
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_JOINERS = "\u200c\u200d"
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH(?!OR_)", re.IGNORECASE)
+# Hiding a value such as "1" or "true" would garble results and protect nothing.
+_SHORTEST_SECRET = 6
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    UNSUPPORTED = "unsupported"
+    """The sandbox lacks a feature. The code may well be correct."""
+    DENIED = "denied"
+    UNKNOWN = "unknown"
+    """No answer came, and the call may have had an effect."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """However it is made, its text is printable and at most `MAX_RESULT` characters long."""
+
+    outcome: Outcome
+    text: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", printable(shorten(self.text, MAX_RESULT)))
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keeps both ends, since an answer or an error is as often last as first."""
+    if len(text) <= limit:
+        return text
+    half = (limit - len(_CUT)) // 2
+    return text[:half] + _CUT + text[-half:]
+
+
+def printable(text: str) -> str:
+    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return "".join(char if _shows(char) else "\ufffd" for char in text)
+
+
+def _shows(char: str) -> bool:
+    return char in "\n\t" or char in _JOINERS or unicodedata.category(char) not in ("Cc", "Cf", "Cs", "Zl", "Zp")
+
+
+def secrets_in(variables: Mapping[str, str] = os.environ) -> set[str]:
+    return {value for name, value in variables.items() if _SECRET_NAME.search(name)}
+
+
+def redact(text: str, secrets: Iterable[str]) -> str:
+    """Comes before any shortening, which could leave half of a secret that no longer matches."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "[redacted]")
+    return text

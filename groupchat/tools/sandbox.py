@@ -1,0 +1,174 @@
+"""The `python` tool. Each run gets a Monty process of its own, so runs share nothing and none waits for another."""
+
+import ast
+import asyncio
+import builtins
+import importlib
+import re
+import reprlib
+import sys
+import warnings
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from groupchat.files import Count, Seconds
+from groupchat.models import ToolSpec
+from groupchat.tools.arguments import check_schema
+from groupchat.tools.calls import Tool
+from groupchat.tools.results import MAX_ERROR, MAX_RESULT, Outcome, Result, shorten
+
+if TYPE_CHECKING:
+    from pydantic_monty import MontyRuntimeError, MontySyntaxError
+
+PYTHON_SUBSET = (
+    "The sandbox runs a subset of Python: functions, classes, dataclasses, match, comprehensions, assert and the "
+    "modules math, statistics, decimal, random, itertools, functools, collections, bisect, json, re, datetime and "
+    "typing work; yield, del, super(), method decorators such as @property, custom exceptions, input(), sys.exit(), "
+    "unittest, heapq, enum, fractions, operator, string, third-party packages, files and the network do not."
+)
+
+_PARAMETERS = {
+    "type": "object",
+    "properties": {"code": {"type": "string", "description": "The whole program."}},
+    "required": ["code"],
+    "additionalProperties": False,
+}
+_LACKING = re.compile(
+    r"(?:ModuleNotFound|Import|Permission)Error: (?:No module named|cannot import name|Permission denied)"
+    r"|.*(?:[Mm]onty.* not (?:yet )?support|not supported in this environment|Internal error in monty)"
+)
+_SHOW = b'(lambda value: None if value is None else f"{value!r}")(('
+_GRACE_SECONDS = 0.5
+
+
+class Sandbox(BaseModel):
+    """The limits of one run of the `python` tool."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    seconds: Annotated[Seconds, Field(gt=0)] = 5
+    memory_mb: Annotated[Count, Field(ge=1)] = 128
+    approval: bool = False
+
+
+def python_tool(sandbox: Sandbox) -> Tool:
+    description = (
+        "Runs Python and returns what it prints, and the value of a last expression. Each run starts clean and "
+        f"may use {sandbox.seconds:g} s and {sandbox.memory_mb} MB. {PYTHON_SUBSET}"
+    )
+    return Tool(
+        ToolSpec("python", description, _PARAMETERS),
+        approval=sandbox.approval,
+        repeatable=True,
+        check=partial(check_schema, _PARAMETERS),
+        perform=lambda values: _run(values["code"], sandbox),
+    )
+
+
+class _Printed:
+    """Holds only as much of the output as a result can show."""
+
+    def __init__(self) -> None:
+        self.text = ""
+
+    def add(self, _stream: str, text: str) -> None:
+        self.text += text
+        if len(self.text) > 2 * MAX_RESULT:
+            self.text = self.text[:MAX_RESULT] + self.text[-MAX_RESULT:]
+
+    def then(self, ending: str) -> str:
+        return "\n".join(part for part in (self.text.rstrip("\n"), ending) if part)
+
+
+async def _run(code: str, sandbox: Sandbox) -> Result:
+    await asyncio.to_thread(importlib.import_module, "pydantic_monty")
+    from pydantic_monty import MontyCrashedError, MontyRuntimeError, MontySyntaxError
+
+    printed = _Printed()
+    try:
+        value = await _evaluate(code, sandbox, printed)
+    except TimeoutError:
+        outcome, ending = Outcome.FAILED, _too_slow(sandbox)
+    except MontyCrashedError as error:
+        crashed = "The code crashed the sandbox. Use less memory or less nesting."
+        outcome, ending = Outcome.FAILED, _too_slow(sandbox) if error.timed_out else crashed
+    except (MontyRuntimeError, MontySyntaxError) as error:
+        outcome, ending = _diagnose(error, code, sandbox)
+    else:
+        return Result(Outcome.OK, printed.then(value) or "The code ran and printed nothing.")
+    return Result(outcome, printed.then(ending))
+
+
+async def _evaluate(code: str, sandbox: Sandbox, printed: _Printed) -> str:
+    from pydantic_monty import AsyncMonty, ResourceLimits
+
+    limits = ResourceLimits(
+        max_feed_duration_secs=sandbox.seconds,
+        max_total_sleep_secs=sandbox.seconds,
+        max_memory=sandbox.memory_mb * 2**20,
+    )
+    shown = _showing_last_value(code)
+    async with (
+        AsyncMonty(min_processes=0, max_processes=1) as pool,
+        pool.checkout(limits=limits, os_policy={"sleep_system_max": float("inf")}) as session,
+        # Monty counts running and sleeping apart. This bounds their sum.
+        asyncio.timeout(sandbox.seconds + _GRACE_SECONDS),
+    ):
+        value = await session.feed_run(shown or code, print_callback=printed.add)
+    if value is None:
+        return ""
+    return str(value) if shown else reprlib.repr(value)
+
+
+def _showing_last_value(code: str) -> str | None:
+    """The code with its last expression turned into text, on the same lines.
+
+    A small value can have an enormous `repr`, so that has to be worked out under the sandbox's limits.
+    """
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            last = ast.parse(code).body[-1]
+    except (SyntaxError, ValueError, IndexError, RecursionError, MemoryError):
+        return None
+    if not isinstance(last, ast.Expr) or last.end_lineno is None or last.end_col_offset is None:
+        return None
+    source = code.encode()
+    lines = source.splitlines(keepends=True)
+    start = sum(map(len, lines[: last.lineno - 1])) + last.col_offset
+    end = sum(map(len, lines[: last.end_lineno - 1])) + last.end_col_offset
+    return (source[:start] + _SHOW + source[start:end] + b"))" + source[end:]).decode()
+
+
+def _too_slow(sandbox: Sandbox) -> str:
+    return f"The code was stopped at its time limit of {sandbox.seconds:g} s. Look for an endless loop, or do less."
+
+
+def _diagnose(error: "MontyRuntimeError | MontySyntaxError", code: str, sandbox: Sandbox) -> tuple[Outcome, str]:
+    message = shorten(error.display("type-msg"), MAX_ERROR)
+    if re.match(r"TimeoutError: .*limit exceeded", message):
+        return Outcome.FAILED, _too_slow(sandbox)
+    if message.startswith("MemoryError"):
+        return Outcome.FAILED, f"The code was stopped at its memory limit of {sandbox.memory_mb} MB. Hold less data."
+    lines = re.split(r"\r\n|\r|\n", code)
+    numbers = [frame.line for frame in error.traceback() if 0 < frame.line <= len(lines)]
+    places = dict.fromkeys(f"Line {number}: {lines[number - 1].strip()[:160]}" for number in numbers[-4:])
+    report = "\n".join([*places, message])
+    if _LACKING.match(message) or _exists_in_python(message):
+        advice = "That is a limit of the sandbox, so the code may be correct. Rewrite it without that feature."
+        return Outcome.UNSUPPORTED, f"Not supported here:\n{report}\n{advice}"
+    return Outcome.FAILED, report
+
+
+def _exists_in_python(message: str) -> bool:
+    """Tells a name that only the sandbox lacks from a misspelt one."""
+    if match := re.match(r"NameError: name '(\w+)' is not defined", message):
+        return hasattr(builtins, match[1])
+    if match := re.match(r"AttributeError: module '(\w+)' has no attribute '(\w+)'", message):
+        # Nothing is imported on the code's say-so. A module that is not loaded gets the benefit of the doubt.
+        return match[1] not in sys.modules or hasattr(sys.modules[match[1]], match[2])
+    if match := re.match(r"AttributeError: (?:type object )?'(\w+)' (?:object )?has no attribute '(\w+)'", message):
+        kind: Any = getattr(builtins, match[1], None)
+        return isinstance(kind, type) and hasattr(kind, match[2])
+    return False

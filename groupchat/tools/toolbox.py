@@ -1,0 +1,116 @@
+"""Every tool that an executor has, and which of them a list of grants opens to an agent."""
+
+import asyncio
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from types import MappingProxyType
+from typing import Any, Self
+
+from groupchat.functions import Function
+from groupchat.tools.calls import Tool
+from groupchat.tools.connection import Connection
+from groupchat.tools.remote import remote_tool
+from groupchat.tools.sandbox import Sandbox, python_tool
+from groupchat.tools.servers import McpServer
+from groupchat.tools.typed import function_tool
+
+_START_SECONDS = 10
+_DEFAULT_SANDBOX = Sandbox()
+
+
+@dataclass(frozen=True)
+class Granted:
+    tools: Mapping[str, Tool]
+    """By the name that a model calls."""
+    unavailable: tuple[str, ...] = ()
+    """Grants on servers that are down."""
+
+
+class Toolbox:
+    """Entering it connects the MCP servers. With none it holds nothing open, and need not be entered."""
+
+    def __init__(
+        self,
+        functions: Iterable[Callable[..., Any] | Function] = (),
+        *,
+        mcp_servers: Mapping[str, McpServer] = MappingProxyType({}),
+        sandbox: Sandbox = _DEFAULT_SANDBOX,
+    ) -> None:
+        self._connections = {name: Connection(name, server) for name, server in mcp_servers.items()}
+        self._cached_tool = lru_cache(maxsize=256)(function_tool)
+        self._named = {"python": python_tool(sandbox)}
+        self._referenced: dict[str, Tool] = {}
+        self._entries = 0
+        for function in (Function.read(each, None) for each in functions):
+            tool = self._tool_of(function.resolve())
+            _add(self._named, tool)
+            self._referenced[function.reference] = tool
+
+    async def __aenter__(self) -> Self:
+        self._entries += 1
+        if self._entries == 1:
+            try:
+                await asyncio.gather(*(each.open(_START_SECONDS) for each in self._connections.values()))
+            except BaseException:
+                await self.__aexit__()
+                raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._entries -= 1
+        if self._entries == 0:
+            await asyncio.gather(*(each.close() for each in self._connections.values()))
+
+    @property
+    def failures(self) -> Mapping[str, str]:
+        """The servers that are down now, each with what to do about it."""
+        return {name: each.failure for name, each in self._connections.items() if each.failure}
+
+    def granted(self, grants: Sequence[str | Function]) -> Granted:
+        """Raises `LookupError`, with a message for people, if a grant names nothing or two tools share a name."""
+        tools: dict[str, Tool] = {}
+        unavailable: dict[str, None] = {}
+        remote: set[tuple[str, str]] = set()
+        for grant in grants:
+            if isinstance(grant, Function):
+                _add(tools, self._resolved(grant))
+            elif grant in self._named:
+                _add(tools, self._named[grant])
+            elif (connection := self._connection_for(grant)).failure:
+                unavailable[grant] = None
+            else:
+                wanted = grant.removeprefix(f"{connection.name}.")
+                names = [listed.name for listed in connection.listed]
+                if wanted not in ("*", *names):
+                    has = ", ".join(names) or "none"
+                    raise LookupError(f"The server {connection.name} has no tool named {wanted}. It has: {has}.")
+                for listed in connection.listed:
+                    if wanted in ("*", listed.name) and (connection.name, listed.name) not in remote:
+                        remote.add((connection.name, listed.name))
+                        _add(tools, remote_tool(connection, listed))
+        return Granted(tools, tuple(unavailable))
+
+    def _connection_for(self, grant: str) -> Connection:
+        servers = [name for name in self._connections if grant.startswith(f"{name}.")]
+        if not servers:
+            known = ", ".join([*self._named, *(f"{name}.*" for name in self._connections)])
+            raise LookupError(f"There is no tool named {grant}. The tools are: {known}.")
+        return self._connections[max(servers, key=len)]
+
+    def _resolved(self, function: Function) -> Tool:
+        # A closure that comes back from a log is only a reference, which no import can follow.
+        if function.given is None and function.reference in self._referenced:
+            return self._referenced[function.reference]
+        try:
+            return self._tool_of(function.resolve())
+        except Exception as error:
+            raise LookupError(f"The tool {function.reference} could not be loaded: {error}") from error
+
+    def _tool_of(self, function: Callable[..., Any]) -> Tool:
+        return self._cached_tool(function) if isinstance(function, Hashable) else function_tool(function)
+
+
+def _add(tools: dict[str, Tool], tool: Tool) -> None:
+    if tools.setdefault(tool.spec.name, tool) is not tool:
+        raise LookupError(f"Two tools are named {tool.spec.name}. Rename one, or leave one out.")
