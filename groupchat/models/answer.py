@@ -1,28 +1,24 @@
-"""Reads the body of a successful Chat Completions response: bytes in, text out, no I/O.
+"""Reads the body of a successful response: bytes in, text out, no I/O.
 
 The body is judged by what it holds, since servers label streams as JSON and JSON as streams.
 """
 
 import json
+from abc import ABC, abstractmethod
 from typing import Any
 
 from groupchat.models.exchange import Completion, Usage
 from groupchat.models.faults import Complaint, Failed, Problem
+from groupchat.models.rounds import whole
 
 _MOST_BYTES = 64 * 2**20
 _MOST_UNPARSED_BYTES = 4 * 2**20
-_CUT_SHORT = ("length", "model_length", "max_tokens")
-_FAILED_FINISHES = {
-    "content_filter": Problem.REFUSED,
-    "refusal": Problem.REFUSED,
-    "error": Problem.BROKE_OFF,
-    "abort": Problem.BROKE_OFF,
-    "insufficient_system_resource": Problem.OVERLOADED,
-}
 _parse = json.JSONDecoder(strict=False).raw_decode
 
 
-class Answer:
+class Answer(ABC):
+    """The framing and the limits, which both APIs share. A subclass knows what the events mean."""
+
     def __init__(self, max_tokens: int) -> None:
         self.finish_reason: str | None = None
         self.closed = False
@@ -63,10 +59,18 @@ class Answer:
 
     def completion(self) -> Completion:
         if self.finish_reason is not None:
-            return Completion("".join(self._pieces), self._usage, self.finish_reason in _CUT_SHORT)
+            return self._completed()
         if not self._begun and self._other and not self._half_a_document():
             raise Failed(Problem.GARBLED)
         raise Failed(Problem.BROKE_OFF, billed=True)
+
+    @abstractmethod
+    def _read_document(self, document: Any) -> None:
+        """Takes one event, or a whole unstreamed body."""
+
+    @abstractmethod
+    def _completed(self) -> Completion:
+        """The answer, once it has a finish reason."""
 
     def _half_a_document(self) -> bool:
         return self._other.lstrip().startswith(b"{") and _document(self._other) is None
@@ -94,42 +98,13 @@ class Answer:
             self._event = b""
             self._read_document(document)
 
-    def _read_document(self, document: Any) -> None:
-        if not isinstance(document, dict):
-            return
-        if document.get("error") or document.get("object") == "error":
-            raise Complaint(200, document, billed=self._begun)
-        if usage := document.get("usage"):
-            self._usage = _usage(usage) or self._usage
-        choices = document.get("choices")
-        if choices and isinstance(choices, list) and isinstance(choices[0], dict):
-            self._begun = True
-            self._read_choice(choices[0])
-
-    def _read_choice(self, choice: dict[str, Any]) -> None:
-        if choice.get("error"):
-            raise Complaint(200, choice, billed=True)
-        reason = choice.get("finish_reason")
-        said = choice.get("delta")
-        if said is None and isinstance(said := choice.get("message"), dict):
-            reason = reason or "stop"  # A document that parses has arrived whole.
-        if isinstance(said, dict):
-            if said.get("refusal"):
-                raise Failed(Problem.REFUSED, billed=True)
-            if content := said.get("content"):
-                self._add(content if isinstance(content, str) else _text_parts(content))
-        if reason and isinstance(reason, str):
-            if reason in _FAILED_FINISHES:
-                raise Failed(_FAILED_FINISHES[reason], billed=True)
-            self.finish_reason = reason
-
     def _add(self, text: str) -> None:
         if self._half_pair or not text.isascii():
             # JSON escapes can split a surrogate pair across events, or leave half of one.
             text, self._half_pair = self._half_pair + text, ""
             if "\ud800" <= text[-1] <= "\udbff":
                 text, self._half_pair = text[:-1], text[-1]
-            text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+            text = whole(text)
         self._characters_left -= len(text)
         self._pieces.append(text)
 
@@ -143,22 +118,7 @@ def _document(data: bytes | bytearray) -> Any:
     return document if end == len(text) else None
 
 
-def _text_parts(content: Any) -> str:
-    """Mistral's reasoning models send a list, with their thinking in parts of another type."""
-    parts = content if isinstance(content, list) else []
-    texts = (part.get("text") for part in parts if isinstance(part, dict) and part.get("type") == "text")
-    return "".join(text for text in texts if isinstance(text, str))
-
-
-def _usage(reported: Any) -> Usage | None:
-    def count(holder: Any, field: str) -> int:
-        value = holder.get(field) if isinstance(holder, dict) else None
-        return int(value) if isinstance(value, int | float) and 0 < value < 2**31 else 0
-
-    read = count(reported, "prompt_tokens")
-    if not read:
-        return None  # Servers that do not count send zeros, which would make every call free.
-    # Gemini counts its thinking in the total alone, and charges for it as output.
-    written = max(count(reported, "completion_tokens"), count(reported, "total_tokens") - read)
-    cached = count(reported.get("prompt_tokens_details"), "cached_tokens")
-    return Usage(read, written, min(read, cached or count(reported, "prompt_cache_hit_tokens")))
+def count(holder: Any, field: str) -> int:
+    """A reported number of tokens, or 0 for anything else."""
+    value = holder.get(field) if isinstance(holder, dict) else None
+    return int(value) if isinstance(value, int | float) and 0 < value < 2**31 else 0

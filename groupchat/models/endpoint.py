@@ -4,16 +4,20 @@ import asyncio
 import json
 import re
 from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from groupchat.models import wire
+from groupchat.models import responses_wire, wire
 from groupchat.models.answer import Answer
+from groupchat.models.chat_answer import ChatAnswer
+from groupchat.models.chat_calls import ChatCalls
 from groupchat.models.credentials import Credentials
 from groupchat.models.exchange import Completion, Request
 from groupchat.models.faults import Complaint, Failed, Labels, Problem
 from groupchat.models.profiles import PROFILES, Dialect
 from groupchat.models.provider import Provider
+from groupchat.models.responses_answer import ResponsesAnswer
 
 if TYPE_CHECKING:
     from groupchat.models.connection import Connection
@@ -32,7 +36,8 @@ class Endpoint:
         self._profile = PROFILES[provider.profile]
         self._labels = _labels(provider, name)
         self._credentials = Credentials(provider)
-        self._dialects: dict[str, Dialect] = {}
+        self._dialects: dict[tuple[str, bool], Dialect] = {}
+        """By model and whether tools are in use, since a refusal may hold only with them or only without."""
         self._connection: Connection | None = None
 
     async def complete(self, model: str, request: Request, on_delta: Callable[[str], None] | None) -> Completion:
@@ -84,23 +89,36 @@ class Endpoint:
     ) -> Completion:
         """Sends the request, giving up what the provider names. Only a dialect that worked is remembered."""
         key = await self._credentials.key()
-        dialect = self._dialects.get(model, self._profile.dialect)
+        with_tools = bool(request.tools or request.rounds)
+        dialect = self._dialects.get((model, with_tools), self._profile.dialect)
         refused: set[Dialect] = set()
         while True:
-            body = wire.encode(request, model, dialect)
+            path, body, answer = self._prepare(model, request, dialect, with_tools)
             try:
-                async with connection.send("/chat/completions", key, body=body) as chunks:
-                    completion = await _read(chunks, Answer(request.max_tokens), on_delta)
+                async with connection.send(path, key, body=body) as chunks:
+                    completion = await _read(chunks, answer, on_delta)
             except Complaint as complaint:
+                if complaint.about_carry and any(earlier.carry for earlier in request.rounds):
+                    request = replace(request, rounds=tuple(replace(earlier, carry="") for earlier in request.rounds))
+                    continue
                 refused.add(dialect)
                 narrower = wire.concede(dialect, request, complaint.text) if complaint.negotiable else None
                 if narrower is None or narrower in refused:
+                    if with_tools and complaint.about_tools:
+                        raise Failed(Problem.NO_TOOLS) from None
                     raise
                 dialect = narrower
             else:
                 if refused:
-                    self._dialects[model] = dialect
+                    self._dialects[model, with_tools] = dialect
                 return completion
+
+    def _prepare(self, model: str, request: Request, dialect: Dialect, with_tools: bool) -> tuple[str, bytes, Answer]:
+        """The path, the body, and a reader for what comes back."""
+        if with_tools and self._profile.responses_for_tools:
+            return "/responses", responses_wire.encode(request, model, dialect), ResponsesAnswer(request.max_tokens)
+        calls = ChatCalls(dialect.echo) if with_tools else None
+        return "/chat/completions", wire.encode(request, model, dialect), ChatAnswer(request.max_tokens, calls)
 
     async def _list_models(self) -> set[str] | None:
         from groupchat.models.connection import read_up_to

@@ -42,6 +42,11 @@ class Problem(Enum):
         "{host} found nothing at that address for {model}. "
         "Check ROUNDTABLE_MODEL and {url}, which usually ends in /v1.",
     )
+    NO_TOOLS = (
+        Fault.MODEL,
+        "{model} at {host} does not support tools. Give this agent another model or no tools, "
+        "or turn on tool calling in the server.",
+    )
     NO_CREDIT = Fault.QUOTA, "The account at {host} is out of credit or quota. Top it up, or change {key}."
     TOO_LONG = Fault.TOO_LONG, "The discussion is too long for {model}. Set a lower context_tokens {where}."
     CAP_TOO_HIGH = (
@@ -102,13 +107,35 @@ class Complaint(Failed):
 
     @property
     def negotiable(self) -> bool:
+        if self.status == 404 and "tool_choice" in self.text:
+            return not self.billed  # OpenRouter found no route that takes it.
         return self.status in (400, 422) and self.problem is Problem.REJECTED and not self.billed
+
+    @property
+    def about_carry(self) -> bool:
+        """Whether the provider cannot read reasoning that was sent back, as when another account encrypted it."""
+        return self.negotiable and bool(_UNREADABLE_CARRY.search(self.text))
+
+    @property
+    def about_tools(self) -> bool:
+        """Whether the provider says that the model takes no tools at all."""
+        return not self.billed and bool(_NO_TOOLS.search(self.text))
 
 
 _LONGEST_COMPLAINT = 4000
 _LONGEST_WAIT = 3600
 # Not `input`: validators echo the request there, and a prompt can hold any word.
 _WORDING_FIELDS = ("error", "message", "detail", "msg", "loc", "param", "code", "type", "metadata", "raw")
+_UNREADABLE_CARRY = re.compile(
+    r"invalid_encrypted_content|encrypted content.{0,200}could not be|required (following|.reasoning.) item"
+    r"|invalid .?signature"
+)
+_NO_TOOLS = re.compile(
+    r"(not|n't|no endpoints found that) support (tool(s|.use|.call)|function)"
+    r"|\b(tools|tool.use|(tool|function).calling)\W{0,3}(is |are )?(not (supported|enabled|available)|unsupported)"
+    r"|enable-auto-tool-choice|tools param requires"
+    r"|(unknown|unsupported|unrecognized) (field|parameter|request argument supplied)\W{1,3}tools\b(?![.\[])"
+)
 
 # The first match wins. Words come before statuses, which providers use loosely.
 _BY_WORDS = [
@@ -124,7 +151,11 @@ _BY_WORDS = [
             r"|input token count.{0,40}exceeds|maximum prompt length",
             Problem.TOO_LONG,
         ),
-        (r"content.(filter|policy|management)|flagged|content exists risk|invalid_prompt", Problem.REFUSED),
+        (
+            r"content.(filter|policy|management)|flagged|content exists risk|invalid_prompt"
+            r"|bio_policy|policy_violation",
+            Problem.REFUSED,
+        ),
         (
             r"(model|deployment).?not.?(found|exist)|(unknown|invalid|no such).model\b|not a valid model"
             r"|\bmodels?\b[ :/]+\S+ (does not exist|(is |was )?not found)|not_found_error.{0,20}model"
@@ -132,7 +163,7 @@ _BY_WORDS = [
             Problem.NO_SUCH_MODEL,
         ),
         (
-            r"max_(completion_)?tokens.{0,60}(too large|at most|less than|valid range|maximum|exceed)",
+            r"max_(completion_|output_)?tokens.{0,60}(too large|at most|less than|valid range|maximum|exceed)",
             Problem.CAP_TOO_HIGH,
         ),
     )

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 ProfileName = Literal[
     "openai", "azure", "ollama", "vllm", "deepseek", "mistral", "gemini", "anthropic", "openrouter", "plain"
 ]
+Echo = Literal["reasoning_content", "extra_content", "reasoning_details", "encrypted_content"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,13 @@ class Dialect:
     system_role: bool = True
     cache_key: bool = False
     cache_breakpoints: bool = False
+    tool_choice: bool = True
+    json_with_tools: bool = True
+    """False where a response format is refused beside tools, or leaves the model no way to call one."""
+    echo: Echo | None = None
+    """The field of an answer that must be sent back with the results of its calls."""
+    short_call_ids: bool = False
+    """The id of a call must be nine letters or digits."""
 
 
 @dataclass(frozen=True)
@@ -40,24 +48,29 @@ class Profile:
     listing_key_header: str | None = None
     listing_headers: tuple[tuple[str, str], ...] = ()
     context_tokens: int = 32_000
+    responses_for_tools: bool = False
+    """Requests with tools go to the Responses API, the only one where its reasoning models take them."""
 
 
 PROFILES: Mapping[ProfileName, Profile] = {
     "openai": Profile(
-        Dialect(token_field="max_completion_tokens", cache_key=True, cache_breakpoints=True),
+        Dialect(token_field="max_completion_tokens", cache_key=True, cache_breakpoints=True, echo="encrypted_content"),
         address=r"(.+\.)?api\.openai\.com:\d+",
         base_url="https://api.openai.com/v1",
         path="/v1",
         catalog="openai",
+        responses_for_tools=True,
         lists_every_model=True,
     ),
     "azure": Profile(
-        Dialect(token_field="max_completion_tokens", cache_key=True),
+        Dialect(token_field="max_completion_tokens", cache_key=True, echo="encrypted_content"),
         address=r".+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us):\d+",
         path="/openai/v1",
         catalog="azure",
+        responses_for_tools=True,
     ),
     "ollama": Profile(
+        Dialect(json_with_tools=False),
         address=r".+:11434",
         base_url="http://127.0.0.1:11434/v1",
         path="/v1",
@@ -66,22 +79,25 @@ PROFILES: Mapping[ProfileName, Profile] = {
         # Ollama's smallest default. It cuts a longer prompt without a word.
         context_tokens=4096,
     ),
-    "vllm": Profile(address=r"vllm\b.*", path="/v1", self_hosted=True, lists_every_model=True),
+    "vllm": Profile(
+        Dialect(json_with_tools=False), address=r"vllm\b.*", path="/v1", self_hosted=True, lists_every_model=True
+    ),
     "deepseek": Profile(
-        Dialect(json_mode="json_object"),
+        Dialect(json_mode="json_object", echo="reasoning_content"),
         address=r"api\.deepseek\.com:\d+",
         base_url="https://api.deepseek.com/v1",
         catalog="deepseek",
     ),
     "mistral": Profile(
         # Usage comes unasked, and unknown fields are refused.
-        Dialect(stream_options=False),
+        Dialect(stream_options=False, json_with_tools=False, short_call_ids=True),
         address=r"(api|codestral)\.mistral\.ai:\d+",
         base_url="https://api.mistral.ai/v1",
         path="/v1",
         catalog="mistral",
     ),
     "gemini": Profile(
+        Dialect(json_with_tools=False, echo="extra_content"),
         address=r"generativelanguage\.googleapis\.com:\d+",
         base_url="https://generativelanguage.googleapis.com/v1beta/openai",
         path="/v1beta/openai",
@@ -98,6 +114,7 @@ PROFILES: Mapping[ProfileName, Profile] = {
         listing_headers=(("anthropic-version", "2023-06-01"),),
     ),
     "openrouter": Profile(
+        Dialect(echo="reasoning_details"),
         address=r"(.+\.)?openrouter\.ai:\d+",
         base_url="https://openrouter.ai/api/v1",
         path="/api/v1",

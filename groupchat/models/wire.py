@@ -6,8 +6,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from groupchat.models.exchange import Request
+from groupchat.models.exchange import Request, Round, ToolSpec
 from groupchat.models.profiles import Dialect
+from groupchat.models.rounds import sendable, unpack
 
 _GAP = "\n\n"
 _MATCHED_BREAKPOINTS = 80
@@ -15,13 +16,17 @@ _SYSTEM_ROLE = re.compile(
     r"system.{0,3}(role|message|prompt|instruction)|role.{0,80}system|developer instruction"
     r"|roles must alternate|only user and assistant"
 )
-_JSON_MODE = re.compile(r"response.?format|json.?(schema|object|mode)|structured.output|response.?schema")
+_JSON_MODE = re.compile(r"response.?format|text\.format|json.?(schema|object|mode)|structured.output|response.?schema")
+_JSON_BESIDE_TOOLS = re.compile(rf"(?=.*(tool|function.call)).*({_JSON_MODE.pattern}|mime.type|grammar)", re.DOTALL)
 
 
 def encode(request: Request, model: str, dialect: Dialect) -> bytes:
+    messages = opening(request, dialect, "text")
+    for earlier in request.rounds:
+        messages += _round(earlier, request, dialect)
     body: dict[str, Any] = {
         "model": model,
-        "messages": _messages(request, dialect),
+        "messages": messages,
         "stream": True,
         dialect.token_field: request.max_tokens,
     }
@@ -29,21 +34,57 @@ def encode(request: Request, model: str, dialect: Dialect) -> bytes:
         body["stream_options"] = {"include_usage": True}
     if dialect.temperature and request.temperature is not None:
         body["temperature"] = request.temperature
-    if request.schema is not None and dialect.json_mode:
-        body["response_format"] = {"type": dialect.json_mode}
-        if dialect.json_mode == "json_schema":
-            name = re.sub(r"[^A-Za-z0-9_-]", "_", request.schema.get("title", "answer"))[:64]
-            schema = {"name": name, "strict": True, "schema": dict(request.schema)}
-            body["response_format"]["json_schema"] = schema
+    if mode := json_mode(request, dialect):
+        body["response_format"] = {"type": mode}
+        if mode == "json_schema":
+            body["response_format"]["json_schema"] = named_schema(request)
+    if request.tools:
+        body["tools"] = [{"type": "function", "function": function(tool)} for tool in request.tools]
+    if forbids_calls(request, dialect):
+        body["tool_choice"] = "none"
     if dialect.cache_key:
-        body["prompt_cache_key"] = hashlib.sha256(request.system.encode(errors="replace")).hexdigest()[:32]
+        body["prompt_cache_key"] = cache_key(request)
     if dialect.cache_breakpoints:
         # The implicit breakpoint would pay to cache the task, which no later call shares.
         body["prompt_cache_options"] = {"mode": "explicit"}
+    return serialize(body)
+
+
+def serialize(body: dict[str, Any]) -> bytes:
     return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
-def _messages(request: Request, dialect: Dialect) -> list[dict[str, Any]]:
+def cache_key(request: Request) -> str:
+    return hashlib.sha256(request.system.encode(errors="replace")).hexdigest()[:32]
+
+
+def json_mode(request: Request, dialect: Dialect) -> str | None:
+    if request.schema is None or (request.tools and not dialect.json_with_tools):
+        return None
+    return dialect.json_mode
+
+
+def named_schema(request: Request) -> dict[str, Any]:
+    schema = dict(request.schema or {})
+    return {
+        "name": re.sub(r"[^A-Za-z0-9_-]", "_", schema.get("title", "answer"))[:64],
+        "strict": True,
+        "schema": schema,
+    }
+
+
+def function(tool: ToolSpec) -> dict[str, Any]:
+    # OpenAI refuses an object schema with no `properties`, which is how many tools say that they take nothing.
+    parameters = {"type": "object", "properties": {}, **tool.parameters}
+    return {"name": tool.name, "description": tool.description, "parameters": parameters}
+
+
+def forbids_calls(request: Request, dialect: Dialect) -> bool:
+    return bool(request.tools) and not request.may_call and dialect.tool_choice
+
+
+def opening(request: Request, dialect: Dialect, text_type: str) -> list[dict[str, Any]]:
+    """The messages up to the task. The two APIs differ only in what they call a part that holds text."""
     if not dialect.system_role:
         return [{"role": "user", "content": _GAP.join((request.system, *request.transcript, request.task))}]
     if not dialect.cache_breakpoints:
@@ -52,15 +93,39 @@ def _messages(request: Request, dialect: Dialect) -> list[dict[str, Any]]:
             {"role": "user", "content": _GAP.join((*request.transcript, request.task))},
         ]
     # The cache matches only at a breakpoint, so the places where earlier calls ended must stay marked.
-    shared = [{"type": "text", "text": entry + _GAP} for entry in request.transcript]
-    system = {"type": "text", "text": request.system}
+    shared = [{"type": text_type, "text": entry + _GAP} for entry in request.transcript]
+    system = {"type": text_type, "text": request.system}
     marked: list[dict[str, Any]] = [system, *shared[1 - _MATCHED_BREAKPOINTS :]]
     for part in marked:
         part["prompt_cache_breakpoint"] = {"mode": "explicit"}
     return [
         {"role": "system", "content": [system]},
-        {"role": "user", "content": [*shared, {"type": "text", "text": request.task}]},
+        {"role": "user", "content": [*shared, {"type": text_type, "text": request.task}]},
     ]
+
+
+def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str, Any]]:
+    kept = unpack(earlier).get(dialect.echo) if dialect.echo else None
+    said: dict[str, Any] = {"role": "assistant", "content": earlier.text}
+    if dialect.echo == "reasoning_content":
+        said[dialect.echo] = kept if isinstance(kept, str) else ""  # Required even where there was none.
+    elif dialect.echo == "reasoning_details" and isinstance(kept, list):
+        said[dialect.echo] = kept
+    messages = [said]
+    for call, result in zip(earlier.calls, earlier.results, strict=True):
+        key = _short_id(call.id) if dialect.short_call_ids else call.id
+        sent = {"id": key, "type": "function", "function": sendable(call, request)}
+        if dialect.echo == "extra_content" and isinstance(kept, dict) and call.id in kept:
+            sent[dialect.echo] = kept[call.id]
+        said.setdefault("tool_calls", []).append(sent)
+        messages.append({"role": "tool", "tool_call_id": key, "content": result})
+    return messages
+
+
+def _short_id(given: str) -> str:
+    if re.fullmatch("[A-Za-z0-9]{9}", given):
+        return given
+    return hashlib.sha256(given.encode(errors="replace")).hexdigest()[:9]
 
 
 def concede(dialect: Dialect, request: Request, complaint: str) -> Dialect | None:
@@ -73,7 +138,13 @@ def concede(dialect: Dialect, request: Request, complaint: str) -> Dialect | Non
         return replace(dialect, stream_options=False)
     if dialect.temperature and request.temperature is not None and "temperature" in complaint:
         return replace(dialect, temperature=False)
-    if dialect.json_mode and request.schema is not None and _JSON_MODE.search(complaint):
+    if forbids_calls(request, dialect) and re.search("tool.choice", complaint):
+        return replace(dialect, tool_choice=False)
+    if request.tools and dialect.echo and re.search(dialect.echo.replace("_", "."), complaint):
+        return replace(dialect, echo=None)
+    if request.tools and json_mode(request, dialect) and _JSON_BESIDE_TOOLS.match(complaint):
+        return replace(dialect, json_with_tools=False)
+    if json_mode(request, dialect) and _JSON_MODE.search(complaint):
         return replace(dialect, json_mode="json_object" if dialect.json_mode == "json_schema" else None)
     if dialect.token_field in complaint:
         # Never dropped: the budget rests on the cap.

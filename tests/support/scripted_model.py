@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import itertools
 import json
 import re
 import time
@@ -30,6 +31,8 @@ class Reply:
     """Tokens in and out. False reports none; the default is a token for every four characters."""
     gap: float = 0
     """Seconds between chunks."""
+    calls: Sequence[tuple[str, Mapping[str, Any] | str]] = ()
+    """Tools to call after the text, with their arguments. A string is sent as it is."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class Call:
     started: float = field(default_factory=time.monotonic)
     finished: float | None = None
     closed_early: bool = False
+    path: str = "/v1/chat/completions"
 
     @property
     def model(self) -> str:
@@ -82,11 +86,26 @@ class Call:
         match self.body:
             case {"response_format": {"json_schema": {"schema": {"title": str(title)}}}}:
                 return title
+            case {"text": {"format": {"schema": {"title": str(title)}}}}:
+                return title
         return None
 
+    @property
+    def tools(self) -> list[str]:
+        return [tool.get("function", tool)["name"] for tool in self.body.get("tools", ())]
+
+    @property
+    def results(self) -> list[str]:
+        results = (m for m in self._items if m.get("role") == "tool" or m.get("type") == "function_call_output")
+        return [m["output"] if "output" in m else m["content"] for m in results]
+
+    @property
+    def _items(self) -> list[dict[str, Any]]:
+        return list(self.body["input" if "input" in self.body else "messages"])
+
     def _texts(self, role: str | None = None) -> list[str]:
-        contents = (m.get("content") or "" for m in self.body["messages"] if role in (None, m["role"]))
-        return [c if isinstance(c, str) else "".join(part["text"] for part in c) for c in contents]
+        contents = (m.get("content") or m.get("output") for m in self._items if role in (None, m.get("role")))
+        return [c if isinstance(c, str) else "".join(part["text"] for part in c) for c in contents if c]
 
 
 def event(delta: Mapping[str, Any] | None = None, finish: str | None = None, **fields: Any) -> str:
@@ -96,6 +115,12 @@ def event(delta: Mapping[str, Any] | None = None, finish: str | None = None, **f
     return f"data: {json.dumps({**head, 'choices': choices, **fields})}\n\n"
 
 
+def response_event(kind: str, **fields: Any) -> str:
+    """One server-sent event of the Responses API, for building a `Raw` body."""
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+
+_serial = itertools.count(1)
 DONE = "data: [DONE]\n\n"
 _BEFORE_TEXT, _AFTER_TEXT = event({"content": "TEXT"}).split('"TEXT"')
 
@@ -117,6 +142,7 @@ class ScriptedModel:
     async def __aenter__(self) -> Self:
         app = web.Application(client_max_size=64 * 2**20)
         app.router.add_post("/v1/chat/completions", self._complete)
+        app.router.add_post("/v1/responses", self._complete)
         app.router.add_get("/v1/models", self._list)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
@@ -166,7 +192,7 @@ class ScriptedModel:
         return web.json_response({"object": "list", "data": [{"id": n, "object": "model"} for n in listing]})
 
     async def _complete(self, request: web.Request) -> web.StreamResponse:
-        call = Call(json.loads(await request.read()), request.headers)
+        call = Call(json.loads(await request.read()), request.headers, path=request.path)
         self.calls.append(call)
         try:
             reply = self._key_refusal(request) or await self._choose(call)
@@ -174,7 +200,8 @@ class ScriptedModel:
                 return _fail(reply)
             if isinstance(reply, Raw):
                 return await _send_raw(request, reply)
-            return await _send_reply(request, call, Reply(reply) if isinstance(reply, str) else reply)
+            send = _send_response if call.path == "/v1/responses" else _send_reply
+            return await send(request, call, Reply(reply) if isinstance(reply, str) else reply)
         except (asyncio.CancelledError, ConnectionError):
             call.closed_early = True
             raise asyncio.CancelledError from None
@@ -223,10 +250,29 @@ async def _send_raw(request: web.Request, raw: Raw) -> web.StreamResponse:
     return response
 
 
+def _chunks(reply: Reply) -> Sequence[str]:
+    return re.findall(r"\s*\S+|\s+", reply.text) if reply.chunks is None else reply.chunks
+
+
+def _functions(reply: Reply) -> dict[str, dict[str, str]]:
+    """The reply's calls by their ids."""
+    return {
+        f"call_{next(_serial)}": {"name": name, "arguments": given if isinstance(given, str) else json.dumps(given)}
+        for name, given in reply.calls
+    }
+
+
+def _tokens(call: Call, reply: Reply, text: str) -> tuple[int, int]:
+    written = len(text) + sum(len(str(arguments)) for _, arguments in reply.calls)
+    return reply.usage or (len(call.prompt) // 4 or 1, written // 4 or 1)
+
+
 async def _send_reply(request: web.Request, call: Call, reply: Reply) -> web.StreamResponse:
-    chunks = re.findall(r"\s*\S+|\s+", reply.text) if reply.chunks is None else reply.chunks
+    chunks = _chunks(reply)
     text = "".join(chunks)
-    read, written = reply.usage or (len(call.prompt) // 4 or 1, len(text) // 4 or 1)
+    calls = [{"id": key, "type": "function", "function": function} for key, function in _functions(reply).items()]
+    finish = "tool_calls" if calls and reply.finish == "stop" else reply.finish
+    read, written = _tokens(call, reply, text)
     counts = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
     usage = None if reply.usage is False else counts
     if reply.delay:
@@ -236,8 +282,8 @@ async def _send_reply(request: web.Request, call: Call, reply: Reply) -> web.Str
             await reply.hold.wait()
         choice = {
             "index": 0,
-            "message": {"role": "assistant", "content": text},
-            "finish_reason": reply.finish,
+            "message": {"role": "assistant", "content": text, **({"tool_calls": calls} if calls else {})},
+            "finish_reason": finish,
         }
         head = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": call.model}
         return web.json_response({**head, "choices": [choice], "usage": usage})
@@ -255,10 +301,48 @@ async def _send_reply(request: web.Request, call: Call, reply: Reply) -> web.Str
             await asyncio.sleep(reply.gap)
             await response.write(unsent.encode())
             unsent = ""
-    if reply.finish:
-        unsent += event(finish=reply.finish)
+    for index, made in enumerate(calls):
+        unsent += event({"tool_calls": [{"index": index, **made}]})
+    if finish:
+        unsent += event(finish=finish)
         if usage and call.body.get("stream_options", {}).get("include_usage"):
             unsent += event(choices=[], usage=usage)
         unsent += DONE
     await response.write_eof(unsent.encode())
+    return response
+
+
+async def _send_response(request: web.Request, call: Call, reply: Reply) -> web.StreamResponse:
+    """Streams as a reasoning model does on the Responses API."""
+    chunks, serial = _chunks(reply), next(_serial)
+    text = "".join(chunks)
+    await asyncio.sleep(reply.delay)
+    response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+    await response.prepare(request)
+
+    async def send(kind: str, **fields: Any) -> None:
+        await response.write(response_event(f"response.{kind}", **fields).encode())
+
+    output: list[dict[str, Any]] = [
+        {"type": "reasoning", "id": f"rs_{serial}", "summary": [], "encrypted_content": f"sealed-{serial}"}
+    ]
+    if text:
+        content = [{"type": "output_text", "text": text, "annotations": []}]
+        output.append({"type": "message", "id": f"msg_{serial}", "role": "assistant", "content": content})
+    for key, function in _functions(reply).items():
+        output.append({"type": "function_call", "id": f"fc_{key}", "call_id": key, **function})
+    await send("created", response={"object": "response", "status": "in_progress", "error": None, "output": []})
+    for position, chunk in enumerate(chunks or [""]):
+        await send("output_text.delta", item_id=f"msg_{serial}", delta=chunk)
+        if reply.hold and not position:
+            await reply.hold.wait()
+        await asyncio.sleep(reply.gap)
+    for index, item in enumerate(output):
+        await send("output_item.done", output_index=index, item=item)
+    if reply.finish:
+        read, written = _tokens(call, reply, text)
+        usage = None if reply.usage is False else {"input_tokens": read, "output_tokens": written}
+        reason = {"length": "max_output_tokens", "content_filter": "content_filter"}.get(reply.finish)
+        status, details = ("incomplete", {"reason": reason}) if reason else ("completed", None)
+        await send(status, response={"status": status, "output": output, "usage": usage, "incomplete_details": details})
     return response

@@ -1,0 +1,106 @@
+"""Reads an answer from the Responses API."""
+
+from typing import Any
+
+from groupchat.models.answer import Answer, count
+from groupchat.models.chat_calls import CHARACTERS_PER_CALL
+from groupchat.models.exchange import Completion, ToolCall, Usage
+from groupchat.models.faults import Complaint, Failed, Problem
+from groupchat.models.rounds import as_text, new_id, pack, whole
+
+_GAP = "\n\n"
+
+
+class ResponsesAnswer(Answer):
+    def __init__(self, max_tokens: int) -> None:
+        super().__init__(max_tokens)
+        self._items: list[dict[str, Any]] = []
+
+    def _read_document(self, document: Any) -> None:
+        if not isinstance(document, dict):
+            return
+        match document.get("type"):
+            case "response.output_text.delta":
+                self._begun = True
+                if text := as_text(document.get("delta")):
+                    self._add(text)
+            case "response.function_call_arguments.delta":
+                self._characters_left -= len(as_text(document.get("delta")))
+            case "response.output_item.added":
+                self._begun = True
+                self._characters_left -= CHARACTERS_PER_CALL
+                if self._pieces and _fields(document.get("item")).get("type") == "message":
+                    self._add(_GAP)
+            case "response.output_item.done":
+                self._begun = True
+                self._items.append(_fields(document.get("item")))
+            case "response.refusal.delta" | "response.refusal.done":
+                raise Failed(Problem.REFUSED, billed=True)
+            case "response.completed" | "response.incomplete" | "response.failed" as kind:
+                self._finish(_fields(document.get("response")), kind.removeprefix("response."))
+            case "error":
+                raise Complaint(200, document, billed=self._begun)
+            case _ if document.get("object") == "response":
+                self._finish(document, document.get("status"))
+            case _ if document.get("error"):
+                raise Complaint(200, document, billed=self._begun)
+
+    def _finish(self, response: dict[str, Any], status: Any) -> None:
+        if status == "failed" or response.get("error"):
+            raise Complaint(200, {"error": response.get("error")}, billed=self._begun or bool(response.get("output")))
+        reason = _fields(response.get("incomplete_details")).get("reason")
+        self._items = self._items or _objects(response.get("output"))
+        messages = [item for item in self._items if item.get("type") == "message"]
+        parts = (part for message in messages for part in _objects(message.get("content")))
+        if reason == "content_filter" or any(part.get("type") == "refusal" for part in parts):
+            raise Failed(Problem.REFUSED, billed=True)
+        if status not in ("completed", "incomplete"):
+            raise Failed(Problem.BROKE_OFF, billed=True)
+        if not self._pieces and (text := _GAP.join(filter(None, map(_text, messages)))):
+            self._add(text)
+        self._usage = _usage(response.get("usage"))
+        self.finish_reason = status
+        self.closed = True
+
+    def _completed(self) -> Completion:
+        calls: dict[str, ToolCall] = {}
+        output = []
+        for item in self._items:
+            match item.get("type"):
+                case "function_call":
+                    key = new_id(item.get("call_id"), calls)
+                    calls[key] = ToolCall(key, whole(as_text(item.get("name"))), whole(as_text(item.get("arguments"))))
+                    output.append({**_only(item, "type", "id"), "call_id": key})
+                case "reasoning":
+                    output.append({"summary": [], **_only(item, "type", "id", "summary", "encrypted_content")})
+                case "message":
+                    content = [{"type": "output_text", "text": _text(item), "annotations": []}]
+                    message = {"role": "assistant", "status": "completed", "content": content}
+                    output.append({**message, **_only(item, "type", "id", "status", "phase")})
+        carry = pack({"output": output}) if calls else ""
+        cut_short = self.finish_reason == "incomplete"
+        return Completion("".join(self._pieces), self._usage, cut_short, tuple(calls.values()), carry)
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _only(item: dict[str, Any], *fields: str) -> dict[str, Any]:
+    return {field: item[field] for field in fields if item.get(field)}
+
+
+def _text(message: dict[str, Any]) -> str:
+    return "".join(as_text(part.get("text")) for part in _objects(message.get("content")))
+
+
+def _usage(reported: Any) -> Usage | None:
+    read = count(reported, "input_tokens")
+    if not read:
+        return None
+    cached = count(reported.get("input_tokens_details"), "cached_tokens")
+    return Usage(read, count(reported, "output_tokens"), min(read, cached))

@@ -1,0 +1,65 @@
+"""The body of a Responses request. Nothing is stored at the provider, so each one holds the whole turn."""
+
+from typing import Any
+
+from groupchat.models import wire
+from groupchat.models.exchange import Request, Round
+from groupchat.models.profiles import Dialect
+from groupchat.models.rounds import sendable, unpack
+
+_FEWEST_OUTPUT_TOKENS = 16
+
+
+def encode(request: Request, model: str, dialect: Dialect) -> bytes:
+    items = wire.opening(request, dialect, "input_text")
+    for earlier in request.rounds:
+        items += _round(earlier, request, dialect)
+    body: dict[str, Any] = {
+        "model": model,
+        "input": items,
+        "stream": True,
+        "store": False,
+        "max_output_tokens": max(request.max_tokens, _FEWEST_OUTPUT_TOKENS),
+    }
+    if dialect.echo:
+        body["include"] = ["reasoning.encrypted_content"]
+    if request.tools:
+        # Strict is the default here, and would refuse most schemas that were not written for it.
+        body["tools"] = [{"type": "function", **wire.function(tool), "strict": False} for tool in request.tools]
+    if wire.forbids_calls(request, dialect):
+        body["tool_choice"] = "none"
+    if dialect.temperature and request.temperature is not None:
+        body["temperature"] = request.temperature
+    if mode := wire.json_mode(request, dialect):
+        body["text"] = {"format": {"type": mode, **(wire.named_schema(request) if mode == "json_schema" else {})}}
+    # The cache keeps its implicit breakpoint, since the next round begins with all of this request.
+    if dialect.cache_key:
+        body["prompt_cache_key"] = wire.cache_key(request)
+    return wire.serialize(body)
+
+
+def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str, Any]]:
+    """Reasoning is accepted only ahead of the item that followed it, so the order and the ids are kept."""
+    calls = {
+        call.id: {"type": "function_call", "call_id": call.id, **sendable(call, request)} for call in earlier.calls
+    }
+    items = [
+        {**item, **calls[item["call_id"]]} if item.get("type") == "function_call" else item
+        for item in (_carried(earlier) if dialect.echo else [])
+    ]
+    if not items:
+        said = [{"role": "assistant", "content": earlier.text}] if earlier.text else []
+        items = [*said, *calls.values()]
+    for call, result in zip(earlier.calls, earlier.results, strict=True):
+        items.append({"type": "function_call_output", "call_id": call.id, "output": result})
+    return items
+
+
+def _carried(earlier: Round) -> list[dict[str, Any]]:
+    """The answer's own items, or none if they cannot all go back."""
+    items = unpack(earlier).get("output")
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        return []
+    called = [item.get("call_id") for item in items if item.get("type") == "function_call"]
+    readable = all(item.get("encrypted_content") for item in items if item.get("type") == "reasoning")
+    return items if readable and called == [call.id for call in earlier.calls] else []
