@@ -9,7 +9,7 @@ from bot.config import Config, load_config
 from bot.errors import SetupError
 from bot.settings import Settings
 from bot.shelf import load_shelf
-from groupchat import FileError, Models, Panel, load_panel
+from groupchat import FileError, Models, Panel, Toolbox, load_panel
 from groupchat.catalog import builtin_panels
 from groupchat.models import ModelError
 from groupchat.review import unpriced, warnings
@@ -41,17 +41,27 @@ async def check(settings: Settings, files: list[Path]) -> int:
     if settings.config:
         with findings.of(f"config {settings.config}"):
             config = load_config(settings)
-    for path in files:
-        with findings.of(str(path)) as warned:
-            warned += _review(load_panel(path), settings, config)
-    if not files:
-        await _check_slack(findings, settings)
-        await _check_redis(findings, settings, config)
-        await _check_models(findings, settings, config, _check_panels(findings, settings, config))
+    async with config.toolbox() as toolbox:
+        for path in files:
+            with findings.of(str(path)) as warned:
+                warned += _review(load_panel(path), settings, config, toolbox)
+        if not files:
+            await _check_slack(findings, settings)
+            await _check_redis(findings, settings, config)
+            for name in config.mcp_servers:
+                with findings.of(f"MCP server {name}"):
+                    if name in toolbox.failures:
+                        raise SetupError(toolbox.failures[name])
+            await _check_models(findings, settings, config, _check_panels(findings, settings, config, toolbox))
     return int(findings.failed)
 
 
-def _review(panel: Panel, settings: Settings, config: Config) -> list[str]:
+def _review(panel: Panel, settings: Settings, config: Config, toolbox: Toolbox) -> list[str]:
+    for agent in panel.agents:
+        try:
+            toolbox.granted(agent.tools)
+        except LookupError as error:
+            raise SetupError(f"{agent.name}: {error}") from None
     with suppress(ModelError):
         return warnings(panel, None if providers.is_local(settings) else providers.configured_models(settings, config))
     return warnings(panel)
@@ -84,7 +94,7 @@ async def _check_redis(findings: _Findings, settings: Settings, config: Config) 
             warned += await db.risks()
 
 
-def _check_panels(findings: _Findings, settings: Settings, config: Config) -> list[Panel]:
+def _check_panels(findings: _Findings, settings: Settings, config: Config, toolbox: Toolbox) -> list[Panel]:
     shelf = None
     with findings.of("panels"):
         shelf = load_shelf(settings, config)
@@ -96,7 +106,7 @@ def _check_panels(findings: _Findings, settings: Settings, config: Config) -> li
     for panel in shelf.panels.values():
         if panel not in builtin_panels():
             with findings.of(f"panel {panel.name}") as warned:
-                warned += _review(panel, settings, config)
+                warned += _review(panel, settings, config, toolbox)
     return list(shelf.panels.values())
 
 

@@ -33,7 +33,7 @@ class Driver:
         self._unshown = events[lease.shown :]
         shown = fold(events[: lease.shown])
         self._stage = ThreadStage(services.slack, services.people, lease, shown, self._pause)
-        self.runner = Runner(fold(self._unshown, shown), self, self._stage, services.models)
+        self.runner = Runner(fold(self._unshown, shown), self, self._stage, services.models, services.toolbox)
 
     async def drive(self) -> float | None:
         """Returns when the thread next needs a worker, if ever."""

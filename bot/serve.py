@@ -85,9 +85,12 @@ async def running_bot(
         models, model, caveat = await enter(providers.open_models(settings, config, report))
         await providers.check_default(models)
         models.warm()
+        toolbox = await enter(config.toolbox())
+        for name, failure in toolbox.failures.items():
+            log.warning("MCP server %s: %s", name, failure)
 
         slack = Slack(client, me, Rates(db, paced=settings.pace_slack))
-        services = Services(config, shelf, models, slack, People(slack), db, Schedule(db), jobs)
+        services = Services(config, shelf, models, toolbox, slack, People(slack), db, Schedule(db), jobs)
         tasks = await enter(Worker(services, settings.lease_seconds).running())
         bot = Bot(model, caveat, tasks, {"redis": db.is_up}, [])
 

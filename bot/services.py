@@ -9,7 +9,7 @@ from bot.slack.people import People
 from bot.store.database import Database
 from bot.store.jobs import Jobs
 from bot.store.schedule import Schedule
-from groupchat import Models
+from groupchat import Models, Toolbox
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Services:
     config: Config
     shelf: Shelf
     models: Models
+    toolbox: Toolbox
     slack: Slack
     people: People
     db: Database

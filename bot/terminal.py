@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 
 from rich.console import Console
 from rich.markdown import Markdown
@@ -27,6 +27,7 @@ from groupchat import (
     Passed,
     Reason,
     Started,
+    ToolEnded,
     Turn,
     Waiting,
     cards,
@@ -34,6 +35,7 @@ from groupchat import (
 from groupchat.discussion import Update, check_topic
 from groupchat.state import Spent
 
+_DROPPED = " … (draft dropped)"
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
 
@@ -44,10 +46,14 @@ async def ask(settings: Settings, topic: str, panel_name: str | None, *, as_json
         check_topic(topic)
     except ValueError as error:
         raise SetupError(str(error)) from None
-    async with providers.open_models(settings, config, progress_bar()) as (models, model, caveat):
-        discussion = Discussion(panel, models)
-        if caveat:
-            print(caveat, file=sys.stderr)
+    async with AsyncExitStack() as stack:
+        models, model, caveat = await stack.enter_async_context(providers.open_models(settings, config, progress_bar()))
+        toolbox = config.toolbox()
+        if any(agent.tools for agent in panel.agents):
+            await stack.enter_async_context(toolbox)
+        for warning in filter(None, (caveat, *toolbox.failures.values())):
+            print(warning, file=sys.stderr)
+        discussion = Discussion(panel, models, toolbox=toolbox)
         show = _json_lines(discussion) if as_json else _Screen(discussion, panel, model).show
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, discussion.stop)
@@ -109,11 +115,14 @@ class _Screen:
                 print(update.text, end="", flush=True)
             case Turn() | Closing():
                 self._finish(update)
+            case ToolEnded() if self._panel.agent(update.speaker).seat == "model":
+                self._break_off("")
+                self._aside(f"\n{cards.tool_call(update)}")
             case Passed():
                 self._writing.discard(update.speaker)
                 self._aside(f"\n{update.speaker} has nothing to add.")
             case Waiting():
-                self._break_off()
+                self._break_off("" if update.call else _DROPPED)
                 self._console.print(f"\n{_question(update)}", style="bold")
             case Ended():
                 self._break_off()
@@ -134,9 +143,9 @@ class _Screen:
             self._console.print(Markdown(said.text) if rendered else said.text, soft_wrap=not rendered)
         self._writing.clear()
 
-    def _break_off(self) -> None:
+    def _break_off(self, why: str = _DROPPED) -> None:
         if self._streamed is not None:
-            self._aside(" … (draft dropped)")
+            self._aside(why)
             self._writing.clear()
         self._streamed = None
 
@@ -150,6 +159,8 @@ class _Screen:
 
 
 def _question(waiting: Waiting) -> str:
+    if waiting.call and waiting.speaker:
+        return f"{cards.approval_wanted(waiting.speaker, waiting.call)}\nType approve or deny."
     return {
         "pause": "Paused. Type continue to go on.",
         "pick": f"Who speaks next? Type one of: {', '.join(waiting.choices)}",

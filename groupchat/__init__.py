@@ -5,12 +5,13 @@ What is named here is the public API. The modules behind it may change.
 
 from groupchat.catalog import builtin_panel, load_panel, parse_panel
 from groupchat.discussion import Discussion, Started, Transcript
-from groupchat.events import Closing, Ended, Passed, Reason, Turn, Waiting
+from groupchat.events import Closing, Ended, Passed, Reason, ToolEnded, Turn, Waiting
 from groupchat.files import FileError
 from groupchat.models import Models, Price, Provider
 from groupchat.panel import Agent, Budget, Condition, Edge, Moderator, Panel, Rule
 from groupchat.performing import Delta, View
 from groupchat.state import Entry
+from groupchat.tools import McpServer, Outcome, Sandbox, Toolbox, tool
 
 __all__ = [
     "Agent",
@@ -23,15 +24,20 @@ __all__ = [
     "Ended",
     "Entry",
     "FileError",
+    "McpServer",
     "Models",
     "Moderator",
+    "Outcome",
     "Panel",
     "Passed",
     "Price",
     "Provider",
     "Reason",
     "Rule",
+    "Sandbox",
     "Started",
+    "ToolEnded",
+    "Toolbox",
     "Transcript",
     "Turn",
     "View",
@@ -39,4 +45,5 @@ __all__ = [
     "builtin_panel",
     "load_panel",
     "parse_panel",
+    "tool",
 ]

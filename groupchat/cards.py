@@ -1,15 +1,26 @@
 """The words that the engine itself says to people, in Markdown."""
 
+import json
 import re
 from collections.abc import Iterable
 
-from groupchat.events import Check, Ended, Reason, Verdict
+from groupchat.events import Check, Ended, Reason, ToolEnded, Verdict
+from groupchat.models import ToolCall
 from groupchat.replies import Review, WriteUp
 from groupchat.state import Spent
+from groupchat.tools import Outcome
 
 CUT_SHORT = "\n\n_(cut off at the length limit)_"
 NO_ANSWER = "The model gave an empty answer. If it is a reasoning model, raise the agent's max_tokens."
+NO_CODE = "**Run: failed**\nThere is no code to run. Put it in a fenced block marked `python`."
 
+_OUTCOMES = {
+    Outcome.OK: "succeeded",
+    Outcome.FAILED: "failed",
+    Outcome.UNSUPPORTED: "not supported in the sandbox",
+    Outcome.DENIED: "not approved",
+    Outcome.UNKNOWN: "outcome unknown",
+}
 _ENDINGS = {
     Reason.MAX_TURNS: "all turns taken",
     Reason.BUDGET: "the budget ran out",
@@ -69,6 +80,43 @@ def with_late_replies(card: str, people: Iterable[str]) -> str:
     return _paragraphs(card, f"_Not taken into account: what {late} wrote during the closing._" if late else "")
 
 
+def arguments(call: ToolCall) -> str:
+    """Exactly what a call was given, with any character that could hide or reorder text spelled out."""
+    try:
+        given = json.loads(call.arguments or "{}")
+        text, language = json.dumps(given, indent=2, ensure_ascii=False), "json"
+    except (ValueError, RecursionError):
+        given, text, language = None, call.arguments, ""
+    if isinstance(given, dict) and list(given) == ["code"] and isinstance(given["code"], str):
+        text, language = given["code"].rstrip(), "python" if call.name == "python" else ""
+    return fenced("".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text), language)
+
+
+def _tool_name(call: ToolCall) -> str:
+    return "`" + re.sub(r"[^\w.-]", "?", call.name[:64]) + "`"
+
+
+def _abridged(block: str, limit: int = 700) -> str:
+    """A code block cut down, with its closing fence kept."""
+    body, _, fence = block.rpartition("\n")
+    return block if len(body) <= limit else f"{body[:limit]}\n…\n{fence}"
+
+
+def approval_wanted(speaker: str, call: ToolCall) -> str:
+    return f"**{speaker} wants to call {_tool_name(call)}** with:\n{arguments(call)}"
+
+
+def tool_call(ended: ToolEnded) -> str:
+    heading = f"🔧 {ended.speaker} called {_tool_name(ended.call)}: {_OUTCOMES[ended.outcome]}"
+    result = "" if ended.outcome is Outcome.DENIED else _abridged(fenced(ended.text))
+    return "\n".join(filter(None, (heading, _abridged(arguments(ended.call)), result)))
+
+
+def ran(ended: ToolEnded) -> str:
+    """An executor's turn."""
+    return f"**Run: {_OUTCOMES[ended.outcome]}**\n{_abridged(fenced(ended.text), 3000)}"
+
+
 def review(found: Review) -> str:
     heading = "**Approved**" if found.approved else "**Revision needed**"
     if not found.readable:
@@ -114,7 +162,7 @@ def verdict(result: Verdict, write_up: WriteUp, *, one_model: bool) -> str:
         return ", ".join(ballot.voter for ballot in result.ballots if ballot.option == option)
 
     lines = [f"{option} — {voters(option) or 'no votes'}" for option in ranked]
-    lines += [f"Abstained (ballot unreadable) — {voters(None)}"] if voters(None) else []
+    lines += [f"Abstained (no readable ballot) — {voters(None)}"] if voters(None) else []
     reasoned = [ballot for ballot in result.ballots if ballot.reason]
     why = write_up.reasons or [ballot.reason for ballot in reasoned if ballot.option == winner]
     dissent = [f"{ballot.voter} voted otherwise: {ballot.reason}" for ballot in reasoned if ballot.option != winner]

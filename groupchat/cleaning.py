@@ -14,6 +14,7 @@ _THOUGHT = re.compile(rf"(?<!`)<({_THINK})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNO
 _THOUGHT_END = re.compile(rf"\A.*(?<!`)</(?:{_THINK})>", re.DOTALL | re.IGNORECASE)
 _OWN_FRAME = re.compile(r"\A\s*<(?:agent|closing)\b[^>\n]*>")
 _FRAME = re.compile(rf"(?<!`)</(?:{FRAMES})>|^\s*<(?:{FRAMES})(?: \w+=[^>\n]*)?>")
+_LEADING_FRAMES = re.compile(rf"\A(?:\s*</?(?:{FRAMES})\b[^>\n]*>)+")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -75,10 +76,15 @@ def _own_lines(text: str, speaker: str, others: tuple[str, ...]) -> str:
 
 
 def turn_text(text: str, speaker: str, others: tuple[str, ...]) -> str:
-    """A reply that is all under one other name ("Planner: why?") speaks to that person, and is kept as such."""
+    """Where nothing would be left, the dressing is taken for a slip rather than for another speaker.
+
+    A small model may wrap its reply in any of the prompt's tags, and "Planner: why?" alone speaks to Planner.
+    """
     if own := spoken(text, speaker, others).rstrip():
         return own
-    text = without_thinking(text).strip()
+    text = _LEADING_FRAMES.sub("", without_thinking(text)).strip()
+    if own := spoken(text, speaker, others).rstrip():
+        return own
     match = _label(others).match(text) if others else None
     rest = spoken(text[match.end() :], speaker, others).rstrip() if match else ""
     return f"@{match[1]} {rest}" if match and rest else ""

@@ -58,6 +58,9 @@ def met(run: Run, condition: Condition) -> Reason | None:
         check = next((move.check for move in reversed(run.moves) if move.check), None)
         wanted = condition.check == "approved"
         test(check and check.approved == wanted, Reason.APPROVED if wanted else Reason.NOT_APPROVED)
+    if condition.tool:
+        succeeded = next((move.succeeded for move in reversed(run.moves) if move.succeeded is not None), None)
+        test(succeeded is (condition.tool == "succeeded"))
     if condition.consensus:
         test(_all_agree(run), Reason.CONSENSUS)
     if condition.convergence:

@@ -17,6 +17,9 @@ from groupchat.panel import MAX_TOPIC, Panel
 from groupchat.performing import Delta
 from groupchat.runner import Runner
 from groupchat.state import Entry, State, fold
+from groupchat.tools import Toolbox
+
+_YES_NO = {"y": "approve", "yes": "approve", "n": "deny", "no": "deny"}
 
 
 class Started(e.Value):
@@ -26,7 +29,7 @@ class Started(e.Value):
     speaker: str
 
 
-Update = Started | Delta | e.Turn | e.Passed | e.Waiting | e.Closing | e.Ended
+Update = Started | Delta | e.Turn | e.Passed | e.ToolEnded | e.Waiting | e.Closing | e.Ended
 
 
 @dataclass(frozen=True)
@@ -90,8 +93,10 @@ class _Feed:
 class Discussion:
     """A panel and what it has said so far. Pass an earlier discussion's `log` to take up where it was."""
 
-    def __init__(self, panel: Panel, models: Models, *, log: Iterable[str] = ()) -> None:
-        self._panel, self._models = panel, models
+    def __init__(
+        self, panel: Panel, models: Models, *, toolbox: Toolbox | None = None, log: Iterable[str] = ()
+    ) -> None:
+        self._panel, self._models, self._toolbox = panel, models, toolbox or Toolbox()
         self._memory = _Memory([self._with_functions(e.parse_event(record)) for record in log])
         self._state = fold(self._memory.log)
         self._runner: Runner | None = None
@@ -131,7 +136,7 @@ class Discussion:
         """Like `run`, but yields each update as it happens. The last is `Ended`."""
         self._open(topic, seed)
         feed = _Feed()
-        runner = self._runner = Runner(self._state, self._memory, feed, self._models)
+        runner = self._runner = Runner(self._state, self._memory, feed, self._models, self._toolbox)
         for waiting in self._state.live.waits.values() if self._state.live else ():
             feed.updates.put_nowait(waiting)
         task = asyncio.create_task(self._drive(runner))
@@ -197,7 +202,7 @@ class Discussion:
     def send(self, text: str, *, name: str = "User") -> None:
         """A line as typed in a chat: the answer to a wait, a command, an aside or a reply."""
         for waiting in self._now.live.waits.values() if self._now.live else ():
-            if choice := names.find(text, waiting.choices):
+            if choice := names.find(text, waiting.choices) or (waiting.call and _YES_NO.get(names.canonical(text))):
                 return self.answer(waiting, choice, name=name)
         if command := read_command(text, self._names):
             if command.verb == "stop":

@@ -9,8 +9,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from groupchat.models import Fault
+from groupchat.models import Fault, ToolCall
 from groupchat.panel import Panel
+from groupchat.tools import Outcome
 
 
 class Reason(StrEnum):
@@ -127,6 +128,9 @@ class CallEnded(Logged):
     output_tokens: int = 0
     usd: float | None = 0
     text: str | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    carry: str = ""
+    """What the provider wants sent back with the tools' results."""
     fault: Fault | None = None
     message: str = ""
     retry_after: float = 0
@@ -147,6 +151,40 @@ class Consulted(Logged):
     key: str
     value: bool | str | None = None
     error: str | None = None
+
+
+# Tools. A call's `use` is the id of its proposal and its place there.
+
+
+class ToolsProposed(Logged):
+    type: Literal["tools_proposed"] = "tools_proposed"
+    id: int
+    speaker: str
+    calls: tuple[ToolCall, ...]
+    key: str = ""
+    """Of the model call that asked for them."""
+
+
+class ToolVetted(Logged):
+    type: Literal["tool_vetted"] = "tool_vetted"
+    use: str
+    approval: bool
+
+
+class ToolStarted(Logged):
+    type: Literal["tool_started"] = "tool_started"
+    use: str
+
+
+class ToolEnded(Logged):
+    """A tool call and what came of it."""
+
+    type: Literal["tool_ended"] = "tool_ended"
+    use: str
+    speaker: str
+    call: ToolCall
+    outcome: Outcome
+    text: str
 
 
 # The course of a run.
@@ -172,6 +210,8 @@ class Turn(Logged):
     speaker: str
     text: str
     check: Check | None = None
+    succeeded: bool | None = None
+    """Whether the turn's last tool call worked, if it made any."""
 
 
 class Passed(Logged):
@@ -185,10 +225,13 @@ class Waiting(Logged):
     type: Literal["waiting"] = "waiting"
     id: int
     key: str
-    kind: Literal["pause", "pick", "feedback", "ending", "seat"]
+    kind: Literal["pause", "pick", "feedback", "ending", "seat", "approval"]
     deadline: float
     choices: tuple[str, ...] = ()
     speaker: str | None = None
+    who: Person | None = None
+    """The one person who may answer, apart from those whom the host puts in charge. None is anyone."""
+    call: ToolCall | None = None
 
 
 class TalkEnded(Logged):
@@ -239,7 +282,7 @@ class Ended(Input):
     reason: Reason
     detail: str = ""
     withheld: bool = False
-    """The last turn had been released, but this ending came before anyone saw it."""
+    """The last turn or the closing had been released, but this ending came before anyone saw it."""
 
 
 Event = (
@@ -252,6 +295,10 @@ Event = (
     | CallEnded
     | Refused
     | Consulted
+    | ToolsProposed
+    | ToolVetted
+    | ToolStarted
+    | ToolEnded
     | Chosen
     | Turn
     | Passed

@@ -12,7 +12,7 @@ from groupchat.closing import close
 from groupchat.events import Reason
 from groupchat.models import Fault
 from groupchat.state import Run, State
-from groupchat.steps import Ask, Record, Steps, fail, record, wait_for
+from groupchat.steps import Ask, Record, Steps, UseTool, fail, record, wait_for
 
 MAX_ATTEMPTS = 3
 MAX_RETRY_WAIT = 60
@@ -24,7 +24,9 @@ def next_steps(state: State) -> Steps:
     if run is None:
         return ()
     if run.paused:
-        return wait_for(state, run, "pause") or record(e.Ended(reason=Reason.TIMED_OUT))
+        # Cutting off a tool would leave its outcome unknown, so a pause lets it finish.
+        running = tuple(UseTool(use, "run") for use in run.uses if use.running)
+        return running or wait_for(state, run, "pause") or record(e.Ended(reason=Reason.TIMED_OUT))
     if run.talk_ended:
         steps = _closing(state, run, run.talk_ended)
     else:
@@ -40,8 +42,8 @@ def _out_of_budget(run: Run) -> Steps:
 def _opening(state: State, run: Run) -> Steps:
     """No opening is released until all are written, which is what keeps them blind."""
     each = [turns.take(state, run, run.panel.agent(name)) for name in run.openers]
-    unfinished = tuple(step for steps in each if not turns.finished(steps) for step in steps)
-    return next(((step,) for step in unfinished if isinstance(step, Record)), unfinished) or each[0]
+    unfinished = [step for steps in each if not turns.finished(steps) for step in steps]
+    return tuple(sorted(unfinished, key=lambda step: not isinstance(step, Record))) or each[0]
 
 
 def _talk(state: State, run: Run) -> Steps:
@@ -69,12 +71,10 @@ def _check_in(state: State, run: Run) -> Steps:
 
 def _closing(state: State, run: Run, talk_ended: e.TalkEnded) -> Steps:
     ended = e.Ended(reason=termination.final_reason(run, talk_ended), detail=talk_ended.detail)
-    if run.closing:
-        return record(ended)
     if run.unheard and not run.encore:
         return record(e.Reopened())
-    card = close(run, talk_ended.reason)
-    return record(card, ended) if isinstance(card, e.Closing) else card or record(ended)
+    card = () if run.closing else close(run, talk_ended.reason)
+    return record(card) if isinstance(card, e.Closing) else card or record(ended)
 
 
 def _with_retries(run: Run, steps: Steps) -> Steps:

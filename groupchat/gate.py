@@ -9,6 +9,7 @@ from groupchat.closing import calls_needed
 from groupchat.models import ModelInfo, Request, Usage, estimate_tokens
 from groupchat.state import Run, State
 from groupchat.steps import Ask
+from groupchat.tools import Granted, Toolbox
 
 Describe = Callable[[str | None], ModelInfo]
 
@@ -28,7 +29,7 @@ class Call:
     started: e.CallStarted
 
 
-def admit(state: State, run: Run, asks: Sequence[Ask], describe: Describe) -> list[Call] | e.Refused:
+def admit(state: State, run: Run, asks: Sequence[Ask], describe: Describe, toolbox: Toolbox) -> list[Call] | e.Refused:
     """Lets the whole batch through, each call with an equal share of what is left, or none of it."""
     budget, spent = run.panel.budget, run.spent
     calls = []
@@ -36,12 +37,13 @@ def admit(state: State, run: Run, asks: Sequence[Ask], describe: Describe) -> li
         model = describe(ask.voice.model)
         shares = len(asks) + ask.followed_by
         tokens, usd = float(budget.tokens - spent.tokens), budget.usd - spent.usd
-        room = _room(run, ask, model)
+        granted = toolbox.granted(ask.tools)
+        room = _room(run, ask, model, granted)
         if run.talk_ended:
             # A closing on a shortened transcript is better than none.
             fixed = _overhead(run, ask) + _least_output(run, model)
             room = min(room, int(_affordable(tokens / shares, usd / shares, model) / _scale(run)) - fixed)
-        prompt = prompts.view(state, run, ask.task, max(room, _LEAST_ROOM))
+        prompt = prompts.view(state, run, ask, granted, max(room, _LEAST_ROOM))
         size = int(prompt.tokens * _scale(run))
         if not run.talk_ended:
             kept_tokens, kept_usd = _kept_for_closing(run, size, describe)
@@ -72,6 +74,9 @@ def _call(number: int, ask: Ask, model: ModelInfo, prompt: prompts.Prompt, worst
         worst.output_tokens,
         voice.temperature,
         ask.schema,
+        prompt.tools,
+        prompt.rounds,
+        ask.may_call,
     )
     started = e.CallStarted(
         call=number,
@@ -112,9 +117,10 @@ def _affordable(tokens: float, usd: float, model: ModelInfo) -> float:
     return min(tokens, (usd - model.price.of(Usage(0, _CLOSING_OUTPUT))) / each + _CLOSING_OUTPUT)
 
 
-def _room(run: Run, ask: Ask, model: ModelInfo) -> int:
+def _room(run: Run, ask: Ask, model: ModelInfo, granted: Granted) -> int:
     """The same for every speaker on a model and through the whole run, or the shared prefix would not be."""
     overhead = max(_overhead(run, ask), estimate_tokens(tasks.system(run)) + _TASK_ALLOWANCE)
+    overhead += sum(estimate_tokens(repr(tool.spec)) for tool in granted.tools.values())
     window = model.context_tokens - _longest(ask, model) - overhead
     whole = _affordable(run.panel.budget.tokens, run.panel.budget.usd, model)
     calls = min(_CALLS_PER_BUDGET, run.panel.max_turns + calls_needed(run.panel) + 1)

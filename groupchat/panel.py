@@ -10,6 +10,8 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainSerializer,
+    PlainValidator,
     StringConstraints,
     ValidationInfo,
     field_validator,
@@ -32,6 +34,15 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def _grant(value: object, info: ValidationInfo) -> str | Function:
+    return value.strip() if isinstance(value, str) and ":" not in value else Function.read(value, info.context)
+
+
+Grant = Annotated[
+    str | Function,
+    PlainValidator(_grant),
+    PlainSerializer(lambda grant: grant if isinstance(grant, str) else grant.reference),
+]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60), AfterValidator(_one_line)]
@@ -77,7 +88,8 @@ class Agent(Voice):
     """One seat at the table, held by a model, a person or the executor of code."""
 
     description: Line | None = None
-    seat: Annotated[Literal["model", "person"], Choice] = "model"
+    seat: Annotated[Literal["model", "person", "executor"], Choice] = "model"
+    tools: Annotated[tuple[Grant, ...], BeforeValidator(_listed)] = ()
     checks: bool = False
     human_input: HumanInput | None = None
 
@@ -85,6 +97,8 @@ class Agent(Voice):
     def _instructed(self) -> Self:
         if self.seat == "model" and not self.instructions:
             raise Mistake(f"{self.name} needs instructions: say what this agent answers for")
+        if self.seat != "model" and (self.tools or self.checks):
+            raise Mistake("only an agent played by a model takes this key", "tools" if self.tools else "checks")
         return self
 
 
@@ -171,6 +185,7 @@ class Panel(Definition):
     opening: Annotated[Literal["none", "blind"], Choice] = "none"
     closing: Annotated[Literal["none", "summary", "verdict"], Choice] = "summary"
     max_turns: Annotated[Positive, Field(le=1000)] = 8
+    max_tool_calls: Annotated[Positive, Field(le=50)] = 5
     budget: Budget = Budget()
     time_limit: Duration | None = None
     stop_when: Condition | None = None

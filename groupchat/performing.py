@@ -5,15 +5,18 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from groupchat import cards, functions
+from groupchat import cards, functions, replies
 from groupchat import events as e
 from groupchat.cleaning import Draft, lines_outside_code, turn_text, without_thinking
 from groupchat.gate import Call
-from groupchat.models import Fault, ModelError, Models, Usage, estimate_tokens
+from groupchat.models import Completion, Fault, ModelError, Models, Usage, estimate_tokens
 from groupchat.state import Entry, Run, State
 from groupchat.steps import Consult
 
 log = logging.getLogger("groupchat")
+
+_MOST_CALLS = 20
+"""In one answer. Each is logged and shown, even one that is over the turn's limit."""
 
 
 class Delta(e.Value):
@@ -63,7 +66,10 @@ class ModelCall:
         except ModelError as error:
             usage = self._estimate() if error.billed else Usage()
             return self._ended(usage, fault=error.fault, message=str(error), retry_after=error.retry_after)
-        usage = completion.usage or Usage(self._call.started.estimate, estimate_tokens(completion.text))
+        written = completion.text + "".join(call.arguments for call in completion.tool_calls)
+        usage = completion.usage or Usage(self._call.started.estimate, estimate_tokens(written))
+        if completion.tool_calls:
+            return self._calling(completion, usage)
         if self._call.request.schema:
             return self._ended(usage, text=without_thinking(completion.text).strip())
         if not (text := turn_text(completion.text, self._speaker, self._others)):
@@ -72,6 +78,14 @@ class ModelCall:
             in_code = not list(lines_outside_code(text + "\n."))[-1][1]
             text += "\n```" * in_code + cards.CUT_SHORT
         return self._ended(usage, text=text)
+
+    def _calling(self, completion: Completion, usage: Usage) -> e.CallEnded:
+        text = turn_text(completion.text, self._speaker, self._others)
+        if not self._call.ask.may_call:
+            # It was told that it has no calls left, and this is the end of its turn.
+            return self._ended(usage, text=text or replies.PASS)
+        calls = completion.tool_calls[:_MOST_CALLS]
+        return self._ended(usage, text=text).model_copy(update={"tool_calls": calls, "carry": completion.carry})
 
     def dropped(self) -> e.CallEnded:
         """A cancelled stream never reports its usage."""

@@ -6,16 +6,21 @@ prompt therefore starts with most of the one before it, whoever speaks, and prov
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 from groupchat import tasks
 from groupchat.cleaning import FRAMES
-from groupchat.models import estimate_tokens
+from groupchat.models import Round, ToolSpec, estimate_tokens
 from groupchat.state import Entry, Run, State
+from groupchat.steps import Ask
+from groupchat.tools import Granted
+from groupchat.uses import Use
 
 _OUR_TAGS = re.compile(rf"[<＜](?=[\s\u200b-\u200f\u2060/]*(?:{FRAMES})\b)|<(?=[|｜])", re.IGNORECASE)
 _NOT_IN_LABELS = re.compile(r'[<>"\s]+')
 _FRAME_TOKENS = 30
+_TOOL_TOKENS = 800
 _RECENT = 2
 
 
@@ -24,22 +29,45 @@ class Prompt:
     system: str
     transcript: tuple[str, ...]
     task: str
+    tools: tuple[ToolSpec, ...]
+    rounds: tuple[Round, ...]
 
     @property
     def tokens(self) -> int:
-        return sum(map(estimate_tokens, (self.system, *self.transcript, self.task)))
+        words = sum(map(estimate_tokens, (self.system, *self.transcript, self.task)))
+        return words + _size(self.tools) + _size(self.rounds)
 
 
-def view(state: State, run: Run, task: str, room: int) -> Prompt:
-    """`room` is the tokens that the topic, the brief and the transcript may take together."""
+def _size(parts: Sequence[ToolSpec | Round]) -> int:
+    """A round's carry is mostly encrypted reasoning, which is far longer than the tokens that it stands for."""
+    return sum(estimate_tokens(repr(replace(p, carry=p.carry[::4]) if isinstance(p, Round) else p)) for p in parts)
+
+
+def view(state: State, run: Run, ask: Ask, granted: Granted, room: int) -> Prompt:
+    """`room` is the tokens that the topic, the brief, the transcript and tools' results may take together."""
+    rounds = _rounds(ask.uses, room // 2)
+    task = ask.task + tasks.tool_notes(granted.unavailable, may_call=ask.may_call)
     parts = [_frame("brief", clip(run.opened.brief, room // 6))] if run.opened.brief else []
     parts.append(_frame("topic", clip(run.opened.text, room // 2)))
-    room -= sum(map(estimate_tokens, parts))
+    room = max(room - sum(map(estimate_tokens, parts)) - _size(rounds), room // 6)
     entries = state.entries
     if run.start == 1 and entries[0].text == run.opened.text:
         entries = entries[1:]  # The topic, with nothing before it, needs no place in the transcript too.
+    # A turn's own calls come as rounds, and those of a blind opening are nobody else's yet.
+    if in_progress := {use.key for use in run.uses}:
+        entries = tuple(entry for entry in entries if entry.id not in in_progress)
     transcript = _fit(entries, room) or (tasks.NOTHING_YET,)
-    return Prompt("\n\n".join((tasks.system(run), *parts)), transcript, _frame("task", task))
+    tools = tuple(tool.spec for tool in granted.tools.values())
+    return Prompt("\n\n".join((tasks.system(run), *parts)), transcript, _frame("task", task), tools, rounds)
+
+
+def _rounds(uses: Sequence[Use], room: int) -> tuple[Round, ...]:
+    rounds = []
+    for answer, group in groupby(uses, lambda use: use.answer):
+        assert answer
+        results = (inert(clip(use.ended.text, max(100, room // len(uses)))) for use in group if use.ended)
+        rounds.append(Round(answer.text or "", answer.tool_calls, tuple(results), answer.carry))
+    return tuple(rounds)
 
 
 def clip(text: str, tokens: int) -> str:
@@ -67,8 +95,8 @@ def _fit(entries: Sequence[Entry], room: int) -> tuple[str, ...]:
 
     Agents' turns and quoted material go before what people said, and the latest entries go last.
     """
-    cap = room // 3
-    sizes = [min(entry.tokens, cap) + _FRAME_TOKENS for entry in entries]
+    caps = {"tool": min(room // 3, _TOOL_TOKENS)}
+    sizes = [min(entry.tokens, caps.get(entry.kind, room // 3)) + _FRAME_TOKENS for entry in entries]
     excess = sum(sizes) - room
     left_out: set[int] = set()
     if excess > 0:
@@ -82,7 +110,7 @@ def _fit(entries: Sequence[Entry], room: int) -> tuple[str, ...]:
             left_out.add(index)
             freed += sizes[index]
     framed = [
-        _frame(entry.kind, clip(entry.text, cap), name=entry.speaker, seat=entry.seat)
+        _frame(entry.kind, clip(entry.text, caps.get(entry.kind, room // 3)), name=entry.speaker, seat=entry.seat)
         for index, entry in enumerate(entries)
         if index not in left_out
     ]

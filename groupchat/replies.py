@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from markdown_it import MarkdownIt
+
 from groupchat import names
 from groupchat.cleaning import printable
 from groupchat.events import Ballot
@@ -16,6 +18,7 @@ PASS = "PASS"
 OVER = "(over)"
 LETTERS = "ABCDE"
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)]|[A-E][.)])\s+(.+)", re.MULTILINE)
+_MARKDOWN = MarkdownIt()
 _ENDINGS = ("over", "end", "done", "finish", "finished", "terminate")
 
 
@@ -88,6 +91,12 @@ def read_ballot(text: str, voter: str, options: tuple[str, ...]) -> Ballot:
         option = dict(zip(LETTERS, options, strict=False)).get(letter[1].upper())
         reason = reason or letter[2] or ""
     return Ballot(voter=voter, option=option, reason=_line(reason) if option else "")
+
+
+def read_code(text: str) -> str:
+    """The fenced Python in a turn, its blocks joined in order."""
+    blocks = [token for token in _MARKDOWN.parse(text) if token.type == "fence"]
+    return "\n".join(block.content for block in blocks if block.info.strip().lower() in ("python", "python3", "py"))
 
 
 @dataclass(frozen=True)

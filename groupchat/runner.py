@@ -17,12 +17,13 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from groupchat import events as e
-from groupchat import gate
+from groupchat import executor, gate
 from groupchat.flow import next_steps
 from groupchat.models import ModelError, Models
 from groupchat.performing import Delta, ModelCall, consult
 from groupchat.state import Run, State, fold
-from groupchat.steps import Ask, Consult, Record, Steps, Wait
+from groupchat.steps import Ask, Consult, Record, Steps, UseTool, Wait
+from groupchat.tools import Toolbox
 
 
 class Journal(Protocol):
@@ -55,9 +56,9 @@ class _Flight:
 
 
 class Runner:
-    def __init__(self, state: State, journal: Journal, stage: Stage, models: Models) -> None:
+    def __init__(self, state: State, journal: Journal, stage: Stage, models: Models, toolbox: Toolbox) -> None:
         self.state = state
-        self._journal, self._stage, self._models = journal, stage, models
+        self._journal, self._stage, self._models, self._toolbox = journal, stage, models, toolbox
         self._flights: dict[str, _Flight] = {}
         self._unshown: list[e.Event] = []
         self._unread = True
@@ -89,7 +90,7 @@ class Runner:
 
     async def _land(self, steps: Steps) -> bool:
         """Logs the answers that have come in, and drops the work that is no longer wanted."""
-        wanted = {step.key for step in steps if isinstance(step, Ask | Consult)}
+        wanted = {step.key for step in steps if isinstance(step, Ask | UseTool | Consult)}
         over = [key for key, flight in self._flights.items() if flight.task.done() or key not in wanted]
         events = []
         for flight in await self._cancel(over):
@@ -139,6 +140,9 @@ class Runner:
         for step in steps:
             if isinstance(step, Consult) and step.key not in self._flights:
                 self._fly(step.key, consult(step, self.state, run))
+            elif isinstance(step, UseTool) and step.key not in self._flights:
+                await self._use(run, step)
+                return None
             elif isinstance(step, Ask) and step.key not in self._flights:
                 asks.append(step)
         if ready := [ask for ask in asks if ask.not_before <= time.time()]:
@@ -148,8 +152,8 @@ class Runner:
 
     async def _call(self, run: Run, asks: list[Ask]) -> None:
         try:
-            calls = gate.admit(self.state, run, asks, self._models.describe)
-        except ModelError as error:
+            calls = gate.admit(self.state, run, asks, self._models.describe, self._toolbox)
+        except (ModelError, LookupError) as error:  # The panel names a model or a tool that is not there.
             await self._commit([e.Ended(reason=e.Reason.FAILED, detail=str(error))])
             return
         if isinstance(calls, e.Refused):
@@ -158,6 +162,15 @@ class Runner:
             for call in calls:
                 performed = ModelCall(call, self._models, self.state, self._stage.on_delta)
                 self._fly(call.ask.key, performed.perform(), performed.dropped)
+
+    async def _use(self, run: Run, step: UseTool) -> None:
+        use = step.use
+        if step.action == "vet":
+            await self._commit([executor.vet(use, run.panel, self._toolbox)])
+        elif isinstance(tool := executor.runnable(use, run.panel, self._toolbox), e.ToolEnded):
+            await self._commit([tool])
+        elif await self._commit([e.ToolStarted(use=use.id)]):
+            self._fly(step.key, executor.run(use, tool), lambda: executor.interrupted(use))
 
     def _fly(self, key: str, work: Coroutine[Any, Any, e.Event], dropped: Callable[[], e.Event] | None = None) -> None:
         task = asyncio.create_task(work)

@@ -15,6 +15,7 @@ from typing import Literal
 from groupchat import events as e
 from groupchat.models import Fault, estimate_tokens
 from groupchat.panel import Panel
+from groupchat.uses import Use, advance
 
 MAX_REDOS = 2
 
@@ -23,7 +24,7 @@ MAX_REDOS = 2
 class Entry:
     """One thing that was said, as everyone can see it."""
 
-    kind: Literal["person", "agent", "quoted", "closing"]
+    kind: Literal["person", "agent", "quoted", "closing", "tool"]
     speaker: str
     text: str
     id: str = ""
@@ -42,6 +43,7 @@ class Move:
     speaker: str
     text: str | None
     check: e.Check | None = None
+    succeeded: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +92,8 @@ class Run:
     answers: Mapping[str, Answer] = field(default_factory=dict)
     faults: Mapping[str, tuple[e.CallEnded, ...]] = field(default_factory=dict)
     waits: Mapping[str, e.Waiting] = field(default_factory=dict)
+    uses: tuple[Use, ...] = ()
+    """The tool calls of the turn under way. A redo keeps them."""
     drafting: bool = False
     redos: int = 0
 
@@ -185,8 +189,11 @@ def _entries(state: State, event: e.Event) -> tuple[Entry, ...]:
             entry = Entry("agent", event.speaker, event.text)
         case e.Closing() if state.run:
             entry = Entry("closing", event.speaker, event.text, f"closing:{state.run.number}")
+        case e.ToolEnded() if state.run and state.run.panel.agent(event.speaker).seat == "model":
+            report = f"{event.call.name}({event.call.arguments[:1000]}) → {event.outcome}\n{event.text}"
+            entry = Entry("tool", event.speaker, report, f"tool:{event.use}")
         case e.Ended(withheld=True):
-            last = max(index for index, entry in enumerate(state.entries) if entry.kind == "agent")
+            last = max(index for index, entry in enumerate(state.entries) if entry.kind in ("agent", "closing"))
             return state.entries[:last] + state.entries[last + 1 :]
         case _:
             return state.entries
@@ -221,10 +228,14 @@ def _advanced(run: Run, event: e.Event) -> Run:
             return replace(run, answers={**run.answers, **dict.fromkeys(event.keys, event)})
         case e.Consulted():
             return replace(run, answers={**run.answers, event.key: event})
+        case e.ToolsProposed():
+            return _proposed(run, event)
+        case e.ToolVetted() | e.ToolStarted() | e.ToolEnded():
+            return replace(run, uses=advance(run.uses, event))
         case e.Chosen():
             return replace(run, chosen=event, waits={})
         case e.Turn():
-            return _moved(replace(run, last_turn=event), Move(event.speaker, event.text, event.check))
+            return _moved(replace(run, last_turn=event), Move(event.speaker, event.text, event.check, event.succeeded))
         case e.Passed():
             return _moved(run, Move(event.speaker, None))
         case e.Waiting():
@@ -234,17 +245,27 @@ def _advanced(run: Run, event: e.Event) -> Run:
         case e.Reopened() if run.talk_ended:
             # A new draft is worth nothing until it has been checked, so there one turn means two.
             encore = (run.turns + (2 if run.panel.drafts else 1), run.talk_ended)
-            return replace(_afresh(run), talk_ended=None, encore=encore, passed=(), missed=(), redos=0)
+            return replace(_afresh(run), talk_ended=None, closing=None, encore=encore, passed=(), missed=(), redos=0)
         case e.Closing():
             return replace(run, closing=event)
         case e.Ended():
-            return replace(run, ended=event, turns=run.turns - event.withheld, waits={}, paused=False)
+            if event.withheld:
+                run = replace(run, closing=None) if run.closing else replace(run, turns=run.turns - 1)
+            return replace(run, ended=event, waits={}, paused=False)
     return run
 
 
 def _afresh(run: Run) -> Run:
-    """Throws away the work towards the next turn."""
-    return replace(run, epoch=run.epoch + 1, chosen=None, answers={}, faults={}, drafting=False)
+    """Throws away the work towards the next turn. A speaker who has called a tool keeps the floor."""
+    chosen = run.chosen if run.uses else None
+    return replace(run, epoch=run.epoch + 1, chosen=chosen, answers={}, faults={}, drafting=False)
+
+
+def _proposed(run: Run, event: e.ToolsProposed) -> Run:
+    answer = run.answers.get(event.key)
+    asked_by = answer if isinstance(answer, e.CallEnded) else None
+    new = (Use(f"{event.id}.{place}", event.speaker, call, asked_by) for place, call in enumerate(event.calls))
+    return replace(run, uses=(*run.uses, *new))
 
 
 def _without(run: Run, *kinds: str) -> Run:
@@ -296,6 +317,9 @@ def _answered(run: Run, event: e.Answered) -> Run:
         return run
     run = replace(run, waits={key: other for key, other in run.waits.items() if other is not wait})
     match wait.kind, event.choice:
+        case "approval", _:
+            uses = tuple(replace(use, approval=event) if use.key == wait.key else use for use in run.uses)
+            return replace(run, uses=uses)
         case "pick", str(name):
             return replace(_asking(run, name), alone=0)
         case "feedback", "continue":
@@ -337,6 +361,7 @@ def _moved(run: Run, move: Move) -> Run:
         openers=tuple(name for name in run.openers if name != move.speaker),
         asked=tuple(name for name in run.asked if name != move.speaker or not heard),
         unheard=run.missed,
+        uses=tuple(use for use in run.uses if use.speaker != move.speaker),
     )
     # The other openings were written together with this one, and are still to be released.
     return run if run.openers else replace(_without(_afresh(run), "seat"), missed=(), redos=0)
@@ -345,4 +370,5 @@ def _moved(run: Run, move: Move) -> Run:
 def _talk_ended(run: Run, event: e.TalkEnded) -> Run:
     """After the one reopening, the closing itself takes in whatever is still unheard."""
     unheard = () if run.encore else run.unheard
-    return replace(_afresh(run), talk_ended=event, openers=(), waits={}, unheard=unheard, missed=(), redos=0)
+    run = _afresh(replace(run, uses=()))
+    return replace(run, talk_ended=event, openers=(), waits={}, unheard=unheard, missed=(), redos=0)

@@ -8,6 +8,7 @@ from groupchat import events as e
 from groupchat.functions import Function
 from groupchat.panel import Voice
 from groupchat.state import Run, State
+from groupchat.uses import Use
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,22 @@ class Ask:
     not_before: float = 0
     followed_by: int = 0
     """How many more calls the closing needs after this batch."""
+    tools: tuple[str | Function, ...] = ()
+    uses: tuple[Use, ...] = ()
+    """The calls that this turn has made so far."""
+    may_call: bool = True
+
+
+@dataclass(frozen=True)
+class UseTool:
+    """Ask the executor whether a proposed call can run, or to run it."""
+
+    use: Use
+    action: Literal["vet", "run"]
+
+    @property
+    def key(self) -> str:
+        return self.use.key
 
 
 @dataclass(frozen=True)
@@ -48,7 +65,7 @@ class Wait:
     waiting: e.Waiting
 
 
-Step = Ask | Consult | Record | Wait
+Step = Ask | UseTool | Consult | Record | Wait
 Steps = tuple[Step, ...]
 
 

@@ -76,6 +76,8 @@ def _open_connection(slack: Backend, args: Json) -> Json:
 def _post_message(slack: Backend, args: Json) -> Json:
     channel = _joined_channel(slack, args)
     content = _content(args, limits.MAX_TEXT) | _author(slack, args)
+    if args.get("thread_ts") and _flag(args, "reply_broadcast"):
+        content = without(content, *_PERSONA) | {"subtype": "thread_broadcast"}
     message = slack.workspace.post(channel, content, args.get("thread_ts"))
     _note_pings(slack, channel, message)
     unfurls = _flag(args, "unfurl_links", default=True) or _flag(args, "unfurl_media", default=True)

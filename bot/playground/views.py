@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.playground.markup import glyph
 from bot.playground.render import markdown_html, mrkdwn_html, plain_html
-from bot.playground.workspace import BOT_ID, Channel, Json, Workspace, is_reply
+from bot.playground.workspace import BOT_ID, Channel, Json, Workspace, in_channel, is_reply
 
 _FACES = 4
 
@@ -15,6 +15,7 @@ def message_view(workspace: Workspace, channel: Channel, message: Json, viewer: 
     return {
         "ts": message["ts"],
         "thread": message["thread_ts"] if is_reply(message) else None,
+        "inChannel": in_channel(message),
         "author": _author(workspace, message),
         "parts": list(_parts(workspace, message)),
         "edited": "edited" in message and "bot_id" not in message,

@@ -53,7 +53,7 @@ class Channel:
         return "group" if self.private else "channel"
 
     def top_level(self) -> list[Json]:
-        return [message for message in self.messages.values() if not is_reply(message)]
+        return [message for message in self.messages.values() if in_channel(message)]
 
     def thread(self, ts: str) -> list[Json]:
         if ts not in self.messages:
@@ -68,6 +68,10 @@ class Channel:
 
 def is_reply(message: Json) -> bool:
     return bool(message.get("thread_ts", message["ts"]) != message["ts"])
+
+
+def in_channel(message: Json) -> bool:
+    return not is_reply(message) or message.get("subtype") == "thread_broadcast"
 
 
 def without(message: Json, *keys: str) -> Json:

@@ -43,7 +43,7 @@ class Interpreter:
         if incoming.kind == "click" and incoming.text.endswith(":share"):
             return await self._share(incoming.text.partition(":")[0])
         if incoming.kind == "click" and run:
-            return steering.click(incoming, await self._by(), run)
+            return [event for event in steering.click(incoming, await self._by(), run) if self._may_answer(event, run)]
         if incoming.kind != "message":
             return []
         text = await self.services.people.plain(incoming.text)
@@ -62,6 +62,14 @@ class Interpreter:
     async def _by(self) -> e.Person:
         return await self.services.people.person(self.incoming.user)
 
+    def _may_answer(self, event: e.Event, run: Run) -> bool:
+        waits = run.waits.values()
+        who = next((wait.who for wait in waits if isinstance(event, e.Answered) and wait.id == event.wait), None)
+        if who is None or self.incoming.user in (who.id, *self.services.config.admins):
+            return True
+        self.stage.whisper(self.incoming.user, words.only_for(who))
+        return False
+
     async def _about_us(self, text: str) -> str | None:
         shelf = self.services.shelf
         if bare_words(text) == "help" or not text.strip(" .,?!"):
@@ -71,7 +79,7 @@ class Interpreter:
         return None
 
     async def _share(self, number: str) -> list[e.Event]:
-        card = next((entry for entry in self.state.entries if entry.id == f"closing:{number}"), None)
+        card = next((entry for entry in reversed(self.state.entries) if entry.id == f"closing:{number}"), None)
         if card is None or f"share:{number}" in self.state.inputs:
             return []
         note = words.shared((await self._by()).name, card.text)

@@ -17,12 +17,18 @@ from bot.slack.steering import stops
 from bot.store.database import Unavailable
 from bot.store.incoming import Incoming
 from bot.store.threads import Lease
+from groupchat import cards
 from groupchat import events as e
 from groupchat.state import Run, State
 
 HEARD = "eyes"
 _READ_PER_SECOND = 60
 """Characters, for someone skimming."""
+
+
+def _closing(run: Run) -> str:
+    """A run that was reopened can close a second time."""
+    return f"closing-{run.number}" + ("-again" if run.encore else "")
 
 
 class ThreadStage:
@@ -75,19 +81,24 @@ class ThreadStage:
                 self.react(event.id, HEARD)
             case e.Turn():
                 parts = messages.spoken(panel, panel.agent(event.speaker), event.text, as_persona=persona)
-                try:
-                    await self._post(name, parts, unless=lambda incoming: stops(incoming, run))
-                except Withheld:
-                    self.withheld = True
+                await self._release(name, parts, run)
+            case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
+                await self._post(name, messages.markdown(cards.tool_call(event)))
             case e.Closing():
                 share = [messages.button(words.SHARE, f"{run.number}:share")] if event.verdict else []
                 parts = messages.spoken(panel, panel.moderator, event.text, *share, as_persona=persona)
-                await self._post(f"closing-{run.number}", parts)
+                await self._release(_closing(run), parts, run)
             case e.Waiting() if event.kind != "pause":
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event
             case e.Ended():
                 await self._end(name, event, run)
+
+    async def _release(self, name: str, parts: list[Message], run: Run) -> None:
+        try:
+            await self._post(name, parts, unless=lambda incoming: stops(incoming, run))
+        except Withheld:
+            self.withheld = True
 
     async def _post(self, name: str, parts: list[Message], unless: Callable[[Incoming], bool] | None = None) -> None:
         """What has begun to appear is finished."""
@@ -115,7 +126,7 @@ class ThreadStage:
     async def settle(self, run: Run) -> None:
         """Leaves the status message true, for a run that has ended or is waiting."""
         thread, posts = self._lease.thread, self._lease.posts
-        closing = posts.get(f"closing-{run.number}.0")
+        closing = posts.get(f"{_closing(run)}.0")
         link = self._slack.link(thread.channel, closing, thread.ts) if closing else None
         if ts := posts.get(f"status-{run.number}"):
             await self._status.settle(ts, messages.status(run, link))

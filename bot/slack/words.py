@@ -14,7 +14,7 @@ KEPT_CRASHING = "The bot kept failing at this point. Its log has the cause."
 COULD_NOT_READ = "I could not read the earlier messages in this thread, so the panel has only your question."
 
 PAUSE, RESUME, WRAP_UP, STOP, SHARE = "Pause", "Resume", "Wrap up", "Stop", "Share to channel"
-CHOICES = {"continue": "Continue", "finish": "Finish"}
+CHOICES = {"continue": "Continue", "finish": "Finish", "approve": "Approve", "deny": "Deny"}
 OUTCOME_LINK = "See the outcome"
 
 
@@ -76,7 +76,13 @@ def shared(by: str, card: str) -> str:
     return f"{by} shared the panel's verdict.\n\n{card}"
 
 
+def only_for(person: e.Person) -> str:
+    return f"Only {person.name}, who started this discussion, or an admin can answer that."
+
+
 def waiting(wait: e.Waiting) -> str:
+    if wait.call and wait.speaker:
+        return cards.approval_wanted(wait.speaker, wait.call)
     return {
         "pause": "Paused",
         "pick": "Who speaks next?",
@@ -112,7 +118,9 @@ def _activity(run: Run) -> str:
     if run.paused:
         return "Paused"
     if run.waits:
-        return "Waiting for you"
+        return "Waiting for approval" if run.wait_of("approval") else "Waiting for you"
+    if use := next((use for use in run.uses if use.running), None):
+        return f"{use.speaker} is running {use.call.name}…"
     if run.talk_ended:
         return "The panel is voting…" if "ballot" in purposes else f"{run.panel.moderator.name} is closing…"
     if run.openers:

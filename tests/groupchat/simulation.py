@@ -10,6 +10,7 @@ from groupchat import events as e
 from groupchat.models import Completion, Fault, ModelError, ModelInfo, Price, Usage, estimate_tokens
 from groupchat.runner import Runner
 from groupchat.state import fold
+from groupchat.tools import Toolbox
 
 LINES = ("PASS", "Thanks!", "Fine.\nAGREED", "DONE", "A bug, @Bob?", "@Ann?", "APPROVED", "NOT APPROVED", "")
 LONGEST_LOG = 1500
@@ -27,7 +28,7 @@ class Simulation:
         self._inputs, self._since = deque(inputs), len(log)
         self._dice, self._failures = random.Random(seed), failures
         self._now = max(event.at for event in log)
-        self.runner = Runner(fold(log), self, self, self)
+        self.runner = Runner(fold(log), self, self, self, Toolbox())
 
     def play(self):
         async def drive():

@@ -73,7 +73,7 @@ async def test_code_counts_the_votes_and_keeps_the_dissent(model):
 async def test_a_tie_is_a_tie_and_an_unreadable_ballot_an_abstention(model):
     card = (await verdict(model, {"Ann": "Launch in May", "Bob": "Wait for June", "Cy": "A bit of both"})).card
     assert card.startswith("**No recommendation: the vote is tied.**")
-    assert "Abstained (ballot unreadable) — Cy" in card
+    assert "Abstained (no readable ballot) — Cy" in card
     assert "**What would break the tie:** A failed load test." in card
 
 

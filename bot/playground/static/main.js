@@ -108,7 +108,7 @@ function draw() {
   drawNotice(overview.notice);
   drawStarters();
   byId("thread").hidden = !place.thread;
-  channelPane.draw(all.filter(({ thread }) => !thread));
+  channelPane.draw(all.filter(({ inChannel }) => inChannel));
   threadPane.draw(place.thread ? all.filter(({ ts, thread }) => (thread ?? ts) === place.thread) : []);
   channelComposer.moveTo(place.channel, `Message ${name}`);
   threadComposer.moveTo(place.thread ?? "no thread", "Reply…");

@@ -1,0 +1,40 @@
+"""The life of one tool call: proposed, vetted, perhaps approved, started, ended."""
+
+from dataclasses import dataclass, replace
+
+from groupchat import events as e
+from groupchat.models import ToolCall
+from groupchat.tools import Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    id: str
+    speaker: str
+    call: ToolCall
+    answer: e.CallEnded | None
+    """The model's answer that asked for it. None for an executor's run."""
+    vetted: e.ToolVetted | None = None
+    approval: e.Answered | None = None
+    started: bool = False
+    ended: e.ToolEnded | None = None
+
+    @property
+    def key(self) -> str:
+        return f"tool:{self.id}"
+
+    @property
+    def running(self) -> bool:
+        return self.started and self.ended is None
+
+    def end(self, outcome: Outcome, text: str) -> e.ToolEnded:
+        return e.ToolEnded(use=self.id, speaker=self.speaker, call=self.call, outcome=outcome, text=text)
+
+
+def advance(uses: tuple[Use, ...], event: e.ToolVetted | e.ToolStarted | e.ToolEnded) -> tuple[Use, ...]:
+    def advanced(use: Use) -> Use:
+        if isinstance(event, e.ToolVetted):
+            return replace(use, vetted=event)
+        return replace(use, started=True) if isinstance(event, e.ToolStarted) else replace(use, ended=event)
+
+    return tuple(advanced(use) if use.id == event.use else use for use in uses)
