@@ -22,6 +22,8 @@ def _settings() -> Settings:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
     for ours in ("bot", "groupchat"):
         logging.getLogger(ours).setLevel(settings.log_level.upper())
+    turns = logging.getLogger("bot.turns")
+    turns.handlers, turns.propagate = [logging.StreamHandler()], False  # Its lines are JSON and nothing else.
     return settings
 
 
@@ -37,12 +39,14 @@ def either(context: typer.Context) -> None:
 
 
 @app.command()
-def serve() -> None:
+def serve(
+    worker_only: Annotated[bool, typer.Option("--worker-only", help="Take work from Redis, and no events.")] = False,
+) -> None:
     """Run the bot and a worker. More copies on one Redis share the work."""
     from bot.console import progress_bar
     from bot.serve import serve, until_signalled
 
-    asyncio.run(until_signalled(serve(_settings(), progress_bar())))
+    asyncio.run(until_signalled(serve(_settings(), progress_bar(), listens=not worker_only)))
 
 
 @app.command()

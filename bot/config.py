@@ -11,7 +11,7 @@ from groupchat.catalog import DEFAULT_PANEL
 from groupchat.files import Mistake, Seconds, load_yaml
 from groupchat.functions import Function
 from groupchat.models import Price, Provider
-from groupchat.panel import Definition, Name
+from groupchat.panel import Definition, Name, Positive
 from groupchat.tools import McpServer, Sandbox, Toolbox
 
 
@@ -38,6 +38,7 @@ class Config(Definition):
     sandbox: Sandbox = Sandbox()
     admins: UserIds = ()
     default_panel: Name = DEFAULT_PANEL
+    max_running: Positive = 500
     retention: Annotated[Seconds, Field(ge=60, le=3650 * 86_400)] = 30 * 86_400
 
     def toolbox(self) -> Toolbox:

@@ -12,6 +12,7 @@ from bot.slack.api import SlackError
 from bot.slack.interpreter import Interpreter
 from bot.slack.stage import ThreadStage
 from bot.store.threads import Lease
+from bot.telemetry import Recorder
 from groupchat import events as e
 from groupchat.runner import Runner
 from groupchat.state import State, fold
@@ -19,10 +20,16 @@ from groupchat.state import State, fold
 log = logging.getLogger(__name__)
 
 MAX_TAKEOVERS = 3
+_QUEUE_POLL_SECONDS = 10
+"""A thread is woken when its turn comes. This is for when the worker that should have woken it died."""
 
 
 class Leaving(Exception):
     """This process is shutting down, and another should take the thread."""
+
+
+class _Queued(Exception):
+    """As many discussions are running as may."""
 
 
 class Driver:
@@ -30,6 +37,10 @@ class Driver:
 
     def __init__(self, services: Services, lease: Lease, events: list[e.Event], leaving: asyncio.Event) -> None:
         self._services, self._lease, self._leaving = services, lease, leaving
+        self._recorder = Recorder(str(lease.thread), with_text=services.settings.log_text)
+        self.admitted = False
+        self.position = 0
+        """In the queue, if it is in it."""
         self._unshown = events[lease.shown :]
         shown = fold(events[: lease.shown])
         self._stage = ThreadStage(services.slack, services.people, lease, shown, self._pause)
@@ -47,7 +58,8 @@ class Driver:
             rest_until, self._lease.doubt = time.time(), True
         finally:
             await self._stage.close()
-        return await self._lease.release(rest_until)
+        rest_until = await self._lease.release(rest_until)
+        return time.time() + _QUEUE_POLL_SECONDS if self.position else rest_until
 
     async def _work(self) -> float | None:
         lease, runner = self._lease, self.runner
@@ -58,7 +70,14 @@ class Driver:
             messages = await history.read(self._services, lease.thread, run.opened.id)
             await history.catch_up(self._services, lease.thread, messages or [], run.opened.sent, again=False)
         await self._stage.show(self._unshown, runner.state)
-        rest_until = await runner.run()
+        try:
+            rest_until = await runner.run()
+        except _Queued:
+            assert runner.state.run
+            # Slack has few edits to give, so a long queue is told its places once.
+            if await lease.first_time(f"queued:{runner.state.run.number}:{runner.state.length}"):
+                await self._stage.settle(runner.state.run, queued=self.position)
+            return time.time()
         if runner.state.run and (rest_until or lease.doubt):
             await self._stage.settle(runner.state.run)
         if lease.doubt:
@@ -69,7 +88,7 @@ class Driver:
     async def _add(self, event: e.Event, *, reads: bool = False) -> None:
         """Logs an event from outside the runner, while that is not running."""
         event = event.model_copy(update={"at": time.time()})
-        await self._lease.append([event], reads=reads)
+        await self._log([event], reads=reads)
         self.runner.state = fold([event], self.runner.state)
         self._unshown.append(event)
 
@@ -111,10 +130,20 @@ class Driver:
             return None
         events = await Interpreter(self._services, self._lease, self._stage, state, incoming).events()
         stamped = [event.model_copy(update={"at": time.time()}) for event in events]
-        await self._lease.append(stamped, reads=True)
+        await self._log(stamped, reads=True)
         return stamped
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
         if unless_unread:
             self._stay()
-        return await self._lease.append(events, unless_unread=unless_unread)
+        if not self.admitted and isinstance(events[0], e.CallStarted):
+            self.position = await self._services.admission.enter(self._lease.thread)
+            if self.position:
+                raise _Queued
+            self.admitted = True
+        return await self._log(events, unless_unread=unless_unread)
+
+    async def _log(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:
+        if logged := await self._lease.append(events, unless_unread=unless_unread, reads=reads):
+            self._recorder.observe(events, self.runner.state.run)
+        return logged

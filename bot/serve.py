@@ -12,7 +12,7 @@ from typing import Any
 
 from aiohttp import web
 
-from bot import providers
+from bot import providers, telemetry
 from bot.config import Config, load_config
 from bot.embedded.progress import Report
 from bot.embedded.valkey import embedded_redis
@@ -24,6 +24,7 @@ from bot.slack import identity, listeners
 from bot.slack.api import Slack, web_client
 from bot.slack.intake import Intake
 from bot.slack.people import People
+from bot.store.admission import Admission
 from bot.store.database import Database
 from bot.store.jobs import open_jobs
 from bot.store.rates import Rates
@@ -90,7 +91,10 @@ async def running_bot(
             log.warning("MCP server %s: %s", name, failure)
 
         slack = Slack(client, me, Rates(db, paced=settings.pace_slack))
-        services = Services(config, shelf, models, toolbox, slack, People(slack), db, Schedule(db), jobs)
+        admission = Admission(db, config.max_running, held_for=3 * settings.lease_seconds + 3)
+        services = Services(
+            settings, config, shelf, models, toolbox, slack, People(slack), db, Schedule(db), admission, jobs
+        )
         tasks = await enter(Worker(services, settings.lease_seconds).running())
         bot = Bot(model, caveat, tasks, {"redis": db.is_up}, [])
 
@@ -101,6 +105,9 @@ async def running_bot(
             bot.probes["socket"] = await enter(listeners.socket_mode(app, app_token))
         elif listens:
             bot.routes.append(web.post("/slack/events", listeners.http_handler(app)))
+        token = settings.metrics_token.get_secret_value() if settings.metrics_token else None
+        metrics = telemetry.metrics_handler(token, port_is_public=listens and not app_token)
+        bot.routes.append(web.get("/metrics", metrics))
         yield bot
 
 
@@ -132,8 +139,9 @@ async def serve(settings: Settings, report: Report, *, listens: bool = True) -> 
         running_bot(settings, config, shelf, report, settings.data_dir, listens=listens) as bot,
         _http(settings, [web.get("/healthz", bot.health), *bot.routes]) as port,
     ):
-        events = "over Socket Mode" if "socket" in bot.probes else "at /slack/events" if listens else "from no one"
-        log.info("Ready on http://%s:%d with %s, taking events %s.", settings.host, port, bot.model, events)
+        events = "over Socket Mode" if "socket" in bot.probes else "at /slack/events"
+        role = f"taking events {events}" if listens else "as a worker only"
+        log.info("Ready on http://%s:%d with %s, %s.", settings.host, port, bot.model, role)
         if bot.caveat:
             log.warning("%s", bot.caveat)
         await bot.watch()

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from bot.config import Config
+from bot.settings import Settings
 from bot.shelf import Shelf
 from bot.slack.api import Slack
 from bot.slack.people import People
+from bot.store.admission import Admission
 from bot.store.database import Database
 from bot.store.jobs import Jobs
 from bot.store.schedule import Schedule
@@ -14,6 +16,7 @@ from groupchat import Models, Toolbox
 
 @dataclass(frozen=True)
 class Services:
+    settings: Settings
     config: Config
     shelf: Shelf
     models: Models
@@ -22,4 +25,5 @@ class Services:
     people: People
     db: Database
     schedule: Schedule
+    admission: Admission
     jobs: Jobs

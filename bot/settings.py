@@ -45,6 +45,8 @@ class Settings(BaseModel):
     lease_seconds: Annotated[Seconds, Field(ge=0.5, le=3600)] = 15
     key_prefix: Annotated[str, Field(pattern=r"^[\w.:-]+$")] = "roundtable"
     pace_slack: bool = True
+    metrics_token: SecretStr | None = None
+    log_text: bool = False
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Choice] = "info"
 
 

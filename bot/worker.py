@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+from bot import telemetry
 from bot.driver import Driver
 from bot.services import Services
 from bot.store import threads
@@ -61,6 +62,8 @@ class Worker:
             if not self._leaving.is_set():
                 held = await threads.acquire(services.db, thread, fence)
                 rest_until = await self._drive(held) if isinstance(held, Lease) else held
+                if held is None:
+                    await self._make_way(thread)
         except Superseded:
             # This worker was frozen, and may have posted or edited something stale on waking.
             await threads.raise_doubt(services.db, thread)
@@ -77,14 +80,23 @@ class Worker:
     async def _drive(self, lease: Lease) -> float | None:
         # The job before this one may have taken the thread off the schedule, where a channel's stop looks for it.
         await self._services.schedule.set([lease.thread], time.time() + self._lease_seconds + 1)
+        telemetry.TAKEOVERS.inc(bool(lease.takeovers))
         events = await threads.read_log(lease.db, lease.thread)
         driver = self._drivers[lease.thread] = Driver(self._services, lease, events, self._leaving)
         del events
         try:
-            return await driver.drive()
+            rest_until = await driver.drive()
         finally:
             if self._drivers.get(lease.thread) is driver:
                 del self._drivers[lease.thread]
+        # A thread that is being handed over keeps its place.
+        if not driver.position and not self._leaving.is_set():
+            await self._make_way(lease.thread)
+        return rest_until
+
+    async def _make_way(self, thread: Thread) -> None:
+        for queued in await self._services.admission.leave(thread):
+            await self._services.jobs.add(queued)
 
     def _nudge_all(self) -> None:
         for driver in self._drivers.values():
@@ -105,6 +117,9 @@ class Worker:
             self._nudge_all()
             try:
                 await schedule.set(list(self._drivers), time.time() + self._lease_seconds + 1)
+                running = [thread for thread, driver in self._drivers.items() if driver.admitted]
+                telemetry.RUNNING.set(len(running))
+                telemetry.QUEUED.set(await self._services.admission.renew(running))
                 for thread in [] if self._leaving.is_set() else await schedule.overdue(self._lease_seconds):
                     await self._services.jobs.add(thread)
                 reachable = True

@@ -12,6 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.store.rates import Rates
+from bot.telemetry import SLACK_ERRORS
 from groupchat.models.provider import is_loopback
 
 Json = Mapping[str, Any]
@@ -115,6 +116,7 @@ class Slack:
         try:
             data = (await request(self.client, method, **args)).data
         except SlackError as error:
+            SLACK_ERRORS.labels(method, error.code).inc()
             if error.retry_after:
                 await self.rates.hold(method, error.retry_after)
             raise

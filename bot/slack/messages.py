@@ -83,9 +83,9 @@ def waited(wait: e.Waiting, answer: e.Answered | None) -> Message:
     return replace(message, blocks=[*message.blocks, _context(mrkdwn(words.answered(answer)))]) if answer else message
 
 
-def status(run: Run, outcome_link: str | None = None) -> Message:
+def status(run: Run, outcome_link: str | None = None, *, queued: int = 0) -> Message:
     heading = f"*{mrkdwn(words.title(run))}* · {preview(', '.join(run.panel.names), 2000)}"
-    line = preview(words.progress(run))
+    line = preview(words.queued(queued) if queued else words.progress(run))
     linked = f"{line} · <{mrkdwn(outcome_link)}|{words.OUTCOME_LINK}>" if outcome_link else line
     blocks = [
         {"type": "section", "text": {"type": "mrkdwn", "text": heading, "verbatim": True}},

@@ -123,13 +123,13 @@ class ThreadStage:
                 message = messages.waited(wait, answer)
                 self._aside("chat.update", ts=max(parts), text=message.text, blocks=message.blocks)
 
-    async def settle(self, run: Run) -> None:
+    async def settle(self, run: Run, *, queued: int = 0) -> None:
         """Leaves the status message true, for a run that has ended or is waiting."""
         thread, posts = self._lease.thread, self._lease.posts
         closing = posts.get(f"{_closing(run)}.0")
         link = self._slack.link(thread.channel, closing, thread.ts) if closing else None
         if ts := posts.get(f"status-{run.number}"):
-            await self._status.settle(ts, messages.status(run, link))
+            await self._status.settle(ts, messages.status(run, link, queued=queued))
 
     async def tidy(self) -> None:
         await self._poster.delete_duplicates()

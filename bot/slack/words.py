@@ -103,6 +103,10 @@ def title(run: Run) -> str:
     return name[0].upper() + name[1:] + (" follow-up" if run.opened.follow_up else "")
 
 
+def queued(position: int) -> str:
+    return f"Queued behind other discussions, at number {position}. It will start by itself."
+
+
 def progress(run: Run) -> str:
     if run.ended:
         turns = f"{run.turns} turn{'s' * (run.turns != 1)}"

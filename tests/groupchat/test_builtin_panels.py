@@ -20,10 +20,11 @@ async def test_it_runs_to_its_end_on_the_local_model(panel, local_model):
     """With short answers, and one round, or this would take minutes."""
     provider = Provider(base_url=local_model.base_url, profile="ollama", max_output_tokens=24, timeout_seconds=300)
     async with Models(local_model.model, provider) as models:
-        discussion = Discussion(panel.model_copy(update={"max_turns": len(panel.agents) + 1}), models)
+        discussion = Discussion(panel.model_copy(update={"max_turns": len(panel.agents)}), models)
         async for update in discussion.stream("Should our cafe open on Sundays?"):
             if isinstance(update, Waiting):
                 discussion.reply("I would like to try it for a month.")
     done = discussion.transcript
     assert done.reason not in (Reason.FAILED, Reason.BUDGET), done.detail
-    assert done.closing and 0 < done.tokens < Budget().tokens
+    assert bool(done.closing) == (panel.closing != "none")
+    assert 0 < done.tokens < Budget().tokens

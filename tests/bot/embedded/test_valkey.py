@@ -188,18 +188,15 @@ async def test_a_folder_keeps_to_the_kind_of_server_that_wrote_it(tmp_path: Path
 async def test_with_none_installed_one_is_fetched_even_after_an_interruption(
     tmp_path: Path, on_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    def interrupt(progress: Progress) -> None:
-        if progress.done_bytes:
-            first_try.cancel()
-
-    first_try = asyncio.create_task(find_server(tmp_path, interrupt))
-    try:
-        with pytest.raises(asyncio.CancelledError):
-            await first_try
-    except SetupError as fault:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(fault))
+    # In a process of its own, because a cancelled download's threads go on writing for as long as theirs lives.
+    interrupted = (
+        "import asyncio, os, pathlib, sys; from bot.embedded.valkey import find_server;"
+        "asyncio.run(find_server(pathlib.Path(sys.argv[1]), lambda progress: progress.done_bytes and os._exit(9)))"
+    )
+    first_try = await asyncio.create_subprocess_exec(sys.executable, "-c", interrupted, tmp_path)
+    if await first_try.wait() != 9 and not os.environ.get("CI"):
+        pytest.skip("Valkey cannot be downloaded here.")
+    assert list((tmp_path / "programs").glob("*.partial-*"))
     assert not conda.fetched_path(tmp_path, "valkey-server").exists()
 
     seen: list[tuple[Progress, threading.Thread]] = []
