@@ -67,7 +67,7 @@ class ThreadStage:
             elif state.run:
                 await self._show(str(index), event, state.run)
         await self._close_waits(events, state)
-        if (run := state.live) and (ts := self._lease.posts.get(f"status-{run.number}")):
+        if events and (run := state.live) and (ts := self._lease.posts.get(f"status-{run.number}")):
             self._status.progress(ts, messages.status(run))
         self._lease.shown = state.length
 
