@@ -1,0 +1,52 @@
+"""Collecting the evidence from the stand-in for Slack."""
+
+import time
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+from benchmarks.chaos.cast import Discussion
+from benchmarks.chaos.evidence import Post, Remark
+from bot.playground import StandIn
+from bot.playground.delivery import Envelope
+from bot.slack.poster import post_id
+
+
+def posts(slack: StandIn, discussion: Discussion) -> list[Post]:
+    """In the thread's order, with those that were deleted in their places."""
+    deleted = [message for message in slack.deleted if message.get("thread_ts") == discussion.ts]
+    found = [
+        Post(id_.partition(".")[2], float(message["ts"]), message["text"], message in deleted)
+        for message in (*slack.thread(discussion.ts, discussion.channel), *deleted)
+        if (id_ := post_id(message))
+    ]
+    return sorted(found, key=lambda post: post.at)
+
+
+class Deliveries:
+    def __init__(self, slack: StandIn) -> None:
+        self._by_message: dict[str, list[Envelope]] = defaultdict(list)
+        for envelope in slack.envelopes:
+            self._by_message[envelope.payload["event"].get("ts", "")].append(envelope)
+        self._epoch = time.time() - time.monotonic()
+
+    def _of(self, ts: str) -> list[Envelope]:
+        if ts not in self._by_message:
+            raise RuntimeError("The stand-in has forgotten the earliest events. Run fewer discussions.")
+        return self._by_message[ts]
+
+    def remarks(self, discussion: Discussion) -> list[Remark]:
+        return [
+            Remark(ts, text, min((each.acked_at + self._epoch for each in self._of(ts) if each.acked_at), default=None))
+            for ts, text in discussion.said.items()
+        ]
+
+    def disorder(self, discussion: Discussion) -> Counter[str]:
+        sent = [[at for each in self._of(ts) for at in each.sent_at] for ts in (discussion.ts, *discussion.said)]
+        firsts = [min(times) for times in sent if times]
+        retried = (each for ts in (discussion.ts, *discussion.said) for each in self._of(ts))
+        return Counter(
+            {
+                "message overtaken by the next": sum(earlier > later for earlier, later in pairwise(firsts)),
+                "message retried for want of an ack": sum(max(0, len(each.sent_at) - 1) for each in retried),
+            }
+        )
