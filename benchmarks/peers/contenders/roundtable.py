@@ -1,0 +1,42 @@
+"""This engine, through its public API. It writes no closing, since no peer does."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from benchmarks.peers.scenario import MODEL, PERSONAS
+from benchmarks.peers.trial import Discuss, Trial, main
+from groupchat import Agent, Budget, Delta, Discussion, Models, Panel, Provider
+
+
+def panel_for(trial: Trial) -> Panel:
+    return Panel(
+        name="benchmark",
+        agents=tuple(Agent(name=p.name, description=p.description, instructions=p.instructions) for p in PERSONAS),
+        selection="moderator" if trial.selection == "model" else trial.selection,
+        closing="none",
+        max_turns=trial.turns,
+        # Enough that no prompt is ever cut to save money.
+        budget=Budget(tokens=100_000_000, usd=1000),
+    )
+
+
+def models_for(trial: Trial) -> Models:
+    return Models(MODEL, Provider(base_url=trial.url, context_tokens=trial.context_tokens))
+
+
+@asynccontextmanager
+async def contender(trial: Trial) -> AsyncIterator[Discuss]:
+    async with models_for(trial) as models:
+
+        async def discuss(topic: str) -> int:
+            streamed = 0
+            async for update in Discussion(panel_for(trial), models).stream(topic):
+                if isinstance(update, Delta):
+                    streamed += len(update.text)
+            return streamed
+
+        yield discuss
+
+
+if __name__ == "__main__":
+    main(contender)

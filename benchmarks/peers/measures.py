@@ -1,0 +1,78 @@
+"""The trials that are held, and the figures that are drawn from them."""
+
+from dataclasses import dataclass
+from statistics import mean, median
+
+from benchmarks.peers.arena import hold
+from benchmarks.peers.entrants import FLOOR, LONG_RUN, OURS, Entrant
+from benchmarks.peers.scenario import TURNS
+from benchmarks.peers.trial import Cost, Trial
+
+GAP = 0.001
+CROWD_WORDS_PER_CHUNK = 50
+"""A word per chunk would keep each peer busy for minutes."""
+EARLY_TURN = 20
+WINDOW = 10
+"""A turn's cost is the median over this many turns up to it, in every repeat."""
+_SMALL_CONTEXT = 8000
+"""Full before the early turn, so that from there on the prompt no longer grows."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    repeats: int
+    """Not counting the warm-up."""
+    paced_repeats: int
+    at_once: int
+    late_turn: int
+
+
+FULL = Effort(repeats=7, paced_repeats=3, at_once=500, late_turn=200)
+QUICK = Effort(repeats=1, paced_repeats=1, at_once=10, late_turn=40)
+
+
+@dataclass(frozen=True)
+class Growth:
+    """Pairs are of the early turn and the late one."""
+
+    turn_ms: tuple[float, float]
+    prompt_sizes: tuple[float, float]
+    resume_ms: float
+
+
+def per_turn(stub: str, entrant: Entrant, effort: Effort) -> dict[str, float]:
+    printed, seen = hold(stub, entrant, Trial(repeats=1 + effort.repeats))
+    paced, _ = hold(stub, entrant, Trial(repeats=1 + effort.paced_repeats, gap=GAP))
+    figures = {
+        "uncached_in_turn": seen.uncached,
+        "cpu": _turn_ms(Cost(**printed)),
+        "cpu_paced": _turn_ms(Cost(**paced)),
+    }
+    if entrant is not FLOOR:
+        _, seen = hold(stub, entrant, Trial("model"))
+        figures["calls"] = figures["calls_by_model"] = seen.calls / TURNS
+        figures["uncached_chosen"] = seen.uncached
+        figures["uncached_with_schema"] = seen.uncached_with_schema
+    if entrant is OURS:
+        _, seen = hold(stub, entrant, Trial("auto"))
+        figures["calls"] = seen.calls / TURNS
+    return figures
+
+
+def _turn_ms(cost: Cost) -> float:
+    return median(cost.cpu_seconds[1:]) / TURNS * 1000
+
+
+def peak_megabytes(stub: str, entrant: Entrant, effort: Effort) -> float:
+    printed, _ = hold(stub, entrant, Trial(at_once=effort.at_once, words_per_chunk=CROWD_WORDS_PER_CHUNK))
+    return Cost(**printed).peak_bytes / 1e6
+
+
+def growth(stub: str, effort: Effort, *, bounded: bool) -> Growth:
+    context = _SMALL_CONTEXT if bounded else None
+    trial = Trial("auto", repeats=1 + effort.repeats, turns=effort.late_turn, context_tokens=context)
+    printed, seen = hold(stub, LONG_RUN, trial)
+    windows = [slice(turn - WINDOW, turn) for turn in (EARLY_TURN, effort.late_turn)]
+    early, late = (median(s for turns in printed["turn_seconds"][1:] for s in turns[at]) * 1000 for at in windows)
+    small, large = (mean(seen.prompt_sizes[at]) for at in windows)
+    return Growth((early, late), (small, large), median(printed["resume_seconds"][1:]) * 1000)

@@ -1,0 +1,107 @@
+"""The figures as Markdown, each beside its target."""
+
+import operator
+import os
+import platform
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks.peers.entrants import FLOOR, OURS, PEERS, Entrant
+from benchmarks.peers.measures import CROWD_WORDS_PER_CHUNK, EARLY_TURN, GAP, WINDOW, Effort, Growth
+from benchmarks.peers.scenario import PERSONAS, TURNS, WORDS
+
+_MOST_GROWTH = 1.1
+"""No growth, with room for the noise in a time."""
+
+
+@dataclass(frozen=True)
+class _Target:
+    words: str
+    holds: Callable[[float, float], bool]
+    """Given our figure and the best peer's."""
+
+
+def _share(most: float) -> _Target:
+    return _Target(f"at most {most}", lambda ours, best: ours <= most * best)
+
+
+_ONE_CALL = _Target("1.0 calls", lambda ours, _: ours <= 1)
+_ROWS: tuple[tuple[str, str, str, _Target | None], ...] = (
+    ("calls", "Model calls per turn, dynamic speaker (ours: `auto`)", ".1f", _ONE_CALL),
+    ("calls_by_model", "The same, with ours on `moderator`", ".1f", None),
+    ("uncached_in_turn", "Uncached prompt characters, round robin", ",.0f", _share(0.65)),
+    ("uncached_chosen", "Uncached prompt characters, speaker chosen by a model", ",.0f", _share(0.6)),
+    ("uncached_with_schema", "The same, if a response schema leads the prompt", ",.0f", None),
+    ("cpu", "CPU ms per streamed turn, chunks arriving together", ".1f", _share(0.35)),
+    ("cpu_paced", f"CPU ms per streamed turn, chunks {GAP * 1000:g} ms apart", ".1f", _share(0.35)),
+    ("memory", "Peak MB, {at_once} discussions at once", ".0f", _Target("under 1", operator.lt)),
+)
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (head, ["---"] * len(head), *rows))
+
+
+def _outcome(target: str, met: bool) -> str:
+    return f"{target}: {'met' if met else '**missed**'}"
+
+
+def comparison(figures: Mapping[Entrant, Mapping[str, float]], effort: Effort) -> str:
+    rows = []
+    for key, label, style, target in _ROWS:
+        ours, best = figures[OURS][key], min(figures[peer][key] for peer in PEERS)
+        cells = [format(own[key], style) if key in own else "" for own in figures.values()]
+        outcome = _outcome(target.words, target.holds(ours, best)) if target else ""
+        rows.append([label.format(at_once=effort.at_once), *cells, f"{ours / best:.2f}", outcome])
+    return _table(["", *(entrant.title for entrant in figures), "Ours ÷ best peer", "Target"], rows)
+
+
+def long_run(whole: Growth, bounded: Growth, effort: Effort) -> str:
+    rows = []
+    for label, growth in (("Whole transcript in the prompt", whole), ("Prompt bounded by a small context", bounded)):
+        ratio = growth.turn_ms[1] / growth.turn_ms[0]
+        cells = [f"{ms:.2f} ms, {size:,.0f}" for ms, size in zip(growth.turn_ms, growth.prompt_sizes, strict=True)]
+        outcome = _outcome(f"at most {_MOST_GROWTH}", ratio <= _MOST_GROWTH) if growth is bounded else ""
+        rows.append([label, *cells, f"{ratio:.2f}", outcome])
+    head = ["Our CPU, and prompt characters", f"Turn {EARLY_TURN}", f"Turn {effort.late_turn}", "CPU ratio", "Target"]
+    resume = f"Reading and folding a log of {effort.late_turn} turns to resume takes {whole.resume_ms:.1f} ms of CPU."
+    return f"{_table(head, rows)}\n\n{resume}"
+
+
+def method(effort: Effort) -> str:
+    notes = (
+        f"{len(PERSONAS)} agents hold {TURNS} turns of {WORDS} words, streamed a word per chunk. The stub checks "
+        "the number of turns, that each was streamed, and that each prompt held every earlier turn.",
+        "Uncached characters are of one discussion on an empty cache: roles, names and content.",
+        f"CPU is process time in round robin, setting up the agents included: the median of {effort.repeats} "
+        f"discussions ({effort.paced_repeats} with chunks apart) after one to warm up. In the long run, a turn's cost "
+        f"is the median of the {WINDOW} turns up to it.",
+        "Memory is the process's peak resident size, imports included. The stub holds back first and last turns "
+        f"until every discussion has a request open, and sends {CROWD_WORDS_PER_CHUNK} words per chunk.",
+        "Each contender shares one HTTP client, with telemetry off. Peers and the bare loop use the SDK's default "
+        "transport and parser; ours uses its aiohttp transport and parses the stream itself, so it can be under the "
+        "bare loop. AG2's calls block, so it has a thread per discussion.",
+        "Ours joins chunks that arrive together into one delta, where the others pass each one on. With chunks apart, "
+        "as from a real model, it has no such saving.",
+        "Ours writes no closing and has its budget lifted. Its prompts also hold the panel's rules, and it cleans "
+        "each reply and logs each step. Peers pick speakers unstreamed with their default prompts; Agent "
+        "Framework's orchestrator is given one sentence. `auto` follows @-mentions and asks no model.",
+    )
+    return "\n".join(f"- {note}" for note in notes)
+
+
+def setting() -> str:
+    ours = [f"{name}=={version(name)}" for name in ("roundtable", "openai", "aiohttp", "pydantic")]
+    rows = [[entrant.title, ", ".join(f"`{pin}`" for pin in entrant.pins or ours)] for entrant in (OURS, *PEERS, FLOOR)]
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    machine = f"{_processor()}, {os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()} {platform.machine()}"
+    return f"{_table(['', 'Versions'], rows)}\n\n{machine}, Python {platform.python_version()}."
+
+
+def _processor() -> str:
+    listing = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.+)", listing.read_text()) if listing.exists() else None
+    return named[1] if named else platform.processor()
