@@ -1,6 +1,7 @@
 """The `roundtable` program. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import asyncio
+import io
 import logging
 import os
 import sys
@@ -93,6 +94,8 @@ def panels(name: Annotated[str | None, typer.Argument(metavar="[NAME_OR_FILE]")]
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack an agent's script.
     try:
         app(prog_name="roundtable")
     except (SetupError, FileError, ModelError) as error:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from groupchat.files import Mistake
 from groupchat.models import ModelInfo, Models
-from groupchat.names import canonical
+from groupchat.names import canonical, find
 from groupchat.panel import Condition, Panel
 
 Place = tuple[str | int, ...]
@@ -24,7 +24,7 @@ def refuse_mistakes(panel: Panel) -> None:
         raise Mistake("at least one agent must be played by a model", "agents")
     for name, place in _references(panel):
         if name not in panel.names:
-            close = get_close_matches(name.title(), panel.names, 1)
+            close = get_close_matches(find(name, panel.names) or name.title(), panel.names, 1)
             hint = f'did you mean "{close[0]}"?' if close else f"the agents are {', '.join(panel.names)}"
             raise Mistake(f'there is no agent named "{name}"; {hint}', *place)
     _refuse_idle_keys(panel)

@@ -40,7 +40,7 @@ def _typed(value: object) -> str:
     """The value as lower-case text; empty, which matches nothing, if it cannot be a number."""
     if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal):
         return ""
-    text = str(value).strip().lower()
+    text = " ".join(str(value).lower().split())
     return text if len(text) <= _LONGEST else ""
 
 

@@ -7,13 +7,23 @@ from collections import deque
 from unittest.mock import patch
 
 from groupchat import events as e
-from groupchat.models import Completion, Fault, ModelError, ModelInfo, Price, Usage, estimate_tokens
+from groupchat.models import Completion, Fault, ModelError, ModelInfo, Price, ToolCall, Usage, estimate_tokens
 from groupchat.runner import Runner
 from groupchat.state import fold
-from groupchat.tools import Toolbox
+from groupchat.tools import Toolbox, tool
 
 LINES = ("PASS", "Thanks!", "Fine.\nAGREED", "DONE", "A bug, @Bob?", "@Ann?", "APPROVED", "NOT APPROVED", "")
 LONGEST_LOG = 1500
+
+
+async def look() -> str:
+    await asyncio.sleep(0)
+    return "Seen. " * 500
+
+
+@tool(approval=True)
+async def pay() -> str:
+    return "Paid."
 
 
 class Simulation:
@@ -28,7 +38,7 @@ class Simulation:
         self._inputs, self._since = deque(inputs), len(log)
         self._dice, self._failures = random.Random(seed), failures
         self._now = max(event.at for event in log)
-        self.runner = Runner(fold(log), self, self, self, Toolbox())
+        self.runner = Runner(fold(log), self, self, self, Toolbox([look, pay]))
 
     def play(self):
         async def drive():
@@ -97,6 +107,9 @@ class Simulation:
         read = sum(map(estimate_tokens, (request.system, *request.transcript, request.task)))
         usage = Usage(read, self._dice.choice([min(20, request.max_tokens), request.max_tokens]))
         self.billed.append((usage, self.describe(request.model).price))
+        if request.tools and self._dice.random() < 0.6:
+            names = self._dice.choices(["look", "pay", "nothing"], k=self._dice.randint(1, 3))
+            return Completion("", usage, tool_calls=tuple(ToolCall(str(n), name, "{}") for n, name in enumerate(names)))
         return Completion(self._answer(request.schema), usage)
 
     def _answer(self, schema):

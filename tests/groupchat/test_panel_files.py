@@ -66,3 +66,10 @@ def test_a_crowd_and_lookalike_personas_are_warned_of():
     found = " ".join(warnings(panel(*"UVWXYZ", max_turns=8)))
     assert "more than five" in found
     assert "U and V have near-identical" in found
+
+
+def test_a_no_break_space_is_named_where_it_breaks_the_file_and_read_where_it_does_not():
+    agents = "agents:\n  - {name: Ann, instructions: Hi}\n"
+    with pytest.raises(FileError, match="line 1: there is a no-break space"):
+        parse_panel(f"name:\u00a0x\n{agents}")
+    assert parse_panel(f"name: x\ntime_limit: 5\u00a0min\n{agents}").time_limit == 300

@@ -32,6 +32,7 @@ def panels(draw):
     names = NAMES[: 2 if drafts else draw(one_of([3, 2, 4, 1]))]
     name = one_of(names)
     seats = [{}, {}, {"model": "dear"}, {"model": "unpriced"}, {"human_input": "always"}, {"checks": True}]
+    seats.append({"tools": ["look", "pay"]})
     cast = [agent(one, **draw(one_of(seats + [{"seat": "person"}] * (one != "Ann")))) for one in names]
     keys = {
         "selection": method,
@@ -82,7 +83,7 @@ def assert_it_ended_within_its_caps(simulation):
     reopenings = sum(isinstance(event, e.Reopened) for event in log)
     assert run.ended
     assert reopenings <= 1
-    assert sum(isinstance(event, e.Closing) for event in log) <= 1
+    assert sum(isinstance(event, e.Closing) for event in log) <= 1 + reopenings
     assert run.turns <= run.panel.max_turns + reopenings * (2 if run.panel.drafts else 1)
     for before, _ in [*history(log), (run, None)]:
         assert before.spent.tokens <= run.panel.budget.tokens
@@ -97,7 +98,19 @@ def test_every_run_ends_within_its_caps_and_starts_nothing_after_a_stop(simulati
     assert_it_ended_within_its_caps(simulation.play())
     assert simulation.runner.state.run.calls == {}
     if simulation.stop_stored_at is not None:
-        assert all(isinstance(event, e.Input | e.CallEnded) for event in simulation.log[simulation.stop_stored_at :])
+        assert all(
+            isinstance(event, e.Input | e.CallEnded | e.ToolEnded)
+            for event in simulation.log[simulation.stop_stored_at :]
+        )
+
+
+@seeded
+@given(simulations())
+def test_a_tool_starts_once_and_only_with_the_approval_that_it_needs(simulation):
+    for run, event in history(simulation.play().log):
+        if isinstance(event, e.ToolStarted):
+            [use] = (use for use in run.uses if use.id == event.use)
+            assert not use.started and (use.call.name == "look" or use.approval.choice == "approve")
 
 
 @seeded
