@@ -76,6 +76,11 @@ async def open_jobs(url: str, name: str) -> AsyncIterator[Jobs]:
                 await client.ping()
         except (*FAILURES, ValueError) as error:
             where = url.partition("://")[2].rpartition("@")[2].partition("?")[0]
+            if "CERTIFICATE_VERIFY_FAILED" in f"{error} {error.__cause__}":
+                raise SetupError(
+                    f"Redis at {where} has a certificate that is not trusted for that address. "
+                    "For a private authority, add ?ssl_ca_certs=/path/to/ca.pem to REDIS_URL."
+                ) from None
             refused = "Auth" in type(error).__name__
             fault = "refused the user name or password" if refused else "cannot be reached"
             raise SetupError(

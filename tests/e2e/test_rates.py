@@ -1,0 +1,81 @@
+"""Two bots on one Redis are one app to Slack, and keep to its rates together."""
+
+import asyncio
+import math
+import time
+from collections import Counter
+
+import pytest
+
+from bot.playground import StandIn
+from bot.playground.refusal import RateLimited
+from tests.support.scripted_model import Reply
+from tests.support.world import World, panel
+
+
+@pytest.fixture
+async def strict(world, tmp_path):
+    """A world whose Slack enforces its rates."""
+    (folder := tmp_path / "strict").mkdir()
+    async with StandIn(rates=True) as slack:
+        made = World(slack, world.model, world.redis_url, folder)
+        yield made
+        await made.stop()
+
+
+async def a_thread_on_each_bot(world, keys, **variables):
+    """Each bot is known by its model's name. Its answers wait for its gate, so its threads stay with it."""
+    gates = {"first": asyncio.Event(), "second": asyncio.Event()}
+    world.model.listing = list(gates)
+    world.model.respond = lambda call: Reply("A point.", hold=gates[call.model])
+    talks = []
+    for name in gates:
+        await world.start(keys, ROUNDTABLE_MODEL=name, ROUNDTABLE_LEASE_SECONDS=30, **variables)
+        while name not in (call.model for call in world.model.calls):
+            talks.append(world.mention())
+            await world.called(len(talks))
+    return talks, gates
+
+
+async def test_threads_in_one_channel_take_turns_and_draw_no_refusal(strict):
+    talks, gates = await a_thread_on_each_bot(strict, panel(max_turns=3), ROUNDTABLE_PACE_SLACK="on")
+    for gate in gates.values():
+        gate.set()
+    for talk in talks:
+        await talk.ends(timeout=60)
+
+    assert [call.method for call in strict.slack.calls if call.error] == []
+    assert [len(talk.turns) for talk in talks] == [3] * len(talks)
+    order = [call.args["thread_ts"] for call in strict.slack.calls if call.args.get("username")]
+    # The first posts may use up a burst. After those, no thread posts twice while another waits.
+    queued = order[3:]
+    for start, thread in enumerate(queued):
+        if thread in queued[start + 1 :]:
+            between = Counter(queued[start + 1 : queued.index(thread, start + 1)])
+            assert between == Counter(set(queued[start + 1 :]) - {thread}), order
+
+
+async def test_a_retry_after_given_to_one_bot_is_obeyed_by_the_other(world, redis_server):
+    talks, gates = await a_thread_on_each_bot(world, panel(max_turns=1))
+    reopens = None
+
+    def refuse_for_a_while(method, args):
+        nonlocal reopens
+        if method == "chat.postMessage":
+            reopens = reopens or time.monotonic() + 3
+            if (left := reopens - time.monotonic()) > 0:
+                raise RateLimited(math.ceil(left))
+
+    def refusals():
+        return [call.args["thread_ts"] for call in world.slack.calls if call.error]
+
+    world.slack.fault_hook = refuse_for_a_while
+    gates["first"].set()
+    with redis_server.client() as client:
+        await world.slack.until(lambda: client.keys("*:hold:chat.postMessage"))
+    gates["second"].set()
+    for talk in talks:
+        await talk.ends()
+
+    assert refusals() and talks[-1].ts not in refusals()
+    assert [talk.turns for talk in talks] == [[("Ann", "A point.")]] * len(talks)
