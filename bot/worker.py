@@ -44,15 +44,19 @@ class Worker:
             await asyncio.wait(clockwork)
 
     async def _attend(self, thread: Thread) -> None:
-        fence = secrets.token_hex(8)
+        fence, cut_off = secrets.token_hex(8), False
         while True:
             try:
+                if cut_off:
+                    # A post may have gone out unconfirmed, and another worker may have finished the thread since.
+                    await threads.raise_doubt(self._services.db, thread)
                 await self._attempt(thread, fence)
                 return
             except Unavailable:
                 # Nothing goes on without Redis. Coming back under the same fence does not count as a takeover.
                 if self._leaving.is_set():
                     return
+                cut_off = True
                 await asyncio.sleep(0.5)
 
     async def _attempt(self, thread: Thread, fence: str) -> None:
@@ -60,7 +64,7 @@ class Worker:
         rest_until: float | None = time.time()
         try:
             if not self._leaving.is_set():
-                held = await threads.acquire(services.db, thread, fence)
+                held = await threads.acquire(services.db, thread, fence, self._lease_seconds)
                 rest_until = await self._drive(held) if isinstance(held, Lease) else held
                 if held is None:
                     await self._make_way(thread)

@@ -1,7 +1,7 @@
 """A thread's inbox and log in Redis, and the fence that lets one worker at a time write to them.
 
 A thread's keys share a hash tag and an expiry:
-- `meta`: the format version, the fence, how much of the log has been shown, and the post under way
+- `meta`: the format version, the fence and when it was last used, how much of the log is shown, and the post under way
 - `inbox`: what people did that no worker has read, and `seen`: the ids of all that ever went in
 - `log`: the events, less people's words, and `texts`: those words, by message id
 - `posts`: the Slack `ts` of each thing that we posted
@@ -23,6 +23,7 @@ local meta, inbox, seen, log, texts, posts = unpack(KEYS)
 local function keep() for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, ARGV[1]) end end
 """
 _FENCED = _PRELUDE + "if redis.call('HGET', meta, 'fence') ~= ARGV[2] then return 'fenced' end\n"
+_HEARD = NOW + "redis.call('HSET', meta, 'heard', now)\n"
 
 
 class Superseded(Exception):
@@ -108,7 +109,7 @@ class Lease:
     async def _run(self, source: str, *args: object) -> list[str] | int | None:
         keys = _keys(self.db, self.thread)
         reply: list[str] | int | str | None = await self.db.script(
-            _FENCED + source, keys, self.db.retention, self.fence, *args
+            _FENCED + _HEARD + source, keys, self.db.retention, self.fence, *args
         )
         if isinstance(reply, str):
             raise Superseded
@@ -151,7 +152,7 @@ class Lease:
         redis.call('HSET', meta, 'sending', ARGV[3], 'sending_until', now + ARGV[4])
         return redis.call('LRANGE', inbox, 0, -1)
         """
-        return await self._inbox(NOW + source, post, seconds)
+        return await self._inbox(source, post, seconds)
 
     async def confirm(self, post: str, ts: str) -> str:
         """Returns the `ts` that counts, which is the first that anyone confirmed. It needs no fence."""
@@ -185,23 +186,32 @@ class Lease:
         return time.time() if doubt else rest_until
 
 
-async def acquire(db: Database, thread: Thread, fence: str) -> Lease | float | None:
-    """A lease if there is work. Otherwise the time at which there will be, or None for never."""
+async def acquire(db: Database, thread: Thread, fence: str, silence: float) -> Lease | float | None:
+    """A lease if there is work. Otherwise the time at which there will be, or None for never.
+
+    The queue can run two jobs for a thread after a freeze or an outage, so a holder is displaced only after `silence`
+    seconds without a word. Until then the doubt makes it look again once it has let go.
+    """
     source = """
     if redis.call('EXISTS', meta) == 0 then return '' end
     if redis.call('HGET', meta, 'v') ~= ARGV[3] then return 0 end
-    local held, rest = unpack(redis.call('HMGET', meta, 'fence', 'rest'))
+    local held, rest, heard = unpack(redis.call('HMGET', meta, 'fence', 'rest', 'heard'))
     if not held and rest and redis.call('LLEN', inbox) == 0 and (rest == '' or tonumber(rest) > tonumber(ARGV[4])) then
         return rest
     end
     if held then redis.call('HSET', meta, 'doubt', 1) end
-    if held and held ~= ARGV[2] then redis.call('HINCRBY', meta, 'takeovers', 1) end
-    redis.call('HSET', meta, 'fence', ARGV[2])
+    if held and held ~= ARGV[2] then
+        local grace = (heard or 0) + ARGV[5] - now
+        if grace > 0 then return tostring(ARGV[4] + grace) end
+        redis.call('HINCRBY', meta, 'takeovers', 1)
+    end
+    redis.call('HSET', meta, 'fence', ARGV[2], 'heard', now)
     local reply = {redis.call('HGETALL', meta), redis.call('HGETALL', posts), tostring(now)}
     redis.call('HDEL', meta, 'doubt')
     return reply
     """
-    reply = await db.script(_PRELUDE + NOW + source, _keys(db, thread), db.retention, fence, FORMAT, time.time())
+    args = (db.retention, fence, FORMAT, time.time(), silence)
+    reply = await db.script(_PRELUDE + NOW + source, _keys(db, thread), *args)
     if isinstance(reply, str):
         return float(reply) if reply else None
     if reply == 0:

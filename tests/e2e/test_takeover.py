@@ -1,0 +1,95 @@
+"""A thread outlives its worker, and a worker that has lost its thread can do it no harm."""
+
+import asyncio
+import signal
+
+from redis.asyncio import Redis
+
+from bot.slack.poster import Poster
+from bot.slack.words import KEPT_CRASHING
+from bot.store import threads
+from bot.store.database import Database, Thread, Unavailable
+from bot.worker import Worker
+from tests.support.world import held, panel
+
+
+async def test_three_takeovers_without_progress_end_the_run_and_continue_tries_again(world):
+    worker = await world.serve(panel())
+    talk = await world.midway(held(), held())
+    for calls in (2, 3, 4):
+        await world.called(calls)
+        await worker.kill()
+        worker = await world.serve()
+
+    assert "it failed" in await talk.ends()
+    assert len(talk.notes) == 1 and KEPT_CRASHING in talk.notes[0]
+    assert talk.turns == [("Ann", "One.")] and len(world.model.calls) == 4
+
+    world.numbered()
+    talk.say("continue")
+    assert "all turns taken" in await talk.ends(run=2)
+
+
+async def test_a_frozen_worker_that_wakes_with_an_answer_adds_nothing(world):
+    frozen = await world.serve(panel())
+    stale, last = held("Stale answer."), held("Three at last.")
+    world.model.script("One.", stale, "Two.", last)
+    talk = world.mention()
+    call = await world.called(2)
+    frozen.signal(signal.SIGSTOP)
+    stale.hold.set()
+    await world.model.until(lambda: call.finished)
+    await world.serve()
+    await world.called(4)
+
+    frozen.signal(signal.SIGCONT)
+    # It shuts down only once its job is over, so by then it has done all that it is going to.
+    frozen.signal(signal.SIGTERM)
+    assert await frozen.exit_status() == 0
+    last.hold.set()
+
+    assert "all turns taken" in await talk.ends()
+    await world.settled()
+    assert talk.turns == [("Ann", "One."), ("Bob", "Two."), ("Cy", "Three at last.")]
+    assert len(world.model.calls) == 4 and world.slack.deleted == []
+
+
+async def test_a_second_job_leaves_a_thread_to_a_worker_that_is_alive(world):
+    await world.start(panel(max_turns=2), ROUNDTABLE_LEASE_SECONDS=60)
+    talk = await world.midway()
+    async with Redis.from_url(world.redis_url) as client:
+        db = Database(client, "roundtable", world.slack.team_id, 60)
+        thread = Thread(talk.channel, talk.ts)
+
+        assert isinstance(await threads.acquire(db, thread, "second", silence=60), float)
+        assert isinstance(await threads.acquire(db, thread, "second", silence=0), threads.Lease)
+
+
+async def test_a_late_duplicate_is_deleted_even_if_its_sender_then_loses_redis(world, monkeypatch):
+    send, attend, overtaken, workers = Poster._send, Worker._attend, asyncio.Event(), []
+
+    async def remembering(worker, thread):
+        workers.append(worker)
+        await attend(worker, thread)
+
+    async def frozen_before_sending(poster, name, message):
+        if message.username != "Ann" or overtaken.is_set():
+            return await send(poster, name, message)
+        overtaken.set()
+        await successor_finishes()
+        await send(poster, name, message)
+        raise Unavailable
+
+    async def successor_finishes():
+        while "Ended" not in talk.status:
+            await asyncio.sleep(0.2)
+            await attend(workers[0], Thread(talk.channel, talk.ts))
+
+    monkeypatch.setattr(Worker, "_attend", remembering)
+    monkeypatch.setattr(Poster, "_send", frozen_before_sending)
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    talk = world.mention()
+
+    await world.slack.until(lambda: world.slack.deleted, 60)
+    assert talk.turns == [("Ann", "Point 1.")]
