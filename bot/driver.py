@@ -42,6 +42,7 @@ class Driver:
         self.position = 0
         """In the queue, if it is in it."""
         self._unshown = events[lease.shown :]
+        self._owned_up = any(isinstance(last, e.Noted) and last.note == words.KEPT_CRASHING for last in events[-1:])
         shown = fold(events[: lease.shown])
         self._stage = ThreadStage(services.slack, services.people, lease, shown, self._pause)
         self.runner = Runner(fold(self._unshown, shown), self, self._stage, services.models, services.toolbox)
@@ -99,10 +100,10 @@ class Driver:
             await self._add(e.Ended(reason=e.Reason.FAILED, detail=words.KEPT_CRASHING))
             return
         self._unshown, self._lease.shown = [], self.runner.state.length
-        if self._lease.takeovers == MAX_TAKEOVERS:
-            await self._add(e.Noted(note=words.KEPT_CRASHING), reads=True)
-        else:
+        if self._owned_up:
             await self._lease.append([], reads=True)
+        else:
+            await self._add(e.Noted(note=words.KEPT_CRASHING), reads=True)
 
     async def _give_up(self, error: SlackError) -> float | None:
         """Slack has refused a post for good. What is unshown stays in the log, and the run ends."""

@@ -9,6 +9,7 @@ from bot.slack.poster import Poster
 from bot.slack.words import KEPT_CRASHING
 from bot.store import threads
 from bot.store.database import Database, Thread, Unavailable
+from bot.store.incoming import Incoming
 from bot.worker import Worker
 from tests.support.world import held, panel
 
@@ -93,3 +94,21 @@ async def test_a_late_duplicate_is_deleted_even_if_its_sender_then_loses_redis(w
 
     await world.slack.until(lambda: world.slack.deleted, 60)
     assert talk.turns == [("Ann", "Point 1.")]
+
+
+async def test_a_mention_that_is_given_up_on_gets_a_word_however_many_workers_died(world):
+    world.write(panel())
+    talk = world.mention(deliver=False)
+    async with Redis.from_url(world.redis_url) as client:
+        db = Database(client, "roundtable", world.slack.team_id, 60)
+        thread = Thread(talk.channel, talk.ts)
+        mention = Incoming(kind="message", id=talk.ts, sent=float(talk.ts), text="what now?", mentioned=True)
+        await threads.put(db, thread, mention, opens=True)
+        for dead in range(5):
+            await threads.acquire(db, thread, f"worker {dead}", silence=0)
+    await world.start()
+    world.slack.deliver(talk.channel, talk.ts)
+
+    await world.slack.until(lambda: talk.notes, 60)
+    await world.settled()
+    assert talk.notes == [KEPT_CRASHING] and world.model.calls == []
