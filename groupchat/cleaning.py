@@ -32,9 +32,8 @@ def without_thinking(text: str) -> str:
 @lru_cache(maxsize=512)
 def _label(speakers: tuple[str, ...]) -> re.Pattern[str]:
     """`Name:` as a script would have it. `@Name:` speaks to Name, and `- Name:` is a list about Name."""
-    return re.compile(
-        rf"\s*[*_\[]*({names.any_of(speakers)})[*_\]]*\s*[:：](?:[*_]{{1,2}}(?=\s))?[ \t]*", re.IGNORECASE
-    )
+    name = "|".join(map(names.spelling, sorted(speakers, key=len, reverse=True)))
+    return re.compile(rf"\s*[*_\[]*({name})[*_\]]*\s*[:：](?:[*_]{{1,2}}(?=\s))?[ \t]*", re.IGNORECASE)
 
 
 def lines_outside_code(text: str) -> Iterator[tuple[str, bool]]:

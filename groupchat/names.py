@@ -24,12 +24,17 @@ def find(text: str, names: Iterable[str]) -> str | None:
     return next((name for name in names if canonical(name) == wanted), None)
 
 
+def spelling(phrase: str) -> str:
+    """A regular expression for `phrase`, even inside a word. Word edges take milliseconds each to compile."""
+    words = [re.escape(word) for word in re.split(_SEPARATOR, unicodedata.normalize("NFC", phrase)) if word]
+    return _SEPARATOR.join(words) or re.escape(phrase)
+
+
 def pattern(phrase: str) -> str:
     """A regular expression for `phrase` as whole words."""
-    words = [re.escape(word) for word in re.split(_SEPARATOR, unicodedata.normalize("NFC", phrase)) if word]
     before = rf"(?<!{_LETTER})" if re.match(_LETTER, phrase[:1]) else ""
     after = rf"(?!{_LETTER})" if re.match(_LETTER, phrase[-1:]) else ""
-    return before + (_SEPARATOR.join(words) or re.escape(phrase)) + after
+    return before + spelling(phrase) + after
 
 
 @lru_cache(maxsize=512)
