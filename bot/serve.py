@@ -1,6 +1,7 @@
 """Putting the bot together, in the order that finds an operator's mistakes soonest."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -139,6 +140,9 @@ async def serve(settings: Settings, report: Report, *, listens: bool = True) -> 
         running_bot(settings, config, shelf, report, settings.data_dir, listens=listens) as bot,
         _http(settings, [web.get("/healthz", bot.health), *bot.routes]) as port,
     ):
+        # What start-up made stays for good, and walking it again would stall every thread at once.
+        gc.freeze()
+        gc.set_threshold(20_000)
         events = "over Socket Mode" if "socket" in bot.probes else "at /slack/events"
         role = f"taking events {events}" if listens else "as a worker only"
         log.info("Ready on http://%s:%d with %s, %s.", settings.host, port, bot.model, role)

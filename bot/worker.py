@@ -118,7 +118,9 @@ class Worker:
         """Nudges can be lost and so can jobs, so every second each inbox is reread and overdue threads are woken."""
         schedule = self._services.schedule
         while True:
-            self._nudge_all()
+            # Spread over the second, so that no turn waits behind every other thread's reread.
+            for number, driver in enumerate(self._drivers.values()):
+                asyncio.get_running_loop().call_later(number / len(self._drivers), driver.runner.nudge)
             try:
                 await schedule.set(list(self._drivers), time.time() + self._lease_seconds + 1)
                 running = [thread for thread, driver in self._drivers.items() if driver.admitted]

@@ -1,7 +1,8 @@
 """From Slack's events to threads' inboxes. Everything here happens before the event is acknowledged."""
 
+import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.slack.api import Identity, Json
 from bot.slack.reading import mentioned_users, message_text, readable, without_mention
@@ -45,6 +46,7 @@ class Intake:
     schedule: Schedule
     jobs: Jobs
     lease_seconds: float
+    _storing: dict[tuple[Thread, Incoming, bool], asyncio.Task[None]] = field(default_factory=dict)
 
     async def event(self, event: Json) -> None:
         match event:
@@ -96,6 +98,14 @@ class Intake:
         return len(active)
 
     async def store(self, thread: Thread, incoming: Incoming, *, opens: bool = False) -> None:
+        """A mention comes as two events at once. They share one write and one job, and fail together."""
+        key = (thread, incoming, opens)
+        if key not in self._storing:
+            self._storing[key] = asyncio.create_task(self._store(thread, incoming, opens))
+            self._storing[key].add_done_callback(lambda _: self._storing.pop(key))
+        await asyncio.shield(self._storing[key])
+
+    async def _store(self, thread: Thread, incoming: Incoming, opens: bool) -> None:
         """A duplicate wakes the thread too: the first delivery may have died between storing and waking."""
         if await threads.put(self.db, thread, incoming, opens=opens):
             await self.schedule.nudge(thread)

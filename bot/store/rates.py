@@ -1,5 +1,7 @@
 """Slack's rate limits, shared by every process on this Redis."""
 
+import time
+
 from bot.store.database import NOW, Database
 
 # A slot is reserved rather than polled for, so callers are served in the order that they asked, and threads in
@@ -14,13 +16,22 @@ end
 return tostring(wait)
 """
 
+_SPARE_INTERVAL, _SPARE_BURST = 0.2, 10
+"""How often one process tries for a call that can be dropped. It bounds what those cost, paced or not."""
+
 
 class Rates:
     def __init__(self, db: Database, *, paced: bool) -> None:
         self._db, self._paced = db, paced
+        self._spare_at = 0.0
 
     async def reserve(self, what: str, interval: float, burst: int, *, queue: bool = True) -> float:
         """Seconds until the caller's slot. Without `queue`, a slot is taken only if it is free now."""
+        if not queue:
+            now = time.monotonic()
+            if (wait := self._spare_at - now - _SPARE_INTERVAL * (_SPARE_BURST - 1)) > 0:
+                return wait
+            self._spare_at = max(self._spare_at, now) + _SPARE_INTERVAL
         if not self._paced:
             return 0
         return float(await self._db.script(NOW + _RESERVE, [self._db.key("rate", what)], interval, burst, int(queue)))
