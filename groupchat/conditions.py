@@ -116,8 +116,9 @@ def _adds_nothing(move: Move, earlier: tuple[Move, ...], agents: tuple[str, ...]
         if bare and not _COURTESY.sub("", bare):
             return True
     pairs = set(zip(["", *words], words, strict=False))
-    for other in (_words(before.text) for before in earlier if before.text):
-        if set(words) <= set(other):
+    for text in (before.text.casefold() for before in earlier if before.text):
+        # The first test nearly always fails at once, and spares splitting every earlier turn into words.
+        if all(word in text for word in words) and set(words) <= set(other := _words(text)):
             shared = pairs & set(zip(["", *other], other, strict=False))
             if len(shared) >= 0.8 * len(pairs):
                 return True
