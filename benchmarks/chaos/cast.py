@@ -35,11 +35,10 @@ class Discussion:
     said: dict[str, str] = field(default_factory=dict)
     """Replies and stops, by `ts`."""
 
-    async def play(self, slack: StandIn, within: float, injected: Counter[str]) -> None:
+    async def play(self, slack: StandIn, injected: Counter[str]) -> None:
         chance = self.chance
         script = [f"Remark {self.number}-{count}." for count in range(chance.randint(0, 3))]
         script += ["stop"] * (chance.random() < 0.3)
-        await asyncio.sleep(chance.uniform(0, within))
         async with asyncio.TaskGroup() as deliveries:
             mention = f"@roundtable {chance.choice(PANELS)['name']}: Question {self.number}?"
             self.ts = slack.say(mention, channel=self.channel, deliver=False)
@@ -50,6 +49,9 @@ class Discussion:
                 ts = slack.say(text, user=user, channel=self.channel, thread=self.ts, deliver=False)
                 self.said[ts] = text
                 deliveries.create_task(self._deliver(slack, ts, self._delays(), injected))
+
+    def is_over(self, slack: StandIn) -> bool:
+        return any("Ended" in message["text"] for message in slack.thread(self.ts, self.channel))
 
     def _delays(self) -> list[float]:
         """Before each delivery of a message. One that is held back may be overtaken by the next."""

@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import random
-import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +12,7 @@ from bot.playground import StandIn
 from bot.playground.workspace import Json
 from tests.support.redis_server import RedisServer
 
-LEASE_SECONDS = 2
+LEASE_SECONDS = 3
 
 _POST = "chat.postMessage"
 _AT_START_UP = ("auth.test", "apps.connections.open")
@@ -34,17 +33,15 @@ class Havoc:
         self._plan, self._chance = random.Random(f"{seed} plan"), random.Random(f"{seed} havoc")
         self._slack, self._redis, self._fleet, self._injected = slack, redis, fleet, injected
         self._at_next_post: list[Callable[[], None]] = []
-        self._redis_up = asyncio.Lock()
 
-    async def wreak(self, seconds: float) -> None:
-        """Deals whole rounds of every fault until the time is up, and returns with everything mended."""
+    async def wreak(self, over: Callable[[], bool]) -> None:
+        """Deals whole rounds of every fault until it is `over`, and returns with everything mended."""
         self._slack.fault_hook = self._slack_fault
-        deadline = time.monotonic() + seconds
-        async with asyncio.TaskGroup() as under_way:
-            while time.monotonic() < deadline:
-                deck = [self._kill, self._freeze, self._freeze, self._crash_redis, self._drop_sockets]
+        deck = [self._kill, self._freeze, self._freeze, self._crash_redis, self._drop_sockets]
+        while not over():
+            async with asyncio.TaskGroup() as under_way:
                 for fault in self._plan.sample(deck, len(deck)):
-                    await asyncio.sleep(self._plan.uniform(1, 3))
+                    await asyncio.sleep(self._plan.uniform(1, 2.5))
                     under_way.create_task(fault(self._plan.random()))
         self._slack.fault_hook = None
 
@@ -76,10 +73,11 @@ class Havoc:
         once()
 
     async def _strike(self, blow: Callable[[Process], None]) -> Process:
+        """Waits until it would leave a worker standing."""
         struck: list[Process] = []
 
         def strike() -> None:
-            if serving := self._fleet.serving:
+            if len(serving := self._fleet.serving) > 1:
                 struck.append(self._chance.choice(serving))
                 blow(struck[0])
 
@@ -92,17 +90,16 @@ class Havoc:
         self._injected["worker killed"] += 1
 
     async def _freeze(self, severity: float) -> None:
-        """From half a lease to three and a half, so that most wake to find their threads taken."""
+        """From half a lease to two and a half, so that most wake to find their threads taken."""
         process = await self._strike(Process.freeze)
-        await asyncio.sleep(LEASE_SECONDS * (0.5 + 3 * severity))
+        await asyncio.sleep(LEASE_SECONDS * (0.5 + 2 * severity))
         process.thaw()
         self._injected["worker frozen and thawed"] += 1
 
     async def _crash_redis(self, severity: float) -> None:
-        async with self._redis_up:
-            await self._mid_post(self._redis.kill)
-            await asyncio.sleep(0.2 + 2.5 * severity)
-            self._redis.start()
+        await self._mid_post(self._redis.kill)
+        await asyncio.sleep(LEASE_SECONDS * (0.1 + 1.2 * severity))
+        self._redis.start()
         self._injected["Redis killed and restarted"] += 1
 
     async def _drop_sockets(self, _: float) -> None:

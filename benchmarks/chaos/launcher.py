@@ -19,7 +19,7 @@ def main(without: list[str]) -> None:
         # A frozen worker can notice nothing, so the kernel must end it if the run itself is killed.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
-    from bot.cli import app
+    from bot import cli
     from bot.slack.poster import Poster
     from bot.store import threads
 
@@ -27,7 +27,8 @@ def main(without: list[str]) -> None:
         patch.object(threads, "_FENCED", threads._PRELUDE).start()
     if Safeguard.LOOK in without:
         patch.object(Poster, "_look", AsyncMock(return_value=None)).start()
-    app(["serve"])
+    sys.argv[1:] = ["serve"]
+    cli.main()
 
 
 if __name__ == "__main__":

@@ -21,7 +21,9 @@ from groupchat.files import dump_yaml
 from tests.support.redis_server import RedisServer
 from tests.support.scripted_model import ScriptedModel
 
-SECONDS_PER_DISCUSSION = 0.35
+SECONDS_APART = 0.35
+AT_ONCE = 30
+"""Unfinished discussions. Without a bound, a slow machine would measure its own overload and not the faults."""
 PATIENCE = 60
 """Seconds for the workers to start, and again for them to finish once the faults are over."""
 
@@ -34,9 +36,9 @@ class Report:
 
 
 async def run(folder: Path, seed: int, count: int, without: Safeguard | None = None) -> Report:
-    report, span = Report(), max(4, count * SECONDS_PER_DISCUSSION)
+    report = Report()
     model = Model(random.Random(f"{seed} model"), report.injected)
-    async with asyncio.timeout(span + 3 * PATIENCE), AsyncExitStack() as stack:
+    async with asyncio.timeout(2 * count + 3 * PATIENCE), AsyncExitStack() as stack:
         redis = stack.enter_context(RedisServer(folder / "redis", *ledger.REDIS_OPTIONS))
         slack = await stack.enter_async_context(StandIn(rates=False, seed=seed))
         slack.retry_delays = (0, 1, 2, *[4] * 20)
@@ -49,9 +51,8 @@ async def run(folder: Path, seed: int, count: int, without: Safeguard | None = N
         async with _running(fleet):
             await slack.until(lambda: len(fleet.serving) == SIZE, PATIENCE)
             async with asyncio.TaskGroup() as group:
-                group.create_task(Havoc(seed, slack, redis, fleet, report.injected).wreak(span))
-                for discussion in discussions:
-                    group.create_task(discussion.play(slack, span, report.injected))
+                group.create_task(_play(discussions, slack, report.injected))
+                await Havoc(seed, slack, redis, fleet, report.injected).wreak(lambda: bool(discussions[-1].ts))
             model.faulty = False
             if left := await _come_to_rest(slack, redis):
                 report.violations.append(Violation(Kind.RESTLESS, "Redis and Slack", ", ".join(left)))
@@ -76,6 +77,20 @@ async def run(folder: Path, seed: int, count: int, without: Safeguard | None = N
                     print(*found, *posts, *remarks, *calls, *case.stored.log, case.stored.stop, sep="\n", file=file)
                     print(*case.stored.announcements, "", sep="\n", file=file)
     return report
+
+
+async def _play(discussions: list[Discussion], slack: StandIn, injected: Counter[str]) -> None:
+    going: dict[int, float] = {}
+    async with asyncio.TaskGroup() as group:
+        for discussion in discussions:
+            await asyncio.sleep(SECONDS_APART)
+            while len(going) >= AT_ONCE:
+                # One that never ends gives up its place all the same, and the judge has its say later.
+                now = time.monotonic()
+                going = {n: at for n, at in going.items() if now < at + 30 and not discussions[n].is_over(slack)}
+                await asyncio.sleep(0.1)
+            going[discussion.number] = time.monotonic()
+            group.create_task(discussion.play(slack, injected))
 
 
 def _settings(folder: Path, slack: StandIn, model_url: str, redis_url: str) -> dict[str, object]:
@@ -112,10 +127,10 @@ async def _running(fleet: Fleet) -> AsyncIterator[None]:
 
 
 async def _come_to_rest(slack: StandIn, redis: RedisServer) -> list[str]:
-    """Waits until nothing has been left to do for a whole lease. Returns what still is, if that never happens."""
+    """Waits until nothing has been left to do for two seconds. Returns what still is, if that never happens."""
     busy_at = began = time.monotonic()
     with redis.client() as client:
-        while time.monotonic() < busy_at + LEASE_SECONDS:
+        while time.monotonic() < busy_at + 2:
             keys = [key.decode() for key in client.scan_iter(count=1000)]
             left = [key for key in keys if key.endswith((":inbox", ":due"))]
             left += [key for key in keys if key.endswith(":meta") and client.hexists(key, "fence")]
