@@ -3,6 +3,7 @@
 import argparse
 import resource
 import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -37,7 +38,7 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(_OPEN_FILES, hard) if hard > 0 else _OPEN_FILES, hard))
     try:
         print(*_measure(effort), report.setting(), sep="\n\n")
-    except Disqualified as error:
+    except (Disqualified, subprocess.SubprocessError) as error:
         sys.exit(str(error))
 
 

@@ -12,11 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.peers.entrants import Entrant, interpreter
-from benchmarks.peers.trial import Trial
+from benchmarks.peers.trial import PATIENCE, Trial
 from benchmarks.peers.witness import Seen, shortfall
 
 _ROOT = Path(__file__).parents[2]
-_TRIAL_SECONDS = 900
 _NO_TELEMETRY = {
     "OTEL_SDK_DISABLED": "true",
     "AUTOGEN_DISABLE_RUNTIME_TRACING": "true",
@@ -52,7 +51,7 @@ def hold(stub: str, entrant: Entrant, trial: Trial) -> tuple[dict[str, Any], See
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
-        timeout=_TRIAL_SECONDS,
+        timeout=PATIENCE,
     )
     if finished.returncode:
         raise Disqualified(f"{entrant.title} failed:\n{finished.stderr[-3000:]}")

@@ -22,13 +22,14 @@ _SMALL_CONTEXT = 8000
 class Effort:
     repeats: int
     """Not counting the warm-up."""
-    paced_repeats: int
+    slow_repeats: int
+    """With chunks apart, and of the long run."""
     at_once: int
     late_turn: int
 
 
-FULL = Effort(repeats=7, paced_repeats=3, at_once=500, late_turn=200)
-QUICK = Effort(repeats=1, paced_repeats=1, at_once=10, late_turn=40)
+FULL = Effort(repeats=5, slow_repeats=3, at_once=500, late_turn=200)
+QUICK = Effort(repeats=1, slow_repeats=1, at_once=10, late_turn=40)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Growth:
 
 def per_turn(stub: str, entrant: Entrant, effort: Effort) -> dict[str, float]:
     printed, seen = hold(stub, entrant, Trial(repeats=1 + effort.repeats))
-    paced, _ = hold(stub, entrant, Trial(repeats=1 + effort.paced_repeats, gap=GAP))
+    paced, _ = hold(stub, entrant, Trial(repeats=1 + effort.slow_repeats, gap=GAP))
     figures = {
         "uncached_in_turn": seen.uncached,
         "cpu": _turn_ms(Cost(**printed)),
@@ -70,7 +71,7 @@ def peak_megabytes(stub: str, entrant: Entrant, effort: Effort) -> float:
 
 def growth(stub: str, effort: Effort, *, bounded: bool) -> Growth:
     context = _SMALL_CONTEXT if bounded else None
-    trial = Trial("auto", repeats=1 + effort.repeats, turns=effort.late_turn, context_tokens=context)
+    trial = Trial("auto", repeats=1 + effort.slow_repeats, turns=effort.late_turn, context_tokens=context)
     printed, seen = hold(stub, LONG_RUN, trial)
     windows = [slice(turn - WINDOW, turn) for turn in (EARLY_TURN, effort.late_turn)]
     early, late = (median(s for turns in printed["turn_seconds"][1:] for s in turns[at]) * 1000 for at in windows)

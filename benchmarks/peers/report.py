@@ -77,13 +77,13 @@ def method(effort: Effort) -> str:
         "the number of turns, that each was streamed, and that each prompt held every earlier turn.",
         "Uncached characters are of one discussion on an empty cache: roles, names and content.",
         f"CPU is process time in round robin, setting up the agents included: the median of {effort.repeats} "
-        f"discussions ({effort.paced_repeats} with chunks apart) after one to warm up. In the long run, a turn's cost "
+        f"discussions ({effort.slow_repeats} with chunks apart) after one to warm up. In the long run, a turn's cost "
         f"is the median of the {WINDOW} turns up to it.",
         "Memory is the process's peak resident size, imports included. The stub holds back first and last turns "
         f"until every discussion has a request open, and sends {CROWD_WORDS_PER_CHUNK} words per chunk.",
-        "Each contender shares one HTTP client, with telemetry off. Peers and the bare loop use the SDK's default "
-        "transport and parser; ours uses its aiohttp transport and parses the stream itself, so it can be under the "
-        "bare loop. AG2's calls block, so it has a thread per discussion.",
+        "Each contender shares one HTTP client, with telemetry off and a long time-out. Peers and the bare loop use "
+        "the SDK's default transport and parser; ours uses its aiohttp transport and parses the stream itself, so it "
+        "can be under the bare loop. AG2's calls block, so it has a thread per discussion.",
         "Ours joins chunks that arrive together into one delta, where the others pass each one on. With chunks apart, "
         "as from a real model, it has no such saving.",
         "Ours writes no closing and has its budget lifted. Its prompts also hold the panel's rules, and it cleans "

@@ -12,6 +12,9 @@ from typing import Literal
 
 from benchmarks.peers.scenario import TURNS, topic
 
+PATIENCE = 900
+"""Every client's time-out in seconds. A crowded event loop can miss the SDK's default of five for connecting."""
+
 Selection = Literal["round_robin", "model", "auto"]
 Discuss = Callable[[str], Awaitable[int]]
 """Holds one discussion of a topic, and returns how many characters reached it as deltas."""

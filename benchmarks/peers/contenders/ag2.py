@@ -11,7 +11,7 @@ from autogen.events.client_events import StreamEvent
 from autogen.io import IOStream
 
 from benchmarks.peers.scenario import MODEL, PERSONAS
-from benchmarks.peers.trial import Discuss, Trial, main
+from benchmarks.peers.trial import PATIENCE, Discuss, Trial, main
 
 
 class _SharedClient(httpx.Client):
@@ -36,8 +36,9 @@ class _Counter:
 
 @asynccontextmanager
 async def contender(trial: Trial) -> AsyncIterator[Discuss]:
+    limits = httpx.Limits(max_connections=1000, max_keepalive_connections=100)  # As the SDK's own client has.
     with (
-        _SharedClient(limits=httpx.Limits(max_connections=1000, max_keepalive_connections=100), timeout=600) as http,
+        _SharedClient(limits=limits, timeout=PATIENCE) as http,
         ThreadPoolExecutor(trial.at_once) as threads,
     ):
         entry = {"model": MODEL, "base_url": trial.url, "api_key": "unused", "http_client": http}

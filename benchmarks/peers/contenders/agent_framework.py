@@ -6,9 +6,10 @@ from contextlib import asynccontextmanager
 from agent_framework import Agent, AgentResponseUpdate
 from agent_framework_openai import OpenAIChatCompletionClient
 from agent_framework_orchestrations import GroupChatBuilder, GroupChatState
+from openai import AsyncOpenAI
 
 from benchmarks.peers.scenario import CHAIR, MODEL, PERSONAS
-from benchmarks.peers.trial import Discuss, Trial, main
+from benchmarks.peers.trial import PATIENCE, Discuss, Trial, main
 
 
 def _in_turn(state: GroupChatState) -> str:
@@ -17,7 +18,8 @@ def _in_turn(state: GroupChatState) -> str:
 
 @asynccontextmanager
 async def contender(trial: Trial) -> AsyncIterator[Discuss]:
-    client = OpenAIChatCompletionClient(model=MODEL, base_url=trial.url, api_key="unused")
+    sdk = AsyncOpenAI(base_url=trial.url, api_key="unused", timeout=PATIENCE)
+    client = OpenAIChatCompletionClient(model=MODEL, async_client=sdk)
 
     async def discuss(topic: str) -> int:
         agents = [Agent(client, p.instructions, name=p.name, description=p.description) for p in PERSONAS]
@@ -35,7 +37,7 @@ async def contender(trial: Trial) -> AsyncIterator[Discuss]:
                 streamed += len(event.data.text)
         return streamed
 
-    async with client.client:
+    async with sdk:
         yield discuss
 
 

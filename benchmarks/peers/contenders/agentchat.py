@@ -9,12 +9,12 @@ from autogen_agentchat.teams import RoundRobinGroupChat, SelectorGroupChat
 from autogen_ext.models.openai import OpenAIChatCompletionClient
 
 from benchmarks.peers.scenario import MODEL, PERSONAS
-from benchmarks.peers.trial import Discuss, Trial, main
+from benchmarks.peers.trial import PATIENCE, Discuss, Trial, main
 
 
 @asynccontextmanager
 async def contender(trial: Trial) -> AsyncIterator[Discuss]:
-    client = OpenAIChatCompletionClient(model=MODEL, base_url=trial.url, api_key="unused")
+    client = OpenAIChatCompletionClient(model=MODEL, base_url=trial.url, api_key="unused", timeout=PATIENCE)
 
     async def discuss(topic: str) -> int:
         agents = [

@@ -7,12 +7,12 @@ from itertools import cycle, islice
 from openai import AsyncOpenAI
 
 from benchmarks.peers.scenario import MODEL, PERSONAS
-from benchmarks.peers.trial import Discuss, Trial, main
+from benchmarks.peers.trial import PATIENCE, Discuss, Trial, main
 
 
 @asynccontextmanager
 async def contender(trial: Trial) -> AsyncIterator[Discuss]:
-    async with AsyncOpenAI(base_url=trial.url, api_key="unused") as client:
+    async with AsyncOpenAI(base_url=trial.url, api_key="unused", timeout=PATIENCE) as client:
 
         async def discuss(topic: str) -> int:
             streamed = 0

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from benchmarks.peers.scenario import MODEL, PERSONAS
-from benchmarks.peers.trial import Discuss, Trial, main
+from benchmarks.peers.trial import PATIENCE, Discuss, Trial, main
 from groupchat import Agent, Budget, Delta, Discussion, Models, Panel, Provider
 
 
@@ -21,7 +21,7 @@ def panel_for(trial: Trial) -> Panel:
 
 
 def models_for(trial: Trial) -> Models:
-    return Models(MODEL, Provider(base_url=trial.url, context_tokens=trial.context_tokens))
+    return Models(MODEL, Provider(base_url=trial.url, context_tokens=trial.context_tokens, timeout_seconds=PATIENCE))
 
 
 @asynccontextmanager
