@@ -82,7 +82,8 @@ def clip(text: str, tokens: int) -> str:
 
 def inert(text: str) -> str:
     """No text can open or close a frame, or spell a chat template's special token."""
-    return _OUR_TAGS.sub("&lt;", text)
+    # Every entry comes through here on every call, and looking for two characters is far quicker than the pattern.
+    return _OUR_TAGS.sub("&lt;", text) if "<" in text or "＜" in text else text
 
 
 def _frame(tag: str, text: str, **labels: str | None) -> str:
