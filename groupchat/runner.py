@@ -72,10 +72,12 @@ class Runner:
     async def run(self) -> float | None:
         """Works until the run is over, or waits only for people: then it returns when to call again."""
         self._unread = True
+        planned_for, steps = self.state, next_steps(self.state)
         try:
             while True:
                 self._woken.clear()
-                steps = next_steps(self.state)
+                if self.state is not planned_for:
+                    planned_for, steps = self.state, next_steps(self.state)
                 if await self._land(steps) or await self._show() or await self._hear():
                     continue
                 waits = [step.waiting for step in steps if isinstance(step, Wait)]

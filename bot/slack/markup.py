@@ -47,6 +47,8 @@ _ACTIVE = rf"{_LT}(?={_GLUE}(?:{_BANG}|{_AT}|{_HASH})|img\b)|!(?=\[)|\](?=[(:]{_
 _ACTIVE_IN_WHOLE = re.compile(_ACTIVE, re.IGNORECASE)
 # A link's definition is hidden, and no use in another message. Broken, it shows its address.
 _ACTIVE_IN_PART = re.compile(rf"{_ACTIVE}|\](?=:)", re.IGNORECASE)
+_MAY_BE_LIVE = re.compile(r"[<@&!\]]")
+"""Every match of the patterns above holds one of these. Most text has none, and this is far quicker to rule out."""
 
 _IMAGE = re.compile(r"(?<![!\\])!\[(?=[^\[\]]*+\]\(https?://)", re.IGNORECASE)
 _UNSENDABLE = re.compile(r"[\x00\ud800-\udfff]")
@@ -89,6 +91,8 @@ def _as_link(image: re.Match[str]) -> str:
 
 
 def _break(text: str, pattern: re.Pattern[str], ends: set[int] | None = None) -> str:
+    if not _MAY_BE_LIVE.search(text):
+        return text
     return pattern.sub(lambda match: match[0] + JOINER * (ends is None or match.end() in ends), text)
 
 
