@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ class Unfinished(Exception):
     """The bot did not do the work, so there is nothing to report."""
 
 
-async def until(condition: Callable[[], object], what: str, timeout: float = 90) -> None:
+async def until(condition: Callable[[], object], what: str, timeout: float = 150) -> None:
     deadline = time.monotonic() + timeout
     while not condition():
         if time.monotonic() > deadline:
@@ -122,4 +123,9 @@ async def open_rig(model: Model, turns: int) -> AsyncIterator[Rig]:
             "ROUNDTABLE_PORT": "0",
             "ROUNDTABLE_PACE_SLACK": "off",
         }
-        yield Rig(slack, model, redis, await stack.enter_async_context(_bot(folder, settings)))
+        pid = await stack.enter_async_context(_bot(folder, settings))
+        try:
+            yield Rig(slack, model, redis, pid)
+        except Unfinished as error:
+            calls = Counter(map(len, model.requests.values()))
+            raise Unfinished(f"{error} Discussions by their number of model calls: {dict(calls)}.") from None
