@@ -40,7 +40,8 @@ def mermaid(panel: Panel) -> Iterator[str]:
     if panel.edges:
         yield f"    start((start)) --> {node[panel.first or panel.names[0]]}"
     else:
-        yield f"    table(({_quoted('function' if panel.chooser else panel.selection)})) <--> {' & '.join(node.values())}"
+        method = "function" if panel.chooser else panel.selection
+        yield f"    table(({_quoted(method)})) <--> {' & '.join(node.values())}"
     for edge in panel.edges:
         arrow = f"-->|{_quoted(_words(edge.when))}|" if edge.when else "-->"
         for name in edge.to:

@@ -114,7 +114,8 @@ def pick(panel: Panel, eligible: tuple[str, ...], *, may_end: bool, again: bool)
     task = f'Pick who speaks next:\n{listed}\nAnswer in JSON: {{"next": "NAME"}}'
     task += f', or "{OVER}" if the topic is settled.' if may_end else ""
     task += "\nYour last answer was not one of these." if again else ""
-    choices = [*eligible, OVER] if may_end else list(eligible)
+    # Some providers put the schema first in their cache's prefix, so only a retry narrows it to this turn.
+    choices = [*eligible, *[OVER] * may_end] if again else [*panel.names, OVER]
     return _as(panel.moderator, task), _object("pick", next={"type": "string", "enum": choices})
 
 
