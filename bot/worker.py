@@ -30,7 +30,7 @@ class Worker:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[list[asyncio.Task[None]]]:
         """Gives its tasks, none of which ends unless something is badly wrong."""
-        clockwork = [asyncio.create_task(self._listen()), asyncio.create_task(self._tick())]
+        clockwork = [asyncio.create_task(loop()) for loop in (self._listen, self._tick, self._free_stranded)]
         try:
             async with self._services.jobs.worker(self._lease_seconds, _MOST_JOBS) as taking_jobs:
                 try:
@@ -113,6 +113,12 @@ class Worker:
                     if driver := self._drivers.get(thread):
                         driver.runner.nudge()
             await asyncio.sleep(0.5)
+
+    async def _free_stranded(self) -> None:
+        while True:
+            await asyncio.sleep(4 * self._lease_seconds)
+            with suppress(Unavailable):
+                await self._services.jobs.free_stranded()
 
     async def _tick(self) -> None:
         """Nudges can be lost and so can jobs, so every second each inbox is reread and overdue threads are woken."""

@@ -72,8 +72,15 @@ class Fleet:
     def _start(self) -> None:
         log = self._folder / f"worker-{len(self._all)}.log"
         with log.open("wb") as output:
+            # A session of its own, or the kernel hangs up on a frozen worker when the shell that began the run exits.
             child = subprocess.Popen(
-                self._command, cwd=self._folder, env=self._env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                self._command,
+                cwd=self._folder,
+                env=self._env,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
             )
         self._all.append(Process(child, log))
 

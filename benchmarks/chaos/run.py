@@ -132,7 +132,7 @@ async def _come_to_rest(slack: StandIn, redis: RedisServer) -> list[str]:
     with redis.client() as client:
         while time.monotonic() < busy_at + 2:
             keys = [key.decode() for key in client.scan_iter(count=1000)]
-            left = [key for key in keys if key.endswith((":inbox", ":due"))]
+            left = [key for key in keys if key.endswith((":inbox", ":due", ":waiters"))]
             left += [key for key in keys if key.endswith(":meta") and client.hexists(key, "fence")]
             if left := left + [f"{slack.unacked} unacked events"] * bool(slack.unacked):
                 busy_at = time.monotonic()

@@ -41,6 +41,20 @@ class Jobs:
         except FAILURES as error:
             raise Unavailable(type(error).__name__) from error
 
+    async def free_stranded(self) -> None:
+        """Spare jobs wait for the running one to wake them, for ever if it ended while Redis was down.
+
+        Any new job for their thread wakes them when it ends.
+        """
+        try:
+            async with asyncio.timeout(DEADLINE):
+                for waiters in await self.client.zrange(self._docket.waiter_index_key, 0, -1):
+                    slot = waiters.decode().removesuffix(":waiters")
+                    if not await self.client.exists(slot):
+                        await self.add(Thread.parse(slot.rpartition(":concurrency:thread:")[2]))
+        except FAILURES as error:
+            raise Unavailable(type(error).__name__) from error
+
     @asynccontextmanager
     async def worker(self, lease: float, concurrency: int) -> AsyncIterator[asyncio.Task[None]]:
         """Leaving stops taking jobs, and waits for those that are running."""

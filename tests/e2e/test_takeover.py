@@ -3,6 +3,7 @@
 import asyncio
 import signal
 
+from docket import ConcurrencyLimit
 from redis.asyncio import Redis
 
 from bot.slack.poster import Poster
@@ -112,3 +113,35 @@ async def test_a_mention_that_is_given_up_on_gets_a_word_however_many_workers_di
     await world.slack.until(lambda: talk.notes, 60)
     await world.settled()
     assert talk.notes == [KEPT_CRASHING] and world.model.calls == []
+
+
+async def test_spare_jobs_do_not_wait_for_ever_on_one_that_ended_unheard(world, monkeypatch):
+    release, lost = ConcurrencyLimit._release_and_wake, []
+
+    async def lost_once(limit):
+        if lost or not talk.turns:
+            return await release(limit)
+        return lost.append(limit)
+
+    monkeypatch.setattr(ConcurrencyLimit, "_release_and_wake", lost_once)
+    await world.start(panel(max_turns=1), ROUNDTABLE_LEASE_SECONDS=1)
+    world.model.script(answer := held("One."))
+    talk = world.mention()
+    await world.called(1)
+    async with Redis.from_url(world.redis_url) as client:
+
+        async def waiting():
+            return await client.keys("*:waiters")
+
+        async def backstops_have_run():
+            return await waiting() and not await client.keys("*__safeguard__*")
+
+        async def none_waiting():
+            return not await waiting()
+
+        talk.say("aside: this adds a spare job")
+        await world.slack.until(backstops_have_run)
+        answer.hold.set()
+        await talk.ends()
+        await world.slack.until(none_waiting, 60)
+    assert lost
