@@ -18,6 +18,7 @@ from benchmarks.load.scenarios import MODEL_SECONDS, Result, crowd, interrupted
 SCENARIOS = {
     "crowd": ("500 at once", crowd, 500, 3, 5),
     "ramp": ("100, arriving over 4 s", interrupted, 100, 6, 4),
+    "half": ("50, arriving over 4 s", interrupted, 50, 6, 4),
     "burst": ("100, arriving in one burst", interrupted, 100, 6, 0),
 }
 """The title, what happens, and then the discussions, turns in each, and seconds over which the mentions arrive."""

@@ -15,6 +15,8 @@ from markdown_it.token import Token
 _EXPANDING = {"heading_open", "hr", "table_open", "fence", "code_block"}
 MAX_EXPANDING = 19
 
+_PLAIN_LINES = re.compile(r"(?:[^\W\d_].*+\n*+){1,19}+")
+"""A few lines that each start with a letter, as most turns are. They need no parsing to know that they fit."""
 _MAX_MARGIN = 24
 _MAX_LAZY_LINES = 8
 
@@ -65,6 +67,8 @@ class _Block:
 
 def split(text: str, limit: int) -> list[str]:
     """Parts of about `limit` characters at most. `text` has LF line ends."""
+    if 0 < len(text) <= limit // 2 and text == text.strip() and _PLAIN_LINES.fullmatch(text):
+        return [text]
     return _pack(text, _Room(limit))
 
 

@@ -7,6 +7,8 @@ import json
 from abc import ABC, abstractmethod
 from typing import Any
 
+from pydantic_core import from_json
+
 from groupchat.models.exchange import Completion, Usage
 from groupchat.models.faults import Complaint, Failed, Problem
 from groupchat.models.rounds import whole
@@ -110,6 +112,10 @@ class Answer(ABC):
 
 
 def _document(data: bytes | bytearray) -> Any:
+    try:
+        return from_json(data)
+    except ValueError:
+        pass  # The slower parser also takes broken UTF-8, and half of a surrogate pair.
     text = data.decode(errors="replace").strip()
     try:
         document, end = _parse(text)
