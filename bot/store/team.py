@@ -1,0 +1,211 @@
+"""What a team keeps outside its threads. Each key is a hash of JSON records, and each record names its format.
+
+- `panels`: the workspace's own panels, by canonical name. It never expires.
+- `channels`: each channel's default panel and standing brief. It never expires.
+- `recent:USER`: the threads of a person's last discussions, with no message text. It expires with retention.
+
+A record that cannot be read, such as one from a later release, is passed over and never written to.
+"""
+
+import hashlib
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from bot.store.database import NOW, Database, Thread
+from groupchat import FileError, Panel
+from groupchat.catalog import parse_panel
+from groupchat.names import canonical
+
+MAX_PANELS = 30
+MAX_RECENT = 10
+
+
+class Conflict(StrEnum):
+    CHANGED = "changed"
+    TAKEN = "taken"
+    FULL = "full"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+    v: Literal[1] = 1
+
+    @classmethod
+    def read(cls, text: str) -> Self | None:
+        try:
+            return cls.model_validate_json(text)
+        except ValidationError:
+            return None
+
+
+class _PanelRecord(_Record):
+    creator: str
+    file: str
+
+
+class ChannelSettings(_Record):
+    panel: str | None = None
+    brief: str = ""
+
+
+class _RecentRecord(_Record):
+    panel: str
+    at: float
+
+
+@dataclass(frozen=True)
+class StoredPanel:
+    key: str
+    revision: str
+    """Changes whenever the record does, so that a write can say which version it means to replace."""
+    creator: str | None
+    """None if the record cannot be read."""
+    panel: Panel | None
+    """None if the record, or the file in it, cannot be read."""
+
+
+@dataclass(frozen=True)
+class StoredChannel:
+    revision: str = ""
+    settings: ChannelSettings | None = ChannelSettings()
+    """None if the record cannot be read."""
+
+
+@dataclass(frozen=True)
+class Recent:
+    thread: Thread
+    panel: str
+    at: float
+
+
+def _revision(record: str) -> str:
+    return hashlib.sha1(record.encode(), usedforsecurity=False).hexdigest()
+
+
+async def _records(db: Database, key: str) -> dict[str, str]:
+    reply = await db.call("HGETALL", key)
+    return reply if isinstance(reply, dict) else dict(zip(reply[::2], reply[1::2], strict=True))
+
+
+@lru_cache(maxsize=4 * MAX_PANELS)
+def _stored_panel(key: str, text: str) -> StoredPanel:
+    record = _PanelRecord.read(text)
+    try:
+        panel = parse_panel(record.file, key) if record else None
+    except FileError:
+        panel = None
+    return StoredPanel(key, _revision(text), record.creator if record else None, panel)
+
+
+async def stored_panels(db: Database) -> list[StoredPanel]:
+    return [_stored_panel(key, text) for key, text in sorted((await _records(db, db.key("panels"))).items())]
+
+
+async def stored_panel(db: Database, key: str) -> StoredPanel | None:
+    text = await db.call("HGET", db.key("panels"), key)
+    return None if text is None else _stored_panel(key, text)
+
+
+async def workspace_panels(db: Database) -> list[Panel]:
+    """All that can be read, whether or not the operator still allows their models and tools."""
+    return [stored.panel for stored in await stored_panels(db) if stored.panel]
+
+
+async def save_panel(
+    db: Database, name: str, file: str, creator: str, replaces: StoredPanel | None = None
+) -> Conflict | None:
+    """Creates, edits or renames in one step, unless that would overwrite what the writer has not seen."""
+    source = """
+    local key, record, old, revision, most = unpack(ARGV)
+    if old ~= '' and redis.sha1hex(redis.call('HGET', KEYS[1], old) or '') ~= revision then return 'changed' end
+    if key ~= old and redis.call('HEXISTS', KEYS[1], key) == 1 then return 'taken' end
+    if old == '' and redis.call('HLEN', KEYS[1]) >= tonumber(most) then return 'full' end
+    if old ~= '' then redis.call('HDEL', KEYS[1], old) end
+    redis.call('HSET', KEYS[1], key, record)
+    """
+    record = _PanelRecord(creator=creator, file=file).model_dump_json()
+    old = (replaces.key, replaces.revision) if replaces else ("", "")
+    conflict = await db.script(source, [db.key("panels")], canonical(name), record, *old, MAX_PANELS)
+    return Conflict(conflict) if conflict else None
+
+
+async def _swap(db: Database, key: str, field: str, revision: str, record: str) -> bool:
+    """An empty revision expects no record, and an empty record deletes."""
+    source = """
+    local current = redis.call('HGET', KEYS[1], ARGV[1])
+    if (current and redis.sha1hex(current) or '') ~= ARGV[2] then return 0 end
+    if ARGV[3] == '' then redis.call('HDEL', KEYS[1], ARGV[1]) else redis.call('HSET', KEYS[1], ARGV[1], ARGV[3]) end
+    return 1
+    """
+    return bool(await db.script(source, [key], field, revision, record))
+
+
+async def delete_panel(db: Database, stored: StoredPanel) -> bool:
+    """False if it has changed since it was read."""
+    return await _swap(db, db.key("panels"), stored.key, stored.revision, "")
+
+
+def _stored_channel(text: str | None) -> StoredChannel:
+    return StoredChannel() if text is None else StoredChannel(_revision(text), ChannelSettings.read(text))
+
+
+async def stored_channel(db: Database, channel: str) -> StoredChannel:
+    return _stored_channel(await db.call("HGET", db.key("channels"), channel))
+
+
+async def stored_channels(db: Database) -> dict[str, StoredChannel]:
+    return {channel: _stored_channel(text) for channel, text in (await _records(db, db.key("channels"))).items()}
+
+
+async def save_channel(db: Database, channel: str, settings: ChannelSettings, revision: str) -> bool:
+    """False if the record is no longer at `revision`. Empty settings leave no record."""
+    record = settings.model_dump_json() if settings.panel or settings.brief else ""
+    return await _swap(db, db.key("channels"), channel, revision, record)
+
+
+async def repoint_channels(db: Database, key: str, name: str | None) -> None:
+    """Has the channels whose default was the panel under `key` follow it to a new name, or to none."""
+    for channel, stored in (await stored_channels(db)).items():
+        if (settings := stored.settings) and settings.panel and canonical(settings.panel) == key:
+            await save_channel(db, channel, settings.model_copy(update={"panel": name}), stored.revision)
+
+
+async def remember(db: Database, user: str, thread: Thread, panel_name: str) -> None:
+    """Puts `thread` first among the person's recent discussions, once."""
+    source = """
+    redis.call('HSET', KEYS[1], ARGV[1], '{"v":1,"panel":' .. cjson.encode(ARGV[2]) .. ',"at":' .. now .. '}')
+    local flat, known = redis.call('HGETALL', KEYS[1]), {}
+    for index = 1, #flat, 2 do
+        local read, record = pcall(cjson.decode, flat[index + 1])
+        if read and type(record) == 'table' and record.v == 1 and type(record.at) == 'number' then
+            known[#known + 1] = {flat[index], record.at}
+        end
+    end
+    table.sort(known, function(a, b) return a[2] > b[2] or (a[2] == b[2] and a[1] > b[1]) end)
+    for rank, each in ipairs(known) do
+        if rank > tonumber(ARGV[3]) or each[2] < now - ARGV[4] then redis.call('HDEL', KEYS[1], each[1]) end
+    end
+    redis.call('EXPIRE', KEYS[1], ARGV[4])
+    """
+    await db.script(NOW + source, [db.key("recent", user)], str(thread), panel_name, MAX_RECENT, db.retention)
+
+
+async def unremember(db: Database, users: Iterable[str], thread: Thread) -> None:
+    for user in set(users):
+        await db.call("HDEL", db.key("recent", user), str(thread))
+
+
+async def recent(db: Database, user: str) -> list[Recent]:
+    """Newest first."""
+    found = [
+        Recent(Thread.parse(thread), record.panel, record.at)
+        for thread, text in (await _records(db, db.key("recent", user))).items()
+        if (record := _RecentRecord.read(text)) and record.at > time.time() - db.retention
+    ]
+    return sorted(found, key=lambda each: (each.at, each.thread), reverse=True)
