@@ -73,6 +73,20 @@ def ask(
     raise typer.Exit(asyncio.run(ask(_settings(), topic, panel, as_json=json)))
 
 
+@app.command("eval")
+def evaluate(
+    file: Annotated[Path, typer.Argument(help='JSON Lines: {"question": ..., "expected": optional}. Up to 256 KB.')],
+    panel: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="Which panel to evaluate.")] = None,
+    judge: Annotated[str | None, typer.Option(metavar="MODEL", help="Judges where no answer is expected.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep each question's answers here.")] = None,
+) -> None:
+    """Compare a panel with one plain call on a file of questions."""
+    from bot.evaluation.command import evaluate
+
+    raise typer.Exit(asyncio.run(evaluate(_settings(), file, panel, judge, out, as_json=json)))
+
+
 @app.command()
 def check(files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...")] = None) -> None:
     """Check panel files; with none, the whole set-up."""

@@ -1,0 +1,1 @@
+"""`roundtable eval`: whether a panel answers better than one plain call, and at what cost."""
