@@ -52,10 +52,13 @@ def in_channel(services: Services, shelf: Shelf, channel: str, stored: StoredCha
     return replace(shelf, default=default, brief=chosen.brief or (configured.brief if configured else ""))
 
 
+def allowed_models(services: Services) -> list[str]:
+    return [name for name in dict.fromkeys((services.models.default, *services.config.workspace_panels.models)) if name]
+
+
 def forbidden(services: Services, panel: Panel) -> Iterator[Problem]:
     """Each use of a model or a tool that the operator does not allow in the workspace's own panels."""
-    allowed = services.config.workspace_panels
-    models = [name for name in dict.fromkeys((services.models.default, *allowed.models)) if name]
+    models, tools = allowed_models(services), services.config.workspace_panels.tools
 
     def refusal(place: Place, kind: str, name: str, choices: Iterable[str]) -> Problem:
         message = f'the operator does not allow the {kind} "{shorten(name)}" (allowed: {", ".join(choices) or "none"})'
@@ -68,8 +71,8 @@ def forbidden(services: Services, panel: Panel) -> Iterator[Problem]:
     for index, agent in enumerate(panel.agents):
         key, grants = ("seat", ["python"]) if agent.seat == "executor" else ("tools", list(map(str, agent.tools)))
         for grant in grants:
-            if not any(_covers(each, grant) for each in allowed.tools):
-                yield refusal(("agents", index, key), "tool", grant, allowed.tools)
+            if not any(_covers(each, grant) for each in tools):
+                yield refusal(("agents", index, key), "tool", grant, tools)
 
 
 def _covers(allowed: str, grant: str) -> bool:

@@ -10,7 +10,7 @@ A record that cannot be read, such as one from a later release, is passed over a
 import hashlib
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
 from typing import Literal, Self
@@ -69,11 +69,15 @@ class StoredPanel:
     panel: Panel | None
     """None if the record, or the file in it, cannot be read."""
 
+    @property
+    def name(self) -> str:
+        return self.panel.name if self.panel else self.key
+
 
 @dataclass(frozen=True)
 class StoredChannel:
     revision: str = ""
-    settings: ChannelSettings | None = ChannelSettings()
+    settings: ChannelSettings | None = field(default_factory=ChannelSettings)
     """None if the record cannot be read."""
 
 
@@ -135,7 +139,7 @@ async def save_panel(
     return Conflict(conflict) if conflict else None
 
 
-async def _swap(db: Database, key: str, field: str, revision: str, record: str) -> bool:
+async def _swap(db: Database, key: str, name: str, revision: str, record: str) -> bool:
     """An empty revision expects no record, and an empty record deletes."""
     source = """
     local current = redis.call('HGET', KEYS[1], ARGV[1])
@@ -143,7 +147,7 @@ async def _swap(db: Database, key: str, field: str, revision: str, record: str) 
     if ARGV[3] == '' then redis.call('HDEL', KEYS[1], ARGV[1]) else redis.call('HSET', KEYS[1], ARGV[1], ARGV[3]) end
     return 1
     """
-    return bool(await db.script(source, [key], field, revision, record))
+    return bool(await db.script(source, [key], name, revision, record))
 
 
 async def delete_panel(db: Database, stored: StoredPanel) -> bool:
