@@ -26,13 +26,15 @@ MAX_SOCKETS = 10
 
 @dataclass
 class Envelope:
-    type: Literal["events_api", "interactive"]
+    type: Literal["events_api", "interactive", "slash_commands"]
     payload: Json
     retry_attempt: int = 0
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     # Both by `time.monotonic()`. There is one entry in `sent_at` for each attempt.
     sent_at: list[float] = field(default_factory=list)
     acked_at: float | None = None
+    # What came with the ack.
+    response: Json | None = None
 
     @property
     def ack_seconds(self) -> float | None:
@@ -72,6 +74,15 @@ class Delivery:
         self.unacked += 1
         self._spawn(self._see_through(envelope))
 
+    async def ask(self, envelope: Envelope) -> bool:
+        """Send once, for a person who is waiting. Returns whether the ack came in time."""
+        self.envelopes.append(envelope)
+        self.unacked += 1
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self.ack_timeout):
+                await self._see_through(envelope)
+        return envelope.acked_at is not None
+
     def issue_ticket(self) -> str:
         ticket = secrets.token_urlsafe(16)
         self._tickets.add(ticket)
@@ -95,7 +106,8 @@ class Delivery:
             self._routes_changed()
             async for frame in socket:
                 with suppress(ValueError, KeyError, TypeError):
-                    self._acknowledge(json.loads(frame.data)["envelope_id"])
+                    ack = json.loads(frame.data)
+                    self._acknowledge(ack["envelope_id"], ack.get("payload"))
         finally:
             self.sockets.pop(socket, None)
             self._routes_changed()
@@ -132,10 +144,11 @@ class Delivery:
             self._reachable.clear()
         self._changed()
 
-    def _acknowledge(self, envelope_id: str) -> None:
+    def _acknowledge(self, envelope_id: str, response: object) -> None:
         if envelope_id in self._open:
             envelope, acked = self._open.pop(envelope_id)
             envelope.acked_at = time.monotonic()
+            envelope.response = response if isinstance(response, dict) and response else None
             acked.set()
             self.unacked -= 1
             self._changed()
@@ -172,9 +185,17 @@ class Delivery:
                 asyncio.timeout(self.ack_timeout),
                 self._session.post(url, data=body, headers=headers, allow_redirects=False) as response,
             ):
-                await response.read()
+                answer = await response.text(errors="replace")
                 if 200 <= response.status < 300:
-                    self._acknowledge(envelope.id)
+                    self._acknowledge(envelope.id, _parsed(answer))
+
+
+def _parsed(answer: str) -> object:
+    """An answer that is not JSON is the text of a message."""
+    try:
+        return json.loads(answer)
+    except ValueError:
+        return {"text": answer} if answer else None
 
 
 def _frame(envelope: Envelope) -> Json:
@@ -183,13 +204,15 @@ def _frame(envelope: Envelope) -> Json:
         "retry_attempt": envelope.retry_attempt,
         "retry_reason": "timeout" if envelope.retry_attempt else "",
     }
-    return {**frame, "accepts_response_payload": False, **(retry if envelope.type == "events_api" else {})}
+    answerable = envelope.type == "slash_commands" or envelope.payload.get("type") == "view_submission"
+    return {**frame, "accepts_response_payload": answerable, **(retry if envelope.type == "events_api" else {})}
 
 
 def _signed(envelope: Envelope, secret: str) -> tuple[bytes, dict[str, str]]:
     body, content_type = json.dumps(envelope.payload), "application/json"
-    if envelope.type == "interactive":
-        body, content_type = urlencode({"payload": body}), "application/x-www-form-urlencoded"
+    if envelope.type != "events_api":
+        fields = {"payload": body} if envelope.type == "interactive" else envelope.payload
+        body, content_type = urlencode(fields), "application/x-www-form-urlencoded"
     now = str(int(time.time()))
     digest = hmac.new(secret.encode(), f"v0:{now}:{body}".encode(), hashlib.sha256).hexdigest()
     headers = {

@@ -1,16 +1,18 @@
 """What Slack tells an app about each change, including everything that an app would rather not hear."""
 
 import random
-import secrets
+from collections.abc import Callable
 
 from bot.playground.delivery import Delivery, Envelope
 from bot.playground.workspace import APP, BOT_ID, BOT_USER, TEAM, Channel, Json, Person, Workspace, without
 
 # Each event that an app can subscribe to, and the scope without which it does not arrive.
 EVENT_SCOPES = {
+    "app_home_opened": None,
     "app_mention": "app_mentions:read",
     "message.channels": "channels:history",
     "message.groups": "groups:history",
+    "message.im": "im:history",
     "reaction_added": "reactions:read",
     "reaction_removed": "reactions:read",
     "channel_left": "channels:read",
@@ -19,6 +21,7 @@ EVENT_SCOPES = {
 
 DUPLICATE_CHANCE = 0.1
 
+_MESSAGE_EVENTS = {"channel": "message.channels", "group": "message.groups", "im": "message.im"}
 _AUTHORIZATION = {
     "enterprise_id": None,
     "team_id": TEAM,
@@ -30,7 +33,13 @@ _AUTHORIZATION = {
 
 class Events:
     def __init__(
-        self, workspace: Workspace, delivery: Delivery, scopes: set[str], awkward: bool, chance: random.Random
+        self,
+        workspace: Workspace,
+        delivery: Delivery,
+        scopes: set[str],
+        awkward: bool,
+        chance: random.Random,
+        issue_trigger: Callable[[str], str],
     ) -> None:
         self.subscriptions = set(EVENT_SCOPES)
         self._workspace = workspace
@@ -38,13 +47,14 @@ class Events:
         self._scopes = scopes
         self._awkward = awkward
         self._chance = chance
+        self._issue_trigger = issue_trigger
 
     def posted(self, channel: Channel, message: Json, retry: int = 0) -> None:
         if self._is_muted_echo(message):
             return
         event = {**message, "channel": channel.id, "event_ts": message["ts"]}
         events = [{**event, "channel_type": channel.kind}]
-        if _mentions_bot(message):
+        if _mentions_bot(message) and not channel.im_with:
             events.append({**event, "type": "app_mention"})
         if self._awkward:
             self._chance.shuffle(events)
@@ -67,7 +77,7 @@ class Events:
         if self._is_muted_echo(before):
             return
         self._send_change(channel, before, after)
-        if _mentions_bot(after) and (self._awkward or not _mentions_bot(before)):
+        if _mentions_bot(after) and not channel.im_with and (self._awkward or not _mentions_bot(before)):
             again = {"type": "app_mention", "channel": channel.id, "event_ts": self._workspace.next_ts()}
             self._send(channel, after | again)
 
@@ -94,6 +104,10 @@ class Events:
         event = {"type": f"{channel.kind}_left", "channel": channel.id, "actor_id": actor}
         self._send(channel, {**event, "event_ts": self._workspace.next_ts()})
 
+    def home_opened(self, channel: Channel, user: str, view: Json | None) -> None:
+        event = {"type": "app_home_opened", "user": user, "channel": channel.id, "tab": "home"}
+        self._send(channel, {**event, "event_ts": self._workspace.next_ts()} | ({"view": view} if view else {}))
+
     def clicked(self, channel: Channel, message: Json, block_id: str, button: Json, person: Person) -> None:
         ephemeral = "visible_to" in message
         container = {"type": "message", "message_ts": message["ts"], "channel_id": channel.id}
@@ -104,17 +118,10 @@ class Events:
             "block_id": block_id,
             "action_ts": self._workspace.next_ts(),
         }
-        handle = person.name.lower()
-        payload: Json = {
-            "type": "block_actions",
-            "api_app_id": APP,
-            "team": {"id": TEAM, "domain": "playground"},
-            "enterprise": None,
-            "is_enterprise_install": False,
-            "user": {"id": person.id, "username": handle, "name": handle, "team_id": person.team},
-            "channel": {"id": channel.id, "name": "privategroup" if channel.private else channel.name},
+        payload = interaction("block_actions", person) | {
+            "channel": {"id": channel.id, "name": channel.name_for_apps},
             "container": {**container, "is_ephemeral": ephemeral},
-            "trigger_id": f"{action['action_ts']}.{secrets.token_hex(8)}",
+            "trigger_id": self._issue_trigger(person.id),
             "state": {"values": {}},
             "actions": [action],
         }
@@ -132,8 +139,8 @@ class Events:
         self._send(channel, {"type": "message", "hidden": True, **where, **fields})
 
     def _send(self, channel: Channel, event: Json, retry: int = 0) -> None:
-        name = f"message.{channel.kind}s" if event["type"] == "message" else event["type"]
-        if not channel.has_bot or name not in self.subscriptions or EVENT_SCOPES[name] not in self._scopes:
+        name = _MESSAGE_EVENTS[channel.kind] if event["type"] == "message" else event["type"]
+        if not channel.has_bot or name not in self.subscriptions or EVENT_SCOPES[name] not in (None, *self._scopes):
             return
         seconds, _, fraction = event["event_ts"].partition(".")
         payload = {
@@ -146,11 +153,24 @@ class Events:
             "event_id": f"Ev{name[0].upper()}{seconds}{fraction}",
             "event_time": int(seconds),
             "authorizations": [_AUTHORIZATION],
-            "is_ext_shared_channel": "user_team" in event,
+            "is_ext_shared_channel": channel.shared or "user_team" in event,
         }
         self._delivery.send(Envelope("events_api", payload, retry))
         if self._awkward and self._chance.random() < DUPLICATE_CHANCE:
             self._delivery.send(Envelope("events_api", payload, retry + 1))
+
+
+def interaction(kind: str, person: Person) -> Json:
+    """What every interactive payload starts with."""
+    handle = person.name.lower()
+    return {
+        "type": kind,
+        "api_app_id": APP,
+        "team": {"id": TEAM, "domain": "playground"},
+        "enterprise": None,
+        "is_enterprise_install": False,
+        "user": {"id": person.id, "username": handle, "name": handle, "team_id": person.team},
+    }
 
 
 def _mentions_bot(message: Json) -> bool:

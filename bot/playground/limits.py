@@ -22,15 +22,15 @@ def check_blocks(blocks: Any) -> None:
     if not isinstance(blocks, list) or not all(isinstance(block, dict) for block in blocks):
         raise Refusal("invalid_blocks_format", "blocks must be an array of objects")
     for block in blocks:
-        _check_block(block)
-    _unique([block["block_id"] for block in blocks if "block_id" in block], "block_id")
+        check_block(block)
+    check_unique([block["block_id"] for block in blocks if "block_id" in block], "block_id")
     markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
     if sum(map(len, markdown)) > MAX_MARKDOWN or _text_length(blocks) > MAX_TEXT_IN_BLOCKS:
         raise Refusal("msg_blocks_too_long")
     # A block takes at least a line, so most messages need no parsing.
     if len(blocks) + sum(len(text.splitlines()) for text in markdown) > MAX_BLOCKS:
         count = len(blocks) - len(markdown) + sum(map(_expanded, markdown))
-        _require(count <= MAX_BLOCKS, f"no more than {MAX_BLOCKS} blocks allowed, and these make {count}")
+        require(count <= MAX_BLOCKS, f"no more than {MAX_BLOCKS} blocks allowed, and these make {count}")
 
 
 def check_metadata(metadata: Any) -> None:
@@ -44,69 +44,77 @@ def check_metadata(metadata: Any) -> None:
             raise Refusal("invalid_metadata_schema", "needs event_type, without dots, and event_payload")
 
 
-def _check_block(block: Json) -> None:
+def check_block(block: Json) -> None:
     match block.get("type"):
         case "markdown":
-            _require(isinstance(block.get("text"), str) and block["text"].strip(), "markdown needs text")
+            require(isinstance(block.get("text"), str) and block["text"].strip(), "markdown needs text")
         case "section":
             if "text" in block or "fields" not in block:
-                _check_text(block.get("text"), 3_000, "section text")
+                check_text(block.get("text"), 3_000, "section text")
             for field in _items(block, "fields", 10) if "fields" in block else ():
-                _check_text(field, 2_000, "section field")
+                check_text(field, 2_000, "section field")
             if "accessory" in block:
                 _check_element(block["accessory"])
         case "header":
-            _check_text(block.get("text"), 150, "header text", plain=True)
+            check_text(block.get("text"), 150, "header text", plain=True)
         case "context":
             for element in _items(block, "elements", 10):
                 if element.get("type") != "image":
-                    _check_text(element, 3_000, "context text")
+                    check_text(element, 3_000, "context text")
         case "actions":
             elements = _items(block, "elements", 25)
             for element in elements:
                 _check_element(element)
-            _unique([element["action_id"] for element in elements if "action_id" in element], "action_id")
+            check_unique([element["action_id"] for element in elements if "action_id" in element], "action_id")
         case "divider" | "image" | "rich_text" | "table" | "input":
             pass
         case other:
-            _require(False, f"unsupported block type: {other}")
+            require(False, f"unsupported block type: {other}")
 
 
 def _check_element(element: Any) -> None:
-    _require(isinstance(element, dict) and "type" in element, "an element needs a type")
+    require(isinstance(element, dict) and "type" in element, "an element needs a type")
     if element["type"] == "button":
-        _check_text(element.get("text"), 75, "button text", plain=True)
-        _require(element.get("style", "primary") in ("primary", "danger"), "style is primary or danger")
+        check_text(element.get("text"), 75, "button text", plain=True)
+        require(element.get("style", "primary") in ("primary", "danger"), "style is primary or danger")
         for key, most in (("value", 2_000), ("url", 3_000)):
             if key in element:
-                _check_string(element[key], most, f"button {key}")
+                check_string(element[key], most, f"button {key}")
+        if "confirm" in element:
+            _check_confirm(element["confirm"])
 
 
-def _check_text(text: Any, most: int, what: str, plain: bool = False) -> None:
+def _check_confirm(dialog: Any) -> None:
+    require(isinstance(dialog, dict), "confirm must be an object")
+    for key, most in (("title", 100), ("text", 300), ("confirm", 30), ("deny", 30)):
+        check_text(dialog.get(key), most, f"confirm {key}", plain=key != "text")
+
+
+def check_text(text: Any, most: int, what: str, plain: bool = False) -> None:
     kinds = ("plain_text",) if plain else ("plain_text", "mrkdwn")
-    _require(isinstance(text, dict) and text.get("type") in kinds, f"{what} must be {' or '.join(kinds)}")
-    _require(("verbatim" if text["type"] == "plain_text" else "emoji") not in text, f"{what} has a stray key")
-    _check_string(text.get("text"), most, what)
+    require(isinstance(text, dict) and text.get("type") in kinds, f"{what} must be {' or '.join(kinds)}")
+    require(("verbatim" if text["type"] == "plain_text" else "emoji") not in text, f"{what} has a stray key")
+    check_string(text.get("text"), most, what)
 
 
-def _check_string(value: Any, most: int, what: str) -> None:
-    _require(isinstance(value, str) and 0 < len(value) <= most, f"{what} must have 1 to {most} characters")
+def check_string(value: Any, most: int, what: str) -> None:
+    require(isinstance(value, str) and 0 < len(value) <= most, f"{what} must have 1 to {most} characters")
 
 
 def _items(block: Json, key: str, most: int) -> list[Json]:
     items = block.get(key, [])
     fits = isinstance(items, list) and 0 < len(items) <= most and all(isinstance(one, dict) for one in items)
-    _require(fits, f"{block['type']} must have 1 to {most} {key}")
+    require(fits, f"{block['type']} must have 1 to {most} {key}")
     return list(items)
 
 
-def _unique(ids: list[Any], what: str) -> None:
+def check_unique(ids: list[Any], what: str) -> None:
     for each in ids:
-        _check_string(each, 255, what)
-    _require(len(set(ids)) == len(ids), f"each {what} must be unique")
+        check_string(each, 255, what)
+    require(len(set(ids)) == len(ids), f"each {what} must be unique")
 
 
-def _require(condition: object, reason: str) -> None:
+def require(condition: object, reason: str) -> None:
     if not condition:
         raise Refusal("invalid_blocks", reason)
 

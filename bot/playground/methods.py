@@ -10,10 +10,12 @@ from dataclasses import dataclass, field
 from bot.playground import limits
 from bot.playground.delivery import Delivery
 from bot.playground.events import Events
+from bot.playground.files import Files
 from bot.playground.markup import URL, glyph
 from bot.playground.pings import Ping, live_mentions
 from bot.playground.rates import POSTS_IN_A_CHANNEL, SEVERAL_HUNDRED, TIER_2, TIER_3, TIER_4, Rate
 from bot.playground.refusal import Refusal
+from bot.playground.surfaces import Surfaces
 from bot.playground.workspace import (
     APP,
     BOT_ID,
@@ -48,6 +50,8 @@ class Backend:
     scopes: set[str]
     awkward: bool
     chance: random.Random
+    files: Files
+    surfaces: Surfaces
     url: str = ""
     pings: list[Ping] = field(default_factory=list)
     deleted: deque[Json] = field(default_factory=lambda: deque(maxlen=HISTORY))
@@ -62,6 +66,7 @@ class Method:
     required: tuple[str, ...] = ()
     app_level: bool = False  # takes the app's token, not the bot's
     reads_json: bool = True
+    im_scope: str | None = None  # needed instead of `scope` in a direct message
 
 
 def _auth_test(slack: Backend, args: Json) -> Json:
@@ -74,6 +79,8 @@ def _open_connection(slack: Backend, args: Json) -> Json:
 
 
 def _post_message(slack: Backend, args: Json) -> Json:
+    if args["channel"] in slack.workspace.people:
+        args = {**args, "channel": slack.workspace.direct_channel(args["channel"]).id}
     channel = _joined_channel(slack, args)
     content = _content(args, limits.MAX_TEXT) | _author(slack, args)
     if args.get("thread_ts") and _flag(args, "reply_broadcast"):
@@ -91,14 +98,12 @@ def _post_ephemeral(slack: Backend, args: Json) -> Json:
     channel = _joined_channel(slack, args)
     if args["user"] not in slack.workspace.people:
         raise Refusal("user_not_in_channel")
-    ts, thread = slack.workspace.next_ts(), args.get("thread_ts")
+    thread = args.get("thread_ts")
     message = _content(args, limits.MAX_TEXT) | _author(slack, args)
-    message |= {"type": "message", "ts": ts, "channel": channel.id, "visible_to": args["user"]}
     # In a thread with no replies yet the call succeeds, and nobody sees the message.
-    if not thread or channel.replies.get(thread):
-        slack.workspace.ephemerals.append(message | ({"thread_ts": thread} if thread else {}))
-        slack.workspace.changed(channel.id, ts)
-    return {"message_ts": ts}
+    if thread and not channel.replies.get(thread):
+        return {"message_ts": slack.workspace.next_ts()}
+    return {"message_ts": slack.workspace.whisper(channel.id, args["user"], message, thread)}
 
 
 def _update(slack: Backend, args: Json) -> Json:
@@ -164,10 +169,13 @@ def _replies(slack: Backend, args: Json) -> Json:
 
 def _channel_info(slack: Backend, args: Json) -> Json:
     channel = _channel(slack, args)
+    if channel.im_with:
+        return {"channel": {"id": channel.id, "is_im": True, "user": channel.im_with, "is_archived": False}}
     kind = {"is_channel": not channel.private, "is_group": channel.private, "is_private": channel.private}
-    never = dict.fromkeys(("is_im", "is_mpim", "is_archived", "is_shared", "is_ext_shared"), False)
+    never = dict.fromkeys(("is_im", "is_mpim", "is_archived"), False)
+    shared = dict.fromkeys(("is_shared", "is_ext_shared"), channel.shared)
     state = {"is_member": channel.has_bot, "is_general": channel.id == GENERAL, "context_team_id": TEAM}
-    return {"channel": {"id": channel.id, "name": channel.name, **kind, **never, **state}}
+    return {"channel": {"id": channel.id, "name": channel.name, **kind, **never, **shared, **state}}
 
 
 def _user_info(slack: Backend, args: Json) -> Json:
@@ -199,6 +207,34 @@ def _set_reaction(slack: Backend, args: Json, present: bool) -> Json:
     return {}
 
 
+def _begin_upload(slack: Backend, args: Json) -> Json:
+    return slack.files.begin_upload(str(args["filename"]), str(args["length"]))
+
+
+def _complete_upload(slack: Backend, args: Json) -> Json:
+    channel = _joined_channel(slack, {"channel": args["channel_id"]}) if args.get("channel_id") else None
+    files = slack.files.complete_uploads(args["files"])
+    if channel:
+        content = {"text": str(args.get("initial_comment", "")), "files": files, "upload": False}
+        message = slack.workspace.post(channel, content | _author(slack, {}), args.get("thread_ts"))
+        _note_pings(slack, channel, message)
+        slack.events.posted(channel, message | {"subtype": "file_share"})
+        slack.events.settled(channel, message, None)
+    return {"files": files}
+
+
+def _publish_view(slack: Backend, args: Json) -> Json:
+    return {"view": slack.surfaces.publish(args["user_id"], args["view"], args.get("hash"))}
+
+
+def _open_view(slack: Backend, args: Json) -> Json:
+    return {"view": slack.surfaces.open(args["trigger_id"], args["view"])}
+
+
+def _update_view(slack: Backend, args: Json) -> Json:
+    return {"view": slack.surfaces.update(args)}
+
+
 _REACTION = ("channel", "timestamp", "name")
 
 METHODS = {
@@ -212,14 +248,27 @@ METHODS = {
     "chat.delete": Method(_delete, (TIER_3,), "chat:write", required=("channel", "ts")),
     "chat.getPermalink": Method(_permalink, (SEVERAL_HUNDRED,), required=("channel", "message_ts"), reads_json=False),
     "conversations.replies": Method(
-        _replies, (TIER_3,), "channels:history", "groups:history", ("channel", "ts"), reads_json=False
+        _replies,
+        (TIER_3,),
+        "channels:history",
+        "groups:history",
+        ("channel", "ts"),
+        reads_json=False,
+        im_scope="im:history",
     ),
     "conversations.info": Method(
-        _channel_info, (TIER_3,), "channels:read", "groups:read", ("channel",), reads_json=False
+        _channel_info, (TIER_3,), "channels:read", "groups:read", ("channel",), reads_json=False, im_scope="im:read"
     ),
     "users.info": Method(_user_info, (TIER_4,), "users:read", required=("user",), reads_json=False),
     "reactions.add": Method(_add_reaction, (TIER_3,), "reactions:write", required=_REACTION),
     "reactions.remove": Method(_remove_reaction, (TIER_2,), "reactions:write", required=_REACTION),
+    "files.getUploadURLExternal": Method(
+        _begin_upload, (TIER_4,), "files:write", required=("filename", "length"), reads_json=False
+    ),
+    "files.completeUploadExternal": Method(_complete_upload, (TIER_4,), "files:write", required=("files",)),
+    "views.publish": Method(_publish_view, (TIER_4,), required=("user_id", "view")),
+    "views.open": Method(_open_view, (TIER_4,), required=("trigger_id", "view")),
+    "views.update": Method(_update_view, (TIER_4,), required=("view",)),
 }
 
 

@@ -1,18 +1,20 @@
 """What people and other apps do in the workspace. Each act returns at once; its events follow."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bot.playground.events import Events
+from bot.playground.files import Attachment, Files
 from bot.playground.markup import URL, from_typed
 from bot.playground.workspace import GENERAL, TEAM, YOU, Json, Workspace
 
 
 class People:
-    def __init__(self, workspace: Workspace, events: Events) -> None:
+    def __init__(self, workspace: Workspace, events: Events, files: Files) -> None:
         self.workspace = workspace
         self._events = events
+        self._files = files
         # A late or repeated event carries the message as it was first said.
         self._as_said: dict[tuple[str, str], Json] = {}
 
@@ -22,6 +24,10 @@ class People:
 
     def add_channel(self, name: str, *, private: bool = False) -> str:
         return self.workspace.add_channel(name, private)
+
+    def dm(self, user: str = YOU) -> str:
+        """The channel of this person's direct messages with the app."""
+        return self.workspace.direct_channel(user).id
 
     def remove_bot(self, channel: str = GENERAL, user: str = YOU) -> None:
         place = self.workspace.channels[channel]
@@ -38,12 +44,17 @@ class People:
         thread: str | None = None,
         deliver: bool = True,
         raw: bool = False,
+        files: Sequence[Attachment | Json] = (),
         **extra: Any,
     ) -> str:
+        """A file is a name, its bytes and a media type, or a description to pass on as it is."""
         team = self.workspace.people[user].team
-        content = {"user": user, "team": team, "text": self._as_sent(text, raw)}
+        content: Json = {"user": user, "team": team, "text": self._as_sent(text, raw)}
         if team != TEAM:
             content |= {"user_team": team, "source_team": team}
+        if files:
+            described = [each if isinstance(each, dict) else self._files.attach(each, user) for each in files]
+            content |= {"subtype": "file_share", "files": described, "upload": False}
         return self._post(channel, content | extra, thread, deliver)
 
     def say_as_bot(
@@ -63,6 +74,12 @@ class People:
         if attachments:
             content["attachments"] = attachments
         return self._post(channel, content | extra, thread, deliver=True)
+
+    def run_workflow(self, text: str, channel: str = GENERAL) -> str:
+        """Post as a step of Workflow Builder does."""
+        bot = {"id": "B0WORKFLOW", "name": "Workflow", "is_workflow_bot": True}
+        ids: Json = {"bot_id": bot["id"], "app_id": "A0WORKFLOW", "workflow_id": "Wf0WORKFLOW", "bot_profile": bot}
+        return self.say_as_bot(text, name="Workflow", channel=channel, **ids)
 
     def deliver(self, channel: str, ts: str, retry: int = 0) -> None:
         """Send a message's events, for the first time or again."""
@@ -93,7 +110,7 @@ class People:
         place = self.workspace.channels[channel]
         ephemeral = (each for each in self.workspace.ephemerals if each["ts"] == ts)
         message = as_seen or place.messages.get(ts) or next(ephemeral, {})
-        found = list(_buttons(message))
+        found = list(buttons_in(message))
         for block_id, button in found:
             if label in (button["text"]["text"], button.get("action_id")):
                 self._events.clicked(place, message, block_id, button, self.workspace.people[user])
@@ -116,7 +133,7 @@ class People:
         return ts
 
 
-def _buttons(message: Json) -> Iterator[tuple[str, Json]]:
+def buttons_in(message: Json) -> Iterator[tuple[str, Json]]:
     for index, block in enumerate(message.get("blocks", ())):
         for element in (*block.get("elements", ()), block.get("accessory", {})):
             if element.get("type") == "button":

@@ -9,6 +9,7 @@ class Refusal(Exception):
     def __init__(self, error: str, reason: str = "", **fields: Any) -> None:
         super().__init__(error)
         self.error = error
+        self.reason = reason
         self.body = {"ok": False, "error": error, **fields}
         if reason:
             self.body["response_metadata"] = {"messages": [f"[ERROR] {reason}"]}

@@ -16,25 +16,27 @@ from bot.errors import SetupError
 from bot.playground.delivery import Delivery, Envelope
 from bot.playground.events import EVENT_SCOPES, Events
 from bot.playground.faults import Fault, FaultHook
+from bot.playground.files import MAX_UPLOAD, READ_SCOPE, Files
+from bot.playground.interactions import COMMAND_SCOPE, Interactions
 from bot.playground.methods import CUSTOMIZE, METHODS, Backend
 from bot.playground.notice import Notice
 from bot.playground.page import Page
-from bot.playground.people import People
 from bot.playground.pings import Ping
 from bot.playground.statefile import StateFile
+from bot.playground.surfaces import Surfaces
 from bot.playground.transcript import describe
 from bot.playground.webapi import Call, WebApi
 from bot.playground.workspace import BOT_ID, BOT_USER, GENERAL, TEAM, Json, Workspace
 
 ALL_SCOPES = frozenset(
-    {CUSTOMIZE, *EVENT_SCOPES.values()}
-    | {scope for method in METHODS.values() for scope in (method.scope, method.private_scope) if scope}
+    {CUSTOMIZE, COMMAND_SCOPE, READ_SCOPE, *filter(None, EVENT_SCOPES.values())}
+    | {scope for method in METHODS.values() for scope in (method.scope, method.private_scope, method.im_scope) if scope}
 )
 
 POLL_SECONDS = 0.05
 
 
-class StandIn(People):
+class StandIn(Interactions):
     """A small, strict Slack. Use it with `async with`, and only from that event loop.
 
     `rates` enforces Slack's rate limits. `awkward` adds its duplicates, echoes, reordering and short
@@ -59,22 +61,24 @@ class StandIn(People):
         self.seed = random.randrange(1_000_000) if seed is None else seed
         chance, workspace = random.Random(self.seed), Workspace()
         granted = set(ALL_SCOPES if scopes is None else scopes)
-        self._delivery = Delivery(chance, workspace.changed)
-        super().__init__(workspace, Events(workspace, self._delivery, granted, awkward, chance))
-        self._backend = Backend(workspace, self._events, self._delivery, granted, awkward, chance)
+        delivery, files, surfaces = Delivery(chance, workspace.changed), Files(workspace, granted), Surfaces(workspace)
+        events = Events(workspace, delivery, granted, awkward, chance, surfaces.issue_trigger)
+        super().__init__(workspace, events, files, surfaces, delivery, granted)
+        self._backend = Backend(workspace, events, delivery, granted, awkward, chance, files, surfaces)
         self._api = WebApi(self._backend, rates)
         self._page = Page(self, self._delivery)
         self._state = StateFile(Path(state_file), workspace) if state_file else None
         self._port = port
-        self.bot_token = self._api.bot_token
+        self.bot_token = files.bot_token = self._api.bot_token
         self.app_token = self._api.app_token
         self.signing_secret = self._delivery.signing_secret
 
     async def __aenter__(self) -> Self:
-        app = web.Application(middlewares=[self._only_our_own_page])
+        app = web.Application(middlewares=[self._only_our_own_page], client_max_size=MAX_UPLOAD + 1)
         app.router.add_route("*", "/api/{method}", self._api.serve)
         app.router.add_get("/link", self._delivery.serve_socket)
         app.add_routes(self._routes)
+        self._files.add_to(app)
         self._page.add_to(app)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await self._runner.setup()
@@ -87,7 +91,7 @@ class StandIn(People):
                 f"The playground cannot listen on port {self._port}: {why}. Choose another, or 0 for any."
             ) from None
         self._port = self._runner.addresses[0][1]
-        self._backend.url = f"http://127.0.0.1:{self._port}/"
+        self._backend.url = self._files.url = f"http://127.0.0.1:{self._port}/"
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -184,6 +188,9 @@ class StandIn(People):
 
     def messages(self, channel: str = GENERAL) -> list[Json]:
         return self.workspace.channels[channel].top_level()
+
+    def file_content(self, file_id: str) -> bytes:
+        return self.workspace.files[file_id].content
 
     @property
     def ephemerals(self) -> list[Json]:

@@ -1,6 +1,7 @@
 """Keeps the workspace in a file, so that its threads are still there after a restart."""
 
 import asyncio
+import base64
 import json
 import logging
 import os
@@ -8,7 +9,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from bot.playground.workspace import Channel, Json, Person, Workspace
+from bot.playground.workspace import Channel, Json, Person, StoredFile, Workspace
 
 FORMAT = 1
 COALESCE_SECONDS = 0.2
@@ -42,6 +43,7 @@ class StateFile:
             return
         self._workspace.people |= saved.people
         self._workspace.channels |= saved.channels
+        self._workspace.files |= saved.files
 
     def _roster_size(self) -> int:
         return len(self._workspace.people) + len(self._workspace.channels)
@@ -65,7 +67,7 @@ class StateFile:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         draft = self._path.with_name(f"{self._path.name}.tmp")
         with draft.open("w", encoding="utf-8") as file:
-            file.write(json.dumps(state))
+            file.write(json.dumps(state, default=lambda content: base64.b64encode(content).decode()))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(self._path)
@@ -73,13 +75,20 @@ class StateFile:
 
 def _snapshot(workspace: Workspace) -> Json:
     channels = [
-        {"id": each.id, "name": each.name, "private": each.private, "messages": list(each.messages.values())}
+        {
+            "id": each.id,
+            "name": each.name,
+            "private": each.private,
+            "im_with": each.im_with,
+            "messages": list(each.messages.values()),
+        }
         for each in workspace.channels.values()
     ]
     return {
         "format": FORMAT,
         "people": [asdict(each) for each in workspace.people.values()],
         "channels": channels,
+        "files": {key: vars(file) for key, file in workspace.files.items()},
     }
 
 
@@ -90,6 +99,9 @@ def _restore(state: Json) -> Workspace:
     workspace.people = {person["id"]: Person(**person) for person in state["people"]}
     for saved in state["channels"]:
         channel = workspace.channels[saved["id"]] = Channel(saved["id"], saved["name"], saved["private"])
+        channel.im_with = saved.get("im_with")
         for message in saved["messages"]:
             workspace.insert(channel, message)
+    for key, file in state.get("files", {}).items():
+        workspace.files[key] = StoredFile(file["name"], file["mimetype"], base64.b64decode(file["content"]))
     return workspace

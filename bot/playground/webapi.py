@@ -16,8 +16,19 @@ from bot.playground.rates import Buckets
 from bot.playground.refusal import RateLimited, Refusal
 from bot.playground.workspace import HISTORY, Json
 
-_STRUCTURED = ("blocks", "attachments", "metadata")
-_IDENTIFIERS = ("channel", "user", "ts", "thread_ts", "message_ts", "timestamp", "name")
+_STRUCTURED = ("blocks", "attachments", "metadata", "view", "files")
+_IDENTIFIERS = (
+    "channel",
+    "user",
+    "ts",
+    "thread_ts",
+    "message_ts",
+    "timestamp",
+    "name",
+    "channel_id",
+    "user_id",
+    "trigger_id",
+)
 
 _AFTER_THE_WORK = ("drop_after", "internal_error_after")
 
@@ -93,7 +104,9 @@ class WebApi:
 
     def _check_scope(self, method: Method, args: Json) -> None:
         channel = self._backend.workspace.channels.get(args.get("channel", ""))
-        needed = (method.private_scope if channel and channel.private else None) or method.scope
+        needed = {"group": method.private_scope, "im": method.im_scope}.get(
+            channel.kind if channel else ""
+        ) or method.scope
         if needed and needed not in self._backend.scopes:
             raise Refusal("missing_scope", needed=needed, provided=",".join(sorted(self._backend.scopes)))
 

@@ -12,6 +12,7 @@ from typing import Any
 Json = dict[str, Any]
 
 TEAM = "T0PLAYGROUND"
+PARTNER_TEAM = "T0PARTNER"
 APP = "A0ROUNDTABLE"
 BOT_ID = "B0ROUNDTABLE"
 BOT_USER = "U0ROUNDTABLE"
@@ -20,6 +21,8 @@ BOT_NAME = "Roundtable"
 YOU = "U0YOU"
 MAYA = "U0MAYA"
 OMAR = "U0OMAR"
+ADMIN = "U0ADMIN"
+OUTSIDER = "U0OUTSIDER"
 
 GENERAL = "C0GENERAL"
 LEADS = "G0LEADS"
@@ -39,18 +42,39 @@ class Person:
     traits: Json = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class StoredFile:
+    name: str
+    mimetype: str
+    content: bytes
+
+
 @dataclass
 class Channel:
     id: str
     name: str
     private: bool = False
     has_bot: bool = True
+    # For a direct message, the person whom the app is talking to.
+    im_with: str | None = None
     messages: dict[str, Json] = field(default_factory=dict)
     replies: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def kind(self) -> str:
-        return "group" if self.private else "channel"
+        return "im" if self.im_with else "group" if self.private else "channel"
+
+    @property
+    def name_for_apps(self) -> str:
+        return {"im": "directmessage", "group": "privategroup"}.get(self.kind, self.name)
+
+    @property
+    def shared(self) -> bool:
+        """Whether another organisation is in it, through Slack Connect."""
+        return self.id == GENERAL
+
+    def is_open_to(self, person: Person) -> bool:
+        return self.im_with in (None, person.id) if person.team == TEAM else self.shared
 
     def top_level(self) -> list[Json]:
         return [message for message in self.messages.values() if in_channel(message)]
@@ -84,9 +108,12 @@ class Workspace:
             YOU: Person(YOU, "You"),
             MAYA: Person(MAYA, "Maya"),
             OMAR: Person(OMAR, "Omar"),
+            ADMIN: Person(ADMIN, "Ada", traits={"is_admin": True}),
+            OUTSIDER: Person(OUTSIDER, "Victor", PARTNER_TEAM, {"is_stranger": True}),
             BOT_USER: Person(BOT_USER, BOT_NAME, traits={"is_bot": True}),
         }
         self.channels = {GENERAL: Channel(GENERAL, "general"), LEADS: Channel(LEADS, "leads", private=True)}
+        self.files: dict[str, StoredFile] = {}
         self.ephemerals: deque[Json] = deque(maxlen=HISTORY)
         # Called with the channel and ts of a message that changed, or with neither for any other change.
         self.watchers: list[Callable[[str | None, str | None], None]] = []
@@ -119,6 +146,21 @@ class Workspace:
         self.changed()
         return channel.id
 
+    def direct_channel(self, user: str) -> Channel:
+        channel_id = f"D{user[1:]}"
+        if channel_id not in self.channels:
+            self.channels[channel_id] = Channel(channel_id, self.people[user].name, private=True, im_with=user)
+            self.changed()
+        return self.channels[channel_id]
+
+    def whisper(self, channel: str, user: str, content: Json, thread: str | None = None) -> str:
+        """Show a message to one person only."""
+        ts = self.next_ts()
+        message = {**content, "type": "message", "ts": ts, "channel": channel, "visible_to": user}
+        self.ephemerals.append(message | ({"thread_ts": thread} if thread else {}))
+        self.changed(channel, ts)
+        return ts
+
     def post(self, channel: Channel, content: Json, thread: str | None) -> Json:
         message = {"type": "message", "ts": self.next_ts(), **content}
         if root := channel.root_of(thread):
@@ -141,6 +183,8 @@ class Workspace:
     def remove(self, channel: Channel, ts: str) -> Json | None:
         """Delete a message. A root with replies leaves a tombstone, which is returned."""
         message = channel.messages[ts]
+        for file in message.get("files", ()):
+            self.files.pop(file.get("id"), None)
         if channel.replies.get(ts):
             tombstone = {key: message[key] for key in ("type", "ts", *_THREAD_SUMMARY)}
             tombstone |= {"subtype": "tombstone", "text": "This message was deleted.", "user": "USLACKBOT"}
