@@ -56,7 +56,7 @@ async def evaluate(
                 _write(out, json.dumps(report.record(trial), ensure_ascii=False) + "\n", "a")
                 advance()
 
-            # The local model answers one call at a time, so more would only queue.
+            # On one machine's processors, more at once would only queue.
             error = await _each(questions, attempt, 1 if providers.is_local(settings) else AT_ONCE)
 
     judged_by = (judge or model) if judged else None

@@ -1,13 +1,13 @@
 """Having a model compare two answers without knowing whose they are."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from bot.evaluation import prompts
 from bot.evaluation.answers import Answer
 from bot.evaluation.calls import call, total
-from groupchat import Panel, names
+from groupchat import Panel, cards, names
 from groupchat.models import Models
 from groupchat.state import Spent
 
@@ -22,7 +22,7 @@ _CHOICE = r"(?:answer )?(a|b|tie)"
 class Judgement:
     preferred: tuple[Preference | None, ...] = ()
     """With the panel's answer first, then with it second. None could not be read."""
-    spent: Spent = Spent()
+    spent: Spent = field(default_factory=Spent)
     error: str | None = None
 
 
@@ -49,7 +49,7 @@ async def judge(
 def unlabelled(text: str, question: str, panel: Panel) -> str:
     """Both answers go through this, so that its marks tell nothing either. The question's own words stay."""
     speakers = (*panel.names, panel.moderator.name)
-    text = _TALLY.sub("", text)
+    text = _TALLY.sub("", text).replace(cards.CUT_SHORT.strip().strip("_"), "")
     if hidden := tuple(name for name in speakers if not names.named(question, (name,))):
         name = names.any_of(hidden)
         text = re.sub(rf"(?m)@(?i:{name})[,:]? ?|^[*_]*(?:{name})[*_]*[,:][*_]* ", "", text)

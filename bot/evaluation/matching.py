@@ -15,8 +15,15 @@ _TERM = re.compile(
     rf"(?P<number>(?<![^\W_{_UNSPACED}])(?<!\.)-?(?:{_NUMBER})(?![.,:/^-]?\d))"
     rf"|\d+(?:[.,:/^-]\d+)+|[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+(?:\+\+|#)?"
 )
-_FINAL = re.compile(r"final answer[*_\s]*(?:is\b[*_\s]*[:：]?|[:：])", re.IGNORECASE)
-_COMMA = re.compile(r";|,(?!\d)|、")
+_FINAL = re.compile(
+    # Where it opens a sentence, since "Bob's final answer is 4" reports somebody else's.
+    r"(?:^|[.!?。])[ \t*_#>`-]{0,12}(?:(?:so|thus|therefore),? )?(?:(?:the|my|our) )?[*_]*"
+    r"final answer[*_ ]*(?:is\b[*_ ]*[:：]?|[:：]|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ITEM_END = re.compile(r";|,(?!\d)|、|\sand\s")
+_SENTENCE_END = re.compile(r"(?:(?<=\w{3})|(?<=\d))[.!?][*_]*\s|。(?=.)")  # "Dr. Who" has none.
+_ASIDE = re.compile(rf"{_SENTENCE_END.pattern}|[\s(](?:but|(?:al)?though|while|whereas|rather than|instead of)\s")
 _SHORT = 3
 """The most terms in an item of a list. More make a clause."""
 
@@ -29,11 +36,14 @@ def terms(text: str) -> tuple[Term, ...]:
 
 
 def final_answer(text: str) -> str:
-    """What follows the last "Final answer:", or failing that, the last line."""
+    """What follows the last "Final answer:", or all of a reply of one sentence.
+
+    A longer reply without that line has no final answer, since any part of it may be a dissent.
+    """
     *before, after = _FINAL.split(text)
     lines = [line.strip("*_` \t") for line in after.splitlines() if terms(line)]
     if not before or not lines:
-        return lines[-1] if lines else ""
+        return lines[0] if len(lines) == 1 and not _SENTENCE_END.search(lines[0]) else ""
     bullets = re.findall(r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]+(.+)", after, re.MULTILINE)
     opens_with_list = len(bullets) > 1 and bullets[0].strip("*_` \t") in lines[0]
     return " or ".join(bullets) if opens_with_list else lines[0]
@@ -43,15 +53,17 @@ def is_right(text: str, expected: Sequence[str]) -> bool:
     """An answer that offers several candidates is right only if every one of them is."""
     stated = final_answer(text)
     accepted = [terms(answer) for answer in expected]
-    if any(len(_candidates(answer)) > 1 and _holds(terms(stated), terms(answer)) for answer in expected):
+    # An expected answer may itself read like a list, as "trick or treat" does.
+    if any(_candidates(answer) != [answer] and _holds(terms(stated), terms(answer)) for answer in expected):
         return True
     return all(any(_holds(terms(candidate), wanted) for wanted in accepted) for candidate in _candidates(stated))
 
 
 def _candidates(stated: str) -> list[str]:
+    stated = _ASIDE.split(stated)[0]
     if len(either := re.split(r"\s(?:or|OR|/)\s", stated)) > 1:
         return either
-    items = [item for item in re.split(rf"{_COMMA.pattern}|\sand\s", stated) if terms(item)]
+    items = [item for item in _ITEM_END.split(stated) if terms(item)]
     numbers = sum(len(found := terms(item)) == 1 and isinstance(found[0], Decimal) for item in items)
     # Two words with a comma are more often one answer, such as "Paris, France".
     listed = numbers > 1 or sum(len(terms(item)) <= _SHORT for item in items) > 2

@@ -38,9 +38,13 @@ class Question:
 
 
 def load_questions(path: Path) -> list[Question]:
+    text = read_text(path)
+    if re.match(r"\s*\[\s*\{", text):
+        cause = "this is a JSON array; write one object a line, as jq -c '.[]' does"
+        raise FileError(Problem(str(path), text[: text.index("[")].count("\n") + 1, (), cause))
     questions, problems = [], []
     # Not splitlines, which also breaks at characters that a JSON string may hold.
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if line := line.lstrip("\ufeff").strip():
             try:
                 questions.append(_question(number, line))

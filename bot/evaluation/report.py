@@ -69,6 +69,10 @@ def summary(setup: Setup, trials: Sequence[Trial]) -> Data:
             "plain": _share(sum(bool(trial.right(trial.plain)) for trial in known), len(known)),
         },
         "undecided": [trial.question.line for trial in scored if trial.undecided],
+        "no_final_answer": {
+            "panel": [t.question.line for t in known if t.panel.text and not final_answer(t.panel.text)],
+            "plain": [t.question.line for t in known if not final_answer(t.plain.text)],
+        },
         "cut_off": [trial.question.line for trial in scored if trial.panel.ended in _CUT_OFF],
         "unscored": [trial.question.line for trial in trials if trial.outcome is Outcome.UNSCORED],
         "failed": [{"line": trial.question.line, "errors": trial.errors} for trial in trials if trial.errors],
@@ -130,6 +134,9 @@ def _notes(found: Data) -> Iterator[str]:
     ):
         if found[key]:
             yield f"{note}: {_lines(found[key])}"
+    for side, name in (("panel", "panel"), ("plain", "plain call")):
+        if unstated := found["no_final_answer"][side]:
+            yield f"The {name} stated no final answer, which counts as wrong: {_lines(unstated)}"
     causes: dict[tuple[str, str], list[int]] = {}
     for failure in found["failed"]:
         for cause in failure["errors"].items():
