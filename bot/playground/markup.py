@@ -36,6 +36,17 @@ def glyph(name: str) -> str | None:
     return found if emoji.is_emoji(found) else None
 
 
+def as_typed(text: str, people: Iterable[Person]) -> str:
+    """The reverse of `from_typed`, for someone who edits their message."""
+    names = {f"@{person.id}": f"@{person.name}" for person in people}
+
+    def convert(match: re.Match[str]) -> str:
+        target = match[1]
+        return f"@{target[1:]}" if target.startswith("!") else names.get(target, target)
+
+    return html.unescape(re.sub(r"<([^<>|]+)(?:\|[^<>]*)?>", convert, text))
+
+
 def from_typed(text: str, people: Iterable[Person]) -> str:
     """What Slack sends for text that a person typed: mentions and links wrapped, the rest escaped."""
     ids = {person.name.lower(): person.id for person in people}

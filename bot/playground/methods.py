@@ -188,6 +188,14 @@ def _user_info(slack: Backend, args: Json) -> Json:
     return {"user": {**user, **usual, "profile": profile, **person.traits}}
 
 
+def _user_channels(slack: Backend, args: Json) -> Json:
+    person = slack.workspace.people.get(args["user"])
+    if not person:
+        raise Refusal("user_not_found")
+    visible = (each for each in slack.workspace.channels.values() if each.has_bot or not each.private)
+    return {"channels": [{"id": each.id} for each in visible if not each.im_with and each.is_open_to(person)]}
+
+
 def _add_reaction(slack: Backend, args: Json) -> Json:
     return _set_reaction(slack, args, present=True)
 
@@ -260,6 +268,7 @@ METHODS = {
         _channel_info, (TIER_3,), "channels:read", "groups:read", ("channel",), reads_json=False, im_scope="im:read"
     ),
     "users.info": Method(_user_info, (TIER_4,), "users:read", required=("user",), reads_json=False),
+    "users.conversations": Method(_user_channels, (TIER_3,), "channels:read", required=("user",), reads_json=False),
     "reactions.add": Method(_add_reaction, (TIER_3,), "reactions:write", required=_REACTION),
     "reactions.remove": Method(_remove_reaction, (TIER_2,), "reactions:write", required=_REACTION),
     "files.getUploadURLExternal": Method(

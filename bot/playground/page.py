@@ -3,16 +3,17 @@
 import asyncio
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 
 from aiohttp import web
 
 from bot.playground.delivery import Delivery
+from bot.playground.interactions import Interactions
 from bot.playground.notice import Notice
-from bot.playground.people import People
-from bot.playground.views import message_view
-from bot.playground.workspace import BOT_USER, GENERAL, YOU, Json
+from bot.playground.tab import HOME, Tab
+from bot.playground.views import form_view, message_view
+from bot.playground.workspace import BOT_USER, TEAM, Json
 
 STARTERS = (
     "@roundtable should we move billing to usage-based pricing next quarter?",
@@ -20,7 +21,8 @@ STARTERS = (
     "@roundtable is a four-day week worth trying at a 30-person company?",
 )
 
-MAX_TYPED = 40_000
+# Room for the 10 MB of files that the page lets a message carry, in base64.
+MAX_REQUEST = 16_000_000
 FRAME_SECONDS = 0.03
 
 _STATIC = Path(__file__).with_name("static")
@@ -37,106 +39,91 @@ _HEADERS = {
 }
 
 
-@dataclass(eq=False)
-class _Tab:
-    request: web.Request
-    viewer: str = YOU
-    channel: str = GENERAL
-    # What the tab has not been sent yet: its whole channel, some of its messages, answers to its requests.
-    needs_channel: bool = False
-    stale: set[str] = field(default_factory=set)
-    answers: list[Json] = field(default_factory=list)
-    wake: asyncio.Event = field(default_factory=asyncio.Event)
-
-    def on_change(self, channel: str | None, ts: str | None) -> None:
-        if channel == self.channel and ts:
-            self.stale.add(ts)
-        self.wake.set()
-
-
 class Page:
-    def __init__(self, people: People, delivery: Delivery) -> None:
+    def __init__(self, slack: Interactions, delivery: Delivery) -> None:
         self.notice: Notice | None = None
         self.starters = list(STARTERS)
-        self._people = people
-        self._workspace = people.workspace
+        self._slack = slack
+        self._workspace = slack.workspace
         self._delivery = delivery
-        self._tabs: set[_Tab] = set()
+        self._tabs: dict[Tab, web.Request] = {}
 
     def add_to(self, app: web.Application) -> None:
-        for path in ("/", "/archives/{channel}", "/archives/{channel}/{message}", "/static/{name}"):
+        for path in ("/", "/home", "/archives/{channel}", "/archives/{channel}/{message}", "/static/{name}"):
             app.router.add_get(path, _serve_file)
         app.router.add_get("/page", self._serve_socket)
 
     def close(self) -> None:
-        for tab in self._tabs:
-            if tab.request.transport:
-                tab.request.transport.abort()
+        for tab, request in self._tabs.items():
+            for task in tab.waiting:
+                task.cancel()
+            if request.transport:
+                request.transport.abort()
 
     async def _serve_socket(self, request: web.Request) -> web.StreamResponse:
-        socket, tab = web.WebSocketResponse(compress=False), _Tab(request)
+        socket, tab = web.WebSocketResponse(compress=False, max_msg_size=MAX_REQUEST), Tab(self._slack)
         await socket.prepare(request)
-        self._tabs.add(tab)
+        self._tabs[tab] = request
         self._workspace.watchers.append(tab.on_change)
         sender = asyncio.create_task(self._keep_current(tab, socket))
         try:
             async for frame in socket:
                 try:
-                    self._act(tab, json.loads(frame.data))
+                    tab.act(json.loads(frame.data))
                 except (LookupError, ValueError, TypeError):
-                    tab.answers.append({"type": "problem", "text": "That is no longer possible here."})
+                    tab.refuse()
                 tab.wake.set()
         finally:
             sender.cancel()
             self._workspace.watchers.remove(tab.on_change)
-            self._tabs.remove(tab)
+            del self._tabs[tab]
         return socket
 
-    def _act(self, tab: _Tab, request: object) -> None:
-        match request:
-            case {"type": "open", "channel": str(channel)}:
-                tab.channel = channel if channel in self._workspace.channels else GENERAL
-                tab.needs_channel = True
-            case {"type": "say", "text": str(text), "thread": str() | None as thread} if text.strip():
-                ts = self._people.say(text[:MAX_TYPED], user=tab.viewer, channel=tab.channel, thread=thread)
-                called = f"<@{BOT_USER}>" in self._workspace.channels[tab.channel].messages[ts]["text"]
-                tab.answers.append({"type": "said", "ts": ts, "thread": thread, "calledBot": called})
-            case {"type": "react", "ts": str(ts), "name": str(name), "present": bool(present)}:
-                self._people.react(tab.channel, ts, name, tab.viewer, present=present)
-            case {"type": "click", "ts": str(ts), "id": str(action)}:
-                self._people.click(tab.channel, ts, action, tab.viewer)
-            case _:
-                raise ValueError("not a request that the page makes")
-
-    async def _keep_current(self, tab: _Tab, socket: web.WebSocketResponse) -> None:
-        shown = None
+    async def _keep_current(self, tab: Tab, socket: web.WebSocketResponse) -> None:
+        shown: list[Json] = []
         with suppress(ConnectionError):
             while True:
                 await tab.wake.wait()
                 tab.wake.clear()
-                overview = self._overview(tab)
-                frames = [overview] if overview != shown else []
+                state = [self._overview(tab), self._surfaces(tab)]
+                frames = [frame for frame in state if frame not in shown]
                 frames += [*self._message_frames(tab), *tab.answers]
-                shown, tab.answers = overview, []
+                shown, tab.answers = state, []
                 for frame in frames:
                     await socket.send_json(frame)
                 await asyncio.sleep(FRAME_SECONDS)
 
-    def _overview(self, tab: _Tab) -> Json:
-        people, channels = self._workspace.people.values(), self._workspace.channels.values()
+    def _overview(self, tab: Tab) -> Json:
+        people, viewer = self._workspace.people.values(), self._workspace.people[tab.viewer]
+        channels = [each for each in self._workspace.channels.values() if each.is_open_to(viewer)]
         return {
             "type": "overview",
             "botConnected": self._delivery.reachable,
             "notice": asdict(self.notice) if self.notice else None,
             "starters": list(self.starters),
-            "channels": [{"id": each.id, "name": each.name, "private": each.private} for each in channels],
-            "people": [{"name": each.name, "app": each.id == BOT_USER} for each in people if each.id != tab.viewer],
+            "shortcuts": list(self._slack.shortcuts.items()) if viewer.team == TEAM else [],
+            "channels": [
+                {"id": each.id, "name": each.name, "private": each.private} for each in channels if not each.im_with
+            ],
+            "dm": next((each.id for each in channels if each.im_with), None),
+            "people": [{"name": each.name, "app": each.id == BOT_USER} for each in people if each != viewer],
+            "viewer": viewer.id,
+            "viewers": [
+                {"id": each.id, "name": each.name, "role": each.role} for each in people if each.id != BOT_USER
+            ],
         }
 
-    def _message_frames(self, tab: _Tab) -> list[Json]:
+    def _surfaces(self, tab: Tab) -> Json:
+        surfaces = self._slack.surfaces
+        home = surfaces.homes.get(tab.viewer) if tab.channel == HOME else None
+        forms = {"home": home, "modal": surfaces.modals.get(tab.viewer)}
+        drawn = {key: form and form_view(self._workspace, form, tab.viewer) for key, form in forms.items()}
+        return {"type": "surfaces", **drawn}
+
+    def _message_frames(self, tab: Tab) -> list[Json]:
         whole, stale = tab.needs_channel, tab.stale
         tab.needs_channel, tab.stale = False, set()
-        if not (whole or stale):
+        if tab.channel == HOME or not (whole or stale):
             return []
         channel = self._workspace.channels[tab.channel]
         visible = channel.messages | {

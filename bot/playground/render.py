@@ -84,7 +84,7 @@ def _reference(inside: str, workspace: Workspace) -> str:
         return _mention(f"#{channel.name if channel else label or name}")
     if sign == "!":
         return html.escape(label) if name.startswith("date^") else _mention(f"@{label.lstrip('@') or name}")
-    if _is_safe(target):
+    if is_safe(target):
         return f"{_anchor(target)}{html.escape(label or target)}</a>"
     return html.escape(f"<{inside}>")
 
@@ -97,7 +97,7 @@ def _anchor(url: str) -> str:
     return f'<a href="{html.escape(url)}" target="_blank" rel="noopener noreferrer">'
 
 
-def _is_safe(url: str) -> bool:
+def is_safe(url: str) -> bool:
     try:
         return urlsplit(url).scheme in ("http", "https", "mailto")
     except ValueError:
@@ -128,7 +128,7 @@ class _Renderer(RendererHTML):
 
     def link_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         url = str(tokens[idx].attrs["href"])
-        env["in_link"] = _is_safe(url)
+        env["in_link"] = is_safe(url)
         return _anchor(url) if env["in_link"] else ""
 
     def link_close(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
@@ -139,7 +139,7 @@ class _Renderer(RendererHTML):
         """A link, as in Slack. Loading it would let a model's words make requests."""
         url = str(tokens[idx].attrs["src"])
         label = html.escape(tokens[idx].content or url)
-        return f"{_anchor(url)}{label}</a>" if _is_safe(url) and not env["in_link"] else label
+        return f"{_anchor(url)}{label}</a>" if is_safe(url) and not env["in_link"] else label
 
     def th_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         """Alignment as a class: the page's policy allows no inline styles."""

@@ -41,6 +41,10 @@ class Person:
     # Merged into the answer of `users.info`: is_admin, is_restricted, is_stranger and so on.
     traits: Json = field(default_factory=dict)
 
+    @property
+    def role(self) -> str:
+        return "outsider" if self.team != TEAM else "admin" if self.traits.get("is_admin") else "member"
+
 
 @dataclass(frozen=True)
 class StoredFile:

@@ -2,9 +2,12 @@
 
 const PERMALINK = /^\/archives\/(\w+)(?:\/p(\d+)(\d{6}))?$/;
 
+export const HOME = "home";
+
 /** Any port will do: a link that was saved before a restart still names the old one. */
 export function placeAt(href) {
   const url = new URL(href);
+  if (url.origin === location.origin && url.pathname === "/home") return { channel: HOME, thread: null, message: null };
   const match = ["127.0.0.1", "localhost"].includes(url.hostname) && PERMALINK.exec(url.pathname);
   if (!match) return null;
   const ts = match[2] ? `${match[2]}.${match[3]}` : null;
@@ -13,5 +16,6 @@ export function placeAt(href) {
 }
 
 export function remember({ channel, thread }) {
-  history.replaceState(null, "", `/archives/${channel}${thread ? `/p${thread.replace(".", "")}` : ""}`);
+  const permalink = `/archives/${channel}${thread ? `/p${thread.replace(".", "")}` : ""}`;
+  history.replaceState(null, "", channel === HOME ? "/home" : permalink);
 }

@@ -1,20 +1,23 @@
-// The box that a person types in, with completion of @names.
+// The box that a person types in, with attachments and completion of @names.
 
 import { avatar } from "./avatar.js";
 import { element, fromTemplate } from "./dom.js";
+import { createTray } from "./files.js";
 
 const NAME_BEING_TYPED = /(?<![\p{L}\p{N}@])@([^\s@]*)$/u;
 
-/** `send(text)` returns whether the text went out; `people()` gives those who can be mentioned. */
-export function createComposer(section, { send, people }) {
+/** `send(text, files)` returns whether they went out; `people()` gives those who can be mentioned. */
+export function createComposer(section, { send, people, complain }) {
   const form = section.appendChild(fromTemplate("composer-template"));
   const input = form.querySelector("textarea");
   const completion = createCompletion(form, `${section.id}-suggestions`, people);
+  const tray = createTray(form, { changed: refresh, complain });
+  const hasContent = () => input.value.trim() || tray.files().length;
   const drafts = new Map();
   let place = null;
 
   function refresh() {
-    form.querySelector(".send").disabled = !input.value.trim();
+    form.querySelector(".send").disabled = !hasContent();
     input.style.height = "auto";
     if (input.value) input.style.height = `${input.scrollHeight}px`;
     completion.refresh();
@@ -23,7 +26,10 @@ export function createComposer(section, { send, people }) {
   form.onsubmit = (event) => {
     event.preventDefault();
     input.focus();
-    if (input.value.trim() && send(input.value.trim())) input.value = "";
+    if (hasContent() && send(input.value.trim(), tray.files())) {
+      input.value = "";
+      tray.hold([]);
+    }
     refresh();
   };
   input.oninput = refresh;
@@ -41,13 +47,14 @@ export function createComposer(section, { send, people }) {
   return {
     focus: () => input.focus(),
 
-    /** Each channel and thread keeps its own unsent text. */
+    /** Each channel and thread keeps its own unsent text and files. */
     moveTo(newPlace, label) {
       input.placeholder = input.ariaLabel = label;
       if (newPlace === place) return;
       if (place) {
-        drafts.set(place, input.value);
-        input.value = drafts.get(newPlace) ?? "";
+        drafts.set(place, { text: input.value, files: tray.files() });
+        input.value = drafts.get(newPlace)?.text ?? "";
+        tray.hold(drafts.get(newPlace)?.files ?? []);
       }
       place = newPlace;
       refresh();

@@ -1,19 +1,22 @@
 // Holds what the page knows, and joins the socket to the parts that draw it.
 
-import { placeAt, remember } from "./address.js";
+import { HOME, placeAt, remember } from "./address.js";
 import { createComposer } from "./composer.js";
 import { connect } from "./connection.js";
 import { element, reconcile, setText } from "./dom.js";
 import { createPane } from "./pane.js";
 import { isPicking } from "./picker.js";
-import { drawChannels, drawNotice } from "./sidebar.js";
+import { drawApp, drawChannels, drawNotice, drawViewers } from "./sidebar.js";
+import { createSurfaces } from "./surfaces.js";
 
 const PROBLEM_MILLISECONDS = 5000;
 
 const byId = (id) => document.getElementById(id);
 
 let place = placeAt(location.href) ?? { channel: "", thread: null, message: null };
-let overview = { botConnected: true, notice: null, starters: [], channels: [], people: [] };
+let overview = { botConnected: true, notice: null, starters: [], channels: [], people: [], viewers: [] };
+// Kept for each tab, so that two tabs can be two people.
+let viewer = sessionStorage.getItem("viewer");
 let offline = false;
 let problem = "";
 const messages = new Map();
@@ -22,7 +25,10 @@ const frames = {
   overview(frame) {
     overview = frame;
   },
+  surfaces: (frame) => surfaces.draw(frame),
+  submitted: () => surfaces.submitted(),
   messages({ channel, whole, changed, gone }) {
+    if (place.channel === HOME && overview.dm) return;
     if (whole) {
       messages.clear();
       place.channel = channel;
@@ -35,19 +41,13 @@ const frames = {
   said({ ts, thread, calledBot }) {
     if (calledBot && !thread) actions.openThread(ts);
   },
-  problem({ text }) {
-    problem = text;
-    setTimeout(() => {
-      problem = "";
-      draw();
-    }, PROBLEM_MILLISECONDS);
-  },
+  problem: ({ text }) => complain(text),
 };
 
 const send = connect({
   onOpen() {
     offline = false;
-    send({ type: "open", channel: place.channel });
+    send({ type: "open", channel: place.channel, viewer });
   },
   onClose() {
     offline = true;
@@ -63,6 +63,10 @@ const send = connect({
 const actions = {
   react: (ts, name, present) => send({ type: "react", ts, name, present }),
   click: (ts, id) => send({ type: "click", ts, id }),
+  edit: (ts, text) => send({ type: "edit", ts, text }),
+  remove: (ts) => send({ type: "delete", ts }),
+  shortcut: (ts, id) => send({ type: "shortcut", ts, id }),
+  shortcuts: () => overview.shortcuts,
   openThread(ts) {
     go({ channel: place.channel, thread: ts });
     threadComposer.focus();
@@ -72,18 +76,30 @@ const actions = {
 const channelPane = createPane(byId("channel"), actions);
 const threadPane = createPane(byId("thread"), actions);
 const people = () => overview.people;
-const channelComposer = createComposer(byId("channel"), { people, send: (text) => say(text, null) });
-const threadComposer = createComposer(byId("thread"), { people, send: (text) => say(text, place.thread) });
+const composerIn = (id, thread) =>
+  createComposer(byId(id), { people, complain, send: (text, files) => say(text, thread(), files) });
+const channelComposer = composerIn("channel", () => null);
+const threadComposer = composerIn("thread", () => place.thread);
+const surfaces = createSurfaces(send);
 
-function say(text, thread) {
+function say(text, thread, files = []) {
   (thread ? threadPane : channelPane).toEnd();
-  return send({ type: "say", text, thread });
+  return send({ type: "say", text, thread, files });
+}
+
+function complain(text) {
+  problem = text;
+  draw();
+  setTimeout(() => {
+    problem = "";
+    draw();
+  }, PROBLEM_MILLISECONDS);
 }
 
 function go(next) {
   if (next.channel !== place.channel) {
     messages.clear();
-    send({ type: "open", channel: next.channel });
+    send({ type: "open", channel: next.channel, viewer });
     channelPane.toEnd();
   }
   if (next.thread !== place.thread) threadPane.toEnd();
@@ -99,14 +115,19 @@ function closeThread() {
 
 function draw() {
   const channel = overview.channels.find(({ id }) => id === place.channel);
-  const name = channel ? `${channel.private ? "" : "#"}${channel.name}` : "";
+  const direct = place.channel === overview.dm;
+  const name = channel ? `${channel.private ? "" : "#"}${channel.name}` : direct ? "Roundtable" : "";
   const all = [...messages.values()].sort((one, other) => (one.ts < other.ts ? -1 : 1));
   setText(byId("banner"), banner());
   setText(byId("channel-name"), name);
   setText(byId("thread-channel"), name);
   drawChannels(overview.channels, place.channel);
+  drawApp(overview.dm, place.channel);
+  drawViewers(overview.viewers, overview.viewer);
   drawNotice(overview.notice);
   drawStarters();
+  byId("home").hidden = place.channel !== HOME;
+  byId("channel").hidden = place.channel === HOME;
   byId("thread").hidden = !place.thread;
   channelPane.draw(all.filter(({ inChannel }) => inChannel));
   threadPane.draw(place.thread ? all.filter(({ ts, thread }) => (thread ?? ts) === place.thread) : []);
@@ -136,14 +157,21 @@ function drawStarters() {
 
 byId("close-thread").onclick = closeThread;
 
+byId("viewer").onchange = (event) => {
+  viewer = event.target.value;
+  sessionStorage.setItem("viewer", viewer);
+  send({ type: "open", channel: place.channel, viewer });
+};
+
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && place.thread && !event.isComposing && !isPicking()) closeThread();
+  const covered = isPicking() || document.querySelector("dialog[open]");
+  if (event.key === "Escape" && place.thread && !event.isComposing && !covered) closeThread();
 });
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
   const target = link && !event.ctrlKey && !event.metaKey && placeAt(link.href);
-  if (!target) return;
+  if (!target || event.defaultPrevented) return;
   event.preventDefault();
   go(target);
 });

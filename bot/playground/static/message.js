@@ -1,10 +1,23 @@
 // One message: created once, then updated in place whenever it is edited.
 
 import { avatar } from "./avatar.js";
+import { confirmed } from "./confirm.js";
 import { element, fromTemplate, reconcile, setHtml, setText, whenChanged } from "./dom.js";
-import { pickReaction } from "./picker.js";
+import { startEditing } from "./editor.js";
+import { drawFiles } from "./files.js";
+import { drawParts } from "./parts.js";
+import { pickFromMenu, pickReaction } from "./picker.js";
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
+
+const ROLES = { admin: "ADMIN", outsider: "EXTERNAL" };
+const DELETING = {
+  title: "Delete message",
+  html: "Are you sure you want to delete this message? This cannot be undone.",
+  confirm: "Delete",
+  deny: "Cancel",
+  danger: true,
+};
 
 export function createMessage({ ts }, actions) {
   const node = fromTemplate("message-template");
@@ -24,38 +37,29 @@ export function updateMessage(node, message, actions) {
   node.classList.toggle("tombstone", message.tombstone);
   whenChanged(find(".avatar-slot"), author, () => find(".avatar-slot").replaceChildren(avatar(author)));
   setText(find(".name"), author.name);
-  find(".tag").hidden = !author.app;
+  const tag = author.app ? "APP" : (ROLES[author.role] ?? "");
+  setText(find(".tag"), tag);
+  find(".tag").hidden = !tag;
   find(".edited").hidden = !message.edited;
   find(".only-you").hidden = !message.ephemeral;
   find(".tools").hidden = message.ephemeral || message.tombstone;
-  drawParts(find(".parts"), message.parts, (id) => actions.click(ts, id));
+  drawParts(find(".parts"), message.parts, ({ id }) => actions.click(ts, id));
+  drawFiles(find(".files"), message.files);
+  find(".more").onclick = () => pickFromMenu(find(".more"), menu(node, message, actions));
   drawReactions(find(".reactions"), message.reactions, (name, present) => actions.react(ts, name, present));
   find(".replies").hidden = !replies;
   whenChanged(find(".faces"), repliers, () => find(".faces").replaceChildren(...repliers.map(avatar)));
   setText(find(".count"), replies === 1 ? "1 reply" : `${replies} replies`);
 }
 
-function drawParts(parent, parts, click) {
-  // Counted within its kind, so that a row of buttons keeps its key when a line appears above it.
-  const seen = {};
-  reconcile(parent, parts, {
-    key: ({ kind }) => `${kind}${(seen[kind] = (seen[kind] ?? 0) + 1)}`,
-    create: ({ kind }) => element("div", { className: `part ${kind}` }),
-    update: (node, part) => (part.buttons ? drawButtons(node, part.buttons, click) : setHtml(node, part.html)),
-  });
-}
-
-function drawButtons(parent, buttons, click) {
-  reconcile(parent, buttons, {
-    // By position, so that a button that turns into its opposite keeps the focus.
-    key: (_, index) => index,
-    create: () => element("button", { type: "button" }),
-    update(node, button) {
-      node.className = `button ${button.style}`;
-      node.onclick = () => click(button.id);
-      setHtml(node, button.html);
-    },
-  });
+function menu(node, { ts, source }, actions) {
+  const shortcuts = actions.shortcuts().map(([id, label]) => [label, () => actions.shortcut(ts, id)]);
+  if (source === null) return shortcuts;
+  return [
+    ...shortcuts,
+    ["Edit message", () => startEditing(node, source, (text) => actions.edit(ts, text))],
+    ["Delete message", async () => (await confirmed(DELETING)) && actions.remove(ts)],
+  ];
 }
 
 function drawReactions(parent, reactions, react) {

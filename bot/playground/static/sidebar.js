@@ -1,5 +1,6 @@
-// The list of channels and the card about the model.
+// Who you are, the places that you can go, and the card about the model.
 
+import { HOME } from "./address.js";
 import { element, reconcile, setText } from "./dom.js";
 
 const byId = (id) => document.getElementById(id);
@@ -14,6 +15,21 @@ export function drawChannels(channels, current) {
     },
     update: (node, { id }) => (node.firstChild.ariaCurrent = id === current ? "page" : null),
   });
+}
+
+export function drawApp(dm, current) {
+  byId("app").hidden = !dm;
+  byId("dm-link").href = `/archives/${dm}`;
+  byId("dm-link").ariaCurrent = current === dm ? "page" : null;
+  byId("home-link").ariaCurrent = current === HOME ? "page" : null;
+}
+
+export function drawViewers(viewers, current) {
+  reconcile(byId("viewer"), viewers, {
+    key: ({ id }) => id,
+    create: ({ id, name, role }) => element("option", { value: id }, `${name} (${role})`),
+  });
+  byId("viewer").value = current;
 }
 
 export function drawNotice(notice) {

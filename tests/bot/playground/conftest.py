@@ -18,6 +18,7 @@ class App:
     def __init__(self, slack: StandIn, client: AsyncWebClient) -> None:
         self.requests = []
         self.acks = True
+        self.answer = None  # goes with each ack that can carry one
         self.socket = SocketModeClient(slack.app_token, web_client=client, ping_interval=0.2)
         self.socket.proxy = None
         self.socket.socket_mode_request_listeners.append(self._hear)
@@ -25,7 +26,11 @@ class App:
     async def _hear(self, socket, request) -> None:
         self.requests.append(request)
         if self.acks:
-            await socket.send_socket_mode_response(SocketModeResponse(request.envelope_id))
+            answer = self.answer if request.accepts_response_payload else None
+            await socket.send_socket_mode_response(SocketModeResponse(request.envelope_id, answer))
+
+    def payloads(self, kind: str) -> list[dict]:
+        return [each.payload for each in self.requests if each.payload.get("type", each.type) == kind]
 
     def events(self, kind: str | None = None) -> list[dict]:
         """Each event once, optionally only those of one subtype or, lacking that, type."""

@@ -26,7 +26,7 @@ async def test_a_request_that_makes_no_sense_leaves_the_page_connected(slack):
     async with aiohttp.ClientSession() as session, session.ws_connect(slack.url + "page") as socket:
         await socket.send_str("not json")
         await socket.send_json({"type": "click", "ts": "1.0", "id": "gone"})
-        await socket.send_json({"type": "say", "text": "hello", "thread": None})
+        await socket.send_json({"type": "say", "text": "hello", "thread": None, "files": []})
         [message] = await slack.until(slack.messages)
         assert message["text"] == "hello"
 

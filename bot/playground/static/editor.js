@@ -1,0 +1,35 @@
+// Editing a message where it stands.
+
+import { fromTemplate } from "./dom.js";
+
+/** `save(text)` returns whether the text went out. */
+export function startEditing(message, source, save) {
+  const form = fromTemplate("editor-template");
+  const input = form.querySelector("textarea");
+
+  function stop() {
+    form.remove();
+    message.focus();
+  }
+
+  form.querySelector("[type=button]").onclick = stop;
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    const text = input.value.trim();
+    if (text === source || (text && save(text))) stop();
+  };
+  form.onkeydown = (event) => {
+    if (event.isComposing) return;
+    if (event.key === "Escape") {
+      event.stopPropagation();
+      stop();
+    } else if (event.key === "Enter" && !event.shiftKey && event.target === input) {
+      event.preventDefault();
+      form.requestSubmit();
+    }
+  };
+  message.querySelector(".parts").after(form);
+  input.value = source;
+  input.focus();
+  form.scrollIntoView({ block: "nearest" });
+}
