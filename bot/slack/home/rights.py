@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+import aiohttp
+from slack_sdk.errors import SlackClientError
+
 from bot.services import Services
-from bot.slack.api import SlackError
 from bot.slack.home import words
 from bot.store.team import StoredPanel
 
@@ -54,21 +56,12 @@ class Rights:
     async def channels(self) -> set[str] | None:
         """The channels that the person is in, less private ones without the bot. None if Slack will not say."""
         found: set[str] = set()
-        cursor = None
-        while True:
-            try:
-                page = await self.services.slack.call(
-                    "users.conversations",
-                    attempts=2,
-                    patience=0,
-                    user=self.user,
-                    types="public_channel,private_channel",
-                    exclude_archived="true",
-                    limit=999,
-                    cursor=cursor,
-                )
-            except SlackError:
-                return None
-            found |= {channel["id"] for channel in page.get("channels", ())}
-            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
-                return found
+        try:
+            pages = await self.services.slack.client.users_conversations(
+                user=self.user, types="public_channel,private_channel", exclude_archived=True, limit=999
+            )
+            async for page in pages:
+                found |= {channel["id"] for channel in page["channels"]}
+        except (SlackClientError, aiohttp.ClientError, TimeoutError):
+            return None
+        return found
