@@ -107,6 +107,43 @@ def panels(name: Annotated[str | None, typer.Argument(metavar="[NAME_OR_FILE]")]
     print(with_graph(find_panel(settings, config, name)) if name else listing(load_shelf(settings, config)))
 
 
+FromPlayground = Annotated[bool, typer.Option("--playground", help="Read the playground's data.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def export(
+    thread: Annotated[str, typer.Argument(help="A link to a message in it, or CHANNEL_ID:TIMESTAMP.")],
+    json: AsJson = False,
+    playground: FromPlayground = False,
+) -> None:
+    """Print a thread's discussion as Markdown or JSON."""
+    from bot.records import exported
+
+    print(asyncio.run(exported(_settings(), thread, as_json=json, playground=playground)).rstrip())
+
+
+@app.command()
+def usage(
+    days: Annotated[int, typer.Option(min=1, max=90)] = 30, json: AsJson = False, playground: FromPlayground = False
+) -> None:
+    """Print what was spent, by day, person and channel."""
+    from bot.records import usage
+
+    print(asyncio.run(usage(_settings(), days, as_json=json, playground=playground)))
+
+
+@app.command()
+def manifest(
+    url: Annotated[str | None, typer.Option(help="The bot's public address, for HTTP instead of Socket Mode.")] = None,
+) -> None:
+    """Print the Slack app's manifest, and the link that creates the app from it."""
+    from bot.slack.manifest import creation_link, manifest
+
+    text = manifest(url)
+    print(f"{text}\n# Create the app: {creation_link(text)}")
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack an agent's script.

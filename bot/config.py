@@ -1,17 +1,17 @@
 """The operator's optional YAML file, named by ROUNDTABLE_CONFIG."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from bot.errors import SetupError
 from bot.settings import Settings
 from groupchat.catalog import DEFAULT_PANEL
-from groupchat.files import Mistake, Seconds, load_yaml
+from groupchat.files import Choice, Dollars, Mistake, Seconds, load_yaml
 from groupchat.functions import Function
 from groupchat.models import Price, Provider
-from groupchat.panel import Definition, Name, Positive
+from groupchat.panel import Definition, Lines, Name, Positive
 from groupchat.tools import McpServer, Sandbox, Toolbox
 
 
@@ -28,6 +28,48 @@ def _slack_ids(kind: str, initials: str) -> BeforeValidator:
 
 Key = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 UserIds = Annotated[tuple[str, ...], _slack_ids("person", "UW")]
+ChannelIds = Annotated[tuple[str, ...], _slack_ids("channel", "CG")]
+MAX_BRIEF = 3000
+
+
+class AccessRules(Definition):
+    channels: ChannelIds = ()
+    people: UserIds = ()
+    outsiders: bool = False
+    direct_messages: bool = True
+    workflows: Lines = ()
+
+
+class PersonCap(Definition):
+    tokens: Positive = 5_000_000
+    usd: Annotated[Dollars, Field(gt=0)] = 2
+
+
+class ChannelCap(PersonCap):
+    tokens: Positive = 20_000_000
+    usd: Annotated[Dollars, Field(gt=0)] = 10
+
+
+class WorkspaceCap(PersonCap):
+    tokens: Positive = 50_000_000
+    usd: Annotated[Dollars, Field(gt=0)] = 25
+
+
+class DailyCaps(Definition):
+    person: PersonCap = PersonCap()
+    channel: ChannelCap = ChannelCap()
+    workspace: WorkspaceCap = WorkspaceCap()
+
+
+class WorkspacePanels(Definition):
+    models: Lines = ()
+    tools: Lines = ("python",)
+    editors: Annotated[Literal["everyone", "admins"], Choice] = "everyone"
+
+
+class ChannelDefaults(Definition):
+    panel: Name | None = None
+    brief: Annotated[str, Field(max_length=MAX_BRIEF)] = ""
 
 
 class Config(Definition):
@@ -37,9 +79,21 @@ class Config(Definition):
     tools: tuple[Function, ...] = ()
     sandbox: Sandbox = Sandbox()
     admins: UserIds = ()
+    access: AccessRules = AccessRules()
+    daily_caps: DailyCaps = DailyCaps()
+    workspace_panels: WorkspacePanels = WorkspacePanels()
+    channels: dict[str, ChannelDefaults] = {}
     default_panel: Name = DEFAULT_PANEL
     max_running: Positive = 500
     retention: Annotated[Seconds, Field(ge=60, le=3650 * 86_400)] = 30 * 86_400
+
+    @field_validator("channels")
+    @classmethod
+    def _by_id(cls, channels: dict[str, ChannelDefaults]) -> dict[str, ChannelDefaults]:
+        for key in channels:
+            if not re.fullmatch("[CGD][A-Z0-9]+", key):
+                raise Mistake("expected a channel's Slack ID, such as C012AB3CD", key)
+        return channels
 
     def toolbox(self) -> Toolbox:
         try:

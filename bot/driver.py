@@ -9,9 +9,12 @@ from contextlib import suppress
 from bot.services import Services
 from bot.slack import history, words
 from bot.slack.api import SlackError
-from bot.slack.interpreter import Interpreter
+from bot.slack.interpreter import interpret
+from bot.slack.keeping import Forgotten, edits_of
+from bot.slack.occasion import Occasion
 from bot.slack.stage import ThreadStage
-from bot.store.threads import Lease
+from bot.spending import Tab
+from bot.store.threads import Lease, read_log
 from bot.telemetry import Recorder
 from groupchat import events as e
 from groupchat.runner import Runner
@@ -54,6 +57,8 @@ class Driver:
                 rest_until = await self._work()
             except SlackError as error:
                 rest_until = await self._give_up(error)
+        except Forgotten:
+            return time.time()
         except Leaving:
             # What is said during a restart may reach nobody, so the next worker reads the thread first.
             rest_until, self._lease.doubt = time.time(), True
@@ -68,7 +73,7 @@ class Driver:
             await self._break_deadlock()
         if lease.doubt and (run := runner.state.live):
             # Slack retries what nobody acknowledged, but minutes later, and one of those may be a stop.
-            messages = await history.read(self._services, lease.thread, run.opened.id)
+            messages = await history.read(self._services, lease.thread, f"{run.opened.sent:.6f}")
             await history.catch_up(self._services, lease.thread, messages or [], run.opened.sent, again=False)
         await self._stage.show(self._unshown, runner.state)
         try:
@@ -129,20 +134,31 @@ class Driver:
         self._stay()
         if (incoming := await self._lease.oldest_unread()) is None:
             return None
-        events = await Interpreter(self._services, self._lease, self._stage, state, incoming).events()
+        events = await interpret(Occasion(self._services, self._lease, self._stage, state, incoming))
         stamped = [event.model_copy(update={"at": time.time()}) for event in events]
         await self._log(stamped, reads=True)
+        if any(isinstance(event, e.Edited) for event in events) or edits_of(state.inputs, incoming.id):
+            # Words have changed under the log, so the state is folded again from what is stored.
+            stored = await read_log(self._lease.db, self._lease.thread)
+            self.runner.state = fold(stored[: state.length])
+            return stored[state.length :]
         return stamped
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
         if unless_unread:
             self._stay()
-        if not self.admitted and isinstance(events[0], e.CallStarted):
+        calls = [event for event in events if isinstance(event, e.CallStarted)]
+        if calls and not self.admitted:
             self.position = await self._services.admission.enter(self._lease.thread)
             if self.position:
                 raise _Queued
             self.admitted = True
-        return await self._log(events, unless_unread=unless_unread)
+        assert self.runner.state.run
+        tab = Tab(self._lease, self._services.config.daily_caps, self.runner.state.run)
+        await tab.reserve(calls)
+        logged = await self._log(events, unless_unread=unless_unread)
+        await (tab.settle(events) if logged else tab.refund(calls))
+        return logged
 
     async def _log(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:
         if logged := await self._lease.append(events, unless_unread=unless_unread, reads=reads):

@@ -19,6 +19,7 @@ from bot.settings import Settings
 
 _STARTERS = (
     "@roundtable should we move billing to usage-based pricing next quarter?",
+    "@roundtable should we open in Berlin? with a CFO, a works council rep and a customer",
     "@roundtable brainstorm ways to get new users to their first success sooner",
     "@roundtable roleplay: I ask my manager for a raise",
     "@roundtable panels",
@@ -27,7 +28,8 @@ _STARTERS = (
 
 async def playground(settings: Settings, *, browser: bool) -> None:
     config, shelf = load_panels(settings)
-    folder = settings.data_dir / "playground"
+    config = config.model_copy(update={"admins": (*config.admins, "U0ADMIN")})
+    prefix, folder = settings.store(playground=True)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -57,7 +59,7 @@ async def playground(settings: Settings, *, browser: bool) -> None:
             "slack_app_token": SecretStr(slack.app_token),
             "slack_signing_secret": None,
             "slack_api_url": slack.api_url,
-            "key_prefix": f"{settings.key_prefix}-playground",
+            "key_prefix": prefix,
         }
         try:
             bot = await stack.enter_async_context(

@@ -22,8 +22,8 @@ from bot.services import Services
 from bot.settings import Settings
 from bot.shelf import Shelf, load_shelf
 from bot.slack import identity, listeners
+from bot.slack.access import Access
 from bot.slack.api import Slack, web_client
-from bot.slack.intake import Intake
 from bot.slack.people import People
 from bot.store.admission import Admission
 from bot.store.database import Database
@@ -81,6 +81,7 @@ async def running_bot(
             open_jobs(url or await enter(embedded_redis(state_dir, report)), f"{settings.key_prefix}:{me.team}:jobs")
         )
         db = Database(jobs.client, settings.key_prefix, me.team, config.retention)
+        await db.register()
         for warning in (*identity.limitations(me), *await db.risks()):
             log.warning("%s", warning)
 
@@ -92,16 +93,17 @@ async def running_bot(
             log.warning("MCP server %s: %s", name, failure)
 
         slack = Slack(client, me, Rates(db, paced=settings.pace_slack))
+        people = People(slack)
+        access = Access(config.access, config.admins, me, people)
         admission = Admission(db, config.max_running, held_for=3 * settings.lease_seconds + 3)
         services = Services(
-            settings, config, shelf, models, toolbox, slack, People(slack), db, Schedule(db), admission, jobs
+            settings, config, shelf, models, toolbox, slack, people, access, db, Schedule(db), admission, jobs
         )
         tasks = await enter(Worker(services, settings.lease_seconds).running())
         bot = Bot(model, caveat, tasks, {"redis": db.is_up}, [])
 
         secret = settings.slack_signing_secret.get_secret_value() if settings.slack_signing_secret else ""
-        intake = Intake(me, db, services.schedule, jobs, settings.lease_seconds)
-        app = listeners.bolt_app(client, intake, secret)
+        app = listeners.bolt_app(services, secret)
         if app_token:
             bot.probes["socket"] = await enter(listeners.socket_mode(app, app_token))
         elif listens:

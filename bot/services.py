@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from bot.config import Config
 from bot.settings import Settings
 from bot.shelf import Shelf
+from bot.slack.access import Access
 from bot.slack.api import Slack
 from bot.slack.people import People
 from bot.store.admission import Admission
@@ -23,6 +24,7 @@ class Services:
     toolbox: Toolbox
     slack: Slack
     people: People
+    access: Access
     db: Database
     schedule: Schedule
     admission: Admission

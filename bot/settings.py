@@ -49,6 +49,12 @@ class Settings(BaseModel):
     log_text: bool = False
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Choice] = "info"
 
+    def store(self, *, playground: bool = False) -> tuple[str, Path]:
+        """The key prefix, and the folder of the built-in Redis. The playground has its own of both."""
+        if playground:
+            return f"{self.key_prefix}-playground", self.data_dir / "playground"
+        return self.key_prefix, self.data_dir
+
 
 def load_dotenv(path: Path = Path(".env")) -> None:
     """Adds the file's variables to the environment, which wins where both have one."""

@@ -19,6 +19,8 @@ class Shelf:
     broken: dict[str, FileError]
     """By the canonical stem of the file's name."""
     default: Panel
+    brief: str = ""
+    """What every discussion in the channel is told."""
 
     def get(self, name: str) -> Panel | None:
         return self.panels.get(canonical(name))

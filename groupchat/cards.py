@@ -37,7 +37,7 @@ _ENDINGS = {
     Reason.WRAPPED_UP: "wrapped up on request",
     Reason.TIMED_OUT: "nobody answered in time",
     Reason.STOPPED: "stopped",
-    Reason.ABANDONED: "there was nowhere left to post",
+    Reason.ABANDONED: "its question was deleted, or the bot was shut out",
     Reason.FAILED: "it failed",
 }
 

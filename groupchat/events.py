@@ -72,6 +72,8 @@ class Opened(Input):
     brief: str = ""
     to: str | None = None
     follow_up: bool = False
+    cast: tuple[str, ...] = ()
+    """Roles to write personas for, who then take the agents' place."""
 
 
 class Said(Input):
@@ -80,6 +82,17 @@ class Said(Input):
     to: str | None = None
     kind: Literal["reply", "background", "quoted"] = "reply"
     """Only a reply asks for an answer. Background is people's other talk; quoted is not from a person."""
+
+
+class Edited(Input):
+    """The message `target` now reads `text`, or was deleted.
+
+    The host changes the words where it keeps them, and folds the log again. This only has a draft redone.
+    """
+
+    type: Literal["edited"] = "edited"
+    target: str
+    text: str = ""
 
 
 class Commanded(Input):
@@ -96,7 +109,7 @@ class Answered(Input):
 
 
 class Noted(Input):
-    """Something that the host tells people. No agent sees it."""
+    """Something that the host tells people. No agent sees it. An empty one only marks its input as dealt with."""
 
     type: Literal["noted"] = "noted"
     note: str
@@ -188,6 +201,11 @@ class ToolEnded(Logged):
 
 
 # The course of a run.
+
+
+class Cast(Logged):
+    type: Literal["cast"] = "cast"
+    panel: Panel
 
 
 class Chosen(Logged):
@@ -288,6 +306,7 @@ class Ended(Input):
 Event = (
     Opened
     | Said
+    | Edited
     | Commanded
     | Answered
     | Noted
@@ -299,6 +318,7 @@ Event = (
     | ToolVetted
     | ToolStarted
     | ToolEnded
+    | Cast
     | Chosen
     | Turn
     | Passed

@@ -6,8 +6,8 @@ still lacks, or no steps if it lacks nothing, so the parts chain with `or`.
 
 from dataclasses import replace
 
+from groupchat import casting, selection, termination, turns
 from groupchat import events as e
-from groupchat import selection, termination, turns
 from groupchat.closing import close
 from groupchat.events import Reason
 from groupchat.models import Fault
@@ -29,14 +29,19 @@ def next_steps(state: State) -> Steps:
         return running or wait_for(state, run, "pause") or record(e.Ended(reason=Reason.TIMED_OUT))
     if run.talk_ended:
         steps = _closing(state, run, run.talk_ended)
+    elif run.opened.cast:
+        steps = _out_of_budget(run) or casting.cast(run)
     else:
         steps = _out_of_budget(run) or (_opening(state, run) if run.openers else _talk(state, run))
     return _with_retries(run, steps)
 
 
+def _refusal(run: Run) -> str:
+    return next((answer.message for answer in run.answers.values() if isinstance(answer, e.Refused)), "")
+
+
 def _out_of_budget(run: Run) -> Steps:
-    refused = next((answer for answer in run.answers.values() if isinstance(answer, e.Refused)), None)
-    return record(e.TalkEnded(reason=Reason.BUDGET, detail=refused.message)) if refused else ()
+    return record(e.TalkEnded(reason=Reason.BUDGET, detail=refusal)) if (refusal := _refusal(run)) else ()
 
 
 def _opening(state: State, run: Run) -> Steps:
@@ -70,7 +75,7 @@ def _check_in(state: State, run: Run) -> Steps:
 
 
 def _closing(state: State, run: Run, talk_ended: e.TalkEnded) -> Steps:
-    ended = e.Ended(reason=termination.final_reason(run, talk_ended), detail=talk_ended.detail)
+    ended = e.Ended(reason=termination.final_reason(run, talk_ended), detail=talk_ended.detail or _refusal(run))
     if run.unheard and not run.encore:
         return record(e.Reopened())
     card = () if run.closing else close(run, talk_ended.reason)

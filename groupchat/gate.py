@@ -22,6 +22,10 @@ _CALLS_PER_BUDGET = 12
 _USEFUL_ROOM = 3000
 
 
+class OverBudget(Exception):
+    """A call would pass a cap. The message says which, to people."""
+
+
 @dataclass(frozen=True)
 class Call:
     ask: Ask
@@ -29,7 +33,7 @@ class Call:
     started: e.CallStarted
 
 
-def admit(state: State, run: Run, asks: Sequence[Ask], describe: Describe, toolbox: Toolbox) -> list[Call] | e.Refused:
+def admit(state: State, run: Run, asks: Sequence[Ask], describe: Describe, toolbox: Toolbox) -> list[Call]:
     """Lets the whole batch through, each call with an equal share of what is left, or none of it."""
     budget, spent = run.panel.budget, run.spent
     calls = []
@@ -59,7 +63,7 @@ def admit(state: State, run: Run, asks: Sequence[Ask], describe: Describe, toolb
         # A short closing is better than none, however long the last turn was.
         if output < min(longest, _LEAST_OUTPUT if run.talk_ended else _least_output(run, model)):
             cap = f"{budget.tokens:,} tokens" if by_tokens <= by_money else cards.dollars(budget.usd)
-            return e.Refused(keys=tuple(ask.key for ask in asks), message=f"This panel may spend {cap} a run.")
+            raise OverBudget(f"This panel may spend {cap} a run.")
         calls.append(_call(number, ask, model, prompt, Usage(size, output)))
     return calls
 

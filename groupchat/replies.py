@@ -93,6 +93,15 @@ def read_ballot(text: str, voter: str, options: tuple[str, ...]) -> Ballot:
     return Ballot(voter=voter, option=option, reason=_line(reason) if option else "")
 
 
+def read_personas(text: str) -> tuple[dict[str, Any], ...] | None:
+    """Each with a name, a description and instructions, and no other key. None if the answer cannot be read."""
+    listed = _json(text).get("agents")
+    if not isinstance(listed, list) or not all(isinstance(item, dict) for item in listed):
+        return None
+    limits = {"name": 60, "description": 120, "instructions": 1000}
+    return tuple({key: _line(item.get(key), limit) or None for key, limit in limits.items()} for item in listed)
+
+
 def read_code(text: str) -> str:
     """The fenced Python in a turn, its blocks joined in order."""
     blocks = [token for token in _MARKDOWN.parse(text) if token.type == "fence"]

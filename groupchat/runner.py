@@ -19,6 +19,7 @@ from typing import Any, Protocol
 from groupchat import events as e
 from groupchat import executor, gate
 from groupchat.flow import next_steps
+from groupchat.gate import OverBudget
 from groupchat.models import ModelError, Models
 from groupchat.performing import Delta, ModelCall, consult
 from groupchat.state import Run, State, fold
@@ -33,7 +34,7 @@ class Journal(Protocol):
         """Moves the oldest unread input to the log and returns the events that it became. None if there is none."""
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
-        """Adds to the log. False if it refused because of unread input."""
+        """Adds to the log. False if it refused because of unread input. It may raise `OverBudget` for calls."""
 
 
 class Stage(Protocol):
@@ -155,15 +156,16 @@ class Runner:
     async def _call(self, run: Run, asks: list[Ask]) -> None:
         try:
             calls = gate.admit(self.state, run, asks, self._models.describe, self._toolbox)
+            admitted = await self._commit([call.started for call in calls])
         except (ModelError, LookupError) as error:  # The panel names a model or a tool that is not there.
             await self._commit([e.Ended(reason=e.Reason.FAILED, detail=str(error))])
             return
-        if isinstance(calls, e.Refused):
-            await self._commit([calls])
-        elif await self._commit([call.started for call in calls]):
-            for call in calls:
-                performed = ModelCall(call, self._models, self.state, self._stage.on_delta)
-                self._fly(call.ask.key, performed.perform(), performed.dropped)
+        except OverBudget as refusal:
+            await self._commit([e.Refused(keys=tuple(ask.key for ask in asks), message=str(refusal))])
+            return
+        for call in calls if admitted else ():
+            performed = ModelCall(call, self._models, self.state, self._stage.on_delta)
+            self._fly(call.ask.key, performed.perform(), performed.dropped)
 
     async def _use(self, run: Run, step: UseTool) -> None:
         use = step.use

@@ -148,6 +148,8 @@ class State:
     """The latest run, live or ended."""
     basis: e.Opened | None = None
     """The opening of the latest run that was not a follow-up."""
+    starters: tuple[e.Person, ...] = ()
+    """Who opened each run."""
 
     @property
     def live(self) -> Run | None:
@@ -161,16 +163,21 @@ def fold(events: Iterable[e.Event], state: State | None = None) -> State:
 def apply(state: State, event: e.Event) -> State:
     inputs = state.inputs | {event.id} if isinstance(event, e.Input) and event.id else state.inputs
     run, basis, entries = state.run, state.basis, _entries(state, event)
+    starters = state.starters
     if isinstance(event, e.Opened):
         run = _opened(event, run.number + 1 if run else 1, len(entries))
         basis = basis if event.follow_up else event
+        starters += (event.by,) if event.by else ()
+    elif run and isinstance(event, e.Cast):
+        basis = run.opened.model_copy(update={"panel": event.panel, "cast": ()})
+        run = replace(_afresh(run), opened=basis, openers=_openers(event.panel), redos=0)
     elif run and isinstance(event, e.CallEnded):
         run = _settled(run, event)
     elif run and not run.ended:
         run = _advanced(run, event)
     if run and event.at > run.clock:
         run = replace(run, clock=event.at)
-    return State(state.length + 1, entries, inputs, run, basis)
+    return State(state.length + 1, entries, inputs, run, basis, starters)
 
 
 def _entries(state: State, event: e.Event) -> tuple[Entry, ...]:
@@ -217,6 +224,8 @@ def _advanced(run: Run, event: e.Event) -> Run:
     match event:
         case e.Said(kind="reply"):
             return _replied(run, event)
+        case e.Edited():
+            return _interrupted(run, ())
         case e.Commanded():
             return _commanded(run, event)
         case e.Answered():

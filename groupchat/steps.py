@@ -16,7 +16,7 @@ class Ask:
     """Call a model."""
 
     key: str
-    purpose: Literal["turn", "pick", "options", "ballot", "closing"]
+    purpose: Literal["cast", "turn", "pick", "options", "ballot", "closing"]
     voice: Voice
     task: str = field(repr=False)
     schema: Mapping[str, Any] | None = field(default=None, repr=False)

@@ -119,6 +119,22 @@ def pick(panel: Panel, eligible: tuple[str, ...], *, may_end: bool, again: bool)
     return _as(panel.moderator, task), _object("pick", next={"type": "string", "enum": choices})
 
 
+def cast(roles: tuple[str, ...]) -> Structured:
+    task = (
+        f"The asker wants this topic discussed by: {'; '.join(roles)}. Write one persona for each, in that order. "
+        "name: the role, short, with no article. description: what they answer for, in under ten words. "
+        'instructions: two or three sentences, starting "You", on their stake in this topic and what they press for. '
+        "If those are things or conditions rather than people, give an empty list. "
+        'Answer in JSON: {"agents": [{"name": "...", "description": "...", "instructions": "..."}]}'
+    )
+    persona = _object(None, name=_TEXT, description=_TEXT, instructions=_TEXT)
+    return task, _object("cast", agents={"type": "array", "items": persona})
+
+
+def stock_persona(role: str) -> str:
+    return f"Speak as the {role} would: from that role's interests, duties and knowledge."
+
+
 def summary(panel: Panel) -> str:
     return _as(
         panel.moderator,

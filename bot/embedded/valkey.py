@@ -79,7 +79,15 @@ async def embedded_redis(data_dir: Path, report: Report | None = None) -> AsyncI
                 f"Fix that, move {folder} away to start with no discussions, or set REDIS_URL."
             ) from None
         write_whole(_record(data_dir), await _banner(program))
+        write_whole(folder / "socket-path", str(socket))
         yield f"unix://{quote(str(socket))}"
+
+
+async def running_url(data_dir: Path) -> str | None:
+    """The URL of the server that another command is running on this data folder, if there is one."""
+    record = data_dir / "redis" / "socket-path"
+    socket = Path(record.read_text(encoding="utf-8")) if record.exists() else None
+    return f"unix://{quote(str(socket))}" if socket and await _answers(socket) else None
 
 
 async def find_server(folder: Path, report: Report | None = None) -> Path:

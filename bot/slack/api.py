@@ -36,6 +36,7 @@ _SHUT_OUT = {
     "token_revoked",
 }
 _READS = {"conversations.replies", "conversations.info", "users.info", "chat.getPermalink"}
+_FORMS = {"files.getUploadURLExternal", "files.completeUploadExternal"}
 
 
 class SlackError(Exception):
@@ -90,6 +91,8 @@ async def request(client: AsyncWebClient, method: str, **args: Any) -> AsyncSlac
     try:
         if method in _READS:
             return await client.api_call(method, http_verb="GET", params=args)
+        if method in _FORMS:
+            return await client.api_call(method, params=args)
         return await client.api_call(method, json=args)
     except SlackApiError as error:
         response = error.response

@@ -1,13 +1,16 @@
 """Reading a thread from Slack: what came before a mention, and what Slack's events failed to bring."""
 
 import logging
+from typing import Literal
 
 from bot.services import Services
+from bot.slack import words
+from bot.slack.access import team_of
 from bot.slack.api import Json, SlackError
 from bot.slack.intake import from_message, is_from_person
-from bot.slack.reading import message_text
 from bot.store import threads
 from bot.store.database import Thread
+from bot.store.incoming import Attachment
 from groupchat import events as e
 from groupchat.commands import read_command
 from groupchat.state import State
@@ -26,8 +29,10 @@ async def read(services: Services, thread: Thread, oldest: str | None = None) ->
         return None
 
 
-async def before(services: Services, messages: list[Json], sent: float, state: State) -> list[e.Event]:
-    """What the log lacks of the thread up to `sent`."""
+async def before(
+    services: Services, thread: Thread, messages: list[Json], sent: float, state: State
+) -> tuple[list[e.Said], list[tuple[str, Attachment]]]:
+    """What the log lacks of the thread up to `sent`, and the files there, each with its message's id."""
     me = services.slack.me
     earlier = [
         message
@@ -35,24 +40,32 @@ async def before(services: Services, messages: list[Json], sent: float, state: S
         if float(message["ts"]) < sent
         and message["ts"] not in state.inputs
         and message.get("subtype") != "tombstone"
+        and message.get("user") != me.user
         and message.get("bot_id") != me.bot
     ]
-    found: list[e.Event] = []
+    found: list[e.Said] = []
+    files: list[tuple[str, Attachment]] = []
     for message in earlier[:1] + earlier[1:][-MOST_MESSAGES:]:
-        human = is_from_person(message, me)
-        text = await services.people.plain(from_message(message, me).text if human else message_text(message))
+        human, incoming = is_from_person(message, me), from_message(message, thread.channel, me)
+        text = await services.people.plain(incoming.text) or words.see_attached(file.name for file in incoming.files)
         if not text or (human and read_command(text)):
             continue
-        name = message.get("username") or (message.get("bot_profile") or {}).get("name") or "An app"
+        name = message.get("username") or (message.get("bot_profile") or {}).get("name") or words.AN_APP
         by = await services.people.person(message["user"]) if human else e.Person(id="", name=name)
-        ts = message["ts"]
-        found.append(e.Said(id=ts, sent=float(ts), by=by, text=text, kind="background" if human else "quoted"))
-    return found
+        kind: Literal["background", "quoted"] = "background" if await _takes_part(services, message) else "quoted"
+        found.append(e.Said(id=incoming.id, sent=incoming.sent, by=by, text=text, kind=kind))
+        files += [(incoming.id, file) for file in incoming.files]
+    return found, files
+
+
+async def _takes_part(services: Services, message: Json) -> bool:
+    human = is_from_person(message, services.slack.me)
+    return human and not await services.access.refusal(message["user"], team=team_of(message))
 
 
 async def catch_up(services: Services, thread: Thread, messages: list[Json], sent: float, *, again: bool) -> None:
     """Puts people's messages after `sent` in the inbox. `again` includes those that came before their run did."""
-    me = services.slack.me
     for message in messages:
-        if float(message["ts"]) > sent and is_from_person(message, me):
-            await threads.put(services.db, thread, from_message(message, me), opens=False, again=again)
+        if float(message["ts"]) > sent and await _takes_part(services, message):
+            incoming = from_message(message, thread.channel, services.slack.me)
+            await threads.put(services.db, thread, incoming, opens=False, again=again)

@@ -13,11 +13,15 @@ REQUIRED_SCOPES = ("app_mentions:read", "channels:history", "chat:write")
 OPTIONAL_SCOPES = {
     "channels:read": "removal from a public channel is noticed only at the next post",
     "chat:write.customize": "agents post under the app's name and icon, with their own name in the text",
+    "commands": "the slash command and the message shortcut are not offered",
+    "files:read": "attached files are not read",
+    "files:write": "export uploads nothing",
     "groups:history": "replies in private channels are not heard",
     "groups:read": "removal from a private channel is noticed only at the next post",
+    "im:history": "direct messages are not heard",
     "reactions:read": "a stop-sign reaction does not stop a discussion",
     "reactions:write": "replies get no reaction",
-    "users:read": "people appear under their Slack ids",
+    "users:read": "people appear under their Slack ids, and only their team tells outsiders apart",
 }
 _ADD_SCOPE = "Add it under OAuth & Permissions, then reinstall the app."
 _BOT_TOKEN = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."

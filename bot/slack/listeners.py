@@ -13,10 +13,13 @@ from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
-from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.errors import SetupError
+from bot.services import Services
+from bot.slack.entrances import Entrances
+from bot.slack.home import Home
 from bot.slack.intake import Intake
+from bot.slack.manifest import SHORTCUT
 from bot.store.database import Unavailable
 from groupchat.models.provider import is_loopback
 
@@ -24,8 +27,8 @@ log = logging.getLogger(__name__)
 _ANY = re.compile("")
 
 
-def bolt_app(client: AsyncWebClient, intake: Intake, signing_secret: str) -> AsyncApp:
-    me = intake.me
+def bolt_app(services: Services, signing_secret: str) -> AsyncApp:
+    client, me = services.slack.client, services.slack.me
     # Bolt turns to OAuth if it finds this, and then refuses the token that we were given.
     os.environ.pop("SLACK_CLIENT_ID", None)
     quiet = logging.getLogger("slack_bolt")
@@ -52,14 +55,39 @@ def bolt_app(client: AsyncWebClient, intake: Intake, signing_secret: str) -> Asy
         attaching_conversation_kwargs_enabled=False,
     )
 
+    _listen(app, services)
+    return app
+
+
+def _listen(app: AsyncApp, services: Services) -> None:
+    intake, home = Intake(services), Home(services)
+    entrances = Entrances(services, intake)
+
     @app.event(_ANY)
-    async def on_event(event: dict[str, Any]) -> None:
-        await intake.event(event)
+    async def on_event(event: dict[str, Any], body: dict[str, Any]) -> None:
+        if event["type"] != "app_home_opened":
+            await intake.event(event, shared=bool(body.get("is_ext_shared_channel")))
+        elif event.get("tab") == "home":
+            await home.opened(event["user"])
 
     @app.action(_ANY)
     async def on_click(ack: AsyncAck, body: dict[str, Any]) -> None:
-        await intake.click(body)
+        await (home.action(body) if body.get("view") else intake.click(body))
         await ack()
+
+    @app.command(_ANY)
+    async def on_command(ack: AsyncAck, body: dict[str, Any]) -> None:
+        await ack(**await entrances.command(body))
+
+    @app.shortcut(SHORTCUT)
+    async def on_shortcut(ack: AsyncAck, body: dict[str, Any]) -> None:
+        await entrances.shortcut(body)
+        await ack()
+
+    @app.view(_ANY)
+    async def on_submission(ack: AsyncAck, body: dict[str, Any]) -> None:
+        form = entrances if body["view"]["callback_id"] == SHORTCUT else home
+        await ack(**await form.submission(body) or {})
 
     @app.error
     async def on_error(error: Exception) -> None:
@@ -67,8 +95,6 @@ def bolt_app(client: AsyncWebClient, intake: Intake, signing_secret: str) -> Asy
             log.warning("An event was left for Slack to retry, because Redis is out of reach.")
         else:
             log.error("An event could not be handled.", exc_info=error)
-
-    return app
 
 
 def http_handler(app: AsyncApp) -> Callable[[web.Request], Awaitable[web.Response]]:

@@ -84,7 +84,7 @@ def waited(wait: e.Waiting, answer: e.Answered | None) -> Message:
 
 
 def status(run: Run, outcome_link: str | None = None, *, queued: int = 0) -> Message:
-    heading = f"*{mrkdwn(words.title(run))}* · {preview(', '.join(run.panel.names), 2000)}"
+    heading = f"*{mrkdwn(words.title(run))}* · {preview(words.roster(run), 2000)}"
     line = preview(words.queued(queued) if queued else words.progress(run))
     linked = f"{line} · <{mrkdwn(outcome_link)}|{words.OUTCOME_LINK}>" if outcome_link else line
     blocks = [

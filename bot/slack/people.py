@@ -17,7 +17,7 @@ class People:
         self._slack = slack
         self._known: dict[str, tuple[float, Json]] = {}
 
-    async def _profile(self, user: str) -> Json:
+    async def profile(self, user: str) -> Json:
         """Empty if Slack will not say."""
         fetched, profile = self._known.get(user, (0, {}))
         stale = time.time() - fetched > _FRESH_FOR and self._slack.me.can("users:read")
@@ -29,7 +29,7 @@ class People:
         return profile
 
     async def person(self, user: str) -> Person:
-        found = await self._profile(user)
+        found = await self.profile(user)
         profile = found.get("profile") or {}
         name = profile.get("display_name") or profile.get("real_name") or found.get("real_name") or found.get("name")
         return Person(id=user, name=" ".join(str(name or user).split())[:80])

@@ -77,6 +77,8 @@ class ThreadStage:
             case e.Opened():
                 self.withheld = False
                 await self._poster.post(f"status-{run.number}", messages.status(run))
+            case e.Cast():
+                await self.settle(run)
             case e.Said(kind="reply") | e.Commanded() if event.id.replace(".", "").isdigit():
                 self.react(event.id, HEARD)
             case e.Turn():
@@ -111,6 +113,8 @@ class ThreadStage:
             await self._post(name, messages.markdown(words.stopped(by)))
         elif ended.reason is e.Reason.FAILED:
             await self._post(name, messages.markdown(words.failed(ended.detail)))
+        elif ended.detail and not run.closing and ended.reason is not e.Reason.ABANDONED:
+            await self._post(name, messages.markdown(words.out_of_budget(ended.detail, midway=bool(run.turns))))
         await self.settle(run)
 
     async def _close_waits(self, events: Sequence[e.Event], state: State) -> None:
@@ -144,9 +148,14 @@ class ThreadStage:
         self._aside("chat.postEphemeral", attempts=1, user=user, thread_ts=thread, text=mrkdwn(text))
 
     def _aside(self, method: str, **args: object) -> None:
+        self.meanwhile(self._slack.attempt(method, channel=self._lease.thread.channel, **args))
+
+    def meanwhile(self, work: Awaitable[object]) -> None:
+        """For what must not hold up a turn or a stop, and is not worth doing again after a crash."""
+
         async def attempt() -> None:
             with suppress(Unavailable):
-                await self._slack.attempt(method, channel=self._lease.thread.channel, **args)
+                await work
 
         task = asyncio.create_task(attempt())
         self._asides.add(task)
@@ -155,4 +164,4 @@ class ThreadStage:
     async def close(self) -> None:
         await self._status.close()
         if self._asides:
-            await asyncio.wait(self._asides, timeout=2)
+            await asyncio.wait(self._asides, timeout=2)  # Any that take longer go on alone.

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -36,12 +37,12 @@ class Database:
 
     def __init__(self, client: Any, prefix: str, team: str, retention: float) -> None:
         self._client = client
-        self._prefix = f"{prefix}:{team}"
+        self._prefix, self.team = prefix, team
         self.retention = int(retention)
         self._slots = asyncio.Semaphore(24)
 
     def key(self, *parts: object) -> str:
-        return ":".join((self._prefix, *map(str, parts)))
+        return ":".join((self._prefix, self.team, *map(str, parts)))
 
     async def call(self, *command: object, blocks_for: float = 0) -> Any:
         try:
@@ -57,6 +58,11 @@ class Database:
             if not isinstance(error.__cause__, NoScriptError):
                 raise
         return await self.call("EVAL", source, len(keys), *keys, *args)
+
+    async def register(self) -> None:
+        """Lets a command find this workspace's keys without asking Slack who we are."""
+        with suppress(Unavailable):
+            await self.call("SADD", f"{self._prefix}:teams", self.team)
 
     async def is_up(self) -> bool:
         try:
@@ -78,6 +84,11 @@ class Database:
         if facts.get("aof_enabled") == "0":
             found.append("Redis keeps no append-only file, so its restart can lose discussions. Set appendonly yes.")
         return found
+
+
+async def known_teams(client: Any, prefix: str) -> list[str]:
+    source = "return redis.call('SMEMBERS', KEYS[1])"
+    return sorted(await Database(client, prefix, "", 0).script(source, [f"{prefix}:teams"]))
 
 
 @cache

@@ -17,6 +17,8 @@ from bot.store.incoming import Incoming
 from groupchat import events as e
 
 FORMAT = "1"
+_LATEST_RETRY = 2 * 86_400
+"""Seconds. Slack can deliver an event up to a day late."""
 
 _PRELUDE = """
 local meta, inbox, seen, log, texts, posts = unpack(KEYS)
@@ -45,12 +47,25 @@ async def put(db: Database, thread: Thread, incoming: Incoming, *, opens: bool, 
         if ARGV[4] == '0' then return 0 end
         redis.call('HSET', meta, 'v', ARGV[6], 'birth', ARGV[7])
     end
+    if tonumber(ARGV[8]) <= tonumber(redis.call('HGET', meta, 'forgotten') or -1) then return 0 end
     if redis.call('SADD', seen, ARGV[2]) == 1 or ARGV[5] == '1' then redis.call('RPUSH', inbox, ARGV[3]) end
     keep()
     return 1
     """
-    args = (incoming.id, incoming.model_dump_json(), int(opens), int(again), FORMAT, secrets.token_hex(4))
+    args = (
+        incoming.id,
+        incoming.model_dump_json(),
+        int(opens),
+        int(again),
+        FORMAT,
+        secrets.token_hex(4),
+        incoming.sent,
+    )
     return bool(await db.script(_PRELUDE + source, _keys(db, thread), db.retention, *args))
+
+
+async def is_known(db: Database, thread: Thread) -> bool:
+    return bool(await db.call("EXISTS", _keys(db, thread)[0]))
 
 
 async def mark_seen(db: Database, thread: Thread, id_: str) -> None:
@@ -68,6 +83,8 @@ def _restore(records: list[str], texts: dict[str, str]) -> list[e.Event]:
 def _text_id(event: e.Event) -> str | None:
     if isinstance(event, e.Opened):
         return event.source or event.id
+    if isinstance(event, e.Edited):
+        return event.target
     return event.id if isinstance(event, e.Said) else None
 
 
@@ -130,9 +147,9 @@ class Lease:
         if ARGV[4] == '1' then redis.call('LPOP', inbox) end
         redis.call('HSET', meta, 'shown', ARGV[5])
         if ARGV[6] == '1' then redis.call('HDEL', meta, 'takeovers') end
-        for at = 7, #ARGV, 3 do
+        for at = 7, #ARGV, 4 do
             redis.call('RPUSH', log, ARGV[at])
-            if ARGV[at + 1] ~= '' then redis.call('HSET', texts, ARGV[at + 1], ARGV[at + 2]) end
+            if ARGV[at + 1] ~= '' then redis.call(ARGV[at + 1], texts, ARGV[at + 2], ARGV[at + 3]) end
         end
         keep()
         return 1
@@ -141,9 +158,11 @@ class Lease:
         records: list[str] = []
         for event in events:
             if id_ := _text_id(event):
-                records += (event.model_dump_json(exclude={"text"}), id_, getattr(event, "text", ""))
+                # Only an edit replaces words, so a message that arrives after its own deletion stays deleted.
+                write = "HSET" if isinstance(event, e.Edited) else "HSETNX"
+                records += (event.model_dump_json(exclude={"text"}), write, id_, getattr(event, "text", ""))
             else:
-                records += (event.model_dump_json(), "", "")
+                records += (event.model_dump_json(), "", "", "")
         return bool(await self._run(source, int(unless_unread), int(reads), self.shown, int(progress), *records))
 
     async def announce(self, post: str, seconds: float) -> list[Incoming]:
@@ -166,6 +185,23 @@ class Lease:
         await db.call("SET", db.key("post", self.thread.channel, ts), self.thread.ts, "EX", db.retention)
         self.posts[post] = await db.script(_PRELUDE + source, _keys(db, self.thread), db.retention, post, ts)
         return self.posts[post]
+
+    async def erase(self, up_to: float) -> None:
+        """Leaves only that time, so that Slack's retries of anything earlier are refused, and any later input."""
+        source = """
+        local unread = redis.call('LRANGE', inbox, 0, -1)
+        redis.call('DEL', unpack(KEYS))
+        redis.call('HSET', meta, 'v', ARGV[4], 'birth', ARGV[5], 'forgotten', ARGV[3], 'rest', '')
+        for _, item in ipairs(unread) do
+            local act = cjson.decode(item)
+            if act.kind == 'message' and act.sent > tonumber(ARGV[3]) then redis.call('RPUSH', inbox, item) end
+        end
+        keep()
+        redis.call('EXPIRE', meta, math.max(ARGV[1], ARGV[6]))
+        """
+        for ts in self.posts.values():
+            await self.db.call("DEL", self.db.key("post", self.thread.channel, ts))
+        await self._run(source, up_to, FORMAT, secrets.token_hex(4), _LATEST_RETRY)
 
     async def first_time(self, what: str) -> bool:
         return bool(await self._run("return redis.call('SADD', seen, ARGV[3])", what))

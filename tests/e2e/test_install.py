@@ -5,17 +5,22 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
 import jsonschema
 import pytest
+from ruamel.yaml import YAML
+from yarl import URL
 
 from bot.playground.methods import METHODS
 from bot.slack.identity import OPTIONAL_SCOPES, REQUIRED_SCOPES
+from bot.slack.manifest import manifest
 from tests.support.world import MANIFEST, ROOT
 
 SCOPES = MANIFEST["oauth_config"]["scopes"]["bot"]
+HTTP = YAML(typ="safe").load(manifest("https://bot.example.com/"))
 
 
 def test_the_wheel_holds_every_file_of_both_packages(tmp_path):
@@ -28,16 +33,30 @@ def test_the_wheel_holds_every_file_of_both_packages(tmp_path):
 
 def test_the_manifest_asks_for_the_scopes_that_the_bot_uses_and_no_others():
     assert sorted(SCOPES) == sorted((*REQUIRED_SCOPES, *OPTIONAL_SCOPES))
-    source = "".join(path.read_text() for path in (ROOT / "bot" / "slack").glob("*.py"))
+    source = "".join(path.read_text() for path in (ROOT / "bot" / "slack").rglob("*.py"))
     called = [method for name, method in METHODS.items() if re.search(rf'"{name}"', source)]
     assert {method.scope for method in called if method.scope} - {"connections:write"} <= set(SCOPES)
+
+
+def test_the_manifest_file_is_what_the_command_prints_and_its_link_holds():
+    printed = subprocess.run(
+        [sys.executable, "-m", "bot", "manifest"], capture_output=True, text=True, check=True
+    ).stdout
+    linked = URL(printed.split()[-1]).query["manifest_yaml"]
+    assert YAML(typ="safe").load(printed) == YAML(typ="safe").load(linked) == MANIFEST
+
+
+def test_the_manifest_for_http_sends_everything_to_the_events_route():
+    assert HTTP["settings"]["socket_mode_enabled"] is False
+    assert json.dumps(HTTP).count('"https://bot.example.com/slack/events"') == 3
 
 
 def test_the_manifest_agrees_with_slacks_reference():
     if not os.environ.get("SLACK_REFERENCE"):
         pytest.skip("Set SLACK_REFERENCE to a folder with Slack's manifest.schema.json and events.json.")
     reference = Path(os.environ["SLACK_REFERENCE"])
-    jsonschema.validate(MANIFEST, json.loads((reference / "manifest.schema.json").read_text()))
+    for each in (MANIFEST, HTTP):
+        jsonschema.validate(each, json.loads((reference / "manifest.schema.json").read_text()))
     events = json.loads((reference / "events.json").read_text())
     needs = {event["name"]: [scope.replace(".", ":") for scope in event.get("scopes", ())] for event in events}
     for event in MANIFEST["settings"]["event_subscriptions"]["bot_events"]:

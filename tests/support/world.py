@@ -22,6 +22,7 @@ from bot.playground import StandIn
 from bot.playground.workspace import GENERAL
 from bot.serve import load_panels, running_bot
 from bot.settings import Settings
+from bot.slack.poster import post_id
 from groupchat.files import dump_yaml
 from tests.support.scripted_model import Reply, ScriptedModel
 
@@ -132,7 +133,7 @@ class Talk:
 
     @property
     def statuses(self):
-        return [m for m in self.posts if ".status-" in m["metadata"]["event_payload"]["id"]]
+        return [m for m in self.posts if ".status-" in (post_id(m) or "")]
 
     @property
     def status(self):

@@ -1,0 +1,56 @@
+"""Who may start, steer or approve anything, and where."""
+
+from bot.config import AccessRules
+from bot.slack import words
+from bot.slack.api import Identity, Json
+from bot.slack.people import People
+
+
+def is_direct(channel: str) -> bool:
+    return channel.startswith("D")
+
+
+class Access:
+    def __init__(self, rules: AccessRules, admins: tuple[str, ...], me: Identity, people: People) -> None:
+        self._rules, self._admins, self._me, self._people = rules, admins, me, people
+
+    def closed(self, channel: str) -> str | None:
+        if is_direct(channel):
+            return None if self._rules.direct_messages else words.NO_DIRECT_MESSAGES
+        return words.CHANNEL_NOT_ALLOWED if self._rules.channels and channel not in self._rules.channels else None
+
+    async def refusal(
+        self, user: str, channel: str | None = None, team: str | None = None, *, shared: bool = False
+    ) -> str | None:
+        """Why not, or None if they may. `team` is the person's, and `shared` the channel's, if the event says."""
+        if channel and (closed := self.closed(channel)):
+            return closed
+        if user in self._admins or user in self._rules.people:
+            return None
+        if self._rules.people:
+            return words.PERSON_NOT_ALLOWED
+        return (
+            words.NOT_FOR_OUTSIDERS if not self._rules.outsiders and await self._outside(user, team, shared) else None
+        )
+
+    async def _outside(self, user: str, team: str | None, shared: bool) -> bool:
+        profile, me = await self._people.profile(user), self._me
+        if profile.get("is_stranger"):
+            return True
+        if me.enterprise and (profile.get("enterprise_user") or {}).get("enterprise_id") == me.enterprise:
+            return False
+        teams = {profile.get("team_id"), team} - {None}
+        # Where outsiders can be present, someone who cannot be placed is taken for one.
+        return not teams <= {me.team, me.enterprise} if teams else shared
+
+    def takes_workflow(self, message: Json) -> bool:
+        allowed = self._rules.workflows
+        ids = {message.get("bot_id"), message.get("app_id"), message.get("workflow_id")}
+        if not message.get("bot_id") or message["bot_id"] == self._me.bot:
+            return False
+        return ("all" in allowed and bool(message.get("workflow_id"))) or not ids.isdisjoint(allowed)
+
+
+def team_of(message: Json) -> str | None:
+    team = message.get("user_team") or message.get("team")
+    return str(team) if team else None

@@ -1,0 +1,141 @@
+"""The other ways to ask: a cast on the spot, a shortcut, a direct message, a workflow, the slash command, files."""
+
+import asyncio
+import json
+
+from bot.playground.workspace import GENERAL, MAYA
+from tests.support.world import Talk, body, held, panel
+
+BERLIN = "should we open in Berlin? with a CFO, a works council rep and a customer"
+
+
+async def test_one_call_writes_the_cast_and_the_status_introduces_it(world):
+    await world.start(panel())
+    names = ("CFO", "Works council", "Customer")
+    cast = [
+        {"name": name, "description": f"stake {n}", "instructions": f"You press {n}."} for n, name in enumerate(names)
+    ]
+    world.model.script(json.dumps({"agents": cast}))
+    world.numbered()
+    talk = world.mention(BERLIN)
+
+    assert "CFO (stake 0); Works council (stake 1); Customer (stake 2)" in await talk.ends()
+    assert [name for name, _ in talk.turns] == [*names, *names]
+    assert len(world.model.calls) == 7 and "You press 0." in world.model.calls[1].user
+    talk.say("@roundtable Customer, why?")
+    await talk.ends(run=2)
+    assert talk.turns[-1][0] == "Customer"
+
+
+async def test_an_unreadable_cast_falls_back_on_the_roles_and_a_false_one_on_the_panel(world):
+    await world.start(panel())
+    world.numbered()
+    for answer, topic, first in (("Sure!", BERLIN, "CFO"), ('{"agents": []}', "ship? With a bang and a party", "Ann")):
+        world.model.script(answer)
+        talk = world.mention(topic)
+        await talk.ends()
+        assert talk.turns[0][0] == first
+
+
+async def test_the_shortcut_puts_any_message_to_the_chosen_panel(world):
+    await world.start(panel(), panel("solo", ["Di"], max_turns=1))
+    world.numbered()
+    slack = world.slack
+    talk = Talk(slack, slack.say("Churn is at 9% & rising", user=MAYA))
+
+    slack.shortcut(GENERAL, talk.ts)
+    await slack.until(slack.modal)
+    await slack.submit({"panel": "solo"})
+    await talk.ends()
+    assert talk.turns == [("Di", "Point 1.")] and "<topic>\nChurn is at 9% & rising" in world.model.calls[0].system
+
+    slack.shortcut(GENERAL, talk.ts)
+    await slack.until(slack.modal)
+    await slack.submit({"panel": "solo", "question": "Is 9% < normal?"})
+    await talk.ends(run=2)
+    assert "<topic>\nIs 9% < normal?" in world.model.calls[1].system and "Churn" in world.model.calls[1].user
+
+
+async def test_a_direct_message_needs_no_mention(world):
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    dm = world.slack.dm()
+    talk = Talk(world.slack, world.slack.say("should I resign?", channel=dm), dm)
+    await talk.ends()
+    talk.say("Bob, and you?")
+    await talk.ends(run=2)
+    assert [name for name, _ in talk.turns] == ["Ann", "Bob"]
+
+
+async def test_a_workflow_starts_a_panel_only_where_the_operator_allows_it(world):
+    await world.start(panel(max_turns=1))
+    refused = Talk(world.slack, world.slack.run_workflow("@roundtable review the week"))
+    await world.settled()
+    await world.stop()
+    await world.start(panel(max_turns=1), config={"access": {"workflows": "all"}})
+    world.model.script("Reviewed.")
+
+    other_bot = Talk(world.slack, world.slack.say_as_bot("@roundtable me too"))
+    talk = Talk(world.slack, world.slack.run_workflow("@roundtable review the week"))
+    await talk.ends()
+    await world.settled()
+    assert talk.turns == [("Ann", "Reviewed.")] and refused.posts == other_bot.posts == []
+
+
+async def test_the_slash_command_answers_starts_and_stops(world):
+    await world.start(panel())
+    slack = world.slack
+    assert "Mention me" in body(await slack.command(""))
+    assert "**trio** (the default here)" in body(await slack.command("panels"))
+    assert "No discussion is running" in body(await slack.command("stop"))
+
+    world.model.script("One.", held())
+    await slack.command("should we ping <!channel>?", user=MAYA)
+    [root] = slack.messages()
+    talk = Talk(slack, root["ts"])
+    assert "**Maya** asked: should we ping" in body(root)
+    await world.called(2)
+    assert "Stopping 1 discussion " in body(await slack.command("stop"))
+    assert "stopped" in await talk.ends()
+
+    slack.remove_bot()
+    answer = body(await slack.command("a long question"))
+    assert "/invite" in answer and "a long question" in answer
+
+
+async def test_text_files_are_read_and_the_rest_are_named(world):
+    await world.start(panel(max_turns=2))
+    world.model.script("One.", held(), "Two.")
+    uploads = [
+        ("plan.txt", "Kapazität: 40".encode("utf-16"), "text/plain"),
+        ("chart.png", b"\x89PNG", "image/png"),
+        ("huge.log", b"x" * 600_000, "text/plain"),
+    ]
+    talk = world.mention("is this plan sound?", files=uploads)
+    first = await world.called(1)
+    await world.called(2)
+    talk.say("", files=[("late.csv", b"a,b\n1,2", "text/csv")])
+    await talk.ends()
+
+    assert '<quoted name="File plan.txt">\nKapazität: 40' in first.user and "could not be read" in first.user
+    assert talk.notes == [
+        "The panel could not read:\n- chart.png: it is not a text file\n- huge.log: it is over 500 KB"
+    ]
+    assert "a,b\n1,2" in world.model.calls[2].user
+
+
+async def test_the_token_goes_to_no_host_but_slacks(world):
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    visits = []
+    async with await asyncio.start_server(lambda _, writer: visits.append(writer.close()), "127.0.0.1", 0) as other:
+        url = f"http://127.0.0.1:{other.sockets[0].getsockname()[1]}/doc.txt"
+        link = {"id": "F1", "name": "doc.txt", "mimetype": "text/plain", "size": 5, "url_private": url}
+        ts = world.slack.say("@roundtable read this", deliver=False)
+        channel = world.slack.workspace.channels[GENERAL]
+        message = channel.messages[ts] | {"files": [link], "subtype": "file_share"}
+        world.slack.workspace.replace(channel, message)
+        world.slack._events.posted(channel, message)
+        talk = Talk(world.slack, ts)
+        await talk.ends()
+    assert visits == [] and "doc.txt: it is not stored in Slack" in talk.notes[0]
