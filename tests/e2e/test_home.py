@@ -4,6 +4,7 @@ import json
 
 import pytest
 import redis
+from playwright.async_api import expect
 
 from bot.playground.workspace import ADMIN, GENERAL, LEADS, MAYA, OUTSIDER, TEAM, YOU, Channel
 from bot.slack.home import words
@@ -316,3 +317,26 @@ async def test_a_full_workspace_fits_the_tab_inertly_and_unreadable_records_are_
     assert not any(live in home for live in ("<!channel", "<!here", "<@U", "@here"))
     assert await speakers(world, "launch: when?") == ["Sales", "Engineer"]
     assert store.hmget(key, list(unreadable)) == list(unreadable.values())
+
+
+@pytest.mark.browser
+async def test_a_panel_is_made_on_the_playgrounds_page(world, page):
+    program = await world.run("playground")
+    await page.goto((await program.prints(r"is at (http://\S+)"))[1])
+    await program.prints("Ready")
+    await page.locator("#home-link").click()
+    await page.get_by_role("button", name=words.NEW).click()
+    modal = page.locator("#modal")
+    await modal.get_by_role("textbox").first.fill("debate")
+    await modal.get_by_label(words.agent_name(1)).fill("Sales")
+    await modal.get_by_label(words.agent_instructions(1)).fill("Answer for revenue.")
+    await modal.get_by_role("button", name=words.ADD_AGENT).click()
+    await modal.get_by_label(words.agent_name(3)).fill("Engineer")
+    await modal.get_by_label(words.agent_instructions(3)).fill("Answer for uptime.")
+    await modal.get_by_role("button", name=words.SAVE).click()
+    await expect(modal).to_contain_text(words.TAKEN)
+
+    await modal.get_by_role("textbox").first.fill("Launch")
+    await modal.get_by_role("button", name=words.SAVE).click()
+    await expect(modal).to_be_hidden()
+    await expect(page.locator("#home")).to_contain_text("Launch · Sales, Engineer")

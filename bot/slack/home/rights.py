@@ -1,5 +1,6 @@
 """Who may see and change what. A button's presence proves nothing, so each change asks again."""
 
+import asyncio
 from dataclasses import dataclass
 
 import aiohttp
@@ -8,6 +9,8 @@ from slack_sdk.errors import SlackClientError
 from bot.services import Services
 from bot.slack.home import words
 from bot.store.team import StoredPanel
+
+_MEMBERSHIP_SECONDS = 2
 
 
 class Refused(Exception):
@@ -57,11 +60,12 @@ class Rights:
         """The channels that the person is in, less private ones without the bot. None if Slack will not say."""
         found: set[str] = set()
         try:
-            pages = await self.services.slack.client.users_conversations(
-                user=self.user, types="public_channel,private_channel", exclude_archived=True, limit=999
-            )
-            async for page in pages:
-                found |= {channel["id"] for channel in page["channels"]}
+            async with asyncio.timeout(_MEMBERSHIP_SECONDS):
+                pages = await self.services.slack.client.users_conversations(
+                    user=self.user, types="public_channel,private_channel", exclude_archived=True, limit=999
+                )
+                async for page in pages:
+                    found |= {channel["id"] for channel in page["channels"]}
         except (SlackClientError, aiohttp.ClientError, TimeoutError):
             return None
         return found

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 from bot.services import Services
 from bot.shelf import Shelf
+from bot.slack.access import is_direct
 from bot.slack.api import Json
 from bot.slack.home import words
 from bot.slack.home.blocks import button, context, header, section
@@ -65,7 +66,8 @@ def _discussion(services: Services, recent: Recent) -> str:
     channel, ts = recent.thread
     day = f"{datetime.fromtimestamp(recent.at, UTC):%Y-%m-%d %H:%M} UTC"
     when = f"<!date^{int(recent.at)}^{{date_short_pretty}}, {{time}}|{day}>"
-    return f"<{mrkdwn(services.slack.link(channel, ts, ts))}|{mrkdwn(recent.panel)}> in <#{channel}> · {when}"
+    where = words.DIRECT if is_direct(channel) else f"<#{channel}>"
+    return f"<{mrkdwn(services.slack.link(channel, ts, ts))}|{mrkdwn(recent.panel)}> · {where} · {when}"
 
 
 def _own_panel(rights: Rights, shelf: Shelf, stored: StoredPanel) -> Iterator[Json]:

@@ -11,6 +11,7 @@ START, RECENT, OWN_PANELS, STOCK_PANELS, CHANNELS = (
     "Ready-made panels",
     "Your channels",
 )
+DIRECT = "Direct message"
 NO_RECENT = "Discussions that you start will be listed here."
 NO_PANELS = "None yet. A panel is a few agents, each with a duty of its own."
 NO_CHANNELS = "A channel can have its own default panel, and a standing brief that every discussion there is given."
