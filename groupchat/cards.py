@@ -172,7 +172,7 @@ def verdict(result: Verdict, write_up: WriteUp, *, one_model: bool) -> str:
         heading,
         _section(f"Vote {score}", lines),
         _section("Why", why),
-        _section("Strongest dissent", filter(None, (write_up.objection, *dissent))),
+        _section("Strongest dissent" if winner else "Where they differ", filter(None, (write_up.objection, *dissent))),
         _section("Assumptions", write_up.assumptions),
         _section("What would change this" if winner else "What would break the tie", write_up.would_change),
         _section("Next step", write_up.next_step),

@@ -35,7 +35,7 @@ _SHUT_OUT = {
     "token_expired",
     "token_revoked",
 }
-_READS = {"conversations.replies", "conversations.info", "users.info", "chat.getPermalink"}
+_READS = {"conversations.replies", "users.conversations", "users.info"}
 _FORMS = {"files.getUploadURLExternal", "files.completeUploadExternal"}
 
 
@@ -148,22 +148,17 @@ class Slack:
         except SlackError:
             return None
 
-    async def replies(self, channel: str, ts: str, oldest: str | None = None) -> list[Json]:
-        found: dict[str, Json] = {}
+    async def pages(self, method: str, **args: Any) -> AsyncIterator[Json]:
         cursor = None
         while True:
-            page = await self.call(
-                "conversations.replies",
-                channel=channel,
-                ts=ts,
-                oldest=oldest,
-                cursor=cursor,
-                limit=200,
-                include_all_metadata="true",
-            )
-            found |= {message["ts"]: message for message in page.get("messages", ())}
+            yield (page := await self.call(method, cursor=cursor, limit=200, **args))
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
-                return sorted(found.values(), key=lambda message: float(message["ts"]))
+                return
+
+    async def replies(self, channel: str, ts: str, oldest: str | None = None) -> list[Json]:
+        pages = self.pages("conversations.replies", channel=channel, ts=ts, oldest=oldest, include_all_metadata="true")
+        found = {message["ts"]: message async for page in pages for message in page.get("messages", ())}
+        return sorted(found.values(), key=lambda message: float(message["ts"]))
 
     def link(self, channel: str, ts: str, thread: str) -> str:
         """A message's permalink, in the form that chat.getPermalink gives, without the call."""

@@ -11,13 +11,13 @@ from bot.slack.api import Identity, SlackError, request
 
 REQUIRED_SCOPES = ("app_mentions:read", "channels:history", "chat:write")
 OPTIONAL_SCOPES = {
-    "channels:read": "removal from a public channel is noticed only at the next post",
+    "channels:read": "App Home cannot set channel defaults, and removal from a channel is noticed late",
     "chat:write.customize": "agents post under the app's name and icon, with their own name in the text",
     "commands": "the slash command and the message shortcut are not offered",
     "files:read": "attached files are not read",
     "files:write": "export uploads nothing",
     "groups:history": "replies in private channels are not heard",
-    "groups:read": "removal from a private channel is noticed only at the next post",
+    "groups:read": "App Home cannot set channel defaults, and removal from a private channel is noticed late",
     "im:history": "direct messages are not heard",
     "reactions:read": "a stop-sign reaction does not stop a discussion",
     "reactions:write": "replies get no reaction",

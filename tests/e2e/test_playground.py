@@ -6,6 +6,7 @@ import signal
 import pytest
 from playwright.async_api import expect
 
+from bot.playground.workspace import ADMIN, OUTSIDER
 from tests.support.local_model import TEST_WEIGHTS, share_local_model
 from tests.support.scripted_model import Reply
 from tests.support.world import panel
@@ -62,3 +63,50 @@ async def test_with_nothing_configured_the_local_model_talks_until_told_to_stop(
     await expect(thread.locator(".name", has_text="Advocate")).to_be_visible(timeout=300_000)
     await type_in(page, "thread", "stop")
     await expect(thread).to_contain_text("Ended: stopped", timeout=30_000)
+
+
+async def test_people_files_edits_the_shortcut_the_command_and_direct_messages(world, page):
+    world.write(panel(max_turns=1))
+    world.numbered()
+    program = await open_playground(world, page)
+    await program.prints("Ready")
+    channel, thread = page.locator("#channel"), page.locator("#thread")
+
+    await page.get_by_label("Acting as").select_option(OUTSIDER)
+    await type_in(page, "channel", "@roundtable give me a discount")
+    await expect(channel.locator(".ephemeral")).to_contain_text("Only people in the organisation")
+
+    await page.get_by_label("Acting as").select_option(ADMIN)
+    await channel.locator("[type=file]").set_input_files(
+        {"name": "q3.txt", "mimeType": "text/plain", "buffer": b"Up 4%"}
+    )
+    await expect(page.get_by_label("Remove q3.txt")).to_be_visible()
+    await type_in(page, "channel", "Numbers are in")
+    message = channel.locator(".message", has_text="Numbers are in")
+    await message.hover()
+    await message.get_by_role("button", name="More actions").click()
+    await page.get_by_role("menuitem", name="Ask a panel").click()
+    await page.get_by_role("dialog").get_by_role("button", name="Ask", exact=True).click()
+    await message.locator(".replies").click()
+    await expect(thread).to_contain_text("Ended")
+    assert "Up 4%" in world.model.calls[0].user
+
+    await message.hover()
+    await message.get_by_role("button", name="More actions").click()
+    await page.get_by_role("menuitem", name="Edit message").click()
+    await page.get_by_role("textbox", name="Edit message").fill("The final numbers")
+    await page.keyboard.press("Enter")
+    await expect(thread).to_contain_text("The final numbers")
+    await type_in(page, "thread", "@roundtable export")
+    async with page.expect_download() as download:
+        await thread.get_by_role("link", name=".md").click()
+    assert "> The final numbers" in (await (await download.value).path()).read_text()
+
+    await type_in(page, "channel", "/roundtable usage")
+    await expect(channel.locator(".ephemeral")).to_contain_text("The last 30 days")
+
+    await page.get_by_role("link", name="Direct message").click()
+    await type_in(page, "channel", "should I worry?")
+    await expect(thread).to_contain_text("Point 2.")
+    report = await world.run("usage", "--playground")
+    assert await report.exit_status() == 0 and ADMIN in report.output

@@ -3,10 +3,8 @@
 import asyncio
 from dataclasses import dataclass
 
-import aiohttp
-from slack_sdk.errors import SlackClientError
-
 from bot.services import Services
+from bot.slack.api import SlackError
 from bot.slack.home import words
 from bot.store.team import StoredPanel
 
@@ -58,14 +56,10 @@ class Rights:
 
     async def channels(self) -> set[str] | None:
         """The channels that the person is in, less private ones without the bot. None if Slack will not say."""
-        found: set[str] = set()
+        query = {"user": self.user, "types": "public_channel,private_channel", "exclude_archived": "true"}
         try:
             async with asyncio.timeout(_MEMBERSHIP_SECONDS):
-                pages = await self.services.slack.client.users_conversations(
-                    user=self.user, types="public_channel,private_channel", exclude_archived=True, limit=999
-                )
-                async for page in pages:
-                    found |= {channel["id"] for channel in page["channels"]}
-        except (SlackClientError, aiohttp.ClientError, TimeoutError):
+                pages = self.services.slack.pages("users.conversations", attempts=1, patience=0, **query)
+                return {channel["id"] async for page in pages for channel in page["channels"]}
+        except (SlackError, TimeoutError):
             return None
-        return found
