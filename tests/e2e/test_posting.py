@@ -89,7 +89,7 @@ async def test_a_discussion_ends_when_its_root_is_deleted(world):
     await world.start(panel())
     talk = await world.midway()
     world.slack.delete(GENERAL, talk.ts)
-    assert "nowhere left to post" in await talk.ends()
+    assert "its question was deleted" in await talk.ends()
     assert talk.turns == [("Ann", "One.")]
 
     gone = world.mention(deliver=False)
