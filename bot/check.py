@@ -120,7 +120,7 @@ async def _check_models(findings: _Findings, settings: Settings, config: Config,
         return
     names = {voice.model or models.default for panel in panels for voice in (*panel.personas, panel.moderator)}
     async with models:
-        for name in sorted(names | {models.default}, key=str):
+        for name in sorted(names | {models.default, *config.workspace_panels.models}, key=str):
             with findings.of(f"model {name or '(default)'}") as warned:
                 if name == "local":
                     warned.append("It was not started. To try it, run: roundtable ask 'a question'")

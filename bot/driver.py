@@ -136,7 +136,8 @@ class Driver:
             return None
         events = await interpret(Occasion(self._services, self._lease, self._stage, state, incoming))
         stamped = [event.model_copy(update={"at": time.time()}) for event in events]
-        await self._log(stamped, reads=True)
+        # What ends a run may have more to do once the ending has been shown, so it stays first in the inbox.
+        await self._log(stamped, reads=not any(isinstance(event, e.Ended) for event in events))
         if any(isinstance(event, e.Edited) for event in events) or edits_of(state.inputs, incoming.id):
             # Words have changed under the log, so the state is folded again from what is stored.
             stored = await read_log(self._lease.db, self._lease.thread)

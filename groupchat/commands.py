@@ -32,11 +32,14 @@ def bare_words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", _EMOJI.sub(" ", unicodedata.normalize("NFKC", text).casefold())))
 
 
+def command_words(text: str) -> str:
+    """What is left to match against a command. Of a text that is too long to be one, nothing."""
+    return _POLITE.sub("", bare_words(text)) if len(text) <= 120 else ""
+
+
 def read_command(text: str, agents: tuple[str, ...] = ()) -> Command | None:
     """A message is a command only if it is nothing else."""
-    if len(text) > 120:
-        return None
-    words = _POLITE.sub("", bare_words(text))
+    words = command_words(text)
     if verb := _VERBS.get(words):
         return Command(verb)
     wanted = [name for name in agents if words == f"next {bare_words(name)}"]

@@ -67,6 +67,8 @@ class Opened(Input):
     text: str = ""
     source: str = ""
     """The id of the earlier message that the topic is from, if this one only asks to go on."""
+    about: str = ""
+    """The id of the message that the topic is a question about."""
     panel: Panel
     seed: int
     brief: str = ""
@@ -93,6 +95,8 @@ class Edited(Input):
     type: Literal["edited"] = "edited"
     target: str
     text: str = ""
+    redo: bool = True
+    """False if no prompt can have held the old words."""
 
 
 class Commanded(Input):

@@ -56,7 +56,7 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, room: int) -> Promp
     # A turn's own calls come as rounds, and those of a blind opening are nobody else's yet.
     if in_progress := {use.key for use in run.uses}:
         entries = tuple(entry for entry in entries if entry.id not in in_progress)
-    transcript = _fit(entries, room) or (tasks.NOTHING_YET,)
+    transcript = _fit(entries, room, run.opened.about) or (tasks.NOTHING_YET,)
     tools = tuple(tool.spec for tool in granted.tools.values())
     return Prompt("\n\n".join((tasks.system(run), *parts)), transcript, _frame("task", task), tools, rounds)
 
@@ -91,7 +91,7 @@ def _frame(tag: str, text: str, **labels: str | None) -> str:
     return f"<{tag}{named}>\n{inert(text)}\n</{tag}>"
 
 
-def _fit(entries: Sequence[Entry], room: int) -> tuple[str, ...]:
+def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[str, ...]:
     """Leaves out old entries in steps of half the room, so that the cached prefix seldom changes.
 
     Agents' turns and quoted material go before what people said, and the latest entries go last.
@@ -111,7 +111,13 @@ def _fit(entries: Sequence[Entry], room: int) -> tuple[str, ...]:
             left_out.add(index)
             freed += sizes[index]
     framed = [
-        _frame(entry.kind, clip(entry.text, caps.get(entry.kind, room // 3)), name=entry.speaker, seat=entry.seat)
+        _frame(
+            entry.kind,
+            clip(entry.text, caps.get(entry.kind, room // 3)),
+            name=entry.speaker,
+            seat=entry.seat,
+            note=tasks.ASKED_ABOUT if about and entry.id == about else None,
+        )
         for index, entry in enumerate(entries)
         if index not in left_out
     ]

@@ -224,7 +224,7 @@ def _advanced(run: Run, event: e.Event) -> Run:
     match event:
         case e.Said(kind="reply"):
             return _replied(run, event)
-        case e.Edited():
+        case e.Edited(redo=True):
             return _interrupted(run, ())
         case e.Commanded():
             return _commanded(run, event)

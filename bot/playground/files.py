@@ -33,6 +33,7 @@ class Files:
     def __init__(self, workspace: Workspace, scopes: set[str]) -> None:
         self.url = ""
         self.bot_token = ""
+        self.described: dict[str, Json] = {}
         self._workspace = workspace
         self._scopes = scopes
         self._uploads: dict[str, _Upload] = {}
@@ -49,7 +50,7 @@ class Files:
         self._workspace.files[file_id] = StoredFile(name, mimetype, content)
         suffix = PurePosixPath(name).suffix.removeprefix(".").lower()
         folder, leaf = f"{self.url}files-pri/{TEAM}-{file_id}", quote(name, safe="")
-        return {
+        self.described[file_id] = {
             "id": file_id,
             "name": name,
             "title": name,
@@ -62,6 +63,7 @@ class Files:
             "url_private": f"{folder}/{leaf}",
             "url_private_download": f"{folder}/download/{leaf}",
         }
+        return self.described[file_id]
 
     def begin_upload(self, name: str, length: str) -> Json:
         if not length.isdecimal() or not int(length):

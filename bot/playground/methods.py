@@ -231,6 +231,12 @@ def _complete_upload(slack: Backend, args: Json) -> Json:
     return {"files": files}
 
 
+def _file_info(slack: Backend, args: Json) -> Json:
+    if not (file := slack.files.described.get(str(args["file"]))):
+        raise Refusal("file_not_found")
+    return {"file": file}
+
+
 def _publish_view(slack: Backend, args: Json) -> Json:
     return {"view": slack.surfaces.publish(args["user_id"], args["view"], args.get("hash"))}
 
@@ -275,6 +281,7 @@ METHODS = {
         _begin_upload, (TIER_4,), "files:write", required=("filename", "length"), reads_json=False
     ),
     "files.completeUploadExternal": Method(_complete_upload, (TIER_4,), "files:write", required=("files",)),
+    "files.info": Method(_file_info, (TIER_4,), "files:read", required=("file",), reads_json=False),
     "views.publish": Method(_publish_view, (TIER_4,), required=("user_id", "view")),
     "views.open": Method(_open_view, (TIER_4,), required=("trigger_id", "view")),
     "views.update": Method(_update_view, (TIER_4,), required=("view",)),

@@ -35,7 +35,7 @@ _SHUT_OUT = {
     "token_expired",
     "token_revoked",
 }
-_READS = {"conversations.replies", "users.conversations", "users.info"}
+_READS = {"conversations.replies", "files.info", "users.conversations", "users.info"}
 _FORMS = {"files.getUploadURLExternal", "files.completeUploadExternal"}
 
 

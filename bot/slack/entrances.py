@@ -15,10 +15,11 @@ from bot.slack.api import Json, SlackError
 from bot.slack.intake import Intake, act
 from bot.slack.manifest import SHORTCUT
 from bot.slack.markup import label, mrkdwn
+from bot.slack.requests import FOR_THE_BOT
 from bot.store.database import Thread, Unavailable
 from bot.store.incoming import Incoming
 from bot.team_shelf import shelf_for
-from groupchat.commands import Command, bare_words, read_command
+from groupchat.commands import Command, command_words, read_command
 from groupchat.panel import MAX_TOPIC
 
 
@@ -41,13 +42,13 @@ class Entrances:
         if refusal := await services.access.refusal(user, channel):
             return refusal
         text = await services.people.plain(wire_text)
-        if (said := bare_words(text) or "help") in ("help", "panels"):
+        if (said := command_words(text) if text else "help") in ("help", "panels"):
             return await answers.about(services, said, channel)
         if said == "usage":
             return await answers.usage(services, user, channel)
         if (command := read_command(text)) == Command("stop"):
             return words.stopping(await self.intake.to_all(channel, act("stop", None, user)))
-        if command or said in ("export", "forget"):
+        if command or said in FOR_THE_BOT:
             return words.ONLY_IN_A_THREAD
         if len(text) > MAX_TOPIC:
             return words.topic_too_long(len(text))

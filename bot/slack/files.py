@@ -53,15 +53,23 @@ def _is_slacks(slack: Slack, address: str) -> bool:
         return False
 
 
-async def _download(slack: Slack, file: Attachment) -> str:
+def _obstacle(slack: Slack, file: Attachment) -> str | None:
     if not slack.me.can("files:read"):
-        raise _Unread(words.FILE_NEEDS_SCOPE)
+        return words.FILE_NEEDS_SCOPE
     if not _is_slacks(slack, file.url):
-        raise _Unread(words.FILE_ELSEWHERE)
+        return words.FILE_ELSEWHERE if file.url else words.FILE_NOT_GIVEN
     if not file.mimetype.startswith("text/") and not file.mimetype.endswith(_TEXT_TYPES):
-        raise _Unread(words.FILE_NOT_TEXT)
-    if file.size > MAX_BYTES:
-        raise _Unread(words.file_too_big(MAX_BYTES))
+        return words.FILE_NOT_TEXT
+    return words.file_too_big(MAX_BYTES) if file.size > MAX_BYTES else None
+
+
+async def _described(slack: Slack, file: Attachment) -> Attachment:
+    """In a Slack Connect channel, an event gives only a file's id."""
+    answer = None if file.url else await slack.attempt("files.info", attempts=1, file=file.id)
+    return next(iter(attachments({"files": [answer["file"]]})), file) if answer else file
+
+
+async def _download(slack: Slack, file: Attachment) -> str:
     client, data = slack.client, bytearray()
     assert client.session
     headers = {"Authorization": f"Bearer {client.token}"}
@@ -85,10 +93,13 @@ async def read(slack: Slack, files: Sequence[tuple[str, Attachment]]) -> list[e.
     """Takes each file with its message's id. Both the panel and the people are told what could not be read."""
     unread: list[tuple[str, str]] = []
 
-    async def one(place: int, message: str, file: Attachment) -> e.Event:
+    files = [(message, await _described(slack, file)) for message, file in files]
+    wanted = [file for _, file in files if not _obstacle(slack, file)][-MAX_FILES:]
+
+    async def one(message: str, file: Attachment) -> e.Event:
         try:
-            if place < len(files) - MAX_FILES:
-                raise _Unread(words.too_many_files(MAX_FILES))
+            if file not in wanted:
+                raise _Unread(_obstacle(slack, file) or words.too_many_files(MAX_FILES))
             text = await _download(slack, file)
         except _Unread as why:
             unread.append((file.name, str(why)))
@@ -96,7 +107,7 @@ async def read(slack: Slack, files: Sequence[tuple[str, Attachment]]) -> list[e.
         by = e.Person(id="", name=f"File {file.name}")
         return e.Said(id=text_id(message, file), by=by, text=text.strip() or words.FILE_EMPTY, kind="quoted")
 
-    events = await asyncio.gather(*(one(place, *pair) for place, pair in enumerate(files)))
+    events = await asyncio.gather(*(one(*pair) for pair in files))
     return [*events, *([e.Noted(note=words.could_not_read(sorted(unread)))] if unread else [])]
 
 

@@ -8,11 +8,12 @@ from bot.slack import words
 from bot.slack.access import team_of
 from bot.slack.api import Json, SlackError
 from bot.slack.intake import from_message, is_from_person
+from bot.slack.requests import FOR_THE_BOT
 from bot.store import threads
 from bot.store.database import Thread
-from bot.store.incoming import Attachment
+from bot.store.incoming import Attachment, Incoming
 from groupchat import events as e
-from groupchat.commands import read_command
+from groupchat.commands import command_words, read_command
 from groupchat.state import State
 
 log = logging.getLogger(__name__)
@@ -30,25 +31,25 @@ async def read(services: Services, thread: Thread, oldest: str | None = None) ->
 
 
 async def before(
-    services: Services, thread: Thread, messages: list[Json], sent: float, state: State
+    services: Services, thread: Thread, messages: list[Json], mention: Incoming, state: State
 ) -> tuple[list[e.Said], list[tuple[str, Attachment]]]:
-    """What the log lacks of the thread up to `sent`, and the files there, each with its message's id."""
+    """What the log lacks of the thread up to the mention, and the files there, each with its message's id."""
     me = services.slack.me
     earlier = [
         message
         for message in messages
-        if float(message["ts"]) < sent
+        if float(message["ts"]) < mention.sent
         and message["ts"] not in state.inputs
         and message.get("subtype") != "tombstone"
-        and message.get("user") != me.user
-        and message.get("bot_id") != me.bot
+        and (message["ts"] == mention.about or (message.get("user") != me.user and message.get("bot_id") != me.bot))
     ]
     found: list[e.Said] = []
     files: list[tuple[str, Attachment]] = []
     for message in earlier[:1] + earlier[1:][-MOST_MESSAGES:]:
         human, incoming = is_from_person(message, me), from_message(message, thread.channel, me)
         text = await services.people.plain(incoming.text) or words.see_attached(file.name for file in incoming.files)
-        if not text or (human and read_command(text)):
+        # What was said to the bot itself is not for the panel, and may yet arrive as an event to be acted on.
+        if not text or (human and (read_command(text) or command_words(text) in FOR_THE_BOT)):
             continue
         name = message.get("username") or (message.get("bot_profile") or {}).get("name") or words.AN_APP
         by = await services.people.person(message["user"]) if human else e.Person(id="", name=name)

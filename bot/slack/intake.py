@@ -122,6 +122,10 @@ class Intake:
         thread = Thread(channel, message.get("thread_ts") or message["ts"])
         made = event.get("event_ts") or event.get("ts") or time.time()
         edit = {"kind": "edit", "id": f"edit:{message['ts']}@{made}", "sent": float(made), "about": message["ts"]}
+        if not await threads.is_known(self.db, thread):
+            return
+        if await self._services.access.refusal(message["user"], channel, team_of(message)):
+            edit |= {"text": "", "files": ()}  # They can take their words back, but not put new ones before the panel.
         await self.store(thread, from_message(message, channel, self.me).model_copy(update=edit))
 
     async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:

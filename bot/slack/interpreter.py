@@ -6,7 +6,7 @@ from bot.slack import answers, files, keeping, opener, steering, words
 from bot.slack.occasion import Occasion
 from bot.slack.requests import is_thanks
 from groupchat import events as e
-from groupchat.commands import Command, bare_words, read_command
+from groupchat.commands import Command, command_words, read_command
 from groupchat.state import Run
 
 HINT_SECONDS = 120
@@ -52,7 +52,7 @@ async def _click(now: Occasion, run: Run | None) -> list[e.Event]:
 async def _message(now: Occasion, run: Run | None) -> list[e.Event]:
     incoming, services, channel = now.incoming, now.services, now.lease.thread.channel
     text = await services.people.plain(incoming.text)
-    said = bare_words(text) if len(text) < 40 else ""
+    said = command_words(text)
     if incoming.mentioned and not incoming.files and not text.strip(" .,?!"):
         said = "help"
     match said:
@@ -62,7 +62,7 @@ async def _message(now: Occasion, run: Run | None) -> list[e.Event]:
             return now.whisper(await answers.usage(services, incoming.user, channel))
         case "export" if incoming.mentioned or run:
             return await keeping.export(now)
-        case "forget" if incoming.mentioned or now.state.run:
+        case "forget" if incoming.mentioned or run:
             return await keeping.forget(now)
     if run is None:
         return await _between_runs(now, text)

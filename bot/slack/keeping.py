@@ -24,7 +24,8 @@ async def edit(now: Occasion) -> list[e.Event]:
     """An edit may overtake its message, so during a run it is kept even for one that the log does not have yet."""
     incoming, state, run = now.incoming, now.state, now.state.live
     target, made = incoming.about, float(incoming.id.rpartition("@")[2])
-    if any(other > made for other in edits_of(state.inputs, target)) or not (run or target in state.inputs):
+    earlier = edits_of(state.inputs, target)
+    if any(other > made for other in earlier) or not (run or earlier or target in state.inputs):
         return []
     text = await now.services.people.plain(incoming.text)
     if incoming.mentioned:
@@ -32,8 +33,9 @@ async def edit(now: Occasion) -> list[e.Event]:
         text = split_panel(text, set(shelf.panels))[1] or text
     attached = {files.text_id(target, file) for file in incoming.files}
     removed = sorted(id_ for id_ in state.inputs - attached if id_.startswith(f"{target}:file:"))
-    events: list[e.Event] = [e.Edited(id=incoming.id, sent=incoming.sent, target=target, text=text)]
-    events += (e.Edited(target=id_) for id_ in removed)
+    seen = any(entry.id == target or entry.id in removed for entry in state.entries)
+    events: list[e.Event] = [e.Edited(id=incoming.id, sent=incoming.sent, target=target, text=text, redo=seen)]
+    events += (e.Edited(target=id_, redo=False) for id_ in removed)
     if run and made == float("inf") and target in (now.lease.thread.ts, run.opened.source or run.opened.id):
         events.append(now.ended(e.Reason.ABANDONED))
     return events
@@ -61,9 +63,10 @@ async def forget(now: Occasion) -> list[e.Event]:
     services, thread, starters = now.services, now.lease.thread, now.state.starters
     if starters and not now.is_in_charge(starters[0]):
         return now.whisper(words.only_for(starters[0], "have it forgotten"))
+    if now.state.run and now.incoming.sent < now.state.run.opened.sent:
+        return now.whisper(words.FORGET_CAME_LATE)
     if now.state.live:
-        # First the run is stopped and its thread left tidy. This comes round again after that.
-        await threads.put(services.db, thread, now.incoming, opens=False, again=True)
+        # First the run is stopped and its thread left tidy. What ends a run is read once more after that.
         return [now.ended(e.Reason.STOPPED, by=await now.by())]
     await team.unremember(services.db, {starter.id for starter in starters}, thread)
     await now.lease.erase(now.incoming.sent)

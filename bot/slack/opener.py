@@ -21,10 +21,10 @@ async def start(now: Occasion, text: str, to: str | None = None) -> list[e.Event
     shelf, basis = await shelf_for(now.services, now.lease.thread.channel), now.state.basis
     name, topic = split_panel(text, {*shelf.panels, *shelf.broken})
     if len(topic) > MAX_TOPIC:
-        return [e.Noted(id=f"refused:{now.incoming.id}", note=words.topic_too_long(len(topic)))]
+        return _refusal(now, words.topic_too_long(len(topic)))
     panel = shelf.panels.get(name) if name else shelf.default
     if panel is None:
-        return now.note(words.broken_panel(shelf.broken[name or ""]))
+        return _refusal(now, words.broken_panel(shelf.broken[name or ""]))
     cast = roles_in(topic) if can_be_recast(panel) else ()
     if name is None and basis and not cast:
         to = to or addressee(topic, (*(agent.name for agent in basis.panel.personas), basis.panel.moderator.name))
@@ -43,6 +43,12 @@ async def again(now: Occasion, before: e.Opened) -> list[e.Event]:
     return await _open(now, shelf, before.model_copy(update={"panel": panel, "source": before.source or before.id}))
 
 
+def _refusal(now: Occasion, why: str) -> list[e.Event]:
+    """Under an id of its own, so that a later run still reads the question from the thread."""
+    id_ = f"refused:{now.incoming.id}"
+    return [] if id_ in now.state.inputs else [e.Noted(id=id_, note=why)]
+
+
 def _draft(panel: Panel, text: str, **fields: Any) -> e.Opened:
     return e.Opened(panel=panel, text=text, seed=0, **fields)
 
@@ -50,7 +56,7 @@ def _draft(panel: Panel, text: str, **fields: Any) -> e.Opened:
 async def _open(now: Occasion, shelf: Shelf, draft: e.Opened) -> list[e.Event]:
     services, incoming, thread = now.services, now.incoming, now.lease.thread
     messages = await history.read(services, thread)
-    said, attached = await history.before(services, thread, messages or [], incoming.sent, now.state)
+    said, attached = await history.before(services, thread, messages or [], incoming, now.state)
     attached += [(incoming.id, file) for file in incoming.files]
     known = {entry.id: entry.text for entry in now.state.entries} | {event.id: event.text for event in said}
     topic = draft.text or known.get(draft.source, "")
@@ -65,6 +71,7 @@ async def _open(now: Occasion, shelf: Shelf, draft: e.Opened) -> list[e.Event]:
         "by": by,
         "text": topic or words.THREAD_AS_TOPIC,
         "source": draft.source if topic else "",
+        "about": incoming.about or draft.about,
         "brief": shelf.brief,
         "seed": secrets.randbits(32),
     }

@@ -6,6 +6,7 @@ from groupchat import Agent, Panel
 from groupchat.commands import bare_words
 from groupchat.names import canonical
 
+FOR_THE_BOT = ("help", "panels", "usage", "export", "forget")
 _NEEDS_NO_COLON = ("debate", "brainstorm", "premortem")
 _THANKS = re.compile(
     r"(?:(?:ok|okay|great|perfect|nice|cool|awesome|got it|many) )*"

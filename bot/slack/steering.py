@@ -10,6 +10,8 @@ from groupchat.state import Run
 
 def stops(incoming: Incoming, run: Run) -> bool:
     """A stop belongs to the run that was going when it was sent, however late it arrives."""
+    if incoming.workflow:
+        return False
     if incoming.kind == "click":
         return incoming.text == f"{run.number}:stop"
     return (incoming.kind == "stop" or says_stop(incoming)) and incoming.sent >= run.opened.sent

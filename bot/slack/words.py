@@ -18,6 +18,7 @@ COULD_NOT_READ = "I could not read the earlier messages in this thread, so the p
 ALREADY_RUNNING = "A panel is already at work in this thread. Reply there to join in."
 NOTHING_STORED = "Nothing is stored of this thread."
 FORGOTTEN = "Everything that I stored of this thread is erased. The messages in Slack are yours to delete."
+FORGET_CAME_LATE = "Your request to forget reached me after a new discussion began here. Ask again to erase both."
 EXPORT_NEEDS_SCOPE = "I cannot upload files: the Slack app lacks the scope files:write."
 ONLY_IN_A_THREAD = "Write that as a reply in the discussion's thread."
 A_WORKFLOW, AN_APP = "A workflow", "An app"

@@ -17,12 +17,14 @@ from bot.store.incoming import Incoming
 from groupchat import events as e
 
 FORMAT = "1"
-_LATEST_RETRY = 2 * 86_400
-"""Seconds. Slack can deliver an event up to a day late."""
 
 _PRELUDE = """
 local meta, inbox, seen, log, texts, posts = unpack(KEYS)
-local function keep() for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, ARGV[1]) end end
+local function keep()
+    for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, ARGV[1]) end
+    -- Slack can deliver an event a day late, and what was forgotten must be refused for longer than that.
+    if redis.call('HEXISTS', meta, 'forgotten') == 1 then redis.call('EXPIRE', meta, math.max(ARGV[1], 172800)) end
+end
 """
 _FENCED = _PRELUDE + "if redis.call('HGET', meta, 'fence') ~= ARGV[2] then return 'fenced' end\n"
 _HEARD = NOW + "redis.call('HSET', meta, 'heard', now)\n"
@@ -197,11 +199,10 @@ class Lease:
             if act.kind == 'message' and act.sent > tonumber(ARGV[3]) then redis.call('RPUSH', inbox, item) end
         end
         keep()
-        redis.call('EXPIRE', meta, math.max(ARGV[1], ARGV[6]))
         """
         for ts in self.posts.values():
             await self.db.call("DEL", self.db.key("post", self.thread.channel, ts))
-        await self._run(source, up_to, FORMAT, secrets.token_hex(4), _LATEST_RETRY)
+        await self._run(source, up_to, FORMAT, secrets.token_hex(4))
 
     async def first_time(self, what: str) -> bool:
         return bool(await self._run("return redis.call('SADD', seen, ARGV[3])", what))

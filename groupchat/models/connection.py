@@ -8,6 +8,7 @@ import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from typing import cast
 
 import aiohttp
 import httpx2
@@ -98,8 +99,10 @@ async def read_up_to(chunks: AsyncIterator[bytes], limit: int) -> bytes:
 
 async def _arriving(response: httpx2.Response) -> AsyncIterator[bytes]:
     """A dropped connection simply ends the body: only its content can tell whether it is whole."""
+    # Each layer costs time for every token, and a body that is not compressed needs none of them.
+    plain = "content-encoding" not in response.headers and isinstance(response.stream, httpx2.AsyncByteStream)
     with suppress(*_NETWORK_ERRORS):
-        async for chunk in response.aiter_bytes():
+        async for chunk in cast(AsyncIterator[bytes], response.stream) if plain else response.aiter_bytes():
             yield chunk
 
 

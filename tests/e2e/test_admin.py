@@ -41,7 +41,8 @@ async def test_an_outsider_can_neither_start_nor_steer_but_can_be_quoted(world):
     world.model.script("One.", slow := held("Two."))
     theirs.say("@roundtable what do we tell them?")
     await world.called(2)
-    theirs.say("Offer us a refund", user=OUTSIDER)
+    demand = theirs.say("Offer us a refund", user=OUTSIDER)
+    world.slack.edit(GENERAL, demand, "Offer us a full refund")
     theirs.say("stop", user=OUTSIDER)
     world.slack.react(GENERAL, theirs.ts, "octagonal_sign", user=OUTSIDER)
     await theirs.click("Stop", user=OUTSIDER)
@@ -138,10 +139,10 @@ async def test_an_edit_changes_the_stored_words_and_a_deletion_removes_them(worl
 
 async def test_a_deletion_that_overtakes_its_message_still_holds(world):
     await world.start(panel(max_turns=2))
-    talk = await world.midway(held(), "Two.")
+    talk = await world.midway("Two.")
     late = talk.say("A password", deliver=False)
     world.slack.delete(GENERAL, late)
-    await world.called(3)
+    await world.slack.until(lambda: f"edit:{late}" in stored(world) and not world.slack.unacked)
     world.slack.deliver(GENERAL, late)
     await talk.ends()
     assert "password" not in stored(world) + world.model.calls[-1].prompt
@@ -156,7 +157,7 @@ async def test_forget_erases_a_thread_and_a_late_retry_does_not_bring_it_back(wo
     await whispered(world, MAYA, "Only You, who started")
     assert "merger" in stored(world)
 
-    talk.say("@roundtable forget", user=ADMIN)
+    talk.say("@roundtable please forget", user=ADMIN)
     await whispered(world, ADMIN, "is erased")
     assert "stopped" in await talk.ends()
     for ts in (talk.ts, reply):
@@ -169,6 +170,20 @@ async def test_forget_erases_a_thread_and_a_late_retry_does_not_bring_it_back(wo
     talk.say("@roundtable something new")
     await talk.ends(run=2)
     assert [text for _, text in talk.turns] == ["One.", "A.", "B.", "C."]
+
+
+async def test_a_forget_that_is_late_or_not_addressed_to_us_erases_nothing(world):
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    talk = world.mention("our secret merger")
+    await talk.ends()
+    talk.say("forget?")
+    late = talk.say("@roundtable forget", deliver=False)
+    talk.say("@roundtable continue")
+    await talk.ends(run=2)
+    world.slack.deliver(GENERAL, late)
+    await whispered(world, YOU, "Ask again")
+    assert "merger" in stored(world)
 
 
 async def test_retention_sets_how_long_a_thread_is_kept(world):

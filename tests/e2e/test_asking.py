@@ -53,7 +53,14 @@ async def test_the_shortcut_puts_any_message_to_the_chosen_panel(world):
     await slack.until(slack.modal)
     await slack.submit({"panel": "solo", "question": "Is 9% < normal?"})
     await talk.ends(run=2)
-    assert "<topic>\nIs 9% < normal?" in world.model.calls[1].system and "Churn" in world.model.calls[1].user
+    assert "<topic>\nIs 9% < normal?" in world.model.calls[1].system
+    assert 'note="the topic asks about this">\nChurn' in world.model.calls[1].user
+
+    slack.shortcut(GENERAL, talk.posts[1]["ts"])
+    await slack.until(slack.modal)
+    await slack.submit({"panel": "solo"})
+    await talk.ends(run=3)
+    assert "<topic>\nPoint 1." in world.model.calls[2].system
 
 
 async def test_a_direct_message_needs_no_mention(world):
@@ -86,6 +93,7 @@ async def test_the_slash_command_answers_starts_and_stops(world):
     await world.start(panel())
     slack = world.slack
     assert "Mention me" in body(await slack.command(""))
+    assert "Mention me" in body(await slack.command("help please"))
     assert "**trio** (the default here)" in body(await slack.command("panels"))
     assert "No discussion is running" in body(await slack.command("stop"))
 
@@ -124,6 +132,30 @@ async def test_text_files_are_read_and_the_rest_are_named(world):
     assert "a,b\n1,2" in world.model.calls[2].user
 
 
+async def test_pictures_do_not_use_up_the_limit_on_text_files(world):
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    await world.mention(files=[("log.txt", b"It broke", "text/plain"), *[("a.png", b"x", "image/png")] * 10]).ends()
+    assert "It broke" in world.model.calls[0].user
+
+
+async def test_a_file_that_an_event_only_names_is_looked_up(world):
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    ts = world.slack.say("@roundtable read this", files=[("log.txt", b"It broke", "text/plain")], deliver=False)
+    [file] = world.slack.thread(ts)[0]["files"]
+    deliver_with(world.slack, ts, {"id": file["id"], "file_access": "check_file_info"})
+    await Talk(world.slack, ts).ends()
+    assert '<quoted name="File log.txt">\nIt broke' in world.model.calls[0].user
+
+
+def deliver_with(slack, ts, file):
+    channel = slack.workspace.channels[GENERAL]
+    message = channel.messages[ts] | {"files": [file], "subtype": "file_share"}
+    slack.workspace.replace(channel, message)
+    slack._events.posted(channel, message)
+
+
 async def test_the_token_goes_to_no_host_but_slacks(world):
     await world.start(panel(max_turns=1))
     world.numbered()
@@ -132,10 +164,7 @@ async def test_the_token_goes_to_no_host_but_slacks(world):
         url = f"http://127.0.0.1:{other.sockets[0].getsockname()[1]}/doc.txt"
         link = {"id": "F1", "name": "doc.txt", "mimetype": "text/plain", "size": 5, "url_private": url}
         ts = world.slack.say("@roundtable read this", deliver=False)
-        channel = world.slack.workspace.channels[GENERAL]
-        message = channel.messages[ts] | {"files": [link], "subtype": "file_share"}
-        world.slack.workspace.replace(channel, message)
-        world.slack._events.posted(channel, message)
+        deliver_with(world.slack, ts, link)
         talk = Talk(world.slack, ts)
         await talk.ends()
     assert visits == [] and "doc.txt: it is not stored in Slack" in talk.notes[0]

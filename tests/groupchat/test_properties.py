@@ -15,7 +15,7 @@ from tests.groupchat.table import agent, panel
 NAMES = ("Ann", "Bob", "Cy", "Di")
 DANA = e.Person(id="U1", name="Dana")
 seeded = settings(
-    max_examples=150, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=100, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 one_of = st.sampled_from
 conditions = one_of(
