@@ -7,7 +7,9 @@ from functools import lru_cache
 
 # Scripts written without spaces have no word edges to insist on.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"[^\W_{_UNSPACED}]"
+_LETTER = rf"(?-i:[^\W_{_UNSPACED}])"
+_EDGE = rf"(?!(?<={_LETTER}){_LETTER})"
+"""Not inside a word. Each use takes milliseconds to compile, and several times that if it ignores case."""
 _SEPARATOR = r"[\s\\_-]+"
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 
@@ -25,22 +27,15 @@ def find(text: str, names: Iterable[str]) -> str | None:
 
 
 def spelling(phrase: str) -> str:
-    """A regular expression for `phrase`, even inside a word. Word edges take milliseconds each to compile."""
+    """A regular expression for `phrase`, even inside a word."""
     words = [re.escape(word) for word in re.split(_SEPARATOR, unicodedata.normalize("NFC", phrase)) if word]
     return _SEPARATOR.join(words) or re.escape(phrase)
 
 
-def pattern(phrase: str) -> str:
-    """A regular expression for `phrase` as whole words."""
-    before = rf"(?<!{_LETTER})" if re.match(_LETTER, phrase[:1]) else ""
-    after = rf"(?!{_LETTER})" if re.match(_LETTER, phrase[-1:]) else ""
-    return before + spelling(phrase) + after
-
-
 @lru_cache(maxsize=512)
 def any_of(names: tuple[str, ...]) -> str:
-    """Longest first, so that "QA Lead" is never read as "QA"."""
-    return "|".join(pattern(name) for name in sorted(names, key=len, reverse=True))
+    """A regular expression for these as whole words. Longest first, so that "QA Lead" is never read as "QA"."""
+    return f"{_EDGE}(?:{'|'.join(map(spelling, sorted(names, key=len, reverse=True)))}){_EDGE}"
 
 
 def _matches(template: str, text: str, names: tuple[str, ...]) -> Iterator[str]:
