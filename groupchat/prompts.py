@@ -5,9 +5,11 @@ prompt therefore starts with most of the one before it, whoever speaks, and prov
 """
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from groupchat import tasks
 from groupchat.cleaning import FRAMES
@@ -92,35 +94,38 @@ def _frame(tag: str, text: str, **labels: str | None) -> str:
 
 
 def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[str, ...]:
-    """Leaves out old entries in steps of half the room, so that the cached prefix seldom changes.
-
-    Agents' turns and quoted material go before what people said, and the latest entries go last.
-    """
-    caps = {"tool": min(room // 3, _TOOL_TOKENS)}
-    sizes = [min(entry.tokens, caps.get(entry.kind, room // 3)) + _FRAME_TOKENS for entry in entries]
-    excess = sum(sizes) - room
-    left_out: set[int] = set()
-    if excess > 0:
-        step = max(1, room // 2)
-        wanted, freed = -(-excess // step) * step, 0
-        older = len(entries) - _RECENT
-        for index in sorted(range(len(entries)), key=lambda at: (at >= older, entries[at].kind == "person")):
-            # Only agents' old turns are given up for the sake of the cache; the rest go if they must.
-            if freed >= (excess if index >= older or entries[index].kind == "person" else wanted):
-                break
-            left_out.add(index)
-            freed += sizes[index]
+    caps = defaultdict(lambda: room // 3, tool=min(room // 3, _TOOL_TOKENS))
+    kept = _kept(entries, caps, room)
     framed = [
         _frame(
             entry.kind,
-            clip(entry.text, caps.get(entry.kind, room // 3)),
+            clip(entry.text, caps[entry.kind]),
             name=entry.speaker,
             seat=entry.seat,
             note=tasks.ASKED_ABOUT if about and entry.id == about else None,
         )
-        for index, entry in enumerate(entries)
-        if index not in left_out
+        for entry in (entries[at] for at in kept)
     ]
-    if left_out:
-        framed.insert(min(left_out), tasks.CUT_ENTRIES.format(count=len(left_out)))
+    if left_out := len(entries) - len(kept):
+        gap = next((place for place, at in enumerate(kept) if place != at), len(kept))
+        framed.insert(gap, tasks.CUT_ENTRIES.format(count=left_out))
     return tuple(framed)
+
+
+def _kept(entries: Sequence[Entry], caps: Mapping[str, int], room: int) -> Sequence[int]:
+    """Leaves out old entries in steps of half the room, so that the cached prefix seldom changes.
+
+    Agents' turns and quoted material go before what people said, and the latest entries go last.
+    This is the only work of a turn that grows with the log, so it does little for each entry.
+    """
+    sizes = [_FRAME_TOKENS + (one.tokens if one.tokens < caps[one.kind] else caps[one.kind]) for one in entries]
+    if (excess := sum(sizes) - room) <= 0:
+        return range(len(entries))
+    older, step = max(0, len(entries) - _RECENT), max(1, room // 2)
+    spare = [at for at in range(older) if entries[at].kind != "person"]
+    people = [at for at in range(older) if entries[at].kind == "person"]
+    order = spare + people + sorted(range(older, len(entries)), key=lambda at: entries[at].kind == "person")
+    freed = [0, *accumulate(map(sizes.__getitem__, order))]
+    # Only agents' old turns are given up for the sake of the cache; the rest go if they must.
+    for_the_cache = min(len(spare), bisect_left(freed, -(-excess // step) * step))
+    return sorted(order[max(for_the_cache, bisect_left(freed, excess)) :])
