@@ -143,11 +143,3 @@ def _shortened(text: str, limit: int, mention: re.Pattern[str]) -> str:
         if not mention.search(start):
             return start + "…"
     return ""
-
-
-def code_block(text: str, language: str = "") -> str:
-    """A Markdown fence that `text` cannot close. Like any Markdown, it goes out through `markdown_parts`."""
-    fence = "`" * max(3, max(map(len, re.findall(r"`+", text)), default=0) + 1)
-    info = re.sub(r"[^\w+#.-]", "", language)[:40]
-    body = text.removesuffix("\n")
-    return f"{fence}{info}\n{body}\n{fence}"

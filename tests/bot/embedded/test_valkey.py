@@ -21,7 +21,7 @@ from bot.errors import SetupError
 from tests.support.redis_server import RedisServer, server_program
 
 OWNER = """
-import asyncio, pathlib, sys
+import asyncio, pathlib, signal, sys
 from redis.asyncio import Redis
 from bot.embedded.valkey import embedded_redis
 
@@ -35,6 +35,7 @@ async def main():
             await asyncio.sleep(0.3)  # Time for a server that got the signal too to act on it.
             await redis.set("farewell", "yes")
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job inherits it as ignored.
 asyncio.run(main())
 """
 
@@ -141,7 +142,7 @@ async def test_a_restart_right_after_a_kill_has_what_was_acknowledged(data_dir: 
 
 
 async def test_ctrl_c_leaves_the_server_up_until_its_owner_is_done(data_dir: Path) -> None:
-    async with owner(data_dir) as (process, _):
+    async with owner(data_dir) as (process, _), asyncio.timeout(30):
         os.killpg(process.pid, signal.SIGINT)
         await process.wait()
     assert await stored(data_dir, "farewell") == b"yes"

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from bot.slack.markup import JOINER, code_block, label, markdown_parts, mrkdwn, preview
+from bot.slack.markup import JOINER, label, markdown_parts, mrkdwn, preview
+from groupchat.cards import fenced
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
@@ -204,7 +205,7 @@ def test_previews_and_labels_are_inert_and_within_their_limit(text: str, limit: 
 
 
 @quick
-@given(markup, markup)
-def test_nothing_breaks_out_of_a_code_block(text: str, language: str) -> None:
-    [fence] = PARSER.parse(code_block(text, language))
-    assert fence.content == text.removesuffix("\n") + "\n"
+@given(markup)
+def test_nothing_breaks_out_of_a_code_block(text: str) -> None:
+    [fence] = PARSER.parse(fenced(text))
+    assert fence.content == text + "\n"
