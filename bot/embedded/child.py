@@ -7,6 +7,7 @@ and the server stays up while we finish with it.
 """
 
 import asyncio
+import logging
 import socket
 import subprocess
 import time
@@ -14,7 +15,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+logger = logging.getLogger(__name__)
+
 GRACE_SECONDS = 10
+_LONGEST_REST = 60
 
 # The last line ends the whole group: the watcher, and whatever the server forked and left behind.
 _TETHER = f"""
@@ -46,17 +50,20 @@ class Child:
         env: Mapping[str, str] | None = None,
         inherit: Sequence[int] = (),
     ) -> None:
-        self._log = log
-        with log.open("ab") as output:
+        self._command, self._log, self._env, self._inherit = command, log, env, inherit
+        self.start()
+
+    def start(self) -> None:
+        with self._log.open("ab") as output:
             self._log_start = output.tell()
             self._shell = subprocess.Popen(
-                ["/bin/sh", "-c", _TETHER, "tether", *command],
+                ["/bin/sh", "-c", _TETHER, "tether", *self._command],
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
-                cwd=log.parent,
-                env=env,
-                pass_fds=inherit,
+                cwd=self._log.parent,
+                env=self._env,
+                pass_fds=self._inherit,
                 start_new_session=True,
             )
 
@@ -96,3 +103,29 @@ async def stopping(child: Child) -> AsyncIterator[Child]:
     finally:
         child.release()
         await asyncio.to_thread(child.wait)
+
+
+@asynccontextmanager
+async def kept_up(child: Child, name: str) -> AsyncIterator[None]:
+    """Start `child` again whenever it dies, at the same address, so that its clients need only reconnect."""
+
+    async def watch() -> None:
+        rest = 0.5
+        while True:
+            await asyncio.sleep(rest)
+            if child.running:
+                rest = 0.5
+                continue
+            rest = min(2 * rest, _LONGEST_REST)
+            try:
+                logger.warning("%s has stopped, and is being started again. %s", name, child.last_words())
+                child.release()
+                child.start()
+            except OSError as error:
+                logger.error("%s has stopped, and cannot be started again: %s.", name, error)
+
+    watcher = asyncio.create_task(watch())
+    try:
+        yield
+    finally:
+        watcher.cancel()

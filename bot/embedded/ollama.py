@@ -14,7 +14,7 @@ from typing import Any
 import aiohttp
 
 from bot.embedded import conda
-from bot.embedded.child import Child, DidNotStart, free_port, stopping
+from bot.embedded.child import Child, DidNotStart, free_port, kept_up, stopping
 from bot.embedded.folders import writing_to
 from bot.embedded.progress import Progress, Report
 from bot.errors import SetupError
@@ -131,7 +131,8 @@ async def serving(program: Path, home: Path, store: Path, context_tokens: int) -
                 f"Ollama ({program}) did not start: {fault}\nFix that, or set OPENAI_API_KEY to use a hosted model."
             ) from None
         _refuse_old(program, await ollama.version() or "")
-        yield ollama
+        async with kept_up(child, "Ollama"):
+            yield ollama
 
 
 def drop_unused_blobs(store: Path) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from bot.embedded import conda
-from bot.embedded.child import GRACE_SECONDS, Child, DidNotStart, stopping
+from bot.embedded.child import GRACE_SECONDS, Child, DidNotStart, kept_up, stopping
 from bot.embedded.folders import LockBusy, locked, write_whole, writing_to
 from bot.embedded.progress import Progress, Report, unreported
 from bot.errors import SetupError
@@ -80,6 +80,7 @@ async def embedded_redis(data_dir: Path, report: Report | None = None) -> AsyncI
             ) from None
         write_whole(_record(data_dir), await _banner(program))
         write_whole(folder / "socket-path", str(socket))
+        await stack.enter_async_context(kept_up(child, "The embedded Redis"))
         yield f"unix://{quote(str(socket))}"
 
 

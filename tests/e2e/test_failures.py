@@ -1,11 +1,14 @@
 """Failure is visible and loses nothing: of the model, of Redis, of the socket or of the process."""
 
+import os
 import signal
 
 import pytest
+import redis
 
+from bot.embedded.valkey import running_url
 from bot.playground.workspace import MAYA
-from tests.support.redis_server import RedisServer
+from tests.support.redis_server import RedisServer, server_program
 from tests.support.scripted_model import Failure, Reply
 from tests.support.world import held, panel
 
@@ -58,6 +61,21 @@ async def test_while_redis_is_down_nothing_is_acknowledged_and_nothing_is_lost(w
 
     assert [name for name, _ in talk.turns] == [name for name, _ in other.turns] == ["Ann", "Bob", "Cy"]
     assert all("The budget is 5k." in call.user for call in world.model.calls[2:] if "hiring" not in call.system)
+
+
+async def test_the_built_in_redis_is_started_again_when_it_dies(world, monkeypatch, caplog):
+    monkeypatch.setenv("PATH", str(server_program().parent), prepend=os.pathsep)
+    await world.start(panel(), REDIS_URL=None)
+    talk = await world.midway()
+    world.numbered()
+    with redis.Redis.from_url(await running_url(world.folder / "data")) as client:
+        os.kill(client.info("server")["process_id"], signal.SIGKILL)
+    await world.slack.until(lambda: "The embedded Redis has stopped" in caplog.text)
+    talk.say("The budget is 5k.", user=MAYA)
+
+    await talk.ends()
+    assert [name for name, _ in talk.turns] == ["Ann", "Bob", "Cy"]
+    assert "The budget is 5k." in world.model.calls[-1].user
 
 
 async def test_a_dropped_socket_is_reopened_and_what_was_said_meanwhile_arrives(world):
