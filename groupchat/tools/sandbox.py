@@ -1,4 +1,4 @@
-"""The `python` tool. Each run gets a Monty process of its own, so runs share nothing and none waits for another."""
+"""The `python` tool. Each run gets a Monty process of its own, so runs share nothing."""
 
 import ast
 import asyncio
@@ -44,12 +44,14 @@ _GRACE_SECONDS = 0.5
 
 
 class Sandbox(BaseModel):
-    """The limits of one run of the `python` tool."""
+    """The limits of the `python` tool. Time and memory are for each run."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     seconds: Annotated[Seconds, Field(gt=0)] = 5
     memory_mb: Annotated[Count, Field(ge=1)] = 128
+    at_once: Annotated[Count, Field(ge=1)] = 8
+    """Further runs wait, and their time starts when they do."""
     approval: bool = False
 
 
@@ -58,12 +60,18 @@ def python_tool(sandbox: Sandbox) -> Tool:
         "Runs Python and returns what it prints, and the value of a last expression. Each run starts clean and "
         f"may use {sandbox.seconds:g} s and {sandbox.memory_mb} MB. {PYTHON_SUBSET}"
     )
+    places = asyncio.Semaphore(sandbox.at_once)
+
+    async def perform(values: dict[str, Any]) -> Result:
+        async with places:
+            return await _run(values["code"], sandbox)
+
     return Tool(
         ToolSpec("python", description, _PARAMETERS),
         approval=sandbox.approval,
         repeatable=True,
         check=partial(check_schema, _PARAMETERS),
-        perform=lambda values: _run(values["code"], sandbox),
+        perform=perform,
     )
 
 

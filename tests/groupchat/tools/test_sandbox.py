@@ -114,3 +114,15 @@ async def test_endless_loops_hold_up_nobody_and_die_when_cancelled():
         while workers():  # noqa: ASYNC110
             await asyncio.sleep(0.02)
     assert all(loop.cancelled() for loop in loops)
+
+
+async def test_past_the_cap_a_run_waits_for_a_place_and_keeps_its_whole_time():
+    python = Toolbox(sandbox=Sandbox(at_once=1, seconds=1)).granted(["python"]).tools["python"]
+    finished = []
+
+    async def one(code):
+        finished.append((await python.run(json.dumps({"code": code}))).text)
+
+    await asyncio.gather(one("while True: pass"), one("while True: pass"), one("6 * 7"))
+    assert ["time limit" in text for text in finished] == [True, True, False]
+    assert finished[2] == "42"
