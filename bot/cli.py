@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import sys
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
@@ -29,11 +30,16 @@ def _settings() -> Settings:
 
 
 @app.callback(invoke_without_command=True)
-def either(context: typer.Context) -> None:
+def either(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
     """A panel of persona agents that discusses your question in a Slack thread.
 
     With no command, it serves Slack if a Slack token is set, and opens the playground if not.
     """
+    if version:
+        print(f"roundtable {metadata.version('roundtable')}")
+        raise typer.Exit
     if context.invoked_subcommand is None:
         settings = _settings()
         serve() if settings.slack_bot_token or settings.slack_app_token else playground()
@@ -96,15 +102,21 @@ def check(files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]..."
 
 
 @app.command()
-def panels(name: Annotated[str | None, typer.Argument(metavar="[NAME_OR_FILE]")] = None) -> None:
+def panels(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME_OR_FILE]")] = None,
+    yaml: Annotated[bool, typer.Option("--yaml", help="Print only the panel's file, to save and edit.")] = False,
+) -> None:
     """List the panels, or print one with its graph as Mermaid."""
     from bot.config import load_config
-    from bot.describe import listing, with_graph
+    from bot.describe import as_file, listing, with_graph
     from bot.shelf import find_panel, load_shelf
 
     settings = _settings()
     config = load_config(settings)
-    print(with_graph(find_panel(settings, config, name)) if name else listing(load_shelf(settings, config)))
+    if name or yaml:
+        print((as_file if yaml else with_graph)(find_panel(settings, config, name)).rstrip("\n"))
+    else:
+        print(listing(load_shelf(settings, config)))
 
 
 FromPlayground = Annotated[bool, typer.Option("--playground", help="Read the playground's data.")]
@@ -137,7 +149,7 @@ def usage(
 def manifest(
     url: Annotated[str | None, typer.Option(help="The bot's public address, for HTTP instead of Socket Mode.")] = None,
 ) -> None:
-    """Print the Slack app's manifest, and the link that creates the app from it."""
+    """Print the Slack app's manifest, and a link that creates it."""
     from bot.slack.manifest import creation_link, manifest
 
     text = manifest(url)

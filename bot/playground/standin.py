@@ -88,7 +88,8 @@ class StandIn(Interactions):
             await self._runner.cleanup()
             why = os.strerror(error.errno) if error.errno else error
             raise SetupError(
-                f"The playground cannot listen on port {self._port}: {why}. Choose another, or 0 for any."
+                f"The playground cannot listen on port {self._port}: {why}. "
+                "Set ROUNDTABLE_PORT to another, or to 0 for any free one."
             ) from None
         self._port = self._runner.addresses[0][1]
         self._backend.url = self._files.url = f"http://127.0.0.1:{self._port}/"

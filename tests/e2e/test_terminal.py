@@ -1,10 +1,12 @@
-"""`roundtable ask`."""
+"""`roundtable ask`, and the commands that only print."""
 
 import asyncio
 import json
+import tomllib
 
+from groupchat import builtin_panel, parse_panel
 from tests.support.scripted_model import Failure, Reply
-from tests.support.world import panel
+from tests.support.world import ROOT, panel
 
 
 def events(program, *kinds):
@@ -65,3 +67,17 @@ async def test_an_unknown_panel_or_an_empty_topic_is_refused(world):
     assert (await unknown.exit_status(), await empty.exit_status()) == (1, 1)
     assert 'no panel named "nope"' in unknown.output and "debate" in unknown.output
     assert "The topic is empty" in empty.output
+
+
+async def test_a_printed_panel_can_be_saved_as_a_file_of_your_own(world):
+    program = await world.run("panels", "solve", "--yaml")
+    assert await program.exit_status() == 0
+    assert parse_panel(program.output) == builtin_panel("solve")
+
+
+async def test_it_says_its_version_and_starts_nothing(world):
+    program = await world.run("--version")
+    assert await program.exit_status() == 0
+    assert (
+        program.output == f"roundtable {tomllib.loads((ROOT / 'pyproject.toml').read_text())['project']['version']}\n"
+    )

@@ -33,7 +33,7 @@ async def test_a_request_that_makes_no_sense_leaves_the_page_connected(slack):
 
 async def test_a_port_in_use_is_a_plain_error(slack):
     port = URL(slack.url).port
-    with pytest.raises(SetupError, match=f"cannot listen on port {port}"):
+    with pytest.raises(SetupError, match=f"cannot listen on port {port}.*ROUNDTABLE_PORT"):
         async with StandIn(port=port):
             pass
 
