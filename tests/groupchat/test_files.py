@@ -185,6 +185,8 @@ def test_a_wrong_value_is_one_line_with_its_place_and_cause(text: str, expected:
     ("text", "line", "cause"),
     [
         ("", 1, "empty"),
+        ("```yaml\nname: x\n```\n", 1, "code fence"),
+        ("name: x\n```\n", 2, "code fence"),
         ("# nothing yet\n---\n", 1, "empty"),
         ("\n- a", 2, "got a list"),
         ("name:x", 1, "got plain text"),
