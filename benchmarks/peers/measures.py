@@ -5,15 +5,12 @@ from statistics import mean, median
 
 from benchmarks.peers.arena import hold
 from benchmarks.peers.entrants import FLOOR, LONG_RUN, OURS, Entrant
-from benchmarks.peers.scenario import TURNS
+from benchmarks.peers.scenario import EARLY_TURN, TURNS, WINDOW
 from benchmarks.peers.trial import Cost, Trial
 
 GAP = 0.001
 CROWD_WORDS_PER_CHUNK = 50
 """A word per chunk would keep each peer busy for minutes."""
-EARLY_TURN = 20
-WINDOW = 10
-"""A turn's cost is the median over this many turns up to it, in every repeat."""
 _SMALL_CONTEXT = 8000
 """Full before the early turn, so that from there on the prompt no longer grows."""
 
@@ -23,7 +20,7 @@ class Effort:
     repeats: int
     """Not counting the warm-up."""
     slow_repeats: int
-    """With chunks apart, and of the long run."""
+    """With chunks apart."""
     at_once: int
     late_turn: int
 
@@ -71,9 +68,9 @@ def peak_megabytes(stub: str, entrant: Entrant, effort: Effort) -> float:
 
 def growth(stub: str, effort: Effort, *, bounded: bool) -> Growth:
     context = _SMALL_CONTEXT if bounded else None
-    trial = Trial("auto", repeats=1 + effort.slow_repeats, turns=effort.late_turn, context_tokens=context)
+    trial = Trial("auto", repeats=1 + effort.repeats, turns=effort.late_turn, context_tokens=context)
     printed, seen = hold(stub, LONG_RUN, trial)
     windows = [slice(turn - WINDOW, turn) for turn in (EARLY_TURN, effort.late_turn)]
-    early, late = (median(s for turns in printed["turn_seconds"][1:] for s in turns[at]) * 1000 for at in windows)
+    early, late = (median(printed[when]) * 1000 for when in ("early", "late"))
     small, large = (mean(seen.prompt_sizes[at]) for at in windows)
     return Growth((early, late), (small, large), median(printed["resume_seconds"][1:]) * 1000)

@@ -10,8 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks.peers.entrants import FLOOR, OURS, PEERS, Entrant
-from benchmarks.peers.measures import CROWD_WORDS_PER_CHUNK, EARLY_TURN, GAP, WINDOW, Effort, Growth
-from benchmarks.peers.scenario import PERSONAS, TURNS, WORDS
+from benchmarks.peers.measures import CROWD_WORDS_PER_CHUNK, GAP, Effort, Growth
+from benchmarks.peers.scenario import EARLY_TURN, PERSONAS, TURNS, WINDOW, WORDS
 
 _MOST_GROWTH = 1.1
 """No growth, with room for the noise in a time."""
@@ -78,7 +78,7 @@ def method(effort: Effort) -> str:
         "Uncached characters are of one discussion on an empty cache: roles, names and content.",
         f"CPU is process time in round robin, setting up the agents included: the median of {effort.repeats} "
         f"discussions ({effort.slow_repeats} with chunks apart) after one to warm up. In the long run, a turn's cost "
-        f"is the median of the {WINDOW} turns up to it.",
+        f"is the median of the {WINDOW} turns up to it, with early and late turns taken alternately.",
         "Memory is the process's peak resident size, imports included. The stub holds back first and last turns "
         f"until every discussion has a request open, and sends {CROWD_WORDS_PER_CHUNK} words per chunk.",
         "Each contender shares one HTTP client, with telemetry off and a long time-out. Peers and the bare loop use "

@@ -7,6 +7,9 @@ MODEL = "gpt-4o-mini-2024-07-18"
 """Every contender knows this name, so none spends time on a warning. Only the stub is ever called."""
 TURNS = 12
 WORDS = 150
+EARLY_TURN = 20
+WINDOW = 10
+"""A turn's cost is the median over this many turns up to it, in every repeat."""
 
 
 @dataclass(frozen=True)
