@@ -1,18 +1,24 @@
 """The operator's optional YAML file, named by ROUNDTABLE_CONFIG."""
 
+import logging
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
 from bot.errors import SetupError
 from bot.settings import Settings
+from groupchat import Panel
 from groupchat.catalog import DEFAULT_PANEL
 from groupchat.files import Choice, Dollars, Mistake, Seconds, load_yaml
 from groupchat.functions import Function
 from groupchat.models import Price, Provider
 from groupchat.panel import Definition, Lines, Name, Positive
 from groupchat.tools import McpServer, Sandbox, Toolbox
+
+log = logging.getLogger(__name__)
 
 
 def _slack_ids(kind: str, initials: str) -> BeforeValidator:
@@ -100,6 +106,17 @@ class Config(Definition):
             return Toolbox(self.tools, mcp_servers=self.mcp_servers, sandbox=self.sandbox)
         except LookupError as error:
             raise SetupError(str(error)) from None
+
+    @asynccontextmanager
+    async def open_toolbox(self, only_for: Panel | None = None) -> AsyncIterator[Toolbox]:
+        """Connects the MCP servers and warns of any that is down, unless the one panel that will run has no tools."""
+        if only_for and not any(agent.tools for agent in only_for.agents):
+            yield self.toolbox()
+            return
+        async with self.toolbox() as toolbox:
+            for name, failure in toolbox.failures.items():
+                log.warning("MCP server %s: %s", name, failure)
+            yield toolbox
 
 
 def load_config(settings: Settings) -> Config:

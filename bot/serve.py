@@ -88,9 +88,7 @@ async def running_bot(
         models, model, caveat = await enter(providers.open_models(settings, config, report))
         await providers.check_default(models)
         models.warm()
-        toolbox = await enter(config.toolbox())
-        for name, failure in toolbox.failures.items():
-            log.warning("MCP server %s: %s", name, failure)
+        toolbox = await enter(config.open_toolbox())
 
         slack = Slack(client, me, Rates(db, paced=settings.pace_slack))
         people = People(slack)

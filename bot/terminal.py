@@ -48,11 +48,9 @@ async def ask(settings: Settings, topic: str, panel_name: str | None, *, as_json
         raise SetupError(str(error)) from None
     async with AsyncExitStack() as stack:
         models, model, caveat = await stack.enter_async_context(providers.open_models(settings, config, progress_bar()))
-        toolbox = config.toolbox()
-        if any(agent.tools for agent in panel.agents):
-            await stack.enter_async_context(toolbox)
-        for warning in filter(None, (caveat, *toolbox.failures.values())):
-            print(warning, file=sys.stderr)
+        toolbox = await stack.enter_async_context(config.open_toolbox(panel))
+        if caveat:
+            print(caveat, file=sys.stderr)
         discussion = Discussion(panel, models, toolbox=toolbox)
         show = _json_lines(discussion) if as_json else _Screen(discussion, panel, model).show
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -42,11 +42,9 @@ async def evaluate(
         await providers.check_default(models)
         if judge and judged:
             await _check_judge(models, judge)
-        toolbox = config.toolbox()
-        if any(agent.tools for agent in panel.agents):
-            await stack.enter_async_context(toolbox)
-        for warning in filter(None, (caveat, *toolbox.failures.values())):
-            print(warning, file=sys.stderr)
+        toolbox = await stack.enter_async_context(config.open_toolbox(panel))
+        if caveat:
+            print(caveat, file=sys.stderr)
         _write(out, "", "w")
 
         with _progress(len(questions)) as advance:

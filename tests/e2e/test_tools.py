@@ -93,6 +93,17 @@ async def test_the_terminal_asks_at_its_prompt(world, notes):
     assert notes.read_text() == "milk\n"
 
 
+@pytest.mark.parametrize("uses_tools", [False, True])
+async def test_the_terminal_names_a_server_that_is_down_only_to_a_panel_with_tools(world, uses_tools):
+    cast = [CLERK if uses_tools else "Ann"]
+    world.write(panel(agents=cast, max_turns=1), mcp_servers={"notes": {"command": "no-such-program"}})
+    world.model.script("Noted.")
+    program = await world.run("ask", "Remember milk")
+    assert await program.exit_status() == 0
+    assert ("MCP server notes: The program no-such-program was not found" in program.output) == uses_tools
+    assert "not connected" not in program.output
+
+
 async def test_an_endless_loop_in_one_thread_holds_up_no_other(world):
     coder = {"name": "Coder", "instructions": "Compute.", "tools": ["python"]}
     await world.start(panel(agents=[coder], max_turns=1), config={"sandbox": {"seconds": 60}})
