@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any
@@ -44,7 +43,7 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
             "reason": run.ended and run.ended.reason,
             "tokens": run.spent.tokens,
             "usd": None if run.spent.unpriced else run.spent.usd,
-            "entries": [{key: asdict(entry)[key] for key in ("kind", "speaker", "text")} for entry in entries],
+            "entries": [{key: getattr(entry, key) for key in ("kind", "speaker", "text")} for entry in entries],
             "verdict": run.closing and run.closing.verdict and run.closing.verdict.model_dump(),
         }
         for run, entries in _runs(log)

@@ -14,6 +14,7 @@ from bot.console import progress_bar
 from bot.embedded.progress import Progress
 from bot.errors import SetupError
 from bot.playground import Notice, StandIn
+from bot.playground.workspace import ADMIN
 from bot.serve import Bot, load_panels, running_bot
 from bot.settings import Settings
 
@@ -28,7 +29,7 @@ _STARTERS = (
 
 async def playground(settings: Settings, *, browser: bool) -> None:
     config, shelf = load_panels(settings)
-    config = config.model_copy(update={"admins": (*config.admins, "U0ADMIN")})
+    config = config.model_copy(update={"admins": (*config.admins, ADMIN)})
     prefix, folder = settings.store(playground=True)
     try:
         folder.mkdir(parents=True, exist_ok=True)

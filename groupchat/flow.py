@@ -82,6 +82,13 @@ def _closing(state: State, run: Run, talk_ended: e.TalkEnded) -> Steps:
     return record(card) if isinstance(card, e.Closing) else card or record(ended)
 
 
+def retry_delay(attempts: int, retry_after: float) -> float | None:
+    """Seconds until the next try of a call that has failed this often. None if there is to be no next try."""
+    if attempts >= MAX_ATTEMPTS or retry_after > MAX_RETRY_WAIT:
+        return None
+    return max(retry_after, 0.5 * 4.0 ** (attempts - 1))
+
+
 def _with_retries(run: Run, steps: Steps) -> Steps:
     """A retry is a new call like any other, so it passes the gate and cannot follow a stop."""
     retried = []
@@ -89,8 +96,8 @@ def _with_retries(run: Run, steps: Steps) -> Steps:
         if isinstance(step, Ask) and (faults := run.faults.get(step.key)):
             last = faults[-1]
             curable = last.fault and (last.fault.passing or last.fault is Fault.TOO_LONG)
-            if not curable or len(faults) >= MAX_ATTEMPTS or last.retry_after > MAX_RETRY_WAIT:
+            if not curable or (delay := retry_delay(len(faults), last.retry_after)) is None:
                 return fail(last.message)
-            step = replace(step, not_before=last.at + max(last.retry_after, 0.5 * 4 ** (len(faults) - 1)))
+            step = replace(step, not_before=last.at + delay)
         retried.append(step)
     return tuple(retried)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 # Scripts written without spaces have no word edges to insist on.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"(?-i:[^\W_{_UNSPACED}])"
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_LETTER = rf"(?-i:[^\W_{UNSPACED}])"
 _EDGE = rf"(?!(?<={_LETTER}){_LETTER})"
 """Not inside a word. Each use takes milliseconds to compile, and several times that if it ignores case."""
 _SEPARATOR = r"[\s\\_-]+"

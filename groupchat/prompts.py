@@ -49,8 +49,8 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, room: int) -> Promp
     """`room` is the tokens that the topic, the brief, the transcript and tools' results may take together."""
     rounds = _rounds(ask.uses, room // 2)
     task = ask.task + tasks.tool_notes(granted.unavailable, may_call=ask.may_call)
-    parts = [_frame("brief", clip(run.opened.brief, room // 6))] if run.opened.brief else []
-    parts.append(_frame("topic", clip(run.opened.text, room // 2)))
+    parts = [frame("brief", clip(run.opened.brief, room // 6))] if run.opened.brief else []
+    parts.append(frame("topic", clip(run.opened.text, room // 2)))
     room = max(room - sum(map(estimate_tokens, parts)) - _size(rounds), room // 6)
     entries = state.entries
     if run.start == 1 and entries[0].text == run.opened.text:
@@ -60,7 +60,7 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, room: int) -> Promp
         entries = tuple(entry for entry in entries if entry.id not in in_progress)
     transcript = _fit(entries, room, run.opened.about) or (tasks.NOTHING_YET,)
     tools = tuple(tool.spec for tool in granted.tools.values())
-    return Prompt("\n\n".join((tasks.system(run), *parts)), transcript, _frame("task", task), tools, rounds)
+    return Prompt("\n\n".join((tasks.system(run), *parts)), transcript, frame("task", task), tools, rounds)
 
 
 def _rounds(uses: Sequence[Use], room: int) -> tuple[Round, ...]:
@@ -88,7 +88,7 @@ def inert(text: str) -> str:
     return _OUR_TAGS.sub("&lt;", text) if "<" in text or "＜" in text else text
 
 
-def _frame(tag: str, text: str, **labels: str | None) -> str:
+def frame(tag: str, text: str, **labels: str | None) -> str:
     named = "".join(f' {key}="{_NOT_IN_LABELS.sub(" ", value)}"' for key, value in labels.items() if value)
     return f"<{tag}{named}>\n{inert(text)}\n</{tag}>"
 
@@ -97,7 +97,7 @@ def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[str, ...]:
     caps = defaultdict(lambda: room // 3, tool=min(room // 3, _TOOL_TOKENS))
     kept = _kept(entries, caps, room)
     framed = [
-        _frame(
+        frame(
             entry.kind,
             clip(entry.text, caps[entry.kind]),
             name=entry.speaker,

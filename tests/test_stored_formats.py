@@ -50,7 +50,7 @@ async def test_a_redis_opens_whole(sample, redis_url, monkeypatch):
         lease = await threads.acquire(db, thread, "fence", 1)
         assert (await lease.oldest_unread()).text == "stop" and "status-1" in lease.posts
         assert await threads.thread_of(db, thread.channel, lease.posts["status-1"]) == thread
-        assert [panel.names for panel in await team.workspace_panels(db)] == [("Sam",)]
+        assert [stored.panel.names for stored in await team.stored_panels(db)] == [("Sam",)]
         assert (await team.stored_channel(db, thread.channel)).settings.brief == "We sell bicycles."
         spent = await ledger.spent_on(db, date.fromisoformat(exported["runs"][0]["started"][:10]))
         assert spent["workspace"].tokens == sum(run["tokens"] for run in exported["runs"])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from groupchat.cleaning import without_thinking
-from groupchat.flow import MAX_ATTEMPTS, MAX_RETRY_WAIT
+from groupchat.flow import retry_delay
 from groupchat.models import Fault, ModelError, Models, Request, Usage, estimate_tokens
 from groupchat.state import Spent
 
@@ -37,9 +37,9 @@ async def call(models: Models, request: Request) -> Called:
             if error.fault in FATAL:
                 raise
             spent = charged(Usage(read if error.billed else 0))
-            if not error.fault.passing or attempts == MAX_ATTEMPTS or error.retry_after > MAX_RETRY_WAIT:
+            if not error.fault.passing or (delay := retry_delay(attempts, error.retry_after)) is None:
                 return Called("", spent, str(error))
-            await asyncio.sleep(max(error.retry_after, 0.5 * 4 ** (attempts - 1)))
+            await asyncio.sleep(delay)
         else:
             spent = charged(completion.usage or Usage(read, estimate_tokens(completion.text)))
             return Called(without_thinking(completion.text).strip(), spent)

@@ -5,15 +5,16 @@ import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 
+from groupchat.names import UNSPACED
+
 Term = str | Decimal
 
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:e[-+]?\d{1,3})?|\.\d+"
 _TERM = re.compile(
     # Digits joined in any other way, as in 3/4, 4:30, 3-4 or 1.4.2, are one term that is no number.
-    rf"(?P<number>(?<![^\W_{_UNSPACED}])(?<!\.)-?(?:{_NUMBER})(?![.,:/^-]?\d))"
-    rf"|\d+(?:[.,:/^-]\d+)+|[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+(?:\+\+|#)?"
+    rf"(?P<number>(?<![^\W_{UNSPACED}])(?<!\.)-?(?:{_NUMBER})(?![.,:/^-]?\d))"
+    rf"|\d+(?:[.,:/^-]\d+)+|[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_MARKS}])+(?:\+\+|#)?"
 )
 _FINAL = re.compile(
     # Where it opens a sentence, since "Bob's final answer is 4" reports somebody else's.

@@ -1,7 +1,7 @@
 """All the words that an evaluation adds for models to see."""
 
 from groupchat.models import ModelInfo, Request
-from groupchat.prompts import clip, inert
+from groupchat.prompts import clip, frame
 
 _ONE_ANSWER = (
     'Commit to one answer. End every reply, summary or draft with a line "Final answer: " and that answer alone. '
@@ -38,12 +38,6 @@ def plain(asked: str, model: ModelInfo) -> Request:
 
 def comparison(question: str, first: str, second: str, model: ModelInfo) -> Request:
     room = max(100, (model.context_tokens - model.max_output_tokens - _FRAME_TOKENS) // 3)
-    question, first, second = (inert(clip(text, room)) for text in (question, first, second))
-    shown = (
-        f"<topic>\n{question}\n</topic>",
-        f'<quoted name="A">\n{first}\n</quoted>',
-        f'<quoted name="B">\n{second}\n</quoted>',
-    )
-    return Request(
-        model.name, _JUDGE, shown, f"<task>\n{_COMPARE}\n</task>", model.max_output_tokens, schema=_JUDGEMENT
-    )
+    question, first, second = (clip(text, room) for text in (question, first, second))
+    shown = (frame("topic", question), frame("quoted", first, name="A"), frame("quoted", second, name="B"))
+    return Request(model.name, _JUDGE, shown, frame("task", _COMPARE), model.max_output_tokens, schema=_JUDGEMENT)

@@ -3,6 +3,7 @@
 Slack retries neither, and wants each answered within three seconds.
 """
 
+import html
 import json
 import time
 from dataclasses import dataclass
@@ -12,9 +13,10 @@ from bot.services import Services
 from bot.slack import answers, messages, words
 from bot.slack.access import is_direct
 from bot.slack.api import Json, SlackError
+from bot.slack.home.blocks import choice_field, plain, section, text_field, values_in
 from bot.slack.intake import Intake, act
 from bot.slack.manifest import SHORTCUT
-from bot.slack.markup import label, mrkdwn
+from bot.slack.markup import mrkdwn
 from bot.slack.requests import FOR_THE_BOT
 from bot.store.database import Thread, Unavailable
 from bot.store.incoming import Incoming
@@ -70,25 +72,20 @@ class Entrances:
     async def shortcut(self, body: Json) -> None:
         services, user, message = self.services, body["user"], body["message"]
         thread = Thread(body["channel"]["id"], message.get("thread_ts") or message["ts"])
-        view: dict[str, Any] = {"type": "modal", "title": _plain(words.ASK_A_PANEL)}
+        view: dict[str, Any] = {"type": "modal", "title": plain(words.ASK_A_PANEL, 24)}
         if refusal := await self._obstacle(user, thread):
-            view["blocks"] = [
-                {"type": "section", "text": {"type": "mrkdwn", "text": mrkdwn(refusal), "verbatim": True}}
-            ]
+            view["blocks"] = [section(mrkdwn(refusal))]
         else:
             shelf = await shelf_for(services, thread.channel)
             panels = [shelf.default, *(panel for panel in shelf.panels.values() if panel is not shelf.default)]
-            options = [{"text": _plain(panel.name), "value": panel.name} for panel in panels[:100]]
-            choice = {"type": "static_select", "options": options, "initial_option": options[0]}
-            question = {"type": "plain_text_input", "multiline": True, "max_length": 3000}
+            names = {panel.name: panel.name for panel in panels[:100]}
             view |= {
                 "callback_id": SHORTCUT,
                 "private_metadata": json.dumps([*thread, message["ts"]]),
-                "submit": _plain(words.ASK),
+                "submit": plain(words.ASK, 24),
                 "blocks": [
-                    _input("panel", words.WHICH_PANEL, choice),
-                    _input("question", words.YOUR_QUESTION, question)
-                    | {"optional": True, "hint": _plain(words.OR_THE_MESSAGE)},
+                    choice_field("panel", words.WHICH_PANEL, names, shelf.default.name),
+                    text_field("question", words.YOUR_QUESTION, None, lines=True, hint=words.OR_THE_MESSAGE),
                 ],
             }
         await services.slack.attempt("views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view)
@@ -108,10 +105,9 @@ class Entrances:
     async def submission(self, body: Json) -> dict[str, Any] | None:
         view, user = body["view"], body["user"]
         channel, root, about = json.loads(view["private_metadata"])
-        values = {name: inputs[name] for name, inputs in view["state"]["values"].items()}
-        asked = f"{values['panel']['selected_option']['value']}: {values['question'].get('value') or ''}"
+        values = values_in(view)
         # What is typed in a form comes as it is, where a message's text comes escaped.
-        text = asked.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        text = html.escape(f"{values['panel']}: {values['question']}", quote=False)
         incoming = Incoming(
             kind="message",
             id=f"form:{view['id']}",
@@ -128,11 +124,3 @@ class Entrances:
         except Unavailable:
             problem = words.try_again()
         return {"response_action": "errors", "errors": {"question": problem}}
-
-
-def _plain(text: str) -> Json:
-    return {"type": "plain_text", "text": label(text, 75)}
-
-
-def _input(name: str, title: str, element: Json) -> dict[str, Any]:
-    return {"type": "input", "block_id": name, "label": _plain(title), "element": {**element, "action_id": name}}

@@ -116,11 +116,6 @@ async def stored_panel(db: Database, key: str) -> StoredPanel | None:
     return None if text is None else _stored_panel(key, text)
 
 
-async def workspace_panels(db: Database) -> list[Panel]:
-    """All that can be read, whether or not the operator still allows their models and tools."""
-    return [stored.panel for stored in await stored_panels(db) if stored.panel]
-
-
 async def save_panel(
     db: Database, name: str, file: str, creator: str, replaces: StoredPanel | None = None
 ) -> Conflict | None:

@@ -15,7 +15,7 @@ Values = Mapping[str, str]
 """What a modal's fields hold, by block id."""
 
 
-def _plain(text: str, limit: int) -> Json:
+def plain(text: str, limit: int) -> Json:
     return {"type": "plain_text", "text": label(text, limit) or "…"}
 
 
@@ -24,7 +24,7 @@ def _mrkdwn(text: str) -> Json:
 
 
 def header(text: str) -> Json:
-    return {"type": "header", "text": _plain(text, 150)}
+    return {"type": "header", "text": plain(text, 150)}
 
 
 def section(text: str, accessory: Json | None = None) -> Json:
@@ -36,7 +36,7 @@ def context(text: str) -> Json:
 
 
 def button(text: str, action: str, value: str | None = None, style: str | None = None) -> Json:
-    return _given(type="button", text=_plain(text, 75), action_id=f"home_{action}", value=value, style=style)
+    return _given(type="button", text=plain(text, 75), action_id=f"home_{action}", value=value, style=style)
 
 
 def text_field(
@@ -55,7 +55,7 @@ def text_field(
 
 
 def choice_field(block: str, title: str, choices: Mapping[str, str], chosen: str | None) -> Json:
-    options = {value: {"text": _plain(text, 75), "value": value} for value, text in choices.items()}
+    options = {value: {"text": plain(text, 75), "value": value} for value, text in choices.items()}
     initial = options.get(chosen or "") or next(iter(options.values()))
     return field(block, title, {"type": "static_select", "options": list(options.values()), "initial_option": initial})
 
@@ -64,10 +64,10 @@ def field(block: str, title: str, element: Json, *, optional: bool = False, hint
     return _given(
         type="input",
         block_id=block,
-        label=_plain(title, 2000),
+        label=plain(title, 2000),
         element={**element, "action_id": "value"},
         optional=optional,
-        hint=_plain(hint, 2000) if hint else None,
+        hint=plain(hint, 2000) if hint else None,
     )
 
 
@@ -76,10 +76,10 @@ def modal(kind: str, title: str, blocks: Sequence[Json], submit: str | None = No
     return _given(
         type="modal",
         callback_id=f"home_{kind}",
-        title=_plain(title, 24),
+        title=plain(title, 24),
         blocks=list(blocks),
-        submit=_plain(submit, 24) if submit else None,
-        close=_plain(words.CLOSE if submit in (None, words.DONE) else words.CANCEL, 24),
+        submit=plain(submit, 24) if submit else None,
+        close=plain(words.CLOSE if submit in (None, words.DONE) else words.CANCEL, 24),
         private_metadata=json.dumps(kept, ensure_ascii=False),
     )
 
