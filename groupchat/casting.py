@@ -14,7 +14,8 @@ from groupchat.steps import Ask, Steps, answer_to, record
 RECAST = ", your cast"
 """What a panel's name ends with once it has been recast."""
 _MOST_ROLES = 6
-_CLAUSE = re.compile(r"(?:[?.!？。\n]|\s[-–—])\s*with\s+([^?.!\n]{3,300})[.!]?\s*\Z", re.IGNORECASE)
+_LONGEST_CLAUSE = 320
+_CLAUSE = re.compile(r"(?:[?.!？。\n]|\s[-–—]) ?with\s([^?.!\n]{3,300})[.!]?\Z", re.IGNORECASE)
 _ARTICLE = re.compile(r"(?:an?|the|our|my|one)\s+", re.IGNORECASE)
 _ROLE = re.compile(r"[^\W\d_][\w'’&/-]*(?: [^\W\d_][\w'’&/-]*){0,5}")
 _NOT_A_ROLE = re.compile(r"\b(?:we|i|you|it|is|are|no|so|would|should|could|in mind|view to|focus on)\b", re.IGNORECASE)
@@ -22,7 +23,9 @@ _NOT_A_ROLE = re.compile(r"\b(?:we|i|you|it|is|are|no|so|would|should|could|in m
 
 def roles_in(topic: str) -> tuple[str, ...]:
     """A cast is a sentence of its own at the end: "with" and two or more roles. Any other "with" is the topic's."""
-    clause = _CLAUSE.search(topic)
+    # With white space folded and only the end in view, no topic can make the pattern backtrack for long.
+    lines = (" ".join(line.split()) for line in topic.splitlines())
+    clause = _CLAUSE.search("\n".join(filter(None, lines))[-_LONGEST_CLAUSE:])
     items = re.split(r"\s*,\s*(?:and\s+)?|\s+(?:and|&)\s+", clause[1].strip()) if clause else []
     roles = tuple(_ARTICLE.sub("", item, 1) if _ARTICLE.match(item) else item for item in items)
     introduced = items and (_ARTICLE.match(items[0]) or all(item[:1].isupper() for item in items))

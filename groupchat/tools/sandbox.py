@@ -4,10 +4,12 @@ import ast
 import asyncio
 import builtins
 import importlib
+import os
 import re
 import reprlib
 import sys
 import warnings
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -41,6 +43,7 @@ _LACKING = re.compile(
 )
 _SHOW = b'(lambda value: None if value is None else f"{value!r}")(('
 _GRACE_SECONDS = 0.5
+_REAP_SECONDS = 1
 
 
 class Sandbox(BaseModel):
@@ -118,16 +121,30 @@ async def _evaluate(code: str, sandbox: Sandbox, printed: _Printed) -> str:
         max_memory=sandbox.memory_mb * 2**20,
     )
     shown = _showing_last_value(code)
-    async with (
-        AsyncMonty(min_processes=0, max_processes=1) as pool,
-        pool.checkout(limits=limits, os_policy={"sleep_system_max": float("inf")}) as session,
-        # Monty counts running and sleeping apart. This bounds their sum.
-        asyncio.timeout(sandbox.seconds + _GRACE_SECONDS),
-    ):
-        value = await session.feed_run(shown or code, print_callback=printed.add)
+    pid = None
+    try:
+        async with (
+            AsyncMonty(min_processes=0, max_processes=1) as pool,
+            pool.checkout(limits=limits, os_policy={"sleep_system_max": float("inf")}) as session,
+            # Monty counts running and sleeping apart. This bounds their sum.
+            asyncio.timeout(sandbox.seconds + _GRACE_SECONDS),
+        ):
+            pid = session.worker_pid
+            value = await session.feed_run(shown or code, print_callback=printed.add)
+    finally:
+        if pid:
+            await _reap(pid)
     if value is None:
         return ""
     return str(value) if shown else reprlib.repr(value)
+
+
+async def _reap(pid: int) -> None:
+    """Monty kills a process whose run was cut off, but may leave it a zombie until it starts another."""
+    with suppress(ChildProcessError, TimeoutError):
+        async with asyncio.timeout(_REAP_SECONDS):
+            while os.waitpid(pid, os.WNOHANG) == (0, 0):  # noqa: ASYNC110, ASYNC222
+                await asyncio.sleep(0.005)
 
 
 def _showing_last_value(code: str) -> str | None:

@@ -31,3 +31,13 @@ def test_a_closing_sentence_of_roles_is_a_cast(topic, roles):
 )
 def test_an_ordinary_with_is_left_alone(topic):
     assert roles_in(topic) == ()
+
+
+@pytest.mark.timeout(30)
+@pytest.mark.parametrize("gap", [" ", "\n", "\t", " \n", "\u00a0"])
+def test_no_amount_of_white_space_hangs_it_or_changes_what_it_finds(gap):
+    """Backtracking over gaps of this size would take days."""
+    gap *= 200_000
+    assert roles_in(f"Ship? with{gap}a CFO? Thanks") == ()
+    assert roles_in(f"Ship?{gap}thanks") == ()
+    assert roles_in(f"Ship?{gap}with{gap}a CFO and a buyer{gap}") == ("CFO", "buyer")

@@ -116,6 +116,16 @@ async def test_endless_loops_hold_up_nobody_and_die_when_cancelled():
     assert all(loop.cancelled() for loop in loops)
 
 
+async def test_a_cancelled_run_leaves_no_zombie_behind():
+    for _ in range(10):
+        loop = asyncio.create_task(run("while True: pass", seconds=100))
+        await run("6 * 7")  # By now the loop has started too.
+        await run("6 * 7")
+        loop.cancel()
+        await asyncio.wait([loop])
+        assert workers() == []
+
+
 async def test_past_the_cap_a_run_waits_for_a_place_and_keeps_its_whole_time():
     python = Toolbox(sandbox=Sandbox(at_once=1, seconds=1)).granted(["python"]).tools["python"]
     finished = []
