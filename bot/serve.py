@@ -13,15 +13,18 @@ from typing import Any
 
 from aiohttp import web
 
-from bot import providers, telemetry
-from bot.config import Config, load_config
+from bot import telemetry
+from bot.discussions.worker import Worker
 from bot.embedded.progress import Report
 from bot.embedded.valkey import embedded_redis
 from bot.errors import SetupError
+from bot.listeners import app as listeners
 from bot.services import Services
-from bot.settings import Settings
-from bot.shelf import Shelf, load_shelf
-from bot.slack import identity, listeners
+from bot.setup import models as providers
+from bot.setup.config import Config, load_config
+from bot.setup.panels import Shelf, load_shelf
+from bot.setup.settings import Settings
+from bot.slack import identity
 from bot.slack.access import Access
 from bot.slack.api import Slack, web_client
 from bot.slack.people import People
@@ -30,7 +33,6 @@ from bot.store.database import Database
 from bot.store.jobs import open_jobs
 from bot.store.rates import Rates
 from bot.store.schedule import Schedule
-from bot.worker import Worker
 
 log = logging.getLogger(__name__)
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from bot.config import Config
-from bot.settings import Settings
-from bot.shelf import Shelf
+from bot.setup.config import Config
+from bot.setup.panels import Shelf
+from bot.setup.settings import Settings
 from bot.slack.access import Access
 from bot.slack.api import Slack
 from bot.slack.people import People

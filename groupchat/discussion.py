@@ -11,12 +11,12 @@ from typing import Literal
 
 from groupchat import events as e
 from groupchat import names
-from groupchat.commands import addressee, is_aside, read_command
 from groupchat.models import Models
-from groupchat.panel import MAX_TOPIC, Panel
-from groupchat.performing import Delta
-from groupchat.runner import Runner
+from groupchat.panel import Panel, check_topic
+from groupchat.runtime.calls import Delta
+from groupchat.runtime.runner import Runner
 from groupchat.state import Entry, State, fold
+from groupchat.text.commands import addressee, is_aside, read_command
 from groupchat.tools import Toolbox
 
 _YES_NO = {"y": "approve", "yes": "approve", "n": "deny", "no": "deny"}
@@ -224,13 +224,6 @@ class Discussion:
         """Nobody is there to answer, so every wait times out at once."""
         self._attended = False
         self._typed.set()
-
-
-def check_topic(topic: str) -> None:
-    if not topic.strip():
-        raise ValueError("The topic is empty. Give a question to discuss.")
-    if len(topic) > MAX_TOPIC:
-        raise ValueError(f"The topic has {len(topic):,} characters; the limit is {MAX_TOPIC:,}.")
 
 
 def _person(name: str) -> e.Person:

@@ -8,8 +8,8 @@ from benchmarks.chaos import judge, ledger
 from benchmarks.chaos.evidence import Announcement, Call, Evidence, Post, Remark, Stop, Stored
 from benchmarks.chaos.judge import Kind
 from benchmarks.chaos.run import run
-from groupchat import cards
 from groupchat import events as e
+from groupchat.text import words as engine_words
 from tests.support.redis_server import RedisServer
 from tests.support.world import panel
 
@@ -28,7 +28,7 @@ def started(number, speaker):
     return e.CallStarted(call=number, key="", purpose="turn", speaker=speaker, model="m", estimate=1, tokens=1, usd=0)
 
 
-STATUS = Post("status-1", 1, f"Ended: {cards.ending(e.Ended(reason=e.Reason.STOPPED))}")
+STATUS = Post("status-1", 1, f"Ended: {engine_words.ending(e.Ended(reason=e.Reason.STOPPED))}")
 ONE, TWO = Post("2.0", 3, "Point 1."), Post("5.0", 6, "Point 2.")
 LOG = [
     started(1, "Ann"),

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from bot.config import Config
-from bot.settings import Settings
+from bot.setup.config import Config
+from bot.setup.settings import Settings
 from groupchat import Agent, Discussion, Panel, Reason, parse_panel
 from groupchat.catalog import builtin_panels
 from groupchat.files import parse_yaml

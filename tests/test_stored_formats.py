@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 from redis.asyncio import Redis
 
-from bot import export
+from bot.discussions import export
 from bot.store import ledger, team, threads
 from bot.store.database import Database, Thread, known_teams
 from groupchat import Discussion, Reason, Waiting, builtin_panel

@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks.chaos.evidence import Call
 from bot.playground import StandIn
-from bot.playground.workspace import MAYA, OMAR, YOU
+from bot.playground.fake_slack.workspace import MAYA, OMAR, YOU
 from tests.support import scripted_model
 from tests.support.scripted_model import Failure, Raw, Reply, Scripted, event
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from benchmarks.chaos.fleet import Fleet, Process
 from bot.playground import StandIn
-from bot.playground.workspace import Json
+from bot.playground.fake_slack.workspace import Json
 from tests.support.redis_server import RedisServer
 
 LEASE_SECONDS = 3

@@ -12,8 +12,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from benchmarks.chaos.evidence import Evidence, Post
-from groupchat import cards
 from groupchat import events as e
+from groupchat.text import words as engine_words
 
 _POINT = re.compile(r"Point \d+\.")
 _ANSWER = re.compile(r"(?:Point|Summary) \d+\.")
@@ -173,7 +173,7 @@ def _ending(case: Evidence) -> Findings:
     if len(endings) != 1:
         yield Kind.NO_ENDING, f"the log has {len(endings)} endings"
         return
-    if not statuses or f"Ended: {cards.ending(endings[0])}" not in statuses[0]:
+    if not statuses or f"Ended: {engine_words.ending(endings[0])}" not in statuses[0]:
         yield Kind.NO_ENDING, f"it ended as {endings[0].reason} and its status is {statuses}"
     if any(isinstance(event, e.Turn | e.Closing) for event in log[log.index(endings[0]) :]):
         yield Kind.STRAY_TURN, "a turn was released after the end"

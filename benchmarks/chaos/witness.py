@@ -7,7 +7,7 @@ from itertools import pairwise
 from benchmarks.chaos.cast import Discussion
 from benchmarks.chaos.evidence import Post, Remark
 from bot.playground import StandIn
-from bot.playground.delivery import Envelope
+from bot.playground.fake_slack.delivery import Envelope
 from bot.slack.poster import post_id
 
 

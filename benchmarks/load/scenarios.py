@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from benchmarks.load.model import WORDS, Model, opening_words, topic
 from benchmarks.load.rig import Rig, Unfinished, open_rig, until
-from bot.playground.workspace import Json
+from bot.playground.fake_slack.workspace import Json
 
 MODEL_SECONDS = 2
 

@@ -13,20 +13,20 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.errors import SetupError
-from bot.playground.delivery import Delivery, Envelope
-from bot.playground.events import EVENT_SCOPES, Events
-from bot.playground.faults import Fault, FaultHook
-from bot.playground.files import MAX_UPLOAD, READ_SCOPE, Files
-from bot.playground.interactions import COMMAND_SCOPE, Interactions
-from bot.playground.methods import CUSTOMIZE, METHODS, Backend
-from bot.playground.notice import Notice
-from bot.playground.page import Page
-from bot.playground.pings import Ping
-from bot.playground.statefile import StateFile
-from bot.playground.surfaces import Surfaces
-from bot.playground.transcript import describe
-from bot.playground.webapi import Call, WebApi
-from bot.playground.workspace import BOT_ID, BOT_USER, GENERAL, TEAM, Json, Workspace
+from bot.playground.fake_slack.delivery import Delivery, Envelope
+from bot.playground.fake_slack.events import EVENT_SCOPES, Events
+from bot.playground.fake_slack.faults import Fault, FaultHook
+from bot.playground.fake_slack.files import MAX_UPLOAD, READ_SCOPE, Files
+from bot.playground.fake_slack.interactions import COMMAND_SCOPE, Interactions
+from bot.playground.fake_slack.methods import CUSTOMIZE, METHODS, Backend
+from bot.playground.fake_slack.pings import Ping
+from bot.playground.fake_slack.statefile import StateFile
+from bot.playground.fake_slack.surfaces import Surfaces
+from bot.playground.fake_slack.transcript import describe
+from bot.playground.fake_slack.webapi import Call, WebApi
+from bot.playground.fake_slack.workspace import BOT_ID, BOT_USER, GENERAL, TEAM, Json, Workspace
+from bot.playground.ui.notice import Notice
+from bot.playground.ui.page import Page
 
 ALL_SCOPES = frozenset(
     {CUSTOMIZE, COMMAND_SCOPE, READ_SCOPE, *filter(None, EVENT_SCOPES.values())}

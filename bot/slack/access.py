@@ -1,6 +1,6 @@
 """Who may start, steer or approve anything, and where."""
 
-from bot.config import AccessRules
+from bot.setup.config import AccessRules
 from bot.slack import words
 from bot.slack.api import Identity, Json
 from bot.slack.people import People

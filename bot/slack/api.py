@@ -13,7 +13,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.store.rates import Rates
 from bot.telemetry import SLACK_ERRORS
-from groupchat.models.provider import is_loopback
+from groupchat.host import is_loopback
 
 Json = Mapping[str, Any]
 

@@ -11,8 +11,8 @@ from bot.slack import words
 from bot.slack.api import Json, Slack, SlackError
 from bot.store.database import Thread
 from bot.store.incoming import Attachment
-from groupchat import events as e
-from groupchat.files import decode
+from groupchat.host import decode
+from groupchat.host import events as e
 
 MAX_BYTES = 500_000
 MAX_FILES = 10

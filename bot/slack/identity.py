@@ -6,7 +6,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.errors import SetupError
-from bot.settings import Settings
+from bot.setup.settings import Settings
 from bot.slack.api import Identity, SlackError, request
 
 REQUIRED_SCOPES = ("app_mentions:read", "channels:history", "chat:write")

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from bot.errors import SetupError
 from bot.slack.identity import OPTIONAL_SCOPES, REQUIRED_SCOPES
-from groupchat.files import dump_yaml
+from groupchat.host import dump_yaml
 
 COMMAND = "/roundtable"
 SHORTCUT = "ask_a_panel"

@@ -7,9 +7,9 @@ from typing import Any
 from bot.slack import words
 from bot.slack.api import Json
 from bot.slack.markup import label, markdown_parts, mrkdwn, preview
-from groupchat import events as e
-from groupchat.panel import Panel, Voice
-from groupchat.state import Run
+from groupchat import Panel
+from groupchat.host import Run, Voice
+from groupchat.host import events as e
 
 _ICONS = (
     "large_blue_circle",

@@ -3,8 +3,7 @@
 import re
 
 from groupchat import Agent, Panel
-from groupchat.commands import bare_words
-from groupchat.names import canonical
+from groupchat.host import bare_words, canonical
 
 FOR_THE_BOT = ("help", "panels", "usage", "export", "forget")
 _NEEDS_NO_COLON = ("debate", "brainstorm", "premortem")

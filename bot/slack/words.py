@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bot.store.ledger import Amount
-from groupchat import FileError, Panel, cards
-from groupchat import events as e
-from groupchat.casting import RECAST
-from groupchat.panel import MAX_TOPIC
-from groupchat.state import Run
+from groupchat import FileError, Panel
+from groupchat.host import MAX_TOPIC, RECAST, Run
+from groupchat.host import events as e
+from groupchat.host import words as engine_words
 
 THREAD_AS_TOPIC = "The thread so far: what should the people in it conclude or do?"
 NOTHING_RUNNING = "No discussion is running here."
@@ -77,7 +76,7 @@ def topic_too_long(length: int) -> str:
 def broken_panel(error: FileError) -> str:
     """People in Slack need the file's name, not the server's folders."""
     source = error.problems[0].source
-    mistakes = cards.fenced(str(error).replace(source, Path(source).name))
+    mistakes = engine_words.fenced(str(error).replace(source, Path(source).name))
     return f"That panel has a mistake, which its author or whoever runs this bot can fix.\n{mistakes}"
 
 
@@ -111,7 +110,7 @@ def asked(by: str, topic: str) -> str:
 
 def _kept(text: str) -> str:
     """Slack empties the box when a slash command is sent."""
-    return f"\n\nYou wrote:\n{cards.fenced(text)}" if text else ""
+    return f"\n\nYou wrote:\n{engine_words.fenced(text)}" if text else ""
 
 
 def invite_me(me: str, text: str = "") -> str:
@@ -161,13 +160,14 @@ def out_of_budget(detail: str, *, midway: bool) -> str:
 
 
 def _amount(amount: Amount) -> str:
-    return f"{cards.dollars(amount.usd)}, {amount.tokens:,} tokens"
+    return f"{engine_words.dollars(amount.usd)}, {amount.tokens:,} tokens"
 
 
 def usage_today(accounts: Iterable[tuple[Amount, Amount]]) -> str:
     """What was spent and the cap, for the person, the channel and the workspace."""
     lines = (
-        f"- {who}: {cards.dollars(spent.usd)} of {cards.dollars(cap.usd)}, {spent.tokens:,} of {cap.tokens:,} tokens"
+        f"- {who}: {engine_words.dollars(spent.usd)} of {engine_words.dollars(cap.usd)}, "
+        f"{spent.tokens:,} of {cap.tokens:,} tokens"
         for who, (spent, cap) in zip(("You", "This channel", "The workspace"), accounts, strict=True)
     )
     return "\n".join(("Today, until 00:00 UTC (dollars leave out models with no known price):", *lines))
@@ -179,7 +179,7 @@ def usage_over(days: int, total: Amount, spenders: Iterable[tuple[str, Amount]])
 
 def waiting(wait: e.Waiting) -> str:
     if wait.call and wait.speaker:
-        return cards.approval_wanted(wait.speaker, wait.call)
+        return engine_words.approval_wanted(wait.speaker, wait.call)
     return {
         "pause": "Paused",
         "pick": "Who speaks next?",
@@ -219,10 +219,12 @@ def progress(run: Run) -> str:
         detail = (
             f". {run.ended.detail.rstrip('.')}" if run.ended.detail and run.ended.reason is not e.Reason.FAILED else ""
         )
-        return f"Ended: {cards.ending(run.ended)}{detail} · {turns} · {cards.cost(run.settled)}"
+        return f"Ended: {engine_words.ending(run.ended)}{detail} · {turns} · {engine_words.cost(run.settled)}"
     last = run.encore[0] if run.encore else run.panel.max_turns
     turn = "" if run.talk_ended else f"turn {min(run.turns + 1, last)} of {last}"
-    return " · ".join(filter(None, (_activity(run), turn, cards.cost(run.settled) if run.settled.tokens else "")))
+    return " · ".join(
+        filter(None, (_activity(run), turn, engine_words.cost(run.settled) if run.settled.tokens else ""))
+    )
 
 
 def _activity(run: Run) -> str:

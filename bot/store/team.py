@@ -18,9 +18,8 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bot.store.database import NOW, Database, Thread
-from groupchat import FileError, Panel
-from groupchat.catalog import parse_panel
-from groupchat.names import canonical
+from groupchat import FileError, Panel, parse_panel
+from groupchat.host import canonical
 
 MAX_PANELS = 30
 MAX_RECENT = 10

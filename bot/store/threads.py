@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 
 from bot.store.database import NOW, Database, Thread
 from bot.store.incoming import Incoming
-from groupchat import events as e
+from groupchat.host import events as e
 
 FORMAT = "1"
 

@@ -9,10 +9,10 @@ from typing import Any, Self
 
 from groupchat.functions import Function
 from groupchat.tools.calls import Tool
-from groupchat.tools.connection import Connection
-from groupchat.tools.remote import remote_tool
+from groupchat.tools.mcp.connection import Connection
+from groupchat.tools.mcp.remote import remote_tool
+from groupchat.tools.mcp.servers import McpServer
 from groupchat.tools.sandbox import Sandbox, python_tool
-from groupchat.tools.servers import McpServer
 from groupchat.tools.typed import function_tool
 
 _START_SECONDS = 10

@@ -1,8 +1,8 @@
 import pytest
 
-from bot.describe import as_file, mermaid
+from bot.cli.panels import mermaid
 from groupchat import parse_panel
-from groupchat.catalog import builtin_panels
+from groupchat.catalog import as_file, builtin_panels
 
 AGENTS = """
 name: odd

@@ -6,7 +6,7 @@ import json
 import pytest
 import redis
 
-from bot.playground.workspace import ADMIN, GENERAL, LEADS, MAYA, OMAR, OUTSIDER, YOU
+from bot.playground.fake_slack.workspace import ADMIN, GENERAL, LEADS, MAYA, OMAR, OUTSIDER, YOU
 from tests.support.scripted_model import Reply
 from tests.support.world import body, held, panel
 

@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from bot.playground.workspace import GENERAL, MAYA
+from bot.playground.fake_slack.workspace import GENERAL, MAYA
 from tests.support.world import Talk, body, held, panel
 
 BERLIN = "should we open in Berlin? with a CFO, a works council rep and a customer"

@@ -3,7 +3,7 @@
 import json
 import re
 
-from bot.playground.workspace import MAYA
+from bot.playground.fake_slack.workspace import MAYA
 from bot.slack import words
 from tests.support.world import body, buttons, panel
 

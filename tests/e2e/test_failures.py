@@ -7,7 +7,7 @@ import pytest
 import redis
 
 from bot.embedded.valkey import running_url
-from bot.playground.workspace import MAYA
+from bot.playground.fake_slack.workspace import MAYA
 from tests.support.redis_server import RedisServer, server_program
 from tests.support.scripted_model import Failure, Reply
 from tests.support.world import held, panel

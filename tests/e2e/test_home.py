@@ -6,8 +6,8 @@ import pytest
 import redis
 from playwright.async_api import expect
 
-from bot.playground.workspace import ADMIN, GENERAL, LEADS, MAYA, OUTSIDER, TEAM, YOU, Channel
-from bot.slack.home import words
+from bot.listeners.home import words
+from bot.playground.fake_slack.workspace import ADMIN, GENERAL, LEADS, MAYA, OUTSIDER, TEAM, YOU, Channel
 from bot.store.team import MAX_PANELS, MAX_RECENT
 from groupchat import load_panel
 from groupchat.catalog import parse_panel

@@ -14,7 +14,7 @@ import pytest
 from ruamel.yaml import YAML
 from yarl import URL
 
-from bot.playground.methods import METHODS
+from bot.playground.fake_slack.methods import METHODS
 from bot.slack.identity import OPTIONAL_SCOPES, REQUIRED_SCOPES
 from bot.slack.manifest import manifest
 from tests.support.world import MANIFEST, ROOT
@@ -33,7 +33,7 @@ def test_the_wheel_holds_every_file_of_both_packages(tmp_path):
 
 def test_the_manifest_asks_for_the_scopes_that_the_bot_uses_and_no_others():
     assert sorted(SCOPES) == sorted((*REQUIRED_SCOPES, *OPTIONAL_SCOPES))
-    source = "".join(path.read_text() for path in (ROOT / "bot" / "slack").rglob("*.py"))
+    source = "".join(path.read_text() for path in (ROOT / "bot").rglob("*.py") if "playground" not in path.parts)
     called = [method for name, method in METHODS.items() if re.search(rf'"{name}"', source)]
     assert {method.scope for method in called if method.scope} - {"connections:write"} <= set(SCOPES)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.playground.workspace import LEADS, MAYA
+from bot.playground.fake_slack.workspace import LEADS, MAYA
 from tests.support.scripted_model import Reply
 from tests.support.world import buttons, panel
 

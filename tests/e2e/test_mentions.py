@@ -1,6 +1,6 @@
 """What a mention starts, what the panel knows of the thread, and how quiet the bot is otherwise."""
 
-from bot.playground.workspace import GENERAL, MAYA, OMAR
+from bot.playground.fake_slack.workspace import GENERAL, MAYA, OMAR
 from tests.support.world import Talk, held, panel
 
 

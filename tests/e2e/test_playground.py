@@ -6,7 +6,7 @@ import signal
 import pytest
 from playwright.async_api import expect
 
-from bot.playground.workspace import ADMIN, OUTSIDER
+from bot.playground.fake_slack.workspace import ADMIN, OUTSIDER
 from tests.support.local_model import TEST_WEIGHTS, share_local_model
 from tests.support.scripted_model import Reply
 from tests.support.world import panel

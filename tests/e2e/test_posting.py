@@ -2,7 +2,7 @@
 
 import math
 
-from bot.playground.workspace import GENERAL, MAYA
+from bot.playground.fake_slack.workspace import GENERAL, MAYA
 from tests.support.world import held, panel
 
 PINGS = "<!channel> <!here> @here @everyone <@U0MAYA> <!subteam^S1> [x](!channel)"

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from bot.playground import StandIn
-from bot.playground.refusal import RateLimited
+from bot.playground.fake_slack.refusal import RateLimited
 from tests.support.scripted_model import Reply
 from tests.support.world import World, panel
 

@@ -1,6 +1,6 @@
 """A person is heard at once, and steers a live run with words or buttons."""
 
-from bot.playground.workspace import GENERAL, MAYA
+from bot.playground.fake_slack.workspace import GENERAL, MAYA
 from tests.support.world import buttons, held, panel, speaker
 
 

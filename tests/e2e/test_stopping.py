@@ -2,7 +2,7 @@
 
 import math
 
-from bot.playground.workspace import GENERAL, LEADS, MAYA
+from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA
 from tests.support.world import buttons, held, panel
 
 

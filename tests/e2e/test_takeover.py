@@ -6,12 +6,12 @@ import signal
 from docket import ConcurrencyLimit
 from redis.asyncio import Redis
 
+from bot.discussions.worker import Worker
 from bot.slack.poster import Poster
 from bot.slack.words import KEPT_CRASHING
 from bot.store import threads
 from bot.store.database import Database, Thread, Unavailable
 from bot.store.incoming import Incoming
-from bot.worker import Worker
 from tests.support.world import held, panel
 
 

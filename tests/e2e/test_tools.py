@@ -6,9 +6,9 @@ import sys
 import pytest
 from playwright.async_api import expect
 
-from bot.describe import as_file
-from bot.playground.workspace import MAYA, OMAR
+from bot.playground.fake_slack.workspace import MAYA, OMAR
 from groupchat import builtin_panel
+from groupchat.catalog import as_file
 from tests.support.scripted_model import Reply
 from tests.support.world import ROOT, body, buttons, panel
 

@@ -4,7 +4,7 @@ import aiohttp
 import pytest
 
 from bot.playground import StandIn
-from bot.playground.workspace import GENERAL, LEADS, MAYA
+from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA
 from bot.slack.identity import OPTIONAL_SCOPES
 from tests.support.world import World, body, held, panel
 

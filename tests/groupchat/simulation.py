@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from groupchat import events as e
 from groupchat.models import Completion, Fault, ModelError, ModelInfo, Price, ToolCall, Usage, estimate_tokens
-from groupchat.runner import Runner
+from groupchat.runtime.runner import Runner
 from groupchat.state import fold
 from groupchat.tools import Toolbox, tool
 
@@ -49,7 +49,7 @@ class Simulation:
                     else:
                         self._now = deadline
 
-        with patch("groupchat.runner.time", self):
+        with patch("groupchat.runtime.runner.time", self):
             asyncio.run(drive())
         return self
 

@@ -2,7 +2,7 @@ import pytest
 
 from groupchat import Budget, Discussion, Models, Provider, Reason, Waiting
 from groupchat.catalog import builtin_panels
-from groupchat.review import warnings
+from groupchat.panel.validation import warnings
 
 each_panel = pytest.mark.parametrize("panel", builtin_panels(), ids=lambda panel: panel.name)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from groupchat.casting import roles_in
+from groupchat.flow.casting import roles_in
 
 
 @pytest.mark.parametrize(

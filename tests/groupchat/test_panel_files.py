@@ -3,7 +3,7 @@
 import pytest
 
 from groupchat import Discussion, FileError, load_panel, parse_panel
-from groupchat.review import warnings
+from groupchat.panel.validation import warnings
 from tests.groupchat.table import panel
 
 HEAD = """\

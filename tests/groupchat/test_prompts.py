@@ -7,8 +7,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from groupchat import Turn
-from groupchat.cleaning import Draft, spoken
 from groupchat.models import estimate_tokens
+from groupchat.text.cleaning import Draft, spoken
 from tests.groupchat.table import TOPIC, Table, speaker, task
 from tests.support.scripted_model import Failure
 

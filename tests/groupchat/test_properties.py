@@ -6,9 +6,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from groupchat import events as e
-from groupchat.flow import next_steps
+from groupchat.flow.plan import next_steps
 from groupchat.state import State, apply
-from groupchat.steps import Wait
+from groupchat.state.steps import Wait
 from tests.groupchat.simulation import Simulation
 from tests.groupchat.table import agent, panel
 

@@ -19,9 +19,9 @@ from ruamel.yaml import YAML
 
 from bot.embedded.progress import unreported
 from bot.playground import StandIn
-from bot.playground.workspace import GENERAL
+from bot.playground.fake_slack.workspace import GENERAL
 from bot.serve import load_panels, running_bot
-from bot.settings import Settings
+from bot.setup.settings import Settings
 from bot.slack.poster import post_id
 from groupchat.files import dump_yaml
 from tests.support.scripted_model import Reply, ScriptedModel

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.evaluation.questions import Question, load_questions
+from bot.cli.evaluation.questions import Question, load_questions
 from groupchat import FileError
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from bot.evaluation.answers import decision
-from bot.evaluation.judging import read_choice, unlabelled
-from bot.evaluation.matching import is_right
-from bot.evaluation.uncertainty import sign_test, wilson
+from bot.cli.evaluation.answers import decision
+from bot.cli.evaluation.judging import read_choice, unlabelled
+from bot.cli.evaluation.matching import is_right
+from bot.cli.evaluation.uncertainty import sign_test, wilson
 from groupchat import Closing, Panel, Turn
 from groupchat.events import Check
 from tests.support.world import panel

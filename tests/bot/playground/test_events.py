@@ -5,7 +5,7 @@ import pytest
 from aiohttp.test_utils import TestServer
 from slack_bolt.async_app import AsyncApp
 
-from bot.playground.workspace import GENERAL, LEADS, MAYA, YOU
+from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA, YOU
 
 calm = pytest.mark.parametrize("options", [{"awkward": False}], indirect=True)
 

@@ -8,10 +8,10 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.signature import SignatureVerifier
 
 from bot.playground import StandIn
-from bot.playground.form import Incomplete
-from bot.playground.refusal import Refusal
-from bot.playground.viewlimits import check_view
-from bot.playground.workspace import GENERAL, LEADS, OUTSIDER, YOU
+from bot.playground.fake_slack.form import Incomplete
+from bot.playground.fake_slack.refusal import Refusal
+from bot.playground.fake_slack.viewlimits import check_view
+from bot.playground.fake_slack.workspace import GENERAL, LEADS, OUTSIDER, YOU
 from tests.bot.playground.blocks import button, entered, field, home, modal, option, plain, section
 
 NOTES = ("my notes.txt", b"Berlin", "text/plain")

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot.playground.limits import check_blocks, check_metadata
-from bot.playground.pings import live_mentions
-from bot.playground.refusal import Refusal
+from bot.playground.fake_slack.limits import check_blocks, check_metadata
+from bot.playground.fake_slack.pings import live_mentions
+from bot.playground.fake_slack.refusal import Refusal
 
 
 def markdown(text):

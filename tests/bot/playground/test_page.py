@@ -5,7 +5,7 @@ from playwright.async_api import expect
 from yarl import URL
 
 from bot.playground import Notice, StandIn
-from bot.playground.workspace import GENERAL, LEADS, MAYA, YOU
+from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA, YOU
 
 pytestmark = pytest.mark.browser
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from bot.playground.workspace import ADMIN, GENERAL, LEADS, MAYA, OUTSIDER, YOU
+from bot.playground.fake_slack.workspace import ADMIN, GENERAL, LEADS, MAYA, OUTSIDER, YOU
 from tests.bot.playground.blocks import button, entered, field, home, modal, option, plain, section
 
 pytestmark = pytest.mark.browser

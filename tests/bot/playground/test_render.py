@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.playground.markup import glyph
-from bot.playground.render import markdown_html, mrkdwn_html
-from bot.playground.workspace import Workspace
+from bot.playground.fake_slack.markup import glyph
+from bot.playground.fake_slack.workspace import Workspace
+from bot.playground.ui.render import markdown_html, mrkdwn_html
 
 WORKSPACE = Workspace()
 LINK = '<a href="https://a.test/?x=1&amp;y" target="_blank" rel="noopener noreferrer">'

@@ -6,7 +6,7 @@ from yarl import URL
 
 from bot.errors import SetupError
 from bot.playground import StandIn
-from bot.playground.workspace import GENERAL
+from bot.playground.fake_slack.workspace import GENERAL
 
 
 @pytest.mark.parametrize("path", ["", "static/main.js", "page", "link", "api/auth.test"])

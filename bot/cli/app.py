@@ -1,0 +1,169 @@
+"""The `roundtable` program. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import asyncio
+import io
+import logging
+import os
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.errors import SetupError
+from bot.setup.settings import Settings, load_settings
+from groupchat import FileError
+from groupchat.host import ModelError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _settings() -> Settings:
+    settings = load_settings()
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
+    for ours in ("bot", "groupchat"):
+        logging.getLogger(ours).setLevel(settings.log_level.upper())
+    turns = logging.getLogger("bot.turns")
+    turns.handlers, turns.propagate = [logging.StreamHandler()], False  # Its lines are JSON and nothing else.
+    return settings
+
+
+@app.callback(invoke_without_command=True)
+def either(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """A panel of persona agents that discusses your question in a Slack thread.
+
+    With no command, it serves Slack if a Slack token is set, and opens the playground if not.
+    """
+    if version:
+        print(f"roundtable {metadata.version('roundtable')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        settings = _settings()
+        serve() if settings.slack_bot_token or settings.slack_app_token else playground()
+
+
+@app.command()
+def serve(
+    worker_only: Annotated[bool, typer.Option("--worker-only", help="Take work from Redis, and no events.")] = False,
+) -> None:
+    """Run the bot and a worker. More copies on one Redis share the work."""
+    from bot.cli.console import progress_bar
+    from bot.serve import serve, until_signalled
+
+    asyncio.run(until_signalled(serve(_settings(), progress_bar(), listens=not worker_only)))
+
+
+@app.command()
+def playground(
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Try the bot in a local stand-in for Slack. Needs no account and no key."""
+    from bot.cli.playground import playground
+    from bot.serve import until_signalled
+
+    asyncio.run(until_signalled(playground(_settings(), browser=browser)))
+
+
+@app.command()
+def ask(
+    topic: Annotated[str, typer.Argument(help="The question to discuss.")],
+    panel: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="Which panel to ask.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON event a line.")] = False,
+) -> None:
+    """Run a panel in the terminal. Type a line to join in, or `stop`."""
+    from bot.cli.ask import ask
+
+    raise typer.Exit(asyncio.run(ask(_settings(), topic, panel, as_json=json)))
+
+
+@app.command("eval")
+def evaluate(
+    file: Annotated[Path, typer.Argument(help='JSON Lines: {"question": ..., "expected": optional}. Up to 256 KB.')],
+    panel: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="Which panel to evaluate.")] = None,
+    judge: Annotated[str | None, typer.Option(metavar="MODEL", help="Judges where no answer is expected.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep each question's answers here.")] = None,
+) -> None:
+    """Compare a panel with one plain call on a file of questions."""
+    from bot.cli.evaluation.command import evaluate
+
+    raise typer.Exit(asyncio.run(evaluate(_settings(), file, panel, judge, out, as_json=json)))
+
+
+@app.command()
+def check(files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...")] = None) -> None:
+    """Check panel files; with none, the whole set-up."""
+    from bot.cli.check import check
+
+    raise typer.Exit(asyncio.run(check(_settings(), files or [])))
+
+
+@app.command()
+def panels(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME_OR_FILE]")] = None,
+    yaml: Annotated[bool, typer.Option("--yaml", help="Print only the panel's file, to save and edit.")] = False,
+) -> None:
+    """List the panels, or print one with its graph as Mermaid."""
+    from bot.cli.panels import listing, with_graph
+    from bot.setup.config import load_config
+    from bot.setup.panels import find_panel, load_shelf
+    from groupchat.host import as_file
+
+    settings = _settings()
+    config = load_config(settings)
+    if name or yaml:
+        print((as_file if yaml else with_graph)(find_panel(settings, config, name)).rstrip("\n"))
+    else:
+        print(listing(load_shelf(settings, config)))
+
+
+FromPlayground = Annotated[bool, typer.Option("--playground", help="Read the playground's data.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def export(
+    thread: Annotated[str, typer.Argument(help="A link to a message in it, or CHANNEL_ID:TIMESTAMP.")],
+    json: AsJson = False,
+    playground: FromPlayground = False,
+) -> None:
+    """Print a thread's discussion as Markdown or JSON."""
+    from bot.cli.records import exported
+
+    print(asyncio.run(exported(_settings(), thread, as_json=json, playground=playground)).rstrip())
+
+
+@app.command()
+def usage(
+    days: Annotated[int, typer.Option(min=1, max=90)] = 30, json: AsJson = False, playground: FromPlayground = False
+) -> None:
+    """Print what was spent, by day, person and channel."""
+    from bot.cli.records import usage
+
+    print(asyncio.run(usage(_settings(), days, as_json=json, playground=playground)))
+
+
+@app.command()
+def manifest(
+    url: Annotated[str | None, typer.Option(help="The bot's public address, for HTTP instead of Socket Mode.")] = None,
+) -> None:
+    """Print the Slack app's manifest, and a link that creates it."""
+    from bot.slack.manifest import creation_link, manifest
+
+    text = manifest(url)
+    print(f"{text}\n# Create the app: {creation_link(text)}")
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack an agent's script.
+    try:
+        app(prog_name="roundtable")
+    except (SetupError, FileError, ModelError) as error:
+        sys.exit(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -1,0 +1,127 @@
+"""`roundtable check`: trying each part of a set-up, and naming the fix for each that fails."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from bot.errors import SetupError
+from bot.setup import models as providers
+from bot.setup.config import Config, load_config
+from bot.setup.panels import load_shelf
+from bot.setup.settings import Settings
+from groupchat import FileError, Models, Panel, Toolbox, load_panel
+from groupchat.host import ModelError, builtin_panels, unpriced, warnings
+
+
+class _Findings:
+    def __init__(self) -> None:
+        self.failed = False
+
+    @contextmanager
+    def of(self, what: str) -> Iterator[list[str]]:
+        """Takes warnings. An error inside fails this part alone."""
+        warned: list[str] = []
+        try:
+            yield warned
+        except (SetupError, FileError, ModelError) as error:
+            self.failed = True
+            _say("FAILED", what, str(error).splitlines())
+        else:
+            _say("warning" if warned else "ok", what, warned)
+
+
+def _say(verdict: str, what: str, lines: Iterable[str]) -> None:
+    print(f"{verdict:<8}{what}", *(f"        {line}" for line in lines), sep="\n", flush=True)
+
+
+async def check(settings: Settings, files: list[Path]) -> int:
+    findings, config = _Findings(), Config()
+    if settings.config:
+        with findings.of(f"config {settings.config}"):
+            config = load_config(settings)
+    async with config.toolbox() as toolbox:
+        for path in files:
+            with findings.of(str(path)) as warned:
+                warned += _review(load_panel(path), settings, config, toolbox)
+        if not files:
+            await _check_slack(findings, settings)
+            await _check_redis(findings, settings, config)
+            for name in config.mcp_servers:
+                with findings.of(f"MCP server {name}"):
+                    if name in toolbox.failures:
+                        raise SetupError(toolbox.failures[name])
+            await _check_models(findings, settings, config, _check_panels(findings, settings, config, toolbox))
+    return int(findings.failed)
+
+
+def _review(panel: Panel, settings: Settings, config: Config, toolbox: Toolbox) -> list[str]:
+    for agent in panel.agents:
+        try:
+            toolbox.granted(agent.tools)
+        except LookupError as error:
+            raise SetupError(f"{agent.name}: {error}") from None
+    with suppress(ModelError):
+        return warnings(panel, None if providers.is_local(settings) else providers.configured_models(settings, config))
+    return warnings(panel)
+
+
+async def _check_slack(findings: _Findings, settings: Settings) -> None:
+    from bot.slack import identity
+    from bot.slack.api import web_client
+
+    with findings.of("Slack") as warned:
+        async with web_client(identity.bot_token(settings), settings.slack_api_url) as client:
+            warned += identity.limitations(await identity.identify(client))
+            if settings.slack_app_token:
+                await identity.check_app_token(client, settings.slack_app_token.get_secret_value())
+
+
+async def _check_redis(findings: _Findings, settings: Settings, config: Config) -> None:
+    from bot.embedded.valkey import find_server
+    from bot.store.database import Database
+    from bot.store.jobs import open_jobs
+
+    with findings.of("Redis" if settings.redis_url else "Redis (built in)") as warned:
+        if settings.redis_url is None:
+            await find_server(settings.data_dir)
+            return
+        async with open_jobs(settings.redis_url.get_secret_value(), f"{settings.key_prefix}:check") as jobs:
+            db = Database(jobs.client, settings.key_prefix, "check", config.retention)
+            if not await db.is_up():
+                raise SetupError("Redis refuses writes. Point REDIS_URL at the primary, as a user who may write.")
+            warned += await db.risks()
+
+
+def _check_panels(findings: _Findings, settings: Settings, config: Config, toolbox: Toolbox) -> list[Panel]:
+    shelf = None
+    with findings.of("panels"):
+        shelf = load_shelf(settings, config)
+    if shelf is None:
+        return []
+    for name, error in shelf.broken.items():
+        with findings.of(f"panel {name}"):
+            raise error
+    for panel in shelf.panels.values():
+        if panel not in builtin_panels():
+            with findings.of(f"panel {panel.name}") as warned:
+                warned += _review(panel, settings, config, toolbox)
+    return list(shelf.panels.values())
+
+
+async def _check_models(findings: _Findings, settings: Settings, config: Config, panels: list[Panel]) -> None:
+    models: Models | None = None
+    with findings.of("model settings"):
+        if not providers.is_configured(settings):
+            raise SetupError(providers.NO_MODEL)
+        models = providers.configured_models(settings, config)
+    if models is None:
+        return
+    names = {voice.model or models.default for panel in panels for voice in (*panel.personas, panel.moderator)}
+    async with models:
+        for name in sorted(names | {models.default, *config.workspace_panels.models}, key=str):
+            with findings.of(f"model {name or '(default)'}") as warned:
+                if name == "local":
+                    warned.append("It was not started. To try it, run: roundtable ask 'a question'")
+                else:
+                    await models.probe(name)
+                    warned += filter(None, [unpriced(models.describe(name))])

@@ -1,0 +1,69 @@
+"""One question, put to both sides and scored."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bot.cli.evaluation.answers import Answer, ask_panel, ask_plainly
+from bot.cli.evaluation.judging import Judgement, judge
+from bot.cli.evaluation.matching import is_right
+from bot.cli.evaluation.questions import Question
+from groupchat import Models, Panel, Toolbox
+
+
+class Outcome(StrEnum):
+    """From the panel's side. Only the first three are scores."""
+
+    WIN = "win"
+    TIE = "tie"
+    LOSS = "loss"
+    UNSCORED = "unscored"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Trial:
+    question: Question
+    panel: Answer
+    plain: Answer
+    judgement: Judgement
+
+    @property
+    def errors(self) -> dict[str, str]:
+        errors = {"panel": self.panel.error, "plain call": self.plain.error, "judge": self.judgement.error}
+        return {part: error for part, error in errors.items() if error}
+
+    @property
+    def undecided(self) -> bool:
+        return not self.panel.text and not self.errors
+
+    def right(self, answer: Answer) -> bool | None:
+        """None where there is nothing to go by."""
+        return is_right(answer.text, self.question.expected) if self.question.expected and not answer.error else None
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.errors:
+            return Outcome.FAILED
+        if self.question.expected:
+            panel, plain = self.right(self.panel), self.right(self.plain)
+            return Outcome.TIE if panel == plain else Outcome.WIN if panel else Outcome.LOSS
+        # To set these aside would spare a panel the questions that it finds hardest.
+        if self.undecided:
+            return Outcome.LOSS
+        match self.judgement.preferred:
+            case ("panel", "panel"):
+                return Outcome.WIN
+            case ("plain", "plain"):
+                return Outcome.LOSS
+        return Outcome.UNSCORED if None in self.judgement.preferred else Outcome.TIE
+
+
+async def run_trial(
+    question: Question, panel: Panel, models: Models, toolbox: Toolbox, judge_model: str | None
+) -> Trial:
+    plain = await ask_plainly(question.topic, models)
+    by_panel = await ask_panel(question.topic, panel, models, toolbox)
+    judgement = Judgement()
+    if not question.expected and by_panel.text and plain.text:
+        judgement = await judge(question.text, by_panel, plain, panel, models, judge_model)
+    return Trial(question, by_panel, plain, judgement)

@@ -1,0 +1,81 @@
+"""The playground: the stand-in for Slack, with the same bot that `serve` runs connected to it."""
+
+import asyncio
+import os
+import sys
+import threading
+import webbrowser
+from contextlib import AsyncExitStack
+
+from aiohttp import web
+from pydantic import SecretStr
+
+from bot.cli.console import progress_bar
+from bot.embedded.progress import Progress
+from bot.errors import SetupError
+from bot.playground import Notice, StandIn
+from bot.playground.fake_slack.workspace import ADMIN
+from bot.serve import Bot, load_panels, running_bot
+from bot.setup.settings import Settings
+
+_STARTERS = (
+    "@roundtable should we move billing to usage-based pricing next quarter?",
+    "@roundtable should we open in Berlin? with a CFO, a works council rep and a customer",
+    "@roundtable brainstorm ways to get new users to their first success sooner",
+    "@roundtable roleplay: I ask my manager for a raise",
+    "@roundtable panels",
+)
+
+
+async def playground(settings: Settings, *, browser: bool) -> None:
+    config, shelf = load_panels(settings)
+    config = config.model_copy(update={"admins": (*config.admins, ADMIN)})
+    prefix, folder = settings.store(playground=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SetupError(f"Cannot make {folder} ({error.strerror}). Set ROUNDTABLE_DATA_DIR.") from None
+    bot: Bot | None = None
+
+    async def health(request: web.Request) -> web.Response:
+        return await bot.health(request) if bot else web.json_response({"ok": False}, status=503)
+
+    async with AsyncExitStack() as stack:
+        slack = StandIn(settings.port, state_file=folder / "workspace.json", routes=[web.get("/healthz", health)])
+        await stack.enter_async_context(slack)
+        slack.starters = list(_STARTERS)
+        slack.show(Notice("Starting"))
+        print(f"The playground is at {slack.url} (Ctrl-C ends it)", flush=True)
+        if browser and sys.stdout.isatty():
+            threading.Thread(target=_open, args=(slack.url,), daemon=True).start()
+        in_terminal = progress_bar()
+
+        def report(progress: Progress) -> None:
+            in_terminal(progress)
+            slack.show(Notice(progress.what, "You can ask already.", progress.done_bytes, progress.total_bytes))
+
+        # Its own tokens, folder and keys: it can never take a real bot's work, even on the same Redis.
+        own = {
+            "slack_bot_token": SecretStr(slack.bot_token),
+            "slack_app_token": SecretStr(slack.app_token),
+            "slack_signing_secret": None,
+            "slack_api_url": slack.api_url,
+            "key_prefix": prefix,
+        }
+        try:
+            bot = await stack.enter_async_context(
+                running_bot(settings.model_copy(update=own), config, shelf, report, folder)
+            )
+        except SetupError as error:
+            slack.show(Notice("The bot could not start", str(error), state="failed"))
+            await asyncio.sleep(0.5)
+            raise
+        slack.show(Notice(bot.model, bot.caveat, state="ready"))
+        print(f"Ready, with {bot.model}. {bot.caveat}".strip(), flush=True)
+        await bot.watch()
+
+
+def _open(url: str) -> None:
+    """A text-mode browser would take over the terminal."""
+    if sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ):
+        webbrowser.open(url)

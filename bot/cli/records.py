@@ -1,0 +1,82 @@
+"""`roundtable export` and `roundtable usage`: reading what a bot has stored, whether or not it is running."""
+
+import json
+import re
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from bot.discussions import export
+from bot.embedded.valkey import embedded_redis, running_url
+from bot.errors import SetupError
+from bot.setup.config import load_config
+from bot.setup.settings import Settings
+from bot.store import threads
+from bot.store.database import Database, Thread, Unavailable, known_teams
+from bot.store.jobs import open_jobs
+from bot.store.ledger import WORKSPACE, Amount
+from bot.workspace import spending
+from groupchat.host import words as engine_words
+
+
+@asynccontextmanager
+async def _workspaces(settings: Settings, *, playground: bool) -> AsyncIterator[list[Database]]:
+    prefix, folder = settings.store(playground=playground)
+    async with AsyncExitStack() as stack:
+        url = settings.redis_url.get_secret_value() if settings.redis_url else await running_url(folder)
+        if url is None and not (folder / "redis").is_dir():
+            hint = "" if playground else " For the playground's, add --playground."
+            raise SetupError(
+                f"Nothing is stored in {folder}. Set REDIS_URL or ROUNDTABLE_DATA_DIR as the bot has it.{hint}"
+            )
+        url = url or await stack.enter_async_context(embedded_redis(folder))
+        jobs = await stack.enter_async_context(open_jobs(url, f"{prefix}:check"))
+        retention = load_config(settings).retention
+        try:
+            yield [Database(jobs.client, prefix, team, retention) for team in await known_teams(jobs.client, prefix)]
+        except Unavailable:
+            raise SetupError("Redis stopped answering. Try again.") from None
+
+
+def parse_thread(text: str) -> Thread:
+    """From a link to any message in it, or from `CHANNEL:TS` as the log has it."""
+    if link := re.search(r"/archives/(\w+)/p(\d+)(\d{6})", text):
+        root = re.search(r"thread_ts=(\d+\.\d+)", text)
+        return Thread(link[1], root[1] if root else f"{link[2]}.{link[3]}")
+    if pair := re.fullmatch(r"(\w+)[:/](\d+\.\d+)", text.strip()):
+        return Thread(pair[1], pair[2])
+    raise SetupError("Name the thread by its link (Copy link, in Slack), or as CHANNEL_ID:TIMESTAMP.")
+
+
+async def exported(settings: Settings, reference: str, *, as_json: bool, playground: bool) -> str:
+    thread = parse_thread(reference)
+    async with _workspaces(settings, playground=playground) as workspaces:
+        for db in workspaces:
+            log = await threads.read_log(db, thread)
+            if (record := export.as_json(log))["runs"]:
+                return json.dumps(record, indent=2) if as_json else export.as_markdown(log)
+    raise SetupError(f"No discussion is stored for {thread}. It may have expired or been forgotten.")
+
+
+async def usage(settings: Settings, days: int, *, as_json: bool, playground: bool) -> str:
+    async with _workspaces(settings, playground=playground) as workspaces:
+        reports = {db.team: await spending.by_day(db, days) for db in workspaces}
+    if as_json:
+        rows = [
+            {"team": team, "day": str(day), "account": account, **amount._asdict()}
+            for team, report in reports.items()
+            for day, accounts in report.items()
+            for account, amount in accounts.items()
+        ]
+        return json.dumps(rows, indent=2)
+    lines = []
+    for team, report in reports.items():
+        sums = spending.totals(report)
+        lines += [f"Workspace {team}, the last {days} days (UTC)", _row("in all", sums.get(WORKSPACE, Amount()))]
+        lines += ["By day", *(_row(str(day), spent[WORKSPACE]) for day, spent in report.items() if spent)]
+        for kind in ("person", "channel"):
+            lines += [f"By {kind}", *(_row(*pair) for pair in spending.of_kind(sums, kind))]
+    return "\n".join([*lines, "Dollars leave out models with no known price."]) if lines else "No bot has run here yet."
+
+
+def _row(what: str, amount: Amount) -> str:
+    return f"  {what:<16}{amount.tokens:>14,} tokens{engine_words.dollars(amount.usd):>12}"

@@ -1,0 +1,78 @@
+"""A discussion as a record to keep, in Markdown or JSON."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Any
+
+from bot.slack.markup import markdown_parts
+from groupchat import Entry
+from groupchat.host import Run, State, apply, lines_outside_code, printable
+from groupchat.host import events as e
+from groupchat.host import words as engine_words
+
+_ROLES = {"person": " (person)", "quoted": " (quoted)", "tool": " (tool call)", "closing": " (closing)", "agent": ""}
+
+
+def _runs(log: Sequence[e.Event]) -> list[tuple[Run, Sequence[Entry]]]:
+    """Each run, with what was said since the one before it ended."""
+    state = State()
+    finals: dict[int, tuple[Run, int]] = {}
+    for event in log:
+        was_live = state.live
+        state = apply(state, event)
+        if state.run:
+            end = len(state.entries) if state.live or was_live else finals[state.run.number][1]
+            finals[state.run.number] = (state.run, end)
+    ends = pairwise([0, *(end for _, end in finals.values())])
+    return [(run, state.entries[start:end]) for (run, _), (start, end) in zip(finals.values(), ends, strict=True)]
+
+
+def _time(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
+
+
+def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
+    runs = [
+        {
+            "panel": run.panel.name,
+            "topic": run.opened.text,
+            "started": _time(run.opened.at),
+            "by": run.opened.by and run.opened.by.name,
+            "reason": run.ended and run.ended.reason,
+            "tokens": run.spent.tokens,
+            "usd": None if run.spent.unpriced else run.spent.usd,
+            "entries": [{key: getattr(entry, key) for key in ("kind", "speaker", "text")} for entry in entries],
+            "verdict": run.closing and run.closing.verdict and run.closing.verdict.model_dump(),
+        }
+        for run, entries in _runs(log)
+    ]
+    return {"v": 1, "runs": runs}
+
+
+def _plain(text: str) -> str:
+    return _inert(re.sub(r"([\\`*_\[\]#])", r"\\\1", " ".join(text.split())))
+
+
+def _inert(text: str) -> str:
+    """No ping if it is pasted back into Slack, and no HTML or remote image in a viewer."""
+    lines = lines_outside_code("\n\n".join(markdown_parts(printable(text))))
+    return "".join(re.sub(r"<(?=[A-Za-z/!?])", "&lt;", line) if prose else line for line, prose in lines)
+
+
+def as_markdown(log: Sequence[e.Event]) -> str:
+    """All that anyone said is inside a quote, so only we can write a heading that names a speaker."""
+    parts = ["# Roundtable discussion"]
+    for run, entries in _runs(log):
+        outcome = f"Ended: {engine_words.ending(run.ended)}" if run.ended else "Still running"
+        cost = engine_words.cost(run.spent)
+        parts += [
+            f"## {_plain(run.panel.name)}: {_plain(run.opened.text[:200]) or '(topic deleted)'}",
+            f"{_time(run.opened.at)} · {_plain(', '.join(run.panel.names))} · {outcome} · {cost}",
+        ]
+        for entry in entries:
+            text = engine_words.fenced(entry.text) if entry.kind in ("tool", "quoted") else entry.text
+            quoted = "\n".join(f"> {line}".rstrip() for line in _inert(text).splitlines())
+            parts += [f"### {_plain(entry.speaker)}{_ROLES[entry.kind]}", quoted]
+    return "\n\n".join(parts) + "\n"

@@ -1,0 +1,71 @@
+"""Reading a thread from Slack: what came before a mention, and what Slack's events failed to bring."""
+
+import logging
+from typing import Literal
+
+from bot.services import Services
+from bot.slack import words
+from bot.slack.access import team_of
+from bot.slack.api import Json, SlackError
+from bot.slack.incoming import from_message, is_from_person
+from bot.slack.requests import FOR_THE_BOT
+from bot.store import threads
+from bot.store.database import Thread
+from bot.store.incoming import Attachment, Incoming
+from groupchat.host import State, command_words, read_command
+from groupchat.host import events as e
+
+log = logging.getLogger(__name__)
+
+MOST_MESSAGES = 500
+"""Of a longer thread, the root and the latest are read. No prompt holds more."""
+
+
+async def read(services: Services, thread: Thread, oldest: str | None = None) -> list[Json] | None:
+    try:
+        return await services.slack.replies(*thread, oldest)
+    except SlackError as error:
+        log.warning("Could not read thread %s (%s).", thread, error.code)
+        return None
+
+
+async def before(
+    services: Services, thread: Thread, messages: list[Json], mention: Incoming, state: State
+) -> tuple[list[e.Said], list[tuple[str, Attachment]]]:
+    """What the log lacks of the thread up to the mention, and the files there, each with its message's id."""
+    me = services.slack.me
+    earlier = [
+        message
+        for message in messages
+        if float(message["ts"]) < mention.sent
+        and message["ts"] not in state.inputs
+        and message.get("subtype") != "tombstone"
+        and (message["ts"] == mention.about or (message.get("user") != me.user and message.get("bot_id") != me.bot))
+    ]
+    found: list[e.Said] = []
+    files: list[tuple[str, Attachment]] = []
+    for message in earlier[:1] + earlier[1:][-MOST_MESSAGES:]:
+        human, incoming = is_from_person(message, me), from_message(message, thread.channel, me)
+        text = await services.people.plain(incoming.text) or words.see_attached(file.name for file in incoming.files)
+        # What was said to the bot itself is not for the panel, and may yet arrive as an event to be acted on.
+        if not text or (human and (read_command(text) or command_words(text) in FOR_THE_BOT)):
+            continue
+        name = message.get("username") or (message.get("bot_profile") or {}).get("name") or words.AN_APP
+        by = await services.people.person(message["user"]) if human else e.Person(id="", name=name)
+        kind: Literal["background", "quoted"] = "background" if await _takes_part(services, message) else "quoted"
+        found.append(e.Said(id=incoming.id, sent=incoming.sent, by=by, text=text, kind=kind))
+        files += [(incoming.id, file) for file in incoming.files]
+    return found, files
+
+
+async def _takes_part(services: Services, message: Json) -> bool:
+    human = is_from_person(message, services.slack.me)
+    return human and not await services.access.refusal(message["user"], team=team_of(message))
+
+
+async def catch_up(services: Services, thread: Thread, messages: list[Json], sent: float, *, again: bool) -> None:
+    """Puts people's messages after `sent` in the inbox. `again` includes those that came before their run did."""
+    for message in messages:
+        if float(message["ts"]) > sent and await _takes_part(services, message):
+            incoming = from_message(message, thread.channel, services.slack.me)
+            await threads.put(services.db, thread, incoming, opens=False, again=again)

@@ -1,0 +1,167 @@
+"""Showing a discussion's events in its Slack thread. Showing an event twice changes nothing."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from bot.discussions.status import Status
+from bot.discussions.steering import stops
+from bot.slack import messages, words
+from bot.slack.api import Slack
+from bot.slack.markup import mrkdwn
+from bot.slack.messages import Message
+from bot.slack.people import People
+from bot.slack.poster import Poster, Withheld
+from bot.store.database import Unavailable
+from bot.store.incoming import Incoming
+from bot.store.threads import Lease
+from groupchat.host import Run, State
+from groupchat.host import events as e
+from groupchat.host import words as engine_words
+
+HEARD = "eyes"
+_READ_PER_SECOND = 60
+"""Characters, for someone skimming."""
+
+
+def _closing(run: Run) -> str:
+    """A run that was reopened can close a second time."""
+    return f"closing-{run.number}" + ("-again" if run.encore else "")
+
+
+class ThreadStage:
+    on_delta = None
+
+    def __init__(
+        self,
+        slack: Slack,
+        people: People,
+        lease: Lease,
+        shown: State,
+        pause: Callable[[float], Awaitable[None]],
+    ) -> None:
+        """`shown` is the state as far as the thread already shows it."""
+        self._slack, self._people, self._lease = slack, people, lease
+        self._poster, self._status = Poster(slack, lease, pause), Status(slack, lease, pause)
+        self._waits = {wait.id: wait for wait in shown.live.waits.values()} if shown.live else {}
+        self._asides: set[asyncio.Task[None]] = set()
+        self.withheld = False
+
+    async def due(self, state: State, event: e.Turn | e.Closing) -> float:
+        run = state.run
+        hurried = run and run.talk_ended and run.talk_ended.reason is e.Reason.WRAPPED_UP
+        if run and run.last_turn and not hurried:
+            reading = min(12, max(3, len(run.last_turn.text) / _READ_PER_SECOND))
+            pace = reading if run.panel.pace is None else run.panel.pace
+            if (paced := max(run.last_turn.at, self._poster.last_posted) + pace) > time.time():
+                return paced
+        return await self._poster.slot()
+
+    async def show(self, events: Sequence[e.Event], state: State) -> None:
+        for index, event in enumerate(events, state.length - len(events)):
+            if isinstance(event, e.Noted):
+                parts = messages.markdown(event.note)
+                await self._post(str(index), [replace(part, broadcast=event.broadcast) for part in parts])
+            elif state.run:
+                await self._show(str(index), event, state.run)
+        await self._close_waits(events, state)
+        if events and (run := state.live) and (ts := self._lease.posts.get(f"status-{run.number}")):
+            self._status.progress(ts, messages.status(run))
+        self._lease.shown = state.length
+
+    async def _show(self, name: str, event: e.Event, run: Run) -> None:
+        panel, persona = run.panel, self._slack.me.can("chat:write.customize")
+        match event:
+            case e.Opened():
+                self.withheld = False
+                await self._poster.post(f"status-{run.number}", messages.status(run))
+            case e.Cast():
+                await self.settle(run)
+            case e.Said(kind="reply") | e.Commanded() if event.id.replace(".", "").isdigit():
+                self.react(event.id, HEARD)
+            case e.Turn():
+                parts = messages.spoken(panel, panel.agent(event.speaker), event.text, as_persona=persona)
+                await self._release(name, parts, run)
+            case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
+                await self._post(name, messages.markdown(engine_words.tool_call(event)))
+            case e.Closing():
+                share = [messages.button(words.SHARE, f"{run.number}:share")] if event.verdict else []
+                parts = messages.spoken(panel, panel.moderator, event.text, *share, as_persona=persona)
+                await self._release(_closing(run), parts, run)
+            case e.Waiting() if event.kind != "pause":
+                await self._post(name, messages.waiting(run.number, event))
+                self._waits[event.id] = event
+            case e.Ended():
+                await self._end(name, event, run)
+
+    async def _release(self, name: str, parts: list[Message], run: Run) -> None:
+        try:
+            await self._post(name, parts, unless=lambda incoming: stops(incoming, run))
+        except Withheld:
+            self.withheld = True
+
+    async def _post(self, name: str, parts: list[Message], unless: Callable[[Incoming], bool] | None = None) -> None:
+        """What has begun to appear is finished."""
+        for number, part in enumerate(parts):
+            await self._poster.post(f"{name}.{number}", part, None if number else unless)
+
+    async def _end(self, name: str, ended: e.Ended, run: Run) -> None:
+        if ended.reason is e.Reason.STOPPED:
+            by = (await self._people.person(ended.by.id)).name if ended.by else None
+            await self._post(name, messages.markdown(words.stopped(by)))
+        elif ended.reason is e.Reason.FAILED:
+            await self._post(name, messages.markdown(words.failed(ended.detail)))
+        elif ended.detail and not run.closing and ended.reason is not e.Reason.ABANDONED:
+            await self._post(name, messages.markdown(words.out_of_budget(ended.detail, midway=bool(run.turns))))
+        await self.settle(run)
+
+    async def _close_waits(self, events: Sequence[e.Event], state: State) -> None:
+        """Takes the buttons off a question that has been answered."""
+        still_open = {wait.id for wait in state.live.waits.values()} if state.live else set()
+        for wait in [self._waits.pop(id_) for id_ in set(self._waits) - still_open]:
+            answer = next((event for event in events if isinstance(event, e.Answered) and event.wait == wait.id), None)
+            parts = [ts for name, ts in self._lease.posts.items() if name.startswith(f"{wait.id}.")]
+            if wait.choices and parts:
+                message = messages.waited(wait, answer)
+                self._aside("chat.update", ts=max(parts), text=message.text, blocks=message.blocks)
+
+    async def settle(self, run: Run, *, queued: int = 0) -> None:
+        """Leaves the status message true, for a run that has ended or is waiting."""
+        thread, posts = self._lease.thread, self._lease.posts
+        closing = posts.get(f"{_closing(run)}.0")
+        link = self._slack.link(thread.channel, closing, thread.ts) if closing else None
+        if ts := posts.get(f"status-{run.number}"):
+            await self._status.settle(ts, messages.status(run, link, queued=queued))
+
+    async def tidy(self) -> None:
+        await self._poster.delete_duplicates()
+
+    def react(self, ts: str, emoji: str) -> None:
+        if self._slack.me.can("reactions:write"):
+            self._aside("reactions.add", timestamp=ts, name=emoji)
+
+    def whisper(self, user: str, text: str) -> None:
+        """Slack shows an ephemeral message in a thread only if the thread has replies."""
+        thread = self._lease.thread.ts if self._lease.posts else None
+        self._aside("chat.postEphemeral", attempts=1, user=user, thread_ts=thread, text=mrkdwn(text))
+
+    def _aside(self, method: str, **args: object) -> None:
+        self.meanwhile(self._slack.attempt(method, channel=self._lease.thread.channel, **args))
+
+    def meanwhile(self, work: Awaitable[object]) -> None:
+        """For what must not hold up a turn or a stop, and is not worth doing again after a crash."""
+
+        async def attempt() -> None:
+            with suppress(Unavailable):
+                await work
+
+        task = asyncio.create_task(attempt())
+        self._asides.add(task)
+        task.add_done_callback(self._asides.discard)
+
+    async def close(self) -> None:
+        await self._status.close()
+        if self._asides:
+            await asyncio.wait(self._asides, timeout=2)  # Any that take longer go on alone.

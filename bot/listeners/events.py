@@ -1,0 +1,136 @@
+"""From Slack's events to threads' inboxes. Everything here happens before the event is acknowledged."""
+
+import asyncio
+import time
+from typing import Literal
+
+from bot.services import Services
+from bot.slack import words
+from bot.slack.access import team_of
+from bot.slack.api import Json
+from bot.slack.files import attachments
+from bot.slack.incoming import from_message, is_from_person, says_stop
+from bot.store import threads
+from bot.store.database import Thread
+from bot.store.incoming import Incoming
+
+_STOP_SIGNS = ("octagonal_sign", "stop_sign")
+
+
+class Intake:
+    def __init__(self, services: Services) -> None:
+        self._services, self.me, self.db, self.schedule = services, services.slack.me, services.db, services.schedule
+        self._storing: dict[tuple[Thread, Incoming, bool], asyncio.Task[None]] = {}
+
+    async def event(self, event: Json, *, shared: bool) -> None:
+        """`shared` says that the channel has people from outside."""
+        match event:
+            case {"subtype": "message_changed", "channel": str(channel), "message": {"subtype": "tombstone"} as gone}:
+                await self._deleted(channel, gone["ts"], gone["ts"], event)
+            case {"subtype": "message_changed", "channel": str(channel), "message": dict(message)}:
+                await self._edited(channel, message, event)
+            case {"subtype": "message_deleted", "channel": str(channel), "deleted_ts": str(ts)}:
+                before = event.get("previous_message") or {}
+                if before.get("bot_id") != self.me.bot or not before.get("thread_ts") or before["thread_ts"] == ts:
+                    await self._deleted(channel, before.get("thread_ts") or ts, ts, event)
+            case {"type": "message" | "app_mention", "channel": str(channel), "ts": str()}:
+                await self._message(channel, event, shared)
+            case {"type": "reaction_added", "item": {"channel": str(channel), "ts": str(ts)}, "user": str(user)}:
+                if event.get("reaction") in _STOP_SIGNS and user != self.me.user:
+                    thread = await threads.thread_of(self.db, channel, ts)
+                    await self._if_allowed(thread, act("stop", event.get("event_ts"), user), None, shared)
+            case {"type": "channel_left" | "group_left", "channel": str(channel)}:
+                await self.to_all(channel, act("removed", event.get("event_ts")))
+
+    async def click(self, body: Json) -> None:
+        action, message, user = body["actions"][0], body.get("message") or {}, body["user"]
+        container = body.get("container") or {}
+        channel = (body.get("channel") or {}).get("id") or container.get("channel_id")
+        root = message.get("thread_ts") or container.get("thread_ts")
+        ts = message.get("ts") or container.get("message_ts") or ""
+        if channel and (root or ts) and action.get("value"):
+            thread = Thread(channel, root) if root else await threads.thread_of(self.db, channel, ts)
+            incoming = act("click", action.get("action_ts"), user["id"], action["value"])
+            await self._if_allowed(thread, incoming, user.get("team_id"), shared=False)
+
+    async def _message(self, channel: str, message: Json, shared: bool) -> None:
+        thread, access = Thread(channel, message.get("thread_ts") or message["ts"]), self._services.access
+        if is_from_person(message, self.me):
+            incoming = from_message(message, channel, self.me)
+            if incoming.mentioned or thread.ts != incoming.id:
+                await self._if_allowed(thread, incoming, team_of(message), shared)
+        elif access.takes_workflow(message) and not access.closed(channel):
+            incoming = from_message(message, channel, self.me)
+            author = {"user": message["bot_id"], "workflow": message.get("username") or words.A_WORKFLOW}
+            if incoming.mentioned:
+                await self.store(thread, incoming.model_copy(update=author), opens=True)
+
+    async def _if_allowed(self, thread: Thread, incoming: Incoming, team: str | None, shared: bool) -> None:
+        """Nothing is stored of someone who may not take part, and they are told so if they spoke to us."""
+        if not incoming.mentioned and not await threads.is_known(self.db, thread):
+            return
+        if refusal := await self._services.access.refusal(incoming.user, thread.channel, team, shared=shared):
+            if incoming.mentioned or incoming.kind != "message" or says_stop(incoming):
+                await self._refuse(thread, incoming, refusal)
+        elif (
+            thread.ts == incoming.id
+            and says_stop(incoming)
+            and await self.to_all(thread.channel, act("stop", incoming.id, incoming.user))
+        ):
+            # Its twin event may come after those runs have ended, and must not be told that none is running.
+            await threads.mark_seen(self.db, thread, incoming.id)
+        else:
+            await self.store(thread, incoming, opens=incoming.mentioned)
+
+    async def _refuse(self, thread: Thread, incoming: Incoming, refusal: str) -> None:
+        if await self.db.call("SET", self.db.key("refused", thread.channel, incoming.id), 1, "NX", "EX", 600):
+            root = None if thread.ts == incoming.id else thread.ts
+            where = {"channel": thread.channel, "user": incoming.user, "thread_ts": root}
+            await self._services.slack.attempt("chat.postEphemeral", attempts=1, patience=0, text=refusal, **where)
+
+    async def _edited(self, channel: str, message: Json, event: Json) -> None:
+        """Slack also says that a message changed when it unfurls or gains a reply."""
+        before = event.get("previous_message") or {}
+        same = message.get("text") == before.get("text") and attachments(message) == attachments(before)
+        if same or not is_from_person(message, self.me):
+            return
+        thread = Thread(channel, message.get("thread_ts") or message["ts"])
+        made = event.get("event_ts") or event.get("ts") or time.time()
+        edit = {"kind": "edit", "id": f"edit:{message['ts']}@{made}", "sent": float(made), "about": message["ts"]}
+        if not await threads.is_known(self.db, thread):
+            return
+        if await self._services.access.refusal(message["user"], channel, team_of(message)):
+            edit |= {"text": "", "files": ()}  # They can take their words back, but not put new ones before the panel.
+        await self.store(thread, from_message(message, channel, self.me).model_copy(update=edit))
+
+    async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:
+        """Whoever wrote it, and however often Slack says so."""
+        sent = float(event.get("event_ts") or time.time())
+        await self.store(Thread(channel, root), Incoming(kind="edit", id=f"edit:{ts}@inf", sent=sent, about=ts))
+
+    async def to_all(self, channel: str, incoming: Incoming) -> int:
+        """To every thread in the channel that has a run going. Returns how many there are."""
+        active = await self.schedule.active(channel)
+        for thread in active:
+            await self.store(thread, incoming)
+        return len(active)
+
+    async def store(self, thread: Thread, incoming: Incoming, *, opens: bool = False) -> None:
+        """A mention comes as two events at once. They share one write and one job, and fail together."""
+        key = (thread, incoming, opens)
+        if key not in self._storing:
+            self._storing[key] = asyncio.create_task(self._store(thread, incoming, opens))
+            self._storing[key].add_done_callback(lambda _: self._storing.pop(key))
+        await asyncio.shield(self._storing[key])
+
+    async def _store(self, thread: Thread, incoming: Incoming, opens: bool) -> None:
+        """A duplicate wakes the thread too: the first delivery may have died between storing and waking."""
+        if await threads.put(self.db, thread, incoming, opens=opens):
+            await self.schedule.nudge(thread)
+            await self.schedule.set([thread], time.time() + self._services.settings.lease_seconds)
+            await self._services.jobs.add(thread)
+
+
+def act(kind: Literal["click", "stop", "removed"], ts: str | None, user: str = "", text: str = "") -> Incoming:
+    sent = float(ts or time.time())
+    return Incoming(kind=kind, id=f"{kind}:{user}:{ts or sent}:{text}", sent=sent, user=user, text=text)

@@ -1,0 +1,101 @@
+"""The Block Kit shapes that views are made of. Plain text is made inert here, and mrkdwn must arrive inert."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bot.listeners.home import words
+from bot.slack.api import Json
+from bot.slack.markup import label
+
+MAX_INPUT = 3000
+"""The most that Slack lets a text field hold."""
+
+Values = Mapping[str, str]
+"""What a modal's fields hold, by block id."""
+
+
+def plain(text: str, limit: int) -> Json:
+    return {"type": "plain_text", "text": label(text, limit) or "…"}
+
+
+def _mrkdwn(text: str) -> Json:
+    return {"type": "mrkdwn", "text": text, "verbatim": True}
+
+
+def header(text: str) -> Json:
+    return {"type": "header", "text": plain(text, 150)}
+
+
+def section(text: str, accessory: Json | None = None) -> Json:
+    return {"type": "section", "text": _mrkdwn(text)} | ({"accessory": accessory} if accessory else {})
+
+
+def context(text: str) -> Json:
+    return {"type": "context", "elements": [_mrkdwn(text)]}
+
+
+def button(text: str, action: str, value: str | None = None, style: str | None = None) -> Json:
+    return _given(type="button", text=plain(text, 75), action_id=f"home_{action}", value=value, style=style)
+
+
+def text_field(
+    block: str,
+    title: str,
+    value: str | None,
+    limit: int = MAX_INPUT,
+    *,
+    lines: bool = False,
+    optional: bool = True,
+    hint: str | None = None,
+) -> Json:
+    """The value goes out exactly as it is, since nothing in a field is live."""
+    element = _given(type="plain_text_input", initial_value=value or None, max_length=limit, multiline=lines)
+    return field(block, title, element, optional=optional, hint=hint)
+
+
+def choice_field(block: str, title: str, choices: Mapping[str, str], chosen: str | None) -> Json:
+    options = {value: {"text": plain(text, 75), "value": value} for value, text in choices.items()}
+    initial = options.get(chosen or "") or next(iter(options.values()))
+    return field(block, title, {"type": "static_select", "options": list(options.values()), "initial_option": initial})
+
+
+def field(block: str, title: str, element: Json, *, optional: bool = False, hint: str | None = None) -> Json:
+    return _given(
+        type="input",
+        block_id=block,
+        label=plain(title, 2000),
+        element={**element, "action_id": "value"},
+        optional=optional,
+        hint=plain(hint, 2000) if hint else None,
+    )
+
+
+def modal(kind: str, title: str, blocks: Sequence[Json], submit: str | None = None, **kept: str) -> Json:
+    """`kept` comes back with the modal's submission."""
+    return _given(
+        type="modal",
+        callback_id=f"home_{kind}",
+        title=plain(title, 24),
+        blocks=list(blocks),
+        submit=plain(submit, 24) if submit else None,
+        close=plain(words.CLOSE if submit in (None, words.DONE) else words.CANCEL, 24),
+        private_metadata=json.dumps(kept, ensure_ascii=False),
+    )
+
+
+def kept_in(view: Json) -> dict[str, str]:
+    return dict(json.loads(view.get("private_metadata") or "{}"))
+
+
+def values_in(view: Json) -> Values:
+    def value(state: Json) -> str:
+        chosen = (state.get("selected_option") or {}).get("value") or state.get("selected_conversation")
+        return str(chosen or state.get("value") or "").strip()
+
+    fields = (view.get("state") or {}).get("values") or {}
+    return {block: value(state) for block, states in fields.items() for state in states.values()}
+
+
+def _given(**keys: Any) -> dict[str, Any]:
+    return {name: value for name, value in keys.items() if value is not None}

@@ -1,0 +1,191 @@
+"""What happens when someone opens the tab, presses one of its buttons or submits a modal."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from bot.listeners.home import modals, words
+from bot.listeners.home.blocks import Values, kept_in, values_in
+from bot.listeners.home.form import MORE, Form, Mistakes, rows_in, values_of
+from bot.listeners.home.rights import Refused, Rights
+from bot.listeners.home.tab import closed_tab, tab
+from bot.services import Services
+from bot.slack.api import Json, SlackError
+from bot.slack.markup import label
+from bot.store import team
+from bot.store.database import Unavailable
+from bot.store.team import ChannelSettings, Conflict, StoredPanel
+from bot.workspace.panels import forbidden, is_reserved, shelf_for
+from groupchat import Panel
+from groupchat.host import MAX_AGENTS, as_file, canonical
+
+log = logging.getLogger(__name__)
+
+_FIRST_ROWS = 2
+_REDRAW_SECONDS = 1.5
+"""Slack waits three seconds for an acknowledgement, and a change that is stored must not seem to have failed."""
+_CONFLICTS = {Conflict.CHANGED: words.CHANGED, Conflict.TAKEN: words.TAKEN, Conflict.FULL: words.FULL}
+_FIRST_FIELD = {"home_panel": "name", "home_pick_channel": "channel", "home_channel": "brief"}
+
+
+class Home:
+    def __init__(self, services: Services) -> None:
+        self._services, self._db = services, services.db
+
+    async def opened(self, user: str) -> None:
+        try:
+            view = await tab(await Rights.of(self._services, user))
+        except Refused as refusal:
+            view = closed_tab(str(refusal))
+        except Unavailable:
+            view = closed_tab(words.STORE_DOWN)
+        await self._show("views.publish", user_id=user, view=view)
+
+    async def action(self, body: Json) -> None:
+        action, view = body["actions"][0], body["view"]
+        if action.get("action_id") == "home_add_agent":
+            values = values_in(view)
+            rows = min(len(rows_in(values)) + 1, MAX_AGENTS)
+            longer = modals.panel_form(self._services, values, rows, **kept_in(view))
+            await self._show("views.update", view_id=view["id"], hash=view.get("hash"), view=longer)
+            return
+        try:
+            modal = await self._modal(await self._rights(body), action.get("action_id"), action.get("value", ""))
+        except (Refused, Unavailable) as error:
+            await self._show("views.open", trigger_id=body["trigger_id"], view=modals.notice(_why(error)))
+            await self._redraw(body["user"]["id"])
+            return
+        if modal:
+            await self._show("views.open", trigger_id=body["trigger_id"], view=modal)
+
+    async def submission(self, body: Json) -> dict[str, Any] | None:
+        """The acknowledgement's payload. With none, the modal closes."""
+        view = body["view"]
+        kind, values, kept = view["callback_id"], values_in(view), kept_in(view)
+        try:
+            match kind:
+                case "home_pick_channel":
+                    form = await self._channel_form(await self._rights(body), values.get("channel", ""))
+                    return {"response_action": "update", "view": form}
+                case "home_panel":
+                    await self._save_panel(await self._rights(body), Form(values), **kept)
+                case "home_delete":
+                    await self._delete_panel(await self._rights(body), **kept)
+                case "home_channel":
+                    await self._save_channel(await self._rights(body), values, **kept)
+                case _:
+                    return None
+        except Mistakes as mistakes:
+            return _at_fields(mistakes.at)
+        except (Refused, Unavailable) as error:
+            # At a field, so that what was typed is still there.
+            if kind in _FIRST_FIELD:
+                return _at_fields({_FIRST_FIELD[kind]: _why(error)})
+            return {"response_action": "update", "view": modals.notice(_why(error))}
+        await self._redraw(body["user"]["id"])
+        return None
+
+    async def _rights(self, body: Json) -> Rights:
+        return await Rights.of(self._services, body["user"]["id"], body["user"].get("team_id"))
+
+    async def _show(self, method: str, **args: Any) -> None:
+        try:
+            await self._services.slack.send(method, **args)
+        except SlackError as error:
+            log.warning("Slack refused %s (%s).", method, error.code)
+
+    async def _redraw(self, user: str) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_REDRAW_SECONDS):
+                await self.opened(user)
+
+    async def _stored(self, key: str) -> StoredPanel:
+        if stored := await team.stored_panel(self._db, key):
+            return stored
+        raise Refused(words.GONE)
+
+    async def _modal(self, rights: Rights, action: str | None, key: str) -> Json | None:
+        match action:
+            case "home_new":
+                rights.require_editor()
+                if len(await team.stored_panels(self._db)) >= team.MAX_PANELS:
+                    raise Refused(words.FULL)
+                turns = str(Panel.model_fields["max_turns"].default)
+                return modals.panel_form(self._services, {"max_turns": turns}, _FIRST_ROWS)
+            case "home_edit":
+                rights.require_owner(stored := await self._stored(key))
+                panel = _readable(stored)
+                return modals.panel_form(self._services, values_of(panel), len(panel.agents), key, stored.revision)
+            case "home_export":
+                return modals.export(_readable(await self._stored(key)))
+            case "home_delete":
+                rights.require_owner(stored := await self._stored(key))
+                return modals.deletion(stored)
+            case "home_channel":
+                rights.require_editor()
+                return modals.channel_picker()
+        return None
+
+    async def _save_panel(self, rights: Rights, form: Form, key: str, revision: str) -> None:
+        rights.require_editor()
+        old = replace(await self._stored(key), revision=revision) if key else None
+        if old:
+            rights.require_owner(old)
+        panel = form.panel()
+        if is_reserved(self._services, canonical(panel.name)):
+            raise Refused(words.TAKEN)
+        if problems := list(forbidden(self._services, panel)):
+            raise form.mistakes(problems)
+        try:
+            for agent in panel.agents:
+                self._services.toolbox.granted(agent.tools)
+        except LookupError as error:
+            raise Mistakes({MORE: str(error)}) from None
+        creator = old.creator if old and old.creator else rights.user
+        if conflict := await team.save_panel(self._db, panel.name, as_file(panel), creator, old):
+            raise Refused(_CONFLICTS[conflict])
+        if old and key != canonical(panel.name) and not is_reserved(self._services, key):
+            await team.repoint_channels(self._db, key, panel.name)
+
+    async def _delete_panel(self, rights: Rights, key: str, revision: str) -> None:
+        rights.require_owner(stored := await self._stored(key))
+        if not await team.delete_panel(self._db, replace(stored, revision=revision)):
+            raise Refused(words.CHANGED)
+        # Or whoever next took the name would become those channels' default.
+        if not is_reserved(self._services, key):
+            await team.repoint_channels(self._db, key, None)
+
+    async def _channel_form(self, rights: Rights, channel: str) -> Json:
+        await rights.require_member(channel)
+        stored = await team.stored_channel(self._db, channel)
+        if stored.settings is None:
+            raise Refused(words.UNREADABLE)
+        shelf, defaults = await shelf_for(self._services, None), self._services.config.channels.get(channel)
+        configured = bool(defaults and defaults.brief)
+        return modals.channel_form(shelf, channel, stored.settings, stored.revision, configured=configured)
+
+    async def _save_channel(self, rights: Rights, values: Values, channel: str, revision: str) -> None:
+        await rights.require_member(channel)
+        name, brief = values.get("panel", "").replace(modals.NO_DEFAULT, ""), values.get("brief", "")
+        if len(brief) > modals.MAX_BRIEF:
+            raise Mistakes({"brief": words.too_long(modals.MAX_BRIEF)})
+        if name and not (await shelf_for(self._services, None)).get(name):
+            raise Mistakes({"panel": words.GONE})
+        if not await team.save_channel(self._db, channel, ChannelSettings(panel=name or None, brief=brief), revision):
+            raise Refused(words.CHANGED)
+
+
+def _readable(stored: StoredPanel) -> Panel:
+    if stored.panel is None:
+        raise Refused(words.UNREADABLE)
+    return stored.panel
+
+
+def _why(error: Refused | Unavailable) -> str:
+    return words.STORE_DOWN if isinstance(error, Unavailable) else str(error)
+
+
+def _at_fields(mistakes: dict[str, str]) -> dict[str, Any]:
+    return {"response_action": "errors", "errors": {block: label(text, 500) for block, text in mistakes.items()}}

@@ -1,0 +1,91 @@
+"""The modals that the Home tab opens."""
+
+from collections.abc import Iterator
+
+from bot.listeners.home import words
+from bot.listeners.home.blocks import MAX_INPUT, Values, button, choice_field, field, modal, section, text_field
+from bot.listeners.home.form import MORE, agent_block
+from bot.services import Services
+from bot.setup.panels import Shelf
+from bot.slack.api import Json
+from bot.slack.markup import mrkdwn
+from bot.slack.messages import actions
+from bot.store.team import ChannelSettings, StoredPanel
+from bot.workspace.panels import allowed_models
+from groupchat import Panel
+from groupchat.host import MAX_AGENTS, as_file
+
+MAX_BRIEF = 2000
+NO_DEFAULT = ":"
+"""No panel can have this name."""
+_MAX_OPTIONS = 100
+
+
+def notice(text: str) -> Json:
+    return modal("notice", words.NOTICE_TITLE, [section(mrkdwn(text))])
+
+
+def panel_form(services: Services, values: Values, rows: int, key: str = "", revision: str = "") -> Json:
+    """With a key, it edits that revision of a stored panel."""
+    hint = words.more_hint(allowed_models(services), services.config.workspace_panels.tools)
+    blocks = [
+        text_field("name", words.NAME, values.get("name"), 60, optional=False, hint=words.NAME_HINT),
+        text_field("description", words.DESCRIPTION, values.get("description"), 500),
+        *(block for row in range(1, rows + 1) for block in _agent_fields(row, values)),
+        *(actions(button(words.ADD_AGENT, "add_agent")) if rows < MAX_AGENTS else ()),
+        *(choice_field(name, title, choices, values.get(name)) for name, (title, choices) in words.CHOICES.items()),
+        text_field("max_turns", words.MAX_TURNS, values.get("max_turns"), 10),
+        text_field(MORE, words.MORE, values.get(MORE), lines=True, hint=hint),
+    ]
+    return modal("panel", words.EDIT_TITLE if key else words.NEW, blocks, words.SAVE, key=key, revision=revision)
+
+
+def _agent_fields(row: int, values: Values) -> Iterator[Json]:
+    name, duty = agent_block(row, "name"), agent_block(row, "instructions")
+    hint = words.AGENT_HINT if row == 1 else None
+    yield text_field(name, words.agent_name(row), values.get(name), 60)
+    yield text_field(duty, words.agent_instructions(row), values.get(duty), lines=True, hint=hint)
+
+
+def deletion(stored: StoredPanel) -> Json:
+    question = section(words.confirm_delete(mrkdwn(stored.name)))
+    return modal("delete", words.DELETE_TITLE, [question], words.DELETE, key=stored.key, revision=stored.revision)
+
+
+def export(panel: Panel) -> Json:
+    """In text fields, where Slack formats nothing and nothing needs to be made inert."""
+    parts = list(_pieces(as_file(panel)))
+    fields = (
+        text_field(f"file_{number}", words.file_part(number, len(parts)), part, lines=True)
+        for number, part in enumerate(parts, 1)
+    )
+    return modal("export", words.EXPORT_TITLE, [section(words.export_help(len(parts))), *fields], words.DONE)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut inside words where it can be, since space at the edge of a field is easily lost in copying."""
+    while len(text) > MAX_INPUT:
+        cuts = (at for at in range(MAX_INPUT, MAX_INPUT - 200, -1) if text[at - 1 : at + 1].isalnum())
+        cut = next(cuts, MAX_INPUT)
+        yield text[:cut]
+        text = text[cut:]
+    yield text
+
+
+def channel_picker() -> Json:
+    element = {"type": "conversations_select", "filter": {"include": ["public", "private"]}}
+    return modal("pick_channel", words.SET_CHANNEL, [field("channel", words.CHANNEL, element)], words.NEXT)
+
+
+def channel_form(shelf: Shelf, channel: str, settings: ChannelSettings, revision: str, *, configured: bool) -> Json:
+    """`configured` says that the operator has a brief for this channel."""
+    current = shelf.get(settings.panel) if settings.panel else None
+    names = sorted((panel.name for panel in shelf.panels.values()), key=str.casefold)[: _MAX_OPTIONS - 2]
+    choices = {NO_DEFAULT: words.NO_DEFAULT} | {name: name for name in (*names, *([current.name] if current else ()))}
+    hint = words.brief_hint(MAX_BRIEF, configured)
+    blocks = [
+        section(words.settings_for(f"<#{channel}>")),
+        choice_field("panel", words.DEFAULT_PANEL, choices, current.name if current else None),
+        text_field("brief", words.BRIEF, settings.brief, MAX_BRIEF, lines=True, hint=hint),
+    ]
+    return modal("channel", words.SET_CHANNEL, blocks, words.SAVE, channel=channel, revision=revision)

@@ -1,0 +1,65 @@
+"""Who may see and change what. A button's presence proves nothing, so each change asks again."""
+
+import asyncio
+from dataclasses import dataclass
+
+from bot.listeners.home import words
+from bot.services import Services
+from bot.slack.api import SlackError
+from bot.store.team import StoredPanel
+
+_MEMBERSHIP_SECONDS = 2
+
+
+class Refused(Exception):
+    """Its text is for the person who was refused."""
+
+
+@dataclass(frozen=True)
+class Rights:
+    """Those of someone who may use the bot."""
+
+    services: Services
+    user: str
+    admin: bool
+
+    @classmethod
+    async def of(cls, services: Services, user: str, team: str | None = None) -> "Rights":
+        if refusal := await services.access.refusal(user, team=team):
+            raise Refused(refusal)
+        return cls(services, user, user in services.config.admins)
+
+    @property
+    def edits(self) -> bool:
+        return self.admin or self.services.config.workspace_panels.editors == "everyone"
+
+    def owns(self, stored: StoredPanel) -> bool:
+        return self.edits and stored.creator is not None and (self.admin or stored.creator == self.user)
+
+    def require_editor(self) -> None:
+        if not self.edits:
+            raise Refused(words.ADMINS_ONLY)
+
+    def require_owner(self, stored: StoredPanel) -> None:
+        self.require_editor()
+        if not self.owns(stored):
+            raise Refused(words.NOT_YOURS if stored.creator else words.UNREADABLE)
+
+    async def require_member(self, channel: str) -> None:
+        """Admins too: a private channel's brief is for the people in it."""
+        self.require_editor()
+        if refusal := await self.services.access.refusal(self.user, channel=channel):
+            raise Refused(refusal)
+        joined = await self.channels()
+        if joined is None or channel not in joined:
+            raise Refused(words.CHANNELS_UNKNOWN if joined is None else words.NOT_A_MEMBER)
+
+    async def channels(self) -> set[str] | None:
+        """The channels that the person is in, less private ones without the bot. None if Slack will not say."""
+        query = {"user": self.user, "types": "public_channel,private_channel", "exclude_archived": "true"}
+        try:
+            async with asyncio.timeout(_MEMBERSHIP_SECONDS):
+                pages = self.services.slack.pages("users.conversations", attempts=1, patience=0, **query)
+                return {channel["id"] async for page in pages for channel in page["channels"]}
+        except (SlackError, TimeoutError):
+            return None

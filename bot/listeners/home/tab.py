@@ -1,0 +1,109 @@
+"""The Home tab as one person sees it.
+
+Slack allows 100 blocks. A workspace's panel takes at most two, and each other list is packed into a few sections.
+"""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from bot.listeners.home import words
+from bot.listeners.home.blocks import button, context, header, section
+from bot.listeners.home.rights import Rights
+from bot.services import Services
+from bot.setup.panels import Shelf
+from bot.slack.access import is_direct
+from bot.slack.api import Json
+from bot.slack.markup import mrkdwn, preview
+from bot.slack.messages import actions
+from bot.store import team
+from bot.store.team import MAX_PANELS, Recent, StoredChannel, StoredPanel
+from bot.workspace.panels import in_channel, is_reserved, with_workspace
+from groupchat import Panel
+
+_SECTION = 3000
+_SECTIONS_A_LIST = 6
+
+
+def closed_tab(why: str) -> Json:
+    return {"type": "home", "blocks": [section(mrkdwn(why))]}
+
+
+async def tab(rights: Rights) -> Json:
+    services, db = rights.services, rights.services.db
+    panels, channels, recent = await asyncio.gather(
+        team.stored_panels(db), team.stored_channels(db), team.recent(db, rights.user)
+    )
+    shelf = with_workspace(services, panels)
+    blocks = [
+        header(words.START),
+        section(words.how_to_start(mrkdwn(services.slack.me.name), mrkdwn(shelf.default.name))),
+        header(words.RECENT),
+        *(_packed([_discussion(services, each) for each in recent], "\n") or [context(words.NO_RECENT)]),
+        header(words.OWN_PANELS),
+        context(words.panels_used(len(panels)) if panels else words.NO_PANELS),
+        *(block for stored in panels[:MAX_PANELS] for block in _own_panel(rights, shelf, stored)),
+        *(actions(button(words.NEW, "new", style="primary")) if rights.edits else ()),
+        header(words.CHANNELS),
+        *await _channels(rights, shelf, channels),
+        *(actions(button(words.SET_CHANNEL, "channel")) if rights.edits else ()),
+        header(words.STOCK_PANELS),
+        *_packed([_summary(panel) for panel in services.shelf.panels.values()]),
+    ]
+    return {"type": "home", "blocks": blocks}
+
+
+def _line(text: str, limit: int) -> str:
+    return preview(" ".join(text.split()), limit)
+
+
+def _summary(panel: Panel) -> str:
+    heading = f"*{mrkdwn(panel.name)}* · {_line(', '.join(panel.names), 300)}"
+    return f"{heading}\n{_line(panel.description, 500)}".rstrip()
+
+
+def _discussion(services: Services, recent: Recent) -> str:
+    channel, ts = recent.thread
+    day = f"{datetime.fromtimestamp(recent.at, UTC):%Y-%m-%d %H:%M} UTC"
+    when = f"<!date^{int(recent.at)}^{{date_short_pretty}}, {{time}}|{day}>"
+    where = words.DIRECT if is_direct(channel) else f"<#{channel}>"
+    return f"<{mrkdwn(services.slack.link(channel, ts, ts))}|{mrkdwn(recent.panel)}> · {where} · {when}"
+
+
+def _own_panel(rights: Rights, shelf: Shelf, stored: StoredPanel) -> Iterator[Json]:
+    lines = [_summary(stored.panel) if stored.panel else f"*{_line(stored.key, 300)}*"]
+    if is_reserved(rights.services, stored.key):
+        lines.append(f":warning: {words.SHADOWED}")
+    elif error := shelf.broken.get(stored.key):
+        lines.append(f":warning: {_line(words.unusable(error.problems[0].message), 500)}")
+    yield section("\n".join(lines))
+    offers = (
+        (rights.owns(stored) and stored.panel, button(words.EDIT, "edit", stored.key)),
+        (stored.panel, button(words.EXPORT, "export", stored.key)),
+        (rights.owns(stored), button(words.DELETE, "delete", stored.key, "danger")),
+    )
+    yield from actions(*(each for offered, each in offers if offered))
+
+
+async def _channels(rights: Rights, shelf: Shelf, stored: dict[str, StoredChannel]) -> list[Json]:
+    set_up = {*stored, *rights.services.config.channels}
+    joined = await rights.channels() if set_up else set()
+    if joined is None:
+        return [context(words.CHANNELS_UNKNOWN)]
+    lines = []
+    for channel in sorted(set_up & joined):
+        there = in_channel(rights.services, shelf, channel, stored.get(channel, StoredChannel()))
+        lines.append(words.channel_line(f"<#{channel}>", mrkdwn(there.default.name), _line(there.brief, 200)))
+    return _packed(lines) or [context(words.NO_CHANNELS)]
+
+
+def _packed(entries: Sequence[str], gap: str = "\n\n") -> list[Json]:
+    texts: list[str] = []
+    for index, entry in enumerate(entries):
+        if texts and len(texts[-1] + gap + entry) <= _SECTION:
+            texts[-1] += gap + entry
+        elif len(texts) < _SECTIONS_A_LIST:
+            texts.append(entry)
+        else:
+            return [*map(section, texts), context(words.left_out(len(entries) - index))]
+    return [*map(section, texts)]

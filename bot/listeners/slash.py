@@ -1,0 +1,126 @@
+"""The ways in that are not a message: the slash command, and the shortcut on a message.
+
+Slack retries neither, and wants each answered within three seconds.
+"""
+
+import html
+import json
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from bot.listeners.events import Intake, act
+from bot.listeners.home.blocks import choice_field, plain, section, text_field, values_in
+from bot.services import Services
+from bot.slack import messages, words
+from bot.slack.access import is_direct
+from bot.slack.api import Json, SlackError
+from bot.slack.manifest import SHORTCUT
+from bot.slack.markup import mrkdwn
+from bot.slack.requests import FOR_THE_BOT
+from bot.store.database import Thread, Unavailable
+from bot.store.incoming import Incoming
+from bot.workspace import info
+from bot.workspace.panels import shelf_for
+from groupchat.host import MAX_TOPIC, Command, command_words, read_command
+
+
+@dataclass(frozen=True)
+class Entrances:
+    services: Services
+    intake: Intake
+
+    async def command(self, body: Json) -> dict[str, Any]:
+        """Returns what only the person who typed it sees."""
+        try:
+            answer = await self._command(body["user_id"], body["channel_id"], (body.get("text") or "").strip())
+        except Unavailable:
+            answer = words.try_again(body.get("text") or "")
+        parts = messages.markdown(answer)
+        return {"response_type": "ephemeral", "text": parts[0].text, "blocks": parts[0].blocks} if parts else {}
+
+    async def _command(self, user: str, channel: str, wire_text: str) -> str:
+        services = self.services
+        if refusal := await services.access.refusal(user, channel):
+            return refusal
+        text = await services.people.plain(wire_text)
+        if (said := command_words(text) if text else "help") in ("help", "panels"):
+            return await info.about(services, said, channel)
+        if said == "usage":
+            return await info.usage(services, user, channel)
+        if (command := read_command(text)) == Command("stop"):
+            return words.stopping(await self.intake.to_all(channel, act("stop", None, user)))
+        if command or said in FOR_THE_BOT:
+            return words.ONLY_IN_A_THREAD
+        if len(text) > MAX_TOPIC:
+            return words.topic_too_long(len(text))
+        if not await services.db.is_up():
+            raise Unavailable
+        # A slash command leaves no message, and a discussion needs one to hang from.
+        root = messages.markdown(words.asked((await services.people.person(user)).name, text))[0]
+        try:
+            posted = await services.slack.send(
+                "chat.postMessage", channel=channel, unfurl_links=False, unfurl_media=False, **root.arguments()
+            )
+        except SlackError as error:
+            return words.invite_me(services.slack.me.name, text) if error.shut_out else words.try_again(text)
+        ts = posted["ts"]
+        incoming = Incoming(kind="message", id=ts, sent=float(ts), user=user, text=wire_text, mentioned=True)
+        await self.intake.store(Thread(channel, ts), incoming, opens=True)
+        return ""
+
+    async def shortcut(self, body: Json) -> None:
+        services, user, message = self.services, body["user"], body["message"]
+        thread = Thread(body["channel"]["id"], message.get("thread_ts") or message["ts"])
+        view: dict[str, Any] = {"type": "modal", "title": plain(words.ASK_A_PANEL, 24)}
+        if refusal := await self._obstacle(user, thread):
+            view["blocks"] = [section(mrkdwn(refusal))]
+        else:
+            shelf = await shelf_for(services, thread.channel)
+            panels = [shelf.default, *(panel for panel in shelf.panels.values() if panel is not shelf.default)]
+            names = {panel.name: panel.name for panel in panels[:100]}
+            view |= {
+                "callback_id": SHORTCUT,
+                "private_metadata": json.dumps([*thread, message["ts"]]),
+                "submit": plain(words.ASK, 24),
+                "blocks": [
+                    choice_field("panel", words.WHICH_PANEL, names, shelf.default.name),
+                    text_field("question", words.YOUR_QUESTION, None, lines=True, hint=words.OR_THE_MESSAGE),
+                ],
+            }
+        await services.slack.attempt("views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view)
+
+    async def _obstacle(self, user: Json, thread: Thread) -> str | None:
+        """A shortcut is offered on every message, even where the bot cannot go."""
+        slack = self.services.slack
+        if refusal := await self.services.access.refusal(user["id"], thread.channel, user.get("team_id")):
+            return refusal
+        try:
+            await slack.send("conversations.replies", channel=thread.channel, ts=thread.ts, limit=1)
+        except SlackError as error:
+            if not error.passing:
+                return words.NOT_IN_THAT_CONVERSATION if is_direct(thread.channel) else words.invite_me(slack.me.name)
+        return None
+
+    async def submission(self, body: Json) -> dict[str, Any] | None:
+        view, user = body["view"], body["user"]
+        channel, root, about = json.loads(view["private_metadata"])
+        values = values_in(view)
+        # What is typed in a form comes as it is, where a message's text comes escaped.
+        text = html.escape(f"{values['panel']}: {values['question']}", quote=False)
+        incoming = Incoming(
+            kind="message",
+            id=f"form:{view['id']}",
+            sent=time.time(),
+            user=user["id"],
+            text=text,
+            mentioned=True,
+            about=about,
+        )
+        try:
+            if not (problem := await self.services.access.refusal(user["id"], channel, user.get("team_id"))):
+                await self.intake.store(Thread(channel, root), incoming, opens=True)
+                return None
+        except Unavailable:
+            problem = words.try_again()
+        return {"response_action": "errors", "errors": {"question": problem}}

@@ -1,0 +1,1 @@
+"""A small, strict Slack: its workspace, its Web API and its events."""

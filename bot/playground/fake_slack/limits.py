@@ -1,0 +1,139 @@
+"""The sizes and shapes that Slack accepts in a message."""
+
+import json
+import re
+from typing import Any
+
+from bot.playground.fake_slack.markup import markdown_parser
+from bot.playground.fake_slack.refusal import Refusal
+from bot.playground.fake_slack.workspace import Json
+
+MAX_TEXT = 4_000
+MAX_BLOCKS = 50
+MAX_MARKDOWN = 12_000
+MAX_TEXT_IN_BLOCKS = 13_200
+MAX_METADATA = 8_000
+
+_STANDS_ALONE = {"heading_open", "hr", "table_open"}
+_PARSER = markdown_parser().disable("inline")
+
+
+def check_blocks(blocks: Any) -> None:
+    if not isinstance(blocks, list) or not all(isinstance(block, dict) for block in blocks):
+        raise Refusal("invalid_blocks_format", "blocks must be an array of objects")
+    for block in blocks:
+        check_block(block)
+    check_unique([block["block_id"] for block in blocks if "block_id" in block], "block_id")
+    markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
+    if sum(map(len, markdown)) > MAX_MARKDOWN or _text_length(blocks) > MAX_TEXT_IN_BLOCKS:
+        raise Refusal("msg_blocks_too_long")
+    # A block takes at least a line, so most messages need no parsing.
+    if len(blocks) + sum(len(text.splitlines()) for text in markdown) > MAX_BLOCKS:
+        count = len(blocks) - len(markdown) + sum(map(_expanded, markdown))
+        require(count <= MAX_BLOCKS, f"no more than {MAX_BLOCKS} blocks allowed, and these make {count}")
+
+
+def check_metadata(metadata: Any) -> None:
+    if not isinstance(metadata, dict):
+        raise Refusal("invalid_metadata_format")
+    match metadata:
+        case {"event_type": str(name), "event_payload": dict()} if re.fullmatch(r"[\w-]{1,255}", name):
+            if len(json.dumps(metadata)) > MAX_METADATA:
+                raise Refusal("metadata_too_large")
+        case _:
+            raise Refusal("invalid_metadata_schema", "needs event_type, without dots, and event_payload")
+
+
+def check_block(block: Json) -> None:
+    match block.get("type"):
+        case "markdown":
+            require(isinstance(block.get("text"), str) and block["text"].strip(), "markdown needs text")
+        case "section":
+            if "text" in block or "fields" not in block:
+                check_text(block.get("text"), 3_000, "section text")
+            for field in _items(block, "fields", 10) if "fields" in block else ():
+                check_text(field, 2_000, "section field")
+            if "accessory" in block:
+                _check_element(block["accessory"])
+        case "header":
+            check_text(block.get("text"), 150, "header text", plain=True)
+        case "context":
+            for element in _items(block, "elements", 10):
+                if element.get("type") != "image":
+                    check_text(element, 3_000, "context text")
+        case "actions":
+            elements = _items(block, "elements", 25)
+            for element in elements:
+                _check_element(element)
+            check_unique([element["action_id"] for element in elements if "action_id" in element], "action_id")
+        case "divider" | "image" | "rich_text" | "table" | "input":
+            pass
+        case other:
+            require(False, f"unsupported block type: {other}")
+
+
+def _check_element(element: Any) -> None:
+    require(isinstance(element, dict) and "type" in element, "an element needs a type")
+    if element["type"] == "button":
+        check_text(element.get("text"), 75, "button text", plain=True)
+        require(element.get("style", "primary") in ("primary", "danger"), "style is primary or danger")
+        for key, most in (("value", 2_000), ("url", 3_000)):
+            if key in element:
+                check_string(element[key], most, f"button {key}")
+        if "confirm" in element:
+            _check_confirm(element["confirm"])
+
+
+def _check_confirm(dialog: Any) -> None:
+    require(isinstance(dialog, dict), "confirm must be an object")
+    for key, most in (("title", 100), ("text", 300), ("confirm", 30), ("deny", 30)):
+        check_text(dialog.get(key), most, f"confirm {key}", plain=key != "text")
+
+
+def check_text(text: Any, most: int, what: str, plain: bool = False) -> None:
+    kinds = ("plain_text",) if plain else ("plain_text", "mrkdwn")
+    require(isinstance(text, dict) and text.get("type") in kinds, f"{what} must be {' or '.join(kinds)}")
+    require(("verbatim" if text["type"] == "plain_text" else "emoji") not in text, f"{what} has a stray key")
+    check_string(text.get("text"), most, what)
+
+
+def check_string(value: Any, most: int, what: str) -> None:
+    require(isinstance(value, str) and 0 < len(value) <= most, f"{what} must have 1 to {most} characters")
+
+
+def _items(block: Json, key: str, most: int) -> list[Json]:
+    items = block.get(key, [])
+    fits = isinstance(items, list) and 0 < len(items) <= most and all(isinstance(one, dict) for one in items)
+    require(fits, f"{block['type']} must have 1 to {most} {key}")
+    return list(items)
+
+
+def check_unique(ids: list[Any], what: str) -> None:
+    for each in ids:
+        check_string(each, 255, what)
+    require(len(set(ids)) == len(ids), f"each {what} must be unique")
+
+
+def require(condition: object, reason: str) -> None:
+    if not condition:
+        raise Refusal("invalid_blocks", reason)
+
+
+def _expanded(markdown: str) -> int:
+    """Each heading, rule and table becomes a block, and so does each stretch of text between them."""
+    count, in_text = 0, False
+    for token in _PARSER.parse(markdown):
+        if token.level == 0 and token.nesting >= 0:
+            alone = token.type in _STANDS_ALONE
+            count += alone or not in_text
+            in_text = not alone
+    return count
+
+
+def _text_length(node: Any) -> int:
+    if isinstance(node, list):
+        return sum(map(_text_length, node))
+    if isinstance(node, dict):
+        own = node.get("text")
+        return len(own) if isinstance(own, str) else _text_length(list(node.values()))
+    return 0

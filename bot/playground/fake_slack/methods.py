@@ -1,0 +1,370 @@
+"""The Web API's methods. To add one, write its handler and give it a row in `METHODS`."""
+
+import base64
+import json
+import random
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from bot.playground.fake_slack import limits
+from bot.playground.fake_slack.delivery import Delivery
+from bot.playground.fake_slack.events import Events
+from bot.playground.fake_slack.files import Files
+from bot.playground.fake_slack.markup import URL, glyph
+from bot.playground.fake_slack.pings import Ping, live_mentions
+from bot.playground.fake_slack.rates import POSTS_IN_A_CHANNEL, SEVERAL_HUNDRED, TIER_2, TIER_3, TIER_4, Rate
+from bot.playground.fake_slack.refusal import Refusal
+from bot.playground.fake_slack.surfaces import Surfaces
+from bot.playground.fake_slack.workspace import (
+    APP,
+    BOT_ID,
+    BOT_NAME,
+    BOT_USER,
+    GENERAL,
+    HISTORY,
+    TEAM,
+    Channel,
+    Json,
+    Workspace,
+    is_reply,
+    without,
+)
+
+CUSTOMIZE = "chat:write.customize"
+
+_PERSONA = ("username", "icon_emoji", "icon_url")
+_AS_ITSELF = {"user": BOT_USER, "bot_profile": {"id": BOT_ID, "app_id": APP, "name": BOT_NAME}}
+# Some workspaces refuse an edit's text from this length, well under the documented limit.
+_AWKWARD_EDIT_LIMIT = 3_000
+_AWKWARD_PAGE = 15
+
+
+@dataclass
+class Backend:
+    """Everything that a method may read or change."""
+
+    workspace: Workspace
+    events: Events
+    delivery: Delivery
+    scopes: set[str]
+    awkward: bool
+    chance: random.Random
+    files: Files
+    surfaces: Surfaces
+    url: str = ""
+    pings: list[Ping] = field(default_factory=list)
+    deleted: deque[Json] = field(default_factory=lambda: deque(maxlen=HISTORY))
+
+
+@dataclass(frozen=True)
+class Method:
+    handler: Callable[[Backend, Json], Json]
+    rates: tuple[Rate, ...]
+    scope: str | None = None
+    private_scope: str | None = None  # needed instead of `scope` in a private channel
+    required: tuple[str, ...] = ()
+    app_level: bool = False  # takes the app's token, not the bot's
+    reads_json: bool = True
+    im_scope: str | None = None  # needed instead of `scope` in a direct message
+
+
+def _auth_test(slack: Backend, args: Json) -> Json:
+    who = {"user": BOT_NAME.lower(), "user_id": BOT_USER, "bot_id": BOT_ID}
+    return {"url": slack.url, "team": "Playground", "team_id": TEAM, "is_enterprise_install": False, **who}
+
+
+def _open_connection(slack: Backend, args: Json) -> Json:
+    return {"url": f"ws{slack.url.removeprefix('http')}link?ticket={slack.delivery.issue_ticket()}"}
+
+
+def _post_message(slack: Backend, args: Json) -> Json:
+    if args["channel"] in slack.workspace.people:
+        args = {**args, "channel": slack.workspace.direct_channel(args["channel"]).id}
+    channel = _joined_channel(slack, args)
+    content = _content(args, limits.MAX_TEXT) | _author(slack, args)
+    if args.get("thread_ts") and _flag(args, "reply_broadcast"):
+        content = without(content, *_PERSONA) | {"subtype": "thread_broadcast"}
+    message = slack.workspace.post(channel, content, args.get("thread_ts"))
+    _note_pings(slack, channel, message)
+    unfurls = _flag(args, "unfurl_links", default=True) or _flag(args, "unfurl_media", default=True)
+    link = URL.search(json.dumps(content.get("blocks") or content["text"])) if unfurls else None
+    slack.events.posted(channel, message)
+    slack.events.settled(channel, message, link[0].partition('"')[0] if link else None)
+    return {"channel": channel.id, "ts": message["ts"], "message": message}
+
+
+def _post_ephemeral(slack: Backend, args: Json) -> Json:
+    channel = _joined_channel(slack, args)
+    if args["user"] not in slack.workspace.people:
+        raise Refusal("user_not_in_channel")
+    thread = args.get("thread_ts")
+    message = _content(args, limits.MAX_TEXT) | _author(slack, args)
+    # In a thread with no replies yet the call succeeds, and nobody sees the message.
+    if thread and not channel.replies.get(thread):
+        return {"message_ts": slack.workspace.next_ts()}
+    return {"message_ts": slack.workspace.whisper(channel.id, args["user"], message, thread)}
+
+
+def _update(slack: Backend, args: Json) -> Json:
+    channel = _joined_channel(slack, args)
+    before = _message(channel, args["ts"])
+    if before.get("bot_id") != BOT_ID:
+        raise Refusal("cant_update_message")
+    content = _content(args, _AWKWARD_EDIT_LIMIT if slack.awkward else limits.MAX_TEXT)
+    dropped = ["blocks", *(key for key in ("metadata", "attachments") if key in args)]
+    after = without(before, *dropped, *(_PERSONA if slack.awkward else ())) | content
+    after["edited"] = {"user": BOT_ID, "ts": slack.workspace.next_ts()}
+    slack.workspace.replace(channel, after)
+    _note_pings(slack, channel, after)
+    slack.events.edited(channel, before, after)
+    return {"channel": channel.id, "ts": after["ts"], "text": after["text"], "message": after}
+
+
+def _delete(slack: Backend, args: Json) -> Json:
+    channel = _joined_channel(slack, args)
+    message = _message(channel, args["ts"])
+    if message.get("bot_id") != BOT_ID:
+        raise Refusal("cant_delete_message")
+    slack.deleted.append({**message, "channel": channel.id})
+    slack.events.deleted(channel, message, slack.workspace.remove(channel, message["ts"]))
+    return {"channel": channel.id, "ts": message["ts"]}
+
+
+def _permalink(slack: Backend, args: Json) -> Json:
+    channel = _channel(slack, args)
+    message = _message(channel, args["message_ts"])
+    link = f"{slack.url}archives/{channel.id}/p{message['ts'].replace('.', '')}"
+    if is_reply(message):
+        link += f"?thread_ts={message['thread_ts']}&cid={channel.id}"
+    return {"channel": channel.id, "permalink": link}
+
+
+def _replies(slack: Backend, args: Json) -> Json:
+    """Every page opens with the root, whatever the cursor and the time range."""
+    thread = _joined_channel(slack, args).thread(args["ts"])
+    if not thread:
+        raise Refusal("thread_not_found")
+    oldest, latest = _time(args, "oldest", 0), _time(args, "latest", float("inf"))
+    after, inclusive = _cursor(args), _flag(args, "inclusive")
+    rest = [
+        reply
+        for reply in thread[1:]
+        if reply["ts"] > after
+        and (oldest < (at := float(reply["ts"])) < latest or (inclusive and at in (oldest, latest)))
+    ]
+    limit = str(args.get("limit", ""))
+    size = min(int(limit), 1000) if limit.isdecimal() and int(limit) else 1000
+    if slack.awkward:
+        size = min(size, slack.chance.randint(_AWKWARD_PAGE, 2 * _AWKWARD_PAGE))
+    hidden = ["icon_emoji", "icon_url"]
+    hidden += ["username"] if slack.awkward else []
+    hidden += [] if _flag(args, "include_all_metadata") else ["metadata"]
+    page = [without(message, *hidden) for message in (thread[0], *rest[:size])]
+    if len(rest) <= size:
+        return {"messages": page, "has_more": False}
+    cursor = base64.b64encode(f"after:{page[-1]['ts']}".encode()).decode()
+    return {"messages": page, "has_more": True, "response_metadata": {"next_cursor": cursor}}
+
+
+def _channel_info(slack: Backend, args: Json) -> Json:
+    channel = _channel(slack, args)
+    if channel.im_with:
+        return {"channel": {"id": channel.id, "is_im": True, "user": channel.im_with, "is_archived": False}}
+    kind = {"is_channel": not channel.private, "is_group": channel.private, "is_private": channel.private}
+    never = dict.fromkeys(("is_im", "is_mpim", "is_archived"), False)
+    shared = dict.fromkeys(("is_shared", "is_ext_shared"), channel.shared)
+    state = {"is_member": channel.has_bot, "is_general": channel.id == GENERAL, "context_team_id": TEAM}
+    return {"channel": {"id": channel.id, "name": channel.name, **kind, **never, **shared, **state}}
+
+
+def _user_info(slack: Backend, args: Json) -> Json:
+    person = slack.workspace.people.get(args["user"])
+    if not person:
+        raise Refusal("user_not_found")
+    user = {"id": person.id, "team_id": person.team, "name": person.name.lower(), "real_name": person.name}
+    usual = dict.fromkeys(("deleted", "is_bot", "is_admin", "is_owner", "is_restricted"), False)
+    profile = {"display_name": person.name, "real_name": person.name}
+    return {"user": {**user, **usual, "profile": profile, **person.traits}}
+
+
+def _user_channels(slack: Backend, args: Json) -> Json:
+    person = slack.workspace.people.get(args["user"])
+    if not person:
+        raise Refusal("user_not_found")
+    visible = (each for each in slack.workspace.channels.values() if each.has_bot or not each.private)
+    return {"channels": [{"id": each.id} for each in visible if not each.im_with and each.is_open_to(person)]}
+
+
+def _add_reaction(slack: Backend, args: Json) -> Json:
+    return _set_reaction(slack, args, present=True)
+
+
+def _remove_reaction(slack: Backend, args: Json) -> Json:
+    return _set_reaction(slack, args, present=False)
+
+
+def _set_reaction(slack: Backend, args: Json, present: bool) -> Json:
+    channel, name = _joined_channel(slack, args), args["name"]
+    ts = _message(channel, args["timestamp"])["ts"]
+    if name.startswith(":") or not glyph(name):
+        raise Refusal("invalid_name")
+    if not slack.workspace.set_reaction(channel, ts, name, BOT_USER, present):
+        raise Refusal("already_reacted" if present else "no_reaction")
+    slack.events.reacted(channel, ts, name, BOT_USER, present)
+    return {}
+
+
+def _begin_upload(slack: Backend, args: Json) -> Json:
+    return slack.files.begin_upload(str(args["filename"]), str(args["length"]))
+
+
+def _complete_upload(slack: Backend, args: Json) -> Json:
+    channel = _joined_channel(slack, {"channel": args["channel_id"]}) if args.get("channel_id") else None
+    files = slack.files.complete_uploads(args["files"])
+    if channel:
+        content = {"text": str(args.get("initial_comment", "")), "files": files, "upload": False}
+        message = slack.workspace.post(channel, content | _author(slack, {}), args.get("thread_ts"))
+        _note_pings(slack, channel, message)
+        slack.events.posted(channel, message | {"subtype": "file_share"})
+        slack.events.settled(channel, message, None)
+    return {"files": files}
+
+
+def _file_info(slack: Backend, args: Json) -> Json:
+    if not (file := slack.files.described.get(str(args["file"]))):
+        raise Refusal("file_not_found")
+    return {"file": file}
+
+
+def _publish_view(slack: Backend, args: Json) -> Json:
+    return {"view": slack.surfaces.publish(args["user_id"], args["view"], args.get("hash"))}
+
+
+def _open_view(slack: Backend, args: Json) -> Json:
+    return {"view": slack.surfaces.open(args["trigger_id"], args["view"])}
+
+
+def _update_view(slack: Backend, args: Json) -> Json:
+    return {"view": slack.surfaces.update(args)}
+
+
+_REACTION = ("channel", "timestamp", "name")
+
+METHODS = {
+    "auth.test": Method(_auth_test, (SEVERAL_HUNDRED,)),
+    "apps.connections.open": Method(_open_connection, (TIER_3,), app_level=True),
+    "chat.postMessage": Method(
+        _post_message, (POSTS_IN_A_CHANNEL, SEVERAL_HUNDRED), "chat:write", required=("channel",)
+    ),
+    "chat.postEphemeral": Method(_post_ephemeral, (TIER_4,), "chat:write", required=("channel", "user")),
+    "chat.update": Method(_update, (TIER_3,), "chat:write", required=("channel", "ts")),
+    "chat.delete": Method(_delete, (TIER_3,), "chat:write", required=("channel", "ts")),
+    "chat.getPermalink": Method(_permalink, (SEVERAL_HUNDRED,), required=("channel", "message_ts"), reads_json=False),
+    "conversations.replies": Method(
+        _replies,
+        (TIER_3,),
+        "channels:history",
+        "groups:history",
+        ("channel", "ts"),
+        reads_json=False,
+        im_scope="im:history",
+    ),
+    "conversations.info": Method(
+        _channel_info, (TIER_3,), "channels:read", "groups:read", ("channel",), reads_json=False, im_scope="im:read"
+    ),
+    "users.info": Method(_user_info, (TIER_4,), "users:read", required=("user",), reads_json=False),
+    "users.conversations": Method(_user_channels, (TIER_3,), "channels:read", required=("user",), reads_json=False),
+    "reactions.add": Method(_add_reaction, (TIER_3,), "reactions:write", required=_REACTION),
+    "reactions.remove": Method(_remove_reaction, (TIER_2,), "reactions:write", required=_REACTION),
+    "files.getUploadURLExternal": Method(
+        _begin_upload, (TIER_4,), "files:write", required=("filename", "length"), reads_json=False
+    ),
+    "files.completeUploadExternal": Method(_complete_upload, (TIER_4,), "files:write", required=("files",)),
+    "files.info": Method(_file_info, (TIER_4,), "files:read", required=("file",), reads_json=False),
+    "views.publish": Method(_publish_view, (TIER_4,), required=("user_id", "view")),
+    "views.open": Method(_open_view, (TIER_4,), required=("trigger_id", "view")),
+    "views.update": Method(_update_view, (TIER_4,), required=("view",)),
+}
+
+
+def _channel(slack: Backend, args: Json) -> Channel:
+    channel = slack.workspace.channels.get(args["channel"])
+    if not channel or (channel.private and not channel.has_bot):
+        raise Refusal("channel_not_found")
+    return channel
+
+
+def _joined_channel(slack: Backend, args: Json) -> Channel:
+    channel = _channel(slack, args)
+    if not channel.has_bot:
+        raise Refusal("not_in_channel")
+    return channel
+
+
+def _message(channel: Channel, ts: str) -> Json:
+    if ts not in channel.messages:
+        raise Refusal("message_not_found")
+    return channel.messages[ts]
+
+
+def _author(slack: Backend, args: Json) -> Json:
+    persona = {key: str(args[key]) for key in _PERSONA if args.get(key) and CUSTOMIZE in slack.scopes}
+    return {"bot_id": BOT_ID, "app_id": APP} | ({"subtype": "bot_message", **persona} if persona else _AS_ITSELF)
+
+
+def _content(args: Json, max_text: int) -> Json:
+    text, blocks, attachments = str(args.get("text", "")), args.get("blocks"), args.get("attachments")
+    if "markdown_text" in args:
+        if text or blocks:
+            raise Refusal("markdown_text_conflict")
+        blocks = [{"type": "markdown", "text": args["markdown_text"]}]
+    if not (text.strip() or blocks or attachments):
+        raise Refusal("no_text")
+    if len(text) > max_text:
+        raise Refusal("msg_too_long")
+    content: Json = {"text": text}
+    if blocks:
+        limits.check_blocks(blocks)
+        content["blocks"] = [_with_ids(block, index) for index, block in enumerate(blocks)]
+    if attachments:
+        if not isinstance(attachments, list) or not all(isinstance(each, dict) for each in attachments):
+            raise Refusal("invalid_attachments")
+        content["attachments"] = attachments
+    if args.get("metadata"):
+        limits.check_metadata(args["metadata"])
+        content["metadata"] = args["metadata"]
+    return content
+
+
+def _with_ids(block: Json, index: int) -> Json:
+    """Slack names the interactive blocks and elements that the app left unnamed."""
+    if block["type"] != "actions":
+        return block
+    elements = [{"action_id": f"action{index}.{at}", **each} for at, each in enumerate(block["elements"])]
+    return {"block_id": f"block{index}", **block, "elements": elements}
+
+
+def _note_pings(slack: Backend, channel: Channel, message: Json) -> None:
+    slack.pings.extend(Ping(channel.id, message["ts"], target) for target in live_mentions(message))
+
+
+def _flag(args: Json, key: str, default: bool = False) -> bool:
+    return str(args.get(key, default)).lower() in ("1", "true")
+
+
+def _time(args: Json, key: str, default: float) -> float:
+    try:
+        return float(args.get(key) or default)
+    except ValueError:
+        raise Refusal(f"invalid_ts_{key}") from None
+
+
+def _cursor(args: Json) -> str:
+    if not args.get("cursor"):
+        return ""
+    try:
+        _, ts = base64.b64decode(args["cursor"]).decode().split(":")
+    except ValueError:
+        raise Refusal("invalid_cursor") from None
+    return ts

@@ -1,0 +1,97 @@
+"""The sizes and shapes that Slack accepts in a modal or on the Home tab."""
+
+import json
+from typing import Any
+
+from bot.playground.fake_slack.limits import check_block, check_string, check_text, check_unique, require
+from bot.playground.fake_slack.refusal import Refusal
+from bot.playground.fake_slack.workspace import Json
+
+MAX_BLOCKS = 100
+MAX_OPTIONS = 100
+MAX_INPUT = 3_000
+MAX_BYTES = 250_000
+
+
+def check_view(view: Any, kind: str) -> None:
+    try:
+        _check_view(view, kind)
+    except Refusal as refusal:
+        raise Refusal("invalid_arguments", refusal.reason) from None
+    if len(json.dumps(view, ensure_ascii=False).encode(errors="replace")) > MAX_BYTES:
+        raise Refusal("view_too_large")
+
+
+def options_of(element: Json) -> list[Json]:
+    grouped = [option for group in element.get("option_groups", ()) for option in group["options"]]
+    return [*element.get("options", ()), *grouped]
+
+
+def _check_view(view: Any, kind: str) -> None:
+    require(isinstance(view, dict) and view.get("type") == kind, f"view must be an object of type {kind}")
+    blocks = view.get("blocks")
+    require(isinstance(blocks, list) and all(isinstance(each, dict) for each in blocks), "view needs blocks")
+    require(len(blocks) <= MAX_BLOCKS, f"no more than {MAX_BLOCKS} blocks allowed")
+    for block in blocks:
+        require(block.get("type") != "markdown", "unsupported block type in a view: markdown")
+        check_block(block)
+        if block["type"] == "input":
+            _check_input(block)
+    check_unique([block["block_id"] for block in blocks if "block_id" in block], "block_id")
+    for key, most in (("private_metadata", 3_000), ("callback_id", 255)):
+        if view.get(key, "") != "":
+            check_string(view[key], most, key)
+    for key in ("title", "submit", "close"):
+        if kind == "home":
+            require(key not in view, f"a home view has no {key}")
+        elif key in view or key == "title":
+            check_text(view.get(key), 24, key, plain=True)
+    if kind == "modal" and any(block["type"] == "input" for block in blocks):
+        require("submit" in view, "a modal with an input block needs submit")
+
+
+def _check_input(block: Json) -> None:
+    check_text(block.get("label"), 2_000, "input label", plain=True)
+    if "hint" in block:
+        check_text(block["hint"], 2_000, "input hint", plain=True)
+    element: Any = block.get("element")
+    require(isinstance(element, dict), "an input needs an element")
+    if "action_id" in element:
+        check_string(element["action_id"], 255, "action_id")
+    if "placeholder" in element:
+        check_text(element["placeholder"], 150, "placeholder", plain=True)
+    match element.get("type"):
+        case "plain_text_input":
+            _check_text_input(element)
+        case "static_select":
+            _check_select(element)
+        case "conversations_select":
+            if "initial_conversation" in element:
+                check_string(element["initial_conversation"], 255, "initial_conversation")
+        case other:
+            require(False, f"the stand-in has no input of type {other}")
+
+
+def _check_text_input(element: Json) -> None:
+    least, most = element.get("min_length", 0), element.get("max_length", MAX_INPUT)
+    require(isinstance(most, int) and 1 <= most <= MAX_INPUT, f"max_length must be from 1 to {MAX_INPUT}")
+    require(isinstance(least, int) and 0 <= least <= most, "min_length must be from 0 to max_length")
+    if element.get("initial_value", "") != "":
+        check_string(element["initial_value"], most, "initial_value")
+
+
+def _check_select(element: Json) -> None:
+    require(("options" in element) != ("option_groups" in element), "a select needs options or option_groups")
+    for group in _up_to_a_hundred(element, "option_groups") if "option_groups" in element else [element]:
+        for option in _up_to_a_hundred(group, "options"):
+            check_text(option.get("text"), 75, "option text", plain=True)
+            check_string(option.get("value"), 150, "option value")
+    if "initial_option" in element:
+        require(element["initial_option"] in options_of(element), "initial_option must be one of the options")
+
+
+def _up_to_a_hundred(parent: Json, key: str) -> list[Json]:
+    items: Any = parent.get(key)
+    fits = isinstance(items, list) and 0 < len(items) <= MAX_OPTIONS and all(isinstance(one, dict) for one in items)
+    require(fits, f"a select must have 1 to {MAX_OPTIONS} {key}")
+    return list(items)

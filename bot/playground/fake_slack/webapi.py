@@ -1,0 +1,140 @@
+"""The Web API's front door: encodings, tokens, scopes, rates and ordered faults, then the method."""
+
+import asyncio
+import json
+import secrets
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from bot.playground.fake_slack.faults import Faults
+from bot.playground.fake_slack.methods import METHODS, Backend, Method
+from bot.playground.fake_slack.rates import Buckets
+from bot.playground.fake_slack.refusal import RateLimited, Refusal
+from bot.playground.fake_slack.workspace import HISTORY, Json
+
+_STRUCTURED = ("blocks", "attachments", "metadata", "view", "files")
+_IDENTIFIERS = (
+    "channel",
+    "user",
+    "ts",
+    "thread_ts",
+    "message_ts",
+    "timestamp",
+    "name",
+    "channel_id",
+    "user_id",
+    "trigger_id",
+)
+
+_AFTER_THE_WORK = ("drop_after", "internal_error_after")
+
+
+@dataclass
+class Call:
+    method: str
+    args: Json
+    time: float  # by `time.monotonic()`
+    error: str | None = None  # Slack's name for it, or the fault that was ordered
+
+
+class WebApi:
+    def __init__(self, backend: Backend, rates: bool) -> None:
+        self.bot_token = f"xoxb-{secrets.token_hex(16)}"
+        self.app_token = f"xapp-{secrets.token_hex(16)}"
+        self.calls: deque[Call] = deque(maxlen=HISTORY)
+        self.faults = Faults()
+        self.closing = asyncio.Event()
+        self._backend = backend
+        self._buckets = Buckets() if rates else None
+
+    async def serve(self, request: web.Request) -> web.Response:
+        call = Call(request.match_info["method"], {}, time.monotonic())
+        try:
+            response = web.json_response({"ok": True, **await self._answer(request, call)})
+        except Refusal as refusal:
+            call.error = call.error or refusal.error
+            response = web.json_response(refusal.body)
+            if isinstance(refusal, RateLimited):
+                response.set_status(429)
+                response.headers["Retry-After"] = str(refusal.retry_after)
+        response.headers["x-oauth-scopes"] = ",".join(sorted(self._backend.scopes))
+        self.calls.append(call)
+        self._backend.workspace.changed()
+        if call.error == "500":
+            return web.Response(status=500, text="Internal Server Error")
+        if call.error == "stall":
+            await self.closing.wait()
+        if call.error in ("drop_before", "drop_after", "stall") and request.transport:
+            request.transport.abort()
+        return response
+
+    async def _answer(self, request: web.Request, call: Call) -> Json:
+        method = METHODS.get(call.method)
+        if not method:
+            raise Refusal("unknown_method", req_method=call.method)
+        args = call.args = await _arguments(request, method)
+        in_body = args.pop("token", "")
+        self._check_token(method, request.headers.get("Authorization", "").removeprefix("Bearer ") or in_body)
+        _check_arguments(method, args)
+        self._check_scope(method, args)
+        if self._buckets:
+            self._buckets.take(call.method, str(args.get("channel")), method.rates)
+        fault = self.faults.next_for(call.method, args)
+        if fault == "429":
+            raise RateLimited(retry_after=1)
+        if fault and fault not in _AFTER_THE_WORK:
+            raise Refusal(fault)
+        answer = method.handler(self._backend, args)
+        if fault:
+            call.error = fault
+            raise Refusal("internal_error")
+        return answer
+
+    def _check_token(self, method: Method, token: object) -> None:
+        if not token:
+            raise Refusal("not_authed")
+        if token not in (self.bot_token, self.app_token):
+            raise Refusal("invalid_auth")
+        if (token == self.app_token) != method.app_level:
+            raise Refusal("not_allowed_token_type")
+
+    def _check_scope(self, method: Method, args: Json) -> None:
+        channel = self._backend.workspace.channels.get(args.get("channel", ""))
+        needed = {"group": method.private_scope, "im": method.im_scope}.get(
+            channel.kind if channel else ""
+        ) or method.scope
+        if needed and needed not in self._backend.scopes:
+            raise Refusal("missing_scope", needed=needed, provided=",".join(sorted(self._backend.scopes)))
+
+
+async def _arguments(request: web.Request, method: Method) -> Json:
+    args: Json = dict(request.query)
+    if request.content_type != "application/json":
+        args.update(await request.post())
+    elif method.reads_json and (raw := await request.read()):
+        try:
+            body = json.loads(raw)
+        except ValueError:
+            raise Refusal("invalid_json") from None
+        if not isinstance(body, dict):
+            raise Refusal("json_not_object")
+        args |= body
+    for key in _STRUCTURED:
+        if isinstance(args.get(key), str):
+            # What does not parse stays text, and the method refuses it under its own name for that.
+            with suppress(ValueError):
+                args[key] = json.loads(args[key])
+    return {key: value for key, value in args.items() if value is not None}
+
+
+def _check_arguments(method: Method, args: Json) -> None:
+    for key in method.required:
+        if not args.get(key):
+            raise Refusal("invalid_arguments", f"missing required field: {key}")
+    for key in _IDENTIFIERS:
+        if not isinstance(args.get(key, ""), str):
+            raise Refusal("invalid_arguments", f"{key} must be a string")

@@ -1,0 +1,128 @@
+"""One open tab of the page: whose it is, where it is, and what it may ask for."""
+
+import asyncio
+import base64
+import re
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from bot.playground.fake_slack.files import Attachment
+from bot.playground.fake_slack.form import Incomplete
+from bot.playground.fake_slack.interactions import COMMAND, Interactions
+from bot.playground.fake_slack.workspace import BOT_USER, GENERAL, TEAM, YOU, Json
+
+# Stands in for a channel's id while the Home tab is showing.
+HOME = "home"
+MAX_TYPED = 40_000
+
+_COMMAND = re.compile(rf"{COMMAND}(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
+
+
+class Tab:
+    def __init__(self, slack: Interactions) -> None:
+        self.viewer = YOU
+        self.channel = GENERAL
+        # What the tab has not been sent yet: its whole channel, some of its messages, answers to its requests.
+        self.needs_channel = False
+        self.stale: set[str] = set()
+        self.answers: list[Json] = []
+        self.wake = asyncio.Event()
+        # Requests that wait for the app's ack.
+        self.waiting: set[asyncio.Task[None]] = set()
+        self._slack = slack
+        self._workspace = slack.workspace
+
+    def on_change(self, channel: str | None, ts: str | None) -> None:
+        if channel == self.channel and ts:
+            self.stale.add(ts)
+        self.wake.set()
+
+    def refuse(self) -> None:
+        self.answers.append({"type": "problem", "text": "That is no longer possible here."})
+        self.wake.set()
+
+    def act(self, request: object) -> None:
+        slack = self._slack
+        match request:
+            case {"type": "open", "channel": str(channel), "viewer": str() | None as viewer}:
+                self._open(channel, viewer)
+            case {"type": "say", "text": str(text), "thread": str() | None as thread, "files": list(files)}:
+                self._say(text[:MAX_TYPED], thread, [_attachment(each) for each in files])
+            case {"type": "edit", "ts": str(ts), "text": str(text)} if self._wrote(ts) and text.strip():
+                slack.edit(self.channel, ts, text[:MAX_TYPED])
+            case {"type": "delete", "ts": str(ts)} if self._wrote(ts):
+                slack.delete(self.channel, ts)
+            case {"type": "react", "ts": str(ts), "name": str(name), "present": bool(present)}:
+                slack.react(self.channel, ts, name, self.viewer, present=present)
+            case {"type": "click", "ts": str(ts), "id": str(action)}:
+                slack.click(self.channel, ts, action, self.viewer)
+            case {"type": "shortcut", "ts": str(ts), "id": str(callback)} if callback in slack.shortcuts:
+                slack.shortcut(self.channel, ts, callback, self.viewer)
+            case {"type": "press", "block": str(block), "id": str(action), "values": dict(values)}:
+                slack.fill(_texts(values), self.viewer)
+                slack.press(block, action, self.viewer)
+            case {"type": "submit", "values": dict(values)}:
+                self._meanwhile(self._submit(_texts(values)))
+            case {"type": "close"}:
+                slack.close_modal(self.viewer)
+            case _:
+                raise ValueError("not a request that the page makes")
+
+    def _open(self, channel: str, viewer: str | None) -> None:
+        person = self._workspace.people.get(viewer or YOU) or self._workspace.people[YOU]
+        self.viewer, self.needs_channel = person.id, True
+        if person.team == TEAM:
+            self._slack.dm(person.id)
+        if channel == HOME and person.team == TEAM:
+            self.channel = HOME
+            self._slack.open_home(person.id)
+        else:
+            place = self._workspace.channels.get(channel)
+            if place and place.im_with and person.team == TEAM:
+                place = self._workspace.direct_channel(person.id)
+            self.channel = place.id if place and place.is_open_to(person) else GENERAL
+
+    def _say(self, text: str, thread: str | None, files: list[Attachment]) -> None:
+        place, command = self._workspace.channels[self.channel], _COMMAND.fullmatch(text)
+        if command and thread:
+            self._slack.tell(f"{COMMAND} is not supported in threads. Sorry!", self.viewer, place.id, thread)
+        elif command and not files:
+            self._meanwhile(self._slack.command(command[1] or "", self.viewer, place.id))
+        elif text.strip() or files:
+            ts = self._slack.say(text, user=self.viewer, channel=place.id, thread=thread, files=files)
+            called = bool(place.im_with) or f"<@{BOT_USER}>" in place.messages[ts]["text"]
+            self.answers.append({"type": "said", "ts": ts, "thread": thread, "calledBot": called})
+
+    async def _submit(self, values: dict[str, str]) -> None:
+        try:
+            # The form itself shows what is missing.
+            with suppress(Incomplete):
+                await self._slack.submit(values, self.viewer)
+        finally:
+            self.answers.append({"type": "submitted"})
+            self.wake.set()
+
+    def _wrote(self, ts: str) -> bool:
+        return self._workspace.channels[self.channel].messages[ts].get("user") == self.viewer
+
+    def _meanwhile(self, work: Coroutine[Any, Any, object]) -> None:
+        async def run() -> None:
+            try:
+                await work
+            except LookupError:
+                self.refuse()
+
+        task = asyncio.create_task(run())
+        self.waiting.add(task)
+        task.add_done_callback(self.waiting.discard)
+
+
+def _texts(values: Json) -> dict[str, str]:
+    return {key: str(value) for key, value in values.items()}
+
+
+def _attachment(file: Json) -> Attachment:
+    mimetype = file["type"] if _MEDIA_TYPE.fullmatch(file["type"]) else "application/octet-stream"
+    return str(file["name"]), base64.b64decode(file["content"]), mimetype

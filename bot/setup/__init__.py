@@ -1,0 +1,1 @@
+"""What the operator provides: settings, the config file, models and panel files."""

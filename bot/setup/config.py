@@ -1,0 +1,132 @@
+"""The operator's optional YAML file, named by ROUNDTABLE_CONFIG."""
+
+import logging
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from bot.errors import SetupError
+from bot.setup.settings import Settings
+from groupchat import McpServer, Panel, Price, Provider, Sandbox, Toolbox
+from groupchat.host import (
+    DEFAULT_PANEL,
+    Choice,
+    Definition,
+    Dollars,
+    Function,
+    Lines,
+    Mistake,
+    Name,
+    Positive,
+    Seconds,
+    load_yaml,
+)
+
+log = logging.getLogger(__name__)
+
+
+def _slack_ids(kind: str, initials: str) -> BeforeValidator:
+    def checked(given: object) -> object:
+        ids = given if isinstance(given, list | tuple) else [given]
+        for index, id_ in enumerate(ids):
+            if not re.fullmatch(rf"[{initials}][A-Z0-9]+", str(id_)):
+                raise Mistake(f'expected a {kind}\'s Slack ID, such as {initials[0]}012AB3CD, got "{id_}"', index)
+        return ids
+
+    return BeforeValidator(checked)
+
+
+Key = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
+UserIds = Annotated[tuple[str, ...], _slack_ids("person", "UW")]
+ChannelIds = Annotated[tuple[str, ...], _slack_ids("channel", "CG")]
+MAX_BRIEF = 3000
+
+
+class AccessRules(Definition):
+    channels: ChannelIds = ()
+    people: UserIds = ()
+    outsiders: bool = False
+    direct_messages: bool = True
+    workflows: Lines = ()
+
+
+class PersonCap(Definition):
+    tokens: Positive = 5_000_000
+    usd: Annotated[Dollars, Field(gt=0)] = 2
+
+
+class ChannelCap(PersonCap):
+    tokens: Positive = 20_000_000
+    usd: Annotated[Dollars, Field(gt=0)] = 10
+
+
+class WorkspaceCap(PersonCap):
+    tokens: Positive = 50_000_000
+    usd: Annotated[Dollars, Field(gt=0)] = 25
+
+
+class DailyCaps(Definition):
+    person: PersonCap = PersonCap()
+    channel: ChannelCap = ChannelCap()
+    workspace: WorkspaceCap = WorkspaceCap()
+
+
+class WorkspacePanels(Definition):
+    models: Lines = ()
+    tools: Lines = ("python",)
+    editors: Annotated[Literal["everyone", "admins"], Choice] = "everyone"
+
+
+class ChannelDefaults(Definition):
+    panel: Name | None = None
+    brief: Annotated[str, Field(max_length=MAX_BRIEF)] = ""
+
+
+class Config(Definition):
+    providers: dict[Key, Provider] = {}
+    prices: dict[str, Price] = {}
+    mcp_servers: dict[Key, McpServer] = {}
+    tools: tuple[Function, ...] = ()
+    sandbox: Sandbox = Sandbox()
+    admins: UserIds = ()
+    access: AccessRules = AccessRules()
+    daily_caps: DailyCaps = DailyCaps()
+    workspace_panels: WorkspacePanels = WorkspacePanels()
+    channels: dict[str, ChannelDefaults] = {}
+    default_panel: Name = DEFAULT_PANEL
+    max_running: Positive = 500
+    retention: Annotated[Seconds, Field(ge=60, le=3650 * 86_400)] = 30 * 86_400
+
+    @field_validator("channels")
+    @classmethod
+    def _by_id(cls, channels: dict[str, ChannelDefaults]) -> dict[str, ChannelDefaults]:
+        for key in channels:
+            if not re.fullmatch("[CGD][A-Z0-9]+", key):
+                raise Mistake("expected a channel's Slack ID, such as C012AB3CD", key)
+        return channels
+
+    def toolbox(self) -> Toolbox:
+        try:
+            return Toolbox(self.tools, mcp_servers=self.mcp_servers, sandbox=self.sandbox)
+        except LookupError as error:
+            raise SetupError(str(error)) from None
+
+    @asynccontextmanager
+    async def open_toolbox(self, only_for: Panel | None = None) -> AsyncIterator[Toolbox]:
+        """Connects the MCP servers and warns of any that is down, unless the one panel that will run has no tools."""
+        if only_for and not any(agent.tools for agent in only_for.agents):
+            yield self.toolbox()
+            return
+        async with self.toolbox() as toolbox:
+            for name, failure in toolbox.failures.items():
+                log.warning("MCP server %s: %s", name, failure)
+            yield toolbox
+
+
+def load_config(settings: Settings) -> Config:
+    if settings.config is None:
+        return Config()
+    return load_yaml(settings.config, Config, {"folder": settings.config.parent})

@@ -1,0 +1,72 @@
+"""Choosing the models to run on: the configured providers, or else the local model."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from pydantic import ValidationError
+
+from bot.embedded.local_model import local_model
+from bot.embedded.progress import Report
+from bot.errors import SetupError
+from bot.setup.config import Config
+from bot.setup.settings import Settings
+from groupchat import Models, Price, Provider
+from groupchat.host import ModelError
+
+log = logging.getLogger(__name__)
+
+NO_MODEL = (
+    "No model is configured. Set OPENAI_API_KEY (or OPENAI_BASE_URL and ROUNDTABLE_MODEL) to use a provider, "
+    "or set ROUNDTABLE_MODEL=local to run an open model on this machine."
+)
+
+
+def is_configured(settings: Settings) -> bool:
+    return bool(settings.model or settings.openai_api_key or settings.openai_base_url)
+
+
+def is_local(settings: Settings) -> bool:
+    return settings.model == "local" or not is_configured(settings)
+
+
+def configured_models(settings: Settings, config: Config) -> Models:
+    provider = None
+    if settings.openai_api_key or settings.openai_base_url:
+        try:
+            provider = Provider(base_url=settings.openai_base_url, api_key=settings.openai_api_key)
+        except ValidationError:
+            raise SetupError("OPENAI_BASE_URL must be an http or https URL with no password or query.") from None
+    return Models(settings.model, provider, providers=config.providers, prices=config.prices)
+
+
+@asynccontextmanager
+async def open_models(settings: Settings, config: Config, report: Report) -> AsyncIterator[tuple[Models, str, str]]:
+    """Gives the models, the default one's name for people, and a caveat about it if there is one."""
+    async with AsyncExitStack() as stack:
+        if is_local(settings):
+            local = await stack.enter_async_context(local_model(settings.data_dir, settings.local_model, report))
+            provider = Provider(
+                base_url=local.base_url,
+                profile="ollama",
+                context_tokens=local.context_tokens,
+                max_output_tokens=local.max_output_tokens,
+                timeout_seconds=600,
+            )
+            prices = {**config.prices, local.model: Price(input=0, output=0)}
+            models = Models(local.model, provider, providers=config.providers, prices=prices)
+            about = (local.label, local.caveat or "")
+        else:
+            models = configured_models(settings, config)
+            about = (models.default or "", "")
+        yield (await stack.enter_async_context(models), *about)
+
+
+async def check_default(models: Models) -> None:
+    """A wrong key or name stops a start. A provider's bad minute does not."""
+    try:
+        await models.probe()
+    except ModelError as error:
+        if not error.fault.passing:
+            raise SetupError(str(error)) from None
+        log.warning("%s", error)

@@ -1,0 +1,53 @@
+"""The panels that can be called by name: the built-in ones, and over them the operator's files."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.errors import SetupError
+from bot.setup.config import Config
+from bot.setup.settings import Settings
+from groupchat import FileError, Panel, load_panel
+from groupchat.host import builtin_panels, canonical, load_folder
+
+
+@dataclass(frozen=True)
+class Shelf:
+    panels: dict[str, Panel]
+    """By canonical name."""
+    broken: dict[str, FileError]
+    """By the canonical stem of the file's name."""
+    default: Panel
+    brief: str = ""
+    """What every discussion in the channel is told."""
+
+    def get(self, name: str) -> Panel | None:
+        return self.panels.get(canonical(name))
+
+    def require(self, name: str) -> Panel:
+        if panel := self.get(name):
+            return panel
+        if error := self.broken.get(canonical(name)):
+            raise error
+        known = ", ".join(panel.name for panel in self.panels.values())
+        raise SetupError(f'There is no panel named "{name}". There are: {known}.')
+
+
+def load_shelf(settings: Settings, config: Config) -> Shelf:
+    if settings.panels and not settings.panels.is_dir():
+        raise SetupError(f"ROUNDTABLE_PANELS must be a folder of panel files, and {settings.panels} is not a folder.")
+    own, errors = load_folder(settings.panels) if settings.panels else ([], [])
+    broken = {canonical(Path(error.problems[0].source).stem): error for error in errors}
+    # A broken file that is meant to replace a built-in panel must not quietly give way to it.
+    stock = [panel for panel in builtin_panels() if panel.name not in broken]
+    shelf = Shelf({canonical(panel.name): panel for panel in (*stock, *own)}, broken, builtin_panels()[0])
+    return Shelf(shelf.panels, broken, shelf.require(config.default_panel))
+
+
+def find_panel(settings: Settings, config: Config, name: str | None) -> Panel:
+    if name and (Path(name).suffix.lower() in (".yml", ".yaml") or os.sep in name):
+        return load_panel(name)
+    shelf = load_shelf(settings, config)
+    if name and not shelf.get(name) and Path(name).is_file():
+        return load_panel(name)
+    return shelf.require(name) if name else shelf.default

@@ -1,0 +1,35 @@
+"""What the bot answers about itself, whether it was asked by a mention or by the slash command."""
+
+from itertools import islice
+
+from bot.services import Services
+from bot.slack import words
+from bot.store.ledger import WORKSPACE, Amount
+from bot.workspace import spending
+from bot.workspace.panels import shelf_for
+
+_DAYS = 30
+
+
+async def about(services: Services, what: str, channel: str) -> str:
+    shelf, name = await shelf_for(services, channel), services.slack.me.name
+    if what == "help":
+        return words.help_text(name, shelf.default)
+    return words.panel_list(name, shelf.panels.values(), shelf.default)
+
+
+async def usage(services: Services, user: str, channel: str) -> str:
+    """Only an admin is told what other people spent."""
+    is_admin = user in services.config.admins
+    days = await spending.by_day(services.db, _DAYS if is_admin else 1)
+    today = next(iter(days.values()))
+    caps = spending.accounts(services.config.daily_caps, user, channel)
+    text = words.usage_today([(today.get(account, Amount()), cap) for account, cap in caps.items()])
+    if not is_admin:
+        return text
+    sums = spending.totals(days)
+    top = {kind: list(islice(spending.of_kind(sums, kind), 5)) for kind in ("person", "channel")}
+    people = [(await services.people.person(id_)).name for id_, _ in top["person"]]
+    spenders = [*zip(people, (amount for _, amount in top["person"]), strict=True)]
+    spenders += [(f"channel {id_}", amount) for id_, amount in top["channel"]]
+    return f"{text}\n\n{words.usage_over(_DAYS, sums.get(WORKSPACE, Amount()), spenders)}"

@@ -1,0 +1,52 @@
+"""Panels from files: the built-in ones and the operator's."""
+
+from functools import cache
+from pathlib import Path
+
+from groupchat.files import FileError, Problem, load_yaml, parse_yaml
+from groupchat.names import canonical
+from groupchat.panel import Panel
+
+DEFAULT_PANEL = "debate"
+
+
+def load_panel(path: str | Path) -> Panel:
+    """Reads a panel file. It may name Python functions, which are imported, so it must be one you trust."""
+    return load_yaml(Path(path), Panel, {"folder": Path(path).parent})
+
+
+def parse_panel(text: str, source: str = "panel") -> Panel:
+    """Reads YAML from anyone. It can name no Python."""
+    return parse_yaml(text, Panel, source, {"folder": None})
+
+
+def load_folder(folder: Path) -> tuple[list[Panel], list[FileError]]:
+    """Every panel file in a folder. A broken one does not take the others down."""
+    panels: dict[str, tuple[Path, Panel]] = {}
+    errors = []
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() not in (".yml", ".yaml") or path.name.startswith((".", "~")):
+            continue
+        try:
+            panel = load_panel(path)
+        except FileError as error:
+            errors.append(error)
+            continue
+        first, _ = panels.setdefault(canonical(panel.name), (path, panel))
+        if first != path:
+            message = f'{first.name} already has a panel named "{panel.name}"'
+            errors.append(FileError(Problem(str(path), None, ("name",), message)))
+    return [panel for _, panel in panels.values()], errors
+
+
+@cache
+def builtin_panels() -> tuple[Panel, ...]:
+    return tuple(map(load_panel, sorted(Path(__file__).parent.glob("*.yml"))))
+
+
+def builtin_panel(name: str = DEFAULT_PANEL) -> Panel:
+    for panel in builtin_panels():
+        if panel.name == canonical(name):
+            return panel
+    known = ", ".join(panel.name for panel in builtin_panels())
+    raise LookupError(f'There is no built-in panel "{name}". There are: {known}.')

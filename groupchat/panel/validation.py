@@ -1,0 +1,135 @@
+"""Judging a panel as a whole: mistakes that stop it loading, and warnings for `check`."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher, get_close_matches
+from itertools import combinations
+from typing import Self
+
+from pydantic import model_validator
+
+from groupchat.files import Mistake
+from groupchat.models import ModelInfo, Models
+from groupchat.names import canonical, find
+from groupchat.panel.definition import Condition, PanelKeys
+
+Place = tuple[str | int, ...]
+
+
+class Panel(PanelKeys):
+    """Who takes part, who speaks when, and how it ends. It takes a panel file's keys."""
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        refuse_mistakes(self)
+        return self
+
+
+def refuse_mistakes(panel: Panel) -> None:
+    seen: set[str] = set()
+    for index, name in enumerate(panel.names):
+        if canonical(name) in seen:
+            raise Mistake(f'two agents are named "{name}"; each needs its own name', "agents", index, "name")
+        seen.add(canonical(name))
+    if ":" in panel.name:
+        raise Mistake("a panel's name cannot hold a colon, which ends it in a mention", "name")
+    if not panel.personas:
+        raise Mistake("at least one agent must be played by a model", "agents")
+    for name, place in _references(panel):
+        if name not in panel.names:
+            close = get_close_matches(find(name, panel.names) or name.title(), panel.names, 1)
+            hint = f'did you mean "{close[0]}"?' if close else f"the agents are {', '.join(panel.names)}"
+            raise Mistake(f'there is no agent named "{name}"; {hint}', *place)
+    _refuse_idle_keys(panel)
+    _refuse_unreachable(panel)
+
+
+def _conditions(panel: Panel) -> Iterator[tuple[Condition, Place]]:
+    roots: list[tuple[Condition | None, Place]] = [(panel.stop_when, ("stop_when",))]
+    roots += [(rule.when, ("rules", index, "when")) for index, rule in enumerate(panel.rules)]
+    roots += [(edge.when, ("graph", index, "when")) for index, edge in enumerate(panel.graph)]
+    return ((part, place) for root, place in roots if root for part in root.walk())
+
+
+def _references(panel: Panel) -> Iterator[tuple[str, Place]]:
+    if panel.first:
+        yield panel.first, ("first",)
+    yield from ((name, ("pattern", index)) for index, name in enumerate(panel.pattern))
+    yield from ((name, ("weights", name)) for name in panel.weights)
+    yield from ((name, place) for part, place in _conditions(panel) for name in part.speaker)
+    for index, rule in enumerate(panel.rules):
+        yield rule.speaker, ("rules", index, "speaker")
+    for index, edge in enumerate(panel.graph):
+        yield edge.source, ("graph", index, "from")
+        yield from ((name, ("graph", index, "to")) for name in edge.to)
+
+
+def _refuse_idle_keys(panel: Panel) -> None:
+    """A key that would be ignored, or a condition that could never hold, is a mistake and not a no-op."""
+    selection = panel.selection
+    if panel.drafts and len(panel.agents) != 2:
+        raise Mistake("maker_checker takes two agents: the first drafts and the second checks", "agents")
+    checked = any(panel.is_checker(name) for name in panel.names)
+    needs_checker = "needs a checker: selection: maker_checker, or an agent with checks: true"
+    for wrong, key, message in (
+        (panel.drafts and panel.graph, "graph", "maker_checker has its own graph; remove one of them"),
+        (panel.drafts and panel.opening == "blind", "opening", "a checker has nothing to open blind with"),
+        (panel.drafts and panel.closing == "verdict", "closing", "maker_checker closes with the draft"),
+        (panel.drafts and panel.first, "first", "in maker_checker the first agent always starts"),
+        (selection == "pattern" and not panel.pattern, "selection", "add pattern: [NAME, NAME, ...]"),
+        (selection == "weighted" and not panel.weights, "selection", "add weights: {NAME: 2, ...}"),
+        (panel.pattern and selection != "pattern", "pattern", f"selection: {selection} follows no pattern"),
+        (
+            panel.weights and selection not in ("weighted", "random"),
+            "weights",
+            "weights go with selection: weighted or random",
+        ),
+        (panel.chooser and selection != "auto", "chooser", f"remove this or selection: {selection}"),
+        (panel.criteria and not checked, "criteria", f"this {needs_checker}"),
+    ):
+        if wrong:
+            raise Mistake(message, key)
+    for part, place in _conditions(panel):
+        if part.check and not checked:
+            raise Mistake(f"this condition {needs_checker}", *place)
+
+
+def _refuse_unreachable(panel: Panel) -> None:
+    if not panel.graph:
+        return
+    start = panel.first or panel.names[0]
+    reached, frontier = {start}, [start]
+    while frontier:
+        source = frontier.pop()
+        found = {name for edge in panel.graph if edge.source == source for name in edge.to} - reached
+        reached |= found
+        frontier += found
+    if missing := [name for name in panel.names if name not in reached]:
+        raise Mistake(f"no path leads from {start}, who starts, to {', '.join(missing)}", "graph")
+
+
+def warnings(panel: Panel, models: Models | None = None) -> list[str]:
+    """What is legal but probably not what the author wants."""
+    found = []
+    if len(panel.agents) > 5:
+        found.append(f"{len(panel.agents)} agents: more than five cost more and mostly repeat one another.")
+    for one, other in combinations(panel.personas, 2):
+        words = [canonical(agent.instructions.replace(agent.name, "")).split() for agent in (one, other)]
+        if SequenceMatcher(None, words[0], words[1], autojunk=False).ratio() >= 0.8:
+            found.append(f"{one.name} and {other.name} have near-identical instructions; give each a duty.")
+    if panel.max_turns < len(panel.agents):
+        found.append(f"max_turns is {panel.max_turns}, so not all {len(panel.agents)} agents can speak.")
+    if silent := [name for name in panel.names if panel.pattern and name not in panel.pattern]:
+        found.append(f"The pattern leaves out {', '.join(silent)}, who will speak only when asked.")
+    if models is not None:
+        used = [models.describe(voice.model) for voice in (*panel.personas, panel.moderator)]
+        found += sorted(set(filter(None, map(unpriced, used))))
+    return found
+
+
+def unpriced(model: ModelInfo) -> str | None:
+    if model.price:
+        return None
+    return (
+        f"No price is known for {model.name}, so dollar caps cannot apply to it; token caps do. "
+        "Set one under prices in the config file."
+    )

@@ -1,0 +1,44 @@
+"""Running what an agent proposed. Only this side holds the tools, and with them their credentials."""
+
+from groupchat import events as e
+from groupchat.panel import Panel
+from groupchat.state.tool_use import Use
+from groupchat.text import prompts
+from groupchat.tools import Outcome, Tool, Toolbox
+
+
+def _tool(use: Use, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded:
+    """An agent can reach only what it was granted, whatever name it asks for."""
+    agent = panel.agent(use.speaker)
+    try:
+        tools = toolbox.granted(("python",) if agent.seat == "executor" else agent.tools).tools
+    except LookupError:
+        tools = {}
+    return tools.get(use.call.name) or use.end(Outcome.FAILED, prompts.no_such_tool(use.call.name, tools))
+
+
+def vet(use: Use, panel: Panel, toolbox: Toolbox) -> e.ToolVetted | e.ToolEnded:
+    """Nobody is asked to approve a call that could not run."""
+    tool = _tool(use, panel, toolbox)
+    if isinstance(tool, e.ToolEnded):
+        return tool
+    if problem := tool.problem(use.call.arguments):
+        return use.end(Outcome.FAILED, problem)
+    return e.ToolVetted(use=use.id, approval=tool.approval)
+
+
+def runnable(use: Use, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded:
+    """A call that was started by a worker that then died may have had its effect already."""
+    tool = _tool(use, panel, toolbox)
+    if use.started and not (isinstance(tool, Tool) and tool.repeatable):
+        return interrupted(use)
+    return tool
+
+
+def interrupted(use: Use) -> e.ToolEnded:
+    return use.end(Outcome.UNKNOWN, prompts.INTERRUPTED)
+
+
+async def run(use: Use, tool: Tool) -> e.ToolEnded:
+    result = await tool.run(use.call.arguments)
+    return use.end(result.outcome, result.text)

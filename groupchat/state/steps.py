@@ -1,0 +1,93 @@
+"""What the flow can ask the runner to do. A step is only data; equal states give equal steps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from groupchat import events as e
+from groupchat.functions import Function
+from groupchat.panel import Voice
+from groupchat.state.fold import Run, State
+from groupchat.state.tool_use import Use
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Call a model."""
+
+    key: str
+    purpose: Literal["cast", "turn", "pick", "options", "ballot", "closing"]
+    voice: Voice
+    task: str = field(repr=False)
+    schema: Mapping[str, Any] | None = field(default=None, repr=False)
+    not_before: float = 0
+    followed_by: int = 0
+    """How many more calls the closing needs after this batch."""
+    tools: tuple[str | Function, ...] = ()
+    uses: tuple[Use, ...] = ()
+    """The calls that this turn has made so far."""
+    may_call: bool = True
+
+
+@dataclass(frozen=True)
+class UseTool:
+    """Ask the executor whether a proposed call can run, or to run it."""
+
+    use: Use
+    action: Literal["vet", "run"]
+
+    @property
+    def key(self) -> str:
+        return self.use.key
+
+
+@dataclass(frozen=True)
+class Consult:
+    """Call one of the panel's Python functions."""
+
+    key: str
+    function: Function
+    eligible: tuple[str, ...] | None = None
+    """Given to a function that chooses a speaker; None for one that tests a condition."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """Log these events together, unless a person has written in the meantime."""
+
+    events: tuple[e.Event, ...]
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Do nothing until a person answers or the deadline passes."""
+
+    waiting: e.Waiting
+
+
+Step = Ask | UseTool | Consult | Record | Wait
+Steps = tuple[Step, ...]
+
+
+def record(*events: e.Event) -> Steps:
+    return (Record(events),)
+
+
+def fail(message: str) -> Steps:
+    return record(e.Ended(reason=e.Reason.FAILED, detail=message))
+
+
+def answer_to(run: Run, key: str) -> str | None:
+    """The model's text; None if there is none yet, or if the gate refused the call."""
+    answer = run.answers.get(key)
+    return answer.text if isinstance(answer, e.CallEnded) else None
+
+
+def wait_for(state: State, run: Run, kind: Any, choices: tuple[str, ...] = (), speaker: str | None = None) -> Steps:
+    """Opens a wait of this kind, or holds on the one that is open. Gives no step once it is over."""
+    if kind in run.answers:
+        return ()
+    if (waiting := run.waits.get(kind)) and (waiting.choices, waiting.speaker) == (choices, speaker):
+        return (Wait(waiting),)
+    deadline = run.clock + run.panel.wait_timeout
+    return record(e.Waiting(id=state.length, key=kind, kind=kind, deadline=deadline, choices=choices, speaker=speaker))

@@ -1,0 +1,131 @@
+"""The one view of a discussion that models get.
+
+A prompt is a system message that the whole panel shares, then the transcript, then the speaker's task. Each
+prompt therefore starts with most of the one before it, whoever speaks, and providers serve that from cache.
+"""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
+
+from groupchat.models import Round, ToolSpec, estimate_tokens
+from groupchat.state import Entry, Run, State
+from groupchat.state.steps import Ask
+from groupchat.state.tool_use import Use
+from groupchat.text import prompts
+from groupchat.text.cleaning import FRAMES
+from groupchat.tools import Granted
+
+_OUR_TAGS = re.compile(rf"[<＜](?=[\s\u200b-\u200f\u2060/]*(?:{FRAMES})\b)|<(?=[|｜])", re.IGNORECASE)
+_NOT_IN_LABELS = re.compile(r'[<>"\s]+')
+_FRAME_TOKENS = 30
+_TOOL_TOKENS = 800
+_RECENT = 2
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    transcript: tuple[str, ...]
+    task: str
+    tools: tuple[ToolSpec, ...]
+    rounds: tuple[Round, ...]
+
+    @property
+    def tokens(self) -> int:
+        words = sum(map(estimate_tokens, (self.system, *self.transcript, self.task)))
+        return words + _size(self.tools) + _size(self.rounds)
+
+
+def _size(parts: Sequence[ToolSpec | Round]) -> int:
+    """A round's carry is mostly encrypted reasoning, which is far longer than the tokens that it stands for."""
+    return sum(estimate_tokens(repr(replace(p, carry=p.carry[::4]) if isinstance(p, Round) else p)) for p in parts)
+
+
+def view(state: State, run: Run, ask: Ask, granted: Granted, room: int) -> Prompt:
+    """`room` is the tokens that the topic, the brief, the transcript and tools' results may take together."""
+    rounds = _rounds(ask.uses, room // 2)
+    task = ask.task + prompts.tool_notes(granted.unavailable, may_call=ask.may_call)
+    parts = [frame("brief", clip(run.opened.brief, room // 6))] if run.opened.brief else []
+    parts.append(frame("topic", clip(run.opened.text, room // 2)))
+    room = max(room - sum(map(estimate_tokens, parts)) - _size(rounds), room // 6)
+    entries = state.entries
+    if run.start == 1 and entries[0].text == run.opened.text:
+        entries = entries[1:]  # The topic, with nothing before it, needs no place in the transcript too.
+    # A turn's own calls come as rounds, and those of a blind opening are nobody else's yet.
+    if in_progress := {use.key for use in run.uses}:
+        entries = tuple(entry for entry in entries if entry.id not in in_progress)
+    transcript = _fit(entries, room, run.opened.about) or (prompts.NOTHING_YET,)
+    tools = tuple(tool.spec for tool in granted.tools.values())
+    return Prompt("\n\n".join((prompts.system(run), *parts)), transcript, frame("task", task), tools, rounds)
+
+
+def _rounds(uses: Sequence[Use], room: int) -> tuple[Round, ...]:
+    rounds = []
+    for answer, group in groupby(uses, lambda use: use.answer):
+        assert answer
+        results = (inert(clip(use.ended.text, max(100, room // len(uses)))) for use in group if use.ended)
+        rounds.append(Round(answer.text or "", answer.tool_calls, tuple(results), answer.carry))
+    return tuple(rounds)
+
+
+def clip(text: str, tokens: int) -> str:
+    """Keeps the start and the end, where a long paste has its question and its error."""
+    if (size := estimate_tokens(text)) <= tokens:
+        return text
+    half = max(0, tokens - 15) * 3 // 2
+    data = text.encode(errors="replace")
+    head, tail = data[:half].decode(errors="ignore"), data[len(data) - half :].decode(errors="ignore")
+    return head + prompts.CUT_TEXT.format(count=len(text) - len(head) - len(tail)) + tail if size > 30 else text
+
+
+def inert(text: str) -> str:
+    """No text can open or close a frame, or spell a chat template's special token."""
+    # Every entry comes through here on every call, and looking for two characters is far quicker than the pattern.
+    return _OUR_TAGS.sub("&lt;", text) if "<" in text or "＜" in text else text
+
+
+def frame(tag: str, text: str, **labels: str | None) -> str:
+    named = "".join(f' {key}="{_NOT_IN_LABELS.sub(" ", value)}"' for key, value in labels.items() if value)
+    return f"<{tag}{named}>\n{inert(text)}\n</{tag}>"
+
+
+def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[str, ...]:
+    caps = defaultdict(lambda: room // 3, tool=min(room // 3, _TOOL_TOKENS))
+    kept = _kept(entries, caps, room)
+    framed = [
+        frame(
+            entry.kind,
+            clip(entry.text, caps[entry.kind]),
+            name=entry.speaker,
+            seat=entry.seat,
+            note=prompts.ASKED_ABOUT if about and entry.id == about else None,
+        )
+        for entry in (entries[at] for at in kept)
+    ]
+    if left_out := len(entries) - len(kept):
+        gap = next((place for place, at in enumerate(kept) if place != at), len(kept))
+        framed.insert(gap, prompts.CUT_ENTRIES.format(count=left_out))
+    return tuple(framed)
+
+
+def _kept(entries: Sequence[Entry], caps: Mapping[str, int], room: int) -> Sequence[int]:
+    """Leaves out old entries in steps of half the room, so that the cached prefix seldom changes.
+
+    Agents' turns and quoted material go before what people said, and the latest entries go last.
+    This is the only work of a turn that grows with the log, so it does little for each entry.
+    """
+    sizes = [_FRAME_TOKENS + (one.tokens if one.tokens < caps[one.kind] else caps[one.kind]) for one in entries]
+    if (excess := sum(sizes) - room) <= 0:
+        return range(len(entries))
+    older, step = max(0, len(entries) - _RECENT), max(1, room // 2)
+    spare = [at for at in range(older) if entries[at].kind != "person"]
+    people = [at for at in range(older) if entries[at].kind == "person"]
+    order = spare + people + sorted(range(older, len(entries)), key=lambda at: entries[at].kind == "person")
+    freed = [0, *accumulate(map(sizes.__getitem__, order))]
+    # Only agents' old turns are given up for the sake of the cache; the rest go if they must.
+    for_the_cache = min(len(spare), bisect_left(freed, -(-excess // step) * step))
+    return sorted(order[max(for_the_cache, bisect_left(freed, excess)) :])

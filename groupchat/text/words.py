@@ -1,0 +1,180 @@
+"""The words that the engine itself says to people, in Markdown."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from groupchat.events import Check, Ended, Reason, ToolEnded, Verdict
+from groupchat.models import ToolCall
+from groupchat.state import Spent
+from groupchat.text.parsing import Review, WriteUp
+from groupchat.tools import Outcome
+
+CUT_SHORT = "\n\n_(cut off at the length limit)_"
+NO_ANSWER = "The model gave an empty answer. If it is a reasoning model, raise the agent's max_tokens."
+NO_CODE = "**Run: failed**\nThere is no code to run. Put it in a fenced block marked `python`."
+
+_OUTCOMES = {
+    Outcome.OK: "succeeded",
+    Outcome.FAILED: "failed",
+    Outcome.UNSUPPORTED: "not supported in the sandbox",
+    Outcome.DENIED: "not approved",
+    Outcome.UNKNOWN: "outcome unknown",
+}
+_ENDINGS = {
+    Reason.MAX_TURNS: "all turns taken",
+    Reason.BUDGET: "the budget ran out",
+    Reason.TIME_LIMIT: "time was up",
+    Reason.STOP_PHRASE: "an agent called it done",
+    Reason.CONSENSUS: "everyone agreed",
+    Reason.CONVERGED: "nobody had anything new to add",
+    Reason.CONDITION: "the panel's stop condition was met",
+    Reason.MODERATOR: "the moderator closed it",
+    Reason.CHOOSER: "the selection function closed it",
+    Reason.DEAD_END: "the graph leads nowhere from here",
+    Reason.APPROVED: "approved",
+    Reason.NOT_APPROVED: "not approved",
+    Reason.WRAPPED_UP: "wrapped up on request",
+    Reason.TIMED_OUT: "nobody answered in time",
+    Reason.STOPPED: "stopped",
+    Reason.ABANDONED: "its question was deleted, or the bot was shut out",
+    Reason.FAILED: "it failed",
+}
+
+
+def ending(ended: Ended) -> str:
+    return _ENDINGS[ended.reason]
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"
+
+
+def cost(spent: Spent) -> str:
+    if spent.unpriced:
+        money = f"at least {dollars(spent.usd)}" if spent.usd else "cost unknown"
+    else:
+        money = dollars(spent.usd)
+    return f"{spent.tokens:,} tokens · {money}"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A code block that nothing in `text` can close."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _section(title: str, body: str | Iterable[str]) -> str:
+    if isinstance(body, str):
+        return f"**{title}:** {body}" if body else ""
+    items = "".join(f"\n- {item}" for item in body)
+    return f"**{title}**{items}" if items else ""
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def with_late_replies(card: str, people: Iterable[str]) -> str:
+    late = ", ".join(dict.fromkeys(people))
+    return _paragraphs(card, f"_Not taken into account: what {late} wrote during the closing._" if late else "")
+
+
+def arguments(call: ToolCall) -> str:
+    """Exactly what a call was given, with any character that could hide or reorder text spelled out."""
+    try:
+        given = json.loads(call.arguments or "{}")
+        text, language = json.dumps(given, indent=2, ensure_ascii=False), "json"
+    except (ValueError, RecursionError):
+        given, text, language = None, call.arguments, ""
+    if isinstance(given, dict) and list(given) == ["code"] and isinstance(given["code"], str):
+        text, language = given["code"].rstrip(), "python" if call.name == "python" else ""
+    return fenced("".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text), language)
+
+
+def _tool_name(call: ToolCall) -> str:
+    return "`" + re.sub(r"[^\w.-]", "?", call.name[:64]) + "`"
+
+
+def _abridged(block: str, limit: int = 700) -> str:
+    """A code block cut down, with its closing fence kept."""
+    body, _, fence = block.rpartition("\n")
+    return block if len(body) <= limit else f"{body[:limit]}\n…\n{fence}"
+
+
+def approval_wanted(speaker: str, call: ToolCall) -> str:
+    return f"**{speaker} wants to call {_tool_name(call)}** with:\n{arguments(call)}"
+
+
+def tool_call(ended: ToolEnded) -> str:
+    heading = f"🔧 {ended.speaker} called {_tool_name(ended.call)}: {_OUTCOMES[ended.outcome]}"
+    result = "" if ended.outcome is Outcome.DENIED else _abridged(fenced(ended.text))
+    return "\n".join(filter(None, (heading, _abridged(arguments(ended.call)), result)))
+
+
+def ran(ended: ToolEnded) -> str:
+    """An executor's turn."""
+    return f"**Run: {_OUTCOMES[ended.outcome]}**\n{_abridged(fenced(ended.text), 3000)}"
+
+
+def review(found: Review) -> str:
+    heading = "**Approved**" if found.approved else "**Revision needed**"
+    if not found.readable:
+        heading = "**Not approved:** the check gave no clear verdict."
+    marks = {True: "✅", False: "❌", None: "❔"}
+    lines = (
+        f"- {marks[finding.met]} " + ": ".join(filter(None, (finding.criterion, finding.note)))
+        for finding in found.findings
+    )
+    return _paragraphs(heading, "\n".join(lines), found.remarks)
+
+
+def final_draft(draft: str, check: Check | None, last_check: Check | None) -> str:
+    """`check` is of this draft; `last_check` may be of an earlier one."""
+    if check and check.approved:
+        return _paragraphs("**Final draft: approved**", fenced(draft))
+    return _paragraphs(
+        "**Final draft: not approved**" + ("" if check else " (this version was not checked)"),
+        fenced(draft),
+        _section(
+            "Open points" if check else "Open points at the last check",
+            last_check.open_points if last_check else (),
+        ),
+    )
+
+
+def verdict(result: Verdict, write_up: WriteUp, *, one_model: bool) -> str:
+    """The recommendation, the vote and the dissenting ballots come from the count, never from the chair."""
+    leaders = result.leaders
+    winner = leaders[0] if len(leaders) == 1 else None
+    if winner:
+        heading = f"**Recommendation:** {winner}"
+    elif leaders:
+        heading = "**No recommendation: the vote is tied.**"
+    else:
+        heading = "**No recommendation: no ballot could be read.**"
+    ranked = sorted(result.options, key=result.votes, reverse=True)
+    score = "–".join(
+        str(result.votes(option)) for option in ranked[: max(2, sum(map(bool, map(result.votes, ranked))))]
+    )
+
+    def voters(option: str | None) -> str:
+        return ", ".join(ballot.voter for ballot in result.ballots if ballot.option == option)
+
+    lines = [f"{option} — {voters(option) or 'no votes'}" for option in ranked]
+    lines += [f"Abstained (no readable ballot) — {voters(None)}"] if voters(None) else []
+    reasoned = [ballot for ballot in result.ballots if ballot.reason]
+    why = write_up.reasons or [ballot.reason for ballot in reasoned if ballot.option == winner]
+    dissent = [f"{ballot.voter} voted otherwise: {ballot.reason}" for ballot in reasoned if ballot.option != winner]
+    if not winner:
+        dissent = [f"{ballot.voter}'s ballot: {ballot.reason}" for ballot in reasoned]
+    return _paragraphs(
+        heading,
+        _section(f"Vote {score}", lines),
+        _section("Why", why),
+        _section("Strongest dissent" if winner else "Where they differ", filter(None, (write_up.objection, *dissent))),
+        _section("Assumptions", write_up.assumptions),
+        _section("What would change this" if winner else "What would break the tie", write_up.would_change),
+        _section("Next step", write_up.next_step),
+        "_Every persona ran on the same model, so these are not independent opinions._" if one_model else "",
+    )
