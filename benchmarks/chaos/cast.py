@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from benchmarks.chaos.evidence import Call
-from bot.playground import StandIn
 from bot.playground.fake_slack.workspace import MAYA, OMAR, YOU
 from tests.support import scripted_model
 from tests.support.scripted_model import Failure, Raw, Reply, Scripted, event
+from tests.support.slack.scripted import ScriptedSlack
 
 MODEL_TIMEOUT = 4
 
@@ -35,7 +35,7 @@ class Discussion:
     said: dict[str, str] = field(default_factory=dict)
     """Replies and stops, by `ts`."""
 
-    async def play(self, slack: StandIn, injected: Counter[str]) -> None:
+    async def play(self, slack: ScriptedSlack, injected: Counter[str]) -> None:
         chance = self.chance
         script = [f"Remark {self.number}-{count}." for count in range(chance.randint(0, 3))]
         script += ["stop"] * (chance.random() < 0.3)
@@ -50,7 +50,7 @@ class Discussion:
                 self.said[ts] = text
                 deliveries.create_task(self._deliver(slack, ts, self._delays(), injected))
 
-    def is_over(self, slack: StandIn) -> bool:
+    def is_over(self, slack: ScriptedSlack) -> bool:
         return any("Ended" in message["text"] for message in slack.thread(self.ts, self.channel))
 
     def _delays(self) -> list[float]:
@@ -58,7 +58,7 @@ class Discussion:
         first = self.chance.uniform(1, 4) if self.chance.random() < 0.25 else 0
         return [first, self.chance.uniform(0, 4)] if self.chance.random() < 0.25 else [first]
 
-    async def _deliver(self, slack: StandIn, ts: str, delays: list[float], injected: Counter[str]) -> None:
+    async def _deliver(self, slack: ScriptedSlack, ts: str, delays: list[float], injected: Counter[str]) -> None:
         for retry, delay in enumerate(delays):
             await asyncio.sleep(delay)
             slack.deliver(self.channel, ts, retry)

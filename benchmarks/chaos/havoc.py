@@ -8,9 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from benchmarks.chaos.fleet import Fleet, Process
-from bot.playground import StandIn
 from bot.playground.fake_slack.workspace import Json
 from tests.support.redis_server import RedisServer
+from tests.support.slack.scripted import ScriptedSlack
 
 LEASE_SECONDS = 3
 
@@ -29,7 +29,9 @@ _NAMES = {
 
 
 class Havoc:
-    def __init__(self, seed: int, slack: StandIn, redis: RedisServer, fleet: Fleet, injected: Counter[str]) -> None:
+    def __init__(
+        self, seed: int, slack: ScriptedSlack, redis: RedisServer, fleet: Fleet, injected: Counter[str]
+    ) -> None:
         self._plan, self._chance = random.Random(f"{seed} plan"), random.Random(f"{seed} havoc")
         self._slack, self._redis, self._fleet, self._injected = slack, redis, fleet, injected
         self._at_next_post: list[Callable[[], None]] = []

@@ -16,10 +16,10 @@ from benchmarks.chaos.fleet import SIZE, Fleet
 from benchmarks.chaos.havoc import LEASE_SECONDS, Havoc
 from benchmarks.chaos.judge import Kind, Violation
 from benchmarks.chaos.launcher import Safeguard
-from bot.playground import StandIn
 from groupchat.files import dump_yaml
 from tests.support.redis_server import RedisServer
 from tests.support.scripted_model import ScriptedModel
+from tests.support.slack.scripted import ScriptedSlack
 
 SECONDS_APART = 0.35
 AT_ONCE = 30
@@ -40,7 +40,7 @@ async def run(folder: Path, seed: int, count: int, without: Safeguard | None = N
     model = Model(random.Random(f"{seed} model"), report.injected)
     async with asyncio.timeout(2 * count + 3 * PATIENCE), AsyncExitStack() as stack:
         redis = stack.enter_context(RedisServer(folder / "redis", *ledger.REDIS_OPTIONS))
-        slack = await stack.enter_async_context(StandIn(rates=False, seed=seed))
+        slack = await stack.enter_async_context(ScriptedSlack(rates=False, seed=seed))
         slack.retry_delays = (0, 1, 2, *[4] * 20)
         server = await stack.enter_async_context(ScriptedModel())
         server.respond = model.respond
@@ -79,7 +79,7 @@ async def run(folder: Path, seed: int, count: int, without: Safeguard | None = N
     return report
 
 
-async def _play(discussions: list[Discussion], slack: StandIn, injected: Counter[str]) -> None:
+async def _play(discussions: list[Discussion], slack: ScriptedSlack, injected: Counter[str]) -> None:
     going: dict[int, float] = {}
     async with asyncio.TaskGroup() as group:
         for discussion in discussions:
@@ -93,7 +93,7 @@ async def _play(discussions: list[Discussion], slack: StandIn, injected: Counter
             group.create_task(discussion.play(slack, injected))
 
 
-def _settings(folder: Path, slack: StandIn, model_url: str, redis_url: str) -> dict[str, object]:
+def _settings(folder: Path, slack: ScriptedSlack, model_url: str, redis_url: str) -> dict[str, object]:
     (folder / "panels").mkdir()
     for panel in PANELS:
         (folder / "panels" / f"{panel['name']}.yml").write_text(dump_yaml(panel))
@@ -126,7 +126,7 @@ async def _running(fleet: Fleet) -> AsyncIterator[None]:
             await supervisor
 
 
-async def _come_to_rest(slack: StandIn, redis: RedisServer) -> list[str]:
+async def _come_to_rest(slack: ScriptedSlack, redis: RedisServer) -> list[str]:
     """Waits until nothing has been left to do for two seconds. Returns what still is, if that never happens."""
     busy_at = began = time.monotonic()
     with redis.client() as client:

@@ -6,12 +6,12 @@ from itertools import pairwise
 
 from benchmarks.chaos.cast import Discussion
 from benchmarks.chaos.evidence import Post, Remark
-from bot.playground import StandIn
 from bot.playground.fake_slack.delivery import Envelope
 from bot.slack.poster import post_id
+from tests.support.slack.scripted import ScriptedSlack
 
 
-def posts(slack: StandIn, discussion: Discussion) -> list[Post]:
+def posts(slack: ScriptedSlack, discussion: Discussion) -> list[Post]:
     """In the thread's order, with those that were deleted in their places."""
     deleted = [message for message in slack.deleted if message.get("thread_ts") == discussion.ts]
     found = [
@@ -23,7 +23,7 @@ def posts(slack: StandIn, discussion: Discussion) -> list[Post]:
 
 
 class Deliveries:
-    def __init__(self, slack: StandIn) -> None:
+    def __init__(self, slack: ScriptedSlack) -> None:
         self._by_message: dict[str, list[Envelope]] = defaultdict(list)
         for envelope in slack.envelopes:
             self._by_message[envelope.payload["event"].get("ts", "")].append(envelope)

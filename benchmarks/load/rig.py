@@ -17,9 +17,9 @@ from aiohttp import web
 from ruamel.yaml import YAML
 
 from benchmarks.load.model import Model
-from bot.playground import StandIn
 from groupchat.files import dump_yaml
 from tests.support.redis_server import RedisServer
+from tests.support.slack.scripted import ScriptedSlack
 
 ROOT = Path(__file__).parents[2]
 
@@ -38,7 +38,7 @@ async def until(condition: Callable[[], object], what: str, timeout: float = 150
 
 @dataclass(frozen=True)
 class Rig:
-    slack: StandIn
+    slack: ScriptedSlack
     model: Model
     redis: RedisServer
     pid: int
@@ -105,7 +105,7 @@ async def open_rig(model: Model, turns: int) -> AsyncIterator[Rig]:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         _write_panel(folder, turns)
         redis = stack.enter_context(RedisServer(folder / "redis"))
-        slack = await stack.enter_async_context(StandIn(rates=False, seed=1))
+        slack = await stack.enter_async_context(ScriptedSlack(rates=False, seed=1))
         manifest = YAML(typ="safe").load(ROOT / "manifest.yml")
         slack.subscriptions = manifest["settings"]["event_subscriptions"]["bot_events"]
         slack.scopes = manifest["oauth_config"]["scopes"]["bot"]

@@ -7,9 +7,9 @@ from collections import Counter
 
 import pytest
 
-from bot.playground import StandIn
 from bot.playground.fake_slack.refusal import RateLimited
 from tests.support.scripted_model import Reply
+from tests.support.slack.scripted import ScriptedSlack
 from tests.support.world import World, panel
 
 
@@ -17,7 +17,7 @@ from tests.support.world import World, panel
 async def strict(world, tmp_path):
     """A world whose Slack enforces its rates."""
     (folder := tmp_path / "strict").mkdir()
-    async with StandIn(rates=True) as slack:
+    async with ScriptedSlack(rates=True) as slack:
         made = World(slack, world.model, world.redis_url, folder)
         yield made
         await made.stop()

@@ -3,9 +3,9 @@
 import aiohttp
 import pytest
 
-from bot.playground import StandIn
 from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA
 from bot.slack.identity import OPTIONAL_SCOPES
+from tests.support.slack.scripted import ScriptedSlack
 from tests.support.world import World, body, held, panel
 
 
@@ -72,7 +72,7 @@ async def test_unannounced_removal_ends_the_run_at_the_next_post(world):
 
 async def test_threads_in_one_channel_stay_within_slacks_rates(world, tmp_path):
     (folder := tmp_path / "paced").mkdir()
-    async with StandIn(rates=True) as slack:
+    async with ScriptedSlack(rates=True) as slack:
         paced = World(slack, world.model, world.redis_url, folder)
         try:
             await paced.start(panel(max_turns=2), ROUNDTABLE_PACE_SLACK="on")

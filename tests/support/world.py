@@ -18,13 +18,13 @@ import redis
 from ruamel.yaml import YAML
 
 from bot.embedded.progress import unreported
-from bot.playground import StandIn
 from bot.playground.fake_slack.workspace import GENERAL
 from bot.serve import load_panels, running_bot
 from bot.setup.settings import Settings
 from bot.slack.poster import post_id
 from groupchat.files import dump_yaml
 from tests.support.scripted_model import Reply, ScriptedModel
+from tests.support.slack.scripted import ScriptedSlack
 
 ROOT = Path(__file__).parents[2]
 MANIFEST = YAML(typ="safe").load(ROOT / "manifest.yml")
@@ -269,7 +269,7 @@ class World:
 async def world(redis_url, tmp_path, caplog):
     """Every test also proves that nobody was pinged, nothing crashed and every thread's keys expire."""
     async with AsyncExitStack() as stack:
-        slack = await stack.enter_async_context(StandIn(rates=False))
+        slack = await stack.enter_async_context(ScriptedSlack(rates=False))
         made = World(slack, await stack.enter_async_context(ScriptedModel()), redis_url, tmp_path)
         try:
             yield made

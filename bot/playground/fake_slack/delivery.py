@@ -1,25 +1,19 @@
-"""Gets events to the app, over Socket Mode or signed HTTP, and retries those that it does not acknowledge."""
+"""Gets events to the app, over Socket Mode, and retries those that it does not acknowledge."""
 
 import asyncio
-import hashlib
-import hmac
-import ipaddress
 import json
 import random
 import secrets
 import time
 import uuid
-from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
-from urllib.parse import urlencode, urlsplit
 
-import aiohttp
 from aiohttp import web
 
-from bot.playground.fake_slack.workspace import APP, HISTORY, Json
+from bot.playground.fake_slack.workspace import APP, Json
 
 MAX_SOCKETS = 10
 
@@ -44,12 +38,8 @@ class Envelope:
 
 class Delivery:
     def __init__(self, chance: random.Random, changed: Callable[[], None]) -> None:
-        self.signing_secret = secrets.token_hex(16)
         self.retry_delays: Sequence[float] = (0, 60, 300)
         self.ack_timeout = 3.0
-        self.envelopes: deque[Envelope] = deque(maxlen=HISTORY)
-        self.unacked = 0
-        self.events_url: str | None = None
         self.sockets: dict[web.WebSocketResponse, web.Request] = {}
         self._chance = chance
         self._changed = changed
@@ -57,27 +47,16 @@ class Delivery:
         self._reachable = asyncio.Event()
         self._open: dict[str, tuple[Envelope, asyncio.Event]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._session: aiohttp.ClientSession | None = None
 
     @property
     def reachable(self) -> bool:
-        return bool(self.events_url or self.sockets)
-
-    def use_url(self, url: str | None) -> None:
-        if url is not None and not _is_loopback(url):
-            raise ValueError(f"events_url must be an http URL on loopback, not {url!r}")
-        self.events_url = url
-        self._routes_changed()
+        return bool(self.sockets)
 
     def send(self, envelope: Envelope) -> None:
-        self.envelopes.append(envelope)
-        self.unacked += 1
         self._spawn(self._see_through(envelope))
 
     async def ask(self, envelope: Envelope) -> bool:
         """Send once, for a person who is waiting. Returns whether the ack came in time."""
-        self.envelopes.append(envelope)
-        self.unacked += 1
         with suppress(TimeoutError):
             async with asyncio.timeout(self.ack_timeout):
                 await self._see_through(envelope)
@@ -120,17 +99,11 @@ class Delivery:
         self.sockets.clear()
         self._routes_changed()
 
-    def ask_reconnect(self) -> None:
-        for socket in self.sockets:
-            self._spawn(_offer(socket, {"type": "disconnect", "reason": "refresh_requested"}))
-
     async def close(self) -> None:
         self.drop_sockets()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        if self._session:
-            await self._session.close()
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
@@ -150,7 +123,6 @@ class Delivery:
             envelope.acked_at = time.monotonic()
             envelope.response = response if isinstance(response, dict) and response else None
             acked.set()
-            self.unacked -= 1
             self._changed()
 
     async def _see_through(self, envelope: Envelope) -> None:
@@ -171,31 +143,11 @@ class Delivery:
         while not self.reachable:
             await self._reachable.wait()
         envelope.sent_at.append(time.monotonic())
-        if self.events_url:
-            await self._post(self.events_url, envelope)
-            return acked.is_set()
+        return await self._transmit(envelope, acked)
+
+    async def _transmit(self, envelope: Envelope, acked: asyncio.Event) -> bool:
         await _offer(self._chance.choice(list(self.sockets)), _frame(envelope))
         return await _set_within(acked, self.ack_timeout)
-
-    async def _post(self, url: str, envelope: Envelope) -> None:
-        self._session = self._session or aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
-        body, headers = _signed(envelope, self.signing_secret)
-        with suppress(aiohttp.ClientError, TimeoutError):
-            async with (
-                asyncio.timeout(self.ack_timeout),
-                self._session.post(url, data=body, headers=headers, allow_redirects=False) as response,
-            ):
-                answer = await response.text(errors="replace")
-                if 200 <= response.status < 300:
-                    self._acknowledge(envelope.id, _parsed(answer))
-
-
-def _parsed(answer: str) -> object:
-    """An answer that is not JSON is the text of a message."""
-    try:
-        return json.loads(answer)
-    except ValueError:
-        return {"text": answer} if answer else None
 
 
 def _frame(envelope: Envelope) -> Json:
@@ -206,23 +158,6 @@ def _frame(envelope: Envelope) -> Json:
     }
     answerable = envelope.type == "slash_commands" or envelope.payload.get("type") == "view_submission"
     return {**frame, "accepts_response_payload": answerable, **(retry if envelope.type == "events_api" else {})}
-
-
-def _signed(envelope: Envelope, secret: str) -> tuple[bytes, dict[str, str]]:
-    body, content_type = json.dumps(envelope.payload), "application/json"
-    if envelope.type != "events_api":
-        fields = {"payload": body} if envelope.type == "interactive" else envelope.payload
-        body, content_type = urlencode(fields), "application/x-www-form-urlencoded"
-    now = str(int(time.time()))
-    digest = hmac.new(secret.encode(), f"v0:{now}:{body}".encode(), hashlib.sha256).hexdigest()
-    headers = {
-        "Content-Type": content_type,
-        "X-Slack-Request-Timestamp": now,
-        "X-Slack-Signature": f"v0={digest}",
-    }
-    if envelope.retry_attempt:
-        headers |= {"X-Slack-Retry-Num": str(envelope.retry_attempt), "X-Slack-Retry-Reason": "http_timeout"}
-    return body.encode(), headers
 
 
 async def _offer(socket: web.WebSocketResponse, frame: Json) -> None:
@@ -236,12 +171,3 @@ async def _set_within(event: asyncio.Event, seconds: float) -> bool:
         async with asyncio.timeout(seconds):
             await event.wait()
     return event.is_set()
-
-
-def _is_loopback(url: str) -> bool:
-    parts = urlsplit(url)
-    try:
-        local = parts.hostname == "localhost" or ipaddress.ip_address(parts.hostname or "").is_loopback
-    except ValueError:
-        return False
-    return local and parts.scheme == "http"

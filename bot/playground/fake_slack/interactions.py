@@ -44,7 +44,7 @@ class Interactions(People):
         payload = {
             "command": COMMAND,
             # As with `should_escape` in the manifest.
-            "text": self._as_sent(text, raw=False),
+            "text": self._as_sent(text),
             "api_app_id": APP,
             "team_id": person.team,
             "team_domain": "playground",
@@ -86,23 +86,9 @@ class Interactions(People):
         form = self.surfaces.homes.get(user)
         return form.with_state() if form else None
 
-    def modal(self, user: str = YOU) -> Json | None:
-        form = self.surfaces.modals.get(user)
-        return form.with_state() if form else None
-
     def fill(self, values: Mapping[str, str], user: str = YOU) -> None:
         """Enter values, by block id, and send nothing."""
         self._in_front(user).fill(values)
-
-    def click_view(self, label: str, user: str = YOU, value: str | None = None) -> None:
-        """Press a button, by its text or action id, in the open modal or else on the Home tab."""
-        found = list(buttons_in(self._in_front(user).view))
-        for block_id, button in found:
-            if label in (button["text"]["text"], button["action_id"]) and value in (None, button.get("value")):
-                self.press(block_id, button["action_id"], user)
-                return
-        labels = [(button["text"]["text"], button.get("value")) for _, button in found]
-        raise LookupError(f"The view has no button {label!r} with the value {value!r}. It has {labels}.")
 
     def press(self, block_id: str, action_id: str, user: str = YOU) -> None:
         view = self._in_front(user).with_state()

@@ -3,16 +3,14 @@
 import base64
 import json
 import random
-from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bot.playground.fake_slack import limits
 from bot.playground.fake_slack.delivery import Delivery
 from bot.playground.fake_slack.events import Events
 from bot.playground.fake_slack.files import Files
 from bot.playground.fake_slack.markup import URL, glyph
-from bot.playground.fake_slack.pings import Ping, live_mentions
 from bot.playground.fake_slack.rates import POSTS_IN_A_CHANNEL, SEVERAL_HUNDRED, TIER_2, TIER_3, TIER_4, Rate
 from bot.playground.fake_slack.refusal import Refusal
 from bot.playground.fake_slack.surfaces import Surfaces
@@ -22,7 +20,6 @@ from bot.playground.fake_slack.workspace import (
     BOT_NAME,
     BOT_USER,
     GENERAL,
-    HISTORY,
     TEAM,
     Channel,
     Json,
@@ -53,8 +50,6 @@ class Backend:
     files: Files
     surfaces: Surfaces
     url: str = ""
-    pings: list[Ping] = field(default_factory=list)
-    deleted: deque[Json] = field(default_factory=lambda: deque(maxlen=HISTORY))
 
 
 @dataclass(frozen=True)
@@ -86,7 +81,6 @@ def _post_message(slack: Backend, args: Json) -> Json:
     if args.get("thread_ts") and _flag(args, "reply_broadcast"):
         content = without(content, *_PERSONA) | {"subtype": "thread_broadcast"}
     message = slack.workspace.post(channel, content, args.get("thread_ts"))
-    _note_pings(slack, channel, message)
     unfurls = _flag(args, "unfurl_links", default=True) or _flag(args, "unfurl_media", default=True)
     link = URL.search(json.dumps(content.get("blocks") or content["text"])) if unfurls else None
     slack.events.posted(channel, message)
@@ -116,7 +110,6 @@ def _update(slack: Backend, args: Json) -> Json:
     after = without(before, *dropped, *(_PERSONA if slack.awkward else ())) | content
     after["edited"] = {"user": BOT_ID, "ts": slack.workspace.next_ts()}
     slack.workspace.replace(channel, after)
-    _note_pings(slack, channel, after)
     slack.events.edited(channel, before, after)
     return {"channel": channel.id, "ts": after["ts"], "text": after["text"], "message": after}
 
@@ -126,7 +119,6 @@ def _delete(slack: Backend, args: Json) -> Json:
     message = _message(channel, args["ts"])
     if message.get("bot_id") != BOT_ID:
         raise Refusal("cant_delete_message")
-    slack.deleted.append({**message, "channel": channel.id})
     slack.events.deleted(channel, message, slack.workspace.remove(channel, message["ts"]))
     return {"channel": channel.id, "ts": message["ts"]}
 
@@ -225,7 +217,6 @@ def _complete_upload(slack: Backend, args: Json) -> Json:
     if channel:
         content = {"text": str(args.get("initial_comment", "")), "files": files, "upload": False}
         message = slack.workspace.post(channel, content | _author(slack, {}), args.get("thread_ts"))
-        _note_pings(slack, channel, message)
         slack.events.posted(channel, message | {"subtype": "file_share"})
         slack.events.settled(channel, message, None)
     return {"files": files}
@@ -343,10 +334,6 @@ def _with_ids(block: Json, index: int) -> Json:
         return block
     elements = [{"action_id": f"action{index}.{at}", **each} for at, each in enumerate(block["elements"])]
     return {"block_id": f"block{index}", **block, "elements": elements}
-
-
-def _note_pings(slack: Backend, channel: Channel, message: Json) -> None:
-    slack.pings.extend(Ping(channel.id, message["ts"], target) for target in live_mentions(message))
 
 
 def _flag(args: Json, key: str, default: bool = False) -> bool:

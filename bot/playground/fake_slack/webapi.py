@@ -1,20 +1,15 @@
-"""The Web API's front door: encodings, tokens, scopes, rates and ordered faults, then the method."""
+"""The Web API's front door: encodings, tokens, scopes and rates, then the method."""
 
-import asyncio
 import json
 import secrets
-import time
-from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
 
 from aiohttp import web
 
-from bot.playground.fake_slack.faults import Faults
 from bot.playground.fake_slack.methods import METHODS, Backend, Method
 from bot.playground.fake_slack.rates import Buckets
 from bot.playground.fake_slack.refusal import RateLimited, Refusal
-from bot.playground.fake_slack.workspace import HISTORY, Json
+from bot.playground.fake_slack.workspace import Json
 
 _STRUCTURED = ("blocks", "attachments", "metadata", "view", "files")
 _IDENTIFIERS = (
@@ -30,69 +25,44 @@ _IDENTIFIERS = (
     "trigger_id",
 )
 
-_AFTER_THE_WORK = ("drop_after", "internal_error_after")
-
-
-@dataclass
-class Call:
-    method: str
-    args: Json
-    time: float  # by `time.monotonic()`
-    error: str | None = None  # Slack's name for it, or the fault that was ordered
-
 
 class WebApi:
     def __init__(self, backend: Backend, rates: bool) -> None:
         self.bot_token = f"xoxb-{secrets.token_hex(16)}"
         self.app_token = f"xapp-{secrets.token_hex(16)}"
-        self.calls: deque[Call] = deque(maxlen=HISTORY)
-        self.faults = Faults()
-        self.closing = asyncio.Event()
         self._backend = backend
         self._buckets = Buckets() if rates else None
 
     async def serve(self, request: web.Request) -> web.Response:
-        call = Call(request.match_info["method"], {}, time.monotonic())
         try:
-            response = web.json_response({"ok": True, **await self._answer(request, call)})
+            response = web.json_response({"ok": True, **await self._answer(request)})
         except Refusal as refusal:
-            call.error = call.error or refusal.error
             response = web.json_response(refusal.body)
             if isinstance(refusal, RateLimited):
                 response.set_status(429)
                 response.headers["Retry-After"] = str(refusal.retry_after)
         response.headers["x-oauth-scopes"] = ",".join(sorted(self._backend.scopes))
-        self.calls.append(call)
         self._backend.workspace.changed()
-        if call.error == "500":
-            return web.Response(status=500, text="Internal Server Error")
-        if call.error == "stall":
-            await self.closing.wait()
-        if call.error in ("drop_before", "drop_after", "stall") and request.transport:
-            request.transport.abort()
         return response
 
-    async def _answer(self, request: web.Request, call: Call) -> Json:
-        method = METHODS.get(call.method)
-        if not method:
-            raise Refusal("unknown_method", req_method=call.method)
-        args = call.args = await _arguments(request, method)
-        in_body = args.pop("token", "")
+    async def _answer(self, request: web.Request) -> Json:
+        name = request.match_info["method"]
+        if name not in METHODS:
+            raise Refusal("unknown_method", req_method=name)
+        args = await _arguments(request, METHODS[name])
+        self._admit(request, name, args)
+        return self._perform(request, name, args)
+
+    def _admit(self, request: web.Request, name: str, args: Json) -> None:
+        method, in_body = METHODS[name], args.pop("token", "")
         self._check_token(method, request.headers.get("Authorization", "").removeprefix("Bearer ") or in_body)
         _check_arguments(method, args)
         self._check_scope(method, args)
         if self._buckets:
-            self._buckets.take(call.method, str(args.get("channel")), method.rates)
-        fault = self.faults.next_for(call.method, args)
-        if fault == "429":
-            raise RateLimited(retry_after=1)
-        if fault and fault not in _AFTER_THE_WORK:
-            raise Refusal(fault)
-        answer = method.handler(self._backend, args)
-        if fault:
-            call.error = fault
-            raise Refusal("internal_error")
-        return answer
+            self._buckets.take(name, str(args.get("channel")), method.rates)
+
+    def _perform(self, request: web.Request, name: str, args: Json) -> Json:
+        return METHODS[name].handler(self._backend, args)
 
     def _check_token(self, method: Method, token: object) -> None:
         if not token:

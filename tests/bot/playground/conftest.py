@@ -8,14 +8,14 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.response import SocketModeResponse
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.playground import StandIn
 from tests.support.browser import page  # noqa: F401
+from tests.support.slack.scripted import ScriptedSlack
 
 
 class App:
     """The least that a Slack app can be: it listens, keeps what it hears, and acks unless told not to."""
 
-    def __init__(self, slack: StandIn, client: AsyncWebClient) -> None:
+    def __init__(self, slack: ScriptedSlack, client: AsyncWebClient) -> None:
         self.requests = []
         self.acks = True
         self.answer = None  # goes with each ack that can carry one
@@ -44,8 +44,8 @@ def options(request) -> dict:
 
 
 @pytest.fixture
-async def slack(options) -> AsyncIterator[StandIn]:
-    async with StandIn(**options) as standin:
+async def slack(options) -> AsyncIterator[ScriptedSlack]:
+    async with ScriptedSlack(**options) as standin:
         yield standin
 
 

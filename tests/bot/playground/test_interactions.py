@@ -7,12 +7,12 @@ from aiohttp.test_utils import TestServer
 from slack_sdk.errors import SlackApiError
 from slack_sdk.signature import SignatureVerifier
 
-from bot.playground import StandIn
 from bot.playground.fake_slack.form import Incomplete
 from bot.playground.fake_slack.refusal import Refusal
 from bot.playground.fake_slack.viewlimits import check_view
 from bot.playground.fake_slack.workspace import GENERAL, LEADS, OUTSIDER, YOU
 from tests.bot.playground.blocks import button, entered, field, home, modal, option, plain, section
+from tests.support.slack.scripted import ScriptedSlack
 
 NOTES = ("my notes.txt", b"Berlin", "text/plain")
 
@@ -62,9 +62,9 @@ async def test_the_sdk_uploads_into_a_thread(slack, client):
 
 
 async def test_direct_messages_and_files_outlive_a_restart(tmp_path):
-    async with StandIn(state_file=tmp_path / "slack.json") as first:
+    async with ScriptedSlack(state_file=tmp_path / "slack.json") as first:
         first.say("see", channel=first.dm(), files=[NOTES])
-    async with StandIn(state_file=tmp_path / "slack.json") as second:
+    async with ScriptedSlack(state_file=tmp_path / "slack.json") as second:
         assert second.workspace.channels[second.dm()].kind == "im"
         assert second.file_content(second.messages(second.dm())[0]["files"][0]["id"]) == b"Berlin"
 

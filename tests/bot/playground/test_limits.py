@@ -3,8 +3,8 @@
 import pytest
 
 from bot.playground.fake_slack.limits import check_blocks, check_metadata
-from bot.playground.fake_slack.pings import live_mentions
 from bot.playground.fake_slack.refusal import Refusal
+from tests.support.slack.pings import live_mentions
 
 
 def markdown(text):

@@ -4,8 +4,9 @@ import pytest
 from playwright.async_api import expect
 from yarl import URL
 
-from bot.playground import Notice, StandIn
+from bot.playground import Notice
 from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA, YOU
+from tests.support.slack.scripted import ScriptedSlack
 
 pytestmark = pytest.mark.browser
 
@@ -133,14 +134,14 @@ async def test_at_phone_width_one_pane_shows_at_a_time_and_nothing_overflows(pag
 
 async def test_the_page_outlives_a_restart_and_keeps_what_was_typed(page, tmp_path):
     box = page.get_by_role("textbox", name="Message #general")
-    async with StandIn(state_file=tmp_path / "slack.json") as first:
+    async with ScriptedSlack(state_file=tmp_path / "slack.json") as first:
         first.say("From before")
         await page.goto(first.url)
         await box.fill("Typed meanwhile")
     await expect(page.get_by_text("The playground is not running")).to_be_visible()
     await box.press("Enter")
 
-    async with StandIn(port=URL(first.url).port, state_file=tmp_path / "slack.json"):
+    async with ScriptedSlack(port=URL(first.url).port, state_file=tmp_path / "slack.json"):
         await expect(page.get_by_text("The playground is not running")).to_be_hidden()
         await box.press("Enter")
         await expect(page.locator("#channel .message .parts")).to_have_text(["From before", "Typed meanwhile"])

@@ -5,8 +5,8 @@ import pytest
 from yarl import URL
 
 from bot.errors import SetupError
-from bot.playground import StandIn
 from bot.playground.fake_slack.workspace import GENERAL
+from tests.support.slack.scripted import ScriptedSlack
 
 
 @pytest.mark.parametrize("path", ["", "static/main.js", "page", "link", "api/auth.test"])
@@ -34,19 +34,19 @@ async def test_a_request_that_makes_no_sense_leaves_the_page_connected(slack):
 async def test_a_port_in_use_is_a_plain_error(slack):
     port = URL(slack.url).port
     with pytest.raises(SetupError, match=f"cannot listen on port {port}.*ROUNDTABLE_PORT"):
-        async with StandIn(port=port):
+        async with ScriptedSlack(port=port):
             pass
 
 
 async def test_threads_survive_a_restart(tmp_path):
     file = tmp_path / "new" / "slack.json"
-    async with StandIn(state_file=file) as first:
+    async with ScriptedSlack(state_file=file) as first:
         channel, person = first.add_channel("design"), first.add_person("Zoë")
         root = first.say("root", channel=channel)
         first.react(channel, first.say("法务", user=person, channel=channel, thread=root), "eyes")
         await first.until(file.exists)
         first.say("at the last moment", channel=channel, thread=root)
-    async with StandIn(state_file=file) as second:
+    async with ScriptedSlack(state_file=file) as second:
         assert second.thread(root, channel) == first.thread(root, channel)
         assert second.workspace.people[person].name == "Zoë"
 
@@ -55,7 +55,7 @@ async def test_threads_survive_a_restart(tmp_path):
 async def test_a_state_file_that_cannot_be_read_is_kept_aside(tmp_path, content):
     file = tmp_path / "slack.json"
     file.write_text(content)
-    async with StandIn(state_file=file) as slack:
+    async with ScriptedSlack(state_file=file) as slack:
         assert slack.messages() == []
     assert [each.read_text() for each in tmp_path.glob("*.unreadable-*")] == [content]
 

@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from bot.playground.fake_slack.webapi import Call
 from bot.playground.fake_slack.workspace import Json, Workspace
+from tests.support.slack.webapi import Call
 
 _THREADS = 10
 _FAILURES = 10

@@ -1,0 +1,257 @@
+"""The playground's stand-in for Slack, with all that a test needs to watch it and to make trouble."""
+
+import asyncio
+import inspect
+import zlib
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from bot.playground import StandIn
+from bot.playground.fake_slack.delivery import Envelope
+from bot.playground.fake_slack.methods import METHODS
+from bot.playground.fake_slack.people import buttons_in
+from bot.playground.fake_slack.workspace import BOT_ID, BOT_USER, GENERAL, TEAM, YOU, Json
+from tests.support.slack.delivery import WatchedDelivery
+from tests.support.slack.faults import Fault, FaultHook
+from tests.support.slack.pings import Ping
+from tests.support.slack.transcript import describe
+from tests.support.slack.webapi import Call, WatchedApi
+
+POLL_SECONDS = 0.05
+
+
+class ScriptedSlack(StandIn):
+    team_id = TEAM
+    bot_user_id = BOT_USER
+    bot_id = BOT_ID
+
+    _api_class = WatchedApi
+    _delivery_class = WatchedDelivery
+
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.signing_secret = self._delivery.signing_secret
+        # A late or repeated event carries the message as it was first said.
+        self._as_said = {}
+
+    async def __aexit__(self, *exception):
+        self._api.closing.set()
+        await super().__aexit__(*exception)
+
+    # What people and other apps do.
+
+    def say(self, text, *, user=YOU, channel=GENERAL, thread=None, deliver=True, raw=False, files=(), **extra):
+        """A file is a name, its bytes and a media type, or a description to pass on as it is."""
+        described = [each if isinstance(each, dict) else self._files.attach(each, user) for each in files]
+        content = self._content(text if raw else self._as_sent(text), user, described)
+        return self._post(channel, content | extra, thread, deliver)
+
+    def click(self, channel, ts, label, user=YOU, *, as_seen=None):
+        """`as_seen` is an older copy of the message."""
+        if as_seen:
+            self._click(self.workspace.channels[channel], as_seen, label, user)
+        else:
+            super().click(channel, ts, label, user)
+
+    def add_person(self, name: str, *, team: str = TEAM, **traits: Any) -> str:
+        """Traits, such as `is_admin=True`, appear in `users.info`. Another team makes an outsider."""
+        return self.workspace.add_person(name, team, traits)
+
+    def add_channel(self, name: str, *, private: bool = False) -> str:
+        return self.workspace.add_channel(name, private)
+
+    def remove_bot(self, channel: str = GENERAL, user: str = YOU) -> None:
+        place = self.workspace.channels[channel]
+        self._events.bot_removed(place, user)
+        place.has_bot = False
+        self.workspace.changed()
+
+    def say_as_bot(
+        self,
+        text: str,
+        *,
+        name: str = "Another app",
+        channel: str = GENERAL,
+        thread: str | None = None,
+        attachments: list[Json] | None = None,
+        raw: bool = False,
+        **extra: Any,
+    ) -> str:
+        bot_id = f"B1{zlib.crc32(name.encode()):08X}"
+        content: Json = {"subtype": "bot_message", "bot_id": bot_id, "username": name}
+        content |= {"text": text if raw else self._as_sent(text), "bot_profile": {"id": bot_id, "name": name}}
+        if attachments:
+            content["attachments"] = attachments
+        return self._post(channel, content | extra, thread, deliver=True)
+
+    def run_workflow(self, text: str, channel: str = GENERAL) -> str:
+        """Post as a step of Workflow Builder does."""
+        bot = {"id": "B0WORKFLOW", "name": "Workflow", "is_workflow_bot": True}
+        ids: Json = {"bot_id": bot["id"], "app_id": "A0WORKFLOW", "workflow_id": "Wf0WORKFLOW", "bot_profile": bot}
+        return self.say_as_bot(text, name="Workflow", channel=channel, **ids)
+
+    def deliver(self, channel: str, ts: str, retry: int = 0) -> None:
+        """Send a message's events, for the first time or again."""
+        place = self.workspace.channels[channel]
+        self._events.posted(place, self._as_said.get((channel, ts)) or place.messages[ts], retry)
+
+    def modal(self, user: str = YOU) -> Json | None:
+        form = self.surfaces.modals.get(user)
+        return form.with_state() if form else None
+
+    def click_view(self, label: str, user: str = YOU, value: str | None = None) -> None:
+        """Press a button, by its text or action id, in the open modal or else on the Home tab."""
+        found = list(buttons_in(self._in_front(user).view))
+        for block_id, button in found:
+            if label in (button["text"]["text"], button["action_id"]) and value in (None, button.get("value")):
+                self.press(block_id, button["action_id"], user)
+                return
+        labels = [(button["text"]["text"], button.get("value")) for _, button in found]
+        raise LookupError(f"The view has no button {label!r} with the value {value!r}. It has {labels}.")
+
+    def _post(self, channel, content, thread, deliver):
+        place = self.workspace.channels[channel]
+        message = self.workspace.post(place, content, thread)
+        self._as_said[channel, message["ts"]] = message
+        if deliver:
+            self._announce(place, message)
+        return message["ts"]
+
+    # How the app is installed.
+
+    @property
+    def scopes(self) -> set[str]:
+        return self._backend.scopes
+
+    @scopes.setter
+    def scopes(self, scopes: Iterable[str]) -> None:
+        granted = set(scopes)
+        self._backend.scopes.clear()
+        self._backend.scopes.update(granted)
+
+    @property
+    def subscriptions(self) -> set[str]:
+        """The events that the app gets, under their names in a manifest. By default, all."""
+        return self._events.subscriptions
+
+    @subscriptions.setter
+    def subscriptions(self, names: Iterable[str]) -> None:
+        self._events.subscriptions = set(names)
+
+    @property
+    def events_url(self) -> str | None:
+        """When set, events go here as signed HTTP instead of over Socket Mode."""
+        return self._delivery.events_url
+
+    @events_url.setter
+    def events_url(self, url: str | None) -> None:
+        self._delivery.use_url(url)
+
+    @property
+    def retry_delays(self) -> Sequence[float]:
+        return self._delivery.retry_delays
+
+    @retry_delays.setter
+    def retry_delays(self, seconds: Sequence[float]) -> None:
+        self._delivery.retry_delays = seconds
+
+    @property
+    def ack_timeout(self) -> float:
+        return self._delivery.ack_timeout
+
+    @ack_timeout.setter
+    def ack_timeout(self, seconds: float) -> None:
+        self._delivery.ack_timeout = seconds
+
+    # What has happened.
+
+    def thread(self, ts: str, channel: str = GENERAL) -> list[Json]:
+        return self.workspace.channels[channel].thread(ts)
+
+    def messages(self, channel: str = GENERAL) -> list[Json]:
+        return self.workspace.channels[channel].top_level()
+
+    def file_content(self, file_id: str) -> bytes:
+        return self.workspace.files[file_id].content
+
+    @property
+    def ephemerals(self) -> list[Json]:
+        """Those that someone could see, each with its `channel` and `visible_to`."""
+        return list(self.workspace.ephemerals)
+
+    @property
+    def deleted(self) -> list[Json]:
+        return list(self._api.deleted)
+
+    @property
+    def calls(self) -> list[Call]:
+        return list(self._api.calls)
+
+    @property
+    def pings(self) -> list[Ping]:
+        return list(self._api.pings)
+
+    @property
+    def envelopes(self) -> list[Envelope]:
+        return list(self._delivery.envelopes)
+
+    @property
+    def connections(self) -> int:
+        return len(self._delivery.sockets)
+
+    @property
+    def unacked(self) -> int:
+        """Envelopes that are waiting, in flight, or were given up on."""
+        return self._delivery.unacked
+
+    async def until(self, predicate: Callable[[], Any | Awaitable[Any]], timeout: float = 20) -> Any:
+        """Wait for the predicate to give something true, and return that."""
+        changed, loop = asyncio.Event(), asyncio.get_running_loop()
+        deadline = loop.time() + timeout
+
+        def wake(channel: str | None, ts: str | None) -> None:
+            changed.set()
+
+        self.workspace.watchers.append(wake)
+        try:
+            while True:
+                changed.clear()
+                result = predicate()
+                if result := await result if inspect.isawaitable(result) else result:
+                    return result
+                if loop.time() >= deadline:
+                    state = f"seed {self.seed}, {self.connections} sockets, {self.unacked} unacked"
+                    seen = describe(self.workspace, self.calls)
+                    raise TimeoutError(f"Still not so after {timeout} s ({state}).\n{seen}")
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(POLL_SECONDS):
+                        await changed.wait()
+        finally:
+            self.workspace.watchers.remove(wake)
+
+    # Trouble on request.
+
+    def fail(self, method: str, how: str, times: float = 1, when: Callable[[Json], object] | None = None) -> None:
+        """Make the next calls of a method fail, if `when` holds for their arguments.
+
+        `how` is one of Slack's error names, "429" or "500", or: "drop_before" (the connection drops),
+        "stall" (no answer ever comes), "drop_after" or "internal_error_after" (the work is done first).
+        """
+        if method not in METHODS:
+            raise ValueError(f"The stand-in has no method {method!r}.")
+        self._api.faults.planned.append(Fault(method, how, times, when))
+
+    @property
+    def fault_hook(self) -> FaultHook | None:
+        return self._api.faults.hook
+
+    @fault_hook.setter
+    def fault_hook(self, hook: FaultHook | None) -> None:
+        self._api.faults.hook = hook
+
+    def drop_sockets(self) -> None:
+        self._delivery.drop_sockets()
+
+    def ask_reconnect(self) -> None:
+        self._delivery.ask_reconnect()
