@@ -22,7 +22,7 @@ from bot.listeners import app as listeners
 from bot.services import Services
 from bot.setup import models as providers
 from bot.setup.config import Config, load_config
-from bot.setup.panels import Shelf, load_shelf
+from bot.setup.panels import PanelSet, load_panel_set
 from bot.setup.settings import Settings
 from bot.slack import identity
 from bot.slack.access import Access
@@ -58,17 +58,17 @@ class Bot:
         raise RuntimeError("A part of the bot stopped.") from done.pop().exception()
 
 
-def load_panels(settings: Settings) -> tuple[Config, Shelf]:
+def load_panels(settings: Settings) -> tuple[Config, PanelSet]:
     config = load_config(settings)
-    shelf = load_shelf(settings, config)
-    for error in shelf.broken.values():
+    panel_set = load_panel_set(settings, config)
+    for error in panel_set.broken.values():
         log.error("This panel is left out until its file is mended:\n%s", error)
-    return config, shelf
+    return config, panel_set
 
 
 @asynccontextmanager
 async def running_bot(
-    settings: Settings, config: Config, shelf: Shelf, report: Report, state_dir: Path, *, listens: bool = True
+    settings: Settings, config: Config, panel_set: PanelSet, report: Report, state_dir: Path, *, listens: bool = True
 ) -> AsyncIterator[Bot]:
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
@@ -97,7 +97,7 @@ async def running_bot(
         access = Access(config.access, config.admins, me, people)
         admission = Admission(db, config.max_running, held_for=3 * settings.lease_seconds + 3)
         services = Services(
-            settings, config, shelf, models, toolbox, slack, people, access, db, Schedule(db), admission, jobs
+            settings, config, panel_set, models, toolbox, slack, people, access, db, Schedule(db), admission, jobs
         )
         tasks = await enter(Worker(services, settings.lease_seconds).running())
         bot = Bot(model, caveat, tasks, {"redis": db.is_up}, [])
@@ -137,9 +137,9 @@ async def serve(settings: Settings, report: Report, *, listens: bool = True) -> 
     identity.bot_token(settings, listens=listens)
     if not providers.is_configured(settings):
         raise SetupError(providers.NO_MODEL)
-    config, shelf = load_panels(settings)
+    config, panel_set = load_panels(settings)
     async with (
-        running_bot(settings, config, shelf, report, settings.data_dir, listens=listens) as bot,
+        running_bot(settings, config, panel_set, report, settings.data_dir, listens=listens) as bot,
         _http(settings, [web.get("/healthz", bot.health), *bot.routes]) as port,
     ):
         # What start-up made stays for good, and walking it again would stall every thread at once.

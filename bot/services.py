@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.setup.config import Config
-from bot.setup.panels import Shelf
+from bot.setup.panels import PanelSet
 from bot.setup.settings import Settings
 from bot.slack.access import Access
 from bot.slack.api import Slack
@@ -19,7 +19,7 @@ from groupchat import Models, Toolbox
 class Services:
     settings: Settings
     config: Config
-    shelf: Shelf
+    panel_set: PanelSet
     models: Models
     toolbox: Toolbox
     slack: Slack

@@ -24,7 +24,7 @@ def main(without: list[str]) -> None:
     from bot.store import threads
 
     if Safeguard.FENCE in without:
-        patch.object(threads, "_FENCED", threads._PRELUDE).start()
+        patch.object(threads, "_FENCED", "").start()
     if Safeguard.LOOK in without:
         patch.object(Poster, "_look", AsyncMock(return_value=None)).start()
     sys.argv[1:] = ["serve"]

@@ -109,7 +109,7 @@ def panels(
     """List the panels, or print one with its graph as Mermaid."""
     from bot.cli.panels import listing, with_graph
     from bot.setup.config import load_config
-    from bot.setup.panels import find_panel, load_shelf
+    from bot.setup.panels import find_panel, load_panel_set
     from groupchat.host import as_file
 
     settings = _settings()
@@ -117,7 +117,7 @@ def panels(
     if name or yaml:
         print((as_file if yaml else with_graph)(find_panel(settings, config, name)).rstrip("\n"))
     else:
-        print(listing(load_shelf(settings, config)))
+        print(listing(load_panel_set(settings, config)))
 
 
 FromPlayground = Annotated[bool, typer.Option("--playground", help="Read the playground's data.")]

@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.errors import SetupError
 from bot.setup import models as providers
 from bot.setup.config import Config, load_config
-from bot.setup.panels import load_shelf
+from bot.setup.panels import load_panel_set
 from bot.setup.settings import Settings
 from groupchat import FileError, Models, Panel, Toolbox, load_panel
 from groupchat.host import ModelError, builtin_panels, unpriced, warnings
@@ -93,19 +93,19 @@ async def _check_redis(findings: _Findings, settings: Settings, config: Config) 
 
 
 def _check_panels(findings: _Findings, settings: Settings, config: Config, toolbox: Toolbox) -> list[Panel]:
-    shelf = None
+    panel_set = None
     with findings.of("panels"):
-        shelf = load_shelf(settings, config)
-    if shelf is None:
+        panel_set = load_panel_set(settings, config)
+    if panel_set is None:
         return []
-    for name, error in shelf.broken.items():
+    for name, error in panel_set.broken.items():
         with findings.of(f"panel {name}"):
             raise error
-    for panel in shelf.panels.values():
+    for panel in panel_set.panels.values():
         if panel not in builtin_panels():
             with findings.of(f"panel {panel.name}") as warned:
                 warned += _review(panel, settings, config, toolbox)
-    return list(shelf.panels.values())
+    return list(panel_set.panels.values())
 
 
 async def _check_models(findings: _Findings, settings: Settings, config: Config, panels: list[Panel]) -> None:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bot.setup.panels import Shelf
+from bot.setup.panels import PanelSet
 from groupchat import Condition, Panel
 from groupchat.host import as_file, fenced
 
 
-def listing(shelf: Shelf) -> str:
-    width = max(len(panel.name) for panel in shelf.panels.values())
+def listing(panel_set: PanelSet) -> str:
+    width = max(len(panel.name) for panel in panel_set.panels.values())
     return "\n".join(
         f"{panel.name:<{width}}  {' '.join(panel.description.split()) or ', '.join(panel.names)}"
-        + " (the default)" * (panel is shelf.default)
-        for panel in shelf.panels.values()
+        + " (the default)" * (panel is panel_set.default)
+        for panel in panel_set.panels.values()
     )
 
 

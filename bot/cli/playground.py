@@ -28,7 +28,7 @@ _STARTERS = (
 
 
 async def playground(settings: Settings, *, browser: bool) -> None:
-    config, shelf = load_panels(settings)
+    config, panel_set = load_panels(settings)
     config = config.model_copy(update={"admins": (*config.admins, ADMIN)})
     prefix, folder = settings.store(playground=True)
     try:
@@ -64,7 +64,7 @@ async def playground(settings: Settings, *, browser: bool) -> None:
         }
         try:
             bot = await stack.enter_async_context(
-                running_bot(settings.model_copy(update=own), config, shelf, report, folder)
+                running_bot(settings.model_copy(update=own), config, panel_set, report, folder)
             )
         except SetupError as error:
             slack.show(Notice("The bot could not start", str(error), state="failed"))

@@ -11,7 +11,7 @@ from bot.errors import SetupError
 from bot.setup.config import load_config
 from bot.setup.settings import Settings
 from bot.store import threads
-from bot.store.database import Database, Thread, Unavailable, known_teams
+from bot.store.database import Database, RedisUnavailable, Thread, known_teams
 from bot.store.jobs import open_jobs
 from bot.store.ledger import WORKSPACE, Amount
 from bot.workspace import spending
@@ -33,7 +33,7 @@ async def _workspaces(settings: Settings, *, playground: bool) -> AsyncIterator[
         retention = load_config(settings).retention
         try:
             yield [Database(jobs.client, prefix, team, retention) for team in await known_teams(jobs.client, prefix)]
-        except Unavailable:
+        except RedisUnavailable:
             raise SetupError("Redis stopped answering. Try again.") from None
 
 

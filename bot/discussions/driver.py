@@ -9,14 +9,14 @@ from contextlib import suppress
 from bot.discussions import history
 from bot.discussions.interpret import interpret
 from bot.discussions.keeping import Forgotten, edits_of
-from bot.discussions.occasion import Occasion
-from bot.discussions.view import ThreadStage
+from bot.discussions.occasion import InputContext
+from bot.discussions.view import ThreadView
 from bot.services import Services
 from bot.slack import words
 from bot.slack.api import SlackError
 from bot.store.threads import Lease, read_log
 from bot.telemetry import Recorder
-from bot.workspace.spending import Tab
+from bot.workspace.spending import DailyBudget
 from groupchat.host import Runner, State, fold
 from groupchat.host import events as e
 
@@ -45,51 +45,53 @@ class Driver:
         self.position = 0
         """In the queue, if it is in it."""
         self._unshown = events[lease.shown :]
-        self._owned_up = any(isinstance(last, e.Noted) and last.note == words.KEPT_CRASHING for last in events[-1:])
+        self._crash_reported = any(
+            isinstance(last, e.Noted) and last.note == words.KEPT_CRASHING for last in events[-1:]
+        )
         shown = fold(events[: lease.shown])
-        self._stage = ThreadStage(services.slack, services.people, lease, shown, self._pause)
-        self.runner = Runner(fold(self._unshown, shown), self, self._stage, services.models, services.toolbox)
+        self._view = ThreadView(services.slack, services.people, lease, shown, self._pause)
+        self.runner = Runner(fold(self._unshown, shown), self, self._view, services.models, services.toolbox)
 
     async def drive(self) -> float | None:
         """Returns when the thread next needs a worker, if ever."""
         try:
             try:
-                rest_until = await self._work()
+                wake_at = await self._work()
             except SlackError as error:
-                rest_until = await self._give_up(error)
+                wake_at = await self._give_up(error)
         except Forgotten:
             return time.time()
         except Leaving:
             # What is said during a restart may reach nobody, so the next worker reads the thread first.
-            rest_until, self._lease.doubt = time.time(), True
+            wake_at, self._lease.needs_reconcile = time.time(), True
         finally:
-            await self._stage.close()
-        rest_until = await self._lease.release(rest_until)
-        return time.time() + _QUEUE_POLL_SECONDS if self.position else rest_until
+            await self._view.close()
+        wake_at = await self._lease.release(wake_at)
+        return time.time() + _QUEUE_POLL_SECONDS if self.position else wake_at
 
     async def _work(self) -> float | None:
         lease, runner = self._lease, self.runner
         if lease.takeovers >= MAX_TAKEOVERS:
             await self._break_deadlock()
-        if lease.doubt and (run := runner.state.live):
+        if lease.needs_reconcile and (run := runner.state.live):
             # Slack retries what nobody acknowledged, but minutes later, and one of those may be a stop.
             messages = await history.read(self._services, lease.thread, f"{run.opened.sent:.6f}")
             await history.catch_up(self._services, lease.thread, messages or [], run.opened.sent, again=False)
-        await self._stage.show(self._unshown, runner.state)
+        await self._view.show(self._unshown, runner.state)
         try:
-            rest_until = await runner.run()
+            wake_at = await runner.run()
         except _Queued:
             assert runner.state.run
             # Slack has few edits to give, so a long queue is told its places once.
             if await lease.first_time(f"queued:{runner.state.run.number}:{runner.state.length}"):
-                await self._stage.settle(runner.state.run, queued=self.position)
+                await self._view.settle(runner.state.run, queued=self.position)
             return time.time()
-        if runner.state.run and (rest_until or lease.doubt):
-            await self._stage.settle(runner.state.run)
-        if lease.doubt:
-            await self._stage.tidy()
-            lease.doubt = False
-        return rest_until
+        if runner.state.run and (wake_at or lease.needs_reconcile):
+            await self._view.settle(runner.state.run)
+        if lease.needs_reconcile:
+            await self._view.tidy()
+            lease.needs_reconcile = False
+        return wake_at
 
     async def _add(self, event: e.Event, *, reads: bool = False) -> None:
         """Logs an event from outside the runner, while that is not running."""
@@ -105,7 +107,7 @@ class Driver:
             await self._add(e.Ended(reason=e.Reason.FAILED, detail=words.KEPT_CRASHING))
             return
         self._unshown, self._lease.shown = [], self.runner.state.length
-        if self._owned_up:
+        if self._crash_reported:
             await self._lease.append([], reads=True)
         else:
             await self._add(e.Noted(note=words.KEPT_CRASHING), reads=True)
@@ -113,7 +115,7 @@ class Driver:
     async def _give_up(self, error: SlackError) -> float | None:
         """Slack has refused a post for good. What is unshown stays in the log, and the run ends."""
         log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
-        self._unshown, self._lease.shown, self._lease.doubt = [], self.runner.state.length, False
+        self._unshown, self._lease.shown, self._lease.needs_reconcile = [], self.runner.state.length, False
         if self.runner.state.live:
             reason = e.Reason.ABANDONED if error.shut_out else e.Reason.FAILED
             await self._add(e.Ended(reason=reason, detail=words.slack_refused(error.code)))
@@ -134,7 +136,7 @@ class Driver:
         self._stay()
         if (incoming := await self._lease.oldest_unread()) is None:
             return None
-        events = await interpret(Occasion(self._services, self._lease, self._stage, state, incoming))
+        events = await interpret(InputContext(self._services, self._lease, self._view, state, incoming))
         stamped = [event.model_copy(update={"at": time.time()}) for event in events]
         # What ends a run may have more to do once the ending has been shown, so it stays first in the inbox.
         await self._log(stamped, reads=not any(isinstance(event, e.Ended) for event in events))
@@ -155,10 +157,10 @@ class Driver:
                 raise _Queued
             self.admitted = True
         assert self.runner.state.run
-        tab = Tab(self._lease, self._services.config.daily_caps, self.runner.state.run)
-        await tab.reserve(calls)
+        daily_budget = DailyBudget(self._lease, self._services.config.daily_caps, self.runner.state.run)
+        await daily_budget.reserve(calls)
         logged = await self._log(events, unless_unread=unless_unread)
-        await (tab.settle(events) if logged else tab.refund(calls))
+        await (daily_budget.settle(events) if logged else daily_budget.refund(calls))
         return logged
 
     async def _log(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:

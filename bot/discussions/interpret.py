@@ -3,7 +3,7 @@
 import time
 
 from bot.discussions import keeping, start, steering
-from bot.discussions.occasion import Occasion
+from bot.discussions.occasion import InputContext
 from bot.slack import files, words
 from bot.slack.requests import is_thanks
 from bot.workspace import info
@@ -13,7 +13,7 @@ from groupchat.host import events as e
 HINT_SECONDS = 120
 
 
-async def interpret(now: Occasion) -> list[e.Event]:
+async def interpret(now: InputContext) -> list[e.Event]:
     incoming, run = now.incoming, now.state.live
     if incoming.id in now.state.inputs:
         return []
@@ -35,7 +35,7 @@ async def interpret(now: Occasion) -> list[e.Event]:
     return []
 
 
-async def _click(now: Occasion, run: Run | None) -> list[e.Event]:
+async def _click(now: InputContext, run: Run | None) -> list[e.Event]:
     number, _, verb = now.incoming.text.partition(":")
     if verb == "share":
         card = next((entry for entry in reversed(now.state.entries) if entry.id == f"closing:{number}"), None)
@@ -50,7 +50,7 @@ async def _click(now: Occasion, run: Run | None) -> list[e.Event]:
     return events
 
 
-async def _message(now: Occasion, run: Run | None) -> list[e.Event]:
+async def _message(now: InputContext, run: Run | None) -> list[e.Event]:
     incoming, services, channel = now.incoming, now.services, now.lease.thread.channel
     text = await services.people.plain(incoming.text)
     said = command_words(text)
@@ -74,7 +74,7 @@ async def _message(now: Occasion, run: Run | None) -> list[e.Event]:
     return [*attached, *steering.reply(incoming, text, await now.by(), run)]
 
 
-async def _between_runs(now: Occasion, text: str) -> list[e.Event]:
+async def _between_runs(now: InputContext, text: str) -> list[e.Event]:
     incoming, last = now.incoming, now.state.run
     command = read_command(text, last.panel.names if last else ())
     ended = last.ended if last else None
@@ -92,6 +92,6 @@ async def _between_runs(now: Occasion, text: str) -> list[e.Event]:
     if command and not command.agent:
         return now.whisper(words.NOTHING_RUNNING)
     if is_thanks(text) and not incoming.files:
-        now.stage.react(incoming.id, "pray")
+        now.view.react(incoming.id, "pray")
         return []
     return await start.start(now, text or words.THREAD_AS_TOPIC * bool(last), command.agent if command else None)

@@ -1,12 +1,12 @@
 """What people can do about the record of a thread: change their words in it, export it, or have it erased."""
 
 from bot.discussions import export as exports
-from bot.discussions.occasion import Occasion
+from bot.discussions.occasion import InputContext
 from bot.slack import files, words
 from bot.slack.api import SlackError
 from bot.slack.requests import split_panel
 from bot.store import team, threads
-from bot.workspace.panels import shelf_for
+from bot.workspace.panels import panel_set_for
 from groupchat.host import events as e
 
 
@@ -20,7 +20,7 @@ def edits_of(inputs: frozenset[str], message: str) -> list[float]:
     return [float(id_.removeprefix(prefix)) for id_ in inputs if id_.startswith(prefix)]
 
 
-async def edit(now: Occasion) -> list[e.Event]:
+async def edit(now: InputContext) -> list[e.Event]:
     """An edit may overtake its message, so during a run it is kept even for one that the log does not have yet."""
     incoming, state, run = now.incoming, now.state, now.state.live
     target, made = incoming.about, float(incoming.id.rpartition("@")[2])
@@ -29,8 +29,8 @@ async def edit(now: Occasion) -> list[e.Event]:
         return []
     text = await now.services.people.plain(incoming.text)
     if incoming.mentioned:
-        shelf = await shelf_for(now.services, now.lease.thread.channel)
-        text = split_panel(text, set(shelf.panels))[1] or text
+        panel_set = await panel_set_for(now.services, now.lease.thread.channel)
+        text = split_panel(text, set(panel_set.panels))[1] or text
     attached = {files.text_id(target, file) for file in incoming.files}
     removed = sorted(id_ for id_ in state.inputs - attached if id_.startswith(f"{target}:file:"))
     seen = any(entry.id == target or entry.id in removed for entry in state.entries)
@@ -41,7 +41,7 @@ async def edit(now: Occasion) -> list[e.Event]:
     return events
 
 
-async def export(now: Occasion) -> list[e.Event]:
+async def export(now: InputContext) -> list[e.Event]:
     services, thread = now.services, now.lease.thread
     if now.state.run is None:
         return now.whisper(words.NOTHING_STORED)
@@ -55,11 +55,11 @@ async def export(now: Occasion) -> list[e.Event]:
         except SlackError as error:
             now.whisper(words.export_failed(error.code))
 
-    now.stage.meanwhile(upload())
+    now.view.meanwhile(upload())
     return now.note("")
 
 
-async def forget(now: Occasion) -> list[e.Event]:
+async def forget(now: InputContext) -> list[e.Event]:
     services, thread, starters = now.services, now.lease.thread, now.state.starters
     if starters and not now.is_in_charge(starters[0]):
         return now.whisper(words.only_for(starters[0], "have it forgotten"))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.discussions.view import ThreadStage
+from bot.discussions.view import ThreadView
 from bot.services import Services
 from bot.store.incoming import Incoming
 from bot.store.threads import Lease
@@ -11,10 +11,10 @@ from groupchat.host import events as e
 
 
 @dataclass(frozen=True)
-class Occasion:
+class InputContext:
     services: Services
     lease: Lease
-    stage: ThreadStage
+    view: ThreadView
     state: State
     incoming: Incoming
 
@@ -35,9 +35,9 @@ class Occasion:
         return [e.Noted(id=self.incoming.id, note=text)]
 
     def whisper(self, text: str) -> list[e.Event]:
-        self.stage.whisper(self.incoming.user, text)
+        self.view.whisper(self.incoming.user, text)
         return []
 
     def ended(self, reason: e.Reason, by: e.Person | None = None) -> e.Ended:
         incoming = self.incoming
-        return e.Ended(id=f"end:{incoming.id}", sent=incoming.sent, by=by, reason=reason, withheld=self.stage.withheld)
+        return e.Ended(id=f"end:{incoming.id}", sent=incoming.sent, by=by, reason=reason, withheld=self.view.withheld)

@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.slack.api import Slack, SlackError
 from bot.slack.messages import Message
-from bot.store.database import Unavailable
+from bot.store.database import RedisUnavailable
 from bot.store.threads import Lease, Superseded
 
 _METHOD = "chat.update"
@@ -36,7 +36,7 @@ class Status:
             try:
                 await self._slack.call(_METHOD, attempts=2, patience=0, **self._arguments(ts, message))
             except SlackError as error:
-                if error.passing:
+                if error.transient:
                     await self._pause(await self._slack.rates.held(_METHOD) or 1)
                     continue
             self._shown = (ts, message)
@@ -58,7 +58,7 @@ class Status:
 
     async def _catch_up(self) -> None:
         await asyncio.sleep(_GATHER_SECONDS)
-        with suppress(Superseded, Unavailable):
+        with suppress(Superseded, RedisUnavailable):
             while self._wanted and self._wanted != self._shown:
                 async with self._sending:
                     # Slack allows about 50 a minute. The rest are kept for the edits that must arrive.

@@ -14,7 +14,7 @@ from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
 from bot.slack.people import People
 from bot.slack.poster import Poster, Withheld
-from bot.store.database import Unavailable
+from bot.store.database import RedisUnavailable
 from bot.store.incoming import Incoming
 from bot.store.threads import Lease
 from groupchat.host import Run, State
@@ -31,7 +31,7 @@ def _closing(run: Run) -> str:
     return f"closing-{run.number}" + ("-again" if run.encore else "")
 
 
-class ThreadStage:
+class ThreadView:
     on_delta = None
 
     def __init__(
@@ -154,7 +154,7 @@ class ThreadStage:
         """For what must not hold up a turn or a stop, and is not worth doing again after a crash."""
 
         async def attempt() -> None:
-            with suppress(Unavailable):
+            with suppress(RedisUnavailable):
                 await work
 
         task = asyncio.create_task(attempt())

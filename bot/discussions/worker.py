@@ -11,7 +11,7 @@ from bot import telemetry
 from bot.discussions.driver import Driver
 from bot.services import Services
 from bot.store import threads
-from bot.store.database import Thread, Unavailable
+from bot.store.database import RedisUnavailable, Thread
 from bot.store.threads import Lease, NewerFormat, Superseded
 
 log = logging.getLogger(__name__)
@@ -49,10 +49,10 @@ class Worker:
             try:
                 if cut_off:
                     # A post may have gone out unconfirmed, and another worker may have finished the thread since.
-                    await threads.raise_doubt(self._services.db, thread)
+                    await threads.request_reconcile(self._services.db, thread)
                 await self._attempt(thread, fence)
                 return
-            except Unavailable:
+            except RedisUnavailable:
                 # Nothing goes on without Redis. Coming back under the same fence does not count as a takeover.
                 if self._leaving.is_set():
                     return
@@ -61,25 +61,25 @@ class Worker:
 
     async def _attempt(self, thread: Thread, fence: str) -> None:
         services = self._services
-        rest_until: float | None = time.time()
+        wake_at: float | None = time.time()
         try:
             if not self._leaving.is_set():
                 held = await threads.acquire(services.db, thread, fence, self._lease_seconds)
-                rest_until = await self._drive(held) if isinstance(held, Lease) else held
+                wake_at = await self._drive(held) if isinstance(held, Lease) else held
                 if held is None:
                     await self._make_way(thread)
         except Superseded:
             # This worker was frozen, and may have posted or edited something stale on waking.
-            await threads.raise_doubt(services.db, thread)
+            await threads.request_reconcile(services.db, thread)
         except NewerFormat:
             log.error("Thread %s was stored by a later release of Roundtable. Upgrade this worker.", thread)
-            rest_until = time.time() + 60
-        except Unavailable:
+            wake_at = time.time() + 60
+        except RedisUnavailable:
             raise
         except Exception:
             # The fence stays, so the next attempt counts as a takeover and this cannot go on for ever.
             log.exception("Thread %s could not be advanced.", thread)
-        await services.schedule.set([thread], rest_until)
+        await services.schedule.set([thread], wake_at)
 
     async def _drive(self, lease: Lease) -> float | None:
         # The job before this one may have taken the thread off the schedule, where a channel's stop looks for it.
@@ -89,14 +89,14 @@ class Worker:
         driver = self._drivers[lease.thread] = Driver(self._services, lease, events, self._leaving)
         del events
         try:
-            rest_until = await driver.drive()
+            wake_at = await driver.drive()
         finally:
             if self._drivers.get(lease.thread) is driver:
                 del self._drivers[lease.thread]
         # A thread that is being handed over keeps its place.
         if not driver.position and not self._leaving.is_set():
             await self._make_way(lease.thread)
-        return rest_until
+        return wake_at
 
     async def _make_way(self, thread: Thread) -> None:
         for queued in await self._services.admission.leave(thread):
@@ -108,7 +108,7 @@ class Worker:
 
     async def _listen(self) -> None:
         while True:
-            with suppress(Unavailable):
+            with suppress(RedisUnavailable):
                 async for thread in self._services.schedule.nudges():
                     if driver := self._drivers.get(thread):
                         driver.runner.nudge()
@@ -117,7 +117,7 @@ class Worker:
     async def _free_stranded(self) -> None:
         while True:
             await asyncio.sleep(4 * self._lease_seconds)
-            with suppress(Unavailable):
+            with suppress(RedisUnavailable):
                 await self._services.jobs.free_stranded()
 
     async def _tick(self) -> None:
@@ -135,7 +135,7 @@ class Worker:
                 for thread in [] if self._leaving.is_set() else await schedule.overdue(self._lease_seconds):
                     await self._services.jobs.add(thread)
                 reachable = True
-            except Unavailable:
+            except RedisUnavailable:
                 reachable = False
             if reachable != self._reachable:
                 log.warning("Redis is back." if reachable else "Redis is out of reach. Work waits until it is back.")

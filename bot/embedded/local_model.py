@@ -17,9 +17,9 @@ from pathlib import Path
 
 from bot.embedded import chat_formats
 from bot.embedded.folders import locked, write_whole, writing_to
-from bot.embedded.ollama import Ollama, Refused, drop_unused_blobs, find_ollama, serving
+from bot.embedded.ollama import Ollama, OllamaError, drop_unused_blobs, find_ollama, serving
 from bot.embedded.progress import Progress, Report, unreported
-from bot.embedded.weights import Unavailable, download, on_disk
+from bot.embedded.weights import WeightsUnavailable, download, on_disk
 from bot.errors import SetupError
 
 DEFAULT_WEIGHTS = "ibm-granite/granite-3.3-2b-instruct-GGUF"
@@ -109,7 +109,7 @@ async def local_model(
     async with serving(program, data_dir / "ollama", folder / "store", imported.context_tokens) as ollama:
         try:
             await ollama.load(source.model)
-        except Refused as reason:
+        except OllamaError as reason:
             raise SetupError(
                 f"Ollama could not load {source.label}: {reason}\nFree some memory, delete {folder} to set "
                 "it up again, or name another model in ROUNDTABLE_LOCAL_MODEL."
@@ -132,11 +132,11 @@ async def _default_or_fallback(data_dir: Path, program: Path, report: Report) ->
         return fallback, imported, note.read_text(encoding="utf-8")
     try:
         return default, await _set_up(default, data_dir, program, report), None
-    except Unavailable as fault:
+    except WeightsUnavailable as fault:
         reason = fault.reason
     try:
         imported = await _set_up(fallback, data_dir, program, report)
-    except Unavailable as fault:
+    except WeightsUnavailable as fault:
         raise SetupError(
             f"Could not download a local model: {fault.reason}. Check the network and try again, set "
             "ROUNDTABLE_LOCAL_MODEL to a .gguf file, or set OPENAI_API_KEY to use a hosted model."
@@ -171,7 +171,7 @@ async def _set_up(source: _Source, data_dir: Path, program: Path, report: Report
         try:
             async with serving(program, data_dir / "ollama", store, _CONTEXT_TOKENS) as ollama:
                 imported = await _import(ollama, source, files, report)
-        except (Refused, OSError) as reason:
+        except (OllamaError, OSError) as reason:
             shutil.rmtree(store, ignore_errors=True)
             shutil.rmtree(downloads, ignore_errors=True)
             raise SetupError(

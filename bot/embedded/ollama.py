@@ -29,7 +29,7 @@ _CHUNK_BYTES = 8 * 2**20
 _INHERITED = re.compile(r"PATH|TMPDIR|(DY)?LD_LIBRARY_PATH|(CUDA|HIP|HSA|ROCR|GGML)_\w+")
 
 
-class Refused(Exception):
+class OllamaError(Exception):
     """Ollama could not do what it was asked. The message is its reason."""
 
 
@@ -86,10 +86,10 @@ class Ollama:
             async with self._http.post(f"{self.url}/api/{path}", **body) as response:
                 text = await response.text()
         except (aiohttp.ClientError, TimeoutError):
-            raise Refused(f"it stopped answering. {self._child.last_words()}") from None
+            raise OllamaError(f"it stopped answering. {self._child.last_words()}") from None
         answer: dict[str, Any] = json.loads(text) if text.startswith("{") else {}
         if not response.ok or "error" in answer:
-            raise Refused(str(answer.get("error", f"status {response.status}")).partition("\n")[0])
+            raise OllamaError(str(answer.get("error", f"status {response.status}")).partition("\n")[0])
         return answer
 
 

@@ -19,7 +19,7 @@ _ANSWER_SECONDS = 10
 _QUANTISATIONS = ("q4_k_m", "q4_k_s", "q4_0", "q5_k_m", "q8_0")
 
 
-class Unavailable(SetupError):
+class WeightsUnavailable(SetupError):
     """The hub did not give us a model. `reason` is a clause that fits into a longer sentence."""
 
     def __init__(self, repo: str, reason: str) -> None:
@@ -80,12 +80,12 @@ async def download(repo: str, folder: Path, report: Report) -> list[Path]:
         # The import makes a copy before the download is deleted.
         needed = 2 * sum(sizes.values())
         if shutil.disk_usage(folder).free < needed:
-            raise Unavailable(repo, f"setting it up needs {needed / 1e9:.1f} GB free in {folder.parent}")
+            raise WeightsUnavailable(repo, f"setting it up needs {needed / 1e9:.1f} GB free in {folder.parent}")
         return await _in_background(lambda: _fetch(repo, sizes, folder, advance))
-    except Unavailable:
+    except WeightsUnavailable:
         raise
     except Exception as error:  # The hub's client lets through the errors of each of its transports.
-        raise Unavailable(repo, _reason(error)) from error
+        raise WeightsUnavailable(repo, _reason(error)) from error
     finally:
         abandoned.set()
 
@@ -104,7 +104,7 @@ def _sizes(repo: str) -> dict[str, int]:
 
     if chosen := choose(list(listed)):
         return {name: size(name) for name in chosen}
-    raise Unavailable(repo, "it holds neither a GGUF file nor safetensors")
+    raise WeightsUnavailable(repo, "it holds neither a GGUF file nor safetensors")
 
 
 def _fetch(repo: str, sizes: dict[str, int], folder: Path, advance: Callable[[int, int], None]) -> list[Path]:

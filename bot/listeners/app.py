@@ -20,7 +20,7 @@ from bot.listeners.home import Home
 from bot.listeners.slash import Entrances
 from bot.services import Services
 from bot.slack.manifest import SHORTCUT
-from bot.store.database import Unavailable
+from bot.store.database import RedisUnavailable
 from groupchat.host import is_loopback
 
 log = logging.getLogger(__name__)
@@ -91,7 +91,7 @@ def _listen(app: AsyncApp, services: Services) -> None:
 
     @app.error
     async def on_error(error: Exception) -> None:
-        if isinstance(error, Unavailable):
+        if isinstance(error, RedisUnavailable):
             log.warning("An event was left for Slack to retry, because Redis is out of reach.")
         else:
             log.error("An event could not be handled.", exc_info=error)

@@ -18,10 +18,10 @@ from bot.slack.api import Json, SlackError
 from bot.slack.manifest import SHORTCUT
 from bot.slack.markup import mrkdwn
 from bot.slack.requests import FOR_THE_BOT
-from bot.store.database import Thread, Unavailable
+from bot.store.database import RedisUnavailable, Thread
 from bot.store.incoming import Incoming
 from bot.workspace import info
-from bot.workspace.panels import shelf_for
+from bot.workspace.panels import panel_set_for
 from groupchat.host import MAX_TOPIC, Command, command_words, read_command
 
 
@@ -34,7 +34,7 @@ class Entrances:
         """Returns what only the person who typed it sees."""
         try:
             answer = await self._command(body["user_id"], body["channel_id"], (body.get("text") or "").strip())
-        except Unavailable:
+        except RedisUnavailable:
             answer = words.try_again(body.get("text") or "")
         parts = messages.markdown(answer)
         return {"response_type": "ephemeral", "text": parts[0].text, "blocks": parts[0].blocks} if parts else {}
@@ -55,7 +55,7 @@ class Entrances:
         if len(text) > MAX_TOPIC:
             return words.topic_too_long(len(text))
         if not await services.db.is_up():
-            raise Unavailable
+            raise RedisUnavailable
         # A slash command leaves no message, and a discussion needs one to hang from.
         root = messages.markdown(words.asked((await services.people.person(user)).name, text))[0]
         try:
@@ -76,15 +76,18 @@ class Entrances:
         if refusal := await self._obstacle(user, thread):
             view["blocks"] = [section(mrkdwn(refusal))]
         else:
-            shelf = await shelf_for(services, thread.channel)
-            panels = [shelf.default, *(panel for panel in shelf.panels.values() if panel is not shelf.default)]
+            panel_set = await panel_set_for(services, thread.channel)
+            panels = [
+                panel_set.default,
+                *(panel for panel in panel_set.panels.values() if panel is not panel_set.default),
+            ]
             names = {panel.name: panel.name for panel in panels[:100]}
             view |= {
                 "callback_id": SHORTCUT,
                 "private_metadata": json.dumps([*thread, message["ts"]]),
                 "submit": plain(words.ASK, 24),
                 "blocks": [
-                    choice_field("panel", words.WHICH_PANEL, names, shelf.default.name),
+                    choice_field("panel", words.WHICH_PANEL, names, panel_set.default.name),
                     text_field("question", words.YOUR_QUESTION, None, lines=True, hint=words.OR_THE_MESSAGE),
                 ],
             }
@@ -98,7 +101,7 @@ class Entrances:
         try:
             await slack.send("conversations.replies", channel=thread.channel, ts=thread.ts, limit=1)
         except SlackError as error:
-            if not error.passing:
+            if not error.transient:
                 return words.NOT_IN_THAT_CONVERSATION if is_direct(thread.channel) else words.invite_me(slack.me.name)
         return None
 
@@ -121,6 +124,6 @@ class Entrances:
             if not (problem := await self.services.access.refusal(user["id"], channel, user.get("team_id"))):
                 await self.intake.store(Thread(channel, root), incoming, opens=True)
                 return None
-        except Unavailable:
+        except RedisUnavailable:
             problem = words.try_again()
         return {"response_action": "errors", "errors": {"question": problem}}

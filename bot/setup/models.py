@@ -67,6 +67,6 @@ async def check_default(models: Models) -> None:
     try:
         await models.probe()
     except ModelError as error:
-        if not error.fault.passing:
+        if not error.fault.transient:
             raise SetupError(str(error)) from None
         log.warning("%s", error)

@@ -12,7 +12,7 @@ from groupchat.host import builtin_panels, canonical, load_folder
 
 
 @dataclass(frozen=True)
-class Shelf:
+class PanelSet:
     panels: dict[str, Panel]
     """By canonical name."""
     broken: dict[str, FileError]
@@ -33,21 +33,21 @@ class Shelf:
         raise SetupError(f'There is no panel named "{name}". There are: {known}.')
 
 
-def load_shelf(settings: Settings, config: Config) -> Shelf:
+def load_panel_set(settings: Settings, config: Config) -> PanelSet:
     if settings.panels and not settings.panels.is_dir():
         raise SetupError(f"ROUNDTABLE_PANELS must be a folder of panel files, and {settings.panels} is not a folder.")
     own, errors = load_folder(settings.panels) if settings.panels else ([], [])
     broken = {canonical(Path(error.problems[0].source).stem): error for error in errors}
     # A broken file that is meant to replace a built-in panel must not quietly give way to it.
     stock = [panel for panel in builtin_panels() if panel.name not in broken]
-    shelf = Shelf({canonical(panel.name): panel for panel in (*stock, *own)}, broken, builtin_panels()[0])
-    return Shelf(shelf.panels, broken, shelf.require(config.default_panel))
+    panel_set = PanelSet({canonical(panel.name): panel for panel in (*stock, *own)}, broken, builtin_panels()[0])
+    return PanelSet(panel_set.panels, broken, panel_set.require(config.default_panel))
 
 
 def find_panel(settings: Settings, config: Config, name: str | None) -> Panel:
     if name and (Path(name).suffix.lower() in (".yml", ".yaml") or os.sep in name):
         return load_panel(name)
-    shelf = load_shelf(settings, config)
-    if name and not shelf.get(name) and Path(name).is_file():
+    panel_set = load_panel_set(settings, config)
+    if name and not panel_set.get(name) and Path(name).is_file():
         return load_panel(name)
-    return shelf.require(name) if name else shelf.default
+    return panel_set.require(name) if name else panel_set.default

@@ -50,7 +50,7 @@ class SlackError(Exception):
         return self.code in _UNCLEAR
 
     @property
-    def passing(self) -> bool:
+    def transient(self) -> bool:
         return self.unclear or self.code == "ratelimited"
 
     @property
@@ -135,7 +135,7 @@ class Slack:
             try:
                 return await self.send(method, **args)
             except SlackError as error:
-                if not error.passing or attempt == attempts - 1:
+                if not error.transient or attempt == attempts - 1:
                     raise
                 if error.unclear:
                     await asyncio.sleep(0.25 * 2**attempt)

@@ -50,7 +50,7 @@ async def _ask(client: AsyncWebClient, method: str, setting: str, fix: str, **ar
         async with asyncio.timeout(6):
             return await request(client, method, **args)
     except (SlackError, TimeoutError) as error:
-        if isinstance(error, SlackError) and not error.passing:
+        if isinstance(error, SlackError) and not error.transient:
             raise SetupError(f"Slack refused {setting} ({error.code}). {fix}") from None
         raise SetupError(
             f"Slack does not answer at {client.base_url}. Check the network, any proxy, and SLACK_API_URL."

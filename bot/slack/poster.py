@@ -83,10 +83,10 @@ class Poster:
             try:
                 ts = await self._send(name, message)
             except SlackError as error:
-                if not error.passing:
+                if not error.transient:
                     raise
                 if error.unclear:
-                    lease.doubt, settle, failures = True, min(SETTLE_SECONDS * 2**failures, 30), failures + 1
+                    lease.needs_reconcile, settle, failures = True, min(SETTLE_SECONDS * 2**failures, 30), failures + 1
                 continue
             self.last_posted = time.time()
             if await lease.confirm(name, ts) != ts:
@@ -119,7 +119,7 @@ class Poster:
             except SlackError as error:
                 if error.shut_out:
                     raise
-                if not error.passing:
+                if not error.transient:
                     return []
                 await self._pause(5)
         prefix = f"{self._lease.birth}."

@@ -2,7 +2,8 @@
 
 import asyncio
 import hashlib
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
@@ -12,11 +13,14 @@ from redis.exceptions import NoScriptError, RedisClusterException, RedisError
 DEADLINE = 5
 FAILURES = (RedisError, RedisClusterException, OSError, TimeoutError)
 
+Argument = str | float | bool | list[Any]
+_READ_AS = {str: "{}", float: "tonumber({})", bool: "{} == '1'", list: "cjson.decode({})"}
+
 NOW = "local time = redis.call('TIME'); local now = time[1] + time[2] / 1e6\n"
 """Lua for Redis's clock, which is the only one that all workers share."""
 
 
-class Unavailable(Exception):
+class RedisUnavailable(Exception):
     """Redis did not answer. The command may or may not have taken effect."""
 
 
@@ -49,33 +53,41 @@ class Database:
             async with self._slots, asyncio.timeout(DEADLINE + blocks_for):
                 return _decoded(await self._client.execute_command(*command))
         except FAILURES as error:
-            raise Unavailable(type(error).__name__) from error
+            raise RedisUnavailable(type(error).__name__) from error
 
-    async def script(self, source: str, keys: Sequence[str], *args: object) -> Any:
+    async def script(self, source: str, keys: Mapping[str, str], /, **arguments: Argument) -> Any:
+        """Runs Lua in which each key and each argument is a local variable of that name.
+
+        A number arrives as a number, a bool as a boolean and a list as a table.
+        """
+        kinds = tuple((name, _kind(value)) for name, value in arguments.items())
+        program, digest = _program(source, tuple(keys), kinds)
+        values = (len(keys), *keys.values(), *map(_encoded, arguments.values()))
         try:
-            return await self.call("EVALSHA", _digest(source), len(keys), *keys, *args)
-        except Unavailable as error:
+            return await self.call("EVALSHA", digest, *values)
+        except RedisUnavailable as error:
             if not isinstance(error.__cause__, NoScriptError):
                 raise
-        return await self.call("EVAL", source, len(keys), *keys, *args)
+        return await self.call("EVAL", program, *values)
 
     async def register(self) -> None:
         """Lets a command find this workspace's keys without asking Slack who we are."""
-        with suppress(Unavailable):
+        with suppress(RedisUnavailable):
             await self.call("SADD", f"{self._prefix}:teams", self.team)
 
     async def is_up(self) -> bool:
         try:
             await self.call("SET", self.key("health"), 1, "EX", 60)
-        except Unavailable:
+        except RedisUnavailable:
             return False
         return True
 
     async def risks(self) -> list[str]:
         """Settings under which Redis can lose what it has acknowledged."""
         try:
-            info = await self.script("return redis.call('INFO', 'memory', 'persistence')", [self.key("health")])
-        except Unavailable:
+            source = "return redis.call('INFO', 'memory', 'persistence')"
+            info = await self.script(source, {"any_key": self.key("health")})
+        except RedisUnavailable:
             return []
         facts = dict(line.split(":", 1) for line in info.splitlines() if ":" in line)
         found = []
@@ -87,13 +99,30 @@ class Database:
 
 
 async def known_teams(client: Any, prefix: str) -> list[str]:
-    source = "return redis.call('SMEMBERS', KEYS[1])"
-    return sorted(await Database(client, prefix, "", 0).script(source, [f"{prefix}:teams"]))
+    source = "return redis.call('SMEMBERS', teams)"
+    return sorted(await Database(client, prefix, "", 0).script(source, {"teams": f"{prefix}:teams"}))
+
+
+def _kind(value: Argument) -> type:
+    return next((kind for kind in (bool, str, list) if isinstance(value, kind)), float)
+
+
+def _encoded(value: Argument) -> str | float:
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, bool):
+        return int(value)
+    return value
 
 
 @cache
-def _digest(source: str) -> str:
-    return hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
+def _program(source: str, keys: tuple[str, ...], arguments: tuple[tuple[str, type], ...]) -> tuple[str, str]:
+    """`source` under the lines that name its keys and arguments, and the digest by which Redis knows it."""
+    lines = [f"local {name} = KEYS[{place}]" for place, name in enumerate(keys, 1)]
+    for place, (name, kind) in enumerate(arguments, 1):
+        lines.append(f"local {name} = " + _READ_AS[kind].format(f"ARGV[{place}]"))
+    program = "\n".join([*lines, source])
+    return program, hashlib.sha1(program.encode(), usedforsecurity=False).hexdigest()
 
 
 def _decoded(reply: Any) -> Any:

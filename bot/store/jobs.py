@@ -16,7 +16,7 @@ from typing import Annotated, Any
 from docket import ConcurrencyLimit, Docket, Worker
 
 from bot.errors import SetupError
-from bot.store.database import DEADLINE, FAILURES, Thread, Unavailable
+from bot.store.database import DEADLINE, FAILURES, RedisUnavailable, Thread
 
 _JOB = "attend"
 _SCHEMES = ("redis", "rediss", "unix", "redis+sentinel", "rediss+sentinel", "redis+cluster", "rediss+cluster")
@@ -39,7 +39,7 @@ class Jobs:
             async with asyncio.timeout(DEADLINE):
                 await self._docket.add(_JOB, key=secrets.token_hex(12))(thread=str(thread))
         except FAILURES as error:
-            raise Unavailable(type(error).__name__) from error
+            raise RedisUnavailable(type(error).__name__) from error
 
     async def free_stranded(self) -> None:
         """Spare jobs wait for the running one to wake them, for ever if it ended while Redis was down.
@@ -53,7 +53,7 @@ class Jobs:
                     if not await self.client.exists(slot):
                         await self.add(Thread.parse(slot.rpartition(":concurrency:thread:")[2]))
         except FAILURES as error:
-            raise Unavailable(type(error).__name__) from error
+            raise RedisUnavailable(type(error).__name__) from error
 
     @asynccontextmanager
     async def worker(self, lease: float, concurrency: int) -> AsyncIterator[asyncio.Task[None]]:

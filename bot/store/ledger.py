@@ -15,24 +15,28 @@ KEPT_DAYS = 90
 WORKSPACE = "workspace"
 
 _CHARGE = """
-local held = redis.call('HGET', KEYS[1], 'held:' .. ARGV[2])
-local settling = ARGV[5] == '1'
+local held = redis.call('HGET', spent, 'held:' .. call)
 if settling and not held then return {} end
 local before = held and cjson.decode(held) or {0, 0}
-local more = {tokens = ARGV[3] - before[1], usd = ARGV[4] - before[2]}
-for at = 6, settling and 0 or #ARGV, 3 do
-    for offset, unit in ipairs({'tokens', 'usd'}) do
-        local spent = tonumber(redis.call('HGET', KEYS[1], unit .. ':' .. ARGV[at]) or 0)
-        if more[unit] > 0 and spent + more[unit] > tonumber(ARGV[at + offset]) then return {ARGV[at], unit} end
+local more = {tokens = tokens - before[1], usd = usd - before[2]}
+if not settling then
+    for _, cap in ipairs(caps) do
+        for _, unit in ipairs({'tokens', 'usd'}) do
+            local so_far = tonumber(redis.call('HGET', spent, unit .. ':' .. cap.account) or 0)
+            if more[unit] > 0 and so_far + more[unit] > cap[unit] then return {cap.account, unit} end
+        end
     end
 end
-for at = 6, #ARGV, 3 do
-    for unit, amount in pairs(more) do redis.call('HINCRBYFLOAT', KEYS[1], unit .. ':' .. ARGV[at], amount) end
+for _, cap in ipairs(caps) do
+    for unit, amount in pairs(more) do redis.call('HINCRBYFLOAT', spent, unit .. ':' .. cap.account, amount) end
 end
-if settling then redis.call('HDEL', KEYS[1], 'held:' .. ARGV[2])
-else redis.call('HSET', KEYS[1], 'held:' .. ARGV[2], '[' .. ARGV[3] .. ',' .. ARGV[4] .. ']') end
-redis.call('HSET', KEYS[1], 'v', 1)
-redis.call('EXPIRE', KEYS[1], ARGV[1])
+if settling then
+    redis.call('HDEL', spent, 'held:' .. call)
+else
+    redis.call('HSET', spent, 'held:' .. call, string.format('[%.17g,%.17g]', tokens, usd))
+end
+redis.call('HSET', spent, 'v', 1)
+redis.call('EXPIRE', spent, kept_for)
 return {}
 """
 
@@ -55,14 +59,21 @@ async def charge(
     db: Database, day: date, call: str, amount: Amount, caps: Mapping[str, Amount], *, settling: bool
 ) -> Overdrawn | None:
     """`caps` is by account: `person:ID`, `channel:ID` or `workspace`. Nothing is charged if one would be passed."""
-    accounts = [word for account, cap in caps.items() for word in (account, *cap)]
-    args = (KEPT_DAYS * 86_400, call, *amount, int(settling), *accounts)
-    refusal = await db.script(_CHARGE, [db.key("spent", day)], *args)
+    refusal = await db.script(
+        _CHARGE,
+        {"spent": db.key("spent", day)},
+        call=call,
+        tokens=amount.tokens,
+        usd=amount.usd,
+        settling=settling,
+        caps=[{"account": account, **cap._asdict()} for account, cap in caps.items()],
+        kept_for=KEPT_DAYS * 86_400,
+    )
     return Overdrawn(*refusal) if refusal else None
 
 
 async def spent_on(db: Database, day: date) -> dict[str, Amount]:
-    flat = await db.script("return redis.call('HGETALL', KEYS[1])", [db.key("spent", day)])
+    flat = await db.script("return redis.call('HGETALL', spent)", {"spent": db.key("spent", day)})
     found: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for field, value in zip(flat[::2], flat[1::2], strict=True):
         unit, _, account = field.partition(":")

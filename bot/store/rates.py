@@ -7,11 +7,10 @@ from bot.store.database import NOW, Database
 # A slot is reserved rather than polled for, so callers are served in the order that they asked, and threads in
 # one channel take fair turns.
 _RESERVE = """
-local interval, burst = tonumber(ARGV[1]), tonumber(ARGV[2])
-local free = math.max(tonumber(redis.call('GET', KEYS[1]) or 0), now)
+local free = math.max(tonumber(redis.call('GET', next_free) or 0), now)
 local wait = math.max(0, free - now - interval * (burst - 1))
-if wait == 0 or ARGV[3] == '1' then
-    redis.call('SET', KEYS[1], tostring(free + interval), 'PX', math.ceil((free + interval - now) * 1000))
+if wait == 0 or queue then
+    redis.call('SET', next_free, tostring(free + interval), 'PX', math.ceil((free + interval - now) * 1000))
 end
 return tostring(wait)
 """
@@ -34,14 +33,15 @@ class Rates:
             self._spare_at = max(self._spare_at, now) + _SPARE_INTERVAL
         if not self._paced:
             return 0
-        return float(await self._db.script(NOW + _RESERVE, [self._db.key("rate", what)], interval, burst, int(queue)))
+        keys = {"next_free": self._db.key("rate", what)}
+        return float(await self._db.script(NOW + _RESERVE, keys, interval=interval, burst=burst, queue=queue))
 
     async def hold(self, method: str, seconds: float) -> None:
         """Slack said Retry-After."""
         source = """
-        if redis.call('PTTL', KEYS[1]) < tonumber(ARGV[1]) then redis.call('SET', KEYS[1], 1, 'PX', ARGV[1]) end
+        if redis.call('PTTL', hold) < milliseconds then redis.call('SET', hold, 1, 'PX', milliseconds) end
         """
-        await self._db.script(source, [self._db.key("hold", method)], max(1, int(seconds * 1000)))
+        await self._db.script(source, {"hold": self._db.key("hold", method)}, milliseconds=max(1, int(seconds * 1000)))
 
     async def held(self, method: str) -> float:
         return max(0, float(await self._db.call("PTTL", self._db.key("hold", method))) / 1000)

@@ -16,24 +16,25 @@ class Schedule:
         self._due, self._nudges = db.key("due"), db.key("nudges")
 
     async def set(self, threads: Iterable[Thread], when: float | None) -> None:
+        """None takes them off the schedule."""
         source = """
-        for at = 3, #ARGV do
-            if ARGV[2] == '' then redis.call('ZREM', KEYS[1], ARGV[at])
-            else redis.call('ZADD', KEYS[1], ARGV[2], ARGV[at]) end
+        for _, thread in ipairs(threads) do
+            if when == 0 then redis.call('ZREM', due, thread) else redis.call('ZADD', due, when, thread) end
         end
-        redis.call('EXPIRE', KEYS[1], ARGV[1])
+        redis.call('EXPIRE', due, retention)
         """
-        await self._db.script(source, [self._due], self._db.retention, when or "", *map(str, threads))
+        names = list(map(str, threads))
+        await self._db.script(source, {"due": self._due}, threads=names, when=when or 0, retention=self._db.retention)
 
     async def overdue(self, again_after: float) -> list[Thread]:
         """Each is given to one caller, and comes due again unless its job deals with it."""
         source = """
-        local due = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', ARGV[1], 'LIMIT', 0, 200)
-        for _, thread in ipairs(due) do redis.call('ZADD', KEYS[1], ARGV[2], thread) end
-        return due
+        local overdue = redis.call('ZRANGEBYSCORE', due, '-inf', now, 'LIMIT', 0, 200)
+        for _, thread in ipairs(overdue) do redis.call('ZADD', due, now + again_after, thread) end
+        return overdue
         """
-        now = time.time()
-        return [Thread.parse(text) for text in await self._db.script(source, [self._due], now, now + again_after)]
+        found = await self._db.script(source, {"due": self._due}, now=time.time(), again_after=again_after)
+        return list(map(Thread.parse, found))
 
     async def active(self, channel: str) -> list[Thread]:
         threads = map(Thread.parse, await self._db.call("ZRANGE", self._due, 0, -1))
@@ -42,10 +43,10 @@ class Schedule:
     async def nudge(self, thread: Thread) -> None:
         """Tells whoever holds the thread to read its inbox now. A capped stream works the same on a cluster."""
         source = """
-        redis.call('XADD', KEYS[1], 'MAXLEN', '~', 1000, '*', 'thread', ARGV[1])
-        redis.call('EXPIRE', KEYS[1], 600)
+        redis.call('XADD', nudges, 'MAXLEN', '~', 1000, '*', 'thread', thread)
+        redis.call('EXPIRE', nudges, 600)
         """
-        await self._db.script(source, [self._nudges], str(thread))
+        await self._db.script(source, {"nudges": self._nudges}, thread=str(thread))
 
     async def nudges(self) -> AsyncIterator[Thread]:
         last = "0"

@@ -120,28 +120,33 @@ async def save_panel(
 ) -> Conflict | None:
     """Creates, edits or renames in one step, unless that would overwrite what the writer has not seen."""
     source = """
-    local key, record, old, revision, most = unpack(ARGV)
-    if old ~= '' and redis.sha1hex(redis.call('HGET', KEYS[1], old) or '') ~= revision then return 'changed' end
-    if key ~= old and redis.call('HEXISTS', KEYS[1], key) == 1 then return 'taken' end
-    if old == '' and redis.call('HLEN', KEYS[1]) >= tonumber(most) then return 'full' end
-    if old ~= '' then redis.call('HDEL', KEYS[1], old) end
-    redis.call('HSET', KEYS[1], key, record)
+    if old ~= '' and redis.sha1hex(redis.call('HGET', panels, old) or '') ~= revision then return 'changed' end
+    if key ~= old and redis.call('HEXISTS', panels, key) == 1 then return 'taken' end
+    if old == '' and redis.call('HLEN', panels) >= most then return 'full' end
+    if old ~= '' then redis.call('HDEL', panels, old) end
+    redis.call('HSET', panels, key, record)
     """
-    record = _PanelRecord(creator=creator, file=file).model_dump_json()
-    old = (replaces.key, replaces.revision) if replaces else ("", "")
-    conflict = await db.script(source, [db.key("panels")], canonical(name), record, *old, MAX_PANELS)
+    conflict = await db.script(
+        source,
+        {"panels": db.key("panels")},
+        key=canonical(name),
+        record=_PanelRecord(creator=creator, file=file).model_dump_json(),
+        old=replaces.key if replaces else "",
+        revision=replaces.revision if replaces else "",
+        most=MAX_PANELS,
+    )
     return Conflict(conflict) if conflict else None
 
 
 async def _swap(db: Database, key: str, name: str, revision: str, record: str) -> bool:
     """An empty revision expects no record, and an empty record deletes."""
     source = """
-    local current = redis.call('HGET', KEYS[1], ARGV[1])
-    if (current and redis.sha1hex(current) or '') ~= ARGV[2] then return 0 end
-    if ARGV[3] == '' then redis.call('HDEL', KEYS[1], ARGV[1]) else redis.call('HSET', KEYS[1], ARGV[1], ARGV[3]) end
+    local current = redis.call('HGET', records, name)
+    if (current and redis.sha1hex(current) or '') ~= revision then return 0 end
+    if record == '' then redis.call('HDEL', records, name) else redis.call('HSET', records, name, record) end
     return 1
     """
-    return bool(await db.script(source, [key], name, revision, record))
+    return bool(await db.script(source, {"records": key}, name=name, revision=revision, record=record))
 
 
 async def delete_panel(db: Database, stored: StoredPanel) -> bool:
@@ -177,21 +182,22 @@ async def repoint_channels(db: Database, key: str, name: str | None) -> None:
 async def remember(db: Database, user: str, thread: Thread, panel_name: str) -> None:
     """Puts `thread` first among the person's recent discussions, once."""
     source = """
-    redis.call('HSET', KEYS[1], ARGV[1], '{"v":1,"panel":' .. cjson.encode(ARGV[2]) .. ',"at":' .. now .. '}')
-    local flat, known = redis.call('HGETALL', KEYS[1]), {}
+    redis.call('HSET', recent, thread, '{"v":1,"panel":' .. cjson.encode(panel) .. ',"at":' .. now .. '}')
+    local flat, known = redis.call('HGETALL', recent), {}
     for index = 1, #flat, 2 do
         local read, record = pcall(cjson.decode, flat[index + 1])
         if read and type(record) == 'table' and record.v == 1 and type(record.at) == 'number' then
-            known[#known + 1] = {flat[index], record.at}
+            known[#known + 1] = {thread = flat[index], at = record.at}
         end
     end
-    table.sort(known, function(a, b) return a[2] > b[2] or (a[2] == b[2] and a[1] > b[1]) end)
+    table.sort(known, function(a, b) return a.at > b.at or (a.at == b.at and a.thread > b.thread) end)
     for rank, each in ipairs(known) do
-        if rank > tonumber(ARGV[3]) or each[2] < now - ARGV[4] then redis.call('HDEL', KEYS[1], each[1]) end
+        if rank > most or each.at < now - retention then redis.call('HDEL', recent, each.thread) end
     end
-    redis.call('EXPIRE', KEYS[1], ARGV[4])
+    redis.call('EXPIRE', recent, retention)
     """
-    await db.script(NOW + source, [db.key("recent", user)], str(thread), panel_name, MAX_RECENT, db.retention)
+    keys = {"recent": db.key("recent", user)}
+    await db.script(NOW + source, keys, thread=str(thread), panel=panel_name, most=MAX_RECENT, retention=db.retention)
 
 
 async def unremember(db: Database, users: Iterable[str], thread: Thread) -> None:

@@ -6,16 +6,16 @@ from bot.services import Services
 from bot.slack import words
 from bot.store.ledger import WORKSPACE, Amount
 from bot.workspace import spending
-from bot.workspace.panels import shelf_for
+from bot.workspace.panels import panel_set_for
 
 _DAYS = 30
 
 
 async def about(services: Services, what: str, channel: str) -> str:
-    shelf, name = await shelf_for(services, channel), services.slack.me.name
+    panel_set, name = await panel_set_for(services, channel), services.slack.me.name
     if what == "help":
-        return words.help_text(name, shelf.default)
-    return words.panel_list(name, shelf.panels.values(), shelf.default)
+        return words.help_text(name, panel_set.default)
+    return words.panel_list(name, panel_set.panels.values(), panel_set.default)
 
 
 async def usage(services: Services, user: str, channel: str) -> str:

@@ -1,11 +1,11 @@
-"""The shelf as one channel sees it: the operator's panels, the workspace's own, and the channel's settings."""
+"""The panels that one channel can call: the operator's, the workspace's own, and the channel's settings."""
 
 import asyncio
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from bot.services import Services
-from bot.setup.panels import Shelf
+from bot.setup.panels import PanelSet
 from bot.store import team
 from bot.store.team import ChannelSettings, StoredChannel, StoredPanel
 from groupchat import FileError, Panel
@@ -15,7 +15,7 @@ WORKSPACE = "workspace panel"
 """The source of a problem in a stored panel, where one in a file has its path."""
 
 
-async def shelf_for(services: Services, channel: str | None) -> Shelf:
+async def panel_set_for(services: Services, channel: str | None) -> PanelSet:
     if channel is None:
         return with_workspace(services, await team.stored_panels(services.db))
     panels, stored = await asyncio.gather(team.stored_panels(services.db), team.stored_channel(services.db, channel))
@@ -24,11 +24,11 @@ async def shelf_for(services: Services, channel: str | None) -> Shelf:
 
 def is_reserved(services: Services, key: str) -> bool:
     """A broken file keeps its name too, so that nobody in Slack can stand in for it."""
-    return key in services.shelf.panels or key in services.shelf.broken
+    return key in services.panel_set.panels or key in services.panel_set.broken
 
 
-def with_workspace(services: Services, stored: Iterable[StoredPanel]) -> Shelf:
-    panels, broken = dict(services.shelf.panels), dict(services.shelf.broken)
+def with_workspace(services: Services, stored: Iterable[StoredPanel]) -> PanelSet:
+    panels, broken = dict(services.panel_set.panels), dict(services.panel_set.broken)
     for each in stored:
         if is_reserved(services, each.key):
             continue
@@ -38,16 +38,16 @@ def with_workspace(services: Services, stored: Iterable[StoredPanel]) -> Shelf:
             broken[each.key] = FileError(*problems)
         else:
             panels[each.key] = each.panel
-    return replace(services.shelf, panels=panels, broken=broken)
+    return replace(services.panel_set, panels=panels, broken=broken)
 
 
-def in_channel(services: Services, shelf: Shelf, channel: str, stored: StoredChannel) -> Shelf:
+def in_channel(services: Services, panel_set: PanelSet, channel: str, stored: StoredChannel) -> PanelSet:
     """What was set in Slack comes first, then the config file, then the global default."""
     chosen = stored.settings or ChannelSettings()
     configured = services.config.channels.get(channel)
     names = (chosen.panel, configured.panel if configured else None)
-    default = next((panel for name in names if name and (panel := shelf.get(name))), shelf.default)
-    return replace(shelf, default=default, brief=chosen.brief or (configured.brief if configured else ""))
+    default = next((panel for name in names if name and (panel := panel_set.get(name))), panel_set.default)
+    return replace(panel_set, default=default, brief=chosen.brief or (configured.brief if configured else ""))
 
 
 def allowed_models(services: Services) -> list[str]:

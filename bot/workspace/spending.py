@@ -20,7 +20,7 @@ def accounts(caps: DailyCaps, person: str, channel: str) -> dict[str, Amount]:
     return {account: Amount(cap.tokens, cap.usd) for account, cap in capped.items()}
 
 
-class Tab:
+class DailyBudget:
     """A run is charged to whoever started it, to its channel and to the workspace."""
 
     def __init__(self, lease: Lease, caps: DailyCaps, run: Run) -> None:

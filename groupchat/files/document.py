@@ -28,7 +28,7 @@ _TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
 @dataclass(slots=True)
 class Node:
     line: int
-    value: "str | list[Node] | dict[str, Entry] | None"
+    value: "str | list[Node] | dict[str, MappingEntry] | None"
     plain: bool = False
     """Whether this is a scalar with no quotes and no tag."""
     values: int = 1
@@ -38,7 +38,7 @@ class Node:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class MappingEntry:
     line: int
     node: Node
     merged: bool = False
@@ -154,8 +154,8 @@ class _Builder:
 
     def mapping(self, depth: int) -> Node:
         node = Node(self.line, None)
-        own: dict[str, Entry] = {}
-        merged: dict[str, Entry] = {}
+        own: dict[str, MappingEntry] = {}
+        merged: dict[str, MappingEntry] = {}
         for event in self.until(events.MappingEndEvent):
             line = self.line
             key = self.child(node, event, depth)
@@ -168,17 +168,17 @@ class _Builder:
             elif name in own:
                 self.refuse(f'"{shorten(name)}" is given twice (first on line {own[name].line})', line)
             else:
-                own[name] = Entry(line, value)
+                own[name] = MappingEntry(line, value)
         node.value = merged | own
         return node
 
-    def merge(self, node: Node, line: int) -> dict[str, Entry]:
-        entries: dict[str, Entry] = {}
+    def merge(self, node: Node, line: int) -> dict[str, MappingEntry]:
+        entries: dict[str, MappingEntry] = {}
         for part in node.value if isinstance(node.value, list) else [node]:
             if not isinstance(part.value, dict):
                 self.refuse("<< takes an alias of keys and values, like `<<: *defaults`", line)
             for name, entry in part.value.items():
-                entries.setdefault(name, Entry(entry.line, entry.node, merged=True))
+                entries.setdefault(name, MappingEntry(entry.line, entry.node, merged=True))
         return entries
 
 

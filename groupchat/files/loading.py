@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from groupchat.files.document import Entry, Node, read_document
+from groupchat.files.document import MappingEntry, Node, read_document
 from groupchat.files.encoding import MAX_BYTES, TOO_LARGE, normalise, read_text
 from groupchat.files.problems import FileError, Place, Problem, shorten
 from groupchat.files.scalars import snake_case
@@ -71,10 +71,10 @@ class _Fitting:
             return json.loads(node.value.lower())
         return node.value
 
-    def mapping(self, entries: dict[str, Entry], expected: list[Any], place: Place) -> dict[str, object]:
+    def mapping(self, entries: dict[str, MappingEntry], expected: list[Any], place: Place) -> dict[str, object]:
         known = [key for shape in expected for key in keys(shape)]
         spellings = {_loose(key): key for key in known}
-        chosen: dict[str, Entry] = {}
+        chosen: dict[str, MappingEntry] = {}
         for typed, entry in entries.items():
             key = typed if typed in known else spellings.get(_loose(typed), typed)
             earlier = chosen.get(key)

@@ -95,7 +95,7 @@ def _with_retries(run: Run, steps: Steps) -> Steps:
     for step in steps:
         if isinstance(step, Ask) and (faults := run.faults.get(step.key)):
             last = faults[-1]
-            curable = last.fault and (last.fault.passing or last.fault is Fault.TOO_LONG)
+            curable = last.fault and (last.fault.transient or last.fault is Fault.TOO_LONG)
             if not curable or (delay := retry_delay(len(faults), last.retry_after)) is None:
                 return fail(last.message)
             step = replace(step, not_before=last.at + delay)

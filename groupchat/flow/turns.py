@@ -7,7 +7,7 @@ from groupchat.models import ToolCall
 from groupchat.panel import Agent
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Record, Steps, UseTool, Wait, record, wait_for
-from groupchat.state.tool_use import Use
+from groupchat.state.tool_use import ToolUse
 from groupchat.text import parsing, prompts, words
 from groupchat.tools import Outcome
 
@@ -28,7 +28,7 @@ def finished(steps: Steps) -> bool:
     return isinstance(steps[0], Record) and isinstance(steps[0].events[0], e.Turn | e.Passed)
 
 
-def _speak(state: State, run: Run, agent: Agent, uses: tuple[Use, ...]) -> Steps:
+def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
     checks = run.panel.is_checker(agent.name) and not run.openers
     key = run.key(f"turn:{agent.name}:{len(uses)}")
     answer = run.answers.get(key)
@@ -49,7 +49,7 @@ def _speak(state: State, run: Run, agent: Agent, uses: tuple[Use, ...]) -> Steps
     return record(e.Turn(speaker=agent.name, text=text, check=check, succeeded=succeeded))
 
 
-def _execute(state: State, run: Run, agent: Agent, uses: tuple[Use, ...]) -> Steps:
+def _execute(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
     if uses and (result := uses[0].ended):
         return record(e.Turn(speaker=agent.name, text=words.ran(result), succeeded=result.outcome is Outcome.OK))
     # What a checker quotes or an executor prints is not a proposal.
@@ -62,7 +62,7 @@ def _execute(state: State, run: Run, agent: Agent, uses: tuple[Use, ...]) -> Ste
     return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=(call,)))
 
 
-def _use(state: State, run: Run, use: Use, *, over_limit: bool) -> Steps:
+def _use(state: State, run: Run, use: ToolUse, *, over_limit: bool) -> Steps:
     if over_limit:
         return record(use.end(Outcome.FAILED, prompts.TOO_MANY_CALLS))
     if use.vetted is None:
@@ -74,7 +74,7 @@ def _use(state: State, run: Run, use: Use, *, over_limit: bool) -> Steps:
     return (UseTool(use, "run"),)
 
 
-def _ask_approval(state: State, run: Run, use: Use) -> Steps:
+def _ask_approval(state: State, run: Run, use: ToolUse) -> Steps:
     if waiting := run.waits.get(use.key):
         return (Wait(waiting),)
     return record(

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from groupchat.models.exchange import Completion, Usage
-from groupchat.models.faults import Complaint, Failed, Problem
+from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
 from groupchat.models.rounds import whole
 
 _MOST_BYTES = 64 * 2**20
@@ -18,7 +18,7 @@ _MOST_UNPARSED_BYTES = 4 * 2**20
 _parse = json.JSONDecoder(strict=False).raw_decode
 
 
-class Answer(ABC):
+class AnswerReader(ABC):
     """The framing and the limits, which both APIs share. A subclass knows what the events mean."""
 
     def __init__(self, max_tokens: int) -> None:
@@ -46,7 +46,7 @@ class Answer(ABC):
         self._bytes_left -= len(data)
         unparsed = len(self._line) + len(self._event) + len(self._other)
         if self._bytes_left < 0 or self._characters_left < 0 or unparsed > _MOST_UNPARSED_BYTES:
-            raise Failed(Problem.ENDLESS, billed=True)
+            raise ProviderError(FaultMessage.ENDLESS, billed=True)
         return "".join(self._pieces[known:])
 
     def end(self) -> str:
@@ -56,15 +56,15 @@ class Answer(ABC):
         if self.finish_reason is None and (document := _document(self._other)) is not None:
             self._read_document(document[0] if document and isinstance(document, list) else document)
         if self._characters_left < 0:
-            raise Failed(Problem.ENDLESS, billed=True)
+            raise ProviderError(FaultMessage.ENDLESS, billed=True)
         return "".join(self._pieces[known:])
 
     def completion(self) -> Completion:
         if self.finish_reason is not None:
             return self._completed()
         if not self._begun and self._other and not self._half_a_document():
-            raise Failed(Problem.GARBLED)
-        raise Failed(Problem.BROKE_OFF, billed=True)
+            raise ProviderError(FaultMessage.GARBLED)
+        raise ProviderError(FaultMessage.BROKE_OFF, billed=True)
 
     @abstractmethod
     def _read_document(self, document: Any) -> None:
@@ -84,9 +84,9 @@ class Answer(ABC):
         elif not line.strip():
             if self._event:
                 # Skipping an event that cannot be read would leave a hole in the text.
-                raise Failed(Problem.GARBLED, billed=True)
+                raise ProviderError(FaultMessage.GARBLED, billed=True)
         elif line.startswith(b"error:"):
-            raise Complaint(200, {"error": _document(line[6:])}, billed=self._begun)
+            raise ReportedError(200, {"error": _document(line[6:])}, billed=self._begun)
         elif not line.startswith((b":", b"event:", b"id:", b"retry:")):
             self._other += line
 

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from groupchat.models.answer import Answer, count
+from groupchat.models.answer import AnswerReader, count
 from groupchat.models.chat_calls import ChatCalls
 from groupchat.models.exchange import Completion, Usage
-from groupchat.models.faults import Complaint, Failed, Problem
+from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
 
 _CUT_SHORT = ("length", "model_length", "max_tokens")
 _FAILED_FINISHES = {
-    "content_filter": Problem.REFUSED,
-    "refusal": Problem.REFUSED,
-    "error": Problem.BROKE_OFF,
-    "abort": Problem.BROKE_OFF,
-    "insufficient_system_resource": Problem.OVERLOADED,
+    "content_filter": FaultMessage.REFUSED,
+    "refusal": FaultMessage.REFUSED,
+    "error": FaultMessage.BROKE_OFF,
+    "abort": FaultMessage.BROKE_OFF,
+    "insufficient_system_resource": FaultMessage.OVERLOADED,
 }
 
 
-class ChatAnswer(Answer):
+class ChatAnswerReader(AnswerReader):
     def __init__(self, max_tokens: int, calls: ChatCalls | None = None) -> None:
         """Without `calls`, tool calls are not looked for."""
         super().__init__(max_tokens)
@@ -31,7 +31,7 @@ class ChatAnswer(Answer):
         if not isinstance(document, dict):
             return
         if document.get("error") or document.get("object") == "error":
-            raise Complaint(200, document, billed=self._begun)
+            raise ReportedError(200, document, billed=self._begun)
         if usage := document.get("usage"):
             self._usage = _usage(usage) or self._usage
         choices = document.get("choices")
@@ -41,21 +41,21 @@ class ChatAnswer(Answer):
 
     def _read_choice(self, choice: dict[str, Any]) -> None:
         if choice.get("error"):
-            raise Complaint(200, choice, billed=True)
+            raise ReportedError(200, choice, billed=True)
         reason = choice.get("finish_reason")
         said = choice.get("delta")
         if said is None and isinstance(said := choice.get("message"), dict):
             reason = reason or "stop"  # A document that parses has arrived whole.
         if isinstance(said, dict):
             if said.get("refusal"):
-                raise Failed(Problem.REFUSED, billed=True)
+                raise ProviderError(FaultMessage.REFUSED, billed=True)
             if content := said.get("content"):
                 self._add(content if isinstance(content, str) else _text_parts(content))
             if self._calls is not None:
                 self._characters_left -= self._calls.read(said)
         if reason and isinstance(reason, str):
             if reason in _FAILED_FINISHES:
-                raise Failed(_FAILED_FINISHES[reason], billed=True)
+                raise ProviderError(_FAILED_FINISHES[reason], billed=True)
             self.finish_reason = reason
 
 

@@ -14,7 +14,7 @@ import aiohttp
 import httpx2
 import openai
 
-from groupchat.models.faults import Complaint, Failed, Problem
+from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
 from groupchat.models.provider import is_loopback
 
 _CONNECT_SECONDS = 10
@@ -38,7 +38,7 @@ class Connection:
         try:
             trusted = httpx2.create_ssl_context()
         except OSError:
-            raise Failed(Problem.UNTRUSTED) from None
+            raise ProviderError(FaultMessage.UNTRUSTED) from None
         try:
             http = openai.DefaultAioHttpClient(
                 verify=trusted,
@@ -46,10 +46,10 @@ class Connection:
                 follow_redirects=False,
                 # To aiohttp 0 is no limit, where None is 100.
                 limits=httpx2.Limits(max_connections=0, keepalive_expiry=15),
-                event_hooks={"response": [_raise_complaint]},
+                event_hooks={"response": [_raise_reported_error]},
             )
         except (ValueError, httpx2.InvalidURL):
-            raise Failed(Problem.BAD_PROXY) from None
+            raise ProviderError(FaultMessage.BAD_PROXY) from None
         try:
             self._client = _Client(
                 base_url=base_url,
@@ -61,7 +61,7 @@ class Connection:
                 http_client=http,
             )
         except httpx2.InvalidURL:
-            raise Failed(Problem.UNREACHABLE) from None
+            raise ProviderError(FaultMessage.UNREACHABLE) from None
 
     @asynccontextmanager
     async def send(
@@ -106,27 +106,27 @@ async def _arriving(response: httpx2.Response) -> AsyncIterator[bytes]:
             yield chunk
 
 
-async def _raise_complaint(response: httpx2.Response) -> None:
+async def _raise_reported_error(response: httpx2.Response) -> None:
     """Gets in ahead of the SDK, which would read an error's body whatever its size."""
     if not response.is_success:
         body = await read_up_to(_arriving(response), _MOST_ERROR_BYTES)
-        raise Complaint.from_response(response.status_code, response.headers, body)
+        raise ReportedError.from_response(response.status_code, response.headers, body)
 
 
-def _diagnose(error: BaseException) -> Failed:
+def _diagnose(error: BaseException) -> ProviderError:
     """The transport's own classes call a dropped connection a time-out, so ask what lies beneath them."""
     cause: BaseException | None = error
     while cause is not None:
         match cause:
             case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
-                return Failed(Problem.BAD_PROXY)
+                return ProviderError(FaultMessage.BAD_PROXY)
             case aiohttp.ClientSSLError() | ssl.SSLError():
-                return Failed(Problem.UNTRUSTED)
+                return ProviderError(FaultMessage.UNTRUSTED)
             case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError() | aiohttp.InvalidURL():
-                return Failed(Problem.UNREACHABLE)
+                return ProviderError(FaultMessage.UNREACHABLE)
             case aiohttp.ClientResponseError():
-                return Failed(Problem.GARBLED)
+                return ProviderError(FaultMessage.GARBLED)
             case aiohttp.ClientConnectionError():
-                return Failed(Problem.BROKE_OFF, billed=True)
+                return ProviderError(FaultMessage.BROKE_OFF, billed=True)
         cause = cause.__cause__
-    return Failed(Problem.UNREACHABLE)
+    return ProviderError(FaultMessage.UNREACHABLE)

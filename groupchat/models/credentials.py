@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import Any
 
-from groupchat.models.faults import Failed, Problem
+from groupchat.models.faults import FaultMessage, ProviderError
 from groupchat.models.provider import Provider
 
 _AZURE_SCOPE = "https://cognitiveservices.azure.com/.default"
@@ -24,11 +24,11 @@ class Credentials:
         if provider.api_key_env:
             key = os.environ.get(provider.api_key_env, "").strip()
             if not key:
-                raise Failed(Problem.KEY_UNSET)
+                raise ProviderError(FaultMessage.KEY_UNSET)
         else:
             key = provider.api_key.get_secret_value().strip() if provider.api_key else ""
         if not (key.isascii() and key.isprintable()):
-            raise Failed(Problem.KEY_MALFORMED)
+            raise ProviderError(FaultMessage.KEY_MALFORMED)
         return key or None
 
     async def aclose(self) -> None:
@@ -44,7 +44,7 @@ class Credentials:
                 self._fetch_token = azure.get_bearer_token_provider(self._identity, _AZURE_SCOPE)
             return await self._fetch_token()
         except ImportError:
-            raise Failed(Problem.NO_AZURE_EXTRA) from None
+            raise ProviderError(FaultMessage.NO_AZURE_EXTRA) from None
         except Exception:
             # Each credential in Azure's chain fails in its own way, and its words may name secrets.
-            raise Failed(Problem.NO_ENTRA_TOKEN) from None
+            raise ProviderError(FaultMessage.NO_ENTRA_TOKEN) from None

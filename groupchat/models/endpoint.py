@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from groupchat.models import responses_wire, wire
-from groupchat.models.answer import Answer
-from groupchat.models.chat_answer import ChatAnswer
+from groupchat.models.answer import AnswerReader
+from groupchat.models.chat_answer import ChatAnswerReader
 from groupchat.models.chat_calls import ChatCalls
 from groupchat.models.credentials import Credentials
 from groupchat.models.exchange import Completion, Request
-from groupchat.models.faults import Complaint, Failed, Labels, Problem
+from groupchat.models.faults import FaultMessage, Labels, ProviderError, ReportedError
 from groupchat.models.profiles import PROFILES, Dialect
 from groupchat.models.provider import Provider
-from groupchat.models.responses_answer import ResponsesAnswer
+from groupchat.models.responses_answer import ResponsesAnswerReader
 
 if TYPE_CHECKING:
     from groupchat.models.connection import Connection
@@ -50,22 +50,22 @@ class Endpoint:
             except TimeoutError:
                 if not deadline.expired():
                     raise
-                raise Failed(Problem.TOO_SLOW, billed=True) from None
-        except Failed as failure:
-            raise failure.problem.error(
+                raise ProviderError(FaultMessage.TOO_SLOW, billed=True) from None
+        except ProviderError as failure:
+            raise failure.fault_message.error(
                 self._labels, model, retry_after=failure.retry_after, billed=failure.billed
             ) from None
 
     async def probe(self, model: str) -> None:
         try:
             listed = await self._list_models()
-        except Failed as failure:
+        except ProviderError as failure:
             if _bars_the_way(failure):
-                raise failure.problem.error(self._labels, model) from None
+                raise failure.fault_message.error(self._labels, model) from None
             return
         known = listed is None or not listed.isdisjoint((model.lower(), f"{model.lower()}:latest"))
         if self._profile.lists_every_model and not known:
-            raise Problem.NO_SUCH_MODEL.error(self._labels, model)
+            raise FaultMessage.NO_SUCH_MODEL.error(self._labels, model)
 
     async def aclose(self) -> None:
         connection, self._connection = self._connection, None
@@ -97,15 +97,15 @@ class Endpoint:
             try:
                 async with connection.send(path, key, body=body) as chunks:
                     completion = await _read(chunks, answer, on_delta)
-            except Complaint as complaint:
-                if complaint.about_carry and any(earlier.carry for earlier in request.rounds):
+            except ReportedError as reported:
+                if reported.about_carry and any(earlier.carry for earlier in request.rounds):
                     request = replace(request, rounds=tuple(replace(earlier, carry="") for earlier in request.rounds))
                     continue
                 refused.add(dialect)
-                narrower = wire.concede(dialect, request, complaint.text) if complaint.negotiable else None
+                narrower = wire.concede(dialect, request, reported.text) if reported.negotiable else None
                 if narrower is None or narrower in refused:
-                    if with_tools and complaint.about_tools:
-                        raise Failed(Problem.NO_TOOLS) from None
+                    if with_tools and reported.about_tools:
+                        raise ProviderError(FaultMessage.NO_TOOLS) from None
                     raise
                 dialect = narrower
             else:
@@ -113,12 +113,18 @@ class Endpoint:
                     self._dialects[model, with_tools] = dialect
                 return completion
 
-    def _prepare(self, model: str, request: Request, dialect: Dialect, with_tools: bool) -> tuple[str, bytes, Answer]:
+    def _prepare(
+        self, model: str, request: Request, dialect: Dialect, with_tools: bool
+    ) -> tuple[str, bytes, AnswerReader]:
         """The path, the body, and a reader for what comes back."""
         if with_tools and self._profile.responses_for_tools:
-            return "/responses", responses_wire.encode(request, model, dialect), ResponsesAnswer(request.max_tokens)
+            return (
+                "/responses",
+                responses_wire.encode(request, model, dialect),
+                ResponsesAnswerReader(request.max_tokens),
+            )
         calls = ChatCalls(dialect.echo) if with_tools else None
-        return "/chat/completions", wire.encode(request, model, dialect), ChatAnswer(request.max_tokens, calls)
+        return "/chat/completions", wire.encode(request, model, dialect), ChatAnswerReader(request.max_tokens, calls)
 
     async def _list_models(self) -> set[str] | None:
         from groupchat.models.connection import read_up_to
@@ -130,7 +136,7 @@ class Endpoint:
             async with asyncio.timeout(self.provider.timeout_seconds):
                 key = await self._credentials.key()
         except TimeoutError:
-            raise Failed(Problem.NO_ENTRA_TOKEN) from None
+            raise ProviderError(FaultMessage.NO_ENTRA_TOKEN) from None
         if key and self._profile.listing_key_header:
             headers[self._profile.listing_key_header] = key
         try:
@@ -140,12 +146,16 @@ class Endpoint:
             ):
                 return _listed(await read_up_to(chunks, _MOST_LISTING_BYTES))
         except TimeoutError:
-            raise Failed(Problem.UNREACHABLE) from None
-        except Failed as failure:
-            raise Failed(Problem.UNREACHABLE) if failure.problem is Problem.BROKE_OFF else failure from None
+            raise ProviderError(FaultMessage.UNREACHABLE) from None
+        except ProviderError as failure:
+            raise (
+                ProviderError(FaultMessage.UNREACHABLE) if failure.fault_message is FaultMessage.BROKE_OFF else failure
+            ) from None
 
 
-async def _read(chunks: AsyncIterator[bytes], answer: Answer, on_delta: Callable[[str], None] | None) -> Completion:
+async def _read(
+    chunks: AsyncIterator[bytes], answer: AnswerReader, on_delta: Callable[[str], None] | None
+) -> Completion:
     linger = asyncio.timeout(None)
     try:
         async with linger:
@@ -164,11 +174,11 @@ async def _read(chunks: AsyncIterator[bytes], answer: Answer, on_delta: Callable
     return answer.completion()
 
 
-def _bars_the_way(failure: Failed) -> bool:
+def _bars_the_way(failure: ProviderError) -> bool:
     """Whether a failure to list models shows that completions would fail too."""
-    if not isinstance(failure, Complaint):
+    if not isinstance(failure, ReportedError):
         return True
-    if failure.problem is Problem.KEY_REFUSED:
+    if failure.fault_message is FaultMessage.KEY_REFUSED:
         return not re.search("scope|permission|data action", failure.text)
     return failure.status in (407, 502, 504)
 

@@ -98,9 +98,14 @@ class Fault(StrEnum):
     BROKEN = "broken"
 
     @property
-    def passing(self) -> bool:
+    def transient(self) -> bool:
         """Whether the same call may well succeed in a moment."""
         return self in (Fault.BUSY, Fault.UNREACHABLE, Fault.TIMEOUT, Fault.BROKEN)
+
+    @property
+    def passing(self) -> bool:
+        """Another name for `transient`, which released programs use."""
+        return self.transient
 
 
 class ModelError(Exception):

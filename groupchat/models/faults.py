@@ -23,7 +23,9 @@ class Labels:
     """Where the provider's other settings are, as in "Raise timeout_seconds {where}"."""
 
 
-class Problem(Enum):
+class FaultMessage(Enum):
+    """Each thing that can go wrong: its `Fault`, and the sentence that names the fix."""
+
     KEY_REFUSED = Fault.KEY, "{host} did not accept our credentials. Check {key}."
     KEY_UNSET = Fault.KEY, "There is no API key for {host}. Set {key}."
     KEY_MALFORMED = Fault.KEY, "The API key for {host} has characters that no key has. Check {key}."
@@ -78,20 +80,20 @@ class Problem(Enum):
         return ModelError(fault, message, retry_after=retry_after, billed=billed)
 
 
-class Failed(Exception):
-    """A problem found by code that does not know which provider it is serving."""
+class ProviderError(Exception):
+    """Raised by code that does not know which provider it serves. `Endpoint` turns it into a `ModelError`."""
 
-    def __init__(self, problem: Problem, *, retry_after: float = 0, billed: bool = False) -> None:
-        self.problem = problem
+    def __init__(self, fault_message: FaultMessage, *, retry_after: float = 0, billed: bool = False) -> None:
+        self.fault_message = fault_message
         self.retry_after = retry_after
         self.billed = billed
 
 
-class Complaint(Failed):
+class ReportedError(ProviderError):
     """An error that the provider itself reported."""
 
     def __init__(self, status: int, document: Any, *, retry_after: float = 0, billed: bool = False) -> None:
-        self.text = " ".join(_wording(document))[:_LONGEST_COMPLAINT].lower()
+        self.text = " ".join(_wording(document))[:_LONGEST_REPORT].lower()
         # An error inside a 200 may carry the status that it stands for.
         self.status = status if status >= 300 else _inner_status(document)
         super().__init__(_classify(self.status, self.text), retry_after=retry_after, billed=billed)
@@ -109,7 +111,7 @@ class Complaint(Failed):
     def negotiable(self) -> bool:
         if self.status == 404 and "tool_choice" in self.text:
             return not self.billed  # OpenRouter found no route that takes it.
-        return self.status in (400, 422) and self.problem is Problem.REJECTED and not self.billed
+        return self.status in (400, 422) and self.fault_message is FaultMessage.REJECTED and not self.billed
 
     @property
     def about_carry(self) -> bool:
@@ -122,7 +124,7 @@ class Complaint(Failed):
         return not self.billed and bool(_NO_TOOLS.search(self.text))
 
 
-_LONGEST_COMPLAINT = 4000
+_LONGEST_REPORT = 4000
 _LONGEST_WAIT = 3600
 # Not `input`: validators echo the request there, and a prompt can hold any word.
 _WORDING_FIELDS = ("error", "message", "detail", "msg", "loc", "param", "code", "type", "metadata", "raw")
@@ -139,64 +141,64 @@ _NO_TOOLS = re.compile(
 
 # The first match wins. Words come before statuses, which providers use loosely.
 _BY_WORDS = [
-    (re.compile(pattern), problem)
-    for pattern, problem in (
-        (r"insufficient.(quota|balance|credit)|credit balance|billing_(hard|not)", Problem.NO_CREDIT),
+    (re.compile(pattern), fault_message)
+    for pattern, fault_message in (
+        (r"insufficient.(quota|balance|credit)|credit balance|billing_(hard|not)", FaultMessage.NO_CREDIT),
         (
             r"(invalid|incorrect).(x-)?api.key|api.key.(not valid|invalid|expired)|valid api key",
-            Problem.KEY_REFUSED,
+            FaultMessage.KEY_REFUSED,
         ),
         (
             r"context.(length|window|size)|(prompt|input) is too long|maximum model length|request.too.large"
             r"|input token count.{0,40}exceeds|maximum prompt length",
-            Problem.TOO_LONG,
+            FaultMessage.TOO_LONG,
         ),
         (
             r"content.(filter|policy|management)|flagged|content exists risk|invalid_prompt"
             r"|bio_policy|policy_violation",
-            Problem.REFUSED,
+            FaultMessage.REFUSED,
         ),
         (
             r"(model|deployment).?not.?(found|exist)|(unknown|invalid|no such).model\b|not a valid model"
             r"|\bmodels?\b[ :/]+\S+ (does not exist|(is |was )?not found)|not_found_error.{0,20}model"
             r"|model: .{0,100}not_found_error",
-            Problem.NO_SUCH_MODEL,
+            FaultMessage.NO_SUCH_MODEL,
         ),
         (
             r"max_(completion_|output_)?tokens.{0,60}(too large|at most|less than|valid range|maximum|exceed)",
-            Problem.CAP_TOO_HIGH,
+            FaultMessage.CAP_TOO_HIGH,
         ),
     )
 ]
 _BY_STATUS = {
-    401: Problem.KEY_REFUSED,
-    402: Problem.NO_CREDIT,
-    403: Problem.FORBIDDEN,
-    404: Problem.NOT_FOUND,
-    405: Problem.NOT_FOUND,
-    407: Problem.BAD_PROXY,
-    408: Problem.TOO_SLOW,
-    409: Problem.OVERLOADED,
-    413: Problem.TOO_LONG,
-    429: Problem.RATE_LIMITED,
+    401: FaultMessage.KEY_REFUSED,
+    402: FaultMessage.NO_CREDIT,
+    403: FaultMessage.FORBIDDEN,
+    404: FaultMessage.NOT_FOUND,
+    405: FaultMessage.NOT_FOUND,
+    407: FaultMessage.BAD_PROXY,
+    408: FaultMessage.TOO_SLOW,
+    409: FaultMessage.OVERLOADED,
+    413: FaultMessage.TOO_LONG,
+    429: FaultMessage.RATE_LIMITED,
 }
 
 
-def _classify(status: int, text: str) -> Problem:
-    for pattern, problem in _BY_WORDS:
+def _classify(status: int, text: str) -> FaultMessage:
+    for pattern, fault_message in _BY_WORDS:
         if pattern.search(text):
-            return problem
+            return fault_message
     if status in _BY_STATUS:
         return _BY_STATUS[status]
     if status >= 500:
-        return Problem.OVERLOADED
+        return FaultMessage.OVERLOADED
     if status >= 400:
-        return Problem.REJECTED
+        return FaultMessage.REJECTED
     if status >= 300:
-        return Problem.REDIRECTED
+        return FaultMessage.REDIRECTED
     if re.search("rate.limit", text):
-        return Problem.RATE_LIMITED
-    return Problem.OVERLOADED if "overloaded" in text else Problem.BROKE_OFF
+        return FaultMessage.RATE_LIMITED
+    return FaultMessage.OVERLOADED if "overloaded" in text else FaultMessage.BROKE_OFF
 
 
 def _wording(document: Any, depth: int = 8) -> list[str]:

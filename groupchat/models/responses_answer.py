@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from groupchat.models.answer import Answer, count
+from groupchat.models.answer import AnswerReader, count
 from groupchat.models.chat_calls import CHARACTERS_PER_CALL
 from groupchat.models.exchange import Completion, ToolCall, Usage
-from groupchat.models.faults import Complaint, Failed, Problem
+from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
 from groupchat.models.rounds import as_text, new_id, pack, whole
 
 _GAP = "\n\n"
 
 
-class ResponsesAnswer(Answer):
+class ResponsesAnswerReader(AnswerReader):
     def __init__(self, max_tokens: int) -> None:
         super().__init__(max_tokens)
         self._items: list[dict[str, Any]] = []
@@ -35,27 +35,29 @@ class ResponsesAnswer(Answer):
                 self._begun = True
                 self._items.append(_fields(document.get("item")))
             case "response.refusal.delta" | "response.refusal.done":
-                raise Failed(Problem.REFUSED, billed=True)
+                raise ProviderError(FaultMessage.REFUSED, billed=True)
             case "response.completed" | "response.incomplete" | "response.failed" as kind:
                 self._finish(_fields(document.get("response")), kind.removeprefix("response."))
             case "error":
-                raise Complaint(200, document, billed=self._begun)
+                raise ReportedError(200, document, billed=self._begun)
             case _ if document.get("object") == "response":
                 self._finish(document, document.get("status"))
             case _ if document.get("error"):
-                raise Complaint(200, document, billed=self._begun)
+                raise ReportedError(200, document, billed=self._begun)
 
     def _finish(self, response: dict[str, Any], status: Any) -> None:
         if status == "failed" or response.get("error"):
-            raise Complaint(200, {"error": response.get("error")}, billed=self._begun or bool(response.get("output")))
+            raise ReportedError(
+                200, {"error": response.get("error")}, billed=self._begun or bool(response.get("output"))
+            )
         reason = _fields(response.get("incomplete_details")).get("reason")
         self._items = self._items or _objects(response.get("output"))
         messages = [item for item in self._items if item.get("type") == "message"]
         parts = (part for message in messages for part in _objects(message.get("content")))
         if reason == "content_filter" or any(part.get("type") == "refusal" for part in parts):
-            raise Failed(Problem.REFUSED, billed=True)
+            raise ProviderError(FaultMessage.REFUSED, billed=True)
         if status not in ("completed", "incomplete"):
-            raise Failed(Problem.BROKE_OFF, billed=True)
+            raise ProviderError(FaultMessage.BROKE_OFF, billed=True)
         if not self._pieces and (text := _GAP.join(filter(None, map(_text, messages)))):
             self._add(text)
         self._usage = _usage(response.get("usage"))

@@ -128,28 +128,28 @@ def _short_id(given: str) -> str:
     return hashlib.sha256(given.encode(errors="replace")).hexdigest()[:9]
 
 
-def concede(dialect: Dialect, request: Request, complaint: str) -> Dialect | None:
-    """The dialect without the first thing that was sent and that the lower-case complaint names."""
-    if dialect.cache_breakpoints and re.search("prompt_cache_(breakpoint|options)", complaint):
+def concede(dialect: Dialect, request: Request, reported: str) -> Dialect | None:
+    """The dialect without the first thing that was sent and that the lower-case error names."""
+    if dialect.cache_breakpoints and re.search("prompt_cache_(breakpoint|options)", reported):
         return replace(dialect, cache_breakpoints=False)
-    if dialect.cache_key and "prompt_cache_key" in complaint:
+    if dialect.cache_key and "prompt_cache_key" in reported:
         return replace(dialect, cache_key=False)
-    if dialect.stream_options and re.search("stream_options|include_usage", complaint):
+    if dialect.stream_options and re.search("stream_options|include_usage", reported):
         return replace(dialect, stream_options=False)
-    if dialect.temperature and request.temperature is not None and "temperature" in complaint:
+    if dialect.temperature and request.temperature is not None and "temperature" in reported:
         return replace(dialect, temperature=False)
-    if forbids_calls(request, dialect) and re.search("tool.choice", complaint):
+    if forbids_calls(request, dialect) and re.search("tool.choice", reported):
         return replace(dialect, tool_choice=False)
-    if request.tools and dialect.echo and re.search(dialect.echo.replace("_", "."), complaint):
+    if request.tools and dialect.echo and re.search(dialect.echo.replace("_", "."), reported):
         return replace(dialect, echo=None)
-    if request.tools and json_mode(request, dialect) and _JSON_BESIDE_TOOLS.match(complaint):
+    if request.tools and json_mode(request, dialect) and _JSON_BESIDE_TOOLS.match(reported):
         return replace(dialect, json_with_tools=False)
-    if json_mode(request, dialect) and _JSON_MODE.search(complaint):
+    if json_mode(request, dialect) and _JSON_MODE.search(reported):
         return replace(dialect, json_mode="json_object" if dialect.json_mode == "json_schema" else None)
-    if dialect.token_field in complaint:
+    if dialect.token_field in reported:
         # Never dropped: the budget rests on the cap.
         legacy = dialect.token_field == "max_tokens"
         return replace(dialect, token_field="max_completion_tokens" if legacy else "max_tokens")
-    if dialect.system_role and _SYSTEM_ROLE.search(complaint):
+    if dialect.system_role and _SYSTEM_ROLE.search(reported):
         return replace(dialect, system_role=False, cache_breakpoints=False)
     return None

@@ -37,7 +37,7 @@ class Journal(Protocol):
         """Adds to the log. False if it refused because of unread input. It may raise `OverBudget` for calls."""
 
 
-class Stage(Protocol):
+class Display(Protocol):
     """Where a discussion is shown."""
 
     @property
@@ -57,9 +57,9 @@ class _Flight:
 
 
 class Runner:
-    def __init__(self, state: State, journal: Journal, stage: Stage, models: Models, toolbox: Toolbox) -> None:
+    def __init__(self, state: State, journal: Journal, display: Display, models: Models, toolbox: Toolbox) -> None:
         self.state = state
-        self._journal, self._stage, self._models, self._toolbox = journal, stage, models, toolbox
+        self._journal, self._display, self._models, self._toolbox = journal, display, models, toolbox
         self._flights: dict[str, _Flight] = {}
         self._unshown: list[e.Event] = []
         self._unread = True
@@ -112,7 +112,7 @@ class Runner:
     async def _show(self) -> bool:
         unshown, self._unshown = self._unshown, []
         if unshown:
-            await self._stage.show(unshown, self.state)
+            await self._display.show(unshown, self.state)
         return bool(unshown)
 
     async def _hear(self) -> bool:
@@ -134,7 +134,7 @@ class Runner:
             first = step.events[0]
             if (
                 isinstance(first, e.Turn | e.Closing)
-                and (due := await self._stage.due(self.state, first)) > time.time()
+                and (due := await self._display.due(self.state, first)) > time.time()
             ):
                 return due
             await self._commit(step.events)
@@ -164,7 +164,7 @@ class Runner:
             await self._commit([e.Refused(keys=tuple(ask.key for ask in asks), message=str(refusal))])
             return
         for call in calls if admitted else ():
-            performed = ModelCall(call, self._models, self.state, self._stage.on_delta)
+            performed = ModelCall(call, self._models, self.state, self._display.on_delta)
             self._fly(call.ask.key, performed.perform(), performed.dropped)
 
     async def _use(self, run: Run, step: UseTool) -> None:

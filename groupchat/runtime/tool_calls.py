@@ -2,12 +2,12 @@
 
 from groupchat import events as e
 from groupchat.panel import Panel
-from groupchat.state.tool_use import Use
+from groupchat.state.tool_use import ToolUse
 from groupchat.text import prompts
 from groupchat.tools import Outcome, Tool, Toolbox
 
 
-def _tool(use: Use, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded:
+def _tool(use: ToolUse, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded:
     """An agent can reach only what it was granted, whatever name it asks for."""
     agent = panel.agent(use.speaker)
     try:
@@ -17,7 +17,7 @@ def _tool(use: Use, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded:
     return tools.get(use.call.name) or use.end(Outcome.FAILED, prompts.no_such_tool(use.call.name, tools))
 
 
-def vet(use: Use, panel: Panel, toolbox: Toolbox) -> e.ToolVetted | e.ToolEnded:
+def vet(use: ToolUse, panel: Panel, toolbox: Toolbox) -> e.ToolVetted | e.ToolEnded:
     """Nobody is asked to approve a call that could not run."""
     tool = _tool(use, panel, toolbox)
     if isinstance(tool, e.ToolEnded):
@@ -27,7 +27,7 @@ def vet(use: Use, panel: Panel, toolbox: Toolbox) -> e.ToolVetted | e.ToolEnded:
     return e.ToolVetted(use=use.id, approval=tool.approval)
 
 
-def runnable(use: Use, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded:
+def runnable(use: ToolUse, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded:
     """A call that was started by a worker that then died may have had its effect already."""
     tool = _tool(use, panel, toolbox)
     if use.started and not (isinstance(tool, Tool) and tool.repeatable):
@@ -35,10 +35,10 @@ def runnable(use: Use, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded:
     return tool
 
 
-def interrupted(use: Use) -> e.ToolEnded:
+def interrupted(use: ToolUse) -> e.ToolEnded:
     return use.end(Outcome.UNKNOWN, prompts.INTERRUPTED)
 
 
-async def run(use: Use, tool: Tool) -> e.ToolEnded:
+async def run(use: ToolUse, tool: Tool) -> e.ToolEnded:
     result = await tool.run(use.call.arguments)
     return use.end(result.outcome, result.text)

@@ -15,7 +15,7 @@ from typing import Literal
 from groupchat import events as e
 from groupchat.models import Fault, estimate_tokens
 from groupchat.panel import Panel
-from groupchat.state.tool_use import Use, advance
+from groupchat.state.tool_use import ToolUse, advance
 
 MAX_REDOS = 2
 
@@ -92,7 +92,7 @@ class Run:
     answers: Mapping[str, Answer] = field(default_factory=dict)
     faults: Mapping[str, tuple[e.CallEnded, ...]] = field(default_factory=dict)
     waits: Mapping[str, e.Waiting] = field(default_factory=dict)
-    uses: tuple[Use, ...] = ()
+    uses: tuple[ToolUse, ...] = ()
     """The tool calls of the turn under way. A redo keeps them."""
     drafting: bool = False
     redos: int = 0
@@ -273,7 +273,7 @@ def _afresh(run: Run) -> Run:
 def _proposed(run: Run, event: e.ToolsProposed) -> Run:
     answer = run.answers.get(event.key)
     asked_by = answer if isinstance(answer, e.CallEnded) else None
-    new = (Use(f"{event.id}.{place}", event.speaker, call, asked_by) for place, call in enumerate(event.calls))
+    new = (ToolUse(f"{event.id}.{place}", event.speaker, call, asked_by) for place, call in enumerate(event.calls))
     return replace(run, uses=(*run.uses, *new))
 
 

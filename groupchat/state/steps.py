@@ -8,7 +8,7 @@ from groupchat import events as e
 from groupchat.functions import Function
 from groupchat.panel import Voice
 from groupchat.state.fold import Run, State
-from groupchat.state.tool_use import Use
+from groupchat.state.tool_use import ToolUse
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Ask:
     followed_by: int = 0
     """How many more calls the closing needs after this batch."""
     tools: tuple[str | Function, ...] = ()
-    uses: tuple[Use, ...] = ()
+    uses: tuple[ToolUse, ...] = ()
     """The calls that this turn has made so far."""
     may_call: bool = True
 
@@ -33,7 +33,7 @@ class Ask:
 class UseTool:
     """Ask the executor whether a proposed call can run, or to run it."""
 
-    use: Use
+    use: ToolUse
     action: Literal["vet", "run"]
 
     @property

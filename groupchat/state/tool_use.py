@@ -8,7 +8,7 @@ from groupchat.tools import Outcome
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
+class ToolUse:
     id: str
     speaker: str
     call: ToolCall
@@ -31,8 +31,8 @@ class Use:
         return e.ToolEnded(use=self.id, speaker=self.speaker, call=self.call, outcome=outcome, text=text)
 
 
-def advance(uses: tuple[Use, ...], event: e.ToolVetted | e.ToolStarted | e.ToolEnded) -> tuple[Use, ...]:
-    def advanced(use: Use) -> Use:
+def advance(uses: tuple[ToolUse, ...], event: e.ToolVetted | e.ToolStarted | e.ToolEnded) -> tuple[ToolUse, ...]:
+    def advanced(use: ToolUse) -> ToolUse:
         if isinstance(event, e.ToolVetted):
             return replace(use, vetted=event)
         return replace(use, started=True) if isinstance(event, e.ToolStarted) else replace(use, ended=event)

@@ -14,7 +14,7 @@ from itertools import accumulate, groupby
 from groupchat.models import Round, ToolSpec, estimate_tokens
 from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Ask
-from groupchat.state.tool_use import Use
+from groupchat.state.tool_use import ToolUse
 from groupchat.text import prompts
 from groupchat.text.cleaning import FRAMES
 from groupchat.tools import Granted
@@ -63,7 +63,7 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, room: int) -> Promp
     return Prompt("\n\n".join((prompts.system(run), *parts)), transcript, frame("task", task), tools, rounds)
 
 
-def _rounds(uses: Sequence[Use], room: int) -> tuple[Round, ...]:
+def _rounds(uses: Sequence[ToolUse], room: int) -> tuple[Round, ...]:
     rounds = []
     for answer, group in groupby(uses, lambda use: use.answer):
         assert answer

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from groupchat.functions import Function
 from groupchat.tools.calls import Tool
-from groupchat.tools.mcp.connection import Connection
+from groupchat.tools.mcp.connection import ServerConnection
 from groupchat.tools.mcp.remote import remote_tool
 from groupchat.tools.mcp.servers import McpServer
 from groupchat.tools.sandbox import Sandbox, python_tool
@@ -37,7 +37,7 @@ class Toolbox:
         mcp_servers: Mapping[str, McpServer] = MappingProxyType({}),
         sandbox: Sandbox = _DEFAULT_SANDBOX,
     ) -> None:
-        self._connections = {name: Connection(name, server) for name, server in mcp_servers.items()}
+        self._connections = {name: ServerConnection(name, server) for name, server in mcp_servers.items()}
         self._cached_tool = lru_cache(maxsize=256)(function_tool)
         self._named = {"python": python_tool(sandbox)}
         self._referenced: dict[str, Tool] = {}
@@ -91,7 +91,7 @@ class Toolbox:
                         _add(tools, remote_tool(connection, listed))
         return Granted(tools, tuple(unavailable))
 
-    def _connection_for(self, grant: str) -> Connection:
+    def _connection_for(self, grant: str) -> ServerConnection:
         servers = [name for name in self._connections if grant.startswith(f"{name}.")]
         if not servers:
             known = ", ".join([*self._named, *(f"{name}.*" for name in self._connections)])

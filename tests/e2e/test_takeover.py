@@ -10,7 +10,7 @@ from bot.discussions.worker import Worker
 from bot.slack.poster import Poster
 from bot.slack.words import KEPT_CRASHING
 from bot.store import threads
-from bot.store.database import Database, Thread, Unavailable
+from bot.store.database import Database, RedisUnavailable, Thread
 from bot.store.incoming import Incoming
 from tests.support.world import held, panel
 
@@ -80,7 +80,7 @@ async def test_a_late_duplicate_is_deleted_even_if_its_sender_then_loses_redis(w
         overtaken.set()
         await successor_finishes()
         await send(poster, name, message)
-        raise Unavailable
+        raise RedisUnavailable
 
     async def successor_finishes():
         while "Ended" not in talk.status:

@@ -12,7 +12,7 @@ from groupchat.host import words as engine_words
 
 
 @dataclass(frozen=True)
-class Answer:
+class SideAnswer:
     text: str
     """Empty after an error, or a vote with no winner."""
     spent: Spent
@@ -22,12 +22,12 @@ class Answer:
     ended: Reason | None = None
 
 
-async def ask_plainly(topic: str, models: Models) -> Answer:
+async def ask_plainly(topic: str, models: Models) -> SideAnswer:
     called = await call(models, prompts.plain(topic, models.describe()))
-    return Answer(called.text, called.spent, called.error or (None if called.text else "The answer was empty."))
+    return SideAnswer(called.text, called.spent, called.error or (None if called.text else "The answer was empty."))
 
 
-async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) -> Answer:
+async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) -> SideAnswer:
     discussion = Discussion(panel, models, toolbox=toolbox)
     discussion.close_input()
     async with aclosing(discussion.stream(topic)) as updates:
@@ -40,9 +40,9 @@ async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) 
             spent = spent.plus(event.input_tokens + event.output_tokens, event.usd)
     done = discussion.transcript
     if done.reason is Reason.FAILED or not turns:
-        return Answer("", spent, done.detail or f"It ended before anyone spoke ({done.reason}).", ended=done.reason)
+        return SideAnswer("", spent, done.detail or f"It ended before anyone spoke ({done.reason}).", ended=done.reason)
     text, grounds = decision(panel, done.closing, turns)
-    return Answer(text.removesuffix(engine_words.CUT_SHORT), spent, grounds=grounds, ended=done.reason)
+    return SideAnswer(text.removesuffix(engine_words.CUT_SHORT), spent, grounds=grounds, ended=done.reason)
 
 
 def decision(panel: Panel, closing: Closing | None, turns: Sequence[Turn]) -> tuple[str, tuple[str, ...]]:

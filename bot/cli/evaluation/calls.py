@@ -35,7 +35,7 @@ async def call(models: Models, request: Request) -> Called:
             if error.fault in FATAL:
                 raise
             spent = charged(Usage(read if error.billed else 0))
-            if not error.fault.passing or (delay := retry_delay(attempts, error.retry_after)) is None:
+            if not error.fault.transient or (delay := retry_delay(attempts, error.retry_after)) is None:
                 return Called("", spent, str(error))
             await asyncio.sleep(delay)
         else:

@@ -73,7 +73,7 @@ async def _check_judge(models: Models, name: str) -> None:
     try:
         await models.probe(name)
     except ModelError as error:
-        if not error.fault.passing:
+        if not error.fault.transient:
             raise SetupError(f"The model given as --judge cannot be used. {error}") from None
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bot.cli.evaluation import prompts
-from bot.cli.evaluation.answers import Answer
+from bot.cli.evaluation.answers import SideAnswer
 from bot.cli.evaluation.calls import call, total
 from groupchat import Models, Panel
 from groupchat.host import Spent, names
@@ -27,7 +27,7 @@ class Judgement:
 
 
 async def judge(
-    question: str, by_panel: Answer, plain: Answer, panel: Panel, models: Models, model: str | None
+    question: str, by_panel: SideAnswer, plain: SideAnswer, panel: Panel, models: Models, model: str | None
 ) -> Judgement:
     shown = {
         side: unlabelled("\n\n".join((answer.text, *answer.grounds)), question, panel)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.cli.evaluation.answers import Answer
+from bot.cli.evaluation.answers import SideAnswer
 from bot.cli.evaluation.calls import total
 from bot.cli.evaluation.matching import final_answer
-from bot.cli.evaluation.trial import Outcome, Trial
+from bot.cli.evaluation.trial import Trial, TrialResult
 from bot.cli.evaluation.uncertainty import LEVEL, sign_test, wilson
 from groupchat import Reason
 from groupchat.host import Spent
@@ -17,7 +17,7 @@ from groupchat.host import words as engine_words
 Data = dict[str, Any]
 
 NOT_QUALITY = "With this model the figures say nothing about quality. They show only that the evaluation runs."
-_SCORES = {"wins": Outcome.WIN, "ties": Outcome.TIE, "losses": Outcome.LOSS}
+_SCORES = {"wins": TrialResult.WIN, "ties": TrialResult.TIE, "losses": TrialResult.LOSS}
 _CUT_OFF = (Reason.BUDGET, Reason.TIME_LIMIT, Reason.TIMED_OUT)
 _MOST_LINES = 10
 
@@ -35,7 +35,7 @@ def record(trial: Trial) -> Data:
     """One question's line in the `--out` file."""
     question, judgement = trial.question, trial.judgement
 
-    def side(answer: Answer) -> Data:
+    def side(answer: SideAnswer) -> Data:
         final = final_answer(answer.text) if question.expected else None
         scored = {"answer": answer.text, "final": final, "right": trial.right(answer), "error": answer.error}
         return scored | _cost(answer.spent)
@@ -57,7 +57,7 @@ def summary(setup: Setup, trials: Sequence[Trial]) -> Data:
     counts = Counter(trial.outcome for trial in trials)
     scored = [trial for trial in trials if trial.outcome in _SCORES.values()]
     known = [trial for trial in scored if trial.question.expected]
-    wins, losses = counts[Outcome.WIN], counts[Outcome.LOSS]
+    wins, losses = counts[TrialResult.WIN], counts[TrialResult.LOSS]
     p = sign_test(wins, losses)
     return vars(setup) | {
         "finished": len(trials),
@@ -75,7 +75,7 @@ def summary(setup: Setup, trials: Sequence[Trial]) -> Data:
             "plain": [t.question.line for t in known if not final_answer(t.plain.text)],
         },
         "cut_off": [trial.question.line for trial in scored if trial.panel.ended in _CUT_OFF],
-        "unscored": [trial.question.line for trial in trials if trial.outcome is Outcome.UNSCORED],
+        "unscored": [trial.question.line for trial in trials if trial.outcome is TrialResult.UNSCORED],
         "failed": [{"line": trial.question.line, "errors": trial.errors} for trial in trials if trial.errors],
         "cost": {part: _cost(spent) for part, spent in _spending(trials).items()},
     }

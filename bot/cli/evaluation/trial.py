@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bot.cli.evaluation.answers import Answer, ask_panel, ask_plainly
+from bot.cli.evaluation.answers import SideAnswer, ask_panel, ask_plainly
 from bot.cli.evaluation.judging import Judgement, judge
 from bot.cli.evaluation.matching import is_right
 from bot.cli.evaluation.questions import Question
 from groupchat import Models, Panel, Toolbox
 
 
-class Outcome(StrEnum):
+class TrialResult(StrEnum):
     """From the panel's side. Only the first three are scores."""
 
     WIN = "win"
@@ -23,8 +23,8 @@ class Outcome(StrEnum):
 @dataclass(frozen=True)
 class Trial:
     question: Question
-    panel: Answer
-    plain: Answer
+    panel: SideAnswer
+    plain: SideAnswer
     judgement: Judgement
 
     @property
@@ -36,26 +36,26 @@ class Trial:
     def undecided(self) -> bool:
         return not self.panel.text and not self.errors
 
-    def right(self, answer: Answer) -> bool | None:
+    def right(self, answer: SideAnswer) -> bool | None:
         """None where there is nothing to go by."""
         return is_right(answer.text, self.question.expected) if self.question.expected and not answer.error else None
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> TrialResult:
         if self.errors:
-            return Outcome.FAILED
+            return TrialResult.FAILED
         if self.question.expected:
             panel, plain = self.right(self.panel), self.right(self.plain)
-            return Outcome.TIE if panel == plain else Outcome.WIN if panel else Outcome.LOSS
+            return TrialResult.TIE if panel == plain else TrialResult.WIN if panel else TrialResult.LOSS
         # To set these aside would spare a panel the questions that it finds hardest.
         if self.undecided:
-            return Outcome.LOSS
+            return TrialResult.LOSS
         match self.judgement.preferred:
             case ("panel", "panel"):
-                return Outcome.WIN
+                return TrialResult.WIN
             case ("plain", "plain"):
-                return Outcome.LOSS
-        return Outcome.UNSCORED if None in self.judgement.preferred else Outcome.TIE
+                return TrialResult.LOSS
+        return TrialResult.UNSCORED if None in self.judgement.preferred else TrialResult.TIE
 
 
 async def run_trial(

@@ -9,15 +9,15 @@ from typing import Any
 from bot.listeners.home import modals, words
 from bot.listeners.home.blocks import Values, kept_in, values_in
 from bot.listeners.home.form import MORE, Form, Mistakes, rows_in, values_of
-from bot.listeners.home.rights import Refused, Rights
+from bot.listeners.home.rights import NotAllowed, Rights
 from bot.listeners.home.tab import closed_tab, tab
 from bot.services import Services
 from bot.slack.api import Json, SlackError
 from bot.slack.markup import label
 from bot.store import team
-from bot.store.database import Unavailable
+from bot.store.database import RedisUnavailable
 from bot.store.team import ChannelSettings, Conflict, StoredPanel
-from bot.workspace.panels import forbidden, is_reserved, shelf_for
+from bot.workspace.panels import forbidden, is_reserved, panel_set_for
 from groupchat import Panel
 from groupchat.host import MAX_AGENTS, as_file, canonical
 
@@ -37,9 +37,9 @@ class Home:
     async def opened(self, user: str) -> None:
         try:
             view = await tab(await Rights.of(self._services, user))
-        except Refused as refusal:
+        except NotAllowed as refusal:
             view = closed_tab(str(refusal))
-        except Unavailable:
+        except RedisUnavailable:
             view = closed_tab(words.STORE_DOWN)
         await self._show("views.publish", user_id=user, view=view)
 
@@ -53,7 +53,7 @@ class Home:
             return
         try:
             modal = await self._modal(await self._rights(body), action.get("action_id"), action.get("value", ""))
-        except (Refused, Unavailable) as error:
+        except (NotAllowed, RedisUnavailable) as error:
             await self._show("views.open", trigger_id=body["trigger_id"], view=modals.notice(_why(error)))
             await self._redraw(body["user"]["id"])
             return
@@ -79,7 +79,7 @@ class Home:
                     return None
         except Mistakes as mistakes:
             return _at_fields(mistakes.at)
-        except (Refused, Unavailable) as error:
+        except (NotAllowed, RedisUnavailable) as error:
             # At a field, so that what was typed is still there.
             if kind in _FIRST_FIELD:
                 return _at_fields({_FIRST_FIELD[kind]: _why(error)})
@@ -104,14 +104,14 @@ class Home:
     async def _stored(self, key: str) -> StoredPanel:
         if stored := await team.stored_panel(self._db, key):
             return stored
-        raise Refused(words.GONE)
+        raise NotAllowed(words.GONE)
 
     async def _modal(self, rights: Rights, action: str | None, key: str) -> Json | None:
         match action:
             case "home_new":
                 rights.require_editor()
                 if len(await team.stored_panels(self._db)) >= team.MAX_PANELS:
-                    raise Refused(words.FULL)
+                    raise NotAllowed(words.FULL)
                 turns = str(Panel.model_fields["max_turns"].default)
                 return modals.panel_form(self._services, {"max_turns": turns}, _FIRST_ROWS)
             case "home_edit":
@@ -135,7 +135,7 @@ class Home:
             rights.require_owner(old)
         panel = form.panel()
         if is_reserved(self._services, canonical(panel.name)):
-            raise Refused(words.TAKEN)
+            raise NotAllowed(words.TAKEN)
         if problems := list(forbidden(self._services, panel)):
             raise form.mistakes(problems)
         try:
@@ -145,14 +145,14 @@ class Home:
             raise Mistakes({MORE: str(error)}) from None
         creator = old.creator if old and old.creator else rights.user
         if conflict := await team.save_panel(self._db, panel.name, as_file(panel), creator, old):
-            raise Refused(_CONFLICTS[conflict])
+            raise NotAllowed(_CONFLICTS[conflict])
         if old and key != canonical(panel.name) and not is_reserved(self._services, key):
             await team.repoint_channels(self._db, key, panel.name)
 
     async def _delete_panel(self, rights: Rights, key: str, revision: str) -> None:
         rights.require_owner(stored := await self._stored(key))
         if not await team.delete_panel(self._db, replace(stored, revision=revision)):
-            raise Refused(words.CHANGED)
+            raise NotAllowed(words.CHANGED)
         # Or whoever next took the name would become those channels' default.
         if not is_reserved(self._services, key):
             await team.repoint_channels(self._db, key, None)
@@ -161,30 +161,30 @@ class Home:
         await rights.require_member(channel)
         stored = await team.stored_channel(self._db, channel)
         if stored.settings is None:
-            raise Refused(words.UNREADABLE)
-        shelf, defaults = await shelf_for(self._services, None), self._services.config.channels.get(channel)
+            raise NotAllowed(words.UNREADABLE)
+        panel_set, defaults = await panel_set_for(self._services, None), self._services.config.channels.get(channel)
         configured = bool(defaults and defaults.brief)
-        return modals.channel_form(shelf, channel, stored.settings, stored.revision, configured=configured)
+        return modals.channel_form(panel_set, channel, stored.settings, stored.revision, configured=configured)
 
     async def _save_channel(self, rights: Rights, values: Values, channel: str, revision: str) -> None:
         await rights.require_member(channel)
         name, brief = values.get("panel", "").replace(modals.NO_DEFAULT, ""), values.get("brief", "")
         if len(brief) > modals.MAX_BRIEF:
             raise Mistakes({"brief": words.too_long(modals.MAX_BRIEF)})
-        if name and not (await shelf_for(self._services, None)).get(name):
+        if name and not (await panel_set_for(self._services, None)).get(name):
             raise Mistakes({"panel": words.GONE})
         if not await team.save_channel(self._db, channel, ChannelSettings(panel=name or None, brief=brief), revision):
-            raise Refused(words.CHANGED)
+            raise NotAllowed(words.CHANGED)
 
 
 def _readable(stored: StoredPanel) -> Panel:
     if stored.panel is None:
-        raise Refused(words.UNREADABLE)
+        raise NotAllowed(words.UNREADABLE)
     return stored.panel
 
 
-def _why(error: Refused | Unavailable) -> str:
-    return words.STORE_DOWN if isinstance(error, Unavailable) else str(error)
+def _why(error: NotAllowed | RedisUnavailable) -> str:
+    return words.STORE_DOWN if isinstance(error, RedisUnavailable) else str(error)
 
 
 def _at_fields(mistakes: dict[str, str]) -> dict[str, Any]:

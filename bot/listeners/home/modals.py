@@ -6,7 +6,7 @@ from bot.listeners.home import words
 from bot.listeners.home.blocks import MAX_INPUT, Values, button, choice_field, field, modal, section, text_field
 from bot.listeners.home.form import MORE, agent_block
 from bot.services import Services
-from bot.setup.panels import Shelf
+from bot.setup.panels import PanelSet
 from bot.slack.api import Json
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import actions
@@ -77,10 +77,12 @@ def channel_picker() -> Json:
     return modal("pick_channel", words.SET_CHANNEL, [field("channel", words.CHANNEL, element)], words.NEXT)
 
 
-def channel_form(shelf: Shelf, channel: str, settings: ChannelSettings, revision: str, *, configured: bool) -> Json:
+def channel_form(
+    panel_set: PanelSet, channel: str, settings: ChannelSettings, revision: str, *, configured: bool
+) -> Json:
     """`configured` says that the operator has a brief for this channel."""
-    current = shelf.get(settings.panel) if settings.panel else None
-    names = sorted((panel.name for panel in shelf.panels.values()), key=str.casefold)[: _MAX_OPTIONS - 2]
+    current = panel_set.get(settings.panel) if settings.panel else None
+    names = sorted((panel.name for panel in panel_set.panels.values()), key=str.casefold)[: _MAX_OPTIONS - 2]
     choices = {NO_DEFAULT: words.NO_DEFAULT} | {name: name for name in (*names, *([current.name] if current else ()))}
     hint = words.brief_hint(MAX_BRIEF, configured)
     blocks = [

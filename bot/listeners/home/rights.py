@@ -11,7 +11,7 @@ from bot.store.team import StoredPanel
 _MEMBERSHIP_SECONDS = 2
 
 
-class Refused(Exception):
+class NotAllowed(Exception):
     """Its text is for the person who was refused."""
 
 
@@ -26,7 +26,7 @@ class Rights:
     @classmethod
     async def of(cls, services: Services, user: str, team: str | None = None) -> "Rights":
         if refusal := await services.access.refusal(user, team=team):
-            raise Refused(refusal)
+            raise NotAllowed(refusal)
         return cls(services, user, user in services.config.admins)
 
     @property
@@ -38,21 +38,21 @@ class Rights:
 
     def require_editor(self) -> None:
         if not self.edits:
-            raise Refused(words.ADMINS_ONLY)
+            raise NotAllowed(words.ADMINS_ONLY)
 
     def require_owner(self, stored: StoredPanel) -> None:
         self.require_editor()
         if not self.owns(stored):
-            raise Refused(words.NOT_YOURS if stored.creator else words.UNREADABLE)
+            raise NotAllowed(words.NOT_YOURS if stored.creator else words.UNREADABLE)
 
     async def require_member(self, channel: str) -> None:
         """Admins too: a private channel's brief is for the people in it."""
         self.require_editor()
         if refusal := await self.services.access.refusal(self.user, channel=channel):
-            raise Refused(refusal)
+            raise NotAllowed(refusal)
         joined = await self.channels()
         if joined is None or channel not in joined:
-            raise Refused(words.CHANNELS_UNKNOWN if joined is None else words.NOT_A_MEMBER)
+            raise NotAllowed(words.CHANNELS_UNKNOWN if joined is None else words.NOT_A_MEMBER)
 
     async def channels(self) -> set[str] | None:
         """The channels that the person is in, less private ones without the bot. None if Slack will not say."""

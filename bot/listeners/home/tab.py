@@ -11,7 +11,7 @@ from bot.listeners.home import words
 from bot.listeners.home.blocks import button, context, header, section
 from bot.listeners.home.rights import Rights
 from bot.services import Services
-from bot.setup.panels import Shelf
+from bot.setup.panels import PanelSet
 from bot.slack.access import is_direct
 from bot.slack.api import Json
 from bot.slack.markup import mrkdwn, preview
@@ -34,21 +34,21 @@ async def tab(rights: Rights) -> Json:
     panels, channels, recent = await asyncio.gather(
         team.stored_panels(db), team.stored_channels(db), team.recent(db, rights.user)
     )
-    shelf = with_workspace(services, panels)
+    panel_set = with_workspace(services, panels)
     blocks = [
         header(words.START),
-        section(words.how_to_start(mrkdwn(services.slack.me.name), mrkdwn(shelf.default.name))),
+        section(words.how_to_start(mrkdwn(services.slack.me.name), mrkdwn(panel_set.default.name))),
         header(words.RECENT),
         *(_packed([_discussion(services, each) for each in recent], "\n") or [context(words.NO_RECENT)]),
         header(words.OWN_PANELS),
         context(words.panels_used(len(panels)) if panels else words.NO_PANELS),
-        *(block for stored in panels[:MAX_PANELS] for block in _own_panel(rights, shelf, stored)),
+        *(block for stored in panels[:MAX_PANELS] for block in _own_panel(rights, panel_set, stored)),
         *(actions(button(words.NEW, "new", style="primary")) if rights.edits else ()),
         header(words.CHANNELS),
-        *await _channels(rights, shelf, channels),
+        *await _channels(rights, panel_set, channels),
         *(actions(button(words.SET_CHANNEL, "channel")) if rights.edits else ()),
         header(words.STOCK_PANELS),
-        *_packed([_summary(panel) for panel in services.shelf.panels.values()]),
+        *_packed([_summary(panel) for panel in services.panel_set.panels.values()]),
     ]
     return {"type": "home", "blocks": blocks}
 
@@ -70,11 +70,11 @@ def _discussion(services: Services, recent: Recent) -> str:
     return f"<{mrkdwn(services.slack.link(channel, ts, ts))}|{mrkdwn(recent.panel)}> · {where} · {when}"
 
 
-def _own_panel(rights: Rights, shelf: Shelf, stored: StoredPanel) -> Iterator[Json]:
+def _own_panel(rights: Rights, panel_set: PanelSet, stored: StoredPanel) -> Iterator[Json]:
     lines = [_summary(stored.panel) if stored.panel else f"*{_line(stored.key, 300)}*"]
     if is_reserved(rights.services, stored.key):
         lines.append(f":warning: {words.SHADOWED}")
-    elif error := shelf.broken.get(stored.key):
+    elif error := panel_set.broken.get(stored.key):
         lines.append(f":warning: {_line(words.unusable(error.problems[0].message), 500)}")
     yield section("\n".join(lines))
     offers = (
@@ -85,14 +85,14 @@ def _own_panel(rights: Rights, shelf: Shelf, stored: StoredPanel) -> Iterator[Js
     yield from actions(*(each for offered, each in offers if offered))
 
 
-async def _channels(rights: Rights, shelf: Shelf, stored: dict[str, StoredChannel]) -> list[Json]:
+async def _channels(rights: Rights, panel_set: PanelSet, stored: dict[str, StoredChannel]) -> list[Json]:
     set_up = {*stored, *rights.services.config.channels}
     joined = await rights.channels() if set_up else set()
     if joined is None:
         return [context(words.CHANNELS_UNKNOWN)]
     lines = []
     for channel in sorted(set_up & joined):
-        there = in_channel(rights.services, shelf, channel, stored.get(channel, StoredChannel()))
+        there = in_channel(rights.services, panel_set, channel, stored.get(channel, StoredChannel()))
         lines.append(words.channel_line(f"<#{channel}>", mrkdwn(there.default.name), _line(there.brief, 200)))
     return _packed(lines) or [context(words.NO_CHANNELS)]
 

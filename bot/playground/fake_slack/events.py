@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 
 from bot.playground.fake_slack.delivery import Delivery, Envelope
-from bot.playground.fake_slack.workspace import APP, BOT_ID, BOT_USER, TEAM, Channel, Json, Person, Workspace, without
+from bot.playground.fake_slack.workspace import APP, BOT_ID, BOT_USER, TEAM, Channel, Json, Member, Workspace, without
 
 # Each event that an app can subscribe to, and the scope without which it does not arrive.
 EVENT_SCOPES = {
@@ -108,7 +108,7 @@ class Events:
         event = {"type": "app_home_opened", "user": user, "channel": channel.id, "tab": "home"}
         self._send(channel, {**event, "event_ts": self._workspace.next_ts()} | ({"view": view} if view else {}))
 
-    def clicked(self, channel: Channel, message: Json, block_id: str, button: Json, person: Person) -> None:
+    def clicked(self, channel: Channel, message: Json, block_id: str, button: Json, person: Member) -> None:
         ephemeral = "visible_to" in message
         container = {"type": "message", "message_ts": message["ts"], "channel_id": channel.id}
         if "thread_ts" in message:
@@ -160,7 +160,7 @@ class Events:
             self._delivery.send(Envelope("events_api", payload, retry + 1))
 
 
-def interaction(kind: str, person: Person) -> Json:
+def interaction(kind: str, person: Member) -> Json:
     """What every interactive payload starts with."""
     handle = person.name.lower()
     return {

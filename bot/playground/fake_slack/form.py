@@ -12,7 +12,7 @@ class Incomplete(ValueError):
 
 
 @dataclass
-class Form:
+class OpenView:
     view: Json
     # Both by block id.
     typed: dict[str, str] = field(default_factory=dict)

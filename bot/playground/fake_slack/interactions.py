@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from bot.playground.fake_slack.delivery import Delivery, Envelope
 from bot.playground.fake_slack.events import Events, interaction
 from bot.playground.fake_slack.files import Files
-from bot.playground.fake_slack.form import Form, Incomplete
+from bot.playground.fake_slack.form import Incomplete, OpenView
 from bot.playground.fake_slack.limits import check_blocks
-from bot.playground.fake_slack.people import People, buttons_in
+from bot.playground.fake_slack.people import PeopleActions, buttons_in
 from bot.playground.fake_slack.refusal import Refusal
 from bot.playground.fake_slack.surfaces import Surfaces
 from bot.playground.fake_slack.workspace import APP, BOT_ID, BOT_USER, GENERAL, TEAM, YOU, Json, Workspace, without
@@ -18,7 +18,7 @@ COMMAND_SCOPE = "commands"
 _TROUBLE = "We had some trouble connecting. Try again?"
 
 
-class Interactions(People):
+class Interactions(PeopleActions):
     def __init__(
         self,
         workspace: Workspace,
@@ -128,7 +128,7 @@ class Interactions(People):
     def _interaction(self, kind: str, user: str) -> Json:
         return interaction(kind, self.workspace.people[user]) | {"trigger_id": self.surfaces.issue_trigger(user)}
 
-    def _in_front(self, user: str) -> Form:
+    def _in_front(self, user: str) -> OpenView:
         form = self.surfaces.modals.get(user) or self.surfaces.homes.get(user)
         if not form:
             raise LookupError(f"{user} has no modal open, and no Home tab has been published for them.")
@@ -146,7 +146,7 @@ class Interactions(People):
         if content["text"] or "blocks" in content:
             self.workspace.whisper(channel, user, content)
 
-    def _follow(self, answer: Json, form: Form, user: str) -> None:
+    def _follow(self, answer: Json, form: OpenView, user: str) -> None:
         match answer:
             case {"response_action": "errors", "errors": dict(errors)} if errors.keys() <= form.inputs.keys():
                 form.errors = {key: str(why) for key, why in errors.items()}

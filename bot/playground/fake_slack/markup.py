@@ -8,7 +8,7 @@ from functools import lru_cache
 import emoji
 from markdown_it import MarkdownIt
 
-from bot.playground.fake_slack.workspace import Person
+from bot.playground.fake_slack.workspace import Member
 
 URL = re.compile(r"""https?://[^\s<>|`]*[^\s<>|`.,;:!?'")\]*_~]""")
 BROADCAST = re.compile(r"(?<![\w@])@(here|channel|everyone)\b", re.IGNORECASE)
@@ -36,7 +36,7 @@ def glyph(name: str) -> str | None:
     return found if emoji.is_emoji(found) else None
 
 
-def as_typed(text: str, people: Iterable[Person]) -> str:
+def as_typed(text: str, people: Iterable[Member]) -> str:
     """The reverse of `from_typed`, for someone who edits their message."""
     names = {f"@{person.id}": f"@{person.name}" for person in people}
 
@@ -47,7 +47,7 @@ def as_typed(text: str, people: Iterable[Person]) -> str:
     return html.unescape(re.sub(r"<([^<>|]+)(?:\|[^<>]*)?>", convert, text))
 
 
-def from_typed(text: str, people: Iterable[Person]) -> str:
+def from_typed(text: str, people: Iterable[Member]) -> str:
     """What Slack sends for text that a person typed: mentions and links wrapped, the rest escaped."""
     ids = {person.name.lower(): person.id for person in people}
     names = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))

@@ -8,7 +8,7 @@ from bot.playground.fake_slack.markup import URL, from_typed
 from bot.playground.fake_slack.workspace import GENERAL, TEAM, YOU, Channel, Json, Workspace
 
 
-class People:
+class PeopleActions:
     def __init__(self, workspace: Workspace, events: Events, files: Files) -> None:
         self.workspace = workspace
         self._events = events

@@ -9,7 +9,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from bot.playground.fake_slack.workspace import Channel, Json, Person, StoredFile, Workspace
+from bot.playground.fake_slack.workspace import Channel, Json, Member, StoredFile, Workspace
 
 FORMAT = 1
 COALESCE_SECONDS = 0.2
@@ -96,7 +96,7 @@ def _restore(state: Json) -> Workspace:
     if state["format"] != FORMAT:
         raise ValueError("another format")
     workspace = Workspace()
-    workspace.people = {person["id"]: Person(**person) for person in state["people"]}
+    workspace.people = {person["id"]: Member(**person) for person in state["people"]}
     for saved in state["channels"]:
         channel = workspace.channels[saved["id"]] = Channel(saved["id"], saved["name"], saved["private"])
         channel.im_with = saved.get("im_with")

@@ -4,7 +4,7 @@ import secrets
 import time
 from typing import Any
 
-from bot.playground.fake_slack.form import Form
+from bot.playground.fake_slack.form import OpenView
 from bot.playground.fake_slack.refusal import Refusal
 from bot.playground.fake_slack.viewlimits import check_view
 from bot.playground.fake_slack.workspace import APP, BOT_ID, HISTORY, TEAM, Json, Workspace
@@ -14,8 +14,8 @@ class Surfaces:
     def __init__(self, workspace: Workspace) -> None:
         self.trigger_seconds = 3.0
         # Both by person.
-        self.homes: dict[str, Form] = {}
-        self.modals: dict[str, Form] = {}
+        self.homes: dict[str, OpenView] = {}
+        self.modals: dict[str, OpenView] = {}
         self._workspace = workspace
         # Whose it is and when it was issued, or nothing once it has been used.
         self._triggers: dict[str, tuple[str, float] | None] = {}
@@ -32,7 +32,7 @@ class Surfaces:
             raise Refusal("invalid_arguments", "user_id is not someone in this workspace")
         if user in self.homes:
             return self.redraw(self.homes[user], view, expected_hash)
-        self.homes[user] = Form(_as_stored(view, "home"))
+        self.homes[user] = OpenView(_as_stored(view, "home"))
         return self.homes[user].view
 
     def open(self, trigger: str, view: Any) -> Json:
@@ -45,7 +45,7 @@ class Surfaces:
         if time.monotonic() - at >= self.trigger_seconds:
             raise Refusal("expired_trigger_id")
         self._triggers[trigger] = None
-        self.modals[user] = Form(stored)
+        self.modals[user] = OpenView(stored)
         return stored
 
     def update(self, args: Json) -> Json:
@@ -57,7 +57,7 @@ class Surfaces:
                 return self.redraw(form, args["view"], args.get("hash"))
         raise Refusal("not_found")
 
-    def redraw(self, form: Form, view: Any, expected_hash: str | None = None) -> Json:
+    def redraw(self, form: OpenView, view: Any, expected_hash: str | None = None) -> Json:
         stored = _as_stored(view, form.view["type"], form.view["id"])
         if expected_hash and expected_hash != form.view["hash"]:
             raise Refusal("hash_conflict")

@@ -34,7 +34,7 @@ _THREAD_SUMMARY = ("thread_ts", "reply_count", "latest_reply")
 
 
 @dataclass(frozen=True)
-class Person:
+class Member:
     id: str
     name: str
     team: str = TEAM
@@ -77,7 +77,7 @@ class Channel:
         """Whether another organisation is in it, through Slack Connect."""
         return self.id == GENERAL
 
-    def is_open_to(self, person: Person) -> bool:
+    def is_open_to(self, person: Member) -> bool:
         return self.im_with in (None, person.id) if person.team == TEAM else self.shared
 
     def top_level(self) -> list[Json]:
@@ -109,12 +109,12 @@ def without(message: Json, *keys: str) -> Json:
 class Workspace:
     def __init__(self) -> None:
         self.people = {
-            YOU: Person(YOU, "You"),
-            MAYA: Person(MAYA, "Maya"),
-            OMAR: Person(OMAR, "Omar"),
-            ADMIN: Person(ADMIN, "Ada", traits={"is_admin": True}),
-            OUTSIDER: Person(OUTSIDER, "Victor", PARTNER_TEAM, {"is_stranger": True}),
-            BOT_USER: Person(BOT_USER, BOT_NAME, traits={"is_bot": True}),
+            YOU: Member(YOU, "You"),
+            MAYA: Member(MAYA, "Maya"),
+            OMAR: Member(OMAR, "Omar"),
+            ADMIN: Member(ADMIN, "Ada", traits={"is_admin": True}),
+            OUTSIDER: Member(OUTSIDER, "Victor", PARTNER_TEAM, {"is_stranger": True}),
+            BOT_USER: Member(BOT_USER, BOT_NAME, traits={"is_bot": True}),
         }
         self.channels = {GENERAL: Channel(GENERAL, "general"), LEADS: Channel(LEADS, "leads", private=True)}
         self.files: dict[str, StoredFile] = {}
@@ -139,7 +139,7 @@ class Workspace:
         return str(message.get("username") or (BOT_NAME if message.get("bot_id") == BOT_ID else "Someone"))
 
     def add_person(self, name: str, team: str, traits: Json) -> str:
-        person = Person(f"U1{len(self.people):07d}", name, team, traits)
+        person = Member(f"U1{len(self.people):07d}", name, team, traits)
         self.people[person.id] = person
         self.changed()
         return person.id

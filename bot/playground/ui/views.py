@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.playground.fake_slack.form import Form
+from bot.playground.fake_slack.form import OpenView
 from bot.playground.fake_slack.markup import as_typed, glyph
 from bot.playground.fake_slack.viewlimits import options_of
 from bot.playground.fake_slack.workspace import BOT_ID, Channel, Json, Workspace, in_channel, is_reply
@@ -32,7 +32,7 @@ def message_view(workspace: Workspace, channel: Channel, message: Json, viewer: 
     }
 
 
-def form_view(workspace: Workspace, form: Form, viewer: str) -> Json:
+def form_view(workspace: Workspace, form: OpenView, viewer: str) -> Json:
     parts: list[Json] = []
     for block in form.view["blocks"]:
         parts += (
@@ -135,7 +135,7 @@ def _confirm(workspace: Workspace, dialog: Json) -> Json:
     return {**words, "html": _html(workspace, dialog["text"]), "danger": dialog.get("style") == "danger"}
 
 
-def _input(workspace: Workspace, form: Form, block: Json, viewer: str) -> Json:
+def _input(workspace: Workspace, form: OpenView, block: Json, viewer: str) -> Json:
     element = block["element"]
     options = [[option["value"], _words(option, "text")] for option in options_of(element)]
     if element["type"] == "conversations_select":

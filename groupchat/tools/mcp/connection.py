@@ -42,7 +42,7 @@ class _Link:
     suspect: bool = False
 
 
-class Connection:
+class ServerConnection:
     def __init__(self, name: str, server: McpServer) -> None:
         self.name = name
         self.server = server

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from groupchat.models import ToolSpec
 from groupchat.tools.arguments import check_schema
 from groupchat.tools.calls import Tool, spec_name
-from groupchat.tools.mcp.connection import Connection, NotSent
+from groupchat.tools.mcp.connection import NotSent, ServerConnection
 from groupchat.tools.mcp.servers import credentials
 from groupchat.tools.results import MAX_ERROR, Outcome, Result, printable, redact, shorten
 
@@ -19,7 +19,7 @@ _LONGEST_DESCRIPTION = 2_000
 _UNSURE = "The call may have had an effect, so check before repeating it."
 
 
-def remote_tool(connection: Connection, listed: "Listed") -> Tool:
+def remote_tool(connection: ServerConnection, listed: "Listed") -> Tool:
     """A server's own hints that a tool is harmless count for nothing: only the operator waives approval."""
     server = connection.server
     description = printable(shorten(redact(listed.description or "", credentials(server)), _LONGEST_DESCRIPTION))
@@ -33,7 +33,7 @@ def remote_tool(connection: Connection, listed: "Listed") -> Tool:
     )
 
 
-async def _call(connection: Connection, tool: str, arguments: dict[str, Any]) -> Result:
+async def _call(connection: ServerConnection, tool: str, arguments: dict[str, Any]) -> Result:
     subject = f"The server {connection.name}"
     secrets = credentials(connection.server)
     try:

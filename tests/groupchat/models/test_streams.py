@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from groupchat.models import Completion, Fault, Usage, endpoint
-from groupchat.models.chat_answer import ChatAnswer
+from groupchat.models.chat_answer import ChatAnswerReader
 from tests.groupchat.models.calls import failure_of, request
 from tests.support.scripted_model import DONE, Raw, Reply, event
 
@@ -166,6 +166,6 @@ async def test_usage_is_read_in_each_providers_form(model, extra, usage):
 def test_the_text_does_not_depend_on_where_the_bytes_are_cut(pieces, size):
     events = (json.dumps({"choices": [{"delta": {"content": p}}]}, ensure_ascii=False) for p in pieces)
     body = ("".join(f"data: {e}\n\n" for e in events) + STOP + DONE).encode()
-    answer = ChatAnswer(100)
+    answer = ChatAnswerReader(100)
     streamed = "".join(answer.feed(body[at : at + size]) for at in range(0, len(body), size)) + answer.end()
     assert streamed == answer.completion().text == "".join(pieces)

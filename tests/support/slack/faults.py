@@ -9,7 +9,7 @@ FaultHook = Callable[[str, Json], str | None]
 
 
 @dataclass
-class Fault:
+class PlannedFault:
     method: str
     how: str
     times: float
@@ -18,7 +18,7 @@ class Fault:
 
 class Faults:
     def __init__(self) -> None:
-        self.planned: list[Fault] = []
+        self.planned: list[PlannedFault] = []
         self.hook: FaultHook | None = None
 
     def next_for(self, method: str, args: Json) -> str | None:

@@ -13,7 +13,7 @@ from bot.playground.fake_slack.methods import METHODS
 from bot.playground.fake_slack.people import buttons_in
 from bot.playground.fake_slack.workspace import BOT_ID, BOT_USER, GENERAL, TEAM, YOU, Json
 from tests.support.slack.delivery import WatchedDelivery
-from tests.support.slack.faults import Fault, FaultHook
+from tests.support.slack.faults import FaultHook, PlannedFault
 from tests.support.slack.pings import Ping
 from tests.support.slack.transcript import describe
 from tests.support.slack.webapi import Call, WatchedApi
@@ -240,7 +240,7 @@ class ScriptedSlack(StandIn):
         """
         if method not in METHODS:
             raise ValueError(f"The stand-in has no method {method!r}.")
-        self._api.faults.planned.append(Fault(method, how, times, when))
+        self._api.faults.planned.append(PlannedFault(method, how, times, when))
 
     @property
     def fault_hook(self) -> FaultHook | None:
