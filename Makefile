@@ -4,14 +4,22 @@ PYTHON ?= python3
 UV ?= $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 GET_UV := $(filter .tools/bin/uv,$(UV))
 
-.PHONY: run test lint
+.PHONY: run test test-slow lint
 
 # Serves Slack if SLACK_BOT_TOKEN is set, in the environment or in .env, and opens the playground if not.
 run: $(GET_UV)
 	@"$(UV)" run --frozen --no-dev roundtable
 
 test: $(GET_UV)
-	"$(UV)" run --frozen pytest -n 3 --dist loadgroup $(ARGS)
+	"$(UV)" run --frozen pytest -n 3 --dist loadgroup -m "not slow" $(ARGS)
+
+# The chaos run, most cases on the real model, Redis topologies, and the last release beside this one.
+test-slow: $(GET_UV)
+	"$(UV)" run --frozen pytest -n 3 --dist loadgroup -m slow $(ARGS)
+
+# bench-peers, bench-load and bench-chaos: see docs/benchmarks.md.
+bench-%: $(GET_UV)
+	"$(UV)" run --frozen python -m benchmarks.$* $(ARGS)
 
 lint: $(GET_UV)
 	"$(UV)" run --frozen ruff check .

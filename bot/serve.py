@@ -22,7 +22,7 @@ from bot.listeners import app as listeners
 from bot.services import Services
 from bot.setup import models as providers
 from bot.setup.config import Config, load_config
-from bot.setup.panels import PanelSet, load_panel_set
+from bot.setup.panels import load_panel_set
 from bot.setup.settings import Settings
 from bot.slack import identity
 from bot.slack.access import Access
@@ -33,6 +33,7 @@ from bot.store.database import Database
 from bot.store.jobs import open_jobs
 from bot.store.rates import Rates
 from bot.store.schedule import Schedule
+from groupchat.host import FORMAT, PanelSet
 
 log = logging.getLogger(__name__)
 
@@ -79,9 +80,9 @@ async def running_bot(
             await identity.check_app_token(client, app_token)
 
         url = settings.redis_url.get_secret_value() if settings.redis_url else None
-        jobs = await enter(
-            open_jobs(url or await enter(embedded_redis(state_dir, report)), f"{settings.key_prefix}:{me.team}:jobs")
-        )
+        # A queue for each format, so that no job of ours goes to a worker that could not read its thread.
+        queue = f"{settings.key_prefix}:{me.team}:jobs:v{FORMAT}"
+        jobs = await enter(open_jobs(url or await enter(embedded_redis(state_dir, report)), queue))
         db = Database(jobs.client, settings.key_prefix, me.team, config.retention)
         await db.register()
         for warning in (*identity.limitations(me), *await db.risks()):

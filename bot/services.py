@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from bot.setup.config import Config
-from bot.setup.panels import PanelSet
 from bot.setup.settings import Settings
 from bot.slack.access import Access
 from bot.slack.api import Slack
@@ -13,6 +12,7 @@ from bot.store.database import Database
 from bot.store.jobs import Jobs
 from bot.store.schedule import Schedule
 from groupchat import Models, Toolbox
+from groupchat.host import PanelSet
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ class Recorder:
         for event in events if run else ():
             assert run
             match event:
-                case e.CallEnded() if started := run.calls.get(event.call):
+                case e.CallEnded() if started := run.calls.unsettled.get(event.call):
                     self._settled(started, event)
                 case e.ToolEnded():
                     TOOL_CALLS.labels(event.outcome).inc()
@@ -64,7 +64,7 @@ class Recorder:
     def _turn(self, turn: e.Turn, run: Run) -> None:
         picking = self._spent.pop(None, Spent())
         spent = self._spent.pop(turn.speaker, Spent()).plus(picking.tokens, None if picking.unpriced else picking.usd)
-        why, since = (run.chosen.why, run.chosen.at) if run.chosen else ("opening", run.opened.at)
+        why, since = (run.work.chosen.why, run.work.chosen.at) if run.work.chosen else ("opening", run.opened.at)
         self._write(
             turn, run, spent, since, speaker=turn.speaker, why=why, **{"text": turn.text} if self._with_text else {}
         )

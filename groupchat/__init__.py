@@ -1,13 +1,13 @@
 """Group chats of persona agents that end, say why, and let people join in.
 
-What is named here is the public API. The modules behind it may change.
+What is named here is the public API, which later releases keep. The modules behind it may change.
 """
 
 from groupchat.catalog import builtin_panel, load_panel, parse_panel
 from groupchat.discussion import Discussion, Started, Transcript, Update
-from groupchat.events import Closing, Ended, Passed, Reason, ToolEnded, Turn, Waiting
+from groupchat.events import Ballot, Check, Closing, Ended, Passed, Person, Reason, ToolEnded, Turn, Verdict, Waiting
 from groupchat.files import FileError
-from groupchat.models import Models, Price, Provider
+from groupchat.models import Fault, ModelError, Models, Price, Provider, ToolCall
 from groupchat.panel import Agent, Budget, Condition, Edge, Moderator, Panel, Rule
 from groupchat.runtime.calls import Delta, View
 from groupchat.state import Entry
@@ -15,7 +15,9 @@ from groupchat.tools import McpServer, Outcome, Sandbox, Toolbox, tool
 
 __all__ = [
     "Agent",
+    "Ballot",
     "Budget",
+    "Check",
     "Closing",
     "Condition",
     "Delta",
@@ -23,24 +25,29 @@ __all__ = [
     "Edge",
     "Ended",
     "Entry",
+    "Fault",
     "FileError",
     "McpServer",
+    "ModelError",
     "Models",
     "Moderator",
     "Outcome",
     "Panel",
     "Passed",
+    "Person",
     "Price",
     "Provider",
     "Reason",
     "Rule",
     "Sandbox",
     "Started",
+    "ToolCall",
     "ToolEnded",
     "Toolbox",
     "Transcript",
     "Turn",
     "Update",
+    "Verdict",
     "View",
     "Waiting",
     "builtin_panel",

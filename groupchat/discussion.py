@@ -10,16 +10,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 from groupchat import events as e
-from groupchat import names
+from groupchat.catalog import PanelSet
+from groupchat.flow import steering
+from groupchat.flow.acts import Act, Asked, Chose, HostCommand, InputContext, Meaning, Notice, Opening, Pressed, Typed
+from groupchat.flow.commands import command_help, read_command
+from groupchat.flow.inputs import interpret
+from groupchat.migrations import upgrade
 from groupchat.models import Models
+from groupchat.names import canonical
 from groupchat.panel import Panel, check_topic
+from groupchat.panel.stored import with_functions_of
 from groupchat.runtime.calls import Delta
 from groupchat.runtime.runner import Runner
 from groupchat.state import Entry, State, fold
-from groupchat.text.commands import addressee, is_aside, read_command
+from groupchat.text import words
 from groupchat.tools import Toolbox
-
-_YES_NO = {"y": "approve", "yes": "approve", "n": "deny", "no": "deny"}
 
 
 class Started(e.Value):
@@ -46,19 +51,17 @@ class Transcript:
 
 
 class _Memory:
-    def __init__(self, log: list[e.Event]) -> None:
-        self.log = log
+    """The runner's journal. Its inbox holds events, because each act is interpreted at the moment that it is made."""
+
+    def __init__(self) -> None:
+        self.log: list[e.Event] = []
         self.inbox: deque[e.Event] = deque()
 
     async def take(self, state: State) -> Sequence[e.Event] | None:
-        return self.read(state) if self.inbox else None
+        return self.read() if self.inbox else None
 
-    def read(self, state: State) -> Sequence[e.Event]:
-        """Once a run is over there is nothing to command, so a second stop is not a second ending."""
-        event = self.inbox.popleft()
-        if not state.live and not isinstance(event, e.Opened | e.Said):
-            return ()
-        self.log.append(event.model_copy(update={"at": time.time()}))
+    def read(self) -> Sequence[e.Event]:
+        self.log.append(self.inbox.popleft().model_copy(update={"at": time.time()}))
         return self.log[-1:]
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
@@ -79,6 +82,11 @@ class _Feed:
         await self.updates.join()
         return 0
 
+    def repeat_waits(self, state: State) -> None:
+        if state.live:
+            for waiting in state.live.audience.waits.values():
+                self.updates.put_nowait(waiting)
+
     async def show(self, events: Sequence[e.Event], state: State) -> None:
         # All at once, so that a speaker's start comes before the first piece of their draft.
         for event in events:
@@ -86,8 +94,21 @@ class _Feed:
                 self.updates.put_nowait(Started(speaker=event.speaker))
             elif isinstance(event, Update):
                 self.updates.put_nowait(event)
+            elif isinstance(event, e.Commanded) and event.command == "continue":
+                self.repeat_waits(state)  # A pause has come between the question and its answer.
         if any(isinstance(event, Update) for event in events):
             await self.updates.join()
+
+
+@dataclass(frozen=True)
+class _Line:
+    """Something said between runs. What it means depends on how the next run is started."""
+
+    text: str
+    name: str
+    typed: bool
+    opens: bool = False
+    """Whether it asks for a follow-up."""
 
 
 class Discussion:
@@ -97,37 +118,52 @@ class Discussion:
         self, panel: Panel, models: Models, *, toolbox: Toolbox | None = None, log: Iterable[str] = ()
     ) -> None:
         self._panel, self._models, self._toolbox = panel, models, toolbox or Toolbox()
-        self._memory = _Memory([self._with_functions(e.parse_event(record)) for record in log])
-        self._state = fold(self._memory.log)
+        self._earlier = [record.strip() for record in log]
+        self._memory = _Memory()
+        self._state = fold(map(self._with_functions, upgrade(map(e.parse_event, self._earlier))))
+        self._ahead = self._state
+        """The state once the inbox has been read. Only while that holds something."""
+        self._between_runs: list[_Line] = []
         self._runner: Runner | None = None
         self._typed = asyncio.Event()
         self._attended = True
 
     def _with_functions(self, event: e.Event) -> e.Event:
-        """A log holds only the names of a panel's functions, and a lambda cannot be found by its name."""
-        same = isinstance(event, e.Opened) and event.panel.model_dump() == self._panel.model_dump()
-        return event.model_copy(update={"panel": self._panel}) if same else event
+        if isinstance(event, e.Opened | e.Cast):
+            return event.model_copy(update={"panel": with_functions_of(self._panel, event.panel)})
+        return event
 
     @property
-    def _now(self) -> State:
+    def _logged(self) -> State:
         return self._runner.state if self._runner else self._state
+
+    @property
+    def _latest(self) -> State:
+        """What the next act is judged against. The runner can decide nothing while input is unread."""
+        return self._ahead if self._memory.inbox else self._logged
 
     @property
     def log(self) -> list[str]:
         """Every event so far, each as one line of JSON."""
-        return [event.model_dump_json() for event in self._memory.log]
+        return [*self._earlier, *(event.model_dump_json() for event in self._memory.log)]
 
     @property
     def transcript(self) -> Transcript:
-        entries, run = self._now.entries, self._now.run
+        entries, run = self._logged.entries, self._logged.run
         if run is None:
             return Transcript(entries, None, "", None, 0, 0)
-        reason, detail = (run.ended.reason, run.ended.detail) if run.ended else (None, "")
-        spent = run.spent
-        return Transcript(entries, reason, detail, run.closing, spent.tokens, None if spent.unpriced else spent.usd)
+        usd = None if run.spent.unpriced else run.spent.usd
+        if run.ended is None:
+            return Transcript(entries, None, "", run.ending.closing, run.spent.tokens, usd)
+        return Transcript(entries, run.ended.reason, run.ended.detail, run.ending.closing, run.spent.tokens, usd)
+
+    @property
+    def has_follow_up(self) -> bool:
+        """Whether `send` was given one, which `run` or `stream` with no topic would take up."""
+        return any(line.opens for line in self._between_runs)
 
     async def run(self, topic: str | None = None, *, seed: int | None = None) -> Transcript:
-        """Runs to the end. With no topic, finishes the run that the log left unfinished."""
+        """Runs to the end. With no topic, finishes an unfinished run, or runs the follow-up that `send` was given."""
         async for _ in self.stream(topic, seed=seed):
             pass
         return self.transcript
@@ -137,8 +173,7 @@ class Discussion:
         self._open(topic, seed)
         feed = _Feed()
         runner = self._runner = Runner(self._state, self._memory, feed, self._models, self._toolbox)
-        for waiting in self._state.live.waits.values() if self._state.live else ():
-            feed.updates.put_nowait(waiting)
+        feed.repeat_waits(self._state)
         task = asyncio.create_task(self._drive(runner))
         task.add_done_callback(lambda _: feed.updates.put_nowait(None))
         try:
@@ -152,79 +187,114 @@ class Discussion:
             self._state, self._runner = runner.state, None
             self._catch_up()
 
-    def _catch_up(self) -> None:
-        """Input that no runner was there to read belongs to the run that it was meant for, never to the next."""
-        while self._memory.inbox:
-            self._state = fold(self._memory.read(self._state), self._state)
-
-    def _open(self, topic: str | None, seed: int | None) -> None:
-        if self._runner:
-            raise RuntimeError("This discussion is already running.")
-        if topic is None:
-            if not self._state.live:
-                raise ValueError("There is no unfinished run to take up; give a topic.")
-            return
-        check_topic(topic)
-        seed = secrets.randbits(32) if seed is None else seed
-        if self._state.live:
-            self.stop()
-            self._catch_up()
-        self._memory.inbox.appendleft(e.Opened(text=topic.strip(), panel=self._panel, seed=seed, by=_person("User")))
-
-    async def _drive(self, runner: Runner) -> None:
-        while (deadline := await runner.run()) is not None:
-            self._typed.clear()
-            if not self._attended and not self._memory.inbox and runner.state.live:
-                self._put(e.Answered(wait=next(iter(runner.state.live.waits.values())).id, choice=None))
-            if not self._memory.inbox:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(deadline - time.time()):
-                        await self._typed.wait()
-
-    def _put(self, event: e.Event) -> None:
-        """Outside a run there is nothing to command, and a stop must not wait around for the next one."""
-        if self._runner or self._state.live or isinstance(event, e.Said):
-            self._memory.inbox.append(event)
-            self._typed.set()
-        if self._runner:
-            self._runner.nudge()
-
-    @property
-    def _names(self) -> tuple[str, ...]:
-        return (self._now.live.panel if self._now.live else self._panel).names
-
     def reply(self, text: str, *, name: str = "User") -> None:
-        """A person's contribution. The turn under way is redone with it."""
+        """A person's contribution, whatever it says. The turn under way is redone with it."""
         if not text.strip():
             raise ValueError("The reply is empty.")
-        self._put(e.Said(text=text.strip(), by=_person(name), to=addressee(text, self._names)))
+        if self._latest.live or self._runner:
+            self._put(steering.reply(self._context(name), text.strip()))
+        else:
+            self._between_runs.append(_Line(text.strip(), name, typed=False))
 
-    def send(self, text: str, *, name: str = "User") -> None:
-        """A line as typed in a chat: the answer to a wait, a command, an aside or a reply."""
-        for waiting in self._now.live.waits.values() if self._now.live else ():
-            if choice := names.find(text, waiting.choices) or (waiting.call and _YES_NO.get(names.canonical(text))):
-                return self.answer(waiting, choice, name=name)
-        if command := read_command(text, self._names):
-            if command.verb == "stop":
-                return self.stop()
-            return self._put(e.Commanded(command=command.verb, to=command.agent, by=_person(name)))
-        if is_aside(text):
-            return self._put(e.Said(text=text, by=_person(name), kind="background"))
-        return self.reply(text, name=name) if text.strip() else None
+    def send(self, text: str, *, name: str = "User") -> str | None:
+        """A line as typed in a chat: the answer to a wait, a command, an aside or a reply.
+
+        Between runs it is a follow-up, which `run` or `stream` with no topic then takes up.
+        Returns what to tell the person, if the line was for the bot itself or could not be acted on.
+        """
+        if not (text := text.strip()):
+            return None
+        live = self._latest.live
+        meaning = interpret(self._context(name), Typed(text, addressed=not live))
+        if live:
+            self._put(meaning)
+        elif isinstance(meaning, Opening) or not read_command(text):
+            self._between_runs.append(_Line(text, name, typed=True, opens=isinstance(meaning, Opening)))
+        return _answer_to(meaning)
 
     def answer(self, waiting: e.Waiting, choice: str, *, name: str = "User") -> None:
         if choice not in waiting.choices:
             raise ValueError(f"{choice!r} is not one of {waiting.choices}.")
-        self._put(e.Answered(wait=waiting.id, choice=choice, by=_person(name)))
+        self._act(Chose(waiting.id, choice), name)
 
     def stop(self) -> None:
-        self._put(e.Ended(reason=e.Reason.STOPPED))
+        self._act(Pressed("stop"), "User")
 
     def close_input(self) -> None:
         """Nobody is there to answer, so every wait times out at once."""
         self._attended = False
         self._typed.set()
 
+    def _open(self, topic: str | None, seed: int | None) -> None:
+        if self._runner:
+            raise RuntimeError("This discussion is already running.")
+        if topic is not None:
+            check_topic(topic)
+            self.stop()
+            self._catch_up()
+            self._act(Asked(topic.strip(), self._panel), "User", seed)
+        elif self.has_follow_up:
+            self._open_follow_up(seed)
+        elif not self._state.live:
+            raise ValueError("There is no unfinished run to take up, and no follow-up; give a topic.")
+        # What else was said between runs joins this one, but a command from before it began is not for it.
+        lines, self._between_runs = self._between_runs, []
+        for line in lines:
+            if not line.typed:
+                self.reply(line.text, name=line.name)
+            elif not read_command(line.text, self._panel.names):
+                self.send(line.text, name=line.name)
 
-def _person(name: str) -> e.Person:
-    return e.Person(id=name, name=name)
+    def _open_follow_up(self, seed: int | None) -> None:
+        """As in a Slack thread, what was said before it is background."""
+        while not (line := self._between_runs.pop(0)).opens:
+            self._put(steering.reply(self._context(line.name), line.text))
+        self._act(Typed(line.text, addressed=True), line.name, seed)
+
+    def _context(self, name: str, seed: int | None = None) -> InputContext:
+        """The program that holds a discussion decides who reaches it, so everyone who does is an admin."""
+        panels = PanelSet({canonical(self._panel.name): self._panel}, {}, self._panel)
+        if seed is None:
+            seed = secrets.randbits(32)
+        return InputContext(self._latest, e.Person(id=name, name=name), panels, seed, admin=True)
+
+    def _act(self, act: Act, name: str, seed: int | None = None) -> None:
+        self._put(interpret(self._context(name, seed), act))
+
+    def _put(self, meaning: Meaning) -> None:
+        if isinstance(meaning, Opening):
+            meaning = [meaning.opened]
+        if not isinstance(meaning, list):
+            return
+        self._ahead = fold(meaning, self._latest)
+        self._memory.inbox += meaning
+        self._typed.set()
+        if self._runner:
+            self._runner.nudge()
+
+    def _catch_up(self) -> None:
+        """Input that no runner was there to read belongs to the run that it was meant for, never to the next."""
+        while self._memory.inbox:
+            self._state = fold(self._memory.read(), self._state)
+
+    async def _drive(self, runner: Runner) -> None:
+        while (deadline := await runner.run()) is not None:
+            self._typed.clear()
+            if not self._attended and not self._memory.inbox and runner.state.live:
+                oldest = next(iter(runner.state.live.audience.waits.values()))
+                self._put([e.Answered(wait=oldest.id, choice=None)])
+            if not self._memory.inbox:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(deadline - time.time()):
+                        await self._typed.wait()
+
+
+def _answer_to(meaning: Meaning) -> str | None:
+    match meaning:
+        case Notice():
+            return meaning.text
+        case HostCommand(name="help"):
+            return command_help(steers=True)
+        case HostCommand():
+            return words.ONLY_IN_SLACK
+    return None

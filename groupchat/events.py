@@ -1,17 +1,21 @@
 """The log's vocabulary. A discussion is a sequence of these, and nothing else is stored.
 
-Every record carries the format's version. A field may be added with a default; any other change needs a new
-version and a migration here.
+An event says what happened and what was decided about it, so that the fold has nothing left to decide.
+
+Every record carries its format as `v`. A field may be added with a default if an earlier release does no harm by
+ignoring it. Any other change needs a new `FORMAT`, and a step in `groupchat.migrations`.
 """
 
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from groupchat.models import Fault, ToolCall
-from groupchat.panel import Panel
+from groupchat.panel.stored import LoggedPanel
 from groupchat.tools import Outcome
+
+FORMAT: Final = 2
 
 
 class Reason(StrEnum):
@@ -46,7 +50,7 @@ class Person(Value):
 
 
 class Logged(Value):
-    v: Literal[1] = 1
+    v: Annotated[int, Field(ge=1, le=FORMAT)] = FORMAT
     at: float = 0
     """When it was logged, in seconds since the epoch. This is the only clock that the flow reads."""
 
@@ -60,6 +64,10 @@ class Input(Logged):
     by: Person | None = None
 
 
+def author(event: Input) -> str:
+    return event.by.name if event.by else "Someone"
+
+
 class Opened(Input):
     """A run begins on the topic `text`, with its own copy of the panel."""
 
@@ -69,7 +77,9 @@ class Opened(Input):
     """The id of the earlier message that the topic is from, if this one only asks to go on."""
     about: str = ""
     """The id of the message that the topic is a question about."""
-    panel: Panel
+    panel: LoggedPanel
+    origin: str = ""
+    """The name that the panel was called by. A follow-up's or a cast's panel is derived from that one."""
     seed: int
     brief: str = ""
     to: str | None = None
@@ -84,6 +94,10 @@ class Said(Input):
     to: str | None = None
     kind: Literal["reply", "background", "quoted"] = "reply"
     """Only a reply asks for an answer. Background is people's other talk; quoted is not from a person."""
+    seat: str | None = None
+    """The seat whose turn this is."""
+    redo: bool = False
+    """The turn under way is thrown away, to be written again with this reply."""
 
 
 class Edited(Input):
@@ -96,13 +110,16 @@ class Edited(Input):
     target: str
     text: str = ""
     redo: bool = True
-    """False if no prompt can have held the old words."""
+    """The turn under way is thrown away, to be written again with the new words."""
 
 
 class Commanded(Input):
     type: Literal["commanded"] = "commanded"
     command: Literal["pause", "continue", "wrap_up", "next"]
+    """Only format 1 has `wrap_up`. It is now logged as the `TalkEnded` that it causes."""
     to: str | None = None
+    redo: bool = False
+    """The turn under way is thrown away, so that `to` speaks at once."""
 
 
 class Answered(Input):
@@ -209,7 +226,7 @@ class ToolEnded(Logged):
 
 class Cast(Logged):
     type: Literal["cast"] = "cast"
-    panel: Panel
+    panel: LoggedPanel
 
 
 class Chosen(Logged):
@@ -241,31 +258,48 @@ class Passed(Logged):
     speaker: str
 
 
+WaitKind = Literal["pause", "pick", "feedback", "ending", "seat", "approval"]
+
+
 class Waiting(Logged):
-    """The run needs a person. The first answer, or the deadline, settles it."""
+    """The run needs a person. The first answer, or the deadline, settles it.
+
+    It holds all that it takes to show it, so a host need not look at its `kind`.
+    """
 
     type: Literal["waiting"] = "waiting"
     id: int
     key: str
-    kind: Literal["pause", "pick", "feedback", "ending", "seat", "approval"]
+    kind: WaitKind
     deadline: float
+    prompt: str = ""
+    """What to show people, in Markdown."""
     choices: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    """What to call each of the choices."""
+    is_question: bool = True
+    """False if people asked for the wait themselves, so that it needs no message of its own."""
     speaker: str | None = None
     who: Person | None = None
     """The one person who may answer, apart from those whom the host puts in charge. None is anyone."""
     call: ToolCall | None = None
 
 
-class TalkEnded(Logged):
+class TalkEnded(Input):
+    """The closing begins. It is `by` a person if they asked to wrap up."""
+
     type: Literal["talk_ended"] = "talk_ended"
     reason: Reason
     detail: str = ""
+    final: bool = False
+    """Replies that no turn has answered are left to the closing, and reopen nothing."""
 
 
 class Reopened(Logged):
-    """A reply came too late for the last turn, and earns one more."""
+    """A reply came too late for the last turn, and earns this many more."""
 
     type: Literal["reopened"] = "reopened"
+    turns: int = 1
 
 
 class Ballot(Value):
@@ -335,5 +369,17 @@ Event = (
 _EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 
+class UnreadableRecord(ValueError):
+    """A stored record is from a later release, or is damaged."""
+
+
 def parse_event(record: str | bytes) -> Event:
-    return _EVENTS.validate_json(record)
+    """The event as it was stored. One in an earlier format must pass through `migrations.upgrade` to be folded."""
+    try:
+        return _EVENTS.validate_json(record)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = ": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
+        raise UnreadableRecord(
+            f"A record cannot be read ({cause[:200]}). If a later release of Roundtable wrote it, upgrade."
+        ) from None

@@ -1,8 +1,8 @@
 """What a program that hosts discussions needs beyond `groupchat.__all__`. It may change between releases."""
 
 from groupchat import events, names
-from groupchat.catalog import DEFAULT_PANEL, as_file, builtin_panels, load_folder
-from groupchat.events import CallEnded, Person, parse_event
+from groupchat.catalog import DEFAULT_PANEL, PanelSet, as_file, builtin_panels, load_folder
+from groupchat.events import FORMAT, UnreadableRecord, parse_event
 from groupchat.files import (
     Choice,
     Count,
@@ -20,47 +20,50 @@ from groupchat.files.document import Node, read_document
 from groupchat.files.encoding import normalise
 from groupchat.files.problems import Place, shorten
 from groupchat.files.scalars import snake_case
-from groupchat.flow.casting import RECAST, can_be_recast, roles_in
+from groupchat.flow import acts
+from groupchat.flow.casting import cast_for
+from groupchat.flow.commands import COMMANDS, command_help, is_stop, read_command
+from groupchat.flow.inputs import interpret
 from groupchat.flow.plan import retry_delay
 from groupchat.functions import Function
-from groupchat.models import Fault, ModelError, ModelInfo, Request, Usage, estimate_tokens
+from groupchat.migrations import upgrade
+from groupchat.models import ModelInfo, Request, Usage, estimate_tokens
 from groupchat.models.provider import is_loopback
 from groupchat.names import UNSPACED, canonical, find
 from groupchat.panel import MAX_AGENTS, MAX_TOPIC, Definition, Lines, Name, Positive, Voice, check_topic
 from groupchat.panel.validation import unpriced, warnings
 from groupchat.runtime.budget import OverBudget
 from groupchat.runtime.runner import Runner
-from groupchat.state import Run, Spent, State, apply, fold
+from groupchat.state import Phase, Run, Spent, State, apply, fold
+from groupchat.state.entries import closing_id
 from groupchat.text import words
 from groupchat.text.cleaning import lines_outside_code, printable, without_thinking
-from groupchat.text.commands import Command, addressee, bare_words, command_words, is_aside, read_command
+from groupchat.text.commands import split_panel
 from groupchat.text.context import clip, frame
 from groupchat.text.parsing import AGREED
 from groupchat.text.words import fenced
 
 __all__ = [
     "AGREED",
+    "COMMANDS",
     "DEFAULT_PANEL",
+    "FORMAT",
     "MAX_AGENTS",
     "MAX_TOPIC",
-    "RECAST",
     "UNSPACED",
-    "CallEnded",
     "Choice",
-    "Command",
     "Count",
     "Definition",
     "Dollars",
-    "Fault",
     "Function",
     "Lines",
     "Mistake",
-    "ModelError",
     "ModelInfo",
     "Name",
     "Node",
     "OverBudget",
-    "Person",
+    "PanelSet",
+    "Phase",
     "Place",
     "Positive",
     "Problem",
@@ -70,18 +73,19 @@ __all__ = [
     "Seconds",
     "Spent",
     "State",
+    "UnreadableRecord",
     "Usage",
     "Voice",
-    "addressee",
+    "acts",
     "apply",
     "as_file",
-    "bare_words",
     "builtin_panels",
-    "can_be_recast",
     "canonical",
+    "cast_for",
     "check_topic",
     "clip",
-    "command_words",
+    "closing_id",
+    "command_help",
     "decode",
     "dump_yaml",
     "estimate_tokens",
@@ -91,8 +95,9 @@ __all__ = [
     "find",
     "fold",
     "frame",
-    "is_aside",
+    "interpret",
     "is_loopback",
+    "is_stop",
     "lines_outside_code",
     "load_folder",
     "load_yaml",
@@ -104,10 +109,11 @@ __all__ = [
     "read_document",
     "read_text",
     "retry_delay",
-    "roles_in",
     "shorten",
     "snake_case",
+    "split_panel",
     "unpriced",
+    "upgrade",
     "warnings",
     "without_thinking",
     "words",

@@ -14,6 +14,7 @@ from tests.support.redis_server import RedisServer
 from tests.support.world import panel
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(240)
 async def test_nothing_is_lost_or_repeated_under_faults(tmp_path):
     report = await run(tmp_path, seed=1, count=12)

@@ -3,6 +3,7 @@
 import json
 import time
 from datetime import date
+from itertools import accumulate
 
 import pytest
 from redis.asyncio import Redis
@@ -10,30 +11,20 @@ from redis.asyncio import Redis
 from bot.discussions import export
 from bot.store import ledger, team, threads
 from bot.store.database import Database, Thread, known_teams
-from groupchat import Discussion, Reason, Waiting, builtin_panel
+from bot.store.lease import acquire
+from groupchat import Discussion, Models, Reason, Waiting, builtin_panel
+from groupchat import events as e
+from groupchat.catalog import builtin_panels
+from groupchat.flow import steering
+from groupchat.flow.plan import next_steps
+from groupchat.migrations import upgrade
+from groupchat.state import State, apply
+from groupchat.state.steps import Ask, Record
+from tests.support.samples import FIXTURES, load, restore
 from tests.support.scripted_model import ScriptedModel
-from tests.support.world import ROOT
 
-each_format = pytest.mark.parametrize("sample", sorted((ROOT / "tests" / "fixtures").glob("v*")), ids=lambda p: p.name)
-
-
-def load(path):
-    return json.loads(path.read_text(encoding="utf-8"))
-
-
-async def restore(client, dump):
-    for key, typed in dump.items():
-        match typed:
-            case {"string": value}:
-                await client.set(key, value)
-            case {"hash": fields}:
-                await client.hset(key, mapping=fields)
-            case {"set": members}:
-                await client.sadd(key, *members)
-            case {"list": items}:
-                await client.rpush(key, *items)
-            case {"zset": scores}:
-                await client.zadd(key, scores)
+each_format = pytest.mark.parametrize("sample", [FIXTURES / "v1"], ids=lambda path: path.name)
+each_steered_log = pytest.mark.parametrize("path", sorted(FIXTURES.glob("v1/steered/*")), ids=lambda path: path.name)
 
 
 @each_format
@@ -47,7 +38,7 @@ async def test_a_redis_opens_whole(sample, redis_url, monkeypatch):
 
         record = export.as_json(await threads.read_log(db, thread))
         assert json.loads(json.dumps(record))["runs"] == exported["runs"]
-        lease = await threads.acquire(db, thread, "fence", 1)
+        lease = await acquire(db, thread, "fence", 1)
         assert (await lease.oldest_unread()).text == "stop" and "status-1" in lease.posts
         assert await threads.thread_of(db, thread.channel, lease.posts["status-1"]) == thread
         assert [stored.panel.names for stored in await team.stored_panels(db)] == [("Sam",)]
@@ -69,3 +60,69 @@ async def test_a_library_log_resumes(sample):
     said = [entry["text"] for run in load(sample / "export.json")["runs"] for entry in run["entries"]]
     assert [entry.text for entry in discussion.transcript.entries] == said
     assert discussion.transcript.reason is Reason.STOPPED
+    assert discussion.log[: len(log)] == log
+    assert Discussion(builtin_panel(), Models(), log=discussion.log).transcript == discussion.transcript
+
+
+def test_the_current_format_has_a_sample():
+    assert (FIXTURES / f"v{e.FORMAT}" / "threads" / "redis.json").exists()
+
+
+@each_steered_log
+def test_an_old_log_leads_to_the_decisions_that_it_holds(path):
+    """A call's key says how many drafts had been thrown away, so one wrong redo would show in all that follows."""
+    log = upgrade(map(e.parse_event, path.read_text().splitlines()))
+    assert {event.v for event in log} == {e.FORMAT}
+    for state, event in zip(accumulate(log, apply, initial=State()), log, strict=False):
+        if isinstance(event, e.CallStarted):
+            assert event.key.startswith(state.run.key(""))
+            assert any(isinstance(step, Ask) for step in next_steps(state))
+        if isinstance(event, e.Waiting | e.Reopened):
+            [planned] = next(step for step in next_steps(state) if isinstance(step, Record)).events
+            assert planned == event.model_copy(update={"at": 0})
+
+
+@each_steered_log
+def test_a_change_of_the_rules_does_not_change_what_a_log_means(path, monkeypatch):
+    def folded():
+        return list(accumulate(upgrade(map(e.parse_event, path.read_text().splitlines())), apply, initial=State()))
+
+    before = folded()
+    monkeypatch.setattr(steering, "MAX_REDOS", 0)
+    assert folded() == before
+
+
+def opened_with(change):
+    record = json.loads((FIXTURES / "v1" / "steered" / "1.jsonl").read_text().splitlines()[0])
+    change(record)
+    return json.dumps(record)
+
+
+@pytest.mark.parametrize("panel", builtin_panels(), ids=lambda panel: panel.name)
+def test_a_logged_panel_reads_back_the_same(panel):
+    assert e.parse_event(e.Opened(panel=panel, seed=1).model_dump_json()).panel == panel
+
+
+def test_a_logged_panel_opens_though_todays_rules_would_refuse_it():
+    def break_the_rules(record):
+        record["panel"] |= {"name": "a: b", "max_turns": 5000, "first": "Nobody"}
+        record["panel"]["agents"][0] |= {"instructions": "", "icon": "not an icon"}
+
+    panel = e.parse_event(opened_with(break_the_rules)).panel
+    assert (panel.name, panel.max_turns, panel.agents[0].icon) == ("a: b", 5000, "not an icon")
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (lambda record: record.update(v=e.FORMAT + 1), "v"),
+        (lambda record: record.update(type="minuted"), "minuted"),
+        (lambda record: record["panel"].update(quorum=2), "quorum"),
+        (lambda record: record["panel"]["agents"][0].update(mood="sunny"), "mood"),
+        (lambda record: record["panel"].update(selection="auction"), "selection"),
+        (lambda record: record["panel"].pop("agents"), "agents"),
+    ],
+)
+def test_the_library_names_what_it_cannot_read_of_a_later_log(change, named):
+    with pytest.raises(ValueError, match=rf"cannot be read \(.*\b{named}\b.*upgrade"):
+        Discussion(builtin_panel(), Models(), log=[opened_with(change)])

@@ -21,10 +21,10 @@ def main(without: list[str]) -> None:
 
     from bot import cli
     from bot.slack.poster import Poster
-    from bot.store import threads
+    from bot.store import lease
 
     if Safeguard.FENCE in without:
-        patch.object(threads, "_FENCED", "").start()
+        patch.object(lease, "_FENCED", "").start()
     if Safeguard.LOOK in without:
         patch.object(Poster, "_look", AsyncMock(return_value=None)).start()
     sys.argv[1:] = ["serve"]

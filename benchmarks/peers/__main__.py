@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.peers import measures, report
 from benchmarks.peers.arena import Disqualified, running_stub
-from benchmarks.peers.entrants import FLOOR, OURS, PEERS
+from benchmarks.peers.entrants import FLOOR, OURS, PEERS, UV
 
 _OPEN_FILES = 4096
 
@@ -31,8 +31,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a smoke run, whose times and memory mean little")
     effort = measures.QUICK if parser.parse_args().quick else measures.FULL
-    if not shutil.which("uv"):
-        sys.exit("The peers are installed with uv, which is not on PATH.")
+    if not shutil.which(UV):
+        sys.exit("The peers are installed with uv, which was not found. Run: make bench-peers")
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 < soft < _OPEN_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(_OPEN_FILES, hard) if hard > 0 else _OPEN_FILES, hard))

@@ -2,11 +2,14 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+UV = os.environ.get("UV") or shutil.which("uv") or str(Path(__file__).parents[2] / ".tools" / "bin" / "uv")
+"""The one that `uv run` was started with, or else the one that `make` would use."""
 _PYDANTIC = "pydantic==2.14.4"
 _OPENAI = "openai==3.76.1"
 
@@ -49,8 +52,8 @@ def interpreter(entrant: Entrant) -> Path:
     folder = cache / "roundtable" / "peers" / f"{entrant.module}-{digest}"
     python, complete = folder / "bin" / "python", folder / "complete"
     if not complete.exists():
-        subprocess.run(["uv", "venv", "-q", "--no-project", "--clear", "--python", sys.executable, folder], check=True)
-        install = ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", str(python), *entrant.pins]
+        subprocess.run([UV, "venv", "-q", "--no-project", "--clear", "--python", sys.executable, folder], check=True)
+        install = [UV, "pip", "install", "-q", "--compile-bytecode", "--python", str(python), *entrant.pins]
         subprocess.run(install, check=True, cwd=folder)
         complete.touch()
     return python

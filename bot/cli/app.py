@@ -13,8 +13,7 @@ import typer
 
 from bot.errors import SetupError
 from bot.setup.settings import Settings, load_settings
-from groupchat import FileError
-from groupchat.host import ModelError
+from groupchat import FileError, ModelError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -72,11 +71,12 @@ def ask(
     topic: Annotated[str, typer.Argument(help="The question to discuss.")],
     panel: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="Which panel to ask.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print one JSON event a line.")] = False,
+    follow_ups: Annotated[bool, typer.Option("--follow-ups", help="Stay after the end for more questions.")] = False,
 ) -> None:
     """Run a panel in the terminal. Type a line to join in, or `stop`."""
     from bot.cli.ask import ask
 
-    raise typer.Exit(asyncio.run(ask(_settings(), topic, panel, as_json=json)))
+    raise typer.Exit(asyncio.run(ask(_settings(), topic, panel, as_json=json, follow_ups=follow_ups)))
 
 
 @app.command("eval")

@@ -9,8 +9,8 @@ from bot.setup import models as providers
 from bot.setup.config import Config, load_config
 from bot.setup.panels import load_panel_set
 from bot.setup.settings import Settings
-from groupchat import FileError, Models, Panel, Toolbox, load_panel
-from groupchat.host import ModelError, builtin_panels, unpriced, warnings
+from groupchat import FileError, ModelError, Models, Panel, Toolbox, load_panel
+from groupchat.host import builtin_panels, unpriced, warnings
 
 
 class _Findings:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bot.setup.panels import PanelSet
 from groupchat import Condition, Panel
-from groupchat.host import as_file, fenced
+from groupchat.host import PanelSet, as_file, fenced
 
 
 def listing(panel_set: PanelSet) -> str:

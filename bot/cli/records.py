@@ -15,6 +15,7 @@ from bot.store.database import Database, RedisUnavailable, Thread, known_teams
 from bot.store.jobs import open_jobs
 from bot.store.ledger import WORKSPACE, Amount
 from bot.workspace import spending
+from groupchat.host import UnreadableRecord
 from groupchat.host import words as engine_words
 
 
@@ -51,7 +52,10 @@ async def exported(settings: Settings, reference: str, *, as_json: bool, playgro
     thread = parse_thread(reference)
     async with _workspaces(settings, playground=playground) as workspaces:
         for db in workspaces:
-            log = await threads.read_log(db, thread)
+            try:
+                log = await threads.read_log(db, thread)
+            except UnreadableRecord as error:
+                raise SetupError(f"The discussion in {thread} cannot be exported. {error}") from None
             if (record := export.as_json(log))["runs"]:
                 return json.dumps(record, indent=2) if as_json else export.as_markdown(log)
     raise SetupError(f"No discussion is stored for {thread}. It may have expired or been forgotten.")

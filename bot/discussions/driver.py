@@ -1,4 +1,4 @@
-"""One worker's spell on one thread: fold its log, show what is not yet shown, and run until it is at rest."""
+"""Runs one Slack thread while this worker holds its lease: folds its log, shows what is unshown, and goes on."""
 
 import asyncio
 import logging
@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.discussions import history
-from bot.discussions.interpret import interpret
-from bot.discussions.keeping import Forgotten, edits_of
-from bot.discussions.occasion import InputContext
+from bot.discussions.commands import Forgotten
+from bot.discussions.edits import edits_of
+from bot.discussions.interpret import events_for
+from bot.discussions.thread_input import ThreadInput
 from bot.discussions.view import ThreadView
 from bot.services import Services
 from bot.slack import words
 from bot.slack.api import SlackError
-from bot.store.threads import Lease, read_log
+from bot.store.lease import Lease
+from bot.store.threads import read_log
 from bot.telemetry import Recorder
 from bot.workspace.spending import DailyBudget
 from groupchat.host import Runner, State, fold
@@ -36,7 +38,7 @@ class _Queued(Exception):
 
 
 class Driver:
-    """It is also the runner's journal."""
+    """Connects the engine's runner to one thread. It is the runner's `Journal`, and its view is the `Display`."""
 
     def __init__(self, services: Services, lease: Lease, events: list[e.Event], leaving: asyncio.Event) -> None:
         self._services, self._lease, self._leaving = services, lease, leaving
@@ -67,7 +69,9 @@ class Driver:
         finally:
             await self._view.close()
         wake_at = await self._lease.release(wake_at)
-        return time.time() + _QUEUE_POLL_SECONDS if self.position else wake_at
+        if self.position:
+            return time.time() + _QUEUE_POLL_SECONDS
+        return wake_at
 
     async def _work(self) -> float | None:
         lease, runner = self._lease, self.runner
@@ -136,7 +140,7 @@ class Driver:
         self._stay()
         if (incoming := await self._lease.oldest_unread()) is None:
             return None
-        events = await interpret(InputContext(self._services, self._lease, self._view, state, incoming))
+        events = await events_for(ThreadInput(self._services, self._lease, self._view, state, incoming))
         stamped = [event.model_copy(update={"at": time.time()}) for event in events]
         # What ends a run may have more to do once the ending has been shown, so it stays first in the inbox.
         await self._log(stamped, reads=not any(isinstance(event, e.Ended) for event in events))
@@ -160,7 +164,10 @@ class Driver:
         daily_budget = DailyBudget(self._lease, self._services.config.daily_caps, self.runner.state.run)
         await daily_budget.reserve(calls)
         logged = await self._log(events, unless_unread=unless_unread)
-        await (daily_budget.settle(events) if logged else daily_budget.refund(calls))
+        if logged:
+            await daily_budget.settle(events)
+        else:
+            await daily_budget.refund(calls)
         return logged
 
     async def _log(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:

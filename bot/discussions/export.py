@@ -44,7 +44,7 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
             "tokens": run.spent.tokens,
             "usd": None if run.spent.unpriced else run.spent.usd,
             "entries": [{key: getattr(entry, key) for key in ("kind", "speaker", "text")} for entry in entries],
-            "verdict": run.closing and run.closing.verdict and run.closing.verdict.model_dump(),
+            "verdict": run.ending.closing and run.ending.closing.verdict and run.ending.closing.verdict.model_dump(),
         }
         for run, entries in _runs(log)
     ]

@@ -7,12 +7,12 @@ from bot.services import Services
 from bot.slack import words
 from bot.slack.access import team_of
 from bot.slack.api import Json, SlackError
+from bot.slack.files import attached_to
 from bot.slack.incoming import from_message, is_from_person
-from bot.slack.requests import FOR_THE_BOT
 from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import Attachment, Incoming
-from groupchat.host import State, command_words, read_command
+from groupchat.host import State, read_command
 from groupchat.host import events as e
 
 log = logging.getLogger(__name__)
@@ -48,13 +48,13 @@ async def before(
         human, incoming = is_from_person(message, me), from_message(message, thread.channel, me)
         text = await services.people.plain(incoming.text) or words.see_attached(file.name for file in incoming.files)
         # What was said to the bot itself is not for the panel, and may yet arrive as an event to be acted on.
-        if not text or (human and (read_command(text) or command_words(text) in FOR_THE_BOT)):
+        if not text or (human and read_command(text)):
             continue
         name = message.get("username") or (message.get("bot_profile") or {}).get("name") or words.AN_APP
         by = await services.people.person(message["user"]) if human else e.Person(id="", name=name)
         kind: Literal["background", "quoted"] = "background" if await _takes_part(services, message) else "quoted"
         found.append(e.Said(id=incoming.id, sent=incoming.sent, by=by, text=text, kind=kind))
-        files += [(incoming.id, file) for file in incoming.files]
+        files += attached_to(incoming)
     return found, files
 
 

@@ -1,97 +1,128 @@
-"""Turning one thing that a person did into events, which depends on where the discussion stands."""
+"""From an item in a thread's inbox to events. The engine says what it means; this translates, both ways."""
 
 import time
 
-from bot.discussions import keeping, start, steering
-from bot.discussions.occasion import InputContext
+from bot.discussions import commands, edits, ordering, start
+from bot.discussions.thread_input import ThreadInput
 from bot.slack import files, words
-from bot.slack.requests import is_thanks
-from bot.workspace import info
-from groupchat.host import Command, Run, command_words, read_command
+from bot.slack.buttons import ChoiceButton, CommandButton, parse_button
+from bot.slack.reading import leading_mention
+from bot.workspace.panels import panel_set_for
+from groupchat.host import acts, interpret
 from groupchat.host import events as e
 
 HINT_SECONDS = 120
 
 
-async def interpret(now: InputContext) -> list[e.Event]:
-    incoming, run = now.incoming, now.state.live
-    if incoming.id in now.state.inputs:
+async def events_for(given: ThreadInput) -> list[e.Event]:
+    if given.incoming.id in given.state.inputs:
         return []
+    events = await _events_for(given)
+    return [_as_ending(given, event) if isinstance(event, e.Ended) else event for event in events]
+
+
+def _as_ending(given: ThreadInput, ended: e.Ended) -> e.Ended:
+    """Under an id of its own, because what ends a run is read again once the ending has been shown."""
+    incoming = given.incoming
+    return ended.model_copy(update={"id": f"end:{incoming.id}", "sent": incoming.sent, "withheld": given.view.withheld})
+
+
+async def _events_for(given: ThreadInput) -> list[e.Event]:
+    incoming, run = given.incoming, given.state.live
+    if run and ordering.stops(incoming, run):
+        # No name is looked up here: nothing may stand between a stop and the request that it closes.
+        return await _carry_out(given, interpret(given.context(), acts.Pressed("stop")))
+    match incoming.kind:
+        case "removed" if run and not ordering.predates(incoming, run):
+            return [e.Ended(reason=e.Reason.ABANDONED)]
+        case "edit":
+            return await edits.edit(given)
+        case "click":
+            act = _click(given)
+        case "message":
+            act = await _message(given)
+        case _:
+            act = None
+    if act is None:
+        return []
+    panels = None
+    if run is None and incoming.kind == "message":
+        panels = await panel_set_for(given.services, given.lease.thread.channel)
+    meaning = interpret(given.context(await given.person(), panels), act)
+    if ordering.is_stale(incoming, meaning, given.state.run):
+        return []
+    return await _carry_out(given, meaning)
+
+
+def _click(given: ThreadInput) -> acts.Act | None:
+    run = given.state.live
+    match parse_button(given.incoming.text):
+        case CommandButton(number, command):
+            return acts.Pressed(command, number)
+        case ChoiceButton(number, wait_id, place) if run and run.number == number:
+            wait = run.audience.wait_with_id(wait_id)
+            if wait and place < len(wait.choices):
+                return acts.Chose(wait_id, wait.choices[place])
+    return None
+
+
+async def _message(given: ThreadInput) -> acts.Act | None:
+    incoming, state = given.incoming, given.state
+    text = await given.services.people.plain(incoming.text)
     if incoming.workflow:
         # Only to open a thread, or a workflow that answers our posts would go round for ever.
-        return [] if now.state.run else await start.start(now, await now.services.people.plain(incoming.text))
-    if run and steering.stops(incoming, run):
-        # No name is looked up here: nothing may stand between a stop and the request that it closes.
-        return [now.ended(e.Reason.STOPPED, by=e.Person(id=incoming.user, name=""))]
-    match incoming.kind:
-        case "removed" if run and incoming.sent >= run.opened.sent:
-            return [now.ended(e.Reason.ABANDONED)]
-        case "click":
-            return await _click(now, run)
-        case "edit":
-            return await keeping.edit(now)
-        case "message":
-            return await _message(now, run)
-    return []
-
-
-async def _click(now: InputContext, run: Run | None) -> list[e.Event]:
-    number, _, verb = now.incoming.text.partition(":")
-    if verb == "share":
-        card = next((entry for entry in reversed(now.state.entries) if entry.id == f"closing:{number}"), None)
-        if card is None or f"share:{number}" in now.state.inputs:
-            return []
-        return [e.Noted(id=f"share:{number}", note=words.shared((await now.by()).name, card.text), broadcast=True)]
-    events = steering.click(now.incoming, await now.by(), run) if run else []
-    answered = {event.wait for event in events if isinstance(event, e.Answered)}
-    for wait in run.waits.values() if run else ():
-        if wait.id in answered and wait.who and not now.is_in_charge(wait.who):
-            return now.whisper(words.only_for(wait.who, "answer that"))
-    return events
-
-
-async def _message(now: InputContext, run: Run | None) -> list[e.Event]:
-    incoming, services, channel = now.incoming, now.services, now.lease.thread.channel
-    text = await services.people.plain(incoming.text)
-    said = command_words(text)
-    if incoming.mentioned and not incoming.files and not text.strip(" .,?!"):
-        said = "help"
-    match said:
-        case "help" | "panels" if incoming.mentioned:
-            return now.note(await info.about(services, said, channel))
-        case "usage" if incoming.mentioned:
-            return now.whisper(await info.usage(services, incoming.user, channel))
-        case "export" if incoming.mentioned or run:
-            return await keeping.export(now)
-        case "forget" if incoming.mentioned or run:
-            return await keeping.forget(now)
-    if run is None:
-        return await _between_runs(now, text)
+        return None if state.run else acts.Asked(text)
     if incoming.about:
-        return now.whisper(words.ALREADY_RUNNING)
-    attached = await files.read(services.slack, [(incoming.id, file) for file in incoming.files])
-    text = text or words.see_attached(file.name for file in incoming.files)
-    return [*attached, *steering.reply(incoming, text, await now.by(), run)]
+        return acts.Asked(text, about=incoming.about)
+    if incoming.files and not text and state.live:
+        text = words.see_attached(file.name for file in incoming.files)
+    elif incoming.files and not text and state.run:
+        text = words.THREAD_AS_TOPIC
+    to_a_colleague = leading_mention(incoming.text) is not None and not incoming.mentioned
+    before_the_run = state.live is not None and ordering.predates(incoming, state.live)
+    return acts.Typed(
+        text,
+        addressed=incoming.mentioned,
+        aside=to_a_colleague or before_the_run,
+        has_files=bool(incoming.files),
+        unseen_waits=given.view.waits_posted_after(incoming.sent),
+    )
 
 
-async def _between_runs(now: InputContext, text: str) -> list[e.Event]:
-    incoming, last = now.incoming, now.state.run
-    command = read_command(text, last.panel.names if last else ())
-    ended = last.ended if last else None
-    if last and ended and incoming.sent <= max(last.opened.sent, ended.sent):
-        return []  # Meant for the run that is over. The next run reads it from the thread.
-    failed = ended is not None and ended.reason is e.Reason.FAILED
-    if last and command == Command("continue") and (incoming.mentioned or failed):
-        return await start.again(now, last.opened if failed else now.state.basis or last.opened)
-    if not incoming.mentioned:
-        recent = ended and time.time() - ended.at < HINT_SECONDS
-        for_us = not command and not steering.is_for_colleagues(incoming, text)
-        if last and recent and for_us and await now.lease.first_time(f"hint:{last.number}"):
-            return now.whisper(words.hint(now.bot_name))
+async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]:
+    incoming = given.incoming
+    match meaning:
+        case [e.Ended()] | []:
+            return list(meaning)
+        case list():
+            return [*await files.read(given.services.slack, files.attached_to(incoming)), *meaning]
+        case acts.Opening():
+            return await start.with_thread(given, meaning.opened)
+        case acts.HostCommand():
+            return await commands.carry_out(given, meaning)
+        case acts.Notice(public=True):
+            return _refusal(given, meaning.text)
+        case acts.Notice():
+            return given.whisper(meaning.text)
+        case acts.Remark.THANKS:
+            given.view.react(incoming.id, "pray")
+            return []
+        case acts.Remark.NOT_ADDRESSED:
+            return await _hint(given)
+
+
+def _refusal(given: ThreadInput, why: str) -> list[e.Event]:
+    """Under an id of its own, so that a later run still reads the question from the thread."""
+    id_ = f"refused:{given.incoming.id}"
+    if id_ in given.state.inputs:
         return []
-    if command and not command.agent:
-        return now.whisper(words.NOTHING_RUNNING)
-    if is_thanks(text) and not incoming.files:
-        now.view.react(incoming.id, "pray")
-        return []
-    return await start.start(now, text or words.THREAD_AS_TOPIC * bool(last), command.agent if command else None)
+    return [e.Noted(id=id_, note=why)]
+
+
+async def _hint(given: ThreadInput) -> list[e.Event]:
+    """Once, to the first person who goes on talking as if the run had not ended."""
+    last = given.state.run
+    just_ended = last and last.ended and time.time() - last.ended.at < HINT_SECONDS
+    if last and just_ended and await given.lease.first_time(f"hint:{last.number}"):
+        return given.whisper(words.hint(given.bot_name))
+    return []

@@ -8,7 +8,7 @@ from typing import Any
 from bot.slack.api import Slack, SlackError
 from bot.slack.messages import Message
 from bot.store.database import RedisUnavailable
-from bot.store.threads import Lease, Superseded
+from bot.store.lease import Lease, Superseded
 
 _METHOD = "chat.update"
 _GATHER_SECONDS = 0.15

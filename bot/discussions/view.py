@@ -6,17 +6,18 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from bot.discussions.ordering import stops
 from bot.discussions.status import Status
-from bot.discussions.steering import stops
 from bot.slack import messages, words
 from bot.slack.api import Slack
+from bot.slack.buttons import CommandButton
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
 from bot.slack.people import People
 from bot.slack.poster import Poster, Withheld
 from bot.store.database import RedisUnavailable
 from bot.store.incoming import Incoming
-from bot.store.threads import Lease
+from bot.store.lease import Lease
 from groupchat.host import Run, State
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
@@ -28,10 +29,29 @@ _READ_PER_SECOND = 60
 
 def _closing(run: Run) -> str:
     """A run that was reopened can close a second time."""
-    return f"closing-{run.number}" + ("-again" if run.encore else "")
+    if run.ending.reopened:
+        return f"closing-{run.number}-again"
+    return f"closing-{run.number}"
+
+
+def _status(run: Run) -> str:
+    return f"status-{run.number}"
+
+
+def _is_a_message(input_id: str) -> bool:
+    """A message's id is its `ts`. A click's is not."""
+    return input_id.replace(".", "").isdigit()
+
+
+def _open_waits(state: State) -> dict[int, e.Waiting]:
+    if state.live is None:
+        return {}
+    return {wait.id: wait for wait in state.live.audience.waits.values()}
 
 
 class ThreadView:
+    """A post is named after its event's place in the log, and a long one's parts are numbered after a dot."""
+
     on_delta = None
 
     def __init__(
@@ -45,17 +65,17 @@ class ThreadView:
         """`shown` is the state as far as the thread already shows it."""
         self._slack, self._people, self._lease = slack, people, lease
         self._poster, self._status = Poster(slack, lease, pause), Status(slack, lease, pause)
-        self._waits = {wait.id: wait for wait in shown.live.waits.values()} if shown.live else {}
+        self._waits = _open_waits(shown)
         self._asides: set[asyncio.Task[None]] = set()
         self.withheld = False
 
     async def due(self, state: State, event: e.Turn | e.Closing) -> float:
         run = state.run
-        hurried = run and run.talk_ended and run.talk_ended.reason is e.Reason.WRAPPED_UP
-        if run and run.last_turn and not hurried:
-            reading = min(12, max(3, len(run.last_turn.text) / _READ_PER_SECOND))
+        hurried = run and run.ending.talk_ended and run.ending.talk_ended.reason is e.Reason.WRAPPED_UP
+        if run and run.talk.last_turn and not hurried:
+            reading = min(12, max(3, len(run.talk.last_turn.text) / _READ_PER_SECOND))
             pace = reading if run.panel.pace is None else run.panel.pace
-            if (paced := max(run.last_turn.at, self._poster.last_posted) + pace) > time.time():
+            if (paced := max(run.talk.last_turn.at, self._poster.last_posted) + pace) > time.time():
                 return paced
         return await self._poster.slot()
 
@@ -67,7 +87,7 @@ class ThreadView:
             elif state.run:
                 await self._show(str(index), event, state.run)
         await self._close_waits(events, state)
-        if events and (run := state.live) and (ts := self._lease.posts.get(f"status-{run.number}")):
+        if events and (run := state.live) and (ts := self._lease.posts.get(_status(run))):
             self._status.progress(ts, messages.status(run))
         self._lease.shown = state.length
 
@@ -76,10 +96,10 @@ class ThreadView:
         match event:
             case e.Opened():
                 self.withheld = False
-                await self._poster.post(f"status-{run.number}", messages.status(run))
+                await self._poster.post(_status(run), messages.status(run))
             case e.Cast():
                 await self.settle(run)
-            case e.Said(kind="reply") | e.Commanded() if event.id.replace(".", "").isdigit():
+            case e.Said(kind="reply") | e.Commanded() | e.Answered() | e.TalkEnded() if _is_a_message(event.id):
                 self.react(event.id, HEARD)
             case e.Turn():
                 parts = messages.spoken(panel, panel.agent(event.speaker), event.text, as_persona=persona)
@@ -87,10 +107,10 @@ class ThreadView:
             case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
                 await self._post(name, messages.markdown(engine_words.tool_call(event)))
             case e.Closing():
-                share = [messages.button(words.SHARE, f"{run.number}:share")] if event.verdict else []
+                share = [messages.button(words.SHARE, CommandButton(run.number, "share"))] if event.verdict else []
                 parts = messages.spoken(panel, panel.moderator, event.text, *share, as_persona=persona)
                 await self._release(_closing(run), parts, run)
-            case e.Waiting() if event.kind != "pause":
+            case e.Waiting() if event.is_question:
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event
             case e.Ended():
@@ -113,26 +133,31 @@ class ThreadView:
             await self._post(name, messages.markdown(words.stopped(by)))
         elif ended.reason is e.Reason.FAILED:
             await self._post(name, messages.markdown(words.failed(ended.detail)))
-        elif ended.detail and not run.closing and ended.reason is not e.Reason.ABANDONED:
-            await self._post(name, messages.markdown(words.out_of_budget(ended.detail, midway=bool(run.turns))))
+        elif ended.detail and not run.ending.closing and ended.reason is not e.Reason.ABANDONED:
+            await self._post(name, messages.markdown(words.out_of_budget(ended.detail, midway=bool(run.talk.turns))))
         await self.settle(run)
 
     async def _close_waits(self, events: Sequence[e.Event], state: State) -> None:
         """Takes the buttons off a question that has been answered."""
-        still_open = {wait.id for wait in state.live.waits.values()} if state.live else set()
-        for wait in [self._waits.pop(id_) for id_ in set(self._waits) - still_open]:
+        for id_ in self._waits.keys() - _open_waits(state).keys():
+            wait = self._waits.pop(id_)
             answer = next((event for event in events if isinstance(event, e.Answered) and event.wait == wait.id), None)
             parts = [ts for name, ts in self._lease.posts.items() if name.startswith(f"{wait.id}.")]
             if wait.choices and parts:
                 message = messages.waited(wait, answer)
                 self._aside("chat.update", ts=max(parts), text=message.text, blocks=message.blocks)
 
+    def waits_posted_after(self, sent: float) -> frozenset[int]:
+        """The open waits that someone who wrote at that time had not seen. Both times are Slack's."""
+        posts = self._lease.posts
+        return frozenset(id_ for id_ in self._waits if float(posts.get(f"{id_}.0", 0)) > sent)
+
     async def settle(self, run: Run, *, queued: int = 0) -> None:
         """Leaves the status message true, for a run that has ended or is waiting."""
         thread, posts = self._lease.thread, self._lease.posts
         closing = posts.get(f"{_closing(run)}.0")
         link = self._slack.link(thread.channel, closing, thread.ts) if closing else None
-        if ts := posts.get(f"status-{run.number}"):
+        if ts := posts.get(_status(run)):
             await self._status.settle(ts, messages.status(run, link, queued=queued))
 
     async def tidy(self) -> None:

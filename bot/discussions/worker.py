@@ -1,4 +1,4 @@
-"""Taking jobs, and the clockwork around them: nudges, the sweeper, and handing over on shutdown."""
+"""Taking jobs, and the loops around them: nudges, the sweeper, and handing over on shutdown."""
 
 import asyncio
 import logging
@@ -8,11 +8,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from bot import telemetry
+from bot.discussions import unreadable
 from bot.discussions.driver import Driver
 from bot.services import Services
 from bot.store import threads
 from bot.store.database import RedisUnavailable, Thread
-from bot.store.threads import Lease, NewerFormat, Superseded
+from bot.store.lease import Lease, Superseded, acquire
+from groupchat.host import FORMAT, UnreadableRecord
 
 log = logging.getLogger(__name__)
 
@@ -30,18 +32,18 @@ class Worker:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[list[asyncio.Task[None]]]:
         """Gives its tasks, none of which ends unless something is badly wrong."""
-        clockwork = [asyncio.create_task(loop()) for loop in (self._listen, self._tick, self._free_stranded)]
+        loops = [asyncio.create_task(loop()) for loop in (self._listen, self._tick, self._free_stranded)]
         try:
             async with self._services.jobs.worker(self._lease_seconds, _MOST_JOBS) as taking_jobs:
                 try:
-                    yield [taking_jobs, *clockwork]
+                    yield [taking_jobs, *loops]
                 finally:
                     self._leaving.set()
                     self._nudge_all()
         finally:
-            for task in clockwork:
+            for task in loops:
                 task.cancel()
-            await asyncio.wait(clockwork)
+            await asyncio.wait(loops)
 
     async def _attend(self, thread: Thread) -> None:
         fence, cut_off = secrets.token_hex(8), False
@@ -60,26 +62,36 @@ class Worker:
                 await asyncio.sleep(0.5)
 
     async def _attempt(self, thread: Thread, fence: str) -> None:
-        services = self._services
         wake_at: float | None = time.time()
         try:
             if not self._leaving.is_set():
-                held = await threads.acquire(services.db, thread, fence, self._lease_seconds)
-                wake_at = await self._drive(held) if isinstance(held, Lease) else held
-                if held is None:
-                    await self._make_way(thread)
+                wake_at = await self._advance(thread, fence)
         except Superseded:
             # This worker was frozen, and may have posted or edited something stale on waking.
-            await threads.request_reconcile(services.db, thread)
-        except NewerFormat:
-            log.error("Thread %s was stored by a later release of Roundtable. Upgrade this worker.", thread)
-            wake_at = time.time() + 60
+            await threads.request_reconcile(self._services.db, thread)
         except RedisUnavailable:
             raise
         except Exception:
             # The fence stays, so the next attempt counts as a takeover and this cannot go on for ever.
             log.exception("Thread %s could not be advanced.", thread)
-        await services.schedule.set([thread], wake_at)
+        await self._services.schedule.set([thread], wake_at)
+
+    async def _advance(self, thread: Thread, fence: str) -> float | None:
+        """Returns when the thread next needs a worker, if ever."""
+        held = None
+        try:
+            held = await acquire(self._services.db, thread, fence, self._lease_seconds)
+            if isinstance(held, Lease):
+                return await self._drive(held)
+        except UnreadableRecord as error:
+            log.error("Thread %s is left for a later release of Roundtable. Upgrade this worker. %s", thread, error)
+            if isinstance(held, Lease):
+                await held.release(time.time())  # In good order, or the next worker would count a takeover.
+                await self._make_way(thread)
+            return await unreadable.attend(self._services, thread, fence)
+        if held is None:
+            await self._make_way(thread)
+        return held
 
     async def _drive(self, lease: Lease) -> float | None:
         # The job before this one may have taken the thread off the schedule, where a channel's stop looks for it.
@@ -109,9 +121,14 @@ class Worker:
     async def _listen(self) -> None:
         while True:
             with suppress(RedisUnavailable):
-                async for thread in self._services.schedule.nudges():
+                async for thread, senders_format in self._services.schedule.nudges():
                     if driver := self._drivers.get(thread):
                         driver.runner.nudge()
+                    # An earlier release gives its jobs to its own workers, which may be unable to read the thread.
+                    if senders_format < FORMAT and await threads.is_later_than(
+                        self._services.db, thread, senders_format
+                    ):
+                        await self._services.jobs.add(thread)
             await asyncio.sleep(0.5)
 
     async def _free_stranded(self) -> None:
@@ -132,8 +149,9 @@ class Worker:
                 running = [thread for thread, driver in self._drivers.items() if driver.admitted]
                 telemetry.RUNNING.set(len(running))
                 telemetry.QUEUED.set(await self._services.admission.renew(running))
-                for thread in [] if self._leaving.is_set() else await schedule.overdue(self._lease_seconds):
-                    await self._services.jobs.add(thread)
+                if not self._leaving.is_set():
+                    for thread in await schedule.overdue(self._lease_seconds):
+                        await self._services.jobs.add(thread)
                 reachable = True
             except RedisUnavailable:
                 reachable = False

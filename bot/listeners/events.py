@@ -10,10 +10,13 @@ from bot.slack.access import team_of
 from bot.slack.api import Json
 from bot.slack.files import attachments
 from bot.slack.incoming import from_message, is_from_person, says_stop
+from bot.slack.notices import tell_once
 from bot.store import threads
 from bot.store.database import Thread
-from bot.store.incoming import Incoming
+from bot.store.incoming import EditId, Incoming
 
+_RETRY_SECONDS = 600
+"""Slack's usual retries of an event all come within this time."""
 _STOP_SIGNS = ("octagonal_sign", "stop_sign")
 
 
@@ -71,7 +74,7 @@ class Intake:
             return
         if refusal := await self._services.access.refusal(incoming.user, thread.channel, team, shared=shared):
             if incoming.mentioned or incoming.kind != "message" or says_stop(incoming):
-                await self._refuse(thread, incoming, refusal)
+                await tell_once(self._services.slack, self.db, thread, incoming, refusal, within=_RETRY_SECONDS)
         elif (
             thread.ts == incoming.id
             and says_stop(incoming)
@@ -82,12 +85,6 @@ class Intake:
         else:
             await self.store(thread, incoming, opens=incoming.mentioned)
 
-    async def _refuse(self, thread: Thread, incoming: Incoming, refusal: str) -> None:
-        if await self.db.call("SET", self.db.key("refused", thread.channel, incoming.id), 1, "NX", "EX", 600):
-            root = None if thread.ts == incoming.id else thread.ts
-            where = {"channel": thread.channel, "user": incoming.user, "thread_ts": root}
-            await self._services.slack.attempt("chat.postEphemeral", attempts=1, patience=0, text=refusal, **where)
-
     async def _edited(self, channel: str, message: Json, event: Json) -> None:
         """Slack also says that a message changed when it unfurls or gains a reply."""
         before = event.get("previous_message") or {}
@@ -95,8 +92,8 @@ class Intake:
         if same or not is_from_person(message, self.me):
             return
         thread = Thread(channel, message.get("thread_ts") or message["ts"])
-        made = event.get("event_ts") or event.get("ts") or time.time()
-        edit = {"kind": "edit", "id": f"edit:{message['ts']}@{made}", "sent": float(made), "about": message["ts"]}
+        made = float(event.get("event_ts") or event.get("ts") or time.time())
+        edit = {"kind": "edit", "id": str(EditId(message["ts"], made)), "sent": made, "about": message["ts"]}
         if not await threads.is_known(self.db, thread):
             return
         if await self._services.access.refusal(message["user"], channel, team_of(message)):
@@ -106,7 +103,7 @@ class Intake:
     async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:
         """Whoever wrote it, and however often Slack says so."""
         sent = float(event.get("event_ts") or time.time())
-        await self.store(Thread(channel, root), Incoming(kind="edit", id=f"edit:{ts}@inf", sent=sent, about=ts))
+        await self.store(Thread(channel, root), Incoming(kind="edit", id=str(EditId(ts)), sent=sent, about=ts))
 
     async def to_all(self, channel: str, incoming: Incoming) -> int:
         """To every thread in the channel that has a run going. Returns how many there are."""

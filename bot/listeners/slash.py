@@ -17,12 +17,12 @@ from bot.slack.access import is_direct
 from bot.slack.api import Json, SlackError
 from bot.slack.manifest import SHORTCUT
 from bot.slack.markup import mrkdwn
-from bot.slack.requests import FOR_THE_BOT
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.incoming import Incoming
 from bot.workspace import info
 from bot.workspace.panels import panel_set_for
-from groupchat.host import MAX_TOPIC, Command, command_words, read_command
+from groupchat.host import MAX_TOPIC, read_command
+from groupchat.host import words as engine_words
 
 
 @dataclass(frozen=True)
@@ -44,16 +44,10 @@ class Entrances:
         if refusal := await services.access.refusal(user, channel):
             return refusal
         text = await services.people.plain(wire_text)
-        if (said := command_words(text) if text else "help") in ("help", "panels"):
-            return await info.about(services, said, channel)
-        if said == "usage":
-            return await info.usage(services, user, channel)
-        if (command := read_command(text)) == Command("stop"):
-            return words.stopping(await self.intake.to_all(channel, act("stop", None, user)))
-        if command or said in FOR_THE_BOT:
-            return words.ONLY_IN_A_THREAD
+        if order := read_command(text or "help"):
+            return await self._outside_a_thread(order.command.name, user, channel)
         if len(text) > MAX_TOPIC:
-            return words.topic_too_long(len(text))
+            return engine_words.topic_too_long(len(text))
         if not await services.db.is_up():
             raise RedisUnavailable
         # A slash command leaves no message, and a discussion needs one to hang from.
@@ -68,6 +62,18 @@ class Entrances:
         incoming = Incoming(kind="message", id=ts, sent=float(ts), user=user, text=wire_text, mentioned=True)
         await self.intake.store(Thread(channel, ts), incoming, opens=True)
         return ""
+
+    async def _outside_a_thread(self, command: str, user: str, channel: str) -> str:
+        match command:
+            case "help":
+                return await info.help_text(self.services, channel)
+            case "panels":
+                return await info.panel_list(self.services, channel)
+            case "usage":
+                return await info.usage(self.services, user, channel)
+            case "stop":
+                return words.stopping(await self.intake.to_all(channel, act("stop", None, user)))
+        return words.ONLY_IN_A_THREAD
 
     async def shortcut(self, body: Json) -> None:
         services, user, message = self.services, body["user"], body["message"]

@@ -11,8 +11,7 @@ from bot.embedded.progress import Report
 from bot.errors import SetupError
 from bot.setup.config import Config
 from bot.setup.settings import Settings
-from groupchat import Models, Price, Provider
-from groupchat.host import ModelError
+from groupchat import ModelError, Models, Price, Provider
 
 log = logging.getLogger(__name__)
 

@@ -1,36 +1,22 @@
 """The panels that can be called by name: the built-in ones, and over them the operator's files."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from bot.errors import SetupError
 from bot.setup.config import Config
 from bot.setup.settings import Settings
-from groupchat import FileError, Panel, load_panel
-from groupchat.host import builtin_panels, canonical, load_folder
+from groupchat import Panel, load_panel
+from groupchat.host import PanelSet, builtin_panels, canonical, load_folder
 
 
-@dataclass(frozen=True)
-class PanelSet:
-    panels: dict[str, Panel]
-    """By canonical name."""
-    broken: dict[str, FileError]
-    """By the canonical stem of the file's name."""
-    default: Panel
-    brief: str = ""
-    """What every discussion in the channel is told."""
-
-    def get(self, name: str) -> Panel | None:
-        return self.panels.get(canonical(name))
-
-    def require(self, name: str) -> Panel:
-        if panel := self.get(name):
-            return panel
-        if error := self.broken.get(canonical(name)):
-            raise error
-        known = ", ".join(panel.name for panel in self.panels.values())
-        raise SetupError(f'There is no panel named "{name}". There are: {known}.')
+def _required(panel_set: PanelSet, name: str) -> Panel:
+    if panel := panel_set.get(name):
+        return panel
+    if error := panel_set.broken.get(canonical(name)):
+        raise error
+    known = ", ".join(panel.name for panel in panel_set.panels.values())
+    raise SetupError(f'There is no panel named "{name}". There are: {known}.')
 
 
 def load_panel_set(settings: Settings, config: Config) -> PanelSet:
@@ -41,7 +27,7 @@ def load_panel_set(settings: Settings, config: Config) -> PanelSet:
     # A broken file that is meant to replace a built-in panel must not quietly give way to it.
     stock = [panel for panel in builtin_panels() if panel.name not in broken]
     panel_set = PanelSet({canonical(panel.name): panel for panel in (*stock, *own)}, broken, builtin_panels()[0])
-    return PanelSet(panel_set.panels, broken, panel_set.require(config.default_panel))
+    return PanelSet(panel_set.panels, broken, _required(panel_set, config.default_panel))
 
 
 def find_panel(settings: Settings, config: Config, name: str | None) -> Panel:
@@ -50,4 +36,4 @@ def find_panel(settings: Settings, config: Config, name: str | None) -> Panel:
     panel_set = load_panel_set(settings, config)
     if name and not panel_set.get(name) and Path(name).is_file():
         return load_panel(name)
-    return panel_set.require(name) if name else panel_set.default
+    return _required(panel_set, name) if name else panel_set.default

@@ -10,7 +10,7 @@ from yarl import URL
 from bot.slack import words
 from bot.slack.api import Json, Slack, SlackError
 from bot.store.database import Thread
-from bot.store.incoming import Attachment
+from bot.store.incoming import Attachment, Incoming
 from groupchat.host import decode
 from groupchat.host import events as e
 
@@ -40,8 +40,17 @@ def attachments(message: Json) -> tuple[Attachment, ...]:
     )
 
 
+def attached_to(incoming: Incoming) -> list[tuple[str, Attachment]]:
+    """Each of a message's files, with the message's id."""
+    return [(incoming.id, file) for file in incoming.files]
+
+
 def text_id(message: str, file: Attachment) -> str:
     return f"{message}:file:{file.id}"
+
+
+def is_text_of_a_file(id_: str, message: str) -> bool:
+    return id_.startswith(f"{message}:file:")
 
 
 def _is_slacks(slack: Slack, address: str) -> bool:

@@ -5,7 +5,7 @@ from bot.slack.api import Identity, Json
 from bot.slack.files import attachments
 from bot.slack.reading import mentioned_users, message_text, readable, without_mention
 from bot.store.incoming import Incoming
-from groupchat.host import Command, read_command
+from groupchat.host import is_stop
 
 _FROM_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
 
@@ -30,4 +30,4 @@ def from_message(message: Json, channel: str, me: Identity) -> Incoming:
 
 
 def says_stop(incoming: Incoming) -> bool:
-    return incoming.kind == "message" and read_command(readable(incoming.text, {})) == Command("stop")
+    return incoming.kind == "message" and is_stop(readable(incoming.text, {}))

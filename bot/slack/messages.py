@@ -6,6 +6,7 @@ from typing import Any
 
 from bot.slack import words
 from bot.slack.api import Json
+from bot.slack.buttons import Button, ChoiceButton, CommandButton
 from bot.slack.markup import label, markdown_parts, mrkdwn, preview
 from groupchat import Panel
 from groupchat.host import Run, Voice
@@ -32,20 +33,24 @@ class Message:
     broadcast: bool = False
 
     def arguments(self) -> dict[str, Any]:
-        icon = {"icon_url" if self.icon.startswith("https:") else "icon_emoji": self.icon} if self.icon else {}
-        return {
+        arguments = {
             "text": self.text,
             "blocks": list(self.blocks) or None,
             "username": self.username,
             "reply_broadcast": self.broadcast or None,
-            **icon,
         }
+        if self.icon:
+            key = "icon_url" if self.icon.startswith("https:") else "icon_emoji"
+            arguments[key] = self.icon
+        return arguments
 
 
-def button(text: str, value: str, style: str | None = None) -> Json:
-    """`value` is `RUN:VERB`, or `RUN:answer:WAIT:INDEX`: a button only ever acts on its own run."""
+def button(text: str, does: Button, style: str | None = None) -> Json:
     shown = {"type": "plain_text", "text": label(text, 75)}
-    return {"type": "button", "text": shown, "action_id": value, "value": value} | ({"style": style} if style else {})
+    block = {"type": "button", "text": shown, "action_id": str(does), "value": str(does)}
+    if style:
+        block["style"] = style
+    return block
 
 
 def actions(*buttons: Json) -> list[Json]:
@@ -71,33 +76,36 @@ def spoken(panel: Panel, voice: Voice, text: str, *buttons: Json, as_persona: bo
 
 
 def waiting(run_number: int, wait: e.Waiting) -> list[Message]:
-    buttons = (
-        button(choice if wait.kind == "pick" else words.CHOICES[choice], f"{run_number}:answer:{wait.id}:{index}")
-        for index, choice in enumerate(wait.choices)
-    )
-    return markdown(words.waiting(wait), *buttons)
+    buttons = (button(text, ChoiceButton(run_number, wait.id, place)) for place, text in enumerate(wait.labels))
+    return markdown(wait.prompt, *buttons)
 
 
 def waited(wait: e.Waiting, answer: e.Answered | None) -> Message:
-    message = markdown(words.waiting(wait))[-1]
-    return replace(message, blocks=[*message.blocks, _context(mrkdwn(words.answered(answer)))]) if answer else message
+    """The message that had the wait's buttons, without them."""
+    message = markdown(wait.prompt)[-1]
+    if answer is None:
+        return message
+    return replace(message, blocks=[*message.blocks, _context(mrkdwn(words.answered(wait, answer)))])
 
 
 def status(run: Run, outcome_link: str | None = None, *, queued: int = 0) -> Message:
-    heading = f"*{mrkdwn(words.title(run))}* · {preview(words.roster(run), 2000)}"
-    line = preview(words.queued(queued) if queued else words.progress(run))
+    title, progress = words.title(run), words.progress(run)
+    heading = f"*{mrkdwn(title)}* · {preview(words.roster(run), 2000)}"
+    line = preview(words.queued(queued) if queued else progress)
     linked = f"{line} · <{mrkdwn(outcome_link)}|{words.OUTCOME_LINK}>" if outcome_link else line
     blocks = [
         {"type": "section", "text": {"type": "mrkdwn", "text": heading, "verbatim": True}},
         _context(linked),
     ]
     if not run.ended:
-        number = run.number
-        blocks += actions(
-            button(words.RESUME, f"{number}:continue", "primary")
-            if run.paused
-            else button(words.PAUSE, f"{number}:pause"),
-            button(words.WRAP_UP, f"{number}:wrap_up"),
-            button(words.STOP, f"{number}:stop", "danger"),
-        )
-    return Message(f"{mrkdwn(words.title(run))} · {line}", blocks, f"{words.title(run)} · {words.progress(run)}")
+        blocks += _controls(run)
+    return Message(f"{mrkdwn(title)} · {line}", blocks, f"{title} · {progress}")
+
+
+def _controls(run: Run) -> list[Json]:
+    if run.audience.paused:
+        first = button(words.RESUME, CommandButton(run.number, "continue"), "primary")
+    else:
+        first = button(words.PAUSE, CommandButton(run.number, "pause"))
+    wrap_up = button(words.WRAP_UP, CommandButton(run.number, "wrap_up"))
+    return actions(first, wrap_up, button(words.STOP, CommandButton(run.number, "stop"), "danger"))

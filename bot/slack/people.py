@@ -5,7 +5,7 @@ import time
 
 from bot.slack.api import Json, Slack
 from bot.slack.reading import mentioned_users, readable
-from groupchat.host import Person
+from groupchat import Person
 
 _FRESH_FOR = 3600
 _MOST_KNOWN = 5000

@@ -11,7 +11,7 @@ from bot.slack.api import Json, Slack, SlackError
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
 from bot.store.incoming import Incoming
-from bot.store.threads import Lease
+from bot.store.lease import Lease
 
 RELEASE_SECONDS = 1.0
 """A post is sent within this long of its announcement, or announced again."""

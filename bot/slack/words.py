@@ -1,21 +1,20 @@
 """All the words that the bot itself says in Slack. They are Markdown, and go out made inert like any text."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from bot.store.ledger import Amount
-from groupchat import FileError, Panel
-from groupchat.host import MAX_TOPIC, RECAST, Run
+from groupchat import Agent, Panel
+from groupchat.host import Phase, Run, command_help
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
 THREAD_AS_TOPIC = "The thread so far: what should the people in it conclude or do?"
-NOTHING_RUNNING = "No discussion is running here."
 KEPT_CRASHING = "The bot kept failing at this point. Its log has the cause."
 COULD_NOT_READ = "I could not read the earlier messages in this thread, so the panel has only your question."
 
-ALREADY_RUNNING = "A panel is already at work in this thread. Reply there to join in."
 NOTHING_STORED = "Nothing is stored of this thread."
+NO_VERDICT = "This thread has no verdict to share."
+ALREADY_SHARED = "That verdict has already been shared."
 FORGOTTEN = "Everything that I stored of this thread is erased. The messages in Slack are yours to delete."
 FORGET_CAME_LATE = "Your request to forget reached me after a new discussion began here. Ask again to erase both."
 EXPORT_NEEDS_SCOPE = "I cannot upload files: the Slack app lacks the scope files:write."
@@ -37,7 +36,6 @@ FILE_EMPTY = "[The file is empty.]"
 ASK_A_PANEL, ASK, WHICH_PANEL, YOUR_QUESTION = "Ask a panel", "Ask", "Panel", "Your question"
 OR_THE_MESSAGE = "Leave it empty to discuss the message itself."
 PAUSE, RESUME, WRAP_UP, STOP, SHARE = "Pause", "Resume", "Wrap up", "Stop", "Share to channel"
-CHOICES = {"continue": "Continue", "finish": "Finish", "approve": "Approve", "deny": "Deny"}
 OUTCOME_LINK = "See the outcome"
 
 
@@ -45,39 +43,55 @@ def help_text(me: str, default: Panel) -> str:
     return f"""\
 Mention me with a question, and a panel discusses it in the thread.
 - `@{me} should we raise prices?` asks the {default.name} panel
-- `@{me} NAME: your topic` asks another, and `@{me} panels` lists them
+- `@{me} NAME: your topic` asks another
 - `@{me} should we hire? with a CFO and a team lead` casts its own
 
-While it runs, reply to join in, or start with an agent's name to ask that agent. \
-Reply with just `stop`, `pause`, `continue`, `wrap up` or `next NAME` to steer. \
-Afterwards, mention me with a follow-up question, `export` or `forget`. `/roundtable usage` shows what was spent."""
+While it runs, reply to join in, or start with an agent's name to ask that agent. To steer, reply with just:
+{command_help(steers=True)}
+
+Afterwards, mention me with a follow-up question. At any time:
+{command_help(steers=False, mention=f"@{me} ")}"""
 
 
 def panel_list(me: str, panels: Iterable[Panel], default: Panel) -> str:
-    lines = (
-        f"- **{panel.name}**{' (the default here)' if panel is default else ''}: "
-        + " ".join(filter(None, (" ".join(panel.description.split()), f"_{', '.join(panel.names)}_")))
-        for panel in panels
-    )
+    lines = []
+    for panel in panels:
+        mark = " (the default here)" if panel is default else ""
+        about = " ".join([*panel.description.split(), f"_{', '.join(panel.names)}_"])
+        lines.append(f"- **{panel.name}**{mark}: {about}")
     return "\n".join(lines) + f"\n\nStart one with `@{me} NAME: your topic`."
+
+
+def withdrawn(me: str, reasons: Iterable[str]) -> str:
+    return (
+        f"This thread's panel cannot run again: {'; '.join(reasons)}. "
+        f"To go on with a panel as it is now, write `@{me} NAME: your question`."
+    )
+
+
+def how_to_forget(me: str) -> str:
+    return f"To erase what I have stored of this thread, write `@{me} forget`."
+
+
+def left_for_a_newer_version(me: str) -> str:
+    return (
+        "This version of me cannot read what is stored of this thread, so your message waits for a newer one. "
+        f"Whoever runs me can upgrade. You can ask in a new thread, and `@{me} forget` still erases this one."
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def stopping(count: int) -> str:
+    if not count:
+        return engine_words.NOTHING_RUNNING
+    return f"Stopping {_counted(count, 'discussion')} in this channel."
 
 
 def ask_for_topic(me: str, panel: Panel) -> str:
     return f"What should the panel discuss? Write `@{me} {panel.name}: your topic`."
-
-
-def topic_too_long(length: int) -> str:
-    return (
-        f"That topic has {length:,} characters, and the limit is {MAX_TOPIC:,}. "
-        "Mention me in this thread with a short question, and the panel will read the rest as background."
-    )
-
-
-def broken_panel(error: FileError) -> str:
-    """People in Slack need the file's name, not the server's folders."""
-    source = error.problems[0].source
-    mistakes = engine_words.fenced(str(error).replace(source, Path(source).name))
-    return f"That panel has a mistake, which its author or whoever runs this bot can fix.\n{mistakes}"
 
 
 def hint(me: str) -> str:
@@ -100,10 +114,6 @@ def shared(by: str, card: str) -> str:
     return f"{by} shared the panel's verdict.\n\n{card}"
 
 
-def only_for(person: e.Person, act: str) -> str:
-    return f"Only {person.name}, who started this discussion, or an admin can {act}."
-
-
 def asked(by: str, topic: str) -> str:
     return f"**{by}** asked: {topic}"
 
@@ -119,10 +129,6 @@ def invite_me(me: str, text: str = "") -> str:
 
 def try_again(text: str = "") -> str:
     return f"I could not take that just now. Please try again in a moment.{_kept(text)}"
-
-
-def stopping(count: int) -> str:
-    return f"Stopping {count} discussion{'s' * (count != 1)} in this channel." if count else NOTHING_RUNNING
 
 
 def export_failed(code: str) -> str:
@@ -177,70 +183,69 @@ def usage_over(days: int, total: Amount, spenders: Iterable[tuple[str, Amount]])
     return f"The last {days} days: {_amount(total)}" + "".join(f"\n- {who}: {_amount(sum_)}" for who, sum_ in spenders)
 
 
-def waiting(wait: e.Waiting) -> str:
-    if wait.call and wait.speaker:
-        return engine_words.approval_wanted(wait.speaker, wait.call)
-    return {
-        "pause": "Paused",
-        "pick": "Who speaks next?",
-        "feedback": "Reply with your feedback, or let the panel continue.",
-        "ending": "The panel is about to finish. Reply if there is more to discuss.",
-        "seat": f"Your turn, as {wait.speaker}. Reply in this thread, or write `wrap up` to finish.",
-    }[wait.kind]
-
-
-def answered(answer: e.Answered) -> str:
-    if answer.choice is None:
-        return "Nobody answered in time."
-    return f"{answer.by.name if answer.by else 'Someone'} chose {CHOICES.get(answer.choice, answer.choice)}."
-
-
-def title(run: Run) -> str:
-    name = run.panel.name
-    return name[0].upper() + name[1:] + (" follow-up" if run.opened.follow_up else "")
-
-
-def roster(run: Run) -> str:
-    """Personas that were written for this run are introduced."""
-    if run.panel.name.endswith(RECAST) and not run.opened.follow_up:
-        return "; ".join(
-            f"{a.name} ({a.description.rstrip('.')})" if a.description else a.name for a in run.panel.agents
-        )
-    return ", ".join(run.opened.cast or run.panel.names)
-
-
 def queued(position: int) -> str:
     return f"Queued behind other discussions, at number {position}. It will start by itself."
 
 
+def answered(wait: e.Waiting, answer: e.Answered) -> str:
+    if answer.choice is None:
+        return "Nobody answered in time."
+    return f"{e.author(answer)} chose {wait.labels[wait.choices.index(answer.choice)]}."
+
+
+def title(run: Run) -> str:
+    name = run.panel.name[0].upper() + run.panel.name[1:]
+    return f"{name} follow-up" if run.opened.follow_up else name
+
+
+def roster(run: Run) -> str:
+    """Personas that were written for this run are introduced."""
+    if run.panel.name.endswith(engine_words.CAST_SUFFIX) and not run.opened.follow_up:
+        return "; ".join(map(_introduction, run.panel.agents))
+    return ", ".join(run.opened.cast or run.panel.names)
+
+
+def _introduction(agent: Agent) -> str:
+    return f"{agent.name} ({agent.description.rstrip('.')})" if agent.description else agent.name
+
+
 def progress(run: Run) -> str:
+    spent = run.calls.settled
     if run.ended:
-        turns = f"{run.turns} turn{'s' * (run.turns != 1)}"
-        detail = (
-            f". {run.ended.detail.rstrip('.')}" if run.ended.detail and run.ended.reason is not e.Reason.FAILED else ""
-        )
-        return f"Ended: {engine_words.ending(run.ended)}{detail} · {turns} · {engine_words.cost(run.settled)}"
-    last = run.encore[0] if run.encore else run.panel.max_turns
-    turn = "" if run.talk_ended else f"turn {min(run.turns + 1, last)} of {last}"
-    return " · ".join(
-        filter(None, (_activity(run), turn, engine_words.cost(run.settled) if run.settled.tokens else ""))
-    )
+        why = engine_words.ending(run.ended)
+        if run.ended.detail and run.ended.reason is not e.Reason.FAILED:
+            why += f". {run.ended.detail.rstrip('.')}"
+        return f"Ended: {why} · {_counted(run.talk.turns, 'turn')} · {engine_words.cost(spent)}"
+    parts = [_activity(run)]
+    if run.phase is not Phase.CLOSING:
+        last = run.ending.reopened.last_turn if run.ending.reopened else run.panel.max_turns
+        parts.append(f"turn {min(run.talk.turns + 1, last)} of {last}")
+    if spent.tokens:
+        parts.append(engine_words.cost(spent))
+    return " · ".join(parts)
 
 
 def _activity(run: Run) -> str:
-    purposes = {call.purpose for call in run.calls.values()}
-    if run.paused:
+    if run.audience.paused:
         return "Paused"
-    if run.waits:
-        return "Waiting for approval" if run.wait_of("approval") else "Waiting for you"
-    if use := next((use for use in run.uses if use.running), None):
+    if waits := run.audience.waits.values():
+        return "Waiting for approval" if any(wait.call for wait in waits) else "Waiting for you"
+    if use := next((use for use in run.work.tool_uses if use.running), None):
         return f"{use.speaker} is running {use.call.name}…"
-    if run.talk_ended:
-        return "The panel is voting…" if "ballot" in purposes else f"{run.panel.moderator.name} is closing…"
-    if run.opened.cast:
-        return "Writing the cast…"
-    if run.openers:
-        return f"{run.openers[0]} is speaking…" if run.moves else "Everyone is writing an opening…"
-    if run.chosen:
-        return f"{run.chosen.speaker} is speaking…"
-    return f"{run.panel.moderator.name} is picking a speaker…" if "pick" in purposes else "Starting…"
+    purposes = {call.purpose for call in run.calls.unsettled.values()}
+    match run.phase:
+        case Phase.CASTING:
+            return "Writing the cast…"
+        case Phase.OPENING if run.talk.moves:
+            return f"{run.talk.openers[0]} is speaking…"
+        case Phase.OPENING:
+            return "Everyone is writing an opening…"
+        case Phase.CLOSING if "ballot" in purposes:
+            return "The panel is voting…"
+        case Phase.CLOSING:
+            return f"{run.panel.moderator.name} is closing…"
+    if run.work.chosen:
+        return f"{run.work.chosen.speaker} is speaking…"
+    if "pick" in purposes:
+        return f"{run.panel.moderator.name} is picking a speaker…"
+    return "Starting…"

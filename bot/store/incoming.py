@@ -1,8 +1,11 @@
 """One thing that a person did, as it waits in a thread's inbox."""
 
-from typing import Literal
+import math
+from typing import Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from groupchat.host import UnreadableRecord
 
 
 class Attachment(BaseModel):
@@ -13,6 +16,27 @@ class Attachment(BaseModel):
     mimetype: str
     size: int
     url: str
+
+
+class EditId(NamedTuple):
+    """The id of an edit, which says what it changes and when it was made. A deletion is the last there can be."""
+
+    message: str
+    made: float = math.inf
+
+    def __str__(self) -> str:
+        return f"edit:{self.message}@{self.made:.6f}"
+
+    @classmethod
+    def parse(cls, id_: str) -> Self | None:
+        if not id_.startswith("edit:"):
+            return None
+        message, _, made = id_.removeprefix("edit:").rpartition("@")
+        return cls(message, float(made))
+
+    @property
+    def deletes(self) -> bool:
+        return self.made == math.inf
 
 
 class Incoming(BaseModel):
@@ -33,3 +57,10 @@ class Incoming(BaseModel):
     """The message that an edit changes, or that a shortcut was used on."""
     workflow: str = ""
     """Its name, if a workflow wrote this and not a person."""
+
+    @classmethod
+    def parse(cls, item: str) -> Self:
+        try:
+            return cls.model_validate_json(item)
+        except ValidationError:
+            raise UnreadableRecord("An item in the inbox cannot be read.") from None

@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator, Iterable
 
 from bot.store.database import Database, Thread
+from groupchat.host import FORMAT
 
 
 class Schedule:
@@ -43,15 +44,16 @@ class Schedule:
     async def nudge(self, thread: Thread) -> None:
         """Tells whoever holds the thread to read its inbox now. A capped stream works the same on a cluster."""
         source = """
-        redis.call('XADD', nudges, 'MAXLEN', '~', 1000, '*', 'thread', thread)
+        redis.call('XADD', nudges, 'MAXLEN', '~', 1000, '*', 'thread', thread, 'v', format)
         redis.call('EXPIRE', nudges, 600)
         """
-        await self._db.script(source, {"nudges": self._nudges}, thread=str(thread))
+        await self._db.script(source, {"nudges": self._nudges}, thread=str(thread), format=FORMAT)
 
-    async def nudges(self) -> AsyncIterator[Thread]:
+    async def nudges(self) -> AsyncIterator[tuple[Thread, int]]:
+        """Each thread that has new input, and the latest format that the release which took it can read."""
         last = "0"
         while True:
             reply = await self._db.call("XREAD", "BLOCK", 2000, "STREAMS", self._nudges, last, blocks_for=2)
             for id_, fields in reply[0][1] if reply else ():
                 last = id_
-                yield Thread.parse(fields["thread"])
+                yield Thread.parse(fields["thread"]), int(fields.get("v", 1))

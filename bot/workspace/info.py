@@ -11,11 +11,14 @@ from bot.workspace.panels import panel_set_for
 _DAYS = 30
 
 
-async def about(services: Services, what: str, channel: str) -> str:
-    panel_set, name = await panel_set_for(services, channel), services.slack.me.name
-    if what == "help":
-        return words.help_text(name, panel_set.default)
-    return words.panel_list(name, panel_set.panels.values(), panel_set.default)
+async def help_text(services: Services, channel: str) -> str:
+    panel_set = await panel_set_for(services, channel)
+    return words.help_text(services.slack.me.name, panel_set.default)
+
+
+async def panel_list(services: Services, channel: str) -> str:
+    panel_set = await panel_set_for(services, channel)
+    return words.panel_list(services.slack.me.name, panel_set.panels.values(), panel_set.default)
 
 
 async def usage(services: Services, user: str, channel: str) -> str:

@@ -1,18 +1,15 @@
 """The panels that one channel can call: the operator's, the workspace's own, and the channel's settings."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 from bot.services import Services
-from bot.setup.panels import PanelSet
 from bot.store import team
 from bot.store.team import ChannelSettings, StoredChannel, StoredPanel
-from groupchat import FileError, Panel
-from groupchat.host import Place, Problem, Voice, shorten
-
-WORKSPACE = "workspace panel"
-"""The source of a problem in a stored panel, where one in a file has its path."""
+from bot.workspace.rules import WORKSPACE, forbidden
+from groupchat import FileError
+from groupchat.host import PanelSet, Problem
 
 
 async def panel_set_for(services: Services, channel: str | None) -> PanelSet:
@@ -48,30 +45,3 @@ def in_channel(services: Services, panel_set: PanelSet, channel: str, stored: St
     names = (chosen.panel, configured.panel if configured else None)
     default = next((panel for name in names if name and (panel := panel_set.get(name))), panel_set.default)
     return replace(panel_set, default=default, brief=chosen.brief or (configured.brief if configured else ""))
-
-
-def allowed_models(services: Services) -> list[str]:
-    return [name for name in dict.fromkeys((services.models.default, *services.config.workspace_panels.models)) if name]
-
-
-def forbidden(services: Services, panel: Panel) -> Iterator[Problem]:
-    """Each use of a model or a tool that the operator does not allow in the workspace's own panels."""
-    models, tools = allowed_models(services), services.config.workspace_panels.tools
-
-    def refusal(place: Place, kind: str, name: str, choices: Iterable[str]) -> Problem:
-        message = f'the operator does not allow the {kind} "{shorten(name)}" (allowed: {", ".join(choices) or "none"})'
-        return Problem(WORKSPACE, None, place, message)
-
-    voices: list[tuple[Place, Voice]] = [(("agents", index), agent) for index, agent in enumerate(panel.agents)]
-    for place, voice in (*voices, (("moderator",), panel.moderator)):
-        if voice.model and voice.model not in models:
-            yield refusal((*place, "model"), "model", voice.model, models)
-    for index, agent in enumerate(panel.agents):
-        key, grants = ("seat", ["python"]) if agent.seat == "executor" else ("tools", list(map(str, agent.tools)))
-        for grant in grants:
-            if not any(_covers(each, grant) for each in tools):
-                yield refusal(("agents", index, key), "tool", grant, tools)
-
-
-def _covers(allowed: str, grant: str) -> bool:
-    return grant == allowed or (allowed.endswith(".*") and grant.startswith(allowed.removesuffix("*")))

@@ -8,8 +8,8 @@ from bot.setup.config import DailyCaps
 from bot.slack import words
 from bot.store import ledger
 from bot.store.database import Database
+from bot.store.lease import Lease
 from bot.store.ledger import WORKSPACE, Amount
-from bot.store.threads import Lease
 from groupchat.host import OverBudget, Run
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
@@ -49,7 +49,7 @@ class DailyBudget:
 
     async def settle(self, events: Sequence[e.Event]) -> None:
         for event in events:
-            if isinstance(event, e.CallEnded) and (call := self._run.calls.get(event.call)):
+            if isinstance(event, e.CallEnded) and (call := self._run.calls.unsettled.get(event.call)):
                 await self._charge(
                     call, Amount(event.input_tokens + event.output_tokens, event.usd or 0), settling=True
                 )

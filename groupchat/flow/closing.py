@@ -1,7 +1,7 @@
 """How a run closes: with a summary, a verdict or the final draft.
 
-Each function returns the card, or the calls that it still needs, or no steps if there is to be no card.
-Where the gate refuses a call, the closing makes do with what it has.
+Each function records the card, or asks for the calls that it still needs. With no card to come, it gives no steps.
+Where the budget refuses a call, the closing makes do with what it has.
 """
 
 import random
@@ -10,7 +10,7 @@ from groupchat import events as e
 from groupchat.flow.termination import approval
 from groupchat.panel import Panel
 from groupchat.state import Run
-from groupchat.state.steps import Ask, Steps, answer_to
+from groupchat.state.steps import Ask, Steps, answer_to, record
 from groupchat.text import parsing, prompts, words
 
 
@@ -20,49 +20,51 @@ def calls_needed(panel: Panel) -> int:
     return {"none": 0, "summary": 1, "verdict": len(panel.personas) + 2}[panel.closing]
 
 
-def close(run: Run, reason: e.Reason) -> e.Closing | Steps:
-    if not run.turns:
+def close(run: Run, reason: e.Reason) -> Steps:
+    if not run.talk.turns:
         return ()
     if run.panel.drafts:
         return _final_draft(run)
     if run.panel.closing == "verdict":
         return _verdict(run)
-    return _summary(run) if run.panel.closing == "summary" or reason is e.Reason.WRAPPED_UP else ()
+    if run.panel.closing == "summary" or reason is e.Reason.WRAPPED_UP:
+        return _summary(run)
+    return ()
 
 
-def _card(run: Run, text: str, verdict: e.Verdict | None = None, draft: str | None = None) -> e.Closing:
-    text = words.with_late_replies(text, run.unheard)
-    return e.Closing(speaker=run.panel.moderator.name, text=text, verdict=verdict, draft=draft)
+def _card(run: Run, text: str, verdict: e.Verdict | None = None, draft: str | None = None) -> Steps:
+    text = words.with_late_replies(text, run.audience.unheard)
+    return record(e.Closing(speaker=run.panel.moderator.name, text=text, verdict=verdict, draft=draft))
 
 
-def _summary(run: Run) -> e.Closing | Steps:
+def _summary(run: Run) -> Steps:
     key = run.key("summary")
-    if key not in run.answers:
+    if key not in run.work.answers:
         return (Ask(key, "closing", run.panel.moderator, prompts.summary(run.panel)),)
     text = answer_to(run, key)
     return _card(run, text) if text else ()
 
 
-def _final_draft(run: Run) -> e.Closing | Steps:
+def _final_draft(run: Run) -> Steps:
     maker = run.panel.names[0]
-    draft = next((move.text for move in reversed(run.moves) if move.speaker == maker and move.text), None)
+    draft = next((move.text for move in reversed(run.talk.moves) if move.speaker == maker and move.text), None)
     if draft is None:
         return ()
-    last_check = next((move.check for move in reversed(run.moves) if move.check), None)
+    last_check = next((move.check for move in reversed(run.talk.moves) if move.check), None)
     return _card(run, words.final_draft(draft, approval(run), last_check), draft=draft)
 
 
-def _verdict(run: Run) -> e.Closing | Steps:
+def _verdict(run: Run) -> Steps:
     chair, voters = run.panel.moderator, run.panel.personas
     key = run.key("options")
-    if key not in run.answers:
+    if key not in run.work.answers:
         return (Ask(key, "options", chair, *prompts.options(run.panel), followed_by=len(voters) + 1),)
     options = parsing.read_options(answer_to(run, key) or "", run.panel.names)
     if len(options) < 2:
         return _summary(run)
 
     papers = {run.key(f"ballot:{voter.name}"): (voter, _shuffled(run, voter.name, options)) for voter in voters}
-    if unasked := [(key, *paper) for key, paper in papers.items() if key not in run.answers]:
+    if unasked := [(key, *paper) for key, paper in papers.items() if key not in run.work.answers]:
         return tuple(Ask(key, "ballot", voter, *prompts.ballot(order), followed_by=1) for key, voter, order in unasked)
     if all(answer_to(run, key) is None for key in papers):
         return _summary(run)
@@ -72,10 +74,10 @@ def _verdict(run: Run) -> e.Closing | Steps:
     verdict = e.Verdict(options=options, ballots=tuple(ballots))
 
     key = run.key("write-up")
-    if key not in run.answers:
+    if key not in run.work.answers:
         return (Ask(key, "closing", chair, *prompts.write_up(run.panel, verdict)),)
     write_up = parsing.read_write_up(answer_to(run, key) or "")
-    one_model = len(voters) > 1 and len({run.voices.get(voter.name) for voter in voters}) == 1
+    one_model = len(voters) > 1 and len({run.calls.models.get(voter.name) for voter in voters}) == 1
     return _card(run, words.verdict(verdict, write_up, one_model=one_model), verdict)
 
 

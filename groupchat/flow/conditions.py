@@ -30,7 +30,7 @@ def consult(run: Run, conditions: Iterable[Condition | None]) -> Steps:
     for part in (part for condition in conditions if condition for part in condition.walk()):
         if part.python is None:
             continue
-        answer = run.answers.get(_key(run, part))
+        answer = run.work.answers.get(_key(run, part))
         if not isinstance(answer, Consulted):
             steps.append(Consult(_key(run, part), part.python))
         elif answer.error:
@@ -40,7 +40,7 @@ def consult(run: Run, conditions: Iterable[Condition | None]) -> Steps:
 
 def met(run: Run, condition: Condition) -> Reason | None:
     """None if it does not hold; otherwise the reason that it would give for ending."""
-    last = run.moves[-1] if run.moves else Move("", None)
+    last = run.talk.moves[-1] if run.talk.moves else Move("", None)
     found: list[Reason | None] = []
 
     def test(holds: object, reason: Reason = Reason.CONDITION) -> None:
@@ -48,28 +48,28 @@ def met(run: Run, condition: Condition) -> Reason | None:
 
     if condition.says:
         words = re.compile(names.any_of(condition.says), re.IGNORECASE)
-        test(any(map(words.search, run.just_said)))
+        test(any(map(words.search, run.talk.just_said)))
     if condition.phrase:
         test(closing_line(last.text or "") == closing_line(condition.phrase), Reason.STOP_PHRASE)
     if condition.speaker:
         test(last.speaker in condition.speaker)
     if condition.check:
-        check = next((move.check for move in reversed(run.moves) if move.check), None)
+        check = next((move.check for move in reversed(run.talk.moves) if move.check), None)
         wanted = condition.check == "approved"
         test(check and check.approved == wanted, Reason.APPROVED if wanted else Reason.NOT_APPROVED)
     if condition.tool:
-        succeeded = next((move.succeeded for move in reversed(run.moves) if move.succeeded is not None), None)
+        succeeded = next((move.succeeded for move in reversed(run.talk.moves) if move.succeeded is not None), None)
         test(succeeded is (condition.tool == "succeeded"))
     if condition.consensus:
         test(_all_agree(run), Reason.CONSENSUS)
     if condition.convergence:
         test(converged(run), Reason.CONVERGED)
     if condition.turns:
-        test(run.turns >= condition.turns)
+        test(run.talk.turns >= condition.turns)
     if condition.seconds:
         test(run.clock - run.opened.at >= condition.seconds, Reason.TIME_LIMIT)
     if condition.python:
-        answer = run.answers[_key(run, condition)]
+        answer = run.work.answers[_key(run, condition)]
         test(isinstance(answer, Consulted) and answer.value)
     if condition.any:
         found.append(next(filter(None, (met(run, part) for part in condition.any)), None))
@@ -82,7 +82,7 @@ def met(run: Run, condition: Condition) -> Reason | None:
 def _all_agree(run: Run) -> bool:
     """Every persona has agreed in so many words, with nothing else said by anyone since the first did."""
     agreeing = set()
-    for move in reversed(run.moves[run.uninformed :]):
+    for move in reversed(run.talk.moves[run.talk.uninformed :]):
         if move.text is None:
             continue
         if closing_line(move.text) not in _AGREEMENTS:
@@ -94,9 +94,9 @@ def _all_agree(run: Run) -> bool:
 def converged(run: Run) -> bool:
     """A whole round has added nothing, and no person has spoken in it."""
     size = max(2, len(run.panel.agents))
-    recent = run.moves[-3 * size :]
+    recent = run.talk.moves[-3 * size :]
     latest = range(len(recent) - 1, len(recent) - 1 - size, -1)
-    if len(recent) < size or run.alone < sum(recent[at].text is not None for at in latest):
+    if len(recent) < size or run.audience.turns_without < sum(recent[at].text is not None for at in latest):
         return False
     return all(_adds_nothing(recent[at], recent[:at], run.panel.names) for at in latest)
 

@@ -1,18 +1,20 @@
 """What happens next: a pure function of the state.
 
-A run has three phases: opening, talk and closing. Each function here returns the first thing that its part
-still lacks, or no steps if it lacks nothing, so the parts chain with `or`.
+Each function here returns the first thing that its part of the run still lacks, or no steps if it lacks nothing, so
+the parts chain with `or`.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from groupchat import events as e
 from groupchat.events import Reason
 from groupchat.flow import casting, selection, termination, turns
 from groupchat.flow.closing import close
+from groupchat.flow.waits import wait_for
 from groupchat.models import Fault
-from groupchat.state import Run, State
-from groupchat.state.steps import Ask, Record, Steps, UseTool, fail, record, wait_for
+from groupchat.state import Phase, Run, State
+from groupchat.state.steps import Ask, Record, Steps, UseTool, fail, record
 
 MAX_ATTEMPTS = 3
 MAX_RETRY_WAIT = 60
@@ -23,37 +25,36 @@ def next_steps(state: State) -> Steps:
     run = state.live
     if run is None:
         return ()
-    if run.paused:
-        # Cutting off a tool would leave its outcome unknown, so a pause lets it finish.
-        running = tuple(UseTool(use, "run") for use in run.uses if use.running)
-        return running or wait_for(state, run, "pause") or record(e.Ended(reason=Reason.TIMED_OUT))
-    if run.talk_ended:
-        steps = _closing(state, run, run.talk_ended)
-    elif run.opened.cast:
-        steps = _out_of_budget(run) or casting.cast(run)
-    else:
-        steps = _out_of_budget(run) or (_opening(state, run) if run.openers else _talk(state, run))
-    return _with_retries(run, steps)
+    if run.audience.paused:
+        return _paused(state, run)
+    if run.phase is not Phase.CLOSING and (refusal := _refusal(run)):
+        return termination.end_now(run, Reason.BUDGET, refusal)
+    return _with_retries(run, _PHASES[run.phase](state, run))
+
+
+def _paused(state: State, run: Run) -> Steps:
+    """Cutting off a tool would leave its outcome unknown, so a pause lets it finish."""
+    running = tuple(UseTool(use, "run") for use in run.work.tool_uses if use.running)
+    return running or wait_for(state, run, "pause") or record(e.Ended(reason=Reason.TIMED_OUT))
 
 
 def _refusal(run: Run) -> str:
-    return next((answer.message for answer in run.answers.values() if isinstance(answer, e.Refused)), "")
-
-
-def _out_of_budget(run: Run) -> Steps:
-    return record(e.TalkEnded(reason=Reason.BUDGET, detail=refusal)) if (refusal := _refusal(run)) else ()
+    """Why the budget refused a call, if it has."""
+    return next((answer.message for answer in run.work.answers.values() if isinstance(answer, e.Refused)), "")
 
 
 def _opening(state: State, run: Run) -> Steps:
     """No opening is released until all are written, which is what keeps them blind."""
-    each = [turns.take(state, run, run.panel.agent(name)) for name in run.openers]
+    each = [turns.take(state, run, run.panel.agent(name)) for name in run.talk.openers]
     unfinished = [step for steps in each if not turns.finished(steps) for step in steps]
-    return tuple(sorted(unfinished, key=lambda step: not isinstance(step, Record))) or each[0]
+    if unfinished:
+        return tuple(sorted(unfinished, key=lambda step: not isinstance(step, Record)))
+    return each[0]
 
 
 def _talk(state: State, run: Run) -> Steps:
-    if run.chosen:
-        return turns.take(state, run, run.panel.agent(run.chosen.speaker))
+    if run.work.chosen:
+        return turns.take(state, run, run.panel.agent(run.work.chosen.speaker))
     return (
         _check_in(state, run)
         or termination.concluded(state, run)
@@ -63,23 +64,35 @@ def _talk(state: State, run: Run) -> Steps:
 
 
 def _check_in(state: State, run: Run) -> Steps:
-    if not run.alone:
+    panel, unattended = run.panel, run.audience.turns_without
+    if not unattended:
         return ()
-    panel = run.panel
-    speaker = next(move.speaker for move in reversed(run.moves) if move.text is not None)
+    speaker = next(move.speaker for move in reversed(run.talk.moves) if move.text is not None)
     always = (panel.agent(speaker).human_input or panel.human_input) == "always"
-    overdue = panel.check_in_after and panel.check_in_after <= run.alone and run.turns < panel.max_turns
+    overdue = panel.check_in_after and panel.check_in_after <= unattended and run.talk.turns < panel.max_turns
     if not always and not overdue:
         return ()
-    return wait_for(state, run, "feedback", ("continue",), speaker) or record(e.TalkEnded(reason=Reason.TIMED_OUT))
+    waiting = wait_for(state, run, "feedback", ("continue",), speaker=speaker)
+    return waiting or termination.end_now(run, Reason.TIMED_OUT)
 
 
-def _closing(state: State, run: Run, talk_ended: e.TalkEnded) -> Steps:
-    ended = e.Ended(reason=termination.final_reason(run, talk_ended), detail=talk_ended.detail or _refusal(run))
-    if run.unheard and not run.encore:
-        return record(e.Reopened())
-    card = () if run.closing else close(run, talk_ended.reason)
-    return record(card) if isinstance(card, e.Closing) else card or record(ended)
+def _closing(state: State, run: Run) -> Steps:
+    talk_ended = run.ending.talk_ended
+    assert talk_ended
+    if run.audience.unheard and not run.ending.reopened:
+        # A new draft is worth nothing until it has been checked.
+        return record(e.Reopened(turns=2 if run.panel.drafts else 1))
+    if not run.ending.closing and (steps := close(run, talk_ended.reason)):
+        return steps
+    return record(e.Ended(reason=termination.final_reason(run, talk_ended), detail=talk_ended.detail or _refusal(run)))
+
+
+_PHASES: dict[Phase, Callable[[State, Run], Steps]] = {
+    Phase.CASTING: casting.cast,
+    Phase.OPENING: _opening,
+    Phase.TALK: _talk,
+    Phase.CLOSING: _closing,
+}
 
 
 def retry_delay(attempts: int, retry_after: float) -> float | None:
@@ -93,7 +106,7 @@ def _with_retries(run: Run, steps: Steps) -> Steps:
     """A retry is a new call like any other, so it passes the gate and cannot follow a stop."""
     retried = []
     for step in steps:
-        if isinstance(step, Ask) and (faults := run.faults.get(step.key)):
+        if isinstance(step, Ask) and (faults := run.work.faults.get(step.key)):
             last = faults[-1]
             curable = last.fault and (last.fault.transient or last.fault is Fault.TOO_LONG)
             if not curable or (delay := retry_delay(len(faults), last.retry_after)) is None:

@@ -7,9 +7,10 @@ from groupchat import events as e
 from groupchat import names
 from groupchat.events import Reason
 from groupchat.flow import conditions
-from groupchat.flow.termination import end_talk
+from groupchat.flow.termination import end_now, end_talk
+from groupchat.flow.waits import wait_for
 from groupchat.state import Run, State
-from groupchat.state.steps import Ask, Consult, Steps, answer_to, fail, record, wait_for
+from groupchat.state.steps import Ask, Consult, Steps, answer_to, fail, record
 from groupchat.text import parsing, prompts
 
 Eligible = tuple[str, ...]
@@ -17,7 +18,7 @@ Eligible = tuple[str, ...]
 
 def choose(state: State, run: Run) -> Steps:
     panel = run.panel
-    last = run.talk[-1].speaker if run.talk else None
+    last = run.moves_after_openings[-1].speaker if run.moves_after_openings else None
     edges = [edge for edge in panel.edges if edge.source == last]
     if steps := conditions.consult(run, [edge.when for edge in edges]):
         return steps
@@ -29,7 +30,7 @@ def choose(state: State, run: Run) -> Steps:
         allowed = (panel.first or allowed[0],)
     if not allowed:
         return end_talk(state, run, Reason.DEAD_END)
-    if asked := next((name for name in run.asked if name in allowed), None):
+    if asked := next((name for name in run.audience.asked if name in allowed), None):
         return _chosen(asked, "asked by a person")
     if panel.first and not last:
         return _chosen(panel.first, "first", _slot(run, (panel.first,)))
@@ -50,9 +51,9 @@ def choose(state: State, run: Run) -> Steps:
 
 def _fresh(run: Run, allowed: Eligible) -> Eligible:
     """Without those who have passed, or would follow their own turn though another could have spoken."""
-    barred = set(run.passed)
+    barred = set(run.talk.passed)
     # A pass posts nothing, so it does not part two turns of one speaker, unless a person has come between.
-    moves = (move for move in reversed(run.moves) if move.text is not None or not run.alone)
+    moves = (move for move in reversed(run.talk.moves) if move.text is not None or not run.audience.turns_without)
     if not run.panel.allow_repeat and len(allowed) > 1 and (last := next(moves, None)):
         barred.add(last.speaker)
     return tuple(name for name in allowed if name not in barred)
@@ -64,30 +65,30 @@ def _chosen(speaker: str, why: str, slot: int | None = None) -> Steps:
 
 def _silence(run: Run, name: str) -> float:
     """Moves since `name` had the floor. Whoever has never had it comes before anyone who has."""
-    since = (count for count, move in enumerate(reversed(run.moves)) if move.speaker == name)
-    return next(since, len(run.moves) + 0.5)
+    since = (count for count, move in enumerate(reversed(run.talk.moves)) if move.speaker == name)
+    return next(since, len(run.talk.moves) + 0.5)
 
 
 def _auto(state: State, run: Run, eligible: Eligible) -> Steps:
     longest = max(eligible, key=lambda name: _silence(run, name))
     locked_out = _silence(run, longest) > len(run.panel.agents)
-    last_text = run.moves[-1].text if run.moves else None
+    last_text = run.talk.moves[-1].text if run.talk.moves else None
     if last_text and not locked_out:
         for name in reversed(names.addressed(last_text, run.panel.names)):
-            if name in eligible and name != run.moves[-1].speaker:
+            if name in eligible and name != run.talk.moves[-1].speaker:
                 return _chosen(name, "addressed by the last speaker")
     return _chosen(longest, "silent longest")
 
 
 def _round_robin(state: State, run: Run, eligible: Eligible) -> Steps:
     order = run.panel.names
-    after = order.index(run.moves[-1].speaker) + 1 if run.moves else 0
+    after = order.index(run.talk.moves[-1].speaker) + 1 if run.talk.moves else 0
     return _chosen(next(name for name in order[after:] + order[:after] if name in eligible), "round robin")
 
 
 def _slot(run: Run, eligible: Eligible) -> int | None:
     pattern = run.panel.pattern
-    ahead = ((run.slot + step) % len(pattern) for step in range(1, len(pattern) + 1))
+    ahead = ((run.talk.pattern_slot + step) % len(pattern) for step in range(1, len(pattern) + 1))
     return next((slot for slot in ahead if pattern[slot] in eligible), None)
 
 
@@ -95,11 +96,13 @@ def _pattern(state: State, run: Run, eligible: Eligible) -> Steps:
     slot = _slot(run, eligible)
     if slot is not None:
         return _chosen(run.panel.pattern[slot], "pattern", slot)
-    return _auto(state, run, eligible) if run.panel.graph else end_talk(state, run, Reason.CONVERGED)
+    if run.panel.graph:
+        return _auto(state, run, eligible)
+    return end_talk(state, run, Reason.CONVERGED)
 
 
 def _random(state: State, run: Run, eligible: Eligible) -> Steps:
-    dice = random.Random(f"{run.opened.seed}/{len(run.moves)}")
+    dice = random.Random(f"{run.opened.seed}/{len(run.talk.moves)}")
     odds = [run.panel.weights.get(name, 1) for name in eligible]
     return _chosen(dice.choices(eligible, odds)[0], "random")
 
@@ -108,18 +111,18 @@ def _weighted(state: State, run: Run, eligible: Eligible) -> Steps:
     """Whoever is furthest behind their share, which spreads each agent's turns evenly."""
 
     def progress(name: str) -> float:
-        return (sum(move.speaker == name for move in run.moves) + 0.5) / run.panel.weights.get(name, 1)
+        return (sum(move.speaker == name for move in run.talk.moves) + 0.5) / run.panel.weights.get(name, 1)
 
     return _chosen(min(eligible, key=progress), "weights")
 
 
 def _manual(state: State, run: Run, eligible: Eligible) -> Steps:
     """A pick comes back as a person's choice, earlier in the pipeline, so only a time-out gets past this."""
-    return wait_for(state, run, "pick", eligible) or record(e.TalkEnded(reason=Reason.TIMED_OUT))
+    return wait_for(state, run, "pick", eligible) or end_now(run, Reason.TIMED_OUT)
 
 
 def _moderator(state: State, run: Run, eligible: Eligible) -> Steps:
-    may_end = run.turns > 0 and not run.unheard
+    may_end = run.talk.turns > 0 and not run.audience.unheard
     for attempt in (1, 2):
         key = run.key(f"pick:{attempt}")
         if (text := answer_to(run, key)) is None:
@@ -136,7 +139,7 @@ def _moderator(state: State, run: Run, eligible: Eligible) -> Steps:
 def _by_function(state: State, run: Run, eligible: Eligible) -> Steps:
     assert run.panel.chooser
     key = run.key("chooser")
-    answer = run.answers.get(key)
+    answer = run.work.answers.get(key)
     if not isinstance(answer, e.Consulted):
         return (Consult(key, run.panel.chooser, eligible),)
     if answer.error:
@@ -146,7 +149,7 @@ def _by_function(state: State, run: Run, eligible: Eligible) -> Steps:
     name = names.find(str(answer.value), run.panel.names)
     if name in eligible:
         return _chosen(name, "function")
-    if name in run.passed:
+    if name in run.talk.passed:
         return end_talk(state, run, Reason.CONVERGED)
     return fail(f"The selection function chose {answer.value!r}, but only {', '.join(eligible)} may speak now.")
 

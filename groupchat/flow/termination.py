@@ -3,22 +3,24 @@
 from groupchat import events as e
 from groupchat.events import Reason
 from groupchat.flow import conditions
+from groupchat.flow.waits import wait_for
 from groupchat.state import Run, State
-from groupchat.state.steps import Steps, record, wait_for
+from groupchat.state.steps import Steps, record
 
 
 def approval(run: Run) -> e.Check | None:
     """The check of the latest draft. None if that draft has not been checked."""
-    return next((move.check for move in reversed(run.moves) if move.text is not None), None)
+    return next((move.check for move in reversed(run.talk.moves) if move.text is not None), None)
 
 
 def capped(state: State, run: Run) -> Steps:
     """The limits that hold whatever anyone has said."""
     panel = run.panel
-    if run.encore:
-        last_turn, before = run.encore
-        return record(before) if run.turns >= last_turn else ()
-    if run.turns >= panel.max_turns:
+    if reopened := run.ending.reopened:
+        if run.talk.turns < reopened.last_turn:
+            return ()
+        return end_talk(state, run, reopened.first_ending.reason)
+    if run.talk.turns >= panel.max_turns:
         return end_talk(state, run, Reason.MAX_TURNS)
     if panel.time_limit and run.clock - run.opened.at >= panel.time_limit:
         return end_talk(state, run, Reason.TIME_LIMIT)
@@ -28,7 +30,7 @@ def capped(state: State, run: Run) -> Steps:
 def concluded(state: State, run: Run) -> Steps:
     """The panel's own ways to finish. None applies while a person is waiting for an answer."""
     panel = run.panel
-    if run.unheard or not run.turns or run.encore:
+    if run.audience.unheard or not run.talk.turns or run.ending.reopened:
         return ()
     if panel.drafts and (check := approval(run)) and check.approved:
         return end_talk(state, run, Reason.APPROVED)
@@ -44,12 +46,19 @@ def concluded(state: State, run: Run) -> Steps:
 
 def end_talk(state: State, run: Run, reason: Reason) -> Steps:
     """Asks a person first, where the panel or the last speaker wants that. A reopened talk keeps its reason."""
-    if run.encore:
-        return record(run.encore[1])
-    speaker = run.panel.agent(run.moves[-1].speaker) if run.moves else None
-    mode = (speaker and speaker.human_input) or run.panel.human_input
-    asks = mode == "terminate" and not run.unheard
-    return (asks and wait_for(state, run, "ending", ("continue", "finish"))) or record(e.TalkEnded(reason=reason))
+    if reopened := run.ending.reopened:
+        return end_now(run, reopened.first_ending.reason, reopened.first_ending.detail)
+    mode = run.panel.human_input
+    if run.talk.moves:
+        mode = run.panel.agent(run.talk.moves[-1].speaker).human_input or mode
+    if mode == "terminate" and not run.audience.unheard:
+        return wait_for(state, run, "ending", ("continue", "finish")) or end_now(run, reason)
+    return end_now(run, reason)
+
+
+def end_now(run: Run, reason: Reason, detail: str = "") -> Steps:
+    """A talk is reopened only once, so its second end is final."""
+    return record(e.TalkEnded(reason=reason, detail=detail, final=run.ending.reopened is not None))
 
 
 def final_reason(run: Run, talk_ended: e.TalkEnded) -> Reason:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from groupchat import events as e
 from groupchat.flow.closing import calls_needed
 from groupchat.models import ModelInfo, Request, Usage, estimate_tokens
-from groupchat.state import Run, State
+from groupchat.state import Phase, Run, State
 from groupchat.state.steps import Ask
 from groupchat.text import context, prompts, words
 from groupchat.tools import Granted, Toolbox
@@ -36,6 +36,7 @@ class Call:
 def admit(state: State, run: Run, asks: Sequence[Ask], describe: Describe, toolbox: Toolbox) -> list[Call]:
     """Lets the whole batch through, each call with an equal share of what is left, or none of it."""
     budget, spent = run.panel.budget, run.spent
+    closing = run.phase is Phase.CLOSING
     calls = []
     for number, ask in enumerate(asks, state.length):
         model = describe(ask.voice.model)
@@ -43,29 +44,39 @@ def admit(state: State, run: Run, asks: Sequence[Ask], describe: Describe, toolb
         tokens, usd = float(budget.tokens - spent.tokens), budget.usd - spent.usd
         granted = toolbox.granted(ask.tools)
         room = _room(run, ask, model, granted)
-        if run.talk_ended:
+        if closing:
             # A closing on a shortened transcript is better than none.
             fixed = _overhead(run, ask) + _least_output(run, model)
             room = min(room, int(_affordable(tokens / shares, usd / shares, model) / _scale(run)) - fixed)
         prompt = context.view(state, run, ask, granted, max(room, _LEAST_ROOM))
         size = int(prompt.tokens * _scale(run))
-        if not run.talk_ended:
+        if not closing:
             kept_tokens, kept_usd = _kept_for_closing(run, size, describe)
             tokens, usd = tokens - kept_tokens, usd - kept_usd
-        longest = _longest(ask, model)
-        by_tokens = min(longest, int(tokens / shares) - size)
-        by_money = longest
-        if model.price:
-            left = usd / shares - model.price.of(Usage(size))
-            each = model.price.of(Usage(0, 1))
-            by_money = min(longest, int(left / each)) if each else (longest if left >= 0 else 0)
-        output = min(by_tokens, by_money)
-        # A short closing is better than none, however long the last turn was.
-        if output < min(longest, _LEAST_OUTPUT if run.talk_ended else _least_output(run, model)):
-            cap = f"{budget.tokens:,} tokens" if by_tokens <= by_money else words.dollars(budget.usd)
-            raise OverBudget(f"This panel may spend {cap} a run.")
+        output = _output_within(run, ask, model, size, tokens / shares, usd / shares)
         calls.append(_call(number, ask, model, prompt, Usage(size, output)))
     return calls
+
+
+def _output_within(run: Run, ask: Ask, model: ModelInfo, size: int, tokens: float, usd: float) -> int:
+    """The longest answer to a prompt of this size that `tokens` and `usd` pay for. Raises if it is too short to use."""
+    longest = _longest(ask, model)
+    by_tokens = min(longest, int(tokens) - size)
+    by_money = longest
+    if model.price:
+        left = usd - model.price.of(Usage(size))
+        if each := model.price.of(Usage(0, 1)):
+            by_money = min(longest, int(left / each))
+        elif left < 0:
+            by_money = 0
+    least = _least_output(run, model)
+    if run.phase is Phase.CLOSING:
+        least = _LEAST_OUTPUT  # A short closing is better than none, however long the last turn was.
+    if min(by_tokens, by_money) >= min(longest, least):
+        return min(by_tokens, by_money)
+    budget = run.panel.budget
+    cap = f"{budget.tokens:,} tokens" if by_tokens <= by_money else words.dollars(budget.usd)
+    raise OverBudget(f"This panel may spend {cap} a run.")
 
 
 def _call(number: int, ask: Ask, model: ModelInfo, prompt: context.Prompt, worst: Usage) -> Call:
@@ -105,12 +116,22 @@ def _overhead(run: Run, ask: Ask) -> int:
 
 def _scale(run: Run) -> float:
     """How far the provider's count ran above ours on the last call."""
-    return max(1, run.last_call[1].input_tokens / run.last_call[0].estimate) if run.last_call else 1
+    if run.calls.last_answered is None:
+        return 1
+    started, ended = run.calls.last_answered
+    return max(1, ended.input_tokens / started.estimate)
+
+
+def _last_output(run: Run) -> int:
+    if run.calls.last_answered is None:
+        return 0
+    _, ended = run.calls.last_answered
+    return ended.output_tokens
 
 
 def _least_output(run: Run, model: ModelInfo) -> int:
     """A call that cannot afford an answer as long as the last one would only buy half a turn."""
-    return min(model.max_output_tokens, max(_LEAST_OUTPUT, run.last_call[1].output_tokens if run.last_call else 0))
+    return min(model.max_output_tokens, max(_LEAST_OUTPUT, _last_output(run)))
 
 
 def _affordable(tokens: float, usd: float, model: ModelInfo) -> float:
@@ -128,14 +149,14 @@ def _room(run: Run, ask: Ask, model: ModelInfo, granted: Granted) -> int:
     window = model.context_tokens - _longest(ask, model) - overhead
     whole = _affordable(run.panel.budget.tokens, run.panel.budget.usd, model)
     calls = min(_CALLS_PER_BUDGET, run.panel.max_turns + calls_needed(run.panel) + 1)
-    return int(min(window, max(whole / calls, min(_USEFUL_ROOM, whole / 3)))) >> run.squeezed
+    return int(min(window, max(whole / calls, min(_USEFUL_ROOM, whole / 3)))) >> run.calls.context_halvings
 
 
 def _kept_for_closing(run: Run, size: int, describe: Describe) -> tuple[float, float]:
     """Never more than half the budget: a closing can make do with less, but needs some talk to close."""
     panel = run.panel
     voices = [panel.moderator, panel.moderator, *panel.personas][: calls_needed(panel)]
-    output = max(_CLOSING_OUTPUT, run.last_call[1].output_tokens if run.last_call else 0)
+    output = max(_CLOSING_OUTPUT, _last_output(run))
     one = Usage(size + output, output)
     prices = [describe(voice.model).price for voice in voices]
     usd = sum(price.of(one) for price in prices if price)

@@ -129,8 +129,8 @@ async def consult(step: Consult, state: State, run: Run) -> e.Consulted:
         topic=run.opened.text,
         participants=run.panel.names,
         history=state.entries[run.start :],
-        turn=run.turns,
-        last_speaker=run.moves[-1].speaker if run.moves else None,
+        turn=run.talk.turns,
+        last_speaker=run.talk.moves[-1].speaker if run.talk.moves else None,
         eligible=step.eligible or run.panel.names,
     )
     try:

@@ -1,5 +1,8 @@
-"""A discussion's state, as a fold over its log."""
+"""A discussion's state, as a fold over its log, and the steps that can be taken from it."""
 
-from groupchat.state.fold import Entry, Move, Run, Spent, State, apply, fold
+from groupchat.state.entries import Entry
+from groupchat.state.fold import State, apply, fold
+from groupchat.state.run import Move, Phase, Run
+from groupchat.state.spending import Spent
 
-__all__ = ["Entry", "Move", "Run", "Spent", "State", "apply", "fold"]
+__all__ = ["Entry", "Move", "Phase", "Run", "Spent", "State", "apply", "fold"]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from groupchat import events as e
 from groupchat.functions import Function
 from groupchat.panel import Voice
-from groupchat.state.fold import Run, State
+from groupchat.state.run import Run
 from groupchat.state.tool_use import ToolUse
 
 
@@ -79,15 +79,5 @@ def fail(message: str) -> Steps:
 
 def answer_to(run: Run, key: str) -> str | None:
     """The model's text; None if there is none yet, or if the gate refused the call."""
-    answer = run.answers.get(key)
+    answer = run.work.answers.get(key)
     return answer.text if isinstance(answer, e.CallEnded) else None
-
-
-def wait_for(state: State, run: Run, kind: Any, choices: tuple[str, ...] = (), speaker: str | None = None) -> Steps:
-    """Opens a wait of this kind, or holds on the one that is open. Gives no step once it is over."""
-    if kind in run.answers:
-        return ()
-    if (waiting := run.waits.get(kind)) and (waiting.choices, waiting.speaker) == (choices, speaker):
-        return (Wait(waiting),)
-    deadline = run.clock + run.panel.wait_timeout
-    return record(e.Waiting(id=state.length, key=kind, kind=kind, deadline=deadline, choices=choices, speaker=speaker))

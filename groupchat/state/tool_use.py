@@ -27,6 +27,9 @@ class ToolUse:
     def running(self) -> bool:
         return self.started and self.ended is None
 
+    def after_answer(self, wait: e.Waiting, answer: e.Answered) -> "ToolUse":
+        return replace(self, approval=answer) if wait.key == self.key else self
+
     def end(self, outcome: Outcome, text: str) -> e.ToolEnded:
         return e.ToolEnded(use=self.id, speaker=self.speaker, call=self.call, outcome=outcome, text=text)
 
@@ -35,6 +38,8 @@ def advance(uses: tuple[ToolUse, ...], event: e.ToolVetted | e.ToolStarted | e.T
     def advanced(use: ToolUse) -> ToolUse:
         if isinstance(event, e.ToolVetted):
             return replace(use, vetted=event)
-        return replace(use, started=True) if isinstance(event, e.ToolStarted) else replace(use, ended=event)
+        if isinstance(event, e.ToolStarted):
+            return replace(use, started=True)
+        return replace(use, ended=event)
 
     return tuple(advanced(use) if use.id == event.use else use for use in uses)

@@ -1,30 +1,24 @@
-"""Telling a command from a contribution, the same way in Slack and in the terminal."""
+"""Reading what people type, however they punctuate it. What it then means is for `flow.inputs` to say."""
 
 import re
 import unicodedata
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Sequence
 
 from groupchat import names
 
-Verb = Literal["stop", "pause", "continue", "wrap_up", "next"]
-
-_VERBS: dict[str, Verb] = {
-    "stop": "stop",
-    "stop it": "stop",
-    "pause": "pause",
-    "continue": "continue",
-    "resume": "continue",
-    "wrap up": "wrap_up",
-    "wrapup": "wrap_up",
-    "wrap it up": "wrap_up",
-}
+_LONGEST_COMMAND = 120
 _POLITE = re.compile(r"^(?:(?:please|pls|ok|okay|now) )+|(?: (?:please|pls|now|thanks|thank you))+$")
 _EMOJI = re.compile(r"(?<!\w):[a-z0-9_+-]+:")
 
 
-class Command(NamedTuple):
-    verb: Verb
-    agent: str | None = None
+_NEEDS_NO_COLON = ("debate", "brainstorm", "premortem")
+_THANKS = re.compile(
+    r"(?:(?:ok|okay|great|perfect|nice|cool|awesome|got it|many) )*"
+    r"(?:thanks?(?: you)?|thx|ty|cheers|merci|danke|gracias|great|perfect|nice|cool|awesome|got it|ok|okay)"
+    r"(?: (?:so much|very much|a lot|all|everyone|folks|team|again|for (?:this|that|the help|your help)"
+    r"|(?:that|this) (?:helps|helped)"
+    r"|(?:(?:that|this) (?:was|is|s) )?(?:very |really |super )?(?:helpful|useful|great)))*"
+)
 
 
 def bare_words(text: str) -> str:
@@ -34,17 +28,23 @@ def bare_words(text: str) -> str:
 
 def command_words(text: str) -> str:
     """What is left to match against a command. Of a text that is too long to be one, nothing."""
-    return _POLITE.sub("", bare_words(text)) if len(text) <= 120 else ""
+    if len(text) > _LONGEST_COMMAND:
+        return ""
+    return _POLITE.sub("", bare_words(text))
 
 
-def read_command(text: str, agents: tuple[str, ...] = ()) -> Command | None:
-    """A message is a command only if it is nothing else."""
-    words = command_words(text)
-    if verb := _VERBS.get(words):
-        return Command(verb)
-    wanted = [name for name in agents if words == f"next {bare_words(name)}"]
-    exact = names.find(re.sub(r"(?i)^\W*next\W*", "", text), wanted)
-    return Command("next", exact or wanted[0]) if wanted else None
+def which_of(text: str, options: Sequence[str], *, after: str = "") -> str | None:
+    """The option that is all that `text` says, following the word `after` if there is one."""
+    said = command_words(text)
+    if len(text) > _LONGEST_COMMAND or not said.startswith(after):
+        return None
+    if after:
+        text = re.sub(rf"(?i)^\W*{after}\b", "", text)
+    # The exact spelling comes first, because "C" and "C++" have the same bare words.
+    if exact := names.find(text, options):
+        return exact
+    loose = {f"{after} {words}".strip(): option for option in reversed(options) if (words := bare_words(option))}
+    return loose.get(said)
 
 
 def addressee(text: str, agents: tuple[str, ...]) -> str | None:
@@ -54,3 +54,22 @@ def addressee(text: str, agents: tuple[str, ...]) -> str | None:
 def is_aside(text: str) -> bool:
     """ "Aside from the cost, ..." is a contribution."""
     return re.match(r"(?i)[\W_]*aside(?![^\W_])(?! from\b)", text) is not None
+
+
+def split_panel(text: str, known: Collection[str]) -> tuple[str | None, str]:
+    """The canonical name of the panel that `text` calls for, if any, and the topic."""
+    head, *rest = re.split("[:：]", text, maxsplit=1)
+    if names.canonical(head) in known:
+        return names.canonical(head), re.sub(r"\A[*_`]+\s", "", "".join(rest)).strip()
+    head, *rest = text.split(maxsplit=1) or [""]
+    if names.canonical(head) in _NEEDS_NO_COLON and names.canonical(head) in known:
+        return names.canonical(head), "".join(rest)
+    return None, text
+
+
+def is_thanks(text: str) -> bool:
+    """An emoji alone counts."""
+    if not 0 < len(text) < 200 or "?" in text:
+        return False
+    said = bare_words(text)
+    return not said or _THANKS.fullmatch(said) is not None

@@ -56,7 +56,7 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, room: int) -> Promp
     if run.start == 1 and entries[0].text == run.opened.text:
         entries = entries[1:]  # The topic, with nothing before it, needs no place in the transcript too.
     # A turn's own calls come as rounds, and those of a blind opening are nobody else's yet.
-    if in_progress := {use.key for use in run.uses}:
+    if in_progress := {use.key for use in run.work.tool_uses}:
         entries = tuple(entry for entry in entries if entry.id not in in_progress)
     transcript = _fit(entries, room, run.opened.about) or (prompts.NOTHING_YET,)
     tools = tuple(tool.spec for tool in granted.tools.values())

@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
-from groupchat.events import Check, Ended, Reason, ToolEnded, Verdict
+from groupchat.events import Check, Ended, Person, Reason, ToolEnded, Verdict, Waiting
+from groupchat.files import FileError
 from groupchat.models import ToolCall
+from groupchat.panel import MAX_TOPIC
 from groupchat.state import Spent
 from groupchat.text.parsing import Review, WriteUp
 from groupchat.tools import Outcome
@@ -13,7 +16,19 @@ from groupchat.tools import Outcome
 CUT_SHORT = "\n\n_(cut off at the length limit)_"
 NO_ANSWER = "The model gave an empty answer. If it is a reasoning model, raise the agent's max_tokens."
 NO_CODE = "**Run: failed**\nThere is no code to run. Put it in a fenced block marked `python`."
+NOTHING_RUNNING = "No discussion is running here."
+ALREADY_RUNNING = "A panel is already at work in this thread. Reply there to join in."
+ONLY_IN_SLACK = "That command works only in Slack. To say the word to the panel, put it in a sentence."
+CAST_SUFFIX = ", your cast"
 
+_LABELS = {"continue": "Continue", "finish": "Finish", "approve": "Approve", "deny": "Deny"}
+_PROMPTS = {
+    "pause": "Paused. Write `continue` to go on.",
+    "pick": "Who speaks next?",
+    "feedback": "Reply with your feedback, or let the panel continue.",
+    "ending": "The panel is about to finish. Reply if there is more to discuss.",
+    "seat": "Your turn, as {speaker}. Reply with your line, or write `wrap up` to finish.",
+}
 _OUTCOMES = {
     Outcome.OK: "succeeded",
     Outcome.FAILED: "failed",
@@ -40,6 +55,28 @@ _ENDINGS = {
     Reason.ABANDONED: "its question was deleted, or the bot was shut out",
     Reason.FAILED: "it failed",
 }
+
+
+def cast_name(panel_name: str) -> str:
+    return panel_name[:45] + CAST_SUFFIX
+
+
+def topic_too_long(length: int) -> str:
+    return (
+        f"That topic has {length:,} characters, and the limit is {MAX_TOPIC:,}. "
+        "Ask me a short question in this thread, and the panel will read the rest as background."
+    )
+
+
+def broken_panel(error: FileError) -> str:
+    """People in Slack need the file's name, not the server's folders."""
+    source = error.problems[0].source
+    mistakes = fenced(str(error).replace(source, Path(source).name))
+    return f"That panel has a mistake, which its author or whoever runs this bot can fix.\n{mistakes}"
+
+
+def only_for(person: Person, act: str) -> str:
+    return f"Only {person.name}, who started this discussion, or an admin can {act}."
 
 
 def ending(ended: Ended) -> str:
@@ -102,8 +139,20 @@ def _abridged(block: str, limit: int = 700) -> str:
     return block if len(body) <= limit else f"{body[:limit]}\n…\n{fence}"
 
 
-def approval_wanted(speaker: str, call: ToolCall) -> str:
+def _approval_wanted(speaker: str, call: ToolCall) -> str:
     return f"**{speaker} wants to call {_tool_name(call)}** with:\n{arguments(call)}"
+
+
+def worded(wait: Waiting) -> Waiting:
+    """The wait with its prompt, and a label for each choice."""
+    if wait.call and wait.speaker:
+        prompt = _approval_wanted(wait.speaker, wait.call)
+    else:
+        prompt = _PROMPTS[wait.kind].format(speaker=wait.speaker)
+    labels = wait.choices  # Agents' names stand as they are.
+    if wait.kind != "pick":
+        labels = tuple(_LABELS[choice] for choice in wait.choices)
+    return wait.model_copy(update={"prompt": prompt, "labels": labels, "is_question": wait.kind != "pause"})
 
 
 def tool_call(ended: ToolEnded) -> str:

@@ -14,28 +14,10 @@ PRICES = {"scripted": {"input": 0, "output": 1000}}
 """A tenth of a cent a token written."""
 
 
-def stored(world):
-    """Every key and value in Redis."""
-    with redis.Redis.from_url(world.redis_url) as client:
-        read = {
-            b"string": client.get,
-            b"hash": client.hgetall,
-            b"set": client.smembers,
-            b"list": lambda key: client.lrange(key, 0, -1),
-            b"zset": lambda key: client.zrange(key, 0, -1),
-            b"stream": client.xrange,
-        }
-        return repr({key: read.get(client.type(key), repr)(key) for key in client.scan_iter()})
-
-
-async def whispered(world, user, text):
-    await world.slack.until(lambda: any(e["visible_to"] == user and text in body(e) for e in world.slack.ephemerals))
-
-
 async def test_an_outsider_can_neither_start_nor_steer_but_can_be_quoted(world):
     await world.start(panel(max_turns=2))
     theirs = world.mention("Our order is late", user=OUTSIDER)
-    await whispered(world, OUTSIDER, "Only people in the organisation")
+    await world.whispered(OUTSIDER, "Only people in the organisation")
     assert "Only people" in body(await world.slack.command("a topic", user=OUTSIDER))
 
     world.model.script("One.", slow := held("Two."))
@@ -51,7 +33,7 @@ async def test_an_outsider_can_neither_start_nor_steer_but_can_be_quoted(world):
 
     assert "all turns taken" in await theirs.ends()
     assert '<quoted name="Victor">\nOur order is late' in world.model.calls[0].user
-    assert "refund" not in stored(world)
+    assert "refund" not in world.stored()
 
 
 async def test_allow_lists_keep_other_channels_and_people_out(world):
@@ -60,9 +42,9 @@ async def test_allow_lists_keep_other_channels_and_people_out(world):
     world.mention(user=MAYA)
     world.mention(channel=LEADS, user=OMAR)
     world.slack.say("hello", channel=world.slack.dm(MAYA), user=MAYA)
-    await whispered(world, MAYA, "not enabled in this channel")
-    await whispered(world, MAYA, "not enabled in direct messages")
-    await whispered(world, OMAR, "not on the list")
+    await world.whispered(MAYA, "not enabled in this channel")
+    await world.whispered(MAYA, "not enabled in direct messages")
+    await world.whispered(OMAR, "not on the list")
 
     world.model.script("For Maya.", "For Ada.")
     for user in (MAYA, ADMIN):
@@ -125,16 +107,16 @@ async def test_an_edit_changes_the_stored_words_and_a_deletion_removes_them(worl
     await world.called(3)
     world.slack.edit(GENERAL, reply, "Our budget is five")
     edited = await world.called(4)
-    assert "budget is five" in edited.user and "fifty" not in edited.user + stored(world)
+    assert "budget is five" in edited.user and "fifty" not in edited.user + world.stored()
 
     await world.called(5)
     world.slack.delete(GENERAL, reply)
     deleted = await world.called(6)
-    assert not any(word in deleted.user + stored(world) for word in ("budget is", "salaries"))
+    assert not any(word in deleted.user + world.stored() for word in ("budget is", "salaries"))
 
     world.slack.delete(GENERAL, talk.ts)
     await talk.ends()
-    assert "what should we do" not in stored(world) and len(world.model.calls) == 6
+    assert "what should we do" not in world.stored() and len(world.model.calls) == 6
 
 
 async def test_a_deletion_that_overtakes_its_message_still_holds(world):
@@ -142,10 +124,10 @@ async def test_a_deletion_that_overtakes_its_message_still_holds(world):
     talk = await world.midway("Two.")
     late = talk.say("A password", deliver=False)
     world.slack.delete(GENERAL, late)
-    await world.slack.until(lambda: f"edit:{late}" in stored(world) and not world.slack.unacked)
+    await world.slack.until(lambda: f"edit:{late}" in world.stored() and not world.slack.unacked)
     world.slack.deliver(GENERAL, late)
     await talk.ends()
-    assert "password" not in stored(world) + world.model.calls[-1].prompt
+    assert "password" not in world.stored() + world.model.calls[-1].prompt
 
 
 async def test_forget_erases_a_thread_and_a_late_retry_does_not_bring_it_back(world):
@@ -154,16 +136,16 @@ async def test_forget_erases_a_thread_and_a_late_retry_does_not_bring_it_back(wo
     reply = talk.say("with Initech", user=MAYA)
     await world.called(3)
     talk.say("@roundtable forget", user=MAYA)
-    await whispered(world, MAYA, "Only You, who started")
-    assert "merger" in stored(world)
+    await world.whispered(MAYA, "Only You, who started")
+    assert "merger" in world.stored()
 
     talk.say("@roundtable please forget", user=ADMIN)
-    await whispered(world, ADMIN, "is erased")
+    await world.whispered(ADMIN, "is erased")
     assert "stopped" in await talk.ends()
     for ts in (talk.ts, reply):
         world.slack.deliver(GENERAL, ts, retry=3)
     await world.settled()
-    assert not any(word in stored(world) for word in ("merger", "Initech", "One.", "Maya", "Duty of"))
+    assert not any(word in world.stored() for word in ("merger", "Initech", "One.", "Maya", "Duty of"))
     assert len(talk.statuses) == 1
 
     world.model.script("A.", "B.", "C.")
@@ -182,8 +164,8 @@ async def test_a_forget_that_is_late_or_not_addressed_to_us_erases_nothing(world
     talk.say("@roundtable continue")
     await talk.ends(run=2)
     world.slack.deliver(GENERAL, late)
-    await whispered(world, YOU, "Ask again")
-    assert "merger" in stored(world)
+    await world.whispered(YOU, "Ask again")
+    assert "merger" in world.stored()
 
 
 async def test_retention_sets_how_long_a_thread_is_kept(world):

@@ -3,10 +3,11 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import jsonschema
@@ -14,6 +15,7 @@ import pytest
 from ruamel.yaml import YAML
 from yarl import URL
 
+from benchmarks.peers.entrants import UV
 from bot.playground.fake_slack.methods import METHODS
 from bot.slack.identity import OPTIONAL_SCOPES, REQUIRED_SCOPES
 from bot.slack.manifest import manifest
@@ -24,11 +26,21 @@ HTTP = YAML(typ="safe").load(manifest("https://bot.example.com/"))
 
 
 def test_the_wheel_holds_every_file_of_both_packages(tmp_path):
-    uv = shutil.which("uv") or ROOT / ".tools/bin/uv"
-    subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", tmp_path], cwd=ROOT, check=True)
+    subprocess.run([UV, "build", "--quiet", "--wheel", "--out-dir", tmp_path], cwd=ROOT, check=True)
     shipped = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
     files = [path for package in ("bot", "groupchat") for path in (ROOT / package).rglob("*") if path.is_file()]
     assert {str(path.relative_to(ROOT)) for path in files if path.suffix != ".pyc"} <= shipped
+
+
+def test_every_package_that_the_source_imports_is_a_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = {re.match(r"[\w.-]+", line)[0] for line in project["dependencies"]}
+    declared.add("pydantic-monty-client")  # It holds the module, and `pydantic-monty` installs it.
+    source = "\n".join(path.read_text() for package in ("bot", "groupchat") for path in (ROOT / package).rglob("*.py"))
+    imported = set(re.findall(r"(?m)^ *(?:from (?=[\w.]+ import )|import (?=[\w.]+$))(\w+)", source))
+    owners = metadata.packages_distributions()
+    needed = {owners[name][0].replace("_", "-") for name in imported - {"bot", "groupchat", *sys.stdlib_module_names}}
+    assert "yarl" in needed and needed <= declared
 
 
 def test_the_manifest_asks_for_the_scopes_that_the_bot_uses_and_no_others():

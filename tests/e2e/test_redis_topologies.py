@@ -11,6 +11,8 @@ from bot.embedded.child import Child, free_port
 from tests.support.redis_server import RedisServer, server_program
 from tests.support.world import held, panel
 
+pytestmark = pytest.mark.slow
+
 SERVICE = "roundtable"
 
 

@@ -12,6 +12,7 @@ from bot.slack.words import KEPT_CRASHING
 from bot.store import threads
 from bot.store.database import Database, RedisUnavailable, Thread
 from bot.store.incoming import Incoming
+from bot.store.lease import Lease, acquire
 from tests.support.world import held, panel
 
 
@@ -63,8 +64,8 @@ async def test_a_second_job_leaves_a_thread_to_a_worker_that_is_alive(world):
         db = Database(client, "roundtable", world.slack.team_id, 60)
         thread = Thread(talk.channel, talk.ts)
 
-        assert isinstance(await threads.acquire(db, thread, "second", silence=60), float)
-        assert isinstance(await threads.acquire(db, thread, "second", silence=0), threads.Lease)
+        assert isinstance(await acquire(db, thread, "second", silence=60), float)
+        assert isinstance(await acquire(db, thread, "second", silence=0), Lease)
 
 
 async def test_a_late_duplicate_is_deleted_even_if_its_sender_then_loses_redis(world, monkeypatch):
@@ -106,7 +107,7 @@ async def test_a_mention_that_is_given_up_on_gets_a_word_however_many_workers_di
         mention = Incoming(kind="message", id=talk.ts, sent=float(talk.ts), text="what now?", mentioned=True)
         await threads.put(db, thread, mention, opens=True)
         for dead in range(5):
-            await threads.acquire(db, thread, f"worker {dead}", silence=0)
+            await acquire(db, thread, f"worker {dead}", silence=0)
     await world.start()
     world.slack.deliver(talk.channel, talk.ts)
 

@@ -46,6 +46,31 @@ async def test_a_typed_line_joins_in_and_stop_stops(world):
     assert "Ann\nWith 5k, a pilot.\n" in program.output and "Ended: stopped" in program.output
 
 
+async def test_pause_and_continue_at_a_feedback_wait_go_on(world):
+    world.write(panel(human_input="always", max_turns=2))
+    world.numbered()
+    program = await world.run("ask", "Go?", stdin=asyncio.subprocess.PIPE)
+    for printed, line in (("Type continue", "pause"), ("Paused", "continue"), ("Point 2", "export")):
+        await program.prints(printed)
+        program.process.stdin.write(f"{line}\n".encode())
+    await program.prints("works only in Slack")
+
+
+async def test_a_topic_casts_its_panel_and_follow_ups_come_after_the_end(world):
+    world.write(panel())
+    world.numbered()
+    topic = "Berlin? with a CFO and a customer"
+    program = await world.run("ask", topic, "--follow-ups", stdin=asyncio.subprocess.PIPE)
+    await program.prints("Type a follow-up")
+    program.process.stdin.write(b"help\nCustomer, why?\n")
+    await program.prints(r"(?s)Customer\nPoint 6.*Type a follow-up")
+    program.process.stdin.write(b"stop\n")
+
+    assert await program.exit_status() == 0
+    assert program.output.startswith("trio · CFO, customer · ") and "`wrap up` goes straight" in program.output
+    assert len(world.model.calls) == 6
+
+
 async def test_with_input_closed_a_wait_times_out_at_once(world):
     world.write(panel(selection="manual"))
     program = await world.run("ask", "Go?", "--json")

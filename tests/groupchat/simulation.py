@@ -7,12 +7,16 @@ from collections import deque
 from unittest.mock import patch
 
 from groupchat import events as e
+from groupchat.catalog import PanelSet
+from groupchat.flow.acts import Chose, InputContext, Typed
+from groupchat.flow.inputs import interpret
 from groupchat.models import Completion, Fault, ModelError, ModelInfo, Price, ToolCall, Usage, estimate_tokens
 from groupchat.runtime.runner import Runner
 from groupchat.state import fold
 from groupchat.tools import Toolbox, tool
 
 LINES = ("PASS", "Thanks!", "Fine.\nAGREED", "DONE", "A bug, @Bob?", "@Ann?", "APPROVED", "NOT APPROVED", "")
+DANA = e.Person(id="U1", name="Dana")
 LONGEST_LOG = 1500
 
 
@@ -27,7 +31,7 @@ async def pay() -> str:
 
 
 class Simulation:
-    """It is the runner's journal, stage, models and clock at once. `inputs` are (events to let pass, input)."""
+    """It is the runner's journal, display, models and clock at once. `inputs` are (events to let pass, act)."""
 
     on_delta = None
 
@@ -58,10 +62,10 @@ class Simulation:
         return self._now
 
     def _deliver(self):
-        _, event = self._inputs.popleft()
-        if isinstance(event, e.Ended) and self.stop_stored_at is None:
+        _, act = self._inputs.popleft()
+        if act == Typed("stop") and self.stop_stored_at is None:
             self.stop_stored_at = len(self.log)
-        self.inbox.append(event)
+        self.inbox.append(act)
         self._since = len(self.log)
 
     def _people_write(self):
@@ -73,13 +77,20 @@ class Simulation:
     async def take(self, state):
         if not self.inbox:
             return None
-        event = self.inbox.popleft().model_copy(update={"at": self.time()})
-        if isinstance(event, e.Answered) and state.live and state.live.waits:
-            waiting = self._dice.choice(list(state.live.waits.values()))
-            choice = self._dice.choice([*waiting.choices, *waiting.choices, None])
-            event = event.model_copy(update={"wait": waiting.id, "choice": choice})
-        self.log.append(event)
-        return [event]
+        meaning = self._meaning(self.inbox.popleft(), state)
+        events = [event.model_copy(update={"at": self.time()}) for event in meaning]
+        self.log += events
+        return events
+
+    def _meaning(self, act, state):
+        """A choice becomes one of those that are open, or a time-out."""
+        if isinstance(act, Chose) and state.live and state.live.audience.waits:
+            waiting = self._dice.choice(list(state.live.audience.waits.values()))
+            act = Chose(waiting.id, self._dice.choice([*waiting.choices, *waiting.choices, None]))
+            if act.choice is None:
+                return [e.Answered(wait=waiting.id, choice=None)]
+        meaning = interpret(InputContext(state, DANA, PanelSet({}, {}, state.run.panel), seed=0), act)
+        return meaning if isinstance(meaning, list) else []
 
     async def append(self, events, *, unless_unread):
         assert len(self.log) < LONGEST_LOG, "The discussion does not end."

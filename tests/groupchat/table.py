@@ -57,7 +57,7 @@ class Table(Discussion):
         self.model.respond = lambda call: f"Point {next(count)}."
         return self
 
-    def when(self, kind, act, **fields):
+    def when(self, kind, act, /, **fields):
         """Cues fire once each, in order. Text is typed as a line."""
         self._cues.append((kind, fields, act))
         return self

@@ -13,6 +13,7 @@ def test_it_draws_no_warning(panel):
 
 
 @each_panel
+@pytest.mark.slow
 @pytest.mark.local_model
 @pytest.mark.xdist_group("local_model")
 @pytest.mark.timeout(400)

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from groupchat import events as e
+from groupchat.flow.acts import Chose, Typed
 from groupchat.flow.plan import next_steps
 from groupchat.state import State, apply
 from groupchat.state.steps import Wait
@@ -13,7 +14,6 @@ from tests.groupchat.simulation import Simulation
 from tests.groupchat.table import agent, panel
 
 NAMES = ("Ann", "Bob", "Cy", "Di")
-DANA = e.Person(id="U1", name="Dana")
 seeded = settings(
     max_examples=100, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -59,13 +59,11 @@ def panels(draw):
 def simulations(draw):
     chosen = draw(panels())
     inputs = [
-        *[e.Answered(wait=0, choice=None, by=DANA)] * 4,
-        *(e.Said(text="Mind the bug.", to=to, by=DANA) for to in (None, None, *chosen.names)),
-        e.Said(text="log " * 3000, by=DANA),
-        e.Said(text="Lunch?", kind="background", by=DANA),
-        *(e.Commanded(command=verb, by=DANA) for verb in ("pause", "continue", "continue", "wrap_up")),
-        e.Commanded(command="next", to=chosen.names[-1], by=DANA),
-        e.Ended(reason=e.Reason.STOPPED, by=DANA),
+        *[Chose(wait=0, choice="any")] * 4,
+        *(Typed(f"{to}, mind the bug.") for to in ("Please", "All", *chosen.names)),
+        Typed("log " * 3000),
+        Typed("Aside: lunch?"),
+        *map(Typed, ("pause", "continue", "continue", "wrap up", f"next {chosen.names[-1]}", "stop")),
     ]
     timed = draw(st.lists(st.tuples(st.integers(0, 9), one_of(inputs)), min_size=draw(one_of([6, 0])), max_size=14))
     seed = draw(st.integers(0, 999))
@@ -84,7 +82,7 @@ def assert_it_ended_within_its_caps(simulation):
     assert run.ended
     assert reopenings <= 1
     assert sum(isinstance(event, e.Closing) for event in log) <= 1 + reopenings
-    assert run.turns <= run.panel.max_turns + reopenings * (2 if run.panel.drafts else 1)
+    assert run.talk.turns <= run.panel.max_turns + reopenings * (2 if run.panel.drafts else 1)
     for before, _ in [*history(log), (run, None)]:
         assert before.spent.tokens <= run.panel.budget.tokens
         assert before.spent.usd <= run.panel.budget.usd + 1e-9
@@ -96,12 +94,13 @@ def assert_it_ended_within_its_caps(simulation):
 @given(simulations())
 def test_every_run_ends_within_its_caps_and_starts_nothing_after_a_stop(simulation):
     assert_it_ended_within_its_caps(simulation.play())
-    assert simulation.runner.state.run.calls == {}
+    assert simulation.runner.state.run.calls.unsettled == {}
     if simulation.stop_stored_at is not None:
         assert all(
             isinstance(event, e.Input | e.CallEnded | e.ToolEnded)
             for event in simulation.log[simulation.stop_stored_at :]
         )
+        assert all(event.by for event in simulation.log[simulation.stop_stored_at :] if isinstance(event, e.TalkEnded))
 
 
 @seeded
@@ -109,7 +108,7 @@ def test_every_run_ends_within_its_caps_and_starts_nothing_after_a_stop(simulati
 def test_a_tool_starts_once_and_only_with_the_approval_that_it_needs(simulation):
     for run, event in history(simulation.play().log):
         if isinstance(event, e.ToolStarted):
-            [use] = (use for use in run.uses if use.id == event.use)
+            [use] = (use for use in run.work.tool_uses if use.id == event.use)
             assert not use.started and (use.call.name == "look" or use.approval.choice == "approve")
 
 
@@ -118,13 +117,19 @@ def test_a_tool_starts_once_and_only_with_the_approval_that_it_needs(simulation)
 def test_the_floor_follows_the_graph_and_people_are_heard(simulation):
     for run, event in history(simulation.play().log):
         if isinstance(event, e.Chosen) and run.panel.edges:
-            edges = [edge for edge in run.panel.edges if run.talk and edge.source == run.talk[-1].speaker]
-            assert event.speaker in ([name for edge in edges for name in edge.to] if run.talk else ["Ann"])
+            edges = [
+                edge
+                for edge in run.panel.edges
+                if run.moves_after_openings and edge.source == run.moves_after_openings[-1].speaker
+            ]
+            assert event.speaker in (
+                [name for edge in edges for name in edge.to] if run.moves_after_openings else ["Ann"]
+            )
         if isinstance(event, e.Turn):
-            assert event.speaker == (run.openers[0] if run.openers else run.chosen.speaker)
-            assert not run.missed or run.redos == 2 or run.openers
+            assert event.speaker == (run.talk.openers[0] if run.talk.openers else run.work.chosen.speaker)
+            assert not run.audience.missed or run.work.redos == 2 or run.talk.openers
         if isinstance(event, e.Turn | e.CallStarted | e.Closing):
-            assert not run.paused
+            assert not run.audience.paused
 
 
 @seeded
@@ -133,8 +138,10 @@ def test_a_run_that_waits_offers_only_what_it_is_waiting_for(simulation):
     for state in accumulate(simulation.play().log, apply, initial=State()):
         steps = next_steps(state)
         assert bool(steps) == bool(state.live)
-        if steps and isinstance(steps[0], Wait) and not state.run.paused:
-            assert list(state.run.waits.values()) == [steps[0].waiting]
+        if steps and isinstance(steps[0], Wait) and not state.run.audience.paused:
+            # Blind openings can each wait for an approval.
+            waited_for = {step.waiting for step in steps if isinstance(step, Wait)}
+            assert set(state.run.audience.waits.values()) == waited_for
 
 
 @seeded

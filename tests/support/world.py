@@ -10,7 +10,7 @@ import os
 import re
 import signal
 import sys
-from contextlib import AsyncExitStack
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
@@ -253,6 +253,34 @@ class World:
         ts = self.slack.say(f"@roundtable {text}".strip(), channel=channel, **how)
         return Talk(self.slack, ts, channel)
 
+    def dump(self):
+        """Every key in Redis, with its type and its value."""
+        with redis.Redis.from_url(self.redis_url, decode_responses=True, encoding_errors="replace") as client:
+            read = {
+                "string": client.get,
+                "hash": client.hgetall,
+                "set": lambda key: sorted(client.smembers(key)),
+                "list": lambda key: client.lrange(key, 0, -1),
+                "zset": lambda key: dict(client.zrange(key, 0, -1, withscores=True)),
+                "stream": client.xrange,
+            }
+            kinds = {key: client.type(key) for key in sorted(client.scan_iter())}
+            return {key: {kind: read[kind](key)} for key, kind in kinds.items() if kind in read}
+
+    def stored(self):
+        return repr(self.dump())
+
+    def kept(self, talk, part):
+        """One of a thread's keys."""
+        [value] = self.dump().get(self.key(talk, part), {"none": None}).values()
+        return value
+
+    def key(self, talk, part):
+        return f"roundtable:{self.slack.team_id}:{{{talk.channel}:{talk.ts}}}:{part}"
+
+    async def whispered(self, user, text):
+        await self.slack.until(lambda: any(e["visible_to"] == user and text in body(e) for e in self.slack.ephemerals))
+
     async def settled(self):
         """Waits until Slack has nothing left to deliver and the bot has nothing left to do about it."""
         with redis.Redis.from_url(self.redis_url) as client:
@@ -265,12 +293,11 @@ class World:
             await self.slack.until(idle)
 
 
-@pytest.fixture
-async def world(redis_url, tmp_path, caplog):
+@asynccontextmanager
+async def open_world(redis_url, folder, caplog, **slack_options):
     """Every test also proves that nobody was pinged, nothing crashed and every thread's keys expire."""
-    async with AsyncExitStack() as stack:
-        slack = await stack.enter_async_context(ScriptedSlack(rates=False))
-        made = World(slack, await stack.enter_async_context(ScriptedModel()), redis_url, tmp_path)
+    async with ScriptedSlack(rates=False, **slack_options) as slack, ScriptedModel() as model:
+        made = World(slack, model, redis_url, folder)
         try:
             yield made
         finally:
@@ -284,3 +311,9 @@ async def world(redis_url, tmp_path, caplog):
         assert not any("Traceback" in program.output for program in made.programs)
         with redis.Redis.from_url(redis_url) as client:
             assert [key for key in client.scan_iter("*{*}*") if client.ttl(key) == -1] == []
+
+
+@pytest.fixture
+async def world(redis_url, tmp_path, caplog):
+    async with open_world(redis_url, tmp_path, caplog) as made:
+        yield made

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from bot.cli.evaluation import prompts
 from bot.cli.evaluation.calls import FATAL, call
-from groupchat import Closing, Discussion, Models, Panel, Reason, Toolbox, Turn
-from groupchat.host import AGREED, CallEnded, ModelError, Spent, names, parse_event
+from groupchat import Closing, Discussion, ModelError, Models, Panel, Reason, Toolbox, Turn
+from groupchat.host import AGREED, Spent, names, parse_event
+from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
 
@@ -34,7 +35,7 @@ async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) 
         turns = [update async for update in updates if isinstance(update, Turn)]
     spent = Spent()
     for event in map(parse_event, discussion.log):
-        if isinstance(event, CallEnded):
+        if isinstance(event, e.CallEnded):
             if event.fault and event.fault in FATAL:
                 raise ModelError(event.fault, event.message)
             spent = spent.plus(event.input_tokens + event.output_tokens, event.usd)

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from groupchat import Models
-from groupchat.host import Fault, ModelError, Request, Spent, Usage, estimate_tokens, retry_delay, without_thinking
+from groupchat import Fault, ModelError, Models
+from groupchat.host import Request, Spent, Usage, estimate_tokens, retry_delay, without_thinking
 
 FATAL = (Fault.KEY, Fault.MODEL, Fault.QUOTA)
 """Every later question would fail in the same way."""

@@ -20,8 +20,7 @@ from bot.setup import models as providers
 from bot.setup.config import load_config
 from bot.setup.panels import find_panel
 from bot.setup.settings import Settings
-from groupchat import Models
-from groupchat.host import ModelError
+from groupchat import ModelError, Models
 
 AT_ONCE = 4
 INTERRUPTED = 130

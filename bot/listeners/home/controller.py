@@ -17,7 +17,8 @@ from bot.slack.markup import label
 from bot.store import team
 from bot.store.database import RedisUnavailable
 from bot.store.team import ChannelSettings, Conflict, StoredPanel
-from bot.workspace.panels import forbidden, is_reserved, panel_set_for
+from bot.workspace.panels import is_reserved, panel_set_for
+from bot.workspace.rules import forbidden
 from groupchat import Panel
 from groupchat.host import MAX_AGENTS, as_file, canonical
 

@@ -6,14 +6,13 @@ from bot.listeners.home import words
 from bot.listeners.home.blocks import MAX_INPUT, Values, button, choice_field, field, modal, section, text_field
 from bot.listeners.home.form import MORE, agent_block
 from bot.services import Services
-from bot.setup.panels import PanelSet
 from bot.slack.api import Json
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import actions
 from bot.store.team import ChannelSettings, StoredPanel
-from bot.workspace.panels import allowed_models
+from bot.workspace.rules import allowed_models
 from groupchat import Panel
-from groupchat.host import MAX_AGENTS, as_file
+from groupchat.host import MAX_AGENTS, PanelSet, as_file
 
 MAX_BRIEF = 2000
 NO_DEFAULT = ":"

@@ -11,7 +11,6 @@ from bot.listeners.home import words
 from bot.listeners.home.blocks import button, context, header, section
 from bot.listeners.home.rights import Rights
 from bot.services import Services
-from bot.setup.panels import PanelSet
 from bot.slack.access import is_direct
 from bot.slack.api import Json
 from bot.slack.markup import mrkdwn, preview
@@ -20,6 +19,7 @@ from bot.store import team
 from bot.store.team import MAX_PANELS, Recent, StoredChannel, StoredPanel
 from bot.workspace.panels import in_channel, is_reserved, with_workspace
 from groupchat import Panel
+from groupchat.host import PanelSet
 
 _SECTION = 3000
 _SECTIONS_A_LIST = 6

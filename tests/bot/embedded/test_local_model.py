@@ -17,7 +17,12 @@ from bot.embedded.progress import Progress
 from bot.errors import SetupError
 from tests.support.local_model import TEST_WEIGHTS
 
-pytestmark = [pytest.mark.local_model, pytest.mark.xdist_group("local_model"), pytest.mark.timeout(600)]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.local_model,
+    pytest.mark.xdist_group("local_model"),
+    pytest.mark.timeout(600),
+]
 
 MESSAGES = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello!"}]
 CHATML_PROMPT = "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\nHello!<|im_end|>\n<|im_start|>assistant\n"

@@ -1,0 +1,122 @@
+"""Showing a discussion in the terminal: for people to read, or as one line of JSON for each update."""
+
+import json
+import sys
+
+from rich.console import Console
+from rich.markdown import Markdown
+
+from groupchat import Closing, Delta, Discussion, Ended, Panel, Passed, Started, ToolEnded, Turn, Update, Waiting
+from groupchat.host import COMMANDS, Spent
+from groupchat.host import words as engine_words
+
+_DROPPED = " … (draft dropped)"
+_COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
+
+
+class Screen:
+    """Streams a draft while it is the only one being written, and otherwise prints turns whole."""
+
+    def __init__(self, discussion: Discussion, panel: Panel, model: str, cast: tuple[str, ...]) -> None:
+        self._discussion, self._chair = discussion, panel.moderator.name
+        self._executors = {agent.name for agent in panel.agents if agent.seat == "executor"}
+        self._speakers = list(panel.names)
+        """In the order of their colours. A cast adds to them."""
+        self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._writing: set[str] = set()
+        self._streamed: str | None = None
+        self._aside(f"{panel.name} · {', '.join(cast or panel.names)} · {model}")
+        if sys.stdin and sys.stdin.isatty():
+            steering = ", ".join(command.usage for command in COMMANDS if command.steers)
+            self._aside(f"Type a line to join in, or: {steering}")
+
+    def tell(self, text: str) -> None:
+        """The answer to a typed line."""
+        self._aside(f"\n{text}")
+
+    def invite_follow_up(self) -> None:
+        self._aside("\nType a follow-up question, or continue for a new full run. To leave: stop, or Ctrl-D.")
+
+    def show(self, update: Update) -> None:
+        match update:
+            case Started():
+                self._break_off()
+                self._writing.add(update.speaker)
+            case Delta() if self._writing == {update.speaker} and update.speaker != self._chair:
+                if update.replaces:
+                    self._break_off()
+                if self._streamed is None:
+                    self._heading(update.speaker)
+                self._streamed = (self._streamed or "") + update.text
+                print(update.text, end="", flush=True)
+            case Turn() | Closing():
+                self._finish(update)
+            case ToolEnded() if update.speaker not in self._executors:
+                self._break_off("")
+                self._aside(f"\n{engine_words.tool_call(update)}")
+            case Passed():
+                self._writing.discard(update.speaker)
+                self._aside(f"\n{update.speaker} has nothing to add.")
+            case Waiting():
+                self._break_off("" if update.call else _DROPPED)
+                self._console.print(f"\n{_question(update)}", style="bold")
+            case Ended():
+                self._break_off()
+                done = self._discussion.transcript
+                cost = engine_words.cost(Spent(done.tokens, done.usd or 0, done.usd is None))
+                self._aside(f"\nEnded: {engine_words.ending(update)} · {cost}")
+                if update.detail:
+                    print(update.detail, file=sys.stderr)
+
+    def _finish(self, said: Turn | Closing) -> None:
+        if self._streamed is not None and said.text.startswith(self._streamed.rstrip()):
+            print(said.text[len(self._streamed) :], flush=True)
+            self._streamed = None
+        else:
+            self._break_off()
+            self._heading(said.speaker)
+            rendered = isinstance(said, Closing) and self._console.is_terminal and said.draft is None
+            self._console.print(Markdown(said.text) if rendered else said.text, soft_wrap=not rendered)
+        self._writing.clear()
+
+    def _break_off(self, why: str = _DROPPED) -> None:
+        if self._streamed is not None:
+            self._aside(why)
+            self._writing.clear()
+        self._streamed = None
+
+    def _heading(self, speaker: str) -> None:
+        colour = ""
+        if speaker != self._chair:
+            if speaker not in self._speakers:
+                self._speakers.append(speaker)
+            colour = _COLOURS[self._speakers.index(speaker) % len(_COLOURS)]
+        self._console.print(f"\n{speaker}", style=f"bold {colour}")
+
+    def _aside(self, text: str) -> None:
+        self._console.print(text, style="dim")
+
+
+def _question(waiting: Waiting) -> str:
+    if not waiting.choices:
+        return waiting.prompt
+    return f"{waiting.prompt}\nType {' or '.join(waiting.choices)}."
+
+
+class JsonLines:
+    def __init__(self, discussion: Discussion) -> None:
+        self._discussion = discussion
+
+    def show(self, update: Update) -> None:
+        line = update.model_dump(
+            mode="json", exclude={"v", "at", "id", "sent", "by", "key", "withheld"}, exclude_none=True
+        )
+        if isinstance(update, Ended):
+            line |= {"tokens": self._discussion.transcript.tokens, "usd": self._discussion.transcript.usd}
+        print(json.dumps(line), flush=True)
+
+    def tell(self, text: str) -> None:
+        print(json.dumps({"type": "noted", "note": text}), flush=True)
+
+    def invite_follow_up(self) -> None:
+        """A program knows from `ended` that it may write one."""

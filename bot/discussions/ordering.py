@@ -1,0 +1,35 @@
+"""Slack delivers late and out of order, so an act counts for the moment at which it was sent."""
+
+from bot.slack.buttons import CommandButton, parse_button
+from bot.slack.incoming import says_stop
+from bot.store.incoming import Incoming
+from groupchat.host import Run, acts
+from groupchat.host import events as e
+
+
+def stops(incoming: Incoming, run: Run) -> bool:
+    """A stop belongs to the run that was going when it was sent, however late it arrives."""
+    if incoming.workflow:
+        return False
+    if incoming.kind == "click":
+        return parse_button(incoming.text) == CommandButton(run.number, "stop")
+    return (incoming.kind == "stop" or says_stop(incoming)) and not predates(incoming, run)
+
+
+def predates(incoming: Incoming, run: Run) -> bool:
+    """A button says which run it belongs to, so a click never does."""
+    return incoming.kind != "click" and incoming.sent < run.opened.sent
+
+
+def is_stale(incoming: Incoming, meaning: acts.Meaning, run: Run | None) -> bool:
+    if run is None or isinstance(meaning, acts.HostCommand):
+        return False
+    if run.ended:
+        # It was meant for the run that is over. The next run reads it from the thread.
+        return incoming.sent <= max(run.opened.sent, run.ended.sent)
+    match meaning:
+        case [e.Commanded(command="pause" | "continue")] if incoming.sent < run.audience.steered_at:
+            return True  # Of a pause and a continue, the one sent last wins.
+        case [e.Commanded() | e.Answered() | e.TalkEnded() | e.Ended()]:
+            return predates(incoming, run)
+    return False

@@ -1,0 +1,134 @@
+"""What a host gives the interpreter, and what it can get back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from groupchat import events as e
+from groupchat.catalog import PanelSet
+from groupchat.panel import Panel
+from groupchat.state import Run, State
+
+# What a person can do.
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A line of chat."""
+
+    text: str
+    addressed: bool = False
+    """It was said to the bot, and not just in its thread."""
+    aside: bool = False
+    """The host can tell that it was not meant for the panel."""
+    has_files: bool = False
+    unseen_waits: frozenset[int] = frozenset()
+    """Waits that were shown only after it was written, so that it is no answer to them."""
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A topic for a new run, which is never read as a command."""
+
+    topic: str
+    panel: Panel | None = None
+    """Without one, the topic may begin with a panel's name."""
+    about: str = ""
+    """The id of the message that it is a question about."""
+
+
+@dataclass(frozen=True)
+class Pressed:
+    """A command's button."""
+
+    command: str
+    run: int | None = None
+    """The run that the button belongs to. None is whichever is live."""
+
+
+@dataclass(frozen=True)
+class Chose:
+    """One of a wait's choices."""
+
+    wait: int
+    choice: str
+
+
+@dataclass(frozen=True)
+class Rewrote:
+    """An edit of an earlier message. Empty text deletes it."""
+
+    message: str
+    text: str
+    removed: tuple[str, ...] = ()
+    """The ids of what came with the message and is now gone, such as its files."""
+
+
+Act = Typed | Asked | Pressed | Chose | Rewrote
+
+
+def _no_objection(panel: Panel, origin: str) -> str | None:
+    return None
+
+
+@dataclass(frozen=True)
+class InputContext:
+    """Who acted, where the discussion stands, and what the host offers."""
+
+    state: State
+    by: e.Person
+    panels: PanelSet
+    seed: int
+    """For the run that the act may open."""
+    id: str = ""
+    sent: float = 0
+    admin: bool = False
+    objection: Callable[[Panel, str], str | None] = _no_objection
+    """The operator's reason, if any, why a panel that comes from the one of this name may not run."""
+
+    @property
+    def run(self) -> Run:
+        assert self.state.live, "a run is live"
+        return self.state.live
+
+    def may_act_for(self, owner: e.Person | None) -> bool:
+        return owner is None or self.admin or self.by.id == owner.id
+
+
+# What an act can mean.
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A run is to begin. The host may first log what else the panel should read."""
+
+    opened: e.Opened
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Nothing happens, and this says why."""
+
+    text: str
+    public: bool = False
+    """Whether it is for everyone in the thread, or only for whoever acted."""
+
+
+@dataclass(frozen=True)
+class HostCommand:
+    """A command that only the host can carry out."""
+
+    name: str
+    run: int | None = None
+    """The run whose button was pressed, if one was."""
+
+
+class Remark(Enum):
+    """Something said between runs that asks for none."""
+
+    THANKS = auto()
+    NOT_ADDRESSED = auto()
+
+
+Meaning = list[e.Event] | Opening | Notice | HostCommand | Remark
+"""A list is the events to log. An empty one means that the act is stale, or not meant for us."""

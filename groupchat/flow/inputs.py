@@ -1,0 +1,86 @@
+"""The one interpreter: what a person's act means, given where the discussion stands. It is a pure function.
+
+Slack, the terminal and the library all come through here. A host adds only who may take part, the order in which acts
+count, and its own wire format.
+"""
+
+from groupchat import events as e
+from groupchat.flow import starting, steering
+from groupchat.flow.acts import Act, Asked, Chose, InputContext, Meaning, Pressed, Remark, Rewrote, Typed
+from groupchat.flow.commands import BY_NAME, Order, is_stop, read_command
+from groupchat.text.commands import command_words, is_aside, is_thanks, which_of
+
+_YES_OR_NO = {"y": "approve", "yes": "approve", "n": "deny", "no": "deny"}
+
+
+def interpret(context: InputContext, act: Act) -> Meaning:
+    match act:
+        case Typed():
+            return _typed(context, act)
+        case Asked():
+            return starting.start(context, act)
+        case Pressed():
+            return _pressed(context, act)
+        case Chose():
+            return _chose(context, act)
+        case Rewrote():
+            return steering.rewrite(context, act)
+
+
+def _typed(context: InputContext, line: Typed) -> Meaning:
+    """The first that fits: a wait's answer, a command, and otherwise a reply or a topic."""
+    state = context.state
+    if answer := _answer_in(context, line):
+        return steering.answer(context, *answer)
+    order = read_command(line.text, state.run.panel.names if state.run else ())
+    if line.addressed and not line.has_files and not line.text.strip(" .,?!"):
+        order = Order(BY_NAME["help"])
+    if order and (line.addressed or order.command.without_mention(state)):
+        return order.carry_out(context)
+
+    aside = line.aside or is_aside(line.text)
+    if state.live:
+        if not line.text:
+            return []
+        return steering.reply(context, line.text, aside=aside)
+    if not line.addressed:
+        if aside or (order and order.command.steers):
+            return []
+        return Remark.NOT_ADDRESSED
+    if is_thanks(line.text) and not line.has_files:
+        return Remark.THANKS
+    return starting.start(context, Asked(line.text))
+
+
+def _answer_in(context: InputContext, line: Typed) -> tuple[e.Waiting, str] | None:
+    """A button's word answers the oldest wait that has that button. "Approve?" approves nothing."""
+    if not context.state.live or is_stop(line.text) or "?" in line.text:
+        return None
+    for wait in context.run.audience.waits.values():
+        if wait.id in line.unseen_waits:
+            continue
+        if label := which_of(line.text, wait.labels):
+            return wait, wait.choices[wait.labels.index(label)]
+        # From anyone who could not answer, "yes" is only talk.
+        choice = _YES_OR_NO.get(command_words(line.text))
+        if wait.call and choice and context.may_act_for(wait.who):
+            return wait, choice
+    return None
+
+
+def _pressed(context: InputContext, button: Pressed) -> Meaning:
+    """A button steers only the run that it belongs to."""
+    command, live = BY_NAME.get(button.command), context.state.live
+    if command is None:
+        return []
+    if command.steers and not (live and button.run in (None, live.number)):
+        return []
+    return Order(command, run=button.run).carry_out(context)
+
+
+def _chose(context: InputContext, act: Chose) -> Meaning:
+    """The first answer counts, and any later one finds the wait gone."""
+    live = context.state.live
+    if live and (wait := live.audience.wait_with_id(act.wait)) and act.choice in wait.choices:
+        return steering.answer(context, wait, act.choice)
+    return []

@@ -1,0 +1,80 @@
+"""Opening a run: a first one, a follow-up, a cast, or the last one again. All of them go through `_open`."""
+
+from groupchat import events as e
+from groupchat.flow.acts import Asked, InputContext, Meaning, Notice, Opening
+from groupchat.flow.casting import cast_for
+from groupchat.names import canonical
+from groupchat.panel import MAX_TOPIC, Agent, Panel
+from groupchat.panel.derive import derive
+from groupchat.text import prompts, words
+from groupchat.text.commands import addressee, split_panel
+
+
+def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
+    """A topic that neither names a panel nor casts one follows up on the last full run, if there was one."""
+    panels, basis = context.panels, context.state.basis
+    if context.state.live:
+        return Notice(words.ALREADY_RUNNING)
+    chosen, topic = act.panel, act.topic
+    if chosen is None:
+        name, topic = split_panel(topic, {*panels.panels, *panels.broken})
+        if name and (chosen := panels.get(name)) is None:
+            return Notice(words.broken_panel(panels.broken[name]), public=True)
+    if len(topic) > MAX_TOPIC:
+        return Notice(words.topic_too_long(len(topic)), public=True)
+
+    panel = chosen or panels.default
+    draft = e.Opened(panel=panel, origin=panel.name, text=topic, about=act.about, seed=0)
+    if roles := cast_for(panel, topic):
+        return _open(context, draft, cast=roles)
+    if basis and chosen is None:
+        return _follow_up(context, draft, basis, to)
+    if topic:
+        return _open(context, draft)
+    if basis and not act.about:
+        return _open(context, draft, text=basis.text, source=basis.source or basis.id)
+    return _open(context, draft, source=act.about)
+
+
+def again(context: InputContext, before: e.Opened) -> Meaning:
+    """On the same topic, with the panel as it is defined now, in case it was mended."""
+    panel = before.panel
+    if not before.follow_up:
+        if error := context.panels.broken.get(canonical(panel.name)):
+            return Notice(words.broken_panel(error), public=True)
+        panel = context.panels.get(panel.name) or panel
+    return _open(context, before, panel=panel, source=before.source or before.id)
+
+
+def _follow_up(context: InputContext, draft: e.Opened, basis: e.Opened, to: str | None) -> Meaning:
+    speakers = (*(agent.name for agent in basis.panel.personas), basis.panel.moderator.name)
+    to = to or addressee(draft.text, speakers)
+    return _open(context, draft, panel=_short_round(basis.panel, to), origin=basis.origin, to=to, follow_up=True)
+
+
+def _short_round(panel: Panel, to: str | None) -> Panel:
+    """One turn for each persona, or one answer from whoever was asked."""
+    if panel.drafts and not to:
+        return derive(panel, max_turns=2)
+    agents = [agent.model_copy(update={"checks": False, "human_input": None}) for agent in panel.personas]
+    chair = panel.moderator
+    if to == chair.name and to not in panel.names:
+        agents = [Agent.model_construct(**{**dict(chair), "instructions": chair.instructions or prompts.AS_CHAIR})]
+    return derive(
+        panel,
+        agents=agents,
+        selection="round_robin",
+        opening="none",
+        closing="none",
+        human_input="never",
+        max_turns=1 if to else len(agents),
+    )
+
+
+def _open(context: InputContext, draft: e.Opened, **changes: object) -> Meaning:
+    """The one door. A panel that comes from the log is held to the operator's rules as they are now."""
+    opening = {"id": context.id, "sent": context.sent, "by": context.by, "seed": context.seed}
+    opened = draft.model_copy(update={**opening, "brief": context.panels.brief, **changes})
+    if objection := context.objection(opened.panel, opened.origin):
+        return Notice(objection, public=True)
+    return Opening(opened)

@@ -1,0 +1,51 @@
+"""What people's replies and answers do to a live run."""
+
+from groupchat import events as e
+from groupchat.flow.acts import InputContext, Meaning, Notice, Rewrote
+from groupchat.state import Phase, Run
+from groupchat.text import words
+from groupchat.text.commands import addressee
+
+MAX_REDOS = 2
+
+
+def earns_redo(run: Run) -> bool:
+    """Whether new words have the turn under way written again. If not, the next turn has them."""
+    if run.phase is Phase.CLOSING and run.ending.reopened:
+        return False
+    if run.phase is Phase.OPENING and run.talk.moves:
+        return False  # Some openings are public, so the others would not be blind.
+    return not run.work.drafting or run.work.redos < MAX_REDOS
+
+
+def reply(context: InputContext, text: str, *, aside: bool = False) -> list[e.Event]:
+    said = e.Said(id=context.id, sent=context.sent, by=context.by, text=text)
+    run = context.state.live
+    if aside or run is None:
+        return [said.model_copy(update={"kind": "background"})]
+    to = addressee(text, run.panel.names)
+    if seat := run.audience.wait_of("seat"):
+        return [said.model_copy(update={"to": to, "seat": seat.speaker})]
+    return [said.model_copy(update={"to": to, "redo": earns_redo(run)})]
+
+
+def answer(context: InputContext, wait: e.Waiting, choice: str) -> Meaning:
+    if not context.may_act_for(wait.who):
+        assert wait.who
+        return Notice(words.only_for(wait.who, "answer that"))
+    if choice == "continue" and context.run.audience.paused:
+        return resume(context)
+    return [e.Answered(id=context.id, sent=context.sent, by=context.by, wait=wait.id, choice=choice)]
+
+
+def resume(context: InputContext) -> list[e.Event]:
+    return [e.Commanded(id=context.id, sent=context.sent, by=context.by, command="continue")]
+
+
+def rewrite(context: InputContext, act: Rewrote) -> list[e.Event]:
+    """No prompt can have held words that are not in the transcript, so changing those redoes nothing."""
+    run = context.state.live
+    in_transcript = any(entry.id in (act.message, *act.removed) for entry in context.state.entries)
+    redo = in_transcript and run is not None and earns_redo(run)
+    edited = e.Edited(id=context.id, sent=context.sent, target=act.message, text=act.text, redo=redo)
+    return [edited, *(e.Edited(target=id_, redo=False) for id_ in act.removed)]

@@ -1,0 +1,34 @@
+"""The one way to make a panel from another: for a follow-up, for a cast, or for any other change of seats.
+
+Every key is kept unless it is named here. So no limit, and no key that a later release adds, can fall back to its
+default by being overlooked.
+"""
+
+from collections.abc import Sequence
+
+from groupchat.panel.definition import Agent, Condition
+from groupchat.panel.validation import Panel
+
+_ABOUT_THE_SEATS = ("selection", "chooser", "pattern", "weights", "rules", "graph", "first", "allow_repeat", "criteria")
+
+
+def derive(panel: Panel, *, agents: Sequence[Agent] | None = None, **changes: object) -> Panel:
+    """`panel` with these changes. New `agents` also reset the keys that speak of the old ones.
+
+    The result is not validated, because `panel` may come from a log that is older than today's rules.
+    """
+    if agents is None:
+        return panel.model_copy(update=changes)
+    reseated = {key: Panel.model_fields[key].get_default() for key in _ABOUT_THE_SEATS}
+    if panel.stop_when and _is_about_the_seats(panel.stop_when):
+        reseated["stop_when"] = None
+    return panel.model_copy(update={**reseated, "agents": tuple(agents), **changes})
+
+
+def in_the_seat_of(old: Agent, new: Agent) -> Agent:
+    """`new` on the model that `old` was pinned to, and under its limits."""
+    return new.model_copy(update={key: getattr(old, key) for key in ("model", "temperature", "max_tokens")})
+
+
+def _is_about_the_seats(condition: Condition) -> bool:
+    return any(part.speaker or part.check or part.tool or part.python for part in condition.walk())

@@ -1,0 +1,51 @@
+"""The transcript: what has been said, in all of a discussion's runs."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from groupchat import events as e
+from groupchat.models import estimate_tokens
+from groupchat.state.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One thing that was said, as everyone can see it."""
+
+    kind: Literal["person", "agent", "quoted", "closing", "tool"]
+    speaker: str
+    text: str
+    id: str = ""
+    seat: str | None = None
+    """The seat that a person spoke from."""
+    tokens: int = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tokens", estimate_tokens(self.text))
+
+
+def closing_id(run_number: int) -> str:
+    return f"closing:{run_number}"
+
+
+def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -> tuple[Entry, ...]:
+    match event:
+        case e.Opened(source="") if event.text:
+            entry = Entry("person", e.author(event), event.text, event.id)
+        case e.Said(kind="quoted") if event.text:
+            entry = Entry("quoted", e.author(event), event.text, event.id)
+        case e.Said() if event.text:
+            entry = Entry("person", e.author(event), event.text, event.id, event.seat)
+        case e.Turn():
+            entry = Entry("agent", event.speaker, event.text)
+        case e.Closing() if run:
+            entry = Entry("closing", event.speaker, event.text, closing_id(run.number))
+        case e.ToolEnded() if run and run.panel.agent(event.speaker).seat == "model":
+            report = f"{event.call.name}({event.call.arguments[:1000]}) → {event.outcome}\n{event.text}"
+            entry = Entry("tool", event.speaker, report, f"tool:{event.use}")
+        case e.Ended(withheld=True):
+            last = max(index for index, entry in enumerate(entries) if entry.kind in ("agent", "closing"))
+            return entries[:last] + entries[last + 1 :]
+        case _:
+            return entries
+    return (*entries, entry)

@@ -1,0 +1,174 @@
+"""One run of a panel, from its topic to its ending, with a part for each concern."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from groupchat import events as e
+from groupchat.panel import Panel
+from groupchat.state.spending import Calls, Spent
+from groupchat.state.tool_use import ToolUse
+
+
+class Phase(StrEnum):
+    """In order. A late reply can lead back from the closing, once. A pause or a wait can come in any live phase."""
+
+    CASTING = "casting"
+    OPENING = "opening"
+    TALK = "talk"
+    CLOSING = "closing"
+    ENDED = "ended"
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A seat had the floor. `text` is None if it passed."""
+
+    speaker: str
+    text: str | None
+    check: e.Check | None = None
+    succeeded: bool | None = None
+
+
+def openers_of(panel: Panel) -> tuple[str, ...]:
+    """Who gives a blind opening."""
+    if panel.opening != "blind":
+        return ()
+    return tuple(agent.name for agent in panel.personas)[: panel.max_turns]
+
+
+@dataclass(frozen=True, slots=True)
+class Talk:
+    """Who has had the floor, and what they did with it."""
+
+    openers: tuple[str, ...] = ()
+    """Who has yet to give a blind opening."""
+    moves: tuple[Move, ...] = ()
+    turns: int = 0
+    """The moves that were not passes."""
+    last_turn: e.Turn | None = None
+    pattern_slot: int = -1
+    """The place in the panel's pattern that was filled last."""
+    passed: tuple[str, ...] = ()
+    """Who has passed since anything was last said."""
+    just_said: tuple[str, ...] = ()
+    """The last turn, or the topic, and the replies since."""
+    uninformed: int = 0
+    """How many of the first moves were made blind, or without the latest reply."""
+
+
+Answer = e.CallEnded | e.Refused | e.Consulted | e.Answered
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """What has been done towards the next turn, or the closing.
+
+    It is filed under keys that hold the `epoch`. Moving to a new epoch is how a draft is thrown away: an answer that
+    arrives for an old key is never looked up.
+    """
+
+    epoch: int = 0
+    chosen: e.Chosen | None = None
+    answers: Mapping[str, Answer] = field(default_factory=dict)
+    faults: Mapping[str, tuple[e.CallEnded, ...]] = field(default_factory=dict)
+    tool_uses: tuple[ToolUse, ...] = ()
+    drafting: bool = False
+    """A model has been called in this epoch."""
+    redos: int = 0
+    """How many drafts of this turn have been thrown away."""
+
+    def restarted(self, *, redos: int = 0) -> "Work":
+        """Tool calls have had their effect, so they are kept, and whoever made them keeps the floor."""
+        if self.tool_uses:
+            return Work(self.epoch + 1, self.chosen, tool_uses=self.tool_uses, redos=redos)
+        return Work(self.epoch + 1, redos=redos)
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    """What people want of the run, and what it wants of them."""
+
+    asked: tuple[str, ...] = ()
+    """Agents that people want to hear, in order."""
+    unheard: tuple[str, ...] = ()
+    """The people whose replies no released turn has had in its prompt."""
+    missed: tuple[str, ...] = ()
+    """Those of them that the turn under way will not have had either."""
+    turns_without: int = 0
+    """Turns since a person last took part."""
+    paused: bool = False
+    steered_at: float = 0
+    """When the latest command was sent."""
+    waits: Mapping[str, e.Waiting] = field(default_factory=dict)
+    """Those that are open, by key, oldest first."""
+
+    def wait_of(self, *kinds: e.WaitKind) -> e.Waiting | None:
+        return next((wait for wait in self.waits.values() if wait.kind in kinds), None)
+
+    def wait_with_id(self, id_: int) -> e.Waiting | None:
+        return next((wait for wait in self.waits.values() if wait.id == id_), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Reopening:
+    last_turn: int
+    """The turn at which the talk ends again."""
+    first_ending: e.TalkEnded
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    """How far the run is towards its end."""
+
+    talk_ended: e.TalkEnded | None = None
+    reopened: Reopening | None = None
+    closing: e.Closing | None = None
+    ended: e.Ended | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    opened: e.Opened
+    number: int
+    start: int
+    """Where its entries, after the topic, begin in the discussion's."""
+    clock: float
+    """The time of its latest event."""
+    talk: Talk
+    audience: Audience
+    work: Work = field(default_factory=Work)
+    calls: Calls = field(default_factory=Calls)
+    ending: Ending = field(default_factory=Ending)
+
+    @property
+    def phase(self) -> Phase:
+        if self.ending.ended:
+            return Phase.ENDED
+        if self.ending.talk_ended:
+            return Phase.CLOSING
+        if self.opened.cast:
+            return Phase.CASTING
+        if self.talk.openers:
+            return Phase.OPENING
+        return Phase.TALK
+
+    @property
+    def panel(self) -> Panel:
+        return self.opened.panel
+
+    @property
+    def ended(self) -> e.Ended | None:
+        return self.ending.ended
+
+    @property
+    def spent(self) -> Spent:
+        return self.calls.spent
+
+    @property
+    def moves_after_openings(self) -> tuple[Move, ...]:
+        return self.talk.moves[len(openers_of(self.panel)) :]
+
+    def key(self, name: str) -> str:
+        """What to file a piece of the work under way by."""
+        return f"{self.number}.{self.work.epoch}/{name}"

@@ -1,0 +1,54 @@
+"""A run's model calls and what they cost. A call is charged its worst case from its start until it is settled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from groupchat import events as e
+from groupchat.models import Fault
+
+
+@dataclass(frozen=True, slots=True)
+class Spent:
+    tokens: int = 0
+    usd: float = 0
+    unpriced: bool = False
+    """Some call had no known price, so `usd` is only part of the cost."""
+
+    def plus(self, tokens: int, usd: float | None) -> "Spent":
+        unpriced = self.unpriced or (usd is None and tokens > 0)
+        return Spent(self.tokens + tokens, self.usd + (usd or 0), unpriced)
+
+
+@dataclass(frozen=True, slots=True)
+class Calls:
+    unsettled: Mapping[int, e.CallStarted] = field(default_factory=dict)
+    settled: Spent = field(default_factory=Spent)
+    models: Mapping[str, str] = field(default_factory=dict)
+    """The model that each speaker last ran on."""
+    last_answered: tuple[e.CallStarted, e.CallEnded] | None = None
+    context_halvings: int = 0
+    """How often a provider has found a prompt too long. Each time halves the room for later ones."""
+
+    @property
+    def spent(self) -> Spent:
+        total = self.settled
+        for call in self.unsettled.values():
+            total = total.plus(call.tokens, call.usd)
+        return total
+
+    def after_start(self, call: e.CallStarted) -> "Calls":
+        return replace(
+            self, unsettled={**self.unsettled, call.call: call}, models={**self.models, call.speaker: call.model}
+        )
+
+    def after_end(self, ended: e.CallEnded) -> "Calls":
+        unsettled = dict(self.unsettled)
+        started = unsettled.pop(ended.call)
+        calls = replace(
+            self, unsettled=unsettled, settled=self.settled.plus(ended.input_tokens + ended.output_tokens, ended.usd)
+        )
+        if ended.fault is Fault.TOO_LONG:
+            return replace(calls, context_halvings=self.context_halvings + 1)
+        if ended.text is not None:
+            return replace(calls, last_answered=(started, ended))
+        return calls

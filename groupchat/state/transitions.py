@@ -1,0 +1,243 @@
+"""What each event does to a run. Nothing here weighs a limit or a rule: the event says what was decided."""
+
+from dataclasses import replace
+
+from groupchat import events as e
+from groupchat.state.run import Answer, Audience, Ending, Move, Reopening, Run, Talk, Work, openers_of
+from groupchat.state.tool_use import ToolUse, advance
+
+_REPLIES_KEPT = 20
+
+
+def opened(event: e.Opened, number: int, start: int) -> Run:
+    talk = Talk(openers=openers_of(event.panel), just_said=(event.text,))
+    return Run(event, number, start, event.at, talk, _asking_for(Audience(), event.to))
+
+
+def run_after(run: Run, event: e.Event) -> Run:
+    if isinstance(event, e.CallEnded):
+        return _call_ended(run, event)  # A call that the ending cut off is still to be paid for.
+    if run.ended:
+        return run
+    match event:
+        case e.Said(kind="reply"):
+            return _replied(run, event)
+        case e.Edited(redo=True):
+            return _redone(run)
+        case e.Commanded():
+            return _commanded(run, event)
+        case e.Waiting():
+            return replace(run, audience=replace(run.audience, waits={**run.audience.waits, event.key: event}))
+        case e.Answered():
+            return _answered(run, event)
+        case e.CallStarted():
+            return replace(run, calls=run.calls.after_start(event), work=replace(run.work, drafting=True))
+        case e.Refused():
+            return _with_answer(run, event, *event.keys)
+        case e.Consulted():
+            return _with_answer(run, event, event.key)
+        case e.ToolsProposed():
+            return _tools_proposed(run, event)
+        case e.ToolVetted() | e.ToolStarted() | e.ToolEnded():
+            return replace(run, work=replace(run.work, tool_uses=advance(run.work.tool_uses, event)))
+        case e.Cast():
+            return _cast(run, event)
+        case e.Chosen():
+            return replace(run, work=replace(run.work, chosen=event), audience=replace(run.audience, waits={}))
+        case e.Turn():
+            run = replace(run, talk=replace(run.talk, last_turn=event))
+            return _moved(run, Move(event.speaker, event.text, event.check, event.succeeded))
+        case e.Passed():
+            return _moved(run, Move(event.speaker, None))
+        case e.TalkEnded():
+            return _talk_ended(run, event)
+        case e.Reopened():
+            return _reopened(run, event)
+        case e.Closing():
+            return replace(run, ending=replace(run.ending, closing=event))
+        case e.Ended():
+            return _ended(run, event)
+    return run
+
+
+# What people do.
+
+
+def _replied(run: Run, said: e.Said) -> Run:
+    if said.seat:
+        run = _moved(run, Move(said.seat, said.text))
+    else:
+        run = _interrupted(run, said)
+        just_said = (*run.talk.just_said[-_REPLIES_KEPT:], said.text)
+        run = replace(run, talk=replace(run.talk, just_said=just_said, uninformed=len(run.talk.moves)))
+    run = _heard_from(_without_waits(run, "feedback", "ending"), said)
+    return replace(run, audience=_asking_for(run.audience, said.to))
+
+
+def _commanded(run: Run, event: e.Commanded) -> Run:
+    if event.command == "pause":
+        audience = replace(run.audience, paused=True, steered_at=event.sent)
+        return replace(run, audience=audience, work=replace(run.work, redos=0))
+    run = _resumed(run, event)
+    if event.command == "next" and event.to:
+        run = _without_waits(_interrupted(run, event), "pick", "ending", "seat")
+        unheard = (*run.audience.unheard, e.author(event))
+        return replace(run, audience=replace(run.audience, asked=(event.to,), unheard=unheard))
+    return run
+
+
+def _answered(run: Run, event: e.Answered) -> Run:
+    wait = run.audience.wait_with_id(event.wait)
+    if wait is None:
+        return run
+    waits = {key: other for key, other in run.audience.waits.items() if other is not wait}
+    run = replace(run, audience=replace(run.audience, waits=waits))
+    match wait.kind, event.choice:
+        case "approval", _:
+            uses = tuple(use.after_answer(wait, event) for use in run.work.tool_uses)
+            return replace(run, work=replace(run.work, tool_uses=uses))
+        case "pick", str(name):
+            return replace(run, audience=replace(_asking_for(run.audience, name), turns_without=0))
+        case "feedback", "continue":
+            return replace(run, audience=replace(run.audience, turns_without=0))
+        case "ending", "continue":
+            return _heard_from(replace(run, work=run.work.restarted(redos=run.work.redos)), event)
+    return _with_answer(run, event, wait.key)
+
+
+def _interrupted(run: Run, event: e.Said | e.Commanded) -> Run:
+    if event.redo:
+        return _redone(run)
+    return replace(run, audience=replace(run.audience, missed=(*run.audience.missed, e.author(event))))
+
+
+def _redone(run: Run) -> Run:
+    redos = run.work.redos
+    if run.work.drafting:
+        redos += 1
+    return replace(run, work=run.work.restarted(redos=redos), audience=replace(run.audience, missed=()))
+
+
+def _resumed(run: Run, event: e.Input) -> Run:
+    run = _without_waits(run, "pause", "feedback")
+    return replace(run, audience=replace(run.audience, paused=False, steered_at=event.sent, turns_without=0))
+
+
+def _heard_from(run: Run, event: e.Input) -> Run:
+    """A person is owed a turn, which even those who had passed may take."""
+    audience = replace(run.audience, unheard=(*run.audience.unheard, e.author(event)), turns_without=0)
+    return replace(run, audience=audience, talk=replace(run.talk, passed=()))
+
+
+def _asking_for(audience: Audience, name: str | None) -> Audience:
+    if name is None or name in audience.asked:
+        return audience
+    return replace(audience, asked=(*audience.asked, name))
+
+
+def _without_waits(run: Run, *kinds: e.WaitKind) -> Run:
+    """Closes these waits. Their answers go too, so that one that has just timed out does not settle the next."""
+    waits = {key: wait for key, wait in run.audience.waits.items() if wait.kind not in kinds}
+    answers = {key: answer for key, answer in run.work.answers.items() if key not in kinds}
+    return replace(run, audience=replace(run.audience, waits=waits), work=replace(run.work, answers=answers))
+
+
+# Calls and tools.
+
+
+def _with_answer(run: Run, answer: Answer, *keys: str) -> Run:
+    return replace(run, work=replace(run.work, answers={**run.work.answers, **dict.fromkeys(keys, answer)}))
+
+
+def _call_ended(run: Run, event: e.CallEnded) -> Run:
+    started = run.calls.unsettled.get(event.call)
+    if started is None:
+        return run
+    run = replace(run, calls=run.calls.after_end(event))
+    if event.fault:
+        faults = {**run.work.faults, started.key: (*run.work.faults.get(started.key, ()), event)}
+        return replace(run, work=replace(run.work, faults=faults))
+    if event.text is None:
+        return run
+    return _with_answer(run, event, started.key)
+
+
+def _tools_proposed(run: Run, event: e.ToolsProposed) -> Run:
+    answer = run.work.answers.get(event.key)
+    if not isinstance(answer, e.CallEnded):
+        answer = None
+    new = (ToolUse(f"{event.id}.{place}", event.speaker, call, answer) for place, call in enumerate(event.calls))
+    return replace(run, work=replace(run.work, tool_uses=(*run.work.tool_uses, *new)))
+
+
+# The course of the run.
+
+
+def _cast(run: Run, event: e.Cast) -> Run:
+    recast = run.opened.model_copy(update={"panel": event.panel, "cast": ()})
+    return replace(
+        run, opened=recast, talk=replace(run.talk, openers=openers_of(event.panel)), work=run.work.restarted()
+    )
+
+
+def _moved(run: Run, move: Move) -> Run:
+    audience = run.audience
+    informed = not run.talk.openers and not audience.missed
+    talk = _talk_after(run.talk, move, run.work.chosen, informed=informed)
+    if informed:
+        audience = replace(audience, asked=tuple(name for name in audience.asked if name != move.speaker))
+    audience = replace(
+        audience, unheard=audience.missed, turns_without=audience.turns_without + talk.turns - run.talk.turns
+    )
+    work = replace(run.work, tool_uses=tuple(use for use in run.work.tool_uses if use.speaker != move.speaker))
+    if talk.openers:
+        # The other openings were written together with this one, and are still to be released.
+        return replace(run, talk=talk, audience=audience, work=work)
+    return _without_waits(replace(run, talk=talk, audience=replace(audience, missed=()), work=work.restarted()), "seat")
+
+
+def _talk_after(talk: Talk, move: Move, chosen: e.Chosen | None, *, informed: bool) -> Talk:
+    openers = tuple(name for name in talk.openers if name != move.speaker)
+    talk = replace(talk, moves=(*talk.moves, move), openers=openers)
+    if not informed:
+        talk = replace(talk, uninformed=len(talk.moves))
+    if chosen and chosen.slot is not None:
+        talk = replace(talk, pattern_slot=chosen.slot)
+    if move.text is None:
+        return replace(talk, passed=(*talk.passed, move.speaker))
+    return replace(talk, turns=talk.turns + 1, passed=(), just_said=(move.text,))
+
+
+def _talk_ended(run: Run, event: e.TalkEnded) -> Run:
+    if event.by:
+        run = _resumed(run, event)
+    audience = replace(run.audience, waits={}, missed=())
+    if event.final:
+        audience = replace(audience, unheard=(), asked=())
+    return replace(
+        run,
+        talk=replace(run.talk, openers=()),
+        work=Work(run.work.epoch + 1),
+        audience=audience,
+        ending=replace(run.ending, talk_ended=event),
+    )
+
+
+def _reopened(run: Run, event: e.Reopened) -> Run:
+    assert run.ending.talk_ended, "only a talk that has ended is reopened"
+    return replace(
+        run,
+        talk=replace(run.talk, passed=()),
+        work=run.work.restarted(),
+        audience=replace(run.audience, missed=()),
+        ending=Ending(reopened=Reopening(run.talk.turns + event.turns, run.ending.talk_ended)),
+    )
+
+
+def _ended(run: Run, event: e.Ended) -> Run:
+    talk, ending = run.talk, replace(run.ending, ended=event)
+    if event.withheld and ending.closing:
+        ending = replace(ending, closing=None)
+    elif event.withheld:
+        talk = replace(talk, turns=talk.turns - 1)
+    return replace(run, talk=talk, ending=ending, audience=replace(run.audience, waits={}, paused=False))

@@ -1,0 +1,190 @@
+"""Threads that another release stored: earlier ones go on, later ones are left alone, and both can run side by side."""
+
+import asyncio
+import io
+import json
+import subprocess
+import tarfile
+
+import pytest
+from redis.asyncio import Redis
+
+from bot.discussions import export
+from bot.playground.fake_slack.workspace import MAYA, YOU
+from bot.store import threads
+from bot.store.database import Database, Thread
+from groupchat.events import FORMAT
+from tests.fixtures.record import CONFIG, PANELS
+from tests.support.samples import FIXTURES, load, world_as_recorded
+from tests.support.world import ROOT, body, buttons, held, panel
+
+RELEASED = "3a336bd"
+
+
+@pytest.fixture(params=sorted(FIXTURES.glob("v*/threads")), ids=lambda path: path.parent.name)
+async def recorded(request, redis_url, tmp_path, caplog):
+    async with world_as_recorded(request.param, redis_url, tmp_path, caplog) as (world, talks):
+        await world.start(*PANELS, config=CONFIG)
+        yield world, talks, load(request.param / "exports.json")
+
+
+async def test_every_thread_exports_as_it_did(recorded):
+    world, talks, exports = recorded
+    async with Redis.from_url(world.redis_url) as client:
+        db = Database(client, "roundtable", world.slack.team_id, 86_400)
+        for name, talk in talks.items():
+            record = export.as_json(await threads.read_log(db, Thread(talk.channel, talk.ts)))
+            [run], [was] = json.loads(json.dumps(record))["runs"], exports[name]["export"]["runs"]
+            assert run | {"started": was["started"]} == was
+
+
+async def test_finished_threads_take_a_follow_up(recorded):
+    world, talks, _ = recorded
+    world.model.script("Because of the budget.", "To everyone.")
+    before = world.kept(talks["finished"], "log")
+
+    talks["finished"].say("@roundtable Bob, why?")
+    await talks["finished"].ends(run=2)
+    talks["team_panel"].say("@roundtable to whom?")
+    await talks["team_panel"].ends(run=2)
+
+    assert all(words in world.model.calls[0].user for words in ("The budget is 5k.", "They chose a pilot."))
+    assert "Sell more." in world.model.calls[1].user and "You are Sam. Sell." in world.model.calls[1].user
+    assert world.kept(talks["finished"], "log")[: len(before)] == before
+    assert world.kept(talks["finished"], "meta")["v"] == str(FORMAT)
+
+
+async def test_waiting_threads_go_on_from_their_old_buttons_and_repeat_nothing(recorded):
+    world, talks, _ = recorded
+    world.model.script("Two.", "Three.", "It is 42.", "It is sound.")
+
+    await talks["paused"].click("Resume")
+    await talks["paused"].ends()
+    await talks["approval"].click("Approve")
+    await talks["approval"].ends()
+    await talks["files"].click("Continue")
+    await talks["files"].has_turns(2)
+
+    assert [text for _, text in talks["paused"].turns] == ["One.", "Two.", "Three."]
+    assert "Legal objects." in world.model.calls[0].user
+    assert world.model.calls[2].results == ["42"]
+    assert "Kapazität: 40" in world.model.calls[3].user
+    await world.slack.until(lambda: "You chose Approve." in talks["approval"].notes[0])
+
+
+@pytest.fixture
+async def later(redis_url, tmp_path, caplog):
+    sample, dump = FIXTURES / "v2" / "threads", FIXTURES / "later" / "redis.json"
+    async with world_as_recorded(sample, redis_url, tmp_path, caplog, dump=dump) as (world, talks):
+        await world.start(*PANELS, config=CONFIG)
+        yield world, talks
+
+
+def told(world, talk, text):
+    return [each for each in world.slack.ephemerals if each.get("thread_ts") == talk.ts and text in body(each)]
+
+
+async def test_a_later_releases_thread_is_left_as_it_is_and_the_asker_is_told(later, caplog):
+    world, talks = later
+    for talk in talks.values():
+        log, posts = world.kept(talk, "log"), talk.posts
+        for number in range(4):
+            talk.say(f"@roundtable question {number}?")
+            await world.slack.until(lambda talk=talk, number=number: len(told(world, talk, "a newer one")) > number)
+
+        assert len(told(world, talk, "a newer one")) == 4
+        assert (world.kept(talk, "log"), talk.posts) == (log, posts)
+        assert sum("question" in item for item in world.kept(talk, "inbox")) == 4
+        await world.slack.until(lambda talk=talk: not {"fence", "takeovers"} & world.kept(talk, "meta").keys())
+        assert f"{talk.ts} is left for a later release" in caplog.text
+
+
+async def test_a_later_releases_thread_can_be_forgotten_by_whoever_started_it(later):
+    world, talks = later
+    for talk in talks.values():
+        talk.say("@roundtable what now?")
+        talk.say("@roundtable forget", user=MAYA)
+        await world.slack.until(lambda talk=talk: told(world, talk, "Only You"))
+        assert world.kept(talk, "log")
+
+        talk.say("@roundtable forget")
+        [word] = await world.slack.until(lambda talk=talk: told(world, talk, "is erased"))
+        assert word["visible_to"] == YOU
+        assert [key for key in world.dump() if f"{talk.ts}}}" in key] == [world.key(talk, "meta")]
+    assert not any(word in world.stored() for word in ("pilot", "Legal", "Kapazität", "what now"))
+
+
+async def test_export_says_that_it_cannot_read_a_later_releases_thread(later):
+    world, talks = later
+    program = await world.run("export", f"{talks['team_panel'].channel}:{talks['team_panel'].ts}")
+    assert await program.exit_status() == 1
+    assert "quorum" in program.output and "upgrade" in program.output
+
+
+@pytest.fixture(scope="module")
+def released_source(tmp_path_factory):
+    archive = subprocess.run(["git", "archive", RELEASED, "bot", "groupchat"], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"This checkout's history does not reach back to {RELEASED}.")
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
+        source.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.mark.slow
+async def test_the_released_bot_takes_events_for_a_thread_that_it_leaves_alone(world, released_source):
+    """Nothing here waits for the minute after which the released worker looks at such a thread again."""
+    new = await world.serve(panel())
+    talk = await world.midway()
+    talk.say("pause")
+    await world.settled()
+    await new.kill()
+
+    old = await world.serve(PYTHONPATH=released_source)
+    log = world.kept(talk, "log")
+    talk.say("Legal objects.")
+    await old.prints("was stored by a later release")
+    assert world.kept(talk, "log") == log and "takeovers" not in world.kept(talk, "meta")
+
+    await world.serve(arguments=["--worker-only"])
+    await world.settled()
+    world.model.script("Two.", "Three.")
+    talk.say("continue")
+    await talk.ends()
+    assert [text for _, text in talk.turns] == ["One.", "Two.", "Three."]
+    assert "Legal objects." in world.model.calls[-1].user
+
+
+@pytest.mark.slow
+async def test_a_run_that_the_released_bot_began_is_finished_by_this_one(world, released_source):
+    old = await world.serve(panel(), PYTHONPATH=released_source)
+    talk = await world.midway(held(), "Two.", "Three.")
+    talk.say("The budget is 5k.")
+    await world.called(3)
+    assert world.kept(talk, "meta")["v"] == "1"
+    await old.kill()
+    await world.serve()
+
+    await talk.ends()
+    assert [text for _, text in talk.turns] == ["One.", "Two.", "Three."]
+
+
+@pytest.mark.slow
+async def test_both_releases_share_the_events_and_lose_or_repeat_nothing(world, released_source):
+    await world.serve(panel(human_input="always", max_turns=2), PYTHONPATH=released_source)
+    await world.serve()
+    world.numbered()
+
+    async def discuss():
+        talk = world.mention()
+        for turn, answer in enumerate(("Think of Europe.", "continue"), 1):
+            await world.slack.until(lambda turn=turn: len(talk.notes) == turn and buttons(talk.posts[-1]))
+            talk.say(answer)
+        assert "all turns taken" in await talk.ends()
+        return talk
+
+    talks = await asyncio.gather(*(discuss() for _ in range(20)))
+    assert all([name for name, _ in talk.turns] == ["Ann", "Bob"] and len(talk.statuses) == 1 for talk in talks)
+    assert len(world.model.calls) == 40
+    assert str(FORMAT) in {world.kept(talk, "meta")["v"] for talk in talks}
