@@ -37,8 +37,9 @@ class Recorder:
 
     def observe(self, events: Sequence[e.Event], run: Run | None) -> None:
         """`run` is as it was before them."""
-        for event in events if run else ():
-            assert run
+        if run is None:
+            return
+        for event in events:
             match event:
                 case e.CallEnded() if started := run.calls.unsettled.get(event.call):
                     self._settled(started, event)
@@ -64,10 +65,12 @@ class Recorder:
     def _turn(self, turn: e.Turn, run: Run) -> None:
         picking = self._spent.pop(None, Spent())
         spent = self._spent.pop(turn.speaker, Spent()).plus(picking.tokens, None if picking.unpriced else picking.usd)
-        why, since = (run.work.chosen.why, run.work.chosen.at) if run.work.chosen else ("opening", run.opened.at)
-        self._write(
-            turn, run, spent, since, speaker=turn.speaker, why=why, **{"text": turn.text} if self._with_text else {}
-        )
+        fields, since = {"speaker": turn.speaker, "why": "opening"}, run.opened.at
+        if chosen := run.work.chosen:
+            fields["why"], since = chosen.why, chosen.at
+        if self._with_text:
+            fields["text"] = turn.text
+        self._write(turn, run, spent, since, **fields)
 
     def _write(self, event: e.Turn | e.Ended, run: Run, spent: Spent, since: float, **fields: str) -> None:
         line = {

@@ -171,7 +171,7 @@ class CallEnded(Logged):
 
 
 class Refused(Logged):
-    """The gate did not let these calls through."""
+    """The budget did not let these calls through."""
 
     type: Literal["refused"] = "refused"
     keys: tuple[str, ...]

@@ -1,4 +1,8 @@
-"""What a program that hosts discussions needs beyond `groupchat.__all__`. It may change between releases."""
+"""All that the bot may import from the engine beyond `groupchat.__all__`. It may change between releases.
+
+A host keeps a log and an inbox, gives each act to `interpret`, and has a `Runner` carry out the rest. The other names
+here are for reading the operator's files, and for wording things as the engine does. See docs/architecture.md.
+"""
 
 from groupchat import events, names
 from groupchat.catalog import DEFAULT_PANEL, PanelSet, as_file, builtin_panels, load_folder

@@ -41,7 +41,10 @@ def either(
         raise typer.Exit
     if context.invoked_subcommand is None:
         settings = _settings()
-        serve() if settings.slack_bot_token or settings.slack_app_token else playground()
+        if settings.slack_bot_token or settings.slack_app_token:
+            serve()
+        else:
+            playground()
 
 
 @app.command()

@@ -22,6 +22,9 @@ def progress_bar() -> Report:
             bars.reset(bar)
         if console.is_terminal:
             bars.update(bar, completed=done, total=total)
-            bars.start() if done < total else bars.stop()
+            if done < total:
+                bars.start()
+            else:
+                bars.stop()
 
     return report

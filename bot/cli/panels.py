@@ -9,11 +9,13 @@ from groupchat.host import PanelSet, as_file, fenced
 
 def listing(panel_set: PanelSet) -> str:
     width = max(len(panel.name) for panel in panel_set.panels.values())
-    return "\n".join(
-        f"{panel.name:<{width}}  {' '.join(panel.description.split()) or ', '.join(panel.names)}"
-        + " (the default)" * (panel is panel_set.default)
-        for panel in panel_set.panels.values()
-    )
+    lines = []
+    for panel in panel_set.panels.values():
+        about = " ".join(panel.description.split()) or ", ".join(panel.names)
+        if panel is panel_set.default:
+            about += " (the default)"
+        lines.append(f"{panel.name:<{width}}  {about}")
+    return "\n".join(lines)
 
 
 def with_graph(panel: Panel) -> str:
@@ -43,9 +45,14 @@ def _quoted(text: str) -> str:
 
 def _words(condition: Condition) -> str:
     given: dict[str, Any] = condition.model_dump(mode="json", exclude_defaults=True, exclude={"any", "all"})
-    parts = [
-        key if value is True else f"{key} {' or '.join(value) if isinstance(value, list) else value}"
-        for key, value in given.items()
-    ]
-    parts += [f"({' or '.join(map(_words, condition.any))})"] if condition.any else []
+    parts = []
+    for key, value in given.items():
+        if value is True:
+            parts.append(key)
+        elif isinstance(value, list):
+            parts.append(f"{key} {' or '.join(value)}")
+        else:
+            parts.append(f"{key} {value}")
+    if condition.any:
+        parts.append(f"({' or '.join(map(_words, condition.any))})")
     return " and ".join((*parts, *map(_words, condition.all)))

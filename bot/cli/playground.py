@@ -38,7 +38,9 @@ async def playground(settings: Settings, *, browser: bool) -> None:
     bot: Bot | None = None
 
     async def health(request: web.Request) -> web.Response:
-        return await bot.health(request) if bot else web.json_response({"ok": False}, status=503)
+        if bot:
+            return await bot.health(request)
+        return web.json_response({"ok": False}, status=503)
 
     async with AsyncExitStack() as stack:
         slack = StandIn(settings.port, state_file=folder / "workspace.json", routes=[web.get("/healthz", health)])

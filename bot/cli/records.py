@@ -79,7 +79,9 @@ async def usage(settings: Settings, days: int, *, as_json: bool, playground: boo
         lines += ["By day", *(_row(str(day), spent[WORKSPACE]) for day, spent in report.items() if spent)]
         for kind in ("person", "channel"):
             lines += [f"By {kind}", *(_row(*pair) for pair in spending.of_kind(sums, kind))]
-    return "\n".join([*lines, "Dollars leave out models with no known price."]) if lines else "No bot has run here yet."
+    if lines:
+        return "\n".join([*lines, "Dollars leave out models with no known price."])
+    return "No bot has run here yet."
 
 
 def _row(what: str, amount: Amount) -> str:

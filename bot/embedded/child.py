@@ -92,7 +92,9 @@ class Child:
         with self._log.open("rb") as log:
             log.seek(self._log_start)
             lines = log.read().decode(errors="replace").strip().splitlines()
-        return f"Its log, {self._log}, ends: {lines[-1][:400]}" if lines else f"{self._log} says nothing."
+        if lines:
+            return f"Its log, {self._log}, ends: {lines[-1][:400]}"
+        return f"{self._log} says nothing."
 
 
 @asynccontextmanager

@@ -88,7 +88,9 @@ async def running_url(data_dir: Path) -> str | None:
     """The URL of the server that another command is running on this data folder, if there is one."""
     record = data_dir / "redis" / "socket-path"
     socket = Path(record.read_text(encoding="utf-8")) if record.exists() else None
-    return f"unix://{quote(str(socket))}" if socket and await _answers(socket) else None
+    if socket and await _answers(socket):
+        return f"unix://{quote(str(socket))}"
+    return None
 
 
 async def find_server(folder: Path, report: Report | None = None) -> Path:

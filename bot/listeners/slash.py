@@ -37,7 +37,9 @@ class Entrances:
         except RedisUnavailable:
             answer = words.try_again(body.get("text") or "")
         parts = messages.markdown(answer)
-        return {"response_type": "ephemeral", "text": parts[0].text, "blocks": parts[0].blocks} if parts else {}
+        if parts:
+            return {"response_type": "ephemeral", "text": parts[0].text, "blocks": parts[0].blocks}
+        return {}
 
     async def _command(self, user: str, channel: str, wire_text: str) -> str:
         services = self.services
@@ -57,7 +59,9 @@ class Entrances:
                 "chat.postMessage", channel=channel, unfurl_links=False, unfurl_media=False, **root.arguments()
             )
         except SlackError as error:
-            return words.invite_me(services.slack.me.name, text) if error.shut_out else words.try_again(text)
+            if error.shut_out:
+                return words.invite_me(services.slack.me.name, text)
+            return words.try_again(text)
         ts = posted["ts"]
         incoming = Incoming(kind="message", id=ts, sent=float(ts), user=user, text=wire_text, mentioned=True)
         await self.intake.store(Thread(channel, ts), incoming, opens=True)
@@ -108,7 +112,9 @@ class Entrances:
             await slack.send("conversations.replies", channel=thread.channel, ts=thread.ts, limit=1)
         except SlackError as error:
             if not error.transient:
-                return words.NOT_IN_THAT_CONVERSATION if is_direct(thread.channel) else words.invite_me(slack.me.name)
+                if is_direct(thread.channel):
+                    return words.NOT_IN_THAT_CONVERSATION
+                return words.invite_me(slack.me.name)
         return None
 
     async def submission(self, body: Json) -> dict[str, Any] | None:

@@ -17,7 +17,9 @@ class Access:
     def closed(self, channel: str) -> str | None:
         if is_direct(channel):
             return None if self._rules.direct_messages else words.NO_DIRECT_MESSAGES
-        return words.CHANNEL_NOT_ALLOWED if self._rules.channels and channel not in self._rules.channels else None
+        if self._rules.channels and channel not in self._rules.channels:
+            return words.CHANNEL_NOT_ALLOWED
+        return None
 
     async def refusal(
         self, user: str, channel: str | None = None, team: str | None = None, *, shared: bool = False
@@ -29,9 +31,9 @@ class Access:
             return None
         if self._rules.people:
             return words.PERSON_NOT_ALLOWED
-        return (
-            words.NOT_FOR_OUTSIDERS if not self._rules.outsiders and await self._outside(user, team, shared) else None
-        )
+        if not self._rules.outsiders and await self._outside(user, team, shared):
+            return words.NOT_FOR_OUTSIDERS
+        return None
 
     async def _outside(self, user: str, team: str | None, shared: bool) -> bool:
         profile, me = await self._people.profile(user), self._me

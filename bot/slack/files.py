@@ -75,7 +75,9 @@ def _obstacle(slack: Slack, file: Attachment) -> str | None:
 async def _described(slack: Slack, file: Attachment) -> Attachment:
     """In a Slack Connect channel, an event gives only a file's id."""
     answer = None if file.url else await slack.attempt("files.info", attempts=1, file=file.id)
-    return next(iter(attachments({"files": [answer["file"]]})), file) if answer else file
+    if answer:
+        return next(iter(attachments({"files": [answer["file"]]})), file)
+    return file
 
 
 async def _download(slack: Slack, file: Attachment) -> str:
@@ -117,7 +119,9 @@ async def read(slack: Slack, files: Sequence[tuple[str, Attachment]]) -> list[e.
         return e.Said(id=text_id(message, file), by=by, text=text.strip() or words.FILE_EMPTY, kind="quoted")
 
     events = await asyncio.gather(*(one(*pair) for pair in files))
-    return [*events, *([e.Noted(note=words.could_not_read(sorted(unread)))] if unread else [])]
+    if unread:
+        events.append(e.Noted(note=words.could_not_read(sorted(unread))))
+    return events
 
 
 async def upload(slack: Slack, thread: Thread, name: str, text: str) -> None:

@@ -69,7 +69,10 @@ def _parts(text: str, limit: int, *, whole: bool) -> list[str]:
         part = _inert(piece, _ACTIVE_IN_WHOLE if whole and len(pieces) == 1 else _ACTIVE_IN_PART)
         # Slack may count an emoji as two characters.
         fits = len(part.encode("utf-16-le")) // 2 <= MAX_PART and expanding_blocks(part) <= MAX_EXPANDING
-        parts += [part] if fits else _parts(piece, limit // 2, whole=False)
+        if fits:
+            parts.append(part)
+        else:
+            parts += _parts(piece, limit // 2, whole=False)
     return parts
 
 
@@ -93,7 +96,13 @@ def _as_link(image: re.Match[str]) -> str:
 def _break(text: str, pattern: re.Pattern[str], ends: set[int] | None = None) -> str:
     if not _MAY_BE_LIVE.search(text):
         return text
-    return pattern.sub(lambda match: match[0] + JOINER * (ends is None or match.end() in ends), text)
+
+    def broken(match: re.Match[str]) -> str:
+        if ends is None or match.end() in ends:
+            return match[0] + JOINER
+        return match[0]
+
+    return pattern.sub(broken, text)
 
 
 def _in_prose(text: str, pattern: re.Pattern[str]) -> set[int]:

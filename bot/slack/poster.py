@@ -30,7 +30,9 @@ class Withheld(Exception):
 
 def post_id(message: Json) -> str | None:
     metadata = message.get("metadata") or {}
-    return (metadata.get("event_payload") or {}).get("id") if metadata.get("event_type") == _EVENT_TYPE else None
+    if metadata.get("event_type") == _EVENT_TYPE:
+        return (metadata.get("event_payload") or {}).get("id")
+    return None
 
 
 class Poster:

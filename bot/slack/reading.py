@@ -197,7 +197,9 @@ def _leaf(element: Mapping[str, Any]) -> str:
 
 def _string(holder: Mapping[str, Any], key: str) -> str:
     value = holder.get(key)
-    return str(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else ""
+    if isinstance(value, str | int | float) and not isinstance(value, bool):
+        return str(value)
+    return ""
 
 
 def _children(holder: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
@@ -205,7 +207,8 @@ def _children(holder: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
 
 
 def _mappings(value: object) -> Iterator[Mapping[str, Any]]:
-    return (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, Mapping))
+    items = value if isinstance(value, list) else [value]
+    return (item for item in items if isinstance(item, Mapping))
 
 
 def _lines(parts: list[str]) -> str:

@@ -105,7 +105,8 @@ def _blocks(text: str) -> Iterator[_Block]:
         source = "\n".join(lines[start:stop]).rstrip()
         if token.type == "fence" and token.content.count("\n") == end - start - 1:
             source += "\n" + token.markup
-        yield _Block(token, source + ("\n" if lines[stop - 1].strip() else "\n\n"), count)
+        line_ends = "\n" if lines[stop - 1].strip() else "\n\n"
+        yield _Block(token, source + line_ends, count)
 
 
 def _pack(text: str, room: _Room) -> list[str]:
@@ -126,8 +127,12 @@ def _pack(text: str, room: _Room) -> list[str]:
                 and room.size(last.text) + needed <= room.limit
                 and block.expanding < MAX_EXPANDING
             )
-            parts.append("".join(each.text for each in (held[:-1] if carry else held)))
-            held, size, expanding = ([last], room.size(last.text), 1) if carry else ([], 0, 0)
+            if carry:
+                parts.append("".join(each.text for each in held[:-1]))
+                held, size, expanding = [last], room.size(last.text), 1
+            else:
+                parts.append("".join(each.text for each in held))
+                held, size, expanding = [], 0, 0
         held.append(block)
         size += needed
         expanding += block.expanding

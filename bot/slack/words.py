@@ -136,7 +136,8 @@ def export_failed(code: str) -> str:
 
 
 def see_attached(names: Iterable[str]) -> str:
-    return f"[Attached: {listed}]" if (listed := ", ".join(names)) else ""
+    listed = ", ".join(names)
+    return f"[Attached: {listed}]" if listed else ""
 
 
 def file_too_big(limit: int) -> str:
@@ -206,7 +207,9 @@ def roster(run: Run) -> str:
 
 
 def _introduction(agent: Agent) -> str:
-    return f"{agent.name} ({agent.description.rstrip('.')})" if agent.description else agent.name
+    if agent.description:
+        return f"{agent.name} ({agent.description.rstrip('.')})"
+    return agent.name
 
 
 def progress(run: Run) -> str:
@@ -229,7 +232,9 @@ def _activity(run: Run) -> str:
     if run.audience.paused:
         return "Paused"
     if waits := run.audience.waits.values():
-        return "Waiting for approval" if any(wait.call for wait in waits) else "Waiting for you"
+        if any(wait.call for wait in waits):
+            return "Waiting for approval"
+        return "Waiting for you"
     if use := next((use for use in run.work.tool_uses if use.running), None):
         return f"{use.speaker} is running {use.call.name}…"
     purposes = {call.purpose for call in run.calls.unsettled.values()}

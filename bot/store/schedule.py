@@ -54,6 +54,7 @@ class Schedule:
         last = "0"
         while True:
             reply = await self._db.call("XREAD", "BLOCK", 2000, "STREAMS", self._nudges, last, blocks_for=2)
-            for id_, fields in reply[0][1] if reply else ():
-                last = id_
-                yield Thread.parse(fields["thread"]), int(fields.get("v", 1))
+            if reply:
+                for id_, fields in reply[0][1]:
+                    last = id_
+                    yield Thread.parse(fields["thread"]), int(fields.get("v", 1))

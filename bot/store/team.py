@@ -93,7 +93,9 @@ def _revision(record: str) -> str:
 
 async def _records(db: Database, key: str) -> dict[str, str]:
     reply = await db.call("HGETALL", key)
-    return reply if isinstance(reply, dict) else dict(zip(reply[::2], reply[1::2], strict=True))
+    if isinstance(reply, dict):
+        return reply
+    return dict(zip(reply[::2], reply[1::2], strict=True))
 
 
 @lru_cache(maxsize=4 * MAX_PANELS)
@@ -155,7 +157,9 @@ async def delete_panel(db: Database, stored: StoredPanel) -> bool:
 
 
 def _stored_channel(text: str | None) -> StoredChannel:
-    return StoredChannel() if text is None else StoredChannel(_revision(text), ChannelSettings.read(text))
+    if text is None:
+        return StoredChannel()
+    return StoredChannel(_revision(text), ChannelSettings.read(text))
 
 
 async def stored_channel(db: Database, channel: str) -> StoredChannel:

@@ -174,7 +174,8 @@ class _Builder:
 
     def merge(self, node: Node, line: int) -> dict[str, MappingEntry]:
         entries: dict[str, MappingEntry] = {}
-        for part in node.value if isinstance(node.value, list) else [node]:
+        parts = node.value if isinstance(node.value, list) else [node]
+        for part in parts:
             if not isinstance(part.value, dict):
                 self.refuse("<< takes an alias of keys and values, like `<<: *defaults`", line)
             for name, entry in part.value.items():

@@ -87,7 +87,9 @@ def _seconds(value: object) -> float:
 
 
 def _choice(value: object) -> object:
-    return snake_case(value) if isinstance(value, str) and not isinstance(value, Enum) else value
+    if isinstance(value, str) and not isinstance(value, Enum):
+        return snake_case(value)
+    return value
 
 
 Count = Annotated[int, BeforeValidator(_count)]

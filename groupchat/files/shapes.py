@@ -24,7 +24,9 @@ def alternatives(annotation: Any) -> list[Any]:
 def shapes(annotation: Any) -> list[Any]:
     """Every type that a value may take, through unions of any depth."""
     members = alternatives(annotation)
-    return members if len(members) == 1 else [shape for member in members for shape in shapes(member)]
+    if len(members) == 1:
+        return members
+    return [shape for member in members for shape in shapes(member)]
 
 
 def is_model(shape: Any) -> bool:
@@ -40,7 +42,9 @@ def keys(shape: Any) -> dict[str, Any]:
     for name, field in shape.model_fields.items():
         alias = field.validation_alias
         names = alias.choices if isinstance(alias, AliasChoices) else [alias or name]
-        for key in [*names, name] if by_name else names:
+        if by_name:
+            names = [*names, name]
+        for key in names:
             if isinstance(key, str):
                 found[key] = field.annotation
     return found

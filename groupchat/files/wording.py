@@ -147,13 +147,18 @@ def _message(fault: _Fault) -> str:
         known = list(keys(fault.annotation))
         if guess := _closest(str(fault.place[-1]), known):
             return f'unknown key; did you mean "{guess}"?'
-        return f"unknown key; expected {_either(known)}" if known else "unknown key"
+        if known:
+            return f"unknown key; expected {_either(known)}"
+        return "unknown key"
     if kind == "union_tag_not_found":
         return f"{context['discriminator']} is required here".replace("'", '"')
     if kind == "string_too_short" and context["min_length"] == 1:
         return "this cannot be empty"
     if kind.removeprefix("string_") in ("too_short", "too_long"):
-        bound, limit = ("least", context["min_length"]) if "short" in kind else ("most", context["max_length"])
+        if "short" in kind:
+            bound, limit = "least", context["min_length"]
+        else:
+            bound, limit = "most", context["max_length"]
         one, many = ("character", "characters") if "string" in kind else ("entry", "entries")
         got = f", got {len(error['input']):,}" if hasattr(error["input"], "__len__") else ""
         return f"expected at {bound} {limit:,} {one if limit == 1 else many}{got}"

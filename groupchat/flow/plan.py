@@ -103,7 +103,7 @@ def retry_delay(attempts: int, retry_after: float) -> float | None:
 
 
 def _with_retries(run: Run, steps: Steps) -> Steps:
-    """A retry is a new call like any other, so it passes the gate and cannot follow a stop."""
+    """A retry is a new call like any other, so it passes the budget check and cannot follow a stop."""
     retried = []
     for step in steps:
         if isinstance(step, Ask) and (faults := run.work.faults.get(step.key)):

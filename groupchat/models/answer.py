@@ -127,4 +127,6 @@ def _document(data: bytes | bytearray) -> Any:
 def count(holder: Any, field: str) -> int:
     """A reported number of tokens, or 0 for anything else."""
     value = holder.get(field) if isinstance(holder, dict) else None
-    return int(value) if isinstance(value, int | float) and 0 < value < 2**31 else 0
+    if isinstance(value, int | float) and 0 < value < 2**31:
+        return int(value)
+    return 0

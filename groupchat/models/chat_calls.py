@@ -52,8 +52,10 @@ class ChatCalls:
                     extras[key] = draft.extra_content
         if not calls or not self._echo:
             return tuple(calls.values()), ""
-        kept = extras if self._echo == "extra_content" else self._details or "".join(self._reasoning)
-        return tuple(calls.values()), pack({self._echo: kept})
+        if self._echo == "extra_content":
+            return tuple(calls.values()), pack({self._echo: extras})
+        reasoning = self._details or "".join(self._reasoning)
+        return tuple(calls.values()), pack({self._echo: reasoning})
 
     def _add(self, fragment: dict[str, Any]) -> int:
         function = fragment.get("function")
@@ -87,7 +89,9 @@ class ChatCalls:
         if index is None and not given_id:
             return None
         starts_anew = arguments.startswith("{") or name != draft.name
-        return None if starts_anew and as_object("".join(draft.arguments)) is not None else draft
+        if starts_anew and as_object("".join(draft.arguments)) is not None:
+            return None
+        return draft
 
     def _add_details(self, details: list[Any]) -> None:
         """A block of reasoning arrives in pieces, and its signature holds only for the whole."""

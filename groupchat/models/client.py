@@ -94,11 +94,9 @@ class Models:
     def _resolve(self, name: str | None) -> tuple[str, Endpoint, str]:
         name = name or self.default
         if name is None:
-            fix = (
-                "Set ROUNDTABLE_MODEL"
-                if self._endpoints
-                else "Set OPENAI_API_KEY, or OPENAI_BASE_URL and ROUNDTABLE_MODEL"
-            )
+            fix = "Set ROUNDTABLE_MODEL"
+            if not self._endpoints:
+                fix = "Set OPENAI_API_KEY, or OPENAI_BASE_URL and ROUNDTABLE_MODEL"
             raise ModelError(Fault.MODEL, f"No model is configured. {fix}.")
         prefix, _, model = name.partition(":")
         if model and prefix in self._endpoints:

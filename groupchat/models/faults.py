@@ -198,7 +198,9 @@ def _classify(status: int, text: str) -> FaultMessage:
         return FaultMessage.REDIRECTED
     if re.search("rate.limit", text):
         return FaultMessage.RATE_LIMITED
-    return FaultMessage.OVERLOADED if "overloaded" in text else FaultMessage.BROKE_OFF
+    if "overloaded" in text:
+        return FaultMessage.OVERLOADED
+    return FaultMessage.BROKE_OFF
 
 
 def _wording(document: Any, depth: int = 8) -> list[str]:

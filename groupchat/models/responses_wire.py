@@ -62,4 +62,6 @@ def _carried(earlier: Round) -> list[dict[str, Any]]:
         return []
     called = [item.get("call_id") for item in items if item.get("type") == "function_call"]
     readable = all(item.get("encrypted_content") for item in items if item.get("type") == "reasoning")
-    return items if readable and called == [call.id for call in earlier.calls] else []
+    if readable and called == [call.id for call in earlier.calls]:
+        return items
+    return []

@@ -20,7 +20,9 @@ def as_text(arguments: Any) -> str:
     """Some servers send the parsed arguments in place of their text."""
     if isinstance(arguments, str):
         return arguments
-    return "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
+    if arguments is None:
+        return ""
+    return json.dumps(arguments, ensure_ascii=False)
 
 
 def whole(text: str) -> str:

@@ -35,7 +35,9 @@ def _one_line(text: str) -> str:
 
 
 def _grant(value: object, info: ValidationInfo) -> str | Function:
-    return value.strip() if isinstance(value, str) and ":" not in value else Function.read(value, info.context)
+    if isinstance(value, str) and ":" not in value:
+        return value.strip()
+    return Function.read(value, info.context)
 
 
 Grant = Annotated[
@@ -219,7 +221,9 @@ class PanelKeys(Definition):
     @field_validator("pace", mode="before")
     @classmethod
     def _auto_pace(cls, pace: object, _: ValidationInfo) -> object:
-        return None if isinstance(pace, str) and canonical(pace) == "auto" else pace
+        if isinstance(pace, str) and canonical(pace) == "auto":
+            return None
+        return pace
 
     @property
     def names(self) -> tuple[str, ...]:

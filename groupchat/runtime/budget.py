@@ -1,4 +1,4 @@
-"""The one gate that every model call passes: fit the prompt, then reserve the call's worst case."""
+"""The budget, which every model call must pass: fit the prompt, then reserve the call's worst case."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -76,8 +76,10 @@ class ModelCall:
         if not (text := turn_text(completion.text, self._speaker, self._others)):
             return self._ended(usage, fault=Fault.BROKEN, message=words.NO_ANSWER)
         if completion.cut_short and completion.text.rstrip().endswith(text[-20:]):
-            in_code = not list(lines_outside_code(text + "\n."))[-1][1]
-            text += "\n```" * in_code + words.CUT_SHORT
+            *_, (_, ends_in_prose) = lines_outside_code(text + "\n.")
+            if not ends_in_prose:
+                text += "\n```"
+            text += words.CUT_SHORT
         return self._ended(usage, text=text)
 
     def _calling(self, completion: Completion, usage: Usage) -> e.CallEnded:

@@ -163,9 +163,10 @@ class Runner:
         except OverBudget as refusal:
             await self._commit([e.Refused(keys=tuple(ask.key for ask in asks), message=str(refusal))])
             return
-        for call in calls if admitted else ():
-            performed = ModelCall(call, self._models, self.state, self._display.on_delta)
-            self._fly(call.ask.key, performed.perform(), performed.dropped)
+        if admitted:
+            for call in calls:
+                performed = ModelCall(call, self._models, self.state, self._display.on_delta)
+                self._fly(call.ask.key, performed.perform(), performed.dropped)
 
     async def _use(self, run: Run, step: UseTool) -> None:
         use = step.use

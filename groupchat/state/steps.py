@@ -78,6 +78,6 @@ def fail(message: str) -> Steps:
 
 
 def answer_to(run: Run, key: str) -> str | None:
-    """The model's text; None if there is none yet, or if the gate refused the call."""
+    """The model's text; None if there is none yet, or if the budget refused the call."""
     answer = run.work.answers.get(key)
     return answer.text if isinstance(answer, e.CallEnded) else None

@@ -39,7 +39,8 @@ def _label(speakers: tuple[str, ...]) -> re.Pattern[str]:
 def lines_outside_code(text: str) -> Iterator[tuple[str, bool]]:
     fence = ""
     for line in text.splitlines(keepends=True):
-        marker = match[1] if (match := _FENCE.match(line)) else ""
+        match = _FENCE.match(line)
+        marker = match[1] if match else ""
         yield line, not fence and not marker
         if not fence:
             fence = marker
@@ -113,7 +114,9 @@ class Draft:
             not held and settled == self._raw and spoken(f"{settled}x", self._speaker, self._others) == f"{visible}x"
         )
         shown, self._shown = self._shown, visible
-        return (visible[len(shown) :], False) if visible.startswith(shown) else (visible, True)
+        if visible.startswith(shown):
+            return (visible[len(shown) :], False)
+        return (visible, True)
 
     def _may_be_label(self, line: str) -> bool:
         start = names.canonical(line) if any(map(str.isalnum, line)) else ""

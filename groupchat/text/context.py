@@ -79,7 +79,9 @@ def clip(text: str, tokens: int) -> str:
     half = max(0, tokens - 15) * 3 // 2
     data = text.encode(errors="replace")
     head, tail = data[:half].decode(errors="ignore"), data[len(data) - half :].decode(errors="ignore")
-    return head + prompts.CUT_TEXT.format(count=len(text) - len(head) - len(tail)) + tail if size > 30 else text
+    if size > 30:
+        return head + prompts.CUT_TEXT.format(count=len(text) - len(head) - len(tail)) + tail
+    return text
 
 
 def inert(text: str) -> str:

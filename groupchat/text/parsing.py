@@ -30,7 +30,9 @@ def is_pass(text: str) -> bool:
 def closing_line(text: str) -> str:
     """In one spelling, but with its question mark: "Agreed?" agrees to nothing."""
     line = text.rstrip().rpartition("\n")[2]
-    return names.canonical(line) + "?" * ("?" in line or "？" in line)
+    if "?" in line or "？" in line:
+        return names.canonical(line) + "?"
+    return names.canonical(line)
 
 
 def _json(text: str) -> dict[str, Any]:
@@ -170,8 +172,12 @@ def read_review(text: str, criteria: tuple[str, ...]) -> Review:
     claimed = [names.find(_line(item.get("criterion")), criteria) for item in verdicts]
     findings = []
     for place, criterion in enumerate(criteria):
-        unclaimed = place < len(verdicts) and claimed[place] is None
-        item = verdicts[claimed.index(criterion)] if criterion in claimed else verdicts[place] if unclaimed else {}
+        if criterion in claimed:
+            item = verdicts[claimed.index(criterion)]
+        elif place < len(verdicts) and claimed[place] is None:
+            item = verdicts[place]
+        else:
+            item = {}
         met = item.get("met")
         findings.append(Finding(criterion, met if isinstance(met, bool) else None, _line(item.get("note"))))
     judged = {finding.criterion for finding in findings if finding.met is False}

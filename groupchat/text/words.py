@@ -182,14 +182,12 @@ def final_draft(draft: str, check: Check | None, last_check: Check | None) -> st
     """`check` is of this draft; `last_check` may be of an earlier one."""
     if check and check.approved:
         return _paragraphs("**Final draft: approved**", fenced(draft))
-    return _paragraphs(
-        "**Final draft: not approved**" + ("" if check else " (this version was not checked)"),
-        fenced(draft),
-        _section(
-            "Open points" if check else "Open points at the last check",
-            last_check.open_points if last_check else (),
-        ),
-    )
+    heading, title = "**Final draft: not approved**", "Open points"
+    if check is None:
+        heading += " (this version was not checked)"
+        title += " at the last check"
+    open_points = last_check.open_points if last_check else ()
+    return _paragraphs(heading, fenced(draft), _section(title, open_points))
 
 
 def verdict(result: Verdict, write_up: WriteUp, *, one_model: bool) -> str:
@@ -203,15 +201,16 @@ def verdict(result: Verdict, write_up: WriteUp, *, one_model: bool) -> str:
     else:
         heading = "**No recommendation: no ballot could be read.**"
     ranked = sorted(result.options, key=result.votes, reverse=True)
-    score = "–".join(
-        str(result.votes(option)) for option in ranked[: max(2, sum(map(bool, map(result.votes, ranked))))]
-    )
+    counts = [result.votes(option) for option in ranked]
+    shown = counts[:2] + [count for count in counts[2:] if count]
+    score = "–".join(map(str, shown))
 
     def voters(option: str | None) -> str:
         return ", ".join(ballot.voter for ballot in result.ballots if ballot.option == option)
 
     lines = [f"{option} — {voters(option) or 'no votes'}" for option in ranked]
-    lines += [f"Abstained (no readable ballot) — {voters(None)}"] if voters(None) else []
+    if voters(None):
+        lines.append(f"Abstained (no readable ballot) — {voters(None)}")
     reasoned = [ballot for ballot in result.ballots if ballot.reason]
     why = write_up.reasons or [ballot.reason for ballot in reasoned if ballot.option == winner]
     dissent = [f"{ballot.voter} voted otherwise: {ballot.reason}" for ballot in reasoned if ballot.option != winner]

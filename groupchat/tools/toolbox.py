@@ -108,7 +108,9 @@ class Toolbox:
             raise LookupError(f"The tool {function.reference} could not be loaded: {error}") from error
 
     def _tool_of(self, function: Callable[..., Any]) -> Tool:
-        return self._cached_tool(function) if isinstance(function, Hashable) else function_tool(function)
+        if isinstance(function, Hashable):
+            return self._cached_tool(function)
+        return function_tool(function)
 
 
 def _add(tools: dict[str, Tool], tool: Tool) -> None:

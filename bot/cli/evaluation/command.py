@@ -64,7 +64,9 @@ async def evaluate(
         print(json.dumps(found) if as_json else report.in_words(setup, trials), flush=True)
     if error:
         raise error
-    return INTERRUPTED if len(trials) < len(questions) else int(bool(found["failed"]) or not found["scored"])
+    if len(trials) < len(questions):
+        return INTERRUPTED
+    return int(bool(found["failed"]) or not found["scored"])
 
 
 async def _check_judge(models: Models, name: str) -> None:

@@ -44,7 +44,9 @@ def final_answer(text: str) -> str:
     *before, after = _FINAL.split(text)
     lines = [line.strip("*_` \t") for line in after.splitlines() if terms(line)]
     if not before or not lines:
-        return lines[0] if len(lines) == 1 and not _SENTENCE_END.search(lines[0]) else ""
+        if len(lines) == 1 and not _SENTENCE_END.search(lines[0]):
+            return lines[0]
+        return ""
     bullets = re.findall(r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]+(.+)", after, re.MULTILINE)
     opens_with_list = len(bullets) > 1 and bullets[0].strip("*_` \t") in lines[0]
     return " or ".join(bullets) if opens_with_list else lines[0]

@@ -104,9 +104,13 @@ def _expected(given: object) -> tuple[str, ...]:
     if given is None:
         return ()
     accepted: list[str] = []
-    for answer in given if isinstance(given, list) and given else [given]:
+    answers = given if isinstance(given, list) and given else [given]
+    for answer in answers:
         if isinstance(answer, bool):
-            accepted += ("true", "yes") if answer else ("false", "no")
+            if answer:
+                accepted += ("true", "yes")
+            else:
+                accepted += ("false", "no")
         elif isinstance(answer, str) and terms(answer):
             accepted.append(answer.strip())
         else:

@@ -64,7 +64,7 @@ def summary(setup: Setup, trials: Sequence[Trial]) -> Data:
         "scored": len(scored),
         **{name: _share(counts[outcome], len(scored)) for name, outcome in _SCORES.items()},
         "p": p,
-        "better": None if p >= LEVEL else "panel" if wins > losses else "plain",
+        "better": _better(p, wins, losses),
         "right": {
             "panel": _share(sum(bool(trial.right(trial.panel)) for trial in known), len(known)),
             "plain": _share(sum(bool(trial.right(trial.plain)) for trial in known), len(known)),
@@ -100,7 +100,8 @@ def _share(count: int, of: int) -> Data:
 def in_words(setup: Setup, trials: Sequence[Trial]) -> str:
     found = summary(setup, trials)
     heading = [f"{setup.panel} against one plain call to {setup.model}"]
-    heading += [f"Judge: {setup.judge}"] if setup.judge else []
+    if setup.judge:
+        heading.append(f"Judge: {setup.judge}")
     heading += [f"Scored {found['scored']} of {setup.questions}."]
     if left := setup.questions - len(trials):
         heading += [f"Stopped early with {left} unfinished, which the scores and costs leave out."]
@@ -146,6 +147,16 @@ def _notes(found: Data) -> Iterator[str]:
         yield f"Left out, because the {part} failed: {_lines(lines)}. {error}"
 
 
+def _better(p: float, wins: int, losses: int) -> str | None:
+    if p >= LEVEL:
+        return None
+    return "panel" if wins > losses else "plain"
+
+
 def _lines(numbers: Sequence[int]) -> str:
-    more = f" and {len(numbers) - _MOST_LINES} more" if len(numbers) > _MOST_LINES else ""
-    return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_MOST_LINES]))}{more}"
+    if len(numbers) == 1:
+        return f"line {numbers[0]}"
+    listed = ", ".join(map(str, numbers[:_MOST_LINES]))
+    if len(numbers) > _MOST_LINES:
+        listed += f" and {len(numbers) - _MOST_LINES} more"
+    return f"lines {listed}"

@@ -38,7 +38,9 @@ class Trial:
 
     def right(self, answer: SideAnswer) -> bool | None:
         """None where there is nothing to go by."""
-        return is_right(answer.text, self.question.expected) if self.question.expected and not answer.error else None
+        if self.question.expected and not answer.error:
+            return is_right(answer.text, self.question.expected)
+        return None
 
     @property
     def outcome(self) -> TrialResult:
@@ -46,7 +48,9 @@ class Trial:
             return TrialResult.FAILED
         if self.question.expected:
             panel, plain = self.right(self.panel), self.right(self.plain)
-            return TrialResult.TIE if panel == plain else TrialResult.WIN if panel else TrialResult.LOSS
+            if panel == plain:
+                return TrialResult.TIE
+            return TrialResult.WIN if panel else TrialResult.LOSS
         # To set these aside would spare a panel the questions that it finds hardest.
         if self.undecided:
             return TrialResult.LOSS
@@ -55,7 +59,9 @@ class Trial:
                 return TrialResult.WIN
             case ("plain", "plain"):
                 return TrialResult.LOSS
-        return TrialResult.UNSCORED if None in self.judgement.preferred else TrialResult.TIE
+        if None in self.judgement.preferred:
+            return TrialResult.UNSCORED
+        return TrialResult.TIE
 
 
 async def run_trial(

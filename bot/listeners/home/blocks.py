@@ -28,7 +28,7 @@ def header(text: str) -> Json:
 
 
 def section(text: str, accessory: Json | None = None) -> Json:
-    return {"type": "section", "text": _mrkdwn(text)} | ({"accessory": accessory} if accessory else {})
+    return _given(type="section", text=_mrkdwn(text), accessory=accessory)
 
 
 def context(text: str) -> Json:

@@ -185,7 +185,9 @@ def _readable(stored: StoredPanel) -> Panel:
 
 
 def _why(error: NotAllowed | RedisUnavailable) -> str:
-    return words.STORE_DOWN if isinstance(error, RedisUnavailable) else str(error)
+    if isinstance(error, RedisUnavailable):
+        return words.STORE_DOWN
+    return str(error)
 
 
 def _at_fields(mistakes: dict[str, str]) -> dict[str, Any]:

@@ -47,7 +47,9 @@ def _other_keys(panel: Panel) -> str:
         keys["agents"] = detailed
     text = dump_yaml(keys).removesuffix("\n") if keys else ""
     # Block style can outgrow the field that the same keys were typed into.
-    return text if len(text) <= MAX_INPUT else json.dumps(keys, ensure_ascii=False, separators=(",", ":"))
+    if len(text) <= MAX_INPUT:
+        return text
+    return json.dumps(keys, ensure_ascii=False, separators=(",", ":"))
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,9 @@ class Form:
 def _plain(node: Node) -> Any:
     if isinstance(node.value, dict):
         return {key: _plain(entry.node) for key, entry in node.value.items()}
-    return [_plain(item) for item in node.value] if isinstance(node.value, list) else node.value
+    if isinstance(node.value, list):
+        return [_plain(item) for item in node.value]
+    return node.value
 
 
 def _keys(typed: dict[str, Any], *, lifted: str, refused: Iterable[str]) -> dict[str, Any]:

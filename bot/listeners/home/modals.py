@@ -31,7 +31,10 @@ def panel_form(services: Services, values: Values, rows: int, key: str = "", rev
         text_field("name", words.NAME, values.get("name"), 60, optional=False, hint=words.NAME_HINT),
         text_field("description", words.DESCRIPTION, values.get("description"), 500),
         *(block for row in range(1, rows + 1) for block in _agent_fields(row, values)),
-        *(actions(button(words.ADD_AGENT, "add_agent")) if rows < MAX_AGENTS else ()),
+    ]
+    if rows < MAX_AGENTS:
+        blocks += actions(button(words.ADD_AGENT, "add_agent"))
+    blocks += [
         *(choice_field(name, title, choices, values.get(name)) for name, (title, choices) in words.CHOICES.items()),
         text_field("max_turns", words.MAX_TURNS, values.get("max_turns"), 10),
         text_field(MORE, words.MORE, values.get(MORE), lines=True, hint=hint),
@@ -82,7 +85,9 @@ def channel_form(
     """`configured` says that the operator has a brief for this channel."""
     current = panel_set.get(settings.panel) if settings.panel else None
     names = sorted((panel.name for panel in panel_set.panels.values()), key=str.casefold)[: _MAX_OPTIONS - 2]
-    choices = {NO_DEFAULT: words.NO_DEFAULT} | {name: name for name in (*names, *([current.name] if current else ()))}
+    if current:
+        names.append(current.name)
+    choices = {NO_DEFAULT: words.NO_DEFAULT} | {name: name for name in names}
     hint = words.brief_hint(MAX_BRIEF, configured)
     blocks = [
         section(words.settings_for(f"<#{channel}>")),

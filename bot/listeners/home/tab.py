@@ -43,14 +43,18 @@ async def tab(rights: Rights) -> Json:
         header(words.OWN_PANELS),
         context(words.panels_used(len(panels)) if panels else words.NO_PANELS),
         *(block for stored in panels[:MAX_PANELS] for block in _own_panel(rights, panel_set, stored)),
-        *(actions(button(words.NEW, "new", style="primary")) if rights.edits else ()),
+        *_for_editors(rights, button(words.NEW, "new", style="primary")),
         header(words.CHANNELS),
         *await _channels(rights, panel_set, channels),
-        *(actions(button(words.SET_CHANNEL, "channel")) if rights.edits else ()),
+        *_for_editors(rights, button(words.SET_CHANNEL, "channel")),
         header(words.STOCK_PANELS),
         *_packed([_summary(panel) for panel in services.panel_set.panels.values()]),
     ]
     return {"type": "home", "blocks": blocks}
+
+
+def _for_editors(rights: Rights, offer: Json) -> list[Json]:
+    return actions(offer) if rights.edits else []
 
 
 def _line(text: str, limit: int) -> str:

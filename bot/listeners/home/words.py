@@ -90,7 +90,10 @@ def left_out(count: int) -> str:
 
 
 def channel_line(channel: str, panel: str, brief: str) -> str:
-    return f"{channel} asks *{panel}*" + (f"\nBrief: {brief}" if brief else "")
+    line = f"{channel} asks *{panel}*"
+    if brief:
+        line += f"\nBrief: {brief}"
+    return line
 
 
 def agent_name(number: int) -> str:

@@ -97,8 +97,9 @@ class Events:
             "item": {"type": "message", "channel": channel.id, "ts": ts},
             "event_ts": self._workspace.next_ts(),
         }
-        author = channel.messages[ts].get("user")
-        self._send(channel, event | ({"item_user": author} if author else {}))
+        if author := channel.messages[ts].get("user"):
+            event["item_user"] = author
+        self._send(channel, event)
 
     def bot_removed(self, channel: Channel, actor: str) -> None:
         event = {"type": f"{channel.kind}_left", "channel": channel.id, "actor_id": actor}
@@ -106,7 +107,10 @@ class Events:
 
     def home_opened(self, channel: Channel, user: str, view: Json | None) -> None:
         event = {"type": "app_home_opened", "user": user, "channel": channel.id, "tab": "home"}
-        self._send(channel, {**event, "event_ts": self._workspace.next_ts()} | ({"view": view} if view else {}))
+        shown: Json = {**event, "event_ts": self._workspace.next_ts()}
+        if view:
+            shown["view"] = view
+        self._send(channel, shown)
 
     def clicked(self, channel: Channel, message: Json, block_id: str, button: Json, person: Member) -> None:
         ephemeral = "visible_to" in message
@@ -125,7 +129,9 @@ class Events:
             "state": {"values": {}},
             "actions": [action],
         }
-        self._delivery.send(Envelope("interactive", payload | ({} if ephemeral else {"message": message})))
+        if not ephemeral:
+            payload["message"] = message
+        self._delivery.send(Envelope("interactive", payload))
 
     def _is_muted_echo(self, message: Json) -> bool:
         return message.get("bot_id") == BOT_ID and not self._awkward

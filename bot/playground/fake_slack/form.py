@@ -68,10 +68,14 @@ def _can_hold(element: Json, value: str) -> bool:
 def _mistake(block: Json, value: str) -> str | None:
     least, most = block["element"].get("min_length", 0), block["element"].get("max_length", MAX_INPUT)
     if not value:
-        return None if block.get("optional") else "Please complete this required field."
+        if block.get("optional"):
+            return None
+        return "Please complete this required field."
     if len(value) > most:
         return f"Please enter at most {most:,} characters."
-    return f"Please enter at least {least:,} characters." if len(value) < least else None
+    if len(value) < least:
+        return f"Please enter at least {least:,} characters."
+    return None
 
 
 def _state(element: Json, value: str) -> Json:

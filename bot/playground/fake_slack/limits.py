@@ -51,8 +51,9 @@ def check_block(block: Json) -> None:
         case "section":
             if "text" in block or "fields" not in block:
                 check_text(block.get("text"), 3_000, "section text")
-            for field in _items(block, "fields", 10) if "fields" in block else ():
-                check_text(field, 2_000, "section field")
+            if "fields" in block:
+                for field in _items(block, "fields", 10):
+                    check_text(field, 2_000, "section field")
             if "accessory" in block:
                 _check_element(block["accessory"])
         case "header":
@@ -135,5 +136,7 @@ def _text_length(node: Any) -> int:
         return sum(map(_text_length, node))
     if isinstance(node, dict):
         own = node.get("text")
-        return len(own) if isinstance(own, str) else _text_length(list(node.values()))
+        if isinstance(own, str):
+            return len(own)
+        return _text_length(list(node.values()))
     return 0

@@ -42,7 +42,9 @@ def as_typed(text: str, people: Iterable[Member]) -> str:
 
     def convert(match: re.Match[str]) -> str:
         target = match[1]
-        return f"@{target[1:]}" if target.startswith("!") else names.get(target, target)
+        if target.startswith("!"):
+            return f"@{target[1:]}"
+        return names.get(target, target)
 
     return html.unescape(re.sub(r"<([^<>|]+)(?:\|[^<>]*)?>", convert, text))
 

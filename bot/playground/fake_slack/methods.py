@@ -107,7 +107,9 @@ def _update(slack: Backend, args: Json) -> Json:
         raise Refusal("cant_update_message")
     content = _content(args, _AWKWARD_EDIT_LIMIT if slack.awkward else limits.MAX_TEXT)
     dropped = ["blocks", *(key for key in ("metadata", "attachments") if key in args)]
-    after = without(before, *dropped, *(_PERSONA if slack.awkward else ())) | content
+    if slack.awkward:
+        dropped += _PERSONA
+    after = without(before, *dropped) | content
     after["edited"] = {"user": BOT_ID, "ts": slack.workspace.next_ts()}
     slack.workspace.replace(channel, after)
     slack.events.edited(channel, before, after)
@@ -150,8 +152,10 @@ def _replies(slack: Backend, args: Json) -> Json:
     if slack.awkward:
         size = min(size, slack.chance.randint(_AWKWARD_PAGE, 2 * _AWKWARD_PAGE))
     hidden = ["icon_emoji", "icon_url"]
-    hidden += ["username"] if slack.awkward else []
-    hidden += [] if _flag(args, "include_all_metadata") else ["metadata"]
+    if slack.awkward:
+        hidden.append("username")
+    if not _flag(args, "include_all_metadata"):
+        hidden.append("metadata")
     page = [without(message, *hidden) for message in (thread[0], *rest[:size])]
     if len(rest) <= size:
         return {"messages": page, "has_more": False}
@@ -301,7 +305,9 @@ def _message(channel: Channel, ts: str) -> Json:
 
 def _author(slack: Backend, args: Json) -> Json:
     persona = {key: str(args[key]) for key in _PERSONA if args.get(key) and CUSTOMIZE in slack.scopes}
-    return {"bot_id": BOT_ID, "app_id": APP} | ({"subtype": "bot_message", **persona} if persona else _AS_ITSELF)
+    if persona:
+        return {"bot_id": BOT_ID, "app_id": APP, "subtype": "bot_message", **persona}
+    return {"bot_id": BOT_ID, "app_id": APP, **_AS_ITSELF}
 
 
 def _content(args: Json, max_text: int) -> Json:

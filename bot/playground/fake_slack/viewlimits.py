@@ -82,7 +82,10 @@ def _check_text_input(element: Json) -> None:
 
 def _check_select(element: Json) -> None:
     require(("options" in element) != ("option_groups" in element), "a select needs options or option_groups")
-    for group in _up_to_a_hundred(element, "option_groups") if "option_groups" in element else [element]:
+    groups = [element]
+    if "option_groups" in element:
+        groups = _up_to_a_hundred(element, "option_groups")
+    for group in groups:
         for option in _up_to_a_hundred(group, "options"):
             check_text(option.get("text"), 75, "option text", plain=True)
             check_string(option.get("value"), 150, "option value")

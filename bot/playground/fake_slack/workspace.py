@@ -43,7 +43,9 @@ class Member:
 
     @property
     def role(self) -> str:
-        return "outsider" if self.team != TEAM else "admin" if self.traits.get("is_admin") else "member"
+        if self.team != TEAM:
+            return "outsider"
+        return "admin" if self.traits.get("is_admin") else "member"
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ class Channel:
 
     @property
     def kind(self) -> str:
-        return "im" if self.im_with else "group" if self.private else "channel"
+        if self.im_with:
+            return "im"
+        return "group" if self.private else "channel"
 
     @property
     def name_for_apps(self) -> str:
@@ -78,7 +82,9 @@ class Channel:
         return self.id == GENERAL
 
     def is_open_to(self, person: Member) -> bool:
-        return self.im_with in (None, person.id) if person.team == TEAM else self.shared
+        if person.team == TEAM:
+            return self.im_with in (None, person.id)
+        return self.shared
 
     def top_level(self) -> list[Json]:
         return [message for message in self.messages.values() if in_channel(message)]
@@ -161,7 +167,9 @@ class Workspace:
         """Show a message to one person only."""
         ts = self.next_ts()
         message = {**content, "type": "message", "ts": ts, "channel": channel, "visible_to": user}
-        self.ephemerals.append(message | ({"thread_ts": thread} if thread else {}))
+        if thread:
+            message["thread_ts"] = thread
+        self.ephemerals.append(message)
         self.changed(channel, ts)
         return ts
 
@@ -210,7 +218,10 @@ class Workspace:
             return False
         users[name] = [*before, user] if present else [other for other in before if other != user]
         reactions = [{"name": key, "users": who, "count": len(who)} for key, who in users.items() if who]
-        self.replace(channel, without(message, "reactions") | ({"reactions": reactions} if reactions else {}))
+        message = without(message, "reactions")
+        if reactions:
+            message["reactions"] = reactions
+        self.replace(channel, message)
         return True
 
     def _summarise(self, channel: Channel, ts: str) -> None:

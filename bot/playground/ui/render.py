@@ -83,7 +83,9 @@ def _reference(inside: str, workspace: Workspace) -> str:
         channel = workspace.channels.get(name)
         return _mention(f"#{channel.name if channel else label or name}")
     if sign == "!":
-        return html.escape(label) if name.startswith("date^") else _mention(f"@{label.lstrip('@') or name}")
+        if name.startswith("date^"):
+            return html.escape(label)
+        return _mention(f"@{label.lstrip('@') or name}")
     if is_safe(target):
         return f"{_anchor(target)}{html.escape(label or target)}</a>"
     return html.escape(f"<{inside}>")
@@ -124,7 +126,9 @@ class _Renderer(RendererHTML):
             return _reference(target, env["workspace"]) if target else _emoji(match)
 
         content = tokens[idx].content
-        return html.escape(content) if env["in_link"] else _convert(_IN_MARKDOWN, content, special, html.escape)
+        if env["in_link"]:
+            return html.escape(content)
+        return _convert(_IN_MARKDOWN, content, special, html.escape)
 
     def link_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         url = str(tokens[idx].attrs["href"])
@@ -139,7 +143,9 @@ class _Renderer(RendererHTML):
         """A link, as in Slack. Loading it would let a model's words make requests."""
         url = str(tokens[idx].attrs["src"])
         label = html.escape(tokens[idx].content or url)
-        return f"{_anchor(url)}{label}</a>" if is_safe(url) and not env["in_link"] else label
+        if is_safe(url) and not env["in_link"]:
+            return f"{_anchor(url)}{label}</a>"
+        return label
 
     def th_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         """Alignment as a class: the page's policy allows no inline styles."""

@@ -35,9 +35,10 @@ def message_view(workspace: Workspace, channel: Channel, message: Json, viewer: 
 def form_view(workspace: Workspace, form: OpenView, viewer: str) -> Json:
     parts: list[Json] = []
     for block in form.view["blocks"]:
-        parts += (
-            [_input(workspace, form, block, viewer)] if block["type"] == "input" else _block_parts(workspace, block)
-        )
+        if block["type"] == "input":
+            parts.append(_input(workspace, form, block, viewer))
+        else:
+            parts += _block_parts(workspace, block)
     words = {key: _words(form.view, key) for key in ("title", "submit", "close")}
     return {"id": form.view["id"], **words, "parts": parts, "trouble": form.trouble}
 
@@ -108,7 +109,9 @@ def _block_parts(workspace: Workspace, block: Json) -> Iterator[Json]:
 
 
 def _html(workspace: Workspace, text: Json) -> str:
-    return mrkdwn_html(text["text"], workspace) if text["type"] == "mrkdwn" else plain_html(text["text"])
+    if text["type"] == "mrkdwn":
+        return mrkdwn_html(text["text"], workspace)
+    return plain_html(text["text"])
 
 
 def _words(parent: Json, key: str) -> str:
