@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 import sys
+from typing import get_args
 
 import pytest
 
@@ -13,10 +14,14 @@ from bot.setup.settings import Settings
 from groupchat import Agent, Discussion, Panel, Reason, parse_panel
 from groupchat.catalog import builtin_panels
 from groupchat.files import parse_yaml
+from groupchat.flow.commands import COMMANDS
+from groupchat.models.profiles import PROFILES
+from groupchat.panel.definition import Method
 from tests.support.scripted_model import ScriptedModel
 from tests.support.world import ROOT, clean_environment
+from tests.test_public_surface import config_keys
 
-PAGES = {path.name: path.read_text() for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+PAGES = {path.name: path.read_text() for path in (*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md")))}
 
 
 def examples(kind):
@@ -65,12 +70,25 @@ def test_every_setting_key_reason_and_panel_is_documented():
     keys = {*Panel.model_fields, *Agent.model_fields, *Config.model_fields} - {"chooser"}
     names = {field.alias for field in Settings.model_fields.values()} | keys | set(Reason)
     names |= {panel.name for panel in builtin_panels()}
-    assert [name for name in sorted(names) if not re.search(rf"`{name}[`:]|^{name}:", everything, re.MULTILINE)] == []
+    assert [name for name in sorted(names) if not re.search(rf"`{name}[`:.]|^{name}:", everything, re.MULTILINE)] == []
+
+
+def test_every_command_selection_mode_and_provider_is_on_its_page():
+    assert [each.name for each in COMMANDS if not re.search(rf"[` ]{each.usage}`", PAGES["slack.md"])] == []
+    assert [name for name in get_args(Method) if f"| `{name}` |" not in PAGES["panels.md"]] == []
+    assert [name for name in PROFILES if f"`{name}`" not in PAGES["config-file.md"]] == []
+
+
+def test_one_page_has_every_key_of_the_config_file():
+    listed = {re.sub(r"\.[A-Z]+", "", key) for key in re.findall(r"`([\w.]+)`", PAGES["config-file.md"])}
+    keys = set(config_keys(Config, ""))
+    leaves = {key for key in keys if not any(other.startswith(f"{key}.") for other in keys)}
+    assert leaves - listed == set()
 
 
 def test_links_between_pages_lead_somewhere():
     for page, text in PAGES.items():
-        folder = ROOT if page == "README.md" else ROOT / "docs"
+        folder = ROOT if (ROOT / page).exists() else ROOT / "docs"
         for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
             path = folder / (target or page)
             assert path.exists(), (page, target)

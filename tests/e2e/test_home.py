@@ -1,6 +1,7 @@
 """The Home tab: a team's own panels, each channel's settings, and a person's recent discussions."""
 
 import json
+from typing import get_args
 
 import pytest
 import redis
@@ -12,6 +13,7 @@ from bot.store.team import MAX_PANELS, MAX_RECENT
 from groupchat import load_panel
 from groupchat.catalog import parse_panel
 from groupchat.files import dump_yaml
+from groupchat.panel.definition import Method
 from tests.support.world import panel
 
 LAUNCH = {
@@ -340,3 +342,8 @@ async def test_a_panel_is_made_on_the_playgrounds_page(world, page):
     await modal.get_by_role("button", name=words.SAVE).click()
     await expect(modal).to_be_hidden()
     await expect(page.locator("#home")).to_contain_text("Launch · Sales, Engineer")
+
+
+def test_the_form_offers_every_selection_mode():
+    """Or editing a panel would change its mode."""
+    assert words.CHOICES["selection"][1].keys() == set(get_args(Method))
