@@ -13,7 +13,7 @@ run: $(GET_UV)
 test: $(GET_UV)
 	"$(UV)" run --frozen pytest -n 3 --dist loadgroup -m "not slow" $(ARGS)
 
-# The chaos run, most cases on the real model, Redis topologies, and the last release beside this one.
+# What waits in real time or needs a heavy part: see CONTRIBUTING.md.
 test-slow: $(GET_UV)
 	"$(UV)" run --frozen pytest -n 3 --dist loadgroup -m slow $(ARGS)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from benchmarks.peers import scenario
 from benchmarks.peers.arena import hold, running_stub
 from benchmarks.peers.caching import flatten, uncached
@@ -28,6 +30,7 @@ def test_every_turn_is_new_and_of_the_stated_length():
     assert {len(speech.split()) for speech in speeches} == {scenario.WORDS}
 
 
+@pytest.mark.slow
 def test_our_contender_does_the_work_that_was_set_and_less_would_be_noticed():
     trial = Trial("auto", at_once=3)
     with running_stub() as stub:

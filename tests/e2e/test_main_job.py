@@ -9,6 +9,7 @@ from tests.support.world import buttons, panel
 
 async def test_a_panel_talks_in_the_thread_under_its_own_names(world):
     ann = {"name": "Ann", "instructions": "Sell.", "icon": ":moneybag:"}
+    world.forks = False
     await world.serve(panel(agents=[ann, "Bob"], closing="summary"))
     world.model.script("Ship it.", "Too soon.", "Then a pilot.", "They settled on a pilot.")
 

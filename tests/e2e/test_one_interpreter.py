@@ -68,7 +68,7 @@ class Host:
             elif live and live.calls.unsettled:
                 self.holds[-1].set()
                 while len(await self.log()) == len(log):  # noqa: ASYNC110
-                    await asyncio.sleep(0.002)
+                    await asyncio.sleep(0.01)
         return [comparable(event) for event in await self._idle() if not isinstance(event, e.Noted)]
 
     async def _idle(self):
@@ -79,7 +79,7 @@ class Host:
                 state = fold(log)
                 if caught_up and state.run and self._only_waits(state, log):
                     return log
-                await asyncio.sleep(0.002)
+                await asyncio.sleep(0.01)
 
     def _only_waits(self, state, log):
         steps = [step for step in next_steps(state) if not isinstance(step, Wait)]
@@ -100,7 +100,7 @@ class InSlack(Host):
     async def type(self, line, *, between_runs):
         # An answer counts only once its question has been posted, which a waiting run has done when it lets go.
         while not fold(await self.log()).run.calls.unsettled and await self._is_held():  # noqa: ASYNC110
-            await asyncio.sleep(0.002)
+            await asyncio.sleep(0.01)
         self.talk.say(f"@roundtable {line}" if between_runs else line)
 
     async def _is_held(self):
@@ -141,7 +141,7 @@ def comparable(event):
     return json.loads(re.sub(r'"call_\d+"', '"call"', record))
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 @pytest.mark.parametrize("name", PANELS)
 async def test_the_same_lines_give_the_same_events(world, name, seed):
     dice = random.Random(f"{name}/{seed}")

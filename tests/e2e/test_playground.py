@@ -49,6 +49,7 @@ async def test_a_typed_reply_shapes_the_next_turn_and_the_buttons_work(world, pa
     assert await program.exit_status() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.local_model
 @pytest.mark.xdist_group("local_model")
 @pytest.mark.timeout(400)

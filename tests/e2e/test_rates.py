@@ -37,6 +37,7 @@ async def a_thread_on_each_bot(world, keys, **variables):
     return talks, gates
 
 
+@pytest.mark.slow
 async def test_threads_in_one_channel_take_turns_and_draw_no_refusal(strict):
     talks, gates = await a_thread_on_each_bot(strict, panel(max_turns=3), ROUNDTABLE_PACE_SLACK="on")
     for gate in gates.values():

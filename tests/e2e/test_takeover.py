@@ -3,6 +3,7 @@
 import asyncio
 import signal
 
+import pytest
 from docket import ConcurrencyLimit
 from redis.asyncio import Redis
 
@@ -116,6 +117,7 @@ async def test_a_mention_that_is_given_up_on_gets_a_word_however_many_workers_di
     assert talk.notes == [KEPT_CRASHING] and world.model.calls == []
 
 
+@pytest.mark.slow
 async def test_spare_jobs_do_not_wait_for_ever_on_one_that_ended_unheard(world, monkeypatch):
     release, lost = ConcurrencyLimit._release_and_wake, []
 

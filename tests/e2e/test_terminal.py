@@ -15,6 +15,7 @@ def events(program, *kinds):
 
 
 async def test_with_input_closed_it_runs_to_the_end_and_needs_neither_redis_nor_slack(world):
+    world.forks = False
     world.write(panel(max_turns=2, closing="summary"))
     world.model.script("Yes, now.", "No.", "They differ.")
     file = world.folder / "panels" / "trio.yml"

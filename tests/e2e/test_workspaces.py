@@ -70,6 +70,7 @@ async def test_unannounced_removal_ends_the_run_at_the_next_post(world):
     assert len(world.model.calls) == 2 and talk.turns == [("Ann", "One.")]
 
 
+@pytest.mark.slow
 async def test_threads_in_one_channel_stay_within_slacks_rates(world, tmp_path):
     (folder := tmp_path / "paced").mkdir()
     async with ScriptedSlack(rates=True) as slack:

@@ -23,6 +23,7 @@ from bot.serve import load_panels, running_bot
 from bot.setup.settings import Settings
 from bot.slack.poster import post_id
 from groupchat.files import dump_yaml
+from tests.support.forking import Forked
 from tests.support.scripted_model import Reply, ScriptedModel
 from tests.support.slack.scripted import ScriptedSlack
 
@@ -78,8 +79,13 @@ class Program:
         self._reader = asyncio.create_task(self._read())
 
     @classmethod
-    async def start(cls, *arguments, cwd, env, stdin=asyncio.subprocess.DEVNULL):
-        command = (sys.executable, "-m", "bot", *map(str, arguments))
+    async def start(cls, *arguments, cwd, env, stdin=asyncio.subprocess.DEVNULL, fork=False):
+        arguments = list(map(str, arguments))
+        if fork:
+            return cls(
+                await Forked.start(arguments, cwd=cwd, env=env, keep_stdin_open=stdin == asyncio.subprocess.PIPE)
+            )
+        command = (sys.executable, "-m", "bot", *arguments)
         pipes = {"stdin": stdin, "stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.STDOUT}
         return cls(await asyncio.create_subprocess_exec(*command, cwd=cwd, env=env, limit=2**22, **pipes))
 
@@ -167,6 +173,8 @@ class World:
     def __init__(self, slack, model, redis_url, folder):
         self.slack, self.model, self.redis_url, self.folder = slack, model, redis_url, folder
         self.programs = []
+        self.forks = True
+        """False starts each program in a new interpreter, as a user does, which takes seconds."""
         self._bots = []
         slack.subscriptions = MANIFEST["settings"]["event_subscriptions"]["bot_events"]
         slack.scopes = MANIFEST["oauth_config"]["scopes"]["bot"]
@@ -197,7 +205,8 @@ class World:
             (self.folder / "config.yml").write_text(dump_yaml(config))
 
     async def run(self, *arguments, stdin=asyncio.subprocess.DEVNULL, **variables):
-        program = await Program.start(*arguments, cwd=self.folder, env=self.environment(**variables), stdin=stdin)
+        env = self.environment(**variables)
+        program = await Program.start(*arguments, cwd=self.folder, env=env, stdin=stdin, fork=self.forks)
         self.programs.append(program)
         return program
 
@@ -314,6 +323,7 @@ async def open_world(redis_url, folder, caplog, **slack_options):
 
 
 @pytest.fixture
-async def world(redis_url, tmp_path, caplog):
+async def world(redis_url, tmp_path, caplog, request):
     async with open_world(redis_url, tmp_path, caplog) as made:
+        made.forks = not request.node.get_closest_marker("slow")
         yield made

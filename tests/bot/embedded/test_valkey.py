@@ -186,6 +186,7 @@ async def test_a_folder_keeps_to_the_kind_of_server_that_wrote_it(tmp_path: Path
         await find_server(tmp_path)
 
 
+@pytest.mark.slow
 async def test_with_none_installed_one_is_fetched_even_after_an_interruption(
     tmp_path: Path, on_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:

@@ -8,7 +8,7 @@ from bot.playground import Notice
 from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA, YOU
 from tests.support.slack.scripted import ScriptedSlack
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 
 def status(text, *labels):

@@ -6,7 +6,7 @@ from playwright.async_api import expect
 from bot.playground.fake_slack.workspace import ADMIN, GENERAL, LEADS, MAYA, OUTSIDER, YOU
 from tests.bot.playground.blocks import button, entered, field, home, modal, option, plain, section
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 
 async def test_each_person_has_their_own_places_and_answers(page, slack, app):

@@ -76,6 +76,7 @@ async def test_a_stdio_server_from_start_to_exit(notes, monkeypatch, capfd):
     assert (await tools["notes__pid"].run("")).outcome is Outcome.FAILED
 
 
+@pytest.mark.slow
 async def test_a_server_that_hangs_or_dies_is_replaced_and_no_call_is_sent_twice(notes):
     async with Toolbox(mcp_servers={"notes": stdio(notes, timeout=1)}) as box:
         await until(lambda: not box.failures)
