@@ -71,18 +71,24 @@ class _Memory:
         return True
 
 
+def _is_paused(state: State) -> bool:
+    return state.live is not None and state.live.audience.paused
+
+
 class _Feed:
     """The run keeps step with its reader, so that what the reader does about an update comes before the next."""
 
-    def __init__(self) -> None:
+    def __init__(self, state: State) -> None:
+        self._paused = _is_paused(state)
         self.updates: asyncio.Queue[Update | None] = asyncio.Queue()
         self.on_delta: Callable[[Delta], None] | None = self.updates.put_nowait
+        self._repeat_waits(state)
 
     async def due(self, state: State, event: e.Turn | e.Closing) -> float:
         await self.updates.join()
         return 0
 
-    def repeat_waits(self, state: State) -> None:
+    def _repeat_waits(self, state: State) -> None:
         if state.live:
             for waiting in state.live.audience.waits.values():
                 self.updates.put_nowait(waiting)
@@ -94,8 +100,9 @@ class _Feed:
                 self.updates.put_nowait(Started(speaker=event.speaker))
             elif isinstance(event, Update):
                 self.updates.put_nowait(event)
-            elif isinstance(event, e.Commanded) and event.command == "continue":
-                self.repeat_waits(state)  # A pause has come between the question and its answer.
+        was_paused, self._paused = self._paused, _is_paused(state)
+        if was_paused and not self._paused:
+            self._repeat_waits(state)  # The pause came between a question and its answer.
         if any(isinstance(event, Update) for event in events):
             await self.updates.join()
 
@@ -171,9 +178,8 @@ class Discussion:
     async def stream(self, topic: str | None = None, *, seed: int | None = None) -> AsyncGenerator[Update]:
         """Like `run`, but yields each update as it happens. The last is `Ended`."""
         self._open(topic, seed)
-        feed = _Feed()
+        feed = _Feed(self._state)
         runner = self._runner = Runner(self._state, self._memory, feed, self._models, self._toolbox)
-        feed.repeat_waits(self._state)
         task = asyncio.create_task(self._drive(runner))
         task.add_done_callback(lambda _: feed.updates.put_nowait(None))
         try:
@@ -247,6 +253,7 @@ class Discussion:
 
     def _open_follow_up(self, seed: int | None) -> None:
         """As in a Slack thread, what was said before it is background."""
+        self._catch_up()
         while not (line := self._between_runs.pop(0)).opens:
             self._put(steering.reply(self._context(line.name), line.text))
         self._act(Typed(line.text, addressed=True), line.name, seed)

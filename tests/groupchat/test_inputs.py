@@ -80,6 +80,11 @@ async def test_any_other_wait_is_asked_again_after_a_pause(model, keys, answer):
     assert first == again and table.reason is Reason.MAX_TURNS
 
 
+async def test_a_continue_that_ends_no_pause_asks_nothing_again(model):
+    table = Table(model, selection="manual", wait_timeout=0.2)
+    assert len((await table.when(Waiting, "continue").play()).seen(Waiting)) == 1
+
+
 async def test_a_wait_carries_what_it_takes_to_show_it(model):
     table = await Table(model, human_input="terminate", max_turns=1).chats().when(Waiting, "finish").play()
     [wait] = table.seen(Waiting)
