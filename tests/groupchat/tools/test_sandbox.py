@@ -15,7 +15,7 @@ async def run(code, **limits):
 
 
 def workers():
-    listing = subprocess.run(["ps", "-A", "-o", "ppid=,comm="], capture_output=True, text=True, check=True).stdout
+    listing = subprocess.run(["ps", "-A", "-o", "ppid=,pid=,comm="], capture_output=True, text=True, check=True).stdout
     return [line for line in listing.splitlines() if line.split()[0] == str(os.getpid()) and "monty" in line]
 
 
@@ -116,14 +116,19 @@ async def test_endless_loops_hold_up_nobody_and_die_when_cancelled():
     assert all(loop.cancelled() for loop in loops)
 
 
-async def test_a_cancelled_run_leaves_no_zombie_behind():
-    for _ in range(10):
-        loop = asyncio.create_task(run("while True: pass", seconds=100))
-        await run("6 * 7")  # By now the loop has started too.
-        await run("6 * 7")
-        loop.cancel()
-        await asyncio.wait([loop])
-        assert workers() == []
+async def test_a_cancelled_run_returns_only_once_its_process_is_reaped():
+    """Left to Monty, a process is nearly always still there at that moment, and now and then stays as a zombie."""
+    for _ in range(5):
+        loops = [asyncio.create_task(run("while True: pass", seconds=100)) for _ in range(3)]
+        while len(started := workers()) < len(loops):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        await asyncio.sleep(0.2)  # For each to be given its code.
+        for loop in loops:
+            loop.cancel()
+        await asyncio.wait(loops)
+        for line in started:
+            with pytest.raises(ProcessLookupError):
+                os.kill(int(line.split()[1]), 0)
 
 
 async def test_past_the_cap_a_run_waits_for_a_place_and_keeps_its_whole_time():
