@@ -99,7 +99,7 @@ class Audience:
     """Turns since a person last took part."""
     paused: bool = False
     steered_at: float = 0
-    """When the latest command was sent."""
+    """When people last told it to pause or to go on."""
     waits: Mapping[str, e.Waiting] = field(default_factory=dict)
     """Those that are open, by key, oldest first."""
 

@@ -92,6 +92,8 @@ def _answered(run: Run, event: e.Answered) -> Run:
         return run
     waits = {key: other for key, other in run.audience.waits.items() if other is not wait}
     run = replace(run, audience=replace(run.audience, waits=waits))
+    if event.choice == "continue":
+        run = replace(run, audience=replace(run.audience, steered_at=event.sent))
     match wait.kind, event.choice:
         case "approval", _:
             uses = tuple(use.after_answer(wait, event) for use in run.work.tool_uses)

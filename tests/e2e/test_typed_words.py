@@ -87,6 +87,20 @@ async def test_continue_after_a_pause_at_a_feedback_wait_goes_on_by_word_or_by_b
         await talk.has_turns(turn + 1)
 
 
+async def test_a_continue_that_answers_a_wait_overrides_an_earlier_pause_that_arrives_after_it(world):
+    await world.start(panel(human_input="always"))
+    world.numbered()
+    talk = world.mention()
+    await offered(talk, "Continue")
+    pause = talk.say("pause", deliver=False)
+    talk.say("continue")
+    await offered(talk, "Continue", count=2)
+
+    world.slack.deliver(GENERAL, pause)
+    await world.settled()
+    assert "Waiting for you" in talk.status
+
+
 async def test_share_shares_the_latest_verdict_once(world):
     await world.start(panel(agents=["Ann"], max_turns=1, closing="verdict"), panel("plain", max_turns=1))
     world.model.script("One.")
