@@ -41,6 +41,7 @@ async def model():
 
 
 @pytest.mark.parametrize("code", examples("python"))
+@pytest.mark.slow
 async def test_a_python_example_runs(code, model, tmp_path):
     (tmp_path / "example.py").write_text(code)
     env = clean_environment(tmp_path, OPENAI_BASE_URL=model.url, ROUNDTABLE_MODEL="scripted")

@@ -322,6 +322,7 @@ async def test_a_full_workspace_fits_the_tab_inertly_and_unreadable_records_are_
 
 
 @pytest.mark.browser
+@pytest.mark.slow
 async def test_a_panel_is_made_on_the_playgrounds_page(world, page):
     program = await world.run("playground")
     await page.goto((await program.prints(r"is at (http://\S+)"))[1])

@@ -7,6 +7,7 @@ import asyncio
 import json
 import random
 import re
+from itertools import product
 
 import pytest
 from redis.asyncio import Redis
@@ -141,8 +142,13 @@ def comparable(event):
     return json.loads(re.sub(r'"call_\d+"', '"call"', record))
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
-@pytest.mark.parametrize("name", PANELS)
+def scripts():
+    for name, seed in product(PANELS, range(3)):
+        quick = seed == 0 and name in ("feedback", "approval")
+        yield pytest.param(name, seed, marks=() if quick else pytest.mark.slow)
+
+
+@pytest.mark.parametrize(("name", "seed"), list(scripts()))
 async def test_the_same_lines_give_the_same_events(world, name, seed):
     dice = random.Random(f"{name}/{seed}")
     script = [LET_THE_MODEL_FINISH if dice.random() < 0.35 else dice.choice(LINES) for _ in range(40)]

@@ -66,6 +66,7 @@ async def test_with_nothing_configured_the_local_model_talks_until_told_to_stop(
     await expect(thread).to_contain_text("Ended: stopped", timeout=30_000)
 
 
+@pytest.mark.slow
 async def test_people_files_edits_the_shortcut_the_command_and_direct_messages(world, page):
     world.write(panel(max_turns=1))
     world.numbered()

@@ -17,6 +17,7 @@ from bot.store.lease import Lease, acquire
 from tests.support.world import held, panel
 
 
+@pytest.mark.slow
 async def test_three_takeovers_without_progress_end_the_run_and_continue_tries_again(world):
     worker = await world.serve(panel())
     talk = await world.midway(held(), held())

@@ -17,6 +17,7 @@ CLERK = {"name": "Clerk", "instructions": "Keep notes.", "tools": ["notes.add_no
 
 
 @pytest.mark.browser
+@pytest.mark.slow
 async def test_solve_goes_through_a_rejected_draft_and_a_failed_run(world, page):
     unhurried = builtin_panel("solve").model_copy(update={"pace": 0})
     (world.folder / "panels" / "solve.yml").write_text(as_file(unhurried))
