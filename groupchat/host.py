@@ -45,7 +45,6 @@ from groupchat.text.cleaning import lines_outside_code, printable, without_think
 from groupchat.text.commands import split_panel
 from groupchat.text.context import clip, frame
 from groupchat.text.parsing import AGREED
-from groupchat.text.words import fenced
 
 __all__ = [
     "AGREED",
@@ -95,7 +94,6 @@ __all__ = [
     "estimate_tokens",
     "events",
     "explain",
-    "fenced",
     "find",
     "fold",
     "frame",

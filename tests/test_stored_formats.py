@@ -23,13 +23,12 @@ from groupchat.state.steps import Ask, Record
 from tests.support.samples import FIXTURES, load, restore
 from tests.support.scripted_model import ScriptedModel
 
-each_format = pytest.mark.parametrize("sample", [FIXTURES / "v1"], ids=lambda path: path.name)
+FIRST = FIXTURES / "v1"
 each_steered_log = pytest.mark.parametrize("path", sorted(FIXTURES.glob("v1/steered/*")), ids=lambda path: path.name)
 
 
-@each_format
-async def test_a_redis_opens_whole(sample, redis_url, monkeypatch):
-    dump, exported = load(sample / "redis.json"), load(sample / "export.json")
+async def test_a_redis_opens_whole(redis_url, monkeypatch):
+    dump, exported = load(FIRST / "redis.json"), load(FIRST / "export.json")
     [thread] = (Thread.parse(key.split("{")[1].split("}")[0]) for key in dump if key.endswith(":log"))
     async with Redis.from_url(redis_url) as client:
         await restore(client, dump)
@@ -49,15 +48,14 @@ async def test_a_redis_opens_whole(sample, redis_url, monkeypatch):
         assert [recent.thread for recent in await team.recent(db, "U0YOU")] == [thread]
 
 
-@each_format
-async def test_a_library_log_resumes(sample):
-    log = (sample / "library-log.jsonl").read_text(encoding="utf-8").splitlines()
+async def test_a_library_log_resumes():
+    log = (FIRST / "library-log.jsonl").read_text(encoding="utf-8").splitlines()
     async with ScriptedModel() as model:
         discussion = Discussion(builtin_panel(), model.models(), log=log)
         async for update in discussion.stream():
             if isinstance(update, Waiting):
                 discussion.stop()
-    said = [entry["text"] for run in load(sample / "export.json")["runs"] for entry in run["entries"]]
+    said = [entry["text"] for run in load(FIRST / "export.json")["runs"] for entry in run["entries"]]
     assert [entry.text for entry in discussion.transcript.entries] == said
     assert discussion.transcript.reason is Reason.STOPPED
     assert discussion.log[: len(log)] == log

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from groupchat import Condition, Panel
-from groupchat.host import PanelSet, as_file, fenced
+from groupchat.host import PanelSet, as_file
+from groupchat.host import words as engine_words
 
 
 def listing(panel_set: PanelSet) -> str:
@@ -20,7 +21,9 @@ def listing(panel_set: PanelSet) -> str:
 
 def with_graph(panel: Panel) -> str:
     """As Markdown, which most code hosts draw."""
-    return fenced(as_file(panel).rstrip(), "yaml") + "\n\n" + fenced("\n".join(mermaid(panel)), "mermaid")
+    file = engine_words.fenced(as_file(panel).rstrip(), "yaml")
+    graph = engine_words.fenced("\n".join(mermaid(panel)), "mermaid")
+    return f"{file}\n\n{graph}"
 
 
 def mermaid(panel: Panel) -> Iterator[str]:

@@ -8,7 +8,7 @@ from bot.slack import files, words
 from bot.slack.buttons import ChoiceButton, CommandButton, parse_button
 from bot.slack.reading import leading_mention
 from bot.workspace.panels import panel_set_for
-from groupchat.host import acts, interpret
+from groupchat.host import acts, interpret, read_command
 from groupchat.host import events as e
 
 HINT_SECONDS = 120
@@ -46,12 +46,19 @@ async def _events_for(given: ThreadInput) -> list[e.Event]:
     if act is None:
         return []
     panels = None
-    if run is None and incoming.kind == "message":
+    if run is None and _may_open_a_run(act):
         panels = await panel_set_for(given.services, given.lease.thread.channel)
     meaning = interpret(given.context(await given.person(), panels), act)
     if ordering.is_stale(incoming, meaning, given.state.run):
         return []
     return await _carry_out(given, meaning)
+
+
+def _may_open_a_run(act: acts.Act) -> bool:
+    """Talk in a finished thread cannot, and is not worth fetching the channel's panels for."""
+    if isinstance(act, acts.Typed):
+        return act.addressed or read_command(act.text) is not None
+    return isinstance(act, acts.Asked)
 
 
 def _click(given: ThreadInput) -> acts.Act | None:

@@ -103,6 +103,11 @@ async def known_teams(client: Any, prefix: str) -> list[str]:
     return sorted(await Database(client, prefix, "", 0).script(source, {"teams": f"{prefix}:teams"}))
 
 
+def pairs(flat: list[str]) -> dict[str, str]:
+    """A hash, from the list of fields and values that Redis gives."""
+    return dict(zip(flat[::2], flat[1::2], strict=True))
+
+
 def _kind(value: Argument) -> type:
     return next((kind for kind in (bool, str, list) if isinstance(value, kind)), float)
 

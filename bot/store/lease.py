@@ -5,9 +5,9 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bot.store.database import NOW, Argument, Database, Thread
+from bot.store.database import NOW, Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
-from bot.store.threads import INBOX_FORMAT, as_stored, pairs, run_script
+from bot.store.threads import INBOX_FORMAT, as_stored, run_script
 from groupchat.host import FORMAT, UnreadableRecord
 from groupchat.host import events as e
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
-from bot.store.database import Database
+from bot.store.database import Database, pairs
 
 KEPT_DAYS = 90
 WORKSPACE = "workspace"
@@ -75,7 +75,7 @@ async def charge(
 async def spent_on(db: Database, day: date) -> dict[str, Amount]:
     flat = await db.script("return redis.call('HGETALL', spent)", {"spent": db.key("spent", day)})
     found: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for field, value in zip(flat[::2], flat[1::2], strict=True):
+    for field, value in pairs(flat).items():
         unit, _, account = field.partition(":")
         if unit in Amount._fields:
             found[account][unit] = float(value)

@@ -17,7 +17,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from bot.store.database import NOW, Database, Thread
+from bot.store.database import NOW, Database, Thread, pairs
 from groupchat import FileError, Panel, parse_panel
 from groupchat.host import canonical
 
@@ -93,9 +93,7 @@ def _revision(record: str) -> str:
 
 async def _records(db: Database, key: str) -> dict[str, str]:
     reply = await db.call("HGETALL", key)
-    if isinstance(reply, dict):
-        return reply
-    return dict(zip(reply[::2], reply[1::2], strict=True))
+    return reply if isinstance(reply, dict) else pairs(reply)
 
 
 @lru_cache(maxsize=4 * MAX_PANELS)

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from bot.store.database import Argument, Database, Thread
+from bot.store.database import Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
 from groupchat import Person
 from groupchat.host import events as e
@@ -99,10 +99,6 @@ def as_stored(event: e.Event) -> dict[str, object]:
         "text": getattr(event, "text", ""),
         "edit": isinstance(event, e.Edited),
     }
-
-
-def pairs(flat: list[str]) -> dict[str, str]:
-    return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
 async def read_log(db: Database, thread: Thread) -> list[e.Event]:

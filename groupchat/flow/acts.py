@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import TypeVar
 
 from groupchat import events as e
 from groupchat.catalog import PanelSet
 from groupchat.panel import Panel
 from groupchat.state import Run, State
+
+Input = TypeVar("Input", bound=e.Input)
 
 # What a person can do.
 
@@ -90,6 +93,10 @@ class InputContext:
     def run(self) -> Run:
         assert self.state.live, "a run is live"
         return self.state.live
+
+    def signed(self, event: Input) -> Input:
+        """`event` as this person's, with the id and the time of their act."""
+        return event.model_copy(update={"id": self.id, "sent": self.sent, "by": self.by})
 
     def may_act_for(self, owner: e.Person | None) -> bool:
         return owner is None or self.admin or self.by.id == owner.id

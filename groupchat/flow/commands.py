@@ -82,11 +82,11 @@ class Order(NamedTuple):
 
 
 def _stop(context: InputContext, order: Order) -> Meaning:
-    return [e.Ended(id=context.id, sent=context.sent, by=context.by, reason=e.Reason.STOPPED)]
+    return [context.signed(e.Ended(reason=e.Reason.STOPPED))]
 
 
 def _pause(context: InputContext, order: Order) -> Meaning:
-    return [e.Commanded(id=context.id, sent=context.sent, by=context.by, command="pause")]
+    return [context.signed(e.Commanded(command="pause"))]
 
 
 def _continue(context: InputContext, order: Order) -> Meaning:
@@ -109,7 +109,7 @@ def _run_again(context: InputContext, order: Order) -> Meaning:
 def _wrap_up(context: InputContext, order: Order) -> Meaning:
     if context.run.phase is Phase.CLOSING:
         return steering.resume(context)
-    return [e.TalkEnded(id=context.id, sent=context.sent, by=context.by, reason=e.Reason.WRAPPED_UP, final=True)]
+    return [context.signed(e.TalkEnded(reason=e.Reason.WRAPPED_UP, final=True))]
 
 
 def _next(context: InputContext, order: Order) -> Meaning:
@@ -117,7 +117,7 @@ def _next(context: InputContext, order: Order) -> Meaning:
     if chosen and chosen.speaker == order.agent:
         return steering.resume(context)
     redo = steering.earns_redo(context.run)
-    return [e.Commanded(id=context.id, sent=context.sent, by=context.by, command="next", to=order.agent, redo=redo)]
+    return [context.signed(e.Commanded(command="next", to=order.agent, redo=redo))]
 
 
 def _ask_agent(context: InputContext, order: Order) -> Meaning:

@@ -73,8 +73,7 @@ def _short_round(panel: Panel, to: str | None) -> Panel:
 
 def _open(context: InputContext, draft: e.Opened, **changes: object) -> Meaning:
     """The one door. A panel that comes from the log is held to the operator's rules as they are now."""
-    opening = {"id": context.id, "sent": context.sent, "by": context.by, "seed": context.seed}
-    opened = draft.model_copy(update={**opening, "brief": context.panels.brief, **changes})
+    opened = context.signed(draft).model_copy(update={"seed": context.seed, "brief": context.panels.brief, **changes})
     if objection := context.objection(opened.panel, opened.origin):
         return Notice(objection, public=True)
     return Opening(opened)

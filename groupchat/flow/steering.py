@@ -19,14 +19,14 @@ def earns_redo(run: Run) -> bool:
 
 
 def reply(context: InputContext, text: str, *, aside: bool = False) -> list[e.Event]:
-    said = e.Said(id=context.id, sent=context.sent, by=context.by, text=text)
     run = context.state.live
     if aside or run is None:
-        return [said.model_copy(update={"kind": "background"})]
-    to = addressee(text, run.panel.names)
-    if seat := run.audience.wait_of("seat"):
-        return [said.model_copy(update={"to": to, "seat": seat.speaker})]
-    return [said.model_copy(update={"to": to, "redo": earns_redo(run)})]
+        said = e.Said(text=text, kind="background")
+    elif seat := run.audience.wait_of("seat"):
+        said = e.Said(text=text, to=addressee(text, run.panel.names), seat=seat.speaker)
+    else:
+        said = e.Said(text=text, to=addressee(text, run.panel.names), redo=earns_redo(run))
+    return [context.signed(said)]
 
 
 def answer(context: InputContext, wait: e.Waiting, choice: str) -> Meaning:
@@ -35,11 +35,11 @@ def answer(context: InputContext, wait: e.Waiting, choice: str) -> Meaning:
         return Notice(words.only_for(wait.who, "answer that"))
     if choice == "continue" and context.run.audience.paused:
         return resume(context)
-    return [e.Answered(id=context.id, sent=context.sent, by=context.by, wait=wait.id, choice=choice)]
+    return [context.signed(e.Answered(wait=wait.id, choice=choice))]
 
 
 def resume(context: InputContext) -> list[e.Event]:
-    return [e.Commanded(id=context.id, sent=context.sent, by=context.by, command="continue")]
+    return [context.signed(e.Commanded(command="continue"))]
 
 
 def rewrite(context: InputContext, act: Rewrote) -> list[e.Event]:
