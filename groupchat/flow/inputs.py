@@ -8,7 +8,7 @@ from groupchat import events as e
 from groupchat.flow import starting, steering
 from groupchat.flow.acts import Act, Asked, Chose, InputContext, Meaning, Pressed, Remark, Rewrote, Typed
 from groupchat.flow.commands import BY_NAME, Order, is_stop, read_command
-from groupchat.text.commands import command_words, is_aside, is_thanks, which_of
+from groupchat.text.commands import command_words, has_question_mark, is_aside, is_thanks, which_of
 
 _YES_OR_NO = {"y": "approve", "yes": "approve", "n": "deny", "no": "deny"}
 
@@ -54,7 +54,7 @@ def _typed(context: InputContext, line: Typed) -> Meaning:
 
 def _answer_in(context: InputContext, line: Typed) -> tuple[e.Waiting, str] | None:
     """A button's word answers the oldest wait that has that button. "Approve?" approves nothing."""
-    if not context.state.live or is_stop(line.text) or "?" in line.text:
+    if not context.state.live or is_stop(line.text) or has_question_mark(line.text):
         return None
     for wait in context.run.audience.waits.values():
         if wait.id in line.unseen_waits:

@@ -47,6 +47,10 @@ def which_of(text: str, options: Sequence[str], *, after: str = "") -> str | Non
     return loose.get(said)
 
 
+def has_question_mark(text: str) -> bool:
+    return "?" in text or "？" in text
+
+
 def addressee(text: str, agents: tuple[str, ...]) -> str | None:
     return next(iter(names.addressed(text, agents)), None)
 

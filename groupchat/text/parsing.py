@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from groupchat import names
 from groupchat.events import Ballot
 from groupchat.text.cleaning import printable
+from groupchat.text.commands import has_question_mark
 
 PASS = "PASS"
 AGREED = "AGREED"
@@ -30,7 +31,7 @@ def is_pass(text: str) -> bool:
 def closing_line(text: str) -> str:
     """In one spelling, but with its question mark: "Agreed?" agrees to nothing."""
     line = text.rstrip().rpartition("\n")[2]
-    if "?" in line or "？" in line:
+    if has_question_mark(line):
         return names.canonical(line) + "?"
     return names.canonical(line)
 

@@ -92,7 +92,8 @@ async def test_a_wait_carries_what_it_takes_to_show_it(model):
     assert (wait.choices, wait.labels) == (("continue", "finish"), ("Continue", "Finish"))
 
 
-async def test_a_question_about_an_approval_is_not_one(model):
+@pytest.mark.parametrize("question", ["approve?", "approve？"])
+async def test_a_question_about_an_approval_is_not_one(model, question):
     paid = []
 
     @tool(approval=True)
@@ -101,8 +102,8 @@ async def test_a_question_about_an_approval_is_not_one(model):
         return "Paid."
 
     table = Table(model, agent("Ann", tools=[pay]), max_turns=1).says(Reply(calls=[("pay", {})]), "Not paid.")
-    await table.when(Waiting, lambda _: (table.send("approve?"), table.send("No thanks"))).play()
-    assert paid == [] and "approve?" in model.calls[-1].prompt
+    await table.when(Waiting, lambda _: (table.send(question), table.send("No thanks"))).play()
+    assert paid == [] and question in model.calls[-1].prompt
 
 
 async def test_a_line_after_the_end_is_a_follow_up(model):
