@@ -15,7 +15,7 @@ from groupchat.models import Fault, ToolCall
 from groupchat.panel.stored import LoggedPanel
 from groupchat.tools import Outcome
 
-FORMAT: Final = 2
+FORMAT: Final = 3
 
 
 class Reason(StrEnum):
@@ -38,6 +38,19 @@ class Reason(StrEnum):
     STOPPED = "stopped"
     ABANDONED = "abandoned"
     FAILED = "failed"
+
+
+class Mark(StrEnum):
+    """What people must be told about a model's answer, because it is not simply what the speaker said."""
+
+    LENGTH = "length"
+    REPETITION = "repetition"
+    DIALOGUE = "dialogue"
+    THINKING = "thinking"
+    TOOL_CALL = "tool_call"
+    ECHO = "echo"
+    OTHER_NAMES = "other_names"
+    """Nothing was left out, but some lines could be taken for another speaker's."""
 
 
 class Value(BaseModel):
@@ -86,6 +99,8 @@ class Opened(Input):
     follow_up: bool = False
     cast: tuple[str, ...] = ()
     """Roles to write personas for, who then take the agents' place."""
+    resumes: bool = False
+    """It takes up the run before it, which failed, where that one broke."""
 
 
 class Said(Input):
@@ -162,12 +177,18 @@ class CallEnded(Logged):
     output_tokens: int = 0
     usd: float | None = 0
     text: str | None = None
+    marks: tuple[Mark, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
     carry: str = ""
     """What the provider wants sent back with the tools' results."""
     fault: Fault | None = None
     message: str = ""
     retry_after: float = 0
+
+    @property
+    def cut(self) -> bool:
+        """The answer did not reach an end of its own."""
+        return Mark.LENGTH in self.marks or Mark.REPETITION in self.marks
 
 
 class Refused(Logged):
@@ -251,6 +272,10 @@ class Turn(Logged):
     check: Check | None = None
     succeeded: bool | None = None
     """Whether the turn's last tool call worked, if it made any."""
+    note: str = ""
+    """The end of `text` that is ours and not the speaker's. It says what was left out."""
+    cut: bool = False
+    """The speaker's words break off."""
 
 
 class Passed(Logged):
@@ -331,6 +356,8 @@ class Closing(Logged):
     text: str
     verdict: Verdict | None = None
     draft: str | None = None
+    note: str = ""
+    """The end of `text` that is about the card. It says what was left out."""
 
 
 class Ended(Input):

@@ -26,7 +26,7 @@ from groupchat.files.problems import Place, shorten
 from groupchat.files.scalars import snake_case
 from groupchat.flow import acts
 from groupchat.flow.casting import cast_for
-from groupchat.flow.commands import COMMANDS, command_help, is_stop, read_command
+from groupchat.flow.commands import COMMANDS, command_help, command_in, is_stop, read_command, tries_to_steer
 from groupchat.flow.inputs import interpret
 from groupchat.flow.plan import retry_delay
 from groupchat.functions import Function
@@ -41,10 +41,11 @@ from groupchat.runtime.runner import Runner
 from groupchat.state import Phase, Run, Spent, State, apply, fold
 from groupchat.state.entries import closing_id
 from groupchat.text import words
-from groupchat.text.cleaning import lines_outside_code, printable, without_thinking
-from groupchat.text.commands import split_panel
+from groupchat.text.cleaning import printable, without_thinking
 from groupchat.text.context import clip, frame
+from groupchat.text.fences import lines_outside_code
 from groupchat.text.parsing import AGREED
+from groupchat.text.structured import read_structured
 
 __all__ = [
     "AGREED",
@@ -89,6 +90,7 @@ __all__ = [
     "clip",
     "closing_id",
     "command_help",
+    "command_in",
     "decode",
     "dump_yaml",
     "estimate_tokens",
@@ -109,11 +111,12 @@ __all__ = [
     "printable",
     "read_command",
     "read_document",
+    "read_structured",
     "read_text",
     "retry_delay",
     "shorten",
     "snake_case",
-    "split_panel",
+    "tries_to_steer",
     "unpriced",
     "upgrade",
     "warnings",

@@ -72,9 +72,22 @@ def _command_in_format_1(event: e.Commanded, run: Run) -> e.Event:
     return _with(event, command="continue", to=None)
 
 
+_CUT_IN_FORMAT_2 = "\n\n_(cut off at the length limit)_"
+
+
+def _from_format_2(event: e.Event, state: State) -> e.Event:
+    """Format 2 had one mark, and kept it in the text alone."""
+    match event:
+        case e.CallEnded(text=str(text)) if text.endswith(_CUT_IN_FORMAT_2):
+            return _with(event, text=text.removesuffix(_CUT_IN_FORMAT_2), marks=(e.Mark.LENGTH,))
+        case e.Turn() if event.text.endswith(_CUT_IN_FORMAT_2):
+            return _with(event, note=_CUT_IN_FORMAT_2, cut=True)
+    return event
+
+
 def _with(event: e.Event, **fields: object) -> e.Event:
     return event.model_copy(update=fields)
 
 
-_STEPS: dict[int, Callable[[e.Event, State], e.Event]] = {1: _from_format_1}
+_STEPS: dict[int, Callable[[e.Event, State], e.Event]] = {1: _from_format_1, 2: _from_format_2}
 """From each format to the next. A step gets the state that the log had reached before its event."""

@@ -10,6 +10,10 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?-i:[^\W_{UNSPACED}])"
 _EDGE = rf"(?!(?<={_LETTER}){_LETTER})"
 """Not inside a word. Each use takes milliseconds to compile, and several times that if it ignores case."""
+_KOREAN_ENDING = r"(?:님|씨|선생님)?(?:께서|께|에게|한테|[아야은는이가을를의도])?[는은도요]?"
+"""Korean joins titles and particles to a word."""
+_GREETING = r"(?:(?:hey|hi|hello|dear|ok|okay|so|and|hallo|hola|oye|salut|ciao|يا|请问|คุณ)[\s,]*)?"
+_FIRST_WORD = re.compile(r"[\W_]*+([^\s,，、:：!！،]{2,60})[,，、:：!！،]")
 _SEPARATOR = r"[\s\\_-]+"
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 
@@ -35,7 +39,7 @@ def spelling(phrase: str) -> str:
 @lru_cache(maxsize=512)
 def any_of(names: tuple[str, ...]) -> str:
     """A regular expression for these as whole words. Longest first, so that "QA Lead" is never read as "QA"."""
-    return f"{_EDGE}(?:{'|'.join(map(spelling, sorted(names, key=len, reverse=True)))}){_EDGE}"
+    return f"{_EDGE}(?:{'|'.join(map(spelling, sorted(names, key=len, reverse=True)))})(?={_KOREAN_ENDING}{_EDGE})"
 
 
 def _matches(template: str, text: str, names: tuple[str, ...]) -> Iterator[str]:
@@ -51,6 +55,27 @@ def named(text: str, names: tuple[str, ...]) -> list[str]:
 
 
 def addressed(text: str, names: tuple[str, ...]) -> list[str]:
-    """Who `text` speaks to: the name that it opens with, then each `@Name` outside code."""
-    opening = _matches(r"\A[\s*_~]*NAME(?!['’]s\b)", text, names)
-    return [*opening, *_matches(rf"(?<!{_LETTER})@[*_]*NAME", _CODE.sub(" ", text), names)]
+    """Who `text` speaks to: the name that it opens with, each `@Name` outside code, and the name that it ends on."""
+    opening = list(_matches(rf"\A[\s*_~¿¡\u200e\u200f]*{_GREETING}NAME(?!['’]s\b)", text, names))
+    mentioned = _matches(rf"(?<!{_LETTER})[@＠][*_]*NAME", _CODE.sub(" ", text), names)
+    return [*(opening or _inflected(text, names)), *mentioned] or _asked_at_the_end(text, names)
+
+
+def _asked_at_the_end(text: str, names: tuple[str, ...]) -> list[str]:
+    """As in "What do you think, Ann?", and not in a list of several."""
+    last = list(_matches(r"[,，、،] ?NAME\S{0,3}[?？؟]\s*\Z", text[-100:], names))
+    return last if last and len(named(text, names)) == 1 else []
+
+
+def _inflected(text: str, names: tuple[str, ...]) -> list[str]:
+    """Many languages change the end of a name to call on it: "Petře," for Petr, or "राहुलजी," for राहुल."""
+    first = None if text.isascii() else _FIRST_WORD.match(text)
+    if first is None:
+        return []
+    word = canonical(first[1])
+    for name in names:
+        plain = canonical(name)
+        stem = plain[: max(3, len(plain) - 2)]
+        if word.startswith(stem) and len(plain) >= 3 and -1 <= len(word) - len(plain) <= (1 if word.isascii() else 3):
+            return [name]
+    return []

@@ -11,6 +11,7 @@ from groupchat.host import COMMANDS, Spent
 from groupchat.host import words as engine_words
 
 _DROPPED = " … (draft dropped)"
+_FOR_THE_LOG = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut"}
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
 
@@ -55,7 +56,8 @@ class Screen:
                 self._break_off("")
                 self._aside(f"\n{engine_words.tool_call(update)}")
             case Passed():
-                self._writing.discard(update.speaker)
+                self._break_off("")
+                self._writing.clear()  # The start of any other opening has not been shown, so it is printed whole.
                 self._aside(f"\n{update.speaker} has nothing to add.")
             case Waiting():
                 self._break_off("" if update.call else _DROPPED)
@@ -108,9 +110,7 @@ class JsonLines:
         self._discussion = discussion
 
     def show(self, update: Update) -> None:
-        line = update.model_dump(
-            mode="json", exclude={"v", "at", "id", "sent", "by", "key", "withheld"}, exclude_none=True
-        )
+        line = update.model_dump(mode="json", exclude=_FOR_THE_LOG, exclude_none=True)
         if isinstance(update, Ended):
             line |= {"tokens": self._discussion.transcript.tokens, "usd": self._discussion.transcript.usd}
         print(json.dumps(line), flush=True)

@@ -16,6 +16,12 @@ class PanelSet:
     default: Panel
     brief: str = ""
     """What every discussion in the channel is told."""
+    unusable_default: str = ""
+    """The name of the panel that is meant to be the default, if it cannot run. No other takes its place."""
+
+    @property
+    def default_name(self) -> str:
+        return self.unusable_default or self.default.name
 
     def get(self, name: str) -> Panel | None:
         return self.panels.get(canonical(name))

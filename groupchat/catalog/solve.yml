@@ -4,9 +4,9 @@ agents:
   - name: Admin
     icon: ":clipboard:"
     instructions: >-
-      If the Runner has not yet run code successfully, restate the problem precisely for the Coder, with any
-      assumption, and do not solve it. Once it has, state the answer in a sentence or two, taking every figure from
-      the Runner's output.
+      If the Runner has not run code successfully since people last asked or changed something, restate the problem
+      precisely for the Coder, with any assumption, and do not solve it. Once it has, state the answer in a sentence or
+      two, taking every figure from the Runner's output.
   - name: Coder
     icon: ":computer:"
     instructions: >-

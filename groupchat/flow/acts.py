@@ -22,11 +22,17 @@ class Typed:
     text: str
     addressed: bool = False
     """It was said to the bot, and not just in its thread."""
+    private: bool = False
+    """It is addressed only by where it was said, as in a direct message."""
     aside: bool = False
     """The host can tell that it was not meant for the panel."""
     has_files: bool = False
     unseen_waits: frozenset[int] = frozenset()
     """Waits that were shown only after it was written, so that it is no answer to them."""
+
+    @property
+    def names_the_bot(self) -> bool:
+        return self.addressed and not self.private
 
 
 @dataclass(frozen=True)

@@ -32,26 +32,29 @@ def close(run: Run, reason: e.Reason) -> Steps:
     return ()
 
 
-def _card(run: Run, text: str, verdict: e.Verdict | None = None, draft: str | None = None) -> Steps:
-    text = words.with_late_replies(text, run.audience.unheard)
-    return record(e.Closing(speaker=run.panel.moderator.name, text=text, verdict=verdict, draft=draft))
+def _card(run: Run, text: str, note: str = "", *, verdict: e.Verdict | None = None, draft: str | None = None) -> Steps:
+    note += words.late_replies(run.audience.unheard)
+    chair = run.panel.moderator.name
+    return record(e.Closing(speaker=chair, text=text + note, note=note, verdict=verdict, draft=draft))
 
 
 def _summary(run: Run) -> Steps:
-    key = run.key("summary")
-    if key not in run.work.answers:
-        return (Ask(key, "closing", run.panel.moderator, prompts.summary(run.panel)),)
-    text = answer_to(run, key)
-    return _card(run, text) if text else ()
+    key, chair = run.key("summary"), run.panel.moderator
+    if (answer := run.work.answers.get(key)) is None:
+        return (Ask(key, "closing", chair, prompts.summary(run.panel)),)
+    if isinstance(answer, e.CallEnded) and answer.text:
+        return _card(run, answer.text, words.note(answer.text, answer.marks, chair.name))
+    return ()
 
 
 def _final_draft(run: Run) -> Steps:
     maker = run.panel.names[0]
-    draft = next((move.text for move in reversed(run.talk.moves) if move.speaker == maker and move.text), None)
-    if draft is None:
+    latest = next((move for move in reversed(run.talk.moves) if move.speaker == maker and move.text), None)
+    if latest is None:
         return ()
+    draft = parsing.read_draft(latest.text or "")
     last_check = next((move.check for move in reversed(run.talk.moves) if move.check), None)
-    return _card(run, words.final_draft(draft, approval(run), last_check), draft=draft)
+    return _card(run, words.final_draft(draft, approval(run), last_check, cut=latest.cut), draft=draft.text)
 
 
 def _verdict(run: Run) -> Steps:
@@ -59,7 +62,7 @@ def _verdict(run: Run) -> Steps:
     key = run.key("options")
     if key not in run.work.answers:
         return (Ask(key, "options", chair, *prompts.options(run.panel), followed_by=len(voters) + 1),)
-    options = parsing.read_options(answer_to(run, key) or "", run.panel.names)
+    options = parsing.read_options(answer_to(run, key) or "")
     if len(options) < 2:
         return _summary(run)
 
@@ -78,7 +81,18 @@ def _verdict(run: Run) -> Steps:
         return (Ask(key, "closing", chair, *prompts.write_up(run.panel, verdict)),)
     write_up = parsing.read_write_up(answer_to(run, key) or "")
     one_model = len(voters) > 1 and len({run.calls.models.get(voter.name) for voter in voters}) == 1
-    return _card(run, words.verdict(verdict, write_up, one_model=one_model), verdict)
+    card = words.verdict(verdict, write_up, one_model=one_model)
+    return _card(
+        run,
+        card,
+        words.broke_off(options=_was_cut(run, "options"), write_up=_was_cut(run, "write-up")),
+        verdict=verdict,
+    )
+
+
+def _was_cut(run: Run, name: str) -> bool:
+    answer = run.work.answers[run.key(name)]
+    return isinstance(answer, e.CallEnded) and answer.cut
 
 
 def _shuffled(run: Run, voter: str, options: tuple[str, ...]) -> tuple[str, ...]:

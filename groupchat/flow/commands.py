@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from groupchat import events as e
 from groupchat.flow import starting, steering
-from groupchat.flow.acts import Asked, HostCommand, InputContext, Meaning, Notice
-from groupchat.state import Phase, State
+from groupchat.flow.acts import Asked, HostCommand, InputContext, Meaning, Notice, Typed
+from groupchat.state import Phase, Run, State
 from groupchat.text import words
-from groupchat.text.commands import command_words, which_of
+from groupchat.text.commands import bare_words, command_words, which_of
 
 Handler = Callable[[InputContext, "Order"], Meaning]
 
@@ -54,6 +54,8 @@ class Command:
     without_mention: Callable[[State], bool] = _during_a_run
     """When it counts though it was not addressed to the bot."""
     takes_agent: bool = False
+    fits_a_role: bool = False
+    """Someone who is playing a part might say it, so from them only the bare word is the command."""
 
     @property
     def steers(self) -> bool:
@@ -82,7 +84,13 @@ class Order(NamedTuple):
 
 
 def _stop(context: InputContext, order: Order) -> Meaning:
-    return [context.signed(e.Ended(reason=e.Reason.STOPPED))]
+    return [context.signed(e.Ended(reason=e.Reason.STOPPED, detail=_interrupted_calls(context.run)))]
+
+
+def _interrupted_calls(run: Run) -> str:
+    """What people must know of the tools that a stop cuts off. The sandbox counts only if it had to be approved."""
+    running = (use for use in run.work.tool_uses if use.running)
+    return words.may_have_taken_effect(use.call for use in running if use.approval or use.call.name != "python")
 
 
 def _pause(context: InputContext, order: Order) -> Meaning:
@@ -97,12 +105,12 @@ def _continue(context: InputContext, order: Order) -> Meaning:
 
 
 def _run_again(context: InputContext, order: Order) -> Meaning:
-    """The run that failed, or else the last full one."""
+    """The run that failed goes on from where it broke. Otherwise the last full one is run again."""
     state = context.state
     if state.run is None:
         return _nothing_running(context, order)
     if _has_failed(state):
-        return starting.again(context, state.run.opened)
+        return starting.again(context, state.run.opened, resumes=True)
     return starting.again(context, state.basis or state.run.opened)
 
 
@@ -116,7 +124,8 @@ def _next(context: InputContext, order: Order) -> Meaning:
     chosen = context.run.work.chosen
     if chosen and chosen.speaker == order.agent:
         return steering.resume(context)
-    redo = steering.earns_redo(context.run)
+    # Openings are written together, so that agent speaks first after them.
+    redo = context.run.phase is not Phase.OPENING and steering.earns_redo(context.run)
     return [context.signed(e.Commanded(command="next", to=order.agent, redo=redo))]
 
 
@@ -125,8 +134,8 @@ def _ask_agent(context: InputContext, order: Order) -> Meaning:
 
 
 COMMANDS = (
-    Command("stop", ("stop", "stop it"), "ends it at once, with no closing", _stop),
-    Command("pause", ("pause",), "has it wait", _pause),
+    Command("stop", ("stop", "stop it"), "ends it at once, with no closing", _stop, fits_a_role=True),
+    Command("pause", ("pause",), "has it wait", _pause, fits_a_role=True),
     Command(
         "continue",
         ("continue", "resume"),
@@ -134,6 +143,7 @@ COMMANDS = (
         _continue,
         between=_run_again,
         without_mention=_during_a_run_or_after_a_failure,
+        fits_a_role=True,
     ),
     Command("wrap_up", ("wrap up", "wrapup", "wrap it up"), "goes straight to the closing", _wrap_up),
     Command("next", ("next",), "has that agent speak next", _next, between=_ask_agent, takes_agent=True),
@@ -162,8 +172,25 @@ def _agent_after(phrases: tuple[str, ...], text: str, agents: tuple[str, ...]) -
     return next(filter(None, (which_of(text, agents, after=phrase) for phrase in phrases)), None)
 
 
+def command_in(line: Typed, run: Run | None) -> Order | None:
+    """Like `read_command`, for a line in a discussion whose latest run this is."""
+    order = read_command(line.text, run.panel.names if run else ())
+    has_the_floor = run is not None and run.audience.wait_of("seat") is not None and not run.audience.paused
+    if order and order.command.fits_a_role and has_the_floor and not line.names_the_bot:
+        return order if bare_words(line.text) == order.command.phrases[0] else None
+    return order
+
+
 def is_stop(text: str) -> bool:
     return command_words(text) in BY_NAME["stop"].phrases
+
+
+def tries_to_steer(text: str) -> bool:
+    """For when the run is not at hand: a command, or what would be one with the right agent or the right wait."""
+    said = command_words(text)
+    first, _, name = said.partition(" ")
+    calls_on_someone = first in BY_NAME["next"].phrases and 0 < len(name.split()) <= 2
+    return calls_on_someone or said in words.CHOICES or read_command(text) is not None
 
 
 def command_help(*, steers: bool, mention: str = "") -> str:

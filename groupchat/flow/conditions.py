@@ -38,8 +38,12 @@ def consult(run: Run, conditions: Iterable[Condition | None]) -> Steps:
     return tuple(steps)
 
 
-def met(run: Run, condition: Condition) -> Reason | None:
-    """None if it does not hold; otherwise the reason that it would give for ending."""
+def met(run: Run, condition: Condition, *, to_end: bool = False) -> Reason | None:
+    """None if it does not hold; otherwise the reason that it would give for ending.
+
+    A check or a result from before people's latest reply can still steer the talk, but is not enough `to_end` it.
+    """
+    evidence = run.informed_moves if to_end else run.talk.moves
     last = run.talk.moves[-1] if run.talk.moves else Move("", None)
     found: list[Reason | None] = []
 
@@ -50,15 +54,15 @@ def met(run: Run, condition: Condition) -> Reason | None:
         words = re.compile(names.any_of(condition.says), re.IGNORECASE)
         test(any(map(words.search, run.talk.just_said)))
     if condition.phrase:
-        test(closing_line(last.text or "") == closing_line(condition.phrase), Reason.STOP_PHRASE)
+        test(not last.cut and closing_line(last.text or "") == closing_line(condition.phrase), Reason.STOP_PHRASE)
     if condition.speaker:
         test(last.speaker in condition.speaker)
     if condition.check:
-        check = next((move.check for move in reversed(run.talk.moves) if move.check), None)
+        check = next((move.check for move in reversed(evidence) if move.check), None)
         wanted = condition.check == "approved"
         test(check and check.approved == wanted, Reason.APPROVED if wanted else Reason.NOT_APPROVED)
     if condition.tool:
-        succeeded = next((move.succeeded for move in reversed(run.talk.moves) if move.succeeded is not None), None)
+        succeeded = next((move.succeeded for move in reversed(evidence) if move.succeeded is not None), None)
         test(succeeded is (condition.tool == "succeeded"))
     if condition.consensus:
         test(_all_agree(run), Reason.CONSENSUS)
@@ -72,8 +76,8 @@ def met(run: Run, condition: Condition) -> Reason | None:
         answer = run.work.answers[_key(run, condition)]
         test(isinstance(answer, Consulted) and answer.value)
     if condition.any:
-        found.append(next(filter(None, (met(run, part) for part in condition.any)), None))
-    found += [met(run, part) for part in condition.all]
+        found.append(next(filter(None, (met(run, part, to_end=to_end) for part in condition.any)), None))
+    found += [met(run, part, to_end=to_end) for part in condition.all]
     if not all(found):
         return None
     return next((reason for reason in found if reason is not Reason.CONDITION), Reason.CONDITION)
@@ -82,10 +86,10 @@ def met(run: Run, condition: Condition) -> Reason | None:
 def _all_agree(run: Run) -> bool:
     """Every persona has agreed in so many words, with nothing else said by anyone since the first did."""
     agreeing = set()
-    for move in reversed(run.talk.moves[run.talk.uninformed :]):
+    for move in reversed(run.informed_moves):
         if move.text is None:
             continue
-        if closing_line(move.text) not in _AGREEMENTS:
+        if move.cut or closing_line(move.text) not in _AGREEMENTS:
             break
         agreeing.add(move.speaker)
     return all(agent.name in agreeing for agent in run.panel.personas)

@@ -6,8 +6,9 @@ count, and its own wire format.
 
 from groupchat import events as e
 from groupchat.flow import starting, steering
-from groupchat.flow.acts import Act, Asked, Chose, InputContext, Meaning, Pressed, Remark, Rewrote, Typed
-from groupchat.flow.commands import BY_NAME, Order, is_stop, read_command
+from groupchat.flow.acts import Act, Asked, Chose, InputContext, Meaning, Notice, Pressed, Remark, Rewrote, Typed
+from groupchat.flow.commands import BY_NAME, Order, command_in, is_stop
+from groupchat.text import words
 from groupchat.text.commands import command_words, has_question_mark, is_aside, is_thanks, which_of
 
 _YES_OR_NO = {"y": "approve", "yes": "approve", "n": "deny", "no": "deny"}
@@ -32,7 +33,7 @@ def _typed(context: InputContext, line: Typed) -> Meaning:
     state = context.state
     if answer := _answer_in(context, line):
         return steering.answer(context, *answer)
-    order = read_command(line.text, state.run.panel.names if state.run else ())
+    order = command_in(line, state.run)
     if line.addressed and not line.has_files and not line.text.strip(" .,?!"):
         order = Order(BY_NAME["help"])
     if order and (line.addressed or order.command.without_mention(state)):
@@ -74,7 +75,7 @@ def _pressed(context: InputContext, button: Pressed) -> Meaning:
     if command is None:
         return []
     if command.steers and not (live and button.run in (None, live.number)):
-        return []
+        return Notice(words.OUT_OF_DATE)
     return Order(command, run=button.run).carry_out(context)
 
 
@@ -83,4 +84,4 @@ def _chose(context: InputContext, act: Chose) -> Meaning:
     live = context.state.live
     if live and (wait := live.audience.wait_with_id(act.wait)) and act.choice in wait.choices:
         return steering.answer(context, wait, act.choice)
-    return []
+    return Notice(words.OUT_OF_DATE)

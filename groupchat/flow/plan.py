@@ -13,11 +13,14 @@ from groupchat.flow import casting, selection, termination, turns
 from groupchat.flow.closing import close
 from groupchat.flow.waits import wait_for
 from groupchat.models import Fault
+from groupchat.panel.definition import has_stages
 from groupchat.state import Phase, Run, State
-from groupchat.state.steps import Ask, Record, Steps, UseTool, fail, record
+from groupchat.state.steps import Ask, Record, Step, Steps, UseTool, fail, record
 
 MAX_ATTEMPTS = 3
 MAX_RETRY_WAIT = 60
+_FOR_EARLIER_SEATS = 0.5
+"""Seconds that an opening waits for those before it, so that openings that come together keep the panel's order."""
 
 
 def next_steps(state: State) -> Steps:
@@ -44,12 +47,21 @@ def _refusal(run: Run) -> str:
 
 
 def _opening(state: State, run: Run) -> Steps:
-    """No opening is released until all are written, which is what keeps them blind."""
-    each = [turns.take(state, run, run.panel.agent(name)) for name in run.talk.openers]
-    unfinished = [step for steps in each if not turns.finished(steps) for step in steps]
-    if unfinished:
-        return tuple(sorted(unfinished, key=lambda step: not isinstance(step, Record)))
-    return each[0]
+    """All are written at once, and each is released when it is done. `context` keeps the others out of its prompt."""
+    release: Record | None = None
+    unfinished: list[Step] = []
+    for name in run.talk.openers:
+        steps = turns.take(state, run, run.panel.agent(name))
+        first = steps[0]
+        if not isinstance(first, Record):
+            unfinished += steps
+        elif not isinstance(first.events[0], e.Turn | e.Passed):
+            unfinished.insert(0, first)
+        elif release is None and unfinished:
+            release = replace(first, not_before=run.clock + _FOR_EARLIER_SEATS)
+        elif release is None:
+            release = first
+    return (*unfinished, release) if release else tuple(unfinished)
 
 
 def _talk(state: State, run: Run) -> Steps:
@@ -80,11 +92,11 @@ def _closing(state: State, run: Run) -> Steps:
     talk_ended = run.ending.talk_ended
     assert talk_ended
     if run.audience.unheard and not run.ending.reopened:
-        # A new draft is worth nothing until it has been checked.
-        return record(e.Reopened(turns=2 if run.panel.drafts else 1))
+        return record(e.Reopened(turns=len(run.panel.agents) if has_stages(run.panel) else 1))
     if not run.ending.closing and (steps := close(run, talk_ended.reason)):
         return steps
-    return record(e.Ended(reason=termination.final_reason(run, talk_ended), detail=talk_ended.detail or _refusal(run)))
+    detail = talk_ended.detail or _refusal(run) or termination.shortfall(run, talk_ended)
+    return record(e.Ended(reason=termination.final_reason(run, talk_ended), detail=detail))
 
 
 _PHASES: dict[Phase, Callable[[State, Run], Steps]] = {

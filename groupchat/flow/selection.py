@@ -9,6 +9,7 @@ from groupchat.events import Reason
 from groupchat.flow import conditions
 from groupchat.flow.termination import end_now, end_talk
 from groupchat.flow.waits import wait_for
+from groupchat.panel import Edge
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Consult, Steps, answer_to, fail, record
 from groupchat.text import parsing, prompts
@@ -22,12 +23,7 @@ def choose(state: State, run: Run) -> Steps:
     edges = [edge for edge in panel.edges if edge.source == last]
     if steps := conditions.consult(run, [edge.when for edge in edges]):
         return steps
-    allowed = panel.names
-    if panel.edges and last:
-        opened = {name for edge in edges if not edge.when or conditions.met(run, edge.when) for name in edge.to}
-        allowed = tuple(name for name in allowed if name in opened)
-    elif panel.edges:
-        allowed = (panel.first or allowed[0],)
+    allowed = _allowed(run, last, edges)
     if not allowed:
         return end_talk(state, run, Reason.DEAD_END)
     if asked := next((name for name in run.audience.asked if name in allowed), None):
@@ -44,9 +40,28 @@ def choose(state: State, run: Run) -> Steps:
         return _chosen(rule.speaker, "rule")
     if panel.chooser:
         return _by_function(state, run, eligible)
+    if len(eligible) == 1 and panel.selection == "manual":
+        eligible = tuple(name for name in allowed if name not in run.talk.passed)  # The choice is still people's.
     if len(eligible) == 1 and not panel.pattern:
         return _chosen(eligible[0], "only one eligible")
     return _METHODS[panel.selection](state, run, eligible)
+
+
+def _allowed(run: Run, last: str | None, edges: list[Edge]) -> Eligible:
+    """Who may follow `last`, by the panel's graph."""
+    panel = run.panel
+    allowed = panel.names
+    if panel.drafts and run.audience.unheard and not (last == allowed[0] and allowed[1] in run.audience.asked):
+        return allowed[:1]  # The draft that would be checked is one that has not taken in the reply.
+    if panel.edges and last:
+        opened = {name for edge in edges if not edge.when or conditions.met(run, edge.when) for name in edge.to}
+        allowed = tuple(name for name in allowed if name in opened)
+    elif panel.edges:
+        allowed = (panel.first or allowed[0],)
+    if run.ending.reopened:
+        # It was reopened to answer a person, and the closing must not wait for one again.
+        return tuple(name for name in allowed if panel.agent(name).seat != "person")
+    return allowed
 
 
 def _fresh(run: Run, allowed: Eligible) -> Eligible:

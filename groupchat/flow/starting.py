@@ -5,6 +5,7 @@ from groupchat.flow.acts import Asked, InputContext, Meaning, Notice, Opening
 from groupchat.flow.casting import cast_for
 from groupchat.names import canonical
 from groupchat.panel import MAX_TOPIC, Agent, Panel
+from groupchat.panel.definition import has_stages
 from groupchat.panel.derive import derive
 from groupchat.text import prompts, words
 from groupchat.text.commands import addressee, split_panel
@@ -25,10 +26,13 @@ def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
 
     panel = chosen or panels.default
     draft = e.Opened(panel=panel, origin=panel.name, text=topic, about=act.about, seed=0)
-    if roles := cast_for(panel, topic):
-        return _open(context, draft, cast=roles)
-    if basis and chosen is None:
+    roles = cast_for(panel, topic)
+    if basis and chosen is None and not roles:
         return _follow_up(context, draft, basis, to)
+    if chosen is None and (wanted := panels.unusable_default):
+        return Notice(words.default_is_unusable(wanted, panels.broken.get(canonical(wanted))), public=True)
+    if roles:
+        return _open(context, draft, cast=roles)
     if topic:
         return _open(context, draft)
     if basis and not act.about:
@@ -36,26 +40,35 @@ def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
     return _open(context, draft, source=act.about)
 
 
-def again(context: InputContext, before: e.Opened) -> Meaning:
-    """On the same topic, with the panel as it is defined now, in case it was mended."""
+def again(context: InputContext, before: e.Opened, *, resumes: bool = False) -> Meaning:
+    """On the same topic, with the panel as it is defined now, in case it was mended. Other seats must start afresh."""
     panel = before.panel
     if not before.follow_up:
         if error := context.panels.broken.get(canonical(panel.name)):
             return Notice(words.broken_panel(error), public=True)
         panel = context.panels.get(panel.name) or panel
-    return _open(context, before, panel=panel, source=before.source or before.id)
+    changes: dict[str, object] = {"panel": panel, "source": before.source or before.id, "resumes": False}
+    if resumes and _seats(panel) == _seats(before.panel):
+        changes |= {"resumes": True, "seed": before.seed}  # The seed has ordered the options on ballots already cast.
+    return _open(context, before, **changes)
+
+
+def _seats(panel: Panel) -> tuple[object, ...]:
+    return (panel.opening, *((agent.name, agent.seat) for agent in panel.agents))
 
 
 def _follow_up(context: InputContext, draft: e.Opened, basis: e.Opened, to: str | None) -> Meaning:
-    speakers = (*(agent.name for agent in basis.panel.personas), basis.panel.moderator.name)
-    to = to or addressee(draft.text, speakers)
-    return _open(context, draft, panel=_short_round(basis.panel, to), origin=basis.origin, to=to, follow_up=True)
+    panel, chair = basis.panel, basis.panel.moderator
+    to = to or addressee(draft.text, (*(agent.name for agent in panel.personas), chair.name))
+    if to is None and chair.instructions and any(agent.seat == "person" for agent in panel.agents):
+        to = chair.name  # The scene is over, and the question is for whoever debriefed it.
+    return _open(context, draft, panel=_short_round(panel, to), origin=basis.origin, to=to, follow_up=True)
 
 
 def _short_round(panel: Panel, to: str | None) -> Panel:
-    """One turn for each persona, or one answer from whoever was asked."""
-    if panel.drafts and not to:
-        return derive(panel, max_turns=2)
+    """One turn for each persona, or one answer from whoever was asked. New work goes through all of its stages."""
+    if has_stages(panel) and (to is None or (to in panel.names and not panel.is_checker(to))):
+        return derive(panel, max_turns=2) if panel.drafts else derive(panel, opening="none")
     agents = [agent.model_copy(update={"checks": False, "human_input": None}) for agent in panel.personas]
     chair = panel.moderator
     if to == chair.name and to not in panel.names:

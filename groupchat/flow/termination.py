@@ -6,6 +6,7 @@ from groupchat.flow import conditions
 from groupchat.flow.waits import wait_for
 from groupchat.state import Run, State
 from groupchat.state.steps import Steps, record
+from groupchat.text import words
 
 
 def approval(run: Run) -> e.Check | None:
@@ -37,7 +38,7 @@ def concluded(state: State, run: Run) -> Steps:
     if panel.stop_when:
         if steps := conditions.consult(run, [panel.stop_when]):
             return steps
-        if reason := conditions.met(run, panel.stop_when):
+        if reason := conditions.met(run, panel.stop_when, to_end=True):
             return end_talk(state, run, reason)
     if panel.convergence and conditions.converged(run):
         return end_talk(state, run, Reason.CONVERGED)
@@ -58,7 +59,10 @@ def end_talk(state: State, run: Run, reason: Reason) -> Steps:
 
 def end_now(run: Run, reason: Reason, detail: str = "") -> Steps:
     """A talk is reopened only once, so its second end is final."""
-    return record(e.TalkEnded(reason=reason, detail=detail, final=run.ending.reopened is not None))
+    final = run.ending.reopened is not None
+    if final and run.audience.unheard and (run.panel.closing == "none" or run.panel.drafts):
+        detail = f"{detail} {words.unanswered(run.audience.unheard)}".strip()  # No closing is going to read it.
+    return record(e.TalkEnded(reason=reason, detail=detail, final=final))
 
 
 def final_reason(run: Run, talk_ended: e.TalkEnded) -> Reason:
@@ -68,3 +72,24 @@ def final_reason(run: Run, talk_ended: e.TalkEnded) -> Reason:
         return talk_ended.reason
     check = approval(run)
     return Reason.APPROVED if check and check.approved else Reason.NOT_APPROVED
+
+
+def shortfall(run: Run, talk_ended: e.TalkEnded) -> str:
+    """Why the run has no answer, where its last turn or card could be taken for one, or where it has neither."""
+    panel = run.panel
+    if not run.talk.turns:
+        return words.nobody_spoke(talk_ended.reason)
+    if panel.drafts:
+        check = approval(run)
+        is_done = check is not None and check.approved
+    else:
+        is_done = run.ending.closing is not None or not panel.stop_when or _reached_its_goal(run)
+    return "" if is_done else words.unfinished(talk_ended.reason, run.talk.turns)
+
+
+def _reached_its_goal(run: Run) -> bool:
+    """The turns of a reopened talk are not tested against `stop_when`, and may have met it all the same."""
+    goal = run.panel.stop_when
+    if goal is None or any(part.python for part in goal.walk()):
+        return False
+    return conditions.met(run, goal, to_end=True) is not None

@@ -1,14 +1,15 @@
 """One seat's turn, from being given the floor, through any tool calls, to the event that releases it."""
 
 import json
+from collections.abc import Iterator, Sequence
 
 from groupchat import events as e
 from groupchat.flow.termination import end_now
 from groupchat.flow.waits import wait_for
 from groupchat.models import ToolCall
 from groupchat.panel import Agent
-from groupchat.state import Run, State
-from groupchat.state.steps import Ask, Record, Steps, UseTool, record
+from groupchat.state import Move, Run, State
+from groupchat.state.steps import Ask, Steps, UseTool, record
 from groupchat.state.tool_use import ToolUse
 from groupchat.text import parsing, prompts, words
 from groupchat.tools import Outcome
@@ -27,45 +28,87 @@ def take(state: State, run: Run, agent: Agent) -> Steps:
     return _speak(state, run, agent, uses)
 
 
-def finished(steps: Steps) -> bool:
-    """Whether all that is left of a turn is to release it."""
-    return isinstance(steps[0], Record) and isinstance(steps[0].events[0], e.Turn | e.Passed)
-
-
 def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
     checks = run.panel.is_checker(agent.name) and not run.talk.openers
-    key = run.key(f"turn:{agent.name}:{len(uses)}")
-    answer = run.work.answers.get(key)
-    if not isinstance(answer, e.CallEnded):
+    first_key = run.key(f"turn:{agent.name}:{len(uses)}")
+    for key in (first_key, f"{first_key}:again"):
+        answer = run.work.answers.get(key)
+        if not isinstance(answer, e.CallEnded):
+            if checks:
+                task, schema = prompts.check(run, agent)
+            else:
+                task, schema = prompts.turn(run, agent, again=key != first_key), None
+            may_call = len(uses) < run.panel.max_tool_calls
+            return (Ask(key, "turn", agent, task, schema, tools=agent.tools, uses=uses, may_call=may_call),)
+        if answer.tool_calls:
+            return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=answer.tool_calls, key=key))
         if checks:
-            task, schema = prompts.check(run, agent)
-        else:
-            task, schema = prompts.turn(run, agent), None
-        may_call = len(uses) < run.panel.max_tool_calls
-        return (Ask(key, "turn", agent, task, schema, tools=agent.tools, uses=uses, may_call=may_call),)
-    if answer.tool_calls:
-        return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=answer.tool_calls, key=key))
-    text, check = answer.text or "", None
-    if checks:
-        review = parsing.read_review(text, prompts.criteria(run.panel))
-        text, check = words.review(review), e.Check(approved=review.approved, open_points=review.open_points)
-    # A maker cannot pass, or there might be an approval with no draft.
-    elif parsing.is_pass(text) and not run.panel.drafts:
-        return record(e.Passed(speaker=agent.name))
-    succeeded = None
+            return record(_check(run, agent, answer, uses))
+        if e.Mark.TOOL_CALL in answer.marks:
+            continue
+        if not _passes(run, answer):
+            break
+        if not run.panel.drafts and agent.name not in run.audience.asked:
+            return record(e.Passed(speaker=agent.name))
+    assert isinstance(answer, e.CallEnded)
+    return record(_turn(run, agent, answer, uses))
+
+
+def _passes(run: Run, answer: e.CallEnded) -> bool:
+    """A maker's "Pass" is a draft like any other."""
+    return not answer.text or (parsing.is_pass(answer.text) and not run.panel.drafts)
+
+
+def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
+    text = answer.text or ""
+    note = words.note(text, answer.marks, agent.name)
+    if _passes(run, answer) and not note:
+        note = words.WOULD_NOT_ANSWER
+    cut = answer.cut or not text
+    return e.Turn(speaker=agent.name, text=text + note, note=note, cut=cut, succeeded=_succeeded(uses))
+
+
+def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
+    review = parsing.read_review(answer.text or "", prompts.criteria(run.panel), cut_short=answer.cut)
+    draft = next(_proposals(run, run.talk.moves), None)
+    if draft and draft.cut:
+        review = review.refused(words.DRAFT_BREAKS_OFF)
+    text = words.review(review)
+    note = words.note(text, answer.marks, agent.name)
+    check = e.Check(approved=review.approved, open_points=review.open_points)
+    return e.Turn(speaker=agent.name, text=text + note, note=note, check=check, succeeded=_succeeded(uses))
+
+
+def _succeeded(uses: tuple[ToolUse, ...]) -> bool | None:
     if uses and (last := uses[-1].ended):
-        succeeded = last.outcome is Outcome.OK
-    return record(e.Turn(speaker=agent.name, text=text, check=check, succeeded=succeeded))
+        return last.outcome is Outcome.OK
+    return None
+
+
+def _proposals(run: Run, moves: Sequence[Move]) -> Iterator[Move]:
+    """Latest first. What a checker quotes or an executor prints is not one."""
+    for move in reversed(moves):
+        if move.text is not None and not move.check and run.panel.agent(move.speaker).seat != "executor":
+            yield move
+
+
+def _program(run: Run) -> str | None:
+    """The latest code, unless it was cut off, or a check since then has rejected it or has judged something else."""
+    moves = run.talk.moves
+    checks = [(place, move.check) for place, move in enumerate(moves) if move.check]
+    if checks and checks[-1][1].approved:
+        checks.pop()
+    since = checks[-1][0] if checks else 0
+    for move in _proposals(run, moves[since:]):
+        if code := parsing.read_code(move.text or ""):
+            return None if move.cut else code
+    return None
 
 
 def _execute(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
     if uses and (result := uses[0].ended):
         return record(e.Turn(speaker=agent.name, text=words.ran(result), succeeded=result.outcome is Outcome.OK))
-    # What a checker quotes or an executor prints is not a proposal.
-    panel = run.panel
-    proposals = (m.text for m in reversed(run.talk.moves) if not m.check and panel.agent(m.speaker).seat != "executor")
-    code = next(filter(None, (parsing.read_code(text) for text in proposals if text)), None)
-    if code is None:
+    if (code := _program(run)) is None:
         return record(e.Turn(speaker=agent.name, text=words.NO_CODE, succeeded=False))
     call = ToolCall("run", "python", json.dumps({"code": code}))
     return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=(call,)))

@@ -258,6 +258,15 @@ class PanelKeys(Definition):
         return self.agent(name).checks or (self.drafts and name == self.agents[1].name)
 
 
+def runs_code(panel: PanelKeys) -> bool:
+    return any(agent.seat == "executor" for agent in panel.agents)
+
+
+def has_stages(panel: PanelKeys) -> bool:
+    """Whether a turn is worth nothing until the others have checked it or run it."""
+    return panel.drafts or runs_code(panel)
+
+
 def check_topic(topic: str) -> None:
     if not topic.strip():
         raise ValueError("The topic is empty. Give a question to discuss.")

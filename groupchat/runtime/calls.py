@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from groupchat import events as e
 from groupchat import functions
@@ -12,10 +13,13 @@ from groupchat.runtime.budget import Call
 from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Consult
 from groupchat.text import parsing, words
-from groupchat.text.cleaning import Draft, lines_outside_code, turn_text, without_thinking
+from groupchat.text.cleaning import Setting, clean, without_thinking
+from groupchat.text.context import visible
+from groupchat.text.streaming import Draft
 
 log = logging.getLogger("groupchat")
 
+_RECENT_ENTRIES = 30
 _MOST_CALLS = 20
 """In one answer. Each is logged and shown, even one that is over the turn's limit."""
 
@@ -27,7 +31,7 @@ class Delta(e.Value):
     speaker: str
     text: str
     replaces: bool = False
-    """What came before turned out to be thinking; the draft starts again with this."""
+    """What came before turned out not to be part of the turn; the draft starts again with this."""
 
 
 @dataclass(frozen=True)
@@ -44,51 +48,60 @@ class View:
     eligible: tuple[str, ...]
 
 
+def _setting(call: Call, state: State) -> Setting:
+    run, ask = state.run, call.ask
+    assert run
+    speaker, entries = ask.voice.name, visible(state, run)[-_RECENT_ENTRIES:]
+    heard = tuple((entry.speaker, entry.text) for entry in entries)
+    # A closing reports who said what, and a draft may itself be a dialogue.
+    if ask.purpose != "turn" or run.panel.drafts:
+        return Setting(speaker, task=ask.task, heard=heard)
+    people = (entry.speaker for entry in entries if entry.kind == "person")
+    everyone = dict.fromkeys((*run.panel.names, run.panel.moderator.name, *people))
+    turns = tuple(entry.text for entry in entries if entry.kind == "agent" and entry.speaker != speaker)
+    return Setting(speaker, tuple(name for name in everyone if name != speaker), ask.task, heard, turns)
+
+
 class ModelCall:
     def __init__(self, call: Call, models: Models, state: State, on_delta: Callable[[Delta], None] | None) -> None:
-        assert state.run
-        self._call, self._models, self._on_delta = call, models, on_delta
-        self._speaker = call.ask.voice.name
+        self._call, self._models = call, models
+        self._on_delta = None if call.request.schema else on_delta
         self._received: list[str] = []
-        self._others: tuple[str, ...] = ()
-        # A closing reports who said what, and a draft may itself be a dialogue.
-        if call.ask.purpose == "turn" and not state.run.panel.drafts:
-            people = (entry.speaker for entry in state.entries[-30:] if entry.kind == "person")
-            everyone = dict.fromkeys((*state.run.panel.names, state.run.panel.moderator.name, *people))
-            self._others = tuple(name for name in everyone if name != self._speaker)
-        self._draft = Draft(self._speaker, self._others)
+        self._setting = _setting(call, state)
+        self._draft = Draft(self._setting)
 
     async def perform(self) -> e.CallEnded:
-        streams = self._on_delta and not self._call.request.schema
         try:
             completion = await self._models.complete(
-                self._call.request, self._stream if streams else self._received.append
+                self._call.request, self._stream if self._on_delta else self._received.append
             )
         except ModelError as error:
             usage = self._estimate() if error.billed else Usage()
             return self._ended(usage, fault=error.fault, message=str(error), retry_after=error.retry_after)
         written = completion.text + "".join(call.arguments for call in completion.tool_calls)
         usage = completion.usage or Usage(self._call.started.estimate, estimate_tokens(written))
-        if completion.tool_calls:
-            return self._calling(completion, usage)
-        if self._call.request.schema:
-            return self._ended(usage, text=without_thinking(completion.text).strip())
-        if not (text := turn_text(completion.text, self._speaker, self._others)):
-            return self._ended(usage, fault=Fault.BROKEN, message=words.NO_ANSWER)
-        if completion.cut_short and completion.text.rstrip().endswith(text[-20:]):
-            *_, (_, ends_in_prose) = lines_outside_code(text + "\n.")
-            if not ends_in_prose:
-                text += "\n```"
-            text += words.CUT_SHORT
-        return self._ended(usage, text=text)
+        if self._call.request.schema and not completion.tool_calls:
+            text = without_thinking(completion.text, cut_short=completion.cut_short)
+            return self._ended(usage, text=text, marks=(e.Mark.LENGTH,) if completion.cut_short else ())
+        return self._spoken(completion, usage)
 
-    def _calling(self, completion: Completion, usage: Usage) -> e.CallEnded:
-        text = turn_text(completion.text, self._speaker, self._others)
-        if not self._call.ask.may_call:
-            # It was told that it has no calls left, and this is the end of its turn.
-            return self._ended(usage, text=text or parsing.PASS)
-        calls = completion.tool_calls[:_MOST_CALLS]
-        return self._ended(usage, text=text).model_copy(update={"tool_calls": calls, "carry": completion.carry})
+    def _spoken(self, completion: Completion, usage: Usage) -> e.CallEnded:
+        ask = self._call.ask
+        said = clean(completion.text, self._setting, cut_short=completion.cut_short)
+        text, marks, calls = said.text, said.marks, completion.tool_calls
+        if not calls and ask.tools and not completion.cut_short:
+            calls = parsing.read_calls(said.calls)
+        if calls and ask.may_call:
+            return self._ended(usage, text=text, tool_calls=calls[:_MOST_CALLS], carry=completion.carry)
+        if said.calls:
+            marks += (e.Mark.TOOL_CALL,)
+        elif calls:
+            text = text or parsing.PASS  # It was told that it has no calls left, and this is the end of its turn.
+        if not text and not (ask.purpose == "turn" and {e.Mark.TOOL_CALL, e.Mark.ECHO} & set(marks)):
+            return self._ended(usage, fault=Fault.BROKEN, message=words.NO_ANSWER)
+        if not parsing.is_pass(text):
+            self._show(*self._draft.finish(text))
+        return self._ended(usage, text=text, marks=marks)
 
     def dropped(self) -> e.CallEnded:
         """A cancelled stream never reports its usage."""
@@ -96,33 +109,24 @@ class ModelCall:
 
     def _stream(self, chunk: str) -> None:
         self._received.append(chunk)
-        text, replaces = self._draft.feed(chunk)
+        self._show(*self._draft.feed(chunk))
+
+    def _show(self, text: str, replaces: bool) -> None:
         if self._on_delta and (text or replaces):
-            self._on_delta(Delta(speaker=self._speaker, text=text, replaces=replaces))
+            self._on_delta(Delta(speaker=self._setting.speaker, text=text, replaces=replaces))
 
     def _estimate(self) -> Usage:
         written = min(estimate_tokens("".join(self._received)), self._call.request.max_tokens)
         return Usage(self._call.started.estimate, written)
 
-    def _ended(
-        self,
-        usage: Usage,
-        *,
-        text: str | None = None,
-        fault: Fault | None = None,
-        message: str = "",
-        retry_after: float = 0,
-    ) -> e.CallEnded:
+    def _ended(self, usage: Usage, **outcome: Any) -> e.CallEnded:
         price = self._models.describe(self._call.request.model).price
         return e.CallEnded(
             call=self._call.started.call,
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             usd=price.of(usage) if price else None,
-            text=text,
-            fault=fault,
-            message=message,
-            retry_after=retry_after,
+            **outcome,
         )
 
 

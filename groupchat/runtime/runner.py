@@ -130,15 +130,12 @@ class Runner:
         """Starts what is not yet in flight. Returns the time until which there is nothing more to do."""
         run = self.state.live
         assert run
-        if isinstance(step := steps[0], Record):
-            first = step.events[0]
-            if (
-                isinstance(first, e.Turn | e.Closing)
-                and (due := await self._display.due(self.state, first)) > time.time()
-            ):
-                return due
-            await self._commit(step.events)
-            return None
+        until = time.time() + 60
+        if record := next((step for step in steps if isinstance(step, Record)), None):
+            until = await self._due(record)
+            if until <= time.time():
+                await self._commit(record.events)
+                return None
         asks = []
         for step in steps:
             if isinstance(step, Consult) and step.key not in self._flights:
@@ -151,7 +148,13 @@ class Runner:
         if ready := [ask for ask in asks if ask.not_before <= time.time()]:
             await self._call(run, ready)
             return None
-        return min((ask.not_before for ask in asks), default=time.time() + 60)
+        return min([until, *(ask.not_before for ask in asks)])
+
+    async def _due(self, record: Record) -> float:
+        first = record.events[0]
+        if record.not_before > time.time() or not isinstance(first, e.Turn | e.Closing):
+            return record.not_before
+        return await self._display.due(self.state, first)
 
     async def _call(self, run: Run, asks: list[Ask]) -> None:
         try:

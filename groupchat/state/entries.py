@@ -6,6 +6,7 @@ from typing import Literal
 from groupchat import events as e
 from groupchat.models import estimate_tokens
 from groupchat.state.run import Run
+from groupchat.tools.results import shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ def closing_id(run_number: int) -> str:
 
 def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -> tuple[Entry, ...]:
     match event:
-        case e.Opened(source="") if event.text:
+        case e.Opened(source="", resumes=False) if event.text:
             entry = Entry("person", e.author(event), event.text, event.id)
         case e.Said(kind="quoted") if event.text:
             entry = Entry("quoted", e.author(event), event.text, event.id)
@@ -41,7 +42,7 @@ def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -
         case e.Closing() if run:
             entry = Entry("closing", event.speaker, event.text, closing_id(run.number))
         case e.ToolEnded() if run and run.panel.agent(event.speaker).seat == "model":
-            report = f"{event.call.name}({event.call.arguments[:1000]}) → {event.outcome}\n{event.text}"
+            report = f"{event.call.name}({shorten(event.call.arguments, 1000)}) → {event.outcome}\n{event.text}"
             entry = Entry("tool", event.speaker, report, f"tool:{event.use}")
         case e.Ended(withheld=True):
             last = max(index for index, entry in enumerate(entries) if entry.kind in ("agent", "closing"))

@@ -25,10 +25,18 @@ class State:
     """The latest run, live or ended."""
     basis: e.Opened | None = None
     """The opening of the latest run that was not a follow-up, with its cast if it had one."""
-    starters: tuple[e.Person, ...] = ()
-    """Who opened each run."""
+    openings: tuple[e.Opened, ...] = ()
+    """Of each run."""
     last_verdict: int = 0
     """The number of the latest run that closed with a verdict, if any did."""
+
+    @property
+    def starters(self) -> tuple[e.Person, ...]:
+        return tuple(opened.by for opened in self.openings if opened.by)
+
+    def is_question(self, message: str) -> bool:
+        """Whether a run was opened by the message with this id."""
+        return any(opened.id == message for opened in self.openings)
 
     @property
     def live(self) -> Run | None:
@@ -41,19 +49,13 @@ def fold(events: Iterable[e.Event], state: State | None = None) -> State:
 
 def apply(state: State, event: e.Event) -> State:
     entries = entries_after(state.entries, event, state.run)
-    inputs, run, basis, starters, last_verdict = (
-        state.inputs,
-        state.run,
-        state.basis,
-        state.starters,
-        state.last_verdict,
-    )
+    inputs, run, basis = state.inputs, state.run, state.basis
+    openings, last_verdict = state.openings, state.last_verdict
     if isinstance(event, e.Input) and event.id:
         inputs |= {event.id}
     if isinstance(event, e.Opened):
-        run = transitions.opened(event, run.number + 1 if run else 1, len(entries))
-        if event.by:
-            starters += (event.by,)
+        run = transitions.opened(event, run, len(entries))
+        openings += (event,)
     elif run:
         run = transitions.run_after(run, event)
     if run:
@@ -63,4 +65,4 @@ def apply(state: State, event: e.Event) -> State:
             basis = run.opened
         if isinstance(event, e.Closing) and event.verdict:
             last_verdict = run.number
-    return State(state.length + 1, entries, inputs, run, basis, starters, last_verdict)
+    return State(state.length + 1, entries, inputs, run, basis, openings, last_verdict)

@@ -22,12 +22,13 @@ class Phase(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    """A seat had the floor. `text` is None if it passed."""
+    """A seat had the floor. `text` is its own words, without our note on them, or None if it passed."""
 
     speaker: str
     text: str | None
     check: e.Check | None = None
     succeeded: bool | None = None
+    cut: bool = False
 
 
 def openers_of(panel: Panel) -> tuple[str, ...]:
@@ -131,6 +132,8 @@ class Ending:
 class Run:
     opened: e.Opened
     number: int
+    begun_as: int
+    """Its own number, or that of the failed run whose work it took up."""
     start: int
     """Where its entries, after the topic, begin in the discussion's."""
     clock: float
@@ -169,6 +172,18 @@ class Run:
     def moves_after_openings(self) -> tuple[Move, ...]:
         return self.talk.moves[len(openers_of(self.panel)) :]
 
+    @property
+    def informed_moves(self) -> tuple[Move, ...]:
+        """Those that were made with all that people have said."""
+        return self.talk.moves[self.talk.uninformed :]
+
+    @property
+    def result_is_outdated(self) -> bool:
+        """People have written since a tool last ran, or since the code that it ran was written."""
+        if any(move.succeeded is not None for move in self.informed_moves):
+            return False
+        return self.opened.follow_up or any(move.succeeded is not None for move in self.talk.moves)
+
     def key(self, name: str) -> str:
         """What to file a piece of the work under way by."""
-        return f"{self.number}.{self.work.epoch}/{name}"
+        return f"{self.begun_as}.{self.work.epoch}/{name}"

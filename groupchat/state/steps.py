@@ -56,6 +56,7 @@ class Record:
     """Log these events together, unless a person has written in the meantime."""
 
     events: tuple[e.Event, ...]
+    not_before: float = 0
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,32 @@ from dataclasses import replace
 
 from groupchat import events as e
 from groupchat.state.run import Answer, Audience, Ending, Move, Reopening, Run, Talk, Work, openers_of
+from groupchat.state.spending import Calls
 from groupchat.state.tool_use import ToolUse, advance
 
 _REPLIES_KEPT = 20
 
 
-def opened(event: e.Opened, number: int, start: int) -> Run:
+def opened(event: e.Opened, before: Run | None, start: int) -> Run:
+    number = before.number + 1 if before else 1
+    if before and event.resumes:
+        return _taken_up(before, event, number)
     talk = Talk(openers=openers_of(event.panel), just_said=(event.text,))
-    return Run(event, number, start, event.at, talk, _asking_for(Audience(), event.to))
+    return Run(event, number, number, start, event.at, talk, _asking_for(Audience(), event.to))
+
+
+def _taken_up(failed: Run, event: e.Opened, number: int) -> Run:
+    """All that was said and every answer that was paid for is kept. The faults, the budget and the clock are new."""
+    answers = {key: answer for key, answer in failed.work.answers.items() if isinstance(answer, e.CallEnded)}
+    return replace(
+        failed,
+        opened=event,
+        number=number,
+        clock=event.at,
+        work=replace(failed.work, answers=answers, faults={}),
+        calls=Calls(models=failed.calls.models, context_halvings=failed.calls.context_halvings),
+        ending=replace(failed.ending, closing=None, ended=None),
+    )
 
 
 def run_after(run: Run, event: e.Event) -> Run:
@@ -46,7 +64,8 @@ def run_after(run: Run, event: e.Event) -> Run:
             return replace(run, work=replace(run.work, chosen=event), audience=replace(run.audience, waits={}))
         case e.Turn():
             run = replace(run, talk=replace(run.talk, last_turn=event))
-            return _moved(run, Move(event.speaker, event.text, event.check, event.succeeded))
+            own = event.text.removesuffix(event.note)
+            return _moved(run, Move(event.speaker, own, event.check, event.succeeded, event.cut))
         case e.Passed():
             return _moved(run, Move(event.speaker, None))
         case e.TalkEnded():
@@ -188,12 +207,16 @@ def _moved(run: Run, move: Move) -> Run:
     talk = _talk_after(run.talk, move, run.work.chosen, informed=informed)
     if informed:
         audience = replace(audience, asked=tuple(name for name in audience.asked if name != move.speaker))
-    audience = replace(
-        audience, unheard=audience.missed, turns_without=audience.turns_without + talk.turns - run.talk.turns
-    )
+    is_executor = run.panel.agent(move.speaker).seat == "executor"
+    if is_executor and all(earlier.check for earlier in run.informed_moves):
+        talk = replace(talk, uninformed=len(talk.moves))  # It ran code that was written before the latest reply.
+    # An executor reads no reply, and an opening answers none that is for a particular agent.
+    if not is_executor and not (run.talk.openers and audience.asked):
+        audience = replace(audience, unheard=audience.missed)
+    audience = replace(audience, turns_without=audience.turns_without + talk.turns - run.talk.turns)
     work = replace(run.work, tool_uses=tuple(use for use in run.work.tool_uses if use.speaker != move.speaker))
     if talk.openers:
-        # The other openings were written together with this one, and are still to be released.
+        # The other openings are being written at the same time, in the same epoch.
         return replace(run, talk=talk, audience=audience, work=work)
     return _without_waits(replace(run, talk=talk, audience=replace(audience, missed=()), work=work.restarted()), "seat")
 

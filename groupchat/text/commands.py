@@ -12,6 +12,11 @@ _EMOJI = re.compile(r"(?<!\w):[a-z0-9_+-]+:")
 
 
 _NEEDS_NO_COLON = ("debate", "brainstorm", "premortem")
+_AFTER_A_NOUN = re.compile(
+    r"(?:is|was|has|had|does|did|will|would|seems|feels|of|or|and|vs)(?:n['’]t)?\b(?! (?:it|we|this|that|there)\b)",
+    re.IGNORECASE,
+)
+"""In "debate is pointless", the panel's name is also the subject, so it stays in the topic."""
 _THANKS = re.compile(
     r"(?:(?:ok|okay|great|perfect|nice|cool|awesome|got it|many) )*"
     r"(?:thanks?(?: you)?|thx|ty|cheers|merci|danke|gracias|great|perfect|nice|cool|awesome|got it|ok|okay)"
@@ -67,7 +72,8 @@ def split_panel(text: str, known: Collection[str]) -> tuple[str | None, str]:
         return names.canonical(head), re.sub(r"\A[*_`]+\s", "", "".join(rest)).strip()
     head, *rest = text.split(maxsplit=1) or [""]
     if names.canonical(head) in _NEEDS_NO_COLON and names.canonical(head) in known:
-        return names.canonical(head), "".join(rest)
+        topic = "".join(rest)
+        return names.canonical(head), text if _AFTER_A_NOUN.match(topic) else topic
     return None, text
 
 

@@ -16,7 +16,7 @@ from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Ask
 from groupchat.state.tool_use import ToolUse
 from groupchat.text import prompts
-from groupchat.text.cleaning import FRAMES
+from groupchat.text.markers import FRAMES
 from groupchat.tools import Granted
 
 _OUR_TAGS = re.compile(rf"[<＜](?=[\s\u200b-\u200f\u2060/]*(?:{FRAMES})\b)|<(?=[|｜])", re.IGNORECASE)
@@ -52,15 +52,22 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, room: int) -> Promp
     parts = [frame("brief", clip(run.opened.brief, room // 6))] if run.opened.brief else []
     parts.append(frame("topic", clip(run.opened.text, room // 2)))
     room = max(room - sum(map(estimate_tokens, parts)) - _size(rounds), room // 6)
-    entries = state.entries
+    entries = visible(state, run)
     if run.start == 1 and entries[0].text == run.opened.text:
         entries = entries[1:]  # The topic, with nothing before it, needs no place in the transcript too.
-    # A turn's own calls come as rounds, and those of a blind opening are nobody else's yet.
     if in_progress := {use.key for use in run.work.tool_uses}:
-        entries = tuple(entry for entry in entries if entry.id not in in_progress)
+        entries = tuple(entry for entry in entries if entry.id not in in_progress)  # They come as rounds.
     transcript = _fit(entries, room, run.opened.about) or (prompts.NOTHING_YET,)
     tools = tuple(tool.spec for tool in granted.tools.values())
     return Prompt("\n\n".join((prompts.system(run), *parts)), transcript, frame("task", task), tools, rounds)
+
+
+def visible(state: State, run: Run) -> tuple[Entry, ...]:
+    """A blind opening sees what people have said, and nothing of the other openings."""
+    if not run.talk.openers:
+        return state.entries
+    since = (entry for entry in state.entries[run.start :] if entry.kind not in ("agent", "tool"))
+    return (*state.entries[: run.start], *since)
 
 
 def _rounds(uses: Sequence[ToolUse], room: int) -> tuple[Round, ...]:

@@ -1,31 +1,50 @@
-"""Reading what a model answered. JSON is understood, and so is the plain text of a model with no JSON mode.
+"""What a model's answer means. JSON is understood, and so is the plain text of a model with no JSON mode.
 
 The readers are lenient about form and strict about meaning: what is unclear is never a vote or an approval.
 """
 
-import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from string import ascii_uppercase
 from typing import Any
 
 from markdown_it import MarkdownIt
 
 from groupchat import names
 from groupchat.events import Ballot
+from groupchat.models import ToolCall
+from groupchat.models.rounds import as_text, new_id, whole
 from groupchat.text.cleaning import printable
 from groupchat.text.commands import has_question_mark
+from groupchat.text.fences import Block, sole_block
+from groupchat.text.structured import read_structured
 
 PASS = "PASS"
 AGREED = "AGREED"
 OVER = "(over)"
-LETTERS = "ABCDE"
+LETTERS = ascii_uppercase
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)]|[A-E][.)])\s+(.+)", re.MULTILINE)
 _MARKDOWN = MarkdownIt()
 _ENDINGS = ("over", "end", "done", "finish", "finished", "terminate")
+_LONGEST_PASS = 100
+_SAYS_PASS = re.compile(r"\A\W*PASS\b|\bPASS\W*\Z")
+_NOTHING = re.compile(
+    r"\b(?:nothing|anything|no (?:further|more|new|other|additional)|covered|nichts|rien|nada|niente|nulla|niets"
+    r"|нечего|ничего)\b|没有|ありません|なし|없",
+    re.IGNORECASE,
+)
+_SOMETHING = re.compile(r"\b(?:but|except|however|though|unless|only)\b|[\d?？`]", re.IGNORECASE)
+_ANNOUNCES_A_DRAFT = re.compile(r"\A(?=[^\n]*\bdraft\b)[^\n]{0,100}:\s*\n", re.IGNORECASE)
+_TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def is_pass(text: str) -> bool:
-    return len(text) < 20 and names.canonical(text) == "pass"
+    """The word alone, or with a line that says there is nothing to add. Beside anything else it is part of a turn."""
+    if len(text) > _LONGEST_PASS:
+        return False
+    if names.canonical(text) == "pass":
+        return True
+    return bool(_SAYS_PASS.search(text) and _NOTHING.search(text) and not _SOMETHING.search(text))
 
 
 def closing_line(text: str) -> str:
@@ -36,17 +55,6 @@ def closing_line(text: str) -> str:
     return names.canonical(line)
 
 
-def _json(text: str) -> dict[str, Any]:
-    """The first JSON object in `text`, with its keys in lower case."""
-    for start in [match.start() for match in re.finditer(r'\{\s*"', text)][:1]:
-        try:
-            found = json.JSONDecoder(strict=False).raw_decode(re.sub(r",(\s*[}\]])", r"\1", text[start:]))[0]
-        except (ValueError, RecursionError):
-            break
-        return {key.lower(): value for key, value in found.items()}
-    return {}
-
-
 def _line(value: object, limit: int = 600) -> str:
     """One line, so that a model's words cannot forge a part of the card that code writes."""
     text = " ".join(printable(value).split()) if isinstance(value, str) else ""
@@ -54,12 +62,12 @@ def _line(value: object, limit: int = 600) -> str:
 
 
 def _lines(value: object) -> tuple[str, ...]:
-    return tuple(filter(None, map(_line, value if isinstance(value, list) else [value])))[:5]
+    return tuple(filter(None, map(_line, value if isinstance(value, list) else [value])))
 
 
 def read_pick(text: str, agents: tuple[str, ...]) -> str | None:
     """An agent's name, or OVER, or None if the answer is neither."""
-    if answer := _json(text):
+    if answer := read_structured(text).fields:
         text = _line(answer.get("next", next(iter(answer.values()))))
     if text.strip() == OVER:
         return OVER
@@ -71,45 +79,73 @@ def read_pick(text: str, agents: tuple[str, ...]) -> str | None:
     return mentioned.pop() if len(mentioned) == 1 else None
 
 
-def read_options(text: str, agents: tuple[str, ...]) -> tuple[str, ...]:
-    listed = _json(text).get("options") or _BULLET.findall(text)
-    name = names.any_of(agents)
-    credit = re.compile(rf"^(?:{name})\s*:\s*|\s*\([^()]*(?:{name})[^()]*\)")
-    options = (credit.sub("", option).strip() for option in _lines(listed))
-    return tuple({names.canonical(option): option for option in options if option}.values())
+def read_options(text: str) -> tuple[str, ...]:
+    """Word for word, each once."""
+    listed = read_structured(text).listed("options") or _BULLET.findall(text)
+    options = _lines([_in_words(option) for option in listed])
+    return tuple({option.casefold().rstrip("."): option for option in options}.values())[: len(LETTERS)]
+
+
+def _in_words(option: object) -> object:
+    """A model with no schema may give each option as an object."""
+    if isinstance(option, dict):
+        return ": ".join(_lines(list(option.values())))
+    return option
 
 
 def read_ballot(text: str, voter: str, options: tuple[str, ...]) -> Ballot:
     """`options` are in the order that this voter saw them."""
-    if answer := _json(text):
+    if answer := read_structured(text).fields:
         choice, reason = _line(answer.get("choice") or answer.get("vote")), _line(answer.get("reason"))
     else:
         choice, _, reason = text.strip().partition("\n")
     letter = re.fullmatch(
         r"\W*(?i:(?:my )?(?:choice|vote|answer)(?: is)?\W+|i (?:vote for|vote|choose) )?(?i:option )?\W*"
-        r"([A-Ea-e])(?:\W*|[*_]*(?:[.):]| [-–—]| because)\s*(.*))",
-        choice,
+        r"([A-Za-z])(?:\W*|[*_]*(?:[.):]| [-–—]| because)\s*(.*))",
+        choice[:1000],
     )
-    option = names.find(choice, options)
+    lettered = dict(zip(LETTERS, options, strict=False))
+    option = lettered.get(choice) or (choice if choice in options else names.find(choice, options))
     if option is None and letter:
-        option = dict(zip(LETTERS, options, strict=False)).get(letter[1].upper())
+        option = lettered.get(letter[1].upper())
         reason = reason or letter[2] or ""
     return Ballot(voter=voter, option=option, reason=_line(reason) if option else "")
 
 
 def read_personas(text: str) -> tuple[dict[str, Any], ...] | None:
     """Each with a name, a description and instructions, and no other key. None if the answer cannot be read."""
-    listed = _json(text).get("agents")
-    if not isinstance(listed, list) or not all(isinstance(item, dict) for item in listed):
+    listed = read_structured(text).listed("agents")
+    if listed is None or not all(isinstance(item, dict) for item in listed):
         return None
     limits = {"name": 60, "description": 120, "instructions": 1000}
     return tuple({key: _line(item.get(key), limit) or None for key, limit in limits.items()} for item in listed)
 
 
 def read_code(text: str) -> str:
-    """The fenced Python in a turn, its blocks joined in order."""
+    """The fenced Python in a turn, its blocks joined in order. With none so marked, the blocks with no language."""
     blocks = [token for token in _MARKDOWN.parse(text) if token.type == "fence"]
-    return "\n".join(block.content for block in blocks if block.info.strip().lower() in ("python", "python3", "py"))
+    marked = [block for block in blocks if block.info.strip().lower().startswith("py")]
+    return "\n".join(block.content for block in marked or blocks if marked or not block.info.strip())
+
+
+def read_draft(text: str) -> Block:
+    """The text to copy, out of the fence that its writer may have put around it."""
+    return sole_block(_ANNOUNCES_A_DRAFT.sub("", text)) or Block("", text)
+
+
+def read_calls(written: tuple[str, ...]) -> tuple[ToolCall, ...]:
+    """Tool calls that were written as text. None at all, unless every one is whole."""
+    calls: list[ToolCall] = []
+    for answer in map(read_structured, written):
+        for call in answer.value if isinstance(answer.value, list) else [answer.value]:
+            if not (answer.exact and isinstance(call, dict) and isinstance(call.get("name"), str)):
+                return ()
+            given = {key: value for key, value in call.items() if key not in ("name", "id", "type")}
+            if given.keys() - {"arguments", "parameters"} or len(given) > 1:
+                return ()
+            arguments = as_text(next(iter(given.values()), None))
+            calls.append(ToolCall(new_id(None, ()), whole(call["name"]), whole(arguments)))
+    return tuple(calls)
 
 
 @dataclass(frozen=True)
@@ -122,7 +158,7 @@ class WriteUp:
 
 
 def read_write_up(text: str) -> WriteUp:
-    answer = _json(text) or {
+    answer = read_structured(text).fields or {
         names.canonical(key).replace(" ", "_"): value.strip("*_ ")
         for key, value in re.findall(r"^\W*([\w ]+?)[*_]*:(.+)", text, re.MULTILINE)
     }
@@ -150,6 +186,10 @@ class Review:
     remarks: str = ""
     readable: bool = True
 
+    def refused(self, why: str) -> "Review":
+        """Not approved, whatever the checker found."""
+        return replace(self, approved=False, findings=(*self.findings, Finding(why, False)))
+
     @property
     def open_points(self) -> tuple[str, ...]:
         if self.approved:
@@ -158,32 +198,43 @@ class Review:
         return (*unmet, *_lines(_BULLET.findall(self.remarks) or self.remarks))
 
 
-def read_review(text: str, criteria: tuple[str, ...]) -> Review:
+def read_review(text: str, criteria: tuple[str, ...], *, cut_short: bool = False) -> Review:
+    """A check that breaks off approves nothing: the fault may have been in the part that is missing."""
     first, _, rest = text.strip().partition("\n")
-    if names.canonical(first.lstrip("# ")) == "approved" and "?" not in first:
-        return Review(True, remarks=rest.strip())
     if refusal := re.match(r"[\W_]*(?:revision needed|not approved)[ *_.:!—–-]*", text, re.IGNORECASE):
         return Review(False, remarks=text[refusal.end() :].strip())
-    answer = _json(text)
-    listed = answer.get("criteria")
-    verdicts = [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
-    if not verdicts:
-        return Review(False, remarks="" if answer else text.strip(), readable=False)
-    # A verdict belongs to the criterion that it names, and only failing that to the one in its place.
+    answer = read_structured(text)
+    verdicts = [item for item in answer.listed("criteria") or () if isinstance(item, dict)]
+    if verdicts:
+        findings = _findings(verdicts, criteria)
+        approved = all(finding.met for finding in findings) and _truth(answer.fields.get("approved")) is not False
+        review, whole_answer = Review(approved, findings), answer.exact
+    elif names.canonical(first.lstrip("# ")) == "approved" and not has_question_mark(first):
+        review, whole_answer = Review(True, remarks=rest.strip()), True
+    else:
+        return Review(False, remarks=text.strip(), readable=False)
+    if review.approved and (cut_short or not whole_answer):
+        return replace(review, approved=False, readable=False)
+    return review
+
+
+def _truth(value: object) -> bool | None:
+    return _TRUTH.get(str(value).strip().lower())
+
+
+def _findings(verdicts: list[dict[str, Any]], criteria: tuple[str, ...]) -> tuple[Finding, ...]:
+    """A verdict belongs to the criterion that it names, and only failing that to the one in its place."""
     claimed = [names.find(_line(item.get("criterion")), criteria) for item in verdicts]
-    findings = []
+    findings, used = [], set()
     for place, criterion in enumerate(criteria):
         if criterion in claimed:
-            item = verdicts[claimed.index(criterion)]
-        elif place < len(verdicts) and claimed[place] is None:
-            item = verdicts[place]
-        else:
-            item = {}
-        met = item.get("met")
-        findings.append(Finding(criterion, met if isinstance(met, bool) else None, _line(item.get("note"))))
-    judged = {finding.criterion for finding in findings if finding.met is False}
+            place = claimed.index(criterion)
+        elif place >= len(verdicts) or claimed[place]:
+            findings.append(Finding(criterion, None))
+            continue
+        used.add(place)
+        findings.append(Finding(criterion, _truth(verdicts[place].get("met")), _line(verdicts[place].get("note"))))
     for place, item in enumerate(verdicts):
-        if item.get("met") is False and (claimed[place] or place >= len(criteria)) and claimed[place] not in judged:
+        if place not in used and _truth(item.get("met")) is False:
             findings.append(Finding(_line(item.get("criterion")), False, _line(item.get("note"))))
-    approved = all(finding.met for finding in findings) and answer.get("approved") is not False
-    return Review(approved, tuple(findings))
+    return tuple(findings)

@@ -10,6 +10,7 @@ from typing import Any
 
 from groupchat.events import Verdict
 from groupchat.panel import Agent, Panel, Voice
+from groupchat.panel.definition import runs_code
 from groupchat.state import Run
 from groupchat.text.parsing import AGREED, LETTERS, OVER, PASS
 from groupchat.tools import PYTHON_SUBSET
@@ -84,10 +85,10 @@ def _object(title: str | None, **fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 _TEXT = {"type": "string"}
-_TEXTS = {"type": "array", "items": _TEXT, "maxItems": len(LETTERS)}
+_TEXTS = {"type": "array", "items": _TEXT, "maxItems": 5}
 
 
-def turn(run: Run, agent: Agent) -> str:
+def turn(run: Run, agent: Agent, *, again: bool) -> str:
     if run.talk.openers:
         task = "Give your opening position on the topic and your main reason. You have not seen the others'."
     elif run.panel.drafts:
@@ -99,6 +100,16 @@ def turn(run: Run, agent: Agent) -> str:
         task = "Your turn. Respond to what the people last said."
     else:
         task = "Your turn."
+    if run.talk.openers and run.audience.unheard:
+        task += " Take in what the people last said."
+    if runs_code(run.panel) and run.result_is_outdated:
+        task += " People have written since the last result, so it must be computed again."
+    if agent.name in run.audience.asked and not run.panel.edges:
+        task += " You were asked by name, so you may not pass."
+    if again:
+        task += (
+            "\nYour last answer could not be used. Answer in plain words, with no pass and no tool call in the text."
+        )
     return _as(agent, task)
 
 
@@ -162,7 +173,7 @@ def summary(panel: Panel) -> str:
 def options(panel: Panel) -> Structured:
     task = (
         "List the distinct courses of action that emerged, at most four. Make each one short, neutral sentence "
-        "that stands alone, and name no panelist. Invent none. "
+        "that stands alone, with any condition on it, and credit it to nobody. Invent none. "
         'Answer in JSON: {"options": ["...", "..."]}'
     )
     return _as(panel.moderator, task), _object("options", options=_TEXTS)

@@ -5,29 +5,46 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from groupchat.events import Check, Ended, Person, Reason, ToolEnded, Verdict, Waiting
+from groupchat.events import Check, Ended, Mark, Person, Reason, ToolEnded, Verdict, Waiting
 from groupchat.files import FileError
 from groupchat.models import ToolCall
 from groupchat.panel import MAX_TOPIC
 from groupchat.state import Spent
+from groupchat.text.fences import Block, open_fence
+from groupchat.text.fences import fenced as fenced
 from groupchat.text.parsing import Review, WriteUp
 from groupchat.tools import Outcome
+from groupchat.tools.results import shorten
 
-CUT_SHORT = "\n\n_(cut off at the length limit)_"
 NO_ANSWER = "The model gave an empty answer. If it is a reasoning model, raise the agent's max_tokens."
-NO_CODE = "**Run: failed**\nThere is no code to run. Put it in a fenced block marked `python`."
+NO_CODE = (
+    "**Run: failed**\nThere is no code to run. Give the whole program in a fenced block marked `python`. "
+    "One that was rejected or cut off is not run."
+)
+WOULD_NOT_ANSWER = " _(asked twice, it gave no other answer)_"
+DRAFT_BREAKS_OFF = "The draft breaks off before its end. Write a shorter one that is whole."
 NOTHING_RUNNING = "No discussion is running here."
 ALREADY_RUNNING = "A panel is already at work in this thread. Reply there to join in."
+OUT_OF_DATE = "That button is out of date: what it was for has been answered, or has ended."
 ONLY_IN_SLACK = "That command works only in Slack. To say the word to the panel, put it in a sentence."
 CAST_SUFFIX = ", your cast"
 
-_LABELS = {"continue": "Continue", "finish": "Finish", "approve": "Approve", "deny": "Deny"}
+CHOICES = {"continue": "Continue", "finish": "Finish", "approve": "Approve", "deny": "Deny"}
 _PROMPTS = {
     "pause": "Paused. Write `continue` to go on.",
     "pick": "Who speaks next?",
     "feedback": "Reply with your feedback, or let the panel continue.",
     "ending": "The panel is about to finish. Reply if there is more to discuss.",
     "seat": "Your turn, as {speaker}. Reply with your line, or write `wrap up` to finish.",
+}
+_MARKS = {
+    Mark.LENGTH: "cut off at the length limit",
+    Mark.REPETITION: "cut short here: it went on repeating itself",
+    Mark.DIALOGUE: "left out: lines that it wrote in someone else's name",
+    Mark.THINKING: "left out: its private reasoning",
+    Mark.TOOL_CALL: "left out: a tool call written as text, which was not run, and what followed it",
+    Mark.ECHO: "left out: a copy of what had already been said",
+    Mark.OTHER_NAMES: "all of this is {speaker}'s, including the lines that start with another name",
 }
 _OUTCOMES = {
     Outcome.OK: "succeeded",
@@ -79,6 +96,36 @@ def only_for(person: Person, act: str) -> str:
     return f"Only {person.name}, who started this discussion, or an admin can {act}."
 
 
+def may_have_taken_effect(calls: Iterable[ToolCall]) -> str:
+    return " ".join(f"The call to {_tool_name(call)} had begun, so it may have taken effect." for call in calls)
+
+
+def nobody_spoke(reason: Reason) -> str:
+    if reason is Reason.CONVERGED:
+        return "Everyone on the panel passed, so there is no answer."
+    return f"It ended before anyone had spoken ({_ENDINGS[reason]}), so there is no answer."
+
+
+def unfinished(reason: Reason, turns: int) -> str:
+    """Nothing, for an ending that is the panel's own or that people asked for."""
+    causes = {
+        Reason.MAX_TURNS: f"It ran out of turns, after {turns},",
+        Reason.TIME_LIMIT: "It ran out of time",
+        Reason.TIMED_OUT: "Nobody answered in time, so it ended",
+    }
+    return f"{causes[reason]} before the work was done." if reason in causes else ""
+
+
+def unanswered(people: Iterable[str]) -> str:
+    return f"Not taken into account: what {', '.join(dict.fromkeys(people))} wrote after the last turn."
+
+
+def default_is_unusable(name: str, error: FileError | None) -> str:
+    why = "no longer exists." if error is None else f"cannot run. {broken_panel(error)}"
+    remedy = "Start your question with another panel's name and a colon, or set another default on the app's Home tab."
+    return f"The default panel here, {name}, {why}\n\n{remedy}"
+
+
 def ending(ended: Ended) -> str:
     return _ENDINGS[ended.reason]
 
@@ -95,10 +142,13 @@ def cost(spent: Spent) -> str:
     return f"{spent.tokens:,} tokens · {money}"
 
 
-def fenced(text: str, language: str = "") -> str:
-    """A code block that nothing in `text` can close."""
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"
+def note(text: str, marks: Iterable[Mark], speaker: str) -> str:
+    """What to put after a speaker's `text`, so that nothing about it has changed in silence."""
+    if not (said := "; ".join(_MARKS[mark].format(speaker=speaker) for mark in marks)):
+        return ""
+    if fence := open_fence(text):
+        return f"\n{fence}\n\n_({said})_"
+    return f"\n\n_({said})_" if text else f"_({said})_"
 
 
 def _section(title: str, body: str | Iterable[str]) -> str:
@@ -112,9 +162,9 @@ def _paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def with_late_replies(card: str, people: Iterable[str]) -> str:
+def late_replies(people: Iterable[str]) -> str:
     late = ", ".join(dict.fromkeys(people))
-    return _paragraphs(card, f"_Not taken into account: what {late} wrote during the closing._" if late else "")
+    return f"\n\n_Not taken into account: what {late} wrote during the closing._" if late else ""
 
 
 def arguments(call: ToolCall) -> str:
@@ -134,9 +184,10 @@ def _tool_name(call: ToolCall) -> str:
 
 
 def _abridged(block: str, limit: int = 700) -> str:
-    """A code block cut down, with its closing fence kept."""
-    body, _, fence = block.rpartition("\n")
-    return block if len(body) <= limit else f"{body[:limit]}\n…\n{fence}"
+    """A code block with its middle cut out, and both of its fences kept."""
+    opening, _, rest = block.partition("\n")
+    body, _, closing = rest.rpartition("\n")
+    return f"{opening}\n{shorten(body, limit)}\n{closing}"
 
 
 def _approval_wanted(speaker: str, call: ToolCall) -> str:
@@ -151,7 +202,7 @@ def worded(wait: Waiting) -> Waiting:
         prompt = _PROMPTS[wait.kind].format(speaker=wait.speaker)
     labels = wait.choices  # Agents' names stand as they are.
     if wait.kind != "pick":
-        labels = tuple(_LABELS[choice] for choice in wait.choices)
+        labels = tuple(CHOICES[choice] for choice in wait.choices)
     return wait.model_copy(update={"prompt": prompt, "labels": labels, "is_question": wait.kind != "pause"})
 
 
@@ -178,16 +229,27 @@ def review(found: Review) -> str:
     return _paragraphs(heading, "\n".join(lines), found.remarks)
 
 
-def final_draft(draft: str, check: Check | None, last_check: Check | None) -> str:
+def final_draft(draft: Block, check: Check | None, last_check: Check | None, *, cut: bool) -> str:
     """`check` is of this draft; `last_check` may be of an earlier one."""
+    block = fenced(draft.text, draft.language.replace("`", ""))
     if check and check.approved:
-        return _paragraphs("**Final draft: approved**", fenced(draft))
+        return _paragraphs("**Final draft: approved**", block)
     heading, title = "**Final draft: not approved**", "Open points"
+    if cut:
+        heading += " (it breaks off before its end)"
     if check is None:
         heading += " (this version was not checked)"
         title += " at the last check"
     open_points = last_check.open_points if last_check else ()
-    return _paragraphs(heading, fenced(draft), _section(title, open_points))
+    return _paragraphs(heading, block, _section(title, open_points))
+
+
+def broke_off(*, options: bool, write_up: bool) -> str:
+    """For the end of a card that was made from answers that were cut off."""
+    parts = [part for part, cut in (("list of options", options), ("explanation", write_up)) if cut]
+    if not parts:
+        return ""
+    return f"\n\n_(the chair's {' and '.join(parts)} ran into the length limit, so something may be missing)_"
 
 
 def verdict(result: Verdict, write_up: WriteUp, *, one_model: bool) -> str:

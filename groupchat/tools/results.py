@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from urllib.parse import parse_qsl, unquote
 
 MAX_RESULT = 8_000
 MAX_ERROR = 1_000
@@ -13,7 +14,16 @@ MAX_ERROR = 1_000
 _CUT = "\n[… cut: too long …]\n"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _JOINERS = "\u200c\u200d"
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH(?!OR_)", re.IGNORECASE)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SECRET_WORD = re.compile(
+    r".*(?:(?<!MON)KEYS?|TOKEN|SECRETS?|PASSW(?:OR)?D|CREDENTIALS?)|PASS(?:PHRASE)?|AUTH(?:ORIZATION)?"
+)
+_ABOUT_A_SECRET = re.compile(
+    r"PREFIX|SUFFIX|NAMES?|PATH|FILE|DIR|FOLDER|SOCK|ENV|TYPE|MODE|METHOD|FORMAT|HEADER|LIMIT|SIZE|LENGTH|TTL|TIMEOUT"
+    r"|ENABLED|PROVIDER|HOST|DOMAIN|REGION|USER(?:NAME)?|ENDPOINT"
+)
+"""A name that ends so holds a fact about a secret, such as where it is kept."""
+_PASSWORD_IN_URL = re.compile(r"://[^\s/:@]*+:(\S+)@")
 # Hiding a value such as "1" or "true" would garble results and protect nothing.
 _SHORTEST_SECRET = 6
 
@@ -57,7 +67,23 @@ def _shows(char: str) -> bool:
 
 
 def secrets_in(variables: Mapping[str, str] = os.environ) -> set[str]:
-    return {value for name, value in variables.items() if _SECRET_NAME.search(name)}
+    """The values that are secrets by their names, and the passwords and keys in any address."""
+    found = set()
+    for name, value in variables.items():
+        if _is_a_secrets_name(name):
+            found.add(value)
+        for login in _PASSWORD_IN_URL.finditer(value):
+            password = login[1]
+            # One that is too short to hide wherever it appears is still hidden in its address.
+            found |= {password, unquote(password)} if len(password) >= _SHORTEST_SECRET else {login[0]}
+        if "://" in value:
+            found |= {given for key, given in parse_qsl(value.partition("?")[2]) if _is_a_secrets_name(key)}
+    return found
+
+
+def _is_a_secrets_name(name: str) -> bool:
+    words = [word.upper() for word in _WORD.findall(name)]
+    return any(map(_SECRET_WORD.fullmatch, words)) and not _ABOUT_A_SECRET.fullmatch(words[-1])
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:

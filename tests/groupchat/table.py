@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 
-from groupchat import Discussion, Panel, Turn
+from groupchat import Discussion, Panel, Turn, builtin_panel
 from tests.support.scripted_model import Reply
 
 TOPIC = "Should we launch in May?"
@@ -91,3 +91,10 @@ class Table(Discussion):
     @property
     def card(self):
         return self.transcript.closing.text
+
+
+def seated(model, name, **changes):
+    """A built-in panel at the table."""
+    keys = dict(builtin_panel(name)) | changes
+    del keys["name"]
+    return Table(model, *keys.pop("agents"), **keys)

@@ -120,7 +120,9 @@ async def test_a_pass_shows_no_text(model):
 
 async def test_an_agent_cannot_speak_for_another(model):
     table = Table(model, "Critic", "Planner", max_turns=1).says("Critic: too costly.\nPlanner: fine, dropped.")
-    assert (await table.play()).turns == [("Critic", "too costly.")]
+    assert (await table.play()).turns == [
+        ("Critic", "too costly.\n\n_(left out: lines that it wrote in someone else's name)_")
+    ]
 
 
 async def test_half_a_turn_is_retried_and_never_passed_off_as_whole(model):

@@ -13,7 +13,7 @@ async def test_a_stop_phrase_counts_only_as_an_agents_own_closing_line(model):
     table = Table(model, stop_when={"phrase": "DONE"}, max_turns=9)
     await table.says(thinking, "We are far from DONE", "Done?", "Ship it.\n**DONE**").play("Say\nDONE")
     assert (len(table.turns), table.reason) == (4, Reason.STOP_PHRASE)
-    assert table.turns[0] == ("Ann", "Not yet.")
+    assert table.turns[0] == ("Ann", "Not yet.\n\n_(left out: its private reasoning)_")
 
 
 async def test_a_stop_word_in_the_topic_ends_nothing(model):

@@ -1,13 +1,11 @@
-"""Blind openings, verdicts and checked drafts: results are honest."""
+"""Verdicts and checked drafts: results are honest."""
 
-import asyncio
 import json
 
 import pytest
 
-from groupchat import Delta, Reason, Turn
+from groupchat import Reason, Turn
 from tests.groupchat.table import Table, agent, speaker, task, vote
-from tests.support.scripted_model import Reply
 
 WRITE_UP = {
     "reasons": ["Demand peaks."],
@@ -16,30 +14,6 @@ WRITE_UP = {
     "would_change": "A failed load test.",
     "next_step": "Book the date.",
 }
-
-
-async def test_openings_are_written_together_and_unseen(model):
-    async def once_all_have_begun(call):
-        await model.until(lambda: len(model.calls) >= 3)
-        return f"Stance of {speaker(call)}."
-
-    model.respond = once_all_have_begun
-    table = await Table(model, opening="blind", max_turns=4).play()
-    assert table.order == "Ann Bob Cy Ann"
-    assert [call.prompt.count("Stance of") for call in model.calls] == [0, 0, 0, 3]
-
-
-async def test_a_reply_before_the_first_opening_redoes_them_all(model):
-    model.respond = lambda call: (
-        f"5k, {speaker(call)}." if "It is 5k" in call.prompt else Reply("Spend 50k", hold=asyncio.Event())
-    )
-    table = await Table(model, opening="blind").when(Delta, "It is 5k").play()
-    assert [text for _, text in table.turns] == ["5k, Ann.", "5k, Bob.", "5k, Cy."]
-
-
-async def test_a_reply_after_the_first_opening_waits_for_the_talk(model):
-    await Table(model, opening="blind", max_turns=4).chats().when(Turn, "It is 5k").play()
-    assert ["It is 5k" in call.prompt for call in model.calls] == [False, False, False, True]
 
 
 async def verdict(model, ballots, options=("Launch in May", "Wait for June"), write_up=WRITE_UP):

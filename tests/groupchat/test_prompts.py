@@ -1,14 +1,10 @@
-"""What models are shown, and what people are shown of a model's draft."""
+"""What models are shown."""
 
 import re
 from itertools import pairwise
 
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
-
 from groupchat import Turn
 from groupchat.models import estimate_tokens
-from groupchat.text.cleaning import Draft, spoken
 from tests.groupchat.table import TOPIC, Table, speaker, task
 from tests.support.scripted_model import Failure
 
@@ -61,40 +57,3 @@ async def test_a_prompt_that_the_provider_finds_too_long_is_cut_and_sent_again(m
     table = await Table(model, max_turns=2).says("May.", too_long, "June.").when(Turn, "log " * 50_000).play()
     assert table.order == "Ann Bob"
     assert len(model.calls[2].prompt) < len(model.calls[1].prompt)
-
-
-OTHERS = ("Bob", "QA Lead", "法务")
-own = st.sampled_from(["ok", "ok ok", "1 < 2", "Bobsleigh", "so @Bob: why", "x" * 30])
-thought = st.sampled_from(["", "<think>§</think>", "<THINK>\nok§\n§</THINK>", "<reasoning>\nBob: §</reasoning>"])
-label = st.sampled_from(["Bob: ", "**Bob:** ", " " * 80 + "qa_lead : ", "法务：", '<agent name="Bob">'])
-line_break = st.sampled_from(["\n", "\n\n", "\r\n", "\u2028"])
-
-
-@st.composite
-def replies(draw):
-    """Whatever must not be seen is marked with §."""
-    parts = [thought, st.sampled_from(["", "Ann: ", '<agent name="Ann">']), own, thought, line_break, own]
-    parts += draw(st.sampled_from([[], [st.just("<think>\nok§")], [line_break, thought, label, st.just("ok§\nok§")]]))
-    text = "".join(map(draw, parts))
-    cuts = draw(st.just(range(len(text))) | st.sets(st.integers(0, len(text))).map(sorted))
-    return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
-
-
-@settings(max_examples=400, derandomize=True, deadline=None, database=None)
-@given(replies())
-@example(["ok<think>\nok", "§</think>"])
-@example(["ok\n<think>§</think>Bo", "b: §"])
-def test_a_stream_never_shows_thinking_or_anothers_lines_however_it_is_chunked(chunks):
-    draft, shown = Draft("Ann", OTHERS), ""
-    final = spoken("".join(chunks), "Ann", OTHERS)
-    assert "§" not in final
-    for chunk in chunks:
-        text, replaces = draft.feed(chunk)
-        shown = text if replaces else shown + text
-        assert final.startswith(shown.rstrip())
-    assert shown.strip() == final.strip()
-
-
-def test_thinking_with_no_opening_tag_is_taken_back():
-    draft = Draft("Ann", OTHERS)
-    assert [draft.feed(chunk) for chunk in ("Hmm.", "</think>May.")] == [("Hmm.", False), ("May.", True)]

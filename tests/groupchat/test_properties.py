@@ -116,7 +116,10 @@ def test_a_tool_starts_once_and_only_with_the_approval_that_it_needs(simulation)
 @given(simulations())
 def test_the_floor_follows_the_graph_and_people_are_heard(simulation):
     for run, event in history(simulation.play().log):
-        if isinstance(event, e.Chosen) and run.panel.edges:
+        redraft = run.panel.drafts and run.audience.unheard
+        if isinstance(event, e.Chosen) and redraft:
+            assert event.speaker == "Ann" or event.speaker in run.audience.asked
+        elif isinstance(event, e.Chosen) and run.panel.edges:
             edges = [
                 edge
                 for edge in run.panel.edges
@@ -126,7 +129,7 @@ def test_the_floor_follows_the_graph_and_people_are_heard(simulation):
                 [name for edge in edges for name in edge.to] if run.moves_after_openings else ["Ann"]
             )
         if isinstance(event, e.Turn):
-            assert event.speaker == (run.talk.openers[0] if run.talk.openers else run.work.chosen.speaker)
+            assert event.speaker in (run.talk.openers or [run.work.chosen.speaker])
             assert not run.audience.missed or run.work.redos == 2 or run.talk.openers
         if isinstance(event, e.Turn | e.CallStarted | e.Closing):
             assert not run.audience.paused

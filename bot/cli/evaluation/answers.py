@@ -9,7 +9,6 @@ from bot.cli.evaluation.calls import FATAL, call
 from groupchat import Closing, Discussion, ModelError, Models, Panel, Reason, Toolbox, Turn
 from groupchat.host import AGREED, Spent, names, parse_event
 from groupchat.host import events as e
-from groupchat.host import words as engine_words
 
 
 @dataclass(frozen=True)
@@ -43,20 +42,22 @@ async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) 
     if done.reason is Reason.FAILED or not turns:
         return SideAnswer("", spent, done.detail or f"It ended before anyone spoke ({done.reason}).", ended=done.reason)
     text, grounds = decision(panel, done.closing, turns)
-    return SideAnswer(text.removesuffix(engine_words.CUT_SHORT), spent, grounds=grounds, ended=done.reason)
+    return SideAnswer(text, spent, grounds=grounds, ended=done.reason)
 
 
 def decision(panel: Panel, closing: Closing | None, turns: Sequence[Turn]) -> tuple[str, tuple[str, ...]]:
     """The answer and its grounds."""
     if closing is None:
-        said = (_without_signals(turn.text, panel) for turn in reversed(turns) if turn.check is None)
+        said = (
+            _without_signals(turn.text.removesuffix(turn.note), panel) for turn in reversed(turns) if turn.check is None
+        )
         return next(filter(None, said), ""), ()
     if verdict := closing.verdict:
         if len(verdict.leaders) != 1:
             return "", ()
         reasons = (ballot.reason for ballot in verdict.ballots if ballot.option == verdict.leaders[0])
         return verdict.leaders[0], tuple(dict.fromkeys(filter(None, reasons)))
-    return _without_signals(closing.draft or closing.text, panel), ()
+    return _without_signals(closing.draft or closing.text.removesuffix(closing.note), panel), ()
 
 
 def _without_signals(text: str, panel: Panel) -> str:

@@ -8,8 +8,7 @@ from bot.cli.evaluation import prompts
 from bot.cli.evaluation.answers import SideAnswer
 from bot.cli.evaluation.calls import call, total
 from groupchat import Models, Panel
-from groupchat.host import Spent, names
-from groupchat.host import words as engine_words
+from groupchat.host import Spent, names, read_structured
 
 Preference = Literal["panel", "plain", "tie"]
 
@@ -49,7 +48,7 @@ async def judge(
 def unlabelled(text: str, question: str, panel: Panel) -> str:
     """Both answers go through this, so that its marks tell nothing either. The question's own words stay."""
     speakers = (*panel.names, panel.moderator.name)
-    text = _TALLY.sub("", text).replace(engine_words.CUT_SHORT.strip().strip("_"), "")
+    text = _TALLY.sub("", text)
     if hidden := tuple(name for name in speakers if not names.named(question, (name,))):
         name = names.any_of(hidden)
         text = re.sub(rf"(?m)@(?i:{name})[,:]? ?|^[*_]*(?:{name})[*_]*[,:][*_]* ", "", text)
@@ -59,9 +58,8 @@ def unlabelled(text: str, question: str, panel: Panel) -> str:
 
 def read_choice(text: str) -> str | None:
     """Gives a, b or tie. A reply that names two choices, or none, has made none."""
-    text = text.casefold()
-    named = set(re.findall(rf'"better"\s*:\s*"{_CHOICE}"', text))
-    if len(named) == 1:
-        return str(named.pop())
+    if text.casefold().count('"better"') > 1:
+        return None
+    text = str(read_structured(text).fields.get("better", text)).casefold()
     bare = re.fullmatch(rf"[\W_]*(?:better\W+)?{_CHOICE}(?: is better)?[^\w?]*", text)
     return bare[1] if bare else None

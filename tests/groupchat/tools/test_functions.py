@@ -154,3 +154,37 @@ def test_an_unused_toolbox_imports_neither_sandbox_nor_sdk():
     code = "import sys, groupchat.tools as t; t.Toolbox().granted(['python']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"mcp", "pydantic_monty", "jsonschema"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "shown"),
+    [
+        ("ROUNDTABLE_KEY_PREFIX", "roundtable", "roundtable"),
+        ("KEYBOARD_LAYOUT", "dvorak", "dvorak"),
+        ("SSH_AUTH_SOCK", "/run/agent", "/run/agent"),
+        ("MAX_TOKENS", "100000", "100000"),
+        ("GIT_AUTHOR_NAME", "Roundtable", "Roundtable"),
+        ("PGPASSWORD", "open-sesame", "[redacted]"),
+        ("OPENAI_API_KEY_2", "open-sesame", "[redacted]"),
+        ("shopApiKey", "open-sesame", "[redacted]"),
+        ("REDIS_URL", "redis://:open-sesame@cache:6379/0", "redis://:[redacted]@cache:6379/0"),
+        ("REDIS_URL", "redis://:abc@cache", "redis[redacted]cache"),
+        ("REDIS_URL", "redis://cache?db=1&password=open-sesame", "redis://cache?db=1&password=[redacted]"),
+    ],
+)
+async def test_only_secrets_are_hidden_in_an_answer(name, value, shown, monkeypatch):
+    monkeypatch.setenv(name, value)
+
+    def setting() -> str:
+        return value
+
+    assert (await only(setting).run("")).text == shown
+
+
+async def test_a_password_in_an_address_is_hidden_outside_it_too(monkeypatch):
+    monkeypatch.setenv("REDIS_URL", "rediss://bot:open%40sesame@cache")
+
+    def login() -> str:
+        return "bot:open@sesame"
+
+    assert (await only(login).run("")).text == "bot:[redacted]"

@@ -1,0 +1,83 @@
+"""The one reader of answers that were asked for as JSON. It takes nearly-JSON too, and says what it had to guess."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from json_repair import repair_json
+
+_LONGEST = 60_000
+_DEEPEST = 20
+_START = re.compile(r"""\{\s*+["'“‘]|\{\s*+\w++\s*+:|\{\s*+/[/*]|\[\s*+["'“{]""")
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|["{}\[\]]', re.DOTALL)
+_FALSE = re.compile(r'("false"|\bfalse\b)|"(?:[^"\\]|\\.)*+"', re.IGNORECASE | re.DOTALL)
+"""As a value, and not as a word in a longer string."""
+
+
+@dataclass(frozen=True)
+class Structured:
+    value: Any = None
+    """None if the text holds no object or list."""
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """Of an object, with every key in lower case, at any depth."""
+    exact: bool = False
+    """The answer reached its end, and reading it lost no `false`. Only such an answer can approve or run anything."""
+
+    def listed(self, key: str) -> list[Any] | None:
+        """The list under `key`, or the list that is the whole answer."""
+        found = _lower_keys(self.value) if isinstance(self.value, list) else self.fields.get(key)
+        return found if isinstance(found, list) else None
+
+
+@lru_cache(maxsize=64)
+def read_structured(text: str) -> Structured:
+    """The first object or list in `text`. The plan reads an answer again at each step, hence the cache."""
+    start = _START.search(text)
+    if start is None:
+        return Structured()
+    source = text[start.start() :]
+    extent = _extent(source)
+    if extent is None or extent[0] > _LONGEST:
+        return Structured()
+    end, closed = extent
+    try:
+        value = repair_json(source[:end], return_objects=True)
+    except (ValueError, RecursionError):
+        return Structured()
+    if not isinstance(value, dict | list):
+        return Structured()
+    exact = closed and _count_false(source) <= _count_false(json.dumps(value))
+    return Structured(value, _lower_keys(value) if isinstance(value, dict) else {}, exact)
+
+
+def _extent(source: str) -> tuple[int, bool] | None:
+    """Where the value ends, and whether it was closed there. None if it is nested too deeply to be an answer.
+
+    A string that breaks off is left out, because half of an option or a reason can mean its opposite.
+    """
+    depth = 0
+    for token in _TOKEN.finditer(source):
+        if token[0] == '"':
+            has_stray_quote = source.rstrip("`\n ").endswith(("}", "]"))
+            return (len(source), False) if has_stray_quote else (token.start(), False)
+        depth += (token[0] in "{[") - (token[0] in "}]")
+        if depth > _DEEPEST:
+            return None
+        if not depth:
+            return token.end(), True
+    return len(source), False
+
+
+def _count_false(text: str) -> int:
+    return sum(map(bool, _FALSE.findall(text)))
+
+
+def _lower_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key.lower(): _lower_keys(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_lower_keys, value))
+    return value

@@ -1,0 +1,109 @@
+"""Answers that were asked for as JSON, as models really write them."""
+
+import json
+
+import pytest
+
+from groupchat.text import parsing
+from groupchat.text.structured import read_structured
+
+OPTIONS = ("Ship Friday (only if QA signs off)", "Ship Friday (without QA)")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{reason: 'It is safer', choice: B}",
+        "{'reason': 'It is safer', 'choice': 'B',}",
+        "{“reason”: “It is safer”, “choice”: “B”}",
+        'Sure!\n```json\n{\n  // my vote\n  "Reason": "It is safer"\n  "Choice": "B"\n}\n```\nHope that helps.',
+        '{"reason": "It is "safer" so", "choice": "B"}',
+        '{"reason": "A 5" disk is safer", "choice": "B"}',
+        '{"reason": "It is safer", "choice": "B"',
+        'See {x} and [1]. {"reason": "It is safer", "choice": "Option B"} Not {"choice": "A"}',
+        '{"reason": "It is safer", "choice": "Ship Friday (without QA)"}',
+    ],
+)
+def test_a_ballot_in_nearly_json_is_counted(text):
+    ballot = parsing.read_ballot(text, "Ann", OPTIONS)
+    assert ballot.option == OPTIONS[1] and "safer" in ballot.reason
+
+
+@pytest.mark.parametrize("text", ['{"reason": "A is', '{"choice": "A or B"}', '{"choice": "F"}', "{", '{"a":[' * 5000])
+def test_a_ballot_with_no_clear_choice_is_an_abstention(text):
+    assert parsing.read_ballot(text, "Ann", OPTIONS).option is None
+
+
+def test_a_letter_is_a_letter_even_where_an_option_is_named_like_one():
+    assert parsing.read_ballot('{"choice": "A"}', "Ann", ("B", "A")).option == "B"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        OPTIONS,
+        ("QA: run the drill", "Dev: run the drill"),
+        ("Move by 5%", "Move by -5%"),
+        ("Use [a,]", "Use [a]"),
+        tuple("abcdefg"),
+    ],
+)
+def test_options_are_kept_word_for_word(options):
+    listed = json.dumps(options)
+    for text in (f'{{"options": {listed}}}', listed, "\n".join(f"- {option}" for option in options)):
+        assert parsing.read_options(text) == options
+
+
+def test_half_an_option_is_not_one():
+    assert parsing.read_options('{"options": ["Wait", "Ship Friday", "Ship today (only if') == ("Wait", "Ship Friday")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{criteria: [{criterion: 'Short', note: 'Yes', met: True},]}",
+        '[{"Criterion": "Short", "Met": "true"}]',
+        '```json\n{"criteria": [{"note": "No false claim.", "met": true}]}\n```',
+    ],
+)
+def test_a_whole_check_in_nearly_json_approves(text):
+    assert parsing.read_review(text, ("Short",)).approved
+    assert not parsing.read_review(text, ("Short",), cut_short=True).approved
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"criteria": [{"met": true or false}]}',
+        '{"criteria": [{"met": false, "met": true}]}',
+        '{"criteria": [{"met": true}]} No, wait: {"criteria": [{"met": false}]}',
+        '{"criteria": [{"criterion": "Short", "met": true}, {"criterion": "Short", "met": false}]}',
+        '{"criteria": [{"met": true}], "approved": "no"}',
+        '{"criteria": [{"met": "false"}]}',
+        '{"criteria": [{"met": 1}]}',
+        'APPROVED\n{"criteria": [{"met": false}]}',
+        "APPROVED？",
+        '{"criteria":' + "[" * 100_000,
+    ],
+    ids=lambda text: text[:50],
+)
+def test_an_unclear_check_is_no_approval(text):
+    assert not parsing.read_review(text, ("Short",)).approved
+
+
+def test_no_prefix_of_a_check_is_an_approval():
+    whole = json.dumps({"criteria": [{"criterion": "Short", "met": True, "note": "It has {a} and [b]."}]})
+    assert [end for end in range(len(whole) + 1) if parsing.read_review(whole[:end], ("Short",)).approved] == [
+        len(whole)
+    ]
+
+
+def test_picks_casts_and_write_ups_go_through_the_same_reader():
+    assert parsing.read_pick("{next: 'Bob'}", ("Ann", "Bob")) == "Bob"
+    assert parsing.read_personas("[{name: 'CFO', instructions: 'Count.'}]")[0]["name"] == "CFO"
+    write_up = parsing.read_write_up('{"reasons": ["One.", "Two."], "objection": "It is not')
+    assert (write_up.reasons, write_up.objection) == (("One.", "Two."), "")
+
+
+def test_text_with_no_object_in_it_gives_nothing():
+    assert read_structured("Use {braces} and [brackets].").value is None
