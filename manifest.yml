@@ -35,6 +35,7 @@ oauth_config:
       - groups:history
       - groups:read
       - im:history
+      - mpim:history
       - reactions:read
       - reactions:write
       - users:read
@@ -48,6 +49,7 @@ settings:
       - message.channels
       - message.groups
       - message.im
+      - message.mpim
       - reaction_added
   interactivity:
     is_enabled: true

@@ -12,7 +12,7 @@ from bot.store.incoming import Incoming
 from bot.store.lease import Lease
 from bot.workspace import info
 from groupchat import Person
-from groupchat.host import acts, closing_id
+from groupchat.host import State, acts, closing_id
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
@@ -49,14 +49,23 @@ async def _usage(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]
 
 @_handles("share")
 async def _share(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    if given.state.run is None:
+        return given.whisper(words.NOTHING_STORED)
     number = command.run or given.state.last_verdict
     card = next((entry for entry in reversed(given.state.entries) if entry.id == closing_id(number)), None)
     if card is None:
         return given.whisper(words.NO_VERDICT)
     if (id_ := f"share:{number}") in given.state.inputs:
         return given.whisper(words.ALREADY_SHARED)
-    by = await given.person()
-    return [e.Noted(id=id_, note=words.shared(by.name, card.text), broadcast=True)]
+    by, question = await given.person(), _question_of(given.state, number)
+    note = words.shared(by.name, e.author(question), question.text, card.text)
+    return [e.Noted(id=id_, note=note, broadcast=True)]
+
+
+def _question_of(state: State, run_number: int) -> e.Opened:
+    """The opening that first put this run's question, which is an earlier one if someone only said `continue`."""
+    opened = state.openings[run_number - 1]
+    return next((first for first in state.openings if opened.source and first.id == opened.source), opened)
 
 
 @_handles("export")

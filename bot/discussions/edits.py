@@ -2,9 +2,9 @@
 
 from bot.discussions.thread_input import ThreadInput
 from bot.slack import files
-from bot.store.incoming import EditId
+from bot.store.incoming import EditId, Incoming
 from bot.workspace.panels import panel_set_for
-from groupchat.host import acts, interpret, split_panel
+from groupchat.host import acts, interpret
 from groupchat.host import events as e
 
 
@@ -21,13 +21,35 @@ async def edit(given: ThreadInput) -> list[e.Event]:
     if any(other.made > this.made for other in earlier) or not (run or earlier or this.message in state.inputs):
         return []
     text = await given.services.people.plain(incoming.text)
-    if incoming.mentioned:
-        panel_set = await panel_set_for(given.services, given.lease.thread.channel)
-        text = split_panel(text, panel_set.panels)[1] or text
+    panels = await panel_set_for(given.services, given.lease.thread.channel) if incoming.mentioned else None
     attached = {files.text_id(this.message, file) for file in incoming.files}
     removed = sorted(id_ for id_ in state.inputs - attached if files.is_text_of_a_file(id_, this.message))
-    events = interpret(given.context(), acts.Rewrote(this.message, text, tuple(removed)))
+    events = interpret(given.context(panels=panels), acts.Rewrote(this.message, text, tuple(removed)))
     assert isinstance(events, list)
     if run and this.deletes and this.message in (given.lease.thread.ts, run.opened.source or run.opened.id):
         return [*events, e.Ended(reason=e.Reason.ABANDONED)]
     return events
+
+
+def as_new_request(given: ThreadInput) -> Incoming | None:
+    """The edited message, if the edit asks something of the bot that has had no answer yet.
+
+    That is a mention added to a message, or new words in one that opened no run, such as one that was refused.
+    """
+    incoming, state = given.incoming, given.state
+    message = incoming.about
+    if state.live or not incoming.mentioned or state.is_question(message):
+        return None
+    if any(other.made > incoming.sent for other in edits_of(state.inputs, message)):
+        return None
+    was_said = any(entry.id == message for entry in state.entries)
+    was_answered = not was_said and not state.inputs.isdisjoint((message, refusal_id(message)))
+    # Slack may also report a new mention as an event of its own, and that may have been answered first.
+    if incoming.mention_is_new == was_answered:
+        return None
+    return incoming.model_copy(update={"kind": "message", "id": message, "about": "", "mention_is_new": True})
+
+
+def refusal_id(message: str) -> str:
+    """Not the message's own, so that a later run still reads the question from the thread."""
+    return f"refused:{message}"

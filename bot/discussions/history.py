@@ -8,7 +8,7 @@ from bot.slack import words
 from bot.slack.access import team_of
 from bot.slack.api import Json, SlackError
 from bot.slack.files import attached_to
-from bot.slack.incoming import from_message, is_from_person
+from bot.slack.incoming import from_message
 from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import Attachment, Incoming
@@ -38,6 +38,7 @@ async def before(
         message
         for message in messages
         if float(message["ts"]) < mention.sent
+        and message["ts"] != mention.id
         and message["ts"] not in state.inputs
         and message.get("subtype") != "tombstone"
         and (message["ts"] == mention.about or (message.get("user") != me.user and message.get("bot_id") != me.bot))
@@ -45,7 +46,7 @@ async def before(
     found: list[e.Said] = []
     files: list[tuple[str, Attachment]] = []
     for message in earlier[:1] + earlier[1:][-MOST_MESSAGES:]:
-        human, incoming = is_from_person(message, me), from_message(message, thread.channel, me)
+        human, incoming = await services.people.wrote(message), from_message(message, thread.channel, me)
         text = await services.people.plain(incoming.text) or words.see_attached(file.name for file in incoming.files)
         # What was said to the bot itself is not for the panel, and may yet arrive as an event to be acted on.
         if not text or (human and read_command(text)):
@@ -59,7 +60,7 @@ async def before(
 
 
 async def _takes_part(services: Services, message: Json) -> bool:
-    human = is_from_person(message, services.slack.me)
+    human = await services.people.wrote(message)
     return human and not await services.access.refusal(message["user"], team=team_of(message))
 
 

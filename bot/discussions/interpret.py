@@ -1,10 +1,12 @@
 """From an item in a thread's inbox to events. The engine says what it means; this translates, both ways."""
 
 import time
+from dataclasses import replace
 
 from bot.discussions import commands, edits, ordering, start
 from bot.discussions.thread_input import ThreadInput
 from bot.slack import files, words
+from bot.slack.access import is_direct
 from bot.slack.buttons import ChoiceButton, CommandButton, parse_button
 from bot.slack.reading import leading_mention
 from bot.workspace.panels import panel_set_for
@@ -29,14 +31,17 @@ def _as_ending(given: ThreadInput, ended: e.Ended) -> e.Ended:
 
 async def _events_for(given: ThreadInput) -> list[e.Event]:
     incoming, run = given.incoming, given.state.live
-    if run and ordering.stops(incoming, run):
+    if run and ordering.stops(incoming, run, given.lease.thread.channel):
         # No name is looked up here: nothing may stand between a stop and the request that it closes.
         return await _carry_out(given, interpret(given.context(), acts.Pressed("stop")))
     match incoming.kind:
         case "removed" if run and not ordering.predates(incoming, run):
             return [e.Ended(reason=e.Reason.ABANDONED)]
         case "edit":
-            return await edits.edit(given)
+            events = await edits.edit(given)
+            if request := edits.as_new_request(given):
+                events += await _events_for(replace(given, incoming=request))
+            return events
         case "click":
             act = _click(given)
         case "message":
@@ -66,10 +71,11 @@ def _click(given: ThreadInput) -> acts.Act | None:
     match parse_button(given.incoming.text):
         case CommandButton(number, command):
             return acts.Pressed(command, number)
-        case ChoiceButton(number, wait_id, place) if run and run.number == number:
-            wait = run.audience.wait_with_id(wait_id)
+        case ChoiceButton(number, wait_id, place):
+            wait = run.audience.wait_with_id(wait_id) if run and run.number == number else None
             if wait and place < len(wait.choices):
                 return acts.Chose(wait_id, wait.choices[place])
+            return acts.Chose(wait_id, "")  # No wait has this choice, so they are told that it is out of date.
     return None
 
 
@@ -90,6 +96,7 @@ async def _message(given: ThreadInput) -> acts.Act | None:
     return acts.Typed(
         text,
         addressed=incoming.mentioned,
+        private=is_direct(given.lease.thread.channel),
         aside=to_a_colleague or before_the_run,
         has_files=bool(incoming.files),
         unseen_waits=given.view.waits_posted_after(incoming.sent),
@@ -109,6 +116,9 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
             return await commands.carry_out(given, meaning)
         case acts.Notice(public=True):
             return _refusal(given, meaning.text)
+        case acts.Notice() if incoming.about:
+            # The form that it was typed in has closed.
+            return given.whisper(meaning.text + words.kept(await given.services.people.plain(incoming.text)))
         case acts.Notice():
             return given.whisper(meaning.text)
         case acts.Remark.THANKS:
@@ -119,9 +129,8 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
 
 
 def _refusal(given: ThreadInput, why: str) -> list[e.Event]:
-    """Under an id of its own, so that a later run still reads the question from the thread."""
-    id_ = f"refused:{given.incoming.id}"
-    if id_ in given.state.inputs:
+    id_ = edits.refusal_id(given.incoming.id)
+    if id_ in given.state.inputs and not given.incoming.mention_is_new:
         return []
     return [e.Noted(id=id_, note=why)]
 

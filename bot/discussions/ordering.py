@@ -1,19 +1,22 @@
 """Slack delivers late and out of order, so an act counts for the moment at which it was sent."""
 
+from bot.slack.access import is_direct
 from bot.slack.buttons import CommandButton, parse_button
-from bot.slack.incoming import says_stop
+from bot.slack.incoming import typed
 from bot.store.incoming import Incoming
-from groupchat.host import Run, acts
+from groupchat.host import Run, acts, command_in
 from groupchat.host import events as e
 
 
-def stops(incoming: Incoming, run: Run) -> bool:
+def stops(incoming: Incoming, run: Run, channel: str) -> bool:
     """A stop belongs to the run that was going when it was sent, however late it arrives."""
     if incoming.workflow:
         return False
     if incoming.kind == "click":
         return parse_button(incoming.text) == CommandButton(run.number, "stop")
-    return (incoming.kind == "stop" or says_stop(incoming)) and not predates(incoming, run)
+    order = command_in(acts.Typed(typed(incoming), incoming.mentioned, private=is_direct(channel)), run)
+    is_stop = incoming.kind == "stop" or (order is not None and order.command.name == "stop")
+    return is_stop and not predates(incoming, run)
 
 
 def predates(incoming: Incoming, run: Run) -> bool:

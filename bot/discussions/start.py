@@ -14,6 +14,8 @@ async def with_thread(given: ThreadInput, opened: e.Opened) -> list[e.Event]:
     said, attached = await history.before(services, thread, messages or [], incoming, given.state)
     attached += files.attached_to(incoming)
     known = {entry.id: entry.text for entry in given.state.entries} | {event.id: event.text for event in said}
+    # What is typed into a form leaves no message of its own.
+    asked = [e.Noted(note=words.asked(e.author(opened), opened.text))] if opened.text and incoming.about else []
     if topic := opened.text or known.get(opened.source):
         opened = opened.model_copy(update={"text": topic})
     elif known or attached:
@@ -22,7 +24,7 @@ async def with_thread(given: ThreadInput, opened: e.Opened) -> list[e.Event]:
         return given.note(words.ask_for_topic(given.bot_name, opened.panel))
     await history.catch_up(services, thread, messages or [], incoming.sent, again=True)
     await team.remember(services.db, incoming.user, thread, opened.panel.name)
-    events = [*said, *await files.read(services.slack, attached), opened]
+    events = [*said, *asked, *await files.read(services.slack, attached), opened]
     if messages is None and thread.ts != incoming.id:
         events.append(e.Noted(note=words.COULD_NOT_READ))
     return events

@@ -52,5 +52,7 @@ class ThreadInput:
 
     def whisper(self, text: str) -> list[e.Event]:
         """An answer that only this person sees. It is not logged."""
-        self.view.whisper(self.incoming.user, text)
+        incoming = self.incoming
+        is_reply = (incoming.about or incoming.id) != self.lease.thread.ts
+        self.view.whisper(incoming.user, text, thread_has_replies=is_reply)
         return []

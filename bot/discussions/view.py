@@ -118,7 +118,7 @@ class ThreadView:
 
     async def _release(self, name: str, parts: list[Message], run: Run) -> None:
         try:
-            await self._post(name, parts, unless=lambda incoming: stops(incoming, run))
+            await self._post(name, parts, unless=lambda incoming: stops(incoming, run, self._lease.thread.channel))
         except Withheld:
             self.withheld = True
 
@@ -130,11 +130,11 @@ class ThreadView:
     async def _end(self, name: str, ended: e.Ended, run: Run) -> None:
         if ended.reason is e.Reason.STOPPED:
             by = (await self._people.person(ended.by.id)).name if ended.by else None
-            await self._post(name, messages.markdown(words.stopped(by)))
+            await self._post(name, messages.markdown(words.stopped(by, ended.detail)))
         elif ended.reason is e.Reason.FAILED:
             await self._post(name, messages.markdown(words.failed(ended.detail)))
-        elif ended.detail and not run.ending.closing and ended.reason is not e.Reason.ABANDONED:
-            await self._post(name, messages.markdown(words.out_of_budget(ended.detail, midway=bool(run.talk.turns))))
+        elif ended.detail and ended.reason is not e.Reason.ABANDONED and (run.panel.drafts or not run.ending.closing):
+            await self._post(name, messages.markdown(words.fell_short(ended, midway=bool(run.talk.turns))))
         await self.settle(run)
 
     async def _close_waits(self, events: Sequence[e.Event], state: State) -> None:
@@ -167,9 +167,9 @@ class ThreadView:
         if self._slack.me.can("reactions:write"):
             self._aside("reactions.add", timestamp=ts, name=emoji)
 
-    def whisper(self, user: str, text: str) -> None:
+    def whisper(self, user: str, text: str, *, thread_has_replies: bool) -> None:
         """Slack shows an ephemeral message in a thread only if the thread has replies."""
-        thread = self._lease.thread.ts if self._lease.posts else None
+        thread = self._lease.thread.ts if thread_has_replies or self._lease.posts else None
         self._aside("chat.postEphemeral", attempts=1, user=user, thread_ts=thread, text=mrkdwn(text))
 
     def _aside(self, method: str, **args: object) -> None:

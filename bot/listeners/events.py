@@ -9,11 +9,12 @@ from bot.slack import words
 from bot.slack.access import team_of
 from bot.slack.api import Json
 from bot.slack.files import attachments
-from bot.slack.incoming import from_message, is_from_person, says_stop
+from bot.slack.incoming import from_message, mentions, says_stop, typed
 from bot.slack.notices import tell_once
 from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import EditId, Incoming
+from groupchat.host import read_command, tries_to_steer
 
 _RETRY_SECONDS = 600
 """Slack's usual retries of an event all come within this time."""
@@ -31,7 +32,7 @@ class Intake:
             case {"subtype": "message_changed", "channel": str(channel), "message": {"subtype": "tombstone"} as gone}:
                 await self._deleted(channel, gone["ts"], gone["ts"], event)
             case {"subtype": "message_changed", "channel": str(channel), "message": dict(message)}:
-                await self._edited(channel, message, event)
+                await self._edited(channel, message, event, shared)
             case {"subtype": "message_deleted", "channel": str(channel), "deleted_ts": str(ts)}:
                 before = event.get("previous_message") or {}
                 if before.get("bot_id") != self.me.bot or not before.get("thread_ts") or before["thread_ts"] == ts:
@@ -58,47 +59,63 @@ class Intake:
 
     async def _message(self, channel: str, message: Json, shared: bool) -> None:
         thread, access = Thread(channel, message.get("thread_ts") or message["ts"]), self._services.access
-        if is_from_person(message, self.me):
-            incoming = from_message(message, channel, self.me)
-            if incoming.mentioned or thread.ts != incoming.id:
-                await self._if_allowed(thread, incoming, team_of(message), shared)
-        elif access.takes_workflow(message) and not access.closed(channel):
-            incoming = from_message(message, channel, self.me)
+        incoming = from_message(message, channel, self.me)
+        if not incoming.mentioned and thread.ts == incoming.id:
+            return
+        if await self._services.people.wrote(message):
+            await self._if_allowed(thread, incoming, team_of(message), shared)
+        elif incoming.mentioned and access.takes_workflow(message) and not access.closed(channel):
             author = {"user": message["bot_id"], "workflow": message.get("username") or words.A_WORKFLOW}
-            if incoming.mentioned:
-                await self.store(thread, incoming.model_copy(update=author), opens=True)
+            await self.store(thread, incoming.model_copy(update=author), opens=True)
 
     async def _if_allowed(self, thread: Thread, incoming: Incoming, team: str | None, shared: bool) -> None:
         """Nothing is stored of someone who may not take part, and they are told so if they spoke to us."""
         if not incoming.mentioned and not await threads.is_known(self.db, thread):
-            return
-        if refusal := await self._services.access.refusal(incoming.user, thread.channel, team, shared=shared):
-            if incoming.mentioned or incoming.kind != "message" or says_stop(incoming):
-                await tell_once(self._services.slack, self.db, thread, incoming, refusal, within=_RETRY_SECONDS)
-        elif (
-            thread.ts == incoming.id
-            and says_stop(incoming)
-            and await self.to_all(thread.channel, act("stop", incoming.id, incoming.user))
-        ):
-            # Its twin event may come after those runs have ended, and must not be told that none is running.
-            await threads.mark_seen(self.db, thread, incoming.id)
-        else:
+            if incoming.kind == "click":
+                await self._tell(thread, incoming, words.NOTHING_STORED)
+        elif refusal := await self._services.access.refusal(incoming.user, thread.channel, team, shared=shared):
+            if incoming.mentioned or incoming.kind != "message" or tries_to_steer(typed(incoming)):
+                await self._tell(thread, incoming, refusal)
+        elif thread.ts != incoming.id or not await self._steers_the_channel(thread, incoming):
             await self.store(thread, incoming, opens=incoming.mentioned)
 
-    async def _edited(self, channel: str, message: Json, event: Json) -> None:
+    async def _steers_the_channel(self, thread: Thread, incoming: Incoming) -> bool:
+        """Outside any thread, `stop` is for all of the channel's runs, and other steering is for none of them."""
+        order = read_command(typed(incoming))
+        if not (order and order.command.steers and (active := await self.schedule.active(thread.channel))):
+            return False
+        answer = words.ONLY_IN_A_THREAD
+        if says_stop(incoming):
+            await self.to_all(thread.channel, act("stop", incoming.id, incoming.user))
+            answer = words.stopping(len(active))
+        # Its twin event may come after those runs have ended, and must not be told that none is running.
+        await threads.mark_seen(self.db, thread, incoming.id)
+        await self._tell(thread, incoming, answer)
+        return True
+
+    async def _tell(self, thread: Thread, incoming: Incoming, text: str) -> None:
+        await tell_once(self._services.slack, self.db, thread, incoming, text, within=_RETRY_SECONDS)
+
+    async def _edited(self, channel: str, message: Json, event: Json, shared: bool) -> None:
         """Slack also says that a message changed when it unfurls or gains a reply."""
         before = event.get("previous_message") or {}
         same = message.get("text") == before.get("text") and attachments(message) == attachments(before)
-        if same or not is_from_person(message, self.me):
+        if same or not await self._services.people.wrote(message):
             return
         thread = Thread(channel, message.get("thread_ts") or message["ts"])
         made = float(event.get("event_ts") or event.get("ts") or time.time())
-        edit = {"kind": "edit", "id": str(EditId(message["ts"], made)), "sent": made, "about": message["ts"]}
-        if not await threads.is_known(self.db, thread):
+        summons = bool(before) and mentions(message, self.me) and not mentions(before, self.me)
+        if not summons and not await threads.is_known(self.db, thread):
             return
-        if await self._services.access.refusal(message["user"], channel, team_of(message)):
-            edit |= {"text": "", "files": ()}  # They can take their words back, but not put new ones before the panel.
-        await self.store(thread, from_message(message, channel, self.me).model_copy(update=edit))
+        incoming = from_message(message, channel, self.me)
+        edit = {"kind": "edit", "id": str(EditId(incoming.id, made)), "sent": made, "about": incoming.id}
+        if refusal := await self._services.access.refusal(incoming.user, channel, team_of(message), shared=shared):
+            if summons:
+                await self._tell(thread, incoming, refusal)
+            # They can take their words back, but not put new ones before the panel.
+            await self.store(thread, incoming.model_copy(update=edit | {"text": "", "files": (), "mentioned": False}))
+        else:
+            await self.store(thread, incoming.model_copy(update=edit | {"mention_is_new": summons}), opens=summons)
 
     async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:
         """Whoever wrote it, and however often Slack says so."""

@@ -16,7 +16,7 @@ from bot.slack import messages, words
 from bot.slack.access import is_direct
 from bot.slack.api import Json, SlackError
 from bot.slack.manifest import SHORTCUT
-from bot.slack.markup import mrkdwn
+from bot.slack.markup import in_slacks_dialect, mrkdwn
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.incoming import Incoming
 from bot.workspace import info
@@ -36,10 +36,11 @@ class Entrances:
             answer = await self._command(body["user_id"], body["channel_id"], (body.get("text") or "").strip())
         except RedisUnavailable:
             answer = words.try_again(body.get("text") or "")
-        parts = messages.markdown(answer)
-        if parts:
-            return {"response_type": "ephemeral", "text": parts[0].text, "blocks": parts[0].blocks}
-        return {}
+        if not answer:
+            return {}
+        # Slack does not say whether it takes a `markdown` block here.
+        message = messages.only_the_first(messages.sections(in_slacks_dialect(answer)))
+        return {"response_type": "ephemeral", "text": message.text, "blocks": message.blocks}
 
     async def _command(self, user: str, channel: str, wire_text: str) -> str:
         services = self.services
@@ -49,23 +50,27 @@ class Entrances:
         if order := read_command(text or "help"):
             return await self._outside_a_thread(order.command.name, user, channel)
         if len(text) > MAX_TOPIC:
-            return engine_words.topic_too_long(len(text))
+            return engine_words.topic_too_long(len(text)) + words.kept(text)
         if not await services.db.is_up():
             raise RedisUnavailable
         # A slash command leaves no message, and a discussion needs one to hang from.
-        root = messages.markdown(words.asked((await services.people.person(user)).name, text))[0]
+        asker = (await services.people.person(user)).name
+        root, *rest = messages.sections(in_slacks_dialect(words.asked(asker, "")) + text)
         try:
-            posted = await services.slack.send(
-                "chat.postMessage", channel=channel, unfurl_links=False, unfurl_media=False, **root.arguments()
-            )
+            ts = await self._post(channel, root)
+            for part in rest:
+                await self._post(channel, part, ts)
         except SlackError as error:
             if error.shut_out:
                 return words.invite_me(services.slack.me.name, text)
             return words.try_again(text)
-        ts = posted["ts"]
         incoming = Incoming(kind="message", id=ts, sent=float(ts), user=user, text=wire_text, mentioned=True)
         await self.intake.store(Thread(channel, ts), incoming, opens=True)
         return ""
+
+    async def _post(self, channel: str, message: messages.Message, thread: str | None = None) -> str:
+        where = {"channel": channel, "thread_ts": thread, "unfurl_links": False, "unfurl_media": False}
+        return str((await self.services.slack.send("chat.postMessage", **where, **message.arguments()))["ts"])
 
     async def _outside_a_thread(self, command: str, user: str, channel: str) -> str:
         match command:
@@ -97,7 +102,12 @@ class Entrances:
                 "private_metadata": json.dumps([*thread, message["ts"]]),
                 "submit": plain(words.ASK, 24),
                 "blocks": [
-                    choice_field("panel", words.WHICH_PANEL, names, panel_set.default.name),
+                    choice_field(
+                        "panel",
+                        words.WHICH_PANEL,
+                        names,
+                        None if panel_set.unusable_default else panel_set.default.name,
+                    ),
                     text_field("question", words.YOUR_QUESTION, None, lines=True, hint=words.OR_THE_MESSAGE),
                 ],
             }
@@ -133,6 +143,8 @@ class Entrances:
             about=about,
         )
         try:
+            if not (await panel_set_for(self.services, channel)).get(values["panel"]):
+                return {"response_action": "errors", "errors": {"panel": words.PANEL_IS_GONE}}
             if not (problem := await self.services.access.refusal(user["id"], channel, user.get("team_id"))):
                 await self.intake.store(Thread(channel, root), incoming, opens=True)
                 return None

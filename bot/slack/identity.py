@@ -19,9 +19,13 @@ OPTIONAL_SCOPES = {
     "groups:history": "replies in private channels are not heard",
     "groups:read": "App Home cannot set channel defaults, and removal from a private channel is noticed late",
     "im:history": "direct messages are not heard",
+    "mpim:history": "replies in group direct messages are not heard",
     "reactions:read": "a stop-sign reaction does not stop a discussion",
     "reactions:write": "replies get no reaction",
-    "users:read": "people appear under their Slack ids, and only their team tells outsiders apart",
+    "users:read": (
+        "people appear under their Slack ids, only their team tells outsiders apart, "
+        "and what they send through another app is not heard"
+    ),
 }
 _ADD_SCOPE = "Add it under OAuth & Permissions, then reinstall the app."
 _BOT_TOKEN = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."

@@ -7,14 +7,6 @@ from bot.slack.reading import mentioned_users, message_text, readable, without_m
 from bot.store.incoming import Incoming
 from groupchat.host import is_stop
 
-_FROM_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
-
-
-def is_from_person(message: Json, me: Identity) -> bool:
-    user = message.get("user")
-    by_bot = message.get("bot_id") or user in (None, me.user, "USLACKBOT")
-    return not by_bot and message.get("subtype") in _FROM_PEOPLE
-
 
 def from_message(message: Json, channel: str, me: Identity) -> Incoming:
     text = message_text(message).encode(errors="replace").decode()
@@ -24,10 +16,25 @@ def from_message(message: Json, channel: str, me: Identity) -> Incoming:
         sent=float(message["ts"]),
         user=message.get("user") or "",
         text=without_mention(text, me.user),
-        mentioned=is_direct(channel) or me.user in mentioned_users(message.get("text") or ""),
+        mentioned=is_direct(channel) or mentions(message, me),
         files=attachments(message),
     )
 
 
+def mentions(message: Json, me: Identity) -> bool:
+    """An app may put its words in blocks or attachments. A message that was forwarded is someone else's words."""
+    own = [each for each in message.get("attachments") or () if message.get("bot_id") and not _is_forward(each)]
+    return me.user in mentioned_users(f"{message.get('text')}\n{message_text({**message, 'attachments': own})}")
+
+
+def _is_forward(attachment: object) -> bool:
+    return isinstance(attachment, dict) and bool(attachment.get("is_share"))
+
+
+def typed(incoming: Incoming) -> str:
+    """A message's text with no name looked up, which is enough to tell a command."""
+    return readable(incoming.text, {}) if incoming.kind == "message" else ""
+
+
 def says_stop(incoming: Incoming) -> bool:
-    return incoming.kind == "message" and is_stop(readable(incoming.text, {}))
+    return is_stop(typed(incoming))

@@ -17,6 +17,7 @@ _EVENTS = (
     "message.channels",
     "message.groups",
     "message.im",
+    "message.mpim",
     "reaction_added",
 )
 

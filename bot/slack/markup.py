@@ -9,6 +9,7 @@ import re
 from html.entities import html5
 
 from bot.slack.splitting import MAX_EXPANDING, expanding_blocks, markdown_parser, split
+from groupchat.host import lines_outside_code
 
 JOINER = "\u2060"
 MAX_PART = 11_000
@@ -51,6 +52,7 @@ _MAY_BE_LIVE = re.compile(r"[<@&!\]]")
 """Every match of the patterns above holds one of these. Most text has none, and this is far quicker to rule out."""
 
 _IMAGE = re.compile(r"(?<![!\\])!\[(?=[^\[\]]*+\]\(https?://)", re.IGNORECASE)
+_BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _UNSENDABLE = re.compile(r"[\x00\ud800-\udfff]")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -67,8 +69,7 @@ def _parts(text: str, limit: int, *, whole: bool) -> list[str]:
     for piece in pieces:
         # Each piece is made inert as Slack will see it, alone, so a cut cannot bring anything to life.
         part = _inert(piece, _ACTIVE_IN_WHOLE if whole and len(pieces) == 1 else _ACTIVE_IN_PART)
-        # Slack may count an emoji as two characters.
-        fits = len(part.encode("utf-16-le")) // 2 <= MAX_PART and expanding_blocks(part) <= MAX_EXPANDING
+        fits = width(part) <= MAX_PART and expanding_blocks(part) <= MAX_EXPANDING
         if fits:
             parts.append(part)
         else:
@@ -129,6 +130,30 @@ def mrkdwn(text: str) -> str:
     """Untrusted text for a mrkdwn field or the `text` argument."""
     escaped = _sendable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _break(escaped, _MRKDWN_MENTION)
+
+
+def mrkdwn_parts(text: str, limit: int) -> list[str]:
+    """Untrusted text for sections, in parts of at most `limit` characters as sent."""
+    return _escaped_parts(text.replace("\r\n", "\n").replace("\r", "\n"), limit, limit - 100)
+
+
+def _escaped_parts(text: str, limit: int, room: int) -> list[str]:
+    parts = []
+    for piece in split(text, room):
+        part = mrkdwn(piece)
+        parts += [part] if width(part) <= limit else _escaped_parts(piece, limit, room // 2)
+    return parts
+
+
+def width(text: str) -> int:
+    """Slack may count an emoji as two characters."""
+    return len(text.encode("utf-16-le")) // 2
+
+
+def in_slacks_dialect(markdown: str) -> str:
+    """Our own Markdown, whose bold and bullets mrkdwn spells differently."""
+    lines = lines_outside_code(markdown)
+    return "".join(re.sub(r"\A- ", "• ", _BOLD.sub(r"*\1*", line)) if prose else line for line, prose in lines)
 
 
 def preview(markdown: str, limit: int = 1000) -> str:

@@ -1,5 +1,6 @@
 """The shape of each message that we post: blocks, buttons, and whose name it goes under."""
 
+import html
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from bot.slack import words
 from bot.slack.api import Json
 from bot.slack.buttons import Button, ChoiceButton, CommandButton
-from bot.slack.markup import label, markdown_parts, mrkdwn, preview
+from bot.slack.markup import label, markdown_parts, mrkdwn, mrkdwn_parts, preview, width
 from groupchat import Panel
 from groupchat.host import Run, Voice
 from groupchat.host import events as e
@@ -20,6 +21,7 @@ _ICONS = (
     "red_circle",
 )
 _CHAIR_ICON = "scales"
+_SECTION, _ALL_SECTIONS, _MOST_SECTIONS = 3000, 12_400, 45
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ def actions(*buttons: Json) -> list[Json]:
     return [{"type": "actions", "elements": list(buttons)}] if buttons else []
 
 
+def _section(text: str) -> Json:
+    return {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
+
+
 def _context(text: str) -> Json:
     return {"type": "context", "elements": [{"type": "mrkdwn", "text": text, "verbatim": True}]}
 
@@ -65,6 +71,23 @@ def markdown(text: str, *buttons: Json) -> list[Message]:
     """As many messages as `text` needs, with the buttons under the last."""
     parts = [Message(preview(part), [{"type": "markdown", "text": part}], part) for part in markdown_parts(text)]
     return [*parts[:-1], *(replace(last, blocks=[*last.blocks, *actions(*buttons)]) for last in parts[-1:])]
+
+
+def sections(text: str) -> list[Message]:
+    """`text` is mrkdwn, not yet escaped. Every surface is documented to take sections, and they hold a little more."""
+    groups: list[list[str]] = []
+    for part in mrkdwn_parts(text, _SECTION):
+        if not groups or width("".join(groups[-1]) + part) > _ALL_SECTIONS or len(groups[-1]) == _MOST_SECTIONS:
+            groups.append([])
+        groups[-1].append(part)
+    return [Message(preview(html.unescape(group[0])), list(map(_section, group))) for group in groups]
+
+
+def only_the_first(parts: list[Message]) -> Message:
+    """For where there is room for one message. It says so if there were more."""
+    if len(parts) == 1:
+        return parts[0]
+    return replace(parts[0], blocks=[*parts[0].blocks, _context(words.DOES_NOT_FIT)])
 
 
 def spoken(panel: Panel, voice: Voice, text: str, *buttons: Json, as_persona: bool) -> list[Message]:
@@ -93,10 +116,7 @@ def status(run: Run, outcome_link: str | None = None, *, queued: int = 0) -> Mes
     heading = f"*{mrkdwn(title)}* · {preview(words.roster(run), 2000)}"
     line = preview(words.queued(queued) if queued else progress)
     linked = f"{line} · <{mrkdwn(outcome_link)}|{words.OUTCOME_LINK}>" if outcome_link else line
-    blocks = [
-        {"type": "section", "text": {"type": "mrkdwn", "text": heading, "verbatim": True}},
-        _context(linked),
-    ]
+    blocks = [_section(heading), _context(linked)]
     if not run.ended:
         blocks += _controls(run)
     return Message(f"{mrkdwn(title)} · {line}", blocks, f"{title} · {progress}")

@@ -10,6 +10,8 @@ from groupchat import Person
 _FRESH_FOR = 3600
 _MOST_KNOWN = 5000
 _MOST_MENTIONS = 20
+_FROM_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
+_SLACK_ITSELF = ("USLACKBOT", "USLACK")
 
 
 class People:
@@ -27,6 +29,15 @@ class People:
             profile = answer.get("user") or {}
             self._known[user] = (time.time(), profile)
         return profile
+
+    async def wrote(self, message: Json) -> bool:
+        """Whether a person wrote it. What they send through another app has its `bot_id`, as its own posts do."""
+        user, me = message.get("user"), self._slack.me
+        if not user or user in (me.user, *_SLACK_ITSELF) or message.get("subtype") not in _FROM_PEOPLE:
+            return False
+        if not message.get("bot_id"):
+            return True
+        return message["bot_id"] != me.bot and (await self.profile(user)).get("is_bot") is False
 
     async def person(self, user: str) -> Person:
         found = await self.profile(user)

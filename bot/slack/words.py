@@ -8,6 +8,8 @@ from groupchat.host import Phase, Run, command_help
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
+_SHARED_QUESTION = 1000
+
 THREAD_AS_TOPIC = "The thread so far: what should the people in it conclude or do?"
 KEPT_CRASHING = "The bot kept failing at this point. Its log has the cause."
 COULD_NOT_READ = "I could not read the earlier messages in this thread, so the panel has only your question."
@@ -34,15 +36,17 @@ FILE_NOT_GIVEN = "Slack did not hand it over"
 FILE_EMPTY = "[The file is empty.]"
 
 ASK_A_PANEL, ASK, WHICH_PANEL, YOUR_QUESTION = "Ask a panel", "Ask", "Panel", "Your question"
+PANEL_IS_GONE = "That panel has been deleted, or cannot run any more. Choose another."
+DOES_NOT_FIT = "… The rest does not fit in one message."
 OR_THE_MESSAGE = "Leave it empty to discuss the message itself."
 PAUSE, RESUME, WRAP_UP, STOP, SHARE = "Pause", "Resume", "Wrap up", "Stop", "Share to channel"
 OUTCOME_LINK = "See the outcome"
 
 
-def help_text(me: str, default: Panel) -> str:
+def help_text(me: str, default: str) -> str:
     return f"""\
 Mention me with a question, and a panel discusses it in the thread.
-- `@{me} should we raise prices?` asks the {default.name} panel
+- `@{me} should we raise prices?` asks the {default} panel
 - `@{me} NAME: your topic` asks another
 - `@{me} should we hire? with a CFO and a team lead` casts its own
 
@@ -53,10 +57,10 @@ Afterwards, mention me with a follow-up question. At any time:
 {command_help(steers=False, mention=f"@{me} ")}"""
 
 
-def panel_list(me: str, panels: Iterable[Panel], default: Panel) -> str:
+def panel_list(me: str, panels: Iterable[Panel], default: str) -> str:
     lines = []
     for panel in panels:
-        mark = " (the default here)" if panel is default else ""
+        mark = " (the default here)" if panel.name == default else ""
         about = " ".join([*panel.description.split(), f"_{', '.join(panel.names)}_"])
         lines.append(f"- **{panel.name}**{mark}: {about}")
     return "\n".join(lines) + f"\n\nStart one with `@{me} NAME: your topic`."
@@ -98,37 +102,41 @@ def hint(me: str) -> str:
     return f"This discussion has ended. Mention @{me} with a follow-up question, or write `@{me} continue`."
 
 
-def stopped(by: str | None) -> str:
-    return f"Stopped by {by}." if by else "Stopped."
+def stopped(by: str | None, detail: str) -> str:
+    stopped = f"Stopped by {by}." if by else "Stopped."
+    return f"{stopped} {detail}".rstrip()
 
 
 def failed(detail: str) -> str:
-    return f"The discussion failed. {detail} Everything said so far is kept: reply `continue` to try again."
+    return f"The discussion failed. {detail} Everything said so far is kept: reply `continue` to go on from there."
 
 
 def slack_refused(code: str) -> str:
     return f"Slack refused a message ({code})."
 
 
-def shared(by: str, card: str) -> str:
-    return f"{by} shared the panel's verdict.\n\n{card}"
+def shared(by: str, asker: str, question: str, card: str) -> str:
+    question = " ".join(question.split()) or "(the question was deleted)"
+    if len(question) > _SHARED_QUESTION:
+        question = f"{question[:_SHARED_QUESTION]}… (the thread has the rest)"
+    return f"{by} shared the panel's verdict.\n\n{asked(asker, question)}\n\n{card}"
 
 
 def asked(by: str, topic: str) -> str:
     return f"**{by}** asked: {topic}"
 
 
-def _kept(text: str) -> str:
-    """Slack empties the box when a slash command is sent."""
+def kept(text: str) -> str:
+    """Slack empties the box when a slash command or a form is sent."""
     return f"\n\nYou wrote:\n{engine_words.fenced(text)}" if text else ""
 
 
 def invite_me(me: str, text: str = "") -> str:
-    return f"I am not in this channel. Type `/invite @{me}` there, and try again.{_kept(text)}"
+    return f"I am not in this channel. Type `/invite @{me}` there, and try again.{kept(text)}"
 
 
 def try_again(text: str = "") -> str:
-    return f"I could not take that just now. Please try again in a moment.{_kept(text)}"
+    return f"I could not take that just now. Please try again in a moment.{kept(text)}"
 
 
 def export_failed(code: str) -> str:
@@ -162,8 +170,10 @@ def over_daily_cap(kind: str, person: str, limit: str, seconds_left: float) -> s
     return f"The daily cap of {limit} {whose} has been reached. It resets at 00:00 UTC, in {hours} h {minutes} min."
 
 
-def out_of_budget(detail: str, *, midway: bool) -> str:
-    return f"{'The panel could not finish' if midway else 'The panel could not start'}. {detail}"
+def fell_short(ended: e.Ended, *, midway: bool) -> str:
+    if ended.reason is not e.Reason.BUDGET:
+        return ended.detail
+    return f"The panel could not {'finish' if midway else 'start'}: {engine_words.ending(ended)}. {ended.detail}"
 
 
 def _amount(amount: Amount) -> str:
@@ -216,7 +226,7 @@ def progress(run: Run) -> str:
     spent = run.calls.settled
     if run.ended:
         why = engine_words.ending(run.ended)
-        if run.ended.detail and run.ended.reason is not e.Reason.FAILED:
+        if run.ended.detail and run.ended.reason in (e.Reason.BUDGET, e.Reason.ABANDONED):
             why += f". {run.ended.detail.rstrip('.')}"
         return f"Ended: {why} · {_counted(run.talk.turns, 'turn')} · {engine_words.cost(spent)}"
     parts = [_activity(run)]
@@ -242,7 +252,7 @@ def _activity(run: Run) -> str:
         case Phase.CASTING:
             return "Writing the cast…"
         case Phase.OPENING if run.talk.moves:
-            return f"{run.talk.openers[0]} is speaking…"
+            return f"Openings to come: {', '.join(run.talk.openers)}…"
         case Phase.OPENING:
             return "Everyone is writing an opening…"
         case Phase.CLOSING if "ballot" in purposes:

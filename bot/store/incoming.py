@@ -52,6 +52,8 @@ class Incoming(BaseModel):
     text: str = ""
     """As Slack sends it, less the mention of the bot. For a click, the button's value."""
     mentioned: bool = False
+    mention_is_new: bool = False
+    """It was an edit that addressed this message to the bot."""
     files: tuple[Attachment, ...] = ()
     about: str = ""
     """The message that an edit changes, or that a shortcut was used on."""

@@ -51,6 +51,8 @@ class _PanelRecord(_Record):
 class ChannelSettings(_Record):
     panel: str | None = None
     brief: str = ""
+    deleted_panel: str | None = None
+    """The default that was deleted. It is not kept as `panel`, or whoever next took the name would take the channel."""
 
 
 class _RecentRecord(_Record):
@@ -178,7 +180,8 @@ async def repoint_channels(db: Database, key: str, name: str | None) -> None:
     """Has the channels whose default was the panel under `key` follow it to a new name, or to none."""
     for channel, stored in (await stored_channels(db)).items():
         if (settings := stored.settings) and settings.panel and canonical(settings.panel) == key:
-            await save_channel(db, channel, settings.model_copy(update={"panel": name}), stored.revision)
+            changes = {"panel": name, "deleted_panel": None if name else settings.panel}
+            await save_channel(db, channel, settings.model_copy(update=changes), stored.revision)
 
 
 async def remember(db: Database, user: str, thread: Thread, panel_name: str) -> None:

@@ -13,12 +13,12 @@ _DAYS = 30
 
 async def help_text(services: Services, channel: str) -> str:
     panel_set = await panel_set_for(services, channel)
-    return words.help_text(services.slack.me.name, panel_set.default)
+    return words.help_text(services.slack.me.name, panel_set.default_name)
 
 
 async def panel_list(services: Services, channel: str) -> str:
     panel_set = await panel_set_for(services, channel)
-    return words.panel_list(services.slack.me.name, panel_set.panels.values(), panel_set.default)
+    return words.panel_list(services.slack.me.name, panel_set.panels.values(), panel_set.default_name)
 
 
 async def usage(services: Services, user: str, channel: str) -> str:

@@ -42,6 +42,12 @@ def in_channel(services: Services, panel_set: PanelSet, channel: str, stored: St
     """What was set in Slack comes first, then the config file, then the global default."""
     chosen = stored.settings or ChannelSettings()
     configured = services.config.channels.get(channel)
-    names = (chosen.panel, configured.panel if configured else None)
-    default = next((panel for name in names if name and (panel := panel_set.get(name))), panel_set.default)
-    return replace(panel_set, default=default, brief=chosen.brief or (configured.brief if configured else ""))
+    panel_set = replace(panel_set, brief=chosen.brief or (configured.brief if configured else ""))
+    if chosen.deleted_panel:
+        return replace(panel_set, unusable_default=chosen.deleted_panel)
+    name = chosen.panel or (configured.panel if configured else None)
+    if not name:
+        return panel_set
+    if default := panel_set.get(name):
+        return replace(panel_set, default=default)
+    return replace(panel_set, unusable_default=name)

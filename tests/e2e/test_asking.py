@@ -94,14 +94,14 @@ async def test_the_slash_command_answers_starts_and_stops(world):
     slack = world.slack
     assert "Mention me" in body(await slack.command(""))
     assert "Mention me" in body(await slack.command("help please"))
-    assert "**trio** (the default here)" in body(await slack.command("panels"))
+    assert "• *trio* (the default here)" in body(await slack.command("panels"))
     assert "No discussion is running" in body(await slack.command("stop"))
 
     world.model.script("One.", held())
     await slack.command("should we ping <!channel>?", user=MAYA)
     [root] = slack.messages()
     talk = Talk(slack, root["ts"])
-    assert "**Maya** asked: should we ping" in body(root)
+    assert "*Maya* asked: should we ping" in body(root)
     await world.called(2)
     assert "Stopping 1 discussion " in body(await slack.command("stop"))
     assert "stopped" in await talk.ends()

@@ -57,11 +57,12 @@ async def test_a_stop_outside_a_thread_stops_that_channels_runs_and_no_others(wo
     assert "Ended" not in elsewhere.status
     elsewhere.say("stop")
     await world.settled()
-    assert stop.posts == [] and world.slack.ephemerals == []
+    assert stop.posts == []
 
     world.mention("stop")
-    await world.slack.until(lambda: world.slack.ephemerals)
-    assert [hint["text"] for hint in world.slack.ephemerals] == ["No discussion is running here."]
+    await world.slack.until(lambda: len(world.slack.ephemerals) > 1)
+    told = [hint["text"] for hint in world.slack.ephemerals]
+    assert told == ["Stopping 2 discussions in this channel.", "No discussion is running here."]
 
 
 async def test_a_late_stop_and_stale_buttons_leave_a_later_run_alone(world):

@@ -287,6 +287,11 @@ class World:
     def key(self, talk, part):
         return f"roundtable:{self.slack.team_id}:{{{talk.channel}:{talk.ts}}}:{part}"
 
+    def expire(self, talk):
+        """As when `retention` has passed."""
+        with redis.Redis.from_url(self.redis_url) as client:
+            client.delete(*client.keys(self.key(talk, "*")))
+
     async def whispered(self, user, text):
         await self.slack.until(lambda: any(e["visible_to"] == user and text in body(e) for e in self.slack.ephemerals))
 

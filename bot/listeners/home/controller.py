@@ -20,7 +20,7 @@ from bot.store.team import ChannelSettings, Conflict, StoredPanel
 from bot.workspace.panels import is_reserved, panel_set_for
 from bot.workspace.rules import forbidden
 from groupchat import Panel
-from groupchat.host import MAX_AGENTS, as_file, canonical
+from groupchat.host import MAX_AGENTS, as_file, canonical, read_command
 
 log = logging.getLogger(__name__)
 
@@ -137,6 +137,8 @@ class Home:
         panel = form.panel()
         if is_reserved(self._services, canonical(panel.name)):
             raise NotAllowed(words.TAKEN)
+        if read_command(panel.name):
+            raise NotAllowed(words.IS_A_COMMAND)
         if problems := list(forbidden(self._services, panel)):
             raise form.mistakes(problems)
         try:
@@ -154,7 +156,6 @@ class Home:
         rights.require_owner(stored := await self._stored(key))
         if not await team.delete_panel(self._db, replace(stored, revision=revision)):
             raise NotAllowed(words.CHANGED)
-        # Or whoever next took the name would become those channels' default.
         if not is_reserved(self._services, key):
             await team.repoint_channels(self._db, key, None)
 
@@ -172,7 +173,9 @@ class Home:
         name, brief = values.get("panel", "").replace(modals.NO_DEFAULT, ""), values.get("brief", "")
         if len(brief) > modals.MAX_BRIEF:
             raise Mistakes({"brief": words.too_long(modals.MAX_BRIEF)})
-        if name and not (await panel_set_for(self._services, None)).get(name):
+        before = (await team.stored_channel(self._db, channel)).settings
+        is_unchanged = before is not None and before.panel == name
+        if name and not is_unchanged and not (await panel_set_for(self._services, None)).get(name):
             raise Mistakes({"panel": words.GONE})
         if not await team.save_channel(self._db, channel, ChannelSettings(panel=name or None, brief=brief), revision):
             raise NotAllowed(words.CHANGED)

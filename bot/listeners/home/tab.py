@@ -97,7 +97,8 @@ async def _channels(rights: Rights, panel_set: PanelSet, stored: dict[str, Store
     lines = []
     for channel in sorted(set_up & joined):
         there = in_channel(rights.services, panel_set, channel, stored.get(channel, StoredChannel()))
-        lines.append(words.channel_line(f"<#{channel}>", mrkdwn(there.default.name), _line(there.brief, 200)))
+        default = mrkdwn(words.cannot_run(there.unusable_default) if there.unusable_default else there.default.name)
+        lines.append(words.channel_line(f"<#{channel}>", default, _line(there.brief, 200)))
     return _packed(lines) or [context(words.NO_CHANNELS)]
 
 

@@ -59,6 +59,7 @@ NOT_YOURS = "Only the person who made this panel, or an admin, can change it."
 NOT_A_MEMBER = "You can set up only a channel that you are in. If it is private, the bot must be in it too."
 GONE = "That panel has been deleted or renamed."
 CHANGED = "This was changed after you opened it, so nothing was done. Copy what you need, then open it again."
+IS_A_COMMAND = "That word is one of my commands, so nobody could call a panel by it. Choose another name."
 TAKEN = "There is already a panel with this name."
 FULL = f"A workspace can have {MAX_PANELS} panels of its own. Delete one first."
 NO_AGENTS = "A panel needs at least one agent."
@@ -87,6 +88,10 @@ def unusable(why: str) -> str:
 
 def left_out(count: int) -> str:
     return f"…and {count} more."
+
+
+def cannot_run(panel: str) -> str:
+    return f"{panel} (deleted, or cannot run)"
 
 
 def channel_line(channel: str, panel: str, brief: str) -> str:
