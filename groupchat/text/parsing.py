@@ -23,7 +23,7 @@ PASS = "PASS"
 AGREED = "AGREED"
 OVER = "(over)"
 LETTERS = ascii_uppercase
-_BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)]|[A-E][.)])\s+(.+)", re.MULTILINE)
+_BULLET = re.compile(r"^[ \t]*+(?:[-*•]|\d++[.)]|[A-H][.)])[ \t]++(.+)", re.MULTILINE)
 _MARKDOWN = MarkdownIt()
 _ENDINGS = ("over", "end", "done", "finish", "finished", "terminate")
 _LONGEST_PASS = 100
@@ -160,7 +160,7 @@ class WriteUp:
 def read_write_up(text: str) -> WriteUp:
     answer = read_structured(text).fields or {
         names.canonical(key).replace(" ", "_"): value.strip("*_ ")
-        for key, value in re.findall(r"^\W*([\w ]+?)[*_]*:(.+)", text, re.MULTILINE)
+        for key, value in re.findall(r"^[^\w\n]*+([\w ]{1,40}?)[*_]*+:(.+)", text, re.MULTILINE)
     }
     return WriteUp(
         _lines(answer.get("reasons")),
