@@ -24,7 +24,7 @@ from bot.playground.ui.page import Page
 
 ALL_SCOPES = frozenset(
     {CUSTOMIZE, COMMAND_SCOPE, READ_SCOPE, *filter(None, EVENT_SCOPES.values())}
-    | {scope for method in METHODS.values() for scope in (method.scope, method.private_scope, method.im_scope) if scope}
+    | {scope for method in METHODS.values() for scope in (method.scope, *method.scope_by_kind.values()) if scope}
 )
 
 

@@ -13,6 +13,7 @@ EVENT_SCOPES = {
     "message.channels": "channels:history",
     "message.groups": "groups:history",
     "message.im": "im:history",
+    "message.mpim": "mpim:history",
     "reaction_added": "reactions:read",
     "reaction_removed": "reactions:read",
     "channel_left": "channels:read",
@@ -21,7 +22,7 @@ EVENT_SCOPES = {
 
 DUPLICATE_CHANCE = 0.1
 
-_MESSAGE_EVENTS = {"channel": "message.channels", "group": "message.groups", "im": "message.im"}
+_MESSAGE_EVENTS = {"channel": "message.channels", "group": "message.groups", "im": "message.im", "mpim": "message.mpim"}
 _AUTHORIZATION = {
     "enterprise_id": None,
     "team_id": TEAM,

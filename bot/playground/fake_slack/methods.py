@@ -3,8 +3,8 @@
 import base64
 import json
 import random
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from bot.playground.fake_slack import limits
 from bot.playground.fake_slack.delivery import Delivery
@@ -57,11 +57,10 @@ class Method:
     handler: Callable[[Backend, Json], Json]
     rates: tuple[Rate, ...]
     scope: str | None = None
-    private_scope: str | None = None  # needed instead of `scope` in a private channel
     required: tuple[str, ...] = ()
     app_level: bool = False  # takes the app's token, not the bot's
     reads_json: bool = True
-    im_scope: str | None = None  # needed instead of `scope` in a direct message
+    scope_by_kind: Mapping[str, str] = field(default_factory=dict)  # needed instead of `scope` in such a channel
 
 
 def _auth_test(slack: Backend, args: Json) -> Json:
@@ -168,7 +167,8 @@ def _channel_info(slack: Backend, args: Json) -> Json:
     if channel.im_with:
         return {"channel": {"id": channel.id, "is_im": True, "user": channel.im_with, "is_archived": False}}
     kind = {"is_channel": not channel.private, "is_group": channel.private, "is_private": channel.private}
-    never = dict.fromkeys(("is_im", "is_mpim", "is_archived"), False)
+    kind["is_mpim"] = channel.group_dm
+    never = dict.fromkeys(("is_im", "is_archived"), False)
     shared = dict.fromkeys(("is_shared", "is_ext_shared"), channel.shared)
     state = {"is_member": channel.has_bot, "is_general": channel.id == GENERAL, "context_team_id": TEAM}
     return {"channel": {"id": channel.id, "name": channel.name, **kind, **never, **shared, **state}}
@@ -189,7 +189,8 @@ def _user_channels(slack: Backend, args: Json) -> Json:
     if not person:
         raise Refusal("user_not_found")
     visible = (each for each in slack.workspace.channels.values() if each.has_bot or not each.private)
-    return {"channels": [{"id": each.id} for each in visible if not each.im_with and each.is_open_to(person)]}
+    channels = (each for each in visible if each.kind in ("channel", "group"))
+    return {"channels": [{"id": each.id} for each in channels if each.is_open_to(person)]}
 
 
 def _add_reaction(slack: Backend, args: Json) -> Json:
@@ -260,13 +261,17 @@ METHODS = {
         _replies,
         (TIER_3,),
         "channels:history",
-        "groups:history",
         ("channel", "ts"),
         reads_json=False,
-        im_scope="im:history",
+        scope_by_kind={"group": "groups:history", "im": "im:history", "mpim": "mpim:history"},
     ),
     "conversations.info": Method(
-        _channel_info, (TIER_3,), "channels:read", "groups:read", ("channel",), reads_json=False, im_scope="im:read"
+        _channel_info,
+        (TIER_3,),
+        "channels:read",
+        ("channel",),
+        reads_json=False,
+        scope_by_kind={"group": "groups:read", "im": "im:read", "mpim": "mpim:read"},
     ),
     "users.info": Method(_user_info, (TIER_4,), "users:read", required=("user",), reads_json=False),
     "users.conversations": Method(_user_channels, (TIER_3,), "channels:read", required=("user",), reads_json=False),

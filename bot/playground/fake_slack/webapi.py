@@ -74,9 +74,7 @@ class WebApi:
 
     def _check_scope(self, method: Method, args: Json) -> None:
         channel = self._backend.workspace.channels.get(args.get("channel", ""))
-        needed = {"group": method.private_scope, "im": method.im_scope}.get(
-            channel.kind if channel else ""
-        ) or method.scope
+        needed = method.scope_by_kind.get(channel.kind, method.scope) if channel else method.scope
         if needed and needed not in self._backend.scopes:
             raise Refusal("missing_scope", needed=needed, provided=",".join(sorted(self._backend.scopes)))
 

@@ -63,6 +63,7 @@ class Channel:
     has_bot: bool = True
     # For a direct message, the person whom the app is talking to.
     im_with: str | None = None
+    group_dm: bool = False
     messages: dict[str, Json] = field(default_factory=dict)
     replies: dict[str, list[str]] = field(default_factory=dict)
 
@@ -70,6 +71,8 @@ class Channel:
     def kind(self) -> str:
         if self.im_with:
             return "im"
+        if self.group_dm:
+            return "mpim"
         return "group" if self.private else "channel"
 
     @property
@@ -150,8 +153,9 @@ class Workspace:
         self.changed()
         return person.id
 
-    def add_channel(self, name: str, private: bool) -> str:
-        channel = Channel(f"{'G' if private else 'C'}1{len(self.channels):07d}", name, private)
+    def add_channel(self, name: str, private: bool = False, *, group_dm: bool = False) -> str:
+        private = private or group_dm
+        channel = Channel(f"{'G' if private else 'C'}1{len(self.channels):07d}", name, private, group_dm=group_dm)
         self.channels[channel.id] = channel
         self.changed()
         return channel.id

@@ -4,6 +4,7 @@ import aiohttp
 import pytest
 from aiohttp.test_utils import TestServer
 from slack_bolt.async_app import AsyncApp
+from slack_sdk.errors import SlackApiError
 
 from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA, YOU
 
@@ -190,3 +191,31 @@ async def test_events_go_only_to_loopback(slack):
     with pytest.raises(ValueError, match="loopback"):
         slack.events_url = "http://elsewhere.invalid/slack/events"
     assert slack.events_url is None
+
+
+async def test_a_group_dm_is_heard_and_read_only_with_its_own_subscription_and_scope(slack, app, client):
+    group = slack.add_channel("mpdm-maya--omar-1", group_dm=True)
+    root = slack.say("heard", channel=group)
+    assert (await client.conversations_info(channel=group))["channel"]["is_mpim"]
+    assert len((await client.conversations_replies(channel=group, ts=root))["messages"]) == 1
+
+    slack.subscriptions.remove("message.mpim")
+    slack.say("not subscribed", channel=group)
+    slack.subscriptions.add("message.mpim")
+    slack.scopes.remove("mpim:history")
+    slack.say("no scope", channel=group)
+    await settled(slack)
+
+    assert [(event["text"], event["channel_type"]) for event in app.events()] == [("heard", "mpim")]
+    with pytest.raises(SlackApiError, match="'needed': 'mpim:history'"):
+        await client.conversations_replies(channel=group, ts=root)
+
+
+async def test_a_person_can_post_through_another_app_and_slack_in_its_own_name(slack, app):
+    through, notice = slack.say_through_app("From my notes", user=MAYA), slack.say_as_slack("Retention has changed")
+    await settled(slack)
+
+    heard = {event["ts"]: event for event in app.events("message")}
+    profile = heard[through]["bot_profile"]
+    assert [heard[through][key] for key in ("user", "bot_id", "app_id")] == [MAYA, profile["id"], profile["app_id"]]
+    assert heard[notice]["user"] == "USLACK" and "bot_id" not in heard[notice]

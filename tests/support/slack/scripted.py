@@ -58,8 +58,8 @@ class ScriptedSlack(StandIn):
         """Traits, such as `is_admin=True`, appear in `users.info`. Another team makes an outsider."""
         return self.workspace.add_person(name, team, traits)
 
-    def add_channel(self, name: str, *, private: bool = False) -> str:
-        return self.workspace.add_channel(name, private)
+    def add_channel(self, name: str, *, private: bool = False, group_dm: bool = False) -> str:
+        return self.workspace.add_channel(name, private, group_dm=group_dm)
 
     def remove_bot(self, channel: str = GENERAL, user: str = YOU) -> None:
         place = self.workspace.channels[channel]
@@ -83,6 +83,17 @@ class ScriptedSlack(StandIn):
         content |= {"text": text if raw else self._as_sent(text), "bot_profile": {"id": bot_id, "name": name}}
         if attachments:
             content["attachments"] = attachments
+        return self._post(channel, content | extra, thread, deliver=True)
+
+    def say_through_app(self, text: str, *, app: str = "Another app", **how: Any) -> str:
+        """Post as a person does through another app, which holds their token. `how` is as for `say`."""
+        number = f"{zlib.crc32(app.encode()):08X}"
+        profile = {"id": f"B1{number}", "app_id": f"A1{number}", "name": app}
+        return self.say(text, bot_id=profile["id"], app_id=profile["app_id"], bot_profile=profile, **how)
+
+    def say_as_slack(self, text: str, *, channel: str = GENERAL, thread: str | None = None, **extra: Any) -> str:
+        """Post one of Slack's own notices."""
+        content = {"user": "USLACK", "team": TEAM, "text": self._as_sent(text)}
         return self._post(channel, content | extra, thread, deliver=True)
 
     def run_workflow(self, text: str, channel: str = GENERAL) -> str:
