@@ -9,7 +9,7 @@ from urllib.parse import quote
 from aiohttp import web
 
 from bot.playground.fake_slack.refusal import Refusal
-from bot.playground.fake_slack.workspace import BOT_USER, TEAM, Json, StoredFile, Workspace
+from bot.playground.fake_slack.workspace import BOT_USER, TEAM, Change, Json, StoredFile, Workspace
 
 Attachment = tuple[str, bytes, str]  # name, content, media type
 
@@ -47,7 +47,7 @@ class Files:
         """Keep a file, and describe it as a message does."""
         name, content, mimetype = attachment
         file_id = file_id or _new_id()
-        self._workspace.files[file_id] = StoredFile(name, mimetype, content)
+        self._workspace.apply(Change(files={file_id: StoredFile(name, mimetype, content)}))
         suffix = PurePosixPath(name).suffix.removeprefix(".").lower()
         folder, leaf = f"{self.url}files-pri/{TEAM}-{file_id}", quote(name, safe="")
         self.described[file_id] = {

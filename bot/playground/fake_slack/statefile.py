@@ -1,4 +1,8 @@
-"""Keeps the workspace in a file, so that its threads are still there after a restart."""
+"""Keeps the workspace on disk, so that its threads are still there after a restart or a crash.
+
+Each change is appended to a journal beside the state file, which takes as long however much the workspace holds.
+The journal is folded into the state file on closing or, after a crash, on opening.
+"""
 
 import asyncio
 import base64
@@ -6,13 +10,14 @@ import json
 import logging
 import os
 import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from bot.playground.fake_slack.workspace import Channel, Json, Member, StoredFile, Workspace
+from bot.playground.fake_slack.workspace import Change, Channel, Json, Member, NotSaved, StoredFile, Workspace
 
 FORMAT = 1
-COALESCE_SECONDS = 0.2
 
 log = logging.getLogger(__name__)
 
@@ -20,88 +25,112 @@ log = logging.getLogger(__name__)
 class StateFile:
     def __init__(self, path: Path, workspace: Workspace) -> None:
         self._path = path
+        self._journal = path.with_name(f"{path.name}.journal")
         self._workspace = workspace
-        self._writer: asyncio.Task[None] | None = None
         self._dirty = False
         self._load()
-        self._size = self._roster_size()
-        workspace.watchers.append(self._on_change)
+        if self._journal.exists():
+            self._fold()
+        workspace.save = self._append
 
     async def close(self) -> None:
-        self._workspace.watchers.remove(self._on_change)
-        if self._writer:
-            await self._writer
+        self._workspace.save = None
+        if self._dirty:
+            await asyncio.to_thread(self._fold)
 
     def _load(self) -> None:
+        saved = Workspace()
         try:
-            saved = _restore(json.loads(self._path.read_bytes()))
-        except FileNotFoundError:
-            return
+            for record in self._records():
+                for change in _changes(record):
+                    saved.apply(change)
         except (ValueError, LookupError, TypeError, AttributeError):
-            aside = self._path.replace(self._path.with_name(f"{self._path.name}.unreadable-{int(time.time())}"))
-            log.warning("The playground's saved messages could not be read. They are kept in %s.", aside)
+            for path in filter(Path.exists, (self._path, self._journal)):
+                aside = path.replace(path.with_name(f"{path.name}.unreadable-{int(time.time())}"))
+                log.warning("The playground's saved messages could not be read. They are kept in %s.", aside)
             return
         self._workspace.people |= saved.people
         self._workspace.channels |= saved.channels
         self._workspace.files |= saved.files
 
-    def _roster_size(self) -> int:
-        return len(self._workspace.people) + len(self._workspace.channels)
+    def _records(self) -> Iterator[Json]:
+        with suppress(FileNotFoundError):
+            yield json.loads(self._path.read_bytes())
+        with suppress(FileNotFoundError), self._journal.open("rb") as journal:
+            for line in journal:
+                # A line that a crash cut short was never confirmed.
+                with suppress(ValueError):
+                    yield json.loads(line)
 
-    def _on_change(self, channel: str | None, ts: str | None) -> None:
-        if channel or self._size != self._roster_size():
-            self._size, self._dirty = self._roster_size(), True
-            if not self._writer or self._writer.done():
-                self._writer = asyncio.create_task(self._write_until_clean())
+    def _append(self, change: Change) -> None:
+        """Blocks the loop, so that nothing can come between saving a change and making it."""
+        try:
+            # The line break comes first, to end a line that was cut short.
+            _write(self._journal, "ab", b"\n" + _record([change]))
+        except OSError as error:
+            log.warning("The playground could not save to %s: %s", self._journal, error)
+            raise NotSaved(f"The playground could not save that in {self._path.parent}: {error.strerror}.") from None
+        self._dirty = True
 
-    async def _write_until_clean(self) -> None:
-        while self._dirty:
-            await asyncio.sleep(COALESCE_SECONDS)
-            self._dirty = False
-            try:
-                await asyncio.to_thread(self._write, _snapshot(self._workspace))
-            except OSError as error:
-                log.warning("The playground's messages could not be saved to %s: %s", self._path, error)
-
-    def _write(self, state: Json) -> None:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        draft = self._path.with_name(f"{self._path.name}.tmp")
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(json.dumps(state, default=lambda content: base64.b64encode(content).decode()))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._path)
-
-
-def _snapshot(workspace: Workspace) -> Json:
-    channels = [
-        {
-            "id": each.id,
-            "name": each.name,
-            "private": each.private,
-            "im_with": each.im_with,
-            "messages": list(each.messages.values()),
-        }
-        for each in workspace.channels.values()
-    ]
-    return {
-        "format": FORMAT,
-        "people": [asdict(each) for each in workspace.people.values()],
-        "channels": channels,
-        "files": {key: vars(file) for key, file in workspace.files.items()},
-    }
+    def _fold(self) -> None:
+        workspace, draft = self._workspace, self._path.with_name(f"{self._path.name}.tmp")
+        everything = [Change(each, each.messages) for each in workspace.channels.values()]
+        everything.append(Change(files=workspace.files, people=list(workspace.people.values())))
+        try:
+            _write(draft, "wb", _record(everything))
+            draft.replace(self._path)
+            _sync_folder(self._path.parent)
+            self._journal.unlink(missing_ok=True)
+        except OSError as error:
+            log.warning("%s could not be written, so the latest stays in %s: %s", self._path, self._journal, error)
 
 
-def _restore(state: Json) -> Workspace:
-    if state["format"] != FORMAT:
+def _write(path: Path, mode: str, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open(mode) as file:
+        is_new = file.tell() == 0
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if is_new:
+        _sync_folder(path.parent)
+
+
+def _sync_folder(path: Path) -> None:
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def _record(changes: Iterable[Change]) -> bytes:
+    """The state file, or one line of the journal. Only a line has `gone`, or null for a file."""
+    record: Json = {"format": FORMAT, "people": [], "channels": [], "files": {}}
+    for change in changes:
+        record["people"] += map(asdict, change.people)
+        record["files"] |= {key: file and vars(file) for key, file in change.files.items()}
+        if channel := change.channel:
+            saved: Json = {key: getattr(channel, key) for key in ("id", "name", "private", "im_with")}
+            saved["messages"] = [message for message in change.messages.values() if message]
+            if gone := [ts for ts, message in change.messages.items() if not message]:
+                saved["gone"] = gone
+            if channel.group_dm:
+                saved["group_dm"] = True
+            record["channels"].append(saved)
+    return json.dumps(record, default=lambda content: base64.b64encode(content).decode()).encode()
+
+
+def _changes(record: Json) -> Iterator[Change]:
+    if record["format"] != FORMAT:
         raise ValueError("another format")
-    workspace = Workspace()
-    workspace.people = {person["id"]: Member(**person) for person in state["people"]}
-    for saved in state["channels"]:
-        channel = workspace.channels[saved["id"]] = Channel(saved["id"], saved["name"], saved["private"])
-        channel.im_with = saved.get("im_with")
-        for message in saved["messages"]:
-            workspace.insert(channel, message)
-    for key, file in state.get("files", {}).items():
-        workspace.files[key] = StoredFile(file["name"], file["mimetype"], base64.b64decode(file["content"]))
-    return workspace
+    files = {
+        key: file and StoredFile(file["name"], file["mimetype"], base64.b64decode(file["content"]))
+        for key, file in record.get("files", {}).items()
+    }
+    yield Change(files=files, people=[Member(**person) for person in record["people"]])
+    for saved in record["channels"]:
+        kind = {key: saved[key] for key in ("im_with", "group_dm") if key in saved}
+        messages = {message["ts"]: message for message in saved["messages"]}
+        channel = Channel(saved["id"], saved["name"], saved["private"], **kind)
+        yield Change(channel, messages | dict.fromkeys(saved.get("gone", ())))

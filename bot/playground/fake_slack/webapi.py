@@ -9,7 +9,7 @@ from aiohttp import web
 from bot.playground.fake_slack.methods import METHODS, Backend, Method
 from bot.playground.fake_slack.rates import Buckets
 from bot.playground.fake_slack.refusal import RateLimited, Refusal
-from bot.playground.fake_slack.workspace import Json
+from bot.playground.fake_slack.workspace import Json, NotSaved
 
 _STRUCTURED = ("blocks", "attachments", "metadata", "view", "files")
 _IDENTIFIERS = (
@@ -62,7 +62,10 @@ class WebApi:
             self._buckets.take(name, str(args.get("channel")), method.rates)
 
     def _perform(self, request: web.Request, name: str, args: Json) -> Json:
-        return METHODS[name].handler(self._backend, args)
+        try:
+            return METHODS[name].handler(self._backend, args)
+        except NotSaved as error:
+            raise Refusal("internal_error", str(error)) from None
 
     def _check_token(self, method: Method, token: object) -> None:
         if not token:

@@ -1,11 +1,13 @@
 """The stand-in's one workspace: its people, channels and messages.
 
 A stored message is never changed in place, only replaced, so an event or a test may keep the one it saw.
+Whatever must outlive a restart is a `Change`, which is saved before it takes effect. So nobody is shown or told
+anything that a crash could take back.
 """
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -102,6 +104,31 @@ class Channel:
         message = self.messages.get(ts or "")
         return str(message.get("thread_ts", ts)) if message else None
 
+    def put(self, ts: str, message: Json | None) -> None:
+        before = self.messages.get(ts)
+        if message:
+            self.messages[ts] = message
+            if not before and is_reply(message):
+                self.replies.setdefault(message["thread_ts"], []).append(ts)
+        elif before:
+            del self.messages[ts]
+            if is_reply(before):
+                self.replies[before["thread_ts"]].remove(ts)
+
+
+@dataclass(frozen=True)
+class Change:
+    """New values, by ts or id, with None for what is gone. Applying it twice does no more than applying it once."""
+
+    channel: Channel | None = None
+    messages: Mapping[str, Json | None] = field(default_factory=dict)
+    files: Mapping[str, StoredFile | None] = field(default_factory=dict)
+    people: Sequence[Member] = ()
+
+
+class NotSaved(Exception):
+    """A change could not be saved, and so was not made."""
+
 
 def is_reply(message: Json) -> bool:
     return bool(message.get("thread_ts", message["ts"]) != message["ts"])
@@ -130,7 +157,25 @@ class Workspace:
         self.ephemerals: deque[Json] = deque(maxlen=HISTORY)
         # Called with the channel and ts of a message that changed, or with neither for any other change.
         self.watchers: list[Callable[[str | None, str | None], None]] = []
+        # Raises NotSaved.
+        self.save: Callable[[Change], None] | None = None
         self._last_microsecond = 0
+
+    def apply(self, change: Change) -> None:
+        if self.save:
+            self.save(change)
+        self.people |= {person.id: person for person in change.people}
+        for file_id, file in change.files.items():
+            if file:
+                self.files[file_id] = file
+            else:
+                self.files.pop(file_id, None)
+        if change.channel:
+            channel = self.channels.setdefault(change.channel.id, change.channel)
+            for ts, message in change.messages.items():
+                channel.put(ts, message)
+                self.changed(channel.id, ts)
+        self.changed()
 
     def changed(self, channel: str | None = None, ts: str | None = None) -> None:
         for watcher in self.watchers:
@@ -149,15 +194,13 @@ class Workspace:
 
     def add_person(self, name: str, team: str, traits: Json) -> str:
         person = Member(f"U1{len(self.people):07d}", name, team, traits)
-        self.people[person.id] = person
-        self.changed()
+        self.apply(Change(people=[person]))
         return person.id
 
     def add_channel(self, name: str, private: bool = False, *, group_dm: bool = False) -> str:
         private = private or group_dm
         channel = Channel(f"{'G' if private else 'C'}1{len(self.channels):07d}", name, private, group_dm=group_dm)
-        self.channels[channel.id] = channel
-        self.changed()
+        self.apply(Change(channel))
         return channel.id
 
     def direct_channel(self, user: str) -> Channel:
@@ -179,39 +222,31 @@ class Workspace:
 
     def post(self, channel: Channel, content: Json, thread: str | None) -> Json:
         message = {"type": "message", "ts": self.next_ts(), **content}
+        messages: dict[str, Json | None] = {message["ts"]: message}
         if root := channel.root_of(thread):
             message["thread_ts"] = root
             if starter := channel.messages[root].get("user"):
                 message["parent_user_id"] = starter
-        self.insert(channel, message)
+            messages[root] = _summarised(channel.messages[root], [*channel.replies.get(root, ()), message["ts"]])
+        self.apply(Change(channel, messages))
         return message
 
-    def insert(self, channel: Channel, message: Json) -> None:
-        self.replace(channel, message)
-        if is_reply(message):
-            channel.replies.setdefault(message["thread_ts"], []).append(message["ts"])
-            self._summarise(channel, message["thread_ts"])
-
     def replace(self, channel: Channel, message: Json) -> None:
-        channel.messages[message["ts"]] = message
-        self.changed(channel.id, message["ts"])
+        self.apply(Change(channel, {message["ts"]: message}))
 
     def remove(self, channel: Channel, ts: str) -> Json | None:
         """Delete a message. A root with replies leaves a tombstone, which is returned."""
-        message = channel.messages[ts]
-        for file in message.get("files", ()):
-            self.files.pop(file.get("id"), None)
+        message, tombstone = channel.messages[ts], None
         if channel.replies.get(ts):
             tombstone = {key: message[key] for key in ("type", "ts", *_THREAD_SUMMARY)}
             tombstone |= {"subtype": "tombstone", "text": "This message was deleted.", "user": "USLACKBOT"}
-            self.replace(channel, tombstone)
-            return tombstone
-        del channel.messages[ts]
-        self.changed(channel.id, ts)
+        messages = {ts: tombstone}
         if is_reply(message):
-            channel.replies[message["thread_ts"]].remove(ts)
-            self._summarise(channel, message["thread_ts"])
-        return None
+            root = message["thread_ts"]
+            messages[root] = _summarised(channel.messages[root], [each for each in channel.replies[root] if each != ts])
+        files = {file["id"]: None for file in message.get("files", ()) if file.get("id") in self.files}
+        self.apply(Change(channel, messages, files))
+        return tombstone
 
     def set_reaction(self, channel: Channel, ts: str, name: str, user: str, present: bool) -> bool:
         """Add or take away one person's reaction. False if it was already so."""
@@ -228,11 +263,10 @@ class Workspace:
         self.replace(channel, message)
         return True
 
-    def _summarise(self, channel: Channel, ts: str) -> None:
-        root = without(channel.messages[ts], *_THREAD_SUMMARY)
-        if replies := channel.replies[ts]:
-            root |= {"thread_ts": ts, "reply_count": len(replies), "latest_reply": replies[-1]}
-        elif root.get("subtype") == "tombstone":
-            self.remove(channel, ts)
-            return
-        self.replace(channel, root)
+
+def _summarised(root: Json, replies: list[str]) -> Json | None:
+    """A thread's root once it has these replies. A tombstone goes with its last one."""
+    bare = without(root, *_THREAD_SUMMARY)
+    if replies:
+        return bare | {"thread_ts": root["ts"], "reply_count": len(replies), "latest_reply": replies[-1]}
+    return None if root.get("subtype") == "tombstone" else bare

@@ -1,7 +1,6 @@
 """Serves the page, keeps each open tab up to date over a socket, and does what its person asks."""
 
 import asyncio
-import json
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -68,11 +67,7 @@ class Page:
         sender = asyncio.create_task(self._keep_current(tab, socket))
         try:
             async for frame in socket:
-                try:
-                    tab.act(json.loads(frame.data))
-                except (LookupError, ValueError, TypeError):
-                    tab.refuse()
-                tab.wake.set()
+                tab.receive(frame.data)
         finally:
             sender.cancel()
             self._workspace.watchers.remove(tab.on_change)

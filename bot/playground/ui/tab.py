@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import json
 import re
 from collections.abc import Coroutine
 from contextlib import suppress
@@ -10,12 +11,13 @@ from typing import Any
 from bot.playground.fake_slack.files import Attachment
 from bot.playground.fake_slack.form import Incomplete
 from bot.playground.fake_slack.interactions import COMMAND, Interactions
-from bot.playground.fake_slack.workspace import BOT_USER, GENERAL, TEAM, YOU, Json
+from bot.playground.fake_slack.workspace import BOT_USER, GENERAL, TEAM, YOU, Json, NotSaved
 
 # Stands in for a channel's id while the Home tab is showing.
 HOME = "home"
 MAX_TYPED = 40_000
 
+_IMPOSSIBLE = "That is no longer possible here."
 _COMMAND = re.compile(rf"{COMMAND}(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 
@@ -39,17 +41,29 @@ class Tab:
             self.stale.add(ts)
         self.wake.set()
 
-    def refuse(self) -> None:
-        self.answers.append({"type": "problem", "text": "That is no longer possible here."})
+    def receive(self, data: str) -> None:
+        """Does what the page asks. Each request gets one answer, under its `number`, once it is saved or refused."""
+        request: Json = {}
+        try:
+            request |= json.loads(data)
+            answer = self._act(request) or {"type": "done"}
+        except NotSaved as error:
+            answer = _problem(str(error))
+        except (LookupError, ValueError, TypeError):
+            answer = _problem(_IMPOSSIBLE)
+        self._answer(answer | {"number": request.get("number")})
+
+    def _answer(self, answer: Json) -> None:
+        self.answers.append(answer)
         self.wake.set()
 
-    def act(self, request: object) -> None:
+    def _act(self, request: Json) -> Json | None:
         slack = self._slack
         match request:
             case {"type": "open", "channel": str(channel), "viewer": str() | None as viewer}:
                 self._open(channel, viewer)
             case {"type": "say", "text": str(text), "thread": str() | None as thread, "files": list(files)}:
-                self._say(text[:MAX_TYPED], thread, [_attachment(each) for each in files])
+                return self._say(text[:MAX_TYPED], thread, [_attachment(each) for each in files])
             case {"type": "edit", "ts": str(ts), "text": str(text)} if self._wrote(ts) and text.strip():
                 slack.edit(self.channel, ts, text[:MAX_TYPED])
             case {"type": "delete", "ts": str(ts)} if self._wrote(ts):
@@ -69,6 +83,7 @@ class Tab:
                 slack.close_modal(self.viewer)
             case _:
                 raise ValueError("not a request that the page makes")
+        return None
 
     def _open(self, channel: str, viewer: str | None) -> None:
         person = self._workspace.people.get(viewer or YOU) or self._workspace.people[YOU]
@@ -84,7 +99,7 @@ class Tab:
                 place = self._workspace.direct_channel(person.id)
             self.channel = place.id if place and place.is_open_to(person) else GENERAL
 
-    def _say(self, text: str, thread: str | None, files: list[Attachment]) -> None:
+    def _say(self, text: str, thread: str | None, files: list[Attachment]) -> Json | None:
         place, command = self._workspace.channels[self.channel], _COMMAND.fullmatch(text)
         if command and thread:
             self._slack.tell(f"{COMMAND} is not supported in threads. Sorry!", self.viewer, place.id, thread)
@@ -93,7 +108,8 @@ class Tab:
         elif text.strip() or files:
             ts = self._slack.say(text, user=self.viewer, channel=place.id, thread=thread, files=files)
             called = bool(place.im_with) or f"<@{BOT_USER}>" in place.messages[ts]["text"]
-            self.answers.append({"type": "said", "ts": ts, "thread": thread, "calledBot": called})
+            return {"type": "said", "ts": ts, "thread": thread, "calledBot": called}
+        return None
 
     async def _submit(self, values: dict[str, str]) -> None:
         try:
@@ -101,8 +117,7 @@ class Tab:
             with suppress(Incomplete):
                 await self._slack.submit(values, self.viewer)
         finally:
-            self.answers.append({"type": "submitted"})
-            self.wake.set()
+            self._answer({"type": "submitted"})
 
     def _wrote(self, ts: str) -> bool:
         return self._workspace.channels[self.channel].messages[ts].get("user") == self.viewer
@@ -112,11 +127,15 @@ class Tab:
             try:
                 await work
             except LookupError:
-                self.refuse()
+                self._answer(_problem(_IMPOSSIBLE))
 
         task = asyncio.create_task(run())
         self.waiting.add(task)
         task.add_done_callback(self.waiting.discard)
+
+
+def _problem(text: str) -> Json:
+    return {"type": "problem", "text": text}
 
 
 def _texts(values: Json) -> dict[str, str]:

@@ -145,3 +145,20 @@ async def test_the_page_outlives_a_restart_and_keeps_what_was_typed(page, tmp_pa
         await expect(page.get_by_text("The playground is not running")).to_be_hidden()
         await box.press("Enter")
         await expect(page.locator("#channel .message .parts")).to_have_text(["From before", "Typed meanwhile"])
+
+
+async def test_what_cannot_be_saved_is_not_shown_as_sent_and_stays_in_the_box(page, tmp_path):
+    folder, box = tmp_path / "data", page.get_by_role("textbox", name="Message #general")
+    async with ScriptedSlack(state_file=folder / "slack.json") as slack:
+        folder.write_text("in the folder's way")
+        await page.goto(slack.url)
+        await box.fill("Keep this")
+        await box.press("Enter")
+        await expect(page.locator("#channel").get_by_role("alert")).to_contain_text("could not save")
+        await expect(box).to_have_value("Keep this")
+        await expect(page.locator(".message")).to_have_count(0)
+
+        folder.unlink()
+        await box.press("Enter")
+        await expect(page.locator("#channel .message .parts")).to_have_text(["Keep this"])
+        await expect(page.get_by_text("could not save")).to_have_count(0)

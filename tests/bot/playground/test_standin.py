@@ -44,7 +44,6 @@ async def test_threads_survive_a_restart(tmp_path):
         channel, person = first.add_channel("design"), first.add_person("Zoë")
         root = first.say("root", channel=channel)
         first.react(channel, first.say("法务", user=person, channel=channel, thread=root), "eyes")
-        await first.until(file.exists)
         first.say("at the last moment", channel=channel, thread=root)
     async with ScriptedSlack(state_file=file) as second:
         assert second.thread(root, channel) == first.thread(root, channel)

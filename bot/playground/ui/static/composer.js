@@ -1,20 +1,38 @@
 // The box that a person types in, with attachments and completion of @names.
 
 import { avatar } from "./avatar.js";
-import { element, fromTemplate } from "./dom.js";
+import { element, fromTemplate, setText } from "./dom.js";
 import { createTray } from "./files.js";
 
 const NAME_BEING_TYPED = /(?<![\p{L}\p{N}@])@([^\s@]*)$/u;
+const EMPTY = { text: "", files: [], refusal: "" };
 
-/** `send(text, files)` returns whether they went out; `people()` gives those who can be mentioned. */
+/** `send(text, files)` gives the reason if they were not sent; `people()` gives those who can be mentioned. */
 export function createComposer(section, { send, people, complain }) {
   const form = section.appendChild(fromTemplate("composer-template"));
   const input = form.querySelector("textarea");
+  const refusal = form.querySelector(".refusal");
   const completion = createCompletion(form, `${section.id}-suggestions`, people);
   const tray = createTray(form, { changed: refresh, complain });
   const hasContent = () => input.value.trim() || tray.files().length;
   const drafts = new Map();
   let place = null;
+
+  const draft = () => ({ text: input.value, files: tray.files(), refusal: refusal.textContent });
+
+  function show(shown) {
+    input.value = shown.text;
+    setText(refusal, shown.refusal);
+    tray.hold(shown.files);
+  }
+
+  /** What was not sent goes back where it was typed, before anything typed there since. */
+  function putBack(origin, sent, reason) {
+    const since = origin === place ? draft() : drafts.get(origin);
+    const text = [sent.text, since.text].filter(Boolean).join("\n");
+    drafts.set(origin, { text, files: [...sent.files, ...since.files], refusal: reason });
+    if (origin === place) show(drafts.get(origin));
+  }
 
   function refresh() {
     form.querySelector(".send").disabled = !hasContent();
@@ -23,14 +41,14 @@ export function createComposer(section, { send, people, complain }) {
     completion.refresh();
   }
 
-  form.onsubmit = (event) => {
+  form.onsubmit = async (event) => {
     event.preventDefault();
     input.focus();
-    if (hasContent() && send(input.value.trim(), tray.files())) {
-      input.value = "";
-      tray.hold([]);
-    }
-    refresh();
+    if (!hasContent()) return;
+    const [origin, sent] = [place, draft()];
+    show(EMPTY);
+    const reason = await send(sent.text.trim(), sent.files);
+    if (reason) putBack(origin, sent, reason);
   };
   input.oninput = refresh;
   input.onkeydown = (event) => {
@@ -52,9 +70,8 @@ export function createComposer(section, { send, people, complain }) {
       input.placeholder = input.ariaLabel = label;
       if (newPlace === place) return;
       if (place) {
-        drafts.set(place, { text: input.value, files: tray.files() });
-        input.value = drafts.get(newPlace)?.text ?? "";
-        tray.hold(drafts.get(newPlace)?.files ?? []);
+        drafts.set(place, draft());
+        show(drafts.get(newPlace) ?? EMPTY);
       }
       place = newPlace;
       refresh();

@@ -2,7 +2,7 @@
 
 import { fromTemplate } from "./dom.js";
 
-/** `save(text)` returns whether the text went out. */
+/** `save(text)` gives whether the text was saved. */
 export function startEditing(message, source, save) {
   const form = fromTemplate("editor-template");
   const input = form.querySelector("textarea");
@@ -13,10 +13,10 @@ export function startEditing(message, source, save) {
   }
 
   form.querySelector("[type=button]").onclick = stop;
-  form.onsubmit = (event) => {
+  form.onsubmit = async (event) => {
     event.preventDefault();
     const text = input.value.trim();
-    if (text === source || (text && save(text))) stop();
+    if (text === source || (text && (await save(text)))) stop();
   };
   form.onkeydown = (event) => {
     if (event.isComposing) return;

@@ -38,13 +38,10 @@ const frames = {
     for (const ts of gone) messages.delete(ts);
     if (!messages.has(place.thread)) place.thread = null;
   },
-  said({ ts, thread, calledBot }) {
-    if (calledBot && !thread) actions.openThread(ts);
-  },
   problem: ({ text }) => complain(text),
 };
 
-const send = connect({
+const ask = connect({
   onOpen() {
     offline = false;
     send({ type: "open", channel: place.channel, viewer });
@@ -82,9 +79,20 @@ const channelComposer = composerIn("channel", () => null);
 const threadComposer = composerIn("thread", () => place.thread);
 const surfaces = createSurfaces(send);
 
-function say(text, thread, files = []) {
+/** Gives whether the request was carried out, and shows why if not. */
+async function send(request) {
+  const answer = await ask(request);
+  if (answer.type === "problem") complain(answer.text);
+  return answer.type !== "problem";
+}
+
+/** Gives the reason why it was not said, if it was not. */
+async function say(text, thread, files = []) {
+  const { channel } = place;
   (thread ? threadPane : channelPane).toEnd();
-  return send({ type: "say", text, thread, files });
+  const answer = await ask({ type: "say", text, thread, files });
+  if (answer.calledBot && !thread && place.channel === channel) actions.openThread(answer.ts);
+  return answer.type === "problem" ? answer.text : "";
 }
 
 function complain(text) {
@@ -148,7 +156,8 @@ function drawStarters() {
     key: (text) => text,
     create(text) {
       const [, mention, rest] = /^(@\S+)?(.*)$/s.exec(text);
-      const button = element("button", { type: "button", onclick: () => say(text, null) }, rest);
+      const onclick = async () => complain(await say(text, null));
+      const button = element("button", { type: "button", onclick }, rest);
       if (mention) button.prepend(element("span", { className: "mention" }, mention));
       return element("li", {}, button);
     },

@@ -36,9 +36,11 @@ export function createSurfaces(send) {
     send({ type: "close" });
     dialog.close();
   };
-  dialog.querySelector("form").onsubmit = (event) => {
+  dialog.querySelector("form").onsubmit = async (event) => {
     event.preventDefault();
-    if (!submit.hidden) submit.disabled = send({ type: "submit", values: enteredIn(dialog) });
+    if (submit.hidden) return;
+    submit.disabled = true;
+    if (!(await send({ type: "submit", values: enteredIn(dialog) }))) submit.disabled = false;
   };
 
   return {
