@@ -129,7 +129,8 @@ class Page:
         changed = sorted(visible if whole else stale & visible.keys())
         views = [message_view(self._workspace, channel, visible[ts], tab.viewer) for ts in changed]
         gone = list(stale - visible.keys())
-        return [{"type": "messages", "channel": channel.id, "whole": whole, "changed": views, "gone": gone}]
+        where = {"channel": channel.id, "visit": tab.visit}
+        return [{"type": "messages", **where, "whole": whole, "changed": views, "gone": gone}]
 
 
 async def _serve_file(request: web.Request) -> web.Response:

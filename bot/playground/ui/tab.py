@@ -26,6 +26,8 @@ class Tab:
     def __init__(self, slack: Interactions) -> None:
         self.viewer = YOU
         self.channel = GENERAL
+        # The page counts the places that it opens, so that it can drop messages meant for an earlier one.
+        self.visit: int | None = None
         # What the tab has not been sent yet: its whole channel, some of its messages, answers to its requests.
         self.needs_channel = False
         self.stale: set[str] = set()
@@ -62,6 +64,7 @@ class Tab:
         match request:
             case {"type": "open", "channel": str(channel), "viewer": str() | None as viewer}:
                 self._open(channel, viewer)
+                self.visit = request.get("visit")
             case {"type": "say", "text": str(text), "thread": str() | None as thread, "files": list(files)}:
                 return self._say(text[:MAX_TYPED], thread, [_attachment(each) for each in files])
             case {"type": "edit", "ts": str(ts), "text": str(text)} if self._wrote(ts) and text.strip():

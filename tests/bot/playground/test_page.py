@@ -1,5 +1,8 @@
 """The page, in Chromium, with the SDK playing the bot's part."""
 
+import asyncio
+import json
+
 import pytest
 from playwright.async_api import expect
 from yarl import URL
@@ -162,3 +165,51 @@ async def test_what_cannot_be_saved_is_not_shown_as_sent_and_stays_in_the_box(pa
         await box.press("Enter")
         await expect(page.locator("#channel .message .parts")).to_have_text(["Keep this"])
         await expect(page.get_by_text("could not save")).to_have_count(0)
+
+
+async def test_a_threads_address_opens_it_though_news_of_another_message_comes_first(page, slack, client):
+    root = slack.say("topic")
+    slack.say("A reply", thread=root)
+    requests, frames = asyncio.Queue(), []
+
+    def hold_requests(route):
+        server = route.connect_to_server()
+        route.on_message(lambda request: requests.put_nowait((server, request)))
+        server.on_message(lambda frame: (route.send(frame), frames.append(json.loads(frame)["type"])))
+
+    await page.route_web_socket("**/page", hold_requests)
+    await page.goto(address := await permalink(client, root))
+    server, opening = await requests.get()
+    slack.say("Meanwhile")
+    await slack.until(lambda: "messages" in frames)
+    server.send(opening)
+    await expect(page.locator("#thread .parts")).to_have_text(["topic", "A reply"])
+    assert page.url == address
+
+
+async def test_back_and_forward_retrace_the_places_visited(page, slack, client):
+    await page.set_viewport_size({"width": 360, "height": 700})
+    await turn(client, slack.say("topic"), "A point.")
+    await page.goto(slack.url)
+    await page.get_by_role("button", name="1 reply").click()
+    await page.get_by_role("link", name="leads").click()
+    await page.get_by_role("link", name="leads").click()
+    await page.get_by_role("link", name="Home").click()
+    channel, thread = page.get_by_role("button", name="1 reply"), page.get_by_text("A point.")
+    leads, home = page.get_by_role("textbox", name="Message leads"), page.locator("#home")
+
+    for move, places in ((page.go_back, (leads, thread, channel)), (page.go_forward, (thread, leads, home))):
+        for shown in places:
+            await move()
+            await expect(shown).to_be_visible()
+
+
+async def test_back_from_a_link_to_a_thread_leads_to_its_channel_and_then_away(page, slack, client):
+    await page.goto(await permalink(client, await turn(client, slack.say("topic"), "A point.")))
+    await expect(page.locator(".revealed")).to_contain_text("A point.")
+    await page.reload()
+    await page.go_back()
+    await expect(page.get_by_role("button", name="1 reply")).to_be_visible()
+    await expect(page.locator("#thread")).to_be_hidden()
+    await page.go_back()
+    assert page.url == "about:blank"

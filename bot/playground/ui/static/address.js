@@ -1,6 +1,8 @@
 // A place in the workspace, {channel, thread, message}, to and from an address shaped like Slack's permalinks.
 
 const PERMALINK = /^\/archives\/(\w+)(?:\/p(\d+)(\d{6}))?$/;
+// Marks the history entries that the page made, to tell a reload from an arrival.
+const OURS = "playground";
 
 export const HOME = "home";
 
@@ -15,7 +17,30 @@ export function placeAt(href) {
   return { channel: match[1], thread: root ?? ts, message: root ? ts : null };
 }
 
-export function remember({ channel, thread }) {
-  const permalink = `/archives/${channel}${thread ? `/p${thread.replace(".", "")}` : ""}`;
-  history.replaceState(null, "", channel === HOME ? "/home" : permalink);
+export function currentPlace() {
+  return placeAt(location.href) ?? { channel: "", thread: null, message: null };
+}
+
+function addressOf({ channel, thread }) {
+  if (channel === HOME) return "/home";
+  if (!channel) return "/";
+  return `/archives/${channel}${thread ? `/p${thread.replace(".", "")}` : ""}`;
+}
+
+/** For a move that the person made, which Back undoes. */
+export function pushAddress(place) {
+  if (addressOf(place) !== location.pathname) history.pushState(OURS, "", addressOf(place));
+}
+
+/** For a correction, such as when a thread turns out to be gone. */
+export function replaceAddress(place) {
+  if (addressOf(place) !== location.pathname + location.search) history.replaceState(OURS, "", addressOf(place));
+}
+
+/** On a narrow screen a thread covers its channel, so Back leads there even from a link straight to the thread. */
+export function putChannelBehind({ channel, thread }) {
+  if (!thread || history.state === OURS) return;
+  const { href } = location;
+  replaceAddress({ channel, thread: null });
+  history.pushState(OURS, "", href);
 }

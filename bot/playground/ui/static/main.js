@@ -1,6 +1,6 @@
 // Holds what the page knows, and joins the socket to the parts that draw it.
 
-import { HOME, placeAt, remember } from "./address.js";
+import { HOME, currentPlace, placeAt, pushAddress, putChannelBehind, replaceAddress } from "./address.js";
 import { createComposer } from "./composer.js";
 import { connect } from "./connection.js";
 import { element, reconcile, setText } from "./dom.js";
@@ -13,7 +13,8 @@ const PROBLEM_MILLISECONDS = 5000;
 
 const byId = (id) => document.getElementById(id);
 
-let place = placeAt(location.href) ?? { channel: "", thread: null, message: null };
+let place = currentPlace();
+let visits = 0;
 let overview = { botConnected: true, notice: null, starters: [], channels: [], people: [], viewers: [] };
 // Kept for each tab, so that two tabs can be two people.
 let viewer = sessionStorage.getItem("viewer");
@@ -27,16 +28,16 @@ const frames = {
   },
   surfaces: (frame) => surfaces.draw(frame),
   submitted: () => surfaces.submitted(),
-  messages({ channel, whole, changed, gone }) {
-    if (place.channel === HOME && overview.dm) return;
+  messages({ visit, channel, whole, changed, gone }) {
+    if (visit !== visits) return;
     if (whole) {
       messages.clear();
       place.channel = channel;
     }
-    if (channel !== place.channel) return;
     for (const message of changed) messages.set(message.ts, message);
     for (const ts of gone) messages.delete(ts);
     if (!messages.has(place.thread)) place.thread = null;
+    replaceAddress(place);
   },
   problem: ({ text }) => complain(text),
 };
@@ -44,7 +45,7 @@ const frames = {
 const ask = connect({
   onOpen() {
     offline = false;
-    send({ type: "open", channel: place.channel, viewer });
+    openChannel();
   },
   onClose() {
     offline = true;
@@ -53,7 +54,6 @@ const ask = connect({
   onFrame(frame) {
     frames[frame.type](frame);
     draw();
-    if (frame.whole) remember(place);
   },
 });
 
@@ -104,15 +104,24 @@ function complain(text) {
   }, PROBLEM_MILLISECONDS);
 }
 
+function openChannel() {
+  ask({ type: "open", channel: place.channel, viewer, visit: ++visits });
+}
+
 function go(next) {
-  if (next.channel !== place.channel) {
+  pushAddress(next);
+  show(next);
+}
+
+function show(next) {
+  const before = place;
+  place = next;
+  if (place.channel !== before.channel) {
     messages.clear();
-    send({ type: "open", channel: next.channel, viewer });
+    openChannel();
     channelPane.toEnd();
   }
-  if (next.thread !== place.thread) threadPane.toEnd();
-  place = next;
-  remember(place);
+  if (place.thread !== before.thread) threadPane.toEnd();
   draw();
 }
 
@@ -169,8 +178,11 @@ byId("close-thread").onclick = closeThread;
 byId("viewer").onchange = (event) => {
   viewer = event.target.value;
   sessionStorage.setItem("viewer", viewer);
-  send({ type: "open", channel: place.channel, viewer });
+  openChannel();
 };
+
+putChannelBehind(place);
+addEventListener("popstate", () => show(currentPlace()));
 
 document.addEventListener("keydown", (event) => {
   const covered = isPicking() || document.querySelector("dialog[open]");
