@@ -9,6 +9,7 @@ from yarl import URL
 
 from bot.playground import Notice
 from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA, YOU
+from bot.slack.markup import JOINER
 from tests.support.slack.scripted import ScriptedSlack
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
@@ -213,3 +214,21 @@ async def test_back_from_a_link_to_a_thread_leads_to_its_channel_and_then_away(p
     await expect(page.locator("#thread")).to_be_hidden()
     await page.go_back()
     assert page.url == "about:blank"
+
+
+async def test_code_wraps_and_is_copied_as_it_was_written(page, slack, client):
+    code = f"\nif a < b & c:\n\tsend('@here', '{'x' * 300}')  # {'and so on ' * 30}"
+    await page.set_viewport_size({"width": 360, "height": 700})
+    await page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    root = slack.say(f"```\n{code}\n```")
+    await turn(client, root, f"1. Run:\n\n```python\n{code.replace('@', '@' + JOINER)}\n```")
+    await page.goto(await permalink(client, root))
+    blocks = page.locator("#thread .code-block")
+    await expect(blocks).to_have_count(2)
+
+    for block in await blocks.all():
+        assert await block.locator("pre").evaluate("node => node.scrollWidth <= node.clientWidth")
+        await page.evaluate("navigator.clipboard.writeText('')")
+        await block.get_by_role("button", name="Copy").click()
+        await expect(block.get_by_role("button")).to_have_text("Copied")
+        assert await page.evaluate("navigator.clipboard.readText()") == code

@@ -16,17 +16,18 @@ export function setText(node, text) {
 
 const drawn = new WeakMap();
 
-/** Runs `draw` unless the node already shows this value. */
+/** Runs `draw` unless the node already shows this value. Returns whether it ran. */
 export function whenChanged(node, value, draw) {
   const snapshot = JSON.stringify(value);
-  if (drawn.get(node) === snapshot) return;
+  if (drawn.get(node) === snapshot) return false;
   drawn.set(node, snapshot);
   draw();
+  return true;
 }
 
 /** Only for HTML that the server rendered, which has escaped everything that anyone wrote. */
 export function setHtml(node, html) {
-  whenChanged(node, html, () => (node.innerHTML = html));
+  return whenChanged(node, html, () => (node.innerHTML = html));
 }
 
 /** Gives `parent` one child for each item, in order, keeping the children whose key is still there. */

@@ -1,5 +1,6 @@
 // The blocks of a message or a view: text, buttons and inputs.
 
+import { addCopyButtons } from "./code.js";
 import { confirmed } from "./confirm.js";
 import { element, reconcile, setHtml } from "./dom.js";
 import { updateInput } from "./inputs.js";
@@ -16,14 +17,18 @@ export function drawParts(parent, parts, press) {
       if (part.kind === "input") updateInput(node, part);
       else if (part.kind === "actions") drawButtons(node, part.buttons, press);
       else if (part.kind === "accessorised") drawAccessorised(node, part, press);
-      else setHtml(node, part.html);
+      else drawText(node, part.html);
     },
   });
 }
 
+function drawText(node, html) {
+  if (setHtml(node, html)) addCopyButtons(node);
+}
+
 function drawAccessorised(node, { html, buttons }, press) {
   if (!node.firstChild) node.append(element("div"), element("div"));
-  setHtml(node.firstChild, html);
+  drawText(node.firstChild, html);
   drawButtons(node.lastChild, buttons, press);
 }
 
