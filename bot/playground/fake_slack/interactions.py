@@ -39,7 +39,7 @@ class Interactions(PeopleActions):
         """Send the slash command with this text after it. The app's answer is shown, and returned."""
         person, place = self.workspace.people[user], self.workspace.channels[channel]
         if COMMAND_SCOPE not in self._scopes:
-            self.tell(f"{COMMAND} is not a valid command.", user, channel)
+            self._tell(f"{COMMAND} is not a valid command.", user, channel)
             return None
         payload = {
             "command": COMMAND,
@@ -57,14 +57,14 @@ class Interactions(PeopleActions):
         }
         envelope = Envelope("slash_commands", payload)
         if not await self._delivery.ask(envelope):
-            self.tell(f"{COMMAND} failed because the app did not respond.", user, channel)
+            self._tell(f"{COMMAND} failed because the app did not respond.", user, channel)
         elif envelope.response:
             self._show_answer(envelope.response, user, channel)
         return envelope.response
 
-    def tell(self, text: str, user: str, channel: str, thread: str | None = None) -> None:
+    def _tell(self, text: str, user: str, channel: str) -> None:
         """Slack's own word to one person."""
-        self.workspace.whisper(channel, user, {"username": "Slackbot", "text": text}, thread)
+        self.workspace.whisper(channel, user, {"username": "Slackbot", "text": text})
 
     def shortcut(self, channel: str, ts: str, callback_id: str = "ask_a_panel", user: str = YOU) -> None:
         if COMMAND_SCOPE not in self._scopes:
@@ -140,7 +140,7 @@ class Interactions(PeopleActions):
             try:
                 check_blocks(answer["blocks"])
             except Refusal as refusal:
-                self.tell(f'{COMMAND} failed with the error "{refusal.error}"', user, channel)
+                self._tell(f'{COMMAND} failed with the error "{refusal.error}"', user, channel)
                 return
             content["blocks"] = answer["blocks"]
         if content["text"] or "blocks" in content:

@@ -11,7 +11,7 @@ from typing import Any
 from bot.playground.fake_slack.files import Attachment
 from bot.playground.fake_slack.form import Incomplete
 from bot.playground.fake_slack.interactions import COMMAND, Interactions
-from bot.playground.fake_slack.workspace import BOT_USER, GENERAL, TEAM, YOU, Json, NotSaved
+from bot.playground.fake_slack.workspace import BOT_NAME, BOT_USER, GENERAL, TEAM, YOU, Json, NotSaved
 
 # Stands in for a channel's id while the Home tab is showing.
 HOME = "home"
@@ -105,8 +105,10 @@ class Tab:
     def _say(self, text: str, thread: str | None, files: list[Attachment]) -> Json | None:
         place, command = self._workspace.channels[self.channel], _COMMAND.fullmatch(text)
         if command and thread:
-            self._slack.tell(f"{COMMAND} is not supported in threads. Sorry!", self.viewer, place.id, thread)
-        elif command and not files:
+            return _problem(f"{COMMAND} is not supported in threads. Mention @{BOT_NAME} instead.")
+        if command and files:
+            return _problem(f"{COMMAND} cannot carry a file. Remove it, or mention @{BOT_NAME} instead.")
+        if command:
             self._meanwhile(self._slack.command(command[1] or "", self.viewer, place.id))
         elif text.strip() or files:
             ts = self._slack.say(text, user=self.viewer, channel=place.id, thread=thread, files=files)

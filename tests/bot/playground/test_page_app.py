@@ -124,3 +124,22 @@ async def test_home_opens_a_modal_that_shows_mistakes_at_the_field(page, slack, 
     await page.set_viewport_size({"width": 360, "height": 700})
     await page.locator("#home").get_by_role("link", name="Leads").click()
     await expect(page.get_by_role("textbox", name="Message leads")).to_be_visible()
+
+
+async def test_a_command_that_cannot_be_sent_stays_in_the_box_with_its_file(page, slack, app):
+    slack.say("topic")
+    await page.goto(slack.url)
+    await page.get_by_label("Reply in thread").press("Enter")
+    for pane, why in (("#thread", "not supported in threads"), ("#channel", "cannot carry a file")):
+        form = page.locator(f"{pane} .composer")
+        await form.locator("[type=file]").set_input_files({"name": "q3.txt", "mimeType": "text/plain", "buffer": b"Up"})
+        await expect(form.get_by_label("Remove q3.txt")).to_be_visible()
+        await form.get_by_role("textbox").fill("/roundtable is this good?")
+        await page.keyboard.press("Enter")
+        await expect(form.get_by_role("alert")).to_contain_text(why)
+        await expect(form.get_by_role("textbox")).to_have_value("/roundtable is this good?")
+
+    await form.get_by_label("Remove q3.txt").click()
+    await page.keyboard.press("Enter")
+    [command] = await slack.until(lambda: app.payloads("slash_commands"))
+    assert (command["text"], len(slack.messages())) == ("is this good?", 1)
