@@ -35,6 +35,8 @@ async def test_a_typed_reply_shapes_the_next_turn_and_the_buttons_work(world, pa
     await type_in(page, "channel", "@roundtable should we launch?")
     await expect(thread.locator("strong", has_text="big")).to_be_visible(timeout=30_000)
     await world.model.until(lambda: len(world.model.calls) == 2)
+    await thread.locator("textarea").fill("@C")
+    await expect(thread.get_by_role("option"), "Cy is only on the status's roster").to_contain_text("Cy")
     await type_in(page, "thread", "We have only 5k.")
     await expect(thread).to_contain_text("On 5k, go small.")
     await world.model.until(lambda: len(world.model.calls) == 4)

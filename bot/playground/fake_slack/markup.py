@@ -49,10 +49,13 @@ def as_typed(text: str, people: Iterable[Member]) -> str:
     return html.unescape(re.sub(r"<([^<>|]+)(?:\|[^<>]*)?>", convert, text))
 
 
-def from_typed(text: str, people: Iterable[Member]) -> str:
-    """What Slack sends for text that a person typed: mentions and links wrapped, the rest escaped."""
+def from_typed(text: str, people: Iterable[Member], personas: Iterable[str] = ()) -> str:
+    """What Slack sends for text that a person typed: mentions and links wrapped, the rest escaped.
+
+    The longest name wins, so a persona called "Ada Lovelace" or "Channel Partner" stays plain text.
+    """
     ids = {person.name.lower(): person.id for person in people}
-    names = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
+    names = "|".join(map(re.escape, sorted([*ids, *personas], key=len, reverse=True)))
     special = re.compile(
         rf"(?P<code>```.*?```|`[^`\n]+`)|(?P<url>{URL.pattern})"
         rf"|(?<![\w@])@(?P<name>{names}|here|channel|everyone)(?!\w)|[&<>]",

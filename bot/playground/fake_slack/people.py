@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from bot.playground.fake_slack.events import Events
 from bot.playground.fake_slack.files import Attachment, Files
 from bot.playground.fake_slack.markup import URL, from_typed
+from bot.playground.fake_slack.personas import personas_in
 from bot.playground.fake_slack.workspace import GENERAL, TEAM, YOU, Channel, Json, Workspace
 
 
@@ -29,7 +30,8 @@ class PeopleActions:
     ) -> str:
         place = self.workspace.channels[channel]
         described = [self._files.attach(each, user) for each in files]
-        message = self.workspace.post(place, self._content(self._as_sent(text), user, described), thread)
+        content = self._content(self._as_sent(text, channel, thread), user, described)
+        message = self.workspace.post(place, content, thread)
         self._announce(place, message)
         return str(message["ts"])
 
@@ -37,7 +39,7 @@ class PeopleActions:
         place = self.workspace.channels[channel]
         before = place.messages[ts]
         edited = {"user": before.get("user"), "ts": self.workspace.next_ts()}
-        after = {**before, "text": self._as_sent(text), "edited": edited}
+        after = {**before, "text": self._as_sent(text, channel, before.get("thread_ts")), "edited": edited}
         self.workspace.replace(place, after)
         self._events.edited(place, before, after)
 
@@ -67,8 +69,10 @@ class PeopleActions:
         labels = [button["text"]["text"] for _, button in found]
         raise LookupError(f"Message {message.get('ts')} has no button {label!r}. It has {labels}.")
 
-    def _as_sent(self, text: str) -> str:
-        return from_typed(text, self.workspace.people.values())
+    def _as_sent(self, text: str, channel: str = GENERAL, thread: str | None = None) -> str:
+        messages = self.workspace.channels[channel].thread(thread) if thread else []
+        personas = {name for message in messages for name in personas_in(message)}
+        return from_typed(text, self.workspace.people.values(), personas)
 
     def _content(self, text: str, user: str, files: list[Json]) -> Json:
         team = self.workspace.people[user].team

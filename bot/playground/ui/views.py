@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bot.playground.fake_slack.form import OpenView
 from bot.playground.fake_slack.markup import as_typed, glyph
+from bot.playground.fake_slack.personas import personas_in
 from bot.playground.fake_slack.viewlimits import options_of
 from bot.playground.fake_slack.workspace import BOT_ID, Channel, Json, Workspace, in_channel, is_reply
 from bot.playground.ui.render import is_safe, markdown_html, mrkdwn_html, plain_html
@@ -22,6 +23,7 @@ def message_view(workspace: Workspace, channel: Channel, message: Json, viewer: 
         "thread": message["thread_ts"] if is_reply(message) else None,
         "inChannel": in_channel(message),
         "author": _author(workspace, message),
+        "personas": personas_in(message),
         "parts": list(_parts(workspace, message)),
         "edited": "edited" in message and "bot_id" not in message,
         "ephemeral": "visible_to" in message,

@@ -232,3 +232,26 @@ async def test_code_wraps_and_is_copied_as_it_was_written(page, slack, client):
         await block.get_by_role("button", name="Copy").click()
         await expect(block.get_by_role("button")).to_have_text("Copied")
         assert await page.evaluate("navigator.clipboard.readText()") == code
+
+
+async def test_a_thread_offers_its_own_personas_and_their_names_arrive_as_plain_text(page, slack, client):
+    root = slack.say("topic")
+    roster = {"type": "mrkdwn", "text": "*Cast* · R&amp;D (builds, tests (mostly); ships); Channel Partner (sells)"}
+    blocks = [{"type": "section", "text": roster}]
+    await client.chat_postMessage(channel=GENERAL, thread_ts=root, text="Cast", blocks=blocks)
+    await turn(client, root, "No.")
+    await client.chat_postMessage(channel=GENERAL, thread_ts=slack.say("other"), text="Yes.", username="Skeleton")
+    await page.goto(await permalink(client, root))
+    await expect(page.get_by_text("No.")).to_be_visible()
+    offered = page.get_by_role("listbox").get_by_role("option")
+
+    await page.get_by_role("textbox", name="Message #general").fill("@Ske")
+    await expect(offered).to_have_count(0)
+    await page.get_by_role("textbox", name="Reply").fill("")
+    for typed in ("@Ske", "@r&", "@channel p"):
+        await page.keyboard.type(typed)
+        await expect(offered).to_have_count(1)
+        await page.keyboard.press("Enter")
+    await page.keyboard.press("Enter")
+    await slack.until(lambda: len(slack.thread(root)) == 4)
+    assert slack.thread(root)[-1]["text"] == "@Skeptic @R&amp;D @Channel Partner"

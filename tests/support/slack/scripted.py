@@ -44,7 +44,7 @@ class ScriptedSlack(StandIn):
     def say(self, text, *, user=YOU, channel=GENERAL, thread=None, deliver=True, raw=False, files=(), **extra):
         """A file is a name, its bytes and a media type, or a description to pass on as it is."""
         described = [each if isinstance(each, dict) else self._files.attach(each, user) for each in files]
-        content = self._content(text if raw else self._as_sent(text), user, described)
+        content = self._content(text if raw else self._as_sent(text, channel, thread), user, described)
         return self._post(channel, content | extra, thread, deliver)
 
     def click(self, channel, ts, label, user=YOU, *, as_seen=None):

@@ -1,10 +1,9 @@
 // The box that a person types in, with attachments and completion of @names.
 
-import { avatar } from "./avatar.js";
-import { element, fromTemplate, setText } from "./dom.js";
+import { createCompletion } from "./completion.js";
+import { fromTemplate, setText } from "./dom.js";
 import { createTray } from "./files.js";
 
-const NAME_BEING_TYPED = /(?<![\p{L}\p{N}@])@([^\s@]*)$/u;
 const EMPTY = { text: "", files: [], refusal: "" };
 
 /** `send(text, files)` gives the reason if they were not sent; `people()` gives those who can be mentioned. */
@@ -75,63 +74,6 @@ export function createComposer(section, { send, people, complain }) {
       }
       place = newPlace;
       refresh();
-    },
-  };
-}
-
-function createCompletion(form, id, people) {
-  const input = form.querySelector("textarea");
-  const list = Object.assign(form.querySelector(".suggestions"), { id });
-  let matches = [];
-  let current = 0;
-
-  const typed = () => NAME_BEING_TYPED.exec(input.value.slice(0, input.selectionStart));
-
-  function show(candidates, selected = 0) {
-    [matches, current] = [candidates, selected];
-    list.hidden = !matches.length;
-    list.replaceChildren(...matches.map(option));
-    input.setAttribute("aria-activedescendant", matches.length ? `${id}-${current}` : "");
-  }
-
-  function option(person, index) {
-    const state = { id: `${id}-${index}`, role: "option", ariaSelected: String(index === current) };
-    const node = element("li", state, avatar({ name: person.name, logo: person.app }), person.name);
-    if (person.app) node.append(element("span", { className: "tag" }, "APP"));
-    node.onmousedown = (event) => {
-      event.preventDefault();
-      accept(person);
-    };
-    return node;
-  }
-
-  function accept({ name }) {
-    const start = typed()?.index;
-    if (start !== undefined) input.setRangeText(`@${name} `, start, input.selectionStart, "end");
-    input.dispatchEvent(new Event("input"));
-  }
-
-  input.setAttribute("aria-controls", id);
-  input.onblur = () => show([]);
-
-  return {
-    refresh() {
-      const start = typed()?.[1].toLowerCase();
-      // A name typed in full needs no completing, and leaves Enter free to send.
-      const fits = ({ name }) =>
-        start !== undefined && name.toLowerCase().startsWith(start) && name.length > start.length;
-      show(people().filter(fits).sort((one, other) => other.app - one.app));
-    },
-
-    /** Acts on a key that is meant for the list, and says whether it was. */
-    takes(key) {
-      if (!matches.length) return false;
-      if (key === "Enter" || key === "Tab") accept(matches[current]);
-      else if (key === "ArrowDown") show(matches, (current + 1) % matches.length);
-      else if (key === "ArrowUp") show(matches, (current + matches.length - 1) % matches.length);
-      else if (key === "Escape") show([]);
-      else return false;
-      return true;
     },
   };
 }

@@ -1,6 +1,7 @@
 // Holds what the page knows, and joins the socket to the parts that draw it.
 
 import { HOME, currentPlace, placeAt, pushAddress, putChannelBehind, replaceAddress } from "./address.js";
+import { addressable } from "./completion.js";
 import { createComposer } from "./composer.js";
 import { connect } from "./connection.js";
 import { element, reconcile, setText } from "./dom.js";
@@ -72,12 +73,19 @@ const actions = {
 
 const channelPane = createPane(byId("channel"), actions);
 const threadPane = createPane(byId("thread"), actions);
-const people = () => overview.people;
 const composerIn = (id, thread) =>
-  createComposer(byId(id), { people, complain, send: (text, files) => say(text, thread(), files) });
+  createComposer(byId(id), {
+    people: () => addressable(overview.people, repliesTo(thread())),
+    complain,
+    send: (text, files) => say(text, thread(), files),
+  });
 const channelComposer = composerIn("channel", () => null);
 const threadComposer = composerIn("thread", () => place.thread);
 const surfaces = createSurfaces(send);
+
+function repliesTo(root) {
+  return root ? [...messages.values()].filter(({ thread }) => thread === root) : [];
+}
 
 /** Gives whether the request was carried out, and shows why if not. */
 async function send(request) {
