@@ -31,8 +31,8 @@ ALL_SCOPES = frozenset(
 class StandIn(Interactions):
     """A small, strict Slack. Use it with `async with`, and only from that event loop.
 
-    `rates` enforces Slack's rate limits. `awkward` adds its duplicates, echoes, reordering and short
-    pages, by a chance that `seed` makes repeatable. `routes` are served beside its own.
+    `rates` enforces Slack's rate limits. For tests, `awkward` adds its duplicates, echoes, reordering and
+    short pages, by a chance that `seed` makes repeatable. `routes` are served beside its own.
     """
 
     _api_class = WebApi
@@ -42,7 +42,7 @@ class StandIn(Interactions):
         self,
         port: int = 0,
         rates: bool = True,
-        awkward: bool = True,
+        awkward: bool = False,
         scopes: Iterable[str] | None = None,
         state_file: str | Path | None = None,
         seed: int | None = None,

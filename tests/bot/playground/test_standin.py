@@ -5,6 +5,7 @@ import pytest
 from yarl import URL
 
 from bot.errors import SetupError
+from bot.playground import StandIn
 from bot.playground.fake_slack.workspace import GENERAL
 from tests.support.slack.scripted import ScriptedSlack
 
@@ -64,3 +65,14 @@ async def test_a_wait_that_times_out_shows_the_threads(slack):
     slack.react(GENERAL, slack.say_as_bot("CPU is at 99%", name="Alerts", thread=root), "eyes")
     with pytest.raises(TimeoutError, match=r"You: Is it time\?\n  Alerts: CPU is at 99% :eyes:"):
         await slack.until(lambda: False, timeout=0.01)
+
+
+async def test_unless_a_test_asks_for_trouble_each_event_comes_once():
+    async with StandIn(seed=1) as slack, aiohttp.ClientSession() as session:
+        token = {"Authorization": f"Bearer {slack.app_token}"}
+        async with session.post(f"{slack.api_url}apps.connections.open", headers=token) as response:
+            url = (await response.json())["url"]
+        async with session.ws_connect(url) as socket:
+            assert (await socket.receive_json())["type"] == "hello"
+            said = [slack.say("hello") for _ in range(50)]
+            assert [(await socket.receive_json())["payload"]["event"]["ts"] for _ in said] == said

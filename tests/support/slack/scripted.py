@@ -29,8 +29,8 @@ class ScriptedSlack(StandIn):
     _api_class = WatchedApi
     _delivery_class = WatchedDelivery
 
-    def __init__(self, **options):
-        super().__init__(**options)
+    def __init__(self, awkward=True, **options):
+        super().__init__(awkward=awkward, **options)
         self.signing_secret = self._delivery.signing_secret
         # A late or repeated event carries the message as it was first said.
         self._as_said = {}
