@@ -43,7 +43,8 @@ async def test_a_typed_reply_shapes_the_next_turn_and_the_buttons_work(world, pa
     await thread.get_by_role("button", name="Pause").click()
     await expect(thread.get_by_role("button", name="Resume")).to_be_visible()
     await thread.get_by_role("button", name="Stop", exact=True).click()
-    await expect(thread).to_contain_text("Stopped by You.")
+    await expect(thread).to_contain_text("Stopped by Jamie.")
+    await expect(thread.locator(".message", has_text="(you)").locator(".name")).to_have_text(["Jamie", "Jamie"])
 
     assert "We have only 5k." in world.model.calls[2].user
     assert world.slack.calls == [], "the playground must ignore the Slack settings"

@@ -49,7 +49,8 @@ class StateFile:
                 aside = path.replace(path.with_name(f"{path.name}.unreadable-{int(time.time())}"))
                 log.warning("The playground's saved messages could not be read. They are kept in %s.", aside)
             return
-        self._workspace.people |= saved.people
+        # The built-in people have the names that this release gives them.
+        self._workspace.people = saved.people | self._workspace.people
         self._workspace.channels |= saved.channels
         self._workspace.files |= saved.files
 

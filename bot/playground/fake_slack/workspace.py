@@ -145,7 +145,7 @@ def without(message: Json, *keys: str) -> Json:
 class Workspace:
     def __init__(self) -> None:
         self.people = {
-            YOU: Member(YOU, "You"),
+            YOU: Member(YOU, "Jamie"),
             MAYA: Member(MAYA, "Maya"),
             OMAR: Member(OMAR, "Omar"),
             ADMIN: Member(ADMIN, "Ada", traits={"is_admin": True}),

@@ -20,6 +20,7 @@ def message_view(workspace: Workspace, channel: Channel, message: Json, viewer: 
         "source": as_typed(message.get("text", ""), workspace.people.values()) if mine else None,
         "files": [_file(workspace, each) for each in message.get("files", ())],
         "ts": message["ts"],
+        "mine": mine,
         "thread": message["thread_ts"] if is_reply(message) else None,
         "inChannel": in_channel(message),
         "author": _author(workspace, message),
@@ -66,7 +67,7 @@ def _reaction(workspace: Workspace, reaction: Json, viewer: str) -> Json:
     return {
         "name": reaction["name"],
         "emoji": glyph(reaction["name"]) or f":{reaction['name']}:",
-        "people": [workspace.author_of({"user": user}) for user in reaction["users"]],
+        "people": ["You" if user == viewer else workspace.author_of({"user": user}) for user in reaction["users"]],
         "mine": viewer in reaction["users"],
     }
 

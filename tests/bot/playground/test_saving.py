@@ -133,8 +133,10 @@ async def test_a_crash_while_the_journal_is_folded_in_repeats_nothing(file):
     assert [(path.name, path.read_text()) for path in crashed.parent.iterdir()] == [(file.name, file.read_text())]
 
 
-async def test_a_file_in_format_1_is_written_back_in_it(tmp_path):
+async def test_a_file_in_format_1_is_written_back_in_it_with_the_default_person_renamed(tmp_path):
     sample = FIXTURES / "v1" / "threads" / "workspace.json"
     async with ScriptedSlack(state_file=shutil.copy(sample, tmp_path)) as slack:
         slack.delete(GENERAL, slack.say("A change"))
-    assert json.loads((tmp_path / sample.name).read_text()) == json.loads(sample.read_text())
+    expected = json.loads(sample.read_text())
+    expected["people"][0]["name"] = "Jamie"
+    assert json.loads((tmp_path / sample.name).read_text()) == expected

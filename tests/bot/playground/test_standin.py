@@ -63,7 +63,7 @@ async def test_a_state_file_that_cannot_be_read_is_kept_aside(tmp_path, content)
 async def test_a_wait_that_times_out_shows_the_threads(slack):
     root = slack.say("Is it time?")
     slack.react(GENERAL, slack.say_as_bot("CPU is at 99%", name="Alerts", thread=root), "eyes")
-    with pytest.raises(TimeoutError, match=r"You: Is it time\?\n  Alerts: CPU is at 99% :eyes:"):
+    with pytest.raises(TimeoutError, match=r"Jamie: Is it time\?\n  Alerts: CPU is at 99% :eyes:"):
         await slack.until(lambda: False, timeout=0.01)
 
 

@@ -37,6 +37,7 @@ export function updateMessage(node, message, actions) {
   node.classList.toggle("tombstone", message.tombstone);
   whenChanged(find(".avatar-slot"), author, () => find(".avatar-slot").replaceChildren(avatar(author)));
   setText(find(".name"), author.name);
+  setText(find(".you"), message.mine ? "(you)" : "");
   const tag = author.app ? "APP" : (ROLES[author.role] ?? "");
   setText(find(".tag"), tag);
   find(".tag").hidden = !tag;
