@@ -159,7 +159,7 @@ async def test_each_mistake_is_shown_at_its_field(world):
         ({"max_turns": "many"}, "max_turns", "many"),
         ({"agent_2_name": "sales"}, "agent_2_name", "two agents"),
         ({"agent_2_name": ""}, "agent_2_name", words.UNNAMED),
-        ({"agent_1_name": "", "agent_1_instructions": "", "agent_2_instructions": ""}, "agent_2_instructions", "needs"),
+        ({"agent_2_instructions": ""}, "agent_2_instructions", "needs"),
         ({"selection": "pattern"}, "selection", "add pattern"),
         ({"selection": "maker_checker", "opening": "blind"}, "opening", "nothing to open blind"),
         ({"more": "pace: 0\nbudget: [1"}, "more", "line 2"),
@@ -178,6 +178,24 @@ async def test_each_mistake_is_shown_at_its_field(world):
         mistakes = await you.create(**typed)
         assert list(mistakes) == [field] and why in mistakes[field], (typed, mistakes)
     assert words.NO_PANELS in await you.home()
+
+
+async def test_the_first_agent_is_required_unless_a_stored_panel_has_another(world):
+    def required(view):
+        return [block["block_id"] for block in view["blocks"] if block.get("optional") is False]
+
+    await world.start()
+    you, first = Visitor(world), ["agent_1_name", "agent_1_instructions"]
+    assert required(await you.open(words.NEW)) == ["name", *first, *words.CHOICES]
+    assert await you.submit(name="Least", agent_1_name="Sales", agent_1_instructions="Sell.") == {}
+
+    assert required(await you.open(words.EDIT, "least")) == ["name", *first, *words.CHOICES]
+    await you.press(words.ADD_AGENT)
+    assert await you.submit(agent_2_name="Legal", agent_2_instructions="Object.") == {}
+
+    assert required(await you.open(words.EDIT, "least")) == ["name", *words.CHOICES]
+    assert await you.submit(**dict.fromkeys(first, "")) == {}
+    assert parse_panel(await you.exported("least")).names == ("Legal",)
 
 
 async def test_a_panel_that_the_operator_no_longer_allows_says_so_until_it_is_edited(world):
@@ -330,6 +348,8 @@ async def test_a_panel_is_made_on_the_playgrounds_page(world, page):
     await page.locator("#home-link").click()
     await page.get_by_role("button", name=words.NEW).click()
     modal = page.locator("#modal")
+    await expect(modal.locator("label").first).to_have_text(words.NAME)
+    await expect(modal.locator("label").nth(1)).to_have_text(f"{words.DESCRIPTION} (optional)")
     await modal.get_by_role("textbox").first.fill("debate")
     await modal.get_by_label(words.agent_name(1)).fill("Sales")
     await modal.get_by_label(words.agent_instructions(1)).fill("Answer for revenue.")

@@ -27,10 +27,12 @@ def notice(text: str) -> Json:
 def panel_form(services: Services, values: Values, rows: int, key: str = "", revision: str = "") -> Json:
     """With a key, it edits that revision of a stored panel."""
     hint = words.more_hint(allowed_models(services), services.config.workspace_panels.tools)
+    # A panel needs an agent, so the first row may be emptied only to remove one of a stored panel's several.
+    required_rows = 0 if key and rows > 1 else 1
     blocks = [
         text_field("name", words.NAME, values.get("name"), 60, optional=False, hint=words.NAME_HINT),
         text_field("description", words.DESCRIPTION, values.get("description"), 500),
-        *(block for row in range(1, rows + 1) for block in _agent_fields(row, values)),
+        *(block for row in range(1, rows + 1) for block in _agent_fields(row, values, required_rows)),
     ]
     if rows < MAX_AGENTS:
         blocks += actions(button(words.ADD_AGENT, "add_agent"))
@@ -42,11 +44,12 @@ def panel_form(services: Services, values: Values, rows: int, key: str = "", rev
     return modal("panel", words.EDIT_TITLE if key else words.NEW, blocks, words.SAVE, key=key, revision=revision)
 
 
-def _agent_fields(row: int, values: Values) -> Iterator[Json]:
+def _agent_fields(row: int, values: Values, required_rows: int) -> Iterator[Json]:
     name, duty = agent_block(row, "name"), agent_block(row, "instructions")
-    hint = words.AGENT_HINT if row == 1 else None
-    yield text_field(name, words.agent_name(row), values.get(name), 60)
-    yield text_field(duty, words.agent_instructions(row), values.get(duty), lines=True, hint=hint)
+    optional = row > required_rows
+    hint = words.AGENT_HINT if row == required_rows + 1 else None
+    yield text_field(name, words.agent_name(row), values.get(name), 60, optional=optional)
+    yield text_field(duty, words.agent_instructions(row), values.get(duty), lines=True, optional=optional, hint=hint)
 
 
 def deletion(stored: StoredPanel) -> Json:

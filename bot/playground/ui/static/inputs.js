@@ -8,7 +8,7 @@ export function updateInput(node, part) {
   if (!node.firstChild) build(node, part);
   const [label, control, error, hint] = node.children;
   setText(label.firstChild, part.label);
-  label.lastChild.hidden = !part.optional;
+  setText(label.lastChild, part.optional ? " (optional)" : "");
   setText(hint, part.hint);
   setText(error, part.error);
   control.required = !part.optional;
@@ -30,7 +30,7 @@ function build(node, { block, control: tag }) {
   control.setAttribute("aria-describedby", `${id}-error ${id}-hint`);
   control.oninput = () => (control.dataset.touched = "true");
   node.append(
-    element("label", { htmlFor: id }, element("span"), element("span", { className: "optional" }, " (optional)")),
+    element("label", { htmlFor: id }, element("span"), element("span", { className: "optional" })),
     control,
     element("p", { id: `${id}-error`, className: "input-error" }),
     element("p", { id: `${id}-hint`, className: "input-hint" }),
