@@ -3,21 +3,33 @@
 from functools import cache
 from pathlib import Path
 
-from groupchat.files import FileError, Problem, load_yaml, parse_yaml
+from groupchat.files import Example, FileError, Problem, load_yaml, parse_yaml
 from groupchat.names import canonical
 from groupchat.panel import Panel
 
 DEFAULT_PANEL = "debate"
 
+_EXAMPLE = Example(
+    "a panel file",
+    """\
+name: launch
+agents:
+  - name: Sales
+    instructions: You answer for revenue.
+  - name: Engineer
+    instructions: You answer for uptime.
+""",
+)
+
 
 def load_panel(path: str | Path) -> Panel:
     """Reads a panel file. It may name Python functions, which are imported, so it must be one you trust."""
-    return load_yaml(Path(path), Panel, {"folder": Path(path).parent})
+    return load_yaml(Path(path), Panel, {"folder": Path(path).parent}, _EXAMPLE)
 
 
 def parse_panel(text: str, source: str = "panel") -> Panel:
     """Reads YAML from anyone. It can name no Python."""
-    return parse_yaml(text, Panel, source, {"folder": None})
+    return parse_yaml(text, Panel, source, {"folder": None}, _EXAMPLE)
 
 
 def load_folder(folder: Path) -> tuple[list[Panel], list[FileError]]:

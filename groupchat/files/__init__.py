@@ -8,6 +8,7 @@ from groupchat.files.encoding import MAX_BYTES, decode, read_text
 from groupchat.files.loading import load_yaml, parse_yaml
 from groupchat.files.problems import FileError, Mistake, Problem
 from groupchat.files.scalars import Choice, Count, Dollars, Seconds
+from groupchat.files.summary import Example
 from groupchat.files.wording import explain
 from groupchat.files.writing import dump_yaml
 
@@ -16,6 +17,7 @@ __all__ = [
     "Choice",
     "Count",
     "Dollars",
+    "Example",
     "FileError",
     "Mistake",
     "Problem",

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from groupchat.files.problems import FileError, Problem, shorten
+from groupchat.files.problems import FileError, NotAMapping, Problem, shorten
 
 MAX_DEPTH = 32
 MAX_VALUES = 20_000
@@ -98,7 +98,8 @@ class _Builder:
             self.refuse("the file is empty; expected lines like `key: value`", 1)
         if not isinstance(root.value, dict):
             found = "a list" if isinstance(root.value, list) else "plain text"
-            self.refuse(f"expected lines like `key: value` at the top level, got {found}", root.line)
+            cause = f"expected lines like `key: value` at the top level, got {found}"
+            raise NotAMapping(Problem(self.source, root.line, (), cause))
         return root
 
     def node(self, event: Any, depth: int) -> Node:

@@ -10,9 +10,10 @@ from pydantic import BaseModel, ValidationError
 
 from groupchat.files.document import MappingEntry, Node, read_document
 from groupchat.files.encoding import MAX_BYTES, TOO_LARGE, normalise, read_text
-from groupchat.files.problems import FileError, Place, Problem, shorten
+from groupchat.files.problems import FileError, NotAMapping, Place, Problem, shorten
 from groupchat.files.scalars import snake_case
 from groupchat.files.shapes import below, keys, shapes
+from groupchat.files.summary import Example, summarise
 from groupchat.files.wording import explain
 
 M = TypeVar("M", bound=BaseModel)
@@ -20,20 +21,32 @@ M = TypeVar("M", bound=BaseModel)
 _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?(e[+-]?[0-9]{1,2})?")
 
 
-def load_yaml(path: str | os.PathLike[str], model: type[M], context: dict[str, Any] | None = None) -> M:
+def load_yaml(
+    path: str | os.PathLike[str], model: type[M], context: dict[str, Any] | None = None, example: Example | None = None
+) -> M:
     """The file at `path` as a `model`. Raises FileError."""
-    return _parse(read_text(path), model, os.fspath(path), context)
+    return _parse(read_text(path), model, os.fspath(path), context, example)
 
 
-def parse_yaml(text: str, model: type[M], source: str, context: dict[str, Any] | None = None) -> M:
-    """`text` as a `model`. Raises FileError, whose problems name `source`. Validators get `context`."""
+def parse_yaml(
+    text: str, model: type[M], source: str, context: dict[str, Any] | None = None, example: Example | None = None
+) -> M:
+    """`text` as a `model`. Raises FileError, whose problems name `source`. Validators get `context`.
+
+    With an `example`, many problems are summarised, and a text that is nothing like it is shown the example.
+    """
     if len(text.encode(errors="replace")) > MAX_BYTES:
         raise FileError(Problem(source, None, (), TOO_LARGE))
-    return _parse(normalise(text), model, source, context)
+    return _parse(normalise(text), model, source, context, example)
 
 
-def _parse(text: str, model: type[M], source: str, context: dict[str, Any] | None) -> M:
-    root = read_document(text, source)
+def _parse(text: str, model: type[M], source: str, context: dict[str, Any] | None, example: Example | None) -> M:
+    try:
+        root = read_document(text, source)
+    except NotAMapping as error:
+        if example:
+            error.summary = f"{error}\n{example}"
+        raise
     fitting = _Fitting(source, {(): root.line})
     data = fitting.value(root, [model], ())
     try:
@@ -42,7 +55,10 @@ def _parse(text: str, model: type[M], source: str, context: dict[str, Any] | Non
         problems = [
             replace(problem, source=source, line=fitting.line(problem.path)) for problem in explain(error, model)
         ]
-    raise FileError(*sorted(problems, key=lambda problem: problem.line or 0))
+    refusal = FileError(*sorted(problems, key=lambda problem: problem.line or 0))
+    if example:
+        refusal.summary = summarise(refusal.problems, data, model, example)
+    raise refusal
 
 
 @dataclass(slots=True)

@@ -23,14 +23,19 @@ class Problem:
 
 
 class FileError(ValueError):
-    """A file cannot be used. Its text is one line for each problem."""
+    """A file cannot be used. Its text is one line for each problem, unless it has a `summary` of them."""
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)
         self.problems = problems
+        self.summary = ""
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.problems))
+        return self.summary or "\n".join(map(str, self.problems))
+
+
+class NotAMapping(FileError):
+    """A file is YAML, but its top level is a list or plain text."""
 
 
 class Mistake(ValueError):

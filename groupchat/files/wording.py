@@ -34,6 +34,10 @@ _EXPECTED = {
     "less_than_equal": "at most {le}",
     "multiple_of": "a multiple of {multiple_of}",
 }
+MISSING = "this is required, but has no value"
+UNKNOWN_KEY = "unknown key"
+FOREIGN_KEY = f"{UNKNOWN_KEY}; expected"
+"""Starts the message for a key that is not even close to a known one."""
 _SECRET_KEY = re.compile(r"(key|token|secret|password|authorization)$", re.IGNORECASE)
 
 
@@ -142,14 +146,14 @@ def _message(fault: _Fault) -> str:
     error = fault.error
     kind, context = error["type"], error.get("ctx", {})
     if kind == "missing":
-        return "this is required, but has no value"
+        return MISSING
     if kind == "extra_forbidden":
         known = list(keys(fault.annotation))
         if guess := _closest(str(fault.place[-1]), known):
-            return f'unknown key; did you mean "{guess}"?'
+            return f'{UNKNOWN_KEY}; did you mean "{guess}"?'
         if known:
-            return f"unknown key; expected {_either(known)}"
-        return "unknown key"
+            return f"{FOREIGN_KEY} {_either(known)}"
+        return UNKNOWN_KEY
     if kind == "union_tag_not_found":
         return f"{context['discriminator']} is required here".replace("'", '"')
     if kind == "string_too_short" and context["min_length"] == 1:

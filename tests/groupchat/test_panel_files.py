@@ -73,3 +73,58 @@ def test_a_no_break_space_is_named_where_it_breaks_the_file_and_read_where_it_do
     with pytest.raises(FileError, match="line 1: there is a no-break space"):
         parse_panel(f"name:\u00a0x\n{agents}")
     assert parse_panel(f"name: x\ntime_limit: 5\u00a0min\n{agents}").time_limit == 300
+
+
+def refusal(text):
+    with pytest.raises(FileError) as caught:
+        parse_panel(text, "x.yml")
+    return caught.value
+
+
+def agents(count, keys):
+    return "name: launch\nagents:\n" + "".join(f"  - {{name: A{number}, {keys}}}\n" for number in range(count))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("researcher: {role: R, goal: G}\nwriter: {role: W}", "it has researcher and writer, but no name or agents"),
+        ("research_task: {description: D, agent: researcher}", "it has research_task, but no name or agents"),
+        (
+            '{"provider": "p", "component_type": "team", "description": "D", "config": {"participants": []}}',
+            "x.yml: this is not a panel file: it has provider, component_type and config, but no name or agents",
+        ),
+        ("name: A\nsystem_message: S\nllm_config: {}\ncode_execution_config: no", "but no agents"),
+        ("".join(f"k{number}: v\n" for number in range(50)), "k0, k1, k2, k3 and 46 more"),
+        ('[{"model": "m", "api_key": "sk-secret"}]', "got a list"),
+        (agents(9, "system_message: S, llm_config: {}"), "(likewise for llm_config, on lines 4, 5, 6, 7 and 4 more)"),
+    ],
+)
+def test_another_programs_file_gets_one_line_and_an_example_that_works(text, cause):
+    said, introduction, example = str(refusal(text)).split("\n", 2)
+    assert cause in said and "sk-secret" not in said
+    assert introduction == "This is what a panel file looks like:"
+    assert parse_panel(example).names == ("Sales", "Engineer")
+
+
+@pytest.mark.parametrize("keys", ["instruction: Sell.", "icon: eyes", "instructions: Sell., temperature: 9"])
+def test_a_mistake_in_many_agents_is_said_once_but_a_program_gets_each(keys):
+    error = refusal(agents(4, keys) + "max_turns: 0")
+    assert len(error.problems) == 5
+    assert str(error).splitlines() == [f"{error.problems[0]} (likewise on lines 4, 5 and 6)", str(error.problems[4])]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        agents(2, "system_message: S"),
+        "name: launch\nagents:\n  - {role: A, instructions: I}\n  - {role: B, instructions: I}",
+        "name: launch\nmembers: [A, B]\nrounds: 3",
+        "nmae: launch\nagnets: []",
+        "nmae: launch\nmembers: []",
+        "description: Only this",
+    ],
+)
+def test_one_or_two_mistakes_are_each_said_in_full(text):
+    error = refusal(text)
+    assert str(error).splitlines() == list(map(str, error.problems))
