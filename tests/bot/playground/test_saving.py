@@ -44,7 +44,7 @@ def as_a_crash_leaves_it(file):
 
 async def answer_to(socket, **request):
     await socket.send_json(request)
-    while "number" not in (frame := await socket.receive_json()):
+    while (frame := await socket.receive_json())["type"] not in ("said", "problem"):
         pass
     return frame
 
