@@ -62,6 +62,18 @@ async def test_a_library_log_resumes():
     assert Discussion(builtin_panel(), Models(), log=discussion.log).transcript == discussion.transcript
 
 
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("v*/cut-draft.jsonl")), ids=lambda path: path.parent.name)
+async def test_a_logged_draft_that_was_cut_off_is_still_known_to_be(path):
+    """In each log the check of that draft has failed."""
+    async with ScriptedModel() as model:
+        model.script("APPROVED")
+        panel = builtin_panel("draft").model_copy(update={"max_turns": 2})
+        discussion = Discussion(panel, model.models(), log=path.read_text(encoding="utf-8").splitlines())
+        discussion.send("continue")
+        done = await discussion.run()
+    assert (done.reason, done.closing.draft) == (Reason.NOT_APPROVED, "Dear all, we")
+
+
 def test_the_current_format_has_a_sample():
     assert (FIXTURES / f"v{e.FORMAT}" / "threads" / "redis.json").exists()
 

@@ -172,7 +172,7 @@ async def stored_channels(db: Database) -> dict[str, StoredChannel]:
 
 async def save_channel(db: Database, channel: str, settings: ChannelSettings, revision: str) -> bool:
     """False if the record is no longer at `revision`. Empty settings leave no record."""
-    record = settings.model_dump_json() if settings.panel or settings.brief else ""
+    record = settings.model_dump_json() if settings != ChannelSettings() else ""
     return await _swap(db, db.key("channels"), channel, revision, record)
 
 

@@ -59,7 +59,7 @@ def costing_ten_cents():
 @pytest.mark.parametrize(
     ("account", "cap", "named"),
     [
-        ("person", {"usd": "$0.35"}, "$0.35 for You"),
+        ("person", {"usd": "$0.35"}, "$0.35 for Jamie"),
         ("channel", {"usd": 0.35}, "$0.35 for this channel"),
         ("workspace", {"tokens": 1200}, "1,200 tokens for the workspace"),
     ],
@@ -136,7 +136,7 @@ async def test_forget_erases_a_thread_and_a_late_retry_does_not_bring_it_back(wo
     reply = talk.say("with Initech", user=MAYA)
     await world.called(3)
     talk.say("@roundtable forget", user=MAYA)
-    await world.whispered(MAYA, "Only You, who started")
+    await world.whispered(MAYA, "Only Jamie, who started")
     assert "merger" in world.stored()
 
     talk.say("@roundtable please forget", user=ADMIN)
@@ -187,7 +187,7 @@ async def test_export_gives_the_record_in_the_thread_and_on_the_command_line(wor
     [upload] = await world.slack.until(lambda: [message for message in talk.messages if message.get("files")])
     text = world.slack.file_content(upload["files"][0]["id"]).decode()
     headings = [line for line in text.splitlines() if line.startswith("#")]
-    assert headings[1:] == ["## trio: ship it?", "### You (person)", "### Ann", "### Chair (closing)"]
+    assert headings[1:] == ["## trio: ship it?", "### Jamie (person)", "### Ann", "### Chair (closing)"]
     assert "<script" not in text and "<!channel" not in text and "> So, yes." in text
 
     link = f"{world.slack.url}archives/{GENERAL}/p{upload['ts'].replace('.', '')}?thread_ts={talk.ts}"
@@ -196,4 +196,4 @@ async def test_export_gives_the_record_in_the_thread_and_on_the_command_line(wor
     assert [await program.exit_status() for program in (markdown, data, missing)] == [0, 0, 1]
     assert markdown.output == text and "No discussion is stored" in missing.output
     [run] = json.loads(data.output)["runs"]
-    assert (run["reason"], [entry["speaker"] for entry in run["entries"]]) == ("max_turns", ["You", "Ann", "Chair"])
+    assert (run["reason"], [entry["speaker"] for entry in run["entries"]]) == ("max_turns", ["Jamie", "Ann", "Chair"])

@@ -290,6 +290,51 @@ async def test_a_channels_default_and_brief_apply_there_and_nowhere_else(world):
     assert "We sell socks." in world.model.calls[-1].prompt
 
 
+async def refusal(world, text="what now?"):
+    talk = world.mention(text)
+    [note] = await world.slack.until(lambda: talk.notes)
+    assert talk.statuses == []
+    return note
+
+
+async def test_a_default_that_cannot_run_is_named_and_kept(world):
+    await world.start(panel(), config={"workspace_panels": {"models": ["dear"]}})
+    you = Visitor(world)
+    await you.create(more="pace: 0\nmoderator: {model: dear}")
+    await you.set_up(GENERAL, panel="Launch")
+    await world.stop()
+    await world.start(panel())
+    note = await refusal(world)
+    assert "default panel here, Launch, cannot run" in note and 'model "dear"' in note
+    assert await you.set_up(GENERAL, brief="We sell hats.") == {}
+    assert "Launch (deleted, or cannot run)" in await you.home()
+    await world.stop()
+    await world.start(panel(), config={"workspace_panels": {"models": ["dear"]}})
+    assert await speakers(world) == ["Sales", "Engineer"]
+
+
+async def test_no_other_panel_takes_the_place_of_one_that_was_deleted(world):
+    await world.start(panel())
+    you, slack = Visitor(world), world.slack
+    await you.create()
+    await you.set_up(GENERAL, panel="Launch")
+    slack.shortcut(GENERAL, slack.say("Churn is up"), user=MAYA)
+    await slack.until(lambda: slack.modal(MAYA))
+    await you.open(words.DELETE, "launch")
+    await you.submit()
+    assert "has been deleted" in (await Visitor(world, MAYA).submit(panel="Launch"))["panel"]
+    await Visitor(world, MAYA).create()
+    assert "Launch, no longer exists" in await refusal(world)
+    world.numbered()
+    assert "all turns taken" in await world.mention("trio: what now?").ends()
+
+
+async def test_a_panel_cannot_be_named_like_a_command(world):
+    await world.start()
+    for name in ("stop", "Help", "wrap_up"):
+        assert await Visitor(world).create(name=name) == {"name": words.IS_A_COMMAND}
+
+
 async def test_a_private_channels_brief_is_for_its_members(world, monkeypatch):
     monkeypatch.setattr(Channel, "is_open_to", lambda channel, person: channel.id != LEADS or person.id != ADMIN)
     await world.start(config={"admins": [ADMIN]})

@@ -45,7 +45,7 @@ LET_THE_MODEL_FINISH = None
 OF_THE_HOST = {"at", "sent", "id", "by", "who", "seed", "source", "deadline"}
 OF_THE_LOGS_NUMBERING = {"call", "wait", "use", "key"}
 OF_COUNTING_TOKENS = {"estimate", "tokens", "input_tokens", "output_tokens"}
-"""A dropped call is counted by how much had streamed, and the first topic is by "You" or by "User"."""
+"""A dropped call is counted by how much had streamed, and the first topic is by "Jamie" or by "User"."""
 
 
 class Host:
@@ -125,7 +125,7 @@ class InTheLibrary(Host):
     async def type(self, line, *, between_runs):
         if between_runs:
             await self.running
-        self.discussion.send(line, name="You")
+        self.discussion.send(line, name="Jamie")
         if self.discussion.has_follow_up:
             self.running = asyncio.create_task(self.discussion.run())
             await asyncio.sleep(0)

@@ -105,7 +105,7 @@ async def test_a_released_turn_that_is_waiting_out_a_429_is_never_posted_or_reme
 
     talk.say("stop")
     assert "stopped · 1 turn" in await talk.ends()
-    assert talk.turns == [("Ann", "One.")] and talk.notes == ["Stopped by You."]
+    assert talk.turns == [("Ann", "One.")] and talk.notes == ["Stopped by Jamie."]
 
     world.model.script("Because.")
     talk.say("@roundtable Ann, why?")

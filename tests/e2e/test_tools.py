@@ -36,7 +36,7 @@ async def test_solve_goes_through_a_rejected_draft_and_a_failed_run(world, page)
     thread = page.locator("#thread")
     await expect(thread).to_contain_text("Ended", timeout=60_000)
     attempt = ["Coder", "Reviewer", "Runner"]
-    speakers = ["You", "Roundtable", "Admin", "Coder", "Reviewer", *attempt, *attempt, "Admin"]
+    speakers = ["Jamie", "Roundtable", "Admin", "Coder", "Reviewer", *attempt, *attempt, "Admin"]
     await expect(thread.locator(".name")).to_have_text(speakers)
     runs = thread.locator(".message", has=page.locator(".name", has_text="Runner"))
     await expect(runs).to_contain_text(["NameError", "63245986"])
@@ -67,7 +67,7 @@ async def test_an_mcp_tool_is_called_after_approve_and_never_after_deny(world, n
     assert world.model.calls[0].tools == ["notes__add_note"]
 
     await talk.click("Approve", user=MAYA)
-    await world.slack.until(lambda: any("Only You" in body(whisper) for whisper in world.slack.ephemerals))
+    await world.slack.until(lambda: any("Only Jamie" in body(whisper) for whisper in world.slack.ephemerals))
     await world.stop()
     await world.start()
     assert notes.read_text() == ""

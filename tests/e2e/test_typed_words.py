@@ -52,7 +52,7 @@ async def test_only_those_who_may_can_type_the_answer_to_an_approval(world, word
 
     talk.say(word, user=MAYA)
     talk.say("yes", user=MAYA)
-    await world.whispered(MAYA, "Only You, who started")
+    await world.whispered(MAYA, "Only Jamie, who started")
     await world.settled()
     assert len(world.model.calls) == 1
 

@@ -69,7 +69,7 @@ async def test_waiting_threads_go_on_from_their_old_buttons_and_repeat_nothing(r
     assert "Legal objects." in world.model.calls[0].user
     assert world.model.calls[2].results == ["42"]
     assert "Kapazität: 40" in world.model.calls[3].user
-    await world.slack.until(lambda: "You chose Approve." in talks["approval"].notes[0])
+    await world.slack.until(lambda: "Jamie chose Approve." in talks["approval"].notes[0])
 
 
 @pytest.fixture

@@ -11,13 +11,15 @@ from tests.support.world import Talk, body, held, panel, speaker
 
 async def test_an_edited_reply_that_begins_with_a_panels_name_is_read_whole(world):
     await world.start(panel())
-    talk = await world.midway(held(), held(), held(), text="trio: do we launch?")
+    talk = await world.midway(held(), held())
     ts = talk.say("@roundtable Debate is fine")
     await world.called(3)
     world.slack.edit(GENERAL, ts, "@roundtable Debate: pointless")
     assert "\nDebate: pointless\n" in (await world.called(4)).user
+
+    talk = await world.midway(held(), text="trio: do we launch?")
     world.slack.edit(GENERAL, talk.ts, "@roundtable trio: do we launch in May?")
-    assert "<topic>\ndo we launch in May?" in (await world.called(5)).system
+    assert "<topic>\ndo we launch in May?" in (await world.called(7)).system
 
 
 async def test_a_panels_name_that_is_the_subject_stays_in_the_topic(world):

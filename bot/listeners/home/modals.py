@@ -88,13 +88,15 @@ def channel_form(
     """`configured` says that the operator has a brief for this channel."""
     current = panel_set.get(settings.panel) if settings.panel else None
     names = sorted((panel.name for panel in panel_set.panels.values()), key=str.casefold)[: _MAX_OPTIONS - 2]
-    if current:
-        names.append(current.name)
     choices = {NO_DEFAULT: words.NO_DEFAULT} | {name: name for name in names}
+    if current:
+        choices[current.name] = current.name
+    elif settings.panel:
+        choices[settings.panel] = words.cannot_run(settings.panel)  # So that saving the brief does not erase it.
     hint = words.brief_hint(MAX_BRIEF, configured)
     blocks = [
         section(words.settings_for(f"<#{channel}>")),
-        choice_field("panel", words.DEFAULT_PANEL, choices, current.name if current else None),
+        choice_field("panel", words.DEFAULT_PANEL, choices, current.name if current else settings.panel),
         text_field("brief", words.BRIEF, settings.brief, MAX_BRIEF, lines=True, hint=hint),
     ]
     return modal("channel", words.SET_CHANNEL, blocks, words.SAVE, channel=channel, revision=revision)
