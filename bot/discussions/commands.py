@@ -12,7 +12,7 @@ from bot.store.incoming import Incoming
 from bot.store.lease import Lease
 from bot.workspace import info
 from groupchat import Person
-from groupchat.host import State, acts, closing_id
+from groupchat.host import State, acts, closing_id, interpret
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
@@ -95,7 +95,9 @@ async def _forget(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
         return given.whisper(refusal)
     if state.live:
         # First the run is stopped and its thread left tidy. What ends a run is read once more after that.
-        return [e.Ended(reason=e.Reason.STOPPED, by=await given.person())]
+        stopped = interpret(given.context(await given.person()), acts.Pressed("stop"))
+        assert isinstance(stopped, list)
+        return stopped
     await erase(given.lease, given.incoming, state.starters)
     given.whisper(words.FORGOTTEN if state.starters else words.NOTHING_STORED)
     raise Forgotten

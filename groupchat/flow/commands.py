@@ -34,7 +34,7 @@ def _during_a_run_or_after_a_failure(state: State) -> bool:
 
 
 def _has_failed(state: State) -> bool:
-    return bool(state.run and state.run.ended and state.run.ended.reason is e.Reason.FAILED)
+    return state.run is not None and state.run.failed
 
 
 def _nothing_running(context: InputContext, order: "Order") -> Meaning:

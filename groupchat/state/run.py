@@ -165,6 +165,10 @@ class Run:
         return self.ending.ended
 
     @property
+    def failed(self) -> bool:
+        return self.ended is not None and self.ended.reason is e.Reason.FAILED
+
+    @property
     def spent(self) -> Spent:
         return self.calls.spent
 

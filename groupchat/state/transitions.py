@@ -36,7 +36,7 @@ def run_after(run: Run, event: e.Event) -> Run:
     if isinstance(event, e.CallEnded):
         return _call_ended(run, event)  # A call that the ending cut off is still to be paid for.
     if run.ended:
-        return run
+        return _after_the_end(run, event)
     match event:
         case e.Said(kind="reply"):
             return _replied(run, event)
@@ -91,6 +91,14 @@ def _replied(run: Run, said: e.Said) -> Run:
         run = replace(run, talk=replace(run.talk, just_said=just_said, uninformed=len(run.talk.moves)))
     run = _heard_from(_without_waits(run, "feedback", "ending"), said)
     return replace(run, audience=_asking_for(run.audience, said.to))
+
+
+def _after_the_end(run: Run, event: e.Event) -> Run:
+    """A run that is taken up after a failure must not go on as if people had said nothing meanwhile."""
+    if isinstance(event, e.Said) and event.kind == "background" and run.failed:
+        run = replace(run, work=run.work.restarted(), talk=replace(run.talk, uninformed=len(run.talk.moves)))
+        return _heard_from(run, event)
+    return run
 
 
 def _commanded(run: Run, event: e.Commanded) -> Run:

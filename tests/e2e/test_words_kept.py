@@ -89,3 +89,15 @@ async def test_continue_after_the_closings_last_call_failed_makes_only_that_call
     talk.say("continue")
     assert "3 turns" in await talk.ends(run=2)
     assert [name for name, _ in talk.turns] == ["Ann", "Bob", "Cy", "Chair"] and "Vote 2–1" in talk.turns[-1][1]
+
+
+async def test_what_was_said_after_the_failure_is_answered_before_the_closing(world):
+    await world.start(panel(max_turns=1, closing="summary"))
+    world.model.script("May.", Failure(401), "June, then.", "June.")
+    talk = world.mention()
+    await talk.ends()
+    talk.say("Our contracts forbid May.", user=MAYA)
+    talk.say("continue")
+    await talk.ends(run=2)
+    assert talk.turns == [("Ann", "May."), ("Bob", "June, then."), ("Chair", "June.")]
+    assert "forbid May" in world.model.calls[2].user
