@@ -13,8 +13,9 @@ from groupchat.runtime.budget import Call
 from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Consult
 from groupchat.text import parsing, words
-from groupchat.text.cleaning import Setting, clean, without_thinking
+from groupchat.text.cleaning import clean, without_thinking
 from groupchat.text.context import visible
+from groupchat.text.scaffolding import Setting
 from groupchat.text.streaming import Draft
 
 log = logging.getLogger("groupchat")

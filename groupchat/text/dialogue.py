@@ -24,19 +24,20 @@ def label(speakers: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(rf"[^\S\n]*+(?P<mark>#++ ?[*_]*+|[*_\[]++)?(?P<name>{name})(?:{colon}|{heading})[ \t]*", re.I)
 
 
-def own_lines(text: str, speaker: str, others: tuple[str, ...], *, is_script: bool) -> tuple[str, Mark | None]:
+def own_lines(text: str, speaker: str, others: tuple[str, ...], *, is_script: bool) -> tuple[str, list[Mark]]:
     """`is_script` says that the speaker put a label on their own words."""
     if not others:
-        return text, None
-    labelled, mark = label(others), None
+        return text, []
+    labelled = label(others)
+    marks: list[Mark] = []
     start, introduced, paragraph_ended, after_lead_in = 0, False, False, False
     for line in without_code(text).splitlines(keepends=True):
         if match := labelled.match(line):
             speaks = _FIRST_PERSON.match(line, match.end()) is not None
             if start and not introduced and (is_script or speaks):
-                return text[:start], Mark.DIALOGUE
+                return text[:start], [*marks, Mark.DIALOGUE]
             if speaks or not introduced:
-                mark = Mark.OTHER_NAMES
+                marks = [Mark.OTHER_NAMES]
         if not line.isspace():
             is_lead_in = not match and _LEAD_IN.match(line) is not None
             if is_lead_in or (paragraph_ended and not after_lead_in and not _is_an_item(line, speaker, others)):
@@ -44,7 +45,7 @@ def own_lines(text: str, speaker: str, others: tuple[str, ...], *, is_script: bo
             after_lead_in = is_lead_in
         paragraph_ended = line.isspace()
         start += len(line)
-    return text, mark
+    return text, marks
 
 
 def _is_an_item(line: str, speaker: str, others: tuple[str, ...]) -> bool:

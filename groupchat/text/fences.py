@@ -8,6 +8,8 @@ HIDDEN = "\x00"
 """What `without_code` puts in the place of each character of code."""
 
 _FENCE = re.compile(r" {0,3}(`{3,}+(?=[^`]*\Z)|~{3,})(.*)")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+"""Markdown knows none of the other line breaks that `splitlines` does."""
 _SPAN = re.compile(r"(?<!`)(`++)[^`\n]++\1")
 _INDENTS = ("    ", "\t")
 
@@ -20,11 +22,11 @@ class Block(NamedTuple):
 def _lines(text: str) -> Iterator[tuple[str, str, str]]:
     """Each line, with the fence that is open before it and the one that is open after it."""
     fence = ""
-    for line in text.splitlines(keepends=True):
+    for line in _LINE.findall(text):
         match, before = _FENCE.match(line), fence
         if match and not fence:
             fence = match[1]
-        elif match and match[1].startswith(fence) and not match[2].strip():
+        elif match and match[1].startswith(fence) and not match[2].strip(" \t"):
             fence = ""
         yield line, before, fence
 

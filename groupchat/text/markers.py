@@ -2,6 +2,8 @@
 
 import re
 
+from groupchat.text.fences import HIDDEN, without_code
+
 FRAMES = "agent|person|quoted|closing|tool|task|topic|brief"
 """The tags that frame a prompt's parts."""
 
@@ -38,8 +40,8 @@ MAY_START = re.compile(r"[<◁]|\[(?![a-z\d ])|assistantf")
 """Every marker begins so."""
 
 _SENTENCE_ENDS = tuple(".!?。！？…>▷")
-_QUOTES = tuple("\"'“‘«(\x00")
-_GOES_ON = re.compile(r"""(?:</\w+>)?(?:[,.;:)/…"'”’»`\x00]| +(\w))""")
+_QUOTES = (*"\"'“‘«(", HIDDEN)
+_GOES_ON = re.compile(rf"""(?:</\w+>)?(?:[,.;:)/…"'”’»`{HIDDEN}]| +(\w))""")
 
 
 def sentence_goes_on(marker: re.Match[str]) -> bool:
@@ -58,3 +60,9 @@ def in_use(marker: re.Match[str]) -> bool:
         return True
     ends_its_line = marker.string[marker.end() : marker.end() + 1] in ("", "\n")
     return ends_its_line and said == before and not said.endswith(_QUOTES)
+
+
+def first_in_use(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    if not pattern.search(text):
+        return None
+    return next(filter(in_use, pattern.finditer(without_code(text))), None)

@@ -2,7 +2,8 @@
 
 from groupchat import names
 from groupchat.text import markers
-from groupchat.text.cleaning import Setting, clean
+from groupchat.text.cleaning import clean
+from groupchat.text.scaffolding import Setting
 
 _LONGEST_LABEL = 110
 _ALWAYS_CLEANED = 2000
@@ -63,7 +64,7 @@ class Draft:
         if not any(map(str.isalnum, line)):
             return True
         start = names.canonical(line.lstrip("# "))
-        speakers = map(names.canonical, (self._setting.speaker, "Assistant", "PASS", *self._setting.others))
+        speakers = map(names.canonical, (self._setting.speaker, "PASS", *self._setting.others))
         return any(name.startswith(start) or _is_labelled(start, name) for name in speakers)
 
 

@@ -4,13 +4,15 @@ import re
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from groupchat.events import Mark
 from groupchat.text import words
-from groupchat.text.cleaning import Cleaned, Setting, clean, without_thinking
+from groupchat.text.cleaning import Cleaned, clean, without_thinking
 from groupchat.text.context import frame
+from groupchat.text.scaffolding import Setting
 from groupchat.text.streaming import Draft
 
 CRITIC = "It costs too much, and nobody has asked for it."
@@ -99,6 +101,11 @@ TAKEN_BACK = [
 @pytest.mark.parametrize("around", SCAFFOLDING + TAKEN_BACK + ["PM: {}", "**pm:** {}", "<response>{}</response>"])
 def test_scaffolding_goes_without_a_mark(around):
     assert clean(around.format("Ship in May."), PM) == Cleaned("Ship in May.")
+
+
+def test_a_reply_in_one_of_the_prompts_tags_is_not_taken_for_an_echo():
+    assert clean("<task>Ship in May.</task>\nAsk legal first.", PM) == Cleaned("Ship in May.\nAsk legal first.")
+    assert clean('<answer>"May", I say</answer>', PM) == Cleaned('"May", I say')
 
 
 @pytest.mark.parametrize(
@@ -240,16 +247,18 @@ def test_a_stream_shows_words_as_they_come_and_takes_back_thinking_that_had_no_o
 
 
 @seeded
-@given(wild)
+@given(st.tuples(wild, st.sampled_from(["\nDev: I agree.", "\n\n**QA:** I agree."]), wild).map("".join))
+@example("Dev: I agree.\nQA: I do too.")
+@example("```\n```\u2028\n```\nDev: I agree.")
 def test_no_text_passes_as_another_speaker(reply):
     said = clean(reply, PM)
     posted = said.text + words.note(said.text, said.marks, "PM")
     assert re.findall(r"</?(?:agent|person|task)\b", frame("agent", posted, name="PM")) == ["<agent", "</agent"]
-    in_code = False
-    for line in said.text.splitlines():
-        in_code ^= line.lstrip().startswith("```")
-        if not in_code and re.match(r"(?:Dev:|\*\*QA:\*\*) I agree", line):
-            assert "all of this is PM's" in posted or "```" in said.text
+    paragraphs = (
+        token.content for token in MarkdownIt("zero").enable(["fence", "code"]).parse(posted) if token.children
+    )
+    if any(re.search(r"(?m)^ *(?:Dev:|\*\*QA:\*\*) +I agree", text) for text in paragraphs):
+        assert "all of this is PM's" in posted
 
 
 @seeded
