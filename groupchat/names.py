@@ -69,8 +69,9 @@ def _asked_at_the_end(text: str, names: tuple[str, ...]) -> list[str]:
 
 def _inflected(text: str, names: tuple[str, ...]) -> list[str]:
     """Many languages change the end of a name to call on it: "Petře," for Petr, or "राहुलजी," for राहुल."""
-    first = None if text.isascii() else _FIRST_WORD.match(text)
-    if first is None:
+    first = _FIRST_WORD.match(text)
+    may_be_english = all(letter.isascii() for letter in text[:200] if letter.isalpha())
+    if first is None or may_be_english:
         return []
     word = canonical(first[1])
     for name in names:

@@ -93,16 +93,26 @@ def _proposals(run: Run, moves: Sequence[Move]) -> Iterator[Move]:
 
 
 def _program(run: Run) -> str | None:
-    """The latest code, unless it was cut off, or a check since then has rejected it or has judged something else."""
-    moves = run.talk.moves
-    checks = [(place, move.check) for place, move in enumerate(moves) if move.check]
-    if checks and checks[-1][1].approved:
-        checks.pop()
-    since = checks[-1][0] if checks else 0
-    for move in _proposals(run, moves[since:]):
+    """The latest code that may run, unless it was cut off."""
+    for move in _proposals(run, _runnable(run)):
         if code := parsing.read_code(move.text or ""):
             return None if move.cut else code
     return None
+
+
+def _runnable(run: Run) -> Sequence[Move]:
+    """Nothing that was rejected or has been superseded, and only what was approved if an approval is waiting."""
+    moves = run.talk.moves
+    checks = [place for place, move in enumerate(moves) if move.check]
+    if not checks:
+        return moves
+    *earlier, latest = [0, *checks]
+    check = moves[latest].check
+    if not (check and check.approved):
+        return moves[latest:]
+    # In some panels the check comes after the run, or a fix is run with no new check.
+    has_run = any(run.panel.agent(move.speaker).seat == "executor" for move in moves[latest - 1 :])
+    return moves[earlier[-1] : None if has_run else latest]
 
 
 def _execute(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:

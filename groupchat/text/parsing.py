@@ -35,6 +35,7 @@ _NOTHING = re.compile(
 )
 _SOMETHING = re.compile(r"\b(?:but|except|however|though|unless|only)\b|[\d?？`]", re.IGNORECASE)
 _ANNOUNCES_A_DRAFT = re.compile(r"\A(?=[^\n]*\bdraft\b)[^\n]{0,100}:\s*\n", re.IGNORECASE)
+_STATEMENT = re.compile(r"\w\(|^\w+ = .+\n\s*\S|^import ", re.MULTILINE)
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -122,10 +123,14 @@ def read_personas(text: str) -> tuple[dict[str, Any], ...] | None:
 
 
 def read_code(text: str) -> str:
-    """The fenced Python in a turn, its blocks joined in order. With none so marked, the blocks with no language."""
+    """The fenced Python in a turn, its blocks joined in order.
+
+    With none so marked, blocks with no language count, unless they look like a sample of output.
+    """
     blocks = [token for token in _MARKDOWN.parse(text) if token.type == "fence"]
-    marked = [block for block in blocks if block.info.strip().lower().startswith("py")]
-    return "\n".join(block.content for block in marked or blocks if marked or not block.info.strip())
+    if marked := [block.content for block in blocks if block.info.strip().lower().startswith("py")]:
+        return "\n".join(marked)
+    return "\n".join(block.content for block in blocks if not block.info.strip() and _STATEMENT.search(block.content))
 
 
 def read_draft(text: str) -> Block:

@@ -124,9 +124,11 @@ class Start:
         return True
 
     def _is_spoken_of(self, tag: re.Match[str]) -> bool:
-        if not tag["tag"] or "=" in tag[0] or self.text.rstrip().endswith(f"</{tag['tag']}>"):
+        if not tag["tag"] or "=" in tag[0]:
             return False
-        return markers.sentence_goes_on(tag)
+        before, closed, after = self.text.rpartition(f"</{tag['tag']}>")
+        wraps = closed and not after.strip() and not before.endswith(" ")
+        return not wraps and markers.sentence_goes_on(tag)
 
     def _frame(self, tag: re.Match[str], setting: Setting, streaming: bool) -> None:
         """One of the prompt's own tags holds an echo, someone else's lines, or else the reply: small models use any."""

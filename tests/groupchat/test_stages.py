@@ -5,7 +5,7 @@ import json
 import pytest
 
 from groupchat import Reason, Started, Turn
-from tests.groupchat.table import seated, speaker, task
+from tests.groupchat.table import Table, agent, seated, speaker, task
 from tests.support.scripted_model import Reply
 
 
@@ -29,6 +29,24 @@ async def test_an_approval_of_a_turn_with_no_code_runs_no_earlier_program(model,
     table = seated(model, "solve", max_turns=turns)
     await table.says("Go.", python("print('wrong'); 1 / 0"), first, "Just drop the last line.", "APPROVED").play()
     assert "There is no code to run" in runs(table)[-1]
+
+
+RUNNER = {"name": "Runner", "seat": "executor"}
+REVIEWER = agent("Reviewer", checks=True)
+
+
+@pytest.mark.parametrize(
+    ("seats", "said", "printed"),
+    [
+        (["Coder", "Tester", RUNNER], [python("print(1)"), "I expect\n```\n2\n```"], ["1"]),
+        (["Coder", REVIEWER, "Tester", RUNNER], [python("print(1)"), "APPROVED", python("print(2)")], ["1"]),
+        (["Coder", RUNNER, REVIEWER], [python("print(1)"), "APPROVED", python("print(2)")], ["1", "2"]),
+    ],
+    ids=["a sample of output", "code after the approval", "the check after the run"],
+)
+async def test_an_executor_finds_the_program_in_other_panels_too(model, seats, said, printed):
+    table = await Table(model, *seats, max_turns=len(said) + len(printed)).says(*said).play()
+    assert [text.split("\n")[2] for text in runs(table)] == printed
 
 
 async def test_a_program_that_was_cut_off_is_not_approved(model):
