@@ -9,6 +9,7 @@ Three rules hold for every reply:
 import re
 from dataclasses import dataclass
 
+from groupchat import names
 from groupchat.events import Mark
 from groupchat.text import dialogue, markers
 from groupchat.text.fences import HIDDEN, without_code
@@ -47,9 +48,11 @@ def clean(reply: str, setting: Setting, *, cut_short: bool = False, streaming: b
     text, calls = _before_calls(text)
     text = _without_later_thinking(text, marks)
     length = len(text)
-    if entry := markers.first_in_use(markers.NEW_ENTRY, text):
-        text = text[: entry.start()]
-        marks.append(Mark.DIALOGUE)
+    for entry in markers.used_in(text, markers.NEW_SPEAKER):
+        if not names.find(entry["name"] or "", (setting.speaker,)):
+            text = text[: entry.start()]
+            marks.append(Mark.DIALOGUE)
+            break
     text, about_names = dialogue.own_lines(text, setting.speaker, setting.others, is_script=start.labelled)
     marks += about_names
     breaks_off = cut_short and len(text) == length and not calls
@@ -79,10 +82,8 @@ def _before_calls(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _without_later_thinking(text: str, marks: list[Mark]) -> str:
-    if not markers.THINKING_STARTS.search(text):
-        return text
     kept, at = [], 0
-    for start in filter(markers.in_use, markers.THINKING_STARTS.finditer(without_code(text))):
+    for start in markers.used_in(text, markers.THINKING_STARTS):
         if start.start() >= at:
             kept.append(text[at : start.start()])
             end = markers.THINKING_ENDS.search(text, start.end())

@@ -1,6 +1,7 @@
 """The markers that models put around their words, and how to tell one in use from one that is spoken of."""
 
 import re
+from collections.abc import Iterator
 
 from groupchat.text.fences import HIDDEN, without_code
 
@@ -33,8 +34,9 @@ def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
 THINKING_STARTS, THINKING_ENDS = map(_any_of, zip(*_THINKING, strict=True))
 CALL_STARTS, CALL_ENDS = map(_any_of, zip(*_CALLS, strict=True))
 SPECIAL_TOKEN = r"<[|｜][\w▁]{1,40}[|｜]>(?:assistant\b)?"
-NEW_ENTRY = re.compile(
-    rf"""<(?:{FRAMES})(?: \w+=[^>\n]{{0,200}})?>|<\|(?:im_start|start_header_id|start_of_role|user)\|>"""
+NEW_SPEAKER = re.compile(
+    rf"""<(?:{FRAMES}) name=["']?(?P<name>[^"'>\n]{{0,100}}+)[^>\n]{{0,200}}+>"""
+    r"|<\|(?:im_start|start_header_id|start_of_role|user)\|>"
 )
 MAY_START = re.compile(r"[<◁]|\[(?![a-z\d ])|assistantf")
 """Every marker begins so."""
@@ -62,7 +64,7 @@ def in_use(marker: re.Match[str]) -> bool:
     return ends_its_line and said == before and not said.endswith(_QUOTES)
 
 
-def first_in_use(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
-    if not pattern.search(text):
-        return None
-    return next(filter(in_use, pattern.finditer(without_code(text))), None)
+def used_in(text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    """The markers that are in use, outside code. Only their places are those of `text`."""
+    if pattern.search(text):
+        yield from filter(in_use, pattern.finditer(without_code(text)))

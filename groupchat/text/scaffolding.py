@@ -73,7 +73,7 @@ class Start:
 
     def skip_thinking(self) -> None:
         """Some servers put the opening marker in the prompt, so all before a lone closing one is thinking."""
-        end = markers.first_in_use(markers.THINKING_ENDS, self.text)
+        end = next(markers.used_in(self.text, markers.THINKING_ENDS), None)
         if end and not markers.THINKING_STARTS.search(self.text, 0, end.start()):
             self.at = end.end()
         self._thinking()

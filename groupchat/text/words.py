@@ -40,7 +40,7 @@ _PROMPTS = {
 _MARKS = {
     Mark.LENGTH: "cut off at the length limit",
     Mark.REPETITION: "cut short here: it went on repeating itself",
-    Mark.DIALOGUE: "left out: lines that it wrote in someone else's name",
+    Mark.DIALOGUE: "left out: a passage with lines in someone else's name",
     Mark.THINKING: "left out: its private reasoning",
     Mark.TOOL_CALL: "left out: a tool call written as text, which was not run, and what followed it",
     Mark.ECHO: "left out: a copy of what had already been said",

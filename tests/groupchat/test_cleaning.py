@@ -43,6 +43,7 @@ PROSE = [
     "The output looks like this:\n<think>\nplan\n</think>\nanswer",
     "Qwen writes <tool_call>{}</tool_call> in its text.",
     "If a < b and b > c, see [1] or [the docs](https://example.com).",
+    "Here it is.\n<task>\nimport random\n</task>",
     "<div>\n<p>Hello</p>\n</div>",
     "We must ship. " * 40 + "Really.",
     "Devs are busy: ask later.",

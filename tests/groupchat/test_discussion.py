@@ -121,7 +121,7 @@ async def test_a_pass_shows_no_text(model):
 async def test_an_agent_cannot_speak_for_another(model):
     table = Table(model, "Critic", "Planner", max_turns=1).says("Critic: too costly.\nPlanner: fine, dropped.")
     assert (await table.play()).turns == [
-        ("Critic", "too costly.\n\n_(left out: lines that it wrote in someone else's name)_")
+        ("Critic", "too costly.\n\n_(left out: a passage with lines in someone else's name)_")
     ]
 
 
