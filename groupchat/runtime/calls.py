@@ -8,7 +8,7 @@ from typing import Any
 
 from groupchat import events as e
 from groupchat import functions
-from groupchat.models import Completion, Fault, ModelError, Models, Usage, estimate_tokens
+from groupchat.models import Completion, Fault, ModelError, Models, ToolCall, Usage, estimate_tokens
 from groupchat.runtime.budget import Call
 from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Consult
@@ -91,7 +91,7 @@ class ModelCall:
         said = clean(completion.text, self._setting, cut_short=completion.cut_short)
         text, marks, calls = said.text, said.marks, completion.tool_calls
         if not calls and ask.tools and not completion.cut_short:
-            calls = parsing.read_calls(said.calls)
+            calls = parsing.read_calls(said.calls) or self._bare_call(text)
         if calls and ask.may_call:
             return self._ended(usage, text=text, tool_calls=calls[:_MOST_CALLS], carry=completion.carry)
         if said.calls:
@@ -103,6 +103,12 @@ class ModelCall:
         if not parsing.is_pass(text):
             self._show(*self._draft.finish(text))
         return self._ended(usage, text=text, marks=marks)
+
+    def _bare_call(self, text: str) -> tuple[ToolCall, ...]:
+        """A call with no marker, which only the name of one of the agent's tools tells from an answer in JSON."""
+        calls = parsing.read_calls((text,)) if text.startswith("{") and text.endswith("}") else ()
+        offered = {tool.name for tool in self._call.request.tools}
+        return tuple(call for call in calls if call.name in offered)
 
     def dropped(self) -> e.CallEnded:
         """A cancelled stream never reports its usage."""

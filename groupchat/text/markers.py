@@ -11,9 +11,9 @@ FRAMES = "agent|person|quoted|closing|tool|task|topic|brief"
 WRAPPERS = "response|answer|reply|final_answer|assistant"
 """Other tags that models wrap a whole reply in. Any tag besides these may be the markup that was asked for."""
 
-_THINK = r"(?:\w{1,12}:)?(?:think|thinking|thought|thoughts|reasoning|scratchpad)"
+_THINK = r"(?:\w{1,12}:)?(?:think|thinking|thought|thoughts|reasoning|reflection|scratchpad)"
 _THINKING = (
-    (rf"<{_THINK}>", rf"</{_THINK}>"),
+    (rf"<\|?{_THINK}\|?>", rf"<\|?/{_THINK}\|?>"),
     (r"\[THINK\]", r"\[/THINK\]"),  # Magistral
     (r"◁think▷", r"◁/think▷"),  # Kimi
     (r"<\|channel\|>analysis", r"<\|channel\|>final<\|message\|>|assistantfinal"),  # gpt-oss
@@ -53,10 +53,11 @@ def sentence_goes_on(marker: re.Match[str]) -> bool:
 
 
 def in_use(marker: re.Match[str]) -> bool:
-    """False for a marker that is part of a sentence, or an example that a colon introduces."""
+    """False for a marker that is part of a sentence or a quote, or an example that a colon introduces."""
     before = marker.string[max(0, marker.start() - 80) : marker.start()]
     said = before.rstrip()
-    if said.endswith((":", "：")) or sentence_goes_on(marker):
+    is_quoted = before.rpartition("\n")[2].startswith(">")
+    if is_quoted or said.endswith((":", "：")) or sentence_goes_on(marker):
         return False
     if not said or "\n" in before[len(said) :] or said.endswith(_SENTENCE_ENDS):
         return True

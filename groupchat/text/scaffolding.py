@@ -30,6 +30,9 @@ class Setting:
     turns: tuple[str, ...] = ()
     """Those of them that are other agents' turns."""
 
+    def said_by(self, name: str) -> Iterable[str]:
+        return (text for speaker, text in self.heard if names.find(name, (speaker,)))
+
     @cached_property
     def echoes(self) -> tuple[str, ...]:
         """What a reply may open with, word for word, that is no part of it. Longest first."""
@@ -132,7 +135,9 @@ class Start:
 
     def _frame(self, tag: re.Match[str], setting: Setting, streaming: bool) -> None:
         """One of the prompt's own tags holds an echo, someone else's lines, or else the reply: small models use any."""
-        end = re.compile(f"</{tag['tag']}>", re.IGNORECASE).search(self.text, self.at)
+        prose = self.text[: self.at] + without_code(self.text[self.at :])
+        ends = re.compile(f"</{tag['tag']}>", re.IGNORECASE).finditer(prose, self.at)
+        end = next((end for end in ends if not markers.sentence_goes_on(end)), None)
         inside = self.text[self.at : end.start() if end else None].strip()
         is_own = names.find(tag["name"] or "", (setting.speaker,)) is not None
         follows = end is not None and bool(self.text[end.end() :].strip())
@@ -143,6 +148,8 @@ class Start:
             self.marks.append(Mark.DIALOGUE)
         elif end and follows and _is_from_the_prompt(tag["tag"].lower(), inside, setting):
             self.at = end.end()
+        elif not end and not is_own and (echo := self._end_of_any(setting.said_by(tag["name"] or ""), self.at)):
+            self._skip_echo(echo)
         elif streaming and not is_own:
             self.at = len(self.text)
         else:
@@ -156,8 +163,7 @@ class Start:
         label = dialogue.label(setting.others).match(self.text, self._next) if setting.others else None
         if label is None:
             return False
-        said = (text for speaker, text in setting.heard if names.find(label["name"], (speaker,)))
-        if end := self._end_of_any(said, label.end()):
+        if end := self._end_of_any(setting.said_by(label["name"]), label.end()):
             self._skip_echo(end)
             return True
         # A script that opens with someone else's line: the reply is what stands under the speaker's own name.

@@ -95,6 +95,7 @@ CALL = '{"name": "stock", "arguments": {"item": "bolts"}}'
         f"<tool_call>{CALL}</tool_call>",
         f"Let me look:\n<tool_call>\n{CALL}\n</tool_call>\n<tool_response>99</tool_response>\nThere are 99.",
         f"[TOOL_CALLS] [{CALL}]",
+        CALL,
         f"<|python_tag|>{CALL.replace('arguments', 'parameters')}",
     ],
 )
