@@ -6,7 +6,7 @@ from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA
 from tests.support.world import buttons, held, panel
 
 
-async def assert_stopped(world, talk, by="You"):
+async def assert_stopped(world, talk, by="Jamie"):
     assert "stopped" in await talk.ends()
     await world.settled()
     assert talk.turns == [("Ann", "One.")]
