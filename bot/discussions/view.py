@@ -105,7 +105,7 @@ class ThreadView:
                 parts = messages.spoken(panel, panel.agent(event.speaker), event.text, as_persona=persona)
                 await self._release(name, parts, run)
             case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
-                await self._post(name, messages.markdown(engine_words.tool_call(event)))
+                await self._post(name, messages.markdown(engine_words.tool_call(event, run.work.said_with(event.use))))
             case e.Closing():
                 share = [messages.button(words.SHARE, CommandButton(run.number, "share"))] if event.verdict else []
                 parts = messages.spoken(panel, panel.moderator, event.text, *share, as_persona=persona)

@@ -79,6 +79,13 @@ class Work:
     redos: int = 0
     """How many drafts of this turn have been thrown away."""
 
+    def said_with(self, use_id: str) -> str:
+        """The words of the answer that made this tool call, if it was that answer's first."""
+        use = next((use for use in self.tool_uses if use.id == use_id), None)
+        if use and use.answer and use.call == use.answer.tool_calls[0]:
+            return use.answer.text or ""
+        return ""
+
     def restarted(self, *, redos: int = 0) -> "Work":
         """Tool calls have had their effect, so they are kept, and whoever made them keeps the floor."""
         if self.tool_uses:

@@ -206,10 +206,12 @@ def worded(wait: Waiting) -> Waiting:
     return wait.model_copy(update={"prompt": prompt, "labels": labels, "is_question": wait.kind != "pause"})
 
 
-def tool_call(ended: ToolEnded) -> str:
+def tool_call(ended: ToolEnded, said: str = "") -> str:
+    """`said` is what the agent wrote along with the call."""
     heading = f"🔧 {ended.speaker} called {_tool_name(ended.call)}: {_OUTCOMES[ended.outcome]}"
     result = "" if ended.outcome is Outcome.DENIED else _abridged(fenced(ended.text))
-    return "\n".join(filter(None, (heading, _abridged(arguments(ended.call)), result)))
+    along = f"{ended.speaker} wrote with it:\n{fenced(said)}" if said else ""
+    return "\n".join(filter(None, (heading, _abridged(arguments(ended.call)), result, along)))
 
 
 def ran(ended: ToolEnded) -> str:

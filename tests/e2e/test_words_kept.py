@@ -5,7 +5,7 @@ import html
 import pytest
 
 from bot.playground.fake_slack.workspace import GENERAL, MAYA, YOU
-from tests.support.scripted_model import Failure
+from tests.support.scripted_model import Failure, Reply
 from tests.support.world import Talk, body, held, panel, speaker
 
 
@@ -101,3 +101,11 @@ async def test_what_was_said_after_the_failure_is_answered_before_the_closing(wo
     await talk.ends(run=2)
     assert talk.turns == [("Ann", "May."), ("Bob", "June, then."), ("Chair", "June.")]
     assert "forbid May" in world.model.calls[2].user
+
+
+async def test_what_an_agent_writes_along_with_its_calls_is_shown_once(world):
+    await world.start(panel("maths", [{"name": "Ann", "instructions": "Add.", "tools": ["python"]}], max_turns=1))
+    world.model.script(Reply("I assume 8%.", calls=[("python", {"code": "1"}), ("python", {"code": "2"})]), "So 3.")
+    talk = world.mention()
+    await talk.ends()
+    assert ["I assume 8%." in note for note in talk.notes] == [True, False] and talk.turns == [("Ann", "So 3.")]
