@@ -92,7 +92,7 @@ def _verdict(run: Run) -> Steps:
 
 def _was_cut(run: Run, name: str) -> bool:
     answer = run.work.answers[run.key(name)]
-    return isinstance(answer, e.CallEnded) and answer.cut
+    return isinstance(answer, e.CallEnded) and (answer.cut or parsing.breaks_off(answer.text or ""))
 
 
 def _shuffled(run: Run, voter: str, options: tuple[str, ...]) -> tuple[str, ...]:

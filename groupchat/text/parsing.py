@@ -66,6 +66,12 @@ def _lines(value: object) -> tuple[str, ...]:
     return tuple(filter(None, map(_line, value if isinstance(value, list) else [value])))
 
 
+def breaks_off(text: str) -> bool:
+    """Whether it is JSON that stops short, which a provider does not always report."""
+    answer = read_structured(text)
+    return answer.value is not None and not answer.exact
+
+
 def read_pick(text: str, agents: tuple[str, ...]) -> str | None:
     """An agent's name, or OVER, or None if the answer is neither."""
     if answer := read_structured(text).fields:

@@ -251,7 +251,7 @@ def broke_off(*, options: bool, write_up: bool) -> str:
     parts = [part for part, cut in (("list of options", options), ("explanation", write_up)) if cut]
     if not parts:
         return ""
-    return f"\n\n_(the chair's {' and '.join(parts)} ran into the length limit, so something may be missing)_"
+    return f"\n\n_(the chair's {' and '.join(parts)} broke off, so something may be missing)_"
 
 
 def verdict(result: Verdict, write_up: WriteUp, *, one_model: bool) -> str:

@@ -23,10 +23,11 @@ async def test_options_that_differ_only_by_a_condition_are_two_options(model):
     assert closing.text.startswith(f"**Recommendation:** {options[0]}\n\n**Vote 3–0**")
 
 
-async def test_a_card_says_when_the_chair_was_cut_off(model):
-    listed = Reply('{"options": ["May", "June", "July, unless', finish="length")
+@pytest.mark.parametrize("finish", ["length", "stop"])
+async def test_a_card_says_when_the_chair_was_cut_off(model, finish):
+    listed = Reply('{"options": ["May", "June", "July, unless', finish=finish)
     table = await Table(model, max_turns=1, closing="verdict").says("May.", listed, "May", "May", "May", "{}").play()
-    assert "July" not in table.card and "list of options ran into the length limit" in table.card
+    assert "July" not in table.card and "list of options broke off" in table.card
 
 
 async def test_tasks_given_out_by_name_are_all_the_speakers(model):
