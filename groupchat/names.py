@@ -13,6 +13,7 @@ _EDGE = rf"(?!(?<={_LETTER}){_LETTER})"
 _KOREAN_ENDING = r"(?:님|씨|선생님)?(?:께서|께|에게|한테|[아야은는이가을를의도])?[는은도요]?"
 """Korean joins titles and particles to a word."""
 _GREETING = r"(?:(?:hey|hi|hello|dear|ok|okay|so|and|hallo|hola|oye|salut|ciao|يا|请问|คุณ)[\s,]*)?"
+_NOT_ENGLISH = re.compile(r"[^\W\x00-\x7f]")
 _FIRST_WORD = re.compile(r"[\W_]*+([^\s,，、:：!！،]{2,60})[,，、:：!！،]")
 _SEPARATOR = r"[\s\\_-]+"
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
@@ -70,8 +71,7 @@ def _asked_at_the_end(text: str, names: tuple[str, ...]) -> list[str]:
 def _inflected(text: str, names: tuple[str, ...]) -> list[str]:
     """Many languages change the end of a name to call on it: "Petře," for Petr, or "राहुलजी," for राहुल."""
     first = _FIRST_WORD.match(text)
-    may_be_english = all(letter.isascii() for letter in text[:200] if letter.isalpha())
-    if first is None or may_be_english:
+    if first is None or not _NOT_ENGLISH.search(text):
         return []
     word = canonical(first[1])
     for name in names:

@@ -43,6 +43,8 @@ def open_fence(text: str) -> str:
 
 def without_code(text: str) -> str:
     """`text` with its fenced, indented and inline code hidden, and every other character in its place."""
+    if not any(sign in text for sign in ("`", "~~~", *_INDENTS)):
+        return text
     kept, in_paragraph = [], False
     for line, outside in lines_outside_code(text):
         is_prose = outside and (in_paragraph or not line.startswith(_INDENTS))
