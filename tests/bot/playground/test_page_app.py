@@ -63,6 +63,7 @@ async def test_files_go_both_ways_and_only_your_own_messages_can_be_changed(page
     await page.keyboard.type(", too")
     await page.keyboard.press("Enter")
     await slack.until(lambda: slack.messages()[-1]["text"] == "For <@U0OMAR> &amp; me, too")
+    await expect(page.locator("#channel .message textarea")).to_have_count(0)
     await menus.last.press("Enter")
     await page.get_by_role("menuitem", name="Delete message").click()
     await page.get_by_role("alertdialog").get_by_role("button", name="Delete").click()

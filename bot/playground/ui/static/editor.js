@@ -8,8 +8,9 @@ export function startEditing(message, source, save) {
   const input = form.querySelector("textarea");
 
   function stop() {
+    // A save is confirmed a moment later, by when the person may have moved on.
+    if (form.contains(document.activeElement)) message.focus();
     form.remove();
-    message.focus();
   }
 
   form.querySelector("[type=button]").onclick = stop;
