@@ -80,6 +80,7 @@ async def test_a_daily_cap_holds_when_many_start_at_once_on_two_bots(world, acco
     assert all(f"daily cap of {named}" in note and "resets at 00:00 UTC, in " in note for note in refusals)
 
 
+@pytest.mark.slow
 async def test_usage_is_reported_as_it_was_settled(world):
     await world.start(costing_ten_cents(), config={"prices": PRICES, "admins": [ADMIN]})
     world.model.script(Reply("A.", usage=(5, 20)), Reply("B.", usage=(5, 50)))

@@ -4,6 +4,8 @@ import json
 import re
 import signal
 
+import pytest
+
 from tests.support.scripted_model import Failure, Reply
 from tests.support.world import held, panel
 
@@ -81,6 +83,7 @@ async def test_a_win_needs_both_orders_and_what_cannot_be_scored_is_kept_apart(w
     assert {(call.user.count("</quoted>"), call.user.count("<task>")) for call in judged} == {(2, 1)}
 
 
+@pytest.mark.slow
 async def test_a_wait_times_out_at_once_and_ctrl_c_reports_what_is_done(world):
     world.write(panel(human_input="always"))
     world.model.respond = lambda call: held() if "Slow" in call.prompt else "4"

@@ -128,6 +128,7 @@ async def test_a_server_that_cannot_start_says_what_to_fix(notes, monkeypatch, c
     assert "no licence" in caplog.text
 
 
+@pytest.mark.slow
 async def test_a_stuck_server_does_not_outlive_a_killed_bot(notes):
     code = f"""
 import asyncio
