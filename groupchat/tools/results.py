@@ -14,13 +14,15 @@ MAX_ERROR = 1_000
 _CUT = "\n[… cut: too long …]\n"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _JOINERS = "\u200c\u200d"
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_SECRET_WORD = re.compile(
-    r".*(?:(?<!MON)KEYS?|TOKEN|SECRETS?|PASSW(?:OR)?D|CREDENTIALS?)|PASS(?:PHRASE)?|AUTH(?:ORIZATION)?"
+_SECRET_NAME = re.compile(
+    r"(?<!MON)KEY(?!BOARD)|(?<!MAX_)TOKEN(?!IZER)|SECRET|PASSW|CREDENTIAL|AUTH(?!OR(?!I))"
+    r"|(?<![A-Z])PASS(?:PHRASE)?(?![A-Z])",
+    re.IGNORECASE,
 )
 _ABOUT_A_SECRET = re.compile(
-    r"PREFIX|SUFFIX|NAMES?|PATH|FILE|DIR|FOLDER|SOCK|ENV|TYPE|MODE|METHOD|FORMAT|HEADER|LIMIT|SIZE|LENGTH|TTL|TIMEOUT"
-    r"|ENABLED|PROVIDER|HOST|DOMAIN|REGION|USER(?:NAME)?|ENDPOINT"
+    r"[_-](?:PREFIX|SUFFIX|NAMES?|PATH|FILE|DIR|FOLDER|SOCK|ENV|TYPE|MODE|METHOD|FORMAT|LIMIT|SIZE|LENGTH|TTL|TIMEOUT"
+    r"|ENABLED|PROVIDER|HOST|DOMAIN|REGION|USER(?:NAME)?|ENDPOINT)\Z",
+    re.IGNORECASE,
 )
 """A name that ends so holds a fact about a secret, such as where it is kept."""
 _PASSWORD_IN_URL = re.compile(r"://[^\s/:@]*+:(\S+)@")
@@ -82,8 +84,7 @@ def secrets_in(variables: Mapping[str, str] = os.environ) -> set[str]:
 
 
 def _is_a_secrets_name(name: str) -> bool:
-    words = [word.upper() for word in _WORD.findall(name)]
-    return any(map(_SECRET_WORD.fullmatch, words)) and not _ABOUT_A_SECRET.fullmatch(words[-1])
+    return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:

@@ -58,7 +58,7 @@ def unlabelled(text: str, question: str, panel: Panel) -> str:
 
 def read_choice(text: str) -> str | None:
     """Gives a, b or tie. A reply that names two choices, or none, has made none."""
-    if text.casefold().count('"better"') > 1:
+    if len(set(re.findall(rf'"better"\s*:\s*"{_CHOICE}"', text.casefold()))) > 1:
         return None
     text = str(read_structured(text).fields.get("better", text)).casefold()
     bare = re.fullmatch(rf"[\W_]*(?:better\W+)?{_CHOICE}(?: is better)?[^\w?]*", text)

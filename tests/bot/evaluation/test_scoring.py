@@ -88,6 +88,7 @@ def test_names_and_votes_are_hidden_unless_the_question_has_the_name():
         ("A good question.", None),
         ('{"better": "A"} {"better": "B"}', None),
         ("", None),
+        ('{"better": "A"} So: {"better": "A"}', "a"),
     ],
 )
 def test_only_a_clear_choice_is_read(reply, choice):
