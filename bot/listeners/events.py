@@ -9,7 +9,7 @@ from bot.slack import words
 from bot.slack.access import team_of
 from bot.slack.api import Json
 from bot.slack.files import attachments
-from bot.slack.incoming import from_message, mentions, says_stop, typed
+from bot.slack.incoming import from_message, mentions, typed
 from bot.slack.notices import tell_once
 from bot.store import threads
 from bot.store.database import Thread
@@ -58,6 +58,8 @@ class Intake:
             await self._if_allowed(thread, incoming, user.get("team_id"), shared=False)
 
     async def _message(self, channel: str, message: Json, shared: bool) -> None:
+        if message.get("bot_id") == self.me.bot:
+            return  # Each of our posts comes back as an event, and is not worth reading.
         thread, access = Thread(channel, message.get("thread_ts") or message["ts"]), self._services.access
         incoming = from_message(message, channel, self.me)
         if not incoming.mentioned and thread.ts == incoming.id:
@@ -82,12 +84,15 @@ class Intake:
     async def _steers_the_channel(self, thread: Thread, incoming: Incoming) -> bool:
         """Outside any thread, `stop` is for all of the channel's runs, and other steering is for none of them."""
         order = read_command(typed(incoming))
-        if not (order and order.command.steers and (active := await self.schedule.active(thread.channel))):
+        if order is None or not order.command.steers:
             return False
-        answer = words.ONLY_IN_A_THREAD
-        if says_stop(incoming):
-            await self.to_all(thread.channel, act("stop", incoming.id, incoming.user))
-            answer = words.stopping(len(active))
+        if order.command.name == "stop":
+            running = await self.to_all(thread.channel, act("stop", incoming.id, incoming.user))
+            answer = words.stopping(running)
+        else:
+            running, answer = len(await self.schedule.active(thread.channel)), words.ONLY_IN_A_THREAD
+        if not running:
+            return False
         # Its twin event may come after those runs have ended, and must not be told that none is running.
         await threads.mark_seen(self.db, thread, incoming.id)
         await self._tell(thread, incoming, answer)

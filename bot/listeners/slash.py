@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.listeners.events import Intake, act
-from bot.listeners.home.blocks import choice_field, plain, section, text_field, values_in
+from bot.listeners.home.blocks import choice_field, plain, text_field, values_in
 from bot.services import Services
 from bot.slack import messages, words
 from bot.slack.access import is_direct
@@ -89,7 +89,7 @@ class Entrances:
         thread = Thread(body["channel"]["id"], message.get("thread_ts") or message["ts"])
         view: dict[str, Any] = {"type": "modal", "title": plain(words.ASK_A_PANEL, 24)}
         if refusal := await self._obstacle(user, thread):
-            view["blocks"] = [section(mrkdwn(refusal))]
+            view["blocks"] = [messages.section(mrkdwn(refusal))]
         else:
             panel_set = await panel_set_for(services, thread.channel)
             panels = [
@@ -102,12 +102,7 @@ class Entrances:
                 "private_metadata": json.dumps([*thread, message["ts"]]),
                 "submit": plain(words.ASK, 24),
                 "blocks": [
-                    choice_field(
-                        "panel",
-                        words.WHICH_PANEL,
-                        names,
-                        None if panel_set.unusable_default else panel_set.default.name,
-                    ),
+                    choice_field("panel", words.WHICH_PANEL, names, panel_set.default.name),
                     text_field("question", words.YOUR_QUESTION, None, lines=True, hint=words.OR_THE_MESSAGE),
                 ],
             }

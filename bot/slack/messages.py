@@ -59,12 +59,17 @@ def actions(*buttons: Json) -> list[Json]:
     return [{"type": "actions", "elements": list(buttons)}] if buttons else []
 
 
-def _section(text: str) -> Json:
-    return {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
+def _verbatim(text: str) -> Json:
+    return {"type": "mrkdwn", "text": text, "verbatim": True}
 
 
-def _context(text: str) -> Json:
-    return {"type": "context", "elements": [{"type": "mrkdwn", "text": text, "verbatim": True}]}
+def section(text: str) -> Json:
+    """`text` is mrkdwn that is already inert, here and in a `context`."""
+    return {"type": "section", "text": _verbatim(text)}
+
+
+def context(text: str) -> Json:
+    return {"type": "context", "elements": [_verbatim(text)]}
 
 
 def markdown(text: str, *buttons: Json) -> list[Message]:
@@ -80,14 +85,14 @@ def sections(text: str) -> list[Message]:
         if not groups or width("".join(groups[-1]) + part) > _ALL_SECTIONS or len(groups[-1]) == _MOST_SECTIONS:
             groups.append([])
         groups[-1].append(part)
-    return [Message(preview(html.unescape(group[0])), list(map(_section, group))) for group in groups]
+    return [Message(preview(html.unescape(group[0])), list(map(section, group))) for group in groups]
 
 
 def only_the_first(parts: list[Message]) -> Message:
     """For where there is room for one message. It says so if there were more."""
     if len(parts) == 1:
         return parts[0]
-    return replace(parts[0], blocks=[*parts[0].blocks, _context(words.DOES_NOT_FIT)])
+    return replace(parts[0], blocks=[*parts[0].blocks, context(words.DOES_NOT_FIT)])
 
 
 def spoken(panel: Panel, voice: Voice, text: str, *buttons: Json, as_persona: bool) -> list[Message]:
@@ -108,7 +113,7 @@ def waited(wait: e.Waiting, answer: e.Answered | None) -> Message:
     message = markdown(wait.prompt)[-1]
     if answer is None:
         return message
-    return replace(message, blocks=[*message.blocks, _context(mrkdwn(words.answered(wait, answer)))])
+    return replace(message, blocks=[*message.blocks, context(mrkdwn(words.answered(wait, answer)))])
 
 
 def status(run: Run, outcome_link: str | None = None, *, queued: int = 0) -> Message:
@@ -116,7 +121,7 @@ def status(run: Run, outcome_link: str | None = None, *, queued: int = 0) -> Mes
     heading = f"*{mrkdwn(title)}* · {preview(words.roster(run), 2000)}"
     line = preview(words.queued(queued) if queued else progress)
     linked = f"{line} · <{mrkdwn(outcome_link)}|{words.OUTCOME_LINK}>" if outcome_link else line
-    blocks = [_section(heading), _context(linked)]
+    blocks = [section(heading), context(linked)]
     if not run.ended:
         blocks += _controls(run)
     return Message(f"{mrkdwn(title)} · {line}", blocks, f"{title} · {progress}")

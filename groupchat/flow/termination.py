@@ -14,6 +14,11 @@ def approval(run: Run) -> e.Check | None:
     return next((move.check for move in reversed(run.talk.moves) if move.text is not None), None)
 
 
+def _is_approved(run: Run) -> bool:
+    check = approval(run)
+    return check is not None and check.approved
+
+
 def capped(state: State, run: Run) -> Steps:
     """The limits that hold whatever anyone has said."""
     panel = run.panel
@@ -33,7 +38,7 @@ def concluded(state: State, run: Run) -> Steps:
     panel = run.panel
     if run.audience.unheard or not run.talk.turns or run.ending.reopened:
         return ()
-    if panel.drafts and (check := approval(run)) and check.approved:
+    if panel.drafts and _is_approved(run):
         return end_talk(state, run, Reason.APPROVED)
     if panel.stop_when:
         if steps := conditions.consult(run, [panel.stop_when]):
@@ -70,8 +75,7 @@ def final_reason(run: Run, talk_ended: e.TalkEnded) -> Reason:
     cut_off = (Reason.BUDGET, Reason.TIME_LIMIT, Reason.WRAPPED_UP, Reason.TIMED_OUT)
     if not run.panel.drafts or talk_ended.reason in cut_off:
         return talk_ended.reason
-    check = approval(run)
-    return Reason.APPROVED if check and check.approved else Reason.NOT_APPROVED
+    return Reason.APPROVED if _is_approved(run) else Reason.NOT_APPROVED
 
 
 def shortfall(run: Run, talk_ended: e.TalkEnded) -> str:
@@ -80,16 +84,17 @@ def shortfall(run: Run, talk_ended: e.TalkEnded) -> str:
     if not run.talk.turns:
         return words.nobody_spoke(talk_ended.reason)
     if panel.drafts:
-        check = approval(run)
-        is_done = check is not None and check.approved
+        is_done = _is_approved(run)
     else:
-        is_done = run.ending.closing is not None or not panel.stop_when or _reached_its_goal(run)
+        is_done = run.ending.closing is not None or _reached_its_goal(run)
     return "" if is_done else words.unfinished(talk_ended.reason, run.talk.turns)
 
 
 def _reached_its_goal(run: Run) -> bool:
     """The turns of a reopened talk are not tested against `stop_when`, and may have met it all the same."""
     goal = run.panel.stop_when
-    if goal is None or any(part.python for part in goal.walk()):
+    if goal is None:
+        return True
+    if any(part.python for part in goal.walk()):
         return False
     return conditions.met(run, goal, to_end=True) is not None

@@ -18,7 +18,7 @@ _FALSE = re.compile(r'("false"|\bfalse\b)|"(?:[^"\\]|\\.)*+"', re.IGNORECASE | r
 
 
 @dataclass(frozen=True)
-class Structured:
+class JsonAnswer:
     value: Any = None
     """None if the text holds no object or list."""
     fields: Mapping[str, Any] = field(default_factory=dict)
@@ -33,24 +33,24 @@ class Structured:
 
 
 @lru_cache(maxsize=64)
-def read_structured(text: str) -> Structured:
+def read_structured(text: str) -> JsonAnswer:
     """The first object or list in `text`. The plan reads an answer again at each step, hence the cache."""
     start = _START.search(text)
     if start is None:
-        return Structured()
+        return JsonAnswer()
     source = text[start.start() :]
     extent = _extent(source)
     if extent is None or extent[0] > _LONGEST:
-        return Structured()
+        return JsonAnswer()
     end, closed = extent
     try:
         value = repair_json(source[:end], return_objects=True)
     except (ValueError, RecursionError):
-        return Structured()
+        return JsonAnswer()
     if not isinstance(value, dict | list):
-        return Structured()
+        return JsonAnswer()
     exact = closed and _count_false(source) <= _count_false(json.dumps(value))
-    return Structured(value, _lower_keys(value) if isinstance(value, dict) else {}, exact)
+    return JsonAnswer(value, _lower_keys(value) if isinstance(value, dict) else {}, exact)
 
 
 def _extent(source: str) -> tuple[int, bool] | None:

@@ -11,7 +11,6 @@ from groupchat.models import ToolCall
 from groupchat.panel import MAX_TOPIC
 from groupchat.state import Spent
 from groupchat.text.fences import Block, open_fence
-from groupchat.text.fences import fenced as fenced
 from groupchat.text.parsing import Review, WriteUp
 from groupchat.tools import Outcome
 from groupchat.tools.results import shorten
@@ -140,6 +139,12 @@ def cost(spent: Spent) -> str:
     else:
         money = dollars(spent.usd)
     return f"{spent.tokens:,} tokens · {money}"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A code block that nothing in `text` can close."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def note(text: str, marks: Iterable[Mark], speaker: str) -> str:

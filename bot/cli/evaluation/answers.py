@@ -40,7 +40,7 @@ async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) 
             spent = spent.plus(event.input_tokens + event.output_tokens, event.usd)
     done = discussion.transcript
     if done.reason is Reason.FAILED or not turns:
-        return SideAnswer("", spent, done.detail or f"It ended before anyone spoke ({done.reason}).", ended=done.reason)
+        return SideAnswer("", spent, done.detail, ended=done.reason)
     text, grounds = decision(panel, done.closing, turns)
     return SideAnswer(text, spent, grounds=grounds, ended=done.reason)
 

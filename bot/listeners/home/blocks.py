@@ -1,4 +1,4 @@
-"""The Block Kit shapes that views are made of. Plain text is made inert here, and mrkdwn must arrive inert."""
+"""The Block Kit shapes that views are made of. Plain text is made inert here."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -19,20 +19,8 @@ def plain(text: str, limit: int) -> Json:
     return {"type": "plain_text", "text": label(text, limit) or "…"}
 
 
-def _mrkdwn(text: str) -> Json:
-    return {"type": "mrkdwn", "text": text, "verbatim": True}
-
-
 def header(text: str) -> Json:
     return {"type": "header", "text": plain(text, 150)}
-
-
-def section(text: str, accessory: Json | None = None) -> Json:
-    return _given(type="section", text=_mrkdwn(text), accessory=accessory)
-
-
-def context(text: str) -> Json:
-    return {"type": "context", "elements": [_mrkdwn(text)]}
 
 
 def button(text: str, action: str, value: str | None = None, style: str | None = None) -> Json:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from bot.listeners.home import words
-from bot.listeners.home.blocks import MAX_INPUT, Values, button, choice_field, field, modal, section, text_field
+from bot.listeners.home.blocks import MAX_INPUT, Values, button, choice_field, field, modal, text_field
 from bot.listeners.home.form import MORE, agent_block
 from bot.services import Services
 from bot.slack.api import Json
 from bot.slack.markup import mrkdwn
-from bot.slack.messages import actions
+from bot.slack.messages import actions, section
 from bot.store.team import ChannelSettings, StoredPanel
 from bot.workspace.rules import allowed_models
 from groupchat import Panel

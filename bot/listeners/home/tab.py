@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from bot.listeners.home import words
-from bot.listeners.home.blocks import button, context, header, section
+from bot.listeners.home.blocks import button, header
 from bot.listeners.home.rights import Rights
 from bot.services import Services
 from bot.slack.access import is_direct
 from bot.slack.api import Json
 from bot.slack.markup import mrkdwn, preview
-from bot.slack.messages import actions
+from bot.slack.messages import actions, context, section
 from bot.store import team
 from bot.store.team import MAX_PANELS, Recent, StoredChannel, StoredPanel
 from bot.workspace.panels import in_channel, is_reserved, with_workspace
