@@ -25,6 +25,7 @@ oauth_config:
   scopes:
     bot:
       - app_mentions:read
+      - canvases:read
       - channels:history
       - channels:read
       - chat:write

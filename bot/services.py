@@ -1,6 +1,7 @@
 """What a running bot is made of."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 
 from bot.setup.config import Config
 from bot.setup.settings import Settings
@@ -13,6 +14,9 @@ from bot.store.jobs import Jobs
 from bot.store.schedule import Schedule
 from groupchat import Models, Toolbox
 from groupchat.host import PanelSet
+
+FILES_AT_ONCE = 8
+"""In one process. A thread reads one at a time."""
 
 
 @dataclass(frozen=True)
@@ -29,3 +33,4 @@ class Services:
     schedule: Schedule
     admission: Admission
     jobs: Jobs
+    file_slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(FILES_AT_ONCE))

@@ -5,7 +5,22 @@ What is named here is the public API, which later releases keep. The modules beh
 
 from groupchat.catalog import builtin_panel, load_panel, parse_panel
 from groupchat.discussion import Discussion, Started, Transcript, Update
-from groupchat.events import Ballot, Check, Closing, Ended, Passed, Person, Reason, ToolEnded, Turn, Verdict, Waiting
+from groupchat.events import (
+    Ballot,
+    Check,
+    Closing,
+    Ended,
+    Passed,
+    Person,
+    Reading,
+    Reason,
+    SourceRead,
+    Sources,
+    ToolEnded,
+    Turn,
+    Verdict,
+    Waiting,
+)
 from groupchat.files import FileError
 from groupchat.models import Fault, ModelError, Models, Price, Provider, ToolCall
 from groupchat.panel import Agent, Budget, Condition, Edge, Moderator, Panel, Rule
@@ -37,9 +52,12 @@ __all__ = [
     "Person",
     "Price",
     "Provider",
+    "Reading",
     "Reason",
     "Rule",
     "Sandbox",
+    "SourceRead",
+    "Sources",
     "Started",
     "ToolCall",
     "ToolEnded",

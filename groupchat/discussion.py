@@ -1,16 +1,21 @@
 """Running a panel from Python, with the log in memory."""
 
 import asyncio
+import os
 import secrets
 import time
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from groupchat import events as e
 from groupchat.catalog import PanelSet
+from groupchat.documents import Document, Space, read_file
+from groupchat.files.encoding import read_start
 from groupchat.flow import steering
 from groupchat.flow.acts import Act, Asked, Chose, HostCommand, InputContext, Meaning, Notice, Opening, Pressed, Typed
 from groupchat.flow.commands import command_help, read_command
@@ -34,7 +39,8 @@ class Started(e.Value):
     speaker: str
 
 
-Update = Started | Delta | e.Turn | e.Passed | e.ToolEnded | e.Waiting | e.Closing | e.Ended
+Update = Started | Delta | e.Turn | e.Passed | e.ToolEnded | e.Waiting | e.Reading | e.Sources | e.Closing | e.Ended
+Documents = Iterable[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ class Transcript:
     tokens: int
     usd: float | None
     """None if a model's price is not known."""
+    sources: e.Sources | None = None
+    """What was read, if there was anything to read."""
 
 
 class _Memory:
@@ -160,26 +168,32 @@ class Discussion:
         if run is None:
             return Transcript(entries, None, "", None, 0, 0)
         usd = None if run.spent.unpriced else run.spent.usd
-        if run.ended is None:
-            return Transcript(entries, None, "", run.ending.closing, run.spent.tokens, usd)
-        return Transcript(entries, run.ended.reason, run.ended.detail, run.ending.closing, run.spent.tokens, usd)
+        reason, detail = (run.ended.reason, run.ended.detail) if run.ended else (None, "")
+        return Transcript(entries, reason, detail, run.ending.closing, run.spent.tokens, usd, run.intake.done)
 
     @property
     def has_follow_up(self) -> bool:
         """Whether `send` was given one, which `run` or `stream` with no topic would take up."""
         return any(line.opens for line in self._between_runs)
 
-    async def run(self, topic: str | None = None, *, seed: int | None = None) -> Transcript:
-        """Runs to the end. With no topic, finishes an unfinished run, or runs the follow-up that `send` was given."""
-        async for _ in self.stream(topic, seed=seed):
+    async def run(self, topic: str | None = None, *, seed: int | None = None, documents: Documents = ()) -> Transcript:
+        """Runs to the end. With no topic, finishes an unfinished run, or runs the follow-up that `send` was given.
+
+        `documents` are the paths of files for the panel to read. One that cannot be opened raises `FileError`.
+        """
+        async for _ in self.stream(topic, seed=seed, documents=documents):
             pass
         return self.transcript
 
-    async def stream(self, topic: str | None = None, *, seed: int | None = None) -> AsyncGenerator[Update]:
+    async def stream(
+        self, topic: str | None = None, *, seed: int | None = None, documents: Documents = ()
+    ) -> AsyncGenerator[Update]:
         """Like `run`, but yields each update as it happens. The last is `Ended`."""
+        shown = _shown(documents)
         self._open(topic, seed)
+        self._put(shown)
         feed = _Feed(self._state)
-        runner = self._runner = Runner(self._state, self._memory, feed, self._models, self._toolbox)
+        runner = self._runner = Runner(self._state, self._memory, feed, self._models, self._toolbox, _fetch)
         task = asyncio.create_task(self._drive(runner))
         task.add_done_callback(lambda _: feed.updates.put_nowait(None))
         try:
@@ -270,7 +284,7 @@ class Discussion:
 
     def _put(self, meaning: Meaning) -> None:
         if isinstance(meaning, Opening):
-            meaning = [meaning.opened]
+            meaning = [*filter(None, [meaning.said]), meaning.opened]
         if not isinstance(meaning, list):
             return
         self._ahead = fold(meaning, self._latest)
@@ -294,6 +308,25 @@ class Discussion:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(deadline - time.time()):
                         await self._typed.wait()
+
+
+def _shown(documents: Documents) -> list[e.Event]:
+    """What is said here has no id, so each id starts with the colon."""
+    paths = [documents] if isinstance(documents, str | os.PathLike) else list(documents)
+    for path in paths:
+        read_start(path, 0)
+    return [
+        e.Shown(id=f":file:{secrets.token_hex(8)}", name=_spelt(path.name), where=path.as_uri())
+        for path in dict.fromkeys(Path(path).absolute() for path in paths)
+    ]
+
+
+def _spelt(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
+async def _fetch(shown: e.Shown, space: Space) -> Document:
+    return await read_file(os.fsdecode(unquote_to_bytes(urlsplit(shown.where).path)), space)
 
 
 def _answer_to(meaning: Meaning) -> str | None:

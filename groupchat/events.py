@@ -11,11 +11,12 @@ from typing import Annotated, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from groupchat.documents import Picture
 from groupchat.models import Fault, ToolCall
 from groupchat.panel.stored import LoggedPanel
 from groupchat.tools import Outcome
 
-FORMAT: Final = 3
+FORMAT: Final = 4
 
 
 class Reason(StrEnum):
@@ -38,6 +39,7 @@ class Reason(StrEnum):
     STOPPED = "stopped"
     ABANDONED = "abandoned"
     FAILED = "failed"
+    UNREAD = "unread"
 
 
 class Mark(StrEnum):
@@ -152,6 +154,80 @@ class Noted(Input):
     broadcast: bool = False
 
 
+# Sources: material, as against talk. Their text is in `Extracted` and `CallEnded`, and a host may keep it apart.
+
+
+class Shown(Input):
+    """Someone put a source before the panel. Its `id` is its message's, a colon and more. An `Edited` removes it."""
+
+    type: Literal["shown"] = "shown"
+    name: str
+    where: str = ""
+    """What the host needs to fetch it."""
+    link: str = ""
+    """The link in the message that it stands for."""
+
+
+class Extracted(Logged):
+    """What a source holds, or the `problem` that keeps it from being read."""
+
+    type: Literal["extracted"] = "extracted"
+    source: str
+    text: str = ""
+    tokens: int = 0
+    pictures: tuple[Picture, ...] = ()
+    gaps: tuple[str, ...] = ()
+    remark: str = ""
+    is_table: bool = False
+    name: str = ""
+    problem: str = ""
+
+
+class Reading(Logged):
+    """Work on a source has begun: opening it, or else one of the `parts` that each take a model call."""
+
+    type: Literal["reading"] = "reading"
+    name: str
+    part: int = 0
+    parts: int = 0
+
+
+class Allotted(Logged):
+    """How the room for sources is shared. One that has no share goes in whole."""
+
+    type: Literal["allotted"] = "allotted"
+    basis: str
+    """Stands for all that this was decided on. When that changes, the sources are read again."""
+    shares: dict[str, int] = {}
+    """In tokens, by source."""
+    part: int = 0
+    """The tokens that one call reads for notes."""
+    limited_by: Literal["window", "budget"] = "window"
+
+
+Extent = Literal["whole", "notes", "part", "unread"]
+
+
+class SourceRead(Value):
+    id: str
+    name: str
+    read: Extent
+    note: str = ""
+    """The reason and the remedy, or anything else to know."""
+
+
+class Sources(Logged):
+    """What the panel has of each source from here on. `text` says it in one line of Markdown."""
+
+    type: Literal["sources"] = "sources"
+    text: str
+    sources: tuple[SourceRead, ...] = ()
+    links: tuple[str, ...] = ()
+    """Those that were not opened."""
+    is_news: bool = True
+    """False if the last such line in this discussion said the same."""
+
+
 # Calls. Each is reserved at its worst case when it starts, and settled once.
 
 
@@ -166,6 +242,8 @@ class CallStarted(Logged):
     """Our own count of the prompt's tokens."""
     tokens: int
     usd: float | None
+    left_out: int = 0
+    """How many of people's messages its prompt had no room for, or had only in part."""
 
 
 class CallEnded(Logged):
@@ -184,6 +262,9 @@ class CallEnded(Logged):
     fault: Fault | None = None
     message: str = ""
     retry_after: float = 0
+    source: str = ""
+    """The source that `text` describes or takes notes on. A host keeps and erases it with that source's text."""
+    part: str = ""
 
     @property
     def cut(self) -> bool:
@@ -375,6 +456,11 @@ Event = (
     | Commanded
     | Answered
     | Noted
+    | Shown
+    | Extracted
+    | Reading
+    | Allotted
+    | Sources
     | CallStarted
     | CallEnded
     | Refused

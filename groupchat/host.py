@@ -4,8 +4,9 @@ A host keeps a log and an inbox, gives each act to `interpret`, and has a `Runne
 here are for reading the operator's files, and for wording things as the engine does. See docs/architecture.md.
 """
 
-from groupchat import events, names
+from groupchat import documents, events, names
 from groupchat.catalog import DEFAULT_PANEL, PanelSet, as_file, builtin_panels, load_folder
+from groupchat.documents import Document, Space, Unread
 from groupchat.events import FORMAT, UnreadableRecord, parse_event
 from groupchat.files import (
     Choice,
@@ -14,14 +15,13 @@ from groupchat.files import (
     Mistake,
     Problem,
     Seconds,
-    decode,
     dump_yaml,
     explain,
     load_yaml,
     read_text,
 )
 from groupchat.files.document import Node, read_document
-from groupchat.files.encoding import normalise
+from groupchat.files.encoding import normalise, read_start
 from groupchat.files.problems import Place, shorten
 from groupchat.files.scalars import snake_case
 from groupchat.flow import acts
@@ -29,6 +29,7 @@ from groupchat.flow.casting import cast_for
 from groupchat.flow.commands import COMMANDS, command_help, command_in, is_stop, read_command, tries_to_steer
 from groupchat.flow.inputs import interpret
 from groupchat.flow.plan import retry_delay
+from groupchat.flow.starting import awaits_material
 from groupchat.functions import Function
 from groupchat.migrations import upgrade
 from groupchat.models import ModelInfo, Request, Usage, estimate_tokens
@@ -37,14 +38,16 @@ from groupchat.names import UNSPACED, canonical, find
 from groupchat.panel import MAX_AGENTS, MAX_TOPIC, Definition, Lines, Name, Positive, Voice, check_topic
 from groupchat.panel.validation import unpriced, warnings
 from groupchat.runtime.budget import OverBudget
+from groupchat.runtime.calls import extracted
 from groupchat.runtime.runner import Runner
 from groupchat.state import Phase, Run, Spent, State, apply, fold
 from groupchat.state.entries import closing_id
-from groupchat.text import words
+from groupchat.text import source_words, words
 from groupchat.text.cleaning import printable, without_thinking
 from groupchat.text.context import clip, frame
 from groupchat.text.fences import lines_outside_code
 from groupchat.text.parsing import AGREED
+from groupchat.text.sources import links_in, picture_part
 from groupchat.text.structured import read_structured
 
 __all__ = [
@@ -58,6 +61,7 @@ __all__ = [
     "Choice",
     "Count",
     "Definition",
+    "Document",
     "Dollars",
     "Function",
     "Lines",
@@ -75,14 +79,17 @@ __all__ = [
     "Run",
     "Runner",
     "Seconds",
+    "Space",
     "Spent",
     "State",
+    "Unread",
     "UnreadableRecord",
     "Usage",
     "Voice",
     "acts",
     "apply",
     "as_file",
+    "awaits_material",
     "builtin_panels",
     "canonical",
     "cast_for",
@@ -91,11 +98,12 @@ __all__ = [
     "closing_id",
     "command_help",
     "command_in",
-    "decode",
+    "documents",
     "dump_yaml",
     "estimate_tokens",
     "events",
     "explain",
+    "extracted",
     "find",
     "fold",
     "frame",
@@ -103,19 +111,23 @@ __all__ = [
     "is_loopback",
     "is_stop",
     "lines_outside_code",
+    "links_in",
     "load_folder",
     "load_yaml",
     "names",
     "normalise",
     "parse_event",
+    "picture_part",
     "printable",
     "read_command",
     "read_document",
+    "read_start",
     "read_structured",
     "read_text",
     "retry_delay",
     "shorten",
     "snake_case",
+    "source_words",
     "tries_to_steer",
     "unpriced",
     "upgrade",

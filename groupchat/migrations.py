@@ -85,9 +85,14 @@ def _from_format_2(event: e.Event, state: State) -> e.Event:
     return event
 
 
+def _from_format_3(event: e.Event, state: State) -> e.Event:
+    """Format 3 had a file's text as a quoted message. It stays one, and is a source if it is long."""
+    return event
+
+
 def _with(event: e.Event, **fields: object) -> e.Event:
     return event.model_copy(update=fields)
 
 
-_STEPS: dict[int, Callable[[e.Event, State], e.Event]] = {1: _from_format_1, 2: _from_format_2}
+_STEPS: dict[int, Callable[[e.Event, State], e.Event]] = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}
 """From each format to the next. A step gets the state that the log had reached before its event."""

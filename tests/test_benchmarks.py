@@ -36,6 +36,8 @@ def test_our_contender_does_the_work_that_was_set_and_less_would_be_noticed():
     with running_stub() as stub:
         printed, seen = hold(stub, OURS, trial)
         _, moderated = hold(stub, OURS, Trial("model"))
+        _, reading = hold(stub, OURS, Trial(document="attached"))
+    assert scenario.DOCUMENT < reading.uncached <= 1.3 * scenario.DOCUMENT
     assert (seen.calls, seen.turns) == (36, [12, 12, 12])
     assert (moderated.calls, moderated.turns) == (24, [12])
     assert seen.prompt_sizes[-1] < seen.uncached < sum(seen.prompt_sizes) / 3

@@ -5,7 +5,7 @@ from statistics import mean, median
 
 from benchmarks.peers.arena import hold
 from benchmarks.peers.entrants import FLOOR, LONG_RUN, OURS, Entrant
-from benchmarks.peers.scenario import EARLY_TURN, TURNS, WINDOW
+from benchmarks.peers.scenario import DOCUMENT, EARLY_TURN, TURNS, WINDOW
 from benchmarks.peers.trial import Cost, Trial
 
 GAP = 0.001
@@ -41,7 +41,9 @@ class Growth:
 def per_turn(stub: str, entrant: Entrant, effort: Effort) -> dict[str, float]:
     printed, seen = hold(stub, entrant, Trial(repeats=1 + effort.repeats))
     paced, _ = hold(stub, entrant, Trial(repeats=1 + effort.slow_repeats, gap=GAP))
+    _, reading = hold(stub, entrant, Trial(document="attached" if entrant is OURS else "pasted"))
     figures = {
+        "uncached_document": reading.uncached / DOCUMENT,
         "uncached_in_turn": seen.uncached,
         "cpu": _turn_ms(Cost(**printed)),
         "cpu_paced": _turn_ms(Cost(**paced)),

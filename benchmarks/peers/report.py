@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.peers.entrants import FLOOR, OURS, PEERS, Entrant
 from benchmarks.peers.measures import CROWD_WORDS_PER_CHUNK, GAP, Effort, Growth
-from benchmarks.peers.scenario import EARLY_TURN, PERSONAS, TURNS, WINDOW, WORDS
+from benchmarks.peers.scenario import DOCUMENT, EARLY_TURN, PERSONAS, TURNS, WINDOW, WORDS
 
 _MOST_GROWTH = 1.1
 """No growth, with room for the noise in a time."""
@@ -29,12 +29,14 @@ def _share(most: float) -> _Target:
 
 
 _ONE_CALL = _Target("1.0 calls", lambda ours, _: ours <= 1)
+_ONE_READING = _Target("at most 1.3, and under 0.5 of the best", lambda ours, best: ours <= 1.3 and ours < best / 2)
 _ROWS: tuple[tuple[str, str, str, _Target | None], ...] = (
     ("calls", "Model calls per turn, dynamic speaker (ours: `auto`)", ".1f", _ONE_CALL),
     ("calls_by_model", "The same, with ours on `moderator`", ".1f", None),
     ("uncached_in_turn", "Uncached prompt characters, round robin", ",.0f", _share(0.65)),
     ("uncached_chosen", "Uncached prompt characters, speaker chosen by a model", ",.0f", _share(0.6)),
     ("uncached_with_schema", "The same, if a response schema leads the prompt", ",.0f", None),
+    ("uncached_document", f"Uncached text on a {DOCUMENT // 1000} KB document, in documents", ".2f", _ONE_READING),
     ("cpu", "CPU ms per streamed turn, chunks arriving together", ".1f", _share(0.35)),
     ("cpu_paced", f"CPU ms per streamed turn, chunks {GAP * 1000:g} ms apart", ".1f", _share(0.35)),
     ("memory", "Peak MB, {at_once} discussions at once", ".0f", _Target("under 1", operator.lt)),
@@ -76,6 +78,8 @@ def method(effort: Effort) -> str:
         f"{len(PERSONAS)} agents hold {TURNS} turns of {WORDS} words, streamed a word per chunk. The stub checks "
         "the number of turns, that each was streamed, and that each prompt held every earlier turn.",
         "Uncached characters are of one discussion on an empty cache: roles, names and content.",
+        "The document is a file for ours and follows the topic for the others. The stub checks that each prompt held "
+        "all of it.",
         f"CPU is process time in round robin, setting up the agents included: the median of {effort.repeats} "
         f"discussions ({effort.slow_repeats} with chunks apart) after one to warm up. In the long run, a turn's cost "
         f"is the median of the {WINDOW} turns up to it, with early and late turns taken alternately.",

@@ -2,11 +2,14 @@
 
 import random
 from dataclasses import dataclass
+from functools import cache
 
 MODEL = "gpt-4o-mini-2024-07-18"
 """Every contender knows this name, so none spends time on a warning. Only the stub is ever called."""
 TURNS = 12
 WORDS = 150
+DOCUMENT = 100_000
+"""Characters."""
 EARLY_TURN = 20
 WINDOW = 10
 """A turn's cost is the median over this many turns up to it, in every repeat."""
@@ -78,14 +81,23 @@ def speaker(turn: int) -> str:
     return PERSONAS[_ORDER[turn % len(_ORDER)]].name
 
 
+def _sentence(dice: random.Random) -> str:
+    return " ".join(dice.choice(part.split("|")) for part in (_OPENERS, _SUBJECTS, _VERBS, _OBJECTS, _CLAUSES)) + "."
+
+
+@cache
+def document() -> str:
+    dice = random.Random("document")
+    return "\n".join(_sentence(dice) for _ in range(DOCUMENT // 50))[: DOCUMENT - 1] + "."
+
+
 def speech(turn: int) -> str:
     """Two paragraphs that no other turn repeats, ending on a question to the next speaker."""
     dice = random.Random(turn)
     question = f"@{speaker(turn + 1)}, what would you check first?".split()
     words: list[str] = []
     while len(words) < WORDS:
-        parts = (dice.choice(part.split("|")) for part in (_OPENERS, _SUBJECTS, _VERBS, _OBJECTS, _CLAUSES))
-        words += f"{' '.join(parts)}.".split()
+        words += _sentence(dice).split()
     body = " ".join(words[: WORDS - len(question)]).rstrip(".,")
     first, _, second = body[len(body) // 2 :].partition(". ")
     return f"{body[: len(body) // 2]}{first}.\n\n{second}. {' '.join(question)}"

@@ -51,6 +51,7 @@ class _Sitting:
         self._turns[case] += 1
         self._seen.unstreamed += not body.get("stream")
         self._seen.abridged += not all(_speech(earlier) in prompt for earlier in range(turn))
+        self._seen.abridged += bool(self._trial.document) and scenario.document() not in prompt
         if case == 0:
             self._seen.prompt_sizes.append(len(prompt))
         # Nobody gets a first or a last turn until every discussion has a request open for it.

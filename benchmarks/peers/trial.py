@@ -10,7 +10,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from benchmarks.peers.scenario import TURNS, topic
+from benchmarks.peers.scenario import TURNS, document, topic
 
 PATIENCE = 900
 """Every client's time-out in seconds. A crowded event loop can miss the SDK's default of five for connecting."""
@@ -30,6 +30,8 @@ class Trial:
     gap: float = 0
     """Seconds between chunks. With none, a turn's chunks reach the socket together."""
     context_tokens: int | None = None
+    document: Literal["", "pasted", "attached"] = ""
+    """How the scenario's document is given, if it is: after the topic, or as a file."""
     url: str = ""
 
     @classmethod
@@ -52,11 +54,12 @@ Contender = Callable[[Trial], AbstractAsyncContextManager[Discuss]]
 async def perform(contender: Contender, trial: Trial) -> Cost:
     seconds: list[float] = []
     streamed: list[int] = []
+    pasted = f"\n\n{document()}" if trial.document == "pasted" else ""
     async with contender(trial) as discuss:
         for repeat in range(trial.repeats):
             cases = range(repeat * trial.at_once, (repeat + 1) * trial.at_once)
             before = time.process_time()
-            streamed += await asyncio.gather(*(discuss(topic(case)) for case in cases))
+            streamed += await asyncio.gather(*(discuss(topic(case) + pasted) for case in cases))
             seconds.append(time.process_time() - before)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return Cost(seconds, streamed, peak if sys.platform == "darwin" else peak * 1024)

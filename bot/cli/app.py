@@ -75,11 +75,12 @@ def ask(
     panel: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="Which panel to ask.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print one JSON event a line.")] = False,
     follow_ups: Annotated[bool, typer.Option("--follow-ups", help="Stay after the end for more questions.")] = False,
+    file: Annotated[list[Path] | None, typer.Option(metavar="PATH", help="A file to read. Repeat it for more.")] = None,
 ) -> None:
     """Run a panel in the terminal. Type a line to join in, or `stop`."""
     from bot.cli.ask import ask
 
-    raise typer.Exit(asyncio.run(ask(_settings(), topic, panel, as_json=json, follow_ups=follow_ups)))
+    raise typer.Exit(asyncio.run(ask(_settings(), topic, panel, file or [], as_json=json, follow_ups=follow_ups)))
 
 
 @app.command("eval")

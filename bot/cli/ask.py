@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
+from pathlib import Path
 
 from bot.cli.console import progress_bar
 from bot.cli.screen import JsonLines, Screen
@@ -16,16 +17,20 @@ from bot.setup.config import load_config
 from bot.setup.panels import find_panel
 from bot.setup.settings import Settings
 from groupchat import Discussion, Reason
-from groupchat.host import cast_for, check_topic, is_stop
+from groupchat.host import cast_for, check_topic, is_stop, read_start
 
 
-async def ask(settings: Settings, topic: str, panel_name: str | None, *, as_json: bool, follow_ups: bool) -> int:
+async def ask(
+    settings: Settings, topic: str, panel_name: str | None, files: list[Path], *, as_json: bool, follow_ups: bool
+) -> int:
     config = load_config(settings)
     panel = find_panel(settings, config, panel_name)
     try:
         check_topic(topic)
     except ValueError as error:
         raise SetupError(str(error)) from None
+    for file in files:
+        read_start(file, 0)  # A mistyped path is told before any model is loaded.
     async with AsyncExitStack() as stack:
         models, model, caveat = await stack.enter_async_context(providers.open_models(settings, config, progress_bar()))
         toolbox = await stack.enter_async_context(config.open_toolbox(panel))
@@ -34,12 +39,12 @@ async def ask(settings: Settings, topic: str, panel_name: str | None, *, as_json
         discussion = Discussion(panel, models, toolbox=toolbox)
         output = JsonLines(discussion) if as_json else Screen(discussion, panel, model, cast_for(panel, topic))
         keyboard = _Keyboard(discussion, output.tell)
-        async for update in discussion.stream(topic):
+        async for update in discussion.stream(topic, documents=files):
             output.show(update)
         while follow_ups and await keyboard.wait_for_follow_up(output.invite_follow_up):
             async for update in discussion.stream():
                 output.show(update)
-    return int(discussion.transcript.reason is Reason.FAILED)
+    return int(discussion.transcript.reason in (Reason.FAILED, Reason.UNREAD))
 
 
 class _Keyboard:

@@ -6,12 +6,26 @@ import sys
 from rich.console import Console
 from rich.markdown import Markdown
 
-from groupchat import Closing, Delta, Discussion, Ended, Panel, Passed, Started, ToolEnded, Turn, Update, Waiting
-from groupchat.host import COMMANDS, Spent
+from groupchat import (
+    Closing,
+    Delta,
+    Discussion,
+    Ended,
+    Panel,
+    Passed,
+    Reading,
+    Sources,
+    Started,
+    ToolEnded,
+    Turn,
+    Update,
+    Waiting,
+)
+from groupchat.host import COMMANDS, Spent, source_words
 from groupchat.host import words as engine_words
 
 _DROPPED = " … (draft dropped)"
-_FOR_THE_LOG = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut"}
+_FOR_THE_LOG = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news"}
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
 
@@ -50,6 +64,14 @@ class Screen:
                     self._heading(update.speaker)
                 self._streamed = (self._streamed or "") + update.text
                 print(update.text, end="", flush=True)
+            case Reading():
+                self._break_off()
+                self._aside(source_words.progress(update))
+            case Sources(is_news=True):
+                self._break_off()
+                self._writing.clear()
+                shown = Markdown(update.text) if self._console.is_terminal else update.text
+                self._console.print(shown, soft_wrap=not self._console.is_terminal)
             case Turn() | Closing():
                 self._finish(update)
             case ToolEnded() if update.speaker not in self._executors:

@@ -5,8 +5,9 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
-from bot.discussions import history
+from bot.discussions import history, sources
 from bot.discussions.commands import Forgotten
 from bot.discussions.edits import edits_of
 from bot.discussions.interpret import events_for
@@ -16,7 +17,7 @@ from bot.services import Services
 from bot.slack import words
 from bot.slack.api import SlackError
 from bot.store.lease import Lease
-from bot.store.threads import read_log
+from bot.store.threads import read_log_to_run
 from bot.telemetry import Recorder
 from bot.workspace.spending import DailyBudget
 from groupchat.host import Runner, State, fold
@@ -52,7 +53,8 @@ class Driver:
         )
         shown = fold(events[: lease.shown])
         self._view = ThreadView(services.slack, services.people, lease, shown, self._pause)
-        self.runner = Runner(fold(self._unshown, shown), self, self._view, services.models, services.toolbox)
+        fetch = partial(sources.fetch, services, lease.thread)
+        self.runner = Runner(fold(self._unshown, shown), self, self._view, services.models, services.toolbox, fetch)
 
     async def drive(self) -> float | None:
         """Returns when the thread next needs a worker, if ever."""
@@ -144,9 +146,11 @@ class Driver:
         stamped = [event.model_copy(update={"at": time.time()}) for event in events]
         # What ends a run may have more to do once the ending has been shown, so it stays first in the inbox.
         await self._log(stamped, reads=not any(isinstance(event, e.Ended) for event in events))
-        if any(isinstance(event, e.Edited) for event in events) or edits_of(state.inputs, incoming.id):
-            # Words have changed under the log, so the state is folded again from what is stored.
-            stored = await read_log(self._lease.db, self._lease.thread)
+        edited = any(isinstance(event, e.Edited) for event in events) or edits_of(state.inputs, incoming.id)
+        opened = any(isinstance(event, e.Opened) for event in events)
+        if edited or (opened and (state.material.extracted or state.material.answers)):
+            # Words have changed under the log, or sources are now needed, so the state is folded from what is stored.
+            stored = await read_log_to_run(self._lease.db, self._lease.thread)
             self.runner.state = fold(stored[: state.length])
             return stored[state.length :]
         return stamped
@@ -155,7 +159,7 @@ class Driver:
         if unless_unread:
             self._stay()
         calls = [event for event in events if isinstance(event, e.CallStarted)]
-        if calls and not self.admitted:
+        if (calls or any(isinstance(event, e.Reading) for event in events)) and not self.admitted:
             self.position = await self._services.admission.enter(self._lease.thread)
             if self.position:
                 raise _Queued

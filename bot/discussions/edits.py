@@ -1,7 +1,8 @@
 """Edits and deletions of what people wrote."""
 
+from bot.discussions import sources
 from bot.discussions.thread_input import ThreadInput
-from bot.slack import files
+from bot.slack import words
 from bot.store.incoming import EditId, Incoming
 from bot.workspace.panels import panel_set_for
 from groupchat.host import acts, interpret
@@ -22,13 +23,15 @@ async def edit(given: ThreadInput) -> list[e.Event]:
         return []
     text = await given.services.people.plain(incoming.text)
     panels = await panel_set_for(given.services, given.lease.thread.channel) if incoming.mentioned else None
-    attached = {files.text_id(this.message, file) for file in incoming.files}
-    removed = sorted(id_ for id_ in state.inputs - attached if files.is_text_of_a_file(id_, this.message))
-    events = interpret(given.context(panels=panels), acts.Rewrote(this.message, text, tuple(removed)))
+    if not text and incoming.shown:
+        text = words.SHOWN_AS_TOPIC if state.is_question(this.message) else words.see_attached(incoming.shown)
+    shown = await sources.shown_in(given.services, given.lease.thread, this.message, incoming)
+    removed = sources.gone_from(state, this.message, shown)
+    events = interpret(given.context(panels=panels), acts.Rewrote(this.message, text, removed))
     assert isinstance(events, list)
     if run and this.deletes and this.message in (given.lease.thread.ts, run.opened.source or run.opened.id):
         return [*events, e.Ended(reason=e.Reason.ABANDONED)]
-    return events
+    return [*events, *sources.not_yet_in(state, shown)]
 
 
 def as_new_request(given: ThreadInput) -> Incoming | None:

@@ -33,6 +33,15 @@ def _time(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
 
 
+def _sources(run: Run) -> dict[str, Any]:
+    if (read := run.intake.done) is None:
+        return {}
+    return {
+        "sources": [source.model_dump(exclude={"id"}) for source in read.sources],
+        "unopened_links": list(read.links),
+    }
+
+
 def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
     runs = [
         {
@@ -45,6 +54,7 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
             "usd": None if run.spent.unpriced else run.spent.usd,
             "entries": [{key: getattr(entry, key) for key in ("kind", "speaker", "text")} for entry in entries],
             "verdict": run.ending.closing and run.ending.closing.verdict and run.ending.closing.verdict.model_dump(),
+            **_sources(run),
         }
         for run, entries in _runs(log)
     ]
@@ -71,6 +81,8 @@ def as_markdown(log: Sequence[e.Event]) -> str:
             f"## {_plain(run.panel.name)}: {_plain(run.opened.text[:200]) or '(topic deleted)'}",
             f"{_time(run.opened.at)} · {_plain(', '.join(run.panel.names))} · {outcome} · {cost}",
         ]
+        if run.intake.done and run.intake.done.text:
+            parts.append(_inert(run.intake.done.text))
         for entry in entries:
             text = engine_words.fenced(entry.text) if entry.kind in ("tool", "quoted") else entry.text
             quoted = "\n".join(f"> {line}".rstrip() for line in _inert(text).splitlines())

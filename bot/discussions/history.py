@@ -3,22 +3,22 @@
 import logging
 from typing import Literal
 
+from bot.discussions import sources
 from bot.services import Services
 from bot.slack import words
 from bot.slack.access import team_of
 from bot.slack.api import Json, SlackError
-from bot.slack.files import attached_to
 from bot.slack.incoming import from_message
 from bot.store import threads
 from bot.store.database import Thread
-from bot.store.incoming import Attachment, Incoming
+from bot.store.incoming import Incoming
 from groupchat.host import State, read_command
 from groupchat.host import events as e
 
 log = logging.getLogger(__name__)
 
 MOST_MESSAGES = 500
-"""Of a longer thread, the root and the latest are read. No prompt holds more."""
+"""Of a longer thread, the root and the latest are read."""
 
 
 async def read(services: Services, thread: Thread, oldest: str | None = None) -> list[Json] | None:
@@ -31,8 +31,8 @@ async def read(services: Services, thread: Thread, oldest: str | None = None) ->
 
 async def before(
     services: Services, thread: Thread, messages: list[Json], mention: Incoming, state: State
-) -> tuple[list[e.Said], list[tuple[str, Attachment]]]:
-    """What the log lacks of the thread up to the mention, and the files there, each with its message's id."""
+) -> list[e.Event]:
+    """What the log lacks of the thread up to the mention, with the sources there."""
     me = services.slack.me
     earlier = [
         message
@@ -43,20 +43,21 @@ async def before(
         and message.get("subtype") != "tombstone"
         and (message["ts"] == mention.about or (message.get("user") != me.user and message.get("bot_id") != me.bot))
     ]
-    found: list[e.Said] = []
-    files: list[tuple[str, Attachment]] = []
+    found: list[e.Event] = []
+    if (skipped := len(earlier) - 1 - MOST_MESSAGES) > 0 and (id_ := f"{thread.ts}-earlier") not in state.inputs:
+        problem = words.only_the_latest(MOST_MESSAGES)
+        found += [e.Shown(id=id_, name=words.earlier_messages(skipped)), e.Extracted(source=id_, problem=problem)]
     for message in earlier[:1] + earlier[1:][-MOST_MESSAGES:]:
         human, incoming = await services.people.wrote(message), from_message(message, thread.channel, me)
-        text = await services.people.plain(incoming.text) or words.see_attached(file.name for file in incoming.files)
+        text = await services.people.plain(incoming.text) or words.see_attached(incoming.shown)
         # What was said to the bot itself is not for the panel, and may yet arrive as an event to be acted on.
         if not text or (human and read_command(text)):
             continue
-        name = message.get("username") or (message.get("bot_profile") or {}).get("name") or words.AN_APP
-        by = await services.people.person(message["user"]) if human else e.Person(id="", name=name)
+        by = await services.people.author(message)
         kind: Literal["background", "quoted"] = "background" if await _takes_part(services, message) else "quoted"
         found.append(e.Said(id=incoming.id, sent=incoming.sent, by=by, text=text, kind=kind))
-        files += attached_to(incoming)
-    return found, files
+        found += await sources.shown_in(services, thread, incoming.id, incoming)
+    return found
 
 
 async def _takes_part(services: Services, message: Json) -> bool:

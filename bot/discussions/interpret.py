@@ -3,14 +3,14 @@
 import time
 from dataclasses import replace
 
-from bot.discussions import commands, edits, ordering, start
+from bot.discussions import commands, edits, ordering, sources, start
 from bot.discussions.thread_input import ThreadInput
-from bot.slack import files, words
+from bot.slack import words
 from bot.slack.access import is_direct
 from bot.slack.buttons import ChoiceButton, CommandButton, parse_button
 from bot.slack.reading import leading_mention
 from bot.workspace.panels import panel_set_for
-from groupchat.host import acts, interpret, read_command
+from groupchat.host import acts, awaits_material, interpret, read_command
 from groupchat.host import events as e
 
 HINT_SECONDS = 120
@@ -51,7 +51,7 @@ async def _events_for(given: ThreadInput) -> list[e.Event]:
     if act is None:
         return []
     panels = None
-    if run is None and _may_open_a_run(act):
+    if run is None and (_may_open_a_run(act) or awaits_material(given.state)):
         panels = await panel_set_for(given.services, given.lease.thread.channel)
     meaning = interpret(given.context(await given.person(), panels), act)
     if ordering.is_stale(incoming, meaning, given.state.run):
@@ -87,10 +87,10 @@ async def _message(given: ThreadInput) -> acts.Act | None:
         return None if state.run else acts.Asked(text)
     if incoming.about:
         return acts.Asked(text, about=incoming.about)
-    if incoming.files and not text and state.live:
-        text = words.see_attached(file.name for file in incoming.files)
-    elif incoming.files and not text and state.run:
-        text = words.THREAD_AS_TOPIC
+    if incoming.shown and not text and (state.live or awaits_material(state)):
+        text = words.see_attached(incoming.shown)
+    elif incoming.shown and not text and state.run:
+        text = words.SHOWN_AS_TOPIC
     to_a_colleague = leading_mention(incoming.text) is not None and not incoming.mentioned
     before_the_run = state.live is not None and ordering.predates(incoming, state.live)
     return acts.Typed(
@@ -98,7 +98,7 @@ async def _message(given: ThreadInput) -> acts.Act | None:
         addressed=incoming.mentioned,
         private=is_direct(given.lease.thread.channel),
         aside=to_a_colleague or before_the_run,
-        has_files=bool(incoming.files),
+        has_files=bool(incoming.shown),
         unseen_waits=given.view.waits_posted_after(incoming.sent),
     )
 
@@ -108,10 +108,12 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
     match meaning:
         case [e.Ended()] | []:
             return list(meaning)
+        case list() if edits.edits_of(given.state.inputs, incoming.id):
+            return meaning  # An edit has overtaken it, and has said what its sources are.
         case list():
-            return [*await files.read(given.services.slack, files.attached_to(incoming)), *meaning]
+            return [*await sources.shown_in(given.services, given.lease.thread, incoming.id, incoming), *meaning]
         case acts.Opening():
-            return await start.with_thread(given, meaning.opened)
+            return await start.with_thread(given, meaning)
         case acts.HostCommand():
             return await commands.carry_out(given, meaning)
         case acts.Notice(public=True):

@@ -1,30 +1,40 @@
 """Beginning a run in Slack: the engine has decided what to open, and this adds what the thread already holds."""
 
-from bot.discussions import history
+from bot.discussions import history, sources
 from bot.discussions.thread_input import ThreadInput
-from bot.slack import files, words
+from bot.slack import words
+from bot.slack.incoming import from_message
 from bot.store import team
+from groupchat.host import acts
 from groupchat.host import events as e
 
 
-async def with_thread(given: ThreadInput, opened: e.Opened) -> list[e.Event]:
-    """The earlier messages and their files, and then the opening. With no topic, the thread itself is one."""
-    services, incoming, thread = given.services, given.incoming, given.lease.thread
+async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event]:
+    """The earlier messages and the sources, and then the opening. With no topic, what they hold is one."""
+    services, incoming, thread, opened = given.services, given.incoming, given.lease.thread, opening.opened
     messages = await history.read(services, thread)
-    said, attached = await history.before(services, thread, messages or [], incoming, given.state)
-    attached += files.attached_to(incoming)
-    known = {entry.id: entry.text for entry in given.state.entries} | {event.id: event.text for event in said}
+    earlier = await history.before(services, thread, messages or [], incoming, given.state)
+    # Slack adds previews and transcripts a moment after it sends a message.
+    copies = (
+        from_message(each, thread.channel, services.slack.me) for each in messages or () if each["ts"] == incoming.id
+    )
+    fresh = next((copy for copy in copies if copy.shown and copy.text == incoming.text), incoming)
+    own = await sources.shown_in(services, thread, incoming.id, fresh)
+    known = {entry.id: entry.text for entry in given.state.entries}
+    known |= {event.id: event.text for event in earlier if isinstance(event, e.Said)}
     # What is typed into a form leaves no message of its own.
     asked = [e.Noted(note=words.asked(e.author(opened), opened.text))] if opened.text and incoming.about else []
     if topic := opened.text or known.get(opened.source):
         opened = opened.model_copy(update={"text": topic})
-    elif known or attached:
-        opened = opened.model_copy(update={"text": words.THREAD_AS_TOPIC, "source": ""})
+    elif known or own:
+        opened = opened.model_copy(
+            update={"text": words.SHOWN_AS_TOPIC if own else words.THREAD_AS_TOPIC, "source": ""}
+        )
     else:
         return given.note(words.ask_for_topic(given.bot_name, opened.panel))
     await history.catch_up(services, thread, messages or [], incoming.sent, again=True)
     await team.remember(services.db, incoming.user, thread, opened.panel.name)
-    events = [*said, *asked, *await files.read(services.slack, attached), opened]
+    events = [*sources.not_yet_in(given.state, [*earlier, *own]), *asked, *filter(None, [opening.said]), opened]
     if messages is None and thread.ts != incoming.id:
         events.append(e.Noted(note=words.COULD_NOT_READ))
     return events

@@ -101,6 +101,8 @@ class ThreadView:
                 await self.settle(run)
             case e.Said(kind="reply") | e.Commanded() | e.Answered() | e.TalkEnded() if _is_a_message(event.id):
                 self.react(event.id, HEARD)
+            case e.Sources(is_news=True):
+                await self._post(name, messages.markdown(event.text))
             case e.Turn():
                 parts = messages.spoken(panel, panel.agent(event.speaker), event.text, as_persona=persona)
                 await self._release(name, parts, run)

@@ -97,7 +97,7 @@ class Worker:
         # The job before this one may have taken the thread off the schedule, where a channel's stop looks for it.
         await self._services.schedule.set([lease.thread], time.time() + self._lease_seconds + 1)
         telemetry.TAKEOVERS.inc(bool(lease.takeovers))
-        events = await threads.read_log(lease.db, lease.thread)
+        events = await threads.read_log_to_run(lease.db, lease.thread)
         driver = self._drivers[lease.thread] = Driver(self._services, lease, events, self._leaving)
         del events
         try:

@@ -11,6 +11,7 @@ from bot.slack.api import Json
 from bot.slack.files import attachments
 from bot.slack.incoming import from_message, mentions, typed
 from bot.slack.notices import tell_once
+from bot.slack.reading import message_text, quotes
 from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import EditId, Incoming
@@ -102,9 +103,9 @@ class Intake:
         await tell_once(self._services.slack, self.db, thread, incoming, text, within=_RETRY_SECONDS)
 
     async def _edited(self, channel: str, message: Json, event: Json, shared: bool) -> None:
-        """Slack also says that a message changed when it unfurls or gains a reply."""
+        """Slack also says that a message changed when it gains a reply, or a preview that says nothing."""
         before = event.get("previous_message") or {}
-        same = message.get("text") == before.get("text") and attachments(message) == attachments(before)
+        same = _content(message) == _content(before)
         if same or not await self._services.people.wrote(message):
             return
         thread = Thread(channel, message.get("thread_ts") or message["ts"])
@@ -118,7 +119,9 @@ class Intake:
             if summons:
                 await self._tell(thread, incoming, refusal)
             # They can take their words back, but not put new ones before the panel.
-            await self.store(thread, incoming.model_copy(update=edit | {"text": "", "files": (), "mentioned": False}))
+            await self.store(
+                thread, incoming.model_copy(update=edit | {"text": "", "files": (), "quotes": (), "mentioned": False})
+            )
         else:
             await self.store(thread, incoming.model_copy(update=edit | {"mention_is_new": summons}), opens=summons)
 
@@ -148,6 +151,10 @@ class Intake:
             await self.schedule.nudge(thread)
             await self.schedule.set([thread], time.time() + self._services.settings.lease_seconds)
             await self._services.jobs.add(thread)
+
+
+def _content(message: Json) -> tuple[object, ...]:
+    return message_text(message), [file.id for file in attachments(message)], list(quotes(message))
 
 
 def act(kind: Literal["click", "stop", "removed"], ts: str | None, user: str = "", text: str = "") -> Incoming:

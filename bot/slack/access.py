@@ -35,6 +35,13 @@ class Access:
             return words.NOT_FOR_OUTSIDERS
         return None
 
+    async def is_full_member(self, user: str) -> bool:
+        """Whether they are known to be able to read every public channel. Neither a guest nor an outsider can."""
+        profile = await self._people.profile(user)
+        if not profile or profile.get("is_restricted") or profile.get("is_ultra_restricted"):
+            return False
+        return not await self._outside(user, None, shared=True)
+
     async def _outside(self, user: str, team: str | None, shared: bool) -> bool:
         profile, me = await self._people.profile(user), self._me
         if profile.get("is_stranger"):

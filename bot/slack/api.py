@@ -35,8 +35,15 @@ _SHUT_OUT = {
     "token_expired",
     "token_revoked",
 }
-_READS = {"conversations.replies", "files.info", "users.conversations", "users.info"}
-_FORMS = {"files.getUploadURLExternal", "files.completeUploadExternal"}
+_READS = {
+    "conversations.info",
+    "conversations.members",
+    "conversations.replies",
+    "files.info",
+    "users.conversations",
+    "users.info",
+}
+_FORMS = {"canvases.getContent", "files.getUploadURLExternal", "files.completeUploadExternal"}
 
 
 class SlackError(Exception):

@@ -1,56 +1,137 @@
-"""Reading the text files that people attach, and uploading ours. Both talk only to Slack's own file host."""
+"""Reading the files, canvases and clips that people attach, and uploading ours. Only Slack's hosts are spoken to."""
 
 import asyncio
 import json
-from collections.abc import Sequence
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 import aiohttp
 from yarl import URL
 
 from bot.slack import words
 from bot.slack.api import Json, Slack, SlackError
+from bot.slack.reading import files_in
 from bot.store.database import Thread
-from bot.store.incoming import Attachment, Incoming
-from groupchat.host import decode
-from groupchat.host import events as e
+from bot.store.incoming import Attachment
+from groupchat.host import Document, Space, Unread, documents
 
-MAX_BYTES = 500_000
-MAX_FILES = 10
-"""In one message, or in the thread that a mention reads."""
-
-_HOSTS = ("files.slack.com", "files.slack-gov.com")
-_TEXT_TYPES = ("json", "xml", "yaml", "toml", "javascript", "sql", "x-sh", "csv", "octet-stream")
-
-
-class _Unread(Exception):
-    """Its message says why, to people."""
+_HOSTS = ("files.slack.com", "files-origin.slack.com", "files.slack-gov.com", "files-origin.slack-gov.com")
+_CANVAS = "application/vnd.slack-docs"
+_MOST_REDIRECTS = 3
+_DOWNLOAD_SECONDS = 60
+_TRANSCRIPT_WAITS = (1, 2, 4, 8)
+"""Seconds between looks at a clip that Slack is still transcribing."""
+_CUE = re.compile(r"-->.*\n((?:.+\n?)*)")
 
 
 def attachments(message: Json) -> tuple[Attachment, ...]:
-    return tuple(
-        Attachment(
-            id=str(file.get("id")),
-            name=" ".join(str(file.get("name") or file.get("title") or "a file").split())[:100],
-            mimetype=file.get("mimetype") or "",
-            size=file.get("size") or 0,
-            url=file.get("url_private_download") or file.get("url_private") or "",
-        )
-        for file in message.get("files") or ()
-        if file.get("mode") != "tombstone"
+    return tuple(_attachment(file) for file in files_in(message) if file.get("mode") != "tombstone")
+
+
+def _attachment(file: Json) -> Attachment:
+    is_canvas = file.get("filetype") in ("quip", "canvas") or file.get("mimetype") == _CANVAS
+    name = (is_canvas and file.get("title")) or file.get("name") or file.get("title") or "a file"
+    start, has_more = _transcribed(file)
+    return Attachment(
+        id=str(file.get("id")),
+        name=_shortened(" ".join(str(name).split())),
+        mimetype=_CANVAS if is_canvas else file.get("mimetype") or "",
+        size=file.get("size") or 0,
+        url=file.get("url_private_download") or file.get("url_private") or "",
+        transcript="" if has_more else start,
     )
 
 
-def attached_to(incoming: Incoming) -> list[tuple[str, Attachment]]:
-    """Each of a message's files, with the message's id."""
-    return [(incoming.id, file) for file in incoming.files]
+def _shortened(name: str) -> str:
+    return name if len(name) <= 100 else f"{name[:88]}…{name[-10:]}"
 
 
-def text_id(message: str, file: Attachment) -> str:
-    return f"{message}:file:{file.id}"
+def _transcribed(file: Json) -> tuple[str, bool]:
+    """The start of a clip's transcript, and whether there is more."""
+    preview = (file.get("transcription") or {}).get("preview") or {}
+    return str(preview.get("content") or ""), bool(preview.get("has_more"))
 
 
-def is_text_of_a_file(id_: str, message: str) -> bool:
-    return id_.startswith(f"{message}:file:")
+async def read(slack: Slack, file: Attachment, space: Space) -> Document:
+    """Raises `Unread`."""
+    if file.url or file.mimetype == _CANVAS:
+        return await _read(slack, file, space)
+    file = _attachment(await _info(slack, file))  # In a Slack Connect channel, an event gives only a file's id.
+    try:
+        return replace(await _read(slack, file, space), name=file.name)
+    except Unread as why:
+        raise Unread(str(why), name=file.name) from None
+
+
+async def _read(slack: Slack, file: Attachment, space: Space) -> Document:
+    if file.mimetype == _CANVAS:
+        return await _canvas(slack, file)
+    if file.mimetype.startswith(("audio/", "video/")) and not file.name.endswith((".ts", ".mts")):
+        return await _transcript(slack, file)
+    documents.check_size(file.size)
+    return await documents.extract(file.name, await _download(slack, file.url, is_html="html" in file.mimetype), space)
+
+
+def _require(slack: Slack, scope: str) -> None:
+    if not slack.me.can(scope):
+        raise Unread(words.needs_scope(scope))
+
+
+async def _info(slack: Slack, file: Attachment) -> Json:
+    _require(slack, "files:read")
+    answer = await slack.attempt("files.info", file=file.id)
+    if not answer or not answer.get("file"):
+        raise Unread(words.FILE_NOT_GIVEN)
+    return dict(answer["file"])
+
+
+async def _canvas(slack: Slack, file: Attachment) -> Document:
+    _require(slack, "canvases:read")
+    if (answer := await slack.attempt("canvases.getContent", canvas_id=file.id)) is None:
+        raise Unread(words.CANVAS_NOT_GIVEN)
+    return Document(str(answer.get("content") or ""))
+
+
+async def _transcript(slack: Slack, file: Attachment) -> Document:
+    for seconds in (0, *_TRANSCRIPT_WAITS):
+        await asyncio.sleep(seconds)
+        info = await _info(slack, file)
+        if (info.get("transcription") or {}).get("status") != "processing":
+            break
+    start, has_more = _transcribed(info)
+    if (has_more or not start) and info.get("vtt"):
+        with suppress(Unread):
+            captions = (await _download(slack, info["vtt"])).decode(errors="replace").replace("\r\n", "\n")
+            start, has_more = "".join(_CUE.findall(captions)), False
+    if not start:
+        raise Unread(words.NO_TRANSCRIPT)
+    return Document(start, gaps=(words.PART_OF_A_TRANSCRIPT,) if has_more else (), remark=words.AS_TRANSCRIBED)
+
+
+async def _download(slack: Slack, address: str, *, is_html: bool = False) -> bytes:
+    _require(slack, "files:read")
+    client, timeout = slack.client, aiohttp.ClientTimeout(total=_DOWNLOAD_SECONDS, sock_connect=5)
+    assert client.session
+    get = partial(client.session.get, allow_redirects=False, proxy=client.proxy, timeout=timeout)
+    with suppress(aiohttp.ClientError, TimeoutError, ValueError):
+        for _ in range(1 + _MOST_REDIRECTS):
+            if not _is_slacks(slack, address):
+                raise Unread(words.FILE_ELSEWHERE if address else words.FILE_NOT_GIVEN)
+            async with get(address, headers={"Authorization": f"Bearer {client.token}"}) as answer:
+                if 300 <= answer.status < 400 and "Location" in answer.headers:
+                    address = str(answer.url.join(URL(answer.headers["Location"])))
+                    continue
+                # Slack answers a token that it does not accept with its sign-in page.
+                if answer.status != 200 or (answer.content_type == "text/html" and not is_html):
+                    break
+                data = bytearray()
+                async for chunk in answer.content.iter_any():
+                    data += chunk
+                    documents.check_size(len(data))
+                return bytes(data)
+    raise Unread(words.FILE_NOT_GIVEN)
 
 
 def _is_slacks(slack: Slack, address: str) -> bool:
@@ -60,68 +141,6 @@ def _is_slacks(slack: Slack, address: str) -> bool:
         return (url.scheme == "https" and url.host in _HOSTS) or url.origin() == URL(slack.client.base_url).origin()
     except ValueError:
         return False
-
-
-def _obstacle(slack: Slack, file: Attachment) -> str | None:
-    if not slack.me.can("files:read"):
-        return words.FILE_NEEDS_SCOPE
-    if not _is_slacks(slack, file.url):
-        return words.FILE_ELSEWHERE if file.url else words.FILE_NOT_GIVEN
-    if not file.mimetype.startswith("text/") and not file.mimetype.endswith(_TEXT_TYPES):
-        return words.FILE_NOT_TEXT
-    return words.file_too_big(MAX_BYTES) if file.size > MAX_BYTES else None
-
-
-async def _described(slack: Slack, file: Attachment) -> Attachment:
-    """In a Slack Connect channel, an event gives only a file's id."""
-    answer = None if file.url else await slack.attempt("files.info", attempts=1, file=file.id)
-    if answer:
-        return next(iter(attachments({"files": [answer["file"]]})), file)
-    return file
-
-
-async def _download(slack: Slack, file: Attachment) -> str:
-    client, data = slack.client, bytearray()
-    assert client.session
-    headers = {"Authorization": f"Bearer {client.token}"}
-    try:
-        async with client.session.get(file.url, headers=headers, allow_redirects=False, proxy=client.proxy) as answer:
-            # Slack answers a token that it does not accept with its sign-in page.
-            if answer.status != 200 or (answer.content_type == "text/html" and "html" not in file.mimetype):
-                raise _Unread(words.FILE_NOT_GIVEN)
-            async for chunk in answer.content.iter_any():
-                data += chunk
-                if len(data) > MAX_BYTES:
-                    raise _Unread(words.file_too_big(MAX_BYTES))
-        return decode(bytes(data))
-    except (aiohttp.ClientError, TimeoutError):
-        raise _Unread(words.FILE_NOT_GIVEN) from None
-    except ValueError:
-        raise _Unread(words.FILE_NOT_TEXT) from None
-
-
-async def read(slack: Slack, files: Sequence[tuple[str, Attachment]]) -> list[e.Event]:
-    """Takes each file with its message's id. Both the panel and the people are told what could not be read."""
-    unread: list[tuple[str, str]] = []
-
-    files = [(message, await _described(slack, file)) for message, file in files]
-    wanted = [file for _, file in files if not _obstacle(slack, file)][-MAX_FILES:]
-
-    async def one(message: str, file: Attachment) -> e.Event:
-        try:
-            if file not in wanted:
-                raise _Unread(_obstacle(slack, file) or words.too_many_files(MAX_FILES))
-            text = await _download(slack, file)
-        except _Unread as why:
-            unread.append((file.name, str(why)))
-            text = words.file_unread(str(why))
-        by = e.Person(id="", name=f"File {file.name}")
-        return e.Said(id=text_id(message, file), by=by, text=text.strip() or words.FILE_EMPTY, kind="quoted")
-
-    events = await asyncio.gather(*(one(*pair) for pair in files))
-    if unread:
-        events.append(e.Noted(note=words.could_not_read(sorted(unread))))
-    return events
 
 
 async def upload(slack: Slack, thread: Thread, name: str, text: str) -> None:

@@ -11,7 +11,11 @@ from bot.slack.api import Identity, SlackError, request
 
 REQUIRED_SCOPES = ("app_mentions:read", "channels:history", "chat:write")
 OPTIONAL_SCOPES = {
-    "channels:read": "App Home cannot set channel defaults, and removal from a channel is noticed late",
+    "canvases:read": "canvases are not read",
+    "channels:read": (
+        "App Home cannot set channel defaults, links to other channels' threads are not read, "
+        "and removal from a channel is noticed late"
+    ),
     "chat:write.customize": "agents post under the app's name and icon, with their own name in the text",
     "commands": "the slash command and the message shortcut are not offered",
     "files:read": "attached files are not read",

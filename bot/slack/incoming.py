@@ -3,32 +3,32 @@
 from bot.slack.access import is_direct
 from bot.slack.api import Identity, Json
 from bot.slack.files import attachments
-from bot.slack.reading import mentioned_users, message_text, readable, without_mention
-from bot.store.incoming import Incoming
+from bot.slack.reading import mentioned_users, message_text, quotes, readable, without_mention
+from bot.store.incoming import Incoming, Quote
 from groupchat.host import is_stop
 
 
 def from_message(message: Json, channel: str, me: Identity) -> Incoming:
-    text = message_text(message).encode(errors="replace").decode()
     return Incoming(
         kind="message",
         id=message["ts"],
         sent=float(message["ts"]),
         user=message.get("user") or "",
-        text=without_mention(text, me.user),
+        text=without_mention(_storable(message_text(message)), me.user),
         mentioned=is_direct(channel) or mentions(message, me),
         files=attachments(message),
+        quotes=tuple(Quote(name=_storable(name), text=_storable(text)) for name, text in quotes(message)),
     )
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def mentions(message: Json, me: Identity) -> bool:
     """An app may put its words in blocks or attachments. A message that was forwarded is someone else's words."""
-    own = [each for each in message.get("attachments") or () if message.get("bot_id") and not _is_forward(each)]
+    own = message.get("attachments") if message.get("bot_id") else None
     return me.user in mentioned_users(f"{message.get('text')}\n{message_text({**message, 'attachments': own})}")
-
-
-def _is_forward(attachment: object) -> bool:
-    return isinstance(attachment, dict) and bool(attachment.get("is_share"))
 
 
 def typed(incoming: Incoming) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from bot.slack import words
 from bot.slack.api import Json, Slack
 from bot.slack.reading import mentioned_users, readable
 from groupchat import Person
@@ -44,6 +45,13 @@ class People:
         profile = found.get("profile") or {}
         name = profile.get("display_name") or profile.get("real_name") or found.get("real_name") or found.get("name")
         return Person(id=user, name=" ".join(str(name or user).split())[:80])
+
+    async def author(self, message: Json) -> Person:
+        """An app has no id."""
+        if await self.wrote(message):
+            return await self.person(message["user"])
+        name = message.get("username") or (message.get("bot_profile") or {}).get("name") or words.AN_APP
+        return Person(id="", name=" ".join(str(name).split()))
 
     async def plain(self, text: str) -> str:
         people = await asyncio.gather(*map(self.person, mentioned_users(text)[:_MOST_MENTIONS]))

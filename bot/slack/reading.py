@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from bot.slack import words
+
 _USER = re.compile(r"<@([A-Z0-9_]+)(?:\|[^<>]*)?>")
 _LEADING_USER = re.compile(rf"(?:[\s*_~`\u200b\u2060\ufeff])*+{_USER.pattern}")
 _CONTROL = re.compile(r"<([^<>]+)>|&(amp|lt|gt);")
@@ -16,7 +18,7 @@ _ENTITIES = {"amp": "&", "lt": "<", "gt": ">"}
 _SPOKEN_OF = re.compile(
     r"\b(about|and|ask|asked|by|did|does|for|from|if|is|of|or|than|that|to|use|what|with) +$", re.IGNORECASE
 )
-_UNFURL_KEYS = ("from_url", "original_url", "is_app_unfurl", "is_msg_unfurl", "app_unfurl_url")
+_QUOTED_KEYS = ("is_share", "from_url", "original_url", "is_app_unfurl", "is_msg_unfurl", "app_unfurl_url")
 _REFERENCES = {
     "user": ("user_id", "<@{}>"),
     "channel": ("channel_id", "<#{}>"),
@@ -24,6 +26,9 @@ _REFERENCES = {
     "broadcast": ("range", "<!{}>"),
     "emoji": ("name", ":{}:"),
 }
+_WORDS_IN = ("title", "subtitle", "caption", "text", "body", "description", "fields")
+_NOT_CHILDREN = (*_WORDS_IN, "rows", "actions", "accessory")
+_CONTROLS = re.compile(r"actions|input|overflow|checkboxes|.*(?:button|buttons|select|picker|_input)")
 _MAX_DEPTH = 12
 
 
@@ -86,6 +91,8 @@ def _shown(target: str, label: str, names: Mapping[str, str]) -> str | None:
         return None
     address = re.sub(r"^(mailto|tel):", "", target)
     # Slack turns a typed "example.com" into a link labelled with what was typed.
+    if label == address.partition("://")[2] and "/" in label.rstrip("/"):
+        return address
     if label in (address, address.partition("://")[2]):
         return label or address
     return f"{label} ({address})" if label else address
@@ -100,21 +107,47 @@ def _escape(text: str) -> str:
 
 
 def message_text(message: Mapping[str, Any]) -> str:
-    """The wire text of a message, with what its blocks and attachments say. Link previews are left out."""
+    """The wire text of a message, with what its blocks and attachments say. What it `quotes` is left out."""
     text = _string(message, "text")
     blocks = _children(message, "blocks")
-    typed = not message.get("bot_id") and all(block.get("type") == "rich_text" for block in blocks)
-    # What a person types comes twice, as text and as rich text, and the text has kept its formatting.
-    parts = [text] if text and typed else _with_fallback(text, [_block(block) for block in blocks])
-    for attachment in _children(message, "attachments"):
-        # A forwarded message looks like a preview, but someone chose to show it.
-        if attachment.get("is_share") or not any(attachment.get(key) for key in _UNFURL_KEYS):
-            parts.append(_attachment(attachment))
+    if text and not message.get("bot_id") and any(block.get("type") == "rich_text" for block in blocks):
+        # What a person types comes twice, as text and as rich text, and the text has kept its formatting.
+        parts = [text, *(_block(block) for block in blocks if block.get("type") != "rich_text")]
+    else:
+        parts = _with_fallback(text, [_block(block) for block in blocks])
+    parts += [_attachment(each) for each in _children(message, "attachments") if not _is_quoted(each)]
     return "\n".join(dict.fromkeys(part for part in parts if part.strip()))
+
+
+def _is_quoted(attachment: Mapping[str, Any]) -> bool:
+    return any(attachment.get(key) for key in _QUOTED_KEYS)
+
+
+def quotes(message: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """A name and the wire text for each forwarded message, and for each preview that says more than its address."""
+    for quoted in filter(_is_quoted, _children(message, "attachments")):
+        address = _string(quoted, "original_url") or _string(quoted, "from_url") or _string(quoted, "app_unfurl_url")
+        author = _string(quoted, "author_name") or _string(quoted, "author_subname")
+        if quoted.get("is_share"):
+            name = words.forwarded(author)
+        elif quoted.get("is_msg_unfurl"):
+            name = words.preview_of_a_message(author)
+        else:
+            name = words.preview_of(address)
+        if (text := _attachment(quoted)).strip("<> ") not in ("", address):
+            yield name, text
+
+
+def files_in(message: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """Its own, and those of the messages that it quotes."""
+    for holder in (message, *_children(message, "attachments")):
+        yield from _children(holder, "files")
 
 
 def _with_fallback(text: str, parts: list[str]) -> list[str]:
     """Beside blocks, `text` is for notifications. It is kept only where it says something more."""
+    if not parts:
+        return [text]
     said, fallback = _gist("".join(parts)), _gist(text)
     if not said:
         return [text] if text else parts
@@ -134,8 +167,12 @@ def _attachment(attachment: Mapping[str, Any]) -> str:
         for field in _children(attachment, "fields")
     ]
     blocks = [_block(block) for block in _children(attachment, "blocks")]
+    # Beside a message's blocks, its `text` may be cut short, or lack its tables.
+    messages = [each for holder in _children(attachment, "message_blocks") for each in _children(holder, "message")]
+    said = [_block(block) for each in messages for block in _children(each, "blocks")]
     heading = f"{title} (<{link}>)" if title and link else title
-    body = _lines([heading, _string(attachment, "text"), *fields, *blocks]) or _string(attachment, "fallback")
+    text = _with_fallback(_string(attachment, "text"), said)
+    body = _lines([heading, *text, *fields, *blocks]) or _string(attachment, "fallback")
     before = [_string(attachment, "pretext"), _string(attachment, "author_name")]
     return _lines(list(dict.fromkeys([*before, body, _string(attachment, "footer")])))
 
@@ -149,8 +186,6 @@ def _block(block: Mapping[str, Any], depth: int = 0) -> str:
         return [_block(child, depth + 1) for key in keys for child in _children(block, key)]
 
     match _string(block, "type"):
-        case "section" | "header":
-            return _lines(inside("text", "fields"))
         case "context":
             return " ".join(filter(None, inside("elements")))
         case "rich_text":
@@ -165,24 +200,44 @@ def _block(block: Mapping[str, Any], depth: int = 0) -> str:
             return _lines([f"&gt; {line}" for line in "".join(inside("elements")).splitlines()])
         case "rich_text_preformatted":
             return f"```\n{''.join(inside('elements'))}\n```"
-        case "table":
-            rows = block.get("rows")
-            cells = [_mappings(row) for row in rows] if isinstance(rows, list) else []
-            return _lines([" | ".join(_block(cell, depth + 1) for cell in row) for row in cells])
-        case _:
-            return _leaf(block)
+        case kind if _CONTROLS.fullmatch(kind):
+            return ""
+    if (leaf := _leaf(block)) is not None:
+        return leaf
+    # Slack keeps adding kinds of block, so any other gives its words, its table and its children.
+    own = [part for key in _WORDS_IN for part in (_as_wire(_string(block, key)), *inside(key))]
+    return _lines(
+        [*own, *_table(block.get("rows"), depth), *inside(*(key for key in block if key not in _NOT_CHILDREN))]
+    )
 
 
-def _leaf(element: Mapping[str, Any]) -> str:
+def _table(rows: object, depth: int) -> list[str]:
+    """An empty cell keeps its column, and no cell's text can pass for a new column or row."""
+
+    def cell(given: object) -> str:
+        text = _block(given, depth + 1) if isinstance(given, Mapping) else _as_wire(_string({"text": given}, "text"))
+        return re.sub(r"(<[^<>]*>)|\|", lambda match: match[1] or "\\|", " ".join(text.split()))
+
+    listed = rows if isinstance(rows, list) else []
+    return [f"| {' | '.join(map(cell, row))} |" for row in listed if isinstance(row, list)]
+
+
+def _as_wire(text: str) -> str:
+    """Slack stores plain text with entities, but an app's own payload may have none."""
+    return _escape(_unescape(text))
+
+
+def _leaf(element: Mapping[str, Any]) -> str | None:
     text = _string(element, "text")
     match _string(element, "type"):
         case "mrkdwn" | "markdown":
             return text
         case "plain_text":
-            # Slack stores this with entities, but an app's own payload may have none.
-            return _escape(_unescape(text))
-        case "text" | "raw_text":
-            return _escape(text)
+            return _as_wire(text)
+        case "text" | "raw_text" | "raw_number":
+            return _escape(text or _string(element, "value"))
+        case "image" if "title" in element or "block_id" in element:
+            return _as_wire(words.an_image(_string(element, "alt_text")))
         case "link" if url := _escape(_string(element, "url")):
             return f"<{url}|{_escape(text)}>" if text else f"<{url}>"
         case "date":
@@ -192,7 +247,7 @@ def _leaf(element: Mapping[str, Any]) -> str:
             value = _escape(_string(element, key))
             return template.format(value) if value else ""
         case _:
-            return ""
+            return None
 
 
 def _string(holder: Mapping[str, Any], key: str) -> str:

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 from bot.store.ledger import Amount
 from groupchat import Agent, Panel
-from groupchat.host import Phase, Run, command_help
+from groupchat.host import Phase, Run, command_help, source_words
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
 _SHARED_QUESTION = 1000
 
 THREAD_AS_TOPIC = "The thread so far: what should the people in it conclude or do?"
+SHOWN_AS_TOPIC = "What was just shared: answer any question in it, or say what the people here should conclude or do."
 KEPT_CRASHING = "The bot kept failing at this point. Its log has the cause."
 COULD_NOT_READ = "I could not read the earlier messages in this thread, so the panel has only your question."
 
@@ -29,11 +30,17 @@ PERSON_NOT_ALLOWED = "You are not on the list of people who can use me. Whoever 
 NOT_FOR_OUTSIDERS = "Only people in the organisation that runs me can start or steer a discussion."
 NOT_IN_THAT_CONVERSATION = "I cannot read that conversation. Paste the message into a direct message to me."
 
-FILE_NEEDS_SCOPE = "the Slack app lacks the scope files:read"
-FILE_ELSEWHERE = "it is not stored in Slack"
-FILE_NOT_TEXT = "it is not a text file"
-FILE_NOT_GIVEN = "Slack did not hand it over"
-FILE_EMPTY = "[The file is empty.]"
+FILE_ELSEWHERE = "it is not stored in Slack; download it and attach it"
+FILE_NOT_GIVEN = "Slack did not hand it over; attach it again"
+CANVAS_NOT_GIVEN = "Slack did not hand it over; share the canvas with this channel, or paste its text"
+AS_TRANSCRIBED = "Slack's transcript"
+NO_TRANSCRIPT = "Slack has no transcript of it; write what it says"
+PART_OF_A_TRANSCRIPT = "Slack gave only its start; write the rest"
+LINKED_THREAD, THE_LINKED_ONE = "linked thread", " (the link is to this message)"
+THIS_THREAD = "[The link is to a message in this same thread.]"
+LINKED_FILES = "the files in it were not opened; attach those that matter"
+THREAD_IS_PRIVATE = "it is not in a public channel of this workspace; forward the messages that matter"
+NOT_ALL_ARE_MEMBERS = "guests or outsiders may be here, who could not read it; forward the messages that matter"
 
 ASK_A_PANEL, ASK, WHICH_PANEL, YOUR_QUESTION = "Ask a panel", "Ask", "Panel", "Your question"
 PANEL_IS_GONE = "That panel has been deleted, or cannot run any more. Choose another."
@@ -148,20 +155,40 @@ def see_attached(names: Iterable[str]) -> str:
     return f"[Attached: {listed}]" if listed else ""
 
 
-def file_too_big(limit: int) -> str:
-    return f"it is over {limit // 1000} KB"
+def needs_scope(scope: str) -> str:
+    return f"the Slack app lacks the scope {scope}; paste the text, or have the scope added"
 
 
-def too_many_files(limit: int) -> str:
-    return f"only the latest {limit} files are read"
+def thread_not_given(code: str) -> str:
+    return f"Slack did not hand it over: {code}; invite me to its channel, or forward the messages that matter"
 
 
-def file_unread(why: str) -> str:
-    return f"[This file could not be read: {why}. Do not guess at what it holds.]"
+def too_many_to_check(limit: int) -> str:
+    return f"I cannot rule out guests in a channel of over {limit} people; forward the messages that matter"
 
 
-def could_not_read(files: Iterable[tuple[str, str]]) -> str:
-    return "The panel could not read:" + "".join(f"\n- {name}: {why}" for name, why in files)
+def earlier_messages(count: int) -> str:
+    return f"{_counted(count, 'earlier message')} of this thread"
+
+
+def only_the_latest(limit: int) -> str:
+    return f"only the root and the latest {limit} are read; forward those that matter"
+
+
+def forwarded(author: str) -> str:
+    return f"forwarded message from {author}" if author else "forwarded message"
+
+
+def preview_of_a_message(author: str) -> str:
+    return f"preview of a message from {author}" if author else "preview of a message"
+
+
+def preview_of(address: str) -> str:
+    return f"preview of {address or 'a link'}"
+
+
+def an_image(alt_text: str) -> str:
+    return f"[An image that was not looked at: {alt_text}]"
 
 
 def over_daily_cap(kind: str, person: str, limit: str, seconds_left: float) -> str:
@@ -245,6 +272,8 @@ def _activity(run: Run) -> str:
         if any(wait.call for wait in waits):
             return "Waiting for approval"
         return "Waiting for you"
+    if run.intake.now:
+        return source_words.progress(run.intake.now)
     if use := next((use for use in run.work.tool_uses if use.running), None):
         return f"{use.speaker} is running {use.call.name}…"
     purposes = {call.purpose for call in run.calls.unsettled.values()}

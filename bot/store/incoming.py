@@ -16,6 +16,18 @@ class Attachment(BaseModel):
     mimetype: str
     size: int
     url: str
+    transcript: str = ""
+    """Of a clip, if Slack gave all of it."""
+
+
+class Quote(BaseModel):
+    """A forwarded message, or the preview of a link."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    text: str
+    """As Slack sends it."""
 
 
 class EditId(NamedTuple):
@@ -55,10 +67,16 @@ class Incoming(BaseModel):
     mention_is_new: bool = False
     """It was an edit that addressed this message to the bot."""
     files: tuple[Attachment, ...] = ()
+    quotes: tuple[Quote, ...] = ()
     about: str = ""
     """The message that an edit changes, or that a shortcut was used on."""
     workflow: str = ""
     """Its name, if a workflow wrote this and not a person."""
+
+    @property
+    def shown(self) -> list[str]:
+        """The names of what came with the message."""
+        return [each.name for each in self.files] + [each.name for each in self.quotes]
 
     @classmethod
     def parse(cls, item: str) -> Self:

@@ -1,5 +1,6 @@
 """The right to write to a thread, and the fence that gives it to one worker at a time."""
 
+import asyncio
 import secrets
 import time
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 
 from bot.store.database import NOW, Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
+from bot.store.sources import has_content
 from bot.store.threads import INBOX_FORMAT, as_stored, run_script
 from groupchat.host import FORMAT, UnreadableRecord
 from groupchat.host import events as e
@@ -70,18 +72,29 @@ class Lease:
             -- Only an edit replaces words, so a message that arrives after its own deletion stays deleted.
             local write = record.edit and 'HSET' or 'HSETNX'
             if record.text_id then redis.call(write, texts, record.text_id, record.text) end
+            for field, value in pairs(record.fields or {}) do
+                redis.call('HDEL', sources, field)
+                if value ~= '' then redis.call('HSET', sources, field, value) end
+            end
+            for _, field in ipairs(record.edit and redis.call('HKEYS', sources) or {}) do
+                if field:match('^(.*)|') == record.text_id then redis.call('HDEL', sources, field) end
+            end
         end
         keep()
         return 1
         """
+        if any(map(has_content, events)):
+            records = await asyncio.to_thread(lambda: list(map(as_stored, events)))  # Compressing can take a second.
+        else:
+            records = list(map(as_stored, events))
         appended = await self._run(
             source,
-            records=list(map(as_stored, events)),
+            records=records,
             format=FORMAT,
             unless_unread=unless_unread,
             reads=reads,
             shown=self.shown,
-            progress=any(not isinstance(event, e.CallStarted | e.Noted) for event in events),
+            progress=any(not isinstance(event, e.CallStarted | e.Reading | e.Noted) for event in events),
         )
         return bool(appended)
 

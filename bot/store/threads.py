@@ -4,15 +4,18 @@ A thread's keys share a hash tag and an expiry:
 - `meta`: the format version, the fence and when it was last used, how much of the log is shown, and the post under way
 - `inbox`: what people did that no worker has read, and `seen`: the ids of all that ever went in
 - `log`: the events, less people's words, and `texts`: those words, by message id
+- `sources`: the text of files and the like, with the notes and descriptions of it
 - `posts`: the Slack `ts` of each thing that we posted
 """
 
+import asyncio
 import json
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from bot.store import sources
 from bot.store.database import Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
 from groupchat import Person
@@ -32,7 +35,9 @@ end
 
 
 def _keys(db: Database, thread: Thread) -> dict[str, str]:
-    return {part: db.key(f"{{{thread}}}", part) for part in ("meta", "inbox", "seen", "log", "texts", "posts")}
+    return {
+        part: db.key(f"{{{thread}}}", part) for part in ("meta", "inbox", "seen", "log", "texts", "sources", "posts")
+    }
 
 
 async def run_script(db: Database, thread: Thread, source: str, **arguments: Argument) -> Any:
@@ -91,6 +96,9 @@ def _text_id(event: e.Event) -> str | None:
 
 def as_stored(event: e.Event) -> dict[str, object]:
     """An event as it is stored: people's words go beside the log, where they can be changed and erased."""
+    if sources.has_content(event):
+        event, fields = sources.split(event)
+        return {"event": event.model_dump_json(), "fields": fields}
     if not (text_id := _text_id(event)):
         return {"event": event.model_dump_json()}
     return {
@@ -102,7 +110,7 @@ def as_stored(event: e.Event) -> dict[str, object]:
 
 
 async def read_log(db: Database, thread: Thread) -> list[e.Event]:
-    """In the current format. Raises `UnreadableRecord` for what a later release wrote."""
+    """In the current format, less what sources hold. Raises `UnreadableRecord` for what a later release wrote."""
     source = "return {redis.call('LRANGE', log, 0, -1), redis.call('HGETALL', texts)}"
     records, flat = await run_script(db, thread, source)
     texts = pairs(flat)
@@ -112,6 +120,16 @@ async def read_log(db: Database, thread: Thread) -> list[e.Event]:
             event = event.model_copy(update={"text": texts.get(text_id, "")})
         events.append(event)
     return upgrade(events)
+
+
+async def read_log_to_run(db: Database, thread: Thread) -> list[e.Event]:
+    """With what its sources hold, if a run is live. Nothing else needs that."""
+    events = await read_log(db, thread)
+    latest = next((event for event in reversed(events) if isinstance(event, e.Opened | e.Ended)), None)
+    if not isinstance(latest, e.Opened) or not any(map(sources.has_content, events)):
+        return events
+    fields = pairs(await run_script(db, thread, "return redis.call('HGETALL', sources)"))
+    return await asyncio.to_thread(lambda: [sources.joined(event, fields) for event in events])
 
 
 @dataclass(frozen=True)

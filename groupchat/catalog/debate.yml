@@ -22,3 +22,4 @@ agents:
 opening: blind
 closing: verdict
 max_turns: 7
+budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}

@@ -25,3 +25,4 @@ rules:
 opening: blind
 closing: verdict
 max_turns: 6
+budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}

@@ -1,62 +1,55 @@
 """Turns a file into text, whichever editor saved it."""
 
-import codecs
 import os
 import re
 import stat
 from pathlib import Path
+
+import chardet
 
 from groupchat.files.problems import FileError, Problem
 
 MAX_BYTES = 256 * 1024
 TOO_LARGE = f"the file is larger than the limit of {MAX_BYTES // 1024} KB"
 
-# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+"""A file of settings is mostly ASCII, which is too little to tell one code page from another by."""
+_NOT_TEXT = "this is not a text file; save it as plain text in UTF-8"
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def decode(data: bytes) -> str:
     """The text in `data`, with LF line ends and no byte-order mark. Raises ValueError if it is not text."""
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if not _BINARY.search(text):
-            return normalise(text)
-    raise ValueError("this is not a text file; save it as plain text in UTF-8")
+    try:
+        text = data.decode(
+            chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=MAX_BYTES)["encoding"] or "utf-8"
+        )
+    except UnicodeDecodeError:
+        raise ValueError(_NOT_TEXT) from None
+    if _BINARY.search(text):
+        raise ValueError(_NOT_TEXT)
+    return normalise(text)
 
 
 def normalise(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _likely_encodings(data: bytes) -> list[str]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return [encoding]
-    if 0 not in data:
-        return ["utf-8", "cp1252"]
-    # Unmarked UTF-16 shows in its ASCII: keys, spaces and line ends, each with a zero byte on the same side.
-    scores = {
-        encoding: len(re.findall(r"[\t\n\r -~]", data.decode(encoding, "replace")))
-        for encoding in ("utf-16-le", "utf-16-be")
-    }
-    best = max(scores, key=scores.__getitem__)
-    return [best] if scores[best] * 2 > data.count(0) else []
-
-
 def read_text(path: str | os.PathLike[str]) -> str:
     """The text of a file of at most `MAX_BYTES`. Raises FileError."""
+    data = read_start(path, MAX_BYTES + 1)
     try:
-        return decode(_read_bytes(Path(path)))
+        if len(data) > MAX_BYTES:
+            raise ValueError(TOO_LARGE)
+        return decode(data)
+    except ValueError as error:
+        raise FileError(Problem(os.fspath(path), None, (), str(error))) from None
+
+
+def read_start(path: str | os.PathLike[str], most: int) -> bytes:
+    """Up to `most` bytes of a file. Raises FileError."""
+    try:
+        return _read_start(Path(path), most)
     except (FileNotFoundError, NotADirectoryError):
         cause = "there is no such file"
     except OSError as error:
@@ -66,7 +59,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
     raise FileError(Problem(os.fspath(path), None, (), cause))
 
 
-def _read_bytes(path: Path) -> bytes:
+def _read_start(path: Path, most: int) -> bytes:
     mode = path.stat().st_mode
     if stat.S_ISDIR(mode):
         raise ValueError("this is a folder, not a file")
@@ -74,7 +67,4 @@ def _read_bytes(path: Path) -> bytes:
         # Opening a pipe that nobody writes to would hang.
         raise ValueError("this is a pipe or a device, not a file")
     with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ValueError(TOO_LARGE)
-    return data
+        return file.read(most)

@@ -116,6 +116,8 @@ class Opening:
     """A run is to begin. The host may first log what else the panel should read."""
 
     opened: e.Opened
+    said: e.Said | None = None
+    """The person's words, if they are not the topic. It is logged just before."""
 
 
 @dataclass(frozen=True)

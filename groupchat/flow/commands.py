@@ -29,8 +29,8 @@ def _during_a_run(state: State) -> bool:
     return state.live is not None
 
 
-def _during_a_run_or_after_a_failure(state: State) -> bool:
-    return state.live is not None or _has_failed(state)
+def _until_a_run_has_had_its_say(state: State) -> bool:
+    return state.live is not None or _has_failed(state) or starting.awaits_material(state)
 
 
 def _has_failed(state: State) -> bool:
@@ -111,6 +111,8 @@ def _run_again(context: InputContext, order: Order) -> Meaning:
         return _nothing_running(context, order)
     if _has_failed(state):
         return starting.again(context, state.run.opened, resumes=True)
+    if starting.awaits_material(state):
+        return starting.again(context, state.run.opened)
     return starting.again(context, state.basis or state.run.opened)
 
 
@@ -142,7 +144,7 @@ COMMANDS = (
         "goes on",
         _continue,
         between=_run_again,
-        without_mention=_during_a_run_or_after_a_failure,
+        without_mention=_until_a_run_has_had_its_say,
         fits_a_role=True,
     ),
     Command("wrap_up", ("wrap up", "wrapup", "wrap it up"), "goes straight to the closing", _wrap_up),

@@ -44,6 +44,8 @@ def _typed(context: InputContext, line: Typed) -> Meaning:
         if not line.text:
             return []
         return steering.reply(context, line.text, aside=aside)
+    if not aside and not is_thanks(line.text) and (meaning := starting.with_material(context, line)):
+        return meaning
     if not line.addressed:
         if aside or (order and order.command.steers):
             return []

@@ -9,12 +9,13 @@ from dataclasses import replace
 
 from groupchat import events as e
 from groupchat.events import Reason
-from groupchat.flow import casting, selection, termination, turns
+from groupchat.flow import casting, reading, selection, termination, turns
 from groupchat.flow.closing import close
 from groupchat.flow.waits import wait_for
 from groupchat.models import Fault
 from groupchat.panel.definition import has_stages
 from groupchat.state import Phase, Run, State
+from groupchat.state.run import READING
 from groupchat.state.steps import Ask, Record, Step, Steps, UseTool, fail, record
 
 MAX_ATTEMPTS = 3
@@ -32,7 +33,7 @@ def next_steps(state: State) -> Steps:
         return _paused(state, run)
     if run.phase is not Phase.CLOSING and (refusal := _refusal(run)):
         return termination.end_now(run, Reason.BUDGET, refusal)
-    return _with_retries(run, _PHASES[run.phase](state, run))
+    return _with_retries(run, reading.before(state, run, _PHASES[run.phase](state, run)))
 
 
 def _paused(state: State, run: Run) -> Steps:
@@ -42,8 +43,9 @@ def _paused(state: State, run: Run) -> Steps:
 
 
 def _refusal(run: Run) -> str:
-    """Why the budget refused a call, if it has."""
-    return next((answer.message for answer in run.work.answers.values() if isinstance(answer, e.Refused)), "")
+    """Why the budget refused a call, if it has. Reading makes do with what it could pay for."""
+    answers = (answer for key, answer in run.work.answers.items() if not key.startswith(READING))
+    return next((answer.message for answer in answers if isinstance(answer, e.Refused)), "")
 
 
 def _opening(state: State, run: Run) -> Steps:
@@ -94,9 +96,21 @@ def _closing(state: State, run: Run) -> Steps:
     if run.audience.unheard and not run.ending.reopened:
         return record(e.Reopened(turns=len(run.panel.agents) if has_stages(run.panel) else 1))
     if not run.ending.closing and (steps := close(run, talk_ended.reason)):
-        return steps
+        return tuple(_with_sources(state, run, step) for step in steps)
     detail = talk_ended.detail or _refusal(run) or termination.shortfall(run, talk_ended)
+    if run.talk.turns and not run.ending.closing:
+        detail = f"{detail} {reading.missed(state, run)}".strip()
     return record(e.Ended(reason=termination.final_reason(run, talk_ended), detail=detail))
+
+
+def _with_sources(state: State, run: Run, step: Step) -> Step:
+    """Every kind of card ends with what was read."""
+    match step:
+        case Record(events=[e.Closing() as card]) if line := reading.on_the_card(state, run):
+            return Record(
+                (card.model_copy(update={"text": f"{card.text}\n\n{line}", "note": f"{card.note}\n\n{line}"}),)
+            )
+    return step
 
 
 _PHASES: dict[Phase, Callable[[State, Run], Steps]] = {

@@ -1,14 +1,18 @@
 """Opening a run: a first one, a follow-up, a cast, or the last one again. All of them go through `_open`."""
 
 from groupchat import events as e
-from groupchat.flow.acts import Asked, InputContext, Meaning, Notice, Opening
+from groupchat.flow.acts import Asked, InputContext, Meaning, Notice, Opening, Typed
 from groupchat.flow.casting import cast_for
 from groupchat.names import canonical
 from groupchat.panel import MAX_TOPIC, Agent, Panel
 from groupchat.panel.definition import has_stages
 from groupchat.panel.derive import derive
+from groupchat.state import State
 from groupchat.text import prompts, words
-from groupchat.text.commands import addressee, split_panel
+from groupchat.text.commands import addressee, has_question_mark, split_panel
+
+_A_PASTE = 200
+"""Characters."""
 
 
 def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
@@ -28,6 +32,8 @@ def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
     draft = e.Opened(panel=panel, origin=panel.name, text=topic, about=act.about, seed=0)
     roles = cast_for(panel, topic)
     if basis and chosen is None and not roles:
+        if awaits_material(context.state) and topic and context.state.run and context.state.run.opened is basis:
+            return _open(context, draft, panel=basis.panel, origin=basis.origin)  # There is nothing to follow up on.
         return _follow_up(context, draft, basis, to)
     if chosen is None and (wanted := panels.unusable_default):
         return Notice(words.default_is_unusable(wanted, panels.broken.get(canonical(wanted))), public=True)
@@ -51,6 +57,27 @@ def again(context: InputContext, before: e.Opened, *, resumes: bool = False) -> 
     if resumes and _seats(panel) == _seats(before.panel):
         changes |= {"resumes": True, "seed": before.seed}  # The seed has ordered the options on ballots already cast.
     return _open(context, before, **changes)
+
+
+def awaits_material(state: State) -> bool:
+    return state.run is not None and state.run.ended is not None and state.run.ended.reason is e.Reason.UNREAD
+
+
+def with_material(context: InputContext, line: Typed) -> Meaning | None:
+    """The question whose material could not be read is put again, if this line is what was asked for."""
+    run, panels = context.state.run, context.panels
+    if run is None or not awaits_material(context.state):
+        return None
+    if not (line.has_files or len(line.text) >= _A_PASTE or (line.addressed and not has_question_mark(line.text))):
+        return None
+    if not (line.addressed or context.may_act_for(run.opened.by)):
+        return None
+    if split_panel(line.text, {*panels.panels, *panels.broken})[0]:
+        return None
+    meaning = again(context, run.opened)
+    if isinstance(meaning, Opening):
+        return Opening(meaning.opened, context.signed(e.Said(text=line.text, kind="background")))
+    return meaning
 
 
 def _seats(panel: Panel) -> tuple[object, ...]:

@@ -45,7 +45,7 @@ def rewrite(context: InputContext, act: Rewrote) -> list[e.Event]:
     state, run, text = context.state, context.state.live, act.text
     if state.is_question(act.message):
         text = split_panel(text, context.panels.panels)[1] or text  # As when it was asked.
-    changed = any(
+    changed = not state.material.shown.keys().isdisjoint(act.removed) or any(
         entry.id in act.removed or (entry.id == act.message and entry.text != text) for entry in state.entries
     )
     redo = changed and run is not None and earns_redo(run)

@@ -42,18 +42,22 @@ class ModelInfo:
     """None is unknown, which is never the same as free."""
     context_tokens: int
     max_output_tokens: int
+    self_hosted: bool = False
+    priced_up_to: int | None = None
+    """The longest prompt that `price` holds for, if a longer one costs more."""
 
 
 def look_up(name: str, model: str, provider: Provider, price: Price | None) -> ModelInfo:
     """What the operator set comes first, then the table, then the profile's cautious defaults."""
     profile = PROFILES[provider.profile]
-    context = provider.context_tokens
+    context, priced_up_to = provider.context_tokens, None
     if not (price and context) and (entry := _entry(model, provider)):
+        priced_up_to = None if price else _first_tier(entry)
         price = price or _price(entry, writes_cache=profile.dialect.cache_breakpoints)
         context = context or entry.context_window
     context = context or profile.context_tokens
     output = provider.max_output_tokens or max(1, min(_MAX_OUTPUT_TOKENS, context // 4))
-    return ModelInfo(name, price, context, output)
+    return ModelInfo(name, price, context, output, profile.self_hosted, priced_up_to)
 
 
 def _entry(model: str, provider: Provider) -> "listed.ModelInfo | None":
@@ -78,12 +82,16 @@ def _entry(model: str, provider: Provider) -> "listed.ModelInfo | None":
     return None
 
 
+def _first_tier(entry: "listed.ModelInfo") -> int | None:
+    tiers = getattr(vars(entry.get_prices(datetime.now(UTC))).get("input_mtok"), "tiers", ())
+    return min((tier.start for tier in tiers), default=None)
+
+
 def _price(entry: "listed.ModelInfo", *, writes_cache: bool) -> Price | None:
     prices = vars(entry.get_prices(datetime.now(UTC)))
 
     def rate(unit: str) -> float | None:
         value = prices.get(unit)
-        # A tiered price rises only past a prompt far longer than a run's default budget.
         return None if value is None else float(getattr(value, "base", value))
 
     fresh, output = rate("input_mtok"), rate("output_mtok")

@@ -101,6 +101,8 @@ class Endpoint:
                 if reported.about_carry and any(earlier.carry for earlier in request.rounds):
                     request = replace(request, rounds=tuple(replace(earlier, carry="") for earlier in request.rounds))
                     continue
+                if request.picture and reported.about_pictures:
+                    raise ProviderError(FaultMessage.CANNOT_SEE) from None
                 refused.add(dialect)
                 narrower = wire.concede(dialect, request, reported.text) if reported.negotiable else None
                 if narrower is None or narrower in refused:

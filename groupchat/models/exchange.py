@@ -57,6 +57,8 @@ class Request:
     rounds: tuple[Round, ...] = ()
     may_call: bool = True
     """False asks for an answer in words, though the tools are still described."""
+    picture: str = ""
+    """A JPEG in base64, which goes just before the task."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class FaultMessage(Enum):
         "{model} at {host} does not support tools. Give this agent another model or no tools, "
         "or turn on tool calling in the server.",
     )
+    CANNOT_SEE = Fault.REJECTED, "{model} cannot see images."
     NO_CREDIT = Fault.QUOTA, "The account at {host} is out of credit or quota. Top it up, or change {key}."
     TOO_LONG = Fault.TOO_LONG, "The discussion is too long for {model}. Set a lower context_tokens {where}."
     CAP_TOO_HIGH = (
@@ -123,6 +124,12 @@ class ReportedError(ProviderError):
         """Whether the provider says that the model takes no tools at all."""
         return not self.billed and bool(_NO_TOOLS.search(self.text))
 
+    @property
+    def about_pictures(self) -> bool:
+        """Whether the provider says that the model takes none. Some say so with a 404 or a 500."""
+        says_so = bool(_NO_PICTURES.search(self.text))
+        return says_so and self.fault_message not in (FaultMessage.REFUSED, FaultMessage.RATE_LIMITED)
+
 
 _LONGEST_REPORT = 4000
 _LONGEST_WAIT = 3600
@@ -138,6 +145,7 @@ _NO_TOOLS = re.compile(
     r"|enable-auto-tool-choice|tools param requires"
     r"|(unknown|unsupported|unrecognized) (field|parameter|request argument supplied)\W{1,3}tools\b(?![.\[])"
 )
+_NO_PICTURES = re.compile(r"image|vision|multi.?modal|mmproj|content.{0,40}(must be a|valid) string")
 
 # The first match wins. Words come before statuses, which providers use loosely.
 _BY_WORDS = [

@@ -85,6 +85,8 @@ def forbids_calls(request: Request, dialect: Dialect) -> bool:
 
 def opening(request: Request, dialect: Dialect, text_type: str) -> list[dict[str, Any]]:
     """The messages up to the task. The two APIs differ only in what they call a part that holds text."""
+    if request.picture:
+        return [{"role": "user", "content": _with_picture(request, text_type)}]
     if not dialect.system_role:
         return [{"role": "user", "content": _GAP.join((request.system, *request.transcript, request.task))}]
     if not dialect.cache_breakpoints:
@@ -101,6 +103,15 @@ def opening(request: Request, dialect: Dialect, text_type: str) -> list[dict[str
     return [
         {"role": "system", "content": [system]},
         {"role": "user", "content": [*shared, {"type": text_type, "text": request.task}]},
+    ]
+
+
+def _with_picture(request: Request, text_type: str) -> list[dict[str, Any]]:
+    url = f"data:image/jpeg;base64,{request.picture}"
+    return [
+        {"type": text_type, "text": _GAP.join((request.system, *request.transcript))},
+        {"type": "image_url", "image_url": {"url": url}},
+        {"type": text_type, "text": request.task},
     ]
 
 

@@ -168,6 +168,8 @@ class Edge(Definition):
 class Budget(Definition):
     tokens: Positive = 100_000
     usd: Annotated[Dollars, Field(gt=0)] = 0.50
+    unpriced_tokens: Positive | None = None
+    """A lower cap on tokens, for a run on a hosted model with no known price, which `usd` cannot hold."""
 
 
 class PanelKeys(Definition):
@@ -260,6 +262,10 @@ class PanelKeys(Definition):
 
 def runs_code(panel: PanelKeys) -> bool:
     return any(agent.seat == "executor" for agent in panel.agents)
+
+
+def has_sandbox(panel: PanelKeys) -> bool:
+    return runs_code(panel) or any("python" in agent.tools for agent in panel.agents)
 
 
 def has_stages(panel: PanelKeys) -> bool:

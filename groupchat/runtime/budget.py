@@ -1,25 +1,21 @@
 """The budget, which every model call must pass: fit the prompt, then reserve the call's worst case."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from groupchat import events as e
 from groupchat.flow.closing import calls_needed
-from groupchat.models import ModelInfo, Request, Usage, estimate_tokens
+from groupchat.models import ModelInfo, Request, Usage
+from groupchat.panel import Budget
+from groupchat.runtime import room
 from groupchat.state import Phase, Run, State
-from groupchat.state.steps import Ask
-from groupchat.text import context, prompts, words
-from groupchat.tools import Granted, Toolbox
-
-Describe = Callable[[str | None], ModelInfo]
+from groupchat.state.steps import Ask, Excerpt
+from groupchat.text import context, source_words, words
+from groupchat.tools import Toolbox
 
 _LEAST_OUTPUT = 150
-_CLOSING_OUTPUT = 500
-_TASK_ALLOWANCE = 800
+_LEAST_READING_OUTPUT = 1000
 _LEAST_ROOM = 200
-_CALLS_PER_BUDGET = 12
-"""A long thread is cut so that the budget pays for this many prompts, but never below `_USEFUL_ROOM`."""
-_USEFUL_ROOM = 3000
 
 
 class OverBudget(Exception):
@@ -33,34 +29,47 @@ class Call:
     started: e.CallStarted
 
 
-def admit(state: State, run: Run, asks: Sequence[Ask], describe: Describe, toolbox: Toolbox) -> list[Call]:
+def admit(state: State, run: Run, asks: Sequence[Ask], describe: room.Describe, toolbox: Toolbox) -> list[Call]:
     """Lets the whole batch through, each call with an equal share of what is left, or none of it."""
-    budget, spent = run.panel.budget, run.spent
+    budget, spent = room.budget_of(run, describe), run.spent
     closing = run.phase is Phase.CLOSING
+    shown = context.exhibits(state, run)
+    sources = shown.tokens
     calls = []
     for number, ask in enumerate(asks, state.length):
         model = describe(ask.voice.model)
         shares = len(asks) + ask.followed_by
         tokens, usd = float(budget.tokens - spent.tokens), budget.usd - spent.usd
         granted = toolbox.granted(ask.tools)
-        room = _room(run, ask, model, granted)
+        talk = room.for_talk(run, ask, model, granted, budget, sources)
         if closing:
             # A closing on a shortened transcript is better than none.
-            fixed = _overhead(run, ask) + _least_output(run, model)
-            room = min(room, int(_affordable(tokens / shares, usd / shares, model) / _scale(run)) - fixed)
-        prompt = context.view(state, run, ask, granted, max(room, _LEAST_ROOM))
+            fixed = room.overhead(run, ask.task) + _least_output(run, model) + sources
+            talk = min(talk, int(room.affordable(tokens / shares, usd / shares, model) / _scale(run)) - fixed)
+        prompt = context.view(state, run, ask, granted, shown, max(talk, _LEAST_ROOM))
         size = int(prompt.tokens * _scale(run))
         if not closing:
-            kept_tokens, kept_usd = _kept_for_closing(run, size, describe)
+            kept_tokens, kept_usd = _kept_for_closing(run, budget, size, int(sources * _scale(run)), describe)
             tokens, usd = tokens - kept_tokens, usd - kept_usd
-        output = _output_within(run, ask, model, size, tokens / shares, usd / shares)
+        output = _output_within(run, budget, ask, model, size, tokens / shares, usd / shares)
         calls.append(_call(number, ask, model, prompt, Usage(size, output)))
     return calls
 
 
-def _output_within(run: Run, ask: Ask, model: ModelInfo, size: int, tokens: float, usd: float) -> int:
+def admit_reading(state: State, run: Run, ask: Ask, excerpt: Excerpt, describe: room.Describe) -> Call:
+    """Reading must leave enough of the budget for a discussion."""
+    budget, model = room.budget_of(run, describe), describe(ask.voice.model)
+    prompt = context.of_excerpt(state, run, ask, excerpt, max(room.TOPIC_IN_NOTES, model.context_tokens // 20))
+    tokens, usd = budget.tokens * room.FOR_READING - run.spent.tokens, budget.usd * room.FOR_READING - run.spent.usd
+    output = _output_within(run, budget, ask, model, prompt.tokens, tokens, usd)
+    if output < min(room.longest_answer(ask.voice, model), _LEAST_READING_OUTPUT):
+        raise OverBudget(source_words.CANNOT_PAY)
+    return _call(state.length, ask, model, prompt, Usage(prompt.tokens, output))
+
+
+def _output_within(run: Run, budget: Budget, ask: Ask, model: ModelInfo, size: int, tokens: float, usd: float) -> int:
     """The longest answer to a prompt of this size that `tokens` and `usd` pay for. Raises if it is too short to use."""
-    longest = _longest(ask, model)
+    longest = room.longest_answer(ask.voice, model)
     by_tokens = min(longest, int(tokens) - size)
     by_money = longest
     if model.price:
@@ -74,7 +83,6 @@ def _output_within(run: Run, ask: Ask, model: ModelInfo, size: int, tokens: floa
         least = _LEAST_OUTPUT  # A short closing is better than none, however long the last turn was.
     if min(by_tokens, by_money) >= min(longest, least):
         return min(by_tokens, by_money)
-    budget = run.panel.budget
     cap = f"{budget.tokens:,} tokens" if by_tokens <= by_money else words.dollars(budget.usd)
     raise OverBudget(f"This panel may spend {cap} a run.")
 
@@ -92,6 +100,7 @@ def _call(number: int, ask: Ask, model: ModelInfo, prompt: context.Prompt, worst
         prompt.tools,
         prompt.rounds,
         ask.may_call,
+        prompt.picture,
     )
     started = e.CallStarted(
         call=number,
@@ -102,16 +111,9 @@ def _call(number: int, ask: Ask, model: ModelInfo, prompt: context.Prompt, worst
         estimate=prompt.tokens,
         tokens=worst.tokens,
         usd=model.price.of(worst) if model.price else None,
+        left_out=prompt.left_out,
     )
     return Call(ask, request, started)
-
-
-def _longest(ask: Ask, model: ModelInfo) -> int:
-    return min(ask.voice.max_tokens or model.max_output_tokens, model.context_tokens // 2)
-
-
-def _overhead(run: Run, ask: Ask) -> int:
-    return estimate_tokens(prompts.system(run) + ask.task) + 50
 
 
 def _scale(run: Run) -> float:
@@ -134,30 +136,20 @@ def _least_output(run: Run, model: ModelInfo) -> int:
     return min(model.max_output_tokens, max(_LEAST_OUTPUT, _last_output(run)))
 
 
-def _affordable(tokens: float, usd: float, model: ModelInfo) -> float:
-    """The prompt size, plus an answer, that this much pays for."""
-    each = model.price.of(Usage(1)) if model.price else 0
-    if not model.price or not each:
-        return tokens
-    return min(tokens, (usd - model.price.of(Usage(0, _CLOSING_OUTPUT))) / each + _CLOSING_OUTPUT)
+def _kept_for_closing(
+    run: Run, budget: Budget, size: int, sources: int, describe: room.Describe
+) -> tuple[float, float]:
+    """At most half the budget: a closing can make do with less talk, but needs some to close.
 
-
-def _room(run: Run, ask: Ask, model: ModelInfo, granted: Granted) -> int:
-    """The same for every speaker on a model and through the whole run, or the shared prefix would not be."""
-    overhead = max(_overhead(run, ask), estimate_tokens(prompts.system(run)) + _TASK_ALLOWANCE)
-    overhead += sum(estimate_tokens(repr(tool.spec)) for tool in granted.tools.values())
-    window = model.context_tokens - _longest(ask, model) - overhead
-    whole = _affordable(run.panel.budget.tokens, run.panel.budget.usd, model)
-    calls = min(_CALLS_PER_BUDGET, run.panel.max_turns + calls_needed(run.panel) + 1)
-    return int(min(window, max(whole / calls, min(_USEFUL_ROOM, whole / 3)))) >> run.calls.context_halvings
-
-
-def _kept_for_closing(run: Run, size: int, describe: Describe) -> tuple[float, float]:
-    """Never more than half the budget: a closing can make do with less, but needs some talk to close."""
+    It cannot do without the sources, so once there is some talk it keeps what they cost as well.
+    """
     panel = run.panel
     voices = [panel.moderator, panel.moderator, *panel.personas][: calls_needed(panel)]
-    output = max(_CLOSING_OUTPUT, _last_output(run))
-    one = Usage(size + output, output)
-    prices = [describe(voice.model).price for voice in voices]
-    usd = sum(price.of(one) for price in prices if price)
-    return min(one.tokens * len(voices), panel.budget.tokens / 2), min(usd, panel.budget.usd / 2)
+    prices = [price for voice in voices if (price := describe(voice.model).price)]
+    output = max(room.CLOSING_OUTPUT, _last_output(run))
+    fixed = Usage(sources if run.talk.turns else 0)
+    rest = Usage(size - fixed.tokens + output, output)
+    return (
+        fixed.tokens * len(voices) + min(rest.tokens * len(voices), budget.tokens / 2),
+        sum(price.of(fixed) for price in prices) + min(sum(price.of(rest) for price in prices), budget.usd / 2),
+    )

@@ -2,18 +2,20 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
 from groupchat import events as e
 from groupchat import functions
+from groupchat.documents import Document, Space, Unread
+from groupchat.documents.words import PROBLEMS
 from groupchat.models import Completion, Fault, ModelError, Models, ToolCall, Usage, estimate_tokens
 from groupchat.runtime.budget import Call
 from groupchat.state import Entry, Run, State
-from groupchat.state.steps import Consult
-from groupchat.text import parsing, words
-from groupchat.text.cleaning import clean, without_thinking
+from groupchat.state.steps import Consult, Excerpt, Fetch
+from groupchat.text import parsing, prompts, quotes, source_words, words
+from groupchat.text.cleaning import clean, printable, without_thinking
 from groupchat.text.context import visible
 from groupchat.text.scaffolding import Setting
 from groupchat.text.streaming import Draft
@@ -66,7 +68,7 @@ def _setting(call: Call, state: State) -> Setting:
 class ModelCall:
     def __init__(self, call: Call, models: Models, state: State, on_delta: Callable[[Delta], None] | None) -> None:
         self._call, self._models = call, models
-        self._on_delta = None if call.request.schema else on_delta
+        self._on_delta = None if call.request.schema or call.ask.excerpt else on_delta
         self._received: list[str] = []
         self._setting = _setting(call, state)
         self._draft = Draft(self._setting)
@@ -81,10 +83,24 @@ class ModelCall:
             return self._ended(usage, fault=error.fault, message=str(error), retry_after=error.retry_after)
         written = completion.text + "".join(call.arguments for call in completion.tool_calls)
         usage = completion.usage or Usage(self._call.started.estimate, estimate_tokens(written))
+        if excerpt := self._call.ask.excerpt:
+            return self._read(excerpt, completion, usage)
         if self._call.request.schema and not completion.tool_calls:
             text = without_thinking(completion.text, cut_short=completion.cut_short)
             return self._ended(usage, text=text, marks=(e.Mark.LENGTH,) if completion.cut_short else ())
         return self._spoken(completion, usage)
+
+    def _read(self, excerpt: Excerpt, completion: Completion, usage: Usage) -> e.CallEnded:
+        text = printable(without_thinking(completion.text, cut_short=completion.cut_short)).strip()
+        if not text:
+            return self._ended(usage, fault=Fault.BROKEN, message=words.NO_ANSWER)
+        if not excerpt.picture:
+            text = quotes.checked(text, excerpt.text)
+        elif prompts.NO_PICTURE in text[:40]:
+            return self._ended(usage, fault=Fault.REJECTED, message=source_words.NO_PICTURE_CAME)
+        if completion.cut_short:
+            text += prompts.BREAKS_OFF
+        return self._ended(usage, text=text, source=excerpt.source, part=excerpt.part)
 
     def _spoken(self, completion: Completion, usage: Usage) -> e.CallEnded:
         ask = self._call.ask
@@ -135,6 +151,25 @@ class ModelCall:
             usd=price.of(usage) if price else None,
             **outcome,
         )
+
+
+Fetcher = Callable[[e.Shown, Space], Awaitable[Document]]
+"""How a host gets a source. It raises `Unread` for one that it cannot."""
+
+
+def extracted(source: str, document: Document, space: Space | None = None) -> e.Extracted:
+    if space and len(document.text) > space.characters:
+        return e.Extracted(source=source, problem=PROBLEMS["too_much_text"])
+    if not document.text.strip() and not document.pictures:
+        return e.Extracted(source=source, problem=PROBLEMS["empty"])
+    return e.Extracted(source=source, tokens=estimate_tokens(document.text), **vars(document))
+
+
+async def fetch(step: Fetch, fetcher: Fetcher) -> e.Extracted:
+    try:
+        return extracted(step.shown.id, await fetcher(step.shown, step.space), step.space)
+    except Unread as why:
+        return e.Extracted(source=step.shown.id, problem=str(why), name=why.name)
 
 
 async def consult(step: Consult, state: State, run: Run) -> e.Consulted:

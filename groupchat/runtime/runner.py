@@ -11,19 +11,20 @@ Invariants:
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from groupchat import events as e
 from groupchat.flow.plan import next_steps
 from groupchat.models import ModelError, Models
-from groupchat.runtime import budget, tool_calls
+from groupchat.runtime import budget, room, tool_calls
 from groupchat.runtime.budget import OverBudget
-from groupchat.runtime.calls import Delta, ModelCall, consult
+from groupchat.runtime.calls import Delta, Fetcher, ModelCall, consult, fetch
 from groupchat.state import Run, State, fold
-from groupchat.state.steps import Ask, Consult, Record, Steps, UseTool, Wait
+from groupchat.state.steps import Allot, Ask, Consult, Fetch, Record, Steps, UseTool, Wait
+from groupchat.text.sources import for_the_sandbox
 from groupchat.tools import Toolbox
 
 
@@ -54,11 +55,14 @@ class Display(Protocol):
 class _Flight:
     task: asyncio.Task[e.Event]
     dropped: Callable[[], e.Event] | None
+    reads_a_source: bool
 
 
 class Runner:
-    def __init__(self, state: State, journal: Journal, display: Display, models: Models, toolbox: Toolbox) -> None:
-        self.state = state
+    def __init__(
+        self, state: State, journal: Journal, display: Display, models: Models, toolbox: Toolbox, fetcher: Fetcher
+    ) -> None:
+        self.state, self._fetcher = state, fetcher
         self._journal, self._display, self._models, self._toolbox = journal, display, models, toolbox
         self._flights: dict[str, _Flight] = {}
         self._unshown: list[e.Event] = []
@@ -93,11 +97,12 @@ class Runner:
 
     async def _land(self, steps: Steps) -> bool:
         """Logs the answers that have come in, and drops the work that is no longer wanted."""
-        wanted = {step.key for step in steps if isinstance(step, Ask | UseTool | Consult)}
+        wanted = {step.key for step in steps if isinstance(step, Ask | Fetch | UseTool | Consult)}
         over = [key for key, flight in self._flights.items() if flight.task.done() or key not in wanted]
         events = []
-        for flight in await self._cancel(over):
-            if not flight.task.cancelled():
+        for key, flight in zip(over, await self._cancel(over), strict=True):
+            # A source that is no longer wanted may have been deleted, so nothing more of it is stored.
+            if not flight.task.cancelled() and (key in wanted or not flight.reads_a_source):
                 events.append(flight.task.result())
             elif flight.dropped:
                 events.append(flight.dropped())
@@ -143,12 +148,20 @@ class Runner:
             elif isinstance(step, UseTool) and step.key not in self._flights:
                 await self._use(run, step)
                 return None
+            elif isinstance(step, Fetch) and step.key not in self._flights:
+                if await self._commit([e.Reading(name=step.shown.name)]):
+                    self._fly(step.key, fetch(step, self._fetcher), reads_a_source=True)
+                return None
+            elif isinstance(step, Allot):
+                async with self._failing_if_missing():
+                    await self._commit([room.allot(self.state, run, step.basis, self._models.describe, self._toolbox)])
+                return None
             elif isinstance(step, Ask) and step.key not in self._flights:
                 asks.append(step)
-        if ready := [ask for ask in asks if ask.not_before <= time.time()]:
-            await self._call(run, ready)
+        now = time.time()
+        if (ready := [ask for ask in asks if ask.not_before <= now]) and await self._call(run, ready):
             return None
-        return min([until, *(ask.not_before for ask in asks)])
+        return min([until, *(ask.not_before for ask in asks if ask.not_before > now)])
 
     async def _due(self, record: Record) -> float:
         first = record.events[0]
@@ -156,20 +169,35 @@ class Runner:
             return record.not_before
         return await self._display.due(self.state, first)
 
-    async def _call(self, run: Run, asks: list[Ask]) -> None:
-        try:
-            calls = budget.admit(self.state, run, asks, self._models.describe, self._toolbox)
-            admitted = await self._commit([call.started for call in calls])
-        except (ModelError, LookupError) as error:  # The panel names a model or a tool that is not there.
-            await self._commit([e.Ended(reason=e.Reason.FAILED, detail=str(error))])
-            return
-        except OverBudget as refusal:
-            await self._commit([e.Refused(keys=tuple(ask.key for ask in asks), message=str(refusal))])
-            return
-        if admitted:
-            for call in calls:
+    async def _call(self, run: Run, asks: list[Ask]) -> bool:
+        """False if it has to wait for the calls in flight, whose reservations will mostly come back."""
+        excerpt = asks[0].excerpt
+        async with self._failing_if_missing():
+            try:
+                if excerpt:
+                    asks = asks[:1]
+                    calls = [budget.admit_reading(self.state, run, asks[0], excerpt, self._models.describe)]
+                    admitted = await self._commit([calls[0].started, excerpt.progress])
+                else:
+                    calls = budget.admit(self.state, run, asks, self._models.describe, self._toolbox)
+                    admitted = await self._commit([call.started for call in calls])
+            except OverBudget as refusal:
+                if excerpt and any(flight.reads_a_source for flight in self._flights.values()):
+                    return False
+                await self._commit([e.Refused(keys=tuple(ask.key for ask in asks), message=str(refusal))])
+                return True
+            for call in calls if admitted else ():
                 performed = ModelCall(call, self._models, self.state, self._display.on_delta)
-                self._fly(call.ask.key, performed.perform(), performed.dropped)
+                self._fly(call.ask.key, performed.perform(), performed.dropped, reads_a_source=bool(excerpt))
+        return True
+
+    @asynccontextmanager
+    async def _failing_if_missing(self) -> AsyncIterator[None]:
+        """Ends the run if the panel names a model or a tool that is not there."""
+        try:
+            yield
+        except (ModelError, LookupError) as error:
+            await self._commit([e.Ended(reason=e.Reason.FAILED, detail=str(error))])
 
     async def _use(self, run: Run, step: UseTool) -> None:
         use = step.use
@@ -178,12 +206,20 @@ class Runner:
         elif isinstance(tool := tool_calls.runnable(use, run.panel, self._toolbox), e.ToolEnded):
             await self._commit([tool])
         elif await self._commit([e.ToolStarted(use=use.id)]):
-            self._fly(step.key, tool_calls.run(use, tool), lambda: tool_calls.interrupted(use))
+            sources = for_the_sandbox(self.state, run) if tool.takes_sources else {}
+            self._fly(step.key, tool_calls.run(use, tool, sources), lambda: tool_calls.interrupted(use))
 
-    def _fly(self, key: str, work: Coroutine[Any, Any, e.Event], dropped: Callable[[], e.Event] | None = None) -> None:
+    def _fly(
+        self,
+        key: str,
+        work: Coroutine[Any, Any, e.Event],
+        dropped: Callable[[], e.Event] | None = None,
+        *,
+        reads_a_source: bool = False,
+    ) -> None:
         task = asyncio.create_task(work)
         task.add_done_callback(lambda _: self._woken.set())
-        self._flights[key] = _Flight(task, dropped)
+        self._flights[key] = _Flight(task, dropped, reads_a_source)
 
     async def _sleep(self, until: float) -> None:
         with suppress(TimeoutError):

@@ -1,5 +1,7 @@
 """Running what an agent proposed. Only this side holds the tools, and with them their credentials."""
 
+from collections.abc import Mapping
+
 from groupchat import events as e
 from groupchat.panel import Panel
 from groupchat.state.tool_use import ToolUse
@@ -39,6 +41,6 @@ def interrupted(use: ToolUse) -> e.ToolEnded:
     return use.end(Outcome.UNKNOWN, prompts.INTERRUPTED)
 
 
-async def run(use: ToolUse, tool: Tool) -> e.ToolEnded:
-    result = await tool.run(use.call.arguments)
+async def run(use: ToolUse, tool: Tool, sources: Mapping[str, str]) -> e.ToolEnded:
+    result = await tool.run(use.call.arguments, sources)
     return use.end(result.outcome, result.text)

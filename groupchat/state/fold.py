@@ -5,12 +5,13 @@ events in the current format: see `groupchat.migrations` for older ones.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from groupchat import events as e
 from groupchat.state import transitions
 from groupchat.state.entries import Entry, entries_after
+from groupchat.state.material import Material, material_after
 from groupchat.state.run import Run
 
 
@@ -29,6 +30,7 @@ class State:
     """Of each run."""
     last_verdict: int = 0
     """The number of the latest run that closed with a verdict, if any did."""
+    material: Material = field(default_factory=Material)
 
     @property
     def starters(self) -> tuple[e.Person, ...]:
@@ -65,4 +67,5 @@ def apply(state: State, event: e.Event) -> State:
             basis = run.opened
         if isinstance(event, e.Closing) and event.verdict:
             last_verdict = run.number
-    return State(state.length + 1, entries, inputs, run, basis, openings, last_verdict)
+    material = material_after(state.material, event, len(entries))
+    return State(state.length + 1, entries, inputs, run, basis, openings, last_verdict, material)

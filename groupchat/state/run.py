@@ -9,6 +9,9 @@ from groupchat.panel import Panel
 from groupchat.state.spending import Calls, Spent
 from groupchat.state.tool_use import ToolUse
 
+READING = ("describe", "notes")
+"""The purposes of the calls that read a source. Each begins their keys, which hold no epoch: a redo keeps them."""
+
 
 class Phase(StrEnum):
     """In order. A late reply can lead back from the closing, once. A pause or a wait can come in any live phase."""
@@ -119,6 +122,21 @@ class Audience:
 
 
 @dataclass(frozen=True, slots=True)
+class Intake:
+    """How far the run is with its sources."""
+
+    now: e.Reading | None = None
+    allotted: e.Allotted | None = None
+    done: e.Sources | None = None
+    basis: str = ""
+    """Of the allotment that `done` came from."""
+    prompt_limit: int | None = None
+    """As it stood then."""
+    cached_for: frozenset[str] = frozenset()
+    """The purposes of the calls that have been answered since, so that a provider has their prefix in its cache."""
+
+
+@dataclass(frozen=True, slots=True)
 class Reopening:
     last_turn: int
     """The turn at which the talk ends again."""
@@ -150,6 +168,7 @@ class Run:
     work: Work = field(default_factory=Work)
     calls: Calls = field(default_factory=Calls)
     ending: Ending = field(default_factory=Ending)
+    intake: Intake = field(default_factory=Intake)
 
     @property
     def phase(self) -> Phase:

@@ -26,8 +26,11 @@ class Calls:
     models: Mapping[str, str] = field(default_factory=dict)
     """The model that each speaker last ran on."""
     last_answered: tuple[e.CallStarted, e.CallEnded] | None = None
-    context_halvings: int = 0
-    """How often a provider has found a prompt too long. Each time halves the room for later ones."""
+    """Reading a source aside."""
+    prompt_limit: int | None = None
+    """Half of the shortest prompt that a provider has found too long."""
+    left_out: int = 0
+    """The most of people's messages that a prompt has lacked."""
 
     @property
     def spent(self) -> Spent:
@@ -38,7 +41,10 @@ class Calls:
 
     def after_start(self, call: e.CallStarted) -> "Calls":
         return replace(
-            self, unsettled={**self.unsettled, call.call: call}, models={**self.models, call.speaker: call.model}
+            self,
+            unsettled={**self.unsettled, call.call: call},
+            models={**self.models, call.speaker: call.model},
+            left_out=max(self.left_out, call.left_out),
         )
 
     def after_end(self, ended: e.CallEnded) -> "Calls":
@@ -47,8 +53,9 @@ class Calls:
         calls = replace(
             self, unsettled=unsettled, settled=self.settled.plus(ended.input_tokens + ended.output_tokens, ended.usd)
         )
-        if ended.fault is Fault.TOO_LONG:
-            return replace(calls, context_halvings=self.context_halvings + 1)
-        if ended.text is not None:
+        if ended.fault is Fault.TOO_LONG and started.purpose != "describe":
+            half = started.estimate // 2
+            return replace(calls, prompt_limit=min(half, self.prompt_limit or half))
+        if ended.text is not None and not ended.source:
             return replace(calls, last_answered=(started, ended))
         return calls

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from groupchat import events as e
+from groupchat.documents import Space
 from groupchat.functions import Function
 from groupchat.panel import Voice
 from groupchat.state.run import Run
@@ -12,11 +13,22 @@ from groupchat.state.tool_use import ToolUse
 
 
 @dataclass(frozen=True)
+class Excerpt:
+    """The piece of a source that one call reads, in place of the discussion."""
+
+    source: str
+    part: str
+    progress: e.Reading
+    text: str = field(default="", repr=False)
+    picture: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
 class Ask:
     """Call a model."""
 
     key: str
-    purpose: Literal["cast", "turn", "pick", "options", "ballot", "closing"]
+    purpose: Literal["cast", "turn", "pick", "options", "ballot", "closing", "describe", "notes"]
     voice: Voice
     task: str = field(repr=False)
     schema: Mapping[str, Any] | None = field(default=None, repr=False)
@@ -27,6 +39,26 @@ class Ask:
     uses: tuple[ToolUse, ...] = ()
     """The calls that this turn has made so far."""
     may_call: bool = True
+    excerpt: Excerpt | None = None
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """Have the host get a source and extract what it holds."""
+
+    shown: e.Shown
+    space: Space
+
+    @property
+    def key(self) -> str:
+        return f"fetch/{self.shown.id}"
+
+
+@dataclass(frozen=True)
+class Allot:
+    """Share out the room for sources, which depends on the models' windows and prices."""
+
+    basis: str
 
 
 @dataclass(frozen=True)
@@ -66,7 +98,7 @@ class Wait:
     waiting: e.Waiting
 
 
-Step = Ask | UseTool | Consult | Record | Wait
+Step = Ask | Fetch | Allot | UseTool | Consult | Record | Wait
 Steps = tuple[Step, ...]
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from groupchat import events as e
-from groupchat.state.run import Answer, Audience, Ending, Move, Reopening, Run, Talk, Work, openers_of
+from groupchat.state.run import READING, Answer, Audience, Ending, Intake, Move, Reopening, Run, Talk, Work, openers_of
 from groupchat.state.spending import Calls
 from groupchat.state.tool_use import ToolUse, advance
 
@@ -27,7 +27,7 @@ def _taken_up(failed: Run, event: e.Opened, number: int) -> Run:
         number=number,
         clock=event.at,
         work=replace(failed.work, answers=answers, faults={}),
-        calls=Calls(models=failed.calls.models, context_halvings=failed.calls.context_halvings),
+        calls=Calls(models=failed.calls.models, prompt_limit=failed.calls.prompt_limit, left_out=failed.calls.left_out),
         ending=replace(failed.ending, closing=None, ended=None),
     )
 
@@ -48,6 +48,14 @@ def run_after(run: Run, event: e.Event) -> Run:
             return replace(run, audience=replace(run.audience, waits={**run.audience.waits, event.key: event}))
         case e.Answered():
             return _answered(run, event)
+        case e.Reading():
+            return replace(run, intake=replace(run.intake, now=event))
+        case e.Allotted():
+            return replace(run, intake=replace(run.intake, allotted=event))
+        case e.Sources():
+            return _sources_read(run, event)
+        case e.CallStarted() if event.purpose in READING:
+            return replace(run, calls=run.calls.after_start(event))
         case e.CallStarted():
             return replace(run, calls=run.calls.after_start(event), work=replace(run.work, drafting=True))
         case e.Refused():
@@ -186,9 +194,17 @@ def _call_ended(run: Run, event: e.CallEnded) -> Run:
     if event.fault:
         faults = {**run.work.faults, started.key: (*run.work.faults.get(started.key, ()), event)}
         return replace(run, work=replace(run.work, faults=faults))
-    if event.text is None:
+    if event.text is None or event.source:
         return run
+    if run.intake.done and started.purpose not in run.intake.cached_for:
+        run = replace(run, intake=replace(run.intake, cached_for=run.intake.cached_for | {started.purpose}))
     return _with_answer(run, event, started.key)
+
+
+def _sources_read(run: Run, event: e.Sources) -> Run:
+    allotted = run.intake.allotted
+    assert allotted, "the room is shared out first"
+    return replace(run, intake=Intake(None, allotted, event, allotted.basis, run.calls.prompt_limit))
 
 
 def _tools_proposed(run: Run, event: e.ToolsProposed) -> Run:

@@ -1,6 +1,6 @@
 """The one view of a discussion that models get.
 
-A prompt is a system message that the whole panel shares, then the transcript, then the speaker's task. Each
+A prompt is a system message that the whole panel shares, the sources, the transcript, and then the speaker's task. Each
 prompt therefore starts with most of the one before it, whoever speaks, and providers serve that from cache.
 """
 
@@ -8,14 +8,14 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, groupby
 
 from groupchat.models import Round, ToolSpec, estimate_tokens
 from groupchat.state import Entry, Run, State
-from groupchat.state.steps import Ask
+from groupchat.state.steps import Ask, Excerpt
 from groupchat.state.tool_use import ToolUse
-from groupchat.text import prompts
+from groupchat.text import prompts, sources
 from groupchat.text.markers import FRAMES
 from groupchat.tools import Granted
 
@@ -24,6 +24,9 @@ _NOT_IN_LABELS = re.compile(r'[<>"\s]+')
 _FRAME_TOKENS = 30
 _TOOL_TOKENS = 800
 _RECENT = 2
+_PICTURE_TOKENS = 3000
+_LONG_MESSAGE_TOKENS = 200
+"""What the transcript keeps of a message that is a source."""
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,17 @@ class Prompt:
     system: str
     transcript: tuple[str, ...]
     task: str
-    tools: tuple[ToolSpec, ...]
-    rounds: tuple[Round, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    rounds: tuple[Round, ...] = ()
+    picture: str = ""
+    left_out: int = 0
+    """How many of people's messages it lacks, or has only in part."""
 
     @property
     def tokens(self) -> int:
         words = sum(map(estimate_tokens, (self.system, *self.transcript, self.task)))
+        if self.picture:
+            words += _PICTURE_TOKENS
         return words + _size(self.tools) + _size(self.rounds)
 
 
@@ -45,21 +53,81 @@ def _size(parts: Sequence[ToolSpec | Round]) -> int:
     return sum(estimate_tokens(repr(replace(p, carry=p.carry[::4]) if isinstance(p, Round) else p)) for p in parts)
 
 
-def view(state: State, run: Run, ask: Ask, granted: Granted, room: int) -> Prompt:
+@dataclass(frozen=True)
+class Exhibits:
+    """The sources as every prompt has them. They never give way to the talk."""
+
+    frames: tuple[str, ...] = ()
+    names: Mapping[int, str] = field(default_factory=dict)
+    """Of those that are long messages, by their place in the transcript."""
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(estimate_tokens, self.frames))
+
+
+def exhibits(state: State, run: Run) -> Exhibits:
+    """A source that has been deleted since it was read is gone, and one that has come since is not here yet."""
+    if run.intake.done is None:
+        return Exhibits()
+    how = {read.id: read for read in run.intake.done.sources}
+    frames, names = [], {}
+    for source in sources.sources_of(state, run):
+        if source.extracted and (read := how.get(source.id)):
+            got = sources.portion(state, run, source)
+            text = prompts.NOTES + got.text if got.is_notes else got.text
+            frames.append(frame("quoted", text, name=source.name, read=prompts.how_read(read)))
+            if source.entry is not None:
+                names[source.entry] = source.name
+    return Exhibits(tuple(frames), names)
+
+
+def of_excerpt(state: State, run: Run, ask: Ask, excerpt: Excerpt, room: int) -> Prompt:
+    """A description serves every later question, so only notes get this one, in at most `room` tokens."""
+    task = frame("task", ask.task)
+    if excerpt.picture:
+        return Prompt(prompts.READER, (), task, picture=excerpt.picture)
+    topic = frame("topic", clip(sources.questions(state, run), room))
+    # As part of the task, because no other call shares it, and some providers charge to cache.
+    return Prompt(
+        f"{prompts.READER}\n\n{topic}", (), f"{frame('quoted', excerpt.text, name=excerpt.progress.name)}\n\n{task}"
+    )
+
+
+def view(state: State, run: Run, ask: Ask, granted: Granted, shown: Exhibits, room: int) -> Prompt:
     """`room` is the tokens that the topic, the brief, the transcript and tools' results may take together."""
     rounds = _rounds(ask.uses, room // 2)
     task = ask.task + prompts.tool_notes(granted.unavailable, may_call=ask.may_call)
     parts = [frame("brief", clip(run.opened.brief, room // 6))] if run.opened.brief else []
-    parts.append(frame("topic", clip(run.opened.text, room // 2)))
+    parts.append(frame("topic", topic := clip(run.opened.text, room // 2)))
     room = max(room - sum(map(estimate_tokens, parts)) - _size(rounds), room // 6)
-    entries = visible(state, run)
+    entries = visible(_with_pointers(state, shown), run)
     if run.start == 1 and entries[0].text == run.opened.text:
         entries = entries[1:]  # The topic, with nothing before it, needs no place in the transcript too.
     if in_progress := {use.key for use in run.work.tool_uses}:
         entries = tuple(entry for entry in entries if entry.id not in in_progress)  # They come as rounds.
-    transcript = _fit(entries, room, run.opened.about) or (prompts.NOTHING_YET,)
+    transcript, cut = _fit(entries, room, run.opened.about)
+    left_out = sum(entry.text != run.opened.text and not sources.is_long(entry, run) for entry in cut)
     tools = tuple(tool.spec for tool in granted.tools.values())
-    return Prompt("\n\n".join((prompts.system(run), *parts)), transcript, frame("task", task), tools, rounds)
+    return Prompt(
+        "\n\n".join((prompts.system(run), *parts)),
+        (*shown.frames, *(transcript or (prompts.NOTHING_YET,))),
+        frame("task", task),
+        tools,
+        rounds,
+        left_out=left_out + (topic != run.opened.text),
+    )
+
+
+def _with_pointers(state: State, shown: Exhibits) -> State:
+    """A long message keeps its place in the talk, with its start and its end."""
+    if not shown.names:
+        return state
+    entries = list(state.entries)
+    for place, name in shown.names.items():
+        text = prompts.IN_A_SOURCE.format(start=clip(entries[place].text, _LONG_MESSAGE_TOKENS), name=name)
+        entries[place] = replace(entries[place], text=text)
+    return replace(state, entries=tuple(entries))
 
 
 def visible(state: State, run: Run) -> tuple[Entry, ...]:
@@ -102,7 +170,8 @@ def frame(tag: str, text: str, **labels: str | None) -> str:
     return f"<{tag}{named}>\n{inert(text)}\n</{tag}>"
 
 
-def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[str, ...]:
+def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[tuple[str, ...], list[Entry]]:
+    """The framed entries, and those from people or other apps that are not among them whole."""
     caps = defaultdict(lambda: room // 3, tool=min(room // 3, _TOOL_TOKENS))
     kept = _kept(entries, caps, room)
     framed = [
@@ -118,7 +187,9 @@ def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[str, ...]:
     if left_out := len(entries) - len(kept):
         gap = next((place for place, at in enumerate(kept) if place != at), len(kept))
         framed.insert(gap, prompts.CUT_ENTRIES.format(count=left_out))
-    return tuple(framed)
+    whole = {at for at in kept if entries[at].tokens <= caps[entries[at].kind]}
+    cut = [one for at, one in enumerate(entries) if at not in whole and one.kind in ("person", "quoted")]
+    return tuple(framed), cut
 
 
 def _kept(entries: Sequence[Entry], caps: Mapping[str, int], room: int) -> Sequence[int]:

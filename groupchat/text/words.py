@@ -70,6 +70,7 @@ _ENDINGS = {
     Reason.STOPPED: "stopped",
     Reason.ABANDONED: "its question was deleted, or the bot was shut out",
     Reason.FAILED: "it failed",
+    Reason.UNREAD: "its material could not be read",
 }
 
 

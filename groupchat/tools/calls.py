@@ -3,8 +3,9 @@
 import hashlib
 import logging
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any
 
 from groupchat.models import ToolSpec
@@ -25,6 +26,8 @@ class Tool:
     check: Callable[[dict[str, Any]], object] = field(repr=False)
     """Raises `BadArguments`, and has no effect."""
     perform: Callable[[dict[str, Any]], Awaitable[Result]] = field(repr=False)
+    takes_sources: bool = False
+    """`perform` also gets the text of the discussion's sources, as `sources`."""
 
     def problem(self, arguments: str) -> str | None:
         """Why these arguments cannot be run, in words for the agent."""
@@ -34,12 +37,15 @@ class Tool:
             return printable(str(error))
         return None
 
-    async def run(self, arguments: str) -> Result:
+    async def run(self, arguments: str, sources: Mapping[str, str] = MappingProxyType({})) -> Result:
         """Raises nothing but a cancellation, which also stops the work wherever that is possible."""
         if problem := self.problem(arguments):
             return Result(Outcome.FAILED, problem)
         try:
-            return await self.perform(parse(arguments))
+            values = parse(arguments)
+            if self.takes_sources:
+                values["sources"] = dict(sources)
+            return await self.perform(values)
         except Exception as error:
             logger.exception("The tool %s could not be run", self.spec.name)
             outcome = Outcome.FAILED if self.repeatable else Outcome.UNKNOWN

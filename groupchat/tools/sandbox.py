@@ -67,7 +67,7 @@ def python_tool(sandbox: Sandbox) -> Tool:
 
     async def perform(values: dict[str, Any]) -> Result:
         async with places:
-            return await _run(values["code"], sandbox)
+            return await _run(values["code"], values["sources"], sandbox)
 
     return Tool(
         ToolSpec("python", description, _PARAMETERS),
@@ -75,6 +75,7 @@ def python_tool(sandbox: Sandbox) -> Tool:
         repeatable=True,
         check=partial(check_schema, _PARAMETERS),
         perform=perform,
+        takes_sources=True,
     )
 
 
@@ -93,13 +94,13 @@ class _Printed:
         return "\n".join(part for part in (self.text.rstrip("\n"), ending) if part)
 
 
-async def _run(code: str, sandbox: Sandbox) -> Result:
+async def _run(code: str, sources: dict[str, str], sandbox: Sandbox) -> Result:
     await asyncio.to_thread(importlib.import_module, "pydantic_monty")
     from pydantic_monty import MontyCrashedError, MontyRuntimeError, MontySyntaxError
 
     printed = _Printed()
     try:
-        value = await _evaluate(code, sandbox, printed)
+        value = await _evaluate(code, sources, sandbox, printed)
     except TimeoutError:
         outcome, ending = Outcome.FAILED, _too_slow(sandbox)
     except MontyCrashedError as error:
@@ -112,7 +113,7 @@ async def _run(code: str, sandbox: Sandbox) -> Result:
     return Result(outcome, printed.then(ending))
 
 
-async def _evaluate(code: str, sandbox: Sandbox, printed: _Printed) -> str:
+async def _evaluate(code: str, sources: dict[str, str], sandbox: Sandbox, printed: _Printed) -> str:
     from pydantic_monty import AsyncMonty, ResourceLimits
 
     limits = ResourceLimits(
@@ -121,6 +122,7 @@ async def _evaluate(code: str, sandbox: Sandbox, printed: _Printed) -> str:
         max_memory=sandbox.memory_mb * 2**20,
     )
     shown = _showing_last_value(code)
+    inputs = {"sources": sources} if "sources" in code else None
     pid = None
     try:
         async with (
@@ -130,7 +132,7 @@ async def _evaluate(code: str, sandbox: Sandbox, printed: _Printed) -> str:
             asyncio.timeout(sandbox.seconds + _GRACE_SECONDS),
         ):
             pid = session.worker_pid
-            value = await session.feed_run(shown or code, print_callback=printed.add)
+            value = await session.feed_run(shown or code, inputs=inputs, print_callback=printed.add)
     finally:
         if pid:
             await _reap(pid)

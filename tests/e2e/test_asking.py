@@ -1,6 +1,5 @@
 """The other ways to ask: a cast on the spot, a shortcut, a direct message, a workflow, the slash command, files."""
 
-import asyncio
 import json
 
 from bot.playground.fake_slack.workspace import GENERAL, MAYA
@@ -109,62 +108,3 @@ async def test_the_slash_command_answers_starts_and_stops(world):
     slack.remove_bot()
     answer = body(await slack.command("a long question"))
     assert "/invite" in answer and "a long question" in answer
-
-
-async def test_text_files_are_read_and_the_rest_are_named(world):
-    await world.start(panel(max_turns=2))
-    world.model.script("One.", held(), "Two.")
-    uploads = [
-        ("plan.txt", "Kapazität: 40".encode("utf-16"), "text/plain"),
-        ("chart.png", b"\x89PNG", "image/png"),
-        ("huge.log", b"x" * 600_000, "text/plain"),
-    ]
-    talk = world.mention("is this plan sound?", files=uploads)
-    first = await world.called(1)
-    await world.called(2)
-    talk.say("", files=[("late.csv", b"a,b\n1,2", "text/csv")])
-    await talk.ends()
-
-    assert '<quoted name="File plan.txt">\nKapazität: 40' in first.user and "could not be read" in first.user
-    assert talk.notes == [
-        "The panel could not read:\n- chart.png: it is not a text file\n- huge.log: it is over 500 KB"
-    ]
-    assert "a,b\n1,2" in world.model.calls[2].user
-
-
-async def test_pictures_do_not_use_up_the_limit_on_text_files(world):
-    await world.start(panel(max_turns=1))
-    world.numbered()
-    await world.mention(files=[("log.txt", b"It broke", "text/plain"), *[("a.png", b"x", "image/png")] * 10]).ends()
-    assert "It broke" in world.model.calls[0].user
-
-
-async def test_a_file_that_an_event_only_names_is_looked_up(world):
-    await world.start(panel(max_turns=1))
-    world.numbered()
-    ts = world.slack.say("@roundtable read this", files=[("log.txt", b"It broke", "text/plain")], deliver=False)
-    [file] = world.slack.thread(ts)[0]["files"]
-    deliver_with(world.slack, ts, {"id": file["id"], "file_access": "check_file_info"})
-    await Talk(world.slack, ts).ends()
-    assert '<quoted name="File log.txt">\nIt broke' in world.model.calls[0].user
-
-
-def deliver_with(slack, ts, file):
-    channel = slack.workspace.channels[GENERAL]
-    message = channel.messages[ts] | {"files": [file], "subtype": "file_share"}
-    slack.workspace.replace(channel, message)
-    slack._events.posted(channel, message)
-
-
-async def test_the_token_goes_to_no_host_but_slacks(world):
-    await world.start(panel(max_turns=1))
-    world.numbered()
-    visits = []
-    async with await asyncio.start_server(lambda _, writer: visits.append(writer.close()), "127.0.0.1", 0) as other:
-        url = f"http://127.0.0.1:{other.sockets[0].getsockname()[1]}/doc.txt"
-        link = {"id": "F1", "name": "doc.txt", "mimetype": "text/plain", "size": 5, "url_private": url}
-        ts = world.slack.say("@roundtable read this", deliver=False)
-        deliver_with(world.slack, ts, link)
-        talk = Talk(world.slack, ts)
-        await talk.ends()
-    assert visits == [] and "doc.txt: it is not stored in Slack" in talk.notes[0]

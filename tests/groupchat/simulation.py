@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 from groupchat import events as e
 from groupchat.catalog import PanelSet
+from groupchat.documents import Document, Picture, Unread
 from groupchat.flow.acts import Chose, InputContext, Typed
 from groupchat.flow.inputs import interpret
 from groupchat.models import Completion, Fault, ModelError, ModelInfo, Price, ToolCall, Usage, estimate_tokens
@@ -31,7 +32,10 @@ async def pay() -> str:
 
 
 class Simulation:
-    """It is the runner's journal, display, models and clock at once. `inputs` are (events to let pass, act)."""
+    """It is the runner's journal, display, models and clock at once.
+
+    `inputs` are (events to let pass, act). A number is a reply with a file of that size.
+    """
 
     on_delta = None
 
@@ -42,7 +46,7 @@ class Simulation:
         self._inputs, self._since = deque(inputs), len(log)
         self._dice, self._failures = random.Random(seed), failures
         self._now = max(event.at for event in log)
-        self.runner = Runner(fold(log), self, self, self, Toolbox([look, pay]))
+        self.runner = Runner(fold(log), self, self, self, Toolbox([look, pay]), self.fetch)
 
     def play(self):
         async def drive():
@@ -89,6 +93,9 @@ class Simulation:
             act = Chose(waiting.id, self._dice.choice([*waiting.choices, *waiting.choices, None]))
             if act.choice is None:
                 return [e.Answered(wait=waiting.id, choice=None)]
+        if isinstance(act, int):
+            shown = e.Shown(id=f"{len(self.log)}:file", name="plan.txt", where=str(act))
+            return [shown, *self._meaning(Typed("See this."), state)]
         meaning = interpret(InputContext(state, DANA, PanelSet({}, {}, state.run.panel), seed=0), act)
         return meaning if isinstance(meaning, list) else []
 
@@ -105,6 +112,14 @@ class Simulation:
 
     async def show(self, events, state):
         self._people_write()
+
+    async def fetch(self, shown, space):
+        """A source's `where` is its length."""
+        await asyncio.sleep(0)
+        if self._dice.random() < 0.2:
+            raise Unread("it is damaged")
+        pictures = (Picture(label="a scan", jpeg="AAAA"),) * self._dice.choice([0, 0, 2])
+        return Document("A line of it.\n" * (int(shown.where) // 14), pictures)
 
     def describe(self, name):
         prices = {None: Price(input=2, output=8), "dear": Price(input=15, output=75), "unpriced": None}

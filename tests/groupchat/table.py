@@ -62,8 +62,8 @@ class Table(Discussion):
         self._cues.append((kind, fields, act))
         return self
 
-    async def play(self, topic=TOPIC, seed=1):
-        async for update in self.stream(topic, seed=seed):
+    async def play(self, topic=TOPIC, seed=1, documents=()):
+        async for update in self.stream(topic, seed=seed, documents=documents):
             self.updates.append(update)
             if self._cues:
                 kind, fields, act = self._cues[0]

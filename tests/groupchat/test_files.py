@@ -297,8 +297,13 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path: Path, encoding: st
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_unmarked_utf16_is_recognised_in_any_script(encoding: str) -> None:
-    text = "name: " + "法务部门的意见" * 50 + "一\n"
+    text = "name: x\nagents:\n  - name: A\n    instructions: " + "法务部门的意见" * 50 + "一\n"
     assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("text", ["BM_KEY=1\n", "ID3: 4\n", "# coding: latin-1\nname: é\n", "A§§=1\n", "¿Qué?: ─┼─\n"])
+def test_utf8_is_never_taken_for_anything_else(text: str) -> None:
+    assert decode(text.encode()) == text
 
 
 @pytest.mark.parametrize(

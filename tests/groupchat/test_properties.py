@@ -63,6 +63,8 @@ def simulations(draw):
         *(Typed(f"{to}, mind the bug.") for to in ("Please", "All", *chosen.names)),
         Typed("log " * 3000),
         Typed("Aside: lunch?"),
+        300,
+        40_000,
         *map(Typed, ("pause", "continue", "continue", "wrap up", f"next {chosen.names[-1]}", "stop")),
     ]
     timed = draw(st.lists(st.tuples(st.integers(0, 9), one_of(inputs)), min_size=draw(one_of([6, 0])), max_size=14))

@@ -82,6 +82,11 @@ class Call:
         return "\n\n".join(self._texts())
 
     @property
+    def pictures(self) -> list[str]:
+        parts = (part for m in self._items if isinstance(m.get("content"), list) for part in m["content"])
+        return [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
+
+    @property
     def schema(self) -> str | None:
         match self.body:
             case {"response_format": {"json_schema": {"schema": {"title": str(title)}}}}:
@@ -105,7 +110,7 @@ class Call:
 
     def _texts(self, role: str | None = None) -> list[str]:
         contents = (m.get("content") or m.get("output") for m in self._items if role in (None, m.get("role")))
-        return [c if isinstance(c, str) else "".join(part["text"] for part in c) for c in contents if c]
+        return [c if isinstance(c, str) else "".join(part.get("text", "") for part in c) for c in contents if c]
 
 
 def event(delta: Mapping[str, Any] | None = None, finish: str | None = None, **fields: Any) -> str:

@@ -1,9 +1,11 @@
 """This engine, through its public API. It writes no closing, since no peer does."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from benchmarks.peers.scenario import MODEL, PERSONAS
+from benchmarks.peers.scenario import MODEL, PERSONAS, document
 from benchmarks.peers.trial import PATIENCE, Discuss, Trial, main
 from groupchat import Agent, Budget, Delta, Discussion, Models, Panel, Provider
 
@@ -26,11 +28,15 @@ def models_for(trial: Trial) -> Models:
 
 @asynccontextmanager
 async def contender(trial: Trial) -> AsyncIterator[Discuss]:
-    async with models_for(trial) as models:
+    async with AsyncExitStack() as stack:
+        models, documents = await stack.enter_async_context(models_for(trial)), []
+        if trial.document == "attached":
+            documents.append(Path(stack.enter_context(TemporaryDirectory()), "pricing.txt"))
+            documents[0].write_text(document())
 
         async def discuss(topic: str) -> int:
             streamed = 0
-            async for update in Discussion(panel_for(trial), models).stream(topic):
+            async for update in Discussion(panel_for(trial), models).stream(topic, documents=documents):
                 if isinstance(update, Delta):
                     streamed += len(update.text)
             return streamed

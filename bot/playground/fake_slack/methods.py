@@ -29,6 +29,7 @@ from bot.playground.fake_slack.workspace import (
 )
 
 CUSTOMIZE = "chat:write.customize"
+CANVAS = "application/vnd.slack-docs"
 
 _PERSONA = ("username", "icon_emoji", "icon_url")
 _AS_ITSELF = {"user": BOT_USER, "bot_profile": {"id": BOT_ID, "app_id": APP, "name": BOT_NAME}}
@@ -174,6 +175,18 @@ def _channel_info(slack: Backend, args: Json) -> Json:
     return {"channel": {"id": channel.id, "name": channel.name, **kind, **never, **shared, **state}}
 
 
+def _members(slack: Backend, args: Json) -> Json:
+    channel = _channel(slack, args)
+    return {"members": [person.id for person in slack.workspace.people.values() if channel.is_open_to(person)]}
+
+
+def _canvas_content(slack: Backend, args: Json) -> Json:
+    file = slack.workspace.files.get(str(args["canvas_id"]))
+    if not file or file.mimetype != CANVAS:
+        raise Refusal("canvas_not_found")
+    return {"content": file.content.decode(errors="replace")}
+
+
 def _user_info(slack: Backend, args: Json) -> Json:
     person = slack.workspace.people.get(args["user"])
     if not person:
@@ -246,6 +259,7 @@ def _update_view(slack: Backend, args: Json) -> Json:
 
 
 _REACTION = ("channel", "timestamp", "name")
+_READ_SCOPES = {"group": "groups:read", "im": "im:read", "mpim": "mpim:read"}
 
 METHODS = {
     "auth.test": Method(_auth_test, (SEVERAL_HUNDRED,)),
@@ -271,8 +285,12 @@ METHODS = {
         "channels:read",
         ("channel",),
         reads_json=False,
-        scope_by_kind={"group": "groups:read", "im": "im:read", "mpim": "mpim:read"},
+        scope_by_kind=_READ_SCOPES,
     ),
+    "conversations.members": Method(
+        _members, (TIER_4,), "channels:read", ("channel",), reads_json=False, scope_by_kind=_READ_SCOPES
+    ),
+    "canvases.getContent": Method(_canvas_content, (TIER_3,), "canvases:read", required=("canvas_id",)),
     "users.info": Method(_user_info, (TIER_4,), "users:read", required=("user",), reads_json=False),
     "users.conversations": Method(_user_channels, (TIER_3,), "channels:read", required=("user",), reads_json=False),
     "reactions.add": Method(_add_reaction, (TIER_3,), "reactions:write", required=_REACTION),

@@ -21,7 +21,8 @@ STARTERS = (
 )
 
 # Room for the 10 MB of files that the page lets a message carry, in base64.
-MAX_REQUEST = 16_000_000
+MAX_REQUEST = 72_000_000
+"""The 50 MB of files that a message may carry, in base64."""
 FRAME_SECONDS = 0.03
 
 _STATIC = Path(__file__).with_name("static")

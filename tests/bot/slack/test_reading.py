@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.slack.reading import leading_mention, mentioned_users, message_text, readable, without_mention
+from bot.slack.reading import leading_mention, mentioned_users, message_text, quotes, readable, without_mention
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
@@ -58,6 +58,7 @@ def test_only_a_mention_that_addresses_the_bot_is_dropped(text: str, expected: s
         ("<#C1|general> <#C2|>", "#general #C2"),
         ("<https://a.example/?x=1&amp;y=2|the plan>", "the plan (https://a.example/?x=1&y=2)"),
         ("<https://a.example> <http://b.example|b.example>", "https://a.example b.example"),
+        ("<https://a.example/post|a.example/post>", "https://a.example/post"),
         ("<mailto:a@b.example|a@b.example>", "a@b.example"),
         ("<!date^1392734382^{date}|Feb 18, 2014>", "Feb 18, 2014"),
         ("<!here|here> <!channel> <!subteam^S1|@ops> <!subteam^S2>", "@here @channel @ops @S2"),
@@ -91,9 +92,49 @@ def test_a_persons_message_is_not_doubled_by_its_rich_text_or_a_preview() -> Non
     assert message_text(message) == "*see* <https://a.example>"
 
 
-def test_a_forwarded_message_is_read() -> None:
-    forwarded = {"is_share": True, "from_url": "https://a.example", "author_name": "Ann", "text": "Ship it"}
-    assert message_text({"text": "Well?", "attachments": [forwarded]}) == "Well?\nAnn\nShip it"
+def test_forwards_and_previews_are_quoted_apart_from_the_persons_words() -> None:
+    rich = group("rich_text", group("rich_text_section", text("All of it", "text")))
+    attachments = [
+        {"is_share": True, "from_url": "https://a.example", "author_name": "Ann", "text": "Ship it"},
+        {"is_msg_unfurl": True, "text": "All of", "message_blocks": [{"message": {"blocks": [rich]}}]},
+        {"from_url": "https://b.example", "title": "A site", "text": "About us"},
+        {"from_url": "https://c.example", "fallback": "https://c.example"},
+    ]
+    message = {"text": "Well?", "attachments": attachments}
+    assert message_text(message) == "Well?"
+    assert list(quotes(message)) == [
+        ("forwarded message from Ann", "Ann\nShip it"),
+        ("preview of a message", "All of it"),
+        ("preview of https://b.example", "A site\nAbout us"),
+    ]
+
+
+@pytest.mark.parametrize("kind", ["table", "data_table"])
+@pytest.mark.parametrize("where", ["blocks", "attachments"])
+def test_every_cell_of_a_pasted_table_keeps_its_column(kind: str, where: str) -> None:
+    rich = group("rich_text", group("rich_text_section", text("a|b\nc", "text")))
+    rows = [
+        [text("Item", "raw_text"), text("Note", "raw_text"), text("Price", "raw_text")],
+        [text("Tea", "raw_text"), None, {"type": "raw_number", "value": 0}],
+        [None, rich, {"type": "raw_number", "value": 1200.5, "text": "1,200.50"}],
+    ]
+    table = {"type": kind, "rows": rows}
+    message = {"text": "*See*", "blocks": [group("rich_text", group("rich_text_section", text("See", "text")))]}
+    message[where] = [*message["blocks"], table] if where == "blocks" else [{"blocks": [table]}]
+    assert message_text(message) == "*See*\n| Item | Note | Price |\n| Tea |  | 0 |\n|  | a\\|b c | 1,200.50 |"
+
+
+def test_an_unknown_block_gives_its_text_and_its_children() -> None:
+    card = {"type": "card", "title": text("Deploy"), "body": text("Failed"), "actions": [text("Retry")]}
+    blocks = [
+        {"type": "container", "title": text("CI", "plain_text"), "child_blocks": [card]},
+        {"type": "alert", "text": text("Disk full")},
+        {"type": "not_invented_yet", "text": "a < b", "parts": [{"type": "section", "text": text("Inner")}]},
+        {"type": "image", "block_id": "b", "alt_text": "Load"},
+    ]
+    assert message_text({"bot_id": "B1", "blocks": blocks}) == (
+        "CI\nDeploy\nFailed\nDisk full\na &lt; b\nInner\n[An image that was not looked at: Load]"
+    )
 
 
 def test_an_alert_in_blocks_is_read_without_its_fallback_or_buttons() -> None:

@@ -47,7 +47,11 @@ def test_a_model_that_may_be_self_hosted_does_not_borrow_a_price(profile, name):
 
 def test_an_unknown_model_gets_cautious_limits_and_no_price():
     assert describe("new", profile="openai") == ModelInfo("new", None, 32_000, 4096)
-    assert describe("new", profile="ollama") == ModelInfo("new", None, 4096, 1024)
+    assert describe("new", profile="ollama") == ModelInfo("new", None, 4096, 1024, self_hosted=True)
+
+
+def test_a_price_that_rises_with_the_prompt_is_known_to_hold_only_so_far():
+    assert describe("gpt-6-luna", profile="openai").priced_up_to == 272_000
 
 
 @pytest.mark.parametrize("key", ["gpt-4o", "other:gpt-4o"])

@@ -2,7 +2,7 @@
 
 import { element, whenChanged } from "./dom.js";
 
-const MAX_BYTES = 10e6;
+const MAX_BYTES = 50e6;
 
 export function drawFiles(parent, files) {
   const link = (file) =>

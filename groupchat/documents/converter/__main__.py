@@ -1,0 +1,70 @@
+"""The converter's limits, its choice of a reader, and what it prints."""
+
+import json
+import os
+import re
+import resource
+import sys
+from contextlib import suppress
+from dataclasses import asdict
+
+import anydoc
+from PIL.Image import DecompressionBombError
+
+from . import images, office, text
+from .found import Found, Problem
+
+_CONTROLS = re.compile(r"\x1b\[[\d;]*[mK]|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe]")
+"""With the colours of a log that was copied from a terminal."""
+
+
+def _convert(data: bytes, suffix: str, found: Found) -> None:
+    """A file's kind is told by its content. Its name only decides what to say of one that cannot be read."""
+    if not data.strip():
+        raise Problem("empty")
+    kind = anydoc.format_from_bytes(data)
+    if kind == "pdf":
+        from . import pdf  # It takes as long to import as a small file takes to read.
+
+        pdf.read(data, found)
+    elif kind or data.startswith(office.COMPOUND_FILE):
+        office.read(data, kind, found)
+    elif image := images.opened(data):
+        images.read(image, found)
+    elif suffix in images.SUFFIXES or (anydoc.format_from_extension(suffix) and suffix not in text.TABLES):
+        raise Problem("misnamed")
+    else:
+        text.read(data, suffix, found)
+
+
+def _outcome(data: bytes, suffix: str, most_characters: int, most_pictures: int) -> dict[str, object]:
+    try:
+        _convert(data, suffix, found := Found(most_pictures))
+    except Problem as problem:
+        return {"problem": str(problem)}
+    except (MemoryError, DecompressionBombError):
+        return {"problem": "too_complex"}
+    except Exception:
+        return {"problem": "damaged"}
+    lines = found.text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    found.text = _CONTROLS.sub("", lines).rstrip()
+    if len(found.text) > most_characters:
+        return {"problem": "too_much_text"}
+    if not found.text and not found.pictures:
+        return {"problem": "too_many_pictures" if "too_many_pictures" in found.gaps else "empty"}
+    return asdict(found)
+
+
+def main() -> None:
+    suffix, (characters, pictures, memory, seconds) = sys.argv[1], map(int, sys.argv[2:])
+    os.nice(10)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_CPU, (2 * seconds, 2 * seconds))  # In case whoever keeps the time is killed.
+    with suppress(ValueError):  # macOS has no such limit.
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    outcome = _outcome(sys.stdin.buffer.read(), suffix, characters, pictures)
+    sys.stdout.buffer.write(json.dumps(outcome, ensure_ascii=False).encode())
+
+
+if __name__ == "__main__":
+    main()

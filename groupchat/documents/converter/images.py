@@ -1,0 +1,35 @@
+"""Photographs, screenshots and scans."""
+
+import io
+from functools import partial
+
+from PIL import Image, ImageOps, ImageSequence
+
+from .found import LONGEST_SIDE, Found
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif")
+
+
+def opened(data: bytes) -> Image.Image | None:
+    try:
+        return Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "AVIF"))
+    except OSError:
+        return None
+
+
+def read(image: Image.Image, found: Found) -> None:
+    if image.format == "TIFF":
+        for number, page in enumerate(ImageSequence.Iterator(image), 1):
+            found.add_picture(f"page {number}", page.copy)
+        return
+    if image.format != "MPO" and getattr(image, "is_animated", False):
+        found.gaps.append("frames")
+    image = ImageOps.exif_transpose(image)
+    # Shrinking a screenshot of a whole page would leave nothing legible. The slices overlap, so no line is cut in two.
+    height = max(LONGEST_SIDE, image.width * 5 // 2)
+    if image.height <= height:
+        found.add_picture("the image", image.copy)
+        return
+    for number, top in enumerate(range(0, image.height - 100, LONGEST_SIDE - 100), 1):
+        box = (0, top, image.width, min(image.height, top + LONGEST_SIDE))
+        found.add_picture(f"slice {number} of the image", partial(image.crop, box))

@@ -1,0 +1,68 @@
+"""Word, Excel, PowerPoint, OpenDocument, RTF and EPUB."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+import anydoc
+
+from . import images
+from .found import Found, Problem
+
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+"""How the old Office formats begin, and so does a newer one that is encrypted."""
+_LEAST_SIDE = 150
+"""A picture is taken for a logo or an icon if either side is shorter."""
+_WORKBOOKS = ("xlsx", "ods")
+_LEFT_OUT_OF_WORKBOOKS = (
+    ("hidden", r"xl/workbook\.xml", rb"<sheet\s[^>]*state=.(?:veryH|h)idden"),
+    ("hidden", r"xl/worksheets/[^/]+\.xml", rb"<(?:row|col)\s[^>]*hidden=.(?:1|true)"),
+    ("formulas", r"xl/worksheets/[^/]+\.xml", rb'<c (?![^>]*t="str")[^>]*><f[ >][^<]*</f>(?:<v ?/>|<v></v>)?</c>'),
+    ("charts", r"xl/(?:charts|media)/.+|Pictures/.+|Object \d+/content\.xml", rb"\A"),
+)
+"""A gap, the parts of the file to look for it in, and what shows it there."""
+_BESIDE_THE_TEXT = (
+    ("Comment", r"(?:word|xl|ppt)/comments.*\.xml", ("comment", "cm")),
+    ("Header or footer", r"word/(?:header|footer)\d*\.xml", ("p",)),
+)
+"""What anydoc passes over: a label, the parts of the file that hold it, and its elements there."""
+
+
+def read(data: bytes, kind: str | None, found: Found) -> None:
+    try:
+        found.text, found.is_table = anydoc.to_markdown_bytes(data, ocr="reject"), kind in _WORKBOOKS
+        assets = [] if found.is_table else anydoc.to_document(data).assets
+    except anydoc.EncryptedError:
+        raise Problem("encrypted") from None
+    except anydoc.ResourceLimitError:
+        raise Problem("too_complex") from None
+    except anydoc.UnsupportedError:
+        raise Problem("unknown") from None
+    for number, asset in enumerate((asset for asset in assets if asset.media_type.startswith("image/")), 1):
+        try:
+            if (image := images.opened(asset.data)) is None:
+                found.gaps.append("bad_picture")
+            elif min(image.size) >= _LEAST_SIDE:
+                found.add_picture(f"picture {number}", image.copy)
+        except OSError:
+            found.gaps.append("bad_picture")
+    if data.startswith(b"PK"):
+        _rest_of_the_package(zipfile.ZipFile(io.BytesIO(data)), found)
+
+
+def _rest_of_the_package(package: zipfile.ZipFile, found: Found) -> None:
+    def parts(pattern: str) -> Iterator[bytes]:
+        return (package.read(name) for name in package.namelist() if re.fullmatch(pattern, name))
+
+    for gap, names, sign in _LEFT_OUT_OF_WORKBOOKS if found.is_table else ():
+        if any(re.search(sign, part) for part in parts(names)):
+            found.gaps.append(gap)
+    extras = []
+    for label, names, tags in _BESIDE_THE_TEXT:
+        for element in (each for part in parts(names) for each in ElementTree.fromstring(part).iter()):
+            if element.tag.rpartition("}")[2] in tags and (text := "".join(element.itertext()).strip()):
+                cell = f" on {element.get('ref')}" if element.get("ref") else ""
+                extras.append(f"[{label}{cell}: {text}]")
+    found.text = "\n".join((found.text, *dict.fromkeys(extras)))

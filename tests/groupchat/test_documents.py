@@ -1,0 +1,173 @@
+"""Each kind of file gives its text, or the reason why not. The converter runs as it does for real, in a process."""
+
+import asyncio
+import base64
+import datetime
+import io
+import os
+import sys
+from pathlib import Path
+
+import docx
+import pptx
+import pytest
+from openpyxl.comments import Comment
+from PIL import Image
+
+from groupchat.documents import MAX_FILE_BYTES, Space, Unread, extract, extraction
+from tests.support.documents import image, open_document, pdf, saved, workbook
+
+SPACE = Space(characters=10**6, pictures=60)
+
+
+async def read(name, data, space=SPACE):
+    return await extract(name, data, space)
+
+
+def opened(picture):
+    return Image.open(io.BytesIO(base64.b64decode(picture.jpeg)))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "remark"),
+    [
+        ("Товар;Цена\nХлеб;50", "cp1251", "taken to be Windows-1251 text"),
+        ("name;price\nCrème brûlée;£7", "cp1252", "taken to be Windows-1252 text"),
+        ("名前,住所\n佐藤太郎,東京", "cp932", "taken to be CP932 text"),
+        ("Größe,€\n1,2", "utf-16", ""),
+        ("Größe,€\n1,2", "utf-8-sig", ""),
+        ("BMW,Škoda\n1,2", "utf-8", ""),
+    ],
+)
+async def test_a_csv_reads_the_same_however_it_was_saved(text, encoding, remark):
+    found = await read("prices.csv", text.replace("\n", "\r\n").encode(encoding))
+    assert (found.text, found.remark, found.gaps, found.is_table) == (text, remark, (), True)
+
+
+async def test_a_pdf_gives_its_pages_its_columns_its_form_and_its_scans():
+    def table(canvas):
+        for top, row in ((700, ("Item", "Ordered", "Sent")), (680, ("Tea", "", "7")), (660, ("Jam", "5", ""))):
+            for column, cell in enumerate(row):
+                canvas.drawString(50 + 150 * column, top, cell)
+        canvas.acroForm.textfield(name="Signed by", value="Purchasing", x=50, y=100)
+        canvas.textAnnotation("Too dear", Rect=(10, 10, 30, 30))
+
+    found = await read("bid.pdf", pdf("The price is 40.", table, image(), ""))
+
+    first, second = found.text.split("\n\n")
+    heading, columns, tea, jam, *rest = second.splitlines()
+    assert (first, heading) == ("[Page 1]\nThe price is 40.", "[Page 2]")
+    assert (tea.index("7"), jam.index("5")) == (columns.index("Sent"), columns.index("Ordered"))
+    assert rest == ["[Form field Signed by: Purchasing]", "[Comment: Too dear]"]
+    assert [picture.label for picture in found.pictures] == ["scanned page 3"]
+
+
+async def test_a_word_file_gives_its_comments_its_header_and_its_pictures_but_no_icon():
+    document = docx.Document()
+    document.add_comment(document.add_paragraph("We pay in 30 days.").runs, "Legal says 60")
+    document.sections[0].header.paragraphs[0].text = "Draft"
+    for size in ((600, 400), (32, 32)):
+        document.add_picture(io.BytesIO(image(size)))
+    found = await read("terms.docx", saved(document))
+    assert all(part in found.text for part in ("in 30 days.", "[Comment: Legal says 60]", "footer: Draft]"))
+    assert [opened(picture).size for picture in found.pictures] == [(600, 400)]
+
+
+async def test_a_workbook_keeps_its_sheets_its_dates_and_its_empty_cells():
+    rows = [["Item", "Due", "Price"], ["Tea", None, 5], [None, datetime.date(2027, 2, 1), 7.25]]
+    found = await read("prices.xlsx", saved(workbook(Prices=rows, Terms=[["Net 30"]])))
+    assert all(part in found.text for part in ("## Prices", "| Tea |  | 5 |", "|  | 2027-02-01 | 7.25 |", "Net 30"))
+    assert (found.gaps, found.is_table) == ((), True)
+
+
+async def test_what_a_workbook_does_not_give_is_named():
+    book = workbook(Prices=[["Item", "Price"], ["Tea", 5], ["Jam", 7], ["Total", "=B2+B3"]])
+    book.active.row_dimensions[3].hidden = True
+    book.active["B2"].comment = Comment("Without tax", "")
+    found = await read("prices.xlsx", saved(book))
+    assert "[Comment on B2: Without tax]" in found.text and "Jam" not in found.text
+    assert [gap.split()[:2] for gap in found.gaps] == [["hidden", "rows,"], ["some", "formulas"]]
+
+
+def slides():
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[1])
+    slide.shapes.title.text, slide.notes_slide.notes_text_frame.text = "Plan", "Launch in May"
+    return saved(deck)
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("plan.pptx", slides),
+        ("plan.odt", lambda: open_document("text", "<text:p>Launch in May</text:p>")),
+        ("plan.rtf", lambda: rb"{\rtf1\ansi Launch in May\par}"),
+        ("really a pdf.txt", lambda: pdf("Launch in May")),
+    ],
+)
+async def test_other_kinds_are_told_by_their_content(name, make):
+    assert "Launch in May" in (await read(name, make())).text
+
+
+async def test_an_image_is_made_small_and_opaque_and_a_tall_one_is_sliced():
+    [clear] = (await read("a.png", image((3600, 1800), colour=(0, 0, 0, 0)))).pictures
+    assert (opened(clear).size, opened(clear).getpixel((900, 500))) == ((1800, 900), (255, 255, 255))
+    tall = await read("page.jpg", image((800, 6000), "JPEG"), Space(0, pictures=3))
+    assert [opened(picture).size for picture in tall.pictures] == [(800, 1800)] * 3
+    assert "more pictures" in tall.gaps[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "reason"),
+    [
+        ("a.pdf", lambda: pdf("Secret", password="x"), "protected by a password"),
+        ("a.pdf", lambda: pdf("Whole")[:300], "it is damaged"),
+        ("a.pdf", lambda: pdf(""), "it is empty"),
+        ("a.txt", lambda: b" \n", "it is empty"),
+        ("a.pdf", lambda: b"<html>Sign in</html>", "not the .pdf file that its name says"),
+        ("a.xlsx", lambda: saved(workbook(A=[[1]]))[:900], "it is damaged"),
+        ("a.png", lambda: image()[:200], "it is damaged"),
+        ("a.bin", lambda: bytes(range(256)) * 9, "not a kind of file"),
+        ("a.txt", lambda: b"x" * (SPACE.characters + 1), "more text than"),
+        ("a.txt", lambda: bytes(MAX_FILE_BYTES + 1), "over 20 MB"),
+    ],
+)
+async def test_a_file_that_cannot_be_read_says_why(name, make, reason):
+    with pytest.raises(Unread, match=reason):
+        await read(name, make())
+
+
+async def test_a_file_that_needs_too_much_memory_is_unread(monkeypatch):
+    data = image((5000, 5000))
+    monkeypatch.setattr(extraction, "MAX_MEMORY", 100 * 2**20)
+    with pytest.raises(Unread, match="too much memory"):
+        await read("a.png", data)
+
+
+@pytest.fixture
+def endless(monkeypatch, tmp_path):
+    """A converter that never ends. It writes its process id and its environment to the file that this gives."""
+    script, report = tmp_path / "endless.py", tmp_path / "report"
+    script.write_text(
+        f"import os, time\nprint(os.getpid(), os.environ, file=open({str(report)!r}, 'w'), flush=True)\ntime.sleep(60)"
+    )
+    monkeypatch.setattr(extraction, "CONVERTER", (sys.executable, script))
+    return report
+
+
+async def test_a_file_that_takes_too_long_is_unread(endless, monkeypatch):
+    monkeypatch.setattr(extraction, "MAX_SECONDS", 0.2)
+    with pytest.raises(Unread, match="took over"):
+        await read("a.txt", b"a")
+
+
+async def test_cancelling_kills_the_process_which_had_no_key(endless: Path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    reading = asyncio.create_task(read("a.txt", b"a"))
+    while not (endless.exists() and endless.read_text()):  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    reading.cancel()
+    await asyncio.wait([reading])
+    assert "sk-secret" not in endless.read_text()
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(endless.read_text().split()[0]), 0)
