@@ -198,6 +198,8 @@ def over_daily_cap(kind: str, person: str, limit: str, seconds_left: float) -> s
 
 
 def fell_short(ended: e.Ended, *, midway: bool) -> str:
+    if ended.reason is e.Reason.UNREAD:
+        return f"{ended.detail} Mention me with it here, or reply `continue` to go on without it."
     if ended.reason is not e.Reason.BUDGET:
         return ended.detail
     return f"The panel could not {'finish' if midway else 'start'}: {engine_words.ending(ended)}. {ended.detail}"

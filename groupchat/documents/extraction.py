@@ -70,6 +70,7 @@ class _Converted(BaseModel):
     pictures: tuple[Picture, ...] = ()
     gaps: tuple[str, ...] = ()
     code_page: str = ""
+    is_rounded: bool = False
     is_table: bool = False
 
 
@@ -102,7 +103,8 @@ async def extract(name: str, data: bytes, space: Space) -> Document:
     if found.problem:
         raise Unread(words.PROBLEMS[found.problem].format(suffix=suffix))
     gaps = tuple(words.GAPS[gap] for gap in dict.fromkeys(found.gaps))
-    return Document(found.text, found.pictures, gaps, words.read_as(found.code_page), found.is_table)
+    remark = words.ROUNDED if found.is_rounded else words.read_as(found.code_page)
+    return Document(found.text, found.pictures, gaps, remark, found.is_table)
 
 
 async def _convert(data: bytes, *arguments: str) -> bytes:

@@ -20,6 +20,7 @@ GAPS = {
     "formulas": "some formulas have no saved result; open it in a spreadsheet and save it again",
     "charts": "its charts and pictures were left out; attach a screenshot if they matter",
 }
+ROUNDED = "with numbers as its sheets show them, so some may be rounded"
 
 
 def too_big(limit: int) -> str:

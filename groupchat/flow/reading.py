@@ -100,7 +100,7 @@ def _why_unseen(run: Run, source: Source, place: int) -> str:
     keys = (key for key in (*run.work.answers, *run.work.faults) if key.startswith("describe/"))
     for failure in (_given_up(run, key) for key in keys):
         if isinstance(failure, e.Refused):
-            return source_words.CANNOT_PAY
+            return failure.message.rstrip(".")
         if failure and failure.fault is Fault.REJECTED:
             return source_words.cannot_see(failure.message)
     return source_words.could_not_describe(own.message) if own else ""

@@ -46,6 +46,8 @@ class Endpoint:
             deadline = asyncio.timeout(self.provider.timeout_seconds)
             try:
                 async with deadline:
+                    if request.picture and await self._is_blind(connection, model):
+                        raise ProviderError(FaultMessage.CANNOT_SEE)
                     return await self._negotiate(connection, model, request, on_delta)
             except TimeoutError:
                 if not deadline.expired():
@@ -79,6 +81,19 @@ class Endpoint:
 
             self._connection = Connection(self.provider.base_url)
         return self._connection
+
+    async def _is_blind(self, connection: "Connection", model: str) -> bool:
+        """False if the provider does not say."""
+        from groupchat.models.connection import read_up_to
+
+        if (path := self._profile.capabilities_path) is None:
+            return False
+        url, body = self.provider.base_url.removesuffix(self._profile.path) + path, wire.serialize({"model": model})
+        try:
+            async with connection.send(url, await self._credentials.key(), body=body) as chunks:
+                return "vision" not in json.loads(await read_up_to(chunks, _MOST_LISTING_BYTES))["capabilities"]
+        except (ReportedError, ValueError, KeyError, TypeError):
+            return False
 
     async def _negotiate(
         self,

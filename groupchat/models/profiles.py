@@ -50,6 +50,8 @@ class Profile:
     context_tokens: int = 32_000
     responses_for_tools: bool = False
     """Requests with tools go to the Responses API, the only one where its reasoning models take them."""
+    capabilities_path: str | None = None
+    """Where to ask whether a model can see, if one that cannot would lose the picture and describe it all the same."""
 
 
 PROFILES: Mapping[ProfileName, Profile] = {
@@ -78,6 +80,7 @@ PROFILES: Mapping[ProfileName, Profile] = {
         lists_every_model=True,
         # Ollama's smallest default. It cuts a longer prompt without a word.
         context_tokens=4096,
+        capabilities_path="/api/show",
     ),
     "vllm": Profile(
         Dialect(json_with_tools=False), address=r"vllm\b.*", path="/v1", self_hosted=True, lists_every_model=True

@@ -61,16 +61,15 @@ def admit_reading(state: State, run: Run, ask: Ask, excerpt: Excerpt, describe: 
     budget, model = room.budget_of(run, describe), describe(ask.voice.model)
     prompt = context.of_excerpt(state, run, ask, excerpt, max(room.TOPIC_IN_NOTES, model.context_tokens // 20))
     tokens, usd = budget.tokens * room.FOR_READING - run.spent.tokens, budget.usd * room.FOR_READING - run.spent.usd
-    output = _output_within(run, budget, ask, model, prompt.tokens, tokens, usd)
-    if output < min(room.longest_answer(ask.voice, model), _LEAST_READING_OUTPUT):
+    longest = room.longest_answer(ask.voice, model)
+    output = min(_answers_within(model, longest, prompt.tokens, tokens, usd))
+    if output < min(longest, _LEAST_READING_OUTPUT):
         raise OverBudget(source_words.CANNOT_PAY)
     return _call(state.length, ask, model, prompt, Usage(prompt.tokens, output))
 
 
-def _output_within(run: Run, budget: Budget, ask: Ask, model: ModelInfo, size: int, tokens: float, usd: float) -> int:
-    """The longest answer to a prompt of this size that `tokens` and `usd` pay for. Raises if it is too short to use."""
-    longest = room.longest_answer(ask.voice, model)
-    by_tokens = min(longest, int(tokens) - size)
+def _answers_within(model: ModelInfo, longest: int, size: int, tokens: float, usd: float) -> tuple[int, int]:
+    """The longest answer to a prompt of this size that `tokens` pay for, and the longest that `usd` do."""
     by_money = longest
     if model.price:
         left = usd - model.price.of(Usage(size))
@@ -78,6 +77,13 @@ def _output_within(run: Run, budget: Budget, ask: Ask, model: ModelInfo, size: i
             by_money = min(longest, int(left / each))
         elif left < 0:
             by_money = 0
+    return min(longest, int(tokens) - size), by_money
+
+
+def _output_within(run: Run, budget: Budget, ask: Ask, model: ModelInfo, size: int, tokens: float, usd: float) -> int:
+    """The longest answer that both pay for. Raises if it is too short to use."""
+    longest = room.longest_answer(ask.voice, model)
+    by_tokens, by_money = _answers_within(model, longest, size, tokens, usd)
     least = _least_output(run, model)
     if run.phase is Phase.CLOSING:
         least = _LEAST_OUTPUT  # A short closing is better than none, however long the last turn was.

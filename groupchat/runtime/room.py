@@ -1,10 +1,12 @@
 """How much a prompt may hold, given the model's window and the budget, and how sources share their part of that."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from itertools import accumulate
 
 from groupchat import events as e
 from groupchat.flow.closing import calls_needed
-from groupchat.models import ModelInfo, Usage, estimate_tokens
+from groupchat.models import ModelError, ModelInfo, Usage, estimate_tokens
 from groupchat.panel import Budget, Voice
 from groupchat.state import Phase, Run, State
 from groupchat.state.steps import Ask
@@ -29,6 +31,7 @@ _AROUND_A_CALL = 900
 """The rules, a task and an answer, as they usually are."""
 _AROUND_A_SOURCE = 30
 _ABOUT_A_SHORTENED_ONE = 80
+_LEAST_SHARE = 250
 _REAL_PER_ESTIMATED = 0.75
 _LARGEST_PART = 24_000
 """Models pass over more of a longer one."""
@@ -38,16 +41,16 @@ def budget_of(run: Run, describe: Describe) -> Budget:
     budget = run.panel.budget
     if budget.unpriced_tokens is None or budget.unpriced_tokens >= budget.tokens:
         return budget
-    if all(model.price or model.self_hosted for model in (describe(voice.model) for voice in _voices(run))):
+    if all(model.price or model.self_hosted for model in (model for _, model in _seats(run, describe))):
         return budget
     return budget.model_copy(update={"tokens": budget.unpriced_tokens})
 
 
-def _voices(run: Run) -> tuple[Voice, ...]:
-    panel = run.panel
-    if calls_needed(panel) or panel.selection == "moderator" or run.intake.now or run.phase is not Phase.TALK:
-        return (*panel.personas, panel.moderator)
-    return panel.personas
+def _seats(run: Run, describe: Describe) -> list[tuple[Voice, ModelInfo]]:
+    seats: list[tuple[Voice, ModelInfo]] = [(agent, describe(agent.model)) for agent in run.panel.personas]
+    with suppress(ModelError):  # A panel that never calls its moderator needs no model for it.
+        seats.append((run.panel.moderator, describe(run.panel.moderator.model)))
+    return seats
 
 
 def longest_answer(voice: Voice, model: ModelInfo) -> int:
@@ -88,9 +91,11 @@ def for_talk(run: Run, ask: Ask, model: ModelInfo, granted: Granted, budget: Bud
 
 def allot(state: State, run: Run, basis: str, describe: Describe, toolbox: Toolbox) -> e.Allotted:
     """Every speaker gets the same, so the smallest window and the dearest model decide."""
-    sizes = {source.id: source.tokens + _AROUND_A_SOURCE for source in sources_of(state, run)}
+    # The latest first, and what has to be fetched before what only came with a message, such as a preview.
+    ranked = sorted(sources_of(state, run), key=lambda source: not source.shown or bool(source.shown.where))[::-1]
+    sizes = {source.id: source.tokens + _AROUND_A_SOURCE for source in ranked if source.text}
     budget, spent, total = budget_of(run, describe), run.spent, sum(sizes.values())
-    seats = [(voice, describe(voice.model)) for voice in _voices(run)]
+    seats = _seats(run, describe)
     window = min(_window(run, voice, model, toolbox.granted(getattr(voice, "tools", ()))) for voice, model in seats)
     window -= min(window // 2, _USEFUL_ROOM + estimate_tokens(run.opened.text + run.opened.brief))
     whole = min(affordable(budget.tokens, budget.usd, model) for _, model in seats)
@@ -123,8 +128,13 @@ def _paid_for(state: State, run: Run, tokens: float) -> int:
 
 
 def _shares(sizes: Mapping[str, int], room: int) -> dict[str, int]:
-    """An even share for each source that is larger than one. What the smaller ones leave goes to the others."""
-    waiting = sorted(sizes, key=sizes.__getitem__, reverse=True)
+    """An even share for each source that is larger than one. What the smaller ones leave goes to the others.
+
+    If there are too many for a share to be of use, the last get none.
+    """
+    needed = accumulate(min(size, _LEAST_SHARE) for size in sizes.values())
+    shut_out = {id_: 0 for id_, total in zip(sizes, needed, strict=True) if total > room}
+    waiting = sorted((id_ for id_ in sizes if id_ not in shut_out), key=sizes.__getitem__, reverse=True)
     while waiting and sizes[waiting[-1]] <= room // len(waiting):
         room -= sizes[waiting.pop()]
-    return {id_: max(0, room // len(waiting) - _AROUND_A_SOURCE - _ABOUT_A_SHORTENED_ONE) for id_ in waiting}
+    return shut_out | {id_: room // len(waiting) - _AROUND_A_SOURCE - _ABOUT_A_SHORTENED_ONE for id_ in waiting}

@@ -15,7 +15,7 @@ from groupchat.models import Round, ToolSpec, estimate_tokens
 from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Ask, Excerpt
 from groupchat.state.tool_use import ToolUse
-from groupchat.text import prompts, sources
+from groupchat.text import prompts, source_words, sources
 from groupchat.text.markers import FRAMES
 from groupchat.tools import Granted
 
@@ -73,12 +73,14 @@ def exhibits(state: State, run: Run) -> Exhibits:
     how = {read.id: read for read in run.intake.done.sources}
     frames, names = [], {}
     for source in sources.sources_of(state, run):
-        if source.extracted and (read := how.get(source.id)):
+        if source.extracted and (read := how.get(source.id)) and read.read != "unread":
             got = sources.portion(state, run, source)
             text = prompts.NOTES + got.text if got.is_notes else got.text
             frames.append(frame("quoted", text, name=source.name, read=prompts.how_read(read)))
             if source.entry is not None:
                 names[source.entry] = source.name
+    if unread := [read for read in how.values() if read.read == "unread"]:
+        frames.append(frame("quoted", source_words.line(unread, (), has_tools=False)))
     return Exhibits(tuple(frames), names)
 
 

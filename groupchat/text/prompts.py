@@ -49,7 +49,7 @@ _SOURCES_IN_CODE = (
     '- Code gets the whole text of each source as the string sources["NAME"], with a workbook as Markdown tables. '
     "Compute from that, and never retype data."
 )
-_EXTENTS = {"whole": "whole", "notes": "as notes", "part": "in part", "unread": "not at all"}
+_EXTENTS = {"whole": "whole", "notes": "as notes", "part": "in part"}
 NOTES = "[A model's notes. Code found the words in “ ” in the source; the rest is the model's own wording.]\n"
 
 TOO_MANY_CALLS = "Not run: this turn has used all its tool calls. Answer with what you have."

@@ -20,8 +20,7 @@ DESCRIPTION_BROKE_OFF = "a description was cut off at the length limit; attach t
 NO_PICTURE_CAME = "the model says that no image reached it"
 CANNOT_PAY = "the budget does not pay for it; attach less, or raise the budget"
 NOTHING_READ = (
-    "I could read none of what the question rests on, so the panel has not started. "
-    "Give me the text or another file, or tell me `continue` to go on without it."
+    "I could read none of what the question rests on, so the panel has not started. Give me the text, or another file."
 )
 
 

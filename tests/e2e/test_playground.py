@@ -7,6 +7,7 @@ import pytest
 from playwright.async_api import expect
 
 from bot.playground.fake_slack.workspace import ADMIN, OUTSIDER
+from tests.support.documents import image, pdf, prose
 from tests.support.local_model import TEST_WEIGHTS, share_local_model
 from tests.support.scripted_model import Reply
 from tests.support.world import panel
@@ -115,3 +116,22 @@ async def test_people_files_edits_the_shortcut_the_command_and_direct_messages(w
     await expect(thread).to_contain_text("Point 2.")
     report = await world.run("usage", "--playground")
     assert await report.exit_status() == 0 and ADMIN in report.output
+
+
+@pytest.mark.slow
+async def test_a_pdf_an_image_and_a_file_of_the_largest_size_can_be_attached(world, page):
+    world.write(panel(max_turns=1))
+    world.numbered()
+    await open_playground(world, page)
+    uploads = {"bid.pdf": pdf("The price is 40."), "shot.png": image(), "log.txt": prose("Log", 20 * 2**20).encode()}
+    for name, content in uploads.items():
+        (world.folder / name).write_bytes(content)
+    await page.locator("#channel [type=file]").set_input_files([world.folder / name for name in uploads])
+    await expect(page.get_by_label("Remove log.txt")).to_be_visible()
+    await type_in(page, "channel", "@roundtable what broke?")
+
+    thread = page.locator("#thread")
+    await expect(thread).to_contain_text("Ended", timeout=60_000)
+    await expect(thread).to_contain_text("Read whole: bid.pdf; shot.png")
+    await expect(thread).to_contain_text("Read in part: log.txt")
+    assert "The price is 40." in world.model.calls[-1].user

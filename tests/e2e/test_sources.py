@@ -145,7 +145,7 @@ async def test_with_nothing_readable_it_asks_and_a_new_file_starts_the_panel(wor
     world.numbered()
     talk = world.mention("should we sign?", files=[("deal.pdf", pdf("x", password="x"), "application/pdf")])
     assert "its material could not be read" in await talk.ends()
-    assert "protected by a password" in talk.notes[0] and "Give me the text or another file" in talk.notes[1]
+    assert "protected by a password" in talk.notes[0] and "Give me the text, or another file" in talk.notes[1]
     talk.say("one moment")
     await world.settled()
     assert world.model.calls == []

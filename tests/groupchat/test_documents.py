@@ -77,15 +77,17 @@ async def test_a_workbook_keeps_its_sheets_its_dates_and_its_empty_cells():
     rows = [["Item", "Due", "Price"], ["Tea", None, 5], [None, datetime.date(2027, 2, 1), 7.25]]
     found = await read("prices.xlsx", saved(workbook(Prices=rows, Terms=[["Net 30"]])))
     assert all(part in found.text for part in ("## Prices", "| Tea |  | 5 |", "|  | 2027-02-01 | 7.25 |", "Net 30"))
-    assert (found.gaps, found.is_table) == ((), True)
+    assert (found.gaps, found.remark, found.is_table) == ((), "", True)
 
 
 async def test_what_a_workbook_does_not_give_is_named():
-    book = workbook(Prices=[["Item", "Price"], ["Tea", 5], ["Jam", 7], ["Total", "=B2+B3"]])
+    book = workbook(Prices=[["Item", "Price"], ["Tea", 5.126], ["Jam", 7], ["Total", "=B2+B3"]])
     book.active.row_dimensions[3].hidden = True
+    book.active["B2"].number_format = "0.00"
     book.active["B2"].comment = Comment("Without tax", "")
     found = await read("prices.xlsx", saved(book))
     assert "[Comment on B2: Without tax]" in found.text and "Jam" not in found.text
+    assert "| Tea | 5.13 |" in found.text and "rounded" in found.remark
     assert [gap.split()[:2] for gap in found.gaps] == [["hidden", "rows,"], ["some", "formulas"]]
 
 

@@ -7,9 +7,11 @@ import re
 import pytest
 
 from groupchat import Discussion, FileError, Price, Reading, Reason, Sources, Started, Turn, builtin_panel
+from groupchat import events as e
 from groupchat.documents import Document
 from groupchat.flow import reading
 from groupchat.models import estimate_tokens
+from groupchat.runtime.calls import extracted
 from groupchat.text.quotes import NOT_FOUND, checked
 from tests.groupchat.table import Table, panel, seated, task, vote
 from tests.support.documents import image, pdf, prose
@@ -207,7 +209,16 @@ async def test_a_model_that_cannot_see_says_so_once(model, file, refusal):
     assert sum(bool(call.pictures) for call in model.calls) == 1
     assert extents(table) == {"a.png": "unread", "b.png": "unread", "c.txt": "whole"}
     assert table.transcript.sources.text.count("a model that can see") == 1
-    assert '<quoted name="a.png" read="not at all (' in model.calls[-1].user
+    assert "**Not read:** `a.png`, `b.png` (" in model.calls[-1].user
+
+
+@pytest.mark.parametrize(("capabilities", "extent"), [(["completion"], "unread"), (["completion", "vision"], "whole")])
+async def test_ollama_is_asked_first_since_a_blind_model_there_invents_a_description(model, file, capabilities, extent):
+    answering(model)
+    model.capabilities = capabilities
+    table = Table(model, models=model.models(profile="ollama"))
+    await table.play(documents=[file("a.png", image())])
+    assert extents(table) == {"a.png": extent} and bool(model.calls) == (extent == "whole")
 
 
 async def test_solve_totals_a_table_that_no_prompt_could_hold(model, file):
@@ -272,6 +283,21 @@ async def test_past_the_limits_the_latest_are_read_and_the_rest_are_named(model,
     table = await Table(model).play(documents=[file(name, "x" * size) for name, size in sizes.items()])
     assert extents(table) == {"a": "unread", "b": "whole", "c": "unread", "d": "whole"}
     assert "`a` (a discussion reads 2 sources at most" in table.transcript.sources.text
+
+
+async def test_with_too_many_to_share_the_room_the_latest_are_read_and_the_run_goes_on(model):
+    answering(model)
+    log = []
+    for number in range(300):
+        shown = e.Shown(id=f"{number}:quote", name=f"preview {number}")
+        log += [shown, extracted(shown.id, Document(prose(f"Page {number}", 300)))]
+    table = await Table(model, log=[event.model_dump_json() for event in log], closing="summary").play()
+    assert (extents(table)["preview 299"], extents(table)["preview 0"], table.order) == (
+        "whole",
+        "unread",
+        "Ann Bob Cy",
+    )
+    assert len(table.card) < 1000
 
 
 async def test_a_stop_does_not_wait_for_a_file(model, file, monkeypatch):

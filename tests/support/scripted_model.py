@@ -138,6 +138,8 @@ class ScriptedModel:
         """Answers when the script has run out. None from it means that the call was not expected."""
         self.listing: Sequence[str] | Failure | Raw = ("scripted",)
         """The answer to `GET /v1/models`."""
+        self.capabilities = ["completion", "vision"]
+        """The answer to Ollama's `POST /api/show`."""
         self.calls: list[Call] = []
         self.unexpected: list[Call] = []
         self._script: deque[Scripted] = deque()
@@ -149,6 +151,7 @@ class ScriptedModel:
         app.router.add_post("/v1/chat/completions", self._complete)
         app.router.add_post("/v1/responses", self._complete)
         app.router.add_get("/v1/models", self._list)
+        app.router.add_post("/api/show", self._show)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=2048).start()
@@ -187,6 +190,9 @@ class ScriptedModel:
             if time.monotonic() > deadline:
                 raise AssertionError(f"Still not so after {timeout} s and {len(self.calls)} model call(s).")
             await asyncio.sleep(0.005)
+
+    async def _show(self, request: web.Request) -> web.StreamResponse:
+        return web.json_response({"capabilities": self.capabilities})
 
     async def _list(self, request: web.Request) -> web.StreamResponse:
         listing = self._key_refusal(request) or self.listing

@@ -22,6 +22,7 @@ class Found:
     gaps: list[str] = field(default_factory=list)
     code_page: str = ""
     is_table: bool = False
+    is_rounded: bool = False
 
     def add_picture(self, label: str, draw: Callable[[], Image.Image]) -> None:
         if len(self.pictures) >= self.most_pictures:

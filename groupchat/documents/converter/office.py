@@ -16,10 +16,11 @@ COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _LEAST_SIDE = 150
 """A picture is taken for a logo or an icon if either side is shorter."""
 _WORKBOOKS = ("xlsx", "ods")
+_SHEETS = r"xl/worksheets/[^/]+\.xml"
 _LEFT_OUT_OF_WORKBOOKS = (
     ("hidden", r"xl/workbook\.xml", rb"<sheet\s[^>]*state=.(?:veryH|h)idden"),
-    ("hidden", r"xl/worksheets/[^/]+\.xml", rb"<(?:row|col)\s[^>]*hidden=.(?:1|true)"),
-    ("formulas", r"xl/worksheets/[^/]+\.xml", rb'<c (?![^>]*t="str")[^>]*><f[ >][^<]*</f>(?:<v ?/>|<v></v>)?</c>'),
+    ("hidden", _SHEETS, rb"<(?:row|col)\s[^>]*hidden=.(?:1|true)"),
+    ("formulas", _SHEETS, rb'<c (?![^>]*t="str")[^>]*><f[ >][^<]*</f>(?:<v ?/>|<v></v>)?</c>'),
     ("charts", r"xl/(?:charts|media)/.+|Pictures/.+|Object \d+/content\.xml", rb"\A"),
 )
 """A gap, the parts of the file to look for it in, and what shows it there."""
@@ -59,6 +60,7 @@ def _rest_of_the_package(package: zipfile.ZipFile, found: Found) -> None:
     for gap, names, sign in _LEFT_OUT_OF_WORKBOOKS if found.is_table else ():
         if any(re.search(sign, part) for part in parts(names)):
             found.gaps.append(gap)
+    found.is_rounded = found.is_table and _is_rounded(parts(_SHEETS), found.text)
     extras = []
     for label, names, tags in _BESIDE_THE_TEXT:
         for element in (each for part in parts(names) for each in ElementTree.fromstring(part).iter()):
@@ -66,3 +68,14 @@ def _rest_of_the_package(package: zipfile.ZipFile, found: Found) -> None:
                 cell = f" on {element.get('ref')}" if element.get("ref") else ""
                 extras.append(f"[{label}{cell}: {text}]")
     found.text = "\n".join((found.text, *dict.fromkeys(extras)))
+
+
+def _is_rounded(sheets: Iterator[bytes], text: str) -> bool:
+    """Whether some cell holds digits that the text lacks, since that has numbers as their sheet shows them."""
+
+    def digits(number: str) -> str:
+        return re.sub(r"\D", "", number).strip("0")
+
+    shown = {digits(number[0]) for number in re.finditer(r"\d[\d,.]*", text)}
+    held = (float(value[1]) for sheet in sheets for value in re.finditer(rb"<v>-?(\d+\.\d+)</v>", sheet))
+    return any(digits(f"{value:.14e}".partition("e")[0]) not in shown for value in held)
