@@ -52,7 +52,7 @@ OUTCOME_LINK = "See the outcome"
 
 def help_text(me: str, default: str) -> str:
     return f"""\
-Mention me with a question, and a panel discusses it in the thread.
+Mention me with a question, and a panel discusses it in the thread. It reads the files that you attach.
 - `@{me} should we raise prices?` asks the {default} panel
 - `@{me} NAME: your topic` asks another
 - `@{me} should we hire? with a CFO and a team lead` casts its own

@@ -53,7 +53,9 @@ def load_folder(folder: Path) -> tuple[list[Panel], list[FileError]]:
 
 @cache
 def builtin_panels() -> tuple[Panel, ...]:
-    return tuple(map(load_panel, sorted(Path(__file__).parent.glob("*.yml"))))
+    """Their encoding is known, and finding one out loads 25 MB of tables."""
+    paths = sorted(Path(__file__).parent.glob("*.yml"))
+    return tuple(parse_panel(path.read_text(encoding="utf-8"), path.name) for path in paths)
 
 
 def builtin_panel(name: str = DEFAULT_PANEL) -> Panel:

@@ -98,7 +98,7 @@ async def extract(name: str, data: bytes, space: Space) -> Document:
         found = _Converted.model_validate_json(await _convert(data, suffix, *map(str, limits)))
     except TimeoutError:
         raise Unread(words.too_slow(MAX_SECONDS)) from None
-    except ValidationError:
+    except (ValidationError, OSError):
         raise Unread(words.PROBLEMS["crashed"]) from None
     if found.problem:
         raise Unread(words.PROBLEMS[found.problem].format(suffix=suffix))

@@ -4,9 +4,11 @@ It is done again whenever the sources change, and keeps all that still holds.
 """
 
 import hashlib
+import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, zip_longest
+from itertools import islice
+from operator import itemgetter
 
 from groupchat import events as e
 from groupchat.documents import Space
@@ -68,14 +70,21 @@ def _read(state: State, run: Run) -> Steps:
 
 def _fetch(state: State, sources: Sequence[Source]) -> Steps:
     """One at a time, so that each knows the space that is left. The latest come first, since they matter most."""
-    waiting = [source.shown for source in reversed(sources) if source.shown and not source.extracted]
+    waiting = [source for source in reversed(sources) if not source.extracted]
     if not waiting:
         return ()
     held = [source.found for source in sources if source.shown and source.extracted and not source.found.problem]
     if sum(bool(state.material.shown[each.source].where) for each in held) >= MAX_SOURCES:
         return record(*(e.Extracted(source=each.id, problem=source_words.too_many(MAX_SOURCES)) for each in waiting))
     characters, pictures = sum(len(each.text) for each in held), sum(len(each.pictures) for each in held)
-    return (Fetch(waiting[0], Space(MAX_CHARACTERS - characters, MAX_PICTURES - pictures)),)
+    assert waiting[0].shown, "a long message has nothing to fetch"
+    return (
+        Fetch(
+            waiting[0].shown,
+            e.Reading(name=waiting[0].name),
+            Space(MAX_CHARACTERS - characters, MAX_PICTURES - pictures),
+        ),
+    )
 
 
 def _key(purpose: str, source: Source, part: str) -> str:
@@ -132,18 +141,19 @@ def _picture_call(run: Run, source: Source, place: int) -> Ask:
 
 def _take_notes(state: State, run: Run, sources: Sequence[Source]) -> Steps:
     """The sources take turns, so that a budget that runs out has been shared among them."""
-    rounds = zip_longest(*(_notes_calls(state, run, source) for source in sources))
-    return tuple(islice((ask for asks in rounds for ask in asks if ask), _AT_ONCE))
+    wanted = heapq.merge(*(_notes_calls(state, run, source) for source in sources), key=itemgetter(0))
+    return tuple(ask for _, ask in islice(wanted, _AT_ONCE))
 
 
-def _notes_calls(state: State, run: Run, source: Source) -> Iterator[Ask]:
+def _notes_calls(state: State, run: Run, source: Source) -> Iterator[tuple[int, Ask]]:
+    """Each with the number of its part."""
     got = portion(state, run, source)
     for part in got.to_read:
         if _given_up(run, key := _key("notes", source, part.key)):
             return
         progress = e.Reading(name=source.name, part=part.number, parts=part.of)
         excerpt = Excerpt(source.id, part.key, progress, source.text[part.start : part.end])
-        yield Ask(key, "notes", run.panel.moderator, prompts.take_notes(got.notes_room), excerpt=excerpt)
+        yield part.number, Ask(key, "notes", run.panel.moderator, prompts.take_notes(got.notes_room), excerpt=excerpt)
 
 
 def _conclude(state: State, run: Run, sources: Sequence[Source], links: tuple[str, ...]) -> Steps:

@@ -70,7 +70,8 @@ def affordable(tokens: float, usd: float, model: ModelInfo) -> float:
 
 
 def _longest_prompt(run: Run, voice: Voice, model: ModelInfo) -> int:
-    limits = (model.context_tokens - longest_answer(voice, model), model.priced_up_to, run.calls.prompt_limit)
+    priced = model.priced_up_to and model.priced_up_to * 2 // 3  # A table of figures has more tokens than we estimate.
+    limits = (model.context_tokens - longest_answer(voice, model), priced, run.calls.prompt_limit)
     return min(limit for limit in limits if limit is not None)
 
 

@@ -149,7 +149,7 @@ class Runner:
                 await self._use(run, step)
                 return None
             elif isinstance(step, Fetch) and step.key not in self._flights:
-                if await self._commit([e.Reading(name=step.shown.name)]):
+                if await self._commit([step.progress]):
                     self._fly(step.key, fetch(step, self._fetcher), reads_a_source=True)
                 return None
             elif isinstance(step, Allot):

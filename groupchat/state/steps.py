@@ -47,6 +47,7 @@ class Fetch:
     """Have the host get a source and extract what it holds."""
 
     shown: e.Shown
+    progress: e.Reading
     space: Space
 
     @property

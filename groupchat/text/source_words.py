@@ -50,7 +50,7 @@ def shortened(limited_by: str, covers: float, *, as_notes: bool, for_code: bool,
     if not covers:
         got = ""
     elif as_notes:
-        got = "" if covers == 1 else f", so notes on {share} only"
+        got = ", so notes on all of it" if covers == 1 else f", so notes on {share} only"
     else:
         got = f", so {share} only"
     if for_code:

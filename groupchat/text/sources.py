@@ -16,8 +16,9 @@ LONG_MESSAGE = 1000
 """A message of more tokens is material rather than talk."""
 LEAST_NOTES = 70
 """Tokens, for the notes on one part."""
+_START_OF_A_TABLE = 4000
 
-LINK = re.compile(r"https?://[^\s<>`\"]+")
+LINK = re.compile(r"https?://[^\s\x00-\x1f\x7f-\x9f<>`\"]+")
 
 
 @dataclass(frozen=True)
@@ -153,8 +154,9 @@ def portion(state: State, run: Run, source: Source) -> Portion:
     allotted, text = run.intake.allotted, source.text
     if not text or allotted is None or (share := allotted.shares.get(source.id)) is None:
         return Portion(text)
-    # Notes cannot add up a table, and code can.
-    if share < LEAST_NOTES or (source.found.is_table and has_sandbox(run.panel)):
+    if source.found.is_table and has_sandbox(run.panel):
+        return _start_of(text, min(share, _START_OF_A_TABLE))  # Notes cannot add up a table, and code can.
+    if share < LEAST_NOTES:
         return _start_of(text, share)
     question = zlib.crc32(questions(state, run).encode(errors="replace"))
     version = f"{state.material.edits.get(source.id, 0)}.{len(text)}"

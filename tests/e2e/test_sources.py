@@ -9,7 +9,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from redis.asyncio import Redis
 
-from bot.discussions import export
+from bot.discussions import export, history
 from bot.playground.fake_slack.methods import CANVAS
 from bot.playground.fake_slack.workspace import GENERAL, MAYA, YOU
 from bot.slack import files
@@ -89,6 +89,19 @@ async def test_a_pasted_root_and_a_file_in_a_reply_are_read_whole_and_a_follow_u
     ]
 
 
+async def test_the_messages_of_a_thread_that_is_too_long_are_counted_as_unread(world, monkeypatch):
+    monkeypatch.setattr(history, "MOST_MESSAGES", 2)
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    talk = Talk(world.slack, world.slack.say("The lease ends in May, and the landlord wants twice the rent. " * 3))
+    for number in range(5):
+        talk.say(f"Reply {number}")
+    talk.say("@roundtable do we move?")
+    await talk.ends()
+    assert talk.notes[0].startswith("**Not read:** `3 earlier messages of this thread` (only the root and the latest 2")
+    assert "Reply 3" in world.model.calls[0].user and "Reply 2" not in world.model.calls[0].user
+
+
 async def test_a_file_that_comes_too_late_for_the_closing_is_named_on_the_card(world):
     await world.start(panel(max_turns=1, closing="summary"))
     world.model.script("One.", closing := held("They agree."))
@@ -127,6 +140,19 @@ async def test_edits_deletions_and_forget_reach_text_notes_and_descriptions(worl
     talk.say("@roundtable forget")
     await world.whispered(YOU, "is erased")
     assert world.kept(talk, "sources") is None
+
+
+async def test_another_worker_goes_on_with_a_reading_and_opens_nothing_twice(world):
+    await world.start(panel(max_turns=1))
+    world.model.script("Page one.", held(), "Page two.", "One.")
+    talk = world.mention(files=[("scan.pdf", pdf(image(), image(colour="red")), "application/pdf")])
+    dropped = await world.called(2)
+    await world.stop()
+    world.slack.workspace.files.clear()
+    await world.start(panel(max_turns=1))
+    await talk.ends()
+    assert world.model.calls[2].pictures == dropped.pictures
+    assert "Page one." in world.model.calls[3].user and "Page two." in world.model.calls[3].user
 
 
 async def test_a_deletion_that_overtakes_its_message_keeps_its_file_out(world):

@@ -112,7 +112,7 @@ async def test_what_does_not_fit_is_read_in_parts_into_notes_whose_quotes_are_ch
         assert len(re.findall(r"Delivery: “Long clause \d+: the supplier delivers on time.”", call.user)) == 5
     assert table.card.endswith(
         "**Read whole:** `short.txt` · **Read as notes:** `long.txt` "
-        "(too long for the model's window; attach less, or use a model with a larger one)"
+        "(too long for the model's window, so notes on all of it; attach less, or use a model with a larger one)"
     )
 
 
@@ -127,6 +127,13 @@ async def test_what_the_budget_cannot_read_is_said_as_a_share_and_the_panel_stil
         share = 100 * read // len(texts[source.name].splitlines())
         assert source.read == "part" and share > 0
         assert f"the panel's budget, so notes on the first {share}% only" in source.note
+
+
+async def test_sources_take_turns_at_being_read(model, file):
+    answering(model)
+    table = Table(model, models=model.models(context_tokens=16_000), budget=PLENTY)
+    await table.play(documents=[file(name, prose(name, 30_000)) for name in "abcdef"])
+    assert [each.part for each in table.seen(Reading) if each.parts] == [1] * 6 + [2] * 6
 
 
 async def test_a_source_that_a_provider_finds_too_long_becomes_notes(model, file):
