@@ -50,14 +50,17 @@ async def read(slack: Slack, people: People, access: Access, link: Permalink, he
     except SlackError as error:
         raise Unread(words.thread_not_given(error.code)) from None
     said = [await _said(people, message, link) for message in messages if message.get("subtype") != "tombstone"]
-    files = [file.name for message in messages for file in attachments(message)]
-    return Document("\n\n".join(said), gaps=(words.LINKED_FILES,) if files else ())
+    return Document("\n\n".join(said), gaps=(words.LINKED_FILES,) if any(map(attachments, messages)) else ())
+
+
+async def _info(slack: Slack, channel: str) -> Json:
+    return (await slack.call("conversations.info", attempts=3, patience=10, channel=channel)).get("channel") or {}
 
 
 async def _require_public(slack: Slack, channel: str) -> None:
     if is_direct(channel):
         raise Unread(words.THREAD_IS_PRIVATE)
-    info = (await slack.call("conversations.info", attempts=3, patience=10, channel=channel)).get("channel") or {}
+    info = await _info(slack, channel)
     ours = info.get("context_team_id") in (None, slack.me.team)
     if info.get("is_private") is not False or info.get("is_mpim") or not ours:
         raise Unread(words.THREAD_IS_PRIVATE)
@@ -66,7 +69,7 @@ async def _require_public(slack: Slack, channel: str) -> None:
 async def _require_full_members(slack: Slack, access: Access, channel: str, asker: str) -> None:
     members = [asker]
     if not is_direct(channel):
-        info = (await slack.call("conversations.info", attempts=3, patience=10, channel=channel)).get("channel") or {}
+        info = await _info(slack, channel)
         if any(info.get(key) for key in _SHARED):
             raise Unread(words.NOT_ALL_ARE_MEMBERS)
         members = []

@@ -95,22 +95,12 @@ def _closing(state: State, run: Run) -> Steps:
     assert talk_ended
     if run.audience.unheard and not run.ending.reopened:
         return record(e.Reopened(turns=len(run.panel.agents) if has_stages(run.panel) else 1))
-    if not run.ending.closing and (steps := close(run, talk_ended.reason)):
-        return tuple(_with_sources(state, run, step) for step in steps)
+    if not run.ending.closing and (steps := close(state, run, talk_ended.reason)):
+        return steps
     detail = talk_ended.detail or _refusal(run) or termination.shortfall(run, talk_ended)
     if run.talk.turns and not run.ending.closing:
         detail = f"{detail} {reading.missed(state, run)}".strip()
     return record(e.Ended(reason=termination.final_reason(run, talk_ended), detail=detail))
-
-
-def _with_sources(state: State, run: Run, step: Step) -> Step:
-    """Every kind of card ends with what was read."""
-    match step:
-        case Record(events=[e.Closing() as card]) if line := reading.on_the_card(state, run):
-            return Record(
-                (card.model_copy(update={"text": f"{card.text}\n\n{line}", "note": f"{card.note}\n\n{line}"}),)
-            )
-    return step
 
 
 _PHASES: dict[Phase, Callable[[State, Run], Steps]] = {

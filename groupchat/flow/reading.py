@@ -61,30 +61,26 @@ def _read(state: State, run: Run) -> Steps:
     basis = hashlib.sha256(ascii(grounds).encode()).hexdigest()[:16]
     if intake.basis == basis and intake.allotted and intake.allotted.basis == basis and not intake.now:
         return ()
-    if steps := _fetch(state, sources) or _describe(run, sources):
+    if steps := _fetch(sources) or _describe(run, sources):
         return steps
     if intake.allotted is None or intake.allotted.basis != basis:
         return (Allot(basis),)
     return _take_notes(state, run, sources) or _conclude(state, run, sources, links)
 
 
-def _fetch(state: State, sources: Sequence[Source]) -> Steps:
+def _fetch(sources: Sequence[Source]) -> Steps:
     """One at a time, so that each knows the space that is left. The latest come first, since they matter most."""
     waiting = [source for source in reversed(sources) if not source.extracted]
     if not waiting:
         return ()
-    held = [source.found for source in sources if source.shown and source.extracted and not source.found.problem]
-    if sum(bool(state.material.shown[each.source].where) for each in held) >= MAX_SOURCES:
+    held = [source for source in sources if source.shown and source.extracted and not source.found.problem]
+    if sum(not source.is_inline for source in held) >= MAX_SOURCES:
         return record(*(e.Extracted(source=each.id, problem=source_words.too_many(MAX_SOURCES)) for each in waiting))
-    characters, pictures = sum(len(each.text) for each in held), sum(len(each.pictures) for each in held)
-    assert waiting[0].shown, "a long message has nothing to fetch"
-    return (
-        Fetch(
-            waiting[0].shown,
-            e.Reading(name=waiting[0].name),
-            Space(MAX_CHARACTERS - characters, MAX_PICTURES - pictures),
-        ),
-    )
+    characters = sum(len(source.found.text) for source in held)
+    pictures = sum(len(source.found.pictures) for source in held)
+    latest, space = waiting[0], Space(MAX_CHARACTERS - characters, MAX_PICTURES - pictures)
+    assert latest.shown, "a long message has nothing to fetch"
+    return (Fetch(latest.shown, e.Reading(name=latest.name), space),)
 
 
 def _key(purpose: str, source: Source, part: str) -> str:

@@ -15,7 +15,7 @@ from groupchat.runtime.budget import Call
 from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Consult, Excerpt, Fetch
 from groupchat.text import parsing, prompts, quotes, source_words, words
-from groupchat.text.cleaning import clean, printable, without_thinking
+from groupchat.text.cleaning import clean, without_thinking
 from groupchat.text.context import visible
 from groupchat.text.scaffolding import Setting
 from groupchat.text.streaming import Draft
@@ -91,7 +91,7 @@ class ModelCall:
         return self._spoken(completion, usage)
 
     def _read(self, excerpt: Excerpt, completion: Completion, usage: Usage) -> e.CallEnded:
-        text = printable(without_thinking(completion.text, cut_short=completion.cut_short)).strip()
+        text = without_thinking(completion.text, cut_short=completion.cut_short)
         if not text:
             return self._ended(usage, fault=Fault.BROKEN, message=words.NO_ANSWER)
         if not excerpt.picture:

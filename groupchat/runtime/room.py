@@ -41,7 +41,7 @@ def budget_of(run: Run, describe: Describe) -> Budget:
     budget = run.panel.budget
     if budget.unpriced_tokens is None or budget.unpriced_tokens >= budget.tokens:
         return budget
-    if all(model.price or model.self_hosted for model in (model for _, model in _seats(run, describe))):
+    if all(model.price or model.self_hosted for _, model in _seats(run, describe)):
         return budget
     return budget.model_copy(update={"tokens": budget.unpriced_tokens})
 
@@ -92,8 +92,8 @@ def for_talk(run: Run, ask: Ask, model: ModelInfo, granted: Granted, budget: Bud
 
 def allot(state: State, run: Run, basis: str, describe: Describe, toolbox: Toolbox) -> e.Allotted:
     """Every speaker gets the same, so the smallest window and the dearest model decide."""
-    # The latest first, and what has to be fetched before what only came with a message, such as a preview.
-    ranked = sorted(sources_of(state, run), key=lambda source: not source.shown or bool(source.shown.where))[::-1]
+    # The latest first, and previews and the like last.
+    ranked = sorted(sources_of(state, run), key=lambda source: not source.is_inline)[::-1]
     sizes = {source.id: source.tokens + _AROUND_A_SOURCE for source in ranked if source.text}
     budget, spent, total = budget_of(run, describe), run.spent, sum(sizes.values())
     seats = _seats(run, describe)

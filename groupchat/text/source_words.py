@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from groupchat.events import Extent, Reading, SourceRead
+from groupchat.files.problems import shorten
 
 _HEADINGS = {"whole": "Read whole", "notes": "Read as notes", "part": "Read in part", "unread": "Not read"}
 _MOST_NAMES = 12
@@ -62,7 +63,7 @@ def shortened(limited_by: str, covers: float, *, as_notes: bool, for_code: bool,
 
 def _names(names: Iterable[str]) -> str:
     """As code, so that no name can be a link, or pass for our own words."""
-    shown = [name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…" for name in names]
+    shown = [shorten(name, _LONGEST_NAME) for name in names]
     listed = ", ".join(f"`{name}`" for name in shown[:_MOST_NAMES])
     return f"{listed} and {len(shown) - _MOST_NAMES} more" if len(shown) > _MOST_NAMES else listed
 

@@ -40,6 +40,11 @@ class Source:
         return self.extracted
 
     @property
+    def is_inline(self) -> bool:
+        """It came with a message and needed no fetching, as a preview does."""
+        return self.shown is not None and not self.shown.where
+
+    @property
     def undescribed(self) -> list[int]:
         return [place for place in range(len(self.found.pictures)) if picture_part(place) not in self.answers]
 

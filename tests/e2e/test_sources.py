@@ -254,6 +254,13 @@ async def test_a_preview_that_comes_after_its_message_is_read_by_the_next_turn(w
     assert "Rivals cut prices" in world.model.calls[2].user
 
 
+async def test_pictures_do_not_use_up_the_limit_on_text_files(world):
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    await world.mention(files=[text_file("log.txt", "It broke"), *[("a.png", b"x", "image/png")] * 10]).ends()
+    assert "It broke" in world.model.calls[0].user
+
+
 async def test_a_file_that_an_event_only_names_is_looked_up(world):
     await world.start(panel(max_turns=1))
     world.numbered()

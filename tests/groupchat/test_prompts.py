@@ -52,7 +52,7 @@ async def test_a_huge_paste_in_a_long_discussion_fits_every_prompt(model):
         assert kept in model.calls[-1].prompt
     talk = [call for call in model.calls if "Take notes" not in task(call)]
     cuts = sum(not shared(after).startswith(shared(before)) for before, after in pairwise(talk[2:]))
-    assert cuts <= 8
+    assert cuts <= 5
 
 
 async def test_a_prompt_that_the_provider_finds_too_long_is_cut_and_sent_again(model):
