@@ -105,8 +105,8 @@ class Intake:
     async def _edited(self, channel: str, message: Json, event: Json, shared: bool) -> None:
         """Slack also says that a message changed when it gains a reply, or a preview that says nothing."""
         before = event.get("previous_message") or {}
-        same = _content(message) == _content(before)
-        if same or not await self._services.people.wrote(message):
+        same_words, shown, was_shown = message_text(message) == message_text(before), _shown(message), _shown(before)
+        if (same_words and shown == was_shown) or not await self._services.people.wrote(message):
             return
         thread = Thread(channel, message.get("thread_ts") or message["ts"])
         made = float(event.get("event_ts") or event.get("ts") or time.time())
@@ -118,6 +118,8 @@ class Intake:
         if refusal := await self._services.access.refusal(incoming.user, channel, team_of(message), shared=shared):
             if summons:
                 await self._tell(thread, incoming, refusal)
+            if same_words and shown >= was_shown:
+                return  # Slack added a preview.
             # They can take their words back, but not put new ones before the panel.
             await self.store(
                 thread, incoming.model_copy(update=edit | {"text": "", "files": (), "quotes": (), "mentioned": False})
@@ -153,8 +155,8 @@ class Intake:
             await self._services.jobs.add(thread)
 
 
-def _content(message: Json) -> tuple[object, ...]:
-    return message_text(message), [file.id for file in attachments(message)], list(quotes(message))
+def _shown(message: Json) -> set[object]:
+    return {*(file.id for file in attachments(message)), *quotes(message)}
 
 
 def act(kind: Literal["click", "stop", "removed"], ts: str | None, user: str = "", text: str = "") -> Incoming:

@@ -11,7 +11,7 @@ from redis.asyncio import Redis
 
 from bot.discussions import export, history
 from bot.playground.fake_slack.methods import CANVAS
-from bot.playground.fake_slack.workspace import GENERAL, MAYA, YOU
+from bot.playground.fake_slack.workspace import GENERAL, MAYA, OUTSIDER, YOU
 from bot.slack import files
 from bot.store import sources, threads
 from bot.store.database import Database, Thread
@@ -252,6 +252,22 @@ async def test_a_preview_that_comes_after_its_message_is_read_by_the_next_turn(w
     await talk.ends()
     assert [text for _, text in talk.turns] == ["One.", "Two.", "Three."]
     assert "Rivals cut prices" in world.model.calls[2].user
+
+
+async def test_a_preview_on_an_outsiders_message_is_no_edit_that_takes_it_back(world):
+    await world.start(panel(max_turns=2))
+    world.model.script("One.", second := held("Two."))
+    talk = Talk(world.slack, world.slack.say("Our order is late: https://a.example/", user=OUTSIDER))
+    talk.say("@roundtable what do we tell them, given that the last two were late as well?")
+    await world.called(2)
+    channel = world.slack.workspace.channels[GENERAL]
+    before = channel.messages[talk.ts]
+    after = before | {"attachments": [{"from_url": "https://a.example/", "title": "Tracking"}]}
+    world.slack._events._send_change(channel, before, after)
+    await world.slack.until(lambda: not world.slack.unacked)
+    second.hold.set()
+    await talk.ends()
+    assert world.kept(talk, "texts")[talk.ts].startswith("Our order is late")
 
 
 async def test_pictures_do_not_use_up_the_limit_on_text_files(world):
