@@ -1,0 +1,77 @@
+"""Sources: material, as against talk. Their text is in `Extracted` and `CallEnded`, and a host may keep it apart."""
+
+from typing import Literal
+
+from groupchat.documents import Picture
+from groupchat.events.base import Input, Logged, Value
+
+
+class Shown(Input):
+    """Someone put a source before the panel. Its `id` is its message's, a colon and more. An `Edited` removes it."""
+
+    type: Literal["shown"] = "shown"
+    name: str
+    where: str = ""
+    """What the host needs to fetch it."""
+    link: str = ""
+    """The link in the message that it stands for."""
+
+
+class Extracted(Logged):
+    """What a source holds, or the `problem` that keeps it from being read."""
+
+    type: Literal["extracted"] = "extracted"
+    source: str
+    text: str = ""
+    tokens: int = 0
+    pictures: tuple[Picture, ...] = ()
+    gaps: tuple[str, ...] = ()
+    remark: str = ""
+    is_table: bool = False
+    name: str = ""
+    problem: str = ""
+
+
+class Reading(Logged):
+    """Work on a source has begun: opening it, or else one of the `parts` that each take a model call."""
+
+    type: Literal["reading"] = "reading"
+    name: str
+    part: int = 0
+    parts: int = 0
+
+
+class Allotted(Logged):
+    """How the room for sources is shared. One that has no share goes in whole."""
+
+    type: Literal["allotted"] = "allotted"
+    basis: str
+    """Stands for all that this was decided on. When that changes, the sources are read again."""
+    shares: dict[str, int] = {}
+    """In tokens, by source."""
+    part: int = 0
+    """The tokens that one call reads for notes."""
+    limited_by: Literal["window", "budget"] = "window"
+
+
+Extent = Literal["whole", "notes", "part", "unread"]
+
+
+class SourceRead(Value):
+    id: str
+    name: str
+    read: Extent
+    note: str = ""
+    """The reason and the remedy, or anything else to know."""
+
+
+class Sources(Logged):
+    """What the panel has of each source from here on. `text` says it in one line of Markdown."""
+
+    type: Literal["sources"] = "sources"
+    text: str
+    sources: tuple[SourceRead, ...] = ()
+    links: tuple[str, ...] = ()
+    """Those that were not opened."""
+    is_news: bool = True
+    """False if the last such line in this discussion said the same."""
