@@ -4,12 +4,13 @@ What is named here is the public API, which later releases keep. The modules beh
 """
 
 from groupchat.catalog import builtin_panel, load_panel, parse_panel
-from groupchat.discussion import Discussion, Started, Transcript, Update
+from groupchat.discussion import Convened, Discussion, Started, Transcript, Update
 from groupchat.events import (
     Ballot,
     Check,
     Closing,
     Ended,
+    Noted,
     Passed,
     Person,
     Reading,
@@ -35,6 +36,7 @@ __all__ = [
     "Check",
     "Closing",
     "Condition",
+    "Convened",
     "Delta",
     "Discussion",
     "Edge",
@@ -46,6 +48,7 @@ __all__ = [
     "ModelError",
     "Models",
     "Moderator",
+    "Noted",
     "Outcome",
     "Panel",
     "Passed",

@@ -13,7 +13,7 @@ from typing import Literal
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from groupchat import events as e
-from groupchat.catalog import PanelSet
+from groupchat.catalog import PanelSet, builtin_panels
 from groupchat.documents import Document, Space, read_file
 from groupchat.files.encoding import read_start
 from groupchat.flow import steering
@@ -27,7 +27,7 @@ from groupchat.panel import Panel, check_topic
 from groupchat.panel.stored import with_functions_of
 from groupchat.runtime.calls import Delta
 from groupchat.runtime.runner import Runner
-from groupchat.state import Entry, State, fold
+from groupchat.state import Entry, Phase, Run, State, fold
 from groupchat.text import words
 from groupchat.tools import Toolbox
 
@@ -39,7 +39,28 @@ class Started(e.Value):
     speaker: str
 
 
-Update = Started | Delta | e.Turn | e.Passed | e.ToolEnded | e.Waiting | e.Reading | e.Sources | e.Closing | e.Ended
+class Convened(e.Value):
+    """Framing has picked the panel, or its seats have changed."""
+
+    type: Literal["convened"] = "convened"
+    panel: Panel
+    why: str = ""
+
+
+Update = (
+    Convened
+    | e.Noted
+    | Started
+    | Delta
+    | e.Turn
+    | e.Passed
+    | e.ToolEnded
+    | e.Waiting
+    | e.Reading
+    | e.Sources
+    | e.Closing
+    | e.Ended
+)
 Documents = Iterable[str | os.PathLike[str]]
 
 
@@ -63,14 +84,16 @@ class _Memory:
 
     def __init__(self) -> None:
         self.log: list[e.Event] = []
-        self.inbox: deque[e.Event] = deque()
+        self.inbox: deque[Sequence[e.Event]] = deque()
 
     async def take(self, state: State) -> Sequence[e.Event] | None:
         return self.read() if self.inbox else None
 
     def read(self) -> Sequence[e.Event]:
-        self.log.append(self.inbox.popleft().model_copy(update={"at": time.time()}))
-        return self.log[-1:]
+        """All that one act meant, together."""
+        events = [event.model_copy(update={"at": time.time()}) for event in self.inbox.popleft()]
+        self.log += events
+        return events
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
         if unless_unread and self.inbox:
@@ -106,6 +129,9 @@ class _Feed:
         for event in events:
             if isinstance(event, e.CallStarted) and event.purpose in ("turn", "closing"):
                 self.updates.put_nowait(Started(speaker=event.speaker))
+            elif isinstance(event, e.Framed | e.Cast | e.Seated) and (run := state.run):
+                if run.phase is not Phase.CASTING and not run.opened.follow_up:
+                    self.updates.put_nowait(Convened(panel=event.panel, why=run.opened.why))
             elif isinstance(event, Update):
                 self.updates.put_nowait(event)
         was_paused, self._paused = self._paused, _is_paused(state)
@@ -127,12 +153,26 @@ class _Line:
 
 
 class Discussion:
-    """A panel and what it has said so far. Pass an earlier discussion's `log` to take up where it was."""
+    """A panel and what it has said so far. Pass an earlier discussion's `log` to take up where it was.
+
+    With `steering`, a small call reads each short line that is sent for a request, such as for a pause. With
+    `choose_from`, one picks among these and `panel` for each topic, or has a question of fact answered in short.
+    """
 
     def __init__(
-        self, panel: Panel, models: Models, *, toolbox: Toolbox | None = None, log: Iterable[str] = ()
+        self,
+        panel: Panel,
+        models: Models,
+        *,
+        toolbox: Toolbox | None = None,
+        log: Iterable[str] = (),
+        steering: bool = False,
+        choose_from: Iterable[Panel] = (),
     ) -> None:
         self._panel, self._models, self._toolbox = panel, models, toolbox or Toolbox()
+        others = {canonical(other.name): other for other in choose_from}
+        self._panels = PanelSet(others | {canonical(panel.name): panel}, {}, panel, framing=bool(others))
+        self._steering = steering
         self._earlier = [record.strip() for record in log]
         self._memory = _Memory()
         self._state = fold(map(self._with_functions, upgrade(map(e.parse_event, self._earlier))))
@@ -144,8 +184,9 @@ class Discussion:
         self._attended = True
 
     def _with_functions(self, event: e.Event) -> e.Event:
-        if isinstance(event, e.Opened | e.Cast):
-            return event.model_copy(update={"panel": with_functions_of(self._panel, event.panel)})
+        if isinstance(event, e.Opened | e.Framed | e.Cast | e.Seated):
+            given = self._panels.get(event.panel.name) or self._panel
+            return event.model_copy(update={"panel": with_functions_of(given, event.panel)})
         return event
 
     @property
@@ -193,7 +234,9 @@ class Discussion:
         self._open(topic, seed)
         self._put(shown)
         feed = _Feed(self._state)
-        runner = self._runner = Runner(self._state, self._memory, feed, self._models, self._toolbox, _fetch)
+        runner = self._runner = Runner(
+            self._state, self._memory, feed, self._models, self._toolbox, _fetch, self._find_panel
+        )
         task = asyncio.create_task(self._drive(runner))
         task.add_done_callback(lambda _: feed.updates.put_nowait(None))
         try:
@@ -252,7 +295,7 @@ class Discussion:
             check_topic(topic)
             self.stop()
             self._catch_up()
-            self._act(Asked(topic.strip(), self._panel), "User", seed)
+            self._act(Asked(topic.strip(), self._panel, open_to_framing=True), "User", seed)
         elif self.has_follow_up:
             self._open_follow_up(seed)
         elif not self._state.live:
@@ -274,10 +317,13 @@ class Discussion:
 
     def _context(self, name: str, seed: int | None = None) -> InputContext:
         """The program that holds a discussion decides who reaches it, so everyone who does is an admin."""
-        panels = PanelSet({canonical(self._panel.name): self._panel}, {}, self._panel)
         if seed is None:
             seed = secrets.randbits(32)
-        return InputContext(self._latest, e.Person(id=name, name=name), panels, seed, admin=True)
+        by = e.Person(id=name, name=name)
+        return InputContext(self._latest, by, self._panels, seed, admin=True, listens=self._steering)
+
+    async def _find_panel(self, name: str | None) -> Panel | None:
+        return self._panels.get(name) if name else self._panel
 
     def _act(self, act: Act, name: str, seed: int | None = None) -> None:
         self._put(interpret(self._context(name, seed), act))
@@ -285,10 +331,10 @@ class Discussion:
     def _put(self, meaning: Meaning) -> None:
         if isinstance(meaning, Opening):
             meaning = [*filter(None, [meaning.said]), meaning.opened]
-        if not isinstance(meaning, list):
+        if not isinstance(meaning, list) or not meaning:
             return
         self._ahead = fold(meaning, self._latest)
-        self._memory.inbox += meaning
+        self._memory.inbox.append(meaning)
         self._typed.set()
         if self._runner:
             self._runner.nudge()
@@ -298,11 +344,17 @@ class Discussion:
         while self._memory.inbox:
             self._state = fold(self._memory.read(), self._state)
 
+    def _is_attended(self, run: Run) -> bool:
+        """A program that only runs a built-in panel has not asked for a wait, and may have no way to answer one."""
+        is_built_in = any(panel.name == run.opened.origin for panel in builtin_panels())
+        is_unasked_for = is_built_in and not self._steering and run.audience.wait_of("question")
+        return self._attended and (run.audience.paused or not is_unasked_for)
+
     async def _drive(self, runner: Runner) -> None:
         while (deadline := await runner.run()) is not None:
             self._typed.clear()
-            if not self._attended and not self._memory.inbox and runner.state.live:
-                oldest = next(iter(runner.state.live.audience.waits.values()))
+            if not self._memory.inbox and (run := runner.state.live) and not self._is_attended(run):
+                oldest = next(iter(run.audience.waits.values()))
                 self._put([e.Answered(wait=oldest.id, choice=None)])
             if not self._memory.inbox:
                 with suppress(TimeoutError):

@@ -25,11 +25,9 @@ from groupchat.files.encoding import normalise, read_start
 from groupchat.files.problems import Place, shorten
 from groupchat.files.scalars import snake_case
 from groupchat.flow import acts
-from groupchat.flow.casting import cast_for
-from groupchat.flow.commands import COMMANDS, command_help, command_in, is_stop, read_command, tries_to_steer
+from groupchat.flow.commands import COMMANDS, command_help, command_in, is_a_stop, is_stop, read_command, tries_to_steer
 from groupchat.flow.inputs import interpret
 from groupchat.flow.plan import retry_delay
-from groupchat.flow.starting import awaits_material
 from groupchat.functions import Function
 from groupchat.migrations import upgrade
 from groupchat.models import ModelInfo, Request, Usage, estimate_tokens
@@ -89,10 +87,8 @@ __all__ = [
     "acts",
     "apply",
     "as_file",
-    "awaits_material",
     "builtin_panels",
     "canonical",
-    "cast_for",
     "check_topic",
     "clip",
     "closing_id",
@@ -108,6 +104,7 @@ __all__ = [
     "fold",
     "frame",
     "interpret",
+    "is_a_stop",
     "is_loopback",
     "is_stop",
     "lines_outside_code",

@@ -90,9 +90,19 @@ def _from_format_3(event: e.Event, state: State) -> e.Event:
     return event
 
 
+def _from_format_4(event: e.Event, state: State) -> e.Event:
+    """Format 5 only adds events, fields and panel keys."""
+    return event
+
+
 def _with(event: e.Event, **fields: object) -> e.Event:
     return event.model_copy(update=fields)
 
 
-_STEPS: dict[int, Callable[[e.Event, State], e.Event]] = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}
+_STEPS: dict[int, Callable[[e.Event, State], e.Event]] = {
+    1: _from_format_1,
+    2: _from_format_2,
+    3: _from_format_3,
+    4: _from_format_4,
+}
 """From each format to the next. A step gets the state that the log had reached before its event."""

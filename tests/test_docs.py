@@ -75,7 +75,9 @@ def test_every_setting_key_reason_and_panel_is_documented():
 
 
 def test_every_command_selection_mode_and_provider_is_on_its_page():
-    assert [each.name for each in COMMANDS if not re.search(rf"[` ]{each.usage}`", PAGES["slack.md"])] == []
+    assert [
+        each.name for each in COMMANDS if each.help and not re.search(rf"[` ]{each.usage}`", PAGES["slack.md"])
+    ] == []
     assert [name for name in get_args(Method) if f"| `{name}` |" not in PAGES["panels.md"]] == []
     assert [name for name in PROFILES if f"`{name}`" not in PAGES["config-file.md"]] == []
 

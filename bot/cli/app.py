@@ -72,7 +72,9 @@ def playground(
 @app.command()
 def ask(
     topic: Annotated[str, typer.Argument(help="The question to discuss.")],
-    panel: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="Which panel to ask.")] = None,
+    panel: Annotated[
+        str | None, typer.Option(metavar="NAME_OR_FILE", help="Which panel, or auto to fit the question.")
+    ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print one JSON event a line.")] = False,
     follow_ups: Annotated[bool, typer.Option("--follow-ups", help="Stay after the end for more questions.")] = False,
     file: Annotated[list[Path] | None, typer.Option(metavar="PATH", help="A file to read. Repeat it for more.")] = None,

@@ -13,18 +13,18 @@ from bot.cli.console import progress_bar
 from bot.cli.screen import JsonLines, Screen
 from bot.errors import SetupError
 from bot.setup import models as providers
-from bot.setup.config import load_config
-from bot.setup.panels import find_panel
+from bot.setup.config import Config, load_config
+from bot.setup.panels import find_panel, load_panel_set
 from bot.setup.settings import Settings
-from groupchat import Discussion, Reason
-from groupchat.host import cast_for, check_topic, is_stop, read_start
+from groupchat import Discussion, Panel, Reason
+from groupchat.host import check_topic, is_stop, read_start
 
 
 async def ask(
     settings: Settings, topic: str, panel_name: str | None, files: list[Path], *, as_json: bool, follow_ups: bool
 ) -> int:
     config = load_config(settings)
-    panel = find_panel(settings, config, panel_name)
+    panel, others = _panels(settings, config, panel_name)
     try:
         check_topic(topic)
     except ValueError as error:
@@ -33,11 +33,11 @@ async def ask(
         read_start(file, 0)  # A mistyped path is told before any model is loaded.
     async with AsyncExitStack() as stack:
         models, model, caveat = await stack.enter_async_context(providers.open_models(settings, config, progress_bar()))
-        toolbox = await stack.enter_async_context(config.open_toolbox(panel))
+        toolbox = await stack.enter_async_context(config.open_toolbox(None if others else panel))
         if caveat:
             print(caveat, file=sys.stderr)
-        discussion = Discussion(panel, models, toolbox=toolbox)
-        output = JsonLines(discussion) if as_json else Screen(discussion, panel, model, cast_for(panel, topic))
+        discussion = Discussion(panel, models, toolbox=toolbox, steering=config.steering, choose_from=others)
+        output = JsonLines(discussion) if as_json else Screen(discussion, None if others else panel, model)
         keyboard = _Keyboard(discussion, output.tell)
         async for update in discussion.stream(topic, documents=files):
             output.show(update)
@@ -45,6 +45,15 @@ async def ask(
             async for update in discussion.stream():
                 output.show(update)
     return int(discussion.transcript.reason in (Reason.FAILED, Reason.UNREAD))
+
+
+def _panels(settings: Settings, config: Config, name: str | None) -> tuple[Panel, list[Panel]]:
+    """The panel, and with `auto` all that framing may pick in its place. A panel file of that name comes first."""
+    if name == "auto" and not Path(name).is_file():
+        panel_set = load_panel_set(settings, config)
+        if name not in {*panel_set.panels, *panel_set.broken}:
+            return panel_set.default, list(panel_set.panels.values()) if config.framing else []
+    return find_panel(settings, config, name), []
 
 
 class _Keyboard:

@@ -20,10 +20,13 @@ from bot.setup.settings import Settings
 
 _STARTERS = (
     "@roundtable should we move billing to usage-based pricing next quarter?",
+    "@roundtable which HTTP status means Too Many Requests?",
+    "@roundtable Postgres, MySQL or SQLite for our internal tools?",
+    "@roundtable checkout errors jumped at 14:05, ten minutes after a deploy. What is going on?",
     "@roundtable should we open in Berlin? with a CFO, a works council rep and a customer",
     "@roundtable brainstorm ways to get new users to their first success sooner",
     "@roundtable roleplay: I ask my manager for a raise",
-    "@roundtable panels",
+    "@roundtable what can you do?",
 )
 
 

@@ -8,9 +8,11 @@ from rich.markdown import Markdown
 
 from groupchat import (
     Closing,
+    Convened,
     Delta,
     Discussion,
     Ended,
+    Noted,
     Panel,
     Passed,
     Reading,
@@ -25,25 +27,34 @@ from groupchat.host import COMMANDS, Spent, source_words
 from groupchat.host import words as engine_words
 
 _DROPPED = " … (draft dropped)"
-_FOR_THE_LOG = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news"}
+_FOR_THE_LOG = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news", "questions"}
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
 
 class Screen:
     """Streams a draft while it is the only one being written, and otherwise prints turns whole."""
 
-    def __init__(self, discussion: Discussion, panel: Panel, model: str, cast: tuple[str, ...]) -> None:
-        self._discussion, self._chair = discussion, panel.moderator.name
-        self._executors = {agent.name for agent in panel.agents if agent.seat == "executor"}
-        self._speakers = list(panel.names)
-        """In the order of their colours. A cast adds to them."""
+    def __init__(self, discussion: Discussion, panel: Panel | None, model: str) -> None:
+        """With no `panel`, framing is to pick one."""
+        self._discussion, self._chair = discussion, ""
+        self._executors: set[str] = set()
+        self._speakers: list[str] = []
+        """In the order of their colours."""
         self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
         self._writing: set[str] = set()
         self._streamed: str | None = None
-        self._aside(f"{panel.name} · {', '.join(cast or panel.names)} · {model}")
+        self._roster = ""
+        self._aside(f"{self._seat(panel) if panel else 'Choosing who should answer'} · {model}")
         if sys.stdin and sys.stdin.isatty():
-            steering = ", ".join(command.usage for command in COMMANDS if command.steers)
+            steering = ", ".join(command.usage for command in COMMANDS if command.steers and command.help)
             self._aside(f"Type a line to join in, or: {steering}")
+
+    def _seat(self, panel: Panel) -> str:
+        self._chair = panel.moderator.name
+        self._executors = {agent.name for agent in panel.agents if agent.seat == "executor"}
+        self._speakers = list(dict.fromkeys((*self._speakers, *panel.names)))
+        self._roster = f"{panel.name} · {', '.join(panel.names)}"
+        return self._roster
 
     def tell(self, text: str) -> None:
         """The answer to a typed line."""
@@ -54,6 +65,15 @@ class Screen:
 
     def show(self, update: Update) -> None:
         match update:
+            case Convened():
+                before = self._roster
+                if self._seat(update.panel) != before:
+                    self._break_off()
+                    self._aside(" · ".join(filter(None, (self._roster, update.why))))
+            case Noted():
+                self._break_off("")
+                self._writing.clear()
+                self._console.print(f"\n{update.note}", style=None if update.speaker else "dim")
             case Started():
                 self._break_off()
                 self._writing.add(update.speaker)
@@ -133,6 +153,10 @@ class JsonLines:
 
     def show(self, update: Update) -> None:
         line = update.model_dump(mode="json", exclude=_FOR_THE_LOG, exclude_none=True)
+        if isinstance(update, Noted):
+            line = {"type": line["type"], "note": update.note}
+        if isinstance(update, Convened):
+            line |= {"panel": update.panel.name, "agents": update.panel.names}
         if isinstance(update, Ended):
             line |= {"tokens": self._discussion.transcript.tokens, "usd": self._discussion.transcript.usd}
         print(json.dumps(line), flush=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from bot.discussions import export
+from bot.discussions import export, previous
 from bot.discussions.thread_input import ThreadInput
 from bot.services import Services
 from bot.slack import files, words
@@ -98,7 +98,7 @@ async def _forget(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
         stopped = interpret(given.context(await given.person()), acts.Pressed("stop"))
         assert isinstance(stopped, list)
         return stopped
-    await erase(given.lease, given.incoming, state.starters)
+    await erase(given.services, given.lease, given.incoming, state.starters)
     given.whisper(words.FORGOTTEN if state.starters else words.NOTHING_STORED)
     raise Forgotten
 
@@ -116,6 +116,7 @@ def refusal_to_forget(
     return None
 
 
-async def erase(lease: Lease, incoming: Incoming, starters: Sequence[Person]) -> None:
+async def erase(services: Services, lease: Lease, incoming: Incoming, starters: Sequence[Person]) -> None:
+    await previous.withdraw(services, lease.thread)
     await team.unremember(lease.db, {starter.id for starter in starters}, lease.thread)
     await lease.erase(incoming.sent)

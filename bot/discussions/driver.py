@@ -16,10 +16,14 @@ from bot.discussions.view import ThreadView
 from bot.services import Services
 from bot.slack import words
 from bot.slack.api import SlackError
+from bot.store import team
 from bot.store.lease import Lease
 from bot.store.threads import read_log_to_run
 from bot.telemetry import Recorder
+from bot.workspace import rules
+from bot.workspace.panels import panel_set_for
 from bot.workspace.spending import DailyBudget
+from groupchat import Panel
 from groupchat.host import Runner, State, fold
 from groupchat.host import events as e
 
@@ -54,7 +58,14 @@ class Driver:
         shown = fold(events[: lease.shown])
         self._view = ThreadView(services.slack, services.people, lease, shown, self._pause)
         fetch = partial(sources.fetch, services, lease.thread)
-        self.runner = Runner(fold(self._unshown, shown), self, self._view, services.models, services.toolbox, fetch)
+        state = fold(self._unshown, shown)
+        self.runner = Runner(state, self, self._view, services.models, services.toolbox, fetch, self._find_panel)
+
+    async def _find_panel(self, name: str | None) -> Panel | None:
+        """As it is now: it may have been changed or withdrawn since framing was offered it."""
+        panel_set = await panel_set_for(self._services, self._lease.thread.channel)
+        panel = panel_set.get(name or panel_set.unusable_default or panel_set.default.name)
+        return None if panel is None or rules.objection(self._services, panel, panel.name) else panel
 
     async def drive(self) -> float | None:
         """Returns when the thread next needs a worker, if ever."""
@@ -170,9 +181,17 @@ class Driver:
         logged = await self._log(events, unless_unread=unless_unread)
         if logged:
             await daily_budget.settle(events)
+            await self._remember_the_panel(events)
         else:
             await daily_budget.refund(calls)
         return logged
+
+    async def _remember_the_panel(self, events: Sequence[e.Event]) -> None:
+        """App Home lists a person's discussions by their panels."""
+        run = self.runner.state.run
+        for event in events:
+            if isinstance(event, e.Framed) and not event.follow_up and run and run.opened.by:
+                await team.remember(self._services.db, run.opened.by.id, self._lease.thread, event.panel.name)
 
     async def _log(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:
         if logged := await self._lease.append(events, unless_unread=unless_unread, reads=reads):

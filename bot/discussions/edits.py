@@ -1,6 +1,6 @@
 """Edits and deletions of what people wrote."""
 
-from bot.discussions import sources
+from bot.discussions import previous, sources
 from bot.discussions.thread_input import ThreadInput
 from bot.slack import words
 from bot.store.incoming import EditId, Incoming
@@ -19,7 +19,8 @@ async def edit(given: ThreadInput) -> list[e.Event]:
     this = EditId.parse(incoming.id)
     assert this, "an edit's id says what it changes"
     earlier = edits_of(state.inputs, this.message)
-    if any(other.made > this.made for other in earlier) or not (run or earlier or this.message in state.inputs):
+    is_known = this.message in state.inputs or sources.gone_from(state, this.message, ())
+    if any(other.made > this.made for other in earlier) or not (run or earlier or is_known):
         return []
     text = await given.services.people.plain(incoming.text)
     panels = await panel_set_for(given.services, given.lease.thread.channel) if incoming.mentioned else None
@@ -29,6 +30,8 @@ async def edit(given: ThreadInput) -> list[e.Event]:
     removed = sources.gone_from(state, this.message, shown)
     events = interpret(given.context(panels=panels), acts.Rewrote(this.message, text, removed))
     assert isinstance(events, list)
+    if removed or any(entry.id == this.message and entry.text != text for entry in state.entries):
+        await previous.withdraw(given.services, given.lease.thread)
     if run and this.deletes and this.message in (given.lease.thread.ts, run.opened.source or run.opened.id):
         return [*events, e.Ended(reason=e.Reason.ABANDONED)]
     return [*events, *sources.not_yet_in(state, shown)]

@@ -51,13 +51,20 @@ async def before(
         human, incoming = await services.people.wrote(message), from_message(message, thread.channel, me)
         text = await services.people.plain(incoming.text) or words.see_attached(incoming.shown)
         # What was said to the bot itself is not for the panel, and may yet arrive as an event to be acted on.
-        if not text or (human and read_command(text)):
+        if not text or (human and _is_a_command(text, incoming, state)):
             continue
         by = await services.people.author(message)
         kind: Literal["background", "quoted"] = "background" if await _takes_part(services, message) else "quoted"
         found.append(e.Said(id=incoming.id, sent=incoming.sent, by=by, text=text, kind=kind))
         found += await sources.shown_in(services, thread, incoming.id, incoming)
     return found
+
+
+def _is_a_command(text: str, incoming: Incoming, state: State) -> bool:
+    """Before the bot was called, "hold on" and "hi" were talk between colleagues."""
+    order = read_command(text)
+    was_listening = incoming.mentioned or any(opened.sent < incoming.sent for opened in state.openings)
+    return order is not None and (was_listening or not order.in_other_words)
 
 
 async def _takes_part(services: Services, message: Json) -> bool:

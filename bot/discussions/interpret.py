@@ -10,7 +10,7 @@ from bot.slack.access import is_direct
 from bot.slack.buttons import ChoiceButton, CommandButton, parse_button
 from bot.slack.reading import leading_mention
 from bot.workspace.panels import panel_set_for
-from groupchat.host import acts, awaits_material, interpret, read_command
+from groupchat.host import State, acts, interpret, read_command
 from groupchat.host import events as e
 
 HINT_SECONDS = 120
@@ -51,7 +51,7 @@ async def _events_for(given: ThreadInput) -> list[e.Event]:
     if act is None:
         return []
     panels = None
-    if run is None and (_may_open_a_run(act) or awaits_material(given.state)):
+    if run is None and (_may_open_a_run(act) or _awaits_material(given.state)):
         panels = await panel_set_for(given.services, given.lease.thread.channel)
     meaning = interpret(given.context(await given.person(), panels), act)
     if ordering.is_stale(incoming, meaning, given.state.run):
@@ -59,11 +59,15 @@ async def _events_for(given: ThreadInput) -> list[e.Event]:
     return await _carry_out(given, meaning)
 
 
+def _awaits_material(state: State) -> bool:
+    return state.run is not None and state.run.awaits_material
+
+
 def _may_open_a_run(act: acts.Act) -> bool:
     """Talk in a finished thread cannot, and is not worth fetching the channel's panels for."""
     if isinstance(act, acts.Typed):
         return act.addressed or read_command(act.text) is not None
-    return isinstance(act, acts.Asked)
+    return isinstance(act, acts.Asked | acts.Pressed)
 
 
 def _click(given: ThreadInput) -> acts.Act | None:
@@ -87,7 +91,7 @@ async def _message(given: ThreadInput) -> acts.Act | None:
         return None if state.run else acts.Asked(text)
     if incoming.about:
         return acts.Asked(text, about=incoming.about)
-    if incoming.shown and not text and (state.live or awaits_material(state)):
+    if incoming.shown and not text and (state.live or _awaits_material(state)):
         text = words.see_attached(incoming.shown)
     elif incoming.shown and not text and state.run:
         text = words.SHOWN_AS_TOPIC
@@ -116,6 +120,8 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
             return await start.with_thread(given, meaning)
         case acts.HostCommand():
             return await commands.carry_out(given, meaning)
+        case acts.Notice(public=True) if given.state.live:
+            return given.note(meaning.text)
         case acts.Notice(public=True):
             return _refusal(given, meaning.text)
         case acts.Notice() if incoming.about:

@@ -1,6 +1,6 @@
 """Beginning a run in Slack: the engine has decided what to open, and this adds what the thread already holds."""
 
-from bot.discussions import history, sources
+from bot.discussions import history, previous, sources
 from bot.discussions.thread_input import ThreadInput
 from bot.slack import words
 from bot.slack.incoming import from_message
@@ -34,6 +34,8 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
         return given.note(words.ask_for_topic(given.bot_name, opened.panel))
     await history.catch_up(services, thread, messages or [], incoming.sent, again=True)
     await team.remember(services.db, incoming.user, thread, opened.panel.name)
+    if not given.state.entries:
+        earlier = [*await previous.brought_into(services, thread, incoming), *earlier]
     events = [*sources.not_yet_in(given.state, [*earlier, *own]), *asked, *filter(None, [opening.said]), opened]
     if messages is None and thread.ts != incoming.id:
         events.append(e.Noted(note=words.COULD_NOT_READ))

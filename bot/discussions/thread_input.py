@@ -44,6 +44,7 @@ class ThreadInput:
             sent=incoming.sent,
             admin=incoming.user in services.config.admins,
             objection=partial(rules.objection, services),
+            listens=services.config.steering,
         )
 
     def note(self, text: str) -> list[e.Event]:

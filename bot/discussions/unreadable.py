@@ -51,7 +51,7 @@ async def _forget(
     if not isinstance(lease, Lease):
         return lease  # A worker that can read the thread has it, and will do this itself.
     await lease.erase_unknown_keys()
-    await commands.erase(lease, incoming, outline.starters)
+    await commands.erase(services, lease, incoming, outline.starters)
     await _tell(services, thread, incoming, words.FORGOTTEN)
     return time.time()
 

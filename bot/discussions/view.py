@@ -81,7 +81,7 @@ class ThreadView:
 
     async def show(self, events: Sequence[e.Event], state: State) -> None:
         for index, event in enumerate(events, state.length - len(events)):
-            if isinstance(event, e.Noted):
+            if isinstance(event, e.Noted) and not event.speaker:
                 parts = messages.markdown(event.note)
                 await self._post(str(index), [replace(part, broadcast=event.broadcast) for part in parts])
             elif state.run:
@@ -99,12 +99,21 @@ class ThreadView:
                 await self._poster.post(_status(run), messages.status(run))
             case e.Cast():
                 await self.settle(run)
-            case e.Said(kind="reply") | e.Commanded() | e.Answered() | e.TalkEnded() if _is_a_message(event.id):
+            case e.Said(kind="reply") | e.Commanded() | e.Extended() | e.Answered() | e.TalkEnded() if _is_a_message(
+                event.id
+            ):
                 self.react(event.id, HEARD)
             case e.Sources(is_news=True):
                 await self._post(name, messages.markdown(event.text))
+            case e.Noted():
+                await self._post(name, messages.spoken(panel, panel.moderator, event.note, as_persona=persona))
             case e.Turn():
-                parts = messages.spoken(panel, panel.agent(event.speaker), event.text, as_persona=persona)
+                offer = (
+                    [messages.button(words.ASK_A_PANEL, CommandButton(run.number, "discuss"))]
+                    if run.opened.short
+                    else []
+                )
+                parts = messages.spoken(panel, panel.agent(event.speaker), event.text, *offer, as_persona=persona)
                 await self._release(name, parts, run)
             case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
                 await self._post(name, messages.markdown(engine_words.tool_call(event, run.work.said_with(event.use))))

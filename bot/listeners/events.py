@@ -15,7 +15,7 @@ from bot.slack.reading import message_text, quotes
 from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import EditId, Incoming
-from groupchat.host import read_command, tries_to_steer
+from groupchat.host import acts, command_in, is_a_stop, tries_to_steer
 
 _RETRY_SECONDS = 600
 """Slack's usual retries of an event all come within this time."""
@@ -84,10 +84,10 @@ class Intake:
 
     async def _steers_the_channel(self, thread: Thread, incoming: Incoming) -> bool:
         """Outside any thread, `stop` is for all of the channel's runs, and other steering is for none of them."""
-        order = read_command(typed(incoming))
+        order = command_in(acts.Typed(typed(incoming), addressed=True), None)
         if order is None or not order.command.steers:
             return False
-        if order.command.name == "stop":
+        if is_a_stop(order):
             running = await self.to_all(thread.channel, act("stop", incoming.id, incoming.user))
             answer = words.stopping(running)
         else:

@@ -21,7 +21,7 @@ from bot.store.database import RedisUnavailable, Thread
 from bot.store.incoming import Incoming
 from bot.workspace import info
 from bot.workspace.panels import panel_set_for
-from groupchat.host import MAX_TOPIC, read_command
+from groupchat.host import MAX_TOPIC, acts, command_in, is_a_stop
 from groupchat.host import words as engine_words
 
 
@@ -47,8 +47,8 @@ class Entrances:
         if refusal := await services.access.refusal(user, channel):
             return refusal
         text = await services.people.plain(wire_text)
-        if order := read_command(text or "help"):
-            return await self._outside_a_thread(order.command.name, user, channel)
+        if order := command_in(acts.Typed(text or "help", addressed=True), None):
+            return await self._outside_a_thread("stop" if is_a_stop(order) else order.command.name, user, channel)
         if len(text) > MAX_TOPIC:
             return engine_words.topic_too_long(len(text)) + words.kept(text)
         if not await services.db.is_up():

@@ -97,6 +97,8 @@ class Config(Definition):
     workspace_panels: WorkspacePanels = WorkspacePanels()
     channels: dict[str, ChannelDefaults] = {}
     default_panel: Name = DEFAULT_PANEL
+    framing: bool = True
+    steering: bool = True
     max_running: Positive = 500
     retention: Annotated[Seconds, Field(ge=60, le=3650 * 86_400)] = 30 * 86_400
 

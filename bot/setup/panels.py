@@ -27,7 +27,8 @@ def load_panel_set(settings: Settings, config: Config) -> PanelSet:
     # A broken file that is meant to replace a built-in panel must not quietly give way to it.
     stock = [panel for panel in builtin_panels() if panel.name not in broken]
     panel_set = PanelSet({canonical(panel.name): panel for panel in (*stock, *own)}, broken, builtin_panels()[0])
-    return PanelSet(panel_set.panels, broken, _required(panel_set, config.default_panel))
+    framing = config.framing and "default_panel" not in config.model_fields_set
+    return PanelSet(panel_set.panels, broken, _required(panel_set, config.default_panel), framing=framing)
 
 
 def find_panel(settings: Settings, config: Config, name: str | None) -> Panel:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot.slack import words
+from bot.slack import status_words, words
 from bot.slack.api import Json
 from bot.slack.buttons import Button, ChoiceButton, CommandButton
 from bot.slack.markup import label, markdown_parts, mrkdwn, mrkdwn_parts, preview, width
 from groupchat import Panel
-from groupchat.host import Run, Voice
+from groupchat.host import Phase, Run, Voice
 from groupchat.host import events as e
 
 _ICONS = (
@@ -117,13 +117,16 @@ def waited(wait: e.Waiting, answer: e.Answered | None) -> Message:
 
 
 def status(run: Run, outcome_link: str | None = None, *, queued: int = 0) -> Message:
-    title, progress = words.title(run), words.progress(run)
-    heading = f"*{mrkdwn(title)}* · {preview(words.roster(run), 2000)}"
-    line = preview(words.queued(queued) if queued else progress)
+    title, progress = status_words.title(run), status_words.progress(run)
+    about = (preview(status_words.roster(run), 2000), preview(run.opened.why))
+    heading = " · ".join(filter(None, (f"*{mrkdwn(title)}*", *about)))
+    line = preview(status_words.queued(queued) if queued else progress)
     linked = f"{line} · <{mrkdwn(outcome_link)}|{words.OUTCOME_LINK}>" if outcome_link else line
     blocks = [section(heading), context(linked)]
     if not run.ended:
         blocks += _controls(run)
+    if run.phase in (Phase.OPENING, Phase.TALK) and run.last_turn > 1:
+        blocks.append(context(status_words.HOW_TO_STEER))
     return Message(f"{mrkdwn(title)} · {line}", blocks, f"{title} · {progress}")
 
 

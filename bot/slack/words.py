@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from bot.store.ledger import Amount
-from groupchat import Agent, Panel
-from groupchat.host import Phase, Run, command_help, source_words
+from groupchat import Panel
+from groupchat.host import command_help
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
@@ -50,21 +50,26 @@ PAUSE, RESUME, WRAP_UP, STOP, SHARE = "Pause", "Resume", "Wrap up", "Stop", "Sha
 OUTCOME_LINK = "See the outcome"
 
 
-def help_text(me: str, default: str) -> str:
+def help_text(me: str, default: str | None) -> str:
+    """With no `default`, framing picks."""
+    goes_to = (
+        f"asks the {default} panel" if default else "gets the panel that suits it. A plain fact gets a short answer."
+    )
     return f"""\
 Mention me with a question, and a panel discusses it in the thread. It reads the files that you attach.
-- `@{me} should we raise prices?` asks the {default} panel
-- `@{me} NAME: your topic` asks another
+- `@{me} should we raise prices?` {goes_to}
+- `@{me} NAME: your topic` asks a panel by name, such as `review` or `incident`
 - `@{me} should we hire? with a CFO and a team lead` casts its own
 
-While it runs, reply to join in, or start with an agent's name to ask that agent. To steer, reply with just:
+While it runs, reply to join in, or start with an agent's name to ask that agent.
+To steer, say one of these, or the like in your own words:
 {command_help(steers=True)}
 
 Afterwards, mention me with a follow-up question. At any time:
 {command_help(steers=False, mention=f"@{me} ")}"""
 
 
-def panel_list(me: str, panels: Iterable[Panel], default: str) -> str:
+def panel_list(me: str, panels: Iterable[Panel], default: str | None) -> str:
     lines = []
     for panel in panels:
         mark = " (the default here)" if panel.name == default else ""
@@ -91,14 +96,10 @@ def left_for_a_newer_version(me: str) -> str:
     )
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
-
-
 def stopping(count: int) -> str:
     if not count:
         return engine_words.NOTHING_RUNNING
-    return f"Stopping {_counted(count, 'discussion')} in this channel."
+    return f"Stopping {engine_words.counted(count, 'discussion')} in this channel."
 
 
 def ask_for_topic(me: str, panel: Panel) -> str:
@@ -168,7 +169,7 @@ def too_many_to_check(limit: int) -> str:
 
 
 def earlier_messages(count: int) -> str:
-    return f"{_counted(count, 'earlier message')} of this thread"
+    return f"{engine_words.counted(count, 'earlier message')} of this thread"
 
 
 def only_the_latest(limit: int) -> str:
@@ -223,75 +224,7 @@ def usage_over(days: int, total: Amount, spenders: Iterable[tuple[str, Amount]])
     return f"The last {days} days: {_amount(total)}" + "".join(f"\n- {who}: {_amount(sum_)}" for who, sum_ in spenders)
 
 
-def queued(position: int) -> str:
-    return f"Queued behind other discussions, at number {position}. It will start by itself."
-
-
 def answered(wait: e.Waiting, answer: e.Answered) -> str:
     if answer.choice is None:
         return "Nobody answered in time."
     return f"{e.author(answer)} chose {wait.labels[wait.choices.index(answer.choice)]}."
-
-
-def title(run: Run) -> str:
-    name = run.panel.name[0].upper() + run.panel.name[1:]
-    return f"{name} follow-up" if run.opened.follow_up else name
-
-
-def roster(run: Run) -> str:
-    """Personas that were written for this run are introduced."""
-    if run.panel.name.endswith(engine_words.CAST_SUFFIX) and not run.opened.follow_up:
-        return "; ".join(map(_introduction, run.panel.agents))
-    return ", ".join(run.opened.cast or run.panel.names)
-
-
-def _introduction(agent: Agent) -> str:
-    if agent.description:
-        return f"{agent.name} ({agent.description.rstrip('.')})"
-    return agent.name
-
-
-def progress(run: Run) -> str:
-    spent = run.calls.settled
-    if run.ended:
-        why = engine_words.ending(run.ended)
-        if run.ended.detail and run.ended.reason in (e.Reason.BUDGET, e.Reason.ABANDONED):
-            why += f". {run.ended.detail.rstrip('.')}"
-        return f"Ended: {why} · {_counted(run.talk.turns, 'turn')} · {engine_words.cost(spent)}"
-    parts = [_activity(run)]
-    if run.phase is not Phase.CLOSING:
-        last = run.ending.reopened.last_turn if run.ending.reopened else run.panel.max_turns
-        parts.append(f"turn {min(run.talk.turns + 1, last)} of {last}")
-    if spent.tokens:
-        parts.append(engine_words.cost(spent))
-    return " · ".join(parts)
-
-
-def _activity(run: Run) -> str:
-    if run.audience.paused:
-        return "Paused"
-    if waits := run.audience.waits.values():
-        if any(wait.call for wait in waits):
-            return "Waiting for approval"
-        return "Waiting for you"
-    if run.intake.now:
-        return source_words.progress(run.intake.now)
-    if use := next((use for use in run.work.tool_uses if use.running), None):
-        return f"{use.speaker} is running {use.call.name}…"
-    purposes = {call.purpose for call in run.calls.unsettled.values()}
-    match run.phase:
-        case Phase.CASTING:
-            return "Writing the cast…"
-        case Phase.OPENING if run.talk.moves:
-            return f"Openings to come: {', '.join(run.talk.openers)}…"
-        case Phase.OPENING:
-            return "Everyone is writing an opening…"
-        case Phase.CLOSING if "ballot" in purposes:
-            return "The panel is voting…"
-        case Phase.CLOSING:
-            return f"{run.panel.moderator.name} is closing…"
-    if run.work.chosen:
-        return f"{run.work.chosen.speaker} is speaking…"
-    if "pick" in purposes:
-        return f"{run.panel.moderator.name} is picking a speaker…"
-    return "Starting…"

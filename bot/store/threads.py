@@ -86,6 +86,17 @@ async def mark_seen(db: Database, thread: Thread, id_: str) -> None:
     await run_script(db, thread, "redis.call('SADD', seen, id); keep()", id=id_)
 
 
+async def note_copy(db: Database, thread: Thread, into: Thread) -> None:
+    source = "if redis.call('EXISTS', meta) == 1 then redis.call('HSET', meta, 'copy:' .. into, 1) end"
+    await run_script(db, thread, source, into=into.ts)
+
+
+async def copies_of(db: Database, thread: Thread) -> list[Thread]:
+    """The threads that were given some of this one's words."""
+    fields = await db.call("HKEYS", _keys(db, thread)["meta"])
+    return [Thread(thread.channel, field.removeprefix("copy:")) for field in fields if field.startswith("copy:")]
+
+
 def _text_id(event: e.Event) -> str | None:
     if isinstance(event, e.Opened):
         return event.source or event.id

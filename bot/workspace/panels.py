@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.services import Services
 from bot.store import team
 from bot.store.team import ChannelSettings, StoredChannel, StoredPanel
-from bot.workspace.rules import WORKSPACE, forbidden
+from bot.workspace.rules import WORKSPACE, forbidden, is_reserved
 from groupchat import FileError
 from groupchat.host import PanelSet, Problem
 
@@ -17,11 +17,6 @@ async def panel_set_for(services: Services, channel: str | None) -> PanelSet:
         return with_workspace(services, await team.stored_panels(services.db))
     panels, stored = await asyncio.gather(team.stored_panels(services.db), team.stored_channel(services.db, channel))
     return in_channel(services, with_workspace(services, panels), channel, stored)
-
-
-def is_reserved(services: Services, key: str) -> bool:
-    """A broken file keeps its name too, so that nobody in Slack can stand in for it."""
-    return key in services.panel_set.panels or key in services.panel_set.broken
 
 
 def with_workspace(services: Services, stored: Iterable[StoredPanel]) -> PanelSet:
@@ -35,7 +30,16 @@ def with_workspace(services: Services, stored: Iterable[StoredPanel]) -> PanelSe
             broken[each.key] = FileError(*problems)
         else:
             panels[each.key] = each.panel
-    return replace(services.panel_set, panels=panels, broken=broken)
+        if each.key in broken:
+            panels.pop(each.key, None)
+    panel_set = replace(services.panel_set, panels=panels, broken=broken)
+    return _with_default(panel_set, panel_set.default.name)
+
+
+def _with_default(panel_set: PanelSet, name: str) -> PanelSet:
+    if default := panel_set.get(name):
+        return replace(panel_set, default=default, unusable_default="")
+    return replace(panel_set, unusable_default=name)
 
 
 def in_channel(services: Services, panel_set: PanelSet, channel: str, stored: StoredChannel) -> PanelSet:
@@ -44,10 +48,6 @@ def in_channel(services: Services, panel_set: PanelSet, channel: str, stored: St
     configured = services.config.channels.get(channel)
     panel_set = replace(panel_set, brief=chosen.brief or (configured.brief if configured else ""))
     if chosen.deleted_panel:
-        return replace(panel_set, unusable_default=chosen.deleted_panel)
+        return replace(panel_set, unusable_default=chosen.deleted_panel, framing=False)
     name = chosen.panel or (configured.panel if configured else None)
-    if not name:
-        return panel_set
-    if default := panel_set.get(name):
-        return replace(panel_set, default=default)
-    return replace(panel_set, unusable_default=name)
+    return _with_default(replace(panel_set, framing=False), name) if name else panel_set

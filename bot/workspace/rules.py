@@ -6,16 +6,27 @@ from typing import Literal, NamedTuple
 from bot.services import Services
 from bot.slack import words
 from groupchat import Panel
-from groupchat.host import Function, Place, Problem, shorten
+from groupchat.host import Function, Place, Problem, builtin_panels, canonical, shorten
 
 WORKSPACE = "workspace panel"
 """The source of a problem in a stored panel, where one in a file has its path."""
+
+
+_GIVE_WAY = ("compare", "incident", "review")
+"""Built-in panels that came after teams could name their own, which keep those names."""
 
 
 class _Need(NamedTuple):
     kind: Literal["model", "tool"]
     name: str
     place: Place
+
+
+def is_reserved(services: Services, key: str) -> bool:
+    """A broken file keeps its name too, so that nobody in Slack can stand in for it."""
+    if key in _GIVE_WAY and any(services.panel_set.panels.get(key) is panel for panel in builtin_panels()):
+        return False
+    return key in services.panel_set.panels or key in services.panel_set.broken
 
 
 def allowed_models(services: Services) -> list[str]:
@@ -33,7 +44,7 @@ def objection(services: Services, panel: Panel, origin: str) -> str | None:
     A copy of one of the operator's panels may use what that panel uses now. Any other is held to the workspace's rules.
     """
     models, tools = allowed_models(services), list(services.config.workspace_panels.tools)
-    if current := services.panel_set.get(origin):
+    if is_reserved(services, canonical(origin)) and (current := services.panel_set.get(origin)):
         models += [need.name for need in _needs(current) if need.kind == "model"]
         tools = [need.name for need in _needs(current) if need.kind == "tool"]
     if reasons := dict.fromkeys(problem.message for problem in _beyond(panel, models, tools)):

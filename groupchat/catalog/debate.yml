@@ -1,5 +1,5 @@
 name: debate
-description: Three views of a question, written blind, then argued, then put to a vote.
+description: Whether to do something. Three views, written blind, then argued, then put to a vote.
 agents:
   - name: Advocate
     icon: ":rocket:"
@@ -22,4 +22,5 @@ agents:
 opening: blind
 closing: verdict
 max_turns: 7
+max_questions: 1
 budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}

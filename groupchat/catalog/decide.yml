@@ -25,4 +25,5 @@ rules:
 opening: blind
 closing: verdict
 max_turns: 6
+max_questions: 1
 budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}

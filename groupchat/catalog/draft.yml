@@ -1,5 +1,5 @@
 name: draft
-description: A writer drafts and a checker checks, until it is approved or the turns run out.
+description: Writes an email, a post or other text. A writer drafts and a checker checks, until it is approved.
 agents:
   - name: Writer
     icon: ":writing_hand:"

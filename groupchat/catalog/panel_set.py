@@ -18,9 +18,14 @@ class PanelSet:
     """What every discussion in the channel is told."""
     unusable_default: str = ""
     """The name of the panel that is meant to be the default, if it cannot run. No other takes its place."""
+    framing: bool = False
+    """Nobody has chosen a default, so a small call picks the panel for each question."""
 
     @property
-    def default_name(self) -> str:
+    def default_name(self) -> str | None:
+        """None if framing picks."""
+        if self.framing:
+            return None
         return self.unusable_default or self.default.name
 
     def get(self, name: str) -> Panel | None:

@@ -28,6 +28,9 @@ from groupchat.events.course import (
     Chosen,
     Closing,
     Ended,
+    ErrandDone,
+    Framed,
+    Language,
     Passed,
     Reopened,
     TalkEnded,
@@ -36,7 +39,7 @@ from groupchat.events.course import (
     Waiting,
     WaitKind,
 )
-from groupchat.events.inputs import Answered, Commanded, Edited, Noted, Opened, Said
+from groupchat.events.inputs import Answered, Commanded, Edited, Extended, Noted, Offer, Opened, Said, Seated
 from groupchat.events.sources import Allotted, Extent, Extracted, Reading, Shown, SourceRead, Sources
 
 __all__ = [
@@ -54,13 +57,18 @@ __all__ = [
     "Consulted",
     "Edited",
     "Ended",
+    "ErrandDone",
     "Event",
+    "Extended",
     "Extent",
     "Extracted",
+    "Framed",
     "Input",
+    "Language",
     "Logged",
     "Mark",
     "Noted",
+    "Offer",
     "Opened",
     "Passed",
     "Person",
@@ -69,6 +77,7 @@ __all__ = [
     "Refused",
     "Reopened",
     "Said",
+    "Seated",
     "Shown",
     "SourceRead",
     "Sources",
@@ -92,6 +101,8 @@ Event = (
     | Said
     | Edited
     | Commanded
+    | Extended
+    | Seated
     | Answered
     | Noted
     | Shown
@@ -107,7 +118,10 @@ Event = (
     | ToolVetted
     | ToolStarted
     | ToolEnded
+    | Framed
     | Cast
+    | Language
+    | ErrandDone
     | Chosen
     | Turn
     | Passed

@@ -5,7 +5,7 @@ from typing import Annotated, Final
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT: Final = 4
+FORMAT: Final = 5
 
 
 class Reason(StrEnum):

@@ -7,9 +7,41 @@ from groupchat.models import ToolCall
 from groupchat.panel.stored import LoggedPanel
 
 
+class Framed(Logged):
+    """What framing settled. Each field takes the place of the one in `Opened`."""
+
+    type: Literal["framed"] = "framed"
+    panel: LoggedPanel
+    origin: str
+    why: str = ""
+    short: bool = False
+    follow_up: bool = False
+    to: str | None = None
+    options: tuple[str, ...] = ()
+    cast: tuple[str, ...] = ()
+    may_cast: bool = False
+
+
 class Cast(Logged):
+    """The panel, with the roles that were asked for or with an advocate for each option that is `compared`."""
+
     type: Literal["cast"] = "cast"
     panel: LoggedPanel
+    compared: tuple[str, ...] = ()
+
+
+class Language(Logged):
+    """A model has named the asker's language."""
+
+    type: Literal["language"] = "language"
+    code: str
+
+
+class ErrandDone(Logged):
+    """Whatever came of it is logged along with this."""
+
+    type: Literal["errand_done"] = "errand_done"
+    key: str
 
 
 class Chosen(Logged):
@@ -38,6 +70,8 @@ class Turn(Logged):
     """The end of `text` that is ours and not the speaker's. It says what was left out."""
     cut: bool = False
     """The speaker's words break off."""
+    questions: tuple[str, ...] = ()
+    """Those at the end of `text` that the run will stop for."""
 
 
 class Passed(Logged):
@@ -45,7 +79,7 @@ class Passed(Logged):
     speaker: str
 
 
-WaitKind = Literal["pause", "pick", "feedback", "ending", "seat", "approval"]
+WaitKind = Literal["pause", "pick", "feedback", "ending", "seat", "approval", "question"]
 
 
 class Waiting(Logged):

@@ -2,8 +2,15 @@
 
 from typing import Literal
 
-from groupchat.events.base import Input
+from groupchat.events.base import Input, Value
 from groupchat.panel.stored import LoggedPanel
+
+
+class Offer(Value):
+    """A panel that framing may pick."""
+
+    name: str
+    about: str
 
 
 class Opened(Input):
@@ -26,6 +33,24 @@ class Opened(Input):
     """Roles to write personas for, who then take the agents' place."""
     resumes: bool = False
     """It takes up the run before it, which failed, where that one broke."""
+    frames: Literal["", "question", "panel", "follow_up"] = ""
+    """What a small call is to settle first: how to take a question, which panel gets it, or who answers a follow-up."""
+    offers: tuple[Offer, ...] = ()
+    may_cast: bool = False
+    """The topic may name roles, and a model is to read it for them."""
+
+    # The run's copy of this event learns the rest as the panel is settled.
+    why: str = ""
+    """Framing's reason for this panel."""
+    short: bool = False
+    """The question gets one short answer."""
+    options: tuple[str, ...] = ()
+    """Those that the asker named."""
+    compared: tuple[str, ...] = ()
+    """Those that the panel's advocates were seated for. The vote is on these."""
+    language: str = ""
+    reseated: bool = False
+    """The seats are no longer those of the panel's file."""
 
 
 class Said(Input):
@@ -38,6 +63,10 @@ class Said(Input):
     """The seat whose turn this is."""
     redo: bool = False
     """The turn under way is thrown away, to be written again with this reply."""
+    resumes: bool = False
+    """It ends the pause that its author asked for."""
+    may_steer: bool = False
+    """A small call is to find out whether it asks something of the bot."""
 
 
 class Edited(Input):
@@ -55,11 +84,25 @@ class Edited(Input):
 
 class Commanded(Input):
     type: Literal["commanded"] = "commanded"
-    command: Literal["pause", "continue", "wrap_up", "next"]
-    """Only format 1 has `wrap_up`. It is now logged as the `TalkEnded` that it causes."""
+    command: Literal["pause", "hold", "continue", "wrap_up", "next", "summary"]
+    """A `hold` is a pause until its author replies. Only format 1 has `wrap_up`, which is now a `TalkEnded`."""
     to: str | None = None
     redo: bool = False
     """The turn under way is thrown away, so that `to` speaks at once."""
+
+
+class Extended(Input):
+    """People want this many more turns. If the talk has ended, it is reopened for them."""
+
+    type: Literal["extended"] = "extended"
+    turns: int
+
+
+class Seated(Input):
+    """People have added a seat, so that this is now the panel."""
+
+    type: Literal["seated"] = "seated"
+    panel: LoggedPanel
 
 
 class Answered(Input):
@@ -70,8 +113,10 @@ class Answered(Input):
 
 
 class Noted(Input):
-    """Something that the host tells people. No agent sees it. An empty one only marks its input as dealt with."""
+    """Something that the bot tells people. No agent sees it. An empty one only marks its input as dealt with."""
 
     type: Literal["noted"] = "noted"
     note: str
     broadcast: bool = False
+    speaker: str = ""
+    """The chair, if these are its words."""

@@ -44,6 +44,8 @@ class Asked:
     """Without one, the topic may begin with a panel's name."""
     about: str = ""
     """The id of the message that it is a question about."""
+    open_to_framing: bool = False
+    """Its `panel` is only the default."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class InputContext:
     admin: bool = False
     objection: Callable[[Panel, str], str | None] = _no_objection
     """The operator's reason, if any, why a panel that comes from the one of this name may not run."""
+    listens: bool = False
+    """Whether small calls may read short replies for requests, and follow-ups for who should answer."""
 
     @property
     def run(self) -> Run:

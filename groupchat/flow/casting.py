@@ -1,6 +1,5 @@
-"""A cast on the spot: one model call turns the roles that a person named into personas."""
+"""Seating what the asker named: a persona for each role, or an advocate for each option. A model reads which."""
 
-import re
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
@@ -8,72 +7,117 @@ from typing import Any
 from pydantic import ValidationError
 
 from groupchat import events as e
-from groupchat.names import canonical
-from groupchat.panel import Agent, Panel
-from groupchat.panel.derive import derive, in_the_seat_of
+from groupchat.catalog import builtin_panel
+from groupchat.flow.language import language_in, language_of
+from groupchat.names import find
+from groupchat.panel import MAX_AGENTS, Agent, Panel
+from groupchat.panel.definition import advocate_of
+from groupchat.panel.derive import derive, in_the_seat_of, with_seat
 from groupchat.state import Run, State
-from groupchat.state.steps import Ask, Steps, answer_to, record
-from groupchat.text import parsing, prompts, words
+from groupchat.state.steps import OPTIONAL, Ask, Steps, answer_to, optional_answer, record
+from groupchat.text import parsing, prompts, small_calls, words
+from groupchat.text.languages import card_words
 
 _MOST_ROLES = 6
+_MOST_OPTIONS = 5
 _TURNS_EACH = 2
-_LONGEST_CLAUSE = 320
-_CLAUSE = re.compile(r"(?:[?.!？。\n]|\s[-–—]) ?with\s([^?.!\n]{3,300})[.!]?\Z", re.IGNORECASE)
-_ARTICLE = re.compile(r"\A(?:an?|the|our|my|one)\s+", re.IGNORECASE)
-_ROLE = re.compile(r"[^\W\d_][\w'’&/-]*(?: [^\W\d_][\w'’&/-]*){0,5}")
-_NOT_A_ROLE = re.compile(r"\b(?:we|i|you|it|is|are|no|so|would|should|could|in mind|view to|focus on)\b", re.IGNORECASE)
+_LONGEST_NAME = 60
 
-
-def roles_in(topic: str) -> tuple[str, ...]:
-    """A cast is a sentence of its own at the end: "with" and two or more roles. Any other "with" is the topic's."""
-    # With white space folded and only the end in view, no topic can make the pattern backtrack for long.
-    lines = (" ".join(line.split()) for line in topic.splitlines())
-    clause = _CLAUSE.search("\n".join(filter(None, lines))[-_LONGEST_CLAUSE:])
-    if clause is None:
-        return ()
-    items = re.split(r"\s*,\s*(?:and\s+)?|\s+(?:and|&)\s+", clause[1].strip())
-    roles = tuple(_ARTICLE.sub("", item) for item in items)
-    introduced = _ARTICLE.match(items[0]) or all(item[:1].isupper() for item in items)
-    plausible = all(len(role) <= 60 and _ROLE.fullmatch(role) and not _NOT_A_ROLE.search(role) for role in roles)
-    if introduced and plausible and _distinct(roles) and 2 <= len(roles) <= _MOST_ROLES:
-        return roles
-    return ()
-
-
-def _distinct(names: Sequence[str]) -> bool:
-    return len(set(map(canonical, names))) == len(names)
-
-
-def cast_for(panel: Panel, topic: str) -> tuple[str, ...]:
-    """The roles that are to take the panel's seats. A graph, or a seat that no model holds, cannot be recast."""
-    if panel.edges or panel.personas != panel.agents:
-        return ()
-    return roles_in(topic)
+Seating = tuple[Panel, str]
+"""The panel that goes on, and what people must be told about it, if anything."""
 
 
 def cast(state: State, run: Run) -> Steps:
-    key, roles, panel = run.key("cast"), run.opened.cast, run.panel
-    if (text := answer_to(run, key)) is None:
-        return (Ask(key, "cast", panel.moderator, *prompts.cast(roles)),)
-    written = parsing.read_personas(text)
-    if written == ():
-        return record(e.Cast(panel=panel))  # The model found that they are not people.
-    agents = _written_agents(written or (), len(roles)) or list(map(_stock_agent, roles))
-    seated = [in_the_seat_of(old, new) for old, new in zip(cycle(panel.agents), agents)]
-    turns = max(panel.max_turns, _TURNS_EACH * len(seated))
-    return record(e.Cast(panel=derive(panel, agents=seated, name=words.cast_name(panel.name), max_turns=turns)))
+    if run.opened.cast or run.opened.may_cast:
+        return _roles(run)
+    return _advocates(run)
 
 
-def _written_agents(personas: Sequence[dict[str, Any]], wanted: int) -> list[Agent] | None:
-    """None unless the model wrote a usable one for every role."""
+def _told(note: str) -> tuple[e.Noted, ...]:
+    return (e.Noted(note=note),) if note else ()
+
+
+def _roles(run: Run) -> Steps:
+    key, named = OPTIONAL + run.key("cast"), run.opened.cast
+    if (text := optional_answer(run, key, retried=True)) is None:
+        return (small_calls.cast(run, key),)
+    agents = _written_agents(parsing.read_personas(text))
+    if named and (agents is None or 0 < len(agents) < len(named)):
+        agents = list(map(stock_agent, named))
+    panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(run.panel, agents)
+    return record(e.Cast(panel=panel), *language_in(run, text), *_told(note))
+
+
+def _written_agents(personas: Sequence[dict[str, Any]] | None) -> list[Agent] | None:
+    """None unless every one is usable. An empty list is the model's finding that no role was asked for."""
+    if personas is None:
+        return None
     try:
-        agents = [Agent(**persona) for persona in personas[:wanted]]
+        agents = [Agent(**persona) for persona in personas]
     except ValidationError:
         return None
-    if len(agents) == wanted and _distinct([agent.name for agent in agents]):
-        return agents
-    return None
+    return agents if len(parsing.distinct(agent.name for agent in agents)) == len(agents) else None
 
 
-def _stock_agent(role: str) -> Agent:
-    return Agent(name=(role[0].upper() + role[1:])[:60], instructions=prompts.stock_persona(role))
+def _seated(panel: Panel, agents: Sequence[Agent]) -> Seating:
+    """One role joins the panel, and more take its seats."""
+    if not agents:
+        return panel, ""
+    if len(agents) == 1:
+        if find(agents[0].name, panel.names):
+            return panel, ""
+        if obstacle := obstacle_to_a_seat(panel, agents[0].name):
+            return panel, obstacle
+        return derive(with_seat(panel, agents[0]), max_turns=panel.max_turns + _TURNS_EACH), ""
+    if panel.edges or panel.personas != panel.agents:
+        return panel, words.fixed_seats(panel.name, (agent.name for agent in agents))
+    seated = [in_the_seat_of(old, new) for old, new in zip(cycle(panel.agents), agents[:_MOST_ROLES])]
+    note = words.no_room_for([agent.name for agent in agents[_MOST_ROLES:]], _MOST_ROLES)
+    return _with_time_for(derive(panel, name=words.cast_name(panel.name)), seated), note
+
+
+def _with_time_for(panel: Panel, agents: Sequence[Agent]) -> Panel:
+    return derive(panel, agents=agents, max_turns=max(panel.max_turns, _TURNS_EACH * len(agents)))
+
+
+def obstacle_to_a_seat(panel: Panel, name: str) -> str | None:
+    """A graph or a selection function would never give a newcomer the floor."""
+    if panel.edges or panel.chooser:
+        return words.fixed_seats(panel.name, [name])
+    if find(name, [panel.moderator.name]):
+        return words.name_is_taken(name)
+    return words.no_room_for([name], MAX_AGENTS) if len(panel.agents) >= MAX_AGENTS else None
+
+
+def stock_agent(role: str) -> Agent:
+    name = role.upper() if len(role) <= 3 and role.isascii() else role[0].upper() + role[1:]
+    return Agent(name=name[:_LONGEST_NAME], instructions=prompts.stock_persona(role))
+
+
+def _advocates(run: Run) -> Steps:
+    """If framing has not found the options, they may be in the thread or the sources, so that call sees both."""
+    key, panel, options = run.key("named options"), run.panel, run.opened.options
+    text = answer_to(run, key)
+    if not options and text is None:
+        return (Ask(key, "options", panel.moderator, *prompts.named_options()),)
+    options, seat = options or parsing.read_framing(text or "").options, advocate_of(panel)
+    assert seat, "nothing else keeps a run in this phase"
+    others = [agent for agent in panel.agents if agent is not seat]
+    most = min(_MOST_OPTIONS, MAX_AGENTS - len(others))
+    if len(options) < 2 or most < 2:
+        debaters = [in_the_seat_of(seat, agent) for agent in builtin_panel().agents]
+        return record(e.Cast(panel=_with_time_for(panel, debaters)), *_told(words.NO_OPTIONS))
+    advocates: list[Agent] = []
+    for option in options[:most]:
+        name = _advocates_name(option, language_of(run, text or ""), [agent.name for agent in (*advocates, *others)])
+        duty = {"name": name, "instructions": prompts.advocate(seat.instructions, option), "per_option": False}
+        advocates.append(seat.model_copy(update=duty))
+    seated = e.Cast(panel=_with_time_for(panel, [*advocates, *others]), compared=options)
+    return record(seated, *language_in(run, text or ""), *_told(words.no_room_for(options[most:], most)))
+
+
+def _advocates_name(option: str, language: str, taken: Sequence[str]) -> str:
+    name = card_words(language)["for_option"].format(option=option)
+    if len(name) > _LONGEST_NAME:
+        name = name[: _LONGEST_NAME - 4].rstrip() + "…"
+    return f"{name[: _LONGEST_NAME - 3]} {len(taken) + 1}" if find(name, taken) else name

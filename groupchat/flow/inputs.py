@@ -7,7 +7,8 @@ count, and its own wire format.
 from groupchat import events as e
 from groupchat.flow import starting, steering
 from groupchat.flow.acts import Act, Asked, Chose, InputContext, Meaning, Notice, Pressed, Remark, Rewrote, Typed
-from groupchat.flow.commands import BY_NAME, Order, command_in, is_stop
+from groupchat.flow.commands import BY_NAME, agent_meant, command_in, commands_meant, is_stop
+from groupchat.flow.orders import Order
 from groupchat.text import words
 from groupchat.text.commands import command_words, has_question_mark, is_aside, is_thanks, which_of
 
@@ -36,14 +37,12 @@ def _typed(context: InputContext, line: Typed) -> Meaning:
     order = command_in(line, state.run)
     if line.addressed and not line.has_files and not line.text.strip(" .,?!"):
         order = Order(BY_NAME["help"])
-    if order and (line.addressed or order.command.without_mention(state)):
+    if order and (line.addressed or order.command.without_mention(state.run)):
         return order.carry_out(context)
 
     aside = line.aside or is_aside(line.text)
     if state.live:
-        if not line.text:
-            return []
-        return steering.reply(context, line.text, aside=aside)
+        return _during_a_run(context, line, aside=aside)
     if not aside and not is_thanks(line.text) and (meaning := starting.with_material(context, line)):
         return meaning
     if not line.addressed:
@@ -52,7 +51,26 @@ def _typed(context: InputContext, line: Typed) -> Meaning:
         return Remark.NOT_ADDRESSED
     if is_thanks(line.text) and not line.has_files:
         return Remark.THANKS
+    if not line.has_files and (meant := _meant(context, line)):
+        return Notice(words.did_you_mean(*meant))
     return starting.start(context, Asked(line.text))
+
+
+def _during_a_run(context: InputContext, line: Typed, *, aside: bool) -> Meaning:
+    """What is nearly a command may be meant as it stands, so it is still a reply."""
+    if not line.text:
+        return []
+    if not aside and (meant := _meant(context, line)):
+        return [*steering.reply(context, line.text), e.Noted(note=words.did_you_mean(*meant))]
+    return steering.reply(context, line.text, aside=aside, listens=context.listens and not line.has_files)
+
+
+def _meant(context: InputContext, line: Typed) -> list[str]:
+    run = context.state.run
+    if run and (call := agent_meant(line.text, run.panel.names)):
+        return [call]
+    is_for_the_bot = line.names_the_bot if context.state.live else line.addressed
+    return commands_meant(line.text) if is_for_the_bot else []
 
 
 def _answer_in(context: InputContext, line: Typed) -> tuple[e.Waiting, str] | None:
@@ -72,11 +90,11 @@ def _answer_in(context: InputContext, line: Typed) -> tuple[e.Waiting, str] | No
 
 
 def _pressed(context: InputContext, button: Pressed) -> Meaning:
-    """A button steers only the run that it belongs to."""
+    """A button steers only the run that it belongs to. The one that asks for a panel opens another."""
     command, live = BY_NAME.get(button.command), context.state.live
     if command is None:
         return []
-    if command.steers and not (live and button.run in (None, live.number)):
+    if command.steers and command.name != "discuss" and not (live and button.run in (None, live.number)):
         return Notice(words.OUT_OF_DATE)
     return Order(command, run=button.run).carry_out(context)
 

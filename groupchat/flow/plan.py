@@ -9,14 +9,14 @@ from dataclasses import replace
 
 from groupchat import events as e
 from groupchat.events import Reason
-from groupchat.flow import casting, reading, selection, termination, turns
+from groupchat.flow import casting, errands, framing, questions, reading, selection, termination, turns
 from groupchat.flow.closing import close
 from groupchat.flow.waits import wait_for
 from groupchat.models import Fault
 from groupchat.panel.definition import has_stages
 from groupchat.state import Phase, Run, State
 from groupchat.state.run import READING
-from groupchat.state.steps import Ask, Record, Step, Steps, UseTool, fail, record
+from groupchat.state.steps import OPTIONAL, Ask, Record, Step, Steps, UseTool, fail, record
 
 MAX_ATTEMPTS = 3
 MAX_RETRY_WAIT = 60
@@ -29,6 +29,10 @@ def next_steps(state: State) -> Steps:
     run = state.live
     if run is None:
         return ()
+    return errands.beside(state, run, _main_steps(state, run))
+
+
+def _main_steps(state: State, run: Run) -> Steps:
     if run.audience.paused:
         return _paused(state, run)
     if run.phase is not Phase.CLOSING and (refusal := _refusal(run)):
@@ -43,9 +47,13 @@ def _paused(state: State, run: Run) -> Steps:
 
 
 def _refusal(run: Run) -> str:
-    """Why the budget refused a call, if it has. Reading makes do with what it could pay for."""
-    answers = (answer for key, answer in run.work.answers.items() if not key.startswith(READING))
+    """Why the budget refused a call, if it has. Reading and framing make do with what they could pay for."""
+    answers = (answer for key, answer in run.work.answers.items() if not key.startswith((*READING, OPTIONAL)))
     return next((answer.message for answer in answers if isinstance(answer, e.Refused)), "")
+
+
+def _casting(state: State, run: Run) -> Steps:
+    return framing.frame(state, run) or casting.cast(state, run)
 
 
 def _opening(state: State, run: Run) -> Steps:
@@ -70,7 +78,8 @@ def _talk(state: State, run: Run) -> Steps:
     if run.work.chosen:
         return turns.take(state, run, run.panel.agent(run.work.chosen.speaker))
     return (
-        _check_in(state, run)
+        questions.after_a_round(state, run)
+        or _check_in(state, run)
         or termination.concluded(state, run)
         or termination.capped(state, run)
         or selection.choose(state, run)
@@ -83,7 +92,11 @@ def _check_in(state: State, run: Run) -> Steps:
         return ()
     speaker = next(move.speaker for move in reversed(run.talk.moves) if move.text is not None)
     always = (panel.agent(speaker).human_input or panel.human_input) == "always"
-    overdue = panel.check_in_after and panel.check_in_after <= unattended and run.talk.turns < panel.max_turns
+    overdue = (
+        panel.check_in_after
+        and panel.check_in_after <= unattended
+        and run.talk.turns < panel.max_turns + run.talk.extra_turns
+    )
     if not always and not overdue:
         return ()
     waiting = wait_for(state, run, "feedback", ("continue",), speaker=speaker)
@@ -104,7 +117,7 @@ def _closing(state: State, run: Run) -> Steps:
 
 
 _PHASES: dict[Phase, Callable[[State, Run], Steps]] = {
-    Phase.CASTING: casting.cast,
+    Phase.CASTING: _casting,
     Phase.OPENING: _opening,
     Phase.TALK: _talk,
     Phase.CLOSING: _closing,

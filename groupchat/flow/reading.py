@@ -35,10 +35,23 @@ def before(state: State, run: Run, steps: Steps) -> Steps:
     """`steps`, once the sources are read, if they call a model. A draft that is under way is left to finish."""
     if not any(isinstance(step, Ask) for step in steps):
         return steps
+    if all(step.small for step in steps if isinstance(step, Ask)):
+        return _before_a_small_call(state, run) or steps
     may_read = not run.work.drafting or run.intake.prompt_limit != run.calls.prompt_limit or run.intake.now
     if may_read and (reading := _read(state, run)):
         return (*reading, *(step for step in steps if not isinstance(step, Ask)))
     return _one_first(state, run, steps)
+
+
+def _before_a_small_call(state: State, run: Run) -> Steps:
+    """The sources are read for the panel that it settles. But it is not worth making if none of them can be opened."""
+    sources = sources_of(state, run)
+    if steps := _fetch(sources):
+        return steps
+    new = [source for source in sources if source.is_new]
+    if all(source.found.problem for source in new) and _rests_on(state, run, new):
+        return _read(state, run)
+    return ()
 
 
 def _one_first(state: State, run: Run, steps: Steps) -> Steps:

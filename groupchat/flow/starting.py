@@ -1,23 +1,20 @@
 """Opening a run: a first one, a follow-up, a cast, or the last one again. All of them go through `_open`."""
 
 from groupchat import events as e
+from groupchat.flow import follow_ups
 from groupchat.flow.acts import Asked, InputContext, Meaning, Notice, Opening, Typed
-from groupchat.flow.casting import cast_for
 from groupchat.names import canonical
-from groupchat.panel import MAX_TOPIC, Agent, Panel
-from groupchat.panel.definition import has_stages
-from groupchat.panel.derive import derive
-from groupchat.state import State
-from groupchat.text import prompts, words
-from groupchat.text.commands import addressee, has_question_mark, split_panel
+from groupchat.panel import MAX_TOPIC, Panel
+from groupchat.text import prompts, speech, words
+from groupchat.text.commands import has_question_mark, split_panel
 
 _A_PASTE = 200
 """Characters."""
 
 
 def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
-    """A topic that neither names a panel nor casts one follows up on the last full run, if there was one."""
-    panels, basis = context.panels, context.state.basis
+    """A topic that names no panel follows up on the last full run, if a panel has had one."""
+    panels, basis, last = context.panels, context.state.basis, context.state.run
     if context.state.live:
         return Notice(words.ALREADY_RUNNING)
     chosen, topic = act.panel, act.topic
@@ -29,16 +26,17 @@ def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
         return Notice(words.topic_too_long(len(topic)), public=True)
 
     panel = chosen or panels.default
-    draft = e.Opened(panel=panel, origin=panel.name, text=topic, about=act.about, seed=0)
-    roles = cast_for(panel, topic)
-    if basis and chosen is None and not roles:
-        if awaits_material(context.state) and topic and context.state.run and context.state.run.opened is basis:
+    draft = e.Opened(
+        panel=panel, origin=panel.name, text=topic, about=act.about, seed=0, may_cast=speech.may_name_roles(topic)
+    )
+    if basis and chosen is None and not (basis.frames or basis.short):
+        if topic and last and last.awaits_material and last.opened is basis:
             return _open(context, draft, panel=basis.panel, origin=basis.origin)  # There is nothing to follow up on.
         return _follow_up(context, draft, basis, to)
     if chosen is None and (wanted := panels.unusable_default):
         return Notice(words.default_is_unusable(wanted, panels.broken.get(canonical(wanted))), public=True)
-    if roles:
-        return _open(context, draft, cast=roles)
+    if panels.framing and (chosen is None or act.open_to_framing):
+        draft = draft.model_copy(update={"frames": "question"})
     if topic:
         return _open(context, draft)
     if basis and not act.about:
@@ -49,7 +47,7 @@ def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
 def again(context: InputContext, before: e.Opened, *, resumes: bool = False) -> Meaning:
     """On the same topic, with the panel as it is defined now, in case it was mended. Other seats must start afresh."""
     panel = before.panel
-    if not before.follow_up:
+    if not (before.follow_up or before.reseated):
         if error := context.panels.broken.get(canonical(panel.name)):
             return Notice(words.broken_panel(error), public=True)
         panel = context.panels.get(panel.name) or panel
@@ -59,14 +57,17 @@ def again(context: InputContext, before: e.Opened, *, resumes: bool = False) -> 
     return _open(context, before, **changes)
 
 
-def awaits_material(state: State) -> bool:
-    return state.run is not None and state.run.ended is not None and state.run.ended.reason is e.Reason.UNREAD
+def before_a_panel(context: InputContext, asked: e.Opened) -> Meaning:
+    """The question that got a short answer, for a discussion after all."""
+    panel, source = context.panels.default, asked.source or asked.id
+    draft = e.Opened(panel=panel, origin=panel.name, text=asked.text, source=source, seed=0)
+    return _open(context, draft, frames="panel" if context.panels.framing else "")
 
 
 def with_material(context: InputContext, line: Typed) -> Meaning | None:
     """The question whose material could not be read is put again, if this line is what was asked for."""
     run, panels = context.state.run, context.panels
-    if run is None or not awaits_material(context.state):
+    if run is None or not run.awaits_material:
         return None
     if not (line.has_files or len(line.text) >= _A_PASTE or (line.addressed and not has_question_mark(line.text))):
         return None
@@ -85,30 +86,22 @@ def _seats(panel: Panel) -> tuple[object, ...]:
 
 
 def _follow_up(context: InputContext, draft: e.Opened, basis: e.Opened, to: str | None) -> Meaning:
-    panel, chair = basis.panel, basis.panel.moderator
-    to = to or addressee(draft.text, (*(agent.name for agent in panel.personas), chair.name))
-    if to is None and chair.instructions and any(agent.seat == "person" for agent in panel.agents):
-        to = chair.name  # The scene is over, and the question is for whoever debriefed it.
-    return _open(context, draft, panel=_short_round(panel, to), origin=basis.origin, to=to, follow_up=True)
+    panel, question = basis.panel, draft.text
+    to = to or follow_ups.whom_it_names(panel, question)
+    needs_a_speaker = to is None and follow_ups.is_for_one(panel, question)
+    same = {"origin": basis.origin, "language": basis.language, "follow_up": True}
+    if draft.may_cast or (needs_a_speaker and context.listens and len(panel.personas) > 1):
+        return _open(context, draft, panel=panel, to=to, frames="follow_up", **same)
+    if needs_a_speaker:
+        to = follow_ups.closest_to(question, panel, context.state)
+    return _open(context, draft, panel=follow_ups.short_round(panel, to), to=to, **same)
 
 
-def _short_round(panel: Panel, to: str | None) -> Panel:
-    """One turn for each persona, or one answer from whoever was asked. New work goes through all of its stages."""
-    if has_stages(panel) and (to is None or (to in panel.names and not panel.is_checker(to))):
-        return derive(panel, max_turns=2) if panel.drafts else derive(panel, opening="none")
-    agents = [agent.model_copy(update={"checks": False, "human_input": None}) for agent in panel.personas]
-    chair = panel.moderator
-    if to == chair.name and to not in panel.names:
-        agents = [Agent.model_construct(**{**dict(chair), "instructions": chair.instructions or prompts.AS_CHAIR})]
-    return derive(
-        panel,
-        agents=agents,
-        selection="round_robin",
-        opening="none",
-        closing="none",
-        human_input="never",
-        max_turns=1 if to else len(agents),
-    )
+def _offers(context: InputContext) -> tuple[e.Offer, ...]:
+    """Only what could be called by name here, with the default first."""
+    panels = sorted(context.panels.panels.values(), key=lambda panel: panel is not context.panels.default)
+    usable = (panel for panel in panels if not context.objection(panel, panel.name))
+    return tuple(e.Offer(name=panel.name, about=prompts.purpose(panel)) for panel in usable)
 
 
 def _open(context: InputContext, draft: e.Opened, **changes: object) -> Meaning:
@@ -116,4 +109,6 @@ def _open(context: InputContext, draft: e.Opened, **changes: object) -> Meaning:
     opened = context.signed(draft).model_copy(update={"seed": context.seed, "brief": context.panels.brief, **changes})
     if objection := context.objection(opened.panel, opened.origin):
         return Notice(objection, public=True)
+    if opened.frames in ("question", "panel"):
+        opened = opened.model_copy(update={"offers": _offers(context)})
     return Opening(opened)

@@ -3,10 +3,15 @@
 from groupchat import events as e
 from groupchat.flow.acts import InputContext, Meaning, Notice, Rewrote
 from groupchat.state import Phase, Run
-from groupchat.text import words
+from groupchat.text import speech, words
 from groupchat.text.commands import addressee, is_thanks, split_panel
 
 MAX_REDOS = 2
+
+_LONGEST_REQUEST = 120
+"""Characters. A longer reply is taken to be about the subject."""
+_MOST_ERRANDS = 5
+_END_OF_A_TEXT = 600
 
 
 def earns_redo(run: Run) -> bool:
@@ -16,14 +21,35 @@ def earns_redo(run: Run) -> bool:
     return not run.work.drafting or run.work.redos < MAX_REDOS
 
 
-def reply(context: InputContext, text: str, *, aside: bool = False) -> list[e.Event]:
+def could_answer(text: str, run: Run) -> bool:
+    """Whether these few words could be the answer to the topic, or to a question in the last turns."""
+    turns = (move.text[-_END_OF_A_TEXT:] for move in run.talk.moves[-len(run.panel.agents) :] if move.text)
+    asked = (run.opened.text[:_END_OF_A_TEXT], run.opened.text[-_END_OF_A_TEXT:], *map(speech.questions_in, turns))
+    return speech.echoes(text, " ".join(asked))
+
+
+def _may_steer(text: str, run: Run) -> bool:
+    """The small call does not see what was asked, so it never gets what could be an answer. One word always could."""
+    if len(text) > _LONGEST_REQUEST or len(run.errands.open) >= _MOST_ERRANDS or run.audience.wait_of("question"):
+        return False
+    return speech.length_in_words(text) > 1 and not is_thanks(text) and not could_answer(text, run)
+
+
+def reply(context: InputContext, text: str, *, aside: bool = False, listens: bool = False) -> list[e.Event]:
+    """With `listens`, a short one that is for no particular agent is also read for a request to the bot."""
     run = context.state.live
-    if aside or run is None or (run.phase is Phase.CLOSING and is_thanks(text)):
+    if aside or run is None:
+        return [context.signed(e.Said(text=text, kind="background"))]
+    audience, to = run.audience, addressee(text, run.panel.names)
+    resumes = audience.held_by is not None and audience.held_by.id == context.by.id
+    resumes = resumes and context.sent >= audience.steered_at
+    if run.phase is Phase.CLOSING and is_thanks(text) and not resumes:
         said = e.Said(text=text, kind="background")
-    elif seat := run.audience.wait_of("seat"):
-        said = e.Said(text=text, to=addressee(text, run.panel.names), seat=seat.speaker)
+    elif seat := audience.wait_of("seat"):
+        said = e.Said(text=text, to=to, seat=seat.speaker, resumes=resumes)
     else:
-        said = e.Said(text=text, to=addressee(text, run.panel.names), redo=earns_redo(run))
+        may_steer = listens and to is None and (resumes or not audience.paused) and _may_steer(text, run)
+        said = e.Said(text=text, to=to, redo=earns_redo(run), resumes=resumes, may_steer=may_steer)
     return [context.signed(said)]
 
 

@@ -2,7 +2,7 @@
 
 from groupchat import events as e
 from groupchat.events import Reason
-from groupchat.flow import conditions
+from groupchat.flow import conditions, questions
 from groupchat.flow.waits import wait_for
 from groupchat.state import Run, State
 from groupchat.state.steps import Steps, record
@@ -22,13 +22,9 @@ def _is_approved(run: Run) -> bool:
 def capped(state: State, run: Run) -> Steps:
     """The limits that hold whatever anyone has said."""
     panel = run.panel
-    if reopened := run.ending.reopened:
-        if run.talk.turns < reopened.last_turn:
-            return ()
-        return end_talk(state, run, reopened.first_ending.reason)
-    if run.talk.turns >= panel.max_turns:
+    if run.talk.turns >= run.last_turn:
         return end_talk(state, run, Reason.MAX_TURNS)
-    if panel.time_limit and run.clock - run.opened.at >= panel.time_limit:
+    if panel.time_limit and run.clock - run.opened.at >= panel.time_limit and not run.ending.reopened:
         return end_talk(state, run, Reason.TIME_LIMIT)
     return ()
 
@@ -54,6 +50,8 @@ def end_talk(state: State, run: Run, reason: Reason) -> Steps:
     """Asks a person first, where the panel or the last speaker wants that. A reopened talk keeps its reason."""
     if reopened := run.ending.reopened:
         return end_now(run, reopened.first_ending.reason, reopened.first_ending.detail)
+    if waiting := questions.put(state, run):
+        return waiting
     mode = run.panel.human_input
     if run.talk.moves:
         mode = run.panel.agent(run.talk.moves[-1].speaker).human_input or mode

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from groupchat import events as e
+from groupchat.flow.language import language_in
 from groupchat.flow.termination import end_now
 from groupchat.flow.waits import wait_for
 from groupchat.models import ToolCall
@@ -11,7 +12,7 @@ from groupchat.panel import Agent
 from groupchat.state import Move, Run, State
 from groupchat.state.steps import Ask, Steps, UseTool, record
 from groupchat.state.tool_use import ToolUse
-from groupchat.text import parsing, prompts, words
+from groupchat.text import asking, cards, parsing, prompts, words
 from groupchat.tools import Outcome
 
 
@@ -43,7 +44,7 @@ def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> S
         if answer.tool_calls:
             return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=answer.tool_calls, key=key))
         if checks:
-            return record(_check(run, agent, answer, uses))
+            return record(_check(run, agent, answer, uses), *language_in(run, answer.text or ""))
         if e.Mark.TOOL_CALL in answer.marks:
             continue
         if not _passes(run, answer):
@@ -65,7 +66,10 @@ def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]
     if _passes(run, answer) and not note:
         note = words.WOULD_NOT_ANSWER
     cut = answer.cut or not text
-    return e.Turn(speaker=agent.name, text=text + note, note=note, cut=cut, succeeded=_succeeded(uses))
+    questions = asking.questions_in(text) if run.may_ask and not cut else ()
+    return e.Turn(
+        speaker=agent.name, text=text + note, note=note, cut=cut, questions=questions, succeeded=_succeeded(uses)
+    )
 
 
 def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
@@ -73,7 +77,7 @@ def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...
     draft = next(_proposals(run, run.talk.moves), None)
     if draft and draft.cut:
         review = review.refused(words.DRAFT_BREAKS_OFF)
-    text = words.review(review)
+    text = cards.review(review)
     note = words.note(text, answer.marks, agent.name)
     check = e.Check(approved=review.approved, open_points=review.open_points)
     return e.Turn(speaker=agent.name, text=text + note, note=note, check=check, succeeded=_succeeded(uses))

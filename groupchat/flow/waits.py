@@ -17,6 +17,8 @@ def wait_for(
     key: str | None = None,
     who: e.Person | None = None,
     call: ToolCall | None = None,
+    prompt: str = "",
+    seconds: float | None = None,
 ) -> Steps:
     """Opens this wait, or holds on it if it is open. Gives no step once it is over.
 
@@ -28,8 +30,16 @@ def wait_for(
     waiting = run.audience.waits.get(key)
     if waiting and (waiting.choices, waiting.speaker) == (choices, speaker):
         return (Wait(waiting),)
-    deadline = run.clock + run.panel.wait_timeout
+    deadline = run.clock + (seconds or run.panel.wait_timeout)
     waiting = e.Waiting(
-        id=state.length, key=key, kind=kind, deadline=deadline, choices=choices, speaker=speaker, who=who, call=call
+        id=state.length,
+        key=key,
+        kind=kind,
+        deadline=deadline,
+        choices=choices,
+        speaker=speaker,
+        who=who,
+        call=call,
+        prompt=prompt,
     )
     return record(words.worded(waiting))

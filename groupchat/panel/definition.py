@@ -93,14 +93,17 @@ class Agent(Voice):
     seat: Annotated[Literal["model", "person", "executor"], Choice] = "model"
     tools: Annotated[tuple[Grant, ...], BeforeValidator(_listed)] = ()
     checks: bool = False
+    per_option: bool = False
+    """It stands for one advocate of each option that the asker names."""
     human_input: HumanInput | None = None
 
     @model_validator(mode="after")
     def _instructed(self) -> Self:
         if self.seat == "model" and not self.instructions:
             raise Mistake(f"{self.name} needs instructions: say what this agent answers for")
-        if self.seat != "model" and (self.tools or self.checks):
-            raise Mistake("only an agent played by a model takes this key", "tools" if self.tools else "checks")
+        for key in ("tools", "checks", "per_option"):
+            if self.seat != "model" and getattr(self, key):
+                raise Mistake("only an agent played by a model takes this key", key)
         return self
 
 
@@ -189,9 +192,10 @@ class PanelKeys(Definition):
     moderator: Moderator = Moderator()
     criteria: Lines = ()
     opening: Annotated[Literal["none", "blind"], Choice] = "none"
-    closing: Annotated[Literal["none", "summary", "verdict"], Choice] = "summary"
+    closing: Annotated[Literal["none", "summary", "verdict", "findings"], Choice] = "summary"
     max_turns: Annotated[Positive, Field(le=1000)] = 8
     max_tool_calls: Annotated[Positive, Field(le=50)] = 5
+    max_questions: Annotated[Count, Field(ge=0, le=20)] = 0
     budget: Budget = Budget()
     time_limit: Duration | None = None
     stop_when: Condition | None = None
@@ -266,6 +270,11 @@ def runs_code(panel: PanelKeys) -> bool:
 
 def has_sandbox(panel: PanelKeys) -> bool:
     return runs_code(panel) or any("python" in agent.tools for agent in panel.agents)
+
+
+def advocate_of(panel: PanelKeys) -> Agent | None:
+    """The seat that is yet to become one for each option."""
+    return next((agent for agent in panel.agents if agent.per_option), None)
 
 
 def has_stages(panel: PanelKeys) -> bool:

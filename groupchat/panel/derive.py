@@ -6,7 +6,7 @@ default by being overlooked.
 
 from collections.abc import Sequence
 
-from groupchat.panel.definition import Agent, Condition
+from groupchat.panel.definition import Agent, Condition, Voice
 from groupchat.panel.validation import Panel
 
 _ABOUT_THE_SEATS = ("selection", "chooser", "pattern", "weights", "rules", "graph", "first", "allow_repeat", "criteria")
@@ -25,7 +25,14 @@ def derive(panel: Panel, *, agents: Sequence[Agent] | None = None, **changes: ob
     return panel.model_copy(update={**reseated, "agents": tuple(agents), **changes})
 
 
-def in_the_seat_of(old: Agent, new: Agent) -> Agent:
+def with_seat(panel: Panel, agent: Agent) -> Panel:
+    """`panel` with one more agent, on the first persona's model. The keys that speak of the others still hold."""
+    seats = (*panel.agents, in_the_seat_of(panel.personas[0], agent))
+    pattern = (*panel.pattern, agent.name) if panel.pattern else ()
+    return panel.model_copy(update={"agents": seats, "pattern": pattern})
+
+
+def in_the_seat_of(old: Voice, new: Agent) -> Agent:
     """`new` on the model that `old` was pinned to, and under its limits."""
     return new.model_copy(update={key: getattr(old, key) for key in ("model", "temperature", "max_tokens")})
 

@@ -41,6 +41,7 @@ def refuse_mistakes(panel: Panel) -> None:
             raise Mistake(f'there is no agent named "{name}"; {hint}', *place)
     _refuse_idle_keys(panel)
     _refuse_unreachable(panel)
+    _refuse_misplaced_advocates(panel)
 
 
 def _conditions(panel: Panel) -> Iterator[tuple[Condition, Place]]:
@@ -73,7 +74,7 @@ def _refuse_idle_keys(panel: Panel) -> None:
     for wrong, key, message in (
         (panel.drafts and panel.graph, "graph", "maker_checker has its own graph; remove one of them"),
         (panel.drafts and panel.opening == "blind", "opening", "a checker has nothing to open blind with"),
-        (panel.drafts and panel.closing == "verdict", "closing", "maker_checker closes with the draft"),
+        (panel.drafts and panel.closing in ("verdict", "findings"), "closing", "maker_checker closes with the draft"),
         (panel.drafts and panel.first, "first", "in maker_checker the first agent always starts"),
         (selection == "pattern" and not panel.pattern, "selection", "add pattern: [NAME, NAME, ...]"),
         (selection == "weighted" and not panel.weights, "selection", "add weights: {NAME: 2, ...}"),
@@ -105,6 +106,16 @@ def _refuse_unreachable(panel: Panel) -> None:
         frontier += found
     if missing := [name for name in panel.names if name not in reached]:
         raise Mistake(f"no path leads from {start}, who starts, to {', '.join(missing)}", "graph")
+
+
+def _refuse_misplaced_advocates(panel: Panel) -> None:
+    """The advocates' names and number are not known until a question is asked."""
+    places = [index for index, agent in enumerate(panel.agents) if agent.per_option]
+    if len(places) > 1:
+        raise Mistake("only one agent can stand for the options' advocates", "agents", places[1], "per_option")
+    if places and (panel.drafts or panel.chooser or panel.criteria or any(_references(panel))):
+        why = "this cannot go with a checker, a selection function, or any key that names an agent"
+        raise Mistake(why, "agents", places[0], "per_option")
 
 
 def warnings(panel: Panel, models: Models | None = None) -> list[str]:

@@ -9,13 +9,17 @@ from groupchat.models import ModelInfo, Request, Usage
 from groupchat.panel import Budget
 from groupchat.runtime import room
 from groupchat.state import Phase, Run, State
-from groupchat.state.steps import Ask, Excerpt
+from groupchat.state.steps import Ask, Excerpt, SmallPrompt
 from groupchat.text import context, source_words, words
 from groupchat.tools import Toolbox
 
 _LEAST_OUTPUT = 150
 _LEAST_READING_OUTPUT = 1000
 _LEAST_ROOM = 200
+_LONGEST_SMALL_ANSWER = 2000
+"""It is a few words, but a reasoning model thinks first."""
+_FOR_A_SMALL_CALL = 0.25
+"""Of what is left of the budget, so that the turn that it runs beside still has room."""
 
 
 class OverBudget(Exception):
@@ -65,6 +69,17 @@ def admit_reading(state: State, run: Run, ask: Ask, excerpt: Excerpt, describe: 
     output = min(_answers_within(model, longest, prompt.tokens, tokens, usd))
     if output < min(longest, _LEAST_READING_OUTPUT):
         raise OverBudget(source_words.CANNOT_PAY)
+    return _call(state.length, ask, model, prompt, Usage(prompt.tokens, output))
+
+
+def admit_small(state: State, run: Run, ask: Ask, small: SmallPrompt, describe: room.Describe) -> Call:
+    budget, model = room.budget_of(run, describe), describe(ask.voice.model)
+    prompt = context.Prompt(small.system, (), f"{small.text}\n\n{context.frame('task', ask.task)}")
+    tokens, usd = budget.tokens - run.spent.tokens, budget.usd - run.spent.usd
+    longest = min(_LONGEST_SMALL_ANSWER, room.longest_answer(ask.voice, model))
+    output = min(_answers_within(model, longest, prompt.tokens, tokens * _FOR_A_SMALL_CALL, usd * _FOR_A_SMALL_CALL))
+    if output < min(longest, _LEAST_OUTPUT):
+        raise OverBudget(words.TOO_LITTLE_LEFT)
     return _call(state.length, ask, model, prompt, Usage(prompt.tokens, output))
 
 

@@ -23,6 +23,7 @@ from groupchat.text.streaming import Draft
 log = logging.getLogger("groupchat")
 
 _RECENT_ENTRIES = 30
+_SLOWER_ON_OWN_HARDWARE = 10
 _MOST_CALLS = 20
 """In one answer. Each is logged and shown, even one that is over the turn's limit."""
 
@@ -57,27 +58,31 @@ def _setting(call: Call, state: State) -> Setting:
     speaker, entries = ask.voice.name, visible(state, run)[-_RECENT_ENTRIES:]
     heard = tuple((entry.speaker, entry.text) for entry in entries)
     # A closing reports who said what, and a draft may itself be a dialogue.
+    may_ask = ask.purpose == "turn" and run.panel.max_questions > 0
     if ask.purpose != "turn" or run.panel.drafts:
-        return Setting(speaker, task=ask.task, heard=heard)
+        return Setting(speaker, task=ask.task, heard=heard, may_ask=may_ask)
     people = (entry.speaker for entry in entries if entry.kind == "person")
     everyone = dict.fromkeys((*run.panel.names, run.panel.moderator.name, *people))
     turns = tuple(entry.text for entry in entries if entry.kind == "agent" and entry.speaker != speaker)
-    return Setting(speaker, tuple(name for name in everyone if name != speaker), ask.task, heard, turns)
+    return Setting(speaker, tuple(name for name in everyone if name != speaker), ask.task, heard, turns, may_ask)
 
 
 class ModelCall:
     def __init__(self, call: Call, models: Models, state: State, on_delta: Callable[[Delta], None] | None) -> None:
         self._call, self._models = call, models
-        self._on_delta = None if call.request.schema or call.ask.excerpt else on_delta
+        self._on_delta = None if call.request.schema or call.ask.excerpt or call.ask.purpose == "summary" else on_delta
         self._received: list[str] = []
         self._setting = _setting(call, state)
         self._draft = Draft(self._setting)
 
     async def perform(self) -> e.CallEnded:
         try:
-            completion = await self._models.complete(
-                self._call.request, self._stream if self._on_delta else self._received.append
-            )
+            async with asyncio.timeout(self._patience()):
+                completion = await self._models.complete(
+                    self._call.request, self._stream if self._on_delta else self._received.append
+                )
+        except TimeoutError:
+            return self._ended(self._estimate(), fault=Fault.TIMEOUT, message=words.CAME_LATE)
         except ModelError as error:
             usage = self._estimate() if error.billed else Usage()
             return self._ended(usage, fault=error.fault, message=str(error), retry_after=error.retry_after)
@@ -89,6 +94,13 @@ class ModelCall:
             text = without_thinking(completion.text, cut_short=completion.cut_short)
             return self._ended(usage, text=text, marks=(e.Mark.LENGTH,) if completion.cut_short else ())
         return self._spoken(completion, usage)
+
+    def _patience(self) -> float | None:
+        small = self._call.ask.small
+        if small is None or small.seconds is None:
+            return None
+        is_slow = self._models.describe(self._call.request.model).self_hosted
+        return small.seconds * (_SLOWER_ON_OWN_HARDWARE if is_slow else 1)
 
     def _read(self, excerpt: Excerpt, completion: Completion, usage: Usage) -> e.CallEnded:
         text = without_thinking(completion.text, cut_short=completion.cut_short)

@@ -120,7 +120,7 @@ def _paid_for(state: State, run: Run, tokens: float) -> int:
 
     The next turn and the closing must pass the budget at our estimate, which errs high. The rest is planned at less.
     """
-    turns = 0 if run.phase is Phase.CLOSING else max(1, run.panel.max_turns - run.talk.turns)
+    turns = 0 if run.phase is Phase.CLOSING else max(1, run.last_turn - run.talk.turns)
     closing = calls_needed(run.panel)
     certain = min(turns, len(run.talk.openers) + 1) + closing
     calls = max(1, certain, min(_CALLS_PER_BUDGET, turns + closing) * _REAL_PER_ESTIMATED)

@@ -11,7 +11,7 @@ Invariants:
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -19,11 +19,13 @@ from typing import Any, Protocol
 from groupchat import events as e
 from groupchat.flow.plan import next_steps
 from groupchat.models import ModelError, Models
+from groupchat.panel import Panel
 from groupchat.runtime import budget, room, tool_calls
 from groupchat.runtime.budget import OverBudget
 from groupchat.runtime.calls import Delta, Fetcher, ModelCall, consult, fetch
 from groupchat.state import Run, State, fold
-from groupchat.state.steps import Allot, Ask, Consult, Fetch, Record, Steps, UseTool, Wait
+from groupchat.state.errands import ERRAND
+from groupchat.state.steps import Allot, Ask, Consult, Convene, Fetch, Record, Steps, UseTool, Wait
 from groupchat.text.sources import for_the_sandbox
 from groupchat.tools import Toolbox
 
@@ -51,6 +53,10 @@ class Display(Protocol):
         """Gets every event once, in order. They are the last of the log that `state` is the fold of."""
 
 
+PanelFinder = Callable[[str | None], Awaitable[Panel | None]]
+"""How a host gets the panel of this name, or its default, if that may run here now."""
+
+
 @dataclass(frozen=True)
 class _Flight:
     task: asyncio.Task[e.Event]
@@ -60,9 +66,16 @@ class _Flight:
 
 class Runner:
     def __init__(
-        self, state: State, journal: Journal, display: Display, models: Models, toolbox: Toolbox, fetcher: Fetcher
+        self,
+        state: State,
+        journal: Journal,
+        display: Display,
+        models: Models,
+        toolbox: Toolbox,
+        fetcher: Fetcher,
+        find_panel: PanelFinder,
     ) -> None:
-        self.state, self._fetcher = state, fetcher
+        self.state, self._fetcher, self._find_panel = state, fetcher, find_panel
         self._journal, self._display, self._models, self._toolbox = journal, display, models, toolbox
         self._flights: dict[str, _Flight] = {}
         self._unshown: list[e.Event] = []
@@ -156,12 +169,20 @@ class Runner:
                 async with self._failing_if_missing():
                     await self._commit([room.allot(self.state, run, step.basis, self._models.describe, self._toolbox)])
                 return None
+            elif isinstance(step, Convene):
+                await self._convene(step)
+                return None
             elif isinstance(step, Ask) and step.key not in self._flights:
                 asks.append(step)
         now = time.time()
         if (ready := [ask for ask in asks if ask.not_before <= now]) and await self._call(run, ready):
             return None
         return min([until, *(ask.not_before for ask in asks if ask.not_before > now)])
+
+    async def _convene(self, step: Convene) -> None:
+        panel = await self._find_panel(step.name)
+        changes = {"panel": panel, "origin": panel.name} if panel else {"why": ""}
+        await self._commit([step.framed.model_copy(update=changes)])
 
     async def _due(self, record: Record) -> float:
         first = record.events[0]
@@ -171,13 +192,17 @@ class Runner:
 
     async def _call(self, run: Run, asks: list[Ask]) -> bool:
         """False if it has to wait for the calls in flight, whose reservations will mostly come back."""
-        excerpt = asks[0].excerpt
+        excerpt, small = asks[0].excerpt, asks[0].small
+        if excerpt or asks[0].key.startswith(ERRAND):
+            asks = asks[:1]
         async with self._failing_if_missing():
             try:
                 if excerpt:
-                    asks = asks[:1]
                     calls = [budget.admit_reading(self.state, run, asks[0], excerpt, self._models.describe)]
                     admitted = await self._commit([calls[0].started, excerpt.progress])
+                elif small:
+                    calls = [budget.admit_small(self.state, run, asks[0], small, self._models.describe)]
+                    admitted = await self._commit([calls[0].started])
                 else:
                     calls = budget.admit(self.state, run, asks, self._models.describe, self._toolbox)
                     admitted = await self._commit([call.started for call in calls])

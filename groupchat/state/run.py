@@ -6,6 +6,8 @@ from enum import StrEnum
 
 from groupchat import events as e
 from groupchat.panel import Panel
+from groupchat.panel.definition import advocate_of
+from groupchat.state.errands import Errands
 from groupchat.state.spending import Calls, Spent
 from groupchat.state.tool_use import ToolUse
 
@@ -47,6 +49,8 @@ class Talk:
 
     openers: tuple[str, ...] = ()
     """Who has yet to give a blind opening."""
+    openings: int = 0
+    """How many were to."""
     moves: tuple[Move, ...] = ()
     turns: int = 0
     """The moves that were not passes."""
@@ -59,6 +63,8 @@ class Talk:
     """The last turn, or the topic, and the replies since."""
     uninformed: int = 0
     """How many of the first moves were made blind, or without the latest reply."""
+    extra_turns: int = 0
+    """Those that people asked for, beyond the panel's."""
 
 
 Answer = e.CallEnded | e.Refused | e.Consulted | e.Answered
@@ -109,6 +115,8 @@ class Audience:
     turns_without: int = 0
     """Turns since a person last took part."""
     paused: bool = False
+    held_by: e.Person | None = None
+    """Whose next reply ends the pause."""
     steered_at: float = 0
     """When people last told it to pause or to go on."""
     waits: Mapping[str, e.Waiting] = field(default_factory=dict)
@@ -119,6 +127,20 @@ class Audience:
 
     def wait_with_id(self, id_: int) -> e.Waiting | None:
         return next((wait for wait in self.waits.values() if wait.id == id_), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Questions:
+    """What agents want to know of people."""
+
+    open: tuple[tuple[str, str], ...] = ()
+    """Each after its asker's name. They go out together."""
+    waits: int = 0
+    """How many the run has finished."""
+    unanswered: tuple[str, ...] = ()
+
+    def gone_without(self) -> "Questions":
+        return Questions((), self.waits, (*self.unanswered, *(question for _, question in self.open)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +191,8 @@ class Run:
     calls: Calls = field(default_factory=Calls)
     ending: Ending = field(default_factory=Ending)
     intake: Intake = field(default_factory=Intake)
+    questions: Questions = field(default_factory=Questions)
+    errands: Errands = field(default_factory=Errands)
 
     @property
     def phase(self) -> Phase:
@@ -176,7 +200,7 @@ class Run:
             return Phase.ENDED
         if self.ending.talk_ended:
             return Phase.CLOSING
-        if self.opened.cast:
+        if self.opened.frames or self.opened.cast or self.opened.may_cast or advocate_of(self.panel):
             return Phase.CASTING
         if self.talk.openers:
             return Phase.OPENING
@@ -195,12 +219,27 @@ class Run:
         return self.ended is not None and self.ended.reason is e.Reason.FAILED
 
     @property
+    def awaits_material(self) -> bool:
+        return self.ended is not None and self.ended.reason is e.Reason.UNREAD
+
+    @property
+    def may_ask(self) -> bool:
+        return self.questions.waits < self.panel.max_questions
+
+    @property
+    def last_turn(self) -> int:
+        """The number of the turn after which the talk ends, as things stand."""
+        if self.ending.reopened:
+            return self.ending.reopened.last_turn
+        return self.panel.max_turns + self.talk.extra_turns
+
+    @property
     def spent(self) -> Spent:
         return self.calls.spent
 
     @property
     def moves_after_openings(self) -> tuple[Move, ...]:
-        return self.talk.moves[len(openers_of(self.panel)) :]
+        return self.talk.moves[self.talk.openings :]
 
     @property
     def informed_moves(self) -> tuple[Move, ...]:

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from groupchat import events as e
 from groupchat.models import Fault
 
+SMALL = ("framing", "cast", "steering")
+"""The purposes of the calls that see a few words, and not the discussion."""
+
 
 @dataclass(frozen=True, slots=True)
 class Spent:
@@ -26,7 +29,7 @@ class Calls:
     models: Mapping[str, str] = field(default_factory=dict)
     """The model that each speaker last ran on."""
     last_answered: tuple[e.CallStarted, e.CallEnded] | None = None
-    """Reading a source aside."""
+    """Of those that had the whole discussion in their prompt."""
     prompt_limit: int | None = None
     """Half of the shortest prompt that a provider has found too long."""
     left_out: int = 0
@@ -53,6 +56,8 @@ class Calls:
         calls = replace(
             self, unsettled=unsettled, settled=self.settled.plus(ended.input_tokens + ended.output_tokens, ended.usd)
         )
+        if started.purpose in SMALL:
+            return calls
         if ended.fault is Fault.TOO_LONG and started.purpose != "describe":
             half = started.estimate // 2
             return replace(calls, prompt_limit=min(half, self.prompt_limit or half))

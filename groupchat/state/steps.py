@@ -24,11 +24,23 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
+class SmallPrompt:
+    """All that a small call sees besides its task. No source and no turn is in it, so neither can steer."""
+
+    system: str
+    text: str
+    seconds: float | None = None
+    """A later answer is not waited for."""
+
+
+@dataclass(frozen=True)
 class Ask:
     """Call a model."""
 
     key: str
-    purpose: Literal["cast", "turn", "pick", "options", "ballot", "closing", "describe", "notes"]
+    purpose: Literal[
+        "framing", "cast", "steering", "turn", "pick", "summary", "options", "ballot", "closing", "describe", "notes"
+    ]
     voice: Voice
     task: str = field(repr=False)
     schema: Mapping[str, Any] | None = field(default=None, repr=False)
@@ -40,6 +52,15 @@ class Ask:
     """The calls that this turn has made so far."""
     may_call: bool = True
     excerpt: Excerpt | None = None
+    small: SmallPrompt | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Convene:
+    """Log `framed` with the host's panel of this name, or with its default. If it has none, the run's panel stays."""
+
+    name: str | None
+    framed: e.Framed
 
 
 @dataclass(frozen=True)
@@ -99,7 +120,7 @@ class Wait:
     waiting: e.Waiting
 
 
-Step = Ask | Fetch | Allot | UseTool | Consult | Record | Wait
+Step = Ask | Convene | Fetch | Allot | UseTool | Consult | Record | Wait
 Steps = tuple[Step, ...]
 
 
@@ -109,6 +130,19 @@ def record(*events: e.Event) -> Steps:
 
 def fail(message: str) -> Steps:
     return record(e.Ended(reason=e.Reason.FAILED, detail=message))
+
+
+OPTIONAL = "optional/"
+"""Begins the key of a call that the run can do without."""
+
+
+def optional_answer(run: Run, key: str, *, retried: bool = False) -> str | None:
+    """Like `answer_to`, but empty for a call that was refused, or has failed and is not to be `retried`."""
+    faults = run.work.faults.get(key, ())
+    may_succeed = retried and all(one.fault and one.fault.transient for one in faults)
+    if isinstance(run.work.answers.get(key), e.Refused) or (faults and not may_succeed):
+        return ""
+    return answer_to(run, key)
 
 
 def answer_to(run: Run, key: str) -> str | None:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from groupchat import events as e
+from groupchat.panel import Panel
+from groupchat.state.errands import ERRAND, Errands
 from groupchat.state.run import READING, Answer, Audience, Ending, Intake, Move, Reopening, Run, Talk, Work, openers_of
 from groupchat.state.spending import Calls
 from groupchat.state.tool_use import ToolUse, advance
@@ -14,8 +16,13 @@ def opened(event: e.Opened, before: Run | None, start: int) -> Run:
     number = before.number + 1 if before else 1
     if before and event.resumes:
         return _taken_up(before, event, number)
-    talk = Talk(openers=openers_of(event.panel), just_said=(event.text,))
+    talk = _to_open(Talk(just_said=(event.text,)), event.panel)
     return Run(event, number, number, start, event.at, talk, _asking_for(Audience(), event.to))
+
+
+def _to_open(talk: Talk, panel: Panel) -> Talk:
+    openers = openers_of(panel)
+    return replace(talk, openers=openers, openings=len(openers))
 
 
 def _taken_up(failed: Run, event: e.Opened, number: int) -> Run:
@@ -29,6 +36,7 @@ def _taken_up(failed: Run, event: e.Opened, number: int) -> Run:
         work=replace(failed.work, answers=answers, faults={}),
         calls=Calls(models=failed.calls.models, prompt_limit=failed.calls.prompt_limit, left_out=failed.calls.left_out),
         ending=replace(failed.ending, closing=None, ended=None),
+        errands=Errands(),
     )
 
 
@@ -44,6 +52,12 @@ def run_after(run: Run, event: e.Event) -> Run:
             return _redone(run)
         case e.Commanded():
             return _commanded(run, event)
+        case e.Extended():
+            return _extended(run, event)
+        case e.Seated():
+            return _learned(run, panel=event.panel, reseated=True)
+        case e.ErrandDone():
+            return replace(run, errands=run.errands.without(event.key))
         case e.Waiting():
             return replace(run, audience=replace(run.audience, waits={**run.audience.waits, event.key: event}))
         case e.Answered():
@@ -54,10 +68,12 @@ def run_after(run: Run, event: e.Event) -> Run:
             return replace(run, intake=replace(run.intake, allotted=event))
         case e.Sources():
             return _sources_read(run, event)
-        case e.CallStarted() if event.purpose in READING:
+        case e.CallStarted() if event.purpose in READING or event.key.startswith(ERRAND):
             return replace(run, calls=run.calls.after_start(event))
         case e.CallStarted():
             return replace(run, calls=run.calls.after_start(event), work=replace(run.work, drafting=True))
+        case e.Refused(keys=(key,)) if key.startswith(ERRAND):
+            return replace(run, errands=run.errands.answered(key, event))
         case e.Refused():
             return _with_answer(run, event, *event.keys)
         case e.Consulted():
@@ -66,14 +82,16 @@ def run_after(run: Run, event: e.Event) -> Run:
             return _tools_proposed(run, event)
         case e.ToolVetted() | e.ToolStarted() | e.ToolEnded():
             return replace(run, work=replace(run.work, tool_uses=advance(run.work.tool_uses, event)))
+        case e.Framed():
+            return _framed(run, event)
+        case e.Language():
+            return _learned(run, language=event.code)
         case e.Cast():
             return _cast(run, event)
         case e.Chosen():
             return replace(run, work=replace(run.work, chosen=event), audience=replace(run.audience, waits={}))
         case e.Turn():
-            run = replace(run, talk=replace(run.talk, last_turn=event))
-            own = event.text.removesuffix(event.note)
-            return _moved(run, Move(event.speaker, own, event.check, event.succeeded, event.cut))
+            return _turn(run, event)
         case e.Passed():
             return _moved(run, Move(event.speaker, None))
         case e.TalkEnded():
@@ -97,8 +115,20 @@ def _replied(run: Run, said: e.Said) -> Run:
         run = _interrupted(run, said)
         just_said = (*run.talk.just_said[-_REPLIES_KEPT:], said.text)
         run = replace(run, talk=replace(run.talk, just_said=just_said, uninformed=len(run.talk.moves)))
-    run = _heard_from(_without_waits(run, "feedback", "ending"), said)
-    return replace(run, audience=_asking_for(run.audience, said.to))
+    if said.resumes:
+        run = _resumed(run, said)
+    run = _heard_from(_without_waits(_after_questions(run, answered=True), "feedback", "ending"), said)
+    errands = run.errands.overtaken(said.by)
+    if said.may_steer:
+        errands = errands.plus(said, run.number)
+    return replace(run, audience=_asking_for(run.audience, said.to), errands=errands)
+
+
+def _after_questions(run: Run, *, answered: bool) -> Run:
+    questions = replace(run.questions, open=()) if answered else run.questions.gone_without()
+    if run.audience.wait_of("question"):
+        questions = replace(questions, waits=questions.waits + 1)
+    return _without_waits(replace(run, questions=questions), "question")
 
 
 def _after_the_end(run: Run, event: e.Event) -> Run:
@@ -110,21 +140,38 @@ def _after_the_end(run: Run, event: e.Event) -> Run:
 
 
 def _commanded(run: Run, event: e.Commanded) -> Run:
-    if event.command == "pause":
-        audience = replace(run.audience, paused=True, steered_at=event.sent)
+    if event.command == "summary":
+        return replace(run, errands=run.errands.plus(event, run.number))
+    if event.command in ("pause", "hold"):
+        held_by = event.by if event.command == "hold" else None
+        audience = replace(run.audience, paused=True, held_by=held_by, steered_at=event.sent)
         return replace(run, audience=audience, work=replace(run.work, redos=0))
     run = _resumed(run, event)
     if event.command == "next" and event.to:
+        if run.audience.wait_of("question"):
+            run = _after_questions(run, answered=False)
         run = _without_waits(_interrupted(run, event), "pick", "ending", "seat")
         unheard = (*run.audience.unheard, e.author(event))
         return replace(run, audience=replace(run.audience, asked=(event.to,), unheard=unheard))
     return run
 
 
+def _extended(run: Run, event: e.Extended) -> Run:
+    run = _without_waits(_resumed(run, event), "ending")
+    if run.ending.talk_ended:
+        return _reopened(run, event)
+    if reopened := run.ending.reopened:
+        later = replace(reopened, last_turn=reopened.last_turn + event.turns)
+        return replace(run, ending=replace(run.ending, reopened=later))
+    return replace(run, talk=replace(run.talk, extra_turns=run.talk.extra_turns + event.turns, passed=()))
+
+
 def _answered(run: Run, event: e.Answered) -> Run:
     wait = run.audience.wait_with_id(event.wait)
     if wait is None:
         return run
+    if wait.kind == "question":
+        return _after_questions(run, answered=False)
     waits = {key: other for key, other in run.audience.waits.items() if other is not wait}
     run = replace(run, audience=replace(run.audience, waits=waits))
     if event.choice == "continue":
@@ -157,7 +204,8 @@ def _redone(run: Run) -> Run:
 
 def _resumed(run: Run, event: e.Input) -> Run:
     run = _without_waits(run, "pause", "feedback")
-    return replace(run, audience=replace(run.audience, paused=False, steered_at=event.sent, turns_without=0))
+    audience = replace(run.audience, paused=False, held_by=None, steered_at=event.sent, turns_without=0)
+    return replace(run, audience=audience, errands=run.errands.overtaken())
 
 
 def _heard_from(run: Run, event: e.Input) -> Run:
@@ -191,6 +239,8 @@ def _call_ended(run: Run, event: e.CallEnded) -> Run:
     if started is None:
         return run
     run = replace(run, calls=run.calls.after_end(event))
+    if started.key.startswith(ERRAND) and (event.fault or event.text is not None):
+        return replace(run, errands=run.errands.answered(started.key, event))
     if event.fault:
         faults = {**run.work.faults, started.key: (*run.work.faults.get(started.key, ()), event)}
         return replace(run, work=replace(run.work, faults=faults))
@@ -218,11 +268,37 @@ def _tools_proposed(run: Run, event: e.ToolsProposed) -> Run:
 # The course of the run.
 
 
+def _learned(run: Run, **fields: object) -> Run:
+    return replace(run, opened=run.opened.model_copy(update=fields))
+
+
+def _framed(run: Run, event: e.Framed) -> Run:
+    settled = {key: value for key, value in event if key not in ("v", "at", "type")}
+    run = _convened(_learned(run, **settled, frames="", offers=(), reseated=event.short))
+    return replace(run, audience=_asking_for(run.audience, event.to))
+
+
 def _cast(run: Run, event: e.Cast) -> Run:
-    recast = run.opened.model_copy(update={"panel": event.panel, "cast": ()})
-    return replace(
-        run, opened=recast, talk=replace(run.talk, openers=openers_of(event.panel)), work=run.work.restarted()
+    reseated = run.opened.reseated or event.panel != run.panel
+    return _convened(
+        _learned(run, panel=event.panel, compared=event.compared, reseated=reseated, cast=(), may_cast=False)
     )
+
+
+def _convened(run: Run) -> Run:
+    """The panel has changed before anyone has spoken."""
+    audience = replace(run.audience, asked=tuple(name for name in run.audience.asked if name in run.panel.names))
+    return replace(
+        run, talk=_to_open(run.talk, run.panel), audience=replace(audience, missed=()), work=run.work.restarted()
+    )
+
+
+def _turn(run: Run, turn: e.Turn) -> Run:
+    run = replace(run, talk=replace(run.talk, last_turn=turn))
+    if turn.questions:
+        asked = (*run.questions.open, *((turn.speaker, question) for question in turn.questions))
+        run = replace(run, questions=replace(run.questions, open=asked))
+    return _moved(run, Move(turn.speaker, turn.text.removesuffix(turn.note), turn.check, turn.succeeded, turn.cut))
 
 
 def _moved(run: Run, move: Move) -> Run:
@@ -260,6 +336,7 @@ def _talk_after(talk: Talk, move: Move, chosen: e.Chosen | None, *, informed: bo
 def _talk_ended(run: Run, event: e.TalkEnded) -> Run:
     if event.by:
         run = _resumed(run, event)
+    run = _after_questions(run, answered=False)
     audience = replace(run.audience, waits={}, missed=())
     if event.final:
         audience = replace(audience, unheard=(), asked=())
@@ -272,7 +349,7 @@ def _talk_ended(run: Run, event: e.TalkEnded) -> Run:
     )
 
 
-def _reopened(run: Run, event: e.Reopened) -> Run:
+def _reopened(run: Run, event: e.Reopened | e.Extended) -> Run:
     assert run.ending.talk_ended, "only a talk that has ended is reopened"
     return replace(
         run,

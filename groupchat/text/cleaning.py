@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from groupchat import names
 from groupchat.events import Mark
-from groupchat.text import dialogue, markers
+from groupchat.text import asking, dialogue, markers
 from groupchat.text.fences import HIDDEN, without_code
 from groupchat.text.scaffolding import Setting, Start, without_closing_tags
 
@@ -62,6 +62,8 @@ def clean(reply: str, setting: Setting, *, cut_short: bool = False, streaming: b
         marks.append(Mark.REPETITION)
     elif breaks_off:
         marks.append(Mark.LENGTH)
+    if setting.may_ask:
+        text = asking.signed(text)
     return Cleaned(text.rstrip(), tuple(dict.fromkeys(marks)), calls)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from groupchat import names
 
-_LONGEST_COMMAND = 120
+LONGEST_COMMAND = 120
 _POLITE = re.compile(r"^(?:(?:please|pls|ok|okay|now) )+|(?: (?:please|pls|now|thanks|thank you))+$")
 _EMOJI = re.compile(r"(?<!\w):[a-z0-9_+-]+:")
 
@@ -33,7 +33,7 @@ def bare_words(text: str) -> str:
 
 def command_words(text: str) -> str:
     """What is left to match against a command. Of a text that is too long to be one, nothing."""
-    if len(text) > _LONGEST_COMMAND:
+    if len(text) > LONGEST_COMMAND:
         return ""
     return _POLITE.sub("", bare_words(text))
 
@@ -41,7 +41,7 @@ def command_words(text: str) -> str:
 def which_of(text: str, options: Sequence[str], *, after: str = "") -> str | None:
     """The option that is all that `text` says, following the word `after` if there is one."""
     said = command_words(text)
-    if len(text) > _LONGEST_COMMAND or not said.startswith(after):
+    if len(text) > LONGEST_COMMAND or not said.startswith(after):
         return None
     if after:
         text = re.sub(rf"(?i)^\W*{after}\b", "", text)

@@ -103,7 +103,8 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, shown: Exhibits, ro
     parts = [frame("brief", clip(run.opened.brief, room // 6))] if run.opened.brief else []
     parts.append(frame("topic", topic := clip(run.opened.text, room // 2)))
     room = max(room - sum(map(estimate_tokens, parts)) - _size(rounds), room // 6)
-    entries = visible(_with_pointers(state, shown), run)
+    state = _with_pointers(state, shown)
+    entries = state.entries if ask.purpose == "summary" else visible(state, run)
     if run.start == 1 and entries[0].text == run.opened.text:
         entries = entries[1:]  # The topic, with nothing before it, needs no place in the transcript too.
     if in_progress := {use.key for use in run.work.tool_uses}:

@@ -4,6 +4,7 @@ The readers are lenient about form and strict about meaning: what is unclear is 
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 from typing import Any
@@ -17,12 +18,14 @@ from groupchat.models.rounds import as_text, new_id, whole
 from groupchat.text.cleaning import printable
 from groupchat.text.commands import has_question_mark
 from groupchat.text.fences import Block, sole_block
+from groupchat.text.languages import code_of
 from groupchat.text.structured import read_structured
 
 PASS = "PASS"
 AGREED = "AGREED"
 OVER = "(over)"
 LETTERS = ascii_uppercase
+SEVERITIES = ("high", "medium", "low")
 _BULLET = re.compile(r"^[ \t]*+(?:[-*•]|\d++[.)]|[A-H][.)])[ \t]++(.+)", re.MULTILINE)
 _MARKDOWN = MarkdownIt()
 _ENDINGS = ("over", "end", "done", "finish", "finished", "terminate")
@@ -117,6 +120,83 @@ def read_ballot(text: str, voter: str, options: tuple[str, ...]) -> Ballot:
         option = lettered.get(letter[1].upper())
         reason = reason or letter[2] or ""
     return Ballot(voter=voter, option=option, reason=_line(reason) if option else "")
+
+
+def read_language(text: str) -> str:
+    """The code of the language that any structured answer names, if we have words in it."""
+    return code_of(_line(read_structured(text).fields.get("language")))
+
+
+@dataclass(frozen=True)
+class Framing:
+    """All is empty if the answer cannot be read."""
+
+    short: bool = False
+    panel: str = ""
+    why: str = ""
+    options: tuple[str, ...] = ()
+    roles: tuple[str, ...] = ()
+    who: str = ""
+
+
+def read_framing(text: str) -> Framing:
+    found = read_structured(text)
+    answer = found.fields if found.exact else {}
+    return Framing(
+        short=names.canonical(_line(answer.get("kind"))) == "answer",
+        panel=_line(answer.get("panel")),
+        why=_line(answer.get("why"), 120),
+        options=distinct(_lines(answer.get("options"))),
+        roles=distinct(_lines(answer.get("roles"))),
+        who=_line(answer.get("who")),
+    )
+
+
+def distinct(items: Iterable[str]) -> tuple[str, ...]:
+    firsts: dict[str, str] = {}
+    for item in items:
+        firsts.setdefault(names.canonical(item), item)
+    return tuple(firsts.values())
+
+
+@dataclass(frozen=True)
+class Wish:
+    action: str
+    role: str
+    rounds: int
+
+
+def read_wish(text: str) -> Wish:
+    """An answer that breaks off asks for nothing."""
+    found = read_structured(text)
+    answer = found.fields if found.exact else {}
+    rounds = str(answer.get("rounds"))[:3]
+    action = names.canonical(_line(answer.get("action"))).replace(" ", "_")
+    return Wish(action, _line(answer.get("role"), 60), max(1, int(rounds)) if rounds.isdecimal() else 1)
+
+
+@dataclass(frozen=True)
+class Flaw:
+    severity: str
+    quote: str
+    problem: str
+    fix: str
+
+
+def read_findings(text: str) -> tuple[str, tuple[Flaw, ...]] | None:
+    """The overall judgement and the flaws. None if the answer cannot be read, which is not the same as no flaws."""
+    answer = read_structured(text)
+    listed = answer.listed("findings")
+    if listed is None:
+        return None
+    flaws = []
+    for item in listed:
+        if isinstance(item, dict) and (problem := _line(item.get("problem"))):
+            severity = names.find(_line(item.get("severity")), SEVERITIES) or "medium"
+            flaws.append(Flaw(severity, _line(item.get("quote")), problem, _line(item.get("fix"))))
+    if not flaws and (listed or not answer.exact):
+        return None
+    return _line(answer.fields.get("overall")), tuple(flaws)
 
 
 def read_personas(text: str) -> tuple[dict[str, Any], ...] | None:

@@ -2,6 +2,10 @@
 
 import re
 import unicodedata
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Literal, NamedTuple
 
 NOT_FOUND = "[a quote that is not in the source was removed]"
 
@@ -9,7 +13,7 @@ NOT_FOUND = "[a quote that is not in the source was removed]"
 _QUOTED = re.compile(
     r'(?<!\d)"([^"\n]+)"?|„([^“”\n]+)[“”]?|“([^”\n]+)”?|«([^»\n]+)»?|「([^」\n]+)」?|^ *> *(.+)', re.MULTILINE
 )
-_PAGE = re.compile(r"\[page (\d+)\]")
+_PAGE = re.compile(r"\[page (\d{1,9})\]")
 _ALIKE = str.maketrans('"‘’“”„–—−', "'" * 6 + "-" * 3, "*\\")
 
 
@@ -28,10 +32,34 @@ def checked(notes: str, source: str) -> str:
         quote = next(filter(None, match.groups())).strip(' "“”')
         if (place := _place_of(_folded(quote).strip(" .,;…"), folded)) is None:
             return NOT_FOUND
-        page = _PAGE.match(folded, max(0, folded.rfind("[page ", 0, place)))
-        return f"“{quote}” (page {page[1]})" if page else f"“{quote}”"
+        page = _page_at(folded, place)
+        return f"“{quote}” (page {page})" if page else f"“{quote}”"
 
     return _QUOTED.sub(check, notes)
+
+
+class Place(NamedTuple):
+    source: str
+    unit: Literal["page", "line"]
+    number: int
+    """0 if it is not known."""
+
+
+def places_in(quotes: Sequence[str], name: str, source: str) -> dict[str, Place]:
+    """Where `source` first has each quote that it has: on a page if it marks them, and otherwise on a line."""
+    lines = [_folded(line) for line in source.split("\n")]
+    folded, ends = " ".join(filter(None, lines)), list(accumulate(len(line) + bool(line) for line in lines))
+    places = {}
+    for quote in quotes:
+        if (at := _place_of(_folded(quote).strip(" .,;…'"), folded)) is not None:
+            page = _page_at(folded, at)
+            places[quote] = Place(name, "page", int(page)) if page else Place(name, "line", bisect(ends, at) + 1)
+    return places
+
+
+def _page_at(folded: str, place: int) -> str | None:
+    page = _PAGE.match(folded, max(0, folded.rfind("[page ", 0, place)))
+    return page[1] if page else None
 
 
 def _place_of(quote: str, text: str) -> int | None:

@@ -29,6 +29,8 @@ class Setting:
     """The latest entries of the prompt, each as its speaker and its text."""
     turns: tuple[str, ...] = ()
     """Those of them that are other agents' turns."""
+    may_ask: bool = False
+    """Its last lines may be questions for people."""
 
     def said_by(self, name: str) -> Iterable[str]:
         return (text for speaker, text in self.heard if names.find(name, (speaker,)))

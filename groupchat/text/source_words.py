@@ -29,6 +29,10 @@ def long_message(speaker: str) -> str:
     return f"long message from {speaker}"
 
 
+def message_from(speaker: str) -> str:
+    return f"message from {speaker}"
+
+
 def too_many(limit: int) -> str:
     return f"a discussion reads {limit} sources at most; start a new one"
 

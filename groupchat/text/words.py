@@ -2,16 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from groupchat.events import Check, Ended, Mark, Person, Reason, ToolEnded, Verdict, Waiting
+from groupchat.events import Ended, Mark, Person, Reason, ToolEnded, Waiting
 from groupchat.files import FileError
 from groupchat.models import ToolCall
 from groupchat.panel import MAX_TOPIC
 from groupchat.state import Spent
-from groupchat.text.fences import Block, open_fence
-from groupchat.text.parsing import Review, WriteUp
+from groupchat.text.fences import open_fence
 from groupchat.tools import Outcome
 from groupchat.tools.results import shorten
 
@@ -28,9 +27,32 @@ OUT_OF_DATE = "That button is out of date: what it was for has been answered, or
 ONLY_IN_SLACK = "That command works only in Slack. To say the word to the panel, put it in a sentence."
 CAST_SUFFIX = ", your cast"
 
+CAME_LATE = "The model did not answer in time."
+TOO_LITTLE_LEFT = "Too little of the budget is left."
+
+NOT_FRAMED = "the usual panel, since the model did not say which suits this"
+A_MATTER_OF_FACT = "a question of fact"
+SHORT_ANSWER = "short answer"
+ROLES_UNREAD = (
+    "If you asked for particular roles, I could not seat them: the model did not say which they are. The panel's own "
+    "seats have the question."
+)
+NO_OPTIONS = (
+    "I could not make out two or more options, so there are no advocates and it is an open debate. To compare, name "
+    "them: `compare: Postgres, MySQL or SQLite?`"
+)
+PAUSED = "Paused. Write `continue` to go on."
+ALREADY_PAUSED = "It is paused already. Write `continue` to go on."
+GOING_ON = "Going on."
+WRAPPING_UP = "Wrapping up."
+ALREADY_CLOSED = "The discussion has just closed. Ask that as a follow-up."
+NOTHING_TO_SUM_UP = "Nobody has spoken yet, so there is nothing to sum up."
+SUMMARY_COMING = "The summary is being written."
+
 CHOICES = {"continue": "Continue", "finish": "Finish", "approve": "Approve", "deny": "Deny"}
+_GO_ON = "Go on without it"
 _PROMPTS = {
-    "pause": "Paused. Write `continue` to go on.",
+    "pause": PAUSED,
     "pick": "Who speaks next?",
     "feedback": "Reply with your feedback, or let the panel continue.",
     "ending": "The panel is about to finish. Reply if there is more to discuss.",
@@ -75,7 +97,75 @@ _ENDINGS = {
 
 
 def cast_name(panel_name: str) -> str:
-    return panel_name[:45] + CAST_SUFFIX
+    return panel_name.removesuffix(CAST_SUFFIX)[:45] + CAST_SUFFIX
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def fixed_seats(panel_name: str, roles: Iterable[str]) -> str:
+    return (
+        f"I cannot seat {', '.join(roles)}: the seats of {panel_name} each have a fixed part in its work. "
+        "Start with `debate:` to have those roles discuss it."
+    )
+
+
+def no_room_for(names: Sequence[str], most: int) -> str:
+    return f"There is room for {most} seats, so there is none for {', '.join(names)}." if names else ""
+
+
+def name_is_taken(name: str) -> str:
+    return f"I cannot seat {name}: that is the name of whoever chairs this panel."
+
+
+def joins(name: str) -> str:
+    return f"{name} joins the panel, and speaks next."
+
+
+def is_seated(name: str) -> str:
+    return f"{name} is on the panel already, and speaks next."
+
+
+def on_hold(person: Person) -> str:
+    return f"Paused for {person.name}. It goes on with your next reply, or with `continue`."
+
+
+def extended(turns: int) -> str:
+    return f"The panel gets {counted(turns, 'more turn')}, as far as its budget goes."
+
+
+def cannot_go_on(reason: Reason) -> str:
+    return f"There can be no more turns: {_ENDINGS[reason]}. Ask a follow-up after the closing."
+
+
+def so_far(summary: str) -> str:
+    return f"**Summary so far**\n\n{summary}"
+
+
+def no_summary(why: str) -> str:
+    return f"I could not write a summary. {why}"
+
+
+def did_you_mean(*commands: str) -> str:
+    return f"Did you mean {' or '.join(f'`{command}`' for command in commands)}?"
+
+
+def questions(asked: Iterable[tuple[str, str]], seconds: float) -> str:
+    askers: dict[str, list[str]] = {}
+    for speaker, question in asked:
+        askers.setdefault(question, []).append(speaker)
+    listed = "".join(f"\n- {', '.join(dict.fromkeys(names))}: {question}" for question, names in askers.items())
+    return (
+        f"**Before it goes on, the panel asks**{listed}\n\n"
+        f"Reply with what you know. With no answer in {_duration(seconds)}, it goes on and says what it assumed."
+    )
+
+
+def _duration(seconds: float) -> str:
+    if seconds >= 7200:
+        return counted(round(seconds / 3600), "hour")
+    return counted(round(seconds / 60), "minute") if seconds >= 60 else counted(round(seconds), "second")
 
 
 def topic_too_long(length: int) -> str:
@@ -157,22 +247,6 @@ def note(text: str, marks: Iterable[Mark], speaker: str) -> str:
     return f"\n\n_({said})_" if text else f"_({said})_"
 
 
-def _section(title: str, body: str | Iterable[str]) -> str:
-    if isinstance(body, str):
-        return f"**{title}:** {body}" if body else ""
-    items = "".join(f"\n- {item}" for item in body)
-    return f"**{title}**{items}" if items else ""
-
-
-def _paragraphs(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
-
-
-def late_replies(people: Iterable[str]) -> str:
-    late = ", ".join(dict.fromkeys(people))
-    return f"\n\n_Not taken into account: what {late} wrote during the closing._" if late else ""
-
-
 def arguments(call: ToolCall) -> str:
     """Exactly what a call was given, with any character that could hide or reorder text spelled out."""
     try:
@@ -202,6 +276,8 @@ def _approval_wanted(speaker: str, call: ToolCall) -> str:
 
 def worded(wait: Waiting) -> Waiting:
     """The wait with its prompt, and a label for each choice."""
+    if wait.kind == "question":
+        return wait.model_copy(update={"labels": (_GO_ON,)})
     if wait.call and wait.speaker:
         prompt = _approval_wanted(wait.speaker, wait.call)
     else:
@@ -223,76 +299,3 @@ def tool_call(ended: ToolEnded, said: str = "") -> str:
 def ran(ended: ToolEnded) -> str:
     """An executor's turn."""
     return f"**Run: {_OUTCOMES[ended.outcome]}**\n{_abridged(fenced(ended.text), 3000)}"
-
-
-def review(found: Review) -> str:
-    heading = "**Approved**" if found.approved else "**Revision needed**"
-    if not found.readable:
-        heading = "**Not approved:** the check gave no clear verdict."
-    marks = {True: "✅", False: "❌", None: "❔"}
-    lines = (
-        f"- {marks[finding.met]} " + ": ".join(filter(None, (finding.criterion, finding.note)))
-        for finding in found.findings
-    )
-    return _paragraphs(heading, "\n".join(lines), found.remarks)
-
-
-def final_draft(draft: Block, check: Check | None, last_check: Check | None, *, cut: bool) -> str:
-    """`check` is of this draft; `last_check` may be of an earlier one."""
-    block = fenced(draft.text, draft.language.replace("`", ""))
-    if check and check.approved:
-        return _paragraphs("**Final draft: approved**", block)
-    heading, title = "**Final draft: not approved**", "Open points"
-    if cut:
-        heading += " (it breaks off before its end)"
-    if check is None:
-        heading += " (this version was not checked)"
-        title += " at the last check"
-    open_points = last_check.open_points if last_check else ()
-    return _paragraphs(heading, block, _section(title, open_points))
-
-
-def broke_off(*, options: bool, write_up: bool) -> str:
-    """For the end of a card that was made from answers that were cut off."""
-    parts = [part for part, cut in (("list of options", options), ("explanation", write_up)) if cut]
-    if not parts:
-        return ""
-    return f"\n\n_(the chair's {' and '.join(parts)} broke off, so something may be missing)_"
-
-
-def verdict(result: Verdict, write_up: WriteUp, *, one_model: bool) -> str:
-    """The recommendation, the vote and the dissenting ballots come from the count, never from the chair."""
-    leaders = result.leaders
-    winner = leaders[0] if len(leaders) == 1 else None
-    if winner:
-        heading = f"**Recommendation:** {winner}"
-    elif leaders:
-        heading = "**No recommendation: the vote is tied.**"
-    else:
-        heading = "**No recommendation: no ballot could be read.**"
-    ranked = sorted(result.options, key=result.votes, reverse=True)
-    counts = [result.votes(option) for option in ranked]
-    shown = counts[:2] + [count for count in counts[2:] if count]
-    score = "–".join(map(str, shown))
-
-    def voters(option: str | None) -> str:
-        return ", ".join(ballot.voter for ballot in result.ballots if ballot.option == option)
-
-    lines = [f"{option} — {voters(option) or 'no votes'}" for option in ranked]
-    if voters(None):
-        lines.append(f"Abstained (no readable ballot) — {voters(None)}")
-    reasoned = [ballot for ballot in result.ballots if ballot.reason]
-    why = write_up.reasons or [ballot.reason for ballot in reasoned if ballot.option == winner]
-    dissent = [f"{ballot.voter} voted otherwise: {ballot.reason}" for ballot in reasoned if ballot.option != winner]
-    if not winner:
-        dissent = [f"{ballot.voter}'s ballot: {ballot.reason}" for ballot in reasoned]
-    return _paragraphs(
-        heading,
-        _section(f"Vote {score}", lines),
-        _section("Why", why),
-        _section("Strongest dissent" if winner else "Where they differ", filter(None, (write_up.objection, *dissent))),
-        _section("Assumptions", write_up.assumptions),
-        _section("What would change this" if winner else "What would break the tie", write_up.would_change),
-        _section("Next step", write_up.next_step),
-        "_Every persona ran on the same model, so these are not independent opinions._" if one_model else "",
-    )

@@ -61,7 +61,7 @@ def costing_ten_cents():
     [
         ("person", {"usd": "$0.35"}, "$0.35 for Jamie"),
         ("channel", {"usd": 0.35}, "$0.35 for this channel"),
-        ("workspace", {"tokens": 1200}, "1,200 tokens for the workspace"),
+        ("workspace", {"tokens": 1400}, "1,400 tokens for the workspace"),
     ],
 )
 async def test_a_daily_cap_holds_when_many_start_at_once_on_two_bots(world, account, cap, named):

@@ -1,8 +1,7 @@
 """The other ways to ask: a cast on the spot, a shortcut, a direct message, a workflow, the slash command, files."""
 
-import json
-
 from bot.playground.fake_slack.workspace import GENERAL, MAYA
+from tests.support.scripted_model import personas
 from tests.support.world import Talk, body, held, panel
 
 BERLIN = "should we open in Berlin? with a CFO, a works council rep and a customer"
@@ -11,10 +10,7 @@ BERLIN = "should we open in Berlin? with a CFO, a works council rep and a custom
 async def test_one_call_writes_the_cast_and_the_status_introduces_it(world):
     await world.start(panel())
     names = ("CFO", "Works council", "Customer")
-    cast = [
-        {"name": name, "description": f"stake {n}", "instructions": f"You press {n}."} for n, name in enumerate(names)
-    ]
-    world.model.script(json.dumps({"agents": cast}))
+    world.model.script(personas(*names))
     world.numbered()
     talk = world.mention(BERLIN)
 
@@ -24,16 +20,6 @@ async def test_one_call_writes_the_cast_and_the_status_introduces_it(world):
     talk.say("@roundtable Customer, why?")
     await talk.ends(run=2)
     assert talk.turns[-1][0] == "Customer"
-
-
-async def test_an_unreadable_cast_falls_back_on_the_roles_and_a_false_one_on_the_panel(world):
-    await world.start(panel())
-    world.numbered()
-    for answer, topic, first in (("Sure!", BERLIN, "CFO"), ('{"agents": []}', "ship? With a bang and a party", "Ann")):
-        world.model.script(answer)
-        talk = world.mention(topic)
-        await talk.ends()
-        assert talk.turns[0][0] == first
 
 
 async def test_the_shortcut_puts_any_message_to_the_chosen_panel(world):

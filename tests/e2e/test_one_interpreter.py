@@ -39,6 +39,7 @@ LINES = (
     *("pause", "continue", "Continue!", "finish", "approve", "Deny, please", "yes", "no", "approve?"),
     *("Ann", "bob", "next Bob", "Next: ann", "next Nobody", "Bob, what about cost?", "Chair, why?"),
     *("The budget is 5k.", "We should stop selling it", "aside: lunch?", "thanks"),
+    *("that's enough", "hold on", "let's wrap up", "one more round", "get a lawyer in here", "next Bobb"),
     "And Berlin? with a CFO and a customer",
 )
 LET_THE_MODEL_FINISH = None
@@ -85,7 +86,12 @@ class Host:
     def _only_waits(self, state, log):
         steps = [step for step in next_steps(state) if not isinstance(step, Wait)]
         in_flight = [call.key for call in state.run.calls.unsettled.values()]
-        all_arrived = len(self.holds) == sum(isinstance(event, e.CallStarted) for event in log)
+        held = [
+            event for event in log if isinstance(event, e.CallStarted) and event.purpose not in ("framing", "steering")
+        ]
+        all_arrived = len(self.holds) == len(held) and not any(
+            getattr(step, "purpose", "") in ("framing", "steering") for step in steps
+        )
         return all_arrived and [isinstance(step, Ask) and step.key for step in steps] == in_flight
 
 
@@ -117,7 +123,9 @@ class InSlack(Host):
 class InTheLibrary(Host):
     def __init__(self, model, keys):
         super().__init__(model)
-        self.discussion = Discussion(Panel(**keys), model.models(), toolbox=Toolbox(sandbox=Sandbox(approval=True)))
+        self.discussion = Discussion(
+            Panel(**keys), model.models(), toolbox=Toolbox(sandbox=Sandbox(approval=True)), steering=True
+        )
 
     async def begin(self):
         self.running = asyncio.create_task(self.discussion.run(TOPIC))

@@ -5,7 +5,7 @@ import json
 import tomllib
 
 from groupchat import builtin_panel, parse_panel
-from tests.support.scripted_model import Failure, Reply
+from tests.support.scripted_model import Failure, Reply, personas
 from tests.support.world import ROOT, panel
 
 
@@ -60,15 +60,16 @@ async def test_pause_and_continue_at_a_feedback_wait_go_on(world):
 async def test_a_topic_casts_its_panel_and_follow_ups_come_after_the_end(world):
     world.write(panel())
     world.numbered()
+    world.model.script(personas("CFO", "Customer"))
     topic = "Berlin? with a CFO and a customer"
     program = await world.run("ask", topic, "--follow-ups", stdin=asyncio.subprocess.PIPE)
     await program.prints("Type a follow-up")
     program.process.stdin.write(b"help\nCustomer, why?\n")
-    await program.prints(r"(?s)Customer\nPoint 6.*Type a follow-up")
+    await program.prints(r"(?s)Customer\nPoint 5.*Type a follow-up")
     program.process.stdin.write(b"stop\n")
 
     assert await program.exit_status() == 0
-    assert program.output.startswith("trio · CFO, customer · ") and "`wrap up` goes straight" in program.output
+    assert "\ntrio, your cast · CFO, Customer\n" in program.output and "`wrap up` goes straight" in program.output
     assert len(world.model.calls) == 6
 
 

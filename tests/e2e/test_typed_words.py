@@ -25,7 +25,7 @@ async def test_every_command_is_in_the_help_and_has_its_handler(world):
     await world.start(panel())
     talk = world.mention("help")
     [help_] = await world.slack.until(lambda: talk.notes)
-    assert all(f"{command.usage}` {command.help}" in help_ for command in COMMANDS)
+    assert all(f"{command.usage}` {command.help}" in help_ for command in COMMANDS if command.help)
     assert HANDLERS.keys() == {command.name for command in COMMANDS if not command.steers}
 
 

@@ -188,3 +188,15 @@ async def test_both_releases_share_the_events_and_lose_or_repeat_nothing(world, 
     assert all([name for name, _ in talk.turns] == ["Ann", "Bob"] and len(talk.statuses) == 1 for talk in talks)
     assert len(world.model.calls) == 40
     assert str(FORMAT) in {world.kept(talk, "meta")["v"] for talk in talks}
+
+
+async def test_a_short_answers_button_and_a_steered_runs_question_still_work(redis_url, tmp_path, caplog):
+    async with world_as_recorded(FIXTURES / "v5" / "threads", redis_url, tmp_path, caplog) as (world, talks):
+        await world.start(*PANELS, config=CONFIG)
+        world.numbered()
+        await talks["short_answer"].click("Ask a panel")
+        await talks["short_answer"].ends(run=2)
+        talks["steered"].say("Twelve move.")
+        await talks["steered"].ends()
+        assert "For Oslo, For Rome, Nurse" in talks["steered"].status and "6 turns" in talks["steered"].status
+        assert "Twelve move." in world.model.calls[-1].user

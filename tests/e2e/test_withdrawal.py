@@ -7,6 +7,7 @@ from bot.playground.fake_slack.workspace import YOU
 from bot.store import team
 from bot.store.database import Database
 from groupchat.files import dump_yaml
+from tests.support.scripted_model import personas
 from tests.support.world import panel
 
 ANN = {"name": "Ann", "instructions": "Compute.", "model": "dear", "tools": ["python"]}
@@ -45,6 +46,7 @@ async def test_from_the_workspaces_panels(world, change, reason):
 
 
 async def test_from_a_cast_that_took_a_pinned_seat(world):
+    world.model.script(personas("CFO", "Customer"))
     talk = await ask_on_a_team_panel(world, "Berlin? with a CFO and a customer")
     await world.start(panel())
     await assert_refused(world, talk, 'model "dear"', ("CFO, why?", "continue"))
@@ -67,6 +69,8 @@ async def test_from_the_operators_own_file(world, key, reason):
 async def test_what_the_operators_panel_still_uses_is_allowed_in_its_follow_ups_and_casts(world):
     await world.start(panel(agents=[ANN], max_turns=1), config={"workspace_panels": {"tools": []}})
     world.numbered()
+    world.model.script("One.", "Two.", personas("CFO", "Customer"))
+    world.model.understand = lambda call: {"who": "Ann", "roles": ["CFO", "customer"]}
     talk = world.mention()
     for run, line in enumerate(("and the cost?", "Berlin? with a CFO and a customer", "CFO, why?", "continue"), 2):
         await talk.ends(run - 1)

@@ -7,7 +7,7 @@ from collections import deque
 from unittest.mock import patch
 
 from groupchat import events as e
-from groupchat.catalog import PanelSet
+from groupchat.catalog import PanelSet, builtin_panel
 from groupchat.documents import Document, Picture, Unread
 from groupchat.flow.acts import Chose, InputContext, Typed
 from groupchat.flow.inputs import interpret
@@ -16,8 +16,21 @@ from groupchat.runtime.runner import Runner
 from groupchat.state import fold
 from groupchat.tools import Toolbox, tool
 
-LINES = ("PASS", "Thanks!", "Fine.\nAGREED", "DONE", "A bug, @Bob?", "@Ann?", "APPROVED", "NOT APPROVED", "")
+LINES = (
+    "PASS",
+    "Thanks!",
+    "Fine.\nAGREED",
+    "DONE",
+    "A bug, @Bob?",
+    "@Ann?",
+    "APPROVED",
+    "NOT APPROVED",
+    "",
+    "Hm.\nASK: When?",
+    "ASK: Who?",
+)
 DANA = e.Person(id="U1", name="Dana")
+COMPARING = {key: value for key, value in builtin_panel("compare") if key != "budget"}
 LONGEST_LOG = 1500
 
 
@@ -46,7 +59,7 @@ class Simulation:
         self._inputs, self._since = deque(inputs), len(log)
         self._dice, self._failures = random.Random(seed), failures
         self._now = max(event.at for event in log)
-        self.runner = Runner(fold(log), self, self, self, Toolbox([look, pay]), self.fetch)
+        self.runner = Runner(fold(log), self, self, self, Toolbox([look, pay]), self.fetch, self.find_panel)
 
     def play(self):
         async def drive():
@@ -96,7 +109,7 @@ class Simulation:
         if isinstance(act, int):
             shown = e.Shown(id=f"{len(self.log)}:file", name="plan.txt", where=str(act))
             return [shown, *self._meaning(Typed("See this."), state)]
-        meaning = interpret(InputContext(state, DANA, PanelSet({}, {}, state.run.panel), seed=0), act)
+        meaning = interpret(InputContext(state, DANA, PanelSet({}, {}, state.run.panel), seed=0, listens=True), act)
         return meaning if isinstance(meaning, list) else []
 
     async def append(self, events, *, unless_unread):
@@ -121,6 +134,10 @@ class Simulation:
         pictures = (Picture(label="a scan", jpeg="AAAA"),) * self._dice.choice([0, 0, 2])
         return Document("A line of it.\n" * (int(shown.where) // 14), pictures)
 
+    async def find_panel(self, name):
+        panel = self.runner.state.run.panel
+        return self._dice.choice([None, panel, panel.model_copy(update=COMPARING)])
+
     def describe(self, name):
         prices = {None: Price(input=2, output=8), "dear": Price(input=15, output=75), "unpriced": None}
         return ModelInfo(name or "plain", prices[name], 8000, 600)
@@ -143,4 +160,6 @@ class Simulation:
         if not schema or self._dice.random() < 0.2:
             return pick(LINES) if self._dice.random() < 0.4 else f"Point {len(self.log)}."
         choices = {key: pick(field["enum"]) for key, field in schema["properties"].items() if "enum" in field}
+        if choices:
+            choices |= {"role": pick(["Nurse", "Ann", "Chair", ""]), "roles": pick([[], [], ["we"], ["we", "do"]])}
         return json.dumps(choices or {"options": ["May", "June"], "criteria": [{"met": pick([True, False])}]})

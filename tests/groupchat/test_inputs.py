@@ -29,7 +29,9 @@ LIMITS = {
 
 
 def last_panel(discussion):
-    return [event for event in map(e.parse_event, discussion.log) if isinstance(event, e.Opened | e.Cast)][-1].panel
+    return [event for event in map(e.parse_event, discussion.log) if isinstance(event, e.Opened | e.Framed | e.Cast)][
+        -1
+    ].panel
 
 
 def test_every_phrase_can_be_typed_and_means_one_command():
@@ -108,7 +110,13 @@ async def test_a_question_about_an_approval_is_not_one(model, question):
 
 async def test_a_line_after_the_end_is_a_follow_up(model):
     table = await Table(model, max_turns=1, closing="summary").chats().play()
-    expected = {"What about cost?": "Ann Bob Cy", "Bob, are you sure?": "Bob", "next Cy": "Cy", "continue": "Ann"}
+    expected = {
+        "What about cost?": "Ann",
+        "What does everyone think?": "Ann Bob Cy",
+        "Bob, are you sure?": "Bob",
+        "next Cy": "Cy",
+        "continue": "Ann",
+    }
     for line, order in expected.items():
         table.updates.clear()
         assert table.send(line) is None and table.has_follow_up
@@ -152,6 +160,8 @@ async def test_a_follow_up_or_a_cast_keeps_every_limit_and_the_pinned_model(mode
     seats = [agent(name, model="pinned", max_tokens=300) for name in ("Ann", "Bob")]
     table = await Table(model, *seats, **LIMITS).chats().play()
     before = last_panel(table)
+    if line == CAST:
+        model.understand = lambda call: {"roles": ["CFO", "customer"]}
     table.send(line)
     await table.run()
 
@@ -167,6 +177,7 @@ async def test_a_follow_up_or_a_cast_keeps_every_limit_and_the_pinned_model(mode
 async def test_a_derived_panel_is_a_valid_one(model, panel, line):
     model.respond = lambda call: f"Point {len(model.calls)}."
     discussion = Discussion(panel.model_copy(update={"max_turns": 1}), model.models())
+    model.understand = lambda call: {"roles": ["CFO", "customer"]}
     discussion.close_input()
     await discussion.run(TOPIC)
     discussion.send(line.replace("NAME", panel.names[0]))

@@ -42,13 +42,17 @@ def panels(draw):
         "stop_when": draw(conditions),
         "time_limit": draw(one_of([None, None, 120])),
         "human_input": draw(one_of(["never", "never", "terminate", "always"])),
+        "max_questions": draw(one_of([0, 1, 2])),
         "check_in_after": draw(one_of([None, None, 2])),
         "rules": [{"when": when, "speaker": draw(name)} for when in [draw(conditions)] if when],
         "pattern": draw(st.lists(name, min_size=1, max_size=4)) if method == "pattern" else None,
         "weights": {draw(name): 3} if method == "weighted" else None,
     }
     if not drafts:
-        keys |= {"opening": draw(one_of(["none", "blind"])), "closing": draw(one_of(["summary", "verdict", "none"]))}
+        keys |= {
+            "opening": draw(one_of(["none", "blind"])),
+            "closing": draw(one_of(["summary", "verdict", "none", "findings"])),
+        }
         if draw(st.booleans()):
             links = [*pairwise(names), *draw(st.lists(st.tuples(name, name), max_size=4))]
             keys["graph"] = [{"from": a, "to": b, "when": draw(st.none() | conditions)} for a, b in links]
@@ -66,10 +70,12 @@ def simulations(draw):
         300,
         40_000,
         *map(Typed, ("pause", "continue", "continue", "wrap up", f"next {chosen.names[-1]}", "stop")),
+        *map(Typed, ("hold on", "one more turn", "summarize so far", "get a lawyer in here")),
     ]
     timed = draw(st.lists(st.tuples(st.integers(0, 9), one_of(inputs)), min_size=draw(one_of([6, 0])), max_size=14))
     seed = draw(st.integers(0, 999))
-    opened = e.Opened(text="When do we launch?", panel=chosen, seed=seed, at=1e9)
+    framing = {"frames": draw(one_of(["", "", "question", "follow_up"])), "offers": [{"name": "any", "about": ""}]}
+    opened = e.Opened(text="When do we launch?", panel=chosen, seed=seed, at=1e9, **framing)
     return Simulation([opened], timed, seed, failures=draw(one_of([0, 0, 0.1, 0.5])))
 
 
@@ -81,10 +87,15 @@ def history(log):
 def assert_it_ended_within_its_caps(simulation):
     run, log = simulation.runner.state.run, simulation.log
     reopenings = sum(isinstance(event, e.Reopened) for event in log)
+    asked_for = sum(event.turns for event in log if isinstance(event, e.Extended))
     assert run.ended
     assert reopenings <= 1
-    assert sum(isinstance(event, e.Closing) for event in log) <= 1 + reopenings
-    assert run.talk.turns <= run.panel.max_turns + reopenings * (2 if run.panel.drafts else 1)
+    assert sum(isinstance(event, e.Closing) for event in log) <= 1 + bool(reopenings or asked_for)
+    assert run.talk.turns <= run.panel.max_turns + asked_for + reopenings * (2 if run.panel.drafts else 1)
+    assert (
+        len([event for event in log if isinstance(event, e.Waiting) and event.kind == "question"])
+        <= run.panel.max_questions
+    )
     for before, _ in [*history(log), (run, None)]:
         assert before.spent.tokens <= run.panel.budget.tokens
         assert before.spent.usd <= run.panel.budget.usd + 1e-9
@@ -133,7 +144,7 @@ def test_the_floor_follows_the_graph_and_people_are_heard(simulation):
         if isinstance(event, e.Turn):
             assert event.speaker in (run.talk.openers or [run.work.chosen.speaker])
             assert not run.audience.missed or run.work.redos == 2 or run.talk.openers
-        if isinstance(event, e.Turn | e.CallStarted | e.Closing):
+        if isinstance(event, e.Turn | e.CallStarted | e.Closing) and getattr(event, "purpose", "") != "summary":
             assert not run.audience.paused
 
 

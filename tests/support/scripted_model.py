@@ -120,11 +120,20 @@ def event(delta: Mapping[str, Any] | None = None, finish: str | None = None, **f
     return f"data: {json.dumps({**head, 'choices': choices, **fields})}\n\n"
 
 
+def personas(*names: str, **fields: Any) -> str:
+    """The answer to the call that writes a cast."""
+    agents = [
+        {"name": name, "description": f"stake {n}", "instructions": f"You press {n}."} for n, name in enumerate(names)
+    ]
+    return json.dumps({"agents": agents, **fields})
+
+
 def response_event(kind: str, **fields: Any) -> str:
     """One server-sent event of the Responses API, for building a `Raw` body."""
     return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
 
 
+_SMALL = ("framing", "steering")
 _serial = itertools.count(1)
 DONE = "data: [DONE]\n\n"
 _BEFORE_TEXT, _AFTER_TEXT = event({"content": "TEXT"}).split('"TEXT"')
@@ -141,6 +150,10 @@ class ScriptedModel:
         self.capabilities = ["completion", "vision"]
         """The answer to Ollama's `POST /api/show`."""
         self.calls: list[Call] = []
+        self.small_calls: list[Call] = []
+        """Framing and steering calls. They race with turns, so they are kept apart from `calls` and the script."""
+        self.understand: Callable[[Call], Scripted | Mapping[str, Any] | None] = lambda call: None
+        """Answers them, with a mapping as JSON. None is an answer that cannot be read."""
         self.unexpected: list[Call] = []
         self._script: deque[Scripted] = deque()
         self._clients: list[Models] = []
@@ -204,7 +217,7 @@ class ScriptedModel:
 
     async def _complete(self, request: web.Request) -> web.StreamResponse:
         call = Call(json.loads(await request.read()), request.headers, path=request.path)
-        self.calls.append(call)
+        (self.small_calls if call.schema in _SMALL else self.calls).append(call)
         try:
             reply = self._key_refusal(request) or await self._choose(call)
             if isinstance(reply, Failure):
@@ -227,6 +240,9 @@ class ScriptedModel:
         return Failure(401, {"error": {"message": f"Incorrect API key: {given}", "code": "invalid_api_key"}})
 
     async def _choose(self, call: Call) -> Scripted:
+        if call.schema in _SMALL:
+            found = self.understand(call) or "Hm."
+            return json.dumps(found) if isinstance(found, Mapping) else found
         if self._script:
             return self._script.popleft()
         try:

@@ -17,8 +17,8 @@ from bot.slack.markup import label
 from bot.store import team
 from bot.store.database import RedisUnavailable
 from bot.store.team import ChannelSettings, Conflict, StoredPanel
-from bot.workspace.panels import is_reserved, panel_set_for
-from bot.workspace.rules import forbidden
+from bot.workspace.panels import panel_set_for
+from bot.workspace.rules import forbidden, is_reserved
 from groupchat import Panel
 from groupchat.host import MAX_AGENTS, as_file, canonical, read_command
 
@@ -137,7 +137,7 @@ class Home:
         panel = form.panel()
         if is_reserved(self._services, canonical(panel.name)):
             raise NotAllowed(words.TAKEN)
-        if read_command(panel.name):
+        if (order := read_command(panel.name)) and not order.in_other_words:
             raise NotAllowed(words.IS_A_COMMAND)
         if problems := list(forbidden(self._services, panel)):
             raise form.mistakes(problems)

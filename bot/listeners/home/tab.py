@@ -17,7 +17,8 @@ from bot.slack.markup import mrkdwn, preview
 from bot.slack.messages import actions, context, section
 from bot.store import team
 from bot.store.team import MAX_PANELS, Recent, StoredChannel, StoredPanel
-from bot.workspace.panels import in_channel, is_reserved, with_workspace
+from bot.workspace.panels import in_channel, with_workspace
+from bot.workspace.rules import is_reserved
 from groupchat import Panel
 from groupchat.host import PanelSet
 
@@ -35,9 +36,10 @@ async def tab(rights: Rights) -> Json:
         team.stored_panels(db), team.stored_channels(db), team.recent(db, rights.user)
     )
     panel_set = with_workspace(services, panels)
+    default = None if panel_set.framing else mrkdwn(panel_set.default.name)
     blocks = [
         header(words.START),
-        section(words.how_to_start(mrkdwn(services.slack.me.name), mrkdwn(panel_set.default.name))),
+        section(words.how_to_start(mrkdwn(services.slack.me.name), default)),
         header(words.RECENT),
         *(_packed([_discussion(services, each) for each in recent], "\n") or [context(words.NO_RECENT)]),
         header(words.OWN_PANELS),

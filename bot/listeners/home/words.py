@@ -48,7 +48,15 @@ CHOICES = {
         },
     ),
     "opening": ("Opening", {"none": "None", "blind": "Everyone opens without seeing the others"}),
-    "closing": ("Closing", {"summary": "A summary", "verdict": "A verdict, by private vote", "none": "None"}),
+    "closing": (
+        "Closing",
+        {
+            "summary": "A summary",
+            "verdict": "A verdict, by private vote",
+            "findings": "Findings, ranked, each with its place",
+            "none": "None",
+        },
+    ),
 }
 
 CHANNEL, DEFAULT_PANEL, BRIEF, NO_DEFAULT = "Channel", "Default panel", "Standing brief", "No choice of its own"
@@ -69,12 +77,13 @@ TOO_MANY_KEYS = "These keys are too long to be edited here later. Shorten them, 
 STORE_DOWN = "The bot cannot reach its storage just now. Try again in a moment."
 
 
-def how_to_start(me: str, default: str) -> str:
+def how_to_start(me: str, default: str | None) -> str:
+    """With no `default`, framing picks."""
     return (
         "Mention me with a question in any channel that I am in, and a panel discusses it in the thread.\n"
-        f"• `@{me} should we raise prices?` asks the channel's default panel, or {default}\n"
+        f"• `@{me} should we raise prices?` asks the channel's default panel, or {default or 'the one that suits it'}\n"
         f"• `@{me} NAME: your topic` asks another\n"
-        "Reply to join in, or with just `stop`, `pause`, `continue` or `wrap up` to steer."
+        "Reply to join in. To steer, say so: `hold on`, `two more rounds`, `wrap up` or `stop`."
     )
 
 

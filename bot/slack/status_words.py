@@ -1,0 +1,87 @@
+"""The words of a run's status message."""
+
+from groupchat import Agent
+from groupchat.host import Phase, Run, source_words
+from groupchat.host import events as e
+from groupchat.host import words as engine_words
+
+HOW_TO_STEER = "Reply to join in. You can ask it to wait, to go on for longer, to recap, or to seat another role."
+
+
+def _awaits_a_panel(run: Run) -> bool:
+    return run.opened.frames in ("question", "panel")
+
+
+def queued(position: int) -> str:
+    return f"Queued behind other discussions, at number {position}. It will start by itself."
+
+
+def title(run: Run) -> str:
+    if _awaits_a_panel(run):
+        return "New question"
+    name = run.panel.name[0].upper() + run.panel.name[1:]
+    return f"{name} follow-up" if run.opened.follow_up else name
+
+
+def roster(run: Run) -> str:
+    """Personas that were written for this run are introduced."""
+    if _awaits_a_panel(run) or run.opened.short:
+        return ""
+    if run.panel.name.endswith(engine_words.CAST_SUFFIX) and not run.opened.follow_up:
+        return "; ".join(map(_introduction, run.panel.agents))
+    return ", ".join(run.opened.cast or run.panel.names)
+
+
+def _introduction(agent: Agent) -> str:
+    if agent.description:
+        return f"{agent.name} ({agent.description.rstrip('.')})"
+    return agent.name
+
+
+def progress(run: Run) -> str:
+    spent = run.calls.settled
+    if run.ended:
+        why = engine_words.ending(run.ended)
+        if run.ended.detail and run.ended.reason in (e.Reason.BUDGET, e.Reason.ABANDONED):
+            why += f". {run.ended.detail.rstrip('.')}"
+        if run.opened.short and run.ended.reason is e.Reason.MAX_TURNS:
+            why = "answered"
+        return f"Ended: {why} · {engine_words.counted(run.talk.turns, 'turn')} · {engine_words.cost(spent)}"
+    parts = [_activity(run)]
+    if run.phase is not Phase.CLOSING and not run.opened.frames:
+        parts.append(f"turn {min(run.talk.turns + 1, run.last_turn)} of {run.last_turn}")
+    if spent.tokens:
+        parts.append(engine_words.cost(spent))
+    return " · ".join(parts)
+
+
+def _activity(run: Run) -> str:
+    if run.audience.paused:
+        return f"Paused until {run.audience.held_by.name} replies" if run.audience.held_by else "Paused"
+    if waits := run.audience.waits.values():
+        if any(wait.call for wait in waits):
+            return "Waiting for approval"
+        return "Waiting for you"
+    purposes = {call.purpose for call in run.calls.unsettled.values()}
+    if run.intake.now and purposes.isdisjoint(("framing", "cast")):
+        return source_words.progress(run.intake.now)
+    if use := next((use for use in run.work.tool_uses if use.running), None):
+        return f"{use.speaker} is running {use.call.name}…"
+    match run.phase:
+        case Phase.CASTING if run.opened.frames:
+            return "Choosing who should answer…"
+        case Phase.CASTING:
+            return "Writing the cast…"
+        case Phase.OPENING if run.talk.moves:
+            return f"Openings to come: {', '.join(run.talk.openers)}…"
+        case Phase.OPENING:
+            return "Everyone is writing an opening…"
+        case Phase.CLOSING if "ballot" in purposes:
+            return "The panel is voting…"
+        case Phase.CLOSING:
+            return f"{run.panel.moderator.name} is closing…"
+    if run.work.chosen:
+        return f"{run.work.chosen.speaker} is speaking…"
+    if "pick" in purposes:
+        return f"{run.panel.moderator.name} is picking a speaker…"
+    return "Starting…"

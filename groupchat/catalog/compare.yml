@@ -1,0 +1,15 @@
+name: compare
+description: A choice among two to five options that the asker names. Each gets an advocate, and then there is a vote.
+agents:
+  - name: Advocate
+    per_option: true
+    instructions: >-
+      Make the strongest honest case for your option, for these people. Open with the two things that matter most to
+      them and on which it wins, with figures or quotes if the sources have any, and own up to its worst drawback.
+      Later, take on the best point made for a rival, and correct any false claim about yours. If a fact rules your
+      option out, say so.
+opening: blind
+closing: verdict
+max_turns: 4
+max_questions: 1
+budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}

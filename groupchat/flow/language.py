@@ -1,0 +1,15 @@
+"""The asker's language. It rides on structured answers that are asked for anyway, and the first to name it counts."""
+
+from groupchat import events as e
+from groupchat.state import Run
+from groupchat.text.parsing import read_language
+
+
+def language_of(run: Run, answer: str) -> str:
+    return run.opened.language or read_language(answer)
+
+
+def language_in(run: Run, answer: str) -> tuple[e.Language, ...]:
+    """What to log, for the run to remember it."""
+    code = language_of(run, answer)
+    return (e.Language(code=code),) if code != run.opened.language else ()

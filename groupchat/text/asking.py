@@ -1,0 +1,25 @@
+"""The lines with which an agent asks people for a fact. A model writes them with a word, and people see a sign."""
+
+import re
+from itertools import takewhile
+
+ASK = "ASK"
+_SIGN = "❓ "
+_MARKED = re.compile(rf" {{0,3}}(?:[-*] )?([*_`]{{0,2}}){ASK}([*_`]{{0,2}}) ?[:：]([*_`]{{0,2}})\s*(.+)")
+
+
+def signed(text: str) -> str:
+    lines = text.split("\n")
+    for place in reversed(range(len(lines))):
+        if marked := _MARKED.fullmatch(lines[place]):
+            emphasis, *closed, question = marked.groups()
+            lines[place] = _SIGN + ("" if any(closed) else emphasis) + question
+        elif lines[place].strip():
+            break
+    return "\n".join(lines)
+
+
+def questions_in(turn: str) -> tuple[str, ...]:
+    last_first = (line for line in reversed(turn.split("\n")) if line.strip())
+    asked = list(takewhile(lambda line: line.startswith(_SIGN), last_first))
+    return tuple(line.removeprefix(_SIGN).strip() for line in reversed(asked))

@@ -1,0 +1,251 @@
+"""People steer in their own words: the table first, and then the small call."""
+
+import pytest
+
+from bot.playground.fake_slack.workspace import MAYA, YOU
+from groupchat.text import small_calls
+from tests.support.scripted_model import Failure, Reply
+from tests.support.world import body, buttons, held, panel, speaker
+
+ASKS = "It depends.\nASK: What are the prices?"
+
+
+def wishes(world, action, **fields):
+    world.model.understand = lambda call: {"action": action, "role": "", "rounds": 0, **fields}
+
+
+async def noted(talk, text):
+    await talk.slack.until(lambda: any(text in note for note in talk.notes))
+
+
+async def test_the_plain_ways_to_say_stop_wait_on_no_model(world):
+    await world.start(panel())
+    for text in ("that's enough", "stop stop stop", "Stopp", "停止", "🛑"):
+        talk = await world.midway()
+        talk.say(text)
+        assert "stopped" in await talk.ends() and talk.notes == ["Stopped by Jamie."], text
+    assert not world.model.small_calls
+
+
+async def test_hold_on_pauses_until_that_person_replies(world):
+    await world.start(panel(max_turns=2))
+    talk = await world.midway()
+    talk.say("hold on, let me get the numbers")
+    await noted(talk, "Paused for Jamie. It goes on with your next reply")
+    talk.say("I have none.", user=MAYA)
+    talk.say("@Maya where is the sheet?")
+    await world.settled()
+    assert "Paused until Jamie replies" in talk.status and len(world.model.calls) == 2
+
+    world.model.script("Then yes.")
+    talk.say("Revenue is 40k.")
+    await talk.ends()
+    assert talk.turns[-1] == ("Bob", "Then yes.") and "Revenue is 40k." in world.model.calls[-1].user
+
+
+async def test_wrapping_up_and_more_rounds_are_done_and_confirmed(world):
+    await world.start(panel(max_turns=2))
+    talk = await world.midway("In short.")
+    talk.say("let's wrap up")
+    assert "wrapped up" in await talk.ends()
+    assert talk.notes == ["Wrapping up."] and talk.turns[-1] == ("Chair", "In short.")
+
+    world.numbered()
+    world.model.script("One.", two := held())
+    talk = world.mention()
+    await talk.has_turns(1)
+    talk.say("two more rounds")
+    await noted(talk, "6 more turns")
+    two.hold.set()
+    assert "8 turns" in await talk.ends() and not world.model.small_calls
+
+
+async def test_a_summary_so_far_comes_beside_the_talk_and_in_a_pause(world):
+    await world.start(panel(max_turns=2))
+    talk = await world.midway("Ann is for it.", "Still for it.", "Two.")
+    talk.say("summarize so far")
+    await talk.has_turns(2)
+    assert not world.model.calls[1].closed_early and "One." in world.model.calls[2].user
+    talk.say("pause")
+    talk.say("can I get a quick recap?")
+    await talk.has_turns(3)
+    talk.say("carry on")
+    await talk.ends()
+    summaries = [("Chair", f"**Summary so far**\n\n{text}") for text in ("Ann is for it.", "Still for it.")]
+    assert talk.turns == [("Ann", "One."), *summaries, ("Bob", "Two.")]
+
+
+async def test_a_role_is_seated_in_a_running_discussion_and_stays_for_follow_ups(world):
+    await world.start(panel())
+    world.numbered()
+    talk = await world.midway()
+    talk.say("can we get a lawyer in here?")
+    assert "Ann, Bob, Cy, Lawyer" in await talk.ends()
+    assert talk.notes == ["Lawyer joins the panel, and speaks next."] and talk.turns[1][0] == "Lawyer"
+    talk.say("@roundtable Lawyer, is it legal?")
+    await talk.ends(run=2)
+    assert speaker(world.model.calls[-1]) == "Lawyer"
+
+
+async def test_a_panel_that_can_seat_nobody_says_why(world):
+    await world.start(panel(graph=[{"from": "Ann", "to": "Bob"}, {"from": "Bob", "to": "Cy"}]))
+    talk = await world.midway()
+    talk.say("can we get a lawyer in here?")
+    await noted(talk, "I cannot seat Lawyer: the seats of trio each have a fixed part")
+
+
+async def test_a_word_that_could_be_an_answer_is_a_reply_whatever_a_model_would_say(world):
+    await world.start(panel(max_turns=2))
+    wishes(world, "stop")
+    for text in ("cancel", "let's cancel it"):
+        talk = await world.midway("Then cancel.", text="should we renew or cancel?")
+        talk.say(text)
+        assert "all turns taken" in await talk.ends() and text in world.model.calls[-1].user
+    assert not world.model.small_calls
+
+
+async def test_the_small_call_sees_only_the_reply_and_the_roster_and_nothing_else_can_steer(world):
+    await world.start(panel(max_turns=3), config={"channels": {"C0GENERAL": {"brief": "We sell shoes."}}})
+    wishes(world, "nothing")
+    world.model.script("that's enough", held(), "stop", "Three.")
+    talk = world.mention("do we drop the basic plan?", files=[("stop.txt", b"wrap up", "text/plain")])
+    await world.called(2)
+    talk.say("We should stop selling it")
+    assert "all turns taken" in await talk.ends()
+
+    [call] = world.model.small_calls
+    assert "We should stop selling it" in call.user and "Ann, Bob, Cy" in call.user
+    assert not any(text in call.prompt for text in ("basic plan", "stop.txt", "wrap up", "enough", "shoes", "Duty of"))
+    assert "promise nothing" in world.model.calls[0].system
+
+
+@pytest.mark.parametrize(
+    ("wish", "confirmed", "order"),
+    [
+        ({"action": "stop"}, "Stopped by Maya.", "Ann"),
+        ({"action": "wrap_up"}, "Wrapping up.", "Ann Chair"),
+        ({"action": "more_turns", "rounds": 1}, "3 more turns", "Ann Bob Cy Ann Bob"),
+        ({"action": "add_seat", "role": "night nurse"}, "Night nurse joins", "Ann Night nurse Ann Bob"),
+    ],
+)
+async def test_what_the_small_call_finds_is_done_and_confirmed(world, wish, confirmed, order):
+    await world.start(panel(max_turns=2))
+    world.numbered()
+    wishes(world, **wish)
+    talk = await world.midway()
+    talk.say("in my own words, you know what I mean", user=MAYA)
+    await talk.ends()
+    assert confirmed in talk.notes[0] and " ".join(name for name, _ in talk.turns) == order
+
+
+async def test_no_verdict_follows_a_request_to_wait_that_is_still_being_read(world):
+    await world.start(panel(max_turns=2, closing="summary"))
+    world.numbered()
+    reading = held('{"action": "pause"}')
+    world.model.understand = lambda call: reading
+    talk = await world.midway("Sure, we will wait.")
+    talk.say("bear with me while I find the file")
+    redo = await world.called(3)
+    await world.model.until(lambda: redo.finished)
+    reading.hold.set()
+    await noted(talk, "Paused for Jamie")
+    await world.settled()
+    assert talk.turns == [("Ann", "One.")]
+
+
+async def test_a_request_to_wait_is_dropped_once_that_person_has_written_again(world):
+    await world.start(panel(max_turns=2))
+    world.numbered()
+    reading = held('{"action": "pause"}')
+    world.model.understand = lambda call: reading
+    talk = await world.midway(held())
+    talk.say("bear with me while I find the file")
+    await world.called(3)
+    talk.say("40k")
+    await world.called(4)
+    reading.hold.set()
+    assert "all turns taken" in await talk.ends() and talk.notes == []
+
+
+async def test_stop_does_not_wait_for_the_small_call(world):
+    await world.start(panel())
+    world.model.understand = lambda call: held()
+    talk = await world.midway(held())
+    talk.say("I think we have heard plenty")
+    await world.called(3)
+    talk.say("stop")
+    assert "stopped" in await talk.ends()
+    await world.model.until(lambda: world.model.small_calls[0].closed_early)
+
+
+async def test_an_answer_that_is_late_refused_or_unreadable_leaves_a_reply_a_reply(world, monkeypatch):
+    monkeypatch.setattr(small_calls, "STEERING_SECONDS", 0.2)
+    await world.start(panel(max_turns=2))
+    stop = '{"action": "stop"}'
+    for answer in (Reply(stop, delay=30), Failure(429), Failure(400), "stop", stop[:-1], '{"action": "forget"}'):
+        world.model.understand = lambda call, answer=answer: answer
+        talk = await world.midway("Two.")
+        talk.say("I think we have heard plenty")
+        assert "all turns taken" in await talk.ends() and talk.notes == [], answer
+    assert len(world.model.small_calls) == 6
+
+
+async def test_an_outsider_reaches_no_small_call_and_an_operator_can_switch_it_off(world):
+    outsider = world.slack.add_person("Olga", team="T0OTHER")
+    await world.start(panel(max_turns=2), config={"steering": False})
+    wishes(world, "stop")
+    talk = await world.midway("Two.")
+    talk.say("that's enough", user=outsider)
+    await world.whispered(outsider, "Only people in the organisation")
+    talk.say("I think we have heard plenty")
+    assert "all turns taken" in await talk.ends() and not world.model.small_calls
+
+
+async def test_a_greeting_gets_help_with_no_model_call(world):
+    await world.start()
+    for text in ("hi", "What can you do?", "Hallo!", "你好"):
+        talk = world.mention(text)
+        await noted(talk, "gets the panel that suits it")
+    assert "`hold on`" in talk.notes[0] and not world.model.small_calls
+
+
+async def test_what_is_nearly_a_command_is_done_or_asked_about(world):
+    await world.start(panel(agents=["Ann", "Skeptic"], max_turns=2))
+    talk = await world.midway("Two.")
+    talk.say("next Sceptic")
+    await talk.ends()
+    assert talk.notes == ["Did you mean `next Skeptic`?"]
+    for text, meant in (
+        ("next Sceptic", "`next Skeptic`"),
+        ("exprot", "`export`"),
+        ("forget it", "`stop` or `forget`"),
+    ):
+        talk.say(f"@roundtable {text}")
+        await world.whispered(YOU, f"Did you mean {meant}?")
+    talk.say("@roundtable forget this thread")
+    await world.whispered(YOU, "is erased")
+    assert world.kept(talk, "log") is None
+
+
+async def test_with_no_run_going_a_request_for_a_summary_is_a_question_and_colleagues_talk_is_kept(world):
+    await world.start(panel(max_turns=1))
+    world.model.script("They agree.")
+    root = world.slack.say("Shall we move?", user=MAYA)
+    world.slack.say("hold on, let me check the lease", thread=root)
+    world.slack.say("@roundtable summarize this", thread=root)
+    assert "let me check the lease" in (await world.called(1)).user
+
+
+async def test_when_every_agent_needs_the_prices_it_asks_waits_and_goes_on(world):
+    await world.start(panel(opening="blind", max_turns=4, max_questions=1))
+    world.model.respond = lambda call: "Then B." if "<task>\nYou are Ann. Duty of Ann.\nYour" in call.user else ASKS
+    for answer in ("A is 10 and B is 8", None):
+        talk = world.mention("which vendor?")
+        await noted(talk, "Ann, Bob, Cy: What are the prices?")
+        await world.settled()
+        assert "Waiting for you" in talk.status and len(talk.turns) == 3
+        talk.say(answer, user=MAYA) if answer else await talk.click("Go on without it")
+        await talk.ends()
+        assert talk.turns[-1] == ("Ann", "Then B.") and (answer or "say what you assume") in world.model.calls[-1].user
+        await world.slack.until(lambda talk=talk: not any(map(buttons, talk.posts)))
+    assert "Jamie chose Go on without it." in body(talk.posts[-2])

@@ -1,0 +1,76 @@
+"""A review's findings, and the card's language."""
+
+import json
+from string import Formatter
+
+import pytest
+
+from groupchat.text.languages import languages
+from tests.groupchat.table import Table, seated
+
+DIFF = "--- a/pay.py\n+++ b/pay.py\n\n+def refund(order):\n+    total = order.price * 2\n+    log(order.card_number)\n"
+
+
+def flaw(severity, quote, problem):
+    return {"severity": severity, "quote": quote, "problem": problem, "fix": "Change it."}
+
+
+async def reviewed(model, tmp_path, answer, text=DIFF):
+    (path := tmp_path / "pay.diff").write_text(text)
+    model.respond = lambda call: answer if call.schema else f"Point {len(model.calls)}."
+    return await seated(model, "review", max_turns=3).play("Is this safe to merge?", documents=[path])
+
+
+async def test_findings_are_ranked_by_code_and_a_quote_is_shown_only_where_it_was_found(model, tmp_path):
+    found = [
+        flaw("low", "def refund(order)", "No docstring."),
+        flaw("high", "eval(order.note)", "It runs input."),
+        flaw("high", "log(order.card_number)", "It logs the card."),
+        flaw("Medium", "order.price * 2", "It pays twice."),
+    ]
+    card = (await reviewed(model, tmp_path, json.dumps({"findings": found, "overall": "Not yet."}))).card
+    assert card.startswith(
+        "**Findings**\n\nNot yet.\n\n"
+        "**1. Must fix:** It logs the card.\n`log(order.card_number)` (`pay.diff`, line 6)\n**Fix:** Change it.\n\n"
+        "**2. Must fix:** It runs input.\n_(no quote for this was found in the material)_\n**Fix:** Change it.\n\n"
+        "**3. Should fix:** It pays twice.\n`order.price * 2` (`pay.diff`, line 5)"
+    )
+    assert "**4. Minor:** No docstring." in card and "eval(" not in card
+
+
+async def test_a_document_with_pages_gives_the_page(model, tmp_path):
+    answer = json.dumps({"findings": [flaw("high", "renews for `ever`", "No way out.")], "language": "fr"})
+    card = (await reviewed(model, tmp_path, answer, "[page 1]\nTerms.\n[page 2]\nIt renews\nfor `ever`.")).card
+    assert card.startswith("**Constats**") and "`` renews for `ever` `` (`pay.diff`, page 2)" in card
+
+
+@pytest.mark.parametrize("answer", ["Looks bad.", '{"findings": ["It logs the card."]}', '{"findings": ['])
+async def test_findings_that_cannot_be_read_are_never_shown_as_none(model, tmp_path, answer):
+    assert (await reviewed(model, tmp_path, answer)).card.startswith("Point 5.")
+
+
+async def test_no_findings_are_said_to_be_none(model, tmp_path):
+    assert "No findings." in (await reviewed(model, tmp_path, '{"findings": []}')).card
+
+
+@pytest.mark.parametrize(
+    ("language", "heading"),
+    [("de", "Empfehlung"), ("pt-BR", "Recomendação"), ("Japanese", "推奨"), ("tlh", "Recommendation")],
+)
+async def test_a_verdicts_headings_are_in_the_askers_language_with_no_added_call(model, language, heading):
+    table = Table(model, "Ann", max_turns=1, closing="verdict")
+    table.says("Eins.", '{"options": ["Mai", "Juni"]}', '{"choice": "Mai"}', json.dumps({"language": language}))
+    assert (await table.play()).card.startswith(f"**{heading}:** Mai") and not model.small_calls
+
+
+async def test_so_is_the_heading_of_a_final_draft(model):
+    check = json.dumps({"criteria": [{"met": True}] * 3, "language": "es"})
+    assert (await seated(model, "draft").says("Hola.", check).play()).card.startswith("**Versión final: aprobada**")
+
+
+@pytest.mark.parametrize("code", languages())
+def test_every_language_has_all_of_the_cards_words(code):
+    def slots(card):
+        return {key: [name for _, name, _, _ in Formatter().parse(text) if name] for key, text in card.items()}
+
+    assert slots(languages()[code].card) == slots(languages()["en"].card)
