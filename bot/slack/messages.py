@@ -118,14 +118,16 @@ def waited(wait: e.Waiting, answer: e.Answered | None) -> Message:
 
 def status(run: Run, outcome_link: str | None = None, *, queued: int = 0) -> Message:
     title, progress = status_words.title(run), status_words.progress(run)
-    about = (preview(status_words.roster(run), 2000), preview(run.opened.why))
-    heading = " · ".join(filter(None, (f"*{mrkdwn(title)}*", *about)))
+    heading = " · ".join(filter(None, (f"*{mrkdwn(title)}*", preview(status_words.roster(run), 2000))))
+    if run.opened.why:
+        heading += f"\n{preview(status_words.chosen_for(run.opened.why))}"
     line = preview(status_words.queued(queued) if queued else progress)
     linked = f"{line} · <{mrkdwn(outcome_link)}|{words.OUTCOME_LINK}>" if outcome_link else line
     blocks = [section(heading), context(linked)]
     if not run.ended:
         blocks += _controls(run)
-    if run.phase in (Phase.OPENING, Phase.TALK) and run.last_turn > 1:
+    is_open_talk = not run.panel.edges and run.panel.personas == run.panel.agents and run.last_turn > 1
+    if is_open_talk and run.phase in (Phase.OPENING, Phase.TALK):
         blocks.append(context(status_words.HOW_TO_STEER))
     return Message(f"{mrkdwn(title)} · {line}", blocks, f"{title} · {progress}")
 

@@ -16,6 +16,10 @@ def queued(position: int) -> str:
     return f"Queued behind other discussions, at number {position}. It will start by itself."
 
 
+def chosen_for(reason: str) -> str:
+    return f"Why: {reason}"
+
+
 def title(run: Run) -> str:
     if _awaits_a_panel(run):
         return "New question"

@@ -15,7 +15,7 @@ from groupchat.panel.definition import advocate_of
 from groupchat.panel.derive import derive, in_the_seat_of, with_seat
 from groupchat.state import Run, State
 from groupchat.state.steps import OPTIONAL, Ask, Steps, answer_to, optional_answer, record
-from groupchat.text import parsing, prompts, small_calls, words
+from groupchat.text import prompts, small_answers, small_calls, words
 from groupchat.text.languages import card_words
 
 _MOST_ROLES = 6
@@ -41,7 +41,7 @@ def _roles(run: Run) -> Steps:
     key, named = OPTIONAL + run.key("cast"), run.opened.cast
     if (text := optional_answer(run, key, retried=True)) is None:
         return (small_calls.cast(run, key),)
-    agents = _written_agents(parsing.read_personas(text))
+    agents = _written_agents(small_answers.read_personas(text))
     if named and (agents is None or 0 < len(agents) < len(named)):
         agents = list(map(stock_agent, named))
     panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(run.panel, agents)
@@ -56,7 +56,7 @@ def _written_agents(personas: Sequence[dict[str, Any]] | None) -> list[Agent] | 
         agents = [Agent(**persona) for persona in personas]
     except ValidationError:
         return None
-    return agents if len(parsing.distinct(agent.name for agent in agents)) == len(agents) else None
+    return agents if len(small_answers.distinct(agent.name for agent in agents)) == len(agents) else None
 
 
 def _seated(panel: Panel, agents: Sequence[Agent]) -> Seating:
@@ -100,7 +100,7 @@ def _advocates(run: Run) -> Steps:
     text = answer_to(run, key)
     if not options and text is None:
         return (Ask(key, "options", panel.moderator, *prompts.named_options()),)
-    options, seat = options or parsing.read_framing(text or "").options, advocate_of(panel)
+    options, seat = options or small_answers.read_framing(text or "").options, advocate_of(panel)
     assert seat, "nothing else keeps a run in this phase"
     others = [agent for agent in panel.agents if agent is not seat]
     most = min(_MOST_OPTIONS, MAX_AGENTS - len(others))

@@ -10,7 +10,7 @@ from groupchat.flow.orders import Order
 from groupchat.state import Phase, Run, State
 from groupchat.state.errands import Errand
 from groupchat.state.steps import Ask, Record, Step, Steps
-from groupchat.text import parsing, prompts, small_calls, words
+from groupchat.text import prompts, small_answers, small_calls, words
 
 _COMMAND_FOR = {
     "pause": "hold",
@@ -66,7 +66,7 @@ def _outcome(state: State, run: Run, errand: Errand) -> list[e.Event] | None:
     text = (answer.text or "") if isinstance(answer, e.CallEnded) else ""
     if isinstance(said, e.Commanded):
         return [_summary(run, answer, text)]
-    wish = parsing.read_wish(text)
+    wish = small_answers.read_wish(text)
     name = _COMMAND_FOR.get(wish.action)
     if name is None or not said.text or (name == "hold" and errand.overtaken) or (name == "seat" and not wish.role):
         return []

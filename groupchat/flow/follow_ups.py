@@ -33,7 +33,7 @@ def closest_to(question: str, panel: Panel, state: State) -> str:
     return max(panel.personas, key=closeness).name
 
 
-def short_round(panel: Panel, to: str | None) -> Panel:
+def short_round(panel: Panel, to: str | None, question: str) -> Panel:
     """One turn for each persona, or one answer from whoever was asked. New work goes through all of its stages."""
     if has_stages(panel) and (to is None or (to in panel.names and not panel.is_checker(to))):
         return derive(panel, max_turns=2) if panel.drafts else derive(panel, opening="none")
@@ -50,5 +50,5 @@ def short_round(panel: Panel, to: str | None) -> Panel:
         opening="none",
         closing="none",
         human_input="never",
-        max_turns=1 if to else len(agents),
+        max_turns=1 if to else len(agents) * speech.rounds_in(question),
     )

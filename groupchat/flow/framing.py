@@ -14,7 +14,7 @@ from groupchat.panel import Agent, Panel
 from groupchat.panel.derive import derive, in_the_seat_of, with_seat
 from groupchat.state import Run, State
 from groupchat.state.steps import OPTIONAL, Convene, Steps, optional_answer, record
-from groupchat.text import parsing, prompts, small_calls, speech, words
+from groupchat.text import prompts, small_answers, small_calls, speech, words
 from groupchat.text.languages import card_words
 from groupchat.text.sources import sources_of
 
@@ -27,11 +27,11 @@ def frame(state: State, run: Run) -> Steps:
         return ((small_calls.follow_up if is_follow_up else small_calls.framing)(state, run, key),)
     if language := language_in(run, text):
         return record(*language)
-    found = parsing.read_framing(text)
+    found = small_answers.read_framing(text)
     return (_follow_up if is_follow_up else _question)(state, run, found)
 
 
-def _roles(run: Run, found: parsing.Framing) -> tuple[str, ...]:
+def _roles(run: Run, found: small_answers.Framing) -> tuple[str, ...]:
     """Small models make roles up, or give the options again. At least half must be the topic's words."""
     topic, stems = run.opened.text, speech.stems(run.opened.text)
     roles = tuple(role for role in found.roles if not find(role, found.options))
@@ -45,7 +45,7 @@ def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:
     return tuple(given) if len(given) > 1 and all(speech.is_among(option, asked) for option in given) else ()
 
 
-def _question(state: State, run: Run, found: parsing.Framing) -> Steps:
+def _question(state: State, run: Run, found: small_answers.Framing) -> Steps:
     opened, roles = run.opened, _roles(run, found)
     framed = e.Framed(panel=run.panel, origin=opened.origin, cast=roles, may_cast=opened.may_cast and not roles)
     if found.short and opened.frames == "question" and not (roles or opened.may_cast):
@@ -65,7 +65,7 @@ def _short_answer(panel: Panel, name: str) -> Panel:
     return derive(panel, agents=[seat], name=words.SHORT_ANSWER, **once)
 
 
-def _follow_up(state: State, run: Run, found: parsing.Framing) -> Steps:
+def _follow_up(state: State, run: Run, found: small_answers.Framing) -> Steps:
     """Several roles are a new discussion, and one joins the panel to answer."""
     opened, panel, roles = run.opened, run.panel, _roles(run, found)
     if len(roles) > 1 and not all(find(role, panel.names) for role in roles):
@@ -80,5 +80,5 @@ def _follow_up(state: State, run: Run, found: parsing.Framing) -> Steps:
     if to is None and follow_ups.is_for_one(panel, opened.text) and not find(found.who, [small_calls.EVERYONE]):
         to = find(found.who, [agent.name for agent in panel.personas])
         to = to or follow_ups.closest_to(opened.text, panel, state)
-    framed = e.Framed(panel=follow_ups.short_round(panel, to), origin=opened.origin, follow_up=True, to=to)
+    framed = e.Framed(panel=follow_ups.short_round(panel, to, opened.text), origin=opened.origin, follow_up=True, to=to)
     return record(framed, e.Noted(note=note)) if note else record(framed)

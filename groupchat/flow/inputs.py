@@ -70,7 +70,7 @@ def _meant(context: InputContext, line: Typed) -> list[str]:
     if run and (call := agent_meant(line.text, run.panel.names)):
         return [call]
     is_for_the_bot = line.names_the_bot if context.state.live else line.addressed
-    return commands_meant(line.text) if is_for_the_bot else []
+    return commands_meant(line.text) if is_for_the_bot and not context.panels.get(line.text) else []
 
 
 def _answer_in(context: InputContext, line: Typed) -> tuple[e.Waiting, str] | None:

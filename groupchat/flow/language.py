@@ -1,8 +1,11 @@
-"""The asker's language. It rides on structured answers that are asked for anyway, and the first to name it counts."""
+"""The asker's language. It rides on structured answers that are asked for anyway, and the first to name it counts.
+
+Small models say English when they are unsure, so that settles nothing.
+"""
 
 from groupchat import events as e
 from groupchat.state import Run
-from groupchat.text.parsing import read_language
+from groupchat.text.small_answers import read_language
 
 
 def language_of(run: Run, answer: str) -> str:
@@ -12,4 +15,4 @@ def language_of(run: Run, answer: str) -> str:
 def language_in(run: Run, answer: str) -> tuple[e.Language, ...]:
     """What to log, for the run to remember it."""
     code = language_of(run, answer)
-    return (e.Language(code=code),) if code != run.opened.language else ()
+    return (e.Language(code=code),) if code not in (run.opened.language, "en") else ()

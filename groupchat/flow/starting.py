@@ -94,7 +94,7 @@ def _follow_up(context: InputContext, draft: e.Opened, basis: e.Opened, to: str 
         return _open(context, draft, panel=panel, to=to, frames="follow_up", **same)
     if needs_a_speaker:
         to = follow_ups.closest_to(question, panel, context.state)
-    return _open(context, draft, panel=follow_ups.short_round(panel, to), to=to, **same)
+    return _open(context, draft, panel=follow_ups.short_round(panel, to, question), to=to, **same)
 
 
 def _offers(context: InputContext) -> tuple[e.Offer, ...]:

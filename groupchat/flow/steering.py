@@ -32,7 +32,11 @@ def _may_steer(text: str, run: Run) -> bool:
     """The small call does not see what was asked, so it never gets what could be an answer. One word always could."""
     if len(text) > _LONGEST_REQUEST or len(run.errands.open) >= _MOST_ERRANDS or run.audience.wait_of("question"):
         return False
-    return speech.length_in_words(text) > 1 and not is_thanks(text) and not could_answer(text, run)
+    if any(agent.seat == "person" for agent in run.panel.agents):
+        return False  # It may be a line in a part that they are playing.
+    return speech.length_in_words(text) > 1 and not (
+        is_thanks(text) or speech.is_quoted(text) or could_answer(text, run)
+    )
 
 
 def reply(context: InputContext, text: str, *, aside: bool = False, listens: bool = False) -> list[e.Event]:

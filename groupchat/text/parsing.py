@@ -4,7 +4,6 @@ The readers are lenient about form and strict about meaning: what is unclear is 
 """
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 from typing import Any
@@ -18,7 +17,6 @@ from groupchat.models.rounds import as_text, new_id, whole
 from groupchat.text.cleaning import printable
 from groupchat.text.commands import has_question_mark
 from groupchat.text.fences import Block, sole_block
-from groupchat.text.languages import code_of
 from groupchat.text.structured import read_structured
 
 PASS = "PASS"
@@ -30,6 +28,7 @@ _BULLET = re.compile(r"^[ \t]*+(?:[-*•]|\d++[.)]|[A-H][.)])[ \t]++(.+)", re.MU
 _MARKDOWN = MarkdownIt()
 _ENDINGS = ("over", "end", "done", "finish", "finished", "terminate")
 _LONGEST_PASS = 100
+_MOST_FINDINGS = 40
 _SAYS_PASS = re.compile(r"\A\W*PASS\b|\bPASS\W*\Z")
 _NOTHING = re.compile(
     r"\b(?:nothing|anything|no (?:further|more|new|other|additional)|covered|nichts|rien|nada|niente|nulla|niets"
@@ -59,14 +58,14 @@ def closing_line(text: str) -> str:
     return names.canonical(line)
 
 
-def _line(value: object, limit: int = 600) -> str:
+def one_line(value: object, limit: int = 600) -> str:
     """One line, so that a model's words cannot forge a part of the card that code writes."""
     text = " ".join(printable(value).split()) if isinstance(value, str) else ""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def _lines(value: object) -> tuple[str, ...]:
-    return tuple(filter(None, map(_line, value if isinstance(value, list) else [value])))
+def lines_of(value: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(one_line, value if isinstance(value, list) else [value])))
 
 
 def breaks_off(text: str) -> bool:
@@ -78,7 +77,7 @@ def breaks_off(text: str) -> bool:
 def read_pick(text: str, agents: tuple[str, ...]) -> str | None:
     """An agent's name, or OVER, or None if the answer is neither."""
     if answer := read_structured(text).fields:
-        text = _line(answer.get("next", next(iter(answer.values()))))
+        text = one_line(answer.get("next", next(iter(answer.values()))))
     if text.strip() == OVER:
         return OVER
     if name := names.find(text, agents):
@@ -92,21 +91,21 @@ def read_pick(text: str, agents: tuple[str, ...]) -> str | None:
 def read_options(text: str) -> tuple[str, ...]:
     """Word for word, each once."""
     listed = read_structured(text).listed("options") or _BULLET.findall(text)
-    options = _lines([_in_words(option) for option in listed])
+    options = lines_of([_in_words(option) for option in listed])
     return tuple({option.casefold().rstrip("."): option for option in options}.values())[: len(LETTERS)]
 
 
 def _in_words(option: object) -> object:
     """A model with no schema may give each option as an object."""
     if isinstance(option, dict):
-        return ": ".join(_lines(list(option.values())))
+        return ": ".join(lines_of(list(option.values())))
     return option
 
 
 def read_ballot(text: str, voter: str, options: tuple[str, ...]) -> Ballot:
     """`options` are in the order that this voter saw them."""
     if answer := read_structured(text).fields:
-        choice, reason = _line(answer.get("choice") or answer.get("vote")), _line(answer.get("reason"))
+        choice, reason = one_line(answer.get("choice") or answer.get("vote")), one_line(answer.get("reason"))
     else:
         choice, _, reason = text.strip().partition("\n")
     letter = re.fullmatch(
@@ -119,60 +118,7 @@ def read_ballot(text: str, voter: str, options: tuple[str, ...]) -> Ballot:
     if option is None and letter:
         option = lettered.get(letter[1].upper())
         reason = reason or letter[2] or ""
-    return Ballot(voter=voter, option=option, reason=_line(reason) if option else "")
-
-
-def read_language(text: str) -> str:
-    """The code of the language that any structured answer names, if we have words in it."""
-    return code_of(_line(read_structured(text).fields.get("language")))
-
-
-@dataclass(frozen=True)
-class Framing:
-    """All is empty if the answer cannot be read."""
-
-    short: bool = False
-    panel: str = ""
-    why: str = ""
-    options: tuple[str, ...] = ()
-    roles: tuple[str, ...] = ()
-    who: str = ""
-
-
-def read_framing(text: str) -> Framing:
-    found = read_structured(text)
-    answer = found.fields if found.exact else {}
-    return Framing(
-        short=names.canonical(_line(answer.get("kind"))) == "answer",
-        panel=_line(answer.get("panel")),
-        why=_line(answer.get("why"), 120),
-        options=distinct(_lines(answer.get("options"))),
-        roles=distinct(_lines(answer.get("roles"))),
-        who=_line(answer.get("who")),
-    )
-
-
-def distinct(items: Iterable[str]) -> tuple[str, ...]:
-    firsts: dict[str, str] = {}
-    for item in items:
-        firsts.setdefault(names.canonical(item), item)
-    return tuple(firsts.values())
-
-
-@dataclass(frozen=True)
-class Wish:
-    action: str
-    role: str
-    rounds: int
-
-
-def read_wish(text: str) -> Wish:
-    """An answer that breaks off asks for nothing."""
-    found = read_structured(text)
-    answer = found.fields if found.exact else {}
-    rounds = str(answer.get("rounds"))[:3]
-    action = names.canonical(_line(answer.get("action"))).replace(" ", "_")
-    return Wish(action, _line(answer.get("role"), 60), max(1, int(rounds)) if rounds.isdecimal() else 1)
+    return Ballot(voter=voter, option=option, reason=one_line(reason) if option else "")
 
 
 @dataclass(frozen=True)
@@ -187,25 +133,16 @@ def read_findings(text: str) -> tuple[str, tuple[Flaw, ...]] | None:
     """The overall judgement and the flaws. None if the answer cannot be read, which is not the same as no flaws."""
     answer = read_structured(text)
     listed = answer.listed("findings")
-    if listed is None:
+    if listed is None or len(listed) > _MOST_FINDINGS:
         return None
     flaws = []
     for item in listed:
-        if isinstance(item, dict) and (problem := _line(item.get("problem"))):
-            severity = names.find(_line(item.get("severity")), SEVERITIES) or "medium"
-            flaws.append(Flaw(severity, _line(item.get("quote")), problem, _line(item.get("fix"))))
+        if isinstance(item, dict) and (problem := one_line(item.get("problem"))):
+            severity = names.find(one_line(item.get("severity")), SEVERITIES) or "medium"
+            flaws.append(Flaw(severity, one_line(item.get("quote")), problem, one_line(item.get("fix"))))
     if not flaws and (listed or not answer.exact):
         return None
-    return _line(answer.fields.get("overall")), tuple(flaws)
-
-
-def read_personas(text: str) -> tuple[dict[str, Any], ...] | None:
-    """Each with a name, a description and instructions, and no other key. None if the answer cannot be read."""
-    listed = read_structured(text).listed("agents")
-    if listed is None or not all(isinstance(item, dict) for item in listed):
-        return None
-    limits = {"name": 60, "description": 120, "instructions": 1000}
-    return tuple({key: _line(item.get(key), limit) or None for key, limit in limits.items()} for item in listed)
+    return one_line(answer.fields.get("overall")), tuple(flaws)
 
 
 def read_code(text: str) -> str:
@@ -254,11 +191,11 @@ def read_write_up(text: str) -> WriteUp:
         for key, value in re.findall(r"^[^\w\n]*+([\w ]{1,40}?)[*_]*+:(.+)", text, re.MULTILINE)
     }
     return WriteUp(
-        _lines(answer.get("reasons")),
-        _line(answer.get("objection")),
-        _lines(answer.get("assumptions")),
-        _line(answer.get("would_change")),
-        _line(answer.get("next_step")),
+        lines_of(answer.get("reasons")),
+        one_line(answer.get("objection")),
+        lines_of(answer.get("assumptions")),
+        one_line(answer.get("would_change")),
+        one_line(answer.get("next_step")),
     )
 
 
@@ -286,7 +223,7 @@ class Review:
         if self.approved:
             return ()
         unmet = (": ".join(filter(None, (f.criterion, f.note))) for f in self.findings if not f.met)
-        return (*unmet, *_lines(_BULLET.findall(self.remarks) or self.remarks))
+        return (*unmet, *lines_of(_BULLET.findall(self.remarks) or self.remarks))
 
 
 def read_review(text: str, criteria: tuple[str, ...], *, cut_short: bool = False) -> Review:
@@ -315,7 +252,7 @@ def _truth(value: object) -> bool | None:
 
 def _findings(verdicts: list[dict[str, Any]], criteria: tuple[str, ...]) -> tuple[Finding, ...]:
     """A verdict belongs to the criterion that it names, and only failing that to the one in its place."""
-    claimed = [names.find(_line(item.get("criterion")), criteria) for item in verdicts]
+    claimed = [names.find(one_line(item.get("criterion")), criteria) for item in verdicts]
     findings, used = [], set()
     for place, criterion in enumerate(criteria):
         if criterion in claimed:
@@ -324,8 +261,8 @@ def _findings(verdicts: list[dict[str, Any]], criteria: tuple[str, ...]) -> tupl
             findings.append(Finding(criterion, None))
             continue
         used.add(place)
-        findings.append(Finding(criterion, _truth(verdicts[place].get("met")), _line(verdicts[place].get("note"))))
+        findings.append(Finding(criterion, _truth(verdicts[place].get("met")), one_line(verdicts[place].get("note"))))
     for place, item in enumerate(verdicts):
         if place not in used and _truth(item.get("met")) is False:
-            findings.append(Finding(_line(item.get("criterion")), False, _line(item.get("note"))))
+            findings.append(Finding(one_line(item.get("criterion")), False, one_line(item.get("note"))))
     return tuple(findings)

@@ -109,7 +109,8 @@ def tool_notes(unavailable: tuple[str, ...], *, may_call: bool) -> str:
 
 
 def _in_the_roster(agent: Agent) -> str:
-    return f"{agent.name} (a person)" if agent.seat == "person" else agent.name
+    name = agent.name.replace("<", "&lt;")  # An advocate's can come from a source.
+    return f"{name} (a person)" if agent.seat == "person" else name
 
 
 def system(run: Run) -> str:

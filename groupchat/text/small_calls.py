@@ -10,7 +10,8 @@ from groupchat.state import Run, State
 from groupchat.state.steps import Ask, SmallPrompt
 from groupchat.text.context import clip, frame
 from groupchat.text.prompts import LANGUAGE, NAMES, TEXT, Structured, duty, schema_of
-from groupchat.text.sources import sources_of
+from groupchat.text.small_answers import SUBJECT
+from groupchat.text.sources import is_long, sources_of
 
 FRAMING_SECONDS = 15
 STEERING_SECONDS = 10
@@ -26,6 +27,7 @@ _ROLES = (
 )
 _FRAMING = f"""\
 How to describe a topic:
+- language: the two-letter code of the language that the topic is written in.
 - kind: "discuss" if it asks what to do, or for a decision, an opinion, a diagnosis, ideas or a piece of work. Any \
 "should we", in any language, is "discuss". "answer" only for a fact or a definition that one could look up.
 - options: the alternatives that the asker names to choose between, copied from the topic. Otherwise [].
@@ -49,10 +51,24 @@ _ACTIONS = {
     "summary": "the person wants a summary of the discussion so far.",
 }
 _STEERING = (
-    "What a message can ask the bot to do with the discussion itself:"
-    + "".join(f"\n- {action}: {meaning}" for action, meaning in _ACTIONS.items())
-    + '\nTo stop, pause, finish or hire in the real world is about the subject: "we should stop the trial", "pause the '
-    'rollout", "finish the audit first" and "we need to hire a tester" are all nothing. If in doubt, nothing.'
+    'How to describe a message:\n- about: "the subject" if it speaks of anything in the real world, even with words '
+    'such as stop, pause, wait, enough or more. "this chat" only if it tells the panel itself what to do. If in doubt, '
+    '"the subject".\n- action, one of:' + "".join(f"\n  - {action}: {meaning}" for action, meaning in _ACTIONS.items())
+)
+_STEERING_EXAMPLES = (
+    ("We have to stop the trial", "the subject", "nothing", "", 0),
+    ("you lot can be quiet now", "this chat", "stop", "", 0),
+    ("pause the rollout until Monday", "the subject", "nothing", "", 0),
+    ("give me a bit, I am fetching it", "this chat", "pause", "", 0),
+    ("wait, the rent is higher than that", "the subject", "nothing", "", 0),
+    ("what would a tester say? bring one in", "this chat", "add_seat", "Tester", 0),
+    ("we need to hire two more testers", "the subject", "nothing", "", 0),
+    ("Wir müssen das Projekt beenden", "the subject", "nothing", "", 0),
+    ("cut to the chase, what is your answer?", "this chat", "wrap_up", "", 0),
+    ("10k is enough to finish the audit", "the subject", "nothing", "", 0),
+    ("dig deeper for a couple of rounds", "this chat", "more_turns", "", 2),
+    ("I just got here, fill me in", "this chat", "summary", "", 0),
+    ("应该停止这个项目", "the subject", "nothing", "", 0),
 )
 _QUESTION_TOKENS = 600
 _EARLIER_TOKENS = 100
@@ -71,10 +87,18 @@ def _small(run: Run, key: str, text: str, asked: Structured, seconds: float | No
     return Ask(key, schema["title"], chair, task, schema, small=small)
 
 
+def _examples(keys: Sequence[str], rows: Sequence[tuple[object, ...]]) -> str:
+    """Small models need them. Each row is a message, and then its answer's values."""
+    answers = ((text, dict(zip(keys, values, strict=True))) for text, *values in rows)
+    return "Examples:" + "".join(f"\n\n{text}\n{json.dumps(answer, ensure_ascii=False)}" for text, answer in answers)
+
+
 def _question(state: State, run: Run) -> str:
     """With what people said last before it, without which "and which header?" means nothing."""
     topic, parts = run.opened.text, []
-    earlier = (entry for entry in reversed(state.entries[: run.start]) if entry.kind == "person")
+    earlier = (
+        entry for entry in reversed(state.entries[: run.start]) if entry.kind == "person" and not is_long(entry, run)
+    )
     if before := next((entry.text for entry in earlier if entry.text != topic), None):
         parts.append(frame("quoted", clip(before, _EARLIER_TOKENS), name="the message before it"))
     if names := [source.name for source in sources_of(state, run)][-_MOST_SOURCES:]:
@@ -87,11 +111,7 @@ def framing(state: State, run: Run, key: str) -> Ask:
     kinds, panels = _one_of(("discuss", "answer")), _one_of([offer.name for offer in offers])
     schema = schema_of("framing", language=TEXT, kind=kinds, options=NAMES, roles=NAMES, panel=panels, why=TEXT)
     listed = frame("quoted", "\n".join(f"- {offer.name}: {offer.about}" for offer in offers), name="the panels")
-    examples = (
-        f"{topic}\n{json.dumps(dict(zip(schema['properties'], answer, strict=True)), ensure_ascii=False)}"
-        for topic, *answer in _FRAMING_EXAMPLES
-    )
-    guide = "\n\n".join((listed, _FRAMING, "Examples:", *examples))
+    guide = "\n\n".join((listed, _FRAMING, _examples(list(schema["properties"]), _FRAMING_EXAMPLES)))
     task = "Describe the topic in JSON, as in the examples."
     return _small(run, key, _question(state, run), (task, schema), FRAMING_SECONDS, guide)
 
@@ -119,7 +139,7 @@ def cast(run: Run, key: str) -> Ask:
     if roles := run.opened.cast:
         wanted = f"The asker wants the topic discussed by: {'; '.join(roles)}. Write one persona for each, in order. "
     task = (
-        f"{wanted}name: the role, short, with no article, in the asker's language. "
+        f"{wanted}name: the role as the asker put it, with no article, in the asker's language. "
         "description: what they answer for, in under ten words, in the asker's language. "
         'instructions: two or three sentences, starting "You", on their stake in this topic and what they press for. '
         f'Answer in JSON: {{"agents": [{{"name": "...", "description": "...", "instructions": "..."}}], {LANGUAGE}}}'
@@ -130,9 +150,8 @@ def cast(run: Run, key: str) -> Ask:
 
 
 def steering(run: Run, key: str, reply: str) -> Ask:
-    task = (
-        f"A person wrote this while a panel ({', '.join(run.panel.names)}) was discussing. What does it ask the bot to "
-        'do? Answer in JSON: {"action": "...", "role": "", "rounds": 0}'
-    )
-    schema = schema_of("steering", action=_one_of(list(_ACTIONS)), role=TEXT, rounds={"type": "integer"})
-    return _small(run, key, frame("person", reply), (task, schema), STEERING_SECONDS, _STEERING)
+    about, action = _one_of(("this chat", SUBJECT)), _one_of(list(_ACTIONS))
+    schema = schema_of("steering", about=about, action=action, role=TEXT, rounds={"type": "integer"})
+    guide = f"{_STEERING}\n\n{_examples(list(schema['properties']), _STEERING_EXAMPLES)}"
+    task = f"A person wrote this to a panel ({', '.join(run.panel.names)}). Describe it in JSON, as in the examples."
+    return _small(run, key, frame("person", reply), (task, schema), STEERING_SECONDS, guide)

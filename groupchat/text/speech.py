@@ -20,6 +20,7 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 _ONE_MORE_WORD = r"(?: [^\W\d]+)"
 _END_OF_A_TOPIC = 320
 _STEM = 5
+_MOST_ROUNDS = 10
 
 
 class Phrase(NamedTuple):
@@ -58,9 +59,14 @@ def _phrases() -> list[tuple[str, Language, re.Pattern[str]]]:
     ]
 
 
+def is_quoted(text: str) -> bool:
+    """Then the words are someone else's."""
+    return _QUOTED.match(text) is not None
+
+
 def read_phrase(text: str) -> Phrase | None:
-    """The command that is all that `text` says, once or over and over. Words in quotes are someone else's."""
-    if len(text) > LONGEST_COMMAND or _QUOTED.match(text):
+    """The command that is all that `text` says, once or over and over."""
+    if len(text) > LONGEST_COMMAND or is_quoted(text):
         return None
     said = _plain(text)
     if not said:
@@ -109,7 +115,12 @@ def may_name_roles(topic: str) -> bool:
 
 
 def calls_for_a_round(follow_up: str) -> bool:
-    return _cue("everyone").search(_plain(follow_up[-_END_OF_A_TOPIC:])) is not None
+    return rounds_in(follow_up) > 1 or _cue("everyone").search(_plain(follow_up[-_END_OF_A_TOPIC:])) is not None
+
+
+def rounds_in(follow_up: str) -> int:
+    phrase = read_phrase(follow_up)
+    return max(1, min(phrase.number, _MOST_ROUNDS)) if phrase and phrase.command == "more_rounds" else 1
 
 
 def stems(text: str) -> set[str]:

@@ -30,11 +30,11 @@ CAST_SUFFIX = ", your cast"
 CAME_LATE = "The model did not answer in time."
 TOO_LITTLE_LEFT = "Too little of the budget is left."
 
-NOT_FRAMED = "the usual panel, since the model did not say which suits this"
+NOT_FRAMED = "the usual panel, for want of a usable choice from the model"
 A_MATTER_OF_FACT = "a question of fact"
 SHORT_ANSWER = "short answer"
 ROLES_UNREAD = (
-    "If you asked for particular roles, I could not seat them: the model did not say which they are. The panel's own "
+    "If you asked for particular roles, I could not seat them: I got no usable list from the model. The panel's own "
     "seats have the question."
 )
 NO_OPTIONS = (

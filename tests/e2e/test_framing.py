@@ -54,8 +54,8 @@ async def test_a_question_of_fact_gets_one_answer_and_a_button_for_a_panel(world
     talk = world.mention(FACT)
     await talk.click("Ask a panel")
 
-    assert "*Short answer* · a question of fact\nEnded: answered" in await talk.ends()
-    assert "*Debate* · Advocate, Skeptic, Pragmatist · it suits" in await talk.ends(run=2)
+    assert "*Short answer*\nWhy: a question of fact\nEnded: answered" in await talk.ends()
+    assert "*Debate* · Advocate, Skeptic, Pragmatist\nWhy: it suits" in await talk.ends(run=2)
     assert talk.turns[0] == ("Answer", "429.") and order(talk)[1:4] == DEBATERS
     assert f"<topic>\n{FACT}" in world.model.calls[-1].system
 
@@ -70,7 +70,7 @@ async def test_the_status_does_not_wait_and_then_says_which_panel_and_why(world)
     assert "Debate" not in talk.status and "Stop" in buttons(talk.statuses[0])
     framing.hold.set()
 
-    assert "*Pricing* · Sam · about prices" in await talk.ends() and order(talk) == ["Sam"]
+    assert "*Pricing* · Sam\nWhy: about prices" in await talk.ends() and order(talk) == ["Sam"]
     [call] = world.model.small_calls
     assert "- pricing: Our prices." in call.system and "q3.txt" in call.user and "Pick the" not in call.prompt
     assert "Pick the roleplay panel." in world.model.calls[0].user
@@ -112,7 +112,7 @@ async def test_an_answer_that_is_late_refused_or_unreadable_means_debate(world, 
     for answer in (Reply(short, delay=30), Failure(503), "answer", short[:-1], '{"panel": "../secret"}'):
         world.model.understand = lambda call, answer=answer: answer
         talk = world.mention(FACT)
-        assert "the model did not say which suits this" in await talk.ends()
+        assert "for want of a usable choice" in await talk.ends()
         assert order(talk)[:3] == DEBATERS and talk.notes == []
     assert len(world.model.small_calls) == 5
 

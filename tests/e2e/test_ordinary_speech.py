@@ -115,7 +115,9 @@ async def test_the_small_call_sees_only_the_reply_and_the_roster_and_nothing_els
 
     [call] = world.model.small_calls
     assert "We should stop selling it" in call.user and "Ann, Bob, Cy" in call.user
-    assert not any(text in call.prompt for text in ("basic plan", "stop.txt", "wrap up", "enough", "shoes", "Duty of"))
+    assert not any(
+        text in call.prompt for text in ("basic plan", "stop.txt", "wrap up", "that's enough", "shoes", "Duty of")
+    )
     assert "promise nothing" in world.model.calls[0].system
 
 
@@ -181,13 +183,21 @@ async def test_stop_does_not_wait_for_the_small_call(world):
 async def test_an_answer_that_is_late_refused_or_unreadable_leaves_a_reply_a_reply(world, monkeypatch):
     monkeypatch.setattr(small_calls, "STEERING_SECONDS", 0.2)
     await world.start(panel(max_turns=2))
-    stop = '{"action": "stop"}'
-    for answer in (Reply(stop, delay=30), Failure(429), Failure(400), "stop", stop[:-1], '{"action": "forget"}'):
+    stop, of_the_subject = '{"action": "stop"}', '{"about": "the subject", "action": "stop"}'
+    for answer in (
+        Reply(stop, delay=30),
+        Failure(429),
+        Failure(400),
+        "stop",
+        stop[:-1],
+        '{"action": "forget"}',
+        of_the_subject,
+    ):
         world.model.understand = lambda call, answer=answer: answer
         talk = await world.midway("Two.")
         talk.say("I think we have heard plenty")
         assert "all turns taken" in await talk.ends() and talk.notes == [], answer
-    assert len(world.model.small_calls) == 6
+    assert len(world.model.small_calls) == 7
 
 
 async def test_an_outsider_reaches_no_small_call_and_an_operator_can_switch_it_off(world):

@@ -135,3 +135,30 @@ async def test_a_pdf_an_image_and_a_file_of_the_largest_size_can_be_attached(wor
     await expect(thread).to_contain_text("Read whole: bid.pdf; shot.png")
     await expect(thread).to_contain_text("Read in part: log.txt")
     assert "The price is 40." in world.model.calls[-1].user
+
+
+@pytest.mark.slow
+async def test_a_new_user_gets_a_short_answer_a_comparison_and_a_question_from_the_starters(world, page):
+    def frame(call):
+        if "HTTP status" in call.user:
+            return {"kind": "answer"}
+        return {"panel": "compare", "options": ["Postgres", "MySQL", "SQLite"], "why": "three named options"}
+
+    world.model.understand = frame
+    world.model.respond = lambda call: f"Point {len(world.model.calls)}.\nASK: How many people write at once?"
+    world.model.script("429.")
+    await open_playground(world, page)
+    thread = page.locator("#thread")
+    await expect(page.get_by_text("two more rounds")).to_be_visible()
+    await page.get_by_role("button", name="which HTTP status").click()
+    await expect(thread.get_by_role("button", name="Ask a panel")).to_be_visible(timeout=30_000)
+
+    await type_in(page, "channel", "@roundtable Postgres, MySQL or SQLite?")
+    await expect(thread).to_contain_text("three named options")
+    await expect(thread.get_by_role("button", name="Go on without it")).to_be_visible(timeout=30_000)
+    await type_in(page, "thread", "hold on, let me check")
+    await expect(thread).to_contain_text("Paused for Jamie")
+    await type_in(page, "thread", "About five.")
+    await type_in(page, "thread", "can we get a DBA in here?")
+    await expect(thread).to_contain_text("DBA joins the panel")
+    await expect(thread.get_by_role("button", name="Go on without it")).to_have_count(0)

@@ -113,6 +113,7 @@ async def test_a_line_after_the_end_is_a_follow_up(model):
     expected = {
         "What about cost?": "Ann",
         "What does everyone think?": "Ann Bob Cy",
+        "two more rounds": "Ann Bob Cy Ann Bob Cy",
         "Bob, are you sure?": "Bob",
         "next Cy": "Cy",
         "continue": "Ann",

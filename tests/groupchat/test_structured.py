@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from groupchat.text import parsing
+from groupchat.text import parsing, small_answers
 from groupchat.text.structured import read_structured
 
 OPTIONS = ("Ship Friday (only if QA signs off)", "Ship Friday (without QA)")
@@ -100,7 +100,7 @@ def test_no_prefix_of_a_check_is_an_approval():
 
 def test_picks_casts_and_write_ups_go_through_the_same_reader():
     assert parsing.read_pick("{next: 'Bob'}", ("Ann", "Bob")) == "Bob"
-    assert parsing.read_personas("[{name: 'CFO', instructions: 'Count.'}]")[0]["name"] == "CFO"
+    assert small_answers.read_personas("[{name: 'CFO', instructions: 'Count.'}]")[0]["name"] == "CFO"
     write_up = parsing.read_write_up('{"reasons": ["One.", "Two."], "objection": "It is not')
     assert (write_up.reasons, write_up.objection) == (("One.", "Two."), "")
 

@@ -99,7 +99,8 @@ async def _channels(rights: Rights, panel_set: PanelSet, stored: dict[str, Store
     lines = []
     for channel in sorted(set_up & joined):
         there = in_channel(rights.services, panel_set, channel, stored.get(channel, StoredChannel()))
-        default = mrkdwn(words.cannot_run(there.unusable_default) if there.unusable_default else there.default.name)
+        name = there.default_name or words.FRAMED
+        default = mrkdwn(words.cannot_run(there.unusable_default) if there.unusable_default else name)
         lines.append(words.channel_line(f"<#{channel}>", default, _line(there.brief, 200)))
     return _packed(lines) or [context(words.NO_CHANNELS)]
 

@@ -60,6 +60,7 @@ CHOICES = {
 }
 
 CHANNEL, DEFAULT_PANEL, BRIEF, NO_DEFAULT = "Channel", "Default panel", "Standing brief", "No choice of its own"
+FRAMED = "whichever suits the question"
 FILE = "Panel file"
 
 ADMINS_ONLY = "Only admins can change panels and channel settings in this workspace."

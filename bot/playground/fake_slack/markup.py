@@ -15,6 +15,7 @@ BROADCAST = re.compile(r"(?<![\w@])@(here|channel|everyone)\b", re.IGNORECASE)
 
 # Slack's names that the emoji package knows by another.
 _ALIASES = {
+    **{f"large_{colour}_circle": f"{colour}_circle" for colour in ("orange", "green", "purple")},
     "octagonal_sign": "stop_sign",
     "simple_smile": "slightly_smiling_face",
     "female": "woman",

@@ -17,7 +17,7 @@ def personas_in(message: Json) -> list[str]:
     if name := message.get("username"):
         return [name]
     match message.get("blocks"):
-        case [{"type": "section", "text": {"text": str(heading)}}, *_] if roster := _ROSTER.fullmatch(heading):
+        case [{"type": "section", "text": {"text": str(heading)}}, *_] if roster := _ROSTER.match(heading):
             return _names(html.unescape(roster[1]))
     return []
 
