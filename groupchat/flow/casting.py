@@ -42,7 +42,7 @@ def _roles(run: Run) -> Steps:
     if (text := optional_answer(run, key, retried=True)) is None:
         return (small_calls.cast(run, key),)
     agents = _written_agents(small_answers.read_personas(text))
-    if named and (agents is None or 0 < len(agents) < len(named)):
+    if named and (agents is None or len(agents) not in (0, len(named))):
         agents = list(map(stock_agent, named))
     panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(run.panel, agents)
     return record(e.Cast(panel=panel), *language_in(run, text), *_told(note))

@@ -32,11 +32,11 @@ def frame(state: State, run: Run) -> Steps:
 
 
 def _roles(run: Run, found: small_answers.Framing) -> tuple[str, ...]:
-    """Small models make roles up, or give the options again. At least half must be the topic's words."""
+    """Small models make roles up, or give the options again. Most must be the topic's words."""
     topic, stems = run.opened.text, speech.stems(run.opened.text)
     roles = tuple(role for role in found.roles if not find(role, found.options))
     named = [role for role in roles if speech.is_among(role, topic) or set() < speech.stems(role) <= stems]
-    return roles if 2 * len(named) >= len(roles) else ()
+    return roles if 2 * len(named) > len(roles) else ()
 
 
 def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:

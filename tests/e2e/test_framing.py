@@ -94,12 +94,13 @@ async def test_roles_in_any_wording_are_seated_and_made_up_ones_are_not(world):
     for cast, names in (
         (personas("Finance chief", "Counsel"), ["Finance chief", "Counsel"]),
         ("No.", ["CFO", "Lawyer"]),
+        (personas("You", "Landlord", "Bank"), ["CFO", "Lawyer"]),
     ):
         world.model.script(cast)
         talk = world.mention("I wonder what a CFO and a lawyer make of this lease")
         await talk.ends()
         assert order(talk)[:2] == names
-    frames(world, roles=["Marketing", "Sales"])
+    frames(world, roles=["Lease signer", "Sales"])
     talk = world.mention("should we sign this lease?")
     await talk.ends()
     assert order(talk)[:3] == DEBATERS
@@ -237,3 +238,12 @@ async def test_ask_frames_only_with_auto_and_listens_to_typed_lines(world):
     await world.called(4)
     program.process.stdin.write(b"just give us the bottom line\n")
     await program.prints("Wrapping up.")
+
+
+async def test_a_question_whose_only_file_cannot_be_read_is_framed_once_it_has_material(world):
+    await start(world)
+    frames(world, "answer")
+    talk = world.mention("what is the notice period?", files=[("terms.txt", b"", "text/plain")])
+    assert "could not be read" in await talk.ends() and not world.model.small_calls
+    talk.say("Here it is", files=[("terms.txt", b"Notice is 30 days.", "text/plain")])
+    assert "Short answer" in await talk.ends(run=2) and "Notice is 30 days." in world.model.calls[0].user

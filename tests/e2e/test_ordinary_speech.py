@@ -259,3 +259,15 @@ async def test_when_every_agent_needs_the_prices_it_asks_waits_and_goes_on(world
         assert talk.turns[-1] == ("Ann", "Then B.") and (answer or "say what you assume") in world.model.calls[-1].user
         await world.slack.until(lambda talk=talk: not any(map(buttons, talk.posts)))
     assert "Jamie chose Go on without it." in body(talk.posts[-2])
+
+
+async def test_a_question_outlasts_a_restart_and_then_times_out_onto_the_card(world):
+    keys = panel(max_turns=1, max_questions=1, wait_timeout=2, closing="summary")
+    await world.start(keys)
+    world.model.script(ASKS, "We assumed equal prices.")
+    talk = world.mention()
+    await noted(talk, "With no answer in 2 seconds")
+    await world.stop()
+    await world.start(keys)
+    await talk.ends()
+    assert talk.turns[-1][1].endswith("**It went on without an answer to**\n- What are the prices?")
