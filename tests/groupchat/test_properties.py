@@ -110,7 +110,7 @@ def test_every_run_ends_within_its_caps_and_starts_nothing_after_a_stop(simulati
     assert simulation.runner.state.run.calls.unsettled == {}
     if simulation.stop_stored_at is not None:
         assert all(
-            isinstance(event, e.Input | e.CallEnded | e.ToolEnded)
+            isinstance(event, e.Input | e.CallEnded | e.ToolEnded | e.Extracted)
             for event in simulation.log[simulation.stop_stored_at :]
         )
         assert all(event.by for event in simulation.log[simulation.stop_stored_at :] if isinstance(event, e.TalkEnded))
