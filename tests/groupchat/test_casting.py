@@ -6,7 +6,7 @@ import pytest
 
 from groupchat import FileError, Noted, Reason, Turn, parse_panel
 from groupchat.text.speech import may_name_roles
-from tests.groupchat.table import Table, agent, seated, speaker, task, vote
+from tests.groupchat.table import Table, agent, seated, speaker, task
 from tests.support.scripted_model import Failure, personas
 
 CAST = "Open in Berlin? with a CFO and a customer"
@@ -116,7 +116,7 @@ async def test_a_panel_with_fixed_parts_says_why_it_seats_nobody(model, roles):
 def comparing(model, *options, **fields):
     def respond(call):
         if call.schema == "ballot":
-            return vote(call, options[-1])
+            return json.dumps({"choice": options[-1]})
         return json.dumps({"options": options, **fields}) if call.schema else f"Point {len(model.calls)}."
 
     model.respond = respond

@@ -5,7 +5,6 @@ const UNANSWERED = { type: "problem", text: "The playground did not confirm that
 
 export function connect({ onOpen, onClose, onFrame }) {
   let socket;
-  let connecting;
   let asked = 0;
   const waiting = new Map();
 
@@ -16,7 +15,6 @@ export function connect({ onOpen, onClose, onFrame }) {
 
   function open() {
     socket = new WebSocket(`ws://${location.host}/page`);
-    connecting = new Promise((resolve) => ["open", "close"].forEach((name) => socket.addEventListener(name, resolve)));
     socket.onopen = onOpen;
     socket.onmessage = (event) => {
       const frame = JSON.parse(event.data);
@@ -34,7 +32,6 @@ export function connect({ onOpen, onClose, onFrame }) {
 
   /** Gives the request's answer, which is of the type "problem" unless it is known to have been carried out. */
   return async function ask(request) {
-    await connecting;
     if (socket.readyState !== WebSocket.OPEN) return UNANSWERED;
     socket.send(JSON.stringify({ ...request, number: ++asked }));
     return new Promise((resolve) => waiting.set(asked, resolve));

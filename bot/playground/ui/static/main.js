@@ -22,6 +22,9 @@ let viewer = sessionStorage.getItem("viewer");
 let offline = false;
 let problem = "";
 const messages = new Map();
+// People can type before the page knows which channel it shows.
+let loaded;
+const loading = new Promise((resolve) => (loaded = resolve));
 
 const frames = {
   overview(frame) {
@@ -39,6 +42,7 @@ const frames = {
     for (const ts of gone) messages.delete(ts);
     if (!messages.has(place.thread)) place.thread = null;
     replaceAddress(place);
+    loaded();
   },
   problem: ({ text }) => complain(text),
 };
@@ -50,6 +54,7 @@ const ask = connect({
   },
   onClose() {
     offline = true;
+    loaded();
     draw();
   },
   onFrame(frame) {
@@ -96,6 +101,7 @@ async function send(request) {
 
 /** Gives the reason why it was not said, if it was not. */
 async function say(text, thread, files = []) {
+  await loading;
   const { channel } = place;
   (thread ? threadPane : channelPane).toEnd();
   const answer = await ask({ type: "say", text, thread, files });
