@@ -63,7 +63,8 @@ async def test_with_nothing_configured_the_local_model_talks_until_told_to_stop(
     await open_playground(world, page, ROUNDTABLE_LOCAL_MODEL=TEST_WEIGHTS, **nothing)
     thread = page.locator("#thread")
 
-    await type_in(page, "channel", "@roundtable should we open on Sundays?")
+    # The panel is named, since a model this small may frame the question any way.
+    await type_in(page, "channel", "@roundtable debate: should we open on Sundays?")
     await expect(page.locator("#model-title")).to_contain_text("SmolLM2", timeout=60_000)
     await expect(thread.locator(".name", has_text="Advocate")).to_be_visible(timeout=300_000)
     await type_in(page, "thread", "stop")
