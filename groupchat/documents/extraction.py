@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -14,6 +15,8 @@ from groupchat.files.encoding import read_start
 
 MAX_FILE_BYTES = 20 * 2**20
 MAX_SECONDS = 30
+"""Of processor time, so that a file is not refused because the machine has other work."""
+MAX_WAIT_SECONDS = 180
 MAX_MEMORY = 2**30
 MAX_FILE_PICTURES = 30
 
@@ -97,7 +100,7 @@ async def extract(name: str, data: bytes, space: Space) -> Document:
     try:
         found = _Converted.model_validate_json(await _convert(data, suffix, *map(str, limits)))
     except TimeoutError:
-        raise Unread(words.too_slow(MAX_SECONDS)) from None
+        raise Unread(words.too_busy(MAX_WAIT_SECONDS)) from None
     except (ValidationError, OSError):
         raise Unread(words.PROBLEMS["crashed"]) from None
     if found.problem:
@@ -119,10 +122,12 @@ async def _convert(data: bytes, *arguments: str) -> bytes:
         env={name: os.environ[name] for name in _INHERITED if name in os.environ},
     )
     try:
-        async with asyncio.timeout(MAX_SECONDS):
+        async with asyncio.timeout(MAX_WAIT_SECONDS):
             printed, _ = await process.communicate(data)
     finally:
         if process.returncode is None:
             process.kill()
             await process.communicate()
+    if process.returncode == -signal.SIGXCPU:
+        raise Unread(words.too_slow(MAX_SECONDS))
     return printed

@@ -31,6 +31,10 @@ def too_slow(seconds: int) -> str:
     return f"it took over {seconds} s to open; attach the part that matters"
 
 
+def too_busy(seconds: int) -> str:
+    return f"the machine was too busy to open it in {seconds} s; attach it again"
+
+
 def read_as(code_page: str) -> str:
     """A code page is always a guess."""
     return f"taken to be {code_page} text" if code_page else ""

@@ -157,9 +157,38 @@ def endless(monkeypatch, tmp_path):
     return report
 
 
-async def test_a_file_that_takes_too_long_is_unread(endless, monkeypatch):
-    monkeypatch.setattr(extraction, "MAX_SECONDS", 0.2)
-    with pytest.raises(Unread, match="took over"):
+def converter_that_first(code):
+    """The real one, which runs a line of code once its limits are set."""
+    script = f"""
+import time
+from converter import __main__ as converter
+convert = converter._convert
+def delayed(*arguments):
+    {code}
+    convert(*arguments)
+converter._convert = delayed
+converter.main()
+"""
+    return (sys.executable, "-c", script)
+
+
+async def test_a_file_that_takes_too_much_work_is_unread(monkeypatch):
+    monkeypatch.setattr(extraction, "CONVERTER", converter_that_first("while True: pass"))
+    monkeypatch.setattr(extraction, "MAX_SECONDS", 1)
+    with pytest.raises(Unread, match="took over 1 s to open; attach the part"):
+        await read("a.txt", b"a")
+
+
+@pytest.mark.slow
+async def test_time_without_a_processor_is_not_held_against_a_file(monkeypatch):
+    monkeypatch.setattr(extraction, "CONVERTER", converter_that_first("time.sleep(6)"))
+    monkeypatch.setattr(extraction, "MAX_SECONDS", 5)
+    assert (await read("a.txt", b"Up 4%")).text == "Up 4%"
+
+
+async def test_a_file_that_waits_too_long_is_not_blamed_for_it(endless, monkeypatch):
+    monkeypatch.setattr(extraction, "MAX_WAIT_SECONDS", 0.2)
+    with pytest.raises(Unread, match=r"too busy.*attach it again"):
         await read("a.txt", b"a")
 
 

@@ -1,7 +1,6 @@
 """The converter's limits, its choice of a reader, and what it prints."""
 
 import json
-import os
 import re
 import resource
 import sys
@@ -57,9 +56,8 @@ def _outcome(data: bytes, suffix: str, most_characters: int, most_pictures: int)
 
 def main() -> None:
     suffix, (characters, pictures, memory, seconds) = sys.argv[1], map(int, sys.argv[2:])
-    os.nice(10)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_CPU, (2 * seconds, 2 * seconds))  # In case whoever keeps the time is killed.
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, 2 * seconds))  # The first ends it with SIGXCPU.
     with suppress(ValueError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
     outcome = _outcome(sys.stdin.buffer.read(), suffix, characters, pictures)
