@@ -34,7 +34,7 @@ async def test_a_typed_reply_shapes_the_next_turn_and_the_buttons_work(world, pa
     thread = page.locator("#thread")
 
     await type_in(page, "channel", "@roundtable should we launch?")
-    await expect(thread.locator("strong", has_text="big")).to_be_visible(timeout=30_000)
+    await expect(thread.locator("strong", has_text="big")).to_be_visible()
     await world.model.until(lambda: len(world.model.calls) == 2)
     await thread.locator("textarea").fill("@C")
     await expect(thread.get_by_role("option"), "Cy is only on the status's roster").to_contain_text("Cy")
@@ -65,10 +65,10 @@ async def test_with_nothing_configured_the_local_model_talks_until_told_to_stop(
 
     # The panel is named, since a model this small may frame the question any way.
     await type_in(page, "channel", "@roundtable debate: should we open on Sundays?")
-    await expect(page.locator("#model-title")).to_contain_text("SmolLM2", timeout=60_000)
+    await expect(page.locator("#model-title")).to_contain_text("SmolLM2")
     await expect(thread.locator(".name", has_text="Advocate")).to_be_visible(timeout=300_000)
     await type_in(page, "thread", "stop")
-    await expect(thread).to_contain_text("Ended: stopped", timeout=30_000)
+    await expect(thread).to_contain_text("Ended: stopped")
 
 
 @pytest.mark.slow
@@ -132,7 +132,7 @@ async def test_a_pdf_an_image_and_a_file_of_the_largest_size_can_be_attached(wor
     await type_in(page, "channel", "@roundtable what broke?")
 
     thread = page.locator("#thread")
-    await expect(thread).to_contain_text("Ended", timeout=60_000)
+    await expect(thread).to_contain_text("Ended")
     await expect(thread).to_contain_text("Read whole: bid.pdf; shot.png")
     await expect(thread).to_contain_text("Read in part: log.txt")
     assert "The price is 40." in world.model.calls[-1].user
@@ -152,11 +152,11 @@ async def test_a_new_user_gets_a_short_answer_a_comparison_and_a_question_from_t
     thread = page.locator("#thread")
     await expect(page.get_by_text("two more rounds")).to_be_visible()
     await page.get_by_role("button", name="which HTTP status").click()
-    await expect(thread.get_by_role("button", name="Ask a panel")).to_be_visible(timeout=30_000)
+    await expect(thread.get_by_role("button", name="Ask a panel")).to_be_visible()
 
     await type_in(page, "channel", "@roundtable Postgres, MySQL or SQLite?")
     await expect(thread).to_contain_text("three named options")
-    await expect(thread.get_by_role("button", name="Go on without it")).to_be_visible(timeout=30_000)
+    await expect(thread.get_by_role("button", name="Go on without it")).to_be_visible()
     await type_in(page, "thread", "hold on, let me check")
     await expect(thread).to_contain_text("Paused for Jamie")
     await type_in(page, "thread", "About five.")

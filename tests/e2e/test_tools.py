@@ -34,7 +34,7 @@ async def test_solve_goes_through_a_rejected_draft_and_a_failed_run(world, page)
     await page.keyboard.press("Enter")
 
     thread = page.locator("#thread")
-    await expect(thread).to_contain_text("Ended", timeout=60_000)
+    await expect(thread).to_contain_text("Ended")
     attempt = ["Coder", "Reviewer", "Runner"]
     speakers = ["Jamie", "Roundtable", "Admin", "Coder", "Reviewer", *attempt, *attempt, "Admin"]
     await expect(thread.locator(".name")).to_have_text(speakers)

@@ -5,8 +5,10 @@ import shutil
 from collections.abc import AsyncIterator
 
 import pytest
-from playwright.async_api import Page, async_playwright
+from playwright.async_api import Page, async_playwright, expect
 
+_PATIENCE_MS = 60_000
+"""For every step and expectation. It only tells a hang from a busy machine, since no test is about speed."""
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _OFFLINE = [
     "--disable-background-networking",
@@ -35,7 +37,8 @@ async def page() -> AsyncIterator[Page]:
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=executable, args=_OFFLINE)
         page = await browser.new_page(viewport={"width": 1360, "height": 860})
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(_PATIENCE_MS)
+        expect.set_options(timeout=_PATIENCE_MS)
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("console", lambda line: problems.append(line.text) if "Security Policy" in line.text else None)
         yield page
