@@ -213,7 +213,7 @@ async def test_an_outsider_reaches_no_small_call_and_an_operator_can_switch_it_o
 
 async def test_a_greeting_gets_help_with_no_model_call(world):
     await world.start()
-    for text in ("hi", "What can you do?", "Hallo!", "你好"):
+    for text in ("hi", "What can you do?", "what are you able to do?", "Hallo!", "你好"):
         talk = world.mention(text)
         await noted(talk, "gets the panel that suits it")
     assert "`hold on`" in talk.notes[0] and not world.model.small_calls
