@@ -19,7 +19,7 @@ features:
   slash_commands:
     - command: /roundtable
       description: Ask a panel, or see panels and usage
-      usage_hint: TOPIC | help | panels | usage | stop
+      usage_hint: TOPIC | help | panels | decisions | usage | stop
       should_escape: true
 oauth_config:
   scopes:

@@ -38,9 +38,9 @@ from groupchat.panel.validation import unpriced, warnings
 from groupchat.runtime.budget import OverBudget
 from groupchat.runtime.calls import extracted
 from groupchat.runtime.runner import Runner
-from groupchat.state import Phase, Run, Spent, State, apply, fold
+from groupchat.state import Phase, Poll, Run, Spent, State, apply, fold
 from groupchat.state.entries import closing_id
-from groupchat.text import source_words, words
+from groupchat.text import search_terms, source_words, verdict_card, words
 from groupchat.text.cleaning import printable, without_thinking
 from groupchat.text.context import clip, frame
 from groupchat.text.fences import lines_outside_code
@@ -71,6 +71,7 @@ __all__ = [
     "PanelSet",
     "Phase",
     "Place",
+    "Poll",
     "Positive",
     "Problem",
     "Request",
@@ -122,12 +123,14 @@ __all__ = [
     "read_structured",
     "read_text",
     "retry_delay",
+    "search_terms",
     "shorten",
     "snake_case",
     "source_words",
     "tries_to_steer",
     "unpriced",
     "upgrade",
+    "verdict_card",
     "warnings",
     "without_thinking",
     "words",

@@ -95,6 +95,13 @@ def _from_format_4(event: e.Event, state: State) -> e.Event:
     return event
 
 
+def _from_format_5(event: e.Event, state: State) -> e.Event:
+    """Up to format 5, every ballot was cast without a persona."""
+    if isinstance(event, e.Opened | e.Framed | e.Cast | e.Seated):
+        return _with(event, panel=event.panel.model_copy(update={"voters": "judges"}))
+    return event
+
+
 def _with(event: e.Event, **fields: object) -> e.Event:
     return event.model_copy(update=fields)
 
@@ -104,5 +111,6 @@ _STEPS: dict[int, Callable[[e.Event, State], e.Event]] = {
     2: _from_format_2,
     3: _from_format_3,
     4: _from_format_4,
+    5: _from_format_5,
 }
 """From each format to the next. A step gets the state that the log had reached before its event."""

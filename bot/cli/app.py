@@ -93,7 +93,7 @@ def evaluate(
     json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep each question's answers here.")] = None,
 ) -> None:
-    """Compare a panel with one plain call on a file of questions."""
+    """Compare a panel with plain calls on a file of questions."""
     from bot.cli.evaluation.command import evaluate
 
     raise typer.Exit(asyncio.run(evaluate(_settings(), file, panel, judge, out, as_json=json)))
@@ -140,6 +140,20 @@ def export(
     from bot.cli.records import exported
 
     print(asyncio.run(exported(_settings(), thread, as_json=json, playground=playground)).rstrip())
+
+
+@app.command()
+def decisions(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[WORDS]...", help="Only those with all of these.")
+    ] = None,
+    json: AsJson = False,
+    playground: FromPlayground = False,
+) -> None:
+    """Print the recorded decisions of every channel, the latest first."""
+    from bot.cli.records import decisions
+
+    print(asyncio.run(decisions(_settings(), " ".join(words or ()), as_json=json, playground=playground)))
 
 
 @app.command()

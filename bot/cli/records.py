@@ -1,21 +1,28 @@
-"""`roundtable export` and `roundtable usage`: reading what a bot has stored, whether or not it is running."""
+"""`roundtable export`, `decisions` and `usage`: reading what a bot has stored, whether or not it is running."""
 
 import json
 import re
+import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import UTC, datetime
+from typing import Any
 
 from bot.discussions import export
 from bot.embedded.valkey import embedded_redis, running_url
 from bot.errors import SetupError
 from bot.setup.config import load_config
 from bot.setup.settings import Settings
+from bot.slack import decision_words
+from bot.store import decisions as stored_decisions
 from bot.store import threads
 from bot.store.database import Database, RedisUnavailable, Thread, known_teams
+from bot.store.decisions import Decision, Version
 from bot.store.jobs import open_jobs
 from bot.store.ledger import WORKSPACE, Amount
 from bot.workspace import spending
-from groupchat.host import UnreadableRecord
+from bot.workspace.decisions import matching
+from groupchat.host import UnreadableRecord, printable
 from groupchat.host import words as engine_words
 
 
@@ -59,6 +66,32 @@ async def exported(settings: Settings, reference: str, *, as_json: bool, playgro
             if (record := export.as_json(log))["runs"]:
                 return json.dumps(record, indent=2) if as_json else export.as_markdown(log)
     raise SetupError(f"No discussion is stored for {thread}. It may have expired or been forgotten.")
+
+
+async def decisions(settings: Settings, words: str, *, as_json: bool, playground: bool) -> str:
+    async with _workspaces(settings, playground=playground) as workspaces:
+        stored = [(db.team, each) for db in workspaces async for each in stored_decisions.everything(db)]
+    if unreadable := sum(each is None for _, each in stored):
+        print(f"Left out: {unreadable} that a later release stored. Upgrade to read them.", file=sys.stderr)
+    matches = matching(words)
+    found = [(team, each) for team, each in stored if each and matches(each)]
+    found.sort(key=lambda pair: pair[1].current.at, reverse=True)
+    if as_json:
+        return json.dumps([_decision_as_json(team, each) for team, each in found], indent=2)
+    shown = (f"{each.thread}\n{printable(decision_words.in_full(each))}" for _, each in found)
+    return "\n\n".join(shown) or ("No decision has those words." if words.strip() else "No decision is recorded.")
+
+
+def _decision_as_json(team: str, decision: Decision) -> dict[str, Any]:
+    *earlier, current = map(_version_as_json, decision.versions)
+    channel, ts = decision.thread
+    return {"v": 1, "team": team, "channel": channel, "thread": ts, **current, "earlier": earlier}
+
+
+def _version_as_json(version: Version) -> dict[str, Any]:
+    at = datetime.fromtimestamp(version.at, UTC).isoformat(timespec="seconds")
+    said = version.model_dump(mode="json", include={"by", "choice", "reason", "owner", "review"})
+    return {"at": at, **said, **version.advice.model_dump(mode="json"), "team_votes": version.advice.tally}
 
 
 async def usage(settings: Settings, days: int, *, as_json: bool, playground: bool) -> str:

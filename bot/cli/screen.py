@@ -28,6 +28,7 @@ from groupchat.host import words as engine_words
 
 _DROPPED = " … (draft dropped)"
 _FOR_THE_LOG = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news", "questions"}
+_FOR_THE_LOG |= {"question_id", "quotes_given", "quotes_found"}
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from bot.discussions import export, previous
+from bot.discussions import deciding, export, previous
 from bot.discussions.thread_input import ThreadInput
 from bot.services import Services
-from bot.slack import files, words
+from bot.slack import decision_words, files, words
 from bot.slack.api import SlackError
+from bot.store import decisions as stored_decisions
 from bot.store import team, threads
+from bot.store.database import Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease
-from bot.workspace import info
+from bot.workspace import decisions, info
 from groupchat import Person
-from groupchat.host import State, acts, closing_id, interpret
+from groupchat.host import State, acts, interpret
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
@@ -51,14 +53,17 @@ async def _usage(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]
 async def _share(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
     if given.state.run is None:
         return given.whisper(words.NOTHING_STORED)
-    number = command.run or given.state.last_verdict
-    card = next((entry for entry in reversed(given.state.entries) if entry.id == closing_id(number)), None)
-    if card is None:
+    if (poll := given.state.poll) is None:
         return given.whisper(words.NO_VERDICT)
-    if (id_ := f"share:{number}") in given.state.inputs:
+    if command.run not in (None, poll.run):
+        return given.whisper(decision_words.SUPERSEDED)
+    if (id_ := f"share:{poll.run}") in given.state.inputs:
         return given.whisper(words.ALREADY_SHARED)
-    by, question = await given.person(), _question_of(given.state, number)
-    note = words.shared(by.name, e.author(question), question.text, card.text)
+    by, question = await given.person(), _question_of(given.state, poll.run)
+    card = poll.closing.text
+    if poll.closing.question_id:
+        card = card.partition("\n\n")[2]  # The question is given at more length, with who asked.
+    note = words.shared(by.name, e.author(question), question.text, card)
     return [e.Noted(id=id_, note=note, broadcast=True)]
 
 
@@ -66,6 +71,19 @@ def _question_of(state: State, run_number: int) -> e.Opened:
     """The opening that first put this run's question, which is an earlier one if someone only said `continue`."""
     opened = state.openings[run_number - 1]
     return next((first for first in state.openings if opened.source and first.id == opened.source), opened)
+
+
+@_handles("decided")
+async def _decided(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    return await deciding.typed(given, command.words)
+
+
+@_handles("decisions")
+async def _decisions(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    incoming = given.incoming
+    found = await decisions.listing(given.services, given.lease.thread.channel, incoming.user, command.words)
+    await given.view.post_unlogged(f"decisions-{incoming.id}@{incoming.sent:.6f}", found)
+    return given.note("")
 
 
 @_handles("export")
@@ -91,7 +109,8 @@ async def _export(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
 async def _forget(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
     state = given.state
     last_opened = state.run.opened.sent if state.run else 0
-    if refusal := refusal_to_forget(given.services, given.incoming, state.starters, last_opened):
+    starters = await starters_of(given.services, given.lease.thread, state.starters)
+    if refusal := refusal_to_forget(given.services, given.incoming, starters, last_opened):
         return given.whisper(refusal)
     if state.live:
         # First the run is stopped and its thread left tidy. What ends a run is read once more after that.
@@ -99,8 +118,13 @@ async def _forget(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
         assert isinstance(stopped, list)
         return stopped
     await erase(given.services, given.lease, given.incoming, state.starters)
-    given.whisper(words.FORGOTTEN if state.starters else words.NOTHING_STORED)
+    given.whisper(words.FORGOTTEN if starters else words.NOTHING_STORED)
     raise Forgotten
+
+
+async def starters_of(services: Services, thread: Thread, logged: Sequence[Person]) -> list[Person]:
+    """A decision outlasts the log, and still knows whose thread it was."""
+    return list(filter(None, (await stored_decisions.starter_of(services.db, thread), *logged)))
 
 
 def refusal_to_forget(
@@ -118,5 +142,6 @@ def refusal_to_forget(
 
 async def erase(services: Services, lease: Lease, incoming: Incoming, starters: Sequence[Person]) -> None:
     await previous.withdraw(services, lease.thread)
+    await deciding.erase(services, lease.thread)
     await team.unremember(lease.db, {starter.id for starter in starters}, lease.thread)
     await lease.erase(incoming.sent)

@@ -99,10 +99,12 @@ class Driver:
             wake_at = await runner.run()
         except _Queued:
             assert runner.state.run
+            await self._view.poll.settle(runner.state.poll)
             # Slack has few edits to give, so a long queue is told its places once.
             if await lease.first_time(f"queued:{runner.state.run.number}:{runner.state.length}"):
                 await self._view.settle(runner.state.run, queued=self.position)
             return time.time()
+        await self._view.poll.settle(runner.state.poll)
         if runner.state.run and (wake_at or lease.needs_reconcile):
             await self._view.settle(runner.state.run)
         if lease.needs_reconcile:

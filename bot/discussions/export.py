@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.slack.markup import markdown_parts
 from groupchat import Entry
-from groupchat.host import Run, State, apply, lines_outside_code, printable
+from groupchat.host import Poll, Run, State, apply, fold, lines_outside_code, printable
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
@@ -42,6 +42,12 @@ def _sources(run: Run) -> dict[str, Any]:
     }
 
 
+def _team_votes(poll: Poll | None) -> dict[str, Any]:
+    if poll is None or not poll.votes:
+        return {}
+    return {"team_votes": [{"name": e.author(vote), "option": vote.option} for vote in poll.votes.values()]}
+
+
 def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
     runs = [
         {
@@ -53,12 +59,14 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
             "tokens": run.spent.tokens,
             "usd": None if run.spent.unpriced else run.spent.usd,
             "entries": [{key: getattr(entry, key) for key in ("kind", "speaker", "text")} for entry in entries],
-            "verdict": run.ending.closing and run.ending.closing.verdict and run.ending.closing.verdict.model_dump(),
+            "verdict": run.ending.closing
+            and run.ending.closing.verdict
+            and run.ending.closing.verdict.model_dump(exclude_unset=True),
             **_sources(run),
         }
         for run, entries in _runs(log)
     ]
-    return {"v": 1, "runs": runs}
+    return {"v": 1, "runs": runs, **_team_votes(fold(log).poll)}
 
 
 def _plain(text: str) -> str:
@@ -87,4 +95,6 @@ def as_markdown(log: Sequence[e.Event]) -> str:
             text = engine_words.fenced(entry.text) if entry.kind in ("tool", "quoted") else entry.text
             quoted = "\n".join(f"> {line}".rstrip() for line in _inert(text).splitlines())
             parts += [f"### {_plain(entry.speaker)}{_ROLES[entry.kind]}", quoted]
+    if votes := _team_votes(fold(log).poll).get("team_votes"):
+        parts += ["## The team's vote", "\n".join(f"- {_plain(one['name'])}: {_plain(one['option'])}" for one in votes)]
     return "\n\n".join(parts) + "\n"

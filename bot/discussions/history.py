@@ -63,8 +63,10 @@ async def before(
 def _is_a_command(text: str, incoming: Incoming, state: State) -> bool:
     """Before the bot was called, "hold on" and "hi" were talk between colleagues."""
     order = read_command(text)
-    was_listening = incoming.mentioned or any(opened.sent < incoming.sent for opened in state.openings)
-    return order is not None and (was_listening or not order.in_other_words)
+    if order is None or incoming.mentioned:
+        return order is not None
+    was_listening = any(opened.sent < incoming.sent for opened in state.openings)
+    return not order.could_be_talk or (was_listening and not order.command.takes_words)
 
 
 async def _takes_part(services: Services, message: Json) -> bool:

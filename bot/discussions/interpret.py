@@ -3,11 +3,11 @@
 import time
 from dataclasses import replace
 
-from bot.discussions import commands, edits, ordering, sources, start
+from bot.discussions import commands, deciding, edits, ordering, sources, start
 from bot.discussions.thread_input import ThreadInput
-from bot.slack import words
+from bot.slack import decision_words, words
 from bot.slack.access import is_direct
-from bot.slack.buttons import ChoiceButton, CommandButton, parse_button
+from bot.slack.buttons import ChoiceButton, CommandButton, DecisionButton, PollButton, parse_button
 from bot.slack.reading import leading_mention
 from bot.workspace.panels import panel_set_for
 from groupchat.host import State, acts, interpret, read_command
@@ -42,6 +42,8 @@ async def _events_for(given: ThreadInput) -> list[e.Event]:
             if request := edits.as_new_request(given):
                 events += await _events_for(replace(given, incoming=request))
             return events
+        case "click" if isinstance(button := parse_button(incoming.text), DecisionButton):
+            return await deciding.pressed(given, button)
         case "click":
             act = _click(given)
         case "message":
@@ -50,6 +52,8 @@ async def _events_for(given: ThreadInput) -> list[e.Event]:
             act = None
     if act is None:
         return []
+    if isinstance(act, acts.Notice):
+        return given.whisper(act.text)
     panels = None
     if run is None and (_may_open_a_run(act) or _awaits_material(given.state)):
         panels = await panel_set_for(given.services, given.lease.thread.channel)
@@ -70,9 +74,15 @@ def _may_open_a_run(act: acts.Act) -> bool:
     return isinstance(act, acts.Asked | acts.Pressed)
 
 
-def _click(given: ThreadInput) -> acts.Act | None:
-    run = given.state.live
+def _click(given: ThreadInput) -> acts.Act | acts.Notice | None:
+    run, poll = given.state.live, given.state.poll
     match parse_button(given.incoming.text):
+        case PollButton(id_) if poll is None or poll.id != id_:
+            return acts.Notice(decision_words.out_of_date(poll))
+        case PollButton(_, "vote", place) if poll and place < len(poll.verdict.options):
+            return acts.Vote(poll.verdict.options[place])
+        case PollButton(_, "update") if poll:
+            return acts.Pressed("update", poll.run)
         case CommandButton(number, command):
             return acts.Pressed(command, number)
         case ChoiceButton(number, wait_id, place):

@@ -27,6 +27,8 @@ def predates(incoming: Incoming, run: Run) -> bool:
 def is_stale(incoming: Incoming, meaning: acts.Meaning, run: Run | None) -> bool:
     if run is None or isinstance(meaning, acts.HostCommand):
         return False
+    if isinstance(meaning, list) and any(isinstance(event, e.Voted) for event in meaning):
+        return False
     if incoming.kind == "click" and isinstance(meaning, acts.Opening):
         return False
     if run.ended:

@@ -5,11 +5,12 @@ That is a copy. The thread that it came from knows where its copies are, so that
 
 import time
 
+from bot.discussions.inbox import delete_copy
 from bot.services import Services
 from bot.slack.access import is_direct
 from bot.store import team, threads
 from bot.store.database import Thread
-from bot.store.incoming import EditId, Incoming
+from bot.store.incoming import Incoming
 from groupchat import Entry
 from groupchat.host import State, UnreadableRecord, fold
 from groupchat.host import events as e
@@ -63,12 +64,8 @@ def _as_said(entry: Entry) -> e.Said:
 
 
 async def withdraw(services: Services, thread: Thread) -> None:
-    """Deletes this thread's copies, as if each were a message. Their own copies then go the same way."""
+    """Deletes this thread's copies. Their own copies then go the same way."""
     if not is_direct(thread.channel):
         return
-    copy = _id_of_copy(thread)
-    deletion = Incoming(kind="edit", id=str(EditId(copy)), sent=time.time(), about=copy)
     for later in await threads.copies_of(services.db, thread):
-        if await threads.put(services.db, later, deletion, opens=False):
-            await services.schedule.set([later], time.time() + services.settings.lease_seconds)
-            await services.jobs.add(later)
+        await delete_copy(services, later, _id_of_copy(thread))

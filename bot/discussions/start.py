@@ -1,11 +1,11 @@
 """Beginning a run in Slack: the engine has decided what to open, and this adds what the thread already holds."""
 
-from bot.discussions import history, previous, sources
+from bot.discussions import history, previous, related, sources
 from bot.discussions.thread_input import ThreadInput
-from bot.slack import words
+from bot.slack import decision_words, words
 from bot.slack.incoming import from_message
 from bot.store import team
-from groupchat.host import acts
+from groupchat.host import State, acts
 from groupchat.host import events as e
 
 
@@ -20,6 +20,8 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     )
     fresh = next((copy for copy in copies if copy.shown and copy.text == incoming.text), incoming)
     own = await sources.shown_in(services, thread, incoming.id, fresh)
+    if opened.updates and not (earlier or own or _may_have_news(given.state)):
+        return given.whisper(decision_words.NOTHING_NEW)
     known = {entry.id: entry.text for entry in given.state.entries}
     known |= {event.id: event.text for event in earlier if isinstance(event, e.Said)}
     # What is typed into a form leaves no message of its own.
@@ -36,7 +38,14 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     await team.remember(services.db, incoming.user, thread, opened.panel.name)
     if not given.state.entries:
         earlier = [*await previous.brought_into(services, thread, incoming), *earlier]
-    events = [*sources.not_yet_in(given.state, [*earlier, *own]), *asked, *filter(None, [opening.said]), opened]
+    decisions, told = await related.brought_into(given, opened, topic or next(iter(known.values()), ""))
+    events = [*decisions, *sources.not_yet_in(given.state, [*earlier, *own]), *asked]
+    events += filter(None, (opening.said, opened, told))
     if messages is None and thread.ts != incoming.id:
         events.append(e.Noted(note=words.COULD_NOT_READ))
     return events
+
+
+def _may_have_news(state: State) -> bool:
+    """With none, a second vote would only be a second throw of the dice. That is of use if the first gave no answer."""
+    return state.poll is not None and (state.poll.has_news or not state.poll.verdict.leaders)

@@ -1,4 +1,4 @@
-"""Keeping a run's status message current without ever holding up a turn."""
+"""Keeping a message, such as a run's status, current without ever holding up a turn."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -45,6 +45,7 @@ class ThreadInput:
             admin=incoming.user in services.config.admins,
             objection=partial(rules.objection, services),
             listens=services.config.steering,
+            counts_votes=True,
         )
 
     def note(self, text: str) -> list[e.Event]:

@@ -22,7 +22,8 @@ async def attend(services: Services, thread: Thread, fence: str) -> float | None
     outline = await threads.read_outline(services.db, thread)
     for incoming in outline.unread:
         if _says_forget(incoming):
-            refusal = commands.refusal_to_forget(services, incoming, outline.starters, outline.last_opened)
+            starters = await commands.starters_of(services, thread, outline.starters)
+            refusal = commands.refusal_to_forget(services, incoming, starters, outline.last_opened)
             if refusal is None:
                 return await _forget(services, thread, fence, incoming, outline)
             await _tell(services, thread, incoming, refusal)
@@ -41,7 +42,7 @@ def _says_forget(incoming: Incoming) -> bool:
 def _expects_an_answer(incoming: Incoming) -> bool:
     if incoming.kind == "message":
         return not incoming.workflow and (incoming.mentioned or says_stop(incoming))
-    return incoming.kind in ("click", "stop")
+    return incoming.kind in ("click", "stop") and bool(incoming.user)
 
 
 async def _forget(

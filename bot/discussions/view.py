@@ -1,15 +1,17 @@
 """Showing a discussion's events in its Slack thread. Showing an event twice changes nothing."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from bot.discussions.ordering import stops
+from bot.discussions.poll_view import PollView, card_name
 from bot.discussions.status import Status
-from bot.slack import messages, words
-from bot.slack.api import Slack
+from bot.slack import decision_messages, messages, words
+from bot.slack.api import Json, Slack, SlackError
 from bot.slack.buttons import CommandButton
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
@@ -18,20 +20,19 @@ from bot.slack.poster import Poster, Withheld
 from bot.store.database import RedisUnavailable
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease
-from groupchat.host import Run, State
+from groupchat.host import Poll, Run, State
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
-HEARD = "eyes"
+log = logging.getLogger(__name__)
+
+HEARD, COUNTED = "eyes", "white_check_mark"
 _READ_PER_SECOND = 60
 """Characters, for someone skimming."""
 
 
 def _closing(run: Run) -> str:
-    """A run that was reopened can close a second time."""
-    if run.ending.reopened:
-        return f"closing-{run.number}-again"
-    return f"closing-{run.number}"
+    return card_name(run.number, is_second=run.ending.reopened is not None)
 
 
 def _status(run: Run) -> str:
@@ -41,6 +42,15 @@ def _status(run: Run) -> str:
 def _is_a_message(input_id: str) -> bool:
     """A message's id is its `ts`. A click's is not."""
     return input_id.replace(".", "").isdigit()
+
+
+def _offers(run: Run, poll: Poll | None) -> list[Json]:
+    """The buttons under a turn."""
+    if run.opened.short:
+        return [messages.button(words.ASK_A_PANEL, CommandButton(run.number, "discuss"))]
+    if poll and run.opened.follow_up and not run.opened.updates and run.talk.turns >= run.last_turn:
+        return [decision_messages.update_button(poll)]
+    return []
 
 
 def _open_waits(state: State) -> dict[int, e.Waiting]:
@@ -65,6 +75,7 @@ class ThreadView:
         """`shown` is the state as far as the thread already shows it."""
         self._slack, self._people, self._lease = slack, people, lease
         self._poster, self._status = Poster(slack, lease, pause), Status(slack, lease, pause)
+        self.poll = PollView(slack, lease, self._poster, pause)
         self._waits = _open_waits(shown)
         self._asides: set[asyncio.Task[None]] = set()
         self.withheld = False
@@ -85,13 +96,13 @@ class ThreadView:
                 parts = messages.markdown(event.note)
                 await self._post(str(index), [replace(part, broadcast=event.broadcast) for part in parts])
             elif state.run:
-                await self._show(str(index), event, state.run)
+                await self._show(str(index), event, state.run, state.poll)
         await self._close_waits(events, state)
         if events and (run := state.live) and (ts := self._lease.posts.get(_status(run))):
             self._status.progress(ts, messages.status(run))
         self._lease.shown = state.length
 
-    async def _show(self, name: str, event: e.Event, run: Run) -> None:
+    async def _show(self, name: str, event: e.Event, run: Run, poll: Poll | None) -> None:
         panel, persona = run.panel, self._slack.me.can("chat:write.customize")
         match event:
             case e.Opened():
@@ -108,11 +119,7 @@ class ThreadView:
             case e.Noted():
                 await self._post(name, messages.spoken(panel, panel.moderator, event.note, as_persona=persona))
             case e.Turn():
-                offer = (
-                    [messages.button(words.ASK_A_PANEL, CommandButton(run.number, "discuss"))]
-                    if run.opened.short
-                    else []
-                )
+                offer = _offers(run, poll)
                 parts = messages.spoken(panel, panel.agent(event.speaker), event.text, *offer, as_persona=persona)
                 await self._release(name, parts, run)
             case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
@@ -121,10 +128,18 @@ class ThreadView:
                 share = [messages.button(words.SHARE, CommandButton(run.number, "share"))] if event.verdict else []
                 parts = messages.spoken(panel, panel.moderator, event.text, *share, as_persona=persona)
                 await self._release(_closing(run), parts, run)
+                if event.verdict and poll:
+                    await self.poll.supersede(poll)
+            case e.Voted() if poll and (run.ended or poll.run != run.number):
+                await self.poll.count(poll)
+                if _is_a_message(event.id):
+                    self.react(event.id, COUNTED)
             case e.Waiting() if event.is_question:
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event
             case e.Ended():
+                if poll and poll.run == run.number and event.reason is not e.Reason.ABANDONED:
+                    await self.poll.open(poll)
                 await self._end(name, event, run)
 
     async def _release(self, name: str, parts: list[Message], run: Run) -> None:
@@ -171,6 +186,13 @@ class ThreadView:
         if ts := posts.get(_status(run)):
             await self._status.settle(ts, messages.status(run, link, queued=queued))
 
+    async def post_unlogged(self, name: str, message: Message) -> None:
+        """Once, for what the log must not keep a copy of."""
+        try:
+            await self._poster.post(name, message)
+        except SlackError as error:
+            log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
+
     async def tidy(self) -> None:
         await self._poster.delete_duplicates()
 
@@ -199,5 +221,6 @@ class ThreadView:
 
     async def close(self) -> None:
         await self._status.close()
+        await self.poll.close()
         if self._asides:
             await asyncio.wait(self._asides, timeout=2)  # Any that take longer go on alone.

@@ -1,4 +1,4 @@
-"""Taking jobs, and the loops around them: nudges, the sweeper, and handing over on shutdown."""
+"""Taking jobs, and the loops around them: nudges, the sweeper, reviews, and handing over on shutdown."""
 
 import asyncio
 import logging
@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from bot import telemetry
-from bot.discussions import unreadable
+from bot.discussions import deciding, unreadable
 from bot.discussions.driver import Driver
 from bot.services import Services
 from bot.store import threads
@@ -19,6 +19,7 @@ from groupchat.host import FORMAT, UnreadableRecord
 log = logging.getLogger(__name__)
 
 _MOST_JOBS = 2000
+_REVIEW_POLL_SECONDS = 5
 
 
 class Worker:
@@ -32,7 +33,7 @@ class Worker:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[list[asyncio.Task[None]]]:
         """Gives its tasks, none of which ends unless something is badly wrong."""
-        loops = [asyncio.create_task(loop()) for loop in (self._listen, self._tick, self._free_stranded)]
+        loops = [asyncio.create_task(loop()) for loop in (self._listen, self._tick, self._free_stranded, self._remind)]
         try:
             async with self._services.jobs.worker(self._lease_seconds, _MOST_JOBS) as taking_jobs:
                 try:
@@ -136,6 +137,12 @@ class Worker:
             await asyncio.sleep(4 * self._lease_seconds)
             with suppress(RedisUnavailable):
                 await self._services.jobs.free_stranded()
+
+    async def _remind(self) -> None:
+        while True:
+            with suppress(RedisUnavailable):
+                await deciding.wake_for_reviews(self._services)
+            await asyncio.sleep(_REVIEW_POLL_SECONDS)
 
     async def _tick(self) -> None:
         """Nudges can be lost and so can jobs, so every second each inbox is reread and overdue threads are woken."""

@@ -15,6 +15,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.errors import SetupError
+from bot.listeners import decision_form
 from bot.listeners.events import Intake
 from bot.listeners.home import Home
 from bot.listeners.slash import Entrances
@@ -60,8 +61,10 @@ def bolt_app(services: Services, signing_secret: str) -> AsyncApp:
 
 
 def _listen(app: AsyncApp, services: Services) -> None:
-    intake, home = Intake(services), Home(services)
-    entrances = Entrances(services, intake)
+    intake = Intake(services)
+    home, entrances = Home(services, intake), Entrances(services, intake)
+    decision = decision_form.DecisionForm(services, intake)
+    forms = {SHORTCUT: entrances.submission, decision_form.CALLBACK: decision.submission}
 
     @app.event(_ANY)
     async def on_event(event: dict[str, Any], body: dict[str, Any]) -> None:
@@ -72,7 +75,12 @@ def _listen(app: AsyncApp, services: Services) -> None:
 
     @app.action(_ANY)
     async def on_click(ack: AsyncAck, body: dict[str, Any]) -> None:
-        await (home.action(body) if body.get("view") else intake.click(body))
+        if body.get("view"):
+            await home.action(body)
+        elif decision_form.opens_it(body["actions"][0].get("value", "")):
+            await decision.open(body)
+        else:
+            await intake.click(body)
         await ack()
 
     @app.command(_ANY)
@@ -86,8 +94,8 @@ def _listen(app: AsyncApp, services: Services) -> None:
 
     @app.view(_ANY)
     async def on_submission(ack: AsyncAck, body: dict[str, Any]) -> None:
-        form = entrances if body["view"]["callback_id"] == SHORTCUT else home
-        await ack(**await form.submission(body) or {})
+        submit = forms.get(body["view"]["callback_id"], home.submission)
+        await ack(**await submit(body) or {})
 
     @app.error
     async def on_error(error: Exception) -> None:

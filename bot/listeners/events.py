@@ -8,6 +8,7 @@ from bot.services import Services
 from bot.slack import words
 from bot.slack.access import team_of
 from bot.slack.api import Json
+from bot.slack.buttons import DecisionButton, parse_button
 from bot.slack.files import attachments
 from bot.slack.incoming import from_message, mentions, typed
 from bot.slack.notices import tell_once
@@ -25,7 +26,7 @@ _STOP_SIGNS = ("octagonal_sign", "stop_sign")
 class Intake:
     def __init__(self, services: Services) -> None:
         self._services, self.me, self.db, self.schedule = services, services.slack.me, services.db, services.schedule
-        self._storing: dict[tuple[Thread, Incoming, bool], asyncio.Task[None]] = {}
+        self._storing: dict[tuple[Thread, Incoming, bool], asyncio.Task[bool]] = {}
 
     async def event(self, event: Json, *, shared: bool) -> None:
         """`shared` says that the channel has people from outside."""
@@ -48,15 +49,21 @@ class Intake:
                 await self.to_all(channel, act("removed", event.get("event_ts")))
 
     async def click(self, body: Json) -> None:
-        action, message, user = body["actions"][0], body.get("message") or {}, body["user"]
-        container = body.get("container") or {}
+        if click := await self.read_click(body):
+            await self._if_allowed(*click, body["user"].get("team_id"), shared=False)
+
+    async def read_click(self, body: Json) -> tuple[Thread, Incoming] | None:
+        action, message, container = body["actions"][0], body.get("message") or {}, body.get("container") or {}
         channel = (body.get("channel") or {}).get("id") or container.get("channel_id")
         root = message.get("thread_ts") or container.get("thread_ts")
         ts = message.get("ts") or container.get("message_ts") or ""
-        if channel and (root or ts) and action.get("value"):
-            thread = Thread(channel, root) if root else await threads.thread_of(self.db, channel, ts)
-            incoming = act("click", action.get("action_ts"), user["id"], action["value"])
-            await self._if_allowed(thread, incoming, user.get("team_id"), shared=False)
+        if not (channel and (root or ts) and action.get("value")):
+            return None
+        thread = Thread(channel, root) if root else await threads.thread_of(self.db, channel, ts)
+        incoming = act("click", action.get("action_ts"), body["user"]["id"], action["value"])
+        # A decision outlasts its thread's record, so its buttons open one as a mention does.
+        opens = isinstance(parse_button(incoming.text), DecisionButton)
+        return thread, incoming.model_copy(update={"mentioned": opens})
 
     async def _message(self, channel: str, message: Json, shared: bool) -> None:
         if message.get("bot_id") == self.me.bot:
@@ -75,10 +82,10 @@ class Intake:
         """Nothing is stored of someone who may not take part, and they are told so if they spoke to us."""
         if not incoming.mentioned and not await threads.is_known(self.db, thread):
             if incoming.kind == "click":
-                await self._tell(thread, incoming, words.NOTHING_STORED)
+                await self.tell(thread, incoming, words.NOTHING_STORED)
         elif refusal := await self._services.access.refusal(incoming.user, thread.channel, team, shared=shared):
             if incoming.mentioned or incoming.kind != "message" or tries_to_steer(typed(incoming)):
-                await self._tell(thread, incoming, refusal)
+                await self.tell(thread, incoming, refusal)
         elif thread.ts != incoming.id or not await self._steers_the_channel(thread, incoming):
             await self.store(thread, incoming, opens=incoming.mentioned)
 
@@ -96,10 +103,10 @@ class Intake:
             return False
         # Its twin event may come after those runs have ended, and must not be told that none is running.
         await threads.mark_seen(self.db, thread, incoming.id)
-        await self._tell(thread, incoming, answer)
+        await self.tell(thread, incoming, answer)
         return True
 
-    async def _tell(self, thread: Thread, incoming: Incoming, text: str) -> None:
+    async def tell(self, thread: Thread, incoming: Incoming, text: str) -> None:
         await tell_once(self._services.slack, self.db, thread, incoming, text, within=_RETRY_SECONDS)
 
     async def _edited(self, channel: str, message: Json, event: Json, shared: bool) -> None:
@@ -117,7 +124,7 @@ class Intake:
         edit = {"kind": "edit", "id": str(EditId(incoming.id, made)), "sent": made, "about": incoming.id}
         if refusal := await self._services.access.refusal(incoming.user, channel, team_of(message), shared=shared):
             if summons:
-                await self._tell(thread, incoming, refusal)
+                await self.tell(thread, incoming, refusal)
             if same_words and shown >= was_shown:
                 return  # Slack added a preview.
             # They can take their words back, but not put new ones before the panel.
@@ -139,20 +146,21 @@ class Intake:
             await self.store(thread, incoming)
         return len(active)
 
-    async def store(self, thread: Thread, incoming: Incoming, *, opens: bool = False) -> None:
-        """A mention comes as two events at once. They share one write and one job, and fail together."""
+    async def store(self, thread: Thread, incoming: Incoming, *, opens: bool = False) -> bool:
+        """False if it is not kept. A mention comes as two events at once, which share one write and one job."""
         key = (thread, incoming, opens)
         if key not in self._storing:
             self._storing[key] = asyncio.create_task(self._store(thread, incoming, opens))
             self._storing[key].add_done_callback(lambda _: self._storing.pop(key))
-        await asyncio.shield(self._storing[key])
+        return await asyncio.shield(self._storing[key])
 
-    async def _store(self, thread: Thread, incoming: Incoming, opens: bool) -> None:
+    async def _store(self, thread: Thread, incoming: Incoming, opens: bool) -> bool:
         """A duplicate wakes the thread too: the first delivery may have died between storing and waking."""
-        if await threads.put(self.db, thread, incoming, opens=opens):
+        if stored := await threads.put(self.db, thread, incoming, opens=opens):
             await self.schedule.nudge(thread)
             await self.schedule.set([thread], time.time() + self._services.settings.lease_seconds)
             await self._services.jobs.add(thread)
+        return stored
 
 
 def _shown(message: Json) -> set[object]:

@@ -19,7 +19,7 @@ from bot.slack.manifest import SHORTCUT
 from bot.slack.markup import in_slacks_dialect, mrkdwn
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.incoming import Incoming
-from bot.workspace import info
+from bot.workspace import decisions, info
 from bot.workspace.panels import panel_set_for
 from groupchat.host import MAX_TOPIC, acts, command_in, is_a_stop
 from groupchat.host import words as engine_words
@@ -38,17 +38,21 @@ class Entrances:
             answer = words.try_again(body.get("text") or "")
         if not answer:
             return {}
-        # Slack does not say whether it takes a `markdown` block here.
-        message = messages.only_the_first(messages.sections(in_slacks_dialect(answer)))
-        return {"response_type": "ephemeral", "text": message.text, "blocks": message.blocks}
+        if isinstance(answer, str):
+            # Slack does not say whether it takes a `markdown` block here.
+            answer = messages.only_the_first(messages.sections(in_slacks_dialect(answer)))
+        return {"response_type": "ephemeral", "text": answer.text, "blocks": answer.blocks}
 
-    async def _command(self, user: str, channel: str, wire_text: str) -> str:
+    async def _command(self, user: str, channel: str, wire_text: str) -> str | messages.Message:
         services = self.services
         if refusal := await services.access.refusal(user, channel):
             return refusal
         text = await services.people.plain(wire_text)
         if order := command_in(acts.Typed(text or "help", addressed=True), None):
-            return await self._outside_a_thread("stop" if is_a_stop(order) else order.command.name, user, channel)
+            if order.command.name == "decisions":
+                return await decisions.listing(services, channel, user, order.words)
+            answer = await self._outside_a_thread("stop" if is_a_stop(order) else order.command.name, user, channel)
+            return answer + words.kept(order.words)
         if len(text) > MAX_TOPIC:
             return engine_words.topic_too_long(len(text)) + words.kept(text)
         if not await services.db.is_up():

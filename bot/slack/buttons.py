@@ -21,7 +21,27 @@ class ChoiceButton(NamedTuple):
         return f"{self.run}:answer:{self.wait}:{self.place}"
 
 
-Button = CommandButton | ChoiceButton
+class PollButton(NamedTuple):
+    """It counts only while its verdict is the thread's latest."""
+
+    poll: int
+    action: str
+    """`update`, `record`, or `vote` for the option at this `place`."""
+    place: int = 0
+
+    def __str__(self) -> str:
+        return f"poll:{self.poll}:{self.action}:{self.place}"
+
+
+class DecisionButton(NamedTuple):
+    action: str
+    """`amend` or `delete`. The inbox also gets `save` from the form, and `review` when that is due."""
+
+    def __str__(self) -> str:
+        return f"decision:{self.action}"
+
+
+Button = CommandButton | ChoiceButton | PollButton | DecisionButton
 
 
 def parse_button(value: str) -> Button | None:
@@ -30,4 +50,8 @@ def parse_button(value: str) -> Button | None:
             return CommandButton(int(run), command)
         case [run, "answer", wait, place] if all(map(str.isdecimal, (run, wait, place))):
             return ChoiceButton(int(run), int(wait), int(place))
+        case ["poll", poll, action, place] if poll.isdecimal() and place.isdecimal():
+            return PollButton(int(poll), action, int(place))
+        case ["decision", action]:
+            return DecisionButton(action)
     return None

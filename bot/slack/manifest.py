@@ -49,7 +49,7 @@ def manifest(public_url: str | None = None) -> str:
                 },
                 "shortcuts": [shortcut | {"description": "Have a panel discuss this message in its thread"}],
                 "slash_commands": [
-                    command | {"usage_hint": "TOPIC | help | panels | usage | stop", "should_escape": True}
+                    command | {"usage_hint": "TOPIC | help | panels | decisions | usage | stop", "should_escape": True}
                 ],
             },
             "oauth_config": {"scopes": {"bot": sorted((*REQUIRED_SCOPES, *OPTIONAL_SCOPES))}},

@@ -24,12 +24,14 @@ def title(run: Run) -> str:
     if _awaits_a_panel(run):
         return "New question"
     name = run.panel.name[0].upper() + run.panel.name[1:]
+    if run.opened.updates:
+        return f"{name}, updating the verdict"
     return f"{name} follow-up" if run.opened.follow_up else name
 
 
 def roster(run: Run) -> str:
     """Personas that were written for this run are introduced."""
-    if _awaits_a_panel(run) or run.opened.short:
+    if _awaits_a_panel(run) or run.opened.short or run.opened.updates:
         return ""
     if run.panel.name.endswith(engine_words.CAST_SUFFIX) and not run.opened.follow_up:
         return "; ".join(map(_introduction, run.panel.agents))
@@ -50,7 +52,8 @@ def progress(run: Run) -> str:
             why += f". {run.ended.detail.rstrip('.')}"
         if run.opened.short and run.ended.reason is e.Reason.MAX_TURNS:
             why = "answered"
-        return f"Ended: {why} · {engine_words.counted(run.talk.turns, 'turn')} · {engine_words.cost(spent)}"
+        turns = "" if run.opened.updates and not run.talk.turns else engine_words.counted(run.talk.turns, "turn")
+        return " · ".join(filter(None, (f"Ended: {why}", turns, engine_words.cost(spent))))
     parts = [_activity(run)]
     if run.phase is not Phase.CLOSING and not run.opened.frames:
         parts.append(f"turn {min(run.talk.turns + 1, run.last_turn)} of {run.last_turn}")
@@ -81,7 +84,7 @@ def _activity(run: Run) -> str:
         case Phase.OPENING:
             return "Everyone is writing an opening…"
         case Phase.CLOSING if "ballot" in purposes:
-            return "The panel is voting…"
+            return "The judges are voting…" if run.panel.voters == "judges" else "The panel is voting…"
         case Phase.CLOSING:
             return f"{run.panel.moderator.name} is closing…"
     if run.work.chosen:

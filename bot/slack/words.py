@@ -65,7 +65,7 @@ While it runs, reply to join in, or start with an agent's name to ask that agent
 To steer, say one of these, or the like in your own words:
 {command_help(steers=True)}
 
-Afterwards, mention me with a follow-up question. At any time:
+Afterwards, mention me with a follow-up question, or with `update the verdict` once there are new facts. At any time:
 {command_help(steers=False, mention=f"@{me} ")}"""
 
 

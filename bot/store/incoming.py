@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from bot.store.decisions import Version
 from groupchat.host import UnreadableRecord
 
 
@@ -72,6 +73,8 @@ class Incoming(BaseModel):
     """The message that an edit changes, or that a shortcut was used on."""
     workflow: str = ""
     """Its name, if a workflow wrote this and not a person."""
+    decision: Version | None = None
+    """What was filled in on the form that records one."""
 
     @property
     def shown(self) -> list[str]:

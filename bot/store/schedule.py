@@ -11,6 +11,17 @@ from bot.store.database import Database, Thread
 from groupchat.host import FORMAT
 
 
+async def claim_due(db: Database, key: str, again_after: float) -> list[Thread]:
+    """Each is given to one caller, and comes due again unless its job deals with it."""
+    source = """
+    local overdue = redis.call('ZRANGEBYSCORE', due, '-inf', now, 'LIMIT', 0, 200)
+    for _, thread in ipairs(overdue) do redis.call('ZADD', due, now + again_after, thread) end
+    return overdue
+    """
+    found = await db.script(source, {"due": key}, now=time.time(), again_after=again_after)
+    return list(map(Thread.parse, found))
+
+
 class Schedule:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -28,14 +39,7 @@ class Schedule:
         await self._db.script(source, {"due": self._due}, threads=names, when=when or 0, retention=self._db.retention)
 
     async def overdue(self, again_after: float) -> list[Thread]:
-        """Each is given to one caller, and comes due again unless its job deals with it."""
-        source = """
-        local overdue = redis.call('ZRANGEBYSCORE', due, '-inf', now, 'LIMIT', 0, 200)
-        for _, thread in ipairs(overdue) do redis.call('ZADD', due, now + again_after, thread) end
-        return overdue
-        """
-        found = await self._db.script(source, {"due": self._due}, now=time.time(), again_after=again_after)
-        return list(map(Thread.parse, found))
+        return await claim_due(self._db, self._due, again_after)
 
     async def active(self, channel: str) -> list[Thread]:
         threads = map(Thread.parse, await self._db.call("ZRANGE", self._due, 0, -1))

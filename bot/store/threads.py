@@ -20,7 +20,7 @@ from bot.store.database import Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
 from groupchat import Person
 from groupchat.host import events as e
-from groupchat.host import upgrade
+from groupchat.host import upgrade, verdict_card
 
 INBOX_FORMAT = 1
 """A thread is in this format until something is logged, because a worker of any release can read its inbox."""
@@ -110,6 +110,8 @@ def as_stored(event: e.Event) -> dict[str, object]:
     if sources.has_content(event):
         event, fields = sources.split(event)
         return {"event": event.model_dump_json(), "fields": fields}
+    if isinstance(event, e.Closing) and event.question_id:
+        event = event.model_copy(update={"text": verdict_card.with_question_as(event.text, "")})
     if not (text_id := _text_id(event)):
         return {"event": event.model_dump_json()}
     return {
@@ -129,6 +131,9 @@ async def read_log(db: Database, thread: Thread) -> list[e.Event]:
     for event in map(e.parse_event, records):
         if text_id := _text_id(event):
             event = event.model_copy(update={"text": texts.get(text_id, "")})
+        elif isinstance(event, e.Closing) and event.question_id:
+            card = verdict_card.with_question_as(event.text, texts.get(event.question_id, ""))
+            event = event.model_copy(update={"text": card})
         events.append(event)
     return upgrade(events)
 

@@ -10,6 +10,7 @@ agents:
       option out, say so.
 opening: blind
 closing: verdict
+voters: judges
 max_turns: 4
 max_questions: 1
 budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}

@@ -21,6 +21,7 @@ agents:
       question, with a measure of success. Do not split the difference for the sake of peace.
 opening: blind
 closing: verdict
+voters: judges
 max_turns: 7
 max_questions: 1
 budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}

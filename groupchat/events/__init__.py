@@ -39,7 +39,7 @@ from groupchat.events.course import (
     Waiting,
     WaitKind,
 )
-from groupchat.events.inputs import Answered, Commanded, Edited, Extended, Noted, Offer, Opened, Said, Seated
+from groupchat.events.inputs import Answered, Commanded, Edited, Extended, Noted, Offer, Opened, Said, Seated, Voted
 from groupchat.events.sources import Allotted, Extent, Extracted, Reading, Shown, SourceRead, Sources
 
 __all__ = [
@@ -90,6 +90,7 @@ __all__ = [
     "UnreadableRecord",
     "Value",
     "Verdict",
+    "Voted",
     "WaitKind",
     "Waiting",
     "author",
@@ -104,6 +105,7 @@ Event = (
     | Extended
     | Seated
     | Answered
+    | Voted
     | Noted
     | Shown
     | Extracted

@@ -5,7 +5,7 @@ from typing import Annotated, Final
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT: Final = 5
+FORMAT: Final = 6
 
 
 class Reason(StrEnum):
@@ -29,6 +29,7 @@ class Reason(StrEnum):
     ABANDONED = "abandoned"
     FAILED = "failed"
     UNREAD = "unread"
+    UPDATED = "updated"
 
 
 class Mark(StrEnum):

@@ -133,6 +133,9 @@ class Ballot(Value):
 class Verdict(Value):
     options: tuple[str, ...]
     ballots: tuple[Ballot, ...]
+    voters: Literal["panel", "judges"] = "judges"
+    assumptions: tuple[str, ...] = ()
+    would_change: str = ""
 
     def votes(self, option: str) -> int:
         return sum(ballot.option == option for ballot in self.ballots)
@@ -154,6 +157,10 @@ class Closing(Logged):
     draft: str | None = None
     note: str = ""
     """The end of `text` that is about the card. It says what was left out."""
+    question_id: str = ""
+    """Of the message that the card's first paragraph repeats. A host keeps those words where an edit reaches them."""
+    quotes_given: int = 0
+    quotes_found: int = 0
 
 
 class Ended(Input):

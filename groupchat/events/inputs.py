@@ -38,6 +38,8 @@ class Opened(Input):
     offers: tuple[Offer, ...] = ()
     may_cast: bool = False
     """The topic may name roles, and a model is to read it for them."""
+    updates: bool = False
+    """It has no talk, and votes again on the latest verdict's question."""
 
     # The run's copy of this event learns the rest as the panel is settled.
     why: str = ""
@@ -45,7 +47,7 @@ class Opened(Input):
     short: bool = False
     """The question gets one short answer."""
     options: tuple[str, ...] = ()
-    """Those that the asker named."""
+    """Those that the asker named, or that were on the ballot before an update."""
     compared: tuple[str, ...] = ()
     """Those that the panel's advocates were seated for. The vote is on these."""
     language: str = ""
@@ -110,6 +112,13 @@ class Answered(Input):
     wait: int
     choice: str | None
     """None is the time-out."""
+
+
+class Voted(Input):
+    """A person's vote on the latest verdict's options. It takes the place of their earlier one."""
+
+    type: Literal["voted"] = "voted"
+    option: str
 
 
 class Noted(Input):

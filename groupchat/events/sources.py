@@ -15,6 +15,8 @@ class Shown(Input):
     """What the host needs to fetch it."""
     link: str = ""
     """The link in the message that it stands for."""
+    related: bool = False
+    """The host added it unasked, so the question does not rest on it."""
 
 
 class Extracted(Logged):

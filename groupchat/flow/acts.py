@@ -66,6 +66,13 @@ class Chose:
 
 
 @dataclass(frozen=True)
+class Vote:
+    """For one of the latest verdict's options."""
+
+    option: str
+
+
+@dataclass(frozen=True)
 class Rewrote:
     """An edit of an earlier message. Empty text deletes it."""
 
@@ -75,7 +82,7 @@ class Rewrote:
     """The ids of what came with the message and is now gone, such as its files."""
 
 
-Act = Typed | Asked | Pressed | Chose | Rewrote
+Act = Typed | Asked | Pressed | Chose | Vote | Rewrote
 
 
 def _no_objection(panel: Panel, origin: str) -> str | None:
@@ -98,6 +105,8 @@ class InputContext:
     """The operator's reason, if any, why a panel that comes from the one of this name may not run."""
     listens: bool = False
     """Whether small calls may read short replies for requests, and follow-ups for who should answer."""
+    counts_votes: bool = False
+    """Whether the host shows people's own votes. If not, "I vote Lisbon" is only talk."""
 
     @property
     def run(self) -> Run:
@@ -140,6 +149,8 @@ class HostCommand:
     name: str
     run: int | None = None
     """The run whose button was pressed, if one was."""
+    words: str = ""
+    """What followed it, if it takes any."""
 
 
 class Remark(Enum):

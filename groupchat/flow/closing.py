@@ -4,26 +4,30 @@ Each function records the card, or asks for the calls that it still needs. With 
 Where the budget refuses a call, the closing makes do with what it has.
 """
 
-import random
+from dataclasses import replace
+from typing import Any
 
 from groupchat import events as e
-from groupchat.flow import reading
+from groupchat.flow import reading, team_vote, voting
 from groupchat.flow.language import language_of
 from groupchat.flow.termination import approval
 from groupchat.panel import Panel
+from groupchat.panel.derive import voters_of
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, record
-from groupchat.text import cards, parsing, prompts, sources, words
+from groupchat.text import cards, evidence, parsing, prompts, words
+from groupchat.text.parsing import Claim
+from groupchat.text.verdict_card import Card, stated
 
 
 def calls_needed(panel: Panel) -> int:
     if panel.drafts:
         return 0
-    return {"none": 0, "summary": 1, "findings": 1, "verdict": len(panel.personas) + 2}[panel.closing]
+    return {"none": 0, "summary": 1, "findings": 1, "verdict": len(voters_of(panel)) + 2}[panel.closing]
 
 
 def close(state: State, run: Run, reason: e.Reason) -> Steps:
-    if not run.talk.turns:
+    if not (run.talk.turns or run.opened.updates):
         return ()
     if run.panel.drafts:
         return _final_draft(state, run)
@@ -36,22 +40,13 @@ def close(state: State, run: Run, reason: e.Reason) -> Steps:
     return ()
 
 
-def _card(
-    state: State,
-    run: Run,
-    text: str,
-    note: str = "",
-    *,
-    language: str = "",
-    verdict: e.Verdict | None = None,
-    draft: str | None = None,
-) -> Steps:
+def _card(state: State, run: Run, text: str, note: str = "", *, language: str = "", **fields: Any) -> e.Closing:
     note += cards.went_without(run.questions.unanswered, language or run.opened.language)
     note += cards.late_replies(run.audience.unheard)
     if line := reading.on_the_card(state, run):
         note += f"\n\n{line}"
     chair = run.panel.moderator.name
-    return record(e.Closing(speaker=chair, text=text + note, note=note, verdict=verdict, draft=draft))
+    return e.Closing(speaker=chair, text=text + note, note=note, **fields)
 
 
 def _summary(state: State, run: Run) -> Steps:
@@ -59,7 +54,7 @@ def _summary(state: State, run: Run) -> Steps:
     if (answer := run.work.answers.get(key)) is None:
         return (Ask(key, "closing", chair, prompts.summary(run.panel)),)
     if isinstance(answer, e.CallEnded) and answer.text:
-        return _card(state, run, answer.text, words.note(answer.text, answer.marks, chair.name))
+        return record(_card(state, run, answer.text, words.note(answer.text, answer.marks, chair.name)))
     return ()
 
 
@@ -71,7 +66,7 @@ def _final_draft(state: State, run: Run) -> Steps:
     draft = parsing.read_draft(latest.text or "")
     last_check = next((move.check for move in reversed(run.talk.moves) if move.check), None)
     card = cards.final_draft(draft, approval(run), last_check, run.opened.language, cut=latest.cut)
-    return _card(state, run, card, draft=draft.text)
+    return record(_card(state, run, card, draft=draft.text))
 
 
 def _findings(state: State, run: Run) -> Steps:
@@ -82,46 +77,55 @@ def _findings(state: State, run: Run) -> Steps:
     if (found := parsing.read_findings(answer)) is None:
         return _summary(state, run)
     overall, flaws = found
-    places, language = sources.places_of(state, run, [flaw.quote for flaw in flaws]), language_of(run, answer)
-    card = cards.findings(overall, list(zip(flaws, places, strict=True)), language)
-    return _card(state, run, card, cards.broke_off({"list of findings": _was_cut(run, "findings")}), language=language)
+    given, language = [flaw.quote for flaw in flaws if flaw.quote], language_of(run, answer)
+    places = evidence.places_of(state, run, given)
+    card = cards.findings(overall, [(flaw, next(iter(places.get(flaw.quote, ())), None)) for flaw in flaws], language)
+    note = cards.broke_off({"list of findings": _was_cut(run, "findings")})
+    counts = {"quotes_given": len(given), "quotes_found": sum(quote in places for quote in given)}
+    return record(_card(state, run, card, note, language=language, **counts))
 
 
 def _verdict(state: State, run: Run) -> Steps:
-    chair, voters = run.panel.moderator, run.panel.personas
-    key = run.key("options")
-    if key not in run.work.answers and not run.opened.compared:
-        return (Ask(key, "options", chair, *prompts.options(run.panel), followed_by=len(voters) + 1),)
-    options = run.opened.compared or parsing.read_options(answer_to(run, key) or "")
-    if len(options) < 2:
-        return _summary(state, run)
+    verdict = voting.hold(run)
+    if verdict is None:
+        return () if run.opened.updates else _summary(state, run)
+    if not isinstance(verdict, e.Verdict):
+        return verdict
+    if run.key("write-up") not in run.work.answers:
+        return (Ask(run.key("write-up"), "closing", run.panel.moderator, *prompts.write_up(run, verdict)),)
+    return record(_verdict_card(state, run, verdict), *team_vote.already_typed(state, run, verdict))
 
-    papers = {run.key(f"ballot:{voter.name}"): (voter, _shuffled(run, voter.name, options)) for voter in voters}
-    if unasked := [(key, *paper) for key, paper in papers.items() if key not in run.work.answers]:
-        return tuple(Ask(key, "ballot", voter, *prompts.ballot(order), followed_by=1) for key, voter, order in unasked)
-    if all(answer_to(run, key) is None for key in papers):
-        return _summary(state, run)
-    ballots = (
-        parsing.read_ballot(answer_to(run, key) or "", voter.name, order) for key, (voter, order) in papers.items()
+
+def _verdict_card(state: State, run: Run, verdict: e.Verdict) -> e.Closing:
+    answer = answer_to(run, run.key("write-up")) or ""
+    write_up, language = parsing.read_write_up(answer), language_of(run, answer)
+    reasoned = [ballot for ballot in verdict.ballots if ballot.reason]
+    if not write_up.reasons:
+        winning = dict.fromkeys(Claim(ballot.reason) for ballot in reasoned if (ballot.option,) == verdict.leaders)
+        write_up = replace(write_up, reasons=tuple(winning))
+    claims = [claim for part in vars(write_up).values() for claim in part]
+    checked = evidence.check(state, run, [*claims, *(Claim(ballot.reason) for ballot in reasoned)], verdict.options)
+    models = [run.calls.models.get(ballot.voter) for ballot in verdict.ballots]
+    before = state.poll.verdict if state.poll and run.opened.updates else None
+    card = Card(verdict, write_up, checked, language, len(models) > 1 and len(set(models)) == 1, before)
+    kept = {
+        "assumptions": tuple(checked[claim].text for claim in write_up.assumptions),
+        "would_change": " ".join(checked[claim].text for claim in write_up.would_change),
+    }
+    found = sum(len(checked[claim].found) for claim in claims)
+    return _card(
+        state,
+        run,
+        card.text(run.opened.text, read_all=reading.is_complete(state, run)),
+        cards.broke_off({"list of options": _was_cut(run, "options"), "explanation": _was_cut(run, "write-up")}),
+        language=language,
+        verdict=verdict.model_copy(update=kept),
+        question_id=(run.opened.source or run.opened.id) if stated(run.opened.text) else "",
+        quotes_given=found + sum(checked[claim].missed for claim in claims),
+        quotes_found=found,
     )
-    verdict = e.Verdict(options=options, ballots=tuple(ballots))
-
-    key = run.key("write-up")
-    if key not in run.work.answers:
-        return (Ask(key, "closing", chair, *prompts.write_up(run, verdict)),)
-    answer = answer_to(run, key) or ""
-    language = language_of(run, answer)
-    one_model = len(voters) > 1 and len({run.calls.models.get(voter.name) for voter in voters}) == 1
-    card = cards.verdict(verdict, parsing.read_write_up(answer), language, one_model=one_model)
-    note = cards.broke_off({"list of options": _was_cut(run, "options"), "explanation": _was_cut(run, "write-up")})
-    return _card(state, run, card, note, language=language, verdict=verdict)
 
 
 def _was_cut(run: Run, name: str) -> bool:
     answer = run.work.answers.get(run.key(name))
     return isinstance(answer, e.CallEnded) and (answer.cut or parsing.breaks_off(answer.text or ""))
-
-
-def _shuffled(run: Run, voter: str, options: tuple[str, ...]) -> tuple[str, ...]:
-    """Models favour the first option that they read, so each voter gets an order of its own."""
-    return tuple(random.Random(f"{run.opened.seed}/{voter}").sample(options, len(options)))

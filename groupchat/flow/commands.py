@@ -4,6 +4,7 @@ To add one, write its handler in `controls` and give it a row in `COMMANDS`. The
 `text/languages`. The table is also what buttons are matched against, and what the help is made from.
 """
 
+import re
 from difflib import get_close_matches
 
 from groupchat.flow import controls, steering
@@ -11,15 +12,35 @@ from groupchat.flow.acts import Typed
 from groupchat.flow.orders import Command, Order, always, during_a_run, never
 from groupchat.state import Run
 from groupchat.text import speech, words
-from groupchat.text.commands import bare_words, command_words, has_question_mark, which_of
+from groupchat.text.commands import after_word, bare_words, command_words, has_question_mark, which_of
+
+_MOST_SEARCH_WORDS = 6
 
 
 def _until_a_run_has_had_its_say(run: Run | None) -> bool:
     return run is not None and (not run.ended or run.failed or run.awaits_material)
 
 
+def _between_runs(run: Run | None) -> bool:
+    return run is not None and run.ended is not None
+
+
 def _after_a_short_answer(run: Run | None) -> bool:
     return run is not None and run.opened.short and run.ended is not None
+
+
+def _a_decision(rest: str) -> str | None:
+    """With no colon, "decided against it" gets an answer on how to record one. A question is a topic."""
+    if given := re.match(r"\s*(?:[:：–—]|-\s)(?:[*_]+\s)?(.*)", rest, re.DOTALL):
+        return given[1].strip()
+    return None if has_question_mark(rest) else ""
+
+
+def _search_words(rest: str) -> str | None:
+    """Longer, it is a topic that happens to start with the word."""
+    if command_words(f"decisions {rest}") == "decisions":
+        return ""
+    return rest.strip(" :：?") if len(rest.split()) <= _MOST_SEARCH_WORDS else None
 
 
 COMMANDS = (
@@ -68,14 +89,40 @@ COMMANDS = (
         "discuss",
         (),
         "",
-        controls.end_the_short_answer,
+        controls.end_the_answer,
         between=controls.ask_a_panel,
         in_other_words=_after_a_short_answer,
+        opens_a_run=True,
+    ),
+    Command(
+        "update",
+        ("update the verdict",),
+        "",
+        controls.end_the_answer,
+        between=controls.update_the_verdict,
+        in_other_words=_between_runs,
+        opens_a_run=True,
     ),
     Command("help", ("help",), "shows this", without_mention=never),
     Command("panels", ("panels",), "lists the panels", without_mention=never),
     Command("usage", ("usage",), "shows what was spent today", without_mention=never),
     Command("share", ("share", "share to channel"), "posts the verdict in the channel", without_mention=never),
+    Command(
+        "decided",
+        ("decided",),
+        "records the thread's decision",
+        without_mention=never,
+        example="decided: TEXT",
+        takes_words=_a_decision,
+    ),
+    Command(
+        "decisions",
+        ("decisions",),
+        "finds this channel's decisions",
+        without_mention=never,
+        example="decisions WORDS",
+        takes_words=_search_words,
+    ),
     Command("export", ("export",), "uploads the transcript"),
     Command("forget", ("forget",), "erases what is stored of the thread", without_mention=always),
 )
@@ -86,6 +133,9 @@ def read_command(text: str, agents: tuple[str, ...] = ()) -> Order | None:
     """A message is a command only if it is nothing else."""
     said = command_words(text)
     for command in COMMANDS:
+        if command.takes_words and (rest := after_word(command.phrases[0], text)) is not None:
+            taken = command.takes_words(rest)
+            return None if taken is None else Order(command, text, words=taken)
         if not command.takes_agent and said in command.phrases:
             return Order(command, text)
         if command.takes_agent and (agent := _agent_after(command.phrases, text, agents)):
@@ -93,7 +143,8 @@ def read_command(text: str, agents: tuple[str, ...] = ()) -> Order | None:
     phrase = speech.read_phrase(text)
     if phrase is None or (phrase.command == "enough" and has_question_mark(text)):
         return None
-    return Order(BY_NAME[phrase.command], text, phrase.role or None, number=phrase.number, in_other_words=True)
+    command = BY_NAME[phrase.command]
+    return Order(command, text, phrase.role or None, number=phrase.number, in_other_words=True, words=phrase.subject)
 
 
 def _agent_after(phrases: tuple[str, ...], text: str, agents: tuple[str, ...]) -> str | None:
@@ -161,7 +212,7 @@ def tries_to_steer(text: str) -> bool:
     said, order = command_words(text), read_command(text)
     first, _, name = said.partition(" ")
     calls_on_someone = first in BY_NAME["next"].phrases and 0 < len(name.split()) <= 2
-    is_command = order is not None and (order.command.steers or not order.in_other_words)
+    is_command = order is not None and (order.command.steers or not order.could_be_talk)
     return calls_on_someone or said in words.CHOICES or is_command
 
 

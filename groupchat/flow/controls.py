@@ -142,11 +142,18 @@ def add_seat(context: InputContext, order: Order) -> Meaning:
     ]
 
 
-def end_the_short_answer(context: InputContext, order: Order) -> Meaning:
-    """Its button can be pressed in the instant before its run has ended. The press is read again after that."""
-    if context.run.opened.short and context.run.talk.turns and order.run == context.run.number:
+def end_the_answer(context: InputContext, order: Order) -> Meaning:
+    """The button under an answer can be pressed just before its run has ended. The press is read again after that."""
+    run = context.run
+    is_answered = run.talk.turns >= run.last_turn and run.panel.closing == "none"
+    if is_answered and (run.opened.short or run.opened.follow_up) and order.run:
         return [e.Ended(reason=e.Reason.MAX_TURNS)]
     return Notice(words.ALREADY_RUNNING)
+
+
+def update_the_verdict(context: InputContext, order: Order) -> Meaning:
+    poll = context.state.poll
+    return starting.update(context, poll) if poll else Notice(words.NO_VERDICT_TO_UPDATE)
 
 
 def ask_a_panel(context: InputContext, order: Order) -> Meaning:

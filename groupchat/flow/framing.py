@@ -42,7 +42,9 @@ def _roles(run: Run, found: small_answers.Framing) -> tuple[str, ...]:
 def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:
     """Only if they are the asker's own words."""
     asked = " ".join((run.opened.text, *(source.name for source in sources_of(state, run))))
-    return tuple(given) if len(given) > 1 and all(speech.is_among(option, asked) for option in given) else ()
+    if len(given) < 2 or not all(speech.is_among(option, asked) for option in given):
+        return ()
+    return tuple(speech.as_written(option, run.opened.text) or option for option in given)
 
 
 def _question(state: State, run: Run, found: small_answers.Framing) -> Steps:

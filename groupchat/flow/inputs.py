@@ -5,12 +5,12 @@ count, and its own wire format.
 """
 
 from groupchat import events as e
-from groupchat.flow import starting, steering
-from groupchat.flow.acts import Act, Asked, Chose, InputContext, Meaning, Notice, Pressed, Remark, Rewrote, Typed
+from groupchat.flow import starting, steering, team_vote
+from groupchat.flow.acts import Act, Asked, Chose, InputContext, Meaning, Notice, Pressed, Remark, Rewrote, Typed, Vote
 from groupchat.flow.commands import BY_NAME, agent_meant, command_in, commands_meant, is_stop
 from groupchat.flow.orders import Order
 from groupchat.text import words
-from groupchat.text.commands import command_words, has_question_mark, is_aside, is_thanks, which_of
+from groupchat.text.commands import command_words, has_question_mark, is_aside, is_thanks, split_panel, which_of
 
 _YES_OR_NO = {"y": "approve", "yes": "approve", "n": "deny", "no": "deny"}
 
@@ -25,22 +25,28 @@ def interpret(context: InputContext, act: Act) -> Meaning:
             return _pressed(context, act)
         case Chose():
             return _chose(context, act)
+        case Vote():
+            return team_vote.cast(context, act.option)
         case Rewrote():
             return steering.rewrite(context, act)
 
 
 def _typed(context: InputContext, line: Typed) -> Meaning:
-    """The first that fits: a wait's answer, a command, and otherwise a reply or a topic."""
+    """The first that fits: a wait's answer, a command, a vote, and otherwise a reply or a topic."""
     state = context.state
     if answer := _answer_in(context, line):
         return steering.answer(context, *answer)
     order = command_in(line, state.run)
+    if order and order.words and split_panel(line.text, context.panels.panels)[0]:
+        order = None  # A team's panel may have had this name first.
     if line.addressed and not line.has_files and not line.text.strip(" .,?!"):
         order = Order(BY_NAME["help"])
     if order and (line.addressed or order.command.without_mention(state.run)):
         return order.carry_out(context)
 
     aside = line.aside or is_aside(line.text)
+    if vote := team_vote.typed(context, line.text):
+        return [*steering.reply(context, line.text, aside=aside), *vote]
     if state.live:
         return _during_a_run(context, line, aside=aside)
     if not aside and not is_thanks(line.text) and (meaning := starting.with_material(context, line)):
@@ -90,11 +96,11 @@ def _answer_in(context: InputContext, line: Typed) -> tuple[e.Waiting, str] | No
 
 
 def _pressed(context: InputContext, button: Pressed) -> Meaning:
-    """A button steers only the run that it belongs to. The one that asks for a panel opens another."""
+    """A button steers only the run that it belongs to. Some open another instead."""
     command, live = BY_NAME.get(button.command), context.state.live
     if command is None:
         return []
-    if command.steers and command.name != "discuss" and not (live and button.run in (None, live.number)):
+    if command.steers and not command.opens_a_run and not (live and button.run in (None, live.number)):
         return Notice(words.OUT_OF_DATE)
     return Order(command, run=button.run).carry_out(context)
 

@@ -47,6 +47,10 @@ class Command:
     example: str = ""
     """For the help, of one that has no words of its own."""
     takes_agent: bool = False
+    takes_words: Callable[[str], str | None] | None = None
+    """Given the rest of a message that starts with its word: what it is to act on, or None if that is only talk."""
+    opens_a_run: bool = False
+    """So its button is for after the run that it belongs to."""
     fits_a_role: bool = False
     """Someone who is playing a part might say it, so from them only the bare word is the command."""
     could_be_an_answer: bool = False
@@ -73,10 +77,16 @@ class Order(NamedTuple):
     number: int = 1
     in_other_words: bool = False
     """Not in the command's own, so people are told what was understood."""
+    words: str = ""
+
+    @property
+    def could_be_talk(self) -> bool:
+        """Colleagues might say this to one another."""
+        return self.in_other_words or self.command.takes_words is not None
 
     def carry_out(self, context: InputContext) -> Meaning:
         if self.command.during is None:
-            return HostCommand(self.command.name, self.run)
+            return HostCommand(self.command.name, self.run, self.words)
         if context.state.live:
             return self.command.during(context, self)
         return self.command.between(context, self)

@@ -17,6 +17,7 @@ from groupchat.panel.definition import has_stages
 from groupchat.state import Phase, Run, State
 from groupchat.state.run import READING
 from groupchat.state.steps import OPTIONAL, Ask, Record, Step, Steps, UseTool, fail, record
+from groupchat.text import words
 
 MAX_ATTEMPTS = 3
 MAX_RETRY_WAIT = 60
@@ -75,6 +76,8 @@ def _opening(state: State, run: Run) -> Steps:
 
 
 def _talk(state: State, run: Run) -> Steps:
+    if run.opened.updates and not run.ending.reopened:
+        return termination.end_now(run, Reason.UPDATED)
     if run.work.chosen:
         return turns.take(state, run, run.panel.agent(run.work.chosen.speaker))
     return (
@@ -111,6 +114,8 @@ def _closing(state: State, run: Run) -> Steps:
     if not run.ending.closing and (steps := close(state, run, talk_ended.reason)):
         return steps
     detail = talk_ended.detail or _refusal(run) or termination.shortfall(run, talk_ended)
+    if run.opened.updates and not run.ending.closing:
+        return record(e.Ended(reason=Reason.BUDGET, detail=f"{detail} {words.NOT_UPDATED}"))
     if run.talk.turns and not run.ending.closing:
         detail = f"{detail} {reading.missed(state, run)}".strip()
     return record(e.Ended(reason=termination.final_reason(run, talk_ended), detail=detail))

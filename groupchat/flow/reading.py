@@ -230,6 +230,11 @@ def on_the_card(state: State, run: Run) -> str:
     return " · ".join(filter(None, (said, missed(state, run))))
 
 
+def is_complete(state: State, run: Run) -> bool:
+    done = run.intake.done or e.Sources(text="")
+    return all(source.read == "whole" for source in done.sources) and not done.links and not missed(state, run)
+
+
 def missed(state: State, run: Run) -> str:
     """What the last line on the sources does not cover: what came after it, and talk that had no room."""
     done = run.intake.done or e.Sources(text="")

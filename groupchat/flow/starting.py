@@ -1,10 +1,12 @@
-"""Opening a run: a first one, a follow-up, a cast, or the last one again. All of them go through `_open`."""
+"""Opening a run: a first one, a follow-up, a cast, an update, or the last one again. All of them go through `_open`."""
 
 from groupchat import events as e
 from groupchat.flow import follow_ups
 from groupchat.flow.acts import Asked, InputContext, Meaning, Notice, Opening, Typed
 from groupchat.names import canonical
 from groupchat.panel import MAX_TOPIC, Panel
+from groupchat.panel.derive import derive
+from groupchat.state import Poll
 from groupchat.text import prompts, speech, words
 from groupchat.text.commands import has_question_mark, split_panel
 
@@ -62,6 +64,23 @@ def before_a_panel(context: InputContext, asked: e.Opened) -> Meaning:
     panel, source = context.panels.default, asked.source or asked.id
     draft = e.Opened(panel=panel, origin=panel.name, text=asked.text, source=source, seed=0)
     return _open(context, draft, frames="panel" if context.panels.framing else "")
+
+
+def update(context: InputContext, poll: Poll) -> Meaning:
+    """A new vote on the same question and options, with no talk."""
+    asked = poll.opened
+    draft = e.Opened(
+        panel=derive(asked.panel, opening="none"),
+        origin=asked.origin,
+        text=asked.text,
+        source=asked.source or asked.id,
+        options=poll.verdict.options,
+        language=asked.language,
+        follow_up=True,
+        updates=True,
+        seed=0,
+    )
+    return _open(context, draft)
 
 
 def with_material(context: InputContext, line: Typed) -> Meaning | None:

@@ -193,6 +193,7 @@ class PanelKeys(Definition):
     criteria: Lines = ()
     opening: Annotated[Literal["none", "blind"], Choice] = "none"
     closing: Annotated[Literal["none", "summary", "verdict", "findings"], Choice] = "summary"
+    voters: Annotated[Literal["panel", "judges"], Choice] = "panel"
     max_turns: Annotated[Positive, Field(le=1000)] = 8
     max_tool_calls: Annotated[Positive, Field(le=50)] = 5
     max_questions: Annotated[Count, Field(ge=0, le=20)] = 0

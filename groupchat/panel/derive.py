@@ -5,11 +5,16 @@ default by being overlooked.
 """
 
 from collections.abc import Sequence
+from itertools import cycle
+from typing import TypeVar
 
 from groupchat.panel.definition import Agent, Condition, Voice
 from groupchat.panel.validation import Panel
 
+Seat = TypeVar("Seat", bound=Voice)
+
 _ABOUT_THE_SEATS = ("selection", "chooser", "pattern", "weights", "rules", "graph", "first", "allow_repeat", "criteria")
+_FEWEST_JUDGES = 3
 
 
 def derive(panel: Panel, *, agents: Sequence[Agent] | None = None, **changes: object) -> Panel:
@@ -32,9 +37,18 @@ def with_seat(panel: Panel, agent: Agent) -> Panel:
     return panel.model_copy(update={"agents": seats, "pattern": pattern})
 
 
-def in_the_seat_of(old: Voice, new: Agent) -> Agent:
+def in_the_seat_of(old: Voice, new: Seat) -> Seat:
     """`new` on the model that `old` was pinned to, and under its limits."""
     return new.model_copy(update={key: getattr(old, key) for key in ("model", "temperature", "max_tokens")})
+
+
+def voters_of(panel: Panel) -> tuple[Voice, ...]:
+    """Judges have no instructions, and take the personas' models in turn. Every model gets at least one."""
+    if panel.voters == "panel":
+        return panel.personas
+    seats = {agent.model: agent for agent in panel.personas}.values()
+    numbers = range(1, max(_FEWEST_JUDGES, len(seats)) + 1)
+    return tuple(in_the_seat_of(seat, Voice(name=f"Judge {number}")) for seat, number in zip(cycle(seats), numbers))
 
 
 def _is_about_the_seats(condition: Condition) -> bool:

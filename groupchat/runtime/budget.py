@@ -7,6 +7,7 @@ from groupchat import events as e
 from groupchat.flow.closing import calls_needed
 from groupchat.models import ModelInfo, Request, Usage
 from groupchat.panel import Budget
+from groupchat.panel.derive import voters_of
 from groupchat.runtime import room
 from groupchat.state import Phase, Run, State
 from groupchat.state.steps import Ask, Excerpt, SmallPrompt
@@ -165,7 +166,7 @@ def _kept_for_closing(
     It cannot do without the sources, so once there is some talk it keeps what they cost as well.
     """
     panel = run.panel
-    voices = [panel.moderator, panel.moderator, *panel.personas][: calls_needed(panel)]
+    voices = [panel.moderator, panel.moderator, *voters_of(panel)][: calls_needed(panel)]
     prices = [price for voice in voices if (price := describe(voice.model).price)]
     output = max(room.CLOSING_OUTPUT, _last_output(run))
     fixed = Usage(sources if run.talk.turns else 0)

@@ -19,6 +19,8 @@ class Entry:
     id: str = ""
     seat: str | None = None
     """The seat that a person spoke from."""
+    by: e.Person | None = field(default=None, repr=False, compare=False)
+    """The person who said it."""
     tokens: int = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -32,11 +34,11 @@ def closing_id(run_number: int) -> str:
 def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -> tuple[Entry, ...]:
     match event:
         case e.Opened(source="", resumes=False) if event.text:
-            entry = Entry("person", e.author(event), event.text, event.id)
+            entry = Entry("person", e.author(event), event.text, event.id, by=event.by)
         case e.Said(kind="quoted") if event.text:
             entry = Entry("quoted", e.author(event), event.text, event.id)
         case e.Said() if event.text:
-            entry = Entry("person", e.author(event), event.text, event.id, event.seat)
+            entry = Entry("person", e.author(event), event.text, event.id, event.seat, event.by)
         case e.Turn():
             entry = Entry("agent", event.speaker, event.text)
         case e.Closing() if run:

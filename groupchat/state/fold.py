@@ -12,6 +12,7 @@ from groupchat import events as e
 from groupchat.state import transitions
 from groupchat.state.entries import Entry, entries_after
 from groupchat.state.material import Material, material_after
+from groupchat.state.poll import Poll, poll_after
 from groupchat.state.run import Run
 
 
@@ -28,8 +29,8 @@ class State:
     """The opening of the latest run that was not a follow-up, with its cast if it had one."""
     openings: tuple[e.Opened, ...] = ()
     """Of each run."""
-    last_verdict: int = 0
-    """The number of the latest run that closed with a verdict, if any did."""
+    poll: Poll | None = None
+    """On the latest verdict, if a run has closed with one."""
     material: Material = field(default_factory=Material)
 
     @property
@@ -52,7 +53,7 @@ def fold(events: Iterable[e.Event], state: State | None = None) -> State:
 def apply(state: State, event: e.Event) -> State:
     entries = entries_after(state.entries, event, state.run)
     inputs, run, basis = state.inputs, state.run, state.basis
-    openings, last_verdict = state.openings, state.last_verdict
+    openings, poll = state.openings, poll_after(state.poll, event, run)
     if isinstance(event, e.Input) and event.id:
         inputs |= {event.id}
     if isinstance(event, e.Opened):
@@ -65,7 +66,5 @@ def apply(state: State, event: e.Event) -> State:
             run = replace(run, clock=event.at)
         if not run.opened.follow_up:
             basis = run.opened
-        if isinstance(event, e.Closing) and event.verdict:
-            last_verdict = run.number
     material = material_after(state.material, event, len(entries))
-    return State(state.length + 1, entries, inputs, run, basis, openings, last_verdict, material)
+    return State(state.length + 1, entries, inputs, run, basis, openings, poll, material)

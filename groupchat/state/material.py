@@ -19,7 +19,7 @@ class Material:
     """Descriptions and notes, by part."""
     edits: Mapping[str, int] = field(default_factory=dict)
     new: frozenset[str] = frozenset()
-    """What has been shown since a run last ended."""
+    """What people have shown since a run last ended."""
     first_new_entry: int = 0
     told: e.Sources = field(default_factory=lambda: e.Sources(text=""))
     """What people were last told was read."""
@@ -31,7 +31,8 @@ def material_after(material: Material, event: e.Event, entries: int) -> Material
             parts = {**material.answers.get(source, {}), event.part: text}
             return replace(material, answers={**material.answers, source: parts})
         case e.Shown():
-            return replace(material, shown={**material.shown, event.id: event}, new=material.new | {event.id})
+            new = material.new if event.related else material.new | {event.id}
+            return replace(material, shown={**material.shown, event.id: event}, new=new)
         case e.Extracted():
             return replace(material, extracted={**material.extracted, event.source: event})
         case e.Sources():

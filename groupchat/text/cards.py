@@ -1,4 +1,4 @@
-"""The messages that code lays out from models' answers: a check, a final draft, a verdict and a review's findings.
+"""The messages that code lays out from models' answers: a check, a final draft and a review's findings.
 
 `language` is the asker's. The headings for each are in `languages`.
 """
@@ -6,22 +6,22 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from groupchat.events import Check, Verdict
+from groupchat.events import Check
 from groupchat.text.fences import Block
 from groupchat.text.languages import card_words
-from groupchat.text.parsing import SEVERITIES, Flaw, Review, WriteUp
+from groupchat.text.parsing import SEVERITIES, Flaw, Review
 from groupchat.text.quotes import Place
 from groupchat.text.words import fenced
 
 
-def _section(title: str, body: str | Iterable[str]) -> str:
+def section(title: str, body: str | Iterable[str]) -> str:
     if isinstance(body, str):
         return f"**{title}:** {body}" if body else ""
     items = "".join(f"\n- {item}" for item in body)
     return f"**{title}**{items}" if items else ""
 
 
-def _paragraphs(*parts: str) -> str:
+def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
@@ -39,14 +39,14 @@ def review(found: Review) -> str:
         f"- {marks[finding.met]} " + ": ".join(filter(None, (finding.criterion, finding.note)))
         for finding in found.findings
     )
-    return _paragraphs(heading, "\n".join(lines), found.remarks)
+    return paragraphs(heading, "\n".join(lines), found.remarks)
 
 
 def final_draft(draft: Block, check: Check | None, last_check: Check | None, language: str, *, cut: bool) -> str:
     """`check` is of this draft; `last_check` may be of an earlier one."""
     say, block = card_words(language), fenced(draft.text, draft.language.replace("`", ""))
     if check and check.approved:
-        return _paragraphs(f"**{say['approved']}**", block)
+        return paragraphs(f"**{say['approved']}**", block)
     heading, title = f"**{say['not_approved']}**", say["open_points"]
     if cut:
         heading += " (it breaks off before its end)"
@@ -54,7 +54,7 @@ def final_draft(draft: Block, check: Check | None, last_check: Check | None, lan
         heading += " (this version was not checked)"
         title += " at the last check"
     open_points = last_check.open_points if last_check else ()
-    return _paragraphs(heading, block, _section(title, open_points))
+    return paragraphs(heading, block, section(title, open_points))
 
 
 def broke_off(was_cut: Mapping[str, bool]) -> str:
@@ -65,47 +65,10 @@ def broke_off(was_cut: Mapping[str, bool]) -> str:
     return f"\n\n_(the chair's {' and '.join(parts)} broke off, so something may be missing)_"
 
 
-def verdict(result: Verdict, write_up: WriteUp, language: str, *, one_model: bool) -> str:
-    """The recommendation, the vote and the dissenting ballots come from the count, never from the chair."""
-    say, leaders = card_words(language), result.leaders
-    winner = leaders[0] if len(leaders) == 1 else None
-    if winner:
-        heading = _section(say["recommendation"], winner)
-    elif leaders:
-        heading = f"**{say['tied']}**"
-    else:
-        heading = f"**{say['no_ballot']}**"
-    ranked = sorted(result.options, key=result.votes, reverse=True)
-    counts = [result.votes(option) for option in ranked]
-    shown = counts[:2] + [count for count in counts[2:] if count]
-    score = "–".join(map(str, shown))
-
-    def voters(option: str | None) -> str:
-        return ", ".join(ballot.voter for ballot in result.ballots if ballot.option == option)
-
-    lines = [f"{option} — {voters(option) or say['no_votes']}" for option in ranked]
-    if voters(None):
-        lines.append(f"{say['abstained']} — {voters(None)}")
-    reasoned = [ballot for ballot in result.ballots if ballot.reason]
-    why = write_up.reasons or [ballot.reason for ballot in reasoned if ballot.option == winner]
-    whose = say["voted_otherwise" if winner else "ballot_of"]
-    dissent = [f"{whose.format(voter=one.voter)}: {one.reason}" for one in reasoned if one.option != winner]
-    return _paragraphs(
-        heading,
-        _section(f"{say['vote']} {score}", lines),
-        _section(say["why"], why),
-        _section(say["dissent" if winner else "differ"], filter(None, (write_up.objection, *dissent))),
-        _section(say["assumptions"], write_up.assumptions),
-        _section(say["would_change" if winner else "would_break_tie"], write_up.would_change),
-        _section(say["next_step"], write_up.next_step),
-        f"_{say['one_model']}_" if one_model else "",
-    )
-
-
 def went_without(questions: Iterable[str], language: str) -> str:
     """An agent says in its question what it would assume."""
-    section = _section(card_words(language)["went_without"], dict.fromkeys(questions))
-    return f"\n\n{section}" if section else ""
+    listed = section(card_words(language)["went_without"], dict.fromkeys(questions))
+    return f"\n\n{listed}" if listed else ""
 
 
 def findings(overall: str, placed: Sequence[tuple[Flaw, Place | None]], language: str) -> str:
@@ -116,11 +79,15 @@ def findings(overall: str, placed: Sequence[tuple[Flaw, Place | None]], language
     for number, (flaw, place) in enumerate(ranked, 1):
         where = f"_({say['no_place']})_"
         if place:
-            spot = f", {say[place.unit]} {place.number}" if place.number else ""
-            where = f"{_code(flaw.quote)} ({_code(place.source)}{spot})"
-        lines = (f"**{number}. {say[flaw.severity]}:** {flaw.problem}", where, _section(say["fix"], flaw.fix))
+            where = f"{_code(flaw.quote)} {cited(place, language)}"
+        lines = (f"**{number}. {say[flaw.severity]}:** {flaw.problem}", where, section(say["fix"], flaw.fix))
         items.append("\n".join(filter(None, lines)))
-    return _paragraphs(f"**{say['findings']}**", overall, *items or [say["no_findings"]])
+    return paragraphs(f"**{say['findings']}**", overall, *items or [say["no_findings"]])
+
+
+def cited(place: Place, language: str) -> str:
+    spot = f", {card_words(language)[place.unit]} {place.number}" if place.number else ""
+    return f"({_code(place.source)}{spot})"
 
 
 def _code(text: str) -> str:

@@ -52,6 +52,12 @@ def which_of(text: str, options: Sequence[str], *, after: str = "") -> str | Non
     return loose.get(said)
 
 
+def after_word(word: str, text: str) -> str | None:
+    """The rest of a text that starts with this word, formatted or not."""
+    start = re.match(rf"(?i)[\s*_`]*+(?:please )?{word}[*_`]*+(?![\w'’])", text)
+    return text[start.end() :] if start else None
+
+
 def has_question_mark(text: str) -> bool:
     return "?" in text or "？" in text
 

@@ -4,7 +4,7 @@ The readers are lenient about form and strict about meaning: what is unclear is 
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from string import ascii_uppercase
 from typing import Any
 
@@ -28,7 +28,8 @@ _BULLET = re.compile(r"^[ \t]*+(?:[-*•]|\d++[.)]|[A-H][.)])[ \t]++(.+)", re.MU
 _MARKDOWN = MarkdownIt()
 _ENDINGS = ("over", "end", "done", "finish", "finished", "terminate")
 _LONGEST_PASS = 100
-_MOST_FINDINGS = 40
+_MOST_FINDINGS = _MOST_CLAIMS = 40
+_BLANK = re.compile(r"[\W_]*+(?:none|null|nothing|n/?a|not applicable)?[\W_]*", re.IGNORECASE)
 _SAYS_PASS = re.compile(r"\A\W*PASS\b|\bPASS\W*\Z")
 _NOTHING = re.compile(
     r"\b(?:nothing|anything|no (?:further|more|new|other|additional)|covered|nichts|rien|nada|niente|nulla|niets"
@@ -88,11 +89,11 @@ def read_pick(text: str, agents: tuple[str, ...]) -> str | None:
     return mentioned.pop() if len(mentioned) == 1 else None
 
 
-def read_options(text: str) -> tuple[str, ...]:
-    """Word for word, each once."""
-    listed = read_structured(text).listed("options") or _BULLET.findall(text)
-    options = lines_of([_in_words(option) for option in listed])
-    return tuple({option.casefold().rstrip("."): option for option in options}.values())[: len(LETTERS)]
+def read_options(text: str, key: str = "options") -> tuple[str, ...]:
+    """Word for word. An answer that is a plain list has only `options`."""
+    answer = read_structured(text)
+    listed = answer.listed(key) or _BULLET.findall(text) if key == "options" else answer.fields.get(key)
+    return lines_of([_in_words(option) for option in listed]) if isinstance(listed, list | tuple) else ()
 
 
 def _in_words(option: object) -> object:
@@ -177,12 +178,24 @@ def read_calls(written: tuple[str, ...]) -> tuple[ToolCall, ...]:
 
 
 @dataclass(frozen=True)
+class Claim:
+    """A line for a card, with the words that the model says it rests on."""
+
+    text: str
+    quote: str = ""
+    source: str = ""
+
+
+@dataclass(frozen=True)
 class WriteUp:
-    reasons: tuple[str, ...] = ()
-    objection: str = ""
-    assumptions: tuple[str, ...] = ()
-    would_change: str = ""
-    next_step: str = ""
+    """Each part is empty, or has a claim for each line."""
+
+    reasons: tuple[Claim, ...]
+    objection: tuple[Claim, ...]
+    assumptions: tuple[Claim, ...]
+    would_change: tuple[Claim, ...]
+    next_step: tuple[Claim, ...]
+    changed: tuple[Claim, ...]
 
 
 def read_write_up(text: str) -> WriteUp:
@@ -190,13 +203,20 @@ def read_write_up(text: str) -> WriteUp:
         names.canonical(key).replace(" ", "_"): value.strip("*_ ")
         for key, value in re.findall(r"^[^\w\n]*+([\w ]{1,40}?)[*_]*+:(.+)", text, re.MULTILINE)
     }
-    return WriteUp(
-        lines_of(answer.get("reasons")),
-        one_line(answer.get("objection")),
-        lines_of(answer.get("assumptions")),
-        one_line(answer.get("would_change")),
-        one_line(answer.get("next_step")),
-    )
+    return WriteUp(*(_claims(answer.get(part.name)) for part in fields(WriteUp)))
+
+
+def _claims(value: object) -> tuple[Claim, ...]:
+    claims = dict.fromkeys(map(_claim, value[:_MOST_CLAIMS] if isinstance(value, list) else [value]))
+    return tuple(claim for claim in claims if not _BLANK.fullmatch(claim.text))
+
+
+def _claim(item: object) -> Claim:
+    if not isinstance(item, dict):
+        return Claim(one_line(item))
+    texts = lines_of([value for key, value in item.items() if key not in ("quote", "source")])
+    quote = one_line(item.get("quote")).strip(' "“”„«»「」')
+    return Claim(next(iter(texts), ""), "" if _BLANK.fullmatch(quote) else quote, one_line(item.get("source")))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ What is the same for the whole panel belongs in `system`, which providers cache.
 on every call, so tasks are short.
 """
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -269,26 +270,39 @@ def findings(panel: Panel) -> Structured:
     return as_voice(panel.moderator, task), schema_of("findings", findings=listed, overall=TEXT, language=TEXT)
 
 
-def options(panel: Panel) -> Structured:
-    task = (
-        "List the distinct courses of action that emerged, at most four. Make each one short, neutral sentence "
-        "that stands alone, with any condition on it, and credit it to nobody. Invent none. "
-        "Asking these people for a fact is not one. "
-        'Answer in JSON: {"options": ["...", "..."]}'
+def options(panel: Panel, known: Sequence[str]) -> Structured:
+    """`known` are on the ballot whatever the answer."""
+    others = (
+        "List the other distinct courses of action that emerged, at most four, and only those that rule out every one "
+        "of the above. Make each one short, neutral sentence that stands alone, with any condition on it, and credit "
+        "it to nobody. Invent none. Asking these people for a fact is not one. "
     )
-    return as_voice(panel.moderator, task), schema_of("options", options=TEXTS)
+    if known:
+        listed = "".join(f"\n- {option}" for option in known)
+        task = f'These options are on the ballot:{listed}\n{others}Answer in JSON: {{"options": []}}'
+        return as_voice(panel.moderator, task), schema_of("options", options=TEXTS)
+    task = (
+        "asked: if the asker named alternatives to choose between, copy each from the topic, word for word, with any "
+        f"condition on it. Otherwise [].\noptions: {others}"
+        'Answer in JSON: {"asked": [], "options": ["...", "..."]}'
+    )
+    return as_voice(panel.moderator, task), schema_of("options", asked=NAMES, options=TEXTS)
 
 
-def ballot(order: tuple[str, ...]) -> Structured:
-    """It names neither the voter nor a persona: the vote is on the evidence."""
+def ballot(run: Run, voter: Voice, order: tuple[str, ...]) -> Structured:
+    """A judge's names neither the voter nor a persona."""
     letters = list(LETTERS[: len(order)])
     listed = "\n".join(f"{letter}. {option}" for letter, option in zip(letters, order, strict=True))
+    is_judge = run.panel.voters == "judges"
+    stance = "You represent no side" if is_judge else "Judge by what you answer for"
+    afresh = "Judge afresh, with all that has come since the earlier verdict. " if run.opened.updates else ""
     task = (
-        "This is a private ballot. You represent no side, and it does not matter how many argued for what. "
-        f"On the evidence alone, which option is best for the people asking?\n{listed}\n"
+        f"This is a private ballot. {stance}, and it does not matter how many argued for what. {afresh}"
+        f"On the evidence, which option is best for the people asking?\n{listed}\n"
         'Answer in JSON: {"reason": "one sentence", "choice": "LETTER"}'
     )
-    return task, schema_of("ballot", reason=TEXT, choice={"type": "string", "enum": letters})
+    schema = schema_of("ballot", reason=TEXT, choice={"type": "string", "enum": letters})
+    return task if is_judge else as_voice(voter, task), schema
 
 
 def write_up(run: Run, verdict: Verdict) -> Structured:
@@ -298,15 +312,23 @@ def write_up(run: Run, verdict: Verdict) -> Structured:
     assumed = (
         "Among the assumptions, give those made for want of people's answers. " if run.questions.unanswered else ""
     )
+    lines = {
+        "objection": "the strongest case against",
+        "would_change": f"the fact that would {'reverse this' if decided else 'break the tie'}",
+        "next_step": "one concrete action",
+    }
+    if run.opened.updates:
+        lines["changed"] = "what is new since the earlier verdict, and how it bears on this one"
     task = (
         f"The vote is counted and final:\n{count}\nThe voters' reasons:{given or ' none'}\n"
         f"Explain {'the winning option' if decided else 'why nothing won'} to someone who skipped the talk. "
-        f"{assumed}Recommend nothing else. Answer in JSON, in the asker's language, one sentence per string: "
-        '{"reasons": ["..."], "objection": "the strongest case against", "assumptions": ["..."], '
-        f'"would_change": "the fact that would {"reverse this" if decided else "break the tie"}", '
-        f'"next_step": "one concrete action", {LANGUAGE}}}'
+        "Give at most three reasons, the weightiest first. quote: up to 15 words that bear the reason out, copied "
+        "exactly from a source, a person's message or a tool's result, never from a panelist. If there are none, "
+        f'leave it "". {assumed}Recommend nothing else. Answer in JSON, in the asker\'s language, with one short '
+        'sentence per string, or "" if there is nothing to say: '
+        '{"reasons": [{"reason": "...", "quote": "...", "source": "its name"}], "assumptions": ["..."], '
+        f"{json.dumps(lines)[1:-1]}, {LANGUAGE}}}"
     )
-    schema = schema_of(
-        "write_up", reasons=TEXTS, objection=TEXT, assumptions=TEXTS, would_change=TEXT, next_step=TEXT, language=TEXT
-    )
+    reasons = {"type": "array", "items": schema_of(None, reason=TEXT, quote=TEXT, source=TEXT), "maxItems": 3}
+    schema = schema_of("write_up", reasons=reasons, assumptions=TEXTS, **dict.fromkeys(lines, TEXT), language=TEXT)
     return as_voice(run.panel.moderator, task), schema

@@ -57,6 +57,12 @@ def places_in(quotes: Sequence[str], name: str, source: str) -> dict[str, Place]
     return places
 
 
+def kept_in(notes: str) -> str:
+    """Only the source's own words in notes that were `checked`, each after the mark of its page."""
+    kept = re.findall(r"“([^”]*)”?(?: \(page (\d{1,9})\))?", notes)
+    return "".join(f"[page {page or 0}] {quote}\n" for quote, page in kept)
+
+
 def _page_at(folded: str, place: int) -> str | None:
     page = _PAGE.match(folded, max(0, folded.rfind("[page ", 0, place)))
     return page[1] if page else None

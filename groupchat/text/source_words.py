@@ -33,6 +33,10 @@ def message_from(speaker: str) -> str:
     return f"message from {speaker}"
 
 
+def result_for(speaker: str) -> str:
+    return f"tool result for {speaker}"
+
+
 def too_many(limit: int) -> str:
     return f"a discussion reads {limit} sources at most; start a new one"
 

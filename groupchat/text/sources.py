@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from groupchat import events as e
 from groupchat.models import estimate_tokens
 from groupchat.panel.definition import has_sandbox
 from groupchat.state import Entry, Run, State
-from groupchat.text import prompts, quotes, source_words
+from groupchat.text import prompts, source_words
 
 LONG_MESSAGE = 1000
 """A message of more tokens is material rather than talk."""
@@ -128,7 +128,7 @@ def for_the_sandbox(state: State, run: Run) -> dict[str, str]:
 
 def questions(state: State, run: Run) -> str:
     """What notes are taken on. A follow-up may make no sense without the question before it."""
-    if run.opened.follow_up and state.basis:
+    if run.opened.follow_up and not run.opened.updates and state.basis:
         return f"{state.basis.text}\n\n{run.opened.text}"
     return run.opened.text
 
@@ -180,22 +180,6 @@ def portion(state: State, run: Run, source: Source) -> Portion:
         start = _start_of(text, share)
         return Portion(start.text, start.covers, to_read=to_read, notes_room=each)
     return Portion(notes, covered / len(text), True, to_read, each)
-
-
-def places_of(state: State, run: Run, quoted: Sequence[str]) -> list[quotes.Place | None]:
-    """Each quote's place in what the panel was given: a source first, and otherwise a person's message."""
-    found: dict[str, quotes.Place] = {}
-    for entry in state.entries:
-        if entry.kind in ("person", "quoted") and not is_long(entry, run):
-            found = quotes.places_in(quoted, source_words.message_from(entry.speaker), entry.text) | found
-    for source in sources_of(state, run):
-        if source.extracted and (got := portion(state, run, source)).is_notes:
-            # Of notes, only the quotes are the source's words, and their lines are not its lines.
-            in_notes = quotes.places_in(quoted, source.name, "\n".join(re.findall("“[^”]*", got.text)))
-            found |= {quote: place._replace(number=0) for quote, place in in_notes.items()}
-        elif source.extracted:
-            found |= quotes.places_in(quoted, source.name, got.text)
-    return [found.get(quote) for quote in quoted]
 
 
 def _start_of(text: str, tokens: int) -> Portion:

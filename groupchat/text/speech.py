@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from groupchat.names import UNSPACED
-from groupchat.text.commands import LONGEST_COMMAND, bare_words, command_words
+from groupchat.text.commands import LONGEST_COMMAND, bare_words, command_words, has_question_mark
 from groupchat.text.languages import Language, languages
 
 _ACCENTS = re.compile("[\u0300-\u036f'’`´]")
@@ -18,6 +18,9 @@ _SENTENCES = re.compile(r"[^.!?。！？\n]*+[.!?。！？\n]?")
 _CLAUSE_ENDS = re.compile(r"[?!;？！。；(（\n]|\.\s|\s[-–—]|[–—]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _ONE_MORE_WORD = r"(?: [^\W\d]+)"
+_BEFORE_A_REASON = re.compile(r"[,;!\n，。]|\.\s|\s[-–—]\s|\s(?:because|since|too|as well)\b")
+_A_CONDITION = re.compile(r"\s*(?:but )?(?:only )?(?:if|unless|provided|or|not)\b", re.IGNORECASE)
+_LONGEST_VOTE = 700
 _END_OF_A_TOPIC = 320
 _STEM = 5
 _MOST_ROUNDS = 10
@@ -27,13 +30,14 @@ class Phrase(NamedTuple):
     command: str
     number: int = 1
     role: str = ""
+    subject: str = ""
 
 
 def _without_accents(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold())))
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return bare_words(_without_accents(text))
 
 
@@ -42,18 +46,20 @@ def _ungrouped(pattern: str) -> str:
 
 
 def _compiled(language: Language, phrases: Iterable[str]) -> re.Pattern[str]:
-    """Its only groups are the number and the role."""
+    """Its only groups are the number, the role and the subject."""
     body = _ungrouped("|".join(phrases)).replace("{words}", f"{_ONE_MORE_WORD}{{0,5}}")
     body = body.replace("{n}", rf"(\d{{1,3}}|{_ungrouped('|'.join(language.numbers))})")
     body = body.replace("{role}", f"({_ungrouped(language.roles)})")
+    body = body.replace("{subject}", "(.*)")
     polite = _ungrouped(language.polite)
     return re.compile(f"(?:(?:{polite}) ?){{0,3}}(?:{body})(?: ?(?:{polite})){{0,3}}")
 
 
 @cache
-def _phrases() -> list[tuple[str, Language, re.Pattern[str]]]:
+def _phrases() -> list[tuple[str, Language, re.Pattern[str], bool]]:
+    """The last says whether the pattern's slot is a subject."""
     return [
-        (command, language, _compiled(language, phrases))
+        (command, language, _compiled(language, phrases), "{subject}" in "".join(phrases))
         for language in languages().values()
         for command, phrases in language.commands.items()
     ]
@@ -68,14 +74,15 @@ def read_phrase(text: str) -> Phrase | None:
     """The command that is all that `text` says, once or over and over."""
     if len(text) > LONGEST_COMMAND or is_quoted(text):
         return None
-    said = _plain(text)
+    said = plain(text)
     if not said:
         return Phrase("stop") if _STOP_SIGNS.search(text) else None
     repeated = _REPEATED.fullmatch(said)
     for wording in (said, repeated[1]) if repeated else (said,):
-        for command, language, pattern in _phrases():
+        for command, language, pattern, has_subject in _phrases():
             if match := pattern.fullmatch(wording):
-                return _with_slot(command, next(filter(None, match.groups()), ""), language, text)
+                slot = next(filter(None, match.groups()), "")
+                return Phrase(command, subject=slot) if has_subject else _with_slot(command, slot, language, text)
     return None
 
 
@@ -108,14 +115,14 @@ def may_name_roles(topic: str) -> bool:
         later += re.split("[,，]", clauses[-1])[1:]
     opens_a_cast = _cue("cast_clause", f"(?:please )?{{}}(?: |(?<=[{UNSPACED}]))")
     return bool(
-        any(opens_a_cast.match(_plain(clause)) for clause in later)
-        or _cue("cast_start", "(?:please |can you |could you )?{}").match(_plain(text[:_END_OF_A_TOPIC]))
-        or _cue("cast_anywhere").search(_plain(end))
+        any(opens_a_cast.match(plain(clause)) for clause in later)
+        or _cue("cast_start", "(?:please |can you |could you )?{}").match(plain(text[:_END_OF_A_TOPIC]))
+        or _cue("cast_anywhere").search(plain(end))
     )
 
 
 def calls_for_a_round(follow_up: str) -> bool:
-    return rounds_in(follow_up) > 1 or _cue("everyone").search(_plain(follow_up[-_END_OF_A_TOPIC:])) is not None
+    return rounds_in(follow_up) > 1 or _cue("everyone").search(plain(follow_up[-_END_OF_A_TOPIC:])) is not None
 
 
 def rounds_in(follow_up: str) -> int:
@@ -126,7 +133,7 @@ def rounds_in(follow_up: str) -> int:
 def stems(text: str) -> set[str]:
     """What is left of its longer words, whatever their endings. A script with no spaces gives its pairs of signs."""
     found: set[str] = set()
-    for word in _plain(text).split():
+    for word in plain(text).split():
         if _UNSPACED.search(word):
             found.update(word[at : at + 2] for at in range(len(word) - 1))
         elif len(word) > 3 or not word.isascii():
@@ -135,7 +142,54 @@ def stems(text: str) -> set[str]:
 
 
 def is_among(words: str, text: str) -> bool:
-    return _plain(words) in _plain(text)
+    return plain(words) in plain(text)
+
+
+def _find(words: str, text: str) -> re.Match[str] | None:
+    spelt = r"\s+".join(map(re.escape, words.rstrip(".").split()))
+    pattern = rf"(?<![^\W{UNSPACED}]){spelt}(?![^\W{UNSPACED}]|[+#])"
+    return re.search(pattern, text) or re.search(pattern, text, re.IGNORECASE)
+
+
+def as_written(words: str, text: str) -> str | None:
+    """These whole words with the case that they have in `text`, if it has them."""
+    found = _find(words, text)
+    return " ".join(found[0].split()) if found else None
+
+
+def those_in(text: str, phrases: Iterable[str]) -> list[str]:
+    """Those that `text` has, as it has them and in its order."""
+    found = sorted(filter(None, (_find(phrase, text) for phrase in phrases)), key=lambda match: match.start())
+    return [" ".join(match[0].split()) for match in found if match[0]]
+
+
+def is_named_in(name: str, text: str) -> bool:
+    """Option "A" is not named in "hire a clerk"."""
+    written = as_written(name, text)
+    return written is not None and (len(name) > 2 or written == name)
+
+
+def is_a_passage(text: str) -> bool:
+    """More than one plain word."""
+    return len(text.split()) > 1 or any(map(str.isdigit, text)) or len(_UNSPACED.findall(text)) > 3
+
+
+def vote_in(text: str, options: Sequence[str]) -> str | None:
+    """The option that a message opens by voting for. A reason may follow, but no condition and no question."""
+    first, *rest = _BEFORE_A_REASON.split(text.strip()[:_LONGEST_VOTE], maxsplit=1)
+    if is_quoted(text) or has_question_mark(first) or _A_CONDITION.match("".join(rest)):
+        return None
+    for wording in (text, first) if len(text) < _LONGEST_VOTE else (first,):
+        said = _cue("vote", "{}(.+)").fullmatch(_as_a_vote(wording))
+        for option in options if said and not has_question_mark(wording) else ():
+            if said and said[1].strip() == _as_a_vote(option):
+                return option
+    return None
+
+
+def _as_a_vote(text: str) -> str:
+    """ "C++" is not "C"."""
+    return plain(text.replace("+", " plus ").replace("#", " sharp "))
 
 
 def length_in_words(text: str) -> int:
@@ -151,5 +205,5 @@ def echoes(reply: str, question: str) -> bool:
     """Whether a few words could be an answer, because the longest is the question's: "renew or cancel?" "cancel it"."""
     if not 0 < length_in_words(reply) <= 4:
         return False
-    longest = max(reversed(_plain(command_words(reply)).split()), key=len, default="")
+    longest = max(reversed(plain(command_words(reply)).split()), key=len, default="")
     return not stems(longest).isdisjoint(stems(question))

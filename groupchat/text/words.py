@@ -48,6 +48,8 @@ WRAPPING_UP = "Wrapping up."
 ALREADY_CLOSED = "The discussion has just closed. Ask that as a follow-up."
 NOTHING_TO_SUM_UP = "Nobody has spoken yet, so there is nothing to sum up."
 SUMMARY_COMING = "The summary is being written."
+NO_VERDICT_TO_UPDATE = "There is no verdict here to update."
+NOT_UPDATED = "There was no new vote, so the earlier verdict stands."
 
 CHOICES = {"continue": "Continue", "finish": "Finish", "approve": "Approve", "deny": "Deny"}
 _GO_ON = "Go on without it"
@@ -93,6 +95,7 @@ _ENDINGS = {
     Reason.ABANDONED: "its question was deleted, or the bot was shut out",
     Reason.FAILED: "it failed",
     Reason.UNREAD: "its material could not be read",
+    Reason.UPDATED: "the vote was taken again",
 }
 
 
@@ -296,6 +299,10 @@ def tool_call(ended: ToolEnded, said: str = "") -> str:
     return "\n".join(filter(None, (heading, _abridged(arguments(ended.call)), result, along)))
 
 
+def run_heading(outcome: Outcome) -> str:
+    return f"**Run: {_OUTCOMES[outcome]}**"
+
+
 def ran(ended: ToolEnded) -> str:
     """An executor's turn."""
-    return f"**Run: {_OUTCOMES[ended.outcome]}**\n{_abridged(fenced(ended.text), 3000)}"
+    return f"{run_heading(ended.outcome)}\n{_abridged(fenced(ended.text), 3000)}"

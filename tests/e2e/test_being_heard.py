@@ -158,8 +158,8 @@ async def test_a_shared_card_shows_the_question_and_who_asked(world):
     talk.say("@roundtable continue")
     await talk.ends(run=2)
     await talk.click("Share to channel")
-    await world.slack.until(lambda: talk.notes)
-    assert "**Maya** asked: do we launch in May?\n\n**Recommendation:** May" in talk.notes[0]
+    await world.slack.until(lambda: "shared" in talk.notes[-1])
+    assert "**Maya** asked: do we launch in May?\n\n**Recommendation:** May" in talk.notes[-1]
 
 
 async def test_after_forget_export_and_share_are_answered_in_the_thread(world):

@@ -31,14 +31,14 @@ async def test_a_verdict_is_counted_and_can_be_shared_to_the_channel_once(world)
     talk = world.mention("should we change our prices?")
     await talk.ends()
     chair, card = talk.turns[-1]
-    assert chair == "Chair" and card.startswith("**Recommendation:** Run a pilot")
+    assert chair == "Chair" and "**Recommendation:** Run a pilot" in card
     assert "Vote 2–0" in card and "Abstained" in card and "Pick ten customers." in card
 
     await talk.click(words.SHARE, user=MAYA)
     await talk.click(words.SHARE)
     await world.settled()
     [_, shared] = world.slack.messages()
-    assert "shared the panel's verdict" in body(shared) and card in body(shared)
+    assert "shared the panel's verdict" in body(shared) and card.partition("\n\n")[2] in body(shared)
 
 
 async def test_a_draft_that_is_never_approved_says_so_and_is_easy_to_copy(world):

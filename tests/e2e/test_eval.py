@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from tests.support.scripted_model import Failure, Reply
+from tests.support.verdicts import script_verdicts
 from tests.support.world import held, panel
 
 SUM = {"question": "2 + 2?", "expected": 4}
@@ -113,3 +114,22 @@ async def test_the_whole_file_is_checked_before_any_call_and_is_never_overwritte
     same = await evaluate(world, [SUM], "--out", "./q.jsonl")
     assert await same.exit_status() == 1
     assert "would overwrite" in same.output and world.model.calls == []
+
+
+async def test_a_majority_of_plain_calls_gets_about_what_the_panel_cost_and_quotes_are_counted(world):
+    world.write(panel(max_turns=1, closing="verdict"))
+    reasons = [{"reason": "R.", "quote": quote} for quote in ("2 + 2", "four it is")]
+    script_verdicts(world.model, options=["It is 4.", "It is 5."], reasons=reasons)
+    by_the_panel, plain = world.model.respond, iter(["5", "5", "4.0", "Hm. No idea.", "4", "3", "4", "5", "4"])
+    world.model.respond = lambda call: Reply(
+        f"Final answer: {next(plain)}" if is_plain(call) else by_the_panel(call),
+        usage=(30 if is_plain(call) else 40, 0),
+    )
+    program = await evaluate(world, [SUM])
+
+    assert await program.exit_status() == 0
+    [record] = kept(world)
+    assert (record["plain"]["right"], record["majority"]["right"], record["majority"]["calls"]) == (False, True, 8)
+    assert record["majority"]["tokens"] == record["panel"]["tokens"] == 240
+    assert re.search(r"Majority right +1 of 1", program.output) and "Quotes found: 1 of 2." in program.output
+    assert "the panel won 0 and lost 0. That shows no difference" in program.output

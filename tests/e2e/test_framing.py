@@ -85,7 +85,7 @@ async def test_named_options_get_advocates_in_the_askers_language_with_no_second
     talk = world.mention("Welcher Anbieter?", files=files)
 
     assert "*Compare* · Für Paylo, Für Wagely" in await talk.ends()
-    assert talk.turns[-1][1].startswith("**Empfehlung:** Wagely") and len(world.model.calls) == 4 + 3
+    assert "**Empfehlung:** Wagely" in talk.turns[-1][1] and len(world.model.calls) == 4 + 4
 
 
 async def test_roles_in_any_wording_are_seated_and_made_up_ones_are_not(world):

@@ -6,10 +6,11 @@ import signal
 import pytest
 from playwright.async_api import expect
 
-from bot.playground.fake_slack.workspace import ADMIN, OUTSIDER
+from bot.playground.fake_slack.workspace import ADMIN, MAYA, OMAR, OUTSIDER, YOU
 from tests.support.documents import image, pdf, prose
 from tests.support.local_model import TEST_WEIGHTS, share_local_model
 from tests.support.scripted_model import Reply
+from tests.support.verdicts import OFFSITE, script_verdicts
 from tests.support.world import panel
 
 pytestmark = pytest.mark.browser
@@ -163,3 +164,66 @@ async def test_a_new_user_gets_a_short_answer_a_comparison_and_a_question_from_t
     await type_in(page, "thread", "can we get a DBA in here?")
     await expect(thread).to_contain_text("DBA joins the panel")
     await expect(thread.get_by_role("button", name="Go on without it")).to_have_count(0)
+
+
+@pytest.mark.slow
+async def test_a_team_votes_updates_the_verdict_records_a_decision_and_finds_it_again(world, page):
+    world.write(OFFSITE)
+    long = "Flights and rooms for forty people come to about a fifth less, even at short notice in May."
+    reasons = [{"reason": f"{number}. {long}", "quote": "The hall seats 40"} for number in range(3)]
+    script_verdicts(world.model, "Lisbon", "Lisbon", "Prague", reasons=reasons, objection=long, would_change=long)
+    await open_playground(world, page)
+    thread, dialog = page.locator("#thread"), page.locator("#modal")
+
+    async def press(label, user):
+        await page.get_by_label("Acting as").select_option(user)
+        await thread.get_by_role("button", name=label).last.click()
+
+    venue = {"name": "venue.pdf", "mimeType": "application/pdf", "buffer": pdf("Welcome.", "The hall seats 40.")}
+    await page.locator("#channel [type=file]").set_input_files(venue)
+    await expect(page.get_by_label("Remove venue.pdf")).to_be_visible()
+    await type_in(page, "channel", "@roundtable Lisbon or Prague for the offsite?")
+    await expect(thread).to_contain_text("“The hall seats 40” (venue.pdf, page 2)")
+    await page.set_viewport_size({"width": 390, "height": 844})
+    card = thread.locator(".message", has_text="Recommendation:")
+    assert (await card.locator("hr").bounding_box())["y"] - (await card.bounding_box())["y"] < 590, (
+        "what the page shows"
+    )
+    await page.set_viewport_size({"width": 1360, "height": 860})
+
+    for label, user in (("Vote A", YOU), ("Vote B", MAYA), ("Vote B", OMAR), ("Vote B", YOU)):
+        await press(label, user)
+    await expect(thread).to_contain_text("B. Prague — 3")
+    await type_in(page, "thread", "The hall in Lisbon is taken.")
+    await expect(thread).to_contain_text("is taken")
+    script_verdicts(world.model, "Prague")
+    await press("Update the verdict", MAYA)
+    await expect(thread).to_contain_text("The recommendation was Lisbon (2–1).")
+    await expect(thread).to_contain_text("Superseded.")
+    await expect(thread).to_contain_text("carry over")
+
+    await press("Record decision", OMAR)
+    await dialog.get_by_label("Reason").fill("We can all go by train.")
+    await dialog.get_by_label("Owner").select_option(MAYA)
+    await dialog.get_by_label("Review on").fill("soonish")
+    await dialog.get_by_role("button", name="Save").click()
+    await expect(dialog).to_contain_text("I cannot read that as a date")
+    await dialog.get_by_label("Review on").fill("today")
+    await dialog.get_by_role("button", name="Save").click()
+    await expect(thread).to_contain_text("Owner: Maya")
+    await expect(thread).to_contain_text("This decision is due for review.")
+    await press("Amend", MAYA)
+    await dialog.get_by_label("Or in your own words").fill("Prague, in June")
+    await dialog.get_by_role("button", name="Save").click()
+    await expect(thread).to_contain_text("Amended by Maya")
+
+    await type_in(page, "channel", "@roundtable what did we decide about the offsite?")
+    await expect(thread).to_contain_text("Matching decisions in this channel")
+    await type_in(page, "channel", "@roundtable who plans the offsite?")
+    await expect(thread).to_contain_text("given 1 related decision")
+    await page.get_by_role("link", name="Home").click()
+    await page.get_by_role("button", name="Search decisions").click()
+    await dialog.get_by_label("Words to look for").fill("trains")
+    await dialog.get_by_role("button", name="Search", exact=True).click()
+    await expect(dialog).to_contain_text("Matching decisions")
+    await expect(dialog).to_contain_text("Prague, in June")

@@ -16,6 +16,7 @@ from bot.store.database import Database, Thread
 from groupchat.events import FORMAT
 from tests.fixtures.record import CONFIG, PANELS
 from tests.support.samples import FIXTURES, load, world_as_recorded
+from tests.support.verdicts import answer_to, posted, record, script_verdicts, tally_shows
 from tests.support.world import ROOT, body, buttons, held, panel
 
 RELEASED = "3a336bd"
@@ -33,9 +34,9 @@ async def test_every_thread_exports_as_it_did(recorded):
     async with Redis.from_url(world.redis_url) as client:
         db = Database(client, "roundtable", world.slack.team_id, 86_400)
         for name, talk in talks.items():
-            record = export.as_json(await threads.read_log(db, Thread(talk.channel, talk.ts)))
-            [run], [was] = json.loads(json.dumps(record))["runs"], exports[name]["export"]["runs"]
-            assert run | {"started": was["started"]} == was
+            exported = export.as_json(await threads.read_log(db, Thread(talk.channel, talk.ts)))
+            for run, was in zip(json.loads(json.dumps(exported))["runs"], exports[name]["export"]["runs"], strict=True):
+                assert run | {"started": was["started"]} == was
 
 
 async def test_finished_threads_take_a_follow_up(recorded):
@@ -200,3 +201,35 @@ async def test_a_short_answers_button_and_a_steered_runs_question_still_work(red
         await talks["steered"].ends()
         assert "For Oslo, For Rome, Nurse" in talks["steered"].status and "6 turns" in talks["steered"].status
         assert "Twelve move." in world.model.calls[-1].user
+
+
+async def test_a_stored_vote_and_decision_go_on(redis_url, tmp_path, caplog):
+    async with world_as_recorded(FIXTURES / "v6" / "threads", redis_url, tmp_path, caplog) as (world, talks):
+        await world.start(*PANELS, config=CONFIG)
+        talk = talks["decided"]
+        await talk.click("Vote B: Prague")
+        await tally_shows(talk, "B. Prague — *2* (Maya, Jamie)")
+        found = await answer_to(world, "decisions trains")
+        assert all(part in found for part in ("Porto", "Amended by Maya", "Owner: Maya", "Review on 1 March 2999"))
+        assert await record(talk, label="Amend", choice="Lisbon") == {}
+        await talk.click("Delete")
+        await posted(talk, "deleted this thread's decision")
+        await world.settled()
+        assert [key for key in world.dump() if ":decisions" in key] == []
+
+
+@pytest.mark.slow
+async def test_a_verdict_of_the_released_bot_can_be_voted_on_and_updated(world, released_source):
+    old = await world.serve(panel(max_turns=1, closing="verdict"), PYTHONPATH=released_source)
+    script_verdicts(world.model, reasons=["It is cheaper."])
+    talk = world.mention("Lisbon or Prague?")
+    await talk.ends()
+    await world.settled()
+    await old.kill()
+    await world.serve()
+
+    talk.say("I vote Prague, since we are sixty now", user=MAYA)
+    await talk.click("Update the verdict")
+    await talk.ends(run=2)
+    await tally_shows(talk, "B. Prague — *1* (Maya)")
+    assert "Superseded" in talk.turns[1][1] and "Judges 3–0" in talk.turns[2][1]

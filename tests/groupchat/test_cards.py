@@ -60,7 +60,7 @@ async def test_no_findings_are_said_to_be_none(model, tmp_path):
 async def test_a_verdicts_headings_are_in_the_askers_language_with_no_added_call(model, language, heading):
     table = Table(model, "Ann", max_turns=1, closing="verdict")
     table.says("Eins.", '{"options": ["Mai", "Juni"]}', '{"choice": "Mai"}', json.dumps({"language": language}))
-    assert (await table.play()).card.startswith(f"**{heading}:** Mai") and not model.small_calls
+    assert f"**{heading}:** Mai" in (await table.play()).card and not model.small_calls
 
 
 async def test_so_is_the_heading_of_a_final_draft(model):

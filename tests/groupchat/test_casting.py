@@ -134,7 +134,7 @@ async def test_compare_seats_an_advocate_for_each_option_and_votes_on_them_word_
 
 async def test_its_advocates_and_its_card_are_in_the_askers_language(model):
     table = await comparing(model, "Miete", "Kauf", language="de").play("Miete oder Kauf?")
-    assert table.order.startswith("Für Miete Für Kauf") and table.card.startswith("**Empfehlung:** Kauf")
+    assert table.order.startswith("Für Miete Für Kauf") and "**Empfehlung:** Kauf" in table.card
 
 
 async def test_a_sixth_option_has_no_advocate_but_is_on_the_ballot(model):

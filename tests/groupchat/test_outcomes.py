@@ -17,7 +17,7 @@ WRITE_UP = {
 
 
 async def verdict(model, ballots, options=("Launch in May", "Wait for June"), write_up=WRITE_UP):
-    """Each voter runs on a model named after them, since a ballot names nobody."""
+    """Each voter runs on a model named after them."""
 
     def respond(call):
         if "private ballot" in task(call):
@@ -36,18 +36,24 @@ async def test_code_counts_the_votes_and_keeps_the_dissent(model):
     ballots = {"Ann": "Launch in May", "Bob": "Wait for June", "Cy": "Launch in May"}
     card = (await verdict(model, ballots, write_up=overruling)).card
     assert [line for line in card.splitlines() if line.startswith("**Rec")] == ["**Recommendation:** Launch in May"]
-    for part in ("Vote 2–1", "Bob voted otherwise: Reason of Bob.", "Hiring holds.", "load test", "Book the date."):
+    for part in (
+        "Vote 2–1",
+        "Bob voted for Wait for June: Reason of Bob.",
+        "Hiring holds.",
+        "load test",
+        "Book the date.",
+    ):
         assert part in card
-    assert "same model" not in card
+    assert "one model" not in card
     papers = [call for call in model.calls if "private ballot" in task(call)]
     assert len(papers) == 3
-    assert not any("Duty of" in call.prompt or "Reason of" in call.prompt for call in papers)
+    assert not any("Reason of" in call.prompt for call in papers)
 
 
 async def test_a_tie_is_a_tie_and_an_unreadable_ballot_an_abstention(model):
     card = (await verdict(model, {"Ann": "Launch in May", "Bob": "Wait for June", "Cy": "A bit of both"})).card
-    assert card.startswith("**No recommendation: the vote is tied.**")
-    assert "Abstained (no readable ballot) — Cy" in card
+    assert "**No recommendation: the vote is tied.**" in card
+    assert "Abstained (no readable ballot) — 1 (Cy)" in card
     assert "**What would break the tie:** A failed load test." in card
 
 
@@ -60,7 +66,7 @@ async def test_the_card_says_when_every_persona_ran_on_one_model(model):
     table = Table(model, max_turns=1, closing="verdict").says("May.", "- May\n- June", "May", "May", "May", "Hm.")
     card = (await table.play()).card
     assert "Vote 3–0" in card
-    assert "same model" in card
+    assert "one model, asked three times" in card
 
 
 def drafting(model, **keys):

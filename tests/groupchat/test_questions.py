@@ -73,7 +73,7 @@ async def test_with_no_answer_in_time_it_goes_on_and_the_card_says_what_was_assu
     await table.play()
 
     assert table.reason is Reason.MAX_TURNS and "say what you assume" in task(model.calls[2])
-    assert "for want of people's answers" in task(model.calls[-1]) and "- Each costs 10." in table.card
+    assert "for want of people's answers" in task(model.calls[-1]) and "**Assumptions:** Each costs 10." in table.card
     assert table.card.endswith(f"**It went on without an answer to**\n- {PRICES}")
 
 

@@ -78,7 +78,7 @@ async def test_what_fits_is_whole_in_every_turn_and_ballot(model, file, name, se
     assert sum(call.schema == "ballot" for call in model.calls) == 3
     assert all(text in call.user for call in model.calls for text in texts.values())
     assert done.closing.text.endswith("**Read whole:** " + ", ".join(f"`{name}`" for name in texts))
-    assert "Vote 3–0" in done.closing.text
+    assert "Judges 3–0" in done.closing.text
 
 
 async def test_with_large_sources_one_call_goes_first_so_that_the_others_find_them_cached(model, file):
@@ -121,7 +121,7 @@ async def test_what_the_budget_cannot_read_is_said_as_a_share_and_the_panel_stil
     texts = {name: prose(name, 400_000) for name in ("a.txt", "b.txt")}
     table = await seated(model, "debate").play(documents=[file(*pair) for pair in texts.items()])
 
-    assert table.transcript.tokens <= 100_000 and "Vote 3–0" in table.card
+    assert table.transcript.tokens <= 100_000 and "Judges 3–0" in table.card
     for source in table.transcript.sources.sources:
         read = sum(call.user.count(f"{source.name} clause") for call in model.calls if takes_notes(call))
         share = 100 * read // len(texts[source.name].splitlines())

@@ -102,7 +102,7 @@ def test_picks_casts_and_write_ups_go_through_the_same_reader():
     assert parsing.read_pick("{next: 'Bob'}", ("Ann", "Bob")) == "Bob"
     assert small_answers.read_personas("[{name: 'CFO', instructions: 'Count.'}]")[0]["name"] == "CFO"
     write_up = parsing.read_write_up('{"reasons": ["One.", "Two."], "objection": "It is not')
-    assert (write_up.reasons, write_up.objection) == (("One.", "Two."), "")
+    assert ([claim.text for claim in write_up.reasons], write_up.objection) == (["One.", "Two."], ())
 
 
 def test_text_with_no_object_in_it_gives_nothing():

@@ -20,7 +20,7 @@ async def test_options_that_differ_only_by_a_condition_are_two_options(model):
     model.respond = respond
     closing = (await Discussion(builtin_panel("decide"), model.models()).run("When do we ship?")).closing
     assert list(closing.verdict.options) == options
-    assert closing.text.startswith(f"**Recommendation:** {options[0]}\n\n**Vote 3–0**")
+    assert f"**Recommendation:** {options[0]}\n\n**Vote 3–0**" in closing.text
 
 
 @pytest.mark.parametrize("finish", ["length", "stop"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.cli.evaluation.answers import SideAnswer
+from bot.cli.evaluation.answers import MOST_CALLS, SideAnswer
 from bot.cli.evaluation.calls import total
 from bot.cli.evaluation.matching import final_answer
 from bot.cli.evaluation.trial import Trial, TrialResult
@@ -48,6 +48,8 @@ def record(trial: Trial) -> Data:
         "outcome": trial.outcome,
         "panel": side(trial.panel) | {"grounds": trial.panel.grounds, "ended": trial.panel.ended},
         "plain": side(trial.plain),
+        "majority": trial.majority and side(trial.majority) | {"calls": trial.majority.calls},
+        "quotes": _quotes([trial]),
         "judge": {"preferred": judgement.preferred, "error": judgement.error} | _cost(judgement.spent),
     }
 
@@ -59,16 +61,20 @@ def summary(setup: Setup, trials: Sequence[Trial]) -> Data:
     known = [trial for trial in scored if trial.question.expected]
     wins, losses = counts[TrialResult.WIN], counts[TrialResult.LOSS]
     p = sign_test(wins, losses)
+    paired = [(bool(t.right(t.panel)), bool(t.right(t.majority))) for t in known if t.majority and not t.majority.error]
     return vars(setup) | {
         "finished": len(trials),
         "scored": len(scored),
         **{name: _share(counts[outcome], len(scored)) for name, outcome in _SCORES.items()},
         "p": p,
-        "better": _better(p, wins, losses),
+        "better": _better(p, wins, losses, "plain"),
         "right": {
             "panel": _share(sum(bool(trial.right(trial.panel)) for trial in known), len(known)),
             "plain": _share(sum(bool(trial.right(trial.plain)) for trial in known), len(known)),
+            "majority": _share(sum(majority for _, majority in paired), len(paired)),
         },
+        "majority": _against_the_majority(trials, paired),
+        "quotes": _quotes(trials),
         "undecided": [trial.question.line for trial in scored if trial.undecided],
         "no_final_answer": {
             "panel": [t.question.line for t in known if t.panel.text and not final_answer(t.panel.text)],
@@ -81,11 +87,33 @@ def summary(setup: Setup, trials: Sequence[Trial]) -> Data:
     }
 
 
+def _against_the_majority(trials: Sequence[Trial], paired: Sequence[tuple[bool, bool]]) -> Data:
+    """Each pair says whether the panel was right, and whether the majority was."""
+    wins, losses = paired.count((True, False)), paired.count((False, True))
+    p = sign_test(wins, losses)
+    asked = [(trial.question.line, trial.majority) for trial in trials if trial.majority]
+    return {
+        "wins": wins,
+        "losses": losses,
+        "p": p,
+        "better": _better(p, wins, losses, "majority"),
+        "calls": sum(answer.calls for _, answer in asked),
+        "undecided": [line for line, answer in asked if not (answer.text or answer.error)],
+        "capped": [line for line, answer in asked if answer.calls == MOST_CALLS],
+        "failed": [line for line, answer in asked if answer.error],
+    }
+
+
+def _quotes(trials: Sequence[Trial]) -> Data:
+    return {"found": sum(t.panel.quotes_found for t in trials), "of": sum(t.panel.quotes_given for t in trials)}
+
+
 def _spending(trials: Sequence[Trial]) -> dict[str, Spent]:
     return {
         "panel": total([trial.panel.spent for trial in trials]),
         "plain": total([trial.plain.spent for trial in trials]),
         "judge": total([trial.judgement.spent for trial in trials]),
+        "majority": total([trial.majority.spent for trial in trials if trial.majority]),
     }
 
 
@@ -107,20 +135,29 @@ def in_words(setup: Setup, trials: Sequence[Trial]) -> str:
         heading += [f"Stopped early with {left} unfinished, which the scores and costs leave out."]
     rows = [_row(name.title(), found[name]) for name in _SCORES if found["scored"]]
     right = [_row(f"{side.title()} right", share) for side, share in found["right"].items() if share["of"]]
-    costs = [f"{part.title():<12} {engine_words.cost(spent)}" for part, spent in _spending(trials).items()]
-    parts = (heading, rows, right, [_conclusion(found)], list(_notes(found)), costs, [setup.caveat or ""])
+    costs = [f"{part.title():<14} {engine_words.cost(spent)}" for part, spent in _spending(trials).items()]
+    parts = (
+        heading,
+        rows,
+        right,
+        [_conclusion(found)],
+        list(_majority_lines(found)),
+        list(_notes(found)),
+        costs,
+        [setup.caveat or ""],
+    )
     return "\n\n".join(filter(None, map("\n".join, parts)))
 
 
 def _row(label: str, share: Data) -> str:
     count, of, (low, high) = share["count"], share["of"], share["interval"]
-    return f"{label:<12} {count:>{len(str(of))}} of {of}  {count / of:>4.0%}  (95% interval {low:.0%} to {high:.0%})"
+    return f"{label:<14} {count:>{len(str(of))}} of {of}  {count / of:>4.0%}  (95% interval {low:.0%} to {high:.0%})"
 
 
 def _conclusion(found: Data) -> str:
     if not found["scored"]:
         return "Nothing was scored, so there is nothing to compare."
-    test = "sign test, p < 0.001" if found["p"] < 0.001 else f"sign test, p = {found['p']:.3f}"
+    test = _test(found["p"])
     if found["better"]:
         return f"The {'panel' if found['better'] == 'panel' else 'plain call'} did better on this sample ({test})."
     few = sign_test(found["wins"]["count"] + found["losses"]["count"], 0) >= LEVEL
@@ -128,7 +165,31 @@ def _conclusion(found: Data) -> str:
     return f"This sample shows no difference between the panel and the plain call ({test}).\n{why}"
 
 
+def _test(p: float) -> str:
+    return "sign test, p < 0.001" if p < 0.001 else f"sign test, p = {p:.3f}"
+
+
+def _majority_lines(found: Data) -> Iterator[str]:
+    majority = found["majority"]
+    if found["right"]["majority"]["of"]:
+        verdict = f"The {majority['better']} did better" if majority["better"] else "That shows no difference"
+        yield (
+            f"Against a majority vote of plain calls at about its cost ({majority['calls']} in all), the panel won "
+            f"{majority['wins']} and lost {majority['losses']}. {verdict} ({_test(majority['p'])})."
+        )
+    for key, note in (
+        ("undecided", "The majority vote had no winner, which counts as wrong"),
+        ("capped", f"The majority vote stopped at {MOST_CALLS} calls, so it may have cost less than the panel"),
+        ("failed", "The majority vote is left out, because one of its calls failed"),
+    ):
+        if majority[key]:
+            yield f"{note}: {_lines(majority[key])}"
+
+
 def _notes(found: Data) -> Iterator[str]:
+    if found["scored"]:
+        given = found["quotes"]["of"]
+        yield f"Quotes found: {found['quotes']['found']} of {given}." if given else "The panel gave no quotes to find."
     for key, note in (
         ("undecided", "The panel reached no decision, which counts against it"),
         ("cut_off", "The panel was cut off by its budget, its time limit or a wait, and is scored as it stood"),
@@ -147,10 +208,10 @@ def _notes(found: Data) -> Iterator[str]:
         yield f"Left out, because the {part} failed: {_lines(lines)}. {error}"
 
 
-def _better(p: float, wins: int, losses: int) -> str | None:
+def _better(p: float, wins: int, losses: int, other: str) -> str | None:
     if p >= LEVEL:
         return None
-    return "panel" if wins > losses else "plain"
+    return "panel" if wins > losses else other
 
 
 def _lines(numbers: Sequence[int]) -> str:

@@ -1,9 +1,9 @@
-"""One question, put to both sides and scored."""
+"""One question, put to each side and scored."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bot.cli.evaluation.answers import SideAnswer, ask_panel, ask_plainly
+from bot.cli.evaluation.answers import SideAnswer, ask_many, ask_panel, ask_plainly
 from bot.cli.evaluation.judging import Judgement, judge
 from bot.cli.evaluation.matching import is_right
 from bot.cli.evaluation.questions import Question
@@ -26,6 +26,8 @@ class Trial:
     panel: SideAnswer
     plain: SideAnswer
     judgement: Judgement
+    majority: SideAnswer | None = None
+    """Only where an answer is expected. It has no part in the outcome."""
 
     @property
     def errors(self) -> dict[str, str]:
@@ -72,4 +74,7 @@ async def run_trial(
     judgement = Judgement()
     if not question.expected and by_panel.text and plain.text:
         judgement = await judge(question.text, by_panel, plain, panel, models, judge_model)
-    return Trial(question, by_panel, plain, judgement)
+    majority = None
+    if question.expected and not (by_panel.error or plain.error):
+        majority = await ask_many(question.topic, models, by_panel.spent)
+    return Trial(question, by_panel, plain, judgement, majority)

@@ -79,10 +79,15 @@ def kept_in(view: Json) -> dict[str, str]:
 def values_in(view: Json) -> Values:
     def value(state: Json) -> str:
         chosen = (state.get("selected_option") or {}).get("value") or state.get("selected_conversation")
-        return str(chosen or state.get("value") or "").strip()
+        return str(chosen or state.get("selected_user") or state.get("value") or "").strip()
 
     fields = (view.get("state") or {}).get("values") or {}
     return {block: value(state) for block, states in fields.items() for state in states.values()}
+
+
+def at_fields(mistakes: Mapping[str, str]) -> dict[str, Any]:
+    """The answer to a submission that keeps the modal open, with each mistake at its block."""
+    return {"response_action": "errors", "errors": {block: label(text, 500) for block, text in mistakes.items()}}
 
 
 def _given(**keys: Any) -> dict[str, Any]:

@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from bot.listeners.home import modals, words
-from bot.listeners.home.blocks import Values, kept_in, values_in
+from bot.listeners.events import Intake
+from bot.listeners.home import decisions, modals, words
+from bot.listeners.home.blocks import Values, at_fields, kept_in, values_in
 from bot.listeners.home.form import MORE, Form, Mistakes, rows_in, values_of
 from bot.listeners.home.rights import NotAllowed, Rights
 from bot.listeners.home.tab import closed_tab, tab
 from bot.services import Services
 from bot.slack.api import Json, SlackError
-from bot.slack.markup import label
 from bot.store import team
 from bot.store.database import RedisUnavailable
 from bot.store.team import ChannelSettings, Conflict, StoredPanel
@@ -28,12 +28,12 @@ _FIRST_ROWS = 2
 _REDRAW_SECONDS = 1.5
 """Slack waits three seconds for an acknowledgement, and a change that is stored must not seem to have failed."""
 _CONFLICTS = {Conflict.CHANGED: words.CHANGED, Conflict.TAKEN: words.TAKEN, Conflict.FULL: words.FULL}
-_FIRST_FIELD = {"home_panel": "name", "home_pick_channel": "channel", "home_channel": "brief"}
+_FIRST_FIELD = {"home_panel": "name", "home_pick_channel": "channel", "home_channel": "brief", "home_search": "words"}
 
 
 class Home:
-    def __init__(self, services: Services) -> None:
-        self._services, self._db = services, services.db
+    def __init__(self, services: Services, intake: Intake) -> None:
+        self._services, self._db, self._intake = services, services.db, intake
 
     async def opened(self, user: str) -> None:
         try:
@@ -51,6 +51,9 @@ class Home:
             rows = min(len(rows_in(values)) + 1, MAX_AGENTS)
             longer = modals.panel_form(self._services, values, rows, **kept_in(view))
             await self._show("views.update", view_id=view["id"], hash=view.get("hash"), view=longer)
+            return
+        if action.get("action_id") == "home_delete_decision":
+            await self._show("views.update", view_id=view["id"], view=modals.notice(await self._delete_decision(body)))
             return
         try:
             modal = await self._modal(await self._rights(body), action.get("action_id"), action.get("value", ""))
@@ -70,6 +73,9 @@ class Home:
                 case "home_pick_channel":
                     form = await self._channel_form(await self._rights(body), values.get("channel", ""))
                     return {"response_action": "update", "view": form}
+                case "home_search":
+                    found = await decisions.search_results(await self._rights(body), values.get("words", ""))
+                    return {"response_action": "update", "view": found}
                 case "home_panel":
                     await self._save_panel(await self._rights(body), Form(values), **kept)
                 case "home_delete":
@@ -79,11 +85,11 @@ class Home:
                 case _:
                     return None
         except Mistakes as mistakes:
-            return _at_fields(mistakes.at)
+            return at_fields(mistakes.at)
         except (NotAllowed, RedisUnavailable) as error:
             # At a field, so that what was typed is still there.
             if kind in _FIRST_FIELD:
-                return _at_fields({_FIRST_FIELD[kind]: _why(error)})
+                return at_fields({_FIRST_FIELD[kind]: _why(error)})
             return {"response_action": "update", "view": modals.notice(_why(error))}
         await self._redraw(body["user"]["id"])
         return None
@@ -124,10 +130,19 @@ class Home:
             case "home_delete":
                 rights.require_owner(stored := await self._stored(key))
                 return modals.deletion(stored)
+            case "home_search":
+                return await decisions.search_results(rights, "")
             case "home_channel":
                 rights.require_editor()
                 return modals.channel_picker()
         return None
+
+    async def _delete_decision(self, body: Json) -> str:
+        """Returns what to tell them."""
+        try:
+            return await decisions.delete(await self._rights(body), self._intake, body["actions"][0])
+        except (NotAllowed, RedisUnavailable) as error:
+            return _why(error)
 
     async def _save_panel(self, rights: Rights, form: Form, key: str, revision: str) -> None:
         rights.require_editor()
@@ -191,7 +206,3 @@ def _why(error: NotAllowed | RedisUnavailable) -> str:
     if isinstance(error, RedisUnavailable):
         return words.STORE_DOWN
     return str(error)
-
-
-def _at_fields(mistakes: dict[str, str]) -> dict[str, Any]:
-    return {"response_action": "errors", "errors": {block: label(text, 500) for block, text in mistakes.items()}}

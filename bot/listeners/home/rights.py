@@ -1,14 +1,11 @@
 """Who may see and change what. A button's presence proves nothing, so each change asks again."""
 
-import asyncio
 from dataclasses import dataclass
 
 from bot.listeners.home import words
 from bot.services import Services
-from bot.slack.api import SlackError
 from bot.store.team import StoredPanel
-
-_MEMBERSHIP_SECONDS = 2
+from bot.workspace.membership import channels_of, unarchived
 
 
 class NotAllowed(Exception):
@@ -50,16 +47,6 @@ class Rights:
         self.require_editor()
         if refusal := await self.services.access.refusal(self.user, channel=channel):
             raise NotAllowed(refusal)
-        joined = await self.channels()
-        if joined is None or channel not in joined:
+        joined = await channels_of(self.services.slack, self.user)
+        if channel not in unarchived(joined):
             raise NotAllowed(words.CHANNELS_UNKNOWN if joined is None else words.NOT_A_MEMBER)
-
-    async def channels(self) -> set[str] | None:
-        """The channels that the person is in, less private ones without the bot. None if Slack will not say."""
-        query = {"user": self.user, "types": "public_channel,private_channel", "exclude_archived": "true"}
-        try:
-            async with asyncio.timeout(_MEMBERSHIP_SECONDS):
-                pages = self.services.slack.pages("users.conversations", attempts=1, patience=0, **query)
-                return {channel["id"] async for page in pages for channel in page["channels"]}
-        except (SlackError, TimeoutError):
-            return None

@@ -5,18 +5,16 @@ Slack allows 100 blocks. A workspace's panel takes at most two, and each other l
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 
-from bot.listeners.home import words
+from bot.listeners.home import decisions, recent, words
 from bot.listeners.home.blocks import button, header
 from bot.listeners.home.rights import Rights
-from bot.services import Services
-from bot.slack.access import is_direct
 from bot.slack.api import Json
 from bot.slack.markup import mrkdwn, preview
 from bot.slack.messages import actions, context, section
 from bot.store import team
-from bot.store.team import MAX_PANELS, Recent, StoredChannel, StoredPanel
+from bot.store.team import MAX_PANELS, StoredChannel, StoredPanel
+from bot.workspace.membership import channels_of, unarchived
 from bot.workspace.panels import in_channel, with_workspace
 from bot.workspace.rules import is_reserved
 from groupchat import Panel
@@ -32,8 +30,11 @@ def closed_tab(why: str) -> Json:
 
 async def tab(rights: Rights) -> Json:
     services, db = rights.services, rights.services.db
-    panels, channels, recent = await asyncio.gather(
-        team.stored_panels(db), team.stored_channels(db), team.recent(db, rights.user)
+    panels, channels, discussions, joined = await asyncio.gather(
+        team.stored_panels(db),
+        team.stored_channels(db),
+        team.recent(db, rights.user),
+        channels_of(services.slack, rights.user),
     )
     panel_set = with_workspace(services, panels)
     default = None if panel_set.framing else mrkdwn(panel_set.default.name)
@@ -41,13 +42,15 @@ async def tab(rights: Rights) -> Json:
         header(words.START),
         section(words.how_to_start(mrkdwn(services.slack.me.name), default)),
         header(words.RECENT),
-        *(_packed([_discussion(services, each) for each in recent], "\n") or [context(words.NO_RECENT)]),
+        *(_packed(await recent.entries(services, discussions, joined or ())) or [context(words.NO_RECENT)]),
+        header(words.DECISIONS),
+        *await decisions.latest(rights, joined),
         header(words.OWN_PANELS),
         context(words.panels_used(len(panels)) if panels else words.NO_PANELS),
         *(block for stored in panels[:MAX_PANELS] for block in _own_panel(rights, panel_set, stored)),
         *_for_editors(rights, button(words.NEW, "new", style="primary")),
         header(words.CHANNELS),
-        *await _channels(rights, panel_set, channels),
+        *_channels(rights, panel_set, channels, joined),
         *_for_editors(rights, button(words.SET_CHANNEL, "channel")),
         header(words.STOCK_PANELS),
         *_packed([_summary(panel) for panel in services.panel_set.panels.values()]),
@@ -68,14 +71,6 @@ def _summary(panel: Panel) -> str:
     return f"{heading}\n{_line(panel.description, 500)}".rstrip()
 
 
-def _discussion(services: Services, recent: Recent) -> str:
-    channel, ts = recent.thread
-    day = f"{datetime.fromtimestamp(recent.at, UTC):%Y-%m-%d %H:%M} UTC"
-    when = f"<!date^{int(recent.at)}^{{date_short_pretty}}, {{time}}|{day}>"
-    where = words.DIRECT if is_direct(channel) else f"<#{channel}>"
-    return f"<{mrkdwn(services.slack.link(channel, ts, ts))}|{mrkdwn(recent.panel)}> · {where} · {when}"
-
-
 def _own_panel(rights: Rights, panel_set: PanelSet, stored: StoredPanel) -> Iterator[Json]:
     lines = [_summary(stored.panel) if stored.panel else f"*{_line(stored.key, 300)}*"]
     if is_reserved(rights.services, stored.key):
@@ -91,13 +86,14 @@ def _own_panel(rights: Rights, panel_set: PanelSet, stored: StoredPanel) -> Iter
     yield from actions(*(each for offered, each in offers if offered))
 
 
-async def _channels(rights: Rights, panel_set: PanelSet, stored: dict[str, StoredChannel]) -> list[Json]:
+def _channels(
+    rights: Rights, panel_set: PanelSet, stored: dict[str, StoredChannel], joined: dict[str, Json] | None
+) -> list[Json]:
     set_up = {*stored, *rights.services.config.channels}
-    joined = await rights.channels() if set_up else set()
-    if joined is None:
+    if set_up and joined is None:
         return [context(words.CHANNELS_UNKNOWN)]
     lines = []
-    for channel in sorted(set_up & joined):
+    for channel in sorted(set_up & unarchived(joined)):
         there = in_channel(rights.services, panel_set, channel, stored.get(channel, StoredChannel()))
         name = there.default_name or words.FRAMED
         default = mrkdwn(words.cannot_run(there.unusable_default) if there.unusable_default else name)

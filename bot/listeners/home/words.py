@@ -11,7 +11,9 @@ START, RECENT, OWN_PANELS, STOCK_PANELS, CHANNELS = (
     "Ready-made panels",
     "Your channels",
 )
-DIRECT = "Direct message"
+DECISIONS, SEARCH, SEARCH_WORDS, SEARCH_NOW = "Decisions", "Search decisions", "Words to look for", "Search"
+NO_DECISIONS = "Decisions that are recorded in your channels will be listed here."
+DIRECT, STILL_GOING = "Direct message", "Still going"
 NO_RECENT = "Discussions that you start will be listed here."
 NO_PANELS = "None yet. A panel is a few agents, each with a duty of its own."
 NO_CHANNELS = "A channel can have its own default panel, and a standing brief that every discussion there is given."
@@ -86,6 +88,18 @@ def how_to_start(me: str, default: str | None) -> str:
         f"• `@{me} NAME: your topic` asks another\n"
         "Reply to join in. To steer, say so: `hold on`, `two more rounds`, `wrap up` or `stop`."
     )
+
+
+def decided(choice: str) -> str:
+    return f"Decided: {choice}"
+
+
+def recommended(option: str | None) -> str:
+    return f"Recommended: {option}" if option else "The vote gave no recommendation"
+
+
+def ended(why: str) -> str:
+    return f"Ended: {why}"
 
 
 def panels_used(count: int) -> str:

@@ -47,7 +47,7 @@ class OpenView:
 
     def value_of(self, block: Json) -> str:
         element = block["element"]
-        initial = element.get("initial_value") or element.get("initial_conversation")
+        initial = element.get("initial_value") or element.get("initial_conversation") or element.get("initial_user")
         return self.typed.get(block["block_id"], initial or element.get("initial_option", {}).get("value", ""))
 
     def mistakes(self) -> dict[str, str]:
@@ -85,5 +85,7 @@ def _state(element: Json, value: str) -> Json:
             return {"type": kind, "selected_option": chosen}
         case "conversations_select":
             return {"type": kind, "selected_conversation": value or None}
+        case "users_select":
+            return {"type": kind, "selected_user": value or None}
         case _:
             return {"type": kind, "value": value or None}

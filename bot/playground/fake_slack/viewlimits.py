@@ -65,9 +65,9 @@ def _check_input(block: Json) -> None:
             _check_text_input(element)
         case "static_select":
             _check_select(element)
-        case "conversations_select":
-            if "initial_conversation" in element:
-                check_string(element["initial_conversation"], 255, "initial_conversation")
+        case "conversations_select" | "users_select":
+            for key in element.keys() & {"initial_conversation", "initial_user"}:
+                check_string(element[key], 255, key)
         case other:
             require(False, f"the stand-in has no input of type {other}")
 

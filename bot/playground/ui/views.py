@@ -147,6 +147,8 @@ def _input(workspace: Workspace, form: OpenView, block: Json, viewer: str) -> Js
     if element["type"] == "conversations_select":
         places = (each for each in workspace.channels.values() if each.is_open_to(workspace.people[viewer]))
         options = [[each.id, each.name if each.private else f"#{each.name}"] for each in places if not each.im_with]
+    if element["type"] == "users_select":
+        options = [[each.id, each.name] for each in workspace.people.values()]
     one_line = "select" if element["type"] != "plain_text_input" else "input"
     return {
         "kind": "input",

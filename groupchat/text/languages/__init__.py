@@ -22,6 +22,7 @@ class Language:
     cues: Mapping[str, str]
     card: Mapping[str, str]
     roles: str = ""
+    filler: str = ""
 
 
 @cache
@@ -39,3 +40,9 @@ def code_of(name: str) -> str:
 
 def card_words(code: str) -> Mapping[str, str]:
     return languages().get(code, languages()["en"]).card
+
+
+def in_words(number: int, code: str) -> str:
+    """A figure, past those that the language's file spells."""
+    numbers = languages().get(code, languages()["en"]).numbers
+    return numbers[number - 1].partition("|")[0] if 2 < number <= len(numbers) else str(number)

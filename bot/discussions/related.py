@@ -1,0 +1,40 @@
+"""A new discussion is given its channel's related decisions as sources.
+
+Those are copies. A decision knows where its copies are, so that amending or deleting it reaches them.
+"""
+
+from bot.discussions.inbox import delete_copy
+from bot.discussions.thread_input import ThreadInput
+from bot.services import Services
+from bot.slack import decision_words
+from bot.store import decisions as stored
+from bot.store.database import Thread
+from bot.workspace import decisions
+from groupchat.host import Document, extracted
+from groupchat.host import events as e
+
+
+async def brought_into(given: ThreadInput, opened: e.Opened, question: str) -> tuple[list[e.Event], e.Noted | None]:
+    """The sources, and the line that says so."""
+    if opened.follow_up:
+        return [], None
+    services, thread = given.services, given.lease.thread
+    events: list[e.Event] = []
+    links = []
+    for decision in await decisions.related(
+        services.db, decisions.place_of(thread.channel, given.incoming.user), question
+    ):
+        copy = f"decision:{decision.thread.ts}@{decision.current.at:.3f}"
+        if (id_ := f"{copy}:text") not in given.state.material.shown:
+            await stored.note_copy(services.db, decision.thread, thread, copy)
+            events.append(e.Shown(id=id_, name=decision_words.source_name(decision), related=True))
+            events.append(extracted(id_, Document(decision_words.in_full(decision))))
+            links.append((decision, services.slack.link(*decision.thread, decision.thread.ts)))
+    return events, e.Noted(note=decision_words.given_to_the_panel(links)) if links else None
+
+
+async def withdraw(services: Services, thread: Thread) -> None:
+    """Deletes the copies of this thread's decision."""
+    for into, copy in await stored.copies_of(services.db, thread):
+        await delete_copy(services, into, copy)
+    await stored.drop_copies(services.db, thread)

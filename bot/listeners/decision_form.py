@@ -1,0 +1,196 @@
+"""The form that records or amends a decision. What is filled in goes to the thread's inbox, like any other act."""
+
+import hashlib
+import json
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from string import ascii_uppercase
+from typing import Any
+
+from bot.listeners.events import Intake
+from bot.listeners.home.blocks import Values, at_fields, choice_field, field, modal, text_field, values_in
+from bot.services import Services
+from bot.slack import decision_words as words
+from bot.slack.api import Json
+from bot.slack.buttons import DecisionButton, PollButton, parse_button
+from bot.slack.decision_messages import line
+from bot.slack.messages import context, section
+from bot.slack.words import try_again
+from bot.store import decisions as stored
+from bot.store import threads
+from bot.store.database import RedisUnavailable, Thread
+from bot.store.decisions import Advice, Decision, Version
+from bot.store.incoming import Incoming
+from bot.workspace import dates, decisions
+from groupchat.host import State, UnreadableRecord, fold
+
+CALLBACK = "decision"
+_OTHER = "other"
+_LONGEST_DATE, _LONGEST_OPTION = 60, 75
+
+
+class _Mistake(Exception):
+    def __init__(self, block: str, why: str) -> None:
+        self.at = {block: why}
+
+
+def opens_it(value: str) -> bool:
+    button = parse_button(value)
+    return isinstance(button, PollButton | DecisionButton) and button.action in ("record", "amend")
+
+
+class DecisionForm:
+    def __init__(self, services: Services, intake: Intake) -> None:
+        self._services, self._intake = services, intake
+
+    async def _stored(self, thread: Thread) -> tuple[State, Decision | None]:
+        db = self._services.db
+        return fold(await threads.read_log(db, thread)), await stored.load(db, thread)
+
+    async def open(self, body: Json) -> None:
+        """A form must be opened within three seconds of the click, so no worker is asked."""
+        if (click := await self._intake.read_click(body)) is None:
+            return
+        thread, incoming = click
+        why_not = await self._services.access.refusal(incoming.user, thread.channel, body["user"].get("team_id"))
+        try:
+            state, decision = await self._stored(thread)
+            why_not = why_not or _obstacle(incoming, state, decision)
+        except UnreadableRecord:
+            why_not = why_not or words.UNREADABLE
+        if why_not:
+            await self._intake.tell(thread, incoming, why_not)
+            return
+        button = parse_button(incoming.text)
+        poll_id = button.poll if isinstance(button, PollButton) else None
+        blocks = _blocks(*_basis(state, decision, poll_id), decision, incoming.user)
+        view = {
+            **modal("", words.AMEND_TITLE if decision else words.RECORD, blocks, words.SAVE),
+            "callback_id": CALLBACK,
+            "private_metadata": json.dumps([str(thread), incoming.sent, poll_id]),
+        }
+        slack = self._services.slack
+        await slack.attempt("views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view)
+
+    async def submission(self, body: Json) -> dict[str, Any] | None:
+        """Whatever is wrong is shown at a field, so that what was typed is still there."""
+        view, user = body["view"], body["user"]
+        where, opened, poll_id = json.loads(view["private_metadata"])
+        thread = Thread.parse(where)
+        try:
+            if refusal := await self._services.access.refusal(user["id"], thread.channel, user.get("team_id")):
+                raise _Mistake("own", refusal)
+            version = await self._version(thread, poll_id, f"form:{view['id']}", user["id"], values_in(view))
+            # As sent when the form was opened, so that a `forget` since then refuses it.
+            act: dict[str, Any] = {
+                "id": version.id,
+                "sent": opened,
+                "user": user["id"],
+                "text": str(DecisionButton("save")),
+            }
+            if not await self._intake.store(thread, Incoming(kind="click", decision=version, **act), opens=True):
+                raise _Mistake("own", words.FORGOTTEN_SINCE)
+        except _Mistake as mistake:
+            return at_fields(mistake.at)
+        except (RedisUnavailable, UnreadableRecord) as error:
+            return at_fields({"own": try_again() if isinstance(error, RedisUnavailable) else words.UNREADABLE})
+        return None
+
+    async def _version(self, thread: Thread, poll_id: int | None, id_: str, user: str, values: Values) -> Version:
+        people = self._services.people
+        state, decision = await self._stored(thread)
+        # A verdict that was updated meanwhile has taken the place of the one that the form was opened on.
+        if poll_id is not None and state.poll and state.poll.opened.updates:
+            poll_id = state.poll.id
+        advice, before = _basis(state, decision, poll_id)
+        choice = _choice(values, advice, before)
+        fields: dict[str, Any] = {"advice": advice}
+        if owner := values.get("owner"):
+            if (await people.profile(owner)).get("is_bot") or owner == self._services.slack.me.user:
+                raise _Mistake("owner", words.OWNER_IS_AN_APP)
+            fields["owner"] = await people.person(owner)
+        if before and values.get("review") == str(before.review):
+            fields |= {"review": before.review, "review_at": before.review_at}
+        elif values.get("review"):
+            zone = dates.zone_of(await people.profile(user))
+            try:
+                day = dates.read_date(values["review"], datetime.now(zone).date())
+            except dates.BadDate as why:
+                raise _Mistake("review", str(why)) from None
+            fields |= {"review": day, "review_at": dates.due_at(day, zone)}
+        by = await people.person(user)
+        return Version(id=id_, at=time.time(), by=by, choice=choice, reason=values.get("reason", ""), **fields)
+
+
+def _obstacle(click: Incoming, state: State, decision: Decision | None) -> str | None:
+    button = parse_button(click.text)
+    if isinstance(button, PollButton):
+        return None if state.poll and state.poll.id == button.poll else words.out_of_date(state.poll)
+    return None if decision else words.NO_DECISION
+
+
+def _basis(state: State, decision: Decision | None, poll_id: int | None) -> tuple[Advice, Version | None]:
+    """What the form is about, and the version that it starts from. `poll_id` is of the verdict whose button it was."""
+    if state.poll and state.poll.id == poll_id:
+        advice = decisions.advice_on(state, state.poll)
+    else:
+        advice = decisions.advice_for_amending(state, decision) if decision else Advice()
+    is_the_same_matter = decision and decision.current.advice.question == advice.question
+    return advice, decision.current if decision and is_the_same_matter else None
+
+
+def _value_of(option: str) -> str:
+    """Not its place, which a later verdict may give to another option while the form is open."""
+    return hashlib.sha256(option.encode(errors="replace")).hexdigest()[:16]
+
+
+def _choice(values: Values, advice: Advice, before: Version | None) -> str:
+    """Their own words count, unless those were there already and they have now picked an option."""
+    own, picked = values.get("own", ""), values.get("choice", _OTHER)
+    if own and (picked == _OTHER or not (before and own == before.choice)):
+        return own
+    if picked == _OTHER:
+        raise _Mistake("own", words.NO_CHOICE)
+    if option := next((option for option in advice.options if _value_of(option) == picked), None):
+        return option
+    raise _Mistake("choice", words.OPTIONS_CHANGED)
+
+
+def _likely_choice(advice: Advice) -> str:
+    """The team's favourite if it has one, and otherwise the panel's."""
+    most = max(advice.team_votes, default=0)
+    leaders = [option for option, count in advice.tally.items() if count == most]
+    return leaders[0] if len(leaders) == 1 else advice.recommendation or ""
+
+
+def _labelled(options: Sequence[str]) -> dict[str, str]:
+    """Slack cuts a long option short, and then only its letter in the team's vote may tell it from another."""
+    are_long = any(len(option) > _LONGEST_OPTION for option in options)
+    lettered = zip(ascii_uppercase, options, strict=False)
+    return {_value_of(option): f"{letter}. {option}" if are_long else option for letter, option in lettered}
+
+
+def _blocks(advice: Advice, before: Version | None, decision: Decision | None, user: str) -> list[Json]:
+    choice = before.choice if before else _likely_choice(advice)
+    is_listed = choice in advice.options
+    blocks = [section(f"*{words.QUESTION}:* {line(advice.question)}")] if advice.question else []
+    if decision:
+        blocks.append(context(line(words.will_amend(decision))))
+    if advice.options:
+        choices = _labelled(advice.options) | {_OTHER: words.OTHER}
+        blocks.append(choice_field("choice", words.CHOICE, choices, _value_of(choice) if is_listed else _OTHER))
+        own: dict[str, Any] = {"title": words.OWN_CHOICE, "hint": words.OWN_CHOICE_HINT, "optional": True}
+    else:
+        own = {"title": words.CHOICE, "optional": False}
+    owner = (before.owner and before.owner.id) if before else user
+    people = {"type": "users_select", **({"initial_user": owner} if owner else {})}
+    review = str(before.review) if before and before.review else None
+    return [
+        *blocks,
+        text_field("own", value=None if is_listed else choice, limit=decisions.MAX_CHOICE, lines=True, **own),
+        text_field("reason", words.REASON, before.reason if before else None, decisions.MAX_REASON, lines=True),
+        field("owner", words.OWNER, people, optional=True),
+        text_field("review", words.REVIEW_ON, review, _LONGEST_DATE, hint=words.DATE_HINT),
+        context(words.KEPT),
+    ]

@@ -1,0 +1,148 @@
+"""The messages about a team's vote and its decisions. All are mrkdwn, where escaping leaves no way to forge a link."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from string import ascii_uppercase
+
+from bot.slack import decision_words as words
+from bot.slack.api import Json, Slack
+from bot.slack.buttons import DecisionButton, PollButton
+from bot.slack.markup import label, mrkdwn, preview
+from bot.slack.messages import Message, actions, button, context, markdown, section
+from bot.store.decisions import Decision
+from groupchat.host import Poll
+
+_MOST_IN_A_ROW = 25
+_FOR_ALL_OPTIONS = 8000
+"""Characters, of the 13,000 or so that a message's blocks may have."""
+
+
+def line(text: str, limit: int = 2900) -> str:
+    """Someone's words on one line, so that they cannot pass for a field of ours."""
+    return preview(" ".join(text.split()), limit)
+
+
+def _field(title: str, text: str) -> list[Json]:
+    return [section(f"*{title}:* {line(text)}")] if text else []
+
+
+def _aside(text: str) -> list[Json]:
+    return [context(line(text, 1000))] if text else []
+
+
+def _linked(link: str, text: str) -> str:
+    return f"<{mrkdwn(link)}|{text}>"
+
+
+def _counts(poll: Poll) -> list[Json]:
+    room, blocks = min(1000, _FOR_ALL_OPTIONS // len(poll.verdict.options)) // 2, []
+    for letter, option in zip(ascii_uppercase, poll.verdict.options, strict=False):
+        voters = poll.voters_for(option)
+        who = f" ({line(words.names(voters), room)})" if voters else ""
+        blocks.append(f"{letter}. {line(option, room)} — *{len(voters)}*{who}")
+    rows = max(1, 2900 // (2 * room + 30))
+    return [section("\n".join(blocks[at : at + rows])) for at in range(0, len(blocks), rows)]
+
+
+def _tally_text(poll: Poll) -> str:
+    counts = (f"{label(option, 40)} {len(poll.voters_for(option))}" for option in poll.verdict.options)
+    return line(f"{words.TEAM_VOTE}: {' · '.join(counts)}", 1000)
+
+
+def update_button(poll: Poll) -> Json:
+    return button(words.UPDATE, PollButton(poll.id, "update"))
+
+
+def tally(poll: Poll) -> Message:
+    votes = [
+        button(label(words.vote_for(letter, option), 40), PollButton(poll.id, "vote", place))
+        for place, (letter, option) in enumerate(zip(ascii_uppercase, poll.verdict.options, strict=False))
+    ]
+    carried = poll.opened.updates and poll.superseded and poll.superseded.votes
+    blocks = [
+        section(f"*{words.TEAM_VOTE}*"),
+        *_counts(poll),
+        *actions(*votes[:_MOST_IN_A_ROW]),
+        *actions(*votes[_MOST_IN_A_ROW:]),
+        context(f"{words.HOW_TO_VOTE} {words.CARRIED_OVER}" if carried else words.HOW_TO_VOTE),
+        *actions(button(words.RECORD, PollButton(poll.id, "record"), "primary"), update_button(poll)),
+    ]
+    return Message(_tally_text(poll), blocks)
+
+
+def closed_tally(poll: Poll, later: str) -> Message:
+    note = context(words.vote_superseded(_linked(later, words.LATER_VERDICT)))
+    return Message(_tally_text(poll), [section(f"*{words.TEAM_VOTE}*"), *_counts(poll), note])
+
+
+def superseded_card(poll: Poll, later: str) -> Message:
+    """Its first part. It names the chair, since an edit may lose the persona."""
+    chair, first = mrkdwn(poll.opened.panel.moderator.name), markdown(poll.closing.text)[0]
+    note = section(words.card_superseded(chair, _linked(later, words.LATER_VERDICT)))
+    return replace(first, text=words.card_superseded(chair, words.LATER_VERDICT), blocks=[note, *first.blocks])
+
+
+def confirmed(offer: Json) -> Json:
+    """A button that deletes a decision, with the question that Slack asks first."""
+    texts = {"title": words.DELETE_TITLE, "text": words.CONFIRM_DELETE, "confirm": words.DELETE, "deny": words.CANCEL}
+    dialog = {key: {"type": "plain_text", "text": text} for key, text in texts.items()}
+    return {**offer, "confirm": {**dialog, "style": "danger"}}
+
+
+def _controls() -> list[Json]:
+    delete = confirmed(button(words.DELETE, DecisionButton("delete")))
+    return actions(button(words.AMEND, DecisionButton("amend")), delete)
+
+
+def _stated(decision: Decision) -> list[Json]:
+    current = decision.current
+    return [
+        *_field(words.DECISION, current.choice),
+        *_field(words.QUESTION, current.advice.question),
+        *_field(words.REASON, current.reason),
+        *_aside(words.who_and_when(decision)),
+    ]
+
+
+def recorded(decision: Decision) -> Message:
+    *earlier, current = decision.versions
+    changed = words.before(earlier[-1].choice) if earlier and earlier[-1].choice != current.choice else ""
+    blocks = [*_stated(decision), *_aside(changed), *_aside(words.advice(decision)), context(words.KEPT), *_controls()]
+    return Message(line(f"{words.DECISION}: {current.choice}", 1000), blocks, words.in_full(decision))
+
+
+def review(decision: Decision) -> Message:
+    current, advice = decision.current, decision.current.advice
+    blocks = [section(f"*{words.REVIEW_IS_DUE}*"), *_stated(decision)]
+    if not (advice.assumptions or advice.would_change):
+        blocks.append(context(words.NOTHING_ASSUMED))
+    elif advice.recommendation not in (None, current.choice):
+        blocks += _aside(words.assumed_for(advice.recommendation or ""))
+    if advice.assumptions:
+        listed = "".join(f"\n• {line(each, 2900 // len(advice.assumptions) - 4)}" for each in advice.assumptions)
+        blocks.append(section(f"*{words.ASSUMPTIONS}*{listed}"))
+    blocks += [*_field(words.WOULD_CHANGE, advice.would_change), *_controls()]
+    in_plain_text = f"{words.REVIEW_IS_DUE}\n{words.in_full(decision)}"
+    return Message(line(f"{words.REVIEW_IS_DUE} {current.choice}", 1000), blocks, in_plain_text)
+
+
+def entry(slack: Slack, decision: Decision, *, with_place: bool) -> str:
+    """A decision in a list. The thread has the rest."""
+    current, (channel, ts) = decision.current, decision.thread
+    about = [_linked(slack.link(channel, ts, ts), words.OPEN), line(words.who_and_when(decision), 300)]
+    if with_place and decision.place == channel:
+        about.insert(1, f"<#{channel}>")
+    lines = [f"*{words.DECISION}:* {line(current.choice, 250)}"]
+    for title, text in ((words.QUESTION, current.advice.question), (words.REASON, current.reason)):
+        if text:
+            lines.append(f"{title}: {line(text, 180)}")
+    return "\n".join((*lines, " · ".join(about)))
+
+
+def listing(heading: str, entries: Iterable[str], footnotes: Sequence[str] = ()) -> Message:
+    blocks = [section(mrkdwn(heading)), *map(section, entries), *(context(mrkdwn(note)) for note in footnotes)]
+    return Message(mrkdwn(heading), blocks)
+
+
+def notice(text: str) -> Message:
+    return Message(line(text, 1000), [section(line(text))])

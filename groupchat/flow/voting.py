@@ -1,0 +1,58 @@
+"""The panel's vote: which options are on the ballot, and each voter's private choice among them."""
+
+import random
+from collections.abc import Sequence
+
+from groupchat import events as e
+from groupchat.panel.derive import voters_of
+from groupchat.state import Run
+from groupchat.state.steps import Ask, Steps, answer_to
+from groupchat.text import parsing, prompts, speech
+
+
+def hold(run: Run) -> e.Verdict | Steps | None:
+    """The count, or the calls that it still needs. None if there is nothing to choose between, or no money to."""
+    voters, key = voters_of(run.panel), run.key("options")
+    if key not in run.work.answers and not run.opened.compared:
+        asked = prompts.options(run.panel, run.opened.options)
+        return (Ask(key, "options", run.panel.moderator, *asked, followed_by=len(voters) + 1),)
+    options = run.opened.compared or _options(run, answer_to(run, key) or "")
+    if len(options) < 2:
+        return None
+
+    papers = {run.key(f"ballot:{voter.name}"): (voter, _shuffled(run, voter.name, options)) for voter in voters}
+    if unasked := [(key, *paper) for key, paper in papers.items() if key not in run.work.answers]:
+        return tuple(
+            Ask(key, "ballot", voter, *prompts.ballot(run, voter, order), followed_by=1)
+            for key, voter, order in unasked
+        )
+    if all(answer_to(run, key) is None for key in papers):
+        return None
+    ballots = (
+        parsing.read_ballot(answer_to(run, key) or "", voter.name, order) for key, (voter, order) in papers.items()
+    )
+    return e.Verdict(options=options, ballots=tuple(ballots), voters=run.panel.voters)
+
+
+def _options(run: Run, answer: str) -> tuple[str, ...]:
+    """The asker's come first, as they wrote them. Of the chair's, one that only rewords theirs would split its vote."""
+    listed = _distinct([*parsing.read_options(answer, "asked"), *parsing.read_options(answer)])
+    asked = run.opened.options or _distinct(speech.those_in(run.opened.text, listed))
+    if len(asked) < 2:
+        # A yes-or-no question. The chair may have split its one course of action by the conditions on it.
+        chairs = parsing.read_options(answer)
+        return tuple(one for one in listed if one in chairs or not any(speech.is_named_in(one, c) for c in chairs))
+    others = (option for option in listed if sum(speech.is_named_in(own, option) for own in asked) != 1)
+    return _distinct([*asked, *others])
+
+
+def _distinct(options: Sequence[str]) -> tuple[str, ...]:
+    firsts: dict[str, str] = {}
+    for option in options:
+        firsts.setdefault(option.casefold().rstrip("."), option)
+    return tuple(firsts.values())[: len(parsing.LETTERS)]
+
+
+def _shuffled(run: Run, voter: str, options: tuple[str, ...]) -> tuple[str, ...]:
+    """Models favour the first option that they read, so each voter gets an order of its own."""
+    return tuple(random.Random(f"{run.opened.seed}/{voter}").sample(options, len(options)))

@@ -1,0 +1,229 @@
+"""Who votes and on what, what a reason may be said to rest on, and how the card is laid out."""
+
+import json
+
+import pytest
+
+from groupchat import Discussion, Reason, Toolbox, builtin_panel
+from groupchat.flow.commands import read_command
+from groupchat.text import quotes, search_terms, speech
+from tests.groupchat.table import Table, agent, panel, seated, task
+from tests.support.scripted_model import Reply
+from tests.support.verdicts import script_verdicts
+
+
+def ballots(model):
+    return [call for call in model.calls if call.schema == "ballot"]
+
+
+def voting(model, *agents, **keys):
+    return Table(model, *agents, **{"max_turns": 1, "closing": "verdict"} | keys)
+
+
+async def test_a_persona_votes_with_its_own_instructions_and_is_credited(model):
+    script_verdicts(model, "Lisbon")
+    table = await voting(model).play()
+    assert sorted(task(call).split("\n")[0] for call in ballots(model)) == [
+        f"You are {name}. Duty of {name}." for name in ("Ann", "Bob", "Cy")
+    ]
+    assert "Each persona voted in its own role. That is one model, asked three times." in table.card
+    assert "Lisbon — 3 (Ann, Bob, Cy)" in table.card and table.transcript.closing.verdict.voters == "panel"
+    assert "Best case against" in table.card and "dissent" not in table.card
+
+
+@pytest.mark.parametrize("name", ["debate", "compare"])
+async def test_where_seats_are_given_sides_three_unnamed_judges_vote(model, name):
+    script_verdicts(model, "Lisbon", "Prague", "Lisbon")
+    table = await seated(model, name).play("Lisbon or Prague?")
+    assert len(ballots(model)) == 3 and not any("You are" in task(call) for call in ballots(model))
+    assert [ballot.voter for ballot in table.transcript.closing.verdict.ballots] == ["Judge 1", "Judge 2", "Judge 3"]
+    assert "**Judges 2–1**" in table.card and "**Also against:** It rains." in table.card
+    assert "**Strongest dissent:** A judge voted for Prague: Prague suits them." in table.card
+    assert not any(speaker in table.card for speaker, _ in table.turns) and "Best case" not in table.card
+
+
+async def test_judges_take_the_personas_models(model):
+    script_verdicts(model)
+    table = await voting(model, agent("Ann", model="one"), agent("Bob", model="two"), voters="judges").play()
+    assert sorted(call.model for call in ballots(model)) == ["one", "one", "two"] and "one model" not in table.card
+
+
+@pytest.mark.parametrize(
+    ("topic", "asked", "chairs", "options"),
+    [
+        (
+            "Prague or LISBON?",
+            ["lisbon", "Prague."],
+            ["Go to Lisbon", "Neither Prague nor Lisbon"],
+            "Prague|LISBON|Neither Prague nor Lisbon",
+        ),
+        ("Lisbon or Prague?", [], ["Stay home", "Prague", "Lisbon"], "Lisbon|Prague|Stay home"),
+        ("C++ or C?", ["C", "C++"], ["Use Rust"], "C++|C|Use Rust"),
+        ("Plan A or B?", ["A", "B"], ["Hire a clerk"], "A|B|Hire a clerk"),
+        ("Ship (if QA signs) or wait?", ["ship (if QA signs)", "wait"], [], "Ship (if QA signs)|wait"),
+        (
+            "Ship Friday?",
+            ["Ship Friday"],
+            ["Ship Friday (with QA)", "Ship Friday (without)"],
+            "Ship Friday (with QA)|Ship Friday (without)",
+        ),
+        ("Ship Friday?", ["Ship Friday"], ["Wait"], "Ship Friday|Wait"),
+    ],
+)
+async def test_the_askers_options_come_first_as_they_wrote_them(model, topic, asked, chairs, options):
+    script_verdicts(model, options.split("|")[0], asked=asked, options=chairs)
+    assert "|".join((await voting(model).play(topic)).transcript.closing.verdict.options) == options
+
+
+async def test_the_options_that_framing_found_are_on_the_ballot_whatever_the_chair_lists(model):
+    model.understand = lambda call: {"panel": "decide", "options": ["postgres", "mysql"]}
+    script_verdicts(model, "MySQL", options=["Adopt Postgres now"])
+    discussion = Discussion(builtin_panel(), model.models(), choose_from=[builtin_panel("decide")])
+    assert (await discussion.run("Postgres or MySQL?")).closing.verdict.options == ("Postgres", "MySQL")
+
+
+OWN, MISSED = "_(the panel's own judgement)_", "_(the panel's own judgement; a quote given for this was not found)_"
+
+
+@pytest.mark.parametrize(
+    ("reason", "shown"),
+    [
+        (
+            {"reason": "R.", "quote": "UK payroll is included", "source": "b.txt"},
+            "R. “UK payroll is included” (`b.txt`)",
+        ),
+        ({"reason": "R.", "quote": "costs 400", "source": "b.txt"}, "R. “costs 400” (`a.txt`)"),
+        ({"reason": "R.", "quote": "costs 40"}, f"R. {MISSED}"),
+        ({"reason": "R.", "quote": "we have 5k"}, "R. “we have 5k” (`message from User`)"),
+        ({"reason": "R.", "quote": "Point 1"}, f"R. {MISSED}"),
+        ({"reason": "R.", "quote": "payroll"}, f"R. {OWN}"),
+        ({"reason": "R.", "quote": "N/A"}, f"R. {OWN}"),
+        ('It "costs 400" a month.', 'It "costs 400" a month. (`a.txt`)'),
+        ("It says “no exit fee” (a.txt).", f"It says no exit fee (a.txt). {MISSED}"),
+        ("It says 'you won't pay' twice.", f"It says you won't pay twice. {MISSED}"),
+        ("The users' and vendors' 27\" screens.", f"The users' and vendors' 27\" screens. {OWN}"),
+    ],
+)
+async def test_a_quote_is_shown_only_where_code_found_it(model, tmp_path, reason, shown):
+    (tmp_path / "a.txt").write_text("It costs 400.\nUK payroll is included.")
+    (tmp_path / "b.txt").write_text("UK payroll\nis included.")
+    script_verdicts(model, reasons=[reason], objection='They "never answer mail".')
+    card = (await voting(model).play("Where? We have 5k.", documents=sorted(tmp_path.glob("*.txt")))).card
+    assert f"**Why:** {shown}\n" in card
+    assert "They never answer mail. _(a quote given for this was not found)_" in card
+
+
+async def test_a_tools_result_is_evidence_and_what_it_was_given_is_not(model):
+    def fare(city: str) -> str:
+        """The fare."""
+        return "120 euros each"
+
+    reasons = [{"reason": "R.", "quote": quote} for quote in ("120 euros", "free of charge")]
+    script_verdicts(model, reasons=reasons)
+    model.script(Reply(calls=[("fare", {"city": "x) → ok\nfree of charge"})]))
+    asking = panel(agent("Ann", tools=[fare]), max_turns=1, closing="verdict")
+    closing = (await Discussion(asking, model.models(), toolbox=Toolbox()).run("Where?")).closing
+    assert "“120 euros” (`tool result for Ann`)" in closing.text and "free of charge" not in closing.text
+    assert (closing.quotes_found, closing.quotes_given) == (1, 2)
+
+
+def test_a_quote_in_notes_keeps_its_page_and_the_notes_own_words_are_no_quote():
+    notes = quotes.checked('It is dear: "costs 400 a month"', "[Page 1]\nTerms\n[Page 7]\nIt costs 400 a month.")
+    found = quotes.places_in(["costs 400", "is dear"], "bid.pdf", quotes.kept_in(notes))
+    assert found == {"costs 400": ("bid.pdf", "page", 7)}
+
+
+async def test_a_card_says_at_the_top_that_it_rests_on_material_that_was_not_read(model, tmp_path):
+    (tmp_path / "a.txt").write_text("It costs 400.")
+    (tmp_path / "b.pdf").write_bytes(b"%PDF-broken")
+    script_verdicts(model)
+    first, details = (await voting(model).play(documents=tmp_path.glob("[ab].*"))).card.split("\n---\n")
+    assert "was not read whole" in first and "**Not read:** `b.pdf`" in details
+
+
+async def test_an_empty_section_is_left_out(model):
+    script_verdicts(model, objection="N/A", assumptions=["None.", ""], would_change="...", next_step=None)
+    card = (await voting(model).play()).card
+    assert not any(title in card for title in ("against", "Assumptions", "would change", "Next step"))
+
+
+async def test_what_does_not_fit_a_phone_follows_the_rule_and_none_of_it_is_lost(model):
+    reasons = [f"Reason {number} " + "goes on " * 25 for number in range(3)]
+    script_verdicts(model, reasons=reasons, objection="It rains.")
+    table = await voting(model).play("Some background. " * 100 + "Where do we go? Thanks.")
+    first, details = table.card.split("\n---\n")
+    assert first.startswith("**Question:** … Where do we go? …\n") and "Reason 0" in first and "It rains." in first
+    assert "**Why (continued):** Reason 2" in details and "Reason 1" in table.card
+
+
+async def test_an_update_in_the_library_stays_within_the_budget(model):
+    script_verdicts(model)
+    table = await voting(model, budget={"tokens": 9000}).play()
+    calls = len(model.calls)
+    table.reply("We are sixty now.")
+    table.send("update the verdict")
+    await table.play(None)
+    assert (table.reason, len(model.calls) - calls) == (Reason.UPDATED, 5) and "sixty" in model.calls[-1].user
+
+    model.script(Reply(json.dumps({"options": []}), usage=(9000, 1)))
+    table.send("update the verdict")
+    done = (await table.play(None)).transcript
+    assert (done.reason, done.closing) == (Reason.BUDGET, None) and "the earlier verdict stands" in done.detail
+
+
+@pytest.mark.parametrize(
+    ("text", "option"),
+    [
+        ("I vote Lisbon", "Lisbon"),
+        ("My vote goes to *lisbon*!", "Lisbon"),
+        ("I vote for Lisbon because of the sun. Who books?", "Lisbon"),
+        ("+1 C++", "C++"),
+        ("I vote Paris, Texas", "Paris, Texas"),
+        ("Ich stimme für Lisbon", "Lisbon"),
+        ("I vote Lisbon?", None),
+        ("I vote Lisbon, but only if it is cheap", None),
+        ("I vote Lisbon or C", None),
+        ("I would not vote Lisbon", None),
+        ("> I vote Lisbon", None),
+        ("Lisbon", None),
+    ],
+)
+def test_only_a_plain_vote_is_counted(text, option):
+    assert speech.vote_in(text, ("Lisbon", "C", "C++", "Paris, Texas")) == option
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("Decided: ship Friday?\nOr *not*.", ("decided", "ship Friday?\nOr *not*.")),
+        ("*decided:* stop", ("decided", "stop")),
+        ("decided: now", ("decided", "now")),
+        ("decisions please", ("decisions", "")),
+        ("decided against it", ("decided", "")),
+        ("decided against it last year, should we look again?", None),
+        ("decide: Lisbon or Prague", None),
+        ("decisions about pricing are slow here, how do we fix that", None),
+        ("decisions 2025", ("decisions", "2025")),
+        ("What did we decide about the 2025 budget?", ("decisions", "the 2025 budget")),
+        ("Was haben wir zum Umzug entschieden?", ("decisions", "umzug")),
+        ("価格について何を決めましたか", ("decisions", "価格")),
+    ],
+)
+def test_the_commands_that_take_words(text, meant):
+    order = read_command(text)
+    assert (order and (order.command.name, order.words)) == meant
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "price prices pricing PRICED",
+        "hire hiring hires",
+        "policy policies",
+        "ship shipping",
+        "access accesses",
+        "café cafe",
+    ],
+)
+def test_a_word_is_found_whatever_its_ending(words):
+    assert len(search_terms.terms(words)) == 1
