@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 
 from groupchat import events as e
+from groupchat.names import find
 from groupchat.panel.derive import voters_of
 from groupchat.state import Run
 from groupchat.state.steps import Ask, Steps, answer_to
@@ -35,15 +36,21 @@ def hold(run: Run) -> e.Verdict | Steps | None:
 
 
 def _options(run: Run, answer: str) -> tuple[str, ...]:
-    """The asker's come first, as they wrote them. Of the chair's, one that only rewords theirs would split its vote."""
-    listed = _distinct([*parsing.read_options(answer, "asked"), *parsing.read_options(answer)])
-    asked = run.opened.options or _distinct(speech.those_in(run.opened.text, listed))
+    """The asker's come first, as they wrote them. Small models garble those, so the chair's copy is only a pointer."""
+    topic, chairs = run.opened.text, _distinct(parsing.read_options(answer))
+    copied = parsing.read_options(answer, "asked")
+    asked = run.opened.options or _distinct(speech.those_in(topic, (*copied, *chairs)))
     if len(asked) < 2:
-        # A yes-or-no question. The chair may have split its one course of action by the conditions on it.
-        chairs = parsing.read_options(answer)
-        return tuple(one for one in listed if one in chairs or not any(speech.is_named_in(one, c) for c in chairs))
-    others = (option for option in listed if sum(speech.is_named_in(own, option) for own in asked) != 1)
-    return _distinct([*asked, *others])
+        asked = speech.names_to_choose_from(topic) or asked
+    if len(asked) < 2:
+        # A yes-or-no question, whose one course of action the chair may have put in its own words.
+        own = asked or (copied if len(chairs) < 2 else ())
+        return _distinct([*(one for one in own if not any(speech.is_named_in(one, each) for each in chairs)), *chairs])
+    named = {option: [own for own in asked if speech.is_named_in(own, option)] for option in chairs}
+    others = {option: names for option, names in named.items() if not find(option, asked)}
+    # One that only rewords the asker's would split its vote. Several differ by their conditions.
+    added = (option for option, names in others.items() if len(names) != 1 or list(others.values()).count(names) > 1)
+    return _distinct([*asked, *added])
 
 
 def _distinct(options: Sequence[str]) -> tuple[str, ...]:

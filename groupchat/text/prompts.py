@@ -326,7 +326,7 @@ def write_up(run: Run, verdict: Verdict) -> Structured:
         "exactly from a source, a person's message or a tool's result, never from a panelist. If there are none, "
         f'leave it "". {assumed}Recommend nothing else. Answer in JSON, in the asker\'s language, with one short '
         'sentence per string, or "" if there is nothing to say: '
-        '{"reasons": [{"reason": "...", "quote": "...", "source": "its name"}], "assumptions": ["..."], '
+        '{"reasons": [{"reason": "...", "quote": "...", "source": "..."}], "assumptions": ["..."], '
         f"{json.dumps(lines)[1:-1]}, {LANGUAGE}}}"
     )
     reasons = {"type": "array", "items": schema_of(None, reason=TEXT, quote=TEXT, source=TEXT), "maxItems": 3}

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from groupchat.names import UNSPACED
@@ -17,9 +18,17 @@ _QUOTED = re.compile(r"""\s*[>"“„«「]""")
 _SENTENCES = re.compile(r"[^.!?。！？\n]*+[.!?。！？\n]?")
 _CLAUSE_ENDS = re.compile(r"[?!;？！。；(（\n]|\.\s|\s[-–—]|[–—]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_INSIDE_A_WORD = re.compile(rf"(?<=[^\W{UNSPACED}])(?:[^\W{UNSPACED}]|[+#])")
 _ONE_MORE_WORD = r"(?: [^\W\d]+)"
 _BEFORE_A_REASON = re.compile(r"[,;!\n，。]|\.\s|\s[-–—]\s|\s(?:because|since|too|as well)\b")
 _A_CONDITION = re.compile(r"\s*(?:but )?(?:only )?(?:if|unless|provided|or|not)\b", re.IGNORECASE)
+_NO_NAME = (
+    "Should|Shall|Will|Would|Can|Could|Do|Does|Did|Is|Are|Was|Has|Hi|Hey|Hello|So|OK|Okay|Well|Team|Folks|Question"
+)
+_A_NAME = rf"(?!(?:{_NO_NAME})\b)[A-Z][\w+#-]*+(?: [A-Z\d][\w+#-]*+)*+"
+_A_CHOICE = re.compile(
+    rf"(?:[^:?\n]*+: )?((?:{_A_NAME}, )*{_A_NAME},? (?:or|vs\.?) {_A_NAME})(?:\?|\Z| (?:for|as|this|next) )"
+)
 _LONGEST_VOTE = 700
 _END_OF_A_TOPIC = 320
 _STEM = 5
@@ -146,9 +155,10 @@ def is_among(words: str, text: str) -> bool:
 
 
 def _find(words: str, text: str) -> re.Match[str] | None:
+    """The word's edges are tested apart, because a pattern that has them takes milliseconds to compile."""
     spelt = r"\s+".join(map(re.escape, words.rstrip(".").split()))
-    pattern = rf"(?<![^\W{UNSPACED}]){spelt}(?![^\W{UNSPACED}]|[+#])"
-    return re.search(pattern, text) or re.search(pattern, text, re.IGNORECASE)
+    found = chain(re.finditer(spelt, text), re.finditer(spelt, text, re.IGNORECASE))
+    return next((match for match in found if not any(_INSIDE_A_WORD.match(text, at) for at in match.span())), None)
 
 
 def as_written(words: str, text: str) -> str | None:
@@ -161,6 +171,12 @@ def those_in(text: str, phrases: Iterable[str]) -> list[str]:
     """Those that `text` has, as it has them and in its order."""
     found = sorted(filter(None, (_find(phrase, text) for phrase in phrases)), key=lambda match: match.start())
     return [" ".join(match[0].split()) for match in found if match[0]]
+
+
+def names_to_choose_from(topic: str) -> tuple[str, ...]:
+    """Only of a question that opens with a list of names, as "Oslo, Rome or New York for the offsite?" does."""
+    listed = _A_CHOICE.match(topic[:_END_OF_A_TOPIC])
+    return tuple(re.split(r",? (?:or|vs\.?) |, ", listed[1])) if listed else ()
 
 
 def is_named_in(name: str, text: str) -> bool:

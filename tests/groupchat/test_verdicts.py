@@ -68,6 +68,10 @@ async def test_judges_take_the_personas_models(model):
             "Ship Friday (with QA)|Ship Friday (without)",
         ),
         ("Ship Friday?", ["Ship Friday"], ["Wait"], "Ship Friday|Wait"),
+        ("Oslo, Rome or New York for May?", ["name them"], ["Meet in Rome"], "Oslo|Rome|New York"),
+        ("Which one: Oslo vs Rome?", [], [], "Oslo|Rome"),
+        ("Will GDPR or CCPA block it?", ["junk"], ["Go on", "Wait"], "Go on|Wait"),
+        ("Oslo or Rome?", [], ["Oslo, by air", "Oslo, by train"], "Oslo|Rome|Oslo, by air|Oslo, by train"),
     ],
 )
 async def test_the_askers_options_come_first_as_they_wrote_them(model, topic, asked, chairs, options):
