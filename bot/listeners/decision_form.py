@@ -68,7 +68,7 @@ class DecisionForm:
         view = {
             **modal("", words.AMEND_TITLE if decision else words.RECORD, blocks, words.SAVE),
             "callback_id": CALLBACK,
-            "private_metadata": json.dumps([str(thread), incoming.sent, poll_id]),
+            "private_metadata": json.dumps([str(thread), poll_id, incoming.sent, incoming.sent - time.time()]),
         }
         slack = self._services.slack
         await slack.attempt("views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view)
@@ -76,20 +76,18 @@ class DecisionForm:
     async def submission(self, body: Json) -> dict[str, Any] | None:
         """Whatever is wrong is shown at a field, so that what was typed is still there."""
         view, user = body["view"], body["user"]
-        where, opened, poll_id = json.loads(view["private_metadata"])
+        where, poll_id, opened, clock_offset = json.loads(view["private_metadata"])
         thread = Thread.parse(where)
         try:
             if refusal := await self._services.access.refusal(user["id"], thread.channel, user.get("team_id")):
                 raise _Mistake("own", refusal)
-            version = await self._version(thread, poll_id, f"form:{view['id']}", user["id"], values_in(view))
+            fields = await self._fields(thread, poll_id, user["id"], values_in(view))
+            # Versions are put in order by Slack's clock, which gives no time for a submission.
+            version = Version(id=f"form:{view['id']}", at=time.time() + clock_offset, **fields)
             # As sent when the form was opened, so that a `forget` since then refuses it.
-            act: dict[str, Any] = {
-                "id": version.id,
-                "sent": opened,
-                "user": user["id"],
-                "text": str(DecisionButton("save")),
-            }
-            if not await self._intake.store(thread, Incoming(kind="click", decision=version, **act), opens=True):
+            save = str(DecisionButton("save"))
+            incoming = Incoming(kind="click", id=version.id, sent=opened, user=user["id"], text=save, decision=version)
+            if not await self._intake.store(thread, incoming, opens=True):
                 raise _Mistake("own", words.FORGOTTEN_SINCE)
         except _Mistake as mistake:
             return at_fields(mistake.at)
@@ -97,15 +95,14 @@ class DecisionForm:
             return at_fields({"own": try_again() if isinstance(error, RedisUnavailable) else words.UNREADABLE})
         return None
 
-    async def _version(self, thread: Thread, poll_id: int | None, id_: str, user: str, values: Values) -> Version:
+    async def _fields(self, thread: Thread, poll_id: int | None, user: str, values: Values) -> dict[str, Any]:
         people = self._services.people
         state, decision = await self._stored(thread)
         # A verdict that was updated meanwhile has taken the place of the one that the form was opened on.
         if poll_id is not None and state.poll and state.poll.opened.updates:
             poll_id = state.poll.id
         advice, before = _basis(state, decision, poll_id)
-        choice = _choice(values, advice, before)
-        fields: dict[str, Any] = {"advice": advice}
+        fields: dict[str, Any] = {"advice": advice, "choice": _choice(values, advice, before)}
         if owner := values.get("owner"):
             if (await people.profile(owner)).get("is_bot") or owner == self._services.slack.me.user:
                 raise _Mistake("owner", words.OWNER_IS_AN_APP)
@@ -119,8 +116,7 @@ class DecisionForm:
             except dates.BadDate as why:
                 raise _Mistake("review", str(why)) from None
             fields |= {"review": day, "review_at": dates.due_at(day, zone)}
-        by = await people.person(user)
-        return Version(id=id_, at=time.time(), by=by, choice=choice, reason=values.get("reason", ""), **fields)
+        return {**fields, "by": await people.person(user), "reason": values.get("reason", "")}
 
 
 def _obstacle(click: Incoming, state: State, decision: Decision | None) -> str | None:
