@@ -78,7 +78,7 @@ async def test_what_fits_is_whole_in_every_turn_and_ballot(model, file, name, se
     assert sum(call.schema == "ballot" for call in model.calls) == 3
     assert all(text in call.user for call in model.calls for text in texts.values())
     assert done.closing.text.endswith("**Read whole:** " + ", ".join(f"`{name}`" for name in texts))
-    assert "Judges 3–0" in done.closing.text
+    assert " 3–0**" in done.closing.text
 
 
 async def test_with_large_sources_one_call_goes_first_so_that_the_others_find_them_cached(model, file):
