@@ -5,9 +5,8 @@ Each of these is done again if its worker dies, because its inbox item is taken 
 
 import re
 import time
-from datetime import datetime
 
-from bot.discussions import history, inbox, related
+from bot.discussions import history, related
 from bot.discussions.thread_input import ThreadInput
 from bot.services import Services
 from bot.slack import decision_messages, decision_words
@@ -58,10 +57,8 @@ async def typed(given: ThreadInput, text: str) -> list[e.Event]:
     if (owner := _OWNER.search(incoming.text)) and (named := mentioned_users(owner[1])):
         fields["owner"] = await people.person(named[0])
     if review := _REVIEW.search(text):
-        zone = dates.zone_of(await people.profile(incoming.user))
         try:
-            day = dates.read_date(review[1], datetime.now(zone).date())
-            fields |= {"review": day, "review_at": dates.due_at(day, zone)}
+            fields["review"], fields["review_at"] = dates.review_on(review[1], await people.profile(incoming.user))
         except dates.BadDate as why:
             given.whisper(decision_words.recorded_without_a_date(str(why)))
     fields["advice"] = await _advice(given, decision)
@@ -102,10 +99,9 @@ async def _advice(given: ThreadInput, decision: Decision | None) -> Advice:
     return Advice(question=decisions.question_in(await services.people.plain(next(roots, ""))))
 
 
-async def erase(services: Services, thread: Thread) -> bool:
-    """False if there was none."""
+async def erase(services: Services, thread: Thread) -> None:
     await related.withdraw(services, thread)
-    return await stored.delete(services.db, thread)
+    await stored.delete(services.db, thread)
 
 
 async def _delete(given: ThreadInput, decision: Decision | None) -> None:
@@ -133,4 +129,4 @@ async def wake_for_reviews(services: Services) -> None:
     for thread in await stored.due_for_review(services.db, _RETRY_SECONDS):
         now = time.time()
         due = Incoming(kind="click", id=f"review:{now}", sent=now, text=str(DecisionButton("review")))
-        await inbox.send(services, thread, due, opens=True)
+        await services.deliver(thread, due, opens=True)

@@ -8,15 +8,15 @@ from typing import Any
 
 from bot.slack.markup import markdown_parts
 from groupchat import Entry
-from groupchat.host import Poll, Run, State, apply, fold, lines_outside_code, printable
+from groupchat.host import Run, State, apply, lines_outside_code, printable
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
 _ROLES = {"person": " (person)", "quoted": " (quoted)", "tool": " (tool call)", "closing": " (closing)", "agent": ""}
 
 
-def _runs(log: Sequence[e.Event]) -> list[tuple[Run, Sequence[Entry]]]:
-    """Each run, with what was said since the one before it ended."""
+def _read(log: Sequence[e.Event]) -> tuple[list[tuple[Run, tuple[Entry, ...]]], list[e.Voted]]:
+    """Each run, with what was said since the one before it ended; and people's votes on the latest verdict."""
     state = State()
     finals: dict[int, tuple[Run, int]] = {}
     for event in log:
@@ -26,7 +26,8 @@ def _runs(log: Sequence[e.Event]) -> list[tuple[Run, Sequence[Entry]]]:
             end = len(state.entries) if state.live or was_live else finals[state.run.number][1]
             finals[state.run.number] = (state.run, end)
     ends = pairwise([0, *(end for _, end in finals.values())])
-    return [(run, state.entries[start:end]) for (run, _), (start, end) in zip(finals.values(), ends, strict=True)]
+    runs = [(run, state.entries[start:end]) for (run, _), (start, end) in zip(finals.values(), ends, strict=True)]
+    return runs, list(state.poll.votes.values()) if state.poll else []
 
 
 def _time(at: float) -> str:
@@ -42,13 +43,14 @@ def _sources(run: Run) -> dict[str, Any]:
     }
 
 
-def _team_votes(poll: Poll | None) -> dict[str, Any]:
-    if poll is None or not poll.votes:
+def _team_votes(votes: Sequence[e.Voted]) -> dict[str, Any]:
+    if not votes:
         return {}
-    return {"team_votes": [{"name": e.author(vote), "option": vote.option} for vote in poll.votes.values()]}
+    return {"team_votes": [{"name": e.author(vote), "option": vote.option} for vote in votes]}
 
 
 def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
+    logged, votes = _read(log)
     runs = [
         {
             "panel": run.panel.name,
@@ -64,9 +66,9 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
             and run.ending.closing.verdict.model_dump(exclude_unset=True),
             **_sources(run),
         }
-        for run, entries in _runs(log)
+        for run, entries in logged
     ]
-    return {"v": 1, "runs": runs, **_team_votes(fold(log).poll)}
+    return {"v": 1, "runs": runs, **_team_votes(votes)}
 
 
 def _plain(text: str) -> str:
@@ -82,7 +84,8 @@ def _inert(text: str) -> str:
 def as_markdown(log: Sequence[e.Event]) -> str:
     """All that anyone said is inside a quote, so only we can write a heading that names a speaker."""
     parts = ["# Roundtable discussion"]
-    for run, entries in _runs(log):
+    runs, votes = _read(log)
+    for run, entries in runs:
         outcome = f"Ended: {engine_words.ending(run.ended)}" if run.ended else "Still running"
         cost = engine_words.cost(run.spent)
         parts += [
@@ -95,6 +98,6 @@ def as_markdown(log: Sequence[e.Event]) -> str:
             text = engine_words.fenced(entry.text) if entry.kind in ("tool", "quoted") else entry.text
             quoted = "\n".join(f"> {line}".rstrip() for line in _inert(text).splitlines())
             parts += [f"### {_plain(entry.speaker)}{_ROLES[entry.kind]}", quoted]
-    if votes := _team_votes(fold(log).poll).get("team_votes"):
-        parts += ["## The team's vote", "\n".join(f"- {_plain(one['name'])}: {_plain(one['option'])}" for one in votes)]
+    if votes:
+        parts += ["## The team's vote", "\n".join(f"- {_plain(e.author(one))}: {_plain(one.option)}" for one in votes)]
     return "\n\n".join(parts) + "\n"

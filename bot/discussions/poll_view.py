@@ -32,8 +32,9 @@ class PollView:
 
     async def count(self, poll: Poll) -> None:
         """Many votes at once share an edit. `settle` makes sure of the last."""
-        await self.open(poll)  # A verdict from before format 6 has no tally until someone votes.
-        self._edits.progress(self._lease.posts[_tally_name(poll)], decision_messages.tally(poll))
+        tally = decision_messages.tally(poll)
+        ts = await self._poster.post(_tally_name(poll), tally)  # A verdict from before format 6 has none yet.
+        self._edits.progress(ts, tally)
         self._is_behind = True
 
     async def settle(self, poll: Poll | None) -> None:

@@ -5,7 +5,6 @@ That is a copy. The thread that it came from knows where its copies are, so that
 
 import time
 
-from bot.discussions.inbox import delete_copy
 from bot.services import Services
 from bot.slack.access import is_direct
 from bot.store import team, threads
@@ -64,8 +63,8 @@ def _as_said(entry: Entry) -> e.Said:
 
 
 async def withdraw(services: Services, thread: Thread) -> None:
-    """Deletes this thread's copies. Their own copies then go the same way."""
+    """Deletes this thread's copies, as if each were a message. Their own copies then go the same way."""
     if not is_direct(thread.channel):
         return
     for later in await threads.copies_of(services.db, thread):
-        await delete_copy(services, later, _id_of_copy(thread))
+        await services.deliver(later, Incoming.deletion(_id_of_copy(thread), time.time()))

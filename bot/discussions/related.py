@@ -3,12 +3,14 @@
 Those are copies. A decision knows where its copies are, so that amending or deleting it reaches them.
 """
 
-from bot.discussions.inbox import delete_copy
+import time
+
 from bot.discussions.thread_input import ThreadInput
 from bot.services import Services
 from bot.slack import decision_words
 from bot.store import decisions as stored
 from bot.store.database import Thread
+from bot.store.incoming import Incoming
 from bot.workspace import decisions
 from groupchat.host import Document, extracted
 from groupchat.host import events as e
@@ -34,7 +36,7 @@ async def brought_into(given: ThreadInput, opened: e.Opened, question: str) -> t
 
 
 async def withdraw(services: Services, thread: Thread) -> None:
-    """Deletes the copies of this thread's decision."""
+    """Deletes the copies of this thread's decision, as if each were a message."""
     for into, copy in await stored.copies_of(services.db, thread):
-        await delete_copy(services, into, copy)
+        await services.deliver(into, Incoming.deletion(copy, time.time()))
     await stored.drop_copies(services.db, thread)

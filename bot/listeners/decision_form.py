@@ -4,17 +4,16 @@ import hashlib
 import json
 import time
 from collections.abc import Sequence
-from datetime import datetime
-from string import ascii_uppercase
 from typing import Any
 
 from bot.listeners.events import Intake
 from bot.listeners.home.blocks import Values, at_fields, choice_field, field, modal, text_field, values_in
+from bot.listeners.home.form import Mistakes
 from bot.services import Services
 from bot.slack import decision_words as words
 from bot.slack.api import Json
 from bot.slack.buttons import DecisionButton, PollButton, parse_button
-from bot.slack.decision_messages import line
+from bot.slack.markup import line
 from bot.slack.messages import context, section
 from bot.slack.words import try_again
 from bot.store import decisions as stored
@@ -23,16 +22,11 @@ from bot.store.database import RedisUnavailable, Thread
 from bot.store.decisions import Advice, Decision, Version
 from bot.store.incoming import Incoming
 from bot.workspace import dates, decisions
-from groupchat.host import State, UnreadableRecord, fold
+from groupchat.host import State, UnreadableRecord, fold, lettered
 
 CALLBACK = "decision"
 _OTHER = "other"
 _LONGEST_DATE, _LONGEST_OPTION = 60, 75
-
-
-class _Mistake(Exception):
-    def __init__(self, block: str, why: str) -> None:
-        self.at = {block: why}
 
 
 def opens_it(value: str) -> bool:
@@ -53,17 +47,17 @@ class DecisionForm:
         if (click := await self._intake.read_click(body)) is None:
             return
         thread, incoming = click
+        button = parse_button(incoming.text)
+        poll_id = button.poll if isinstance(button, PollButton) else None
         why_not = await self._services.access.refusal(incoming.user, thread.channel, body["user"].get("team_id"))
         try:
             state, decision = await self._stored(thread)
-            why_not = why_not or _obstacle(incoming, state, decision)
+            why_not = why_not or _obstacle(poll_id, state, decision)
         except UnreadableRecord:
             why_not = why_not or words.UNREADABLE
         if why_not:
             await self._intake.tell(thread, incoming, why_not)
             return
-        button = parse_button(incoming.text)
-        poll_id = button.poll if isinstance(button, PollButton) else None
         blocks = _blocks(*_basis(state, decision, poll_id), decision, incoming.user)
         view = {
             **modal("", words.AMEND_TITLE if decision else words.RECORD, blocks, words.SAVE),
@@ -80,7 +74,7 @@ class DecisionForm:
         thread = Thread.parse(where)
         try:
             if refusal := await self._services.access.refusal(user["id"], thread.channel, user.get("team_id")):
-                raise _Mistake("own", refusal)
+                raise Mistakes({"own": refusal})
             fields = await self._fields(thread, poll_id, user["id"], values_in(view))
             # Versions are put in order by Slack's clock, which gives no time for a submission.
             version = Version(id=f"form:{view['id']}", at=time.time() + clock_offset, **fields)
@@ -88,9 +82,9 @@ class DecisionForm:
             save = str(DecisionButton("save"))
             incoming = Incoming(kind="click", id=version.id, sent=opened, user=user["id"], text=save, decision=version)
             if not await self._intake.store(thread, incoming, opens=True):
-                raise _Mistake("own", words.FORGOTTEN_SINCE)
-        except _Mistake as mistake:
-            return at_fields(mistake.at)
+                raise Mistakes({"own": words.FORGOTTEN_SINCE})
+        except Mistakes as mistakes:
+            return at_fields(mistakes.at)
         except (RedisUnavailable, UnreadableRecord) as error:
             return at_fields({"own": try_again() if isinstance(error, RedisUnavailable) else words.UNREADABLE})
         return None
@@ -105,24 +99,21 @@ class DecisionForm:
         fields: dict[str, Any] = {"advice": advice, "choice": _choice(values, advice, before)}
         if owner := values.get("owner"):
             if (await people.profile(owner)).get("is_bot") or owner == self._services.slack.me.user:
-                raise _Mistake("owner", words.OWNER_IS_AN_APP)
+                raise Mistakes({"owner": words.OWNER_IS_AN_APP})
             fields["owner"] = await people.person(owner)
         if before and values.get("review") == str(before.review):
             fields |= {"review": before.review, "review_at": before.review_at}
         elif values.get("review"):
-            zone = dates.zone_of(await people.profile(user))
             try:
-                day = dates.read_date(values["review"], datetime.now(zone).date())
+                fields["review"], fields["review_at"] = dates.review_on(values["review"], await people.profile(user))
             except dates.BadDate as why:
-                raise _Mistake("review", str(why)) from None
-            fields |= {"review": day, "review_at": dates.due_at(day, zone)}
+                raise Mistakes({"review": str(why)}) from None
         return {**fields, "by": await people.person(user), "reason": values.get("reason", "")}
 
 
-def _obstacle(click: Incoming, state: State, decision: Decision | None) -> str | None:
-    button = parse_button(click.text)
-    if isinstance(button, PollButton):
-        return None if state.poll and state.poll.id == button.poll else words.out_of_date(state.poll)
+def _obstacle(poll_id: int | None, state: State, decision: Decision | None) -> str | None:
+    if poll_id is not None:
+        return None if state.poll and state.poll.id == poll_id else words.out_of_date(state.poll)
     return None if decision else words.NO_DECISION
 
 
@@ -147,10 +138,10 @@ def _choice(values: Values, advice: Advice, before: Version | None) -> str:
     if own and (picked == _OTHER or not (before and own == before.choice)):
         return own
     if picked == _OTHER:
-        raise _Mistake("own", words.NO_CHOICE)
+        raise Mistakes({"own": words.NO_CHOICE})
     if option := next((option for option in advice.options if _value_of(option) == picked), None):
         return option
-    raise _Mistake("choice", words.OPTIONS_CHANGED)
+    raise Mistakes({"choice": words.OPTIONS_CHANGED})
 
 
 def _likely_choice(advice: Advice) -> str:
@@ -163,8 +154,9 @@ def _likely_choice(advice: Advice) -> str:
 def _labelled(options: Sequence[str]) -> dict[str, str]:
     """Slack cuts a long option short, and then only its letter in the team's vote may tell it from another."""
     are_long = any(len(option) > _LONGEST_OPTION for option in options)
-    lettered = zip(ascii_uppercase, options, strict=False)
-    return {_value_of(option): f"{letter}. {option}" if are_long else option for letter, option in lettered}
+    return {
+        _value_of(option): f"{letter}. {option}" if are_long else option for letter, option in lettered(options).items()
+    }
 
 
 def _blocks(advice: Advice, before: Version | None, decision: Decision | None, user: str) -> list[Json]:

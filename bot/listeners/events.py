@@ -137,7 +137,7 @@ class Intake:
     async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:
         """Whoever wrote it, and however often Slack says so."""
         sent = float(event.get("event_ts") or time.time())
-        await self.store(Thread(channel, root), Incoming(kind="edit", id=str(EditId(ts)), sent=sent, about=ts))
+        await self.store(Thread(channel, root), Incoming.deletion(ts, sent))
 
     async def to_all(self, channel: str, incoming: Incoming) -> int:
         """To every thread in the channel that has a run going. Returns how many there are."""
@@ -150,17 +150,9 @@ class Intake:
         """False if it is not kept. A mention comes as two events at once, which share one write and one job."""
         key = (thread, incoming, opens)
         if key not in self._storing:
-            self._storing[key] = asyncio.create_task(self._store(thread, incoming, opens))
+            self._storing[key] = asyncio.create_task(self._services.deliver(thread, incoming, opens=opens))
             self._storing[key].add_done_callback(lambda _: self._storing.pop(key))
         return await asyncio.shield(self._storing[key])
-
-    async def _store(self, thread: Thread, incoming: Incoming, opens: bool) -> bool:
-        """A duplicate wakes the thread too: the first delivery may have died between storing and waking."""
-        if stored := await threads.put(self.db, thread, incoming, opens=opens):
-            await self.schedule.nudge(thread)
-            await self.schedule.set([thread], time.time() + self._services.settings.lease_seconds)
-            await self._services.jobs.add(thread)
-        return stored
 
 
 def _shown(message: Json) -> set[object]:

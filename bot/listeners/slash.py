@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.listeners.events import Intake, act
-from bot.listeners.home.blocks import choice_field, plain, text_field, values_in
+from bot.listeners.home.blocks import at_fields, choice_field, plain, text_field, values_in
 from bot.services import Services
 from bot.slack import messages, words
 from bot.slack.access import is_direct
@@ -143,10 +143,10 @@ class Entrances:
         )
         try:
             if not (await panel_set_for(self.services, channel)).get(values["panel"]):
-                return {"response_action": "errors", "errors": {"panel": words.PANEL_IS_GONE}}
+                return at_fields({"panel": words.PANEL_IS_GONE})
             if not (problem := await self.services.access.refusal(user["id"], channel, user.get("team_id"))):
                 await self.intake.store(Thread(channel, root), incoming, opens=True)
                 return None
         except RedisUnavailable:
             problem = words.try_again()
-        return {"response_action": "errors", "errors": {"question": problem}}
+        return at_fields({"question": problem})

@@ -2,24 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from string import ascii_uppercase
 
 from bot.slack import decision_words as words
 from bot.slack.api import Json, Slack
 from bot.slack.buttons import DecisionButton, PollButton
-from bot.slack.markup import label, mrkdwn, preview
+from bot.slack.markup import label, line, mrkdwn
 from bot.slack.messages import Message, actions, button, context, markdown, section
 from bot.store.decisions import Decision
-from groupchat.host import Poll
+from groupchat.host import Poll, lettered
 
 _MOST_IN_A_ROW = 25
 _FOR_ALL_OPTIONS = 8000
 """Characters, of the 13,000 or so that a message's blocks may have."""
-
-
-def line(text: str, limit: int = 2900) -> str:
-    """Someone's words on one line, so that they cannot pass for a field of ours."""
-    return preview(" ".join(text.split()), limit)
 
 
 def _field(title: str, text: str) -> list[Json]:
@@ -36,7 +30,7 @@ def _linked(link: str, text: str) -> str:
 
 def _counts(poll: Poll) -> list[Json]:
     room, blocks = min(1000, _FOR_ALL_OPTIONS // len(poll.verdict.options)) // 2, []
-    for letter, option in zip(ascii_uppercase, poll.verdict.options, strict=False):
+    for letter, option in lettered(poll.verdict.options).items():
         voters = poll.voters_for(option)
         who = f" ({line(words.names(voters), room)})" if voters else ""
         blocks.append(f"{letter}. {line(option, room)} — *{len(voters)}*{who}")
@@ -56,7 +50,7 @@ def update_button(poll: Poll) -> Json:
 def tally(poll: Poll) -> Message:
     votes = [
         button(label(words.vote_for(letter, option), 40), PollButton(poll.id, "vote", place))
-        for place, (letter, option) in enumerate(zip(ascii_uppercase, poll.verdict.options, strict=False))
+        for place, (letter, option) in enumerate(lettered(poll.verdict.options).items())
     ]
     carried = poll.opened.updates and poll.superseded and poll.superseded.votes
     blocks = [

@@ -162,6 +162,11 @@ def preview(markdown: str, limit: int = 1000) -> str:
     return _shortened(text, limit, _MRKDWN_MENTION)
 
 
+def line(text: str, limit: int = 2900) -> str:
+    """Someone's words on one line of mrkdwn, so that they cannot pass for a field of ours."""
+    return preview(" ".join(text.split()), limit)
+
+
 def label(text: str, limit: int) -> str:
     """One inert line of at most `limit` characters, for a username or a `plain_text` field."""
     line = " ".join(_CONTROLS.sub(" ", _sendable(text)).split())

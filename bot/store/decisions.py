@@ -15,12 +15,13 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from datetime import date
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from bot.store.database import Database, Thread
 from bot.store.schedule import claim_due
 from groupchat import Person
 from groupchat.host import UnreadableRecord
+from groupchat.host import events as e
 
 _ALL = "*"
 _LATEST_FOR_A_TERM = 100
@@ -32,11 +33,7 @@ local function count(prefix) return redis.call('ZLEXCOUNT', index, '[' .. prefix
 """
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Advice(_Frozen):
+class Advice(e.Value):
     """The question, and the panel's verdict and the team's vote on it if there were any."""
 
     question: str = ""
@@ -52,7 +49,7 @@ class Advice(_Frozen):
         return dict(zip(self.options, self.team_votes, strict=False))
 
 
-class Version(_Frozen):
+class Version(e.Value):
     """A decision as one person recorded or amended it."""
 
     id: str
@@ -67,7 +64,7 @@ class Version(_Frozen):
     advice: Advice = Advice()
 
 
-class Decision(_Frozen):
+class Decision(e.Value):
     v: Literal[1] = 1
     thread: Thread
     place: str
@@ -91,7 +88,7 @@ class Decision(_Frozen):
         return self.current.review not in (None, self.reviewed)
 
 
-class _Outline(_Frozen):
+class _Outline(e.Value):
     """What every format keeps, which is enough to delete a record."""
 
     place: str = ""
@@ -156,11 +153,10 @@ async def save(db: Database, decision: Decision, terms: Iterable[str]) -> None:
     await db.call("HSET", db.key("decisions"), str(thread), decision.model_dump_json())
 
 
-async def delete(db: Database, thread: Thread) -> bool:
-    """False if there was none."""
+async def delete(db: Database, thread: Thread) -> None:
     await db.call("ZREM", db.key("decisions", "index"), *_members(await _outline(db, thread), thread))
     await schedule_review(db, thread, None)
-    return bool(await db.call("HDEL", db.key("decisions"), str(thread)))
+    await db.call("HDEL", db.key("decisions"), str(thread))
 
 
 async def with_all(db: Database, places: Iterable[str], terms: Sequence[str], most: int) -> list[Decision]:

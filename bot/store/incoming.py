@@ -82,6 +82,10 @@ class Incoming(BaseModel):
         return [each.name for each in self.files] + [each.name for each in self.quotes]
 
     @classmethod
+    def deletion(cls, message: str, sent: float) -> Self:
+        return cls(kind="edit", id=str(EditId(message)), sent=sent, about=message)
+
+    @classmethod
     def parse(cls, item: str) -> Self:
         try:
             return cls.model_validate_json(item)

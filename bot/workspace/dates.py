@@ -21,8 +21,11 @@ class BadDate(ValueError):
     """Its text is for the person who wrote it."""
 
 
-def zone_of(profile: Json) -> timezone:
-    return timezone(timedelta(seconds=profile.get("tz_offset") or 0))
+def review_on(text: str, profile: Json) -> tuple[date, float]:
+    """The day and when it is due, in the time zone of the person with this profile. Raises `BadDate`."""
+    zone = timezone(timedelta(seconds=profile.get("tz_offset") or 0))
+    day = read_date(text, datetime.now(zone).date())
+    return day, due_at(day, zone)
 
 
 def due_at(day: date, zone: timezone) -> float:

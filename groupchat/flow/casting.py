@@ -15,7 +15,7 @@ from groupchat.panel.definition import advocate_of
 from groupchat.panel.derive import derive, in_the_seat_of, with_seat
 from groupchat.state import Run, State
 from groupchat.state.steps import OPTIONAL, Ask, Steps, answer_to, optional_answer, record
-from groupchat.text import prompts, small_answers, small_calls, speech, words
+from groupchat.text import option_words, prompts, small_answers, small_calls, words
 from groupchat.text.languages import card_words
 
 _MOST_ROLES = 6
@@ -100,8 +100,7 @@ def _advocates(run: Run) -> Steps:
     text = answer_to(run, key)
     if not options and text is None:
         return (Ask(key, "options", panel.moderator, *prompts.named_options()),)
-    named = small_answers.read_framing(text or "").options
-    options = options or tuple(speech.as_written(option, run.opened.text) or option for option in named)
+    options = options or option_words.respelt(small_answers.read_framing(text or "").options, run.opened.text)
     seat = advocate_of(panel)
     assert seat, "nothing else keeps a run in this phase"
     others = [agent for agent in panel.agents if agent is not seat]

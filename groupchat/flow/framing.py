@@ -14,7 +14,7 @@ from groupchat.panel import Agent, Panel
 from groupchat.panel.derive import derive, in_the_seat_of, with_seat
 from groupchat.state import Run, State
 from groupchat.state.steps import OPTIONAL, Convene, Steps, optional_answer, record
-from groupchat.text import prompts, small_answers, small_calls, speech, words
+from groupchat.text import option_words, prompts, small_answers, small_calls, speech, words
 from groupchat.text.languages import card_words
 from groupchat.text.sources import sources_of
 
@@ -44,7 +44,7 @@ def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:
     asked = " ".join((run.opened.text, *(source.name for source in sources_of(state, run))))
     if len(given) < 2 or not all(speech.is_among(option, asked) for option in given):
         return ()
-    return tuple(speech.as_written(option, run.opened.text) or option for option in given)
+    return option_words.respelt(given, run.opened.text)
 
 
 def _question(state: State, run: Run, found: small_answers.Framing) -> Steps:

@@ -1,11 +1,9 @@
 """People's own votes on a verdict's options: by a button, or in so many words, as in "I vote Lisbon"."""
 
-from string import ascii_uppercase
-
 from groupchat import events as e
 from groupchat.flow.acts import InputContext
 from groupchat.state import Run, State
-from groupchat.text import speech
+from groupchat.text import parsing, speech
 
 
 def cast(context: InputContext, option: str) -> list[e.Event]:
@@ -22,9 +20,9 @@ def typed(context: InputContext, text: str) -> list[e.Event]:
     if (poll := context.state.poll) is None or not context.counts_votes:
         return []
     options = poll.verdict.options
-    lettered = dict(zip(ascii_uppercase, options, strict=False))
-    said = speech.vote_in(text, (*options, *lettered))
-    return cast(context, said if said in options else lettered[said]) if said else []
+    by_letter = parsing.lettered(options)
+    said = speech.vote_in(text, (*options, *by_letter))
+    return cast(context, said if said in options else by_letter[said]) if said else []
 
 
 def already_typed(state: State, run: Run, verdict: e.Verdict) -> list[e.Voted]:

@@ -8,7 +8,7 @@ from groupchat.names import find
 from groupchat.panel.derive import voters_of
 from groupchat.state import Run
 from groupchat.state.steps import Ask, Steps, answer_to
-from groupchat.text import parsing, prompts, speech
+from groupchat.text import option_words, parsing, prompts, small_answers
 
 
 def hold(run: Run) -> e.Verdict | Steps | None:
@@ -38,15 +38,17 @@ def hold(run: Run) -> e.Verdict | Steps | None:
 def _options(run: Run, answer: str) -> tuple[str, ...]:
     """The asker's come first, as they wrote them. Small models garble those, so the chair's copy is only a pointer."""
     topic, chairs = run.opened.text, _distinct(parsing.read_options(answer))
-    copied = parsing.read_options(answer, "asked")
-    asked = run.opened.options or _distinct(speech.those_in(topic, (*copied, *chairs)))
+    copied = parsing.read_asked(answer)
+    asked = run.opened.options or _distinct(option_words.those_in(topic, (*copied, *chairs)))
     if len(asked) < 2:
-        asked = speech.names_to_choose_from(topic) or asked
+        asked = option_words.names_to_choose_from(topic) or asked
     if len(asked) < 2:
         # A yes-or-no question, whose one course of action the chair may have put in its own words.
         own = asked or (copied if len(chairs) < 2 else ())
-        return _distinct([*(one for one in own if not any(speech.is_named_in(one, each) for each in chairs)), *chairs])
-    named = {option: [own for own in asked if speech.is_named_in(own, option)] for option in chairs}
+        return _distinct(
+            [*(one for one in own if not any(option_words.is_named_in(one, each) for each in chairs)), *chairs]
+        )
+    named = {option: [own for own in asked if option_words.is_named_in(own, option)] for option in chairs}
     others = {option: names for option, names in named.items() if not find(option, asked)}
     # One that only rewords the asker's would split its vote. Several differ by their conditions.
     added = (option for option, names in others.items() if len(names) != 1 or list(others.values()).count(names) > 1)
@@ -54,10 +56,7 @@ def _options(run: Run, answer: str) -> tuple[str, ...]:
 
 
 def _distinct(options: Sequence[str]) -> tuple[str, ...]:
-    firsts: dict[str, str] = {}
-    for option in options:
-        firsts.setdefault(option.casefold().rstrip("."), option)
-    return tuple(firsts.values())[: len(parsing.LETTERS)]
+    return small_answers.distinct(options, key=lambda option: option.casefold().rstrip("."))[: len(parsing.LETTERS)]
 
 
 def _shuffled(run: Run, voter: str, options: tuple[str, ...]) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ The readers are lenient about form and strict about meaning: what is unclear is 
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from string import ascii_uppercase
 from typing import Any
@@ -89,11 +90,16 @@ def read_pick(text: str, agents: tuple[str, ...]) -> str | None:
     return mentioned.pop() if len(mentioned) == 1 else None
 
 
-def read_options(text: str, key: str = "options") -> tuple[str, ...]:
-    """Word for word. An answer that is a plain list has only `options`."""
-    answer = read_structured(text)
-    listed = answer.listed(key) or _BULLET.findall(text) if key == "options" else answer.fields.get(key)
-    return lines_of([_in_words(option) for option in listed]) if isinstance(listed, list | tuple) else ()
+def read_options(text: str) -> tuple[str, ...]:
+    """The chair's own, word for word."""
+    listed = read_structured(text).listed("options") or _BULLET.findall(text)
+    return lines_of([_in_words(option) for option in listed])
+
+
+def read_asked(text: str) -> tuple[str, ...]:
+    """The options that the chair copied from the asker."""
+    listed = read_structured(text).fields.get("asked")
+    return lines_of([_in_words(option) for option in listed]) if isinstance(listed, list) else ()
 
 
 def _in_words(option: object) -> object:
@@ -101,6 +107,11 @@ def _in_words(option: object) -> object:
     if isinstance(option, dict):
         return ": ".join(lines_of(list(option.values())))
     return option
+
+
+def lettered(options: Sequence[str]) -> dict[str, str]:
+    """By the letter that each has on a ballot or in a tally."""
+    return dict(zip(LETTERS, options, strict=False))
 
 
 def read_ballot(text: str, voter: str, options: tuple[str, ...]) -> Ballot:
@@ -114,10 +125,10 @@ def read_ballot(text: str, voter: str, options: tuple[str, ...]) -> Ballot:
         r"([A-Za-z])(?:\W*|[*_]*(?:[.):]| [-–—]| because)\s*(.*))",
         choice[:1000],
     )
-    lettered = dict(zip(LETTERS, options, strict=False))
-    option = lettered.get(choice) or (choice if choice in options else names.find(choice, options))
+    by_letter = lettered(options)
+    option = by_letter.get(choice) or (choice if choice in options else names.find(choice, options))
     if option is None and letter:
-        option = lettered.get(letter[1].upper())
+        option = by_letter.get(letter[1].upper())
         reason = reason or letter[2] or ""
     return Ballot(voter=voter, option=option, reason=one_line(reason) if option else "")
 

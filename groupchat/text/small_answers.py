@@ -1,6 +1,6 @@
 """What the answers to the small calls mean. One that is unclear means nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,10 +49,10 @@ def _names(listed: object) -> tuple[str, ...]:
     return found if len(found) <= _MOST_NAMES else ()
 
 
-def distinct(items: Iterable[str]) -> tuple[str, ...]:
+def distinct(items: Iterable[str], key: Callable[[str], str] = names.canonical) -> tuple[str, ...]:
     firsts: dict[str, str] = {}
     for item in items:
-        firsts.setdefault(names.canonical(item), item)
+        firsts.setdefault(key(item), item)
     return tuple(firsts.values())
 
 

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import chain
 from typing import NamedTuple
 
 from groupchat.names import UNSPACED
@@ -18,17 +17,9 @@ _QUOTED = re.compile(r"""\s*[>"“„«「]""")
 _SENTENCES = re.compile(r"[^.!?。！？\n]*+[.!?。！？\n]?")
 _CLAUSE_ENDS = re.compile(r"[?!;？！。；(（\n]|\.\s|\s[-–—]|[–—]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_INSIDE_A_WORD = re.compile(rf"(?<=[^\W{UNSPACED}])(?:[^\W{UNSPACED}]|[+#])")
 _ONE_MORE_WORD = r"(?: [^\W\d]+)"
 _BEFORE_A_REASON = re.compile(r"[,;!\n，。]|\.\s|\s[-–—]\s|\s(?:because|since|too|as well)\b")
 _A_CONDITION = re.compile(r"\s*(?:but )?(?:only )?(?:if|unless|provided|or|not)\b", re.IGNORECASE)
-_NO_NAME = (
-    "Should|Shall|Will|Would|Can|Could|Do|Does|Did|Is|Are|Was|Has|Hi|Hey|Hello|So|OK|Okay|Well|Team|Folks|Question"
-)
-_A_NAME = rf"(?!(?:{_NO_NAME})\b)[A-Z][\w+#-]*+(?: [A-Z\d][\w+#-]*+)*+"
-_A_CHOICE = re.compile(
-    rf"(?:[^:?\n]*+: )?((?:{_A_NAME}, )*{_A_NAME},? (?:or|vs\.?) {_A_NAME})(?:\?|\Z| (?:for|as|this|next) )"
-)
 _LONGEST_VOTE = 700
 _END_OF_A_TOPIC = 320
 _STEM = 5
@@ -154,37 +145,6 @@ def is_among(words: str, text: str) -> bool:
     return plain(words) in plain(text)
 
 
-def _find(words: str, text: str) -> re.Match[str] | None:
-    """The word's edges are tested apart, because a pattern that has them takes milliseconds to compile."""
-    spelt = r"\s+".join(map(re.escape, words.rstrip(".").split()))
-    found = chain(re.finditer(spelt, text), re.finditer(spelt, text, re.IGNORECASE))
-    return next((match for match in found if not any(_INSIDE_A_WORD.match(text, at) for at in match.span())), None)
-
-
-def as_written(words: str, text: str) -> str | None:
-    """These whole words with the case that they have in `text`, if it has them."""
-    found = _find(words, text)
-    return " ".join(found[0].split()) if found else None
-
-
-def those_in(text: str, phrases: Iterable[str]) -> list[str]:
-    """Those that `text` has, as it has them and in its order."""
-    found = sorted(filter(None, (_find(phrase, text) for phrase in phrases)), key=lambda match: match.start())
-    return [" ".join(match[0].split()) for match in found if match[0]]
-
-
-def names_to_choose_from(topic: str) -> tuple[str, ...]:
-    """Only of a question that opens with a list of names, as "Oslo, Rome or New York for the offsite?" does."""
-    listed = _A_CHOICE.match(topic[:_END_OF_A_TOPIC])
-    return tuple(re.split(r",? (?:or|vs\.?) |, ", listed[1])) if listed else ()
-
-
-def is_named_in(name: str, text: str) -> bool:
-    """Option "A" is not named in "hire a clerk"."""
-    written = as_written(name, text)
-    return written is not None and (len(name) > 2 or written == name)
-
-
 def is_a_passage(text: str) -> bool:
     """More than one plain word."""
     return len(text.split()) > 1 or any(map(str.isdigit, text)) or len(_UNSPACED.findall(text)) > 3
@@ -197,8 +157,10 @@ def vote_in(text: str, options: Sequence[str]) -> str | None:
         return None
     for wording in (text, first) if len(text) < _LONGEST_VOTE else (first,):
         said = _cue("vote", "{}(.+)").fullmatch(_as_a_vote(wording))
-        for option in options if said and not has_question_mark(wording) else ():
-            if said and said[1].strip() == _as_a_vote(option):
+        if said is None or has_question_mark(wording):
+            continue
+        for option in options:
+            if said[1].strip() == _as_a_vote(option):
                 return option
     return None
 

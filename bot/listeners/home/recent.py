@@ -10,8 +10,7 @@ from datetime import UTC, datetime
 from bot.listeners.home import words
 from bot.services import Services
 from bot.slack.access import is_direct
-from bot.slack.decision_messages import line
-from bot.slack.markup import mrkdwn
+from bot.slack.markup import line, mrkdwn
 from bot.store import decisions, threads
 from bot.store.decisions import Decision
 from bot.store.team import Recent

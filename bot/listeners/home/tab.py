@@ -10,7 +10,7 @@ from bot.listeners.home import decisions, recent, words
 from bot.listeners.home.blocks import button, header
 from bot.listeners.home.rights import Rights
 from bot.slack.api import Json
-from bot.slack.markup import mrkdwn, preview
+from bot.slack.markup import line, mrkdwn
 from bot.slack.messages import actions, context, section
 from bot.store import team
 from bot.store.team import MAX_PANELS, StoredChannel, StoredPanel
@@ -62,21 +62,17 @@ def _for_editors(rights: Rights, offer: Json) -> list[Json]:
     return actions(offer) if rights.edits else []
 
 
-def _line(text: str, limit: int) -> str:
-    return preview(" ".join(text.split()), limit)
-
-
 def _summary(panel: Panel) -> str:
-    heading = f"*{mrkdwn(panel.name)}* · {_line(', '.join(panel.names), 300)}"
-    return f"{heading}\n{_line(panel.description, 500)}".rstrip()
+    heading = f"*{mrkdwn(panel.name)}* · {line(', '.join(panel.names), 300)}"
+    return f"{heading}\n{line(panel.description, 500)}".rstrip()
 
 
 def _own_panel(rights: Rights, panel_set: PanelSet, stored: StoredPanel) -> Iterator[Json]:
-    lines = [_summary(stored.panel) if stored.panel else f"*{_line(stored.key, 300)}*"]
+    lines = [_summary(stored.panel) if stored.panel else f"*{line(stored.key, 300)}*"]
     if is_reserved(rights.services, stored.key):
         lines.append(f":warning: {words.SHADOWED}")
     elif error := panel_set.broken.get(stored.key):
-        lines.append(f":warning: {_line(words.unusable(error.problems[0].message), 500)}")
+        lines.append(f":warning: {line(words.unusable(error.problems[0].message), 500)}")
     yield section("\n".join(lines))
     offers = (
         (rights.owns(stored) and stored.panel, button(words.EDIT, "edit", stored.key)),
@@ -97,7 +93,7 @@ def _channels(
         there = in_channel(rights.services, panel_set, channel, stored.get(channel, StoredChannel()))
         name = there.default_name or words.FRAMED
         default = mrkdwn(words.cannot_run(there.unusable_default) if there.unusable_default else name)
-        lines.append(words.channel_line(f"<#{channel}>", default, _line(there.brief, 200)))
+        lines.append(words.channel_line(f"<#{channel}>", default, line(there.brief, 200)))
     return _packed(lines) or [context(words.NO_CHANNELS)]
 
 
