@@ -59,6 +59,9 @@ async def test_people_have_one_vote_each_apart_from_the_panels(world):
     await world.whispered(OUTSIDER, "Only people in the organisation")
     await tally_shows(talk, "A. Lisbon — *0*", "B. Prague — *2*")
     assert talk.turns[-1] == card and len(tallies(talk)) == 1
+    for arguments, shown in (([], "- Maya: Prague"), (["--json"], '"name": "Maya",\n      "option": "Prague"')):
+        program = await world.run("export", f"{talk.channel}:{talk.ts}", *arguments)
+        assert await program.exit_status() == 0 and shown in program.output
 
 
 async def test_a_vote_in_words_counts_before_the_card_and_after_it(world):
