@@ -113,9 +113,13 @@ class Fault(StrEnum):
 class ModelError(Exception):
     """A failed call. The message is ours and safe to show: it never holds a key or the provider's text."""
 
-    def __init__(self, fault: Fault, message: str, *, retry_after: float = 0, billed: bool = False) -> None:
+    def __init__(
+        self, fault: Fault, message: str, *, retry_after: float = 0, billed: bool = False, outage: bool = False
+    ) -> None:
         super().__init__(message)
         self.fault = fault
         self.retry_after = retry_after
         self.billed = billed
         """Whether the provider may have done work that it charges for."""
+        self.outage = outage
+        """Nothing was billed, and waiting can cure it: a rate limit, an overloaded server or one that is down."""

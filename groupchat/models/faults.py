@@ -78,7 +78,11 @@ class FaultMessage(Enum):
     def error(self, labels: Labels, model: str, *, retry_after: float = 0, billed: bool = False) -> ModelError:
         fault, words = self.value
         message = words.format(model=model, **vars(labels))
-        return ModelError(fault, message, retry_after=retry_after, billed=billed)
+        outage = self in _CURED_BY_WAITING and not billed
+        return ModelError(fault, message, retry_after=retry_after, billed=billed, outage=outage)
+
+
+_CURED_BY_WAITING = (FaultMessage.RATE_LIMITED, FaultMessage.OVERLOADED, FaultMessage.UNREACHABLE)
 
 
 class ProviderError(Exception):

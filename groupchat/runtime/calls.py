@@ -79,7 +79,9 @@ class ModelCall:
         try:
             async with asyncio.timeout(self._patience()):
                 completion = await self._models.complete(
-                    self._call.request, self._stream if self._on_delta else self._received.append
+                    self._call.request,
+                    self._stream if self._on_delta else self._received.append,
+                    watched=self._on_delta is not None,
                 )
         except TimeoutError:
             return self._ended(self._estimate(), fault=Fault.TIMEOUT, message=words.CAME_LATE)

@@ -51,6 +51,7 @@ async def test_a_failure_is_named_in_our_words_and_not_retried(model, reply, fau
     model.script(reply)
     error = await failure_of(model.models())
     assert (error.fault, error.billed) == (fault, False)
+    assert error.outage == (fault is Fault.BUSY)
     assert advice in str(error)
     assert "private" not in str(error).lower()
     assert len(model.calls) == 1
@@ -81,13 +82,13 @@ async def probe_failure(models, name=None):
 async def test_a_server_that_is_down_is_unreachable(closed_url):
     async with Models("m", Provider(base_url=closed_url)) as models:
         for error in (await failure_of(models), await probe_failure(models)):
-            assert (error.fault, error.billed) == (Fault.UNREACHABLE, False)
+            assert (error.fault, error.billed, error.outage) == (Fault.UNREACHABLE, False, True)
             assert "OPENAI_BASE_URL" in str(error)
 
 
 async def test_https_to_a_plain_port_is_unreachable(model):
     error = await failure_of(model.models(base_url=model.url.replace("http", "https")))
-    assert error.fault is Fault.UNREACHABLE
+    assert (error.fault, error.outage) == (Fault.UNREACHABLE, False)
     assert "secure connection" in str(error)
 
 
