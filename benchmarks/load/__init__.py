@@ -1,1 +1,1 @@
-"""The whole bot under load: one `serve` process between a stand-in Slack, a stub model and a real Redis."""
+"""The whole bot under load: `serve` processes between a stand-in Slack, a stub model and a real Redis."""

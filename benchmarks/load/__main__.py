@@ -1,57 +1,119 @@
-"""`python -m benchmarks.load` prints each target as met or missed. It reads /proc, so it needs Linux."""
+"""Measures today's code beside an earlier revision, by turns and on the same rig. It needs Linux."""
 
 import argparse
 import asyncio
 import gc
-import math
 import os
 import platform
 import resource
+import statistics
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Coroutine, Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from benchmarks.load import scenarios
 from benchmarks.load.model import WORDS
-from benchmarks.load.rig import Unfinished
-from benchmarks.load.scenarios import MODEL_SECONDS, Result, crowd, interrupted
+from benchmarks.load.rig import Subject
+from benchmarks.load.scenarios import FOLLOW_UP_SECONDS, MODEL_SECONDS, RAMP_SECONDS, Figures, Sizes
+from benchmarks.load.workers import Unfinished, unpack
 
-SCENARIOS = {
-    "crowd": ("500 at once", crowd, 500, 3, 5),
-    "ramp": ("100, arriving over 4 s", interrupted, 100, 6, 4),
-    "half": ("50, arriving over 4 s", interrupted, 50, 6, 4),
-    "burst": ("100, arriving in one burst", interrupted, 100, 6, 0),
+RELEASED = "3a336bd"
+
+
+@dataclass(frozen=True)
+class Measure:
+    scenario: Callable[[Subject, Sizes], Coroutine[None, None, Figures]]
+    title: str
+    """With sizes in braces."""
+    rounds: int = 1
+    is_compared: bool = True
+
+
+MEASURES = {
+    "cost": Measure(scenarios.cost, f"{{discussions}} discussions, mentioned over {RAMP_SECONDS} s", rounds=3),
+    "burst": Measure(scenarios.burst, "{discussions} discussions, mentioned in one instant", rounds=3),
+    "waiting": Measure(scenarios.waiting, "{discussions} discussions that wait on a model"),
+    "follow-ups": Measure(scenarios.follow_ups, "{threads} threads of {follow_ups} follow-ups"),
+    "memory": Measure(scenarios.memory, "{crowd} discussions at once"),
+    "scale": Measure(
+        scenarios.scale, "{scale} at once on two workers, then ending {ending_at_a_time} at a time", is_compared=False
+    ),
 }
-"""The title, what happens, and then the discussions, turns in each, and seconds over which the mentions arrive."""
+_SIZES = {
+    "discussions": "in cost, burst and waiting",
+    "turns": "before each is stopped, in cost and burst",
+    "seconds": "for which commands are counted, in waiting",
+    "threads": "in follow-ups",
+    "follow_ups": "in each thread; the first fifth is set against the last",
+    "crowd": "discussions in memory",
+    "scale": "discussions in scale",
+    "ending_at_a_time": "of those, how many the model goes on answering at a time once all are running",
+    "words_per_write": "how many events the model sends at a time",
+}
 
 
-def _row(*cells: object) -> str:
-    return f"| {' | '.join(map(str, cells))} |"
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, got {text!r}")
+    return int(text)
 
 
-def _percentile(seconds: list[float], share: float) -> float:
-    """By nearest rank, in milliseconds."""
-    return 1000 * sorted(seconds)[math.ceil(share * len(seconds)) - 1]
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.load", description=__doc__)
+    add = parser.add_argument
+    add("--only", choices=MEASURES, action="append", help="take only this measure; cost is CPU and round trips")
+    add("--beside", default=RELEASED, metavar="REV", help="the git revision to compare with (%(default)s)")
+    add("--alone", action="store_true", help="measure only today's code")
+    add("--rounds", type=_positive, metavar="N", help="give the median of this many (3 for cost and burst, else 1)")
+    add("--breakdown", action="store_true", help="list Redis's commands and scripts, which slows it")
+    add("--profile", type=Path, metavar="FILE", help="run today's code once under cProfile, for one measure")
+    for name, default in asdict(Sizes()).items():
+        flag = f"--{name.replace('_', '-')}"
+        add(flag, type=_positive, default=default, metavar="N", help=f"{_SIZES[name]} ({default})")
+    options = parser.parse_args()
+    if options.profile:
+        if len(options.only or ()) != 1:
+            parser.error("--profile needs one --only")
+        if not options.profile.parent.is_dir():
+            parser.error(f"--profile: there is no folder {options.profile.parent}")
+        options.profile, options.alone, options.rounds = options.profile.absolute(), True, 1
+    return options
 
 
-def _targets(title: str, result: Result) -> Iterator[str]:
-    discussions = result.discussions
-    if not any(each.stopped for each in discussions):
-        verdict = "met" if result.megabytes < 400 else "missed"
-        yield _row(title, "Peak memory", f"{result.megabytes:.0f} MB", "under 400 MB", verdict)
-        return
-    for name, seconds, target in (
-        ("Mention to first sign of life", [each.first_sign() for each in discussions], 500),
-        ("Last token to post", [wait for each in discussions for wait in each.token_to_post()], 150),
-        ("Stop to closed model request", [each.stop_to_close() for each in discussions], 150),
-    ):
-        median, p95 = _percentile(seconds, 0.5), _percentile(seconds, 0.95)
-        measured = f"{p95:.0f} ms (median {median:.0f})"
-        yield _row(title, f"{name}, p95", measured, f"under {target} ms", "met" if p95 < target else "missed")
+def _take(measure: Measure, subjects: list[Subject], sizes: Sizes, rounds: int) -> list[Figures]:
+    """The medians for each subject. Whichever went second in one round goes first in the next."""
+    taken: dict[Subject, list[Figures]] = {subject: [] for subject in subjects}
+    for number in range(rounds):
+        for subject in reversed(subjects) if number % 2 else subjects:
+            began = time.monotonic()
+            try:
+                figures = asyncio.run(measure.scenario(subject, sizes))
+            except Unfinished as error:
+                raise Unfinished(f"{subject.name}: {error}") from None
+            gc.collect()
+            taken[subject].append(figures)
+            values = ", ".join(map(_number, figures.values()))
+            print(f"  {subject.name}: {values} (in {time.monotonic() - began:.0f} s)", file=sys.stderr)
+    return [{name: statistics.median(run[name] for run in runs) for name in runs[0]} for runs in taken.values()]
 
 
-def _costs(title: str, result: Result) -> str:
-    cpu, trips = 1000 * result.cpu_seconds / result.turns, result.round_trips / result.turns
-    return _row(title, result.most_at_once, result.turns, f"{cpu:.1f} ms", f"{trips:.1f}", f"{result.megabytes:.0f} MB")
+def _number(value: float) -> str:
+    if value >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+
+
+def _table(title: str, subjects: list[Subject], figures: list[Figures]) -> Iterator[str]:
+    today, *others = figures
+    head = [title, *(subject.name for subject in subjects), *(f"Today ÷ {other.name}" for other in subjects[1:])]
+    rows = [head, ["---"] * len(head)]
+    for name, value in today.items():
+        ratios = [f"{value / other[name]:.2f}" if other[name] > 0 else "" for other in others]
+        rows.append([name, *(_number(each[name]) for each in figures), *ratios])
+    return (f"| {' | '.join(row)} |" for row in rows)
 
 
 def _hardware() -> str:
@@ -61,34 +123,39 @@ def _hardware() -> str:
     return f"{processor}, {len(os.sched_getaffinity(0))} cores, {memory:.0f} GiB, Python {platform.python_version()}"
 
 
+def _run(options: argparse.Namespace, folder: Path) -> None:
+    sizes = Sizes(**{name: getattr(options, name) for name in _SIZES})
+    measures = [MEASURES[name] for name in options.only or MEASURES]
+    subjects = [Subject("Today", profile=options.profile, breakdown=options.breakdown)]
+    if not options.alone and any(measure.is_compared for measure in measures):
+        unpack(options.beside, folder)
+        subjects.append(Subject(options.beside, folder, breakdown=options.breakdown))
+    load = os.getloadavg()[0]
+    for measure in measures:
+        title = measure.title.format(**asdict(sizes))
+        print(f"Running: {title}", file=sys.stderr)
+        measured = subjects if measure.is_compared else subjects[:1]
+        figures = _take(measure, measured, sizes, options.rounds or measure.rounds)
+        print(*_table(title, measured, figures), "", sep="\n", flush=True)
+    print(
+        f"Turns of {WORDS} words, {sizes.words_per_write} to a write, streamed over {MODEL_SECONDS} s "
+        f"({FOLLOW_UP_SECONDS} s in follow-ups). Costs per turn include starting and ending each discussion.\n"
+        "A round trip is one read by Redis from any of the bot's connections, so a script or a pipeline is one. "
+        "Commands for each waiting discussion are what they add to the idle process's, by Redis's MONITOR.\n"
+        f"{_hardware()}, shared by the bot, Redis, the stand-in and the model. Load average at the start: {load:.1f}."
+    )
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.load", description=__doc__)
-    parser.add_argument("--only", choices=SCENARIOS, action="append", help="run only this scenario")
-    parser.add_argument("--words-per-write", type=int, default=5, help="how many events the model sends at a time")
-    options = parser.parse_args()
+    options = _options()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     gc.disable()  # A pause in this process would be counted against the bot.
-    load, results = os.getloadavg()[0], {}
-    for name in options.only or SCENARIOS:
-        title, scenario, count, turns, over = SCENARIOS[name]
-        print(f"Running: {title}", file=sys.stderr)
+    with TemporaryDirectory() as folder:
         try:
-            results[title] = asyncio.run(scenario(count, turns, over, options.words_per_write))
+            _run(options, Path(folder))
         except Unfinished as error:
             sys.exit(str(error))
-        gc.collect()
-
-    print(_row("Discussions", "Measure", "Result", "Target", ""), _row(*["---"] * 5), sep="\n")
-    print(*(row for title, result in results.items() for row in _targets(title, result)), "", sep="\n")
-    costs = ("Most model requests open", "Turns posted", "Bot's CPU per turn", "Redis round trips per turn")
-    print(_row("Discussions", *costs, "Peak memory"), _row(*["---"] * 6), sep="\n")
-    print(*(_costs(title, result) for title, result in results.items()), "", sep="\n")
-    print(
-        f"Turns of {WORDS} words, streamed over {MODEL_SECONDS} s, {options.words_per_write} to a write. "
-        "Costs per turn include starting and ending each discussion.\n"
-        f"{_hardware()}, shared by the bot, Redis, the stand-in and the model. Load average at the start: {load:.1f}."
-    )
 
 
 if __name__ == "__main__":

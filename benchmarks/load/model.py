@@ -5,7 +5,7 @@ import json
 import re
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from aiohttp import web
 
@@ -22,6 +22,16 @@ class Request:
     last_token: float | None = None
     closed: float | None = None
     """When the bot hung up before the end."""
+
+
+@dataclass
+class Calls:
+    """What one discussion has asked of the model."""
+
+    requests: list[Request] = field(default_factory=list)
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
+    gate: asyncio.Event | None = None
+    """Until it is set, an answer stops short of its last words."""
 
 
 def topic(discussion: int) -> str:
@@ -49,11 +59,7 @@ class Model:
 
     def __init__(self, seconds: float, words_per_write: int, turns: int) -> None:
         self._turns = turns
-        self.requests: dict[int, list[Request]] = defaultdict(list)
-        self.open = self.most_open = 0
-        self.may_finish = asyncio.Event()
-        """While this is clear, every answer stops short of its last words."""
-        self.may_finish.set()
+        self.calls: dict[int, Calls] = defaultdict(Calls)
         words = (_SENTENCE.split() * WORDS)[: WORDS - 2]
         events = [_delta(("\n\n" if at and at % 45 == 0 else " ") + word) for at, word in enumerate(words)]
         self._writes = [b"".join(events[at : at + words_per_write]) for at in range(0, len(events), words_per_write)]
@@ -70,13 +76,13 @@ class Model:
         named = _TOPIC.search(prompt)
         assert named, "Every prompt holds its topic."
         discussion, request = int(named[1]), Request(time.time())
-        self.requests[discussion].append(request)
-        turn = len(self.requests[discussion])
+        calls = self.calls[discussion]
+        calls.requests.append(request)
+        calls.changed.set()
+        turn = len(calls.requests)
         usage = {"prompt_tokens": len(prompt) // 4, "completion_tokens": WORDS * 4 // 3}
         ending = _delta("", "stop") + _event(choices=[], usage=usage) + b"data: [DONE]\n\n"
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-        self.open += 1
-        self.most_open = max(self.most_open, self.open)
         try:
             await response.prepare(http)
             await response.write(_delta(opening_words(discussion, turn)))
@@ -84,12 +90,15 @@ class Model:
                 await asyncio.sleep(request.started + number * self._gap - time.time())
                 if number < len(self._writes):
                     await response.write(piece)
-            await (self.may_finish if turn <= self._turns else asyncio.Event()).wait()
+            if turn > self._turns:
+                await asyncio.Event().wait()
+            if calls.gate:
+                await calls.gate.wait()
             request.last_token = time.time()
             await response.write_eof(self._writes[-1] + ending)
         except (asyncio.CancelledError, ConnectionError):
             request.closed = time.time()
             raise asyncio.CancelledError from None
         finally:
-            self.open -= 1
+            calls.changed.set()
         return response

@@ -1,39 +1,46 @@
-"""A fresh `serve` process with all that it talks to, and what Linux and Redis say that it has used."""
+"""Fresh workers with all that they talk to, and a meter for what they use."""
 
 import asyncio
-import os
-import re
-import sys
-import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from aiohttp import web
+from redis import Redis
 from ruamel.yaml import YAML
 
 from benchmarks.load.model import Model
+from benchmarks.load.traffic import Traffic, monitoring
+from benchmarks.load.workers import ROOT, Unfinished, Worker, running_worker
 from groupchat.files import dump_yaml
 from tests.support.redis_server import RedisServer
 from tests.support.slack.scripted import ScriptedSlack
 
-ROOT = Path(__file__).parents[2]
+_TRAILING_SECONDS = 0.1
+"""For what a worker still does after the last thing that Slack sees."""
 
 
-class Unfinished(Exception):
-    """The bot did not do the work, so there is nothing to report."""
+@dataclass(frozen=True)
+class Subject:
+    """The code to measure, and how to watch it."""
+
+    name: str
+    source: Path = ROOT
+    profile: Path | None = None
+    breakdown: bool = False
 
 
-async def until(condition: Callable[[], object], what: str, timeout: float = 150) -> None:
-    deadline = time.monotonic() + timeout
-    while not condition():
-        if time.monotonic() > deadline:
-            raise Unfinished(f"Gave up after {timeout} s of waiting for {what}.")
-        await asyncio.sleep(0.1)
+@dataclass
+class Usage:
+    cpu_seconds: float = 0
+    round_trips: int = 0
+    """As Redis counts its reads from all clients, so a script or a pipeline is one."""
+    traffic: Traffic | None = None
+    """Filled in, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -41,28 +48,54 @@ class Rig:
     slack: ScriptedSlack
     model: Model
     redis: RedisServer
-    pid: int
+    client: Redis
+    workers: list[Worker]
+    watchers: dict[str, asyncio.Event] = field(default_factory=dict)
+    """By channel, each set when a message there changes."""
 
-    def cpu_seconds(self) -> float:
-        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    def info(self, section: str) -> Any:
+        return self.client.info(section)
 
-    def peak_megabytes(self) -> float:
-        return int(Path(f"/proc/{self.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    @asynccontextmanager
+    async def metered(self, usage: Usage, *, profiled: bool = True) -> AsyncIterator[None]:
+        """Adds what is used meanwhile to `usage`."""
+        async with AsyncExitStack() as stack:
+            if usage.traffic:
+                await stack.enter_async_context(monitoring(self.redis.port, usage.traffic))
+            if profiled:
+                stack.enter_context(self.workers[0].profiling())
+            cpu, reads = self._cpu_seconds(), self._reads()
+            yield
+            await asyncio.sleep(_TRAILING_SECONDS)
+            usage.cpu_seconds += self._cpu_seconds() - cpu
+            usage.round_trips += self._reads() - reads - 1  # The second reading is one itself.
+        if usage.traffic:
+            del usage.traffic.sent["INFO"]
 
-    def round_trips(self) -> int:
-        """As Redis counts its reads from clients, so a script or a pipeline is one."""
-        with self.redis.client() as client:
-            stats: Any = client.info("stats")
-        return int(stats["total_reads_processed"])
+    def _cpu_seconds(self) -> float:
+        return sum(worker.cpu_seconds() for worker in self.workers)
+
+    def _reads(self) -> int:
+        return int(self.info("stats")["total_reads_processed"])
+
+    def wake(self, channel: str | None, _: str | None) -> None:
+        if channel in self.watchers:
+            self.watchers[channel].set()
 
 
-def _write_panel(folder: Path, turns: int) -> None:
+def _write_config(folder: Path, model_url: str, turns: int, discussions: int) -> None:
+    """No limit may be what is measured. Only keys that every revision knows can be used."""
     agents = [{"name": name, "instructions": f"Argue as the {name}."} for name in ("Advocate", "Skeptic", "Pragmatist")]
     panel = {"name": "load", "agents": agents, "closing": "none", "max_turns": turns, "pace": 0}
     (folder / "panels").mkdir()
     (folder / "panels" / "load.yml").write_text(dump_yaml(panel))
-    (folder / "config.yml").write_text(dump_yaml({"default_panel": "load"}))
+    config = {
+        "default_panel": "load",
+        "providers": {"load": {"base_url": model_url, "timeout_seconds": 3600}},
+        "max_running": max(500, discussions) + 1,
+        "daily_caps": {account: {"tokens": 10**9} for account in ("person", "channel", "workspace")},
+    }
+    (folder / "config.yml").write_text(dump_yaml(config))
 
 
 @asynccontextmanager
@@ -79,31 +112,12 @@ async def _serving(model: Model) -> AsyncIterator[str]:
 
 
 @asynccontextmanager
-async def _bot(folder: Path, settings: dict[str, str]) -> AsyncIterator[int]:
-    ours = re.compile("SLACK_|OPENAI_|ROUNDTABLE_|REDIS_")
-    environment = {name: value for name, value in os.environ.items() if not ours.match(name)} | settings
-    log = folder / "bot.log"
-    with log.open("w") as output:
-        process = await asyncio.create_subprocess_exec(
-            sys.executable, "-m", "bot", "serve", cwd=folder, env=environment, stdout=output, stderr=output
-        )
-    try:
-        await until(lambda: "Ready on" in log.read_text() or process.returncode is not None, "the bot to start")
-        if process.returncode is not None:
-            raise Unfinished("The bot did not start.")
-        yield process.pid
-    finally:
-        if process.returncode is None:
-            process.kill()
-        await process.wait()
-        sys.stderr.writelines(line for line in log.read_text().splitlines(True) if not re.match(r"\{|\S+ INFO", line))
-
-
-@asynccontextmanager
-async def open_rig(model: Model, turns: int) -> AsyncIterator[Rig]:
+async def open_rig(subject: Subject, model: Model, turns: int, discussions: int, size: int = 1) -> AsyncIterator[Rig]:
+    """For that many discussions at once, of that many turns, on `size` workers. Only the first can be profiled."""
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
-        _write_panel(folder, turns)
+        model_url = await stack.enter_async_context(_serving(model))
+        _write_config(folder, model_url, turns, discussions)
         redis = stack.enter_context(RedisServer(folder / "redis"))
         slack = await stack.enter_async_context(ScriptedSlack(rates=False, seed=1))
         manifest = YAML(typ="safe").load(ROOT / "manifest.yml")
@@ -113,19 +127,24 @@ async def open_rig(model: Model, turns: int) -> AsyncIterator[Rig]:
             "SLACK_BOT_TOKEN": slack.bot_token,
             "SLACK_APP_TOKEN": slack.app_token,
             "SLACK_API_URL": slack.api_url,
-            "OPENAI_BASE_URL": await stack.enter_async_context(_serving(model)),
+            "OPENAI_BASE_URL": model_url,
             "OPENAI_API_KEY": "unused",
             "REDIS_URL": redis.url,
-            "ROUNDTABLE_MODEL": "stub",
+            "ROUNDTABLE_MODEL": "load:stub",
             "ROUNDTABLE_PANELS": str(folder / "panels"),
             "ROUNDTABLE_CONFIG": str(folder / "config.yml"),
             "ROUNDTABLE_DATA_DIR": str(folder / "data"),
             "ROUNDTABLE_PORT": "0",
             "ROUNDTABLE_PACE_SLACK": "off",
         }
-        pid = await stack.enter_async_context(_bot(folder, settings))
+        rig = Rig(slack, model, redis, stack.enter_context(redis.client()), [])
+        slack.workspace.watchers.append(rig.wake)
+        for number in range(size):
+            profile = subject.profile if number == 0 else None
+            worker = running_worker(subject.source, folder / f"worker-{number}.log", settings, profile)
+            rig.workers.append(await stack.enter_async_context(worker))
         try:
-            yield Rig(slack, model, redis, pid)
+            yield rig
         except Unfinished as error:
-            calls = Counter(map(len, model.requests.values()))
+            calls = Counter(len(each.requests) for each in model.calls.values())
             raise Unfinished(f"{error} Discussions by their number of model calls: {dict(calls)}.") from None
