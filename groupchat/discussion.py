@@ -20,6 +20,7 @@ from groupchat.flow import steering
 from groupchat.flow.acts import Act, Asked, Chose, HostCommand, InputContext, Meaning, Notice, Opening, Pressed, Typed
 from groupchat.flow.commands import command_help, read_command
 from groupchat.flow.inputs import interpret
+from groupchat.flow.retries import trying_again
 from groupchat.migrations import upgrade
 from groupchat.models import Models
 from groupchat.names import canonical
@@ -110,7 +111,7 @@ class _Feed:
     """The run keeps step with its reader, so that what the reader does about an update comes before the next."""
 
     def __init__(self, state: State) -> None:
-        self._paused = _is_paused(state)
+        self._paused, self._trouble = _is_paused(state), ""
         self.updates: asyncio.Queue[Update | None] = asyncio.Queue()
         self.on_delta: Callable[[Delta], None] | None = self.updates.put_nowait
         self._repeat_waits(state)
@@ -134,6 +135,9 @@ class _Feed:
                     self.updates.put_nowait(Convened(panel=event.panel, why=run.opened.why))
             elif isinstance(event, Update):
                 self.updates.put_nowait(event)
+        told, self._trouble = self._trouble, trying_again(state.run) if state.run else ""
+        if self._trouble not in ("", told):
+            self.updates.put_nowait(e.Noted(note=self._trouble))
         was_paused, self._paused = self._paused, _is_paused(state)
         if was_paused and not self._paused:
             self._repeat_waits(state)  # The pause came between a question and its answer.

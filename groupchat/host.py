@@ -27,7 +27,7 @@ from groupchat.files.scalars import snake_case
 from groupchat.flow import acts
 from groupchat.flow.commands import COMMANDS, command_help, command_in, is_a_stop, is_stop, read_command, tries_to_steer
 from groupchat.flow.inputs import interpret
-from groupchat.flow.plan import retry_delay
+from groupchat.flow.retries import OUTAGE_SECONDS, final_failure, next_try, trying_again
 from groupchat.functions import Function
 from groupchat.migrations import upgrade
 from groupchat.models import ModelInfo, Request, Usage, estimate_tokens
@@ -55,6 +55,7 @@ __all__ = [
     "FORMAT",
     "MAX_AGENTS",
     "MAX_TOPIC",
+    "OUTAGE_SECONDS",
     "UNSPACED",
     "Choice",
     "Count",
@@ -101,6 +102,7 @@ __all__ = [
     "events",
     "explain",
     "extracted",
+    "final_failure",
     "find",
     "fold",
     "frame",
@@ -114,6 +116,7 @@ __all__ = [
     "load_folder",
     "load_yaml",
     "names",
+    "next_try",
     "normalise",
     "parse_event",
     "picture_part",
@@ -123,12 +126,12 @@ __all__ = [
     "read_start",
     "read_structured",
     "read_text",
-    "retry_delay",
     "search_terms",
     "shorten",
     "snake_case",
     "source_words",
     "tries_to_steer",
+    "trying_again",
     "unpriced",
     "upgrade",
     "verdict_card",

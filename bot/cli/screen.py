@@ -45,6 +45,8 @@ class Screen:
         self._writing: set[str] = set()
         self._streamed: str | None = None
         self._roster = ""
+        self._reading = ""
+        """The last line on reading, which a retry would repeat."""
         self._aside(f"{self._seat(panel) if panel else 'Choosing who should answer'} · {model}")
         if sys.stdin and sys.stdin.isatty():
             steering = ", ".join(command.usage for command in COMMANDS if command.steers and command.help)
@@ -73,7 +75,6 @@ class Screen:
                     self._aside(" · ".join(filter(None, (self._roster, update.why))))
             case Noted():
                 self._break_off("")
-                self._writing.clear()
                 self._console.print(f"\n{update.note}", style=None if update.speaker else "dim")
             case Started():
                 self._break_off()
@@ -85,9 +86,10 @@ class Screen:
                     self._heading(update.speaker)
                 self._streamed = (self._streamed or "") + update.text
                 print(update.text, end="", flush=True)
-            case Reading():
+            case Reading() if source_words.progress(update) != self._reading:
                 self._break_off()
-                self._aside(source_words.progress(update))
+                self._reading = source_words.progress(update)
+                self._aside(self._reading)
             case Sources(is_news=True):
                 self._break_off()
                 self._writing.clear()

@@ -1,7 +1,7 @@
 """The words of a run's status message."""
 
 from groupchat import Agent
-from groupchat.host import Phase, Run, source_words
+from groupchat.host import Phase, Run, source_words, trying_again
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
@@ -69,6 +69,8 @@ def _activity(run: Run) -> str:
         if any(wait.call for wait in waits):
             return "Waiting for approval"
         return "Waiting for you"
+    if trouble := trying_again(run):
+        return trouble
     purposes = {call.purpose for call in run.calls.unsettled.values()}
     if run.intake.now and purposes.isdisjoint(("framing", "cast")):
         return source_words.progress(run.intake.now)

@@ -42,6 +42,8 @@ class CallEnded(Logged):
     fault: Fault | None = None
     message: str = ""
     retry_after: float = 0
+    outage: bool = False
+    """The fault was not billed, and waiting can cure it."""
     source: str = ""
     """The source that `text` describes or takes notes on. A host keeps and erases it with that source's text."""
     part: str = ""

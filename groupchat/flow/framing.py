@@ -1,6 +1,7 @@
 """Framing: one small call settles how a question is taken, or who answers a follow-up.
 
-Whatever is wrong with that call or its answer, the run goes on with what it would have had without it.
+An outage is waited out, since the turns would meet it too. Whatever else is wrong with that call or its answer, the run
+goes on with what it would have had without it.
 """
 
 from collections.abc import Sequence

@@ -11,16 +11,14 @@ from groupchat import events as e
 from groupchat.events import Reason
 from groupchat.flow import casting, errands, framing, questions, reading, selection, termination, turns
 from groupchat.flow.closing import close
+from groupchat.flow.retries import with_retries
 from groupchat.flow.waits import wait_for
-from groupchat.models import Fault
 from groupchat.panel.definition import has_stages
 from groupchat.state import Phase, Run, State
 from groupchat.state.run import READING
-from groupchat.state.steps import OPTIONAL, Ask, Record, Step, Steps, UseTool, fail, record
+from groupchat.state.steps import OPTIONAL, Record, Step, Steps, UseTool, record
 from groupchat.text import words
 
-MAX_ATTEMPTS = 3
-MAX_RETRY_WAIT = 60
 _FOR_EARLIER_SEATS = 0.5
 """Seconds that an opening waits for those before it, so that openings that come together keep the panel's order."""
 
@@ -38,7 +36,7 @@ def _main_steps(state: State, run: Run) -> Steps:
         return _paused(state, run)
     if run.phase is not Phase.CLOSING and (refusal := _refusal(run)):
         return termination.end_now(run, Reason.BUDGET, refusal)
-    return _with_retries(run, reading.before(state, run, _PHASES[run.phase](state, run)))
+    return with_retries(run, reading.before(state, run, _PHASES[run.phase](state, run)))
 
 
 def _paused(state: State, run: Run) -> Steps:
@@ -127,24 +125,3 @@ _PHASES: dict[Phase, Callable[[State, Run], Steps]] = {
     Phase.TALK: _talk,
     Phase.CLOSING: _closing,
 }
-
-
-def retry_delay(attempts: int, retry_after: float) -> float | None:
-    """Seconds until the next try of a call that has failed this often. None if there is to be no next try."""
-    if attempts >= MAX_ATTEMPTS or retry_after > MAX_RETRY_WAIT:
-        return None
-    return max(retry_after, 0.5 * 4.0 ** (attempts - 1))
-
-
-def _with_retries(run: Run, steps: Steps) -> Steps:
-    """A retry is a new call like any other, so it passes the budget check and cannot follow a stop."""
-    retried = []
-    for step in steps:
-        if isinstance(step, Ask) and (faults := run.work.faults.get(step.key)):
-            last = faults[-1]
-            curable = last.fault and (last.fault.transient or last.fault is Fault.TOO_LONG)
-            if not curable or (delay := retry_delay(len(faults), last.retry_after)) is None:
-                return fail(last.message)
-            step = replace(step, not_before=last.at + delay)
-        retried.append(step)
-    return tuple(retried)

@@ -104,7 +104,7 @@ def _given_up(run: Run, key: str) -> e.Refused | e.CallEnded | None:
     """Why this part will not be read. A fault that any call would have fails the run instead, as it does for a turn."""
     if isinstance(refused := run.work.answers.get(key), e.Refused):
         return refused
-    faults = run.work.faults.get(key, ())
+    faults = [one for one in run.work.faults.get(key, ()) if not one.outage]
     if faults and faults[-1].fault in (Fault.REJECTED, Fault.REFUSED):
         return faults[-1]
     if len(faults) > 1 and faults[-1].fault in (Fault.TOO_LONG, Fault.BROKEN):

@@ -87,7 +87,9 @@ class ModelCall:
             return self._ended(self._estimate(), fault=Fault.TIMEOUT, message=words.CAME_LATE)
         except ModelError as error:
             usage = self._estimate() if error.billed else Usage()
-            return self._ended(usage, fault=error.fault, message=str(error), retry_after=error.retry_after)
+            return self._ended(
+                usage, fault=error.fault, message=str(error), retry_after=error.retry_after, outage=error.outage
+            )
         written = completion.text + "".join(call.arguments for call in completion.tool_calls)
         usage = completion.usage or Usage(self._call.started.estimate, estimate_tokens(written))
         if excerpt := self._call.ask.excerpt:

@@ -1,7 +1,7 @@
 """One run of a panel, from its topic to its ending, with a part for each concern."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from groupchat import events as e
@@ -82,6 +82,7 @@ class Work:
     chosen: e.Chosen | None = None
     answers: Mapping[str, Answer] = field(default_factory=dict)
     faults: Mapping[str, tuple[e.CallEnded, ...]] = field(default_factory=dict)
+    """Of each call that has yet to be answered."""
     tool_uses: tuple[ToolUse, ...] = ()
     drafting: bool = False
     """A model has been called in this epoch."""
@@ -94,6 +95,10 @@ class Work:
         if use and use.answer and use.call == use.answer.tool_calls[0]:
             return use.answer.text or ""
         return ""
+
+    def without_outages(self) -> "Work":
+        billed = {key: tuple(one for one in faults if not one.outage) for key, faults in self.faults.items()}
+        return replace(self, faults={key: faults for key, faults in billed.items() if faults})
 
     def restarted(self, *, redos: int = 0) -> "Work":
         """Tool calls have had their effect, so they are kept, and whoever made them keeps the floor."""

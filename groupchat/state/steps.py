@@ -137,8 +137,11 @@ OPTIONAL = "optional/"
 
 
 def optional_answer(run: Run, key: str, *, retried: bool = False) -> str | None:
-    """Like `answer_to`, but empty for a call that was refused, or has failed and is not to be `retried`."""
-    faults = run.work.faults.get(key, ())
+    """Like `answer_to`, but empty for a call that was refused, or has failed and is not to be `retried`.
+
+    An outage is no failure of the call's own.
+    """
+    faults = [one for one in run.work.faults.get(key, ()) if not one.outage]
     may_succeed = retried and all(one.fault and one.fault.transient for one in faults)
     if isinstance(run.work.answers.get(key), e.Refused) or (faults and not may_succeed):
         return ""

@@ -145,7 +145,8 @@ def _commanded(run: Run, event: e.Commanded) -> Run:
     if event.command in ("pause", "hold"):
         held_by = event.by if event.command == "hold" else None
         audience = replace(run.audience, paused=True, held_by=held_by, steered_at=event.sent)
-        return replace(run, audience=audience, work=replace(run.work, redos=0))
+        # The time of a pause is not time spent in trying.
+        return replace(run, audience=audience, work=replace(run.work.without_outages(), redos=0))
     run = _resumed(run, event)
     if event.command == "next" and event.to:
         if run.audience.wait_of("question"):
@@ -244,7 +245,12 @@ def _call_ended(run: Run, event: e.CallEnded) -> Run:
     if event.fault:
         faults = {**run.work.faults, started.key: (*run.work.faults.get(started.key, ()), event)}
         return replace(run, work=replace(run.work, faults=faults))
-    if event.text is None or event.source:
+    if event.text is None:
+        return run
+    if started.key in run.work.faults:
+        faults = {key: others for key, others in run.work.faults.items() if key != started.key}
+        run = replace(run, work=replace(run.work, faults=faults))
+    if event.source:
         return run
     if run.intake.done and started.purpose not in run.intake.cached_for:
         run = replace(run, intake=replace(run.intake, cached_for=run.intake.cached_for | {started.purpose}))

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from groupchat.events import Ended, Mark, Person, Reason, ToolEnded, Waiting
+from groupchat.events import CallEnded, Ended, Mark, Person, Reason, ToolEnded, Waiting
 from groupchat.files import FileError
-from groupchat.models import ToolCall
+from groupchat.models import Fault, ToolCall
 from groupchat.panel import MAX_TOPIC
 from groupchat.state import Spent
 from groupchat.text.fences import open_fence
@@ -68,6 +68,13 @@ _MARKS = {
     Mark.TOOL_CALL: "left out: a tool call written as text, which was not run, and what followed it",
     Mark.ECHO: "left out: a copy of what had already been said",
     Mark.OTHER_NAMES: "all of this is {speaker}'s, including the lines that start with another name",
+}
+_TROUBLES = {
+    Fault.BUSY: "the provider is busy",
+    Fault.UNREACHABLE: "the provider cannot be reached",
+    Fault.TIMEOUT: "the model did not answer in time",
+    Fault.BROKEN: "the model's answer was unusable",
+    Fault.TOO_LONG: "the prompt was too long for the model",
 }
 _OUTCOMES = {
     Outcome.OK: "succeeded",
@@ -168,7 +175,26 @@ def questions(asked: Iterable[tuple[str, str]], seconds: float) -> str:
 def _duration(seconds: float) -> str:
     if seconds >= 7200:
         return counted(round(seconds / 3600), "hour")
-    return counted(round(seconds / 60), "minute") if seconds >= 60 else counted(round(seconds), "second")
+    if seconds >= 120 or seconds == 60:
+        return counted(round(seconds / 60), "minute")
+    return counted(round(seconds), "second")
+
+
+def trying_again(failed: CallEnded) -> str:
+    assert failed.fault
+    if failed.retry_after >= 10:
+        return f"Trying again: the provider asked for a wait of {_duration(failed.retry_after)}…"
+    return f"Trying again: {_TROUBLES[failed.fault]}…"
+
+
+def tried_for(message: str, seconds: float) -> str:
+    return f"{message} I tried for {_duration(seconds)}."
+
+
+def wait_too_long(message: str, waited: float, asked: float, most: float) -> str:
+    if waited >= 1:
+        message = tried_for(message, waited)
+    return f"{message} It asks for a wait of {_duration(asked)}, and I wait {_duration(most)} in all."
 
 
 def topic_too_long(length: int) -> str:

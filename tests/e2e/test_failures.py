@@ -17,8 +17,12 @@ RAW = {"error": {"message": "Raw provider words about sk-test-secret", "code": "
 
 @pytest.mark.parametrize(
     "failures",
-    [[Failure(401, RAW)], [Failure(500, "Raw provider words")] * 3, [Reply("Half a tur", finish=None)] * 3],
-    ids=["refused key", "server errors", "broken stream"],
+    [
+        [Failure(401, RAW)],
+        [Failure(503, "Raw provider words", {"Retry-After": "900"})],
+        [Reply("Half a tur", finish=None)] * 3,
+    ],
+    ids=["refused key", "long outage", "broken stream"],
 )
 async def test_a_model_failure_is_told_once_and_continue_tries_again(world, failures):
     await world.start(panel(max_turns=2))
@@ -34,6 +38,19 @@ async def test_a_model_failure_is_told_once_and_continue_tries_again(world, fail
     talk.say("continue")
     assert "all turns taken" in await talk.ends(run=2)
     assert "One." in world.model.calls[-1].user and "should we launch?" in world.model.calls[-1].system
+
+
+async def test_the_status_says_that_it_is_trying_again_until_the_model_answers(world):
+    await world.start(panel(max_turns=2))
+    world.model.respond = lambda call: Failure(503)
+    talk = world.mention()
+    await world.slack.until(lambda: "Trying again: the provider is busy…" in talk.status)
+
+    world.model.script("One.", Failure(408), second := held("Two."))
+    await world.slack.until(lambda: "Trying again: the model did not answer in time…" in talk.status)
+    second.hold.set()
+    assert "all turns taken" in await talk.ends()
+    assert (talk.turns, talk.notes) == ([("Ann", "One."), ("Bob", "Two.")], [])
 
 
 async def test_while_redis_is_down_nothing_is_acknowledged_and_nothing_is_lost(world, tmp_path, caplog):

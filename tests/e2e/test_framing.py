@@ -110,7 +110,7 @@ async def test_an_answer_that_is_late_refused_or_unreadable_means_debate(world, 
     monkeypatch.setattr(small_calls, "FRAMING_SECONDS", 0.2)
     await start(world)
     short = '{"kind": "answer"}'
-    for answer in (Reply(short, delay=30), Failure(503), "answer", short[:-1], '{"panel": "../secret"}'):
+    for answer in (Reply(short, delay=30), Failure(400), "answer", short[:-1], '{"panel": "../secret"}'):
         world.model.understand = lambda call, answer=answer: answer
         talk = world.mention(FACT)
         assert "for want of a usable choice" in await talk.ends()

@@ -47,6 +47,15 @@ async def test_a_typed_line_joins_in_and_stop_stops(world):
     assert "Ann\nWith 5k, a pilot.\n" in program.output and "Ended: stopped" in program.output
 
 
+async def test_an_outage_is_told_in_a_line(world):
+    world.write(panel(max_turns=1))
+    world.model.script(Failure(503), Failure(503), "Yes, now.")
+    program = await world.run("ask", "Go?")
+
+    assert await program.exit_status() == 0
+    assert program.output.count("Trying again: the provider is busy…") == 1 and "Ann\nYes, now.\n" in program.output
+
+
 async def test_pause_and_continue_at_a_feedback_wait_go_on(world):
     world.write(panel(human_input="always", max_turns=2))
     world.numbered()

@@ -70,7 +70,7 @@ class Simulation:
                     else:
                         self._now = deadline
 
-        with patch("groupchat.runtime.runner.time", self):
+        with patch("groupchat.runtime.runner.time", self), patch("groupchat.flow.retries._LONGEST_DELAY", 2):
             asyncio.run(drive())
         return self
 
@@ -142,11 +142,13 @@ class Simulation:
         prices = {None: Price(input=2, output=8), "dear": Price(input=15, output=75), "unpriced": None}
         return ModelInfo(name or "plain", prices[name], 8000, 600)
 
-    async def complete(self, request, on_delta):
+    async def complete(self, request, on_delta, *, watched):
         for _ in range(self._dice.randrange(4)):
             await asyncio.sleep(0)
         if self._dice.random() < self._failures:
-            raise ModelError(self._dice.choice(list(Fault)), "It failed.", billed=self._dice.random() < 0.5)
+            fault, billed = self._dice.choice(list(Fault)), self._dice.random() < 0.5
+            outage = fault in (Fault.BUSY, Fault.UNREACHABLE) and not billed
+            raise ModelError(fault, "It failed.", billed=billed, outage=outage)
         read = sum(map(estimate_tokens, (request.system, *request.transcript, request.task)))
         usage = Usage(read, self._dice.choice([min(20, request.max_tokens), request.max_tokens]))
         self.billed.append((usage, self.describe(request.model).price))

@@ -160,11 +160,6 @@ async def test_a_failure_is_plain_and_keeps_the_transcript(model):
     assert "\nMay.\n" in model.calls[-1].prompt
 
 
-async def test_a_provider_that_asks_for_a_long_wait_fails_the_run_at_once(model):
-    table = await Table(model).says(Failure(429, headers={"Retry-After": "600"})).play()
-    assert (table.reason, len(model.calls)) == (Reason.FAILED, 1)
-
-
 async def test_a_run_resumes_from_any_line_of_its_log_with_nothing_lost_or_repeated(model):
     model.respond = lambda call: f"The view of {speaker(call)} is {len(speaker(call))}, {speaker(call)[::-1]}."
     keys = {"selection": lambda view: view.participants[view.turn], "closing": "summary"}

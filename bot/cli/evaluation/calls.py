@@ -1,11 +1,14 @@
 """One model call outside a discussion, retried as a discussion's calls are."""
 
 import asyncio
+import secrets
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from groupchat import Fault, ModelError, Models
-from groupchat.host import Request, Spent, Usage, estimate_tokens, retry_delay, without_thinking
+from groupchat.host import Request, Spent, Usage, estimate_tokens, final_failure, next_try, without_thinking
+from groupchat.host import events as e
 
 FATAL = (Fault.KEY, Fault.MODEL, Fault.QUOTA)
 """Every later question would fail in the same way."""
@@ -22,25 +25,39 @@ async def call(models: Models, request: Request) -> Called:
     """Raises `ModelError` only for a fatal fault."""
     price = models.describe(request.model).price
     read = sum(map(estimate_tokens, (request.system, *request.transcript, request.task)))
-    spent, attempts = Spent(), 0
+    spent, seed = Spent(), secrets.randbits(32)
+    faults: list[e.CallEnded] = []
 
     def charged(usage: Usage) -> Spent:
         return spent.plus(usage.tokens, price.of(usage) if price else None)
 
     while True:
-        attempts += 1
         try:
             completion = await models.complete(request)
         except ModelError as error:
             if error.fault in FATAL:
                 raise
             spent = charged(Usage(read if error.billed else 0))
-            if not error.fault.transient or (delay := retry_delay(attempts, error.retry_after)) is None:
+            if not error.fault.transient:
                 return Called("", spent, str(error))
-            await asyncio.sleep(delay)
+            faults.append(_failed(len(faults), error))
+            if (message := final_failure(faults)) is not None:
+                return Called("", spent, message)
+            await asyncio.sleep(next_try(faults, seed) - time.time())
         else:
             spent = charged(completion.usage or Usage(read, estimate_tokens(completion.text)))
             return Called(without_thinking(completion.text).strip(), spent)
+
+
+def _failed(number: int, error: ModelError) -> e.CallEnded:
+    return e.CallEnded(
+        at=time.time(),
+        call=number,
+        fault=error.fault,
+        message=str(error),
+        retry_after=error.retry_after,
+        outage=error.outage,
+    )
 
 
 def total(parts: Sequence[Spent]) -> Spent:
