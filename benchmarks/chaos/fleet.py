@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from benchmarks.chaos.launcher import Safeguard
 
 ROOT = Path(__file__).parents[2]
 SIZE = 3
+_LEAVING_SECONDS = 30
+"""A worker promises eight, and may be starved of CPU meanwhile."""
 
 
 @dataclass
@@ -21,6 +24,7 @@ class Process:
     log: Path
     frozen: bool = False
     killed: bool = False
+    terminated_at: float | None = None
 
     @property
     def was_ready(self) -> bool:
@@ -29,6 +33,20 @@ class Process:
     def kill(self) -> None:
         self.killed = True
         self.child.kill()
+
+    def terminate(self) -> None:
+        self.terminated_at = time.monotonic()
+        self.child.terminate()
+
+    @property
+    def is_dismissed(self) -> bool:
+        return self.killed or self.terminated_at is not None
+
+    @property
+    def lingers(self) -> bool:
+        if self.terminated_at is None or self.child.poll() is not None:
+            return False
+        return time.monotonic() > self.terminated_at + _LEAVING_SECONDS
 
     def freeze(self) -> None:
         self.frozen = True
@@ -50,7 +68,7 @@ class Fleet:
 
     @property
     def _alive(self) -> list[Process]:
-        return [process for process in self._all if not process.killed and process.child.poll() is None]
+        return [process for process in self._all if not process.is_dismissed and process.child.poll() is None]
 
     @property
     def serving(self) -> list[Process]:
@@ -64,7 +82,7 @@ class Fleet:
                     self._start()
                 await asyncio.sleep(0.2)
         finally:
-            for process in self._alive:
+            for process in self._all:
                 process.kill()
             for process in self._all:
                 process.child.wait()
@@ -85,11 +103,13 @@ class Fleet:
         self._all.append(Process(child, log))
 
     def crashes(self) -> list[str]:
-        """Refusing to start while Redis is down is not one."""
+        """Refusing to start while Redis is down is not one. Ask while they are still supervised."""
         found = []
         for process in self._all:
             if "Traceback" in process.log.read_text():
                 found.append(f"{process.log.name} has a traceback")
-            elif process.was_ready and not process.killed and process.child.poll() is not None:
+            elif process.lingers:
+                found.append(f"{process.log.name} is still running {_LEAVING_SECONDS} s after SIGTERM")
+            elif process.was_ready and not process.is_dismissed and process.child.poll() is not None:
                 found.append(f"{process.log.name} ends with exit status {process.child.returncode}")
         return found

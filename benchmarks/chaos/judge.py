@@ -6,47 +6,26 @@ call's prompt says which turns had come before.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from enum import StrEnum
 from itertools import pairwise
-from typing import NamedTuple
 
-from benchmarks.chaos.evidence import Evidence, Post
+from benchmarks.chaos import audit
+from benchmarks.chaos.evidence import Evidence, Outcome, Post
+from benchmarks.chaos.violations import Findings, Kind, Violation
+from bot.slack.words import KEPT_CRASHING
 from groupchat import events as e
 from groupchat.text import words as engine_words
 
+POST_WINDOW = 2
+"""Seconds after a stop in which a post that was admitted before it may appear: one to be sent, and one to arrive."""
+
+_DETAIL = re.compile(r"Detail \d+-\d+\.")
 _POINT = re.compile(r"Point \d+\.")
 _ANSWER = re.compile(r"(?:Point|Summary) \d+\.")
 
 
-class Kind(StrEnum):
-    TURN_LOST = "turn lost"
-    TURN_REPEATED = "turn or other post repeated"
-    OUT_OF_ORDER = "turn out of order"
-    STRAY_TURN = "turn that should not exist"
-    BLIND_REPOST = "posted again though the first was there to see"
-    REPLY_LOST = "acked reply lost"
-    REPLY_REPEATED = "reply logged twice"
-    STOP_LOST = "acked stop lost"
-    CALL_AFTER_STOP = "model call after a stop was stored"
-    NO_ENDING = "not ended once, with a reason"
-    NO_EXPIRY = "key without expiry"
-    CRASH = "worker crashed"
-    RESTLESS = "work left over"
-
-
-class Violation(NamedTuple):
-    kind: Kind
-    where: str
-    detail: str
-
-
-Findings = Iterator[tuple[Kind, str]]
-
-
 def violations(case: Evidence) -> list[Violation]:
-    checks = (_turns, _continuity, _duplicates, _remarks, _stop, _ending, _keys)
-    return [Violation(kind, case.thread, detail) for check in checks for kind, detail in check(case)]
+    checks = (_turns, _parts, _continuity, _duplicates, _remarks, _files, _stop, _late_posts, _ending, _outage, _keys)
+    return [Violation(kind, case.thread, detail) for check in (*checks, audit.charges) for kind, detail in check(case)]
 
 
 def tally(case: Evidence) -> Counter[str]:
@@ -54,7 +33,7 @@ def tally(case: Evidence) -> Counter[str]:
     stop, ended = case.stored.stop, _ended(case)
     since = stop.at if stop else float("inf")
     turns = [post for post in case.posts if not post.deleted and _ANSWER.search(post.text)]
-    return Counter(
+    return audit.tally(case) + Counter(
         {
             "turns and closings in threads": len(turns),
             "model calls": len(case.calls),
@@ -66,7 +45,11 @@ def tally(case: Evidence) -> Counter[str]:
             "calls admitted before a stop that arrived after it": (
                 0 if any(_stop(case)) else sum(call.at > since for call in case.calls)
             ),
-            "turns released before a stop that appeared after it": sum(post.at > since for post in turns),
+            "posts admitted before a stop that appeared after it": sum(
+                post.at > since for post in _spoken(case) if not _is_late(case, post)
+            ),
+            "stops that took over 5 s to end the run": int(ended is not None and ended.at > since + 5),
+            "files read": sum(isinstance(event, e.Extracted) and not event.problem for event in case.stored.log),
             f"ended: {ended.reason if ended else 'never'}": 1,
         }
     )
@@ -78,6 +61,11 @@ def _ended(case: Evidence) -> e.Ended | None:
 
 def _shown(case: Evidence, pattern: re.Pattern[str] = _ANSWER) -> list[str]:
     return [found[0] for post in case.posts if not post.deleted and (found := pattern.search(post.text))]
+
+
+def _spoken(case: Evidence) -> list[Post]:
+    """Every part of a turn or a closing that was ever posted."""
+    return [post for post in case.posts if _ANSWER.search(post.text) or _DETAIL.search(post.text)]
 
 
 def _turns(case: Evidence) -> Findings:
@@ -98,10 +86,22 @@ def _turns(case: Evidence) -> Findings:
         yield Kind.OUT_OF_ORDER, f"the thread has {shown} and the log {released}"
 
 
+def _parts(case: Evidence) -> Findings:
+    """A long turn is there whole and in order. Only a stop may cut one short, and only the last."""
+    turns, ended = [event.text for event in case.stored.log if isinstance(event, e.Turn)], _ended(case)
+    released = _DETAIL.findall(" ".join(turns))
+    shown = _DETAIL.findall(" ".join(post.text for post in case.posts if not post.deleted))
+    owed = _DETAIL.findall(" ".join(turns[:-1])) if ended and ended.reason is e.Reason.STOPPED else released
+    if shown != released[: len(shown)]:
+        yield Kind.OUT_OF_ORDER, "the parts of a long turn are not as they were written"
+    elif len(shown) < len(owed):
+        yield Kind.TURN_LOST, f"a long turn lacks {owed[len(shown)]} and what follows"
+
+
 def _continuity(case: Evidence) -> Findings:
     """The thread against the model's record, which does not rely on the log's turns."""
     shown = list(dict.fromkeys(_shown(case, _POINT)))
-    prompts = {call.answer: call.prompt for call in case.calls}
+    prompts = {call.answer: call.prompt for call in case.calls if call.outcome is Outcome.ANSWERED}
     panel = next((event.panel for event in case.stored.log if isinstance(event, e.Opened)), None)
     openings = len(panel.agents) if panel and panel.opening == "blind" else 0
     for place, turn in enumerate(shown):
@@ -147,8 +147,23 @@ def _remarks(case: Evidence) -> Findings:
         heard = logged[remark.ts] or any(remark.text in call.prompt for call in case.calls)
         # A reply that came before the mention did is read from the thread, and may then queue behind a stop.
         never_began = stopped and not case.calls
-        if not heard and remark.acked < over and not never_began:
+        if not heard and remark.acked < over and not never_began and not _stop_went_first(case, remark.ts):
             yield Kind.REPLY_LOST, remark.text
+
+
+def _stop_went_first(case: Evidence, ts: str) -> bool:
+    """A stop may pass a reply in the inbox. No call or turn may, so after one of those the reply had been read."""
+    arrived, ended = case.stored.arrivals.get(ts), _ended(case)
+    if arrived is None or ended is None or ended.reason is not e.Reason.STOPPED:
+        return False
+    return not any(isinstance(event, e.CallStarted | e.Turn | e.Closing) for event in case.stored.log[arrived:])
+
+
+def _files(case: Evidence) -> Findings:
+    for words, content in case.files.items():
+        for call in case.calls:
+            if call.speaker and words in call.prompt and content not in call.prompt:
+                yield Kind.FILE_LOST, f"{call.answer} was written with {words!r} and without its file"
 
 
 def _stop(case: Evidence) -> Findings:
@@ -159,22 +174,47 @@ def _stop(case: Evidence) -> Findings:
     for event in log[stop.log_length :]:
         if isinstance(event, e.CallStarted):
             yield Kind.CALL_AFTER_STOP, f"call {event.call} was admitted after it"
-    admitted = Counter(event.speaker for event in log[: stop.log_length] if isinstance(event, e.CallStarted))
+    started = (event for event in log[: stop.log_length] if isinstance(event, e.CallStarted))
+    admitted = Counter("" if event.purpose == "steering" else event.speaker for event in started)
     for call in case.calls:
         admitted[call.speaker] -= 1
         if call.at > stop.at and admitted[call.speaker] < 0:
             yield Kind.CALL_AFTER_STOP, f"{call.speaker} was called {call.at - stop.at:.3f} s after it, unadmitted"
 
 
+def _is_late(case: Evidence, post: Post) -> bool:
+    """A worker that froze between its last check and its send has the window again once it thaws."""
+    stop = case.stored.stop
+    if stop is None or _ended(case) in case.stored.log[: stop.log_length]:
+        return False
+    thaws = [until for since, until in case.freezes if since < stop.at + POST_WINDOW and until < post.at]
+    return post.at > max([stop.at, *thaws]) + POST_WINDOW
+
+
+def _late_posts(case: Evidence) -> Findings:
+    for post in _spoken(case):
+        if case.stored.stop and _is_late(case, post):
+            yield Kind.POST_AFTER_STOP, f"post {post.name} came {post.at - case.stored.stop.at:.1f} s after it"
+
+
+def _outage(case: Evidence) -> Findings:
+    """A run may fail for broken answers or dead workers, and never on a refusal that waiting would have cured."""
+    ended = _ended(case)
+    if ended and ended.reason is e.Reason.FAILED and ended.detail != KEPT_CRASHING:
+        last_outcomes = {call.speaker: call.outcome for call in case.calls if call.speaker}
+        if Outcome.REFUSED in last_outcomes.values():
+            yield Kind.FAILED_IN_OUTAGE, ended.detail
+
+
 def _ending(case: Evidence) -> Findings:
     log = case.stored.log
     endings = [event for event in log if isinstance(event, e.Ended)]
-    statuses = [post.text for post in case.posts if post.name.startswith("status-") and not post.deleted]
+    statuses = [post for post in case.posts if post.name.startswith("status-") and not post.deleted]
     if len(endings) != 1:
         yield Kind.NO_ENDING, f"the log has {len(endings)} endings"
         return
-    if not statuses or f"Ended: {engine_words.ending(endings[0])}" not in statuses[0]:
-        yield Kind.NO_ENDING, f"it ended as {endings[0].reason} and its status is {statuses}"
+    if not statuses or f"Ended: {engine_words.ending(endings[0])}" not in statuses[0].text or statuses[0].has_buttons:
+        yield Kind.STALE_STATUS, f"it ended as {endings[0].reason} and its status is {statuses}"
     if any(isinstance(event, e.Turn | e.Closing) for event in log[log.index(endings[0]) :]):
         yield Kind.STRAY_TURN, "a turn was released after the end"
 

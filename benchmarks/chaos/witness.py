@@ -1,4 +1,4 @@
-"""Collecting the evidence from the stand-in for Slack."""
+"""Collecting the evidence from the stand-in for Slack, and from Redis at rest."""
 
 import time
 from collections import Counter, defaultdict
@@ -8,18 +8,37 @@ from benchmarks.chaos.cast import Discussion
 from benchmarks.chaos.evidence import Post, Remark
 from bot.playground.fake_slack.delivery import Envelope
 from bot.slack.poster import post_id
+from tests.support.redis_server import RedisServer
 from tests.support.slack.scripted import ScriptedSlack
+from tests.support.world import body, buttons
 
 
 def posts(slack: ScriptedSlack, discussion: Discussion) -> list[Post]:
     """In the thread's order, with those that were deleted in their places."""
     deleted = [message for message in slack.deleted if message.get("thread_ts") == discussion.ts]
     found = [
-        Post(id_.partition(".")[2], float(message["ts"]), message["text"], message in deleted)
+        Post(id_.partition(".")[2], float(message["ts"]), body(message), message in deleted, bool(buttons(message)))
         for message in (*slack.thread(discussion.ts, discussion.channel), *deleted)
         if (id_ := post_id(message))
     ]
     return sorted(found, key=lambda post: post.at)
+
+
+def rate_limits(slack: ScriptedSlack) -> Counter[str]:
+    """Those that were injected are among them."""
+    return Counter(f"429 from Slack for {call.method}" for call in slack.calls if call.error == "ratelimited")
+
+
+def lasting_keys(redis: RedisServer) -> list[str]:
+    with redis.client() as client:
+        return [key.decode() for key in client.scan_iter(count=1000) if client.ttl(key) == -1]
+
+
+def spent(redis: RedisServer) -> list[dict[str, str]]:
+    """The ledger's hash for each day."""
+    with redis.client() as client:
+        days = [client.hgetall(key) for key in client.scan_iter("*:spent:*", count=1000, _type="hash")]
+    return [{name.decode(): value.decode() for name, value in day.items()} for day in days]
 
 
 class Deliveries:
