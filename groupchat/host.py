@@ -26,6 +26,7 @@ from groupchat.files.problems import Place, shorten
 from groupchat.files.scalars import snake_case
 from groupchat.flow import acts
 from groupchat.flow.commands import COMMANDS, command_help, command_in, is_a_stop, is_stop, read_command, tries_to_steer
+from groupchat.flow.erasure import without_roles
 from groupchat.flow.inputs import interpret
 from groupchat.flow.retries import OUTAGE_SECONDS, final_failure, next_try, trying_again
 from groupchat.functions import Function
@@ -136,6 +137,7 @@ __all__ = [
     "upgrade",
     "verdict_card",
     "warnings",
+    "without_roles",
     "without_thinking",
     "words",
 ]

@@ -1,0 +1,133 @@
+"""When a question is deleted, the roles and the options that were taken from it go too."""
+
+import json
+
+import pytest
+
+from bot.discussions import export
+from groupchat import Discussion, Reason, Waiting, builtin_panel
+from groupchat import events as e
+from groupchat.host import upgrade, verdict_card, without_roles
+from tests.groupchat.table import Table, agent, panel, speaker, vote
+from tests.support.samples import FIXTURES
+from tests.support.scripted_model import Failure, personas
+
+CAST = "Open in Berlin? with a CFO and a nurse"
+ROLES = ("cfo", "nurse", "you press", "stake ")
+VERDICT = {"closing": "verdict", "opening": "blind"}
+
+
+def as_in_slack(log):
+    """Each question has its number as its id."""
+    events = upgrade(map(e.parse_event, log))
+    questions = [place for place, event in enumerate(events) if isinstance(event, e.Opened) and not event.resumes]
+    for number, place in enumerate(questions, 1):
+        events[place] = events[place].model_copy(update={"id": str(number)})
+    return events
+
+
+def without_its_words(event, message):
+    if isinstance(event, e.Opened) and event.id == message:
+        return event.model_copy(update={"text": ""})
+    if isinstance(event, e.Closing) and event.verdict:
+        return event.model_copy(update={"text": verdict_card.with_question_as(event.text, "")})
+    return event
+
+
+def deleted(log, message="1"):
+    """The log's records, once a host has erased the message's words and written the replacements."""
+    events = [without_its_words(event, message) for event in as_in_slack(log)]
+    replacements = without_roles(events, message)
+    events = [replacements.get(place, event) for place, event in enumerate(events)]
+    assert without_roles(events, message) == {}
+    return [event.model_dump_json() for event in events]
+
+
+def kept(log, words=ROLES):
+    return [(word, record) for record in log for word in words if word in record.lower()]
+
+
+def voting(model):
+    def respond(call):
+        if call.schema == "ballot":
+            return vote(call, "May" if speaker(call) in ("CFO", "Speaker 1") else "June")
+        return json.dumps({"options": ["May", "June"]}) if call.schema else f"Point {len(model.calls)}."
+
+    model.respond = respond
+
+
+def answers(discussion):
+    return [entry.speaker for entry in discussion.transcript.entries if entry.kind == "agent"]
+
+
+@pytest.mark.parametrize("keys", [VERDICT, {"max_questions": 1, "human_input": "terminate"}])
+async def test_a_cast_is_gone_from_its_run_and_its_follow_ups_and_the_thread_goes_on(model, keys):
+    voting(model)
+    table = Table(model, **keys).says(personas("CFO", "Nurse"), "So.\nASK: When?")
+    table.close_input()
+    await table.play(CAST)
+    table.send("Why is that?")
+    await table.play(None)
+
+    log = deleted(table.log)
+    assert kept(table.log) and kept(log) == []
+    exported = export.as_markdown(list(map(e.parse_event, log)))
+    assert "### Speaker 2\n\n> Point" in exported
+    after = Table(model, log=log, **keys)
+    after.send("Speaker 2, are you sure?")
+    assert (await after.play(None)).order == "Speaker 2" and kept([model.calls[-1].prompt]) == []
+
+
+async def test_what_models_said_and_what_other_questions_cast_stays(model):
+    table = Table(model).says(personas("CFO", "Nurse"), "As CFO, no.").chats()
+    await table.play(CAST)
+    await table.says(personas("Buyer", "Nurse", "Vet")).play("Now? with a buyer, a nurse and a vet")
+    first, second = (Table(model, log=deleted(table.log, message)) for message in "12")
+    assert first.transcript.entries[0].text == "As CFO, no."
+    assert set(answers(second)) >= {"CFO", "Speaker 1"} and kept(second.log, ("buyer", "vet")) == []
+    assert {"Buyer", "Vet", "Speaker 1"} <= set(answers(first))
+
+
+async def test_a_role_that_a_follow_up_seated_goes_with_that_follow_up(model):
+    table = await Table(model).chats().play()
+    model.understand = lambda call: {"roles": ["lawyer"]}
+    table.send("And now? with a lawyer")
+    assert (await table.play(None)).order.endswith("Lawyer")
+    assert without_roles(as_in_slack(table.log), "1") == {}
+    assert kept(deleted(table.log, "2"), ["lawyer"]) == []
+
+
+async def test_framings_findings_and_the_advocates_go(model):
+    seats = panel(agent("Advocate", per_option=True), "Judge")
+    towns = ["Oslo", "Rome", "Riga", "Bern", "Graz", "Kyiv"]
+    model.understand = lambda call: {"panel": "test", "options": towns, "why": "Oslo or elsewhere"}
+    model.respond = lambda call: f"Point {len(model.calls)}."
+    discussion = Discussion(builtin_panel(), model.models(), choose_from=[seats])
+    await discussion.run(" or ".join(towns))
+    assert answers(discussion)[0] == "For Oslo"
+    log = deleted(discussion.log)
+    assert kept(log, [town.lower() for town in towns]) == [] and "Judge" in answers(Table(model, log=log))
+
+
+async def test_a_vote_that_failed_is_taken_again_under_the_new_names(model):
+    voting(model)
+    respond = model.respond
+    model.respond = lambda call: Failure(400) if "vote is counted" in call.user else respond(call)
+    table = await Table(model, **VERDICT).says(personas("CFO", "Nurse")).play(CAST)
+    assert table.reason is Reason.FAILED
+    model.respond = respond
+    model.calls.clear()
+    after = Table(model, log=deleted(table.log), **VERDICT)
+    after.send("continue")
+    ballots = (await after.play(None)).transcript.closing.verdict.ballots
+    assert [(ballot.voter, ballot.option) for ballot in ballots] == [("Speaker 1", "May"), ("Speaker 2", "June")]
+    assert [call.schema for call in model.calls].count("ballot") == 2
+
+
+async def test_a_cast_in_the_first_format_goes(model):
+    log = (FIXTURES / "v1" / "library-log.jsonl").read_text(encoding="utf-8").splitlines()
+    assert without_roles(as_in_slack(log), "1") == {}
+    last = [event.id for event in as_in_slack(log) if isinstance(event, e.Opened)][-1]
+    after = Table(model, log=deleted(log, last)).chats().when(Waiting, "continue")
+    assert kept(log, ("cfo", "buyer")) and kept(after.log, ("cfo", "buyer")) == []
+    assert set((await after.play(None)).order.split()) == {"Speaker", "1", "2"}
