@@ -48,6 +48,7 @@ def per_turn(stub: str, entrant: Entrant, effort: Effort) -> dict[str, float]:
         "cpu": _turn_ms(Cost(**printed)),
         "cpu_paced": _turn_ms(Cost(**paced)),
     }
+    figures["cpu_unwatched"] = figures["cpu_paced"]
     if entrant is not FLOOR:
         _, seen = hold(stub, entrant, Trial("model"))
         figures["calls"] = figures["calls_by_model"] = seen.calls / TURNS
@@ -56,6 +57,8 @@ def per_turn(stub: str, entrant: Entrant, effort: Effort) -> dict[str, float]:
     if entrant is OURS:
         _, seen = hold(stub, entrant, Trial("auto"))
         figures["calls"] = seen.calls / TURNS
+        unwatched, _ = hold(stub, entrant, Trial(repeats=1 + effort.slow_repeats, gap=GAP, watched=False))
+        figures["cpu_unwatched"] = _turn_ms(Cost(**unwatched))
     return figures
 
 

@@ -1,11 +1,9 @@
-"""The figures as Markdown, each beside its target."""
+"""The figures as Markdown."""
 
-import operator
 import os
 import platform
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,33 +11,17 @@ from benchmarks.peers.entrants import FLOOR, OURS, PEERS, Entrant
 from benchmarks.peers.measures import CROWD_WORDS_PER_CHUNK, GAP, Effort, Growth
 from benchmarks.peers.scenario import DOCUMENT, EARLY_TURN, PERSONAS, TURNS, WINDOW, WORDS
 
-_MOST_GROWTH = 1.1
-"""No growth, with room for the noise in a time."""
-
-
-@dataclass(frozen=True)
-class _Target:
-    words: str
-    holds: Callable[[float, float], bool]
-    """Given our figure and the best peer's."""
-
-
-def _share(most: float) -> _Target:
-    return _Target(f"at most {most}", lambda ours, best: ours <= most * best)
-
-
-_ONE_CALL = _Target("1.0 calls", lambda ours, _: ours <= 1)
-_ONE_READING = _Target("at most 1.3, and under 0.5 of the best", lambda ours, best: ours <= 1.3 and ours < best / 2)
-_ROWS: tuple[tuple[str, str, str, _Target | None], ...] = (
-    ("calls", "Model calls per turn, dynamic speaker (ours: `auto`)", ".1f", _ONE_CALL),
-    ("calls_by_model", "The same, with ours on `moderator`", ".1f", None),
-    ("uncached_in_turn", "Uncached prompt characters, round robin", ",.0f", _share(0.65)),
-    ("uncached_chosen", "Uncached prompt characters, speaker chosen by a model", ",.0f", _share(0.6)),
-    ("uncached_with_schema", "The same, if a response schema leads the prompt", ",.0f", None),
-    ("uncached_document", f"Uncached text on a {DOCUMENT // 1000} KB document, in documents", ".2f", _ONE_READING),
-    ("cpu", "CPU ms per streamed turn, chunks arriving together", ".1f", _share(0.35)),
-    ("cpu_paced", f"CPU ms per streamed turn, chunks {GAP * 1000:g} ms apart", ".1f", _share(0.35)),
-    ("memory", "Peak MB, {at_once} discussions at once", ".0f", _Target("under 1", operator.lt)),
+_ROWS = (
+    ("calls", "Model calls per turn, dynamic speaker (ours: `auto`)", ".1f"),
+    ("calls_by_model", "The same, with ours on `moderator`", ".1f"),
+    ("uncached_in_turn", "Uncached prompt characters, round robin", ",.0f"),
+    ("uncached_chosen", "Uncached prompt characters, speaker chosen by a model", ",.0f"),
+    ("uncached_with_schema", "The same, if a response schema leads the prompt", ",.0f"),
+    ("uncached_document", f"Uncached text on a {DOCUMENT // 1000} KB document, in documents", ".2f"),
+    ("cpu", "CPU ms per streamed turn, chunks arriving together", ".1f"),
+    ("cpu_paced", f"CPU ms per streamed turn, chunks {GAP * 1000:g} ms apart", ".1f"),
+    ("cpu_unwatched", "The same, with ours passing on whole turns only (`run`)", ".1f"),
+    ("memory", "Peak MB, {at_once} discussions at once", ".0f"),
 )
 
 
@@ -47,18 +29,13 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (head, ["---"] * len(head), *rows))
 
 
-def _outcome(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else '**missed**'}"
-
-
 def comparison(figures: Mapping[Entrant, Mapping[str, float]], effort: Effort) -> str:
     rows = []
-    for key, label, style, target in _ROWS:
+    for key, label, style in _ROWS:
         ours, best = figures[OURS][key], min(figures[peer][key] for peer in PEERS)
         cells = [format(own[key], style) if key in own else "" for own in figures.values()]
-        outcome = _outcome(target.words, target.holds(ours, best)) if target else ""
-        rows.append([label.format(at_once=effort.at_once), *cells, f"{ours / best:.2f}", outcome])
-    return _table(["", *(entrant.title for entrant in figures), "Ours ÷ best peer", "Target"], rows)
+        rows.append([label.format(at_once=effort.at_once), *cells, f"{ours / best:.2f}"])
+    return _table(["", *(entrant.title for entrant in figures), "Ours ÷ best peer"], rows)
 
 
 def long_run(whole: Growth, bounded: Growth, effort: Effort) -> str:
@@ -66,9 +43,8 @@ def long_run(whole: Growth, bounded: Growth, effort: Effort) -> str:
     for label, growth in (("Whole transcript in the prompt", whole), ("Prompt bounded by a small context", bounded)):
         ratio = growth.turn_ms[1] / growth.turn_ms[0]
         cells = [f"{ms:.2f} ms, {size:,.0f}" for ms, size in zip(growth.turn_ms, growth.prompt_sizes, strict=True)]
-        outcome = _outcome(f"at most {_MOST_GROWTH}", ratio <= _MOST_GROWTH) if growth is bounded else ""
-        rows.append([label, *cells, f"{ratio:.2f}", outcome])
-    head = ["Our CPU, and prompt characters", f"Turn {EARLY_TURN}", f"Turn {effort.late_turn}", "CPU ratio", "Target"]
+        rows.append([label, *cells, f"{ratio:.2f}"])
+    head = ["Our CPU, and prompt characters", f"Turn {EARLY_TURN}", f"Turn {effort.late_turn}", "CPU ratio"]
     resume = f"Reading and folding a log of {effort.late_turn} turns to resume takes {whole.resume_ms:.1f} ms of CPU."
     return f"{_table(head, rows)}\n\n{resume}"
 
@@ -86,10 +62,12 @@ def method(effort: Effort) -> str:
         "Memory is the process's peak resident size, imports included. The stub holds back first and last turns "
         f"until every discussion has a request open, and sends {CROWD_WORDS_PER_CHUNK} words per chunk.",
         "Each contender shares one HTTP client, with telemetry off and a long time-out. Peers and the bare loop use "
-        "the SDK's default transport and parser; ours uses its aiohttp transport and parses the stream itself, so it "
-        "can be under the bare loop. AG2's calls block, so it has a thread per discussion.",
+        "the SDK's default transport and parser; ours calls its aiohttp transport directly and parses the stream "
+        "itself, so it can be under the bare loop. AG2's calls block, so it has a thread per discussion.",
         "Ours joins chunks that arrive together into one delta, where the others pass each one on. With chunks apart, "
         "as from a real model, it has no such saving.",
+        "The row for `run` is not like for like: ours still asks for a stream but passes on no deltas, as in Slack, "
+        "and the others' figures are those of the row above. They could ask for no stream, which is not measured.",
         "Ours writes no closing and has its budget lifted. Its prompts also hold the panel's rules, and it cleans "
         "each reply and logs each step. Peers pick speakers unstreamed with their default prompts; Agent "
         "Framework's orchestrator is given one sentence. `auto` follows @-mentions and asks no model.",

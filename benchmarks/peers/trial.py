@@ -17,7 +17,7 @@ PATIENCE = 900
 
 Selection = Literal["round_robin", "model", "auto"]
 Discuss = Callable[[str], Awaitable[int]]
-"""Holds one discussion of a topic, and returns how many characters reached it as deltas."""
+"""Holds one discussion of a topic, and returns how many characters reached it: as deltas, if it is watched."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Trial:
     words_per_chunk: int = 1
     gap: float = 0
     """Seconds between chunks. With none, a turn's chunks reach the socket together."""
+    watched: bool = True
+    """Whether deltas are wanted. Only our contender can stream without passing them on."""
     context_tokens: int | None = None
     document: Literal["", "pasted", "attached"] = ""
     """How the scenario's document is given, if it is: after the topic, or as a file."""

@@ -35,8 +35,11 @@ async def contender(trial: Trial) -> AsyncIterator[Discuss]:
             documents[0].write_text(document())
 
         async def discuss(topic: str) -> int:
-            streamed = 0
-            async for update in Discussion(panel_for(trial), models).stream(topic, documents=documents):
+            discussion, streamed = Discussion(panel_for(trial), models), 0
+            if not trial.watched:
+                transcript = await discussion.run(topic, documents=documents)
+                return sum(len(entry.text) for entry in transcript.entries if entry.kind == "agent")
+            async for update in discussion.stream(topic, documents=documents):
                 if isinstance(update, Delta):
                     streamed += len(update.text)
             return streamed
