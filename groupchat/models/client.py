@@ -71,7 +71,7 @@ class Models:
         Nothing that may have been billed is sent twice: retries belong to the caller, who holds the budget.
         """
         _, endpoint, model = self._resolve(request.model)
-        return await endpoint.complete(model, request, on_delta)
+        return await endpoint.complete(model, request, on_delta, watched=watched)
 
     async def probe(self, name: str | None = None) -> None:
         """Raises `ModelError` if calls to this model are sure to fail. Costs no tokens."""

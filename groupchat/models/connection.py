@@ -1,36 +1,72 @@
-"""HTTP to one provider, through the `openai` SDK. Slow to import, so nothing imports it before it is needed.
+"""HTTP to one provider, over the `openai` SDK's transport. Slow to import, so nothing imports it before it is needed.
 
-Bodies go in and come out as bytes: the SDK's request transform and per-chunk models would cost more CPU than
-all the rest of a turn.
+Requests go straight to the transport that the SDK's HTTP client picks, with its proxy and certificates. The layers
+above it would cost three times the rest of a request, and their per-chunk models more than all the rest of a turn.
 """
 
+import socket
 import ssl
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
-from functools import partial
-from typing import cast
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import lru_cache
+from time import monotonic
+from typing import Any
+from weakref import WeakSet
 
 import aiohttp
 import httpx2
 import openai
+from aiohttp.client_proto import ResponseHandler
 
-from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
+from groupchat.models.body import Body
+from groupchat.models.faults import FaultMessage, Progress, ProviderError, ReportedError
 from groupchat.models.provider import is_loopback
 
-_CONNECT_SECONDS = 10
+STALE_SECONDS = 5.0
+"""A connection that the server had closed fails within a round trip. One that fails later had taken the request."""
+_TIMEOUTS = {"timeout": {"connect": 10}}
+_KEEPALIVE_SECONDS = 15
 _MOST_ERROR_BYTES = 64 * 2**10
-_NETWORK_ERRORS = (openai.APIConnectionError, httpx2.RequestError, aiohttp.ClientError)
+_NETWORK_ERRORS = (httpx2.RequestError, aiohttp.ClientError)
+_HEADERS = {
+    "Accept": "application/json",
+    "Accept-Encoding": "identity",
+    "Content-Type": "application/json",
+    "User-Agent": f"OpenAI/Python {openai.__version__}",
+}
+_parse_url = lru_cache(httpx2.URL)
 
 
-class _Client(openai.AsyncOpenAI):
-    @property
-    def default_headers(self) -> dict[str, str | openai.Omit]:
-        # The SDK would send OPENAI_ORG_ID, OPENAI_PROJECT_ID and OPENAI_CUSTOM_HEADERS to any provider.
-        return {
-            "Accept": "application/json",
-            "Content-Type": "application/json",
-            "User-Agent": f"OpenAI/Python {openai.__version__}",
-        }
+@dataclass
+class _Attempt:
+    progress: Progress
+    may_reuse: bool
+    reused: bool = False
+
+
+_attempt: ContextVar[_Attempt] = ContextVar("attempt")
+"""The transport passes nothing from a request down to the pool."""
+
+
+class _Pool(aiohttp.TCPConnector):
+    """Tells each attempt what kind of connection it was given."""
+
+    def __init__(self, trusted: ssl.SSLContext) -> None:
+        super().__init__(ssl=trusted, limit=0, keepalive_timeout=_KEEPALIVE_SECONDS)
+        self._used: WeakSet[ResponseHandler] = WeakSet()
+
+    async def connect(self, *args: Any, **kwargs: Any) -> aiohttp.connector.Connection:
+        attempt = _attempt.get()
+        connection = await super().connect(*args, **kwargs)
+        while connection.protocol in self._used and not attempt.may_reuse:
+            connection.close()
+            connection = await super().connect(*args, **kwargs)
+        assert connection.protocol is not None
+        attempt.reused, attempt.progress.sent = connection.protocol in self._used, True
+        self._used.add(connection.protocol)
+        return connection
 
 
 class Connection:
@@ -40,93 +76,84 @@ class Connection:
         except OSError:
             raise ProviderError(FaultMessage.UNTRUSTED) from None
         try:
-            http = openai.DefaultAioHttpClient(
-                verify=trusted,
-                trust_env=not is_loopback(base_url),
-                follow_redirects=False,
-                # To aiohttp 0 is no limit, where None is 100.
-                limits=httpx2.Limits(max_connections=0, keepalive_expiry=15),
-                event_hooks={"response": [_raise_reported_error]},
-            )
+            url = httpx2.URL(base_url)
+        except httpx2.InvalidURL:
+            raise ProviderError(FaultMessage.UNKNOWN_HOST) from None
+        try:
+            client = openai.DefaultAioHttpClient(verify=trusted, trust_env=not is_loopback(base_url))
         except (ValueError, httpx2.InvalidURL):
             raise ProviderError(FaultMessage.BAD_PROXY) from None
-        try:
-            self._client = _Client(
-                base_url=base_url,
-                # Each request sets its own. These keep the SDK from taking keys from the environment.
-                api_key="unused",
-                admin_api_key="",
-                max_retries=0,
-                timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-                http_client=http,
-            )
-        except httpx2.InvalidURL:
-            raise ProviderError(FaultMessage.UNREACHABLE) from None
+        transport: Any = client._transport_for_url(url)
+        transport.client = lambda: aiohttp.ClientSession(connector=_Pool(trusted))
+        self._transport: httpx2.AsyncBaseTransport = transport
+        self._has_answered = False
 
     @asynccontextmanager
     async def send(
-        self, path: str, key: str | None, *, body: bytes | None = None, headers: Mapping[str, str] = {}
-    ) -> AsyncIterator[AsyncIterator[bytes]]:
+        self,
+        url: str,
+        key: str | None,
+        *,
+        body: bytes | None = None,
+        headers: Mapping[str, str] = {},
+        progress: Progress | None = None,
+    ) -> AsyncIterator[Body]:
         """Posts `body`, or gets without one. Leaving the block closes a response that is still arriving."""
-        options: openai.RequestOptions = {
-            "headers": {**headers, "Authorization": f"Bearer {key}" if key else openai.omit}
-        }
-        call = self._client.get if body is None else partial(self._client.post, content=body)
+        headers = {**_HEADERS, **headers}
+        if key:
+            headers["Authorization"] = f"Bearer {key}"
+        method = "GET" if body is None else "POST"
+        request = httpx2.Request(method, _parse_url(url), headers=headers, content=body, extensions=_TIMEOUTS)
+        requested_at = monotonic()
+        response = await self._respond(request, _Attempt(progress or Progress(), may_reuse=True))
+        self._has_answered = True
         try:
-            response: object = await call(
-                path, cast_to=httpx2.Response, options=options, stream=True, stream_cls=openai.AsyncStream
-            )
-        except _NETWORK_ERRORS as error:
-            raise _diagnose(error) from None
-        assert isinstance(response, httpx2.Response)
-        try:
-            yield _arriving(response)
+            arriving = Body(response, requested_at)
+            if not response.is_success:
+                said = await arriving.read_up_to(_MOST_ERROR_BYTES)
+                raise ReportedError.from_response(response.status_code, response.headers, said)
+            yield arriving
         finally:
             await response.aclose()
 
     async def aclose(self) -> None:
-        await self._client.close()
+        await self._transport.aclose()
 
+    async def _respond(self, request: httpx2.Request, attempt: _Attempt) -> httpx2.Response:
+        began, token = monotonic(), _attempt.set(attempt)
+        try:
+            return await self._transport.handle_async_request(request)
+        except _NETWORK_ERRORS as error:
+            # The transport's own classes call a dropped connection a time-out, so ask what lies beneath them.
+            cause = error.__cause__ if isinstance(error, httpx2.RequestError) else error
+            if not (attempt.reused and _closed_unanswered(cause) and monotonic() - began < STALE_SECONDS):
+                raise self._diagnose(cause, sent=attempt.progress.sent) from None
+        finally:
+            _attempt.reset(token)
+        attempt.progress.sent = False
+        return await self._respond(request, _Attempt(attempt.progress, may_reuse=False))
 
-async def read_up_to(chunks: AsyncIterator[bytes], limit: int) -> bytes:
-    body = bytearray()
-    async for chunk in chunks:
-        body += chunk
-        if len(body) >= limit:
-            break
-    return bytes(body)
-
-
-async def _arriving(response: httpx2.Response) -> AsyncIterator[bytes]:
-    """A dropped connection simply ends the body: only its content can tell whether it is whole."""
-    # Each layer costs time for every token, and a body that is not compressed needs none of them.
-    plain = "content-encoding" not in response.headers and isinstance(response.stream, httpx2.AsyncByteStream)
-    with suppress(*_NETWORK_ERRORS):
-        async for chunk in cast(AsyncIterator[bytes], response.stream) if plain else response.aiter_bytes():
-            yield chunk
-
-
-async def _raise_reported_error(response: httpx2.Response) -> None:
-    """Gets in ahead of the SDK, which would read an error's body whatever its size."""
-    if not response.is_success:
-        body = await read_up_to(_arriving(response), _MOST_ERROR_BYTES)
-        raise ReportedError.from_response(response.status_code, response.headers, body)
-
-
-def _diagnose(error: BaseException) -> ProviderError:
-    """The transport's own classes call a dropped connection a time-out, so ask what lies beneath them."""
-    cause: BaseException | None = error
-    while cause is not None:
+    def _diagnose(self, cause: BaseException | None, *, sent: bool) -> ProviderError:
         match cause:
             case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
                 return ProviderError(FaultMessage.BAD_PROXY)
-            case aiohttp.ClientSSLError() | ssl.SSLError():
+            case aiohttp.ClientSSLError():
                 return ProviderError(FaultMessage.UNTRUSTED)
-            case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError() | aiohttp.InvalidURL():
-                return ProviderError(FaultMessage.UNREACHABLE)
+            case aiohttp.InvalidURL():
+                return ProviderError(FaultMessage.UNKNOWN_HOST)
+            # A name that has worked is no typing mistake. A container's name goes while it restarts.
+            case aiohttp.ClientConnectorDNSError() if cause.errno != socket.EAI_AGAIN and not self._has_answered:
+                return ProviderError(FaultMessage.UNKNOWN_HOST)
             case aiohttp.ClientResponseError():
                 return ProviderError(FaultMessage.GARBLED)
-            case aiohttp.ClientConnectionError():
-                return ProviderError(FaultMessage.BROKE_OFF, billed=True)
-        cause = cause.__cause__
-    return ProviderError(FaultMessage.UNREACHABLE)
+            case aiohttp.ClientOSError(__cause__=ssl.SSLError()) if not self._has_answered:
+                return ProviderError(FaultMessage.UNTRUSTED)  # As when the server wants a certificate from us.
+        if sent:
+            return ProviderError(FaultMessage.BROKE_OFF, billed=True)
+        return ProviderError(FaultMessage.UNREACHABLE)
+
+
+def _closed_unanswered(cause: BaseException | None) -> bool:
+    if isinstance(cause, aiohttp.ServerDisconnectedError):
+        return isinstance(cause.message, str)  # Otherwise it is the part of a response that came.
+    return isinstance(cause, aiohttp.ClientOSError | aiohttp.ClientConnectionResetError)

@@ -1,5 +1,6 @@
 """The one secret that a provider was given: a key, a variable's value or a token from Entra ID."""
 
+import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from importlib import import_module
@@ -42,7 +43,8 @@ class Credentials:
                 azure = import_module("azure.identity.aio")
                 self._identity = azure.DefaultAzureCredential()
                 self._fetch_token = azure.get_bearer_token_provider(self._identity, _AZURE_SCOPE)
-            return await self._fetch_token()
+            async with asyncio.timeout(self._provider.timeout_seconds):
+                return await self._fetch_token()
         except ImportError:
             raise ProviderError(FaultMessage.NO_AZURE_EXTRA) from None
         except Exception:

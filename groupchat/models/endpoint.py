@@ -3,8 +3,9 @@
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator, Callable
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -14,12 +15,13 @@ from groupchat.models.chat_answer import ChatAnswerReader
 from groupchat.models.chat_calls import ChatCalls
 from groupchat.models.credentials import Credentials
 from groupchat.models.exchange import Completion, Request
-from groupchat.models.faults import FaultMessage, Labels, ProviderError, ReportedError
+from groupchat.models.faults import FaultMessage, Labels, Progress, ProviderError, ReportedError
 from groupchat.models.profiles import PROFILES, Dialect
 from groupchat.models.provider import Provider
 from groupchat.models.responses_answer import ResponsesAnswerReader
 
 if TYPE_CHECKING:
+    from groupchat.models.body import Body
     from groupchat.models.connection import Connection
 
 PROBE_SECONDS = 5.0
@@ -28,6 +30,15 @@ USAGE_SECONDS = 5.0
 _DRAIN_SECONDS = 0.1
 """How long a closed stream waits for the end of its body, which lets the connection be used again."""
 _MOST_LISTING_BYTES = 8 * 2**20
+
+
+@dataclass(frozen=True)
+class _Call:
+    model: str
+    request: Request
+    on_delta: Callable[[str], None] | None
+    watched: bool
+    progress: Progress = field(default_factory=Progress)
 
 
 class Endpoint:
@@ -40,19 +51,12 @@ class Endpoint:
         """By model and whether tools are in use, since a refusal may hold only with them or only without."""
         self._connection: Connection | None = None
 
-    async def complete(self, model: str, request: Request, on_delta: Callable[[str], None] | None) -> Completion:
+    async def complete(
+        self, model: str, request: Request, on_delta: Callable[[str], None] | None, *, watched: bool
+    ) -> Completion:
+        call = _Call(model, request, on_delta, watched and on_delta is not None)
         try:
-            connection = self._connect()
-            deadline = asyncio.timeout(self.provider.timeout_seconds)
-            try:
-                async with deadline:
-                    if request.picture and await self._is_blind(connection, model):
-                        raise ProviderError(FaultMessage.CANNOT_SEE)
-                    return await self._negotiate(connection, model, request, on_delta)
-            except TimeoutError:
-                if not deadline.expired():
-                    raise
-                raise ProviderError(FaultMessage.TOO_SLOW, billed=True) from None
+            return await self._complete_in_time(call)
         except ProviderError as failure:
             raise failure.fault_message.error(
                 self._labels, model, retry_after=failure.retry_after, billed=failure.billed
@@ -82,36 +86,47 @@ class Endpoint:
             self._connection = Connection(self.provider.base_url)
         return self._connection
 
-    async def _is_blind(self, connection: "Connection", model: str) -> bool:
-        """False if the provider does not say."""
-        from groupchat.models.connection import read_up_to
+    async def _complete_in_time(self, call: _Call) -> Completion:
+        connection = self._connect()
+        key = await self._credentials.key()
+        deadline = asyncio.timeout(self.provider.timeout_seconds)
+        try:
+            async with deadline:
+                if call.request.picture and await self._is_blind(connection, key, call.model):
+                    raise ProviderError(FaultMessage.CANNOT_SEE)
+                return await self._negotiate(connection, key, call)
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            if call.progress.sent:
+                raise ProviderError(FaultMessage.TOO_SLOW, billed=True) from None
+            raise ProviderError(FaultMessage.UNREACHABLE) from None
 
+    async def _is_blind(self, connection: "Connection", key: str | None, model: str) -> bool:
+        """False if the provider does not say."""
         if (path := self._profile.capabilities_path) is None:
             return False
         url, body = self.provider.base_url.removesuffix(self._profile.path) + path, wire.serialize({"model": model})
         try:
-            async with connection.send(url, await self._credentials.key(), body=body) as chunks:
-                return "vision" not in json.loads(await read_up_to(chunks, _MOST_LISTING_BYTES))["capabilities"]
-        except (ReportedError, ValueError, KeyError, TypeError):
+            async with connection.send(url, key, body=body) as arriving:
+                return "vision" not in json.loads(await arriving.read_up_to(_MOST_LISTING_BYTES))["capabilities"]
+        except (ReportedError, ValueError, KeyError, TypeError, RecursionError):
             return False
+        except ProviderError as failure:
+            raise _unbilled(failure) from None
 
-    async def _negotiate(
-        self,
-        connection: "Connection",
-        model: str,
-        request: Request,
-        on_delta: Callable[[str], None] | None,
-    ) -> Completion:
+    async def _negotiate(self, connection: "Connection", key: str | None, call: _Call) -> Completion:
         """Sends the request, giving up what the provider names. Only a dialect that worked is remembered."""
-        key = await self._credentials.key()
+        model, request = call.model, call.request
         with_tools = bool(request.tools or request.rounds)
         dialect = self._dialects.get((model, with_tools), self._profile.dialect)
         refused: set[Dialect] = set()
         while True:
             path, body, answer = self._prepare(model, request, dialect, with_tools)
+            url, call.progress.sent = self.provider.base_url + path, False
             try:
-                async with connection.send(path, key, body=body) as chunks:
-                    completion = await _read(chunks, answer, on_delta)
+                async with connection.send(url, key, body=body, progress=call.progress) as arriving:
+                    completion = await _read(arriving, answer, call)
             except ReportedError as reported:
                 if reported.about_carry and any(earlier.carry for earlier in request.rounds):
                     request = replace(request, rounds=tuple(replace(earlier, carry="") for earlier in request.rounds))
@@ -144,51 +159,71 @@ class Endpoint:
         return "/chat/completions", wire.encode(request, model, dialect), ChatAnswerReader(request.max_tokens, calls)
 
     async def _list_models(self) -> set[str] | None:
-        from groupchat.models.connection import read_up_to
-
         connection = self._connect()
         headers = dict(self._profile.listing_headers)
-        try:
-            # Azure's chain of credentials can take longer than an endpoint may.
-            async with asyncio.timeout(self.provider.timeout_seconds):
-                key = await self._credentials.key()
-        except TimeoutError:
-            raise ProviderError(FaultMessage.NO_ENTRA_TOKEN) from None
+        key = await self._credentials.key()
         if key and self._profile.listing_key_header:
             headers[self._profile.listing_key_header] = key
         try:
             async with (
                 asyncio.timeout(PROBE_SECONDS),
-                connection.send("/models", key, headers=headers) as chunks,
+                connection.send(f"{self.provider.base_url}/models", key, headers=headers) as arriving,
             ):
-                return _listed(await read_up_to(chunks, _MOST_LISTING_BYTES))
+                return _listed(await arriving.read_up_to(_MOST_LISTING_BYTES))
         except TimeoutError:
             raise ProviderError(FaultMessage.UNREACHABLE) from None
         except ProviderError as failure:
-            raise (
-                ProviderError(FaultMessage.UNREACHABLE) if failure.fault_message is FaultMessage.BROKE_OFF else failure
-            ) from None
+            raise _unbilled(failure) from None
 
 
-async def _read(
-    chunks: AsyncIterator[bytes], answer: AnswerReader, on_delta: Callable[[str], None] | None
-) -> Completion:
-    linger = asyncio.timeout(None)
+async def _read(body: "Body", answer: AnswerReader, call: _Call) -> Completion:
+    def take(chunk: bytes) -> None:
+        if (text := answer.feed(chunk)) and call.on_delta:
+            call.on_delta(text)
+
+    if not call.watched:
+        await _read_batches(body, answer, take)
+    while not (answer.closed or answer.finish_reason) and (chunk := await body.read()):
+        take(chunk)
+    await _read_ending(body, answer, take)
+    if (text := answer.end()) and call.on_delta:
+        call.on_delta(text)
+    return answer.completion()
+
+
+async def _read_batches(body: "Body", answer: AnswerReader, take: Callable[[bytes], None]) -> None:
+    try:
+        async with aclosing(body.batches()) as batches:
+            async for batch in batches:
+                take(batch)
+                if answer.closed or answer.finish_reason:
+                    return
+    except asyncio.CancelledError:
+        with suppress(ProviderError):
+            take(body.arrived())  # The caller estimates the cost of a cancelled call from its text.
+        raise
+
+
+async def _read_ending(body: "Body", answer: AnswerReader, take: Callable[[bytes], None]) -> None:
+    """Waits a little for what follows a finished answer, since some servers then leave the stream open."""
+    linger = asyncio.timeout(USAGE_SECONDS)
     try:
         async with linger:
-            async for chunk in chunks:
-                if (text := answer.feed(chunk)) and on_delta:
-                    on_delta(text)
-                if (answer.closed or answer.finish_reason) and not linger.expired():
-                    seconds = _DRAIN_SECONDS if answer.closed else USAGE_SECONDS
-                    limit = asyncio.get_running_loop().time() + seconds
-                    linger.reschedule(min(limit, linger.when() or limit))
+            while not answer.closed and (chunk := await body.read()):
+                take(chunk)
+        async with (linger := asyncio.timeout(_DRAIN_SECONDS)):
+            while await body.read():
+                pass
     except TimeoutError:
         if not linger.expired():
             raise
-    if (text := answer.end()) and on_delta:
-        on_delta(text)
-    return answer.completion()
+
+
+def _unbilled(failure: ProviderError) -> ProviderError:
+    """The failure of a request that costs nothing, for which a dropped connection is a server out of reach."""
+    if failure.fault_message is FaultMessage.BROKE_OFF:
+        return ProviderError(FaultMessage.UNREACHABLE)
+    return failure
 
 
 def _bars_the_way(failure: ProviderError) -> bool:

@@ -65,6 +65,7 @@ class FaultMessage(Enum):
     RATE_LIMITED = Fault.BUSY, "{host} is limiting the rate of requests for {model}. Try again shortly."
     OVERLOADED = Fault.BUSY, "{host} is overloaded or having trouble. Try again shortly."
     UNREACHABLE = Fault.UNREACHABLE, "Could not reach {host}. Check {url}, and that the server is up."
+    UNKNOWN_HOST = Fault.UNREACHABLE, "Could not reach {host}, since no host has that name. Check {url}."
     UNTRUSTED = (
         Fault.UNREACHABLE,
         "Could not make a secure connection to {host}. Check {url}, or set SSL_CERT_FILE for a private CA.",
@@ -83,6 +84,14 @@ class FaultMessage(Enum):
 
 
 _CURED_BY_WAITING = (FaultMessage.RATE_LIMITED, FaultMessage.OVERLOADED, FaultMessage.UNREACHABLE)
+
+
+@dataclass
+class Progress:
+    """How far a call has got, which decides what its failure means."""
+
+    sent: bool = False
+    """The request went out on a connection, so the provider may be working on it."""
 
 
 class ProviderError(Exception):

@@ -1,0 +1,101 @@
+"""The body of a response, read as it arrives or, at less cost, in batches.
+
+Most of what a stream costs is waking up for each chunk. To read in batches, we time one gap between chunks. If it is
+short, bytes gather in the kernel between looks at the socket. If it is long, looking would cost more than it saves,
+so aiohttp collects the chunks, and the reader sleeps until the body ends.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager, suppress
+from time import monotonic
+
+import aiohttp
+import httpx2
+from aiohttp.http import HttpProcessingError
+
+SHORT_GAP_SECONDS = 0.008
+BATCH_SECONDS = 1.0
+"""How long a timed gap is relied on, and so how long a chunk can lie unread in a body that does not end."""
+LONGEST_PAUSE_SECONDS = 0.03
+"""How late the end of a fast stream can be noticed. That of a slow one is noticed at once."""
+_PAUSE_SHARE = 0.25
+"""Of the time that the call has taken so far, so that a quick answer stays quick."""
+_DROPPED = (httpx2.RequestError, aiohttp.ClientError, HttpProcessingError)
+
+
+class Body:
+    """A dropped connection simply ends it: only its content can tell whether it is whole."""
+
+    def __init__(self, response: httpx2.Response, requested_at: float) -> None:
+        self._requested_at = requested_at
+        self._decoded = response.aiter_bytes()
+        # Each layer costs time for every chunk, and a body that is not compressed needs none above aiohttp.
+        self._plain: aiohttp.ClientResponse | None = None
+        if "content-encoding" not in response.headers:
+            self._plain = getattr(response.stream, "_aiohttp_response", None)
+
+    async def read(self) -> bytes:
+        """The next bytes, as soon as there are any. Empty at the end."""
+        try:
+            if self._plain is None:
+                return await anext(self._decoded, b"")
+            return await self._plain.content.readany()
+        except _DROPPED:
+            return self.arrived()
+
+    async def read_up_to(self, limit: int) -> bytes:
+        body = bytearray()
+        while len(body) < limit and (chunk := await self.read()):
+            body += chunk
+        return bytes(body)
+
+    def arrived(self) -> bytes:
+        """What can be read without waiting."""
+        if self._plain is None or self._plain.content.at_eof():
+            return b""
+        # The public readers raise once the connection has dropped, whatever had arrived before that.
+        return self._plain.content._read_nowait(-1)
+
+    async def batches(self) -> AsyncGenerator[bytes]:
+        """Ends when there is nothing more to gain by waiting. `read` gives whatever is left."""
+        while (response := self._plain) and _is_arriving(response):
+            yield await self.read()
+            last_chunk_at = monotonic()
+            yield await self.read()
+            if monotonic() - last_chunk_at < SHORT_GAP_SECONDS:
+                until = monotonic() + BATCH_SECONDS
+                while monotonic() < until and _is_arriving(response):
+                    await self._pause(response)
+                    yield await self.read()
+            elif _is_arriving(response):
+                with suppress(TimeoutError, *_DROPPED):
+                    async with asyncio.timeout(BATCH_SECONDS):
+                        await response.content.wait_eof()
+                yield self.arrived()
+
+    async def _pause(self, response: aiohttp.ClientResponse) -> None:
+        if response.connection and (transport := response.connection.transport):
+            with _unread(transport):
+                await asyncio.sleep(min(LONGEST_PAUSE_SECONDS, (monotonic() - self._requested_at) * _PAUSE_SHARE))
+
+
+def _is_arriving(response: aiohttp.ClientResponse) -> bool:
+    return not response.content.is_eof() and response.content.exception() is None
+
+
+@contextmanager
+def _unread(transport: asyncio.Transport) -> Iterator[None]:
+    """A paused TLS transport would go on reading its socket, until it held as much as its limit."""
+    set_limits = getattr(transport, "set_read_buffer_limits", None)
+    if set_limits is None:
+        transport.pause_reading()
+    elif not transport.is_closing():
+        set_limits(high=0)
+    try:
+        yield
+    finally:
+        if set_limits is None:
+            transport.resume_reading()
+        elif not transport.is_closing():
+            set_limits()

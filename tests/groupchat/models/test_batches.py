@@ -1,0 +1,121 @@
+"""A stream that nobody watches is read in batches, and nothing else about it differs."""
+
+import asyncio
+import gzip
+import ssl
+from math import inf
+
+import pytest
+import trustme
+from aiohttp import web
+
+from groupchat.models import Completion, Models, Provider, Usage, body
+from tests.groupchat.models.calls import request
+from tests.support.scripted_model import DONE, Raw, Reply, event
+
+WORDS = [f" {number}" for number in range(100)]
+EVENTS = [*(event({"content": word}) for word in WORDS), event(finish="stop"), DONE]
+
+
+@pytest.fixture
+def slow(monkeypatch):
+    """Every stream counts as a slow one, and a reader that misses its end never wakes."""
+    monkeypatch.setattr(body, "SHORT_GAP_SECONDS", 0)
+    monkeypatch.setattr(body, "BATCH_SECONDS", 3600)
+
+
+@pytest.mark.usefixtures("slow")
+@pytest.mark.parametrize("then", ["end", "drop"])
+async def test_a_slow_stream_is_read_when_it_ends(model, then):
+    model.script(Raw(EVENTS, gap=0.001, then=then))
+    deltas = []
+    answer = await model.models().complete(request(), deltas.append, watched=False)
+    assert answer.text == "".join(deltas) == "".join(WORDS)
+    assert len(deltas) <= 3
+
+
+@pytest.mark.usefixtures("slow")
+async def test_cancelling_closes_the_request_and_hands_over_what_had_come(model):
+    written, deltas = [], []
+
+    def pieces():
+        yield from EVENTS[: len(WORDS)]
+        yield from [": ping\n\n"] * 5
+        written.append(True)
+
+    model.script(Raw(pieces(), gap=0.001, then="hang"))
+    call = asyncio.create_task(model.models().complete(request(), deltas.append, watched=False))
+    await model.until(lambda: written)
+    call.cancel()
+    await model.until(lambda: model.calls[0].closed_early)
+    assert call.cancelled()
+    assert "".join(deltas) == "".join(WORDS)
+
+
+async def test_a_slow_stream_that_is_left_open_is_still_read(model, monkeypatch):
+    monkeypatch.setattr(body, "SHORT_GAP_SECONDS", 0)
+    monkeypatch.setattr(body, "BATCH_SECONDS", 0.02)
+    model.script(Raw(EVENTS, gap=0.001, then="hang"))
+    assert (await model.models().complete(request(), watched=False)).text == "".join(WORDS)
+
+
+async def test_usage_is_read_however_fast_the_stream(model):
+    model.script(Reply("One two three four", gap=0.001, usage=(10, 4)))
+    assert await model.models().complete(request(), watched=False) == Completion("One two three four", Usage(10, 4))
+
+
+@pytest.fixture(params=["http", "https"])
+async def serve(request, tmp_path, monkeypatch):
+    """Starts a server with one handler, and gives a client of it."""
+    context = None
+    if request.param == "https":
+        authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        authority.issue_cert("127.0.0.1").configure_cert(context)
+        authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    runners = []
+
+    async def start(handler):
+        runners.append(runner := web.ServerRunner(web.Server(handler, access_log=None)))
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=context).start()
+        return Models("m", Provider(base_url=f"{request.param}://127.0.0.1:{runner.addresses[0][1]}"))
+
+    yield start
+    await runners[0].cleanup()
+
+
+async def test_a_fast_stream_is_left_in_the_socket_between_looks_and_its_connection_is_used_again(serve, monkeypatch):
+    monkeypatch.setattr(body, "SHORT_GAP_SECONDS", inf)
+    monkeypatch.setattr(body, "_PAUSE_SHARE", inf)
+    monkeypatch.setattr(body, "LONGEST_PAUSE_SECONDS", 0.2)
+    monkeypatch.setattr(body, "BATCH_SECONDS", 3600)
+    clients, reads = set(), []
+    read_ready = asyncio.selector_events._SelectorSocketTransport._read_ready
+    monkeypatch.setattr(
+        asyncio.selector_events._SelectorSocketTransport, "_read_ready", lambda self: reads.append(read_ready(self))
+    )
+
+    async def stream(call):
+        clients.add(call.transport.get_extra_info("peername"))
+        response = web.StreamResponse()
+        await response.prepare(call)
+        for piece in EVENTS:
+            await response.write(piece.encode())
+            for _ in range(5):
+                await asyncio.sleep(0)
+        return response
+
+    async with await serve(stream) as models:
+        for _ in range(2):
+            assert (await models.complete(request(), watched=False)).text == "".join(WORDS)
+    assert len(reads) < len(EVENTS)
+    assert len(clients) == 1
+
+
+async def test_a_body_that_is_compressed_unasked_is_read(serve):
+    async def compressed(_):
+        return web.Response(body=gzip.compress("".join(EVENTS).encode()), headers={"Content-Encoding": "gzip"})
+
+    async with await serve(compressed) as models:
+        assert (await models.complete(request(), watched=False)).text == "".join(WORDS)
