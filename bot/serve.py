@@ -13,12 +13,13 @@ from typing import Any
 
 from aiohttp import web
 
-from bot import telemetry
+from bot import health, telemetry
 from bot.discussions.worker import Worker
 from bot.embedded.progress import Report
 from bot.embedded.valkey import embedded_redis
 from bot.errors import SetupError
 from bot.listeners import app as listeners
+from bot.listeners.socket_mode import Socket
 from bot.services import Services
 from bot.setup import models as providers
 from bot.setup.config import Config, load_config
@@ -33,12 +34,12 @@ from bot.store.database import Database
 from bot.store.jobs import open_jobs
 from bot.store.rates import Rates
 from bot.store.schedule import Schedule
+from bot.watchdog import exiting_if_stuck
 from groupchat.host import FORMAT, PanelSet
 
 log = logging.getLogger(__name__)
 
 SHUTDOWN_SECONDS = 8
-Probe = Callable[[], Awaitable[bool]]
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,8 @@ class Bot:
     model: str
     caveat: str
     tasks: list[asyncio.Task[None]]
-    probes: dict[str, Probe]
+    health: Callable[[web.Request], Awaitable[web.Response]]
     routes: list[web.RouteDef]
-
-    async def health(self, _: web.Request) -> web.Response:
-        parts = {name: await probe() for name, probe in self.probes.items()}
-        return web.json_response({"ok": all(parts.values()), **parts}, status=200 if all(parts.values()) else 503)
 
     async def watch(self) -> None:
         """Raises if a part that should run for ever has stopped."""
@@ -73,7 +70,8 @@ async def running_bot(
 ) -> AsyncIterator[Bot]:
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
-        client = await enter(web_client(identity.bot_token(settings, listens=listens), settings.slack_api_url))
+        bot_token = identity.bot_token(settings, listens=listens)
+        client = await enter(web_client(bot_token, settings.slack_api_url))
         me = await identity.identify(client)
         app_token = settings.slack_app_token.get_secret_value() if listens and settings.slack_app_token else None
         if app_token:
@@ -84,8 +82,10 @@ async def running_bot(
         queue = f"{settings.key_prefix}:{me.team}:jobs:v{FORMAT}"
         jobs = await enter(open_jobs(url or await enter(embedded_redis(state_dir, report)), queue))
         db = Database(jobs.client, settings.key_prefix, me.team, config.retention)
+        await db.check()
         await db.register()
-        for warning in (*identity.limitations(me), *await db.risks()):
+        token_warnings = identity.token_warnings(bot_token)
+        for warning in (*token_warnings, *identity.limitations(me), *await db.risks()):
             log.warning("%s", warning)
 
         models, model, caveat = await enter(providers.open_models(settings, config, report))
@@ -101,18 +101,23 @@ async def running_bot(
             settings, config, panel_set, models, toolbox, slack, people, access, db, Schedule(db), admission, jobs
         )
         tasks = await enter(Worker(services, settings.lease_seconds).running())
-        bot = Bot(model, caveat, tasks, {"redis": db.is_up}, [])
+        parts = [health.of_redis(db), health.of_token(client, identity.BOT_TOKEN, bot_token)]
+        routes = []
 
         secret = settings.slack_signing_secret.get_secret_value() if settings.slack_signing_secret else ""
         app = listeners.bolt_app(services, secret)
         if app_token:
-            bot.probes["socket"] = await enter(listeners.socket_mode(app, app_token))
+            socket = Socket(app, app_token)
+            tasks.append(await enter(socket.running()))
+            parts += [health.of_socket(socket.problem), health.of_token(client, identity.APP_TOKEN, app_token)]
         elif listens:
-            bot.routes.append(web.post("/slack/events", listeners.http_handler(app)))
+            routes.append(web.post("/slack/events", listeners.http_handler(app)))
         token = settings.metrics_token.get_secret_value() if settings.metrics_token else None
         metrics = telemetry.metrics_handler(token, port_is_public=listens and not app_token)
-        bot.routes.append(web.get("/metrics", metrics))
-        yield bot
+        routes.append(web.get("/metrics", metrics))
+        monitor = health.Health(parts, token_warnings)
+        tasks += await enter(monitor.watching())
+        yield Bot(model, caveat, tasks, monitor.answer, routes)
 
 
 @asynccontextmanager
@@ -140,13 +145,14 @@ async def serve(settings: Settings, report: Report, *, listens: bool = True) -> 
         raise SetupError(providers.NO_MODEL)
     config, panel_set = load_panels(settings)
     async with (
+        exiting_if_stuck(settings.lease_seconds),
         running_bot(settings, config, panel_set, report, settings.data_dir, listens=listens) as bot,
         _http(settings, [web.get("/healthz", bot.health), *bot.routes]) as port,
     ):
         # What start-up made stays for good, and walking it again would stall every thread at once.
         gc.freeze()
         gc.set_threshold(20_000)
-        events = "over Socket Mode" if "socket" in bot.probes else "at /slack/events"
+        events = "over Socket Mode" if settings.slack_app_token else "at /slack/events"
         role = f"taking events {events}" if listens else "as a worker only"
         log.info("Ready on http://%s:%d with %s, %s.", settings.host, port, bot.model, role)
         if bot.caveat:

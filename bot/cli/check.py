@@ -70,7 +70,9 @@ async def _check_slack(findings: _Findings, settings: Settings) -> None:
     from bot.slack.api import web_client
 
     with findings.of("Slack") as warned:
-        async with web_client(identity.bot_token(settings), settings.slack_api_url) as client:
+        token = identity.bot_token(settings)
+        async with web_client(token, settings.slack_api_url) as client:
+            warned += identity.token_warnings(token)
             warned += identity.limitations(await identity.identify(client))
             if settings.slack_app_token:
                 await identity.check_app_token(client, settings.slack_app_token.get_secret_value())
@@ -87,8 +89,7 @@ async def _check_redis(findings: _Findings, settings: Settings, config: Config) 
             return
         async with open_jobs(settings.redis_url.get_secret_value(), f"{settings.key_prefix}:check") as jobs:
             db = Database(jobs.client, settings.key_prefix, "check", config.retention)
-            if not await db.is_up():
-                raise SetupError("Redis refuses writes. Point REDIS_URL at the primary, as a user who may write.")
+            await db.check()
             warned += await db.risks()
 
 

@@ -1,20 +1,16 @@
-"""The Bolt app, and the two ways that events reach it."""
+"""The Bolt app, and taking events for it over HTTP."""
 
-import asyncio
 import logging
 import os
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
-from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.errors import SetupError
 from bot.listeners import decision_form
 from bot.listeners.events import Intake
 from bot.listeners.home import Home
@@ -22,7 +18,6 @@ from bot.listeners.slash import Entrances
 from bot.services import Services
 from bot.slack.manifest import SHORTCUT
 from bot.store.database import RedisUnavailable
-from groupchat.host import is_loopback
 
 log = logging.getLogger(__name__)
 _ANY = re.compile("")
@@ -100,7 +95,7 @@ def _listen(app: AsyncApp, services: Services) -> None:
     @app.error
     async def on_error(error: Exception) -> None:
         if isinstance(error, RedisUnavailable):
-            log.warning("An event was left for Slack to retry, because Redis is out of reach.")
+            log.warning("An event was left for Slack to retry. %s", error)
         else:
             log.error("An event could not be handled.", exc_info=error)
 
@@ -115,35 +110,3 @@ def http_handler(app: AsyncApp) -> Callable[[web.Request], Awaitable[web.Respons
         return await to_aiohttp_response(response)
 
     return handle
-
-
-@asynccontextmanager
-async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[Callable[[], Awaitable[bool]]]:
-    """Gives a way to ask whether the socket is up."""
-    handler = AsyncSocketModeHandler(app, app_token, logger=_one_line_logger(), ping_interval=3)
-    if is_loopback(app.client.base_url):
-        handler.client.proxy = None
-    try:
-        try:
-            async with asyncio.timeout(10):
-                await handler.client.connect()  # type: ignore[no-untyped-call]
-        except TimeoutError:
-            raise SetupError(
-                "Slack's socket cannot be reached. Check that WebSockets can leave this network."
-            ) from None
-        yield handler.client.is_connected
-    finally:
-        await handler.client.close()  # type: ignore[no-untyped-call]
-
-
-def _one_line_logger() -> logging.Logger:
-    """The socket client logs each failed attempt with a traceback and the message that it was sending."""
-
-    def shorten(record: logging.LogRecord) -> bool:
-        record.msg, record.args, record.exc_info = re.split(r"[(:]", record.getMessage())[0].strip(), (), None
-        return True
-
-    logger = logging.getLogger("slack_socket")
-    logger.setLevel(logging.WARNING)
-    logger.filters = [shorten]
-    return logger

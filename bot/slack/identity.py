@@ -1,6 +1,7 @@
-"""Finding out, before anything starts, whether Slack takes our tokens and what they allow."""
+"""Finding out whether Slack takes our tokens and what they allow."""
 
 import asyncio
+from dataclasses import dataclass
 
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
@@ -34,6 +35,21 @@ OPTIONAL_SCOPES = {
 _ADD_SCOPE = "Add it under OAuth & Permissions, then reinstall the app."
 _BOT_TOKEN = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."
 _APP_TOKEN = "Make one (xapp-…) with the scope connections:write under Basic Information → App-Level Tokens."
+_NO_ROTATION = "Roundtable does not refresh tokens, so use an app that has token rotation off."
+# Slack gives these for a while when a workspace joins an organisation.
+_MIGRATING = ("org_login_required", "team_added_to_org")
+_PATIENCE_SECONDS = 6
+
+
+@dataclass(frozen=True)
+class TokenKind:
+    setting: str
+    tried_with: str
+    fix: str
+
+
+BOT_TOKEN = TokenKind("SLACK_BOT_TOKEN", "auth.test", _BOT_TOKEN)
+APP_TOKEN = TokenKind("SLACK_APP_TOKEN", "apps.connections.open", _APP_TOKEN)
 
 
 def bot_token(settings: Settings, *, listens: bool = True) -> str:
@@ -53,20 +69,56 @@ def bot_token(settings: Settings, *, listens: bool = True) -> str:
     return token
 
 
-async def _ask(client: AsyncWebClient, method: str, setting: str, fix: str, **args: str) -> AsyncSlackResponse:
+def token_warnings(token: str) -> list[str]:
+    if token.startswith("xoxe."):
+        return [f"SLACK_BOT_TOKEN is a rotating token, which expires within 12 hours. {_NO_ROTATION}"]
+    return []
+
+
+def refusal(kind: TokenKind, error: SlackError) -> str | None:
+    """The cause and the remedy, or None if the error says nothing about the token."""
+    if error.transient or error.code in _MIGRATING:
+        return None
+    refused = f"Slack refused {kind.setting} ({error.code})."
+    if error.code == "token_expired":
+        refused += f" {_NO_ROTATION}"
+    return f"{refused} {kind.fix} Then start Roundtable with it."
+
+
+async def _try(client: AsyncWebClient, kind: TokenKind, token: str | None) -> AsyncSlackResponse:
     try:
-        async with asyncio.timeout(6):
-            return await request(client, method, **args)
-    except (SlackError, TimeoutError) as error:
-        if isinstance(error, SlackError) and not error.transient:
-            raise SetupError(f"Slack refused {setting} ({error.code}). {fix}") from None
-        raise SetupError(
-            f"Slack does not answer at {client.base_url}. Check the network, any proxy, and SLACK_API_URL."
-        ) from None
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            return await request(client, kind.tried_with, token=token)
+    except TimeoutError:
+        raise SlackError("no_answer") from None
+
+
+async def problem_with(client: AsyncWebClient, kind: TokenKind, token: str) -> str | None:
+    """Raises SlackError if Slack says neither yes nor no."""
+    try:
+        await _try(client, kind, token)
+    except SlackError as error:
+        if refused := refusal(kind, error):
+            return refused
+        raise
+    return None
+
+
+async def socket_url(client: AsyncWebClient, app_token: str) -> str:
+    """It works once, and not for long."""
+    return str((await _try(client, APP_TOKEN, app_token))["url"])
+
+
+async def _ask(client: AsyncWebClient, kind: TokenKind, token: str | None = None) -> AsyncSlackResponse:
+    try:
+        return await _try(client, kind, token)
+    except SlackError as error:
+        silent = f"Slack does not answer at {client.base_url}. Check the network, any proxy, and SLACK_API_URL."
+        raise SetupError(refusal(kind, error) or silent) from None
 
 
 async def identify(client: AsyncWebClient) -> Identity:
-    answer = await _ask(client, "auth.test", "SLACK_BOT_TOKEN", _BOT_TOKEN)
+    answer = await _ask(client, BOT_TOKEN)
     if not answer.get("bot_id"):
         raise SetupError(f"SLACK_BOT_TOKEN belongs to a person, not to a bot. {_BOT_TOKEN}")
     granted = answer.headers.get("x-oauth-scopes")
@@ -93,7 +145,6 @@ def limitations(me: Identity) -> list[str]:
 
 
 async def check_app_token(client: AsyncWebClient, app_token: str) -> None:
-    """The SDK would retry a wrong token for ever, so it is tried here first."""
     if not (app_token.isascii() and app_token.isprintable()):
         raise SetupError(f"SLACK_APP_TOKEN holds something other than a token. {_APP_TOKEN}")
-    await _ask(client, "apps.connections.open", "SLACK_APP_TOKEN", _APP_TOKEN, token=app_token)
+    await _ask(client, APP_TOKEN, app_token)

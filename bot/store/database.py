@@ -8,7 +8,11 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
+from redis.asyncio import RedisCluster
 from redis.exceptions import NoScriptError, RedisClusterException, RedisError
+
+from bot.errors import SetupError
+from bot.store.causes import OUT_OF_REACH, cause
 
 DEADLINE = 5
 FAILURES = (RedisError, RedisClusterException, OSError, TimeoutError)
@@ -21,7 +25,10 @@ NOW = "local time = redis.call('TIME'); local now = time[1] + time[2] / 1e6\n"
 
 
 class RedisUnavailable(Exception):
-    """Redis did not answer. The command may or may not have taken effect."""
+    """Redis did not answer, or refused. The command may or may not have taken effect."""
+
+    def __init__(self, why: str = OUT_OF_REACH) -> None:
+        super().__init__(why)
 
 
 class Thread(NamedTuple):
@@ -53,7 +60,7 @@ class Database:
             async with self._slots, asyncio.timeout(DEADLINE + blocks_for):
                 return _decoded(await self._client.execute_command(*command))
         except FAILURES as error:
-            raise RedisUnavailable(type(error).__name__) from error
+            raise RedisUnavailable(cause(error)) from error
 
     async def script(self, source: str, keys: Mapping[str, str], /, **arguments: Argument) -> Any:
         """Runs Lua in which each key and each argument is a local variable of that name.
@@ -75,12 +82,29 @@ class Database:
         with suppress(RedisUnavailable):
             await self.call("SADD", f"{self._prefix}:teams", self.team)
 
-    async def is_up(self) -> bool:
+    async def problem(self) -> str | None:
+        """Why Redis takes no write, if it takes none."""
         try:
             await self.call("SET", self.key("health"), 1, "EX", 60)
-        except RedisUnavailable:
-            return False
-        return True
+        except RedisUnavailable as error:
+            return str(error)
+        return None
+
+    async def is_up(self) -> bool:
+        return await self.problem() is None
+
+    async def check(self) -> None:
+        """Raises SetupError unless Redis runs scripts and takes writes."""
+        keys = {"first": self.key("health", "{a}")}
+        if not isinstance(self._client, RedisCluster):
+            # Only a cluster refuses keys of two slots, and it does so even if one node holds both.
+            keys["second"] = self.key("health", "{b}")
+        try:
+            await self.script("return 1", keys)
+        except RedisUnavailable as error:
+            raise SetupError(str(error)) from None
+        if problem := await self.problem():
+            raise SetupError(problem)
 
     async def risks(self) -> list[str]:
         """Settings under which Redis can lose what it has acknowledged."""

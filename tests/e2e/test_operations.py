@@ -60,7 +60,9 @@ async def test_health_follows_redis_and_the_socket(world):
         async def so():
             status, text = await get(f"{bot.url}/healthz")
             well = all(parts.values())
-            return (status, json.loads(text)) == (200 if well else 503, {"ok": well, **parts})
+            answer = json.loads(text)
+            answer.pop("problems", None)
+            return (status, answer) == (200 if well else 503, {"ok": well, **parts})
 
         await world.slack.until(so, timeout=40)
 
