@@ -36,6 +36,7 @@ from groupchat.models.provider import is_loopback
 from groupchat.names import UNSPACED, canonical, find
 from groupchat.panel import MAX_AGENTS, MAX_TOPIC, Definition, Lines, Name, Positive, Voice, check_topic
 from groupchat.panel.validation import unpriced, warnings
+from groupchat.runtime import thinking
 from groupchat.runtime.budget import OverBudget
 from groupchat.runtime.calls import extracted
 from groupchat.runtime.runner import Runner
@@ -131,6 +132,7 @@ __all__ = [
     "shorten",
     "snake_case",
     "source_words",
+    "thinking",
     "tries_to_steer",
     "trying_again",
     "unpriced",

@@ -44,6 +44,8 @@ class CallEnded(Logged):
     retry_after: float = 0
     outage: bool = False
     """The fault was not billed, and waiting can cure it."""
+    used_up: int = 0
+    """The cap on output, if the fault is that reasoning took all of it."""
     source: str = ""
     """The source that `text` describes or takes notes on. A host keeps and erases it with that source's text."""
     part: str = ""

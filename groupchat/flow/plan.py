@@ -16,7 +16,7 @@ from groupchat.flow.waits import wait_for
 from groupchat.panel.definition import has_stages
 from groupchat.state import Phase, Run, State
 from groupchat.state.run import READING
-from groupchat.state.steps import OPTIONAL, Record, Step, Steps, UseTool, record
+from groupchat.state.steps import OPTIONAL, Record, Step, Steps, UseTool, fail, record
 from groupchat.text import words
 
 _FOR_EARLIER_SEATS = 0.5
@@ -36,6 +36,8 @@ def _main_steps(state: State, run: Run) -> Steps:
         return _paused(state, run)
     if run.phase is not Phase.CLOSING and (refusal := _refusal(run)):
         return termination.end_now(run, Reason.BUDGET, refusal)
+    if run.phase is Phase.CLOSING and (refusal := _refusal(run, for_reasoning=True)):
+        return fail(refusal)  # To make do would count those ballots as abstentions. `continue` brings a new budget.
     return with_retries(run, reading.before(state, run, _PHASES[run.phase](state, run)))
 
 
@@ -45,10 +47,13 @@ def _paused(state: State, run: Run) -> Steps:
     return running or wait_for(state, run, "pause") or record(e.Ended(reason=Reason.TIMED_OUT))
 
 
-def _refusal(run: Run) -> str:
+def _refusal(run: Run, *, for_reasoning: bool = False) -> str:
     """Why the budget refused a call, if it has. Reading and framing make do with what they could pay for."""
-    answers = (answer for key, answer in run.work.answers.items() if not key.startswith((*READING, OPTIONAL)))
-    return next((answer.message for answer in answers if isinstance(answer, e.Refused)), "")
+    for key, answer in run.work.answers.items():
+        is_needed = not key.startswith((*READING, OPTIONAL))
+        if isinstance(answer, e.Refused) and is_needed and (run.work.used_up(key) or not for_reasoning):
+            return answer.message
+    return ""
 
 
 def _casting(state: State, run: Run) -> Steps:

@@ -119,7 +119,7 @@ def _why_unseen(run: Run, source: Source, place: int) -> str:
     for failure in (_given_up(run, key) for key in keys):
         if isinstance(failure, e.Refused):
             return failure.message.rstrip(".")
-        if failure and failure.fault is Fault.REJECTED:
+        if failure and failure.fault is Fault.REJECTED and not failure.used_up:
             return source_words.cannot_see(failure.message)
     return source_words.could_not_describe(own.message) if own else ""
 

@@ -28,6 +28,9 @@ def final_failure(faults: Faults) -> str | None:
     """What to tell people, if there is to be no further try."""
     last = faults[-1]
     assert last.fault
+    if last.fault is Fault.REJECTED:
+        # If it is a higher cap that was rejected, the cause is the reasoning that needed it.
+        return next((one.message for one in reversed(faults) if one.used_up), last.message)
     if not (last.fault.transient or last.fault is Fault.TOO_LONG):
         return last.message
     if not last.outage and len(_like_the_last(faults)) >= _BILLED_TRIES:
@@ -59,15 +62,18 @@ def _waiting_since(faults: Faults) -> float:
 
 
 def with_retries(run: Run, steps: Steps) -> Steps:
-    """`steps`, with each call that has failed put off until its next try. If one has none, the run fails."""
-    retried = []
-    for step in steps:
-        if isinstance(step, Ask) and (faults := run.work.faults.get(step.key)):
-            if (message := final_failure(faults)) is not None:
-                return fail(message)
-            step = replace(step, not_before=next_try(faults, run.opened.seed))
-        retried.append(step)
-    return tuple(retried)
+    """`steps`, with the calls that have failed put off until their next try. If one has none, the run fails.
+
+    They go again together, so that each gets its share of the budget as it did at first.
+    """
+    failed = {step.key for step in steps if isinstance(step, Ask)} & run.work.faults.keys()
+    if not failed:
+        return steps
+    for key in sorted(failed):
+        if (message := final_failure(run.work.faults[key])) is not None:
+            return fail(message)
+    when = max(next_try(run.work.faults[key], run.opened.seed) for key in failed)
+    return tuple(replace(one, not_before=when) if isinstance(one, Ask) and one.key in failed else one for one in steps)
 
 
 def trying_again(run: Run) -> str:

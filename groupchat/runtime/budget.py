@@ -8,7 +8,7 @@ from groupchat.flow.closing import calls_needed
 from groupchat.models import ModelInfo, Request, Usage
 from groupchat.panel import Budget
 from groupchat.panel.derive import voters_of
-from groupchat.runtime import room
+from groupchat.runtime import room, thinking
 from groupchat.state import Phase, Run, State
 from groupchat.state.steps import Ask, Excerpt, SmallPrompt
 from groupchat.text import context, source_words, words
@@ -66,8 +66,9 @@ def admit_reading(state: State, run: Run, ask: Ask, excerpt: Excerpt, describe: 
     budget, model = room.budget_of(run, describe), describe(ask.voice.model)
     prompt = context.of_excerpt(state, run, ask, excerpt, max(room.TOPIC_IN_NOTES, model.context_tokens // 20))
     tokens, usd = budget.tokens * room.FOR_READING - run.spent.tokens, budget.usd * room.FOR_READING - run.spent.usd
-    longest = room.longest_answer(ask.voice, model)
+    longest = _with_reasoning(run, model, prompt.tokens, room.longest_answer(ask.voice, model))
     output = min(_answers_within(model, longest, prompt.tokens, tokens, usd))
+    _check_for_reasoning(run, ask, output)
     if output < min(longest, _LEAST_READING_OUTPUT):
         raise OverBudget(source_words.CANNOT_PAY)
     return _call(state.length, ask, model, prompt, Usage(prompt.tokens, output))
@@ -78,10 +79,21 @@ def admit_small(state: State, run: Run, ask: Ask, small: SmallPrompt, describe: 
     prompt = context.Prompt(small.system, (), f"{small.text}\n\n{context.frame('task', ask.task)}")
     tokens, usd = budget.tokens - run.spent.tokens, budget.usd - run.spent.usd
     longest = min(_LONGEST_SMALL_ANSWER, room.longest_answer(ask.voice, model))
+    longest = _with_reasoning(run, model, prompt.tokens, longest)
     output = min(_answers_within(model, longest, prompt.tokens, tokens * _FOR_A_SMALL_CALL, usd * _FOR_A_SMALL_CALL))
+    _check_for_reasoning(run, ask, output)
     if output < min(longest, _LEAST_OUTPUT):
         raise OverBudget(words.TOO_LITTLE_LEFT)
     return _call(state.length, ask, model, prompt, Usage(prompt.tokens, output))
+
+
+def _with_reasoning(run: Run, model: ModelInfo, size: int, longest: int) -> int:
+    return max(longest, thinking.higher_cap(model, size, run.calls.used_up.get(model.name, 0)))
+
+
+def _check_for_reasoning(run: Run, ask: Ask, output: int) -> None:
+    if (used_up := run.work.used_up(ask.key)) and not thinking.is_worth_buying(output, used_up):
+        raise OverBudget(words.cannot_pay_for_reasoning(used_up))
 
 
 def _answers_within(model: ModelInfo, longest: int, size: int, tokens: float, usd: float) -> tuple[int, int]:
@@ -98,8 +110,9 @@ def _answers_within(model: ModelInfo, longest: int, size: int, tokens: float, us
 
 def _output_within(run: Run, budget: Budget, ask: Ask, model: ModelInfo, size: int, tokens: float, usd: float) -> int:
     """The longest answer that both pay for. Raises if it is too short to use."""
-    longest = room.longest_answer(ask.voice, model)
+    longest = _with_reasoning(run, model, size, room.longest_answer(ask.voice, model))
     by_tokens, by_money = _answers_within(model, longest, size, tokens, usd)
+    _check_for_reasoning(run, ask, min(by_tokens, by_money))
     least = _least_output(run, model)
     if run.phase is Phase.CLOSING:
         least = _LEAST_OUTPUT  # A short closing is better than none, however long the last turn was.

@@ -11,6 +11,7 @@ from groupchat import functions
 from groupchat.documents import Document, Space, Unread
 from groupchat.documents.words import PROBLEMS
 from groupchat.models import Completion, Fault, ModelError, Models, ToolCall, Usage, estimate_tokens
+from groupchat.runtime import thinking
 from groupchat.runtime.budget import Call
 from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Consult, Excerpt, Fetch
@@ -92,6 +93,8 @@ class ModelCall:
             )
         written = completion.text + "".join(call.arguments for call in completion.tool_calls)
         usage = completion.usage or Usage(self._call.started.estimate, estimate_tokens(written))
+        if thinking.used_up_its_cap(completion):
+            return self._only_reasoned(usage)
         if excerpt := self._call.ask.excerpt:
             return self._read(excerpt, completion, usage)
         if self._call.request.schema and not completion.tool_calls:
@@ -105,6 +108,13 @@ class ModelCall:
             return None
         is_slow = self._models.describe(self._call.request.model).self_hosted
         return small.seconds * (_SLOWER_ON_OWN_HARDWARE if is_slow else 1)
+
+    def _only_reasoned(self, usage: Usage) -> e.CallEnded:
+        """It is worth another try only if the window has room for a higher cap."""
+        cap, model = self._call.request.max_tokens, self._models.describe(self._call.request.model)
+        higher = thinking.higher_cap(model, self._call.started.tokens - cap, cap)
+        fault = Fault.BROKEN if thinking.is_worth_buying(higher, cap) else Fault.REJECTED
+        return self._ended(usage, fault=fault, message=words.reasoned_too_long(cap), used_up=cap)
 
     def _read(self, excerpt: Excerpt, completion: Completion, usage: Usage) -> e.CallEnded:
         text = without_thinking(completion.text, cut_short=completion.cut_short)

@@ -96,6 +96,10 @@ class Work:
             return use.answer.text or ""
         return ""
 
+    def used_up(self, key: str) -> int:
+        """The highest cap on output that this call's reasoning has taken all of, if any."""
+        return max((fault.used_up for fault in self.faults.get(key, ())), default=0)
+
     def without_outages(self) -> "Work":
         billed = {key: tuple(one for one in faults if not one.outage) for key, faults in self.faults.items()}
         return replace(self, faults={key: faults for key, faults in billed.items() if faults})

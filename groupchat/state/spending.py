@@ -34,6 +34,8 @@ class Calls:
     """Half of the shortest prompt that a provider has found too long."""
     left_out: int = 0
     """The most of people's messages that a prompt has lacked."""
+    used_up: Mapping[str, int] = field(default_factory=dict)
+    """By model, the highest cap on output that its reasoning has taken all of."""
 
     @property
     def spent(self) -> Spent:
@@ -56,6 +58,8 @@ class Calls:
         calls = replace(
             self, unsettled=unsettled, settled=self.settled.plus(ended.input_tokens + ended.output_tokens, ended.usd)
         )
+        if ended.used_up > self.used_up.get(started.model, 0):
+            calls = replace(calls, used_up={**self.used_up, started.model: ended.used_up})
         if started.purpose in SMALL:
             return calls
         if ended.fault is Fault.TOO_LONG and started.purpose != "describe":

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from groupchat import events as e
 from groupchat.documents import Space
 from groupchat.functions import Function
+from groupchat.models import Fault
 from groupchat.panel import Voice
 from groupchat.state.run import Run
 from groupchat.state.tool_use import ToolUse
@@ -139,9 +140,11 @@ OPTIONAL = "optional/"
 def optional_answer(run: Run, key: str, *, retried: bool = False) -> str | None:
     """Like `answer_to`, but empty for a call that was refused, or has failed and is not to be `retried`.
 
-    An outage is no failure of the call's own.
+    An outage is no failure of the call's own, and nor is a first cap that was too low for its reasoning.
     """
     faults = [one for one in run.work.faults.get(key, ()) if not one.outage]
+    if faults and faults[0].used_up and faults[0].fault is Fault.BROKEN:
+        del faults[0]
     may_succeed = retried and all(one.fault and one.fault.transient for one in faults)
     if isinstance(run.work.answers.get(key), e.Refused) or (faults and not may_succeed):
         return ""

@@ -6,7 +6,7 @@ from groupchat import events as e
 from groupchat.panel import Panel
 from groupchat.state.errands import ERRAND, Errands
 from groupchat.state.run import READING, Answer, Audience, Ending, Intake, Move, Reopening, Run, Talk, Work, openers_of
-from groupchat.state.spending import Calls
+from groupchat.state.spending import Spent
 from groupchat.state.tool_use import ToolUse, advance
 
 _REPLIES_KEPT = 20
@@ -34,7 +34,7 @@ def _taken_up(failed: Run, event: e.Opened, number: int) -> Run:
         number=number,
         clock=event.at,
         work=replace(failed.work, answers=answers, faults={}),
-        calls=Calls(models=failed.calls.models, prompt_limit=failed.calls.prompt_limit, left_out=failed.calls.left_out),
+        calls=replace(failed.calls, unsettled={}, settled=Spent(), last_answered=None),
         ending=replace(failed.ending, closing=None, ended=None),
         errands=Errands(),
     )

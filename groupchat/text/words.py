@@ -14,7 +14,7 @@ from groupchat.text.fences import open_fence
 from groupchat.tools import Outcome
 from groupchat.tools.results import shorten
 
-NO_ANSWER = "The model gave an empty answer. If it is a reasoning model, raise the agent's max_tokens."
+NO_ANSWER = "The model gave an empty answer. Try again, or use another model."
 NO_CODE = (
     "**Run: failed**\nThere is no code to run. Give the whole program in a fenced block marked `python`. "
     "One that was rejected or cut off is not run."
@@ -182,9 +182,23 @@ def _duration(seconds: float) -> str:
 
 def trying_again(failed: CallEnded) -> str:
     assert failed.fault
+    if failed.used_up:
+        return "Trying again: the model needs more room to reason…"
     if failed.retry_after >= 10:
         return f"Trying again: the provider asked for a wait of {_duration(failed.retry_after)}…"
     return f"Trying again: {_TROUBLES[failed.fault]}…"
+
+
+def _used_up(cap: int) -> str:
+    return f"The model spent all of its {cap:,} tokens on reasoning, and gave no answer."
+
+
+def reasoned_too_long(cap: int) -> str:
+    return f"{_used_up(cap)} Use a model that reasons less, or one that can write more."
+
+
+def cannot_pay_for_reasoning(cap: int) -> str:
+    return f"{_used_up(cap)} The budget does not pay for more: raise it, or use a model that reasons less."
 
 
 def tried_for(message: str, seconds: float) -> str:

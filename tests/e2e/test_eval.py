@@ -41,6 +41,16 @@ async def test_a_panel_that_is_right_more_often_is_reported_with_its_uncertainty
     assert all('"Final answer: "' in call.prompt for call in world.model.calls)
 
 
+async def test_a_plain_answer_whose_reasoning_used_up_the_cap_gets_a_higher_one(world):
+    world.write(panel(max_turns=1))
+    world.model.script(Reply(finish="length"))
+    world.model.respond = lambda call: "Final answer: 4"
+    assert await (await evaluate(world, [SUM])).exit_status() == 0
+
+    first, second = (call.body["max_tokens"] for call in world.model.calls[:2])
+    assert (second, kept(world)[0]["outcome"]) == (4 * first, "tie")
+
+
 async def test_only_the_option_that_won_the_vote_is_the_panels_answer(world):
     world.write(panel(max_turns=1, closing="verdict"))
 

@@ -4,10 +4,20 @@ import asyncio
 import secrets
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from groupchat import Fault, ModelError, Models
-from groupchat.host import Request, Spent, Usage, estimate_tokens, final_failure, next_try, without_thinking
+from groupchat.host import (
+    Request,
+    Spent,
+    Usage,
+    estimate_tokens,
+    final_failure,
+    next_try,
+    thinking,
+    without_thinking,
+    words,
+)
 from groupchat.host import events as e
 
 FATAL = (Fault.KEY, Fault.MODEL, Fault.QUOTA)
@@ -23,7 +33,8 @@ class Called:
 
 async def call(models: Models, request: Request) -> Called:
     """Raises `ModelError` only for a fatal fault."""
-    price = models.describe(request.model).price
+    model = models.describe(request.model)
+    price = model.price
     read = sum(map(estimate_tokens, (request.system, *request.transcript, request.task)))
     spent, seed = Spent(), secrets.randbits(32)
     faults: list[e.CallEnded] = []
@@ -46,7 +57,14 @@ async def call(models: Models, request: Request) -> Called:
             await asyncio.sleep(next_try(faults, seed) - time.time())
         else:
             spent = charged(completion.usage or Usage(read, estimate_tokens(completion.text)))
-            return Called(without_thinking(completion.text).strip(), spent)
+            if not thinking.used_up_its_cap(completion):
+                return Called(without_thinking(completion.text).strip(), spent)
+            cap = request.max_tokens
+            message = words.reasoned_too_long(cap)
+            faults.append(_failed(len(faults), ModelError(Fault.BROKEN, message)))
+            request = replace(request, max_tokens=thinking.higher_cap(model, read, cap))
+            if final_failure(faults) or not thinking.is_worth_buying(request.max_tokens, cap):
+                return Called("", spent, message)
 
 
 def _failed(number: int, error: ModelError) -> e.CallEnded:
