@@ -28,8 +28,9 @@ class AnswerReader(ABC):
         # Far more than `max_tokens` can spell, so only a server that ignores the cap gets here.
         self._characters_left = 64_000 + 16 * max_tokens
         self._bytes_left = _MOST_BYTES
-        self._line = b""
-        self._event = b""
+        self._max_tokens = max_tokens
+        self._line = bytearray()
+        self._event = bytearray()
         self._other = bytearray()
         self._half_pair = ""
         self._pieces: list[str] = []
@@ -39,7 +40,11 @@ class AnswerReader(ABC):
     def feed(self, data: bytes) -> str:
         """Returns the text that `data` adds."""
         known = len(self._pieces)
-        *lines, self._line = (self._line + data).split(b"\n")
+        *lines, rest = data.split(b"\n")
+        if lines and self._line:
+            lines[0] = bytes(self._line) + lines[0]
+            self._line.clear()
+        self._line += rest
         for line in lines:
             if not self.closed and (line or self._event):
                 self._read_line(line)
@@ -53,6 +58,7 @@ class AnswerReader(ABC):
         """The body is over. Returns the text that was waiting for that, as an unstreamed answer's does."""
         known = len(self._pieces)
         self.feed(b"\n")
+        self._end_event()
         if self.finish_reason is None and (document := _document(self._other)) is not None:
             self._read_document(document[0] if document and isinstance(document, list) else document)
         if self._characters_left < 0:
@@ -60,7 +66,8 @@ class AnswerReader(ABC):
         return "".join(self._pieces[known:])
 
     def completion(self) -> Completion:
-        if self.finish_reason is not None:
+        # Some servers give no finish reason. A gateway closes a stream that broke off too, but has no usage for it.
+        if self.finish_reason is not None or (self.closed and self._usage):
             return self._completed()
         if not self._begun and self._other and not self._half_a_document():
             raise ProviderError(FaultMessage.GARBLED)
@@ -72,7 +79,7 @@ class AnswerReader(ABC):
 
     @abstractmethod
     def _completed(self) -> Completion:
-        """The answer, once it has a finish reason."""
+        """The answer, once it is known to be whole."""
 
     def _half_a_document(self) -> bool:
         return self._other.lstrip().startswith(b"{") and _document(self._other) is None
@@ -82,23 +89,35 @@ class AnswerReader(ABC):
         if line.startswith(b"data:"):
             self._read_data(line[5:].strip())
         elif not line.strip():
-            if self._event:
-                # Skipping an event that cannot be read would leave a hole in the text.
-                raise ProviderError(FaultMessage.GARBLED, billed=True)
+            self._require_event()
         elif line.startswith(b"error:"):
             raise ReportedError(200, {"error": _document(line[6:])}, billed=self._begun)
         elif not line.startswith((b":", b"event:", b"id:", b"retry:")):
             self._other += line
 
     def _read_data(self, data: bytes) -> None:
+        """An event on several lines is parsed only at its end, since trying after each line would be quadratic."""
         if data == b"[DONE]":
+            self._require_event()
             self.closed = True
-            return
-        # One event's JSON may span several lines.
-        self._event += data
-        if (document := _document(self._event)) is not None:
-            self._event = b""
+        elif not self._event and (document := _document(data)) is not None:
             self._read_document(document)
+        else:
+            self._event += data
+
+    def _end_event(self) -> None:
+        if self._event and (document := _document(self._event)) is not None:
+            self._event.clear()
+            self._read_document(document)
+
+    def _require_event(self) -> None:
+        self._end_event()
+        if self._event:
+            # Skipping an event that cannot be read would leave a hole in the text.
+            raise ProviderError(FaultMessage.GARBLED, billed=True)
+
+    def _used_the_cap(self) -> bool:
+        return self._usage is not None and self._usage.output_tokens >= self._max_tokens
 
     def _add(self, text: str) -> None:
         if self._half_pair or not text.isascii():

@@ -8,6 +8,7 @@ from groupchat.models.exchange import Completion, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
 
 _CUT_SHORT = ("length", "model_length", "max_tokens")
+_UNSTATED = "unstated"
 _FAILED_FINISHES = {
     "content_filter": FaultMessage.REFUSED,
     "refusal": FaultMessage.REFUSED,
@@ -25,7 +26,11 @@ class ChatAnswerReader(AnswerReader):
 
     def _completed(self) -> Completion:
         calls, carry = self._calls.finish() if self._calls else ((), "")
-        return Completion("".join(self._pieces), self._usage, self.finish_reason in _CUT_SHORT, calls, carry)
+        text = "".join(self._pieces)
+        cut_short = self.finish_reason in _CUT_SHORT
+        if self.finish_reason in (None, _UNSTATED) or not (text or calls):
+            cut_short = cut_short or self._used_the_cap()
+        return Completion(text, self._usage, cut_short, calls, carry)
 
     def _read_document(self, document: Any) -> None:
         if not isinstance(document, dict):
@@ -45,7 +50,7 @@ class ChatAnswerReader(AnswerReader):
         reason = choice.get("finish_reason")
         said = choice.get("delta")
         if said is None and isinstance(said := choice.get("message"), dict):
-            reason = reason or "stop"  # A document that parses has arrived whole.
+            reason = reason or _UNSTATED  # A document that parses has arrived whole.
         if isinstance(said, dict):
             if said.get("refusal"):
                 raise ProviderError(FaultMessage.REFUSED, billed=True)

@@ -4,41 +4,71 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from groupchat.models.exchange import ToolCall
+from groupchat.models.faults import FaultMessage, ProviderError
 from groupchat.models.profiles import Echo
 from groupchat.models.rounds import as_object, as_text, new_id, pack, whole
 
 CHARACTERS_PER_CALL = 64
 """What a call counts for against the limit on an answer's length, so that empty ones cannot go on for ever."""
+_MOST_PARTS = 10_000
+"""In one event, which is read before the limit on length is looked at."""
+_LONGEST_NAME = 1000
+_MOST_PARSES = 32
+"""How often one call's arguments are parsed to see whether they are complete."""
 _STREAMED_DETAILS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 
 @dataclass
 class _Draft:
-    index: Any
+    index: str
     id: Any = None
     name: str = ""
     arguments: list[str] = field(default_factory=list)
     extra_content: Any = None
+    parses: int = 0
+
+    def is_complete(self) -> bool:
+        ending = "".join(piece[-80:] for piece in self.arguments[-8:])
+        if self.parses >= _MOST_PARSES or not ending.rstrip().endswith("}"):
+            return False
+        self.parses += 1
+        return as_object("".join(self.arguments)) is not None
+
+
+@dataclass
+class _Detail:
+    """A block of reasoning. It arrives in pieces, and its signature holds only for the whole."""
+
+    fields: dict[str, Any]
+    pieces: list[str] = field(default_factory=list)
+
+    def is_continued_by(self, detail: dict[str, Any]) -> bool:
+        return not self.fields.get("signature") and all(self.fields.get(k) == detail.get(k) for k in ("type", "index"))
+
+    def joined(self) -> dict[str, Any]:
+        if len(self.pieces) < 2:
+            return self.fields
+        return {**self.fields, _STREAMED_DETAILS[self.fields["type"]]: "".join(self.pieces)}
 
 
 class ChatCalls:
     def __init__(self, echo: Echo | None) -> None:
         self._echo = echo
         self._drafts: list[_Draft] = []
+        self._latest: dict[tuple[str, str], _Draft] = {}
+        """By index and id, where an empty one stands for any."""
         self._reasoning: list[str] = []
-        self._details: list[dict[str, Any]] = []
+        self._details: list[_Detail] = []
 
     def read(self, said: dict[str, Any]) -> int:
-        """Takes a delta or a whole message. Returns how many characters of calls it held."""
+        """Takes a delta or a whole message. Returns how much it counts for against the limit on length."""
+        blocks = len(self._details)
         if self._echo and (reasoning := said.get(self._echo)):
             if isinstance(reasoning, str):
                 self._reasoning.append(reasoning)
-            elif isinstance(reasoning, list):
-                self._add_details(reasoning)
-        fragments = said.get("tool_calls")
-        if not isinstance(fragments, list):
-            return 0
-        return sum(self._add(fragment) for fragment in fragments if isinstance(fragment, dict))
+            for detail in _parts(reasoning):
+                self._add_detail(detail)
+        return len(self._details) - blocks + sum(map(self._add, _parts(said.get("tool_calls"))))
 
     def finish(self) -> tuple[tuple[ToolCall, ...], str]:
         """The calls and their carry."""
@@ -54,54 +84,60 @@ class ChatCalls:
             return tuple(calls.values()), ""
         if self._echo == "extra_content":
             return tuple(calls.values()), pack({self._echo: extras})
-        reasoning = self._details or "".join(self._reasoning)
+        reasoning = [detail.joined() for detail in self._details] or "".join(self._reasoning)
         return tuple(calls.values()), pack({self._echo: reasoning})
 
     def _add(self, fragment: dict[str, Any]) -> int:
         function = fragment.get("function")
         function = function if isinstance(function, dict) else {}
         name, arguments = as_text(function.get("name")), as_text(function.get("arguments"))
+        index, given_id = as_text(fragment.get("index")), fragment.get("id")
         size = len(arguments)
-        draft = self._continued(fragment.get("index"), fragment.get("id"), name, arguments)
+        draft = self._continued(index, given_id, name, arguments)
         if draft is None:
-            draft = _Draft(fragment.get("index"))
+            draft = _Draft(index)
             self._drafts.append(draft)
+            self._latest[index, ""] = self._latest["", ""] = draft
             size += CHARACTERS_PER_CALL
-        draft.id = draft.id or fragment.get("id")
+        if given_id and not draft.id:
+            draft.id, spelled = given_id, as_text(given_id)
+            self._latest[draft.index, spelled] = self._latest["", spelled] = draft
         draft.extra_content = draft.extra_content or fragment.get("extra_content")
-        if name != draft.name:  # Some servers repeat the name in every fragment, and some spell it out.
+        # Some servers repeat the name in every fragment, and some spell it out.
+        if name != draft.name and len(draft.name) < _LONGEST_NAME:
             draft.name += name
             size += len(name)
         if arguments:
             draft.arguments.append(arguments)
         return size
 
-    def _continued(self, index: Any, given_id: Any, name: str, arguments: str) -> _Draft | None:
+    def _continued(self, index: str, given_id: Any, name: str, arguments: str) -> _Draft | None:
         """The call that a fragment belongs to. Servers leave out the index or the id, or give all calls the same."""
-        candidates = [draft for draft in self._drafts if index is None or draft.index == index]
-        if not candidates:
-            return None
-        draft = next((d for d in reversed(candidates) if given_id and d.id == given_id), candidates[-1])
-        if not (name and draft.name):
+        draft = self._latest.get((index, as_text(given_id))) or self._latest.get((index, ""))
+        if draft is None or not (name and draft.name):
             return draft
         if given_id and draft.id and given_id != draft.id:
             return None
-        if index is None and not given_id:
+        if not index and not given_id:
             return None
         starts_anew = arguments.startswith("{") or name != draft.name
-        if starts_anew and as_object("".join(draft.arguments)) is not None:
+        if starts_anew and draft.is_complete():
             return None
         return draft
 
-    def _add_details(self, details: list[Any]) -> None:
-        """A block of reasoning arrives in pieces, and its signature holds only for the whole."""
-        for detail in details:
-            if not isinstance(detail, dict):
-                continue
-            last = self._details[-1] if self._details else {}
-            text = _STREAMED_DETAILS.get(str(detail.get("type")))
-            if text and not last.get("signature") and all(last.get(k) == detail.get(k) for k in ("type", "index")):
-                joined = as_text(last.get(text)) + as_text(detail.get(text))
-                last.update({key: value for key, value in detail.items() if value}, **{text: joined})
-            else:
-                self._details.append(detail)
+    def _add_detail(self, detail: dict[str, Any]) -> None:
+        text = _STREAMED_DETAILS.get(str(detail.get("type")))
+        if text and self._details and self._details[-1].is_continued_by(detail):
+            self._details[-1].fields.update({key: value for key, value in detail.items() if value})
+        else:
+            self._details.append(_Detail(detail))
+        if text:
+            self._details[-1].pieces.append(as_text(detail.get(text)))
+
+
+def _parts(given: Any) -> list[dict[str, Any]]:
+    if not isinstance(given, list):
+        return []
+    if len(given) > _MOST_PARTS:
+        raise ProviderError(FaultMessage.ENDLESS, billed=True)
+    return [part for part in given if isinstance(part, dict)]

@@ -11,10 +11,11 @@ from urllib.parse import urlsplit
 
 from groupchat.models import responses_wire, wire
 from groupchat.models.answer import AnswerReader
+from groupchat.models.causes import CauseLog
 from groupchat.models.chat_answer import ChatAnswerReader
 from groupchat.models.chat_calls import ChatCalls
 from groupchat.models.credentials import Credentials
-from groupchat.models.exchange import Completion, Request
+from groupchat.models.exchange import Completion, Request, Usage, estimate_tokens, prompt_text
 from groupchat.models.faults import FaultMessage, Labels, Progress, ProviderError, ReportedError
 from groupchat.models.profiles import PROFILES, Dialect
 from groupchat.models.provider import Provider
@@ -46,6 +47,7 @@ class Endpoint:
         self.provider = provider
         self._profile = PROFILES[provider.profile]
         self._labels = _labels(provider, name)
+        self._causes = CauseLog(self._labels.host)
         self._credentials = Credentials(provider)
         self._dialects: dict[tuple[str, bool], Dialect] = {}
         """By model and whether tools are in use, since a refusal may hold only with them or only without."""
@@ -131,14 +133,14 @@ class Endpoint:
                 if reported.about_carry and any(earlier.carry for earlier in request.rounds):
                     request = replace(request, rounds=tuple(replace(earlier, carry="") for earlier in request.rounds))
                     continue
-                if request.picture and reported.about_pictures:
-                    raise ProviderError(FaultMessage.CANNOT_SEE) from None
+                if reported.about_the_cap:
+                    usage = Usage(estimate_tokens(prompt_text(request)), request.max_tokens)
+                    return Completion("", usage, cut_short=True)
                 refused.add(dialect)
-                narrower = wire.concede(dialect, request, reported.text) if reported.negotiable else None
+                narrower = _narrower(dialect, request, reported)
                 if narrower is None or narrower in refused:
-                    if with_tools and reported.about_tools:
-                        raise ProviderError(FaultMessage.NO_TOOLS) from None
-                    raise
+                    self._causes.record(model, reported, key, request)
+                    raise _explained(reported, request) from None
                 dialect = narrower
             else:
                 if refused:
@@ -174,6 +176,20 @@ class Endpoint:
             raise ProviderError(FaultMessage.UNREACHABLE) from None
         except ProviderError as failure:
             raise _unbilled(failure) from None
+
+
+def _narrower(dialect: Dialect, request: Request, reported: ReportedError) -> Dialect | None:
+    if not reported.negotiable or (request.picture and reported.about_pictures):
+        return None
+    return wire.concede(dialect, request, reported.text)
+
+
+def _explained(reported: ReportedError, request: Request) -> ProviderError:
+    if request.picture and reported.about_pictures:
+        return ProviderError(FaultMessage.CANNOT_SEE)
+    if (request.tools or request.rounds) and reported.about_tools:
+        return ProviderError(FaultMessage.NO_TOOLS)
+    return reported
 
 
 async def _read(body: "Body", answer: AnswerReader, call: _Call) -> Completion:

@@ -61,6 +61,14 @@ class Request:
     """A JPEG in base64, which goes just before the task."""
 
 
+def prompt_text(request: Request) -> str:
+    """Everything in a request that a person, a model or a tool wrote."""
+    parts = [request.system, *request.transcript, request.task]
+    for earlier in request.rounds:
+        parts += (earlier.text, *(call.arguments for call in earlier.calls), *earlier.results)
+    return "\n".join(parts)
+
+
 @dataclass(frozen=True)
 class Usage:
     input_tokens: int = 0

@@ -1,4 +1,4 @@
-"""From what a provider said to what a person is told. The provider's own words go no further than here."""
+"""From what a provider said to what a person is told. The provider's own words go only to the log."""
 
 import json
 import re
@@ -79,11 +79,11 @@ class FaultMessage(Enum):
     def error(self, labels: Labels, model: str, *, retry_after: float = 0, billed: bool = False) -> ModelError:
         fault, words = self.value
         message = words.format(model=model, **vars(labels))
-        outage = self in _CURED_BY_WAITING and not billed
+        outage = self in CURED_BY_WAITING and not billed
         return ModelError(fault, message, retry_after=retry_after, billed=billed, outage=outage)
 
 
-_CURED_BY_WAITING = (FaultMessage.RATE_LIMITED, FaultMessage.OVERLOADED, FaultMessage.UNREACHABLE)
+CURED_BY_WAITING = (FaultMessage.RATE_LIMITED, FaultMessage.OVERLOADED, FaultMessage.UNREACHABLE, FaultMessage.TOO_SLOW)
 
 
 @dataclass
@@ -107,9 +107,13 @@ class ReportedError(ProviderError):
     """An error that the provider itself reported."""
 
     def __init__(self, status: int, document: Any, *, retry_after: float = 0, billed: bool = False) -> None:
-        self.text = " ".join(_wording(document))[:_LONGEST_REPORT].lower()
+        self.said = " ".join(_wording(document))
+        """Not safe to show: it may hold a key, or part of the prompt."""
+        self.text = " ".join(self.said[:_LONGEST_REPORT].lower().split())
         # An error inside a 200 may carry the status that it stands for.
         self.status = status if status >= 300 else _inner_status(document)
+        retry_after = retry_after or _delay_in(self.text)
+        billed = billed or self.status == _ORIGIN_TIMED_OUT
         super().__init__(_classify(self.status, self.text), retry_after=retry_after, billed=billed)
 
     @classmethod
@@ -126,6 +130,11 @@ class ReportedError(ProviderError):
         if self.status == 404 and "tool_choice" in self.text:
             return not self.billed  # OpenRouter found no route that takes it.
         return self.status in (400, 422) and self.fault_message is FaultMessage.REJECTED and not self.billed
+
+    @property
+    def about_the_cap(self) -> bool:
+        """Whether the model used up its cap before it had an answer, which OpenAI can report as an error."""
+        return self.status == 400 and "output limit was reached" in self.text
 
     @property
     def about_carry(self) -> bool:
@@ -146,8 +155,13 @@ class ReportedError(ProviderError):
 
 _LONGEST_REPORT = 4000
 _LONGEST_WAIT = 3600
+_ORIGIN_TIMED_OUT = 524
+"""Cloudflare passed the request on, and gave up waiting for the answer."""
+_DELAY = re.compile(r"(?:retry.?delay\W{1,6}|(?:retry|try again) (?:in|after) )((?:[\d.]{1,20} ?[a-z]{1,12} ?){1,3})")
+_DELAY_PART = re.compile(r"(\d+(?:\.\d+)?) ?(ms|milli|s|m|h)")
+_SECONDS_IN = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 # Not `input`: validators echo the request there, and a prompt can hold any word.
-_WORDING_FIELDS = ("error", "message", "detail", "msg", "loc", "param", "code", "type", "metadata", "raw")
+_WORDING_FIELDS = ("error", "message", "detail", "msg", "loc", "param", "code", "type", "metadata", "raw", "details")
 _UNREADABLE_CARRY = re.compile(
     r"invalid_encrypted_content|encrypted content.{0,200}could not be|required (following|.reasoning.) item"
     r"|invalid .?signature"
@@ -164,7 +178,12 @@ _NO_PICTURES = re.compile(r"image|vision|multi.?modal|mmproj|content.{0,40}(must
 _BY_WORDS = [
     (re.compile(pattern), fault_message)
     for pattern, fault_message in (
-        (r"insufficient.(quota|balance|credit)|credit balance|billing_(hard|not)", FaultMessage.NO_CREDIT),
+        (
+            r"insufficient.(quota|balance|credit|funds)|credit balance|billing.(hard|not)|out of credit"
+            r"|^(?!.*per.(min|sec)).*((usage|spend|spending|credit)[ _](limit|cap\b)|key limit exceeded"
+            r"|budget.(has been )?exceeded|exceeded.?budget)",
+            FaultMessage.NO_CREDIT,
+        ),
         (
             r"(invalid|incorrect).(x-)?api.key|api.key.(not valid|invalid|expired)|valid api key",
             FaultMessage.KEY_REFUSED,
@@ -181,7 +200,7 @@ _BY_WORDS = [
         ),
         (
             r"(model|deployment).?not.?(found|exist)|(unknown|invalid|no such).model\b|not a valid model"
-            r"|\bmodels?\b[ :/]+\S+ (does not exist|(is |was )?not found)|not_found_error.{0,20}model"
+            r"|\bmodels?\b[ :/]{1,5}\S{1,200} (does not exist|(is |was )?not found)|not_found_error.{0,20}model"
             r"|model: .{0,100}not_found_error",
             FaultMessage.NO_SUCH_MODEL,
         ),
@@ -202,6 +221,8 @@ _BY_STATUS = {
     409: FaultMessage.OVERLOADED,
     413: FaultMessage.TOO_LONG,
     429: FaultMessage.RATE_LIMITED,
+    501: FaultMessage.REJECTED,
+    505: FaultMessage.REJECTED,
 }
 
 
@@ -228,6 +249,8 @@ def _wording(document: Any, depth: int = 8) -> list[str]:
     if isinstance(document, str):
         return [document]
     if isinstance(document, dict):
+        if isinstance(delay := document.get("retryDelay"), str):
+            return [f"retryDelay: {delay}"]
         document = [document.get(field) for field in _WORDING_FIELDS]
     if isinstance(document, list) and depth:
         return [words for item in document for words in _wording(item, depth - 1)]
@@ -241,6 +264,15 @@ def _inner_status(document: Any) -> int:
         case {"error": {"type": "invalid_request_error"}}:
             return 400
     return 200
+
+
+def _delay_in(text: str) -> float:
+    """Gemini gives its delay only in the body. The longest counts, if it is given in several ways."""
+    delays = (
+        sum(float(number) * _SECONDS_IN[unit] for number, unit in _DELAY_PART.findall(delay))
+        for delay in _DELAY.findall(text)
+    )
+    return min(max(delays, default=0), _LONGEST_WAIT)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

@@ -19,6 +19,7 @@ class Dialect:
     token_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     json_mode: Literal["json_schema", "json_object"] | None = "json_schema"
     temperature: bool = True
+    stream: bool = True
     stream_options: bool = True
     system_role: bool = True
     cache_key: bool = False

@@ -33,6 +33,7 @@ class ResponsesAnswerReader(AnswerReader):
                     self._add(_GAP)
             case "response.output_item.done":
                 self._begun = True
+                self._characters_left -= CHARACTERS_PER_CALL
                 self._items.append(_fields(document.get("item")))
             case "response.refusal.delta" | "response.refusal.done":
                 raise ProviderError(FaultMessage.REFUSED, billed=True)
@@ -80,8 +81,9 @@ class ResponsesAnswerReader(AnswerReader):
                     message = {"role": "assistant", "status": "completed", "content": content}
                     output.append({**message, **_only(item, "type", "id", "status", "phase")})
         carry = pack({"output": output}) if calls else ""
-        cut_short = self.finish_reason == "incomplete"
-        return Completion("".join(self._pieces), self._usage, cut_short, tuple(calls.values()), carry)
+        text = "".join(self._pieces)
+        cut_short = self.finish_reason == "incomplete" or (not (text or calls) and self._used_the_cap())
+        return Completion(text, self._usage, cut_short, tuple(calls.values()), carry)
 
 
 def _fields(value: Any) -> dict[str, Any]:

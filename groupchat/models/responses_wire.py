@@ -17,7 +17,7 @@ def encode(request: Request, model: str, dialect: Dialect) -> bytes:
     body: dict[str, Any] = {
         "model": model,
         "input": items,
-        "stream": True,
+        "stream": dialect.stream,
         "store": False,
         "max_output_tokens": max(request.max_tokens, _FEWEST_OUTPUT_TOKENS),
     }

@@ -16,6 +16,10 @@ _SYSTEM_ROLE = re.compile(
     r"system.{0,3}(role|message|prompt|instruction)|role.{0,80}system|developer instruction"
     r"|roles must alternate|only user and assistant"
 )
+_NO_STREAM = re.compile(
+    r"verified to stream|not support stream(ing)?\b"
+    r"|\bstream(ing)?\W{1,3}(is )?(not supported|unsupported|does not support)"
+)
 _JSON_MODE = re.compile(r"response.?format|text\.format|json.?(schema|object|mode)|structured.output|response.?schema")
 _JSON_BESIDE_TOOLS = re.compile(rf"(?=.*(tool|function.call)).*({_JSON_MODE.pattern}|mime.type|grammar)", re.DOTALL)
 
@@ -27,10 +31,10 @@ def encode(request: Request, model: str, dialect: Dialect) -> bytes:
     body: dict[str, Any] = {
         "model": model,
         "messages": messages,
-        "stream": True,
+        "stream": dialect.stream,
         dialect.token_field: request.max_tokens,
     }
-    if dialect.stream_options:
+    if dialect.stream and dialect.stream_options:
         body["stream_options"] = {"include_usage": True}
     if dialect.temperature and request.temperature is not None:
         body["temperature"] = request.temperature
@@ -145,6 +149,8 @@ def concede(dialect: Dialect, request: Request, reported: str) -> Dialect | None
         return replace(dialect, cache_breakpoints=False)
     if dialect.cache_key and "prompt_cache_key" in reported:
         return replace(dialect, cache_key=False)
+    if dialect.stream and _NO_STREAM.search(reported):
+        return replace(dialect, stream=False)
     if dialect.stream_options and re.search("stream_options|include_usage", reported):
         return replace(dialect, stream_options=False)
     if dialect.temperature and request.temperature is not None and "temperature" in reported:

@@ -33,6 +33,12 @@ def closed_url():
         (said(429, "You exceeded your current quota", "insufficient_quota"), Fault.QUOTA, "credit"),
         (said(402, "Pay"), Fault.QUOTA, "credit"),
         (said(400, "Your credit balance is too low"), Fault.QUOTA, "credit"),
+        (said(400, "You have reached your specified API usage limits."), Fault.QUOTA, "credit"),
+        (said(429, "Your project has exceeded its monthly spending cap."), Fault.QUOTA, "credit"),
+        (said(403, "Key limit exceeded (total limit)"), Fault.QUOTA, "credit"),
+        (said(400, "Budget has been exceeded! Current cost: 9"), Fault.QUOTA, "credit"),
+        (said(429, "Over the usage limit of 60 requests per minute"), Fault.BUSY, "again"),
+        (said(501, "Unsupported method"), Fault.REJECTED, "profile"),
         (said(400, "No", "context_length_exceeded"), Fault.TOO_LONG, "context_tokens"),
         (said(400, "max_tokens is too large. The maximum context length is 9"), Fault.TOO_LONG, "too long"),
         (said(400, "prompt is too long: 9 tokens > 8 maximum"), Fault.TOO_LONG, "context_tokens"),
@@ -71,6 +77,31 @@ async def test_a_failure_is_named_in_our_words_and_not_retried(model, reply, fau
 async def test_retry_after_is_passed_on(model, headers, seconds):
     model.script(Failure(429, headers=headers))
     assert (await failure_of(model.models())).retry_after == seconds
+
+
+@pytest.mark.parametrize(
+    ("body", "seconds"),
+    [
+        ([{"error": {"message": "Quota", "details": [{"@type": "google.rpc.RetryInfo", "retryDelay": "34s"}]}}], 34),
+        ({"error": {"metadata": {"raw": '{"details": [{"retryDelay": "7.5s"}]}'}}}, 7.5),
+        ({"error": {"message": "Please retry in 2.25s."}}, 2.25),
+        ({"error": {"message": "Please try again in 1m30s. Visit us."}}, 90),
+        ({"error": {"message": "Please try again in 250ms."}}, 0.25),
+        ({"error": {"message": "Please retry after 6 seconds."}}, 6),
+        ({"error": {"message": "Try again in 9h."}}, 3600),
+        ({"error": {"message": "Try again in a moment, or in 1.2.3 ways."}}, 0),
+    ],
+)
+async def test_a_delay_in_the_body_is_passed_on(model, body, seconds):
+    model.script(Failure(429, body))
+    assert (await failure_of(model.models())).retry_after == seconds
+
+
+@pytest.mark.parametrize(("status", "billed"), [(408, False), (504, False), (524, True)])
+async def test_a_time_out_on_the_way_is_an_outage_unless_the_model_had_the_request(model, status, billed):
+    model.script(Failure(status))
+    error = await failure_of(model.models())
+    assert (error.billed, error.outage) == (billed, not billed)
 
 
 async def probe_failure(models, name=None):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from groupchat.models import Fault
+from groupchat.models import Fault, ToolSpec
 from tests.groupchat.models.calls import BALLOT, failure_of, request
 from tests.support.scripted_model import Failure, Raw
 
@@ -111,3 +111,18 @@ async def test_a_concession_that_did_not_help_is_forgotten(model):
 async def test_a_cap_that_is_too_high_is_not_mistaken_for_an_unknown_field(model):
     model.script(complaint("max_tokens is too large: 200. This model supports at most 100."))
     assert "max_output_tokens" in str(await failure_of(model.models()))
+
+
+@pytest.mark.parametrize("tools", [(), (ToolSpec("look", "Looks.", {}),)], ids=["chat", "responses"])
+async def test_a_model_that_may_not_be_streamed_is_asked_unstreamed_from_then_on(model, tools):
+    refusal = {"message": "Your organization must be verified to stream this model.", "param": "stream"}
+    message = {"type": "message", "content": [{"type": "output_text", "text": "Yes"}]}
+    response = {"object": "response", "status": "completed", "error": None, "output": [message]}
+    whole = Raw(json.dumps(response, indent=2), "application/json") if tools else "Yes"
+    model.script(Failure(400, {"error": refusal}), whole, whole)
+    models, deltas = model.models(profile="openai"), []
+    for _ in range(2):
+        assert (await models.complete(request(tools=tools), deltas.append)).text == "Yes"
+    assert deltas == ["Yes", "Yes"]
+    assert [call.body["stream"] for call in model.calls] == [True, False, False]
+    assert "stream_options" not in model.calls[-1].body

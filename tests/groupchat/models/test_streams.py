@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groupchat.models import Completion, Fault, Usage, endpoint
+from groupchat.models import Completion, Fault, ToolSpec, Usage, endpoint
 from groupchat.models.chat_answer import ChatAnswerReader
 from tests.groupchat.models.calls import failure_of, request
-from tests.support.scripted_model import DONE, Raw, Reply, event
+from tests.support.scripted_model import DONE, Failure, Raw, Reply, event, response_event
 
 HELLO = event({"content": "Hello"})
 STOP = event(finish="stop")
+USAGE = event(choices=[], usage={"prompt_tokens": 100, "completion_tokens": 10})
 WHOLE = {"choices": [{"message": {"content": "Hello", "reasoning_content": "hm"}, "finish_reason": "stop"}]}
 
 
@@ -66,6 +67,41 @@ async def test_an_answer_that_ran_into_the_cap_says_so(model):
     assert await model.models().complete(request()) == Completion("One two", None, cut_short=True)
 
 
+@pytest.mark.parametrize(("cap", "cut_short"), [(10, True), (11, False)])
+async def test_with_no_finish_reason_the_usage_tells_whether_the_cap_was_hit(model, cap, cut_short):
+    model.script(Raw([HELLO, USAGE, DONE]))
+    assert await model.models().complete(request(max_tokens=cap)) == Completion("Hello", Usage(100, 10), cut_short)
+
+
+def reasoned(status):
+    usage = {"input_tokens": 100, "output_tokens": 10}
+    return {"object": "response", "status": status, "output": [{"type": "reasoning"}], "usage": usage}
+
+
+ONLY_REASONING = {
+    "length": ("plain", [event({"reasoning_content": "hm"}), event(finish="length"), USAGE, DONE]),
+    "stop": ("plain", [STOP, USAGE, DONE]),
+    "no choices": ("plain", [USAGE, DONE]),
+    "incomplete": ("openai", response_event("response.incomplete", response=reasoned("incomplete"))),
+    "completed": ("openai", response_event("response.completed", response=reasoned("completed"))),
+    "not streamed": ("openai", json.dumps(reasoned("incomplete"))),
+}
+
+
+@pytest.mark.parametrize(("profile", "body"), ONLY_REASONING.values(), ids=ONLY_REASONING)
+async def test_reasoning_that_uses_up_the_cap_is_an_empty_answer_that_was_cut_short(model, profile, body):
+    model.script(Raw(body))
+    asked = request(max_tokens=10, tools=(ToolSpec("look", "Looks.", {}),))
+    assert await model.models(profile=profile).complete(asked) == Completion("", Usage(100, 10), cut_short=True)
+
+
+async def test_a_cap_that_was_used_up_may_be_reported_as_an_error(model):
+    said = "Could not finish the message because max_tokens or model output limit was reached."
+    model.script(Failure(400, {"error": {"message": said}}))
+    answer = await model.models().complete(request(max_tokens=10))
+    assert (answer.text, answer.cut_short, answer.usage.output_tokens) == ("", True, 10)
+
+
 ODD_BUT_WHOLE = {
     "keep-alives": Raw([": ping\n\n", HELLO, ": ping\n\n", "event: ping\ndata:\n\n", STOP, DONE]),
     "crlf and a bom": Raw("\ufeff" + (HELLO + STOP + DONE).replace("\n", "\r\n")),
@@ -74,6 +110,8 @@ ODD_BUT_WHOLE = {
     "left open after done": Raw([HELLO, STOP, DONE], then="hang"),
     "left open after the finish": Raw([HELLO, STOP], then="hang"),
     "an event on two lines": Raw([HELLO.replace(' "choices"', '\ndata: "choices"'), STOP]),
+    "an event on two lines at the end": Raw([HELLO, STOP.replace(' "choices"', '\ndata: "choices"').rstrip()]),
+    "usage and done with no finish reason": Raw([HELLO, USAGE, DONE]),
     "a first chunk with no choices": Raw([event(choices=[]), HELLO, STOP]),
     "a mislabelled stream": Raw([HELLO, STOP], "application/json"),
     "not streamed": Raw(json.dumps(WHOLE, indent=2), "application/json"),
@@ -96,6 +134,8 @@ async def test_a_whole_answer_is_accepted_in_any_wrapping(model, raw, monkeypatc
 NOT_WHOLE = {
     "no finish reason": (Reply("Half a", finish=None), Fault.BROKEN, True),
     "done with no finish reason": (Raw([HELLO, DONE], then="hang"), Fault.BROKEN, True),
+    "usage with no done": (Raw([HELLO, USAGE], then="drop"), Fault.BROKEN, True),
+    "half an event before done": (Raw([HELLO, USAGE, "data: {\n", DONE]), Fault.BROKEN, True),
     "dropped": (Raw([HELLO, STOP[:30]], then="drop"), Fault.BROKEN, True),
     "empty": (Raw(""), Fault.BROKEN, True),
     "half a document": (Raw(json.dumps(WHOLE)[:40], "application/json"), Fault.BROKEN, True),
