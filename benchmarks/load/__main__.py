@@ -101,7 +101,7 @@ def _take(measure: Measure, subjects: list[Subject], sizes: Sizes, rounds: int) 
 
 
 def _number(value: float) -> str:
-    if value >= 100:
+    if value >= 100 or isinstance(value, int):
         return f"{value:,.0f}"
     return f"{value:.1f}" if value >= 10 else f"{value:.2f}"
 

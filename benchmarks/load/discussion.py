@@ -45,7 +45,7 @@ class Discussion:
 
     @property
     def is_waiting(self) -> bool:
-        return [(request.last_token, request.closed) for request in self.requests] == [(None, None)]
+        return [request.state for request in self.requests if not request.closed] == ["open"]
 
     async def calls(self, count: int) -> None:
         await self._until(lambda: len(self.requests) >= count, f"model call {count}")
@@ -53,16 +53,16 @@ class Discussion:
     async def ends(self) -> None:
         await self._until(lambda: len(self._endings()) == self._runs, f"the end of run {self._runs}")
 
-    def verify(self, turns: int) -> None:
-        """Each answer that the model finished is in the thread whole, once and in order, and nothing else was asked."""
+    def verify(self, turns: int, *, may_ask_again: bool = False) -> None:
+        """Each turn is in the thread whole, once and in order, and nothing else was asked of the model."""
         texts = [turn["blocks"][0]["text"] for turn in self._turns()]
         found = [(" ".join(text.split()[:2]), len(text.split())) for text in texts]
         wanted = [(opening_words(self._number, turn), WORDS) for turn in range(1, turns + 1)]
-        closed = [request.closed is not None for request in self.requests]
-        endings = self._endings()
-        reason, cut_off = ("stopped", [True]) if self.stopped else ("all turns taken", [])
-        if found != wanted or closed != [False] * turns + cut_off or not all(reason in each for each in endings):
-            raise Unfinished(f"Discussion {self._number} shows {endings} and {found}. Requests cut off: {closed}.")
+        requests, endings = [request.state for request in self.requests], self._endings()
+        reason, cut_off = ("stopped", ["closed"]) if self.stopped else ("all turns taken", [])
+        asked_rightly = may_ask_again or requests == ["answered"] * turns + cut_off
+        if found != wanted or not asked_rightly or not all(reason in ending for ending in endings):
+            raise Unfinished(f"Discussion {self._number} shows {endings} and {found}. Its requests: {requests}.")
 
     def first_sign(self) -> float:
         return float(self._posts()[0]["ts"]) - float(self._ts)
@@ -100,4 +100,5 @@ class Discussion:
                     await self._calls.changed.wait()
         except TimeoutError:
             shown = [post["text"][:100] for post in self._posts()[-3:]]
-            raise Unfinished(f"Discussion {self._number} waited {PATIENCE} s for {what}, and shows {shown}.") from None
+            seen = f"It shows {shown}, and its last requests are {[each.state for each in self.requests[-3:]]}."
+            raise Unfinished(f"Discussion {self._number} waited {PATIENCE} s for {what}. {seen}") from None

@@ -12,6 +12,7 @@ from aiohttp import web
 WORDS = 150
 _SENTENCE = "The **pilot** should cover new customers first, because their contracts let us measure churn early."
 _TOPIC = re.compile(rb"case-(\d+)")
+_TURN = re.compile(rb"Point \d+-(\d+)\.")
 
 
 @dataclass
@@ -22,6 +23,12 @@ class Request:
     last_token: float | None = None
     closed: float | None = None
     """When the bot hung up before the end."""
+
+    @property
+    def state(self) -> str:
+        if self.closed:
+            return "closed"
+        return "answered" if self.last_token else "open"
 
 
 @dataclass
@@ -54,7 +61,8 @@ def _delta(text: str, finish: str | None = None) -> bytes:
 class Model:
     """Each word is an event of its own. They are written `words_per_write` at a time, evenly over `seconds`.
 
-    A discussion gets `turns` whole answers. The next never finishes, so even a slow stop has a request to close.
+    An answer is numbered after the last one in its prompt. That after the first `turns` never finishes, so even a slow
+    stop has a request to close.
     """
 
     def __init__(self, seconds: float, words_per_write: int, turns: int) -> None:
@@ -79,7 +87,7 @@ class Model:
         calls = self.calls[discussion]
         calls.requests.append(request)
         calls.changed.set()
-        turn = len(calls.requests)
+        turn = 1 + max(map(int, _TURN.findall(prompt)), default=0)
         usage = {"prompt_tokens": len(prompt) // 4, "completion_tokens": WORDS * 4 // 3}
         ending = _delta("", "stop") + _event(choices=[], usage=usage) + b"data: [DONE]\n\n"
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})

@@ -146,5 +146,5 @@ async def open_rig(subject: Subject, model: Model, turns: int, discussions: int,
         try:
             yield rig
         except Unfinished as error:
-            calls = Counter(len(each.requests) for each in model.calls.values())
-            raise Unfinished(f"{error} Discussions by their number of model calls: {dict(calls)}.") from None
+            calls = Counter(" ".join(request.state for request in each.requests[-3:]) for each in model.calls.values())
+            raise Unfinished(f"{error} Discussions by their last model requests: {dict(calls)}.") from None

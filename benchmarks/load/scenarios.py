@@ -60,7 +60,8 @@ async def waiting(subject: Subject, sizes: Sizes) -> Figures:
         await asyncio.sleep(2)  # Their status messages are still catching up.
         async with rig.metered(Usage(traffic=busy)):
             await asyncio.sleep(sizes.seconds)
-        await _finish_held(discussions, 1, len(discussions))
+        await _finish_held(discussions, len(discussions))
+        _verify(discussions, 1)
     _explain(subject, "a second, idle", idle, sizes.seconds)
     _explain(subject, f"a second, with {len(discussions)} waiting", busy, sizes.seconds)
     sent, inside = busy.sent.total() - idle.sent.total(), busy.total_inside - idle.total_inside
@@ -115,7 +116,9 @@ async def scale(subject: Subject, sizes: Sizes) -> Figures:
     async with open_rig(subject, model, turns, sizes.scale, size=2) as rig:
         starting, ending = await _crowd(subject, rig, sizes.scale, turns, sizes.ending_at_a_time)
         peaks = [worker.peak_megabytes() for worker in rig.workers]
+        requests = sum(len(model.calls[number].requests) for number in range(1, sizes.scale + 1))
         return {
+            "Model requests that were made again": requests - turns * sizes.scale,
             "Seconds until all have a model request open": starting,
             "Seconds more until all have ended": ending,
             "Peak memory of the larger worker, MB": max(peaks),
@@ -151,11 +154,10 @@ def _verify(discussions: list[Discussion], turns: int) -> None:
         discussion.verify(turns)
 
 
-async def _finish_held(discussions: list[Discussion], turns: int, at_a_time: int) -> None:
+async def _finish_held(discussions: list[Discussion], at_a_time: int) -> None:
     if gone := sum(not discussion.is_waiting for discussion in discussions):
-        raise Unfinished(f"{gone} discussions did not keep their first model request open.")
+        raise Unfinished(f"{gone} discussions do not have their first turn's request open.")
     await _each(discussions, Discussion.let_finish, at_a_time)
-    _verify(discussions, turns)
 
 
 async def _crowd(subject: Subject, rig: Rig, count: int, turns: int, ending_at_a_time: int) -> tuple[float, float]:
@@ -165,8 +167,10 @@ async def _crowd(subject: Subject, rig: Rig, count: int, turns: int, ending_at_a
         began = time.monotonic()
         await _each(discussions, Discussion.start_and_hold, STARTING_AT_A_TIME)
         all_open = time.monotonic()
-        await _finish_held(discussions, turns, ending_at_a_time)
+        await _finish_held(discussions, ending_at_a_time)
         ended = time.monotonic()
+    for discussion in discussions:
+        discussion.verify(turns, may_ask_again=True)  # A worker that is short of CPU may have a thread taken over.
     _explain(subject, "per turn", usage.traffic, count * turns)
     return all_open - began, ended - all_open
 
