@@ -46,6 +46,7 @@ from groupchat.text import search_terms, source_words, verdict_card, words
 from groupchat.text.cleaning import printable, without_thinking
 from groupchat.text.context import clip, frame
 from groupchat.text.fences import lines_outside_code
+from groupchat.text.markdown import linear_blocks
 from groupchat.text.parsing import AGREED, lettered
 from groupchat.text.sources import links_in, picture_part
 from groupchat.text.structured import read_structured
@@ -113,6 +114,7 @@ __all__ = [
     "is_loopback",
     "is_stop",
     "lettered",
+    "linear_blocks",
     "lines_outside_code",
     "links_in",
     "load_folder",

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
+from typing import Literal
 
 # Scripts written without spaces have no word edges to insist on.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -17,11 +19,21 @@ _NOT_ENGLISH = re.compile(r"[^\W\x00-\x7f]")
 _FIRST_WORD = re.compile(r"[\W_]*+([^\s,，、:：!！،]{2,60})[,，、:：!！،]")
 _SEPARATOR = r"[\s\\_-]+"
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+_PILE_OF_MARKS = re.compile(r"[^\x00-\u02ff](?:[^\w\x00-\u02ff]|[\uff9e\uff9f]){32}")
+"""Every combining mark is in these classes. No script has so many in a row."""
+
+
+def normalized(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
+    """Python sorts a run of combining marks in quadratic time, so a long one is taken in pieces."""
+    if text.isascii():
+        return text
+    cuts = [0, *(pile.end() for pile in _PILE_OF_MARKS.finditer(text)), len(text)]
+    return "".join(unicodedata.normalize(form, text[start:end]) for start, end in pairwise(cuts))
 
 
 def canonical(name: str) -> str:
     """One spelling for `Data_Lead`, `data lead` and `**data\\_lead**.`"""
-    folded = unicodedata.normalize("NFKC", name).casefold()
+    folded = normalized("NFKC", name).casefold()
     return re.sub(_SEPARATOR, " ", folded).strip(" *`~\"'“”‘’«»@.,:;!?。、()[]") or folded
 
 
@@ -33,19 +45,20 @@ def find(text: str, names: Iterable[str]) -> str | None:
 
 def spelling(phrase: str) -> str:
     """A regular expression for `phrase`, even inside a word."""
-    words = [re.escape(word) for word in re.split(_SEPARATOR, unicodedata.normalize("NFC", phrase)) if word]
+    words = [re.escape(word) for word in re.split(_SEPARATOR, normalized("NFC", phrase)) if word]
     return _SEPARATOR.join(words) or re.escape(phrase)
 
 
 @lru_cache(maxsize=512)
 def any_of(names: tuple[str, ...]) -> str:
     """A regular expression for these as whole words. Longest first, so that "QA Lead" is never read as "QA"."""
-    return f"{_EDGE}(?:{'|'.join(map(spelling, sorted(names, key=len, reverse=True)))})(?={_KOREAN_ENDING}{_EDGE})"
+    spellings = map(spelling, sorted(dict.fromkeys(names), key=len, reverse=True))
+    return f"{_EDGE}(?:{'|'.join(spellings)})(?={_KOREAN_ENDING}{_EDGE})"
 
 
 def _matches(template: str, text: str, names: tuple[str, ...]) -> Iterator[str]:
     expression = template.replace("NAME", f"({any_of(names)})")
-    for match in re.finditer(expression, unicodedata.normalize("NFC", text), re.IGNORECASE):
+    for match in re.finditer(expression, normalized("NFC", text), re.IGNORECASE):
         if name := find(match[1], names):
             yield name
 
@@ -58,7 +71,7 @@ def named(text: str, names: tuple[str, ...]) -> list[str]:
 def addressed(text: str, names: tuple[str, ...]) -> list[str]:
     """Who `text` speaks to: the name that it opens with, each `@Name` outside code, and the name that it ends on."""
     opening = list(_matches(rf"\A[\s*_~¿¡\u200e\u200f]*{_GREETING}NAME(?!['’]s\b)", text, names))
-    mentioned = _matches(rf"(?<!{_LETTER})[@＠][*_]*NAME", _CODE.sub(" ", text), names)
+    mentioned = _matches(rf"[@＠](?<!{_LETTER}.)[*_]*NAME", _CODE.sub(" ", text), names)
     return [*(opening or _inflected(text, names)), *mentioned] or _asked_at_the_end(text, names)
 
 

@@ -22,7 +22,7 @@ from groupchat.host import UnreadableRecord
 from groupchat.host import events as e
 
 _RETRY_SECONDS = 300
-_OWNER = re.compile(r"\bowner(?: is)?:? ?(<@[^>]+>)", re.IGNORECASE)
+_OWNER = re.compile(r"\bowner(?: is)?:? ?(<@[^<>]+>)", re.IGNORECASE)
 _REVIEW = re.compile(
     r"[,;.(\n]\s?review(?: on| by| date)?:? ([^;()\n]{1,40}?)(?:[,;.]? owner\b|[;)\n]|\.\s|\.?\Z)", re.IGNORECASE
 )

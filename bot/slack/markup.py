@@ -6,15 +6,37 @@ on where code ends. Everything else that could act is broken only in prose, so t
 """
 
 import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from html.entities import html5
+from itertools import pairwise
 
-from bot.slack.splitting import MAX_EXPANDING, expanding_blocks, markdown_parser, split
+from markdown_it.rules_inline import StateInline
+
+from bot.slack.splitting import has_too_many_blocks, markdown_parser, split
 from groupchat.host import lines_outside_code
 
 JOINER = "\u2060"
 MAX_PART = 11_000
 
-_PARSER = markdown_parser()
+_DEEPEST_BRACKETS = 10
+
+
+class _TooDeep(Exception):
+    pass
+
+
+def _not_too_deep(state: StateInline, silent: bool) -> bool:
+    """A rule for the parser, which reads each `[` again for every level that it may be nested to."""
+    if state.level > _DEEPEST_BRACKETS:
+        raise _TooDeep
+    return False
+
+
+_BLOCKS = markdown_parser().disable("inline")
+_INLINE = markdown_parser().disable("emphasis")
+_INLINE.inline.ruler.before("link", "not_too_deep", _not_too_deep)
+
 # Marks that vanish when Markdown is rendered, so that the characters on either side meet.
 _GLUE = r"[*_~`\\\[]*+"
 
@@ -49,7 +71,7 @@ _ACTIVE_IN_WHOLE = re.compile(_ACTIVE, re.IGNORECASE)
 # A link's definition is hidden, and no use in another message. Broken, it shows its address.
 _ACTIVE_IN_PART = re.compile(rf"{_ACTIVE}|\](?=:)", re.IGNORECASE)
 _MAY_BE_LIVE = re.compile(r"[<@&!\]]")
-"""Every match of the patterns above holds one of these. Most text has none, and this is far quicker to rule out."""
+"""Every match of the patterns here starts with one of these, which are far quicker to look for."""
 
 _IMAGE = re.compile(r"(?<![!\\])!\[(?=[^\[\]]*+\]\(https?://)", re.IGNORECASE)
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
@@ -69,7 +91,7 @@ def _parts(text: str, limit: int, *, whole: bool) -> list[str]:
     for piece in pieces:
         # Each piece is made inert as Slack will see it, alone, so a cut cannot bring anything to life.
         part = _inert(piece, _ACTIVE_IN_WHOLE if whole and len(pieces) == 1 else _ACTIVE_IN_PART)
-        fits = width(part) <= MAX_PART and expanding_blocks(part) <= MAX_EXPANDING
+        fits = width(part) <= MAX_PART and not has_too_many_blocks(part)
         if fits:
             parts.append(part)
         else:
@@ -78,15 +100,15 @@ def _parts(text: str, limit: int, *, whole: bool) -> list[str]:
 
 
 def _inert(text: str, active: re.Pattern[str]) -> str:
-    images = _in_prose(text, _IMAGE)
-    text = _IMAGE.sub(lambda match: _as_link(match) if match.end() in images else match[0], text)
+    if images := _in_prose(text, _IMAGE):
+        text = _IMAGE.sub(lambda match: _as_link(match) if match.end() in images else match[0], text)
     text = _break(text, _MENTION)
     # Breaking a link can change which backticks pair up, so look again until nothing is left.
     for _ in range(3):
         ends = _in_prose(text, active)
         if not ends:
             return text
-        text = _break(text, active, ends)
+        text = _inserted(text, ends, lambda end: JOINER)
     return _break(text, active)
 
 
@@ -94,16 +116,18 @@ def _as_link(image: re.Match[str]) -> str:
     return "[image" if image.string[image.end()] == "]" else "["
 
 
-def _break(text: str, pattern: re.Pattern[str], ends: set[int] | None = None) -> str:
-    if not _MAY_BE_LIVE.search(text):
-        return text
+def _ends(text: str, pattern: re.Pattern[str]) -> set[int]:
+    matches = (pattern.match(text, sign.start()) for sign in _MAY_BE_LIVE.finditer(text))
+    return {match.end() for match in matches if match}
 
-    def broken(match: re.Match[str]) -> str:
-        if ends is None or match.end() in ends:
-            return match[0] + JOINER
-        return match[0]
 
-    return pattern.sub(broken, text)
+def _inserted(text: str, places: Iterable[int], insertion: Callable[[int], str]) -> str:
+    cuts = [0, *sorted(places)]
+    return "".join(text[start:end] + insertion(end) for start, end in pairwise(cuts)) + text[cuts[-1] :]
+
+
+def _break(text: str, pattern: re.Pattern[str]) -> str:
+    return _inserted(text, _ends(text, pattern), lambda end: JOINER)
 
 
 def _in_prose(text: str, pattern: re.Pattern[str]) -> set[int]:
@@ -111,15 +135,25 @@ def _in_prose(text: str, pattern: re.Pattern[str]) -> set[int]:
 
     The parser gives no positions within a line, so it gets a copy with each position written in its place.
     """
-    ends = {match.end() for match in pattern.finditer(text)}
+    ends = _ends(text, pattern)
     if not ends or not re.search(r"`|~~~|    |\t", text):
         return ends
-    probe = pattern.sub(lambda match: f"{match[0]}\ue000{match.end()}\ue001", text.replace("\ue000", "\ue001"))
-    for block in _PARSER.parse(probe):
-        for token in block.children or [block]:
-            if token.type in ("fence", "code_block", "code_inline"):
-                ends -= set(map(int, re.findall("\ue000([0-9]+)", token.content)))
+    probe = _inserted(text.replace("\ue000", "\ue001"), ends, lambda end: f"\ue000{end}\ue001")
+    for code in _code_in(probe):
+        ends -= set(map(int, re.findall("\ue000([0-9]+)", code)))
     return ends
+
+
+def _code_in(probe: str) -> Iterator[str]:
+    """Each block of code, and the inline code of those paragraphs that have a position written in them."""
+    definitions: dict[str, object] = {}
+    for block in _BLOCKS.parse(probe, definitions):
+        if block.type in ("fence", "code_block"):
+            yield block.content
+        elif block.type == "inline" and "`" in block.content and "\ue000" in block.content:
+            with suppress(_TooDeep):  # Then all of it counts as prose, which is safe.
+                tokens = _INLINE.inline.parse(block.content, _INLINE, definitions, [])
+                yield from (token.content for token in tokens if token.type == "code_inline")
 
 
 def _sendable(text: str) -> str:

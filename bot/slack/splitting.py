@@ -8,37 +8,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, blockquote
 from markdown_it.token import Token
+
+from groupchat.host import linear_blocks
 
 # Slack makes a block of each of these, and one more of the prose between them: at most 39, of its 50.
 _EXPANDING = {"heading_open", "hr", "table_open", "fence", "code_block"}
 MAX_EXPANDING = 19
 
-_PLAIN_LINES = re.compile(r"(?:[^\W\d_].*+\n*+){1,19}+")
-"""A few lines that each start with a letter, as most turns are. They need no parsing to know that they fit."""
+_FEW_LINES = re.compile(r"(?:.++\n*+){1,19}+")
+_MARKED_LINE = re.compile(r"^(?:[^\w\n]|[\d_])", re.MULTILINE)
+"""One that starts with no letter. Each expanding block has one of its own."""
+_FENCES = ("```", "~~~")
 _MAX_MARGIN = 24
-_MAX_LAZY_LINES = 8
-
-
-def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """The parser's own rule, kept from looking far past lines with no `>`, which takes quadratic time."""
-    if not blockquote(state, start, end, True):
-        return False
-    if silent:
-        return True
-    stop, lazy = start, 0
-    while stop < end and lazy < _MAX_LAZY_LINES and not state.isEmpty(stop):
-        lazy += state.src[state.bMarks[stop] + state.tShift[stop]] != ">"
-        stop += 1
-    return blockquote(state, start, stop, False)
 
 
 def markdown_parser() -> MarkdownIt:
     """A parser for the Markdown that Slack renders: CommonMark with tables and without HTML."""
-    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("table")
-    parser.block.ruler.at("blockquote", _quote, {"alt": ["paragraph", "reference", "blockquote", "list"]})
-    return parser
+    return MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("table").use(linear_blocks)
 
 
 _PARSER = markdown_parser().disable(["inline", "reference"])
@@ -67,13 +54,17 @@ class _Block:
 
 def split(text: str, limit: int) -> list[str]:
     """Parts of about `limit` characters at most. `text` has LF line ends."""
-    if 0 < len(text) <= limit // 2 and text == text.strip() and _PLAIN_LINES.fullmatch(text):
+    # Most turns need no parsing: they have too few lines for too many blocks, and no fence that could be open.
+    is_short = len(text) <= limit // 2 and text == text.strip() and _FEW_LINES.fullmatch(text)
+    if is_short and not any(fence in text for fence in _FENCES):
         return [text]
     return _pack(text, _Room(limit))
 
 
-def expanding_blocks(text: str) -> int:
-    return sum(token.type in _EXPANDING for token in _PARSER.parse(text))
+def has_too_many_blocks(text: str) -> bool:
+    if len(_MARKED_LINE.findall(text)) <= MAX_EXPANDING:
+        return False
+    return sum(token.type in _EXPANDING for token in _PARSER.parse(text)) > MAX_EXPANDING
 
 
 def fenced(code: str, info: str, marker: str = "```") -> str:

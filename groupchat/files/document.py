@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.scanner import Scanner
 
 from groupchat.files.problems import FileError, NotAMapping, Problem, shorten
 
@@ -44,13 +45,30 @@ class MappingEntry:
     merged: bool = False
 
 
+class _TooDeep(Exception):
+    """Its argument is the line."""
+
+
+class _ShallowScanner(Scanner):
+    """The scanner reads far ahead of the events, and goes through all the open brackets at each step."""
+
+    def fetch_flow_collection_start(self, *args: Any, **kwargs: Any) -> None:
+        if self.flow_level > MAX_DEPTH:
+            raise _TooDeep(self.reader.line + 1)
+        super().fetch_flow_collection_start(*args, **kwargs)
+
+
 def read_document(text: str, source: str) -> Node:
     """The one mapping that `text` holds. Raises FileError."""
-    builder = _Builder(source, YAML(typ="safe", pure=True).parse(text))
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Scanner = _ShallowScanner
+    builder = _Builder(source, yaml.parse(text))
     try:
         return builder.document()
     except FileError:
         raise
+    except _TooDeep as error:
+        line, cause = error.args[0], _TOO_DEEP
     except MarkedYAMLError as error:
         line, cause = _syntax_fault(error, text.rstrip("\n").split("\n"))
     except ReaderError as error:

@@ -11,6 +11,7 @@ from groupchat.state.steps import Consult, Steps, fail
 from groupchat.text.parsing import closing_line
 
 _AGREEMENTS = ("agreed", "i agree")
+_WORDS_SAMPLED = 30
 _COURTESY = re.compile(
     r"(?:(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot| again| all| everyone| too)*"
     r"|you(?: ?re| are)(?: very| most)? welcome|any ?time|my pleasure|no problem|no worries|likewise|cheers"
@@ -121,7 +122,7 @@ def _adds_nothing(move: Move, earlier: tuple[Move, ...], agents: tuple[str, ...]
     pairs = set(zip(["", *words], words, strict=False))
     for text in (before.text.casefold() for before in earlier if before.text):
         # The first test nearly always fails at once, and spares splitting every earlier turn into words.
-        if all(word in text for word in words) and set(words) <= set(other := _words(text)):
+        if all(word in text for word in words[:_WORDS_SAMPLED]) and set(words) <= set(other := _words(text)):
             shared = pairs & set(zip(["", *other], other, strict=False))
             if len(shared) >= 0.8 * len(pairs):
                 return True

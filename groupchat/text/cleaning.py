@@ -72,7 +72,7 @@ def _before_calls(text: str) -> tuple[str, tuple[str, ...]]:
     if not markers.CALL_STARTS.search(text):
         return text, ()
     starts = list(markers.CALL_STARTS.finditer(without_code(text)))
-    ends_with_a_call = any(end.end() == len(text.rstrip()) for end in markers.CALL_ENDS.finditer(text))
+    ends_with_a_call = len(text.rstrip()) in (end.end() for end in markers.CALL_ENDS.finditer(text))
     for number, start in enumerate(starts):
         before = text[max(0, start.start() - 80) : start.start()].rstrip(" ")
         introduced = before.endswith("\n") or (before.endswith(":") and ends_with_a_call)

@@ -1,7 +1,6 @@
 """Reading what people type, however they punctuate it. What it then means is for `flow.inputs` to say."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 
 from groupchat import names
@@ -28,7 +27,7 @@ _THANKS = re.compile(
 
 def bare_words(text: str) -> str:
     """`text` without case, punctuation, formatting or emoji."""
-    return " ".join(re.findall(r"[^\W_]+", _EMOJI.sub(" ", unicodedata.normalize("NFKC", text).casefold())))
+    return " ".join(re.findall(r"[^\W_]+", _EMOJI.sub(" ", names.normalized("NFKC", text).casefold())))
 
 
 def command_words(text: str) -> str:

@@ -11,7 +11,7 @@ from groupchat import names
 from groupchat.events import Mark
 from groupchat.text.fences import without_code
 
-_FIRST_PERSON = re.compile(r"\W*(?:\S+ +){0,2}?(?:(?:I|[Ii]ch|[Jj]e|[Yy]o|[Яя])\b|Me too|[我私])")
+_FIRST_PERSON = re.compile(r"\W*+(?:\S++ ++){0,2}?(?:(?:I|[Ii]ch|[Jj]e|[Yy]o|[Яя])\b|Me too|[我私])")
 _LEAD_IN = re.compile(r"\s*#|.*[:：][*_\s]*\Z")
 
 

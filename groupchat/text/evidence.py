@@ -21,6 +21,8 @@ _IN_QUOTES = re.compile(
     r"""|(?<!\w)['‘](?!\d\ds)((?:[^'’]|['’](?=\w))+)['’](?!\w)"""
 )
 _BEFORE_A_RESULT = re.compile(r"\) → (\w+)\n")
+_MOST_QUOTES = 100
+"""Of different ones for a card. Each takes a search of all the material, and any more count as not found."""
 
 
 def _material(state: State, run: Run) -> Iterator[tuple[str, str]]:
@@ -47,6 +49,7 @@ def _result_in(entry: Entry, run: Run) -> str:
 
 def places_of(state: State, run: Run, quoted: Sequence[str]) -> dict[str, list[Place]]:
     """Of each quote that was found."""
+    quoted = list(dict.fromkeys(quoted))[:_MOST_QUOTES]
     found: dict[str, list[Place]] = {}
     for name, text in _material(state, run) if quoted else ():
         for quote, place in quotes.places_in(quoted, name, text).items():

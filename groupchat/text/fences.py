@@ -48,8 +48,10 @@ def without_code(text: str) -> str:
     kept, in_paragraph = [], False
     for line, outside in lines_outside_code(text):
         is_prose = outside and (in_paragraph or not line.startswith(_INDENTS))
-        if is_prose or line.isspace():
+        if is_prose and "`" in line:
             kept.append(_SPAN.sub(lambda span: HIDDEN * len(span[0]), line))
+        elif is_prose or line.isspace():
+            kept.append(line)
         else:
             kept.append(HIDDEN * (len(line) - 1) + ("\n" if line.endswith("\n") else HIDDEN))
         in_paragraph = is_prose and not line.isspace()

@@ -18,6 +18,7 @@ from groupchat.models.rounds import as_text, new_id, whole
 from groupchat.text.cleaning import printable
 from groupchat.text.commands import has_question_mark
 from groupchat.text.fences import Block, sole_block
+from groupchat.text.markdown import linear_blocks
 from groupchat.text.structured import read_structured
 
 PASS = "PASS"
@@ -26,10 +27,10 @@ OVER = "(over)"
 LETTERS = ascii_uppercase
 SEVERITIES = ("high", "medium", "low")
 _BULLET = re.compile(r"^[ \t]*+(?:[-*•]|\d++[.)]|[A-H][.)])[ \t]++(.+)", re.MULTILINE)
-_MARKDOWN = MarkdownIt()
+_MARKDOWN = MarkdownIt().use(linear_blocks).disable(["inline", "reference"])
 _ENDINGS = ("over", "end", "done", "finish", "finished", "terminate")
 _LONGEST_PASS = 100
-_MOST_FINDINGS = _MOST_CLAIMS = 40
+_MOST_FINDINGS = _MOST_CLAIMS = _MOST_ASKED = 40
 _BLANK = re.compile(r"[\W_]*+(?:none|null|nothing|n/?a|not applicable)?[\W_]*", re.IGNORECASE)
 _SAYS_PASS = re.compile(r"\A\W*PASS\b|\bPASS\W*\Z")
 _NOTHING = re.compile(
@@ -99,7 +100,7 @@ def read_options(text: str) -> tuple[str, ...]:
 def read_asked(text: str) -> tuple[str, ...]:
     """The options that the chair copied from the asker."""
     listed = read_structured(text).fields.get("asked")
-    return lines_of([_in_words(option) for option in listed]) if isinstance(listed, list) else ()
+    return lines_of([_in_words(option) for option in listed[:_MOST_ASKED]]) if isinstance(listed, list) else ()
 
 
 def _in_words(option: object) -> object:

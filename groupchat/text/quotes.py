@@ -1,11 +1,13 @@
 """Checking a model's quotes against the text that it read."""
 
 import re
-import unicodedata
 from bisect import bisect
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
+
+from groupchat.names import normalized
 
 NOT_FOUND = "[a quote that is not in the source was removed]"
 
@@ -14,11 +16,23 @@ _QUOTED = re.compile(
     r'(?<!\d)"([^"\n]+)"?|„([^“”\n]+)[“”]?|“([^”\n]+)”?|«([^»\n]+)»?|「([^」\n]+)」?|^ *> *(.+)', re.MULTILINE
 )
 _PAGE = re.compile(r"\[page (\d{1,9})\]")
-_ALIKE = str.maketrans('"‘’“”„–—−', "'" * 6 + "-" * 3, "*\\")
+_ALIKE = {**dict.fromkeys('"‘’“”„', "'"), **dict.fromkeys("–—−", "-"), "*": "", "\\": ""}
+_STARTS_A_WORD = r"(?<![a-z\d].{{{length}}})(?<!\d[.,].{{{length}}})"
+_ENDS_A_WORD = r"(?![a-z\d]|[.,]\d)"
+_MOST_QUOTES = 1000
+"""Of different ones in notes. Each takes a search of the source, and any more count as not found."""
+
+
+def _folded_lines(text: str) -> list[str]:
+    """A source may have megabytes, so each step is one pass in C. `translate` is far slower on all but ASCII."""
+    text = normalized("NFKC", text)
+    for sign, alike in _ALIKE.items():
+        text = text.replace(sign, alike)
+    return [" ".join(line.split()) for line in text.casefold().split("\n")]
 
 
 def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_ALIKE).casefold().split())
+    return " ".join(filter(None, _folded_lines(text)))
 
 
 def checked(notes: str, source: str) -> str:
@@ -28,14 +42,16 @@ def checked(notes: str, source: str) -> str:
     """
     folded = _folded(source)
 
-    def check(match: re.Match[str]) -> str:
-        quote = next(filter(None, match.groups())).strip(' "“”')
+    @cache
+    def check(quote: str) -> str:
+        if check.cache_info().currsize >= _MOST_QUOTES:
+            return NOT_FOUND
         if (place := _place_of(_folded(quote).strip(" .,;…"), folded)) is None:
             return NOT_FOUND
         page = _page_at(folded, place)
         return f"“{quote}” (page {page})" if page else f"“{quote}”"
 
-    return _QUOTED.sub(check, notes)
+    return _QUOTED.sub(lambda match: check(next(filter(None, match.groups())).strip(' "“”')), notes)
 
 
 class Place(NamedTuple):
@@ -47,7 +63,7 @@ class Place(NamedTuple):
 
 def places_in(quotes: Sequence[str], name: str, source: str) -> dict[str, Place]:
     """Where `source` first has each quote that it has: on a page if it marks them, and otherwise on a line."""
-    lines = [_folded(line) for line in source.split("\n")]
+    lines = _folded_lines(source)
     folded, ends = " ".join(filter(None, lines)), list(accumulate(len(line) + bool(line) for line in lines))
     places = {}
     for quote in quotes:
@@ -70,9 +86,10 @@ def _page_at(folded: str, place: int) -> str | None:
 
 def _place_of(quote: str, text: str) -> int | None:
     """ "Costs 40" is not a quote of "costs 400", nor "safe" one of "unsafe"."""
-    if not quote:
+    if not quote or (first := text.find(quote)) < 0:
         return None
-    before = r"(?<![a-z\d])(?<!\d[.,])" if quote[0].isascii() and quote[0].isalnum() else ""
-    after = r"(?![a-z\d]|[.,]\d)" if quote[-1].isascii() and quote[-1].isalnum() else ""
-    found = re.search(before + re.escape(quote) + after, text)
+    # With the quote at its start, a pattern is searched for in one pass. So it looks back from the quote's end.
+    before = _STARTS_A_WORD.format(length=len(quote)) if quote[0].isascii() and quote[0].isalnum() else ""
+    after = _ENDS_A_WORD if quote[-1].isascii() and quote[-1].isalnum() else ""
+    found = re.compile(re.escape(quote) + before + after, re.DOTALL).search(text, first)
     return found.start() if found else None

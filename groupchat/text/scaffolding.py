@@ -12,7 +12,9 @@ from groupchat.text.fences import HIDDEN, without_code
 
 _SPACE = re.compile(r"\s*")
 _BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+(?: {1,3}(?! ))?")
-_MOST_LAYERS = 50
+_MOST_LAYERS, _LEAST_LAYERS = 50, 6
+_MOST_READ = 500_000
+"""Characters. Each layer may take a reading of the whole reply, so a very long one gets fewer."""
 _SHORTEST_ECHO = 40
 """With no tag or name on it, a shorter text may be said twice by chance."""
 
@@ -47,7 +49,7 @@ class Setting:
 def _tags(speaker: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """The tags that can open a whole reply, and those that can close one."""
     tag = rf"(?P<tag>{markers.FRAMES}|{markers.WRAPPERS}|{names.spelling(speaker)})"
-    opening = rf"""<{tag}(?: name=["'](?P<name>[^"'\n]*)["'])?(?: \w+=[^>\n]*)?>|{markers.SPECIAL_TOKEN}"""
+    opening = rf"""<{tag}(?: name=["'](?P<name>[^"'\n]*+)["'])?(?: \w++=[^>\n]{{0,300}}+)?>|{markers.SPECIAL_TOKEN}"""
     return re.compile(opening, re.IGNORECASE), re.compile(rf"</{tag}>|{markers.SPECIAL_TOKEN}", re.IGNORECASE)
 
 
@@ -70,6 +72,10 @@ class Start:
             rest = rest.lstrip(" \t")
         return _BLANK_LINES.sub("", rest, count=1)
 
+    @cached_property
+    def _prose(self) -> str:
+        return without_code(self.text)
+
     @property
     def _next(self) -> int:
         space = _SPACE.match(self.text, self.at)
@@ -85,7 +91,7 @@ class Start:
 
     def skip_scaffolding(self, setting: Setting, *, streaming: bool) -> None:
         self.skip_thinking()
-        for _ in range(_MOST_LAYERS):
+        for _ in range(min(_MOST_LAYERS, _LEAST_LAYERS + _MOST_READ // (len(self.text) + 1))):
             if without_code(self.rest[:5]).startswith(HIDDEN) or markers.CALL_STARTS.match(self.text, self._next):
                 return
             if streaming and any(echo.startswith(self.rest.rstrip()) for echo in setting.echoes):
@@ -97,14 +103,14 @@ class Start:
         start = markers.THINKING_STARTS.match(self.text, self._next)
         if start is None:
             return False
-        ends = list(markers.THINKING_ENDS.finditer(self.text, start.end()))
+        ends = markers.THINKING_ENDS.finditer(self.text, start.end())
         end = next((end for end in ends if not markers.sentence_goes_on(end)), None)
         if markers.sentence_goes_on(start) and not self.unfinished and not self._encloses(start, end):
             return False
         if end:
             self.at = end.end()
-        elif ends:
-            self.at = ends[0].end()
+        elif first := markers.THINKING_ENDS.search(self.text, start.end()):
+            self.at = first.end()
             self.marks.append(Mark.THINKING)  # It may have been the subject of the sentence that follows.
         else:
             self.at = len(self.text)
@@ -114,7 +120,7 @@ class Start:
         """Whether these two are a pair, outside code, with a reply after them."""
         if end is None or markers.THINKING_STARTS.search(self.text, start.end(), end.start()):
             return False
-        return without_code(self.text)[end.start()] != HIDDEN and bool(self.text[end.end() :].strip())
+        return self._prose[end.start()] != HIDDEN and bool(self.text[end.end() :].strip())
 
     def _tag(self, setting: Setting, streaming: bool) -> bool:
         opening, closing = _tags(setting.speaker)
@@ -169,9 +175,8 @@ class Start:
             self._skip_echo(end)
             return True
         # A script that opens with someone else's line: the reply is what stands under the speaker's own name.
-        prose = without_code(self.text)
-        for line in re.compile("\n").finditer(prose, label.end()):
-            if own.match(prose, line.end()):
+        for line in re.compile("\n").finditer(self._prose, label.end()):
+            if own.match(self._prose, line.end()):
                 self.at = line.end()
                 self.marks.append(Mark.DIALOGUE)
                 return True
@@ -220,10 +225,9 @@ def without_closing_tags(text: str, setting: Setting, *, wrapped: bool) -> str:
     opened = {tag["tag"].casefold() for tag in opening.finditer(prose) if tag["tag"]}
     kept, at, only_tags_follow = [], len(text), True
     for tag in reversed(list(closing.finditer(prose))):
-        after = text[tag.end() : at]
-        is_last = only_tags_follow = only_tags_follow and not after.strip()
+        is_last = only_tags_follow = only_tags_follow and _SPACE.fullmatch(text, tag.end(), at) is not None
         goes = (is_last or markers.in_use(tag)) if wrapped else (is_last and markers.in_use(tag))
         if goes and (tag["tag"] or "").casefold() not in opened:
-            kept.append(after)
+            kept.append(text[tag.end() : at])
             at = tag.start()
     return "".join([text[:at], *reversed(kept)])

@@ -16,7 +16,7 @@ _LONGEST = 7
 def terms(text: str) -> list[str]:
     """Each once, in order. A script with no spaces gives its pairs of signs."""
     found: list[str] = []
-    for unspaced, word in _RUNS.findall(plain(text)):
+    for unspaced, word in dict.fromkeys(_RUNS.findall(plain(text))):
         if unspaced:
             found += [unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1))]
         else:

@@ -1,12 +1,11 @@
 """Reading ordinary speech against the phrases in `languages`, with no model."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from groupchat.names import UNSPACED
+from groupchat.names import UNSPACED, normalized
 from groupchat.text.commands import LONGEST_COMMAND, bare_words, command_words, has_question_mark
 from groupchat.text.languages import Language, languages
 
@@ -34,7 +33,7 @@ class Phrase(NamedTuple):
 
 
 def _without_accents(text: str) -> str:
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold())))
+    return normalized("NFC", _ACCENTS.sub("", normalized("NFD", text.casefold())))
 
 
 def plain(text: str) -> str:

@@ -34,7 +34,7 @@ class Draft:
         reply = "".join(self._chunks)
         settled = self._settled(reply)
         visible = self._preview(settled)
-        self._plain = settled == reply and self._preview(f"{reply}x") == f"{visible}x" and bool(visible)
+        self._plain = bool(visible) and settled == reply and self._preview(f"{reply}x") == f"{visible}x"
         if "".join(self._shown).startswith(visible) and settled != reply:
             return "", False
         return self.finish(visible)

@@ -3,14 +3,16 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from json_repair import repair_json
+from json_repair.json_parser import JSONParser
 
 _LONGEST = 60_000
 _DEEPEST = 20
+_STEPS, _STEPS_A_CHARACTER = 50_000, 4
 _START = re.compile(r"""\{\s*+["'“‘]|\{\s*+\w++\s*+:|\{\s*+/[/*]|\[\s*+["'“{]""")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|["{}\[\]]', re.DOTALL)
 _FALSE = re.compile(r'("false"|\bfalse\b)|"(?:[^"\\]|\\.)*+"', re.IGNORECASE | re.DOTALL)
@@ -44,13 +46,42 @@ def read_structured(text: str) -> JsonAnswer:
         return JsonAnswer()
     end, closed = extent
     try:
-        value = repair_json(source[:end], return_objects=True)
+        value = _value_of(source[:end])
     except (ValueError, RecursionError):
         return JsonAnswer()
     if not isinstance(value, dict | list):
         return JsonAnswer()
     exact = closed and _count_false(source) <= _count_false(json.dumps(value))
     return JsonAnswer(value, _lower_keys(value) if isinstance(value, dict) else {}, exact)
+
+
+def _value_of(source: str) -> Any:
+    with suppress(ValueError):
+        return json.loads(source)
+    # A model that is held to JSON may write blank lines until its limit.
+    return _Repair(source.rstrip()).parse()
+
+
+class _Repair(JSONParser):
+    """The library's parser takes quadratic time or worse on some texts, so it is stopped with a ValueError.
+
+    Its looks at the text are counted, not timed, because a log must be read the same way each time.
+    """
+
+    def __init__(self, source: str) -> None:
+        self._steps_left = _STEPS + _STEPS_A_CHARACTER * len(source)
+        super().__init__(source, json_fd=None, logging=False, try_valid_json_suffix=True)
+
+    @property
+    def json_str(self) -> Any:
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise ValueError("too far from JSON to repair")
+        return self._source
+
+    @json_str.setter
+    def json_str(self, source: Any) -> None:
+        self._source = source
 
 
 def _extent(source: str) -> tuple[int, bool] | None:

@@ -2,9 +2,12 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import Any
+
+from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from groupchat.tools.results import shorten
 
@@ -61,16 +64,46 @@ def misfit(faults: Iterable[tuple[Iterable[str | int], str]]) -> BadArguments:
 
 
 def check_schema(schema: Mapping[str, Any], values: dict[str, Any]) -> None:
+    """The library's own checks of patterns and of unique items can take minutes, so ours stand in for them."""
     from jsonschema import Draft202012Validator
-    from jsonschema.validators import validator_for
+    from jsonschema.validators import extend, validator_for
     from referencing import Registry
 
     try:
+        if '"patternProperties"' in json.dumps(schema):
+            return  # Several of the library's checks run those patterns. The server still checks the call.
+        draft = validator_for(schema, default=Draft202012Validator)
+        linear = extend(draft, {"pattern": _pattern, "uniqueItems": _unique_items})  # type: ignore[no-untyped-call]
+        # A reference to a schema that names its draft would bring the library's checks back.
+        unnamed = {key: value for key, value in schema.items() if key != "$schema"}
         # With a registry of its own, the validator fetches no remote reference.
-        validator = validator_for(schema, default=Draft202012Validator)(schema, registry=Registry())
+        validator = linear(unnamed, registry=Registry())
         errors = list(islice(validator.iter_errors(values), 3))
     except Exception:
         # A schema that is broken or points elsewhere is no fault of the agent's. Its server still checks the call.
         return
     if errors:
         raise misfit((error.absolute_path, error.message) for error in errors)
+
+
+@lru_cache(maxsize=256)
+def _matcher(pattern: str) -> SchemaValidator | None:
+    """Pydantic's regular expressions never backtrack. A pattern that needs to is left to the server."""
+    try:
+        return SchemaValidator(core_schema.str_schema(pattern=pattern))
+    except SchemaError:
+        return None
+
+
+def _pattern(validator: Any, pattern: str, value: object, schema: object) -> Iterator[Exception]:
+    from jsonschema import ValidationError
+
+    if isinstance(value, str) and (matcher := _matcher(pattern)) and not matcher.isinstance_python(value):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+def _unique_items(validator: Any, wanted: bool, value: object, schema: object) -> Iterator[Exception]:
+    from jsonschema import ValidationError
+
+    if wanted and isinstance(value, list) and len({json.dumps(item, sort_keys=True) for item in value}) < len(value):
+        yield ValidationError(f"{value!r} has non-unique elements")

@@ -145,6 +145,12 @@ def test_a_cut_through_inline_code_brings_nothing_to_life() -> None:
         assert_sendable(part)
 
 
+@pytest.mark.parametrize("depth", [1, 12, 50])
+def test_a_backtick_in_a_links_address_hides_nothing_however_deep_the_brackets(depth: int) -> None:
+    text = "[" * depth + "a" + "]" * depth + "(https://a.example/`) ![x](https://b.example) `"
+    assert "![" not in markdown_parts(text)[0]
+
+
 @pytest.mark.parametrize(
     ("unit", "size"),
     [(unit, 300_000) for unit in ("x", "😀", "<!", "@", "[", "![", "](", "`", "*", ">", "- ")]

@@ -1,0 +1,72 @@
+"""Linear stand-ins for those of the Markdown parser's rules that take quadratic time."""
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, blockquote, hr, table
+from markdown_it.rules_block.table import escapedSplit, getLine
+
+_MAX_LAZY_LINES = 8
+
+
+def linear_blocks(parser: MarkdownIt) -> None:
+    """A plugin, for `MarkdownIt.use`."""
+    parser.block.ruler.at("blockquote", _quote, {"alt": ["paragraph", "reference", "blockquote", "list"]})
+    parser.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
+    parser.block.ruler.at("hr", _hr, {"alt": ["paragraph", "reference", "blockquote", "list"]})
+
+
+def _hr(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The parser's own rule would go through a line of bullets again for each list that they open."""
+    line = getLine(state, start)
+    return not line.strip(line[:1] + " \t") and hr(state, start, end, silent)
+
+
+def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The parser's own rule, kept from looking far past lines with no `>`."""
+    if not blockquote(state, start, end, True):
+        return False
+    if silent:
+        return True
+    stop, lazy = start, 0
+    while stop < end and lazy < _MAX_LAZY_LINES and not state.isEmpty(stop):
+        lazy += state.src[state.bMarks[stop] + state.tShift[stop]] != ">"
+        stop += 1
+    return blockquote(state, start, stop, False)
+
+
+def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The parser's own rule reads only the header, because it would fill every short row with empty cells."""
+    first, line = len(state.tokens), start + 2
+    if not table(state, start, min(end, line), silent):
+        return False
+    if silent:
+        return True
+    closing = state.tokens.pop()
+    columns = [token.attrs for token in state.tokens[first:] if token.type == "th_open"]
+    parent, state.parentType = state.parentType, "table"
+    state.level += 1
+    state.push("tbody_open", "tbody", 1)
+    while line < end and _is_a_row(state, line, end):
+        state.push("tr_open", "tr", 1)
+        for attrs, text in zip(columns, _cells(getLine(state, line)), strict=False):
+            state.push("td_open", "td", 1).attrs = attrs
+            state.push("inline", "", 0).content = text.strip()
+            state.push("td_close", "td", -1)
+        state.push("tr_close", "tr", -1)
+        line += 1
+    state.push("tbody_close", "tbody", -1)
+    state.level -= 1
+    state.tokens.append(closing)
+    state.tokens[first].map = [start, line]
+    state.parentType, state.line = parent, line
+    return True
+
+
+def _is_a_row(state: StateBlock, line: int, end: int) -> bool:
+    if state.sCount[line] < state.blkIndent or state.is_code_block(line) or not getLine(state, line).strip():
+        return False
+    return not any(starts(state, line, end, True) for starts in state.md.block.ruler.getRules("blockquote"))
+
+
+def _cells(row: str) -> list[str]:
+    cells = escapedSplit(row.strip().removeprefix("|"))
+    return cells if cells[-1] else cells[:-1]
