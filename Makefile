@@ -17,7 +17,7 @@ test: $(GET_UV)
 test-slow: $(GET_UV)
 	"$(UV)" run --frozen pytest -n 3 --dist loadgroup -m slow $(ARGS)
 
-# bench-peers, bench-extraction, bench-decisions, bench-load and bench-chaos: see docs/benchmarks.md.
+# bench-peers, bench-extraction, bench-decisions, bench-readers, bench-load and bench-chaos: see docs/benchmarks.md.
 bench-%: $(GET_UV)
 	"$(UV)" run --frozen python -m benchmarks.$* $(ARGS)
 

@@ -1,0 +1,248 @@
+"""Every reader of text from a person, a model or a tool, with the most that it can be given."""
+
+import json
+import re
+import textwrap
+from collections.abc import Callable
+from datetime import date
+
+import httpx2
+
+from benchmarks.readers import syntax
+from benchmarks.readers.fuzzing import Reader
+from bot.discussions import deciding, export
+from bot.playground.fake_slack import markup as typing_in
+from bot.playground.fake_slack.workspace import Workspace
+from bot.playground.ui import render
+from bot.slack import markup, reading
+from bot.workspace import dates, decisions
+from groupchat import FileError, names, parse_panel
+from groupchat import events as e
+from groupchat.catalog import builtin_panel
+from groupchat.files import dump_yaml
+from groupchat.flow import commands as orders
+from groupchat.flow import conditions
+from groupchat.panel import MAX_TOPIC
+from groupchat.state import Move, fold
+from groupchat.text import (
+    asking,
+    cleaning,
+    commands,
+    context,
+    evidence,
+    option_words,
+    parsing,
+    quotes,
+    search_terms,
+    small_answers,
+    sources,
+    speech,
+    structured,
+    verdict_card,
+)
+from groupchat.text.scaffolding import Setting
+from groupchat.text.streaming import Draft
+from groupchat.tools import arguments, results
+
+MESSAGE = 40_000
+ANSWER = 130_000
+FIELD = 3_000
+"""Of a form in Slack."""
+POST = 12_000
+PART = 100_000
+"""Of a source, for one call to take notes on."""
+SOURCE = 4_000_000
+"""The bytes that a window of a million tokens holds."""
+
+_AGENTS = ("Ann", "Bob", "QA Lead")
+_OPTIONS = ("Oslo", "a a")
+_SETTING = Setting("Ann", _AGENTS[1:], "Speak.", (("Bob", "a"),), may_ask=True)
+_PROSE = "The lease costs 400 a month, and a second one a little less.\n"
+_QUOTES = [f"a {number}" for number in range(20)]
+_WORKSPACE = Workspace()
+
+
+def _all(*readers: Callable[[str], object]) -> Callable[[str], object]:
+    return lambda text: [read(text) for read in readers]
+
+
+def _streamed(reply: str) -> None:
+    draft = Draft(_SETTING)
+    for at in range(0, len(reply), 20):
+        draft.feed(reply[at : at + 20])
+
+
+def _in_blocks(text: str) -> object:
+    """As an app's message, with a table and a forward."""
+    rows = [[{"type": "raw_text", "text": cell} for cell in line.split("|")] for line in text.split("\n")]
+    blocks = [{"type": "section", "text": {"type": "mrkdwn", "text": text}}, {"type": "table", "rows": rows}]
+    forward = {"is_share": True, "text": text, "message_blocks": [{"message": {"blocks": blocks}}]}
+    message = {"bot_id": "B1", "text": text[1:], "blocks": blocks, "attachments": [{"text": text}, forward]}
+    return reading.message_text(message), list(reading.quotes(message))
+
+
+def _opened(topic: str) -> e.Opened:
+    return e.Opened(panel=builtin_panel(), origin="debate", text=topic, seed=0)
+
+
+def _on_a_card(text: str) -> object:
+    """As the claims of a write-up, against a topic of the greatest length."""
+    state = fold([_opened(_PROSE * (MAX_TOPIC // len(_PROSE)))])
+    assert state.run
+    claims = [text[at : at + 600] for at in range(0, len(text), 600)]
+    write_up = parsing.read_write_up(json.dumps({"reasons": claims[::2], "objection": claims[1::2]}))
+    checked = evidence.check(state, state.run, [*write_up.reasons, *write_up.objection], _OPTIONS)
+    verdict = e.Verdict(options=_OPTIONS, ballots=(e.Ballot(voter="Ann", option="Oslo"),))
+    return verdict_card.Card(verdict, write_up, checked, "en", False, None).text("Where?", read_all=True)
+
+
+def _against_a_schema(text: str) -> None:
+    """One with a pattern that backtracks, as many do."""
+    rules = {"words": {"pattern": r"^(\w+\s?)*$"}, "lines": {"uniqueItems": True}}
+    arguments.check_schema({"properties": rules}, {"words": text, "lines": [{"a": line} for line in text.split()]})
+
+
+def _searched(source: str) -> object:
+    read = source.encode()[:SOURCE].decode(errors="ignore")
+    return quotes.places_in([*_QUOTES, source[1:600]], "a", read)
+
+
+def _as_events(stream: str) -> object:
+    """With the reader that the MCP client uses."""
+    chunks = (stream[at : at + 100].encode() for at in range(0, len(stream), 100))
+    request, headers = httpx2.Request("POST", "http://127.0.0.1"), {"content-type": "text/event-stream"}
+    return list(httpx2.EventSource(httpx2.Response(200, headers=headers, content=chunks, request=request)))
+
+
+_FROM_PEOPLE = (
+    Reader(
+        "Slack's wire text",
+        _all(reading.mentioned_users, reading.leading_mention, lambda text: reading.readable(text, {})),
+        MESSAGE,
+        syntax.WIRE,
+    ),
+    Reader("mentions of the bot", lambda text: reading.without_mention(text, "U1"), MESSAGE, syntax.WIRE),
+    Reader("blocks and attachments", _in_blocks, MESSAGE, syntax.WIRE),
+    Reader(
+        "commands",
+        _all(lambda text: orders.read_command(text, _AGENTS), orders.tries_to_steer, orders.commands_meant),
+        MESSAGE,
+        syntax.SPEECH,
+    ),
+    Reader(
+        "asides, thanks and panels' names",
+        _all(commands.is_aside, commands.is_thanks, lambda text: commands.split_panel(text, {"debate"})),
+        MESSAGE,
+        syntax.SPEECH,
+    ),
+    Reader("roles in a topic", _all(speech.may_name_roles, speech.calls_for_a_round), MESSAGE, syntax.SPEECH),
+    Reader("typed votes", lambda text: speech.vote_in(text, _OPTIONS), MESSAGE, syntax.SPEECH),
+    Reader("search terms", _all(search_terms.key_terms, speech.stems), MESSAGE, syntax.SPEECH),
+    Reader("questions", _all(decisions.question_in, asking.questions_in), MESSAGE, syntax.SPEECH),
+    Reader("links", lambda text: list(sources.links_in(text)), MESSAGE, syntax.SPEECH),
+    Reader(
+        "options in a topic",
+        _all(option_words.names_to_choose_from, lambda text: option_words.those_in(text, (*_OPTIONS, text[:600]))),
+        MAX_TOPIC,
+        syntax.SPEECH,
+    ),
+    Reader("dates", lambda text: dates.read_date(text, date(2030, 1, 1)), FIELD, syntax.DATE, (dates.BadDate,)),
+    Reader("typed decisions", _all(deciding._OWNER.search, deciding._REVIEW.search), MESSAGE, syntax.DECISION),
+    Reader("panels", parse_panel, 10 * FIELD, syntax.YAML, (FileError,)),
+    Reader(
+        "conditions",
+        lambda text: re.search(names.any_of(tuple(textwrap.wrap(text, 500)) or ("a",)), _PROSE * 20 + text[1:], re.I),
+        FIELD,
+        syntax.SPEECH,
+    ),
+    Reader("panels, written", lambda text: dump_yaml({"instructions": text}), 10 * FIELD, syntax.YAML),
+)
+
+_FROM_MODELS = (
+    Reader("replies", lambda text: cleaning.clean(text, _SETTING), ANSWER, syntax.REPLY),
+    Reader("replies, cut short", lambda text: cleaning.clean(text, _SETTING, cut_short=True), ANSWER, syntax.REPLY),
+    Reader("replies, all chunks of a stream", _streamed, ANSWER, syntax.REPLY),
+    Reader("replies, in a prompt", lambda text: context.frame("agent", text), ANSWER, syntax.REPLY),
+    Reader("names", lambda text: names.addressed(text, _AGENTS), ANSWER, syntax.SPEECH),
+    Reader(
+        "endings",
+        _all(
+            parsing.closing_line,
+            lambda text: conditions._adds_nothing(Move("Ann", text), (Move("Bob", text),), _AGENTS),
+        ),
+        ANSWER,
+        syntax.SPEECH,
+    ),
+    Reader("JSON", structured.read_structured, structured._LONGEST, syntax.JSON),
+    Reader(
+        "picks, ballots and checks",
+        _all(
+            lambda text: parsing.read_pick(text, _AGENTS),
+            lambda text: parsing.read_ballot(text, "Ann", _OPTIONS),
+            lambda text: parsing.read_review(text, ("Short",)).open_points,
+        ),
+        ANSWER,
+        syntax.JSON,
+    ),
+    Reader(
+        "options",
+        lambda text: option_words.those_in(_PROSE * 150, (*parsing.read_asked(text), *parsing.read_options(text)[:26])),
+        ANSWER,
+        syntax.JSON,
+    ),
+    Reader(
+        "write-ups, findings and calls",
+        _all(parsing.read_write_up, parsing.read_findings, lambda text: parsing.read_calls((text,))),
+        ANSWER,
+        syntax.JSON,
+    ),
+    Reader(
+        "small answers",
+        _all(small_answers.read_framing, small_answers.read_wish, small_answers.read_personas),
+        ANSWER,
+        syntax.JSON,
+    ),
+    Reader("code and drafts", _all(parsing.read_code, parsing.read_draft), ANSWER, syntax.MARKDOWN),
+    Reader(
+        "notes",
+        lambda text: quotes.kept_in(quotes.checked(text, _PROSE * (PART // len(_PROSE)))),
+        ANSWER,
+        syntax.QUOTES,
+    ),
+    Reader("cards", _on_a_card, 48_000, syntax.QUOTES),
+    Reader("sources, for quotes", _searched, SOURCE, syntax.QUOTES),
+    Reader("Markdown, for Slack", markup.markdown_parts, ANSWER, syntax.MARKDOWN),
+    Reader(
+        "mrkdwn, for Slack",
+        lambda text: markup.mrkdwn_parts(markup.in_slacks_dialect(text), FIELD),
+        ANSWER,
+        syntax.MARKDOWN,
+    ),
+    Reader("previews and labels", _all(markup.line, lambda text: markup.label(text, 80)), ANSWER, syntax.MARKDOWN),
+    Reader("exports", lambda text: export.as_markdown([_opened(text)]), MESSAGE, syntax.MARKDOWN),
+)
+
+_FROM_TOOLS = (
+    Reader("tools' schemas", _against_a_schema, ANSWER, syntax.TOOL, (arguments.BadArguments,)),
+    Reader("tools' arguments", arguments.parse, arguments.MAX_ARGUMENTS, syntax.TOOL, (arguments.BadArguments,)),
+    Reader(
+        "tools' results",
+        lambda text: results.Result(results.Outcome.OK, results.redact(text, ["a a a b"])),
+        SOURCE,
+        syntax.TOOL,
+    ),
+    Reader("MCP events", _as_events, ANSWER, syntax.EVENTS),
+)
+
+_IN_THE_PLAYGROUND = (
+    Reader(
+        "playground: typing",
+        lambda text: typing_in.as_typed(typing_in.from_typed(text, ()), ()),
+        MESSAGE,
+        syntax.MARKDOWN,
+    ),
+    Reader("playground: mrkdwn", lambda text: render.mrkdwn_html(text, _WORKSPACE), MESSAGE, syntax.MARKDOWN),
+    Reader("playground: Markdown", lambda text: render.markdown_html(text, _WORKSPACE), POST, syntax.MARKDOWN),
+)
+
+READERS = {reader.name: reader for reader in (*_FROM_PEOPLE, *_FROM_MODELS, *_FROM_TOOLS, *_IN_THE_PLAYGROUND)}
