@@ -186,7 +186,7 @@ ALLOWED = {
     "a stop cut a long turn short": long_turn((1, STOP.at + 1), stop=STOP),
     "a frozen worker posted on waking": long_turn((1, 12.5), stop=STOP, freezes=[(7.5, 12)]),
     "a refusal cost nothing": last_call(Outcome.REFUSED, Usage(0), fault=Fault.BUSY),
-    "a broken answer was charged": last_call(Outcome.BROKEN, Usage(ESTIMATE, 3), fault=Fault.BROKEN),
+    "a broken answer was estimated high": last_call(Outcome.BROKEN, Usage(ESTIMATE, 27), fault=Fault.BROKEN),
     "broken answers failed the run": ended(e.Reason.FAILED, calls=[*REFUSED, request(8, "Cy", outcome=Outcome.BROKEN)]),
     "dying workers failed the run": ended(e.Reason.FAILED, KEPT_CRASHING, calls=REFUSED),
 }

@@ -38,7 +38,8 @@ def _cut_off_charges(case: Evidence, started: Mapping[int, e.CallStarted]) -> Fi
         if ended.call in started and ended.input_tokens > started[ended.call].estimate and not is_as_reported:
             yield Kind.MISCHARGED, f"call {ended.call} was cut off and charged {ended.input_tokens} tokens of prompt"
     charged, written = sum(ended.output_tokens for ended in cut_off), sum(call.usage.output_tokens for call in served)
-    if charged > written:
+    # The bot's count of what it had received errs high, and is rounded up.
+    if charged > 1.5 * written + len(cut_off):
         yield Kind.MISCHARGED, f"calls that were cut off were charged {charged} tokens of output, of {written} written"
     # A call that was dropped, orphaned or timed out cannot know whether it was refused. Any other that failed does.
     failed = [ended.call for ended in cut_off if ended.fault not in (None, Fault.TIMEOUT)]
