@@ -110,10 +110,10 @@ def _is_paused(state: State) -> bool:
 class _Feed:
     """The run keeps step with its reader, so that what the reader does about an update comes before the next."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, *, watched: bool) -> None:
         self._paused, self._trouble = _is_paused(state), ""
         self.updates: asyncio.Queue[Update | None] = asyncio.Queue()
-        self.on_delta: Callable[[Delta], None] | None = self.updates.put_nowait
+        self.on_delta: Callable[[Delta], None] | None = self.updates.put_nowait if watched else None
         self._repeat_waits(state)
 
     async def due(self, state: State, event: e.Turn | e.Closing) -> float:
@@ -226,18 +226,23 @@ class Discussion:
 
         `documents` are the paths of files for the panel to read. One that cannot be opened raises `FileError`.
         """
-        async for _ in self.stream(topic, seed=seed, documents=documents):
+        async for _ in self._updates(topic, seed, documents, watched=False):
             pass
         return self.transcript
 
-    async def stream(
+    def stream(
         self, topic: str | None = None, *, seed: int | None = None, documents: Documents = ()
     ) -> AsyncGenerator[Update]:
         """Like `run`, but yields each update as it happens. The last is `Ended`."""
+        return self._updates(topic, seed, documents, watched=True)
+
+    async def _updates(
+        self, topic: str | None, seed: int | None, documents: Documents, *, watched: bool
+    ) -> AsyncGenerator[Update]:
         shown = _shown(documents)
         self._open(topic, seed)
         self._put(shown)
-        feed = _Feed(self._state)
+        feed = _Feed(self._state, watched=watched)
         runner = self._runner = Runner(
             self._state, self._memory, feed, self._models, self._toolbox, _fetch, self._find_panel
         )

@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import importlib
 import inspect
+import re
 import typing
 from pathlib import Path
 
@@ -79,8 +80,16 @@ def pinned(kind):
     return {line for line in PINNED.read_text().splitlines() if line.startswith("from ") == (kind == "imports")}
 
 
+def earlier_forms(line):
+    """A signature before each of its last optional parameters was added."""
+    while (shorter := re.sub(r"(, \*)?, \w+=[^,]+\)$", ")", line)) != line:
+        yield (line := shorter)
+
+
 def test_the_public_surface_is_the_pinned_one():
-    assert set(surface()) == pinned("names")
+    current = set(surface())
+    earlier = {form for line in current for form in earlier_forms(line)}
+    assert current == pinned("names") - earlier
 
 
 def test_the_released_import_paths_lead_to_the_same_objects():

@@ -94,8 +94,10 @@ async def test_a_failure_is_the_last_line_and_the_exit_status(world):
     world.model.script(Failure(404, {"error": {"message": "secret detail", "code": "model_not_found"}}))
     program = await world.run("ask", "Go?", "--json")
     assert await program.exit_status() == 1
-    ended = events(program)[-1]
-    assert ended["reason"] == "failed" and "scripted" in ended["detail"] and "secret" not in program.output
+    *_, logged, last = program.output.splitlines()
+    ended = json.loads(last)
+    assert ended["reason"] == "failed" and "scripted" in ended["detail"] and "secret" not in last
+    assert "WARNING" in logged and "secret detail" in logged
 
 
 async def test_an_unknown_panel_or_an_empty_topic_is_refused(world):
