@@ -37,9 +37,10 @@ from groupchat.names import UNSPACED, canonical, find
 from groupchat.panel import MAX_AGENTS, MAX_TOPIC, Definition, Lines, Name, Positive, Voice, check_topic
 from groupchat.panel.validation import unpriced, warnings
 from groupchat.runtime import thinking
+from groupchat.runtime.allowance import NotYet, Shortfall, at_most
 from groupchat.runtime.budget import OverBudget
 from groupchat.runtime.calls import extracted
-from groupchat.runtime.runner import Runner
+from groupchat.runtime.runner import Overtaken, Runner
 from groupchat.state import Phase, Poll, Run, Spent, State, apply, fold
 from groupchat.state.entries import closing_id
 from groupchat.text import search_terms, source_words, verdict_card, words
@@ -71,7 +72,9 @@ __all__ = [
     "ModelInfo",
     "Name",
     "Node",
+    "NotYet",
     "OverBudget",
+    "Overtaken",
     "PanelSet",
     "Phase",
     "Place",
@@ -82,6 +85,7 @@ __all__ = [
     "Run",
     "Runner",
     "Seconds",
+    "Shortfall",
     "Space",
     "Spent",
     "State",
@@ -92,6 +96,7 @@ __all__ = [
     "acts",
     "apply",
     "as_file",
+    "at_most",
     "builtin_panels",
     "canonical",
     "check_topic",

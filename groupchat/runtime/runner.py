@@ -7,6 +7,7 @@ Invariants:
 - Only this loop writes to the log, so `state` is always the fold of exactly what is stored.
 - A decision is logged only if no input is unread, and a call starts only once its start is logged. So nothing
   starts after a stop was stored, and no turn is released over a reply that it has not seen.
+- Every call that starts is settled in the log, by this runner or else by the next.
 """
 
 import asyncio
@@ -18,9 +19,10 @@ from typing import Any, Protocol
 
 from groupchat import events as e
 from groupchat.flow.plan import next_steps
-from groupchat.models import ModelError, Models
+from groupchat.models import ModelError, Models, Usage
 from groupchat.panel import Panel
-from groupchat.runtime import budget, room, tool_calls
+from groupchat.runtime import allowance, budget, room, tool_calls
+from groupchat.runtime.allowance import NotYet, Shortfall
 from groupchat.runtime.budget import OverBudget
 from groupchat.runtime.calls import Delta, Fetcher, ModelCall, consult, fetch
 from groupchat.state import Run, State, fold
@@ -34,10 +36,13 @@ class Journal(Protocol):
     """Where a discussion's log and its unread input are kept."""
 
     async def take(self, state: State) -> Sequence[e.Event] | None:
-        """Moves the oldest unread input to the log and returns the events that it became. None if there is none."""
+        """Moves the next unread input to the log and returns the events that it became. None if there is none."""
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
-        """Adds to the log. False if it refused because of unread input. It may raise `OverBudget` for calls."""
+        """Adds to the log. False if it refused because of unread input.
+
+        It may raise `OverBudget` for a call or a fetch, and `Shortfall` or `NotYet` for a call.
+        """
 
 
 class Display(Protocol):
@@ -50,7 +55,11 @@ class Display(Protocol):
         """The earliest time at which this may be released."""
 
     async def show(self, events: Sequence[e.Event], state: State) -> None:
-        """Gets every event once, in order. They are the last of the log that `state` is the fold of."""
+        """Gets every event, in order. They are the last of the log that `state` is the fold of."""
+
+
+class Overtaken(Exception):
+    """A display breaks off for unread input. Once that is logged, it gets the same events again, and those after."""
 
 
 PanelFinder = Callable[[str | None], Awaitable[Panel | None]]
@@ -62,6 +71,7 @@ class _Flight:
     task: asyncio.Task[e.Event]
     dropped: Callable[[], e.Event] | None
     reads_a_source: bool
+    is_a_call: bool
 
 
 class Runner:
@@ -78,7 +88,8 @@ class Runner:
         self.state, self._fetcher, self._find_panel = state, fetcher, find_panel
         self._journal, self._display, self._models, self._toolbox = journal, display, models, toolbox
         self._flights: dict[str, _Flight] = {}
-        self._unshown: list[e.Event] = []
+        self.unshown: list[e.Event] = []
+        """The last of the log, which the display has yet to show."""
         self._unread = True
         self._woken = asyncio.Event()
 
@@ -90,6 +101,7 @@ class Runner:
     async def run(self) -> float | None:
         """Works until the run is over, or waits only for people: then it returns when to call again."""
         self._unread = True
+        await self._settle_orphans()
         planned_for, steps = self.state, next_steps(self.state)
         try:
             while True:
@@ -108,12 +120,33 @@ class Runner:
         finally:
             await self._cancel(list(self._flights))
 
+    async def wind_up(self) -> None:
+        """After `run` has raised: logs the answers that had come in, and what the calls that it cut off had used."""
+        # Whether a tool's call is made again is for the next runner to say.
+        self._flights = {key: flight for key, flight in self._flights.items() if flight.is_a_call}
+        await self._land(next_steps(self.state))
+
+    async def _settle_orphans(self) -> None:
+        """A call whose process died was sent its prompt. Nobody saw how much it wrote."""
+        run = self.state.run
+        if run and (orphans := [self._orphaned(call) for call in run.calls.unsettled.values()]):
+            await self._commit(orphans, unless_unread=False)
+
+    def _orphaned(self, call: e.CallStarted) -> e.CallEnded:
+        usd = None
+        with suppress(ModelError):
+            if price := self._models.describe(call.model).price:
+                usd = price.of(Usage(call.estimate))
+        return e.CallEnded(call=call.call, input_tokens=call.estimate, usd=usd)
+
     async def _land(self, steps: Steps) -> bool:
         """Logs the answers that have come in, and drops the work that is no longer wanted."""
         wanted = {step.key for step in steps if isinstance(step, Ask | Fetch | UseTool | Consult)}
         over = [key for key, flight in self._flights.items() if flight.task.done() or key not in wanted]
+        await self._cancel(over)
         events = []
-        for key, flight in zip(over, await self._cancel(over), strict=True):
+        for key in over:
+            flight = self._flights.pop(key)
             # A source that is no longer wanted may have been deleted, so nothing more of it is stored.
             if not flight.task.cancelled() and (key in wanted or not flight.reads_a_source):
                 events.append(flight.task.result())
@@ -121,17 +154,21 @@ class Runner:
                 events.append(flight.dropped())
         return bool(events) and await self._commit(events, unless_unread=False)
 
-    async def _cancel(self, keys: list[str]) -> list[_Flight]:
-        flights = [self._flights.pop(key) for key in keys]
-        if running := [flight.task for flight in flights if flight.task.cancel()]:
+    async def _cancel(self, keys: list[str]) -> None:
+        if running := [self._flights[key].task for key in keys if self._flights[key].task.cancel()]:
             await asyncio.wait(running)
-        return flights
 
     async def _show(self) -> bool:
-        unshown, self._unshown = self._unshown, []
-        if unshown:
-            await self._display.show(unshown, self.state)
-        return bool(unshown)
+        if not self.unshown:
+            return False
+        try:
+            await self._display.show(self.unshown, self.state)
+        except Overtaken:
+            self._unread = True
+            await self._hear()
+        else:
+            self.unshown = []
+        return True
 
     async def _hear(self) -> bool:
         if not self._unread:
@@ -162,8 +199,7 @@ class Runner:
                 await self._use(run, step)
                 return None
             elif isinstance(step, Fetch) and step.key not in self._flights:
-                if await self._commit([step.progress]):
-                    self._fly(step.key, fetch(step, self._fetcher), reads_a_source=True)
+                await self._fetch(step)
                 return None
             elif isinstance(step, Allot):
                 async with self._failing_if_missing():
@@ -175,9 +211,19 @@ class Runner:
             elif isinstance(step, Ask) and step.key not in self._flights:
                 asks.append(step)
         now = time.time()
-        if (ready := [ask for ask in asks if ask.not_before <= now]) and await self._call(run, ready):
-            return None
+        try:
+            if (ready := [ask for ask in asks if ask.not_before <= now]) and await self._call(run, ready):
+                return None
+        except NotYet as wait:
+            until = min(until, now + wait.seconds)
         return min([until, *(ask.not_before for ask in asks if ask.not_before > now)])
+
+    async def _fetch(self, step: Fetch) -> None:
+        try:
+            if await self._commit([step.progress]):
+                self._fly(step.key, fetch(step, self._fetcher), reads_a_source=True)
+        except OverBudget as refusal:
+            await self._commit([e.Ended(reason=e.Reason.BUDGET, detail=str(refusal))])
 
     async def _convene(self, step: Convene) -> None:
         panel = await self._find_panel(step.name)
@@ -199,22 +245,31 @@ class Runner:
             try:
                 if excerpt:
                     calls = [budget.admit_reading(self.state, run, asks[0], excerpt, self._models.describe)]
-                    admitted = await self._commit([calls[0].started, excerpt.progress])
                 elif small:
                     calls = [budget.admit_small(self.state, run, asks[0], small, self._models.describe)]
-                    admitted = await self._commit([calls[0].started])
                 else:
                     calls = budget.admit(self.state, run, asks, self._models.describe, self._toolbox)
-                    admitted = await self._commit([call.started for call in calls])
+                if not calls:
+                    return False
+                calls = await self._log_starts(calls, *([excerpt.progress] if excerpt else []))
             except OverBudget as refusal:
                 if excerpt and any(flight.reads_a_source for flight in self._flights.values()):
                     return False
                 await self._commit([e.Refused(keys=tuple(ask.key for ask in asks), message=str(refusal))])
                 return True
-            for call in calls if admitted else ():
+            for call in calls:
                 performed = ModelCall(call, self._models, self.state, self._display.on_delta)
-                self._fly(call.ask.key, performed.perform(), performed.dropped, reads_a_source=bool(excerpt))
+                work = performed.perform()
+                self._fly(call.ask.key, work, performed.dropped, reads_a_source=bool(excerpt), is_a_call=True)
         return True
+
+    async def _log_starts(self, calls: list[budget.Call], *beside: e.Event) -> list[budget.Call]:
+        """The calls as the host has let them through. None if there is input to read first."""
+        while True:
+            try:
+                return calls if await self._commit([*(call.started for call in calls), *beside]) else []
+            except Shortfall as left:
+                calls = allowance.shortened(calls, left, self._models.describe)
 
     @asynccontextmanager
     async def _failing_if_missing(self) -> AsyncIterator[None]:
@@ -241,10 +296,11 @@ class Runner:
         dropped: Callable[[], e.Event] | None = None,
         *,
         reads_a_source: bool = False,
+        is_a_call: bool = False,
     ) -> None:
         task = asyncio.create_task(work)
         task.add_done_callback(lambda _: self._woken.set())
-        self._flights[key] = _Flight(task, dropped, reads_a_source)
+        self._flights[key] = _Flight(task, dropped, reads_a_source, is_a_call)
 
     async def _sleep(self, until: float) -> None:
         with suppress(TimeoutError):
@@ -261,4 +317,4 @@ class Runner:
 
     def _fold(self, events: Sequence[e.Event]) -> None:
         self.state = fold(events, self.state)
-        self._unshown += events
+        self.unshown += events
