@@ -18,7 +18,7 @@ from bot.discussions.worker import Worker
 from bot.embedded.progress import Report
 from bot.embedded.valkey import embedded_redis
 from bot.errors import SetupError
-from bot.listeners import app as listeners
+from bot.listeners.app import Listeners, http_handler
 from bot.listeners.socket_mode import Socket
 from bot.services import Services
 from bot.setup import models as providers
@@ -26,14 +26,9 @@ from bot.setup.config import Config, load_config
 from bot.setup.panels import load_panel_set
 from bot.setup.settings import Settings
 from bot.slack import identity
-from bot.slack.access import Access
-from bot.slack.api import Slack, web_client
-from bot.slack.people import People
-from bot.store.admission import Admission
+from bot.slack.api import web_client
 from bot.store.database import Database
 from bot.store.jobs import open_jobs
-from bot.store.rates import Rates
-from bot.store.schedule import Schedule
 from bot.watchdog import exiting_if_stuck
 from groupchat.host import FORMAT, PanelSet
 
@@ -93,25 +88,19 @@ async def running_bot(
         models.warm()
         toolbox = await enter(config.open_toolbox())
 
-        slack = Slack(client, me, Rates(db, paced=settings.pace_slack))
-        people = People(slack)
-        access = Access(config.access, config.admins, me, people)
-        admission = Admission(db, config.max_running, held_for=3 * settings.lease_seconds + 3)
-        services = Services(
-            settings, config, panel_set, models, toolbox, slack, people, access, db, Schedule(db), admission, jobs
-        )
+        services = Services(settings, config, panel_set, models, toolbox, client, me, db, jobs)
         tasks = await enter(Worker(services, settings.lease_seconds).running())
         parts = [health.of_redis(db), health.of_token(client, identity.BOT_TOKEN, bot_token)]
         routes = []
 
         secret = settings.slack_signing_secret.get_secret_value() if settings.slack_signing_secret else ""
-        app = listeners.bolt_app(services, secret)
+        listeners = Listeners(services, secret)
         if app_token:
-            socket = Socket(app, app_token)
+            socket = Socket(listeners, app_token)
             tasks.append(await enter(socket.running()))
             parts += [health.of_socket(socket.problem), health.of_token(client, identity.APP_TOKEN, app_token)]
         elif listens:
-            routes.append(web.post("/slack/events", listeners.http_handler(app)))
+            routes.append(web.post("/slack/events", http_handler(listeners.app)))
         token = settings.metrics_token.get_secret_value() if settings.metrics_token else None
         metrics = telemetry.metrics_handler(token, port_is_public=listens and not app_token)
         routes.append(web.get("/metrics", metrics))

@@ -1,20 +1,25 @@
 """What a running bot is made of."""
 
 import asyncio
-import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
+
+from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.setup.config import Config
 from bot.setup.settings import Settings
 from bot.slack.access import Access
-from bot.slack.api import Slack
+from bot.slack.api import Identity, Slack
+from bot.slack.editor import Editor
 from bot.slack.people import People
 from bot.store import threads
-from bot.store.admission import Admission
+from bot.store.admission import Admission, Limits
 from bot.store.database import Database, Thread
+from bot.store.holds import Holds
 from bot.store.incoming import Incoming
 from bot.store.jobs import Jobs
+from bot.store.rates import Rates
 from bot.store.schedule import Schedule
+from bot.store.threads import Put
 from groupchat import Models, Toolbox
 from groupchat.host import PanelSet
 
@@ -22,29 +27,46 @@ FILES_AT_ONCE = 8
 """In one process. A thread reads one at a time."""
 
 
-@dataclass(frozen=True)
 class Services:
-    settings: Settings
-    config: Config
-    panel_set: PanelSet
-    models: Models
-    toolbox: Toolbox
-    slack: Slack
-    people: People
-    access: Access
-    db: Database
-    schedule: Schedule
-    admission: Admission
-    jobs: Jobs
-    file_slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(FILES_AT_ONCE))
+    def __init__(
+        self,
+        settings: Settings,
+        config: Config,
+        panel_set: PanelSet,
+        models: Models,
+        toolbox: Toolbox,
+        client: AsyncWebClient,
+        me: Identity,
+        db: Database,
+        jobs: Jobs,
+    ) -> None:
+        self.settings, self.config, self.panel_set = settings, config, panel_set
+        self.models, self.toolbox, self.db, self.jobs = models, toolbox, db, jobs
+        self.holds, self.schedule = Holds(db), Schedule(db)
+        self.admission = Admission(db, Limits(*config.running_limits))
+        self.slack = Slack(client, me, Rates(db, paced=settings.pace_slack), self.holds)
+        self.people = People(self.slack)
+        self.access = Access(config.access, config.admins, me, self.people)
+        self.editor = Editor(self.slack, db, self.schedule, settings.lease_seconds)
+        self.file_slots = asyncio.Semaphore(FILES_AT_ONCE)
+        self.nudgers: dict[Thread, Callable[[], None]] = {}
+        """For each thread that this process holds, what has it read its inbox."""
 
     async def deliver(self, thread: Thread, incoming: Incoming, *, opens: bool = False) -> bool:
         """Stores it in the thread's inbox and wakes the thread. False if it is not kept.
 
         A duplicate wakes the thread too: the first delivery may have died between storing and waking.
         """
-        if stored := await threads.put(self.db, thread, incoming, opens=opens):
+        stored = await threads.put(self.db, thread, incoming, opens=opens)
+        if stored is Put.NEEDS_A_JOB:
+            await asyncio.gather(self.schedule.set([thread], 2 * self.settings.lease_seconds), self.jobs.add(thread))
+        elif stored is Put.HELD and (nudge := self.nudgers.get(thread)):
+            nudge()
+        elif stored is Put.HELD:
             await self.schedule.nudge(thread)
-            await self.schedule.set([thread], time.time() + self.settings.lease_seconds)
-            await self.jobs.add(thread)
-        return stored
+        return stored is not Put.REFUSED
+
+    async def make_way(self, thread: Thread) -> None:
+        """Gives up the thread's place under `max_running`, and wakes whoever is next."""
+        for queued in await self.admission.leave(thread):
+            await self.jobs.add(queued)

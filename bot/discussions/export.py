@@ -25,8 +25,9 @@ def _read(log: Sequence[e.Event]) -> tuple[list[tuple[Run, tuple[Entry, ...]]], 
         if state.run:
             end = len(state.entries) if state.live or was_live else finals[state.run.number][1]
             finals[state.run.number] = (state.run, end)
-    ends = pairwise([0, *(end for _, end in finals.values())])
-    runs = [(run, state.entries[start:end]) for (run, _), (start, end) in zip(finals.values(), ends, strict=True)]
+    # The last also has the replies that its stop went ahead of.
+    ends = pairwise([0, *[end for _, end in finals.values()][:-1], len(state.entries)])
+    runs = [(run, state.entries[start:end]) for (run, _), (start, end) in zip(finals.values(), ends, strict=False)]
     return runs, list(state.poll.votes.values()) if state.poll else []
 
 

@@ -25,8 +25,11 @@ async def events_for(given: ThreadInput) -> list[e.Event]:
 
 def _as_ending(given: ThreadInput, ended: e.Ended) -> e.Ended:
     """Under an id of its own, because what ends a run is read again once the ending has been shown."""
-    incoming = given.incoming
-    return ended.model_copy(update={"id": f"end:{incoming.id}", "sent": incoming.sent, "withheld": given.view.withheld})
+    incoming, view = given.incoming, given.view
+    fields = {"id": f"end:{incoming.id}", "sent": incoming.sent, "withheld": view.withheld}
+    if view.cut_off:
+        fields["detail"] = f"{ended.detail} {words.cut_off(view.cut_off)}".lstrip()
+    return ended.model_copy(update=fields)
 
 
 async def _events_for(given: ThreadInput) -> list[e.Event]:
@@ -59,8 +62,18 @@ async def _events_for(given: ThreadInput) -> list[e.Event]:
         panels = await panel_set_for(given.services, given.lease.thread.channel)
     meaning = interpret(given.context(await given.person(), panels), act)
     if ordering.is_stale(incoming, meaning, given.state.run):
-        return []
+        meaning = await _overtaken(given, act)
     return await _carry_out(given, meaning)
+
+
+async def _overtaken(given: ThreadInput, act: acts.Act) -> list[e.Event]:
+    """A reply that a stop went ahead of keeps its place in the record."""
+    incoming, run = given.incoming, given.state.run
+    if not isinstance(act, acts.Typed) or not act.text or read_command(act.text):
+        return []
+    if not (run and run.ended and run.opened.sent < incoming.sent <= run.ended.sent):
+        return []
+    return [e.Said(id=incoming.id, sent=incoming.sent, by=await given.person(), text=act.text, kind="background")]
 
 
 def _awaits_material(state: State) -> bool:

@@ -1,10 +1,9 @@
 """Showing the team's vote under a verdict, and marking the verdict before it as superseded."""
 
-from collections.abc import Awaitable, Callable
-
 from bot.discussions.status import Status
 from bot.slack import decision_messages
 from bot.slack.api import Slack
+from bot.slack.editor import Editor
 from bot.slack.poster import Poster
 from bot.store.lease import Lease
 from groupchat.host import Poll
@@ -22,9 +21,9 @@ def _tally_name(poll: Poll) -> str:
 class PollView:
     """The tally is a message of the bot's own, because it is edited often and an edit may lose a persona."""
 
-    def __init__(self, slack: Slack, lease: Lease, poster: Poster, pause: Callable[[float], Awaitable[None]]) -> None:
+    def __init__(self, slack: Slack, editor: Editor, lease: Lease, poster: Poster) -> None:
         self._slack, self._lease, self._poster = slack, lease, poster
-        self._edits = Status(slack, lease, pause)
+        self._edits = Status(editor, lease.thread)
         self._is_behind = False
 
     async def open(self, poll: Poll) -> None:
@@ -34,7 +33,7 @@ class PollView:
         """Many votes at once share an edit. `settle` makes sure of the last."""
         tally = decision_messages.tally(poll)
         ts = await self._poster.post(_tally_name(poll), tally)  # A verdict from before format 6 has none yet.
-        self._edits.progress(ts, tally)
+        self._edits.progress(ts, lambda: tally)
         self._is_behind = True
 
     async def settle(self, poll: Poll | None) -> None:
@@ -57,5 +56,5 @@ class PollView:
     def _card_ts(self, poll: Poll) -> str | None:
         return self._lease.posts.get(f"{card_name(poll.run, is_second=poll.is_second_card)}.0")
 
-    async def close(self) -> None:
-        await self._edits.close()
+    def close(self) -> None:
+        self._edits.close()

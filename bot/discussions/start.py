@@ -1,5 +1,7 @@
 """Beginning a run in Slack: the engine has decided what to open, and this adds what the thread already holds."""
 
+import asyncio
+
 from bot.discussions import history, previous, related, sources
 from bot.discussions.thread_input import ThreadInput
 from bot.slack import decision_words, words
@@ -12,7 +14,10 @@ from groupchat.host import events as e
 async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event]:
     """The earlier messages and the sources, and then the opening. With no topic, what they hold is one."""
     services, incoming, thread, opened = given.services, given.incoming, given.lease.thread, opening.opened
-    messages = await history.read(services, thread)
+    # An earlier run has read the thread so far. But a shortcut, or an edit, can be about any message.
+    read_to = given.lease.read_to
+    is_new = 0 < read_to < incoming.sent and not (incoming.about or incoming.mention_is_new)
+    messages = await history.read(services, thread, f"{read_to:.6f}" if is_new else None)
     earlier = await history.before(services, thread, messages or [], incoming, given.state)
     # Slack adds previews and transcripts a moment after it sends a message.
     copies = (
@@ -34,14 +39,18 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
         )
     else:
         return given.note(words.ask_for_topic(given.bot_name, opened.panel))
-    await history.catch_up(services, thread, messages or [], incoming.sent, again=True)
-    await team.remember(services.db, incoming.user, thread, opened.panel.name)
+    await history.catch_up(services, given.lease, messages or [], incoming.sent, again=True)
     if not given.state.entries:
         earlier = [*await previous.brought_into(services, thread, incoming), *earlier]
-    decisions, told = await related.brought_into(given, opened, topic or next(iter(known.values()), ""))
+    (decisions, told), _ = await asyncio.gather(
+        related.brought_into(given, opened, topic or next(iter(known.values()), "")),
+        team.remember(services.db, incoming.user, thread, opened.panel.name),
+    )
     events = [*decisions, *sources.not_yet_in(given.state, [*earlier, *own]), *asked]
     events += filter(None, (opening.said, opened, told))
-    if messages is None and thread.ts != incoming.id:
+    if messages is not None:
+        given.lease.read_to = max(read_to, incoming.sent)
+    elif thread.ts != incoming.id:
         events.append(e.Noted(note=words.COULD_NOT_READ))
     return events
 

@@ -17,7 +17,7 @@ from groupchat.host import read_command
 LOOK_AGAIN_SECONDS = 60
 
 
-async def attend(services: Services, thread: Thread, fence: str) -> float | None:
+async def attend(services: Services, thread: Thread, fence: str, silence: float) -> float | None:
     """Tells people why nothing happens, or erases the thread. Returns when it next needs a worker."""
     outline = await threads.read_outline(services.db, thread)
     for incoming in outline.unread:
@@ -25,7 +25,7 @@ async def attend(services: Services, thread: Thread, fence: str) -> float | None
             starters = await commands.starters_of(services, thread, outline.starters)
             refusal = commands.refusal_to_forget(services, incoming, starters, outline.last_opened)
             if refusal is None:
-                return await _forget(services, thread, fence, incoming, outline)
+                return await _forget(services, thread, fence, silence, incoming, outline)
             await _tell(services, thread, incoming, refusal)
         elif _expects_an_answer(incoming):
             await _tell(services, thread, incoming, words.left_for_a_newer_version(services.slack.me.name))
@@ -46,9 +46,9 @@ def _expects_an_answer(incoming: Incoming) -> bool:
 
 
 async def _forget(
-    services: Services, thread: Thread, fence: str, incoming: Incoming, outline: threads.Outline
+    services: Services, thread: Thread, fence: str, silence: float, incoming: Incoming, outline: threads.Outline
 ) -> float | None:
-    lease = await acquire(services.db, thread, fence, services.settings.lease_seconds, any_format=True)
+    lease = await acquire(services.db, thread, fence, silence, any_format=True)
     if not isinstance(lease, Lease):
         return lease  # A worker that can read the thread has it, and will do this itself.
     await lease.erase_unknown_keys()

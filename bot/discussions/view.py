@@ -7,26 +7,26 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from bot.discussions.ordering import stops
+from bot.discussions.inbox import Inbox
 from bot.discussions.poll_view import PollView, card_name
 from bot.discussions.status import Status
+from bot.services import Services
 from bot.slack import decision_messages, messages, words
-from bot.slack.api import Json, Slack, SlackError
+from bot.slack.api import Json, SlackError
 from bot.slack.buttons import CommandButton
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
-from bot.slack.people import People
-from bot.slack.poster import Poster, Withheld
+from bot.slack.poster import Poster
 from bot.store.database import RedisUnavailable
-from bot.store.incoming import Incoming
 from bot.store.lease import Lease
-from groupchat.host import Poll, Run, State
+from groupchat.host import Overtaken, Poll, Run, State
 from groupchat.host import events as e
 from groupchat.host import words as engine_words
 
 log = logging.getLogger(__name__)
 
 HEARD, COUNTED = "eyes", "white_check_mark"
+_PROMPT_SECONDS = 2
 _READ_PER_SECOND = 60
 """Characters, for someone skimming."""
 
@@ -37,6 +37,10 @@ def _closing(run: Run) -> str:
 
 def _status(run: Run) -> str:
     return f"status-{run.number}"
+
+
+def _was_stopped(run: Run | None) -> bool:
+    return run is not None and run.ended is not None and run.ended.reason is e.Reason.STOPPED
 
 
 def _is_a_message(input_id: str) -> bool:
@@ -65,20 +69,18 @@ class ThreadView:
     on_delta = None
 
     def __init__(
-        self,
-        slack: Slack,
-        people: People,
-        lease: Lease,
-        shown: State,
-        pause: Callable[[float], Awaitable[None]],
+        self, services: Services, lease: Lease, shown: State, inbox: Inbox, waiting_for: Callable[[], str]
     ) -> None:
         """`shown` is the state as far as the thread already shows it."""
-        self._slack, self._people, self._lease = slack, people, lease
-        self._poster, self._status = Poster(slack, lease, pause), Status(slack, lease, pause)
-        self.poll = PollView(slack, lease, self._poster, pause)
-        self._waits = _open_waits(shown)
+        self._slack, self._people, self._editor, self._lease = services.slack, services.people, services.editor, lease
+        self._poster, self._status = Poster(self._slack, lease, inbox), Status(self._editor, lease.thread)
+        self.poll = PollView(self._slack, self._editor, lease, self._poster)
+        self._waits, self._waiting_for = _open_waits(shown), waiting_for
         self._asides: set[asyncio.Task[None]] = set()
         self.withheld = False
+        """A stop has come before any of the last turn or the closing was posted."""
+        self.cut_off = ""
+        """The speaker, if it has come after only some was."""
 
     async def due(self, state: State, event: e.Turn | e.Closing) -> float:
         run = state.run
@@ -91,6 +93,11 @@ class ThreadView:
         return await self._poster.slot()
 
     async def show(self, events: Sequence[e.Event], state: State) -> None:
+        """Raises `Overtaken` as soon as there is a stop to act on."""
+        is_stopping = _was_stopped(state.run) and any(isinstance(event, e.Ended) for event in events)
+        self._poster.hurry(is_stopping)
+        if is_stopping and state.run and await self._poster.slot() > time.time() + _PROMPT_SECONDS:
+            await self.settle(state.run)  # Slack may take an edit while it takes no post.
         for index, event in enumerate(events, state.length - len(events)):
             if isinstance(event, e.Noted) and not event.speaker:
                 parts = messages.markdown(event.note)
@@ -98,15 +105,18 @@ class ThreadView:
             elif state.run:
                 await self._show(str(index), event, state.run, state.poll)
         await self._close_waits(events, state)
-        if events and (run := state.live) and (ts := self._lease.posts.get(_status(run))):
-            self._status.progress(ts, messages.status(run))
+        self.refresh(state)
         self._lease.shown = state.length
+
+    def refresh(self, state: State) -> None:
+        if (run := state.live) and (ts := self._lease.posts.get(_status(run))):
+            self._status.progress(ts, lambda: messages.status(run, waiting_for=self._waiting_for()))
 
     async def _show(self, name: str, event: e.Event, run: Run, poll: Poll | None) -> None:
         panel, persona = run.panel, self._slack.me.can("chat:write.customize")
         match event:
             case e.Opened():
-                self.withheld = False
+                self.withheld, self.cut_off = False, ""
                 await self._poster.post(_status(run), messages.status(run))
             case e.Cast():
                 await self.settle(run)
@@ -121,20 +131,20 @@ class ThreadView:
             case e.Turn():
                 offer = _offers(run, poll)
                 parts = messages.spoken(panel, panel.agent(event.speaker), event.text, *offer, as_persona=persona)
-                await self._release(name, parts, run)
+                await self._release(name, event.speaker, parts, run)
             case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
                 await self._post(name, messages.markdown(engine_words.tool_call(event, run.work.said_with(event.use))))
             case e.Closing():
                 share = [messages.button(words.SHARE, CommandButton(run.number, "share"))] if event.verdict else []
                 parts = messages.spoken(panel, panel.moderator, event.text, *share, as_persona=persona)
-                await self._release(_closing(run), parts, run)
+                await self._release(_closing(run), event.speaker, parts, run)
                 if event.verdict and poll:
                     await self.poll.supersede(poll)
             case e.Voted() if poll and (run.ended or poll.run != run.number):
                 await self.poll.count(poll)
                 if _is_a_message(event.id):
                     self.react(event.id, COUNTED)
-            case e.Waiting() if event.is_question:
+            case e.Waiting() if event.is_question and not run.ended:
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event
             case e.Ended():
@@ -142,16 +152,22 @@ class ThreadView:
                     await self.poll.open(poll)
                 await self._end(name, event, run)
 
-    async def _release(self, name: str, parts: list[Message], run: Run) -> None:
+    async def _release(self, name: str, speaker: str, parts: list[Message], run: Run) -> None:
+        """No part of a speaker's message follows a stop."""
+        if _was_stopped(run):
+            return
         try:
-            await self._post(name, parts, unless=lambda incoming: stops(incoming, run, self._lease.thread.channel))
-        except Withheld:
-            self.withheld = True
+            await self._post(name, parts, is_spoken=True)
+        except Overtaken:
+            if self._lease.posts.keys() & {f"{name}.0", f"{name}.0.0"}:
+                self.cut_off = speaker
+            else:
+                self.withheld = True
+            raise
 
-    async def _post(self, name: str, parts: list[Message], unless: Callable[[Incoming], bool] | None = None) -> None:
-        """What has begun to appear is finished."""
+    async def _post(self, name: str, parts: list[Message], *, is_spoken: bool = False) -> None:
         for number, part in enumerate(parts):
-            await self._poster.post(f"{name}.{number}", part, None if number else unless)
+            await self._poster.post(f"{name}.{number}", part, is_spoken=is_spoken)
 
     async def _end(self, name: str, ended: e.Ended, run: Run) -> None:
         if ended.reason is e.Reason.STOPPED:
@@ -170,21 +186,20 @@ class ThreadView:
             answer = next((event for event in events if isinstance(event, e.Answered) and event.wait == wait.id), None)
             parts = [ts for name, ts in self._lease.posts.items() if name.startswith(f"{wait.id}.")]
             if wait.choices and parts:
-                message = messages.waited(wait, answer)
-                self._aside("chat.update", ts=max(parts), text=message.text, blocks=message.blocks)
+                await self._editor.owe(self._lease.thread, max(parts), messages.waited(wait, answer))
 
     def waits_posted_after(self, sent: float) -> frozenset[int]:
         """The open waits that someone who wrote at that time had not seen. Both times are Slack's."""
         posts = self._lease.posts
         return frozenset(id_ for id_ in self._waits if float(posts.get(f"{id_}.0", 0)) > sent)
 
-    async def settle(self, run: Run, *, queued: int = 0) -> None:
+    async def settle(self, run: Run, *, waiting_for: str = "") -> None:
         """Leaves the status message true, for a run that has ended or is waiting."""
         thread, posts = self._lease.thread, self._lease.posts
         closing = posts.get(f"{_closing(run)}.0")
         link = self._slack.link(thread.channel, closing, thread.ts) if closing else None
         if ts := posts.get(_status(run)):
-            await self._status.settle(ts, messages.status(run, link, queued=queued))
+            await self._status.settle(ts, messages.status(run, link, waiting_for=waiting_for))
 
     async def post_unlogged(self, name: str, message: Message) -> None:
         """Once, for what the log must not keep a copy of."""
@@ -219,8 +234,10 @@ class ThreadView:
         self._asides.add(task)
         task.add_done_callback(self._asides.discard)
 
-    async def close(self) -> None:
-        await self._status.close()
-        await self.poll.close()
+    def close(self) -> None:
+        self._status.close()
+        self.poll.close()
+
+    async def finish(self) -> None:
         if self._asides:
             await asyncio.wait(self._asides, timeout=2)  # Any that take longer go on alone.

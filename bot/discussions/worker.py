@@ -1,59 +1,72 @@
-"""Taking jobs, and the loops around them: nudges, the sweeper, reviews, and handing over on shutdown."""
+"""Taking jobs, and the loops around them: nudges, the heartbeat, the sweeper, reviews, and handing over on shutdown."""
 
 import asyncio
 import logging
-import secrets
+import math
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 
 from bot import telemetry
 from bot.discussions import deciding, unreadable
+from bot.discussions.commands import Forgotten
 from bot.discussions.driver import Driver
+from bot.discussions.lost import Lost
+from bot.discussions.recall import Recall
 from bot.services import Services
 from bot.store import threads
 from bot.store.database import RedisUnavailable, Thread
-from bot.store.lease import Lease, Superseded, acquire
+from bot.store.lease import Lease, Superseded, acquire, new_fence
 from groupchat.host import FORMAT, UnreadableRecord
 
 log = logging.getLogger(__name__)
 
-_MOST_JOBS = 2000
+_JOBS_BESIDE_RUNS = 2000
 _REVIEW_POLL_SECONDS = 5
+_LONGEST_BEAT = 5
 
 
 class Worker:
     def __init__(self, services: Services, lease_seconds: float) -> None:
         self._services, self._lease_seconds = services, lease_seconds
         self._drivers: dict[Thread, Driver] = {}
-        self._leaving = asyncio.Event()
-        self._reachable = True
+        self._recall, self._lost = Recall(), Lost(services)
+        self._leaving, self._emptied = asyncio.Event(), asyncio.Event()
+        self._was_cut_off = False
         services.jobs.handle_with(self._attend)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[list[asyncio.Task[None]]]:
         """Gives its tasks, none of which ends unless something is badly wrong."""
-        loops = [asyncio.create_task(loop()) for loop in (self._listen, self._tick, self._free_stranded, self._remind)]
+        services = self._services
+        chores = (self._listen, self._beat, self._sweep, self._remind, self._tell_the_lost)
+        loops = [
+            asyncio.create_task(self._for_ever(chore))
+            for chore in (*chores, services.holds.listen, services.editor.catch_up)
+        ]
+        most_jobs = services.config.max_running + _JOBS_BESIDE_RUNS
+        taking_jobs = asyncio.create_task(services.jobs.work(self._lease_seconds, most_jobs, self._leaving))
         try:
-            async with self._services.jobs.worker(self._lease_seconds, _MOST_JOBS) as taking_jobs:
-                try:
-                    yield [taking_jobs, *loops]
-                finally:
-                    self._leaving.set()
-                    self._nudge_all()
+            yield [taking_jobs, *loops]
         finally:
+            self._leaving.set()
+            self._nudge_all()
+            services.jobs.resume()
+            await asyncio.wait([taking_jobs])
+            await services.editor.close()
             for task in loops:
                 task.cancel()
             await asyncio.wait(loops)
 
-    async def _attend(self, thread: Thread) -> None:
-        fence, cut_off = secrets.token_hex(8), False
+    async def _attend(self, thread: Thread, overdue: bool) -> None:
+        fence, cut_off = new_fence(), False
+        silence = self._lease_seconds if overdue else math.inf
         while True:
             try:
                 if cut_off:
                     # A post may have gone out unconfirmed, and another worker may have finished the thread since.
                     await threads.request_reconcile(self._services.db, thread)
-                await self._attempt(thread, fence)
+                await self._attempt(thread, fence, silence)
                 return
             except RedisUnavailable:
                 # Nothing goes on without Redis. Coming back under the same fence does not count as a takeover.
@@ -62,107 +75,130 @@ class Worker:
                 cut_off = True
                 await asyncio.sleep(0.5)
 
-    async def _attempt(self, thread: Thread, fence: str) -> None:
+    async def _attempt(self, thread: Thread, fence: str, silence: float) -> None:
         wake_at: float | None = time.time()
         try:
             if not self._leaving.is_set():
-                wake_at = await self._advance(thread, fence)
+                wake_at = await self._advance(thread, fence, silence)
         except Superseded:
             # This worker was frozen, and may have posted or edited something stale on waking.
             await threads.request_reconcile(self._services.db, thread)
+            await self._services.jobs.add(thread)
+            return
         except RedisUnavailable:
             raise
         except Exception:
             # The fence stays, so the next attempt counts as a takeover and this cannot go on for ever.
             log.exception("Thread %s could not be advanced.", thread)
-        await self._services.schedule.set([thread], wake_at)
+        if wake_at is None:
+            await self._services.schedule.clear(thread)
+        elif wake_at < math.inf:
+            await self._services.schedule.set([thread], wake_at - time.time())
 
-    async def _advance(self, thread: Thread, fence: str) -> float | None:
-        """Returns when the thread next needs a worker, if ever."""
+    async def _advance(self, thread: Thread, fence: str, silence: float) -> float | None:
+        """Returns when the thread next needs a worker, if ever. Infinity leaves that to the worker that has it."""
         held = None
         try:
-            held = await acquire(self._services.db, thread, fence, self._lease_seconds)
-            if isinstance(held, Lease):
-                return await self._drive(held)
+            while isinstance(held := await acquire(self._services.db, thread, fence, silence), Lease):
+                wake_at = await self._drive(held)
+                if self._leaving.is_set() or not held.may_have_input:
+                    return wake_at
         except UnreadableRecord as error:
             log.error("Thread %s is left for a later release of Roundtable. Upgrade this worker. %s", thread, error)
             if isinstance(held, Lease):
                 await held.release(time.time())  # In good order, or the next worker would count a takeover.
-                await self._make_way(thread)
-            return await unreadable.attend(self._services, thread, fence)
+                await self._services.make_way(thread)
+            return await unreadable.attend(self._services, thread, fence, silence)
         if held is None:
-            await self._make_way(thread)
+            await self._services.make_way(thread)
         return held
 
     async def _drive(self, lease: Lease) -> float | None:
-        # The job before this one may have taken the thread off the schedule, where a channel's stop looks for it.
-        await self._services.schedule.set([lease.thread], time.time() + self._lease_seconds + 1)
+        services, thread = self._services, lease.thread
         telemetry.TAKEOVERS.inc(bool(lease.takeovers))
-        events = await threads.read_log_to_run(lease.db, lease.thread)
-        driver = self._drivers[lease.thread] = Driver(self._services, lease, events, self._leaving)
-        del events
+        self._lost.unfinished[thread] = lease.birth
+        # The job before this one may have taken the thread off the schedule, where a channel's stop looks for it.
+        _, loaded = await asyncio.gather(self._push_back([thread]), self._recall.load(lease))
+        driver = self._drivers[thread] = Driver(services, lease, *loaded, self._leaving)
+        del loaded
+        services.nudgers[thread] = driver.nudge
+        driver.nudge()  # No nudge could reach it until now.
         try:
             wake_at = await driver.drive()
+            self._recall.keep(lease, driver.runner.state)
+        except Forgotten:
+            wake_at, lease.may_have_input = time.time(), True
         finally:
-            if self._drivers.get(lease.thread) is driver:
-                del self._drivers[lease.thread]
-        # A thread that is being handed over keeps its place.
-        if not driver.position and not self._leaving.is_set():
-            await self._make_way(lease.thread)
+            if self._drivers.get(thread) is driver:
+                del self._drivers[thread], services.nudgers[thread]
+        if wake_at is None:
+            self._lost.unfinished.pop(thread, None)
+        if self._leaving.is_set():
+            await driver.finish()
         return wake_at
 
-    async def _make_way(self, thread: Thread) -> None:
-        for queued in await self._services.admission.leave(thread):
-            await self._services.jobs.add(queued)
+    async def _push_back(self, held: list[Thread]) -> None:
+        """pydocket hands on a dead worker's job after one lease. This is for a thread whose job was lost as well."""
+        await self._services.schedule.set(held, 2 * self._lease_seconds)
 
     def _nudge_all(self) -> None:
         for driver in self._drivers.values():
-            driver.runner.nudge()
+            driver.nudge()
+
+    async def _for_ever(self, chore: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            try:
+                await chore()
+            except RedisUnavailable:
+                if not self._was_cut_off:
+                    self._was_cut_off = True
+                    self._nudge_all()  # No stop can reach a call now, so each thread finds out and drops its own.
+                await asyncio.sleep(0.5)
 
     async def _listen(self) -> None:
-        while True:
-            with suppress(RedisUnavailable):
-                async for thread, senders_format in self._services.schedule.nudges():
-                    if driver := self._drivers.get(thread):
-                        driver.runner.nudge()
-                    # An earlier release gives its jobs to its own workers, which may be unable to read the thread.
-                    if senders_format < FORMAT and await threads.is_later_than(
-                        self._services.db, thread, senders_format
-                    ):
-                        await self._services.jobs.add(thread)
-            await asyncio.sleep(0.5)
+        services = self._services
+        async for thread, senders_format in services.schedule.nudges():
+            if driver := self._drivers.get(thread):
+                driver.nudge()
+            # An earlier release gives its jobs to its own workers, which may be unable to read the thread.
+            if senders_format < FORMAT and await threads.is_later_than(services.db, thread, senders_format):
+                await services.jobs.add(thread)
 
-    async def _free_stranded(self) -> None:
-        while True:
-            await asyncio.sleep(4 * self._lease_seconds)
-            with suppress(RedisUnavailable):
-                await self._services.jobs.free_stranded()
+    async def _report_in(self) -> None:
+        """All that a thread costs while it waits for a model is its name in one command here."""
+        await self._push_back(list(self._drivers))
+        if await self._lost.redis_was_emptied():
+            self._nudge_all()
+            self._emptied.set()
+
+    async def _beat(self) -> None:
+        await self._report_in()
+        self._recall.expire()
+        telemetry.RUNNING.set(sum(driver.gate.has_place for driver in self._drivers.values()))
+        telemetry.QUEUED.set(await self._services.admission.queued())
+        began, seconds = time.monotonic(), min(_LONGEST_BEAT, self._lease_seconds / 3)
+        await asyncio.sleep(seconds)
+        if time.monotonic() - began > seconds + self._lease_seconds / 2:
+            self._nudge_all()  # This process was frozen, and others may have its threads by now.
+
+    async def _sweep(self) -> None:
+        services = self._services
+        if self._was_cut_off:
+            await self._report_in()
+            self._was_cut_off = False
+            # Nudges may have been lost. And each thread's next write shows that its worker is alive.
+            self._nudge_all()
+            services.jobs.resume()
+        elif not self._leaving.is_set():
+            overdue = await services.schedule.overdue(self._lease_seconds)
+            await asyncio.gather(*(services.jobs.add(thread, overdue=True) for thread in overdue))
+        await asyncio.sleep(1)
 
     async def _remind(self) -> None:
-        while True:
-            with suppress(RedisUnavailable):
-                await deciding.wake_for_reviews(self._services)
-            await asyncio.sleep(_REVIEW_POLL_SECONDS)
+        await deciding.wake_for_reviews(self._services)
+        await asyncio.sleep(_REVIEW_POLL_SECONDS)
 
-    async def _tick(self) -> None:
-        """Nudges can be lost and so can jobs, so every second each inbox is reread and overdue threads are woken."""
-        schedule = self._services.schedule
-        while True:
-            # Spread over the second, so that no turn waits behind every other thread's reread.
-            for number, driver in enumerate(self._drivers.values()):
-                asyncio.get_running_loop().call_later(number / len(self._drivers), driver.runner.nudge)
-            try:
-                await schedule.set(list(self._drivers), time.time() + self._lease_seconds + 1)
-                running = [thread for thread, driver in self._drivers.items() if driver.admitted]
-                telemetry.RUNNING.set(len(running))
-                telemetry.QUEUED.set(await self._services.admission.renew(running))
-                if not self._leaving.is_set():
-                    for thread in await schedule.overdue(self._lease_seconds):
-                        await self._services.jobs.add(thread)
-                reachable = True
-            except RedisUnavailable:
-                reachable = False
-            if reachable != self._reachable:
-                log.warning("Redis is back." if reachable else "Redis is out of reach. Work waits until it is back.")
-                self._reachable = reachable
-            await asyncio.sleep(1)
+    async def _tell_the_lost(self) -> None:
+        await self._emptied.wait()
+        await self._lost.tell_all()
+        self._emptied.clear()

@@ -8,7 +8,7 @@ from typing import Any
 
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltRequest
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.listeners import decision_form
@@ -16,6 +16,7 @@ from bot.listeners.events import Intake
 from bot.listeners.home import Home
 from bot.listeners.slash import Entrances
 from bot.services import Services
+from bot.slack.api import Json
 from bot.slack.manifest import SHORTCUT
 from bot.store.database import RedisUnavailable
 
@@ -23,7 +24,44 @@ log = logging.getLogger(__name__)
 _ANY = re.compile("")
 
 
-def bolt_app(services: Services, signing_secret: str) -> AsyncApp:
+class Listeners:
+    def __init__(self, services: Services, signing_secret: str) -> None:
+        self._intake = Intake(services)
+        self._home = Home(services, self._intake)
+        self.app = _bolt_app(services, signing_secret)
+        self.app.event(_ANY)(self._on_event)
+        self.app.error(_report)
+        _listen(self.app, services, self._intake, self._home)
+
+    async def _on_event(self, body: Json) -> None:
+        event = body["event"]
+        if event["type"] != "app_home_opened":
+            await self._intake.event(event, shared=bool(body.get("is_ext_shared_channel")))
+        elif event.get("tab") == "home":
+            await self._home.opened(event["user"])
+
+    async def answer(self, payload: Json) -> str | None:
+        """The body of the acknowledgement of what came over the socket. None if it is not to be acknowledged."""
+        if payload.get("type") != "event_callback":
+            response = await self.app.async_dispatch(AsyncBoltRequest(mode="socket_mode", body=dict(payload)))
+            return response.body if response.status == 200 else None
+        # Events are most of what comes, and Bolt's routing would cost more than all that is done with one.
+        try:
+            await self._on_event(payload)
+        except Exception as error:
+            await _report(error)
+            return None
+        return ""
+
+
+async def _report(error: Exception) -> None:
+    if isinstance(error, RedisUnavailable):
+        log.warning("An event was left for Slack to retry. %s", error)
+    else:
+        log.error("An event could not be handled.", exc_info=error)
+
+
+def _bolt_app(services: Services, signing_secret: str) -> AsyncApp:
     client, me = services.slack.client, services.slack.me
     # Bolt turns to OAuth if it finds this, and then refuses the token that we were given.
     os.environ.pop("SLACK_CLIENT_ID", None)
@@ -39,7 +77,7 @@ def bolt_app(services: Services, signing_secret: str) -> AsyncApp:
             bot_token=client.token,
         )
 
-    app = AsyncApp(
+    return AsyncApp(
         name="roundtable",
         logger=quiet,
         client=client,
@@ -51,22 +89,11 @@ def bolt_app(services: Services, signing_secret: str) -> AsyncApp:
         attaching_conversation_kwargs_enabled=False,
     )
 
-    _listen(app, services)
-    return app
 
-
-def _listen(app: AsyncApp, services: Services) -> None:
-    intake = Intake(services)
-    home, entrances = Home(services, intake), Entrances(services, intake)
+def _listen(app: AsyncApp, services: Services, intake: Intake, home: Home) -> None:
+    entrances = Entrances(services, intake)
     decision = decision_form.DecisionForm(services, intake)
     forms = {SHORTCUT: entrances.submission, decision_form.CALLBACK: decision.submission}
-
-    @app.event(_ANY)
-    async def on_event(event: dict[str, Any], body: dict[str, Any]) -> None:
-        if event["type"] != "app_home_opened":
-            await intake.event(event, shared=bool(body.get("is_ext_shared_channel")))
-        elif event.get("tab") == "home":
-            await home.opened(event["user"])
 
     @app.action(_ANY)
     async def on_click(ack: AsyncAck, body: dict[str, Any]) -> None:
@@ -91,13 +118,6 @@ def _listen(app: AsyncApp, services: Services) -> None:
     async def on_submission(ack: AsyncAck, body: dict[str, Any]) -> None:
         submit = forms.get(body["view"]["callback_id"], home.submission)
         await ack(**await submit(body) or {})
-
-    @app.error
-    async def on_error(error: Exception) -> None:
-        if isinstance(error, RedisUnavailable):
-            log.warning("An event was left for Slack to retry. %s", error)
-        else:
-            log.error("An event could not be handled.", exc_info=error)
 
 
 def http_handler(app: AsyncApp) -> Callable[[web.Request], Awaitable[web.Response]]:

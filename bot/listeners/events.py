@@ -4,6 +4,8 @@ import asyncio
 import time
 from typing import Literal
 
+from cachetools import TTLCache
+
 from bot.services import Services
 from bot.slack import words
 from bot.slack.access import team_of
@@ -20,13 +22,14 @@ from groupchat.host import acts, command_in, is_a_stop, tries_to_steer
 
 _RETRY_SECONDS = 600
 """Slack's usual retries of an event all come within this time."""
+_TWIN_SECONDS = 5
 _STOP_SIGNS = ("octagonal_sign", "stop_sign")
 
 
 class Intake:
     def __init__(self, services: Services) -> None:
         self._services, self.me, self.db, self.schedule = services, services.slack.me, services.db, services.schedule
-        self._storing: dict[tuple[Thread, Incoming, bool], asyncio.Task[bool]] = {}
+        self._storing: TTLCache[tuple[Thread, Incoming, bool], asyncio.Task[bool]] = TTLCache(10_000, _TWIN_SECONDS)
 
     async def event(self, event: Json, *, shared: bool) -> None:
         """`shared` says that the channel has people from outside."""
@@ -70,6 +73,7 @@ class Intake:
             return  # Each of our posts comes back as an event, and is not worth reading.
         thread, access = Thread(channel, message.get("thread_ts") or message["ts"]), self._services.access
         incoming = from_message(message, channel, self.me)
+        self._services.slack.clock.saw(incoming.sent)
         if not incoming.mentioned and thread.ts == incoming.id:
             return
         if await self._services.people.wrote(message):
@@ -80,10 +84,13 @@ class Intake:
 
     async def _if_allowed(self, thread: Thread, incoming: Incoming, team: str | None, shared: bool) -> None:
         """Nothing is stored of someone who may not take part, and they are told so if they spoke to us."""
+        access = self._services.access
         if not incoming.mentioned and not await threads.is_known(self.db, thread):
             if incoming.kind == "click":
                 await self.tell(thread, incoming, words.NOTHING_STORED)
-        elif refusal := await self._services.access.refusal(incoming.user, thread.channel, team, shared=shared):
+            elif incoming.kind == "stop" and not await access.refusal(incoming.user, thread.channel, shared=shared):
+                await self.store(thread, incoming)  # It is kept for a while, in case its mention is still to come.
+        elif refusal := await access.refusal(incoming.user, thread.channel, team, shared=shared):
             if incoming.mentioned or incoming.kind != "message" or tries_to_steer(typed(incoming)):
                 await self.tell(thread, incoming, refusal)
         elif thread.ts != incoming.id or not await self._steers_the_channel(thread, incoming):
@@ -149,10 +156,10 @@ class Intake:
     async def store(self, thread: Thread, incoming: Incoming, *, opens: bool = False) -> bool:
         """False if it is not kept. A mention comes as two events at once, which share one write and one job."""
         key = (thread, incoming, opens)
-        if key not in self._storing:
-            self._storing[key] = asyncio.create_task(self._services.deliver(thread, incoming, opens=opens))
-            self._storing[key].add_done_callback(lambda _: self._storing.pop(key))
-        return await asyncio.shield(self._storing[key])
+        storing = self._storing.get(key)
+        if storing is None or (storing.done() and (storing.exception() or not storing.result())):
+            storing = self._storing[key] = asyncio.create_task(self._services.deliver(thread, incoming, opens=opens))
+        return await asyncio.shield(storing)
 
 
 def _shown(message: Json) -> set[object]:

@@ -5,7 +5,6 @@ Slack retries neither, and wants each answered within three seconds.
 
 import html
 import json
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,7 +84,8 @@ class Entrances:
             case "usage":
                 return await info.usage(self.services, user, channel)
             case "stop":
-                return words.stopping(await self.intake.to_all(channel, act("stop", None, user)))
+                stop = act("stop", f"{self.services.slack.clock.now():.6f}", user)
+                return words.stopping(await self.intake.to_all(channel, stop))
         return words.ONLY_IN_A_THREAD
 
     async def shortcut(self, body: Json) -> None:
@@ -135,7 +135,7 @@ class Entrances:
         incoming = Incoming(
             kind="message",
             id=f"form:{view['id']}",
-            sent=time.time(),
+            sent=self.services.slack.clock.now(),
             user=user["id"],
             text=text,
             mentioned=True,

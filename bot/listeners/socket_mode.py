@@ -11,9 +11,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import aiohttp
-from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
 
 from bot.errors import SetupError
+from bot.listeners.app import Listeners
 from bot.slack import identity
 from bot.slack.api import Json, SlackError
 
@@ -35,8 +35,8 @@ _DISCONNECTS = {
 
 
 class Socket:
-    def __init__(self, app: AsyncApp, app_token: str) -> None:
-        self._app, self._app_token = app, app_token
+    def __init__(self, listeners: Listeners, app_token: str) -> None:
+        self._listeners, self._app_token = listeners, app_token
         self._problem: str | None = _UNREACHABLE
         self._greeted = asyncio.Event()
         self._pause = _FIRST_PAUSE
@@ -78,7 +78,7 @@ class Socket:
             await asyncio.sleep(max(retry_after, due - time.monotonic()))
 
     async def _attempt(self, session: aiohttp.ClientSession) -> None:
-        client = self._app.client
+        client = self._listeners.app.client
         url = await identity.socket_url(client, self._app_token)
         closing = aiohttp.ClientWSTimeout(ws_close=_CLOSE_SECONDS)
         async with asyncio.timeout(_CONNECT_SECONDS):
@@ -113,13 +113,12 @@ class Socket:
 
     async def _answer(self, socket: aiohttp.ClientWebSocketResponse, envelope_id: str, payload: Json) -> None:
         """Slack sends again whatever event is not acknowledged."""
-        response = await self._app.async_dispatch(AsyncBoltRequest(mode="socket_mode", body=dict(payload)))
-        if response.status != 200:
+        if (body := await self._listeners.answer(payload)) is None:
             return
         ack: dict[str, object] = {"envelope_id": envelope_id}
-        if response.body.startswith("{"):
-            ack["payload"] = json.loads(response.body)
-        elif response.body:
-            ack["payload"] = {"text": response.body}
+        if body.startswith("{"):
+            ack["payload"] = json.loads(body)
+        elif body:
+            ack["payload"] = {"text": body}
         with suppress(ConnectionError):
             await socket.send_json(ack)

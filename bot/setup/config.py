@@ -1,6 +1,7 @@
 """The operator's optional YAML file, named by ROUNDTABLE_CONFIG."""
 
 import logging
+import math
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -100,6 +101,8 @@ class Config(Definition):
     framing: bool = True
     steering: bool = True
     max_running: Positive = 500
+    max_running_per_person: Positive | None = None
+    max_running_per_channel: Positive | None = None
     retention: Annotated[Seconds, Field(ge=60, le=3650 * 86_400)] = 30 * 86_400
 
     @field_validator("channels")
@@ -109,6 +112,13 @@ class Config(Definition):
             if not re.fullmatch("[CGD][A-Z0-9]+", key):
                 raise Mistake("expected a channel's Slack ID, such as C012AB3CD", key)
         return channels
+
+    @property
+    def running_limits(self) -> tuple[int, int, int]:
+        """For one person, one channel and all. A share is by default large enough that only a flood meets it."""
+        person = self.max_running_per_person or math.ceil(self.max_running / 2)
+        channel = self.max_running_per_channel or math.ceil(self.max_running * 3 / 4)
+        return person, channel, self.max_running
 
     def toolbox(self) -> Toolbox:
         try:

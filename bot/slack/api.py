@@ -1,6 +1,7 @@
 """Calling Slack's Web API, with its failures sorted by what can be done about them."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
+from bot.slack.clock import SlackClock
+from bot.store.holds import Holds
 from bot.store.rates import Rates
 from bot.telemetry import SLACK_ERRORS
 from groupchat.host import is_loopback
@@ -118,24 +121,27 @@ async def request(client: AsyncWebClient, method: str, **args: Any) -> AsyncSlac
 class Slack:
     """The Web API under the rate limits that all processes share."""
 
-    def __init__(self, client: AsyncWebClient, me: Identity, rates: Rates) -> None:
-        self.client, self.me, self.rates = client, me, rates
+    def __init__(self, client: AsyncWebClient, me: Identity, rates: Rates, holds: Holds) -> None:
+        self.client, self.me, self.rates, self.holds = client, me, rates, holds
+        self.clock = SlackClock()
 
     async def send(self, method: str, **args: Any) -> Json:
         """One attempt, at once."""
+        asked = time.time()
         try:
-            data = (await request(self.client, method, **args)).data
+            response = await request(self.client, method, **args)
         except SlackError as error:
             SLACK_ERRORS.labels(method, error.code).inc()
             if error.retry_after:
-                await self.rates.hold(method, error.retry_after)
+                await self.holds.add(method, error.retry_after)
             raise
-        return data if isinstance(data, dict) else {}
+        self.clock.answered(asked, response.headers.get("Date", ""))
+        return response.data if isinstance(response.data, dict) else {}
 
     async def call(self, method: str, *, attempts: int = 6, patience: float = 120, **args: Any) -> Json:
         """For what is harmless to repeat. Waits out a Retry-After of up to `patience` seconds."""
         for attempt in range(attempts):
-            while held := await self.rates.held(method):
+            while held := self.holds.left(method):
                 if held > patience:
                     raise SlackError("ratelimited")
                 await asyncio.sleep(held)

@@ -116,12 +116,12 @@ def waited(wait: e.Waiting, answer: e.Answered | None) -> Message:
     return replace(message, blocks=[*message.blocks, context(mrkdwn(words.answered(wait, answer)))])
 
 
-def status(run: Run, outcome_link: str | None = None, *, queued: int = 0) -> Message:
+def status(run: Run, outcome_link: str | None = None, *, waiting_for: str = "") -> Message:
     title, progress = status_words.title(run), status_words.progress(run)
     heading = " · ".join(filter(None, (f"*{mrkdwn(title)}*", preview(status_words.roster(run), 2000))))
     if run.opened.why:
         heading += f"\n{preview(status_words.chosen_for(run.opened.why))}"
-    line = preview(status_words.queued(queued) if queued else progress)
+    line = preview(waiting_for or progress)
     linked = f"{line} · <{mrkdwn(outcome_link)}|{words.OUTCOME_LINK}>" if outcome_link else line
     blocks = [section(heading), context(linked)]
     if not run.ended:

@@ -19,17 +19,26 @@ class People:
     def __init__(self, slack: Slack) -> None:
         self._slack = slack
         self._known: dict[str, tuple[float, Json]] = {}
+        self._fetching: dict[str, asyncio.Task[None]] = {}
 
     async def profile(self, user: str) -> Json:
-        """Empty if Slack will not say."""
-        fetched, profile = self._known.get(user, (0, {}))
-        stale = time.time() - fetched > _FRESH_FOR and self._slack.me.can("users:read")
-        if stale and (answer := await self._slack.attempt("users.info", user=user)):
+        """Empty if Slack will not say. Those who ask at the same time share one call."""
+        fetched, _ = self._known.get(user, (0, {}))
+        if time.time() - fetched > _FRESH_FOR and self._slack.me.can("users:read"):
+            if user not in self._fetching:
+                self._fetching[user] = asyncio.create_task(self._fetch(user))
+            await asyncio.shield(self._fetching[user])
+        return self._known.get(user, (0, {}))[1]
+
+    async def _fetch(self, user: str) -> None:
+        try:
+            answer = await self._slack.attempt("users.info", user=user)
+        finally:
+            del self._fetching[user]
+        if answer:
             if len(self._known) >= _MOST_KNOWN:
                 del self._known[next(iter(self._known))]
-            profile = answer.get("user") or {}
-            self._known[user] = (time.time(), profile)
-        return profile
+            self._known[user] = (time.time(), answer.get("user") or {})
 
     async def wrote(self, message: Json) -> bool:
         """Whether a person wrote it. What they send through another app has its `bot_id`, as its own posts do."""

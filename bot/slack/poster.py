@@ -5,12 +5,11 @@ finds a post announced but not confirmed looks for that id in the thread before 
 """
 
 import time
-from collections.abc import Awaitable, Callable
+from typing import Protocol
 
 from bot.slack.api import Json, Slack, SlackError
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
-from bot.store.incoming import Incoming
 from bot.store.lease import Lease
 
 RELEASE_SECONDS = 1.0
@@ -24,8 +23,12 @@ _PLAIN_PART = 750
 """Characters that stay under Slack's 4,000 even if every one has to be escaped."""
 
 
-class Withheld(Exception):
-    """A stop came in before the post went out."""
+class Watch(Protocol):
+    """What may call a post off. Either method raises if it does."""
+
+    async def pause(self, seconds: float, *, heeding_stops: bool) -> None: ...
+
+    async def heed_stops(self) -> None: ...
 
 
 def post_id(message: Json) -> str | None:
@@ -36,49 +39,56 @@ def post_id(message: Json) -> str | None:
 
 
 class Poster:
-    def __init__(self, slack: Slack, lease: Lease, pause: Callable[[float], Awaitable[None]]) -> None:
-        """`pause` sleeps, and raises if the thread has to be given up meanwhile."""
-        self._slack, self._lease, self._pause = slack, lease, pause
+    def __init__(self, slack: Slack, lease: Lease, watch: Watch) -> None:
+        self._slack, self._lease, self._watch = slack, lease, watch
         self._slot: float | None = None
+        self._is_urgent = False
         self.last_posted = 0.0
+
+    def hurry(self, is_urgent: bool) -> None:
+        """While that holds, posts have a queue of their own, in the part of Slack's burst that the others leave."""
+        if is_urgent != self._is_urgent:
+            self._is_urgent, self._slot = is_urgent, None
 
     async def slot(self) -> float:
         """When this thread's next post may go out: about one a second in a channel, after a short burst."""
         if self._slot is None:
-            wait = await self._slack.rates.reserve(self._lease.thread.channel, 1.05, 3)
+            channel = self._lease.thread.channel
+            queue, burst = (f"{channel}:urgent", 2) if self._is_urgent else (channel, 3)
+            wait = await self._slack.rates.reserve(queue, 1.05, burst)
             self._slot = time.time() + wait
-        held = await self._slack.rates.held(_METHOD)
+        held = self._slack.holds.left(_METHOD)
         return max(self._slot, time.time() + held) if held else self._slot
 
-    async def post(self, name: str, message: Message, unless: Callable[[Incoming], bool] | None = None) -> str:
-        """Returns the post's `ts`. Raises `Withheld` if `unless` holds for any unread input."""
+    async def post(self, name: str, message: Message, *, is_spoken: bool = False) -> str:
+        """Returns the post's `ts`. A stop ends any wait for a slot, and what `is_spoken` never goes out after one."""
         try:
-            return await self._post(name, message, unless)
+            return await self._post(name, message, is_spoken)
         except SlackError as error:
             if error.shut_out or not message.source:
                 raise
         # Slack's limits on blocks are not all documented. Plain text at least arrives.
         starts = range(0, len(message.source), _PLAIN_PART)
         pieces = [Message(mrkdwn(message.source[at : at + _PLAIN_PART]), [], "", message.username) for at in starts]
-        sent = [await self._post(f"{name}.{n}", piece, None if n else unless) for n, piece in enumerate(pieces)]
+        sent = [await self._post(f"{name}.{n}", piece, is_spoken) for n, piece in enumerate(pieces)]
         return await self._lease.confirm(name, sent[0])
 
-    async def _post(self, name: str, message: Message, unless: Callable[[Incoming], bool] | None) -> str:
+    async def _post(self, name: str, message: Message, is_spoken: bool) -> str:
         lease = self._lease
         settle = lease.unconfirmed_for + SETTLE_SECONDS if lease.unconfirmed == name else None
         failures = 0
         while name not in lease.posts:
             if settle is not None:
-                await self._pause(settle)
+                await self._watch.pause(settle, heeding_stops=False)  # A stop must know whether this one went out.
                 if found := await self._look(name):
                     return await lease.confirm(name, found)
                 settle = None
             while (wait := await self.slot() - time.time()) > 0:
-                await self._pause(wait)
+                await self._watch.pause(wait, heeding_stops=True)
             announced = time.monotonic()
-            unread = await lease.announce(name, RELEASE_SECONDS)
-            if unless and any(map(unless, unread)):
-                raise Withheld
+            await lease.announce(name, RELEASE_SECONDS)
+            if is_spoken:
+                await self._watch.heed_stops()
             if time.monotonic() - announced > RELEASE_SECONDS:
                 continue
             self._slot = None
@@ -123,7 +133,7 @@ class Poster:
                     raise
                 if not error.transient:
                     return []
-                await self._pause(5)
+                await self._watch.pause(5, heeding_stops=False)
         prefix = f"{self._lease.birth}."
         ids = ((post_id(message), message["ts"]) for message in messages if message.get("bot_id") == self._slack.me.bot)
         return [(id_.removeprefix(prefix), ts) for id_, ts in ids if id_ and id_.startswith(prefix)]

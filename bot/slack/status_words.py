@@ -12,10 +12,6 @@ def _awaits_a_panel(run: Run) -> bool:
     return run.opened.frames in ("question", "panel")
 
 
-def queued(position: int) -> str:
-    return f"Queued behind other discussions, at number {position}. It will start by itself."
-
-
 def chosen_for(reason: str) -> str:
     return f"Why: {reason}"
 

@@ -16,6 +16,14 @@ KEPT_CRASHING = "The bot kept failing at this point. Its log has the cause."
 COULD_NOT_READ = "I could not read the earlier messages in this thread, so the panel has only your question."
 
 NOTHING_STORED = "Nothing is stored of this thread."
+LOST_STATUS = "Ended: its record was lost"
+LOST = (
+    "My database lost its record of this discussion, so it cannot go on. "
+    "Mention me here to start again from what the thread shows."
+)
+WAITING_FOR_THE_MODEL = "The model's provider is not taking calls. Trying again shortly…"
+WAITING_FOR_THE_CAP = "Waiting for other calls to finish, to stay under the daily cap…"
+CAP_IS_RESERVED = "What is left of the daily cap is set aside for other calls that have not finished. Try again later."
 NO_VERDICT = "This thread has no verdict to share."
 ALREADY_SHARED = "That verdict has already been shared."
 FORGOTTEN = "Everything that I stored of this thread is erased. The messages in Slack are yours to delete."
@@ -192,10 +200,22 @@ def an_image(alt_text: str) -> str:
     return f"[An image that was not looked at: {alt_text}]"
 
 
-def over_daily_cap(kind: str, person: str, limit: str, seconds_left: float) -> str:
+def over_daily_cap(kind: str, person: str, limit: str, left: str, seconds_left: float) -> str:
     whose = {"person": f"for {person}", "channel": "for this channel", "workspace": "for the workspace"}[kind]
     hours, minutes = divmod(int(seconds_left) // 60 + 1, 60)
-    return f"The daily cap of {limit} {whose} has been reached. It resets at 00:00 UTC, in {hours} h {minutes} min."
+    return (
+        f"The daily cap of {limit} {whose} has {left} left, which is less than the next step could cost. "
+        f"It resets at 00:00 UTC, in {hours} h {minutes} min."
+    )
+
+
+def queued(behind: str, position: int, person: str) -> str:
+    whose = {"person": f"{person}'s other", "channel": "this channel's other", "workspace": "other"}[behind]
+    return f"Queued behind {whose} discussions, at number {position}. It will start by itself."
+
+
+def cut_off(speaker: str) -> str:
+    return f"Only the start of {speaker}'s message was posted. `export` has all of it."
 
 
 def fell_short(ended: e.Ended, *, midway: bool) -> str:

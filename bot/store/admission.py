@@ -1,64 +1,86 @@
-"""The cap on discussions running at once across all workers, and the queue behind it.
+"""The caps on discussions running at once across all workers, and the queue behind each.
 
-A thread holds its place only while a worker drives it, so one that waits for a person keeps nobody out.
+A thread takes a place in its asker's share, then one in its channel's, and then one of all. It queues for one at a
+time, so whoever is past their own share stands in nobody else's way. It has its places only while it has work to do,
+so one that waits for a person keeps nobody out.
 """
 
-import time
-from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-from bot.store.database import Argument, Database, Thread
+from bot.store.database import NOW, Argument, Database, Thread
 
-_PRELUDE = """
-local function hold(thread)
-    redis.call('ZADD', running, now + held_for, thread)
-    redis.call('EXPIRE', running, retention)
+_KEPT_SECONDS = 6 * 3600
+"""A place is given back by the thread's worker, or by the one that takes over. This is for a thread that has none."""
+
+_GATES = """
+local function gates(person)
+    local found = {}
+    for place, share in ipairs({':person:' .. person, ':channel:' .. channel, ''}) do
+        found[place] = {running = running .. share, queue = queue .. share, most = limits[place]}
+    end
+    return ipairs(found)
 end
-redis.call('ZREMRANGEBYSCORE', running, '-inf', now)
 """
+
+
+class Limits(NamedTuple):
+    person: int
+    channel: int
+    workspace: int
+
+
+class Queued(NamedTuple):
+    behind: str
+    """The field of `Limits` that is in the way."""
+    position: int
 
 
 class Admission:
-    def __init__(self, db: Database, most: int, held_for: float) -> None:
-        """A place that is not renewed within `held_for` seconds was a dead worker's."""
-        self._db, self._most, self._held_for = db, most, held_for
+    def __init__(self, db: Database, limits: Limits) -> None:
+        self._db, self._limits = db, limits
+        self._keys = {part: db.key("{admission}", part) for part in ("running", "queue", "askers")}
 
-    async def _run(self, source: str, **arguments: Argument) -> Any:
-        db = self._db
-        keys = {part: db.key("{admission}", part) for part in ("running", "queue")}
-        limits = {"most": self._most, "held_for": self._held_for, "retention": db.retention}
-        return await db.script(_PRELUDE + source, keys, now=time.time(), **limits, **arguments)
+    async def _run(self, source: str, thread: Thread, **arguments: Argument) -> Any:
+        arguments |= {"thread": str(thread), "channel": thread.channel, "limits": list(self._limits)}
+        return await self._db.script(NOW + _GATES + source, self._keys, **arguments)
 
-    async def enter(self, thread: Thread) -> int:
-        """0 if the thread may run, and otherwise its position in the queue."""
+    async def enter(self, thread: Thread, person: str) -> Queued | None:
+        """None if the thread may run."""
         source = """
-        if not redis.call('ZSCORE', running, thread) then
-            redis.call('ZADD', queue, 'NX', now, thread)
-            redis.call('EXPIRE', queue, retention)
-            local ahead = redis.call('ZRANK', queue, thread)
-            if redis.call('ZCARD', running) + ahead >= most then return ahead + 1 end
-            redis.call('ZREM', queue, thread)
+        redis.call('HSETNX', askers, thread, person)
+        redis.call('EXPIRE', askers, kept_for)
+        for place, gate in gates(redis.call('HGET', askers, thread)) do
+            redis.call('ZREMRANGEBYSCORE', gate.running, '-inf', now)
+            if not redis.call('ZSCORE', gate.running, thread) then
+                redis.call('ZADD', gate.queue, 'NX', now, thread)
+                redis.call('EXPIRE', gate.queue, kept_for)
+                local ahead = redis.call('ZRANK', gate.queue, thread)
+                if redis.call('ZCARD', gate.running) + ahead >= gate.most then return {place, ahead + 1} end
+                redis.call('ZREM', gate.queue, thread)
+            end
+            redis.call('ZADD', gate.running, now + kept_for, thread)
+            redis.call('EXPIRE', gate.running, kept_for)
         end
-        hold(thread)
-        return 0
         """
-        return int(await self._run(source, thread=str(thread)))
-
-    async def renew(self, threads: Iterable[Thread]) -> int:
-        """Returns the length of the queue."""
-        source = """
-        for _, thread in ipairs(threads) do
-            if redis.call('ZSCORE', running, thread) then hold(thread) end
-        end
-        return redis.call('ZCARD', queue)
-        """
-        return int(await self._run(source, threads=list(map(str, threads))))
+        if reply := await self._run(source, thread, person=person, kept_for=_KEPT_SECONDS):
+            return Queued(Limits._fields[reply[0] - 1], reply[1])
+        return None
 
     async def leave(self, thread: Thread) -> list[Thread]:
-        """Returns the thread whose turn that makes it, if any."""
+        """Returns the threads whose turn that makes it."""
         source = """
-        if redis.call('ZREM', running, thread) + redis.call('ZREM', queue, thread) == 0 then return {} end
-        local free = most - redis.call('ZCARD', running)
-        return free > 0 and redis.call('ZRANGE', queue, free - 1, free - 1) or {}
+        local next_up = {}
+        for _, gate in gates(redis.call('HGET', askers, thread) or '') do
+            if redis.call('ZREM', gate.running, thread) + redis.call('ZREM', gate.queue, thread) > 0 then
+                local free = gate.most - redis.call('ZCARD', gate.running)
+                if free > 0 then next_up[#next_up + 1] = redis.call('ZRANGE', gate.queue, free - 1, free - 1)[1] end
+            end
+        end
+        redis.call('HDEL', askers, thread)
+        return next_up
         """
-        return list(map(Thread.parse, await self._run(source, thread=str(thread))))
+        return list(map(Thread.parse, await self._run(source, thread)))
+
+    async def queued(self) -> int:
+        source = "return math.max(redis.call('HLEN', askers) - redis.call('ZCARD', running), 0)"
+        return int(await self._db.script(source, self._keys))

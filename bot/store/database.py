@@ -1,24 +1,24 @@
-"""Talking to Redis with a deadline, a bounded number of connections and one kind of failure."""
+"""Talking to Redis with a deadline, few round trips and one kind of failure."""
 
 import asyncio
 import hashlib
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
+from pydantic_core import to_json
 from redis.asyncio import RedisCluster
 from redis.exceptions import NoScriptError, RedisClusterException, RedisError
 
 from bot.errors import SetupError
+from bot.store.batches import Batches
 from bot.store.causes import OUT_OF_REACH, cause
 
 DEADLINE = 5
 FAILURES = (RedisError, RedisClusterException, OSError, TimeoutError)
 
-Argument = str | float | bool | list[Any]
-_READ_AS = {str: "{}", float: "tonumber({})", bool: "{} == '1'", list: "cjson.decode({})"}
+Argument = str | float | bool | list[Any] | dict[str, Any]
 
 NOW = "local time = redis.call('TIME'); local now = time[1] + time[2] / 1e6\n"
 """Lua for Redis's clock, which is the only one that all workers share."""
@@ -50,26 +50,34 @@ class Database:
         self._client = client
         self._prefix, self.team = prefix, team
         self.retention = int(retention)
-        self._slots = asyncio.Semaphore(24)
+        self._batches = Batches(self._execute, DEADLINE)
 
     def key(self, *parts: object) -> str:
         return ":".join((self._prefix, self.team, *map(str, parts)))
 
     async def call(self, *command: object, blocks_for: float = 0) -> Any:
+        """Commands take effect in the order that they were given, except one that blocks."""
         try:
-            async with self._slots, asyncio.timeout(DEADLINE + blocks_for):
+            if not blocks_for:
+                return _decoded(await self._batches.send(command))
+            async with asyncio.timeout(DEADLINE + blocks_for):
                 return _decoded(await self._client.execute_command(*command))
         except FAILURES as error:
             raise RedisUnavailable(cause(error)) from error
 
+    async def _execute(self, commands: list[tuple[object, ...]]) -> list[Any]:
+        pipeline = self._client.pipeline(transaction=False)
+        for command in commands:
+            pipeline.execute_command(*command)
+        return list(await pipeline.execute(raise_on_error=False))
+
     async def script(self, source: str, keys: Mapping[str, str], /, **arguments: Argument) -> Any:
         """Runs Lua in which each key and each argument is a local variable of that name.
 
-        A number arrives as a number, a bool as a boolean and a list as a table.
+        A number arrives as a number, a bool as a boolean and a list or a dict as a table.
         """
-        kinds = tuple((name, _kind(value)) for name, value in arguments.items())
-        program, digest = _program(source, tuple(keys), kinds)
-        values = (len(keys), *keys.values(), *map(_encoded, arguments.values()))
+        program, digest = _program(source, tuple(keys), tuple(arguments))
+        values = (len(keys), *keys.values(), to_json(list(arguments.values())))
         try:
             return await self.call("EVALSHA", digest, *values)
         except RedisUnavailable as error:
@@ -132,24 +140,12 @@ def pairs(flat: list[str]) -> dict[str, str]:
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
-def _kind(value: Argument) -> type:
-    return next((kind for kind in (bool, str, list) if isinstance(value, kind)), float)
-
-
-def _encoded(value: Argument) -> str | float:
-    if isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, bool):
-        return int(value)
-    return value
-
-
 @cache
-def _program(source: str, keys: tuple[str, ...], arguments: tuple[tuple[str, type], ...]) -> tuple[str, str]:
+def _program(source: str, keys: tuple[str, ...], arguments: tuple[str, ...]) -> tuple[str, str]:
     """`source` under the lines that name its keys and arguments, and the digest by which Redis knows it."""
     lines = [f"local {name} = KEYS[{place}]" for place, name in enumerate(keys, 1)]
-    for place, (name, kind) in enumerate(arguments, 1):
-        lines.append(f"local {name} = " + _READ_AS[kind].format(f"ARGV[{place}]"))
+    if arguments:
+        lines.append(f"local {', '.join(arguments)} = unpack(cjson.decode(ARGV[1]))")
     program = "\n".join([*lines, source])
     return program, hashlib.sha1(program.encode(), usedforsecurity=False).hexdigest()
 

@@ -1,7 +1,8 @@
 """The job queue, on pydocket. There is one kind of job: look at this thread.
 
-Every job has a key of its own, because adding under the key of a running job drops the new one and would lose
-a wake-up. A concurrency limit keeps a thread to one job at a time, and spare jobs find nothing to do.
+A job lasts as long as its worker holds the thread. pydocket keeps it alive, and gives it to another worker if this one
+dies. Every job has a key of its own, because adding under the key of a running job drops the new one and would lose a
+wake-up. The lease keeps a thread to one job at a time, and spare jobs find nothing to do.
 """
 
 import asyncio
@@ -11,11 +12,13 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Any
 
-from docket import ConcurrencyLimit, Docket, Worker
+from docket import CurrentExecution, Docket, Execution, TaskCall, Worker
 
 from bot.errors import SetupError
+from bot.store.batches import Batches
+from bot.store.causes import OUT_OF_REACH, cause
 from bot.store.database import DEADLINE, FAILURES, RedisUnavailable, Thread
 
 _JOB = "attend"
@@ -27,50 +30,53 @@ class Jobs:
         self._docket = docket
         self.client = client
         """The connection that pydocket made, so that the store takes every URL that the queue does."""
+        self._batches = Batches(self._add_all, DEADLINE)
+        self._shift_over = asyncio.Event()
 
-    def handle_with(self, handler: Callable[[Thread], Awaitable[None]]) -> None:
-        async def attend(thread: Annotated[str, ConcurrencyLimit(1)]) -> None:
-            await handler(Thread.parse(thread))
+    def handle_with(self, handler: Callable[[Thread, bool], Awaitable[None]]) -> None:
+        """`handler` is also told whether the thread's holder, if it has one, has missed its heartbeat."""
+        running = CurrentExecution()
+
+        async def attend(thread: str, overdue: bool = False, execution: Execution = running) -> None:
+            await handler(Thread.parse(thread), overdue or execution.redelivered)
 
         self._docket.register(attend, names=[_JOB])
 
-    async def add(self, thread: Thread) -> None:
+    async def add(self, thread: Thread, *, overdue: bool = False) -> None:
         try:
-            async with asyncio.timeout(DEADLINE):
-                await self._docket.add(_JOB, key=secrets.token_hex(12))(thread=str(thread))
+            await self._batches.send(self._docket.call(_JOB, key=secrets.token_hex(12))(str(thread), overdue))
         except FAILURES as error:
-            raise RedisUnavailable(type(error).__name__) from error
+            raise RedisUnavailable(cause(error)) from error
 
-    async def free_stranded(self) -> None:
-        """Spare jobs wait for the running one to wake them, for ever if it ended while Redis was down.
+    async def _add_all(self, calls: list[TaskCall]) -> list[BaseException | None]:
+        return [execution.schedule_exception for execution in await self._docket.add_many(calls)]
 
-        Any new job for their thread wakes them when it ends.
-        """
-        try:
-            async with asyncio.timeout(DEADLINE):
-                for waiters in await self.client.zrange(self._docket.waiter_index_key, 0, -1):
-                    slot = waiters.decode().removesuffix(":waiters")
-                    if not await self.client.exists(slot):
-                        await self.add(Thread.parse(slot.rpartition(":concurrency:thread:")[2]))
-        except FAILURES as error:
-            raise RedisUnavailable(type(error).__name__) from error
+    def resume(self) -> None:
+        """A pydocket worker that has lost Redis takes no job until all that it has are done. So another joins it."""
+        self._shift_over.set()
 
-    @asynccontextmanager
-    async def worker(self, lease: float, concurrency: int) -> AsyncIterator[asyncio.Task[None]]:
-        """Leaving stops taking jobs, and waits for those that are running."""
+    async def work(self, lease: float, concurrency: int, leaving: asyncio.Event) -> None:
+        """Takes jobs until `leaving` is set and `resume` is called, and then waits for those that are running."""
+        async with asyncio.TaskGroup() as shifts:
+            while not leaving.is_set():
+                self._shift_over = asyncio.Event()
+                shifts.create_task(self._shift(lease, concurrency, self._shift_over))
+                await self._shift_over.wait()
+
+    async def _shift(self, lease: float, concurrency: int, over: asyncio.Event) -> None:
         worker = Worker(
             self._docket,
             name=f"{socket.gethostname()}-{secrets.token_hex(4)}",
             concurrency=concurrency,
             redelivery_timeout=timedelta(seconds=lease),
             reconnection_delay=timedelta(seconds=1),
+            scheduling_resolution=timedelta(minutes=1),  # No job is added for later.
             schedule_automatic_tasks=False,
         )
-        async with worker:
-            task = asyncio.create_task(worker.run_forever())
+        async with asyncio.TaskGroup() as tasks, worker:
+            tasks.create_task(worker.run_forever())
             await asyncio.sleep(0)
-            yield task
-        await task
+            await over.wait()
 
 
 @asynccontextmanager
@@ -80,7 +86,7 @@ async def open_jobs(url: str, name: str) -> AsyncIterator[Jobs]:
     if url.partition("://")[0] not in _SCHEMES:
         raise SetupError("REDIS_URL must look like redis://HOST:6379/0, or rediss://... for TLS.")
     if "max_connections=" not in url:
-        # Each running job may renew its lease at the same moment, and a full pool raises.
+        # Many jobs may start or end at the same moment, and a full pool raises.
         url += f"{'&' if '?' in url else '?'}max_connections=10000"
     async with AsyncExitStack() as stack:
         try:
@@ -95,10 +101,10 @@ async def open_jobs(url: str, name: str) -> AsyncIterator[Jobs]:
                     f"Redis at {where} has a certificate that is not trusted for that address. "
                     "For a private authority, add ?ssl_ca_certs=/path/to/ca.pem to REDIS_URL."
                 ) from None
-            refused = "Auth" in type(error).__name__
-            fault = "refused the user name or password" if refused else "cannot be reached"
+            if (why := cause(error)) != OUT_OF_REACH:
+                raise SetupError(f"{why} (Redis at {where})") from None
             raise SetupError(
-                f"Redis at {where} {fault} ({type(error).__name__}). "
+                f"Redis at {where} cannot be reached ({type(error).__name__}). "
                 "Check REDIS_URL, or unset it to use the built-in server."
             ) from None
         yield Jobs(docket, client)

@@ -1,10 +1,12 @@
 """The right to write to a thread, and the fence that gives it to one worker at a time."""
 
 import asyncio
+import math
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from bot.store.database import NOW, Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
@@ -15,6 +17,19 @@ from groupchat.host import events as e
 
 _FENCED = "if redis.call('HGET', meta, 'fence') ~= fence then return 'fenced' end\n"
 _HEARD = NOW + "redis.call('HSET', meta, 'heard', now)\n"
+_RENEW_SECONDS = 15
+"""How often writing renews the thread's expiry."""
+
+
+def new_fence() -> str:
+    return f"{FORMAT}:{secrets.token_hex(8)}"
+
+
+def _is_progress(event: e.Event) -> bool:
+    """Whether a worker that logged it has got past whatever killed the one before."""
+    if isinstance(event, e.CallEnded):
+        return event.text is not None or event.fault is not None
+    return not isinstance(event, e.CallStarted | e.Reading | e.Noted)
 
 
 class Superseded(Exception):
@@ -38,37 +53,64 @@ class Lease:
     """A post that the last worker may or may not have made."""
     unconfirmed_for: float
     """For this many seconds it may still be making it."""
+    length: int
+    """Of the log, when the lease was taken."""
+    is_current: bool
+    """No earlier release can add to the log."""
+    read_to: float
+    """The log has all that it wants of the thread's messages up to this time."""
     posts: dict[str, str] = field(repr=False)
+    _fetched: list[str] = field(repr=False)
+    _unread: list[Incoming] = field(default_factory=list, repr=False)
+    """The start of the inbox, which `_fetched` goes on from. Only the holder takes from it, so a copy stays true."""
+    may_have_input: bool = False
+    """The inbox may have grown since it was last fetched."""
+    _kept_at: float = -math.inf
 
-    async def _run(self, source: str, **arguments: Argument) -> list[str] | int | None:
-        reply: list[str] | int | str | None = await run_script(
-            self.db, self.thread, _FENCED + _HEARD + source, fence=self.fence, **arguments
-        )
+    async def _run(self, source: str, **arguments: Argument) -> Any:
+        reply = await run_script(self.db, self.thread, _FENCED + _HEARD + source, fence=self.fence, **arguments)
         if isinstance(reply, str):
             raise Superseded
         return reply
 
-    async def _inbox(self, source: str, **arguments: Argument) -> list[Incoming]:
-        items = await self._run(source, **arguments)
-        assert isinstance(items, list)
-        return [Incoming.parse(item) for item in items]
+    async def _run_and_fetch(self, source: str, **arguments: Argument) -> Any:
+        """Also brings what is new in the inbox, so that looking there takes no round trip of its own."""
+        source = f"""
+        local new = redis.call('LRANGE', inbox, known, -1)
+        local function run() {source} end
+        return {{new, run() or 0}}
+        """
+        self.may_have_input = False
+        new, reply = await self._run(source, known=len(self._unread) + len(self._fetched), **arguments)
+        self._fetched += new
+        return reply
+
+    async def unread(self) -> Sequence[Incoming]:
+        """Oldest first."""
+        if self.may_have_input:
+            await self.check()
+        return self._parsed()
 
     async def oldest_unread(self) -> Incoming | None:
-        return next(iter(await self._inbox("return redis.call('LRANGE', inbox, 0, 0)")), None)
+        return next(iter(self._parsed() or await self.unread()), None)
+
+    def _parsed(self) -> list[Incoming]:
+        self._unread += list(map(Incoming.parse, self._fetched))
+        self._fetched = []
+        return self._unread
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:
         """`reads` takes the oldest unread input out of the inbox in the same step."""
         source = """
-        if unless_unread and redis.call('LLEN', inbox) > 0 then return 0 end
+        if unless_unread and known + #new > 0 then return 0 end
         if reads then redis.call('LPOP', inbox) end
         redis.call('HSET', meta, 'shown', shown)
         if progress then redis.call('HDEL', meta, 'takeovers') end
         -- From here on, a worker that cannot read these records leaves the thread alone.
-        if #records > 0 and tonumber(redis.call('HGET', meta, 'v')) < format then
-            redis.call('HSET', meta, 'v', format)
-        end
+        if marks then redis.call('HSET', meta, 'v', format) end
         for _, record in ipairs(records) do
-            redis.call('RPUSH', log, record.event)
+            -- A key that this may make needs its expiry.
+            renews = redis.call('RPUSH', log, record.event) == 1 or renews or record.text_id or record.fields
             -- Only an edit replaces words, so a message that arrives after its own deletion stays deleted.
             local write = record.edit and 'HSET' or 'HSETNX'
             if record.text_id then redis.call(write, texts, record.text_id, record.text) end
@@ -80,50 +122,68 @@ class Lease:
                 if field:match('^(.*)|') == record.text_id then redis.call('HDEL', sources, field) end
             end
         end
-        keep()
+        if renews then keep() end
         return 1
         """
         if any(map(has_content, events)):
             records = await asyncio.to_thread(lambda: list(map(as_stored, events)))  # Compressing can take a second.
         else:
             records = list(map(as_stored, events))
-        appended = await self._run(
+        renews = time.monotonic() - self._kept_at > _RENEW_SECONDS
+        appended = await self._run_and_fetch(
             source,
             records=records,
             format=FORMAT,
+            marks=bool(records) and not self.is_current,
+            renews=renews,
             unless_unread=unless_unread,
             reads=reads,
             shown=self.shown,
-            progress=any(not isinstance(event, e.CallStarted | e.Reading | e.Noted) for event in events),
+            progress=any(map(_is_progress, events)),
         )
-        return bool(appended)
+        if not appended:
+            return False
+        self.is_current |= bool(records)
+        if renews:
+            self._kept_at = time.monotonic()
+        if reads:
+            del (self._unread or self._fetched)[:1]
+        return True
 
-    async def announce(self, post: str, seconds: float) -> list[Incoming]:
-        """Says that `post` may be sent within `seconds`, and returns what is unread at that moment."""
+    async def rewrite(self, events: Mapping[int, e.Event]) -> None:
+        """Replaces records, by their places in the log. It is only for erasing what was made of deleted words."""
         source = """
-        redis.call('HSET', meta, 'sending', post, 'sending_until', now + seconds)
-        return redis.call('LRANGE', inbox, 0, -1)
+        redis.call('HSET', meta, 'v', format)
+        for place, record in pairs(records) do redis.call('LSET', log, place, record) end
         """
-        return await self._inbox(source, post=post, seconds=seconds)
+        if records := {str(place): as_stored(event)["event"] for place, event in events.items()}:
+            await self._run(source, records=records, format=FORMAT)
+
+    async def announce(self, post: str, seconds: float) -> None:
+        """Says that `post` may be sent within `seconds`. `unread` then has all that was stored before that."""
+        source = "redis.call('HSET', meta, 'sending', post, 'sending_until', now + seconds)"
+        await self._run_and_fetch(source, post=post, seconds=seconds)
 
     async def confirm(self, post: str, ts: str) -> str:
         """Returns the `ts` that counts, which is the first that anyone confirmed. It needs no fence."""
         source = """
         if redis.call('EXISTS', meta) == 0 then return ts end
         redis.call('HSETNX', posts, post, ts)
-        keep()
+        if redis.call('HLEN', posts) == 1 then keep() end
         return redis.call('HGET', posts, post)
         """
         db = self.db
-        await db.call("SET", db.key("post", self.thread.channel, ts), self.thread.ts, "EX", db.retention)
-        self.posts[post] = await run_script(db, self.thread, source, post=post, ts=ts)
+        _, self.posts[post] = await asyncio.gather(
+            db.call("SET", db.key("post", self.thread.channel, ts), self.thread.ts, "EX", db.retention),
+            run_script(db, self.thread, source, post=post, ts=ts),
+        )
         return self.posts[post]
 
     async def erase(self, up_to: float) -> None:
         """Leaves only that time, so that Slack's retries of anything earlier are refused, and any later input."""
         source = """
         local unread = redis.call('LRANGE', inbox, 0, -1)
-        redis.call('DEL', unpack(KEYS))
+        redis.call('UNLINK', unpack(KEYS))
         redis.call('HSET', meta, 'v', format, 'birth', birth, 'forgotten', up_to, 'rest', '')
         for _, item in ipairs(unread) do
             local readable, act = pcall(cjson.decode, item)
@@ -131,8 +191,8 @@ class Lease:
         end
         keep()
         """
-        for ts in self.posts.values():
-            await self.db.call("DEL", self.db.key("post", self.thread.channel, ts))
+        keys = (self.db.key("post", self.thread.channel, ts) for ts in self.posts.values())
+        await asyncio.gather(*(self.db.call("DEL", key) for key in keys))
         await self._run(source, up_to=up_to, format=INBOX_FORMAT, birth=secrets.token_hex(4))
 
     async def erase_unknown_keys(self) -> None:
@@ -147,29 +207,37 @@ class Lease:
         """
         pattern, cursor = self.db.key(f"{{{self.thread}}}", "*"), None
         while cursor != "0":
-            reply = await self._run(source, pattern=pattern, cursor=cursor or "0")
-            assert isinstance(reply, list)
-            [cursor] = reply
+            [cursor] = await self._run(source, pattern=pattern, cursor=cursor or "0")
 
     async def first_time(self, what: str) -> bool:
         return bool(await self._run("return redis.call('SADD', seen, what)", what=what))
 
     async def check(self) -> None:
-        await self._run("")
+        await self._run_and_fetch("")
 
     async def release(self, wake_at: float | None) -> float | None:
-        """Nothing needs doing until then, or ever, unless input comes. Returns that time, or now to reconcile."""
+        """Nothing needs doing until then, or ever, unless input comes. Returns that time, or now if there is work.
+
+        Input for a thread that is held brings no job, so `may_have_input` then says whether any is left.
+        """
         source = """
         redis.call('HDEL', meta, 'fence', 'takeovers')
-        redis.call('HSET', meta, 'shown', shown, 'rest', wake_at)
+        redis.call('HSET', meta, 'shown', shown, 'read_to', read_to, 'rest', wakes and now + seconds or '')
         if needs_reconcile then redis.call('HSET', meta, 'doubt', 1) end
-        if redis.call('HEXISTS', meta, 'doubt') == 1 then redis.call('HSET', meta, 'rest', 0) end
-        return redis.call('HEXISTS', meta, 'doubt')
+        local doubt = redis.call('HEXISTS', meta, 'doubt')
+        if doubt == 1 then redis.call('HSET', meta, 'rest', 0) end
+        return {doubt, redis.call('LLEN', inbox)}
         """
-        reconcile = await self._run(
-            source, shown=self.shown, wake_at=wake_at or "", needs_reconcile=self.needs_reconcile
+        reconcile, unread = await self._run(
+            source,
+            shown=self.shown,
+            read_to=f"{self.read_to:.6f}",
+            wakes=wake_at is not None,
+            seconds=(wake_at or 0) - time.time(),
+            needs_reconcile=self.needs_reconcile,
         )
-        return time.time() if reconcile else wake_at
+        self.may_have_input = bool(unread)
+        return time.time() if reconcile or unread else wake_at
 
 
 async def acquire(
@@ -177,8 +245,8 @@ async def acquire(
 ) -> Lease | float | None:
     """A lease if there is work. Otherwise the time at which there will be, or None for never.
 
-    The queue can run two jobs for a thread after a freeze or an outage, so a holder is displaced only after `silence`
-    seconds without a word. Until then it is asked to reconcile, so it looks again once it has let go.
+    A holder is displaced only after `silence` seconds without a write. Until then it is asked to reconcile, so it looks
+    again once it has let go. A caller with no cause to think it dead gives infinity, and gets that back.
 
     Raises `UnreadableRecord` for a thread in a later format, unless `any_format` is set.
     """
@@ -186,28 +254,41 @@ async def acquire(
     if redis.call('EXISTS', meta) == 0 then return '' end
     if not any_format and (tonumber(redis.call('HGET', meta, 'v')) or math.huge) > format then return 0 end
     local held, rest, heard = unpack(redis.call('HMGET', meta, 'fence', 'rest', 'heard'))
-    if not held and rest and redis.call('LLEN', inbox) == 0 and (rest == '' or tonumber(rest) > clock) then
-        return rest
+    if not held and rest and redis.call('LLEN', inbox) == 0 and (rest == '' or tonumber(rest) > now) then
+        return rest == '' and '' or tostring(rest - now)
     end
+    if held ~= fence and heeds(held) and not silence then return 'inf' end
     if held then redis.call('HSET', meta, 'doubt', 1) end
     if held and held ~= fence then
-        local grace = (heard or 0) + silence - now
-        if grace > 0 then return tostring(clock + grace) end
+        local grace = (heard or 0) + (silence or math.huge) - now
+        if grace > 0 then return tostring(grace) end
         redis.call('HINCRBY', meta, 'takeovers', 1)
     end
     redis.call('HSET', meta, 'fence', fence, 'heard', now)
-    local reply = {redis.call('HGETALL', meta), redis.call('HGETALL', posts), tostring(now)}
+    local reply = {
+        redis.call('HGETALL', meta),
+        redis.call('HGETALL', posts),
+        redis.call('LRANGE', inbox, 0, -1),
+        redis.call('LLEN', log),
+        tostring(now),
+    }
     redis.call('HDEL', meta, 'doubt')
     return reply
     """
     reply = await run_script(
-        db, thread, NOW + source, fence=fence, format=FORMAT, any_format=any_format, clock=time.time(), silence=silence
+        db,
+        thread,
+        NOW + source,
+        fence=fence,
+        format=FORMAT,
+        any_format=any_format,
+        silence=silence < math.inf and silence,
     )
     if isinstance(reply, str):
-        return float(reply) if reply else None
+        return time.time() + float(reply) if reply else None
     if reply == 0:
         raise UnreadableRecord("The thread is marked with a later format.")
-    meta, posts = pairs(reply[0]), pairs(reply[1])
+    meta, posts, (inbox, length, now) = pairs(reply[0]), pairs(reply[1]), reply[2:]
     return Lease(
         db,
         thread,
@@ -217,6 +298,10 @@ async def acquire(
         takeovers=int(meta.get("takeovers", 0)),
         needs_reconcile="doubt" in meta,
         unconfirmed=None if meta.get("sending") in posts else meta.get("sending"),
-        unconfirmed_for=float(meta.get("sending_until", 0)) - float(reply[2]),
+        unconfirmed_for=float(meta.get("sending_until", 0)) - float(now),
+        length=length,
+        is_current=meta.get("v") == str(FORMAT),
+        read_to=float(meta.get("read_to", 0)),
         posts=posts,
+        _fetched=inbox,
     )

@@ -1,9 +1,13 @@
 """What each person, each channel and the workspace has spent today, and the caps on that.
 
-A call is charged its worst case in the same step that checks the caps, so calls that start together cannot pass
-a cap together. It is settled afterwards. One that never is stays charged. A day is a day in UTC.
+A batch of calls is charged its worst case in the same step that checks the caps, so calls that start together cannot
+pass a cap together. Each is settled afterwards, which is safe to repeat. A day is a day in UTC.
+
+A day's hash has `UNIT:ACCOUNT`, which includes the open reservations, and `reserved:UNIT:ACCOUNT`, which is only those.
+`held:LOG` has one thread's reservations, by call.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
@@ -14,30 +18,72 @@ from bot.store.database import Database, pairs
 KEPT_DAYS = 90
 WORKSPACE = "workspace"
 
-_CHARGE = """
-local held = redis.call('HGET', spent, 'held:' .. call)
-if settling and not held then return {} end
-local before = held and cjson.decode(held) or {0, 0}
-local more = {tokens = tokens - before[1], usd = usd - before[2]}
-if not settling then
-    for _, cap in ipairs(caps) do
-        for _, unit in ipairs({'tokens', 'usd'}) do
-            local so_far = tonumber(redis.call('HGET', spent, unit .. ':' .. cap.account) or 0)
-            if more[unit] > 0 and so_far + more[unit] > cap[unit] then return {cap.account, unit} end
-        end
+# Amounts are kept as text, because Lua's JSON would round them.
+_PRELUDE = """
+local units = {'tokens', 'usd'}
+local held = cjson.decode(redis.call('HGET', spent, 'held:' .. log) or '{}')
+local function add(prefix, accounts, place, amount)
+    for _, account in ipairs(accounts) do
+        redis.call('HINCRBYFLOAT', spent, prefix .. units[place] .. ':' .. account, string.format('%.17g', amount))
     end
 end
-for _, cap in ipairs(caps) do
-    for unit, amount in pairs(more) do redis.call('HINCRBYFLOAT', spent, unit .. ':' .. cap.account, amount) end
+local function save()
+    if next(held) then
+        redis.call('HSET', spent, 'held:' .. log, cjson.encode(held))
+    else
+        redis.call('HDEL', spent, 'held:' .. log)
+    end
 end
-if settling then
-    redis.call('HDEL', spent, 'held:' .. call)
-else
-    redis.call('HSET', spent, 'held:' .. call, string.format('[%.17g,%.17g]', tokens, usd))
+"""
+
+_RESERVE = """
+local total, short, left, is_blocked = {0, 0}, nil, {math.huge, math.huge}, false
+for call, amount in pairs(calls) do
+    if held[call] then return {} end
+    for place in ipairs(units) do total[place] = total[place] + amount[place] end
 end
+for number, account in ipairs(accounts) do
+    for place, unit in ipairs(units) do
+        local field = unit .. ':' .. account
+        local so_far, reserved = unpack(redis.call('HMGET', spent, field, 'reserved:' .. field))
+        local free = caps[number][place] - (so_far or 0)
+        local unspent = free + (reserved or 0)
+        if total[place] > math.max(0, unspent) and unspent < left[place] then short = {account, unit} end
+        left[place] = math.min(left[place], unspent)
+        is_blocked = is_blocked or total[place] > math.max(0, free)
+    end
+end
+if short then return {tostring(left[1]), tostring(left[2]), unpack(short)} end
+if only_asking then return {} end
+if is_blocked then return 'reserved' end
+for call, amount in pairs(calls) do held[call] = {amount[1], amount[2], accounts} end
+for place in ipairs(units) do
+    add('', accounts, place, total[place])
+    add('reserved:', accounts, place, total[place])
+end
+save()
 redis.call('HSET', spent, 'v', 1)
 redis.call('EXPIRE', spent, kept_for)
 return {}
+"""
+
+_SETTLE = """
+for call, amount in pairs(calls) do
+    local reservation = held[call]
+    held[call] = nil
+    if reservation then
+        for place in ipairs(units) do add('reserved:', reservation[3], place, -reservation[place]) end
+    else
+        -- The first release kept a field for each call, and no sum of them.
+        local field = 'held:' .. log .. ':' .. call:match('^%d+')
+        reservation = cjson.decode(redis.call('HGET', spent, field) or 'false')
+        redis.call('HDEL', spent, field)
+    end
+    for place in ipairs(reservation and units or {}) do
+        add('', reservation[3] or accounts, place, amount[place] - reservation[place])
+    end
+end
+save()
 """
 
 
@@ -46,30 +92,58 @@ class Amount(NamedTuple):
     usd: float = 0
 
 
-class Overdrawn(NamedTuple):
-    account: str
-    unit: str
+class Overdrawn(Exception):
+    """Less is `left` under the caps than was asked for, even if every reservation comes back."""
+
+    def __init__(self, account: str, unit: str, left: Amount) -> None:
+        self.account, self.unit, self.left = account, unit, left
 
 
 def day_of(at: float) -> date:
     return datetime.fromtimestamp(at, UTC).date()
 
 
-async def charge(
-    db: Database, day: date, call: str, amount: Amount, caps: Mapping[str, Amount], *, settling: bool
-) -> Overdrawn | None:
-    """`caps` is by account: `person:ID`, `channel:ID` or `workspace`. Nothing is charged if one would be passed."""
-    refusal = await db.script(
-        _CHARGE,
+def _spelt(calls: Mapping[str, Amount]) -> dict[str, list[str]]:
+    return {call: list(map(str, amount)) for call, amount in calls.items()}
+
+
+async def reserve(
+    db: Database,
+    day: date,
+    log: str,
+    calls: Mapping[str, Amount],
+    caps: Mapping[str, Amount],
+    *,
+    only_asking: bool = False,
+) -> bool:
+    """All of the calls or none. False if only other reservations are in the way.
+
+    `caps` is by account: `person:ID`, `channel:ID` or `workspace`.
+    """
+    reply = await db.script(
+        _PRELUDE + _RESERVE,
         {"spent": db.key("spent", day)},
-        call=call,
-        tokens=amount.tokens,
-        usd=amount.usd,
-        settling=settling,
-        caps=[{"account": account, **cap._asdict()} for account, cap in caps.items()],
+        log=log,
+        calls=_spelt(calls),
+        accounts=list(caps),
+        caps=list(caps.values()),
+        only_asking=only_asking,
         kept_for=KEPT_DAYS * 86_400,
     )
-    return Overdrawn(*refusal) if refusal else None
+    if reply and isinstance(reply, list):
+        tokens, usd, account, unit = reply
+        raise Overdrawn(account, unit, Amount(max(0, int(float(tokens))), max(0.0, float(usd))))
+    return not reply
+
+
+async def settle(db: Database, day: date, log: str, calls: Mapping[str, Amount], accounts: list[str]) -> None:
+    """A call with no reservation is passed over."""
+    keys = {"spent": db.key("spent", day)}
+    await db.script(_PRELUDE + _SETTLE, keys, log=log, calls=_spelt(calls), accounts=accounts)
+
+
+async def open_calls(db: Database, day: date, log: str) -> list[str]:
+    return list(json.loads(await db.call("HGET", db.key("spent", day), f"held:{log}") or "{}"))
 
 
 async def spent_on(db: Database, day: date) -> dict[str, Amount]:

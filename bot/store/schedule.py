@@ -1,13 +1,13 @@
-"""Which threads have unfinished business, and when each must next be looked at.
+"""Which threads have unfinished business, and when each must next be looked at, by Redis's clock.
 
 One sorted set serves as the timer of every wait and as the safety net under lost jobs. A worker keeps pushing
 back the time of the threads that it holds, so they come due only if it dies.
 """
 
-import time
 from collections.abc import AsyncIterator, Iterable
 
-from bot.store.database import Database, Thread
+from bot.store.broadcast import Broadcast
+from bot.store.database import NOW, Database, Thread
 from groupchat.host import FORMAT
 
 
@@ -18,25 +18,32 @@ async def claim_due(db: Database, key: str, again_after: float) -> list[Thread]:
     for _, thread in ipairs(overdue) do redis.call('ZADD', due, now + again_after, thread) end
     return overdue
     """
-    found = await db.script(source, {"due": key}, now=time.time(), again_after=again_after)
-    return list(map(Thread.parse, found))
+    return list(map(Thread.parse, await db.script(NOW + source, {"due": key}, again_after=again_after)))
 
 
 class Schedule:
     def __init__(self, db: Database) -> None:
-        self._db = db
-        self._due, self._nudges = db.key("due"), db.key("nudges")
+        self._db, self._due, self._nudges = db, db.key("due"), Broadcast(db, "nudges")
 
-    async def set(self, threads: Iterable[Thread], when: float | None) -> None:
-        """None takes them off the schedule."""
+    async def set(self, threads: Iterable[Thread], seconds: float) -> None:
+        """They come due in that many seconds."""
         source = """
-        for _, thread in ipairs(threads) do
-            if when == 0 then redis.call('ZREM', due, thread) else redis.call('ZADD', due, when, thread) end
+        for first = 1, #threads, 1000 do
+            local members = {}
+            for place = first, math.min(first + 999, #threads) do
+                table.insert(members, now + seconds)
+                table.insert(members, threads[place])
+            end
+            redis.call('ZADD', due, unpack(members))
         end
         redis.call('EXPIRE', due, retention)
         """
-        names = list(map(str, threads))
-        await self._db.script(source, {"due": self._due}, threads=names, when=when or 0, retention=self._db.retention)
+        if names := list(map(str, threads)):
+            keys, retention = {"due": self._due}, self._db.retention
+            await self._db.script(NOW + source, keys, threads=names, seconds=seconds, retention=retention)
+
+    async def clear(self, thread: Thread) -> None:
+        await self._db.call("ZREM", self._due, str(thread))
 
     async def overdue(self, again_after: float) -> list[Thread]:
         return await claim_due(self._db, self._due, again_after)
@@ -46,19 +53,10 @@ class Schedule:
         return [thread for thread in threads if thread.channel == channel]
 
     async def nudge(self, thread: Thread) -> None:
-        """Tells whoever holds the thread to read its inbox now. A capped stream works the same on a cluster."""
-        source = """
-        redis.call('XADD', nudges, 'MAXLEN', '~', 1000, '*', 'thread', thread, 'v', format)
-        redis.call('EXPIRE', nudges, 600)
-        """
-        await self._db.script(source, {"nudges": self._nudges}, thread=str(thread), format=FORMAT)
+        """Tells whoever holds the thread to read its inbox now."""
+        await self._nudges.send(thread=thread, v=FORMAT)
 
     async def nudges(self) -> AsyncIterator[tuple[Thread, int]]:
         """Each thread that has new input, and the latest format that the release which took it can read."""
-        last = "0"
-        while True:
-            reply = await self._db.call("XREAD", "BLOCK", 2000, "STREAMS", self._nudges, last, blocks_for=2)
-            if reply:
-                for id_, fields in reply[0][1]:
-                    last = id_
-                    yield Thread.parse(fields["thread"]), int(fields.get("v", 1))
+        async for _, fields in self._nudges.listen():
+            yield Thread.parse(fields["thread"]), int(fields.get("v", 1))

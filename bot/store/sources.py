@@ -29,8 +29,12 @@ def split(event: e.Event) -> tuple[e.Event, dict[str, str]]:
     assert isinstance(event, e.Extracted)
     fields = {_raw(event.source, picture_part(place)): each.jpeg for place, each in enumerate(event.pictures)}
     fields[f"{event.source}|text"] = _packed(event.text)
+    return emptied(event), fields
+
+
+def emptied(event: e.Extracted) -> e.Extracted:
     labels = tuple(picture.model_copy(update={"jpeg": ""}) for picture in event.pictures)
-    return event.model_copy(update={"text": "", "pictures": labels}), fields
+    return event.model_copy(update={"text": "", "pictures": labels})
 
 
 def joined(event: e.Event, fields: Mapping[str, str]) -> e.Event:

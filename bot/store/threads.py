@@ -6,6 +6,7 @@ A thread's keys share a hash tag and an expiry:
 - `log`: the events, less people's words, and `texts`: those words, by message id
 - `sources`: the text of files and the like, with the notes and descriptions of it
 - `posts`: the Slack `ts` of each thing that we posted
+- `early`: stop signs that came before the thread was ours. It has a short expiry of its own.
 """
 
 import asyncio
@@ -13,6 +14,7 @@ import json
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
 from bot.store import sources
@@ -27,17 +29,28 @@ INBOX_FORMAT = 1
 
 _PRELUDE = """
 local function keep()
-    for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, retention) end
+    for _, key in ipairs({meta, inbox, seen, log, texts, sources, posts}) do redis.call('EXPIRE', key, retention) end
     -- Slack can deliver an event a day late, and what was forgotten must be refused for longer than that.
     if redis.call('HEXISTS', meta, 'forgotten') == 1 then redis.call('EXPIRE', meta, math.max(retention, 172800)) end
 end
+-- A holder whose fence has a colon looks at the inbox as it lets go. An earlier release's does not.
+local function heeds(holder) return holder and holder:find(':') end
 """
+_PARTS = ("meta", "inbox", "seen", "log", "texts", "sources", "posts", "early")
+_EARLY_SECONDS = 600
+"""Slack's usual retries of a mention all come within this time."""
+
+
+class Put(Enum):
+    REFUSED = 0
+    NEEDS_A_JOB = 1
+    HELD = 2
+    """A worker has the thread, and will read it."""
 
 
 def _keys(db: Database, thread: Thread) -> dict[str, str]:
-    return {
-        part: db.key(f"{{{thread}}}", part) for part in ("meta", "inbox", "seen", "log", "texts", "sources", "posts")
-    }
+    prefix = db.key(f"{{{thread}}}")
+    return {part: f"{prefix}:{part}" for part in _PARTS}
 
 
 async def run_script(db: Database, thread: Thread, source: str, **arguments: Argument) -> Any:
@@ -45,17 +58,22 @@ async def run_script(db: Database, thread: Thread, source: str, **arguments: Arg
     return await db.script(_PRELUDE + source, _keys(db, thread), retention=db.retention, **arguments)
 
 
-async def put(db: Database, thread: Thread, incoming: Incoming, *, opens: bool, again: bool = False) -> bool:
-    """Stores `incoming` once. False if the thread is none of ours and this does not open it."""
+async def put(db: Database, thread: Thread, incoming: Incoming, *, opens: bool, again: bool = False) -> Put:
+    """Stores `incoming` once. It is refused if the thread is none of ours and this does not open it."""
     source = """
     if redis.call('EXISTS', meta) == 0 then
+        if is_a_stop_sign then
+            redis.call('RPUSH', early, item)
+            redis.call('EXPIRE', early, early_for)
+        end
         if not opens then return 0 end
         redis.call('HSET', meta, 'v', format, 'birth', birth)
     end
     if sent <= tonumber(redis.call('HGET', meta, 'forgotten') or -1) then return 0 end
     if redis.call('SADD', seen, id) == 1 or again then redis.call('RPUSH', inbox, item) end
+    for _ = 1, redis.call('LLEN', early) do redis.call('RPUSH', inbox, redis.call('LPOP', early)) end
     keep()
-    return 1
+    return heeds(redis.call('HGET', meta, 'fence')) and 2 or 1
     """
     stored = await run_script(
         db,
@@ -66,14 +84,21 @@ async def put(db: Database, thread: Thread, incoming: Incoming, *, opens: bool, 
         sent=incoming.sent,
         opens=opens,
         again=again,
+        is_a_stop_sign=incoming.kind == "stop",
+        early_for=_EARLY_SECONDS,
         format=INBOX_FORMAT,
         birth=secrets.token_hex(4),
     )
-    return bool(stored)
+    return Put(stored)
 
 
 async def is_known(db: Database, thread: Thread) -> bool:
     return bool(await db.call("EXISTS", _keys(db, thread)["meta"]))
+
+
+async def birth_of(db: Database, thread: Thread) -> str | None:
+    birth: str | None = await db.call("HGET", _keys(db, thread)["meta"], "birth")
+    return birth
 
 
 async def is_later_than(db: Database, thread: Thread, format_: int) -> bool:
@@ -122,10 +147,13 @@ def as_stored(event: e.Event) -> dict[str, object]:
     }
 
 
-async def read_log(db: Database, thread: Thread) -> list[e.Event]:
-    """In the current format, less what sources hold. Raises `UnreadableRecord` for what a later release wrote."""
-    source = "return {redis.call('LRANGE', log, 0, -1), redis.call('HGETALL', texts)}"
-    records, flat = await run_script(db, thread, source)
+async def read_log(db: Database, thread: Thread, start: int = 0) -> list[e.Event]:
+    """In the current format, less what sources hold. Raises `UnreadableRecord` for what a later release wrote.
+
+    Only records that are in the current format already can be read without those before them.
+    """
+    source = "return {redis.call('LRANGE', log, start, -1), redis.call('HGETALL', texts)}"
+    records, flat = await run_script(db, thread, source, start=start)
     texts = pairs(flat)
     events = []
     for event in map(e.parse_event, records):

@@ -61,7 +61,7 @@ def costing_ten_cents():
     [
         ("person", {"usd": "$0.35"}, "$0.35 for Jamie"),
         ("channel", {"usd": 0.35}, "$0.35 for this channel"),
-        ("workspace", {"tokens": 1400}, "1,400 tokens for the workspace"),
+        ("workspace", {"tokens": 1300}, "1,300 tokens for the workspace"),
     ],
 )
 async def test_a_daily_cap_holds_when_many_start_at_once_on_two_bots(world, account, cap, named):
@@ -70,7 +70,8 @@ async def test_a_daily_cap_holds_when_many_start_at_once_on_two_bots(world, acco
     go = asyncio.Event()
     world.model.respond = lambda call: Reply("Said it.", hold=go, usage=(10, 100))
     talks = [world.mention() for _ in range(8)]
-    await world.slack.until(lambda: sum(bool(talk.notes) for talk in talks) + len(world.model.calls) == 8)
+    await world.slack.until(lambda: sum("Waiting for" in talk.status for talk in talks) + len(world.model.calls) == 8)
+    assert len(world.model.calls) <= 3
     go.set()
     for talk in talks:
         await talk.ends()

@@ -73,7 +73,7 @@ async def test_a_retry_after_given_to_one_bot_is_obeyed_by_the_other(world, redi
     world.slack.fault_hook = refuse_for_a_while
     gates["first"].set()
     with redis_server.client() as client:
-        await world.slack.until(lambda: client.keys("*:hold:chat.postMessage"))
+        await world.slack.until(lambda: client.keys("*:holds"))
     gates["second"].set()
     for talk in talks:
         await talk.ends()

@@ -15,14 +15,10 @@ from bot.playground.fake_slack.workspace import GENERAL, MAYA, OUTSIDER, YOU
 from bot.slack import files
 from bot.store import sources, threads
 from bot.store.database import Database, Thread
-from tests.support.documents import image, pdf, prose, saved, workbook
+from tests.support.documents import image, pdf, prose, saved, text_file, workbook
 from tests.support.world import Talk, held, panel
 
 PLENTY = {"tokens": 10**7}
-
-
-def text_file(name, text):
-    return (name, text.encode(), "text/plain")
 
 
 def kept_text(world, talk):

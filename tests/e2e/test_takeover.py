@@ -4,7 +4,6 @@ import asyncio
 import signal
 
 import pytest
-from docket import ConcurrencyLimit
 from redis.asyncio import Redis
 
 from bot.discussions.worker import Worker
@@ -73,9 +72,9 @@ async def test_a_second_job_leaves_a_thread_to_a_worker_that_is_alive(world):
 async def test_a_late_duplicate_is_deleted_even_if_its_sender_then_loses_redis(world, monkeypatch):
     send, attend, overtaken, workers = Poster._send, Worker._attend, asyncio.Event(), []
 
-    async def remembering(worker, thread):
+    async def remembering(worker, thread, overdue):
         workers.append(worker)
-        await attend(worker, thread)
+        await attend(worker, thread, overdue)
 
     async def frozen_before_sending(poster, name, message):
         if message.username != "Ann" or overtaken.is_set():
@@ -88,7 +87,7 @@ async def test_a_late_duplicate_is_deleted_even_if_its_sender_then_loses_redis(w
     async def successor_finishes():
         while "Ended" not in talk.status:
             await asyncio.sleep(0.2)
-            await attend(workers[0], Thread(talk.channel, talk.ts))
+            await attend(workers[0], Thread(talk.channel, talk.ts), overdue=True)
 
     monkeypatch.setattr(Worker, "_attend", remembering)
     monkeypatch.setattr(Poster, "_send", frozen_before_sending)
@@ -116,36 +115,3 @@ async def test_a_mention_that_is_given_up_on_gets_a_word_however_many_workers_di
     await world.slack.until(lambda: talk.notes, 60)
     await world.settled()
     assert talk.notes == [KEPT_CRASHING] and world.model.calls == []
-
-
-@pytest.mark.slow
-async def test_spare_jobs_do_not_wait_for_ever_on_one_that_ended_unheard(world, monkeypatch):
-    release, lost = ConcurrencyLimit._release_and_wake, []
-
-    async def lost_once(limit):
-        if lost or not talk.turns:
-            return await release(limit)
-        return lost.append(limit)
-
-    monkeypatch.setattr(ConcurrencyLimit, "_release_and_wake", lost_once)
-    await world.start(panel(max_turns=1), ROUNDTABLE_LEASE_SECONDS=1)
-    world.model.script(answer := held("One."))
-    talk = world.mention()
-    await world.called(1)
-    async with Redis.from_url(world.redis_url) as client:
-
-        async def waiting():
-            return await client.keys("*:waiters")
-
-        async def backstops_have_run():
-            return await waiting() and not await client.keys("*__safeguard__*")
-
-        async def none_waiting():
-            return not await waiting()
-
-        talk.say("aside: this adds a spare job")
-        await world.slack.until(backstops_have_run)
-        answer.hold.set()
-        await talk.ends()
-        await world.slack.until(none_waiting, 60)
-    assert lost

@@ -64,3 +64,7 @@ def open_document(kind, body):
         content = f"<office:body><office:{kind}>{body}</office:{kind}></office:body>"
         package.writestr("content.xml", f"<office:document-content {spaces}>{content}</office:document-content>")
     return file.getvalue()
+
+
+def text_file(name, text):
+    return (name, text.encode(), "text/plain")

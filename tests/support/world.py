@@ -22,6 +22,8 @@ from bot.playground.fake_slack.workspace import GENERAL
 from bot.serve import load_panels, running_bot
 from bot.setup.settings import Settings
 from bot.slack.poster import post_id
+from bot.store.database import Database, Thread
+from bot.store.threads import read_log
 from groupchat.files import dump_yaml
 from tests.support.forking import Forked
 from tests.support.scripted_model import Reply, ScriptedModel
@@ -287,6 +289,18 @@ class World:
     def key(self, talk, part):
         return f"roundtable:{self.slack.team_id}:{{{talk.channel}:{talk.ts}}}:{part}"
 
+    async def log(self, talk):
+        async with redis.asyncio.Redis.from_url(self.redis_url) as client:
+            return await read_log(Database(client, "roundtable", self.slack.team_id, 60), Thread(talk.channel, talk.ts))
+
+    def clock_off_by(self, seconds):
+        """The variables for a program whose `time.time` is wrong. It has to start in an interpreter of its own."""
+        (folder := self.folder / "clock").mkdir()
+        source = f"import time\nright = time.time\ntime.time = lambda: right() + {seconds}\n"
+        (folder / "sitecustomize.py").write_text(source)
+        self.forks = False
+        return {"PYTHONPATH": folder}
+
     def expire(self, talk):
         """As when `retention` has passed."""
         with redis.Redis.from_url(self.redis_url) as client:
@@ -302,7 +316,7 @@ class World:
             def idle():
                 busy = any(client.llen(key) for key in client.scan_iter("*:inbox"))
                 held = any(client.hexists(key, "fence") for key in client.scan_iter("*:meta"))
-                return not self.slack.unacked and not busy and not held
+                return not self.slack.unacked and not busy and not held and not client.keys("*{edits}:owed")
 
             await self.slack.until(idle)
 

@@ -1,0 +1,62 @@
+"""When Redis comes back empty, only the workers' memory says which threads were left unfinished."""
+
+import logging
+import secrets
+
+from cachetools import LRUCache
+
+from bot.services import Services
+from bot.slack import messages, words
+from bot.slack.api import Json, SlackError
+from bot.slack.poster import post_id
+from bot.store import threads
+from bot.store.database import Thread
+
+log = logging.getLogger(__name__)
+
+_MOST_REMEMBERED = 20_000
+
+
+class Lost:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._era: str | None = None
+        self.unfinished: LRUCache[Thread, str] = LRUCache(_MOST_REMEMBERED)
+        """The birth of each that this worker has, or left waiting. Another may have finished it since."""
+
+    async def redis_was_emptied(self) -> bool:
+        """Since this was last asked."""
+        db, source = self._services.db, "redis.call('SETNX', era, new); return redis.call('GET', era)"
+        before, self._era = self._era, await db.script(source, {"era": db.key("era")}, new=secrets.token_hex(8))
+        if before in (None, self._era):
+            return False
+        log.error("Redis has lost its data. Unfinished discussions are told so. See appendonly in docs/production.md.")
+        await db.register()
+        return True
+
+    async def tell_all(self) -> None:
+        db = self._services.db
+        for thread, birth in list(self.unfinished.items()):
+            if await threads.birth_of(db, thread) != birth:
+                if await db.call("SET", db.key("refused", thread.channel, f"lost:{birth}"), 1, "NX", "EX", 3600):
+                    await self._tell(thread, birth)
+                if self.unfinished.get(thread) == birth:
+                    del self.unfinished[thread]
+
+    async def _tell(self, thread: Thread, birth: str) -> None:
+        slack = self._services.slack
+        try:
+            found = await slack.replies(*thread)
+        except SlackError:
+            return
+        statuses = [one for one in found if (post_id(one) or "").startswith(f"{birth}.status-") and _has_buttons(one)]
+        for status in statuses:
+            blocks = [status["blocks"][0], messages.context(words.LOST_STATUS)]
+            await self._services.editor.owe(thread, status["ts"], messages.Message(words.LOST_STATUS, blocks))
+        if statuses:
+            where, [note] = {"channel": thread.channel, "thread_ts": thread.ts}, messages.markdown(words.LOST)
+            await slack.attempt("chat.postMessage", patience=120, **where, **note.arguments())
+
+
+def _has_buttons(message: Json) -> bool:
+    return any(block["type"] == "actions" for block in message.get("blocks") or ())

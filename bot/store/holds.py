@@ -1,0 +1,34 @@
+"""What no process may call for a while: a method of Slack's that said Retry-After, or a model that is out."""
+
+import time
+
+from bot.store.broadcast import Broadcast
+from bot.store.database import NOW, Database
+
+
+class Holds:
+    """Each process keeps its own copy, so that asking costs nothing."""
+
+    def __init__(self, db: Database) -> None:
+        self._db, self._broadcast = db, Broadcast(db, "holds")
+        self._until: dict[str, float] = {}
+
+    def left(self, name: str) -> float:
+        """In seconds."""
+        return max(0, self._until.get(name, 0) - time.monotonic())
+
+    async def add(self, name: str, seconds: float) -> None:
+        if self._extend(name, time.monotonic() + seconds):
+            await self._broadcast.send(name=name, seconds=seconds)
+
+    async def listen(self) -> None:
+        """Until Redis is out of reach."""
+        redis_time = float(await self._db.script(NOW + "return tostring(now)", {"any_key": self._db.key("holds")}))
+        offset = time.monotonic() - redis_time
+        async for sent, hold in self._broadcast.listen():
+            self._extend(hold["name"], sent + offset + float(hold["seconds"]))
+
+    def _extend(self, name: str, until: float) -> bool:
+        if is_later := until > self._until.get(name, 0):
+            self._until[name] = until
+        return is_later
