@@ -22,6 +22,7 @@ KNOWN = [
     ("names", Pattern("a", MARKS)),
     ("search terms", Pattern("a", "\uff9e\u0316\u0301")),
     ("typed decisions", Pattern("", "owner <@")),
+    ("panels", Pattern("name: a\n", "-", "!", then="\t")),
     ("replies", Pattern("a\nBob: ", "!")),
     ("replies", Pattern("a</agent>", "<agent a=")),
     ("endings", Pattern("", "a§ ")),

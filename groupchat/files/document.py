@@ -213,7 +213,7 @@ def _syntax_fault(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
     if fence := next((number for number in (opened, at) if lines[number - 1].startswith("```")), None):
         return fence, "this is a Markdown code fence; keep only the lines between the fences"
     for number in (at - 1, opened, at):
-        if number and re.match(r"[ -]*(?:[\w-]+:)?[\u00a0\u202f\u3000]", lines[number - 1]):
+        if number and re.match(r"[ -]*+(?:[\w-]+:)?[\u00a0\u202f\u3000]", lines[number - 1]):
             return number, "there is a no-break space here, as in text copied from a web page; type a plain one"
     if "escape" in problem:
         return at, "a backslash inside double quotes starts an escape; use single quotes, or write \\\\"
