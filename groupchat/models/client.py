@@ -62,16 +62,13 @@ class Models:
             self._described[name] = look_up(name, model, endpoint.provider, price)
         return self._described[name]
 
-    async def complete(
-        self, request: Request, on_delta: Callable[[str], None] | None = None, *, watched: bool = True
-    ) -> Completion:
+    async def complete(self, request: Request, on_delta: Callable[[str], None] | None = None) -> Completion:
         """Streams one answer, or raises `ModelError`. Cancelling closes the request.
 
-        If it is not `watched`, `on_delta` may be called rarely and with large pieces, which costs less CPU.
         Nothing that may have been billed is sent twice: retries belong to the caller, who holds the budget.
         """
         _, endpoint, model = self._resolve(request.model)
-        return await endpoint.complete(model, request, on_delta, watched=watched)
+        return await endpoint.complete(model, request, on_delta)
 
     async def probe(self, name: str | None = None) -> None:
         """Raises `ModelError` if calls to this model are sure to fail. Costs no tokens."""

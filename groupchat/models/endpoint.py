@@ -53,10 +53,8 @@ class Endpoint:
         """By model and whether tools are in use, since a refusal may hold only with them or only without."""
         self._connection: Connection | None = None
 
-    async def complete(
-        self, model: str, request: Request, on_delta: Callable[[str], None] | None, *, watched: bool
-    ) -> Completion:
-        call = _Call(model, request, on_delta, watched and on_delta is not None)
+    async def complete(self, model: str, request: Request, on_delta: Callable[[str], None] | None) -> Completion:
+        call = _Call(model, request, on_delta, request.watched and on_delta is not None)
         try:
             return await self._complete_in_time(call)
         except ProviderError as failure:

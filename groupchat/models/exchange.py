@@ -59,6 +59,8 @@ class Request:
     """False asks for an answer in words, though the tools are still described."""
     picture: str = ""
     """A JPEG in base64, which goes just before the task."""
+    watched: bool = True
+    """If not, the answer may be passed on rarely and in large pieces, which costs less CPU."""
 
 
 def prompt_text(request: Request) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from groupchat import events as e
@@ -79,10 +79,9 @@ class ModelCall:
     async def perform(self) -> e.CallEnded:
         try:
             async with asyncio.timeout(self._patience()):
+                request = replace(self._call.request, watched=self._on_delta is not None)
                 completion = await self._models.complete(
-                    self._call.request,
-                    self._stream if self._on_delta else self._received.append,
-                    watched=self._on_delta is not None,
+                    request, self._stream if self._on_delta else self._received.append
                 )
         except TimeoutError:
             return self._ended(self._estimate(), fault=Fault.TIMEOUT, message=words.CAME_LATE)

@@ -5,6 +5,7 @@ mark that says whose they are.
 """
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from groupchat import names
@@ -12,12 +13,26 @@ from groupchat.events import Mark
 from groupchat.text.fences import without_code
 
 _FIRST_PERSON = re.compile(r"\W*+(?:\S++ ++){0,2}?(?:(?:I|[Ii]ch|[Jj]e|[Yy]o|[Яя])\b|Me too|[我私])")
+_LETTER = re.compile(r"[^\W_]")
+_LONGEST_INDENT = 100
 _LEAD_IN = re.compile(r"\s*#|.*[:：][*_\s]*\Z")
 
 
-@lru_cache(maxsize=512)
-def label(speakers: tuple[str, ...]) -> re.Pattern[str]:
+def label_at(text: str, at: int, speakers: tuple[str, ...]) -> re.Match[str] | None:
     """`Name:` as a script has it, or the name as a heading. `@Name:` speaks to Name, and `- Name:` is about Name."""
+    # Each thread has its own people, and compiling a pattern for them costs more than all the rest of a turn.
+    opening = _initial(text[at : at + _LONGEST_INDENT])
+    likely = tuple(name for name in speakers if _initial(name) in (opening, ""))
+    return _label(likely).match(text, at) if likely else None
+
+
+def _initial(text: str) -> str:
+    found = _LETTER.search(text)
+    return unicodedata.normalize("NFD", found[0]).casefold()[0] if found else ""
+
+
+@lru_cache(maxsize=512)
+def _label(speakers: tuple[str, ...]) -> re.Pattern[str]:
     name = "|".join(map(names.spelling, sorted(speakers, key=len, reverse=True)))
     colon = r"[*_\]]*+[ \t]*+(?:\([^()\n]{1,40}\)[*_]*+)?[:：](?:[*_]{1,2}(?=\s))?"
     heading = r"(?(mark)[*_\]]*+[ \t]*+(?=\n)|(?!))"
@@ -28,11 +43,10 @@ def own_lines(text: str, speaker: str, others: tuple[str, ...], *, is_script: bo
     """`is_script` says that the speaker put a label on their own words."""
     if not others:
         return text, []
-    labelled = label(others)
     marks: list[Mark] = []
     start, introduced, paragraph_ended, after_lead_in = 0, False, False, False
     for line in without_code(text).splitlines(keepends=True):
-        if match := labelled.match(line):
+        if match := label_at(line, 0, others):
             speaks = _FIRST_PERSON.match(line, match.end()) is not None
             if start and not introduced and (is_script or speaks):
                 return text[:start], [*marks, Mark.DIALOGUE]
@@ -49,4 +63,4 @@ def own_lines(text: str, speaker: str, others: tuple[str, ...], *, is_script: bo
 
 
 def _is_an_item(line: str, speaker: str, others: tuple[str, ...]) -> bool:
-    return label((speaker, *others)).match(line) is not None
+    return label_at(line, 0, (speaker, *others)) is not None

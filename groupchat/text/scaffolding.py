@@ -164,11 +164,11 @@ class Start:
             self.wrapped = True
 
     def _label(self, setting: Setting) -> bool:
-        own = dialogue.label((setting.speaker,))
-        if label := own.match(self.text, self._next):
+        own = (setting.speaker,)
+        if label := dialogue.label_at(self.text, self._next, own):
             self.at, self.labelled = label.end(), True
             return True
-        label = dialogue.label(setting.others).match(self.text, self._next) if setting.others else None
+        label = dialogue.label_at(self.text, self._next, setting.others)
         if label is None:
             return False
         if end := self._end_of_any(setting.said_by(label["name"]), label.end()):
@@ -176,7 +176,7 @@ class Start:
             return True
         # A script that opens with someone else's line: the reply is what stands under the speaker's own name.
         for line in re.compile("\n").finditer(self._prose, label.end()):
-            if own.match(self._prose, line.end()):
+            if dialogue.label_at(self._prose, line.end(), own):
                 self.at = line.end()
                 self.marks.append(Mark.DIALOGUE)
                 return True

@@ -142,7 +142,7 @@ class Simulation:
         prices = {None: Price(input=2, output=8), "dear": Price(input=15, output=75), "unpriced": None}
         return ModelInfo(name or "plain", prices[name], 8000, 600)
 
-    async def complete(self, request, on_delta, *, watched):
+    async def complete(self, request, on_delta):
         for _ in range(self._dice.randrange(4)):
             await asyncio.sleep(0)
         if self._dice.random() < self._failures:

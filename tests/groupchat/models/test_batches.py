@@ -29,7 +29,7 @@ def slow(monkeypatch):
 async def test_a_slow_stream_is_read_when_it_ends(model, then):
     model.script(Raw(EVENTS, gap=0.001, then=then))
     deltas = []
-    answer = await model.models().complete(request(), deltas.append, watched=False)
+    answer = await model.models().complete(request(watched=False), deltas.append)
     assert answer.text == "".join(deltas) == "".join(WORDS)
     assert len(deltas) <= 3
 
@@ -44,7 +44,7 @@ async def test_cancelling_closes_the_request_and_hands_over_what_had_come(model)
         written.append(True)
 
     model.script(Raw(pieces(), gap=0.001, then="hang"))
-    call = asyncio.create_task(model.models().complete(request(), deltas.append, watched=False))
+    call = asyncio.create_task(model.models().complete(request(watched=False), deltas.append))
     await model.until(lambda: written)
     call.cancel()
     await model.until(lambda: model.calls[0].closed_early)
@@ -56,12 +56,12 @@ async def test_a_slow_stream_that_is_left_open_is_still_read(model, monkeypatch)
     monkeypatch.setattr(body, "SHORT_GAP_SECONDS", 0)
     monkeypatch.setattr(body, "BATCH_SECONDS", 0.02)
     model.script(Raw(EVENTS, gap=0.001, then="hang"))
-    assert (await model.models().complete(request(), watched=False)).text == "".join(WORDS)
+    assert (await model.models().complete(request(watched=False))).text == "".join(WORDS)
 
 
 async def test_usage_is_read_however_fast_the_stream(model):
     model.script(Reply("One two three four", gap=0.001, usage=(10, 4)))
-    assert await model.models().complete(request(), watched=False) == Completion("One two three four", Usage(10, 4))
+    assert await model.models().complete(request(watched=False)) == Completion("One two three four", Usage(10, 4))
 
 
 @pytest.fixture(params=["http", "https"])
@@ -108,7 +108,7 @@ async def test_a_fast_stream_is_left_in_the_socket_between_looks_and_its_connect
 
     async with await serve(stream) as models:
         for _ in range(2):
-            assert (await models.complete(request(), watched=False)).text == "".join(WORDS)
+            assert (await models.complete(request(watched=False))).text == "".join(WORDS)
     assert len(reads) < len(EVENTS)
     assert len(clients) == 1
 
@@ -118,4 +118,4 @@ async def test_a_body_that_is_compressed_unasked_is_read(serve):
         return web.Response(body=gzip.compress("".join(EVENTS).encode()), headers={"Content-Encoding": "gzip"})
 
     async with await serve(compressed) as models:
-        assert (await models.complete(request(), watched=False)).text == "".join(WORDS)
+        assert (await models.complete(request(watched=False))).text == "".join(WORDS)
