@@ -6,9 +6,17 @@ proposal and its place there.
 
 from typing import Literal
 
-from groupchat.events.base import Logged, Mark
+from groupchat.events.base import Logged, Mark, Value
 from groupchat.models import Fault, ToolCall
 from groupchat.tools import Outcome
+
+
+class Fingerprint(Value):
+    """Tells whether a later prompt has the same rules and sources, or starts with this one less its task."""
+
+    fixed: int
+    parts: int
+    shared: int
 
 
 class CallStarted(Logged):
@@ -24,6 +32,9 @@ class CallStarted(Logged):
     usd: float | None
     left_out: int = 0
     """How many of people's messages its prompt had no room for, or had only in part."""
+    margin: int = 0
+    """How many tokens more than were reserved for it the provider could count in the prompt."""
+    fingerprint: Fingerprint | None = None
 
 
 class CallEnded(Logged):
@@ -49,6 +60,8 @@ class CallEnded(Logged):
     source: str = ""
     """The source that `text` describes or takes notes on. A host keeps and erases it with that source's text."""
     part: str = ""
+    spared: int = 0
+    """By how many tokens, at least, that part was counted below a token a byte."""
 
     @property
     def cut(self) -> bool:

@@ -1,22 +1,28 @@
-"""The budget, which every model call must pass: fit the prompt, then reserve the call's worst case."""
+"""The budget, which every model call must pass: fit the prompt, then reserve the call's worst case.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+The budget is shared out at our estimate of each prompt. It must also hold with the `margins` of all calls in flight.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 from groupchat import events as e
 from groupchat.flow.closing import calls_needed
 from groupchat.models import ModelInfo, Request, Usage
 from groupchat.panel import Budget
 from groupchat.panel.derive import voters_of
-from groupchat.runtime import room, thinking
+from groupchat.runtime import margins, room, thinking
 from groupchat.state import Phase, Run, State
 from groupchat.state.steps import Ask, Excerpt, SmallPrompt
 from groupchat.text import context, source_words, words
-from groupchat.tools import Toolbox
+from groupchat.tools import Granted, Toolbox
 
 _LEAST_OUTPUT = 150
 _LEAST_READING_OUTPUT = 1000
 _LEAST_ROOM = 200
+_LESS_TALK = 0.8
 _LONGEST_SMALL_ANSWER = 2000
 """It is a few words, but a reasoning model thinks first."""
 _FOR_A_SMALL_CALL = 0.25
@@ -34,31 +40,87 @@ class Call:
     started: e.CallStarted
 
 
+@dataclass(frozen=True)
+class _Plan:
+    """A call before it is given its place in the log."""
+
+    ask: Ask
+    model: ModelInfo
+    prompt: context.Prompt
+    reserved: Usage
+    margin: int
+    fingerprint: e.Fingerprint | None = None
+    talk: int = 0
+    """The room that the talk had in the prompt."""
+
+
 def admit(state: State, run: Run, asks: Sequence[Ask], describe: room.Describe, toolbox: Toolbox) -> list[Call]:
-    """Lets the whole batch through, each call with an equal share of what is left, or none of it."""
-    budget, spent = room.budget_of(run, describe), run.spent
-    closing = run.phase is Phase.CLOSING
-    shown = context.exhibits(state, run)
-    sources = shown.tokens
-    calls = []
-    for number, ask in enumerate(asks, state.length):
-        model = describe(ask.voice.model)
-        shares = len(asks) + ask.followed_by
-        tokens, usd = float(budget.tokens - spent.tokens), budget.usd - spent.usd
-        granted = toolbox.granted(ask.tools)
-        talk = room.for_talk(run, ask, model, granted, budget, sources)
-        if closing:
-            # A closing on a shortened transcript is better than none.
-            fixed = room.overhead(run, ask.task) + _least_output(run, model) + sources
-            talk = min(talk, int(room.affordable(tokens / shares, usd / shares, model) / _scale(run)) - fixed)
-        prompt = context.view(state, run, ask, granted, shown, max(talk, _LEAST_ROOM))
-        size = int(prompt.tokens * _scale(run))
-        if not closing:
-            kept_tokens, kept_usd = _kept_for_closing(run, budget, size, int(sources * _scale(run)), describe)
-            tokens, usd = tokens - kept_tokens, usd - kept_usd
-        output = _output_within(run, budget, ask, model, size, tokens / shares, usd / shares)
-        calls.append(_call(number, ask, model, prompt, Usage(size, output)))
-    return calls
+    """Lets the whole batch through, each call with an equal share of what is left, or raises.
+
+    If it fits only at our estimate, the first call goes alone, and the provider's count of it bounds the others.
+    Where calls in flight may be all that is in the way, none goes yet.
+    """
+    budget, shown = room.budget_of(run, describe), context.exhibits(state, run)
+
+    def plan(ask: Ask, most_talk: float = math.inf) -> _Plan:
+        return _plan(state, run, ask, len(asks), describe, toolbox.granted(ask.tools), shown, most_talk)
+
+    try:
+        plans = [plan(ask) for ask in asks]
+    except OverBudget:
+        if run.calls.unsettled:
+            return []
+        raise
+    tokens, usd = _surely_left(run, budget, describe)
+    worst = [(Usage(one.reserved.input_tokens + one.margin, one.reserved.output_tokens), one.model) for one in plans]
+    if sum(usage.tokens for usage, _ in worst) <= tokens and sum(_usd(*each) for each in worst) <= usd:
+        return [_call(number, one) for number, one in enumerate(plans, state.length)]
+    if run.calls.unsettled:
+        return []
+    return [_call(state.length, _alone(run, budget, plans[0], partial(plan, asks[0]), tokens, usd))]
+
+
+def _plan(
+    state: State,
+    run: Run,
+    ask: Ask,
+    batch: int,
+    describe: room.Describe,
+    granted: Granted,
+    shown: context.Exhibits,
+    most_talk: float,
+) -> _Plan:
+    """At our estimate, and so that the calls to come have their part."""
+    budget, model, sources = room.budget_of(run, describe), describe(ask.voice.model), shown.tokens
+    closing, shares = run.phase is Phase.CLOSING, batch + ask.followed_by
+    tokens, usd = float(budget.tokens - run.spent.tokens), budget.usd - run.spent.usd
+    talk = int(min(most_talk, room.for_talk(run, ask, model, granted, budget, sources)))
+    if closing:
+        # A closing on a shortened transcript is better than none.
+        fixed = room.overhead(run, ask.task) + _least_output(run, model) + sources
+        talk = min(talk, int(room.affordable(tokens / shares, usd / shares, model) / _scale(run)) - fixed)
+    prompt = context.view(state, run, ask, granted, shown, max(talk, _LEAST_ROOM))
+    size = int(prompt.tokens * _scale(run))
+    if not closing:
+        kept_tokens, kept_usd = _kept_for_closing(run, budget, size, int(sources * _scale(run)), describe)
+        tokens, usd = tokens - kept_tokens, usd - kept_usd
+    output = _output_within(run, budget, ask, model, size, tokens / shares, usd / shares)
+    margin = max(0, margins.most_tokens(state, run, model, prompt, shown) - size)
+    return _Plan(ask, model, prompt, Usage(size, output), margin, margins.fingerprint(run, prompt, shown), talk)
+
+
+def _alone(
+    run: Run, budget: Budget, plan: _Plan, with_talk: Callable[[int], _Plan], tokens: float, usd: float
+) -> _Plan:
+    """`plan` within what is left, margin and all. Its answer gives way, down to a usual one, and then its talk."""
+    usual = min(plan.reserved.output_tokens, max(room.CLOSING_OUTPUT, _last_output(run)))
+    best = _sure_to_fit(plan, tokens, usd)
+    while best.reserved.output_tokens < usual and plan.talk > _LEAST_ROOM:
+        plan = with_talk(int(plan.talk * _LESS_TALK))
+        best = max(best, _sure_to_fit(plan, tokens, usd), key=lambda one: one.reserved.output_tokens)
+    # For its refusal, if the answer is too short to use.
+    _output_within(run, budget, best.ask, best.model, best.reserved.input_tokens + best.margin, tokens, usd)
+    return best
 
 
 def admit_reading(state: State, run: Run, ask: Ask, excerpt: Excerpt, describe: room.Describe) -> Call:
@@ -66,12 +128,11 @@ def admit_reading(state: State, run: Run, ask: Ask, excerpt: Excerpt, describe: 
     budget, model = room.budget_of(run, describe), describe(ask.voice.model)
     prompt = context.of_excerpt(state, run, ask, excerpt, max(room.TOPIC_IN_NOTES, model.context_tokens // 20))
     tokens, usd = budget.tokens * room.FOR_READING - run.spent.tokens, budget.usd * room.FOR_READING - run.spent.usd
-    longest = _with_reasoning(run, model, prompt.tokens, room.longest_answer(ask.voice, model))
-    output = min(_answers_within(model, longest, prompt.tokens, tokens, usd))
-    _check_for_reasoning(run, ask, output)
-    if output < min(longest, _LEAST_READING_OUTPUT):
+    longest = room.longest_answer(ask.voice, model)
+    plan = _apart(run, ask, prompt, longest, tokens, usd, describe)
+    if plan.reserved.output_tokens < min(longest, _LEAST_READING_OUTPUT):
         raise OverBudget(source_words.CANNOT_PAY)
-    return _call(state.length, ask, model, prompt, Usage(prompt.tokens, output))
+    return _call(state.length, plan)
 
 
 def admit_small(state: State, run: Run, ask: Ask, small: SmallPrompt, describe: room.Describe) -> Call:
@@ -79,12 +140,41 @@ def admit_small(state: State, run: Run, ask: Ask, small: SmallPrompt, describe: 
     prompt = context.Prompt(small.system, (), f"{small.text}\n\n{context.frame('task', ask.task)}")
     tokens, usd = budget.tokens - run.spent.tokens, budget.usd - run.spent.usd
     longest = min(_LONGEST_SMALL_ANSWER, room.longest_answer(ask.voice, model))
-    longest = _with_reasoning(run, model, prompt.tokens, longest)
-    output = min(_answers_within(model, longest, prompt.tokens, tokens * _FOR_A_SMALL_CALL, usd * _FOR_A_SMALL_CALL))
-    _check_for_reasoning(run, ask, output)
-    if output < min(longest, _LEAST_OUTPUT):
+    plan = _apart(run, ask, prompt, longest, tokens * _FOR_A_SMALL_CALL, usd * _FOR_A_SMALL_CALL, describe)
+    if plan.reserved.output_tokens < min(longest, _LEAST_OUTPUT):
         raise OverBudget(words.TOO_LITTLE_LEFT)
-    return _call(state.length, ask, model, prompt, Usage(prompt.tokens, output))
+    return _call(state.length, plan)
+
+
+def _apart(
+    run: Run, ask: Ask, prompt: context.Prompt, longest: int, tokens: float, usd: float, describe: room.Describe
+) -> _Plan:
+    """A call that does not see the discussion, within its own part of the budget."""
+    model, size = describe(ask.voice.model), prompt.tokens
+    output = min(_answers_within(model, _with_reasoning(run, model, size, longest), size, tokens, usd))
+    plan = _Plan(ask, model, prompt, Usage(size, output), margins.uncounted(prompt) - size)
+    plan = _sure_to_fit(plan, *_surely_left(run, room.budget_of(run, describe), describe))
+    _check_for_reasoning(run, ask, plan.reserved.output_tokens)
+    return plan
+
+
+def _surely_left(run: Run, budget: Budget, describe: room.Describe) -> tuple[float, float]:
+    """However the prompts in flight are counted."""
+    in_flight = run.calls.unsettled.values()
+    return (
+        budget.tokens - run.spent.tokens - sum(call.margin for call in in_flight),
+        budget.usd - run.spent.usd - sum(_usd(Usage(call.margin), describe(call.model)) for call in in_flight),
+    )
+
+
+def _usd(usage: Usage, model: ModelInfo) -> float:
+    return model.price.of(usage) if model.price else 0
+
+
+def _sure_to_fit(plan: _Plan, tokens: float, usd: float) -> _Plan:
+    size, longest = plan.reserved.input_tokens, plan.reserved.output_tokens
+    output = min(_answers_within(plan.model, longest, size + plan.margin, tokens, usd))
+    return replace(plan, reserved=Usage(size, output))
 
 
 def _with_reasoning(run: Run, model: ModelInfo, size: int, longest: int) -> int:
@@ -122,7 +212,8 @@ def _output_within(run: Run, budget: Budget, ask: Ask, model: ModelInfo, size: i
     raise OverBudget(f"This panel may spend {cap} a run.")
 
 
-def _call(number: int, ask: Ask, model: ModelInfo, prompt: context.Prompt, worst: Usage) -> Call:
+def _call(number: int, plan: _Plan) -> Call:
+    ask, model, prompt, worst = plan.ask, plan.model, plan.prompt, plan.reserved
     voice = ask.voice
     request = Request(
         voice.model,
@@ -147,6 +238,8 @@ def _call(number: int, ask: Ask, model: ModelInfo, prompt: context.Prompt, worst
         tokens=worst.tokens,
         usd=model.price.of(worst) if model.price else None,
         left_out=prompt.left_out,
+        margin=plan.margin,
+        fingerprint=plan.fingerprint,
     )
     return Call(ask, request, started)
 

@@ -125,7 +125,8 @@ class ModelCall:
             return self._ended(usage, fault=Fault.REJECTED, message=source_words.NO_PICTURE_CAME)
         if completion.cut_short:
             text += prompts.BREAKS_OFF
-        return self._ended(usage, text=text, source=excerpt.source, part=excerpt.part)
+        spared = max(0, len(excerpt.text.encode(errors="replace")) - usage.input_tokens)
+        return self._ended(usage, text=text, source=excerpt.source, part=excerpt.part, spared=spared)
 
     def _spoken(self, completion: Completion, usage: Usage) -> e.CallEnded:
         ask = self._call.ask

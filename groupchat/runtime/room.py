@@ -8,6 +8,7 @@ from groupchat import events as e
 from groupchat.flow.closing import calls_needed
 from groupchat.models import ModelError, ModelInfo, Usage, estimate_tokens
 from groupchat.panel import Budget, Voice
+from groupchat.runtime.margins import MOST_PER_ESTIMATED
 from groupchat.state import Phase, Run, State
 from groupchat.state.steps import Ask
 from groupchat.text import prompts
@@ -101,7 +102,8 @@ def allot(state: State, run: Run, basis: str, describe: Describe, toolbox: Toolb
     window -= min(window // 2, _USEFUL_ROOM + estimate_tokens(run.opened.text + run.opened.brief))
     whole = min(affordable(budget.tokens, budget.usd, model) for _, model in seats)
     left = min(affordable(budget.tokens - spent.tokens, budget.usd - spent.usd, model) for _, model in seats)
-    if total <= min(window, _paid_for(state, run, left)):
+    spared = sum(state.material.spared.get(id_, 0) for id_ in sizes)
+    if total <= min(window, _paid_for(state, run, left, spared)):
         return e.Allotted(basis=basis)
     for_notes = max(0, min(total * 1.2, left - whole * (1 - FOR_READING)))
     paid_for = _paid_for(state, run, left - for_notes)
@@ -115,17 +117,19 @@ def allot(state: State, run: Run, basis: str, describe: Describe, toolbox: Toolb
     )
 
 
-def _paid_for(state: State, run: Run, tokens: float) -> int:
+def _paid_for(state: State, run: Run, tokens: float, spared: int = 0) -> int:
     """The sources that `tokens` pay for in each of the calls to come.
 
     The next turn and the closing must pass the budget at our estimate, which errs high. The rest is planned at less.
+    The first call must also pass it alone at a token a byte, less what is known to be `spared`.
     """
     turns = 0 if run.phase is Phase.CLOSING else max(1, run.last_turn - run.talk.turns)
     closing = calls_needed(run.panel)
     certain = min(turns, len(run.talk.openers) + 1) + closing
     calls = max(1, certain, min(_CALLS_PER_BUDGET, turns + closing) * _REAL_PER_ESTIMATED)
     said = sum(entry.tokens for entry in state.entries if not is_long(entry, run)) + estimate_tokens(run.opened.brief)
-    return int(tokens / calls - _AROUND_A_CALL - min(_USEFUL_ROOM, said + turns * _A_TURN / 2))
+    each = min(tokens / calls, (tokens + spared) / MOST_PER_ESTIMATED)
+    return int(each - _AROUND_A_CALL - min(_USEFUL_ROOM, said + turns * _A_TURN / 2))
 
 
 def _shares(sizes: Mapping[str, int], room: int) -> dict[str, int]:

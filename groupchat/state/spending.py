@@ -23,6 +23,16 @@ class Spent:
 
 
 @dataclass(frozen=True, slots=True)
+class Counted:
+    """A prompt that a provider has counted."""
+
+    fingerprint: e.Fingerprint
+    tokens: int
+    fixed_at_most: int
+    """The lowest count of any prompt with these rules and sources."""
+
+
+@dataclass(frozen=True, slots=True)
 class Calls:
     unsettled: Mapping[int, e.CallStarted] = field(default_factory=dict)
     settled: Spent = field(default_factory=Spent)
@@ -36,6 +46,8 @@ class Calls:
     """The most of people's messages that a prompt has lacked."""
     used_up: Mapping[str, int] = field(default_factory=dict)
     """By model, the highest cap on output that its reasoning has taken all of."""
+    counted: Mapping[str, Counted] = field(default_factory=dict)
+    """By model, the latest prompt with the discussion in it."""
 
     @property
     def spent(self) -> Spent:
@@ -66,5 +78,13 @@ class Calls:
             half = started.estimate // 2
             return replace(calls, prompt_limit=min(half, self.prompt_limit or half))
         if ended.text is not None and not ended.source:
-            return replace(calls, last_answered=(started, ended))
+            return replace(calls, last_answered=(started, ended), counted=self._counted_after(started, ended))
         return calls
+
+    def _counted_after(self, started: e.CallStarted, ended: e.CallEnded) -> Mapping[str, Counted]:
+        if started.fingerprint is None:
+            return self.counted
+        before, fixed = self.counted.get(started.model), ended.input_tokens
+        if before and before.fingerprint.fixed == started.fingerprint.fixed:
+            fixed = min(fixed, before.fixed_at_most)
+        return {**self.counted, started.model: Counted(started.fingerprint, ended.input_tokens, fixed)}

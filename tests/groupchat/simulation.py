@@ -58,6 +58,7 @@ class Simulation:
         """The length of the log when a stop reached the inbox."""
         self._inputs, self._since = deque(inputs), len(log)
         self._dice, self._failures = random.Random(seed), failures
+        self._tokens_per_estimated = (1, 3)[seed % 2]
         self._now = max(event.at for event in log)
         self.runner = Runner(fold(log), self, self, self, Toolbox([look, pay]), self.fetch, self.find_panel)
 
@@ -139,8 +140,8 @@ class Simulation:
         return self._dice.choice([None, panel, panel.model_copy(update=COMPARING)])
 
     def describe(self, name):
-        prices = {None: Price(input=2, output=8), "dear": Price(input=15, output=75), "unpriced": None}
-        return ModelInfo(name or "plain", prices[name], 8000, 600)
+        prices = {"plain": Price(input=2, output=8), "dear": Price(input=15, output=75), "unpriced": None}
+        return ModelInfo(name or "plain", prices[name or "plain"], 8000, 600)
 
     async def complete(self, request, on_delta):
         for _ in range(self._dice.randrange(4)):
@@ -150,6 +151,7 @@ class Simulation:
             outage = fault in (Fault.BUSY, Fault.UNREACHABLE) and not billed
             raise ModelError(fault, "It failed.", billed=billed, outage=outage)
         read = sum(map(estimate_tokens, (request.system, *request.transcript, request.task)))
+        read *= self._tokens_per_estimated
         usage = Usage(read, self._dice.choice([min(20, request.max_tokens), request.max_tokens]))
         self.billed.append((usage, self.describe(request.model).price))
         if request.tools and self._dice.random() < 0.6:
