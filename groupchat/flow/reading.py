@@ -15,7 +15,7 @@ from groupchat.documents import Space
 from groupchat.models import Fault
 from groupchat.panel.definition import has_sandbox
 from groupchat.state import Run, State
-from groupchat.state.steps import Allot, Ask, Excerpt, Fetch, Steps, record
+from groupchat.state.steps import Allot, Ask, Consult, Excerpt, Fetch, Record, Step, Steps, record
 from groupchat.text import prompts, source_words
 from groupchat.text.sources import LINK, Source, picture_part, portion, questions, sources_of, unopened_links
 
@@ -33,6 +33,8 @@ _BRIEF, _BRIEF_BESIDE_A_LINK = 120, 45
 
 def before(state: State, run: Run, steps: Steps) -> Steps:
     """`steps`, once the sources are read, if they call a model. A draft that is under way is left to finish."""
+    if run.intake.now and steps and all(map(_chooses_a_speaker, steps)):
+        return (*steps, *_read(state, run))  # A reply has the speaker chosen again, which must not cancel the reading.
     if not any(isinstance(step, Ask) for step in steps):
         return steps
     if all(step.small for step in steps if isinstance(step, Ask)):
@@ -41,6 +43,10 @@ def before(state: State, run: Run, steps: Steps) -> Steps:
     if may_read and (reading := _read(state, run)):
         return (*reading, *(step for step in steps if not isinstance(step, Ask)))
     return _one_first(state, run, steps)
+
+
+def _chooses_a_speaker(step: Step) -> bool:
+    return isinstance(step, Consult) or (isinstance(step, Record) and isinstance(step.events[0], e.Chosen))
 
 
 def _before_a_small_call(state: State, run: Run) -> Steps:

@@ -149,6 +149,7 @@ async def test_a_reply_does_not_throw_notes_away_and_a_follow_up_takes_its_own(m
     table = Table(model, models=model.models(context_tokens=16_000), budget=PLENTY)
     await table.when(Reading, "Mind the dates.", part=3).play(documents=[file("a.txt", prose("A", 100_000))])
     assert sum(map(takes_notes, model.calls)) == 5 and "Mind the dates." in talk(model)[0].user
+    assert sum('"purpose":"notes"' in record for record in table.log) == 5
 
     table.send("And the penalties?")
     await table.run()
