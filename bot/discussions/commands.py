@@ -1,5 +1,6 @@
 """The commands that the engine leaves to its host. Each has a row in the engine's table, and a handler here."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from bot.discussions import deciding, export, previous
@@ -93,7 +94,7 @@ async def _export(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
         return given.whisper(words.NOTHING_STORED)
     if not services.slack.me.can("files:write"):
         return given.note(words.EXPORT_NEEDS_SCOPE)
-    text = export.as_markdown(await threads.read_log(services.db, thread))
+    text = await asyncio.to_thread(export.as_markdown, await threads.read_log(services.db, thread))
 
     async def upload() -> None:
         try:

@@ -119,8 +119,12 @@ class Intake:
     async def _edited(self, channel: str, message: Json, event: Json, shared: bool) -> None:
         """Slack also says that a message changed when it gains a reply, or a preview that says nothing."""
         before = event.get("previous_message") or {}
+        if all(message.get(part) == before.get(part) for part in ("text", "blocks", "attachments", "files")):
+            return
+        if not await self._services.people.wrote(message):
+            return
         same_words, shown, was_shown = message_text(message) == message_text(before), _shown(message), _shown(before)
-        if (same_words and shown == was_shown) or not await self._services.people.wrote(message):
+        if same_words and shown == was_shown:
             return
         thread = Thread(channel, message.get("thread_ts") or message["ts"])
         made = float(event.get("event_ts") or event.get("ts") or time.time())

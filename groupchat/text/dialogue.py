@@ -13,22 +13,22 @@ from groupchat.events import Mark
 from groupchat.text.fences import without_code
 
 _FIRST_PERSON = re.compile(r"\W*+(?:\S++ ++){0,2}?(?:(?:I|[Ii]ch|[Jj]e|[Yy]o|[Яя])\b|Me too|[我私])")
-_LETTER = re.compile(r"[^\W_]")
-_LONGEST_INDENT = 100
+_WORD = re.compile(r"[^\W_]{1,20}")
+_LONGEST_OPENING = 100
 _LEAD_IN = re.compile(r"\s*#|.*[:：][*_\s]*\Z")
 
 
 def label_at(text: str, at: int, speakers: tuple[str, ...]) -> re.Match[str] | None:
     """`Name:` as a script has it, or the name as a heading. `@Name:` speaks to Name, and `- Name:` is about Name."""
     # Each thread has its own people, and compiling a pattern for them costs more than all the rest of a turn.
-    opening = _initial(text[at : at + _LONGEST_INDENT])
-    likely = tuple(name for name in speakers if _initial(name) in (opening, ""))
+    opening = _first_word(text[at : at + _LONGEST_OPENING])
+    likely = tuple(name for name in speakers if opening.startswith(_first_word(name)))
     return _label(likely).match(text, at) if likely else None
 
 
-def _initial(text: str) -> str:
-    found = _LETTER.search(text)
-    return unicodedata.normalize("NFD", found[0]).casefold()[0] if found else ""
+def _first_word(text: str) -> str:
+    found = _WORD.search(unicodedata.normalize("NFD", text))
+    return found[0].casefold() if found else ""
 
 
 @lru_cache(maxsize=512)
