@@ -162,6 +162,7 @@ class Driver:
             return []  # It is read again after the stop.
         stamped = [event.model_copy(update={"at": time.time()}) for event in events]
         if (edit := EditId.parse(incoming.id)) and edit.deletes and state.is_question(edit.message):
+            await self._lease.append([])  # Whatever was deferred may name a role too.
             await self._lease.rewrite(without_roles(await read_log(self._lease.db, self._lease.thread), edit.message))
         # What ends a run may have more to do once the ending has been shown, so it stays in the inbox.
         await self._log(stamped, reads=not any(isinstance(event, e.Ended) for event in events))
@@ -178,6 +179,9 @@ class Driver:
             self._inbox.stay()
         run = self.runner.state.run
         assert run
+        if self._lease.is_current and all(isinstance(event, e.Chosen) for event in events):
+            self._lease.defer(events)  # The speaker's call follows at once.
+            return True
         try:
             await self.gate.before(run, events)
         except NotYet:

@@ -90,6 +90,7 @@ class ThreadView:
             pace = reading if run.panel.pace is None else run.panel.pace
             if (paced := max(run.talk.last_turn.at, self._poster.last_posted) + pace) > time.time():
                 return paced
+        self._lease.next_post = f"{_closing(run) if run and isinstance(event, e.Closing) else state.length}.0"
         return await self._poster.slot()
 
     async def show(self, events: Sequence[e.Event], state: State) -> None:

@@ -23,7 +23,7 @@ _MOST_REDIRECTS = 3
 _DOWNLOAD_SECONDS = 60
 _TRANSCRIPT_WAITS = (1, 2, 4, 8)
 """Seconds between looks at a clip that Slack is still transcribing."""
-_CUE = re.compile(r"-->.*\n((?:.+\n?)*)")
+_CUE = re.compile(r"-->.*\n?((?:.+\n?)*)")
 
 
 def attachments(message: Json) -> tuple[Attachment, ...]:

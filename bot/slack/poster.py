@@ -12,8 +12,6 @@ from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
 from bot.store.lease import Lease
 
-RELEASE_SECONDS = 1.0
-"""A post is sent within this long of its announcement, or announced again."""
 SETTLE_SECONDS = 0.5
 """How long a request that is already on its way is given to show up in the thread."""
 
@@ -85,11 +83,11 @@ class Poster:
                 settle = None
             while (wait := await self.slot() - time.time()) > 0:
                 await self._watch.pause(wait, heeding_stops=True)
-            announced = time.monotonic()
-            await lease.announce(name, RELEASE_SECONDS)
+            if not lease.may_send(name):
+                await lease.announce(name)
             if is_spoken:
                 await self._watch.heed_stops()
-            if time.monotonic() - announced > RELEASE_SECONDS:
+            if not lease.may_send(name):
                 continue
             self._slot = None
             try:
@@ -97,6 +95,7 @@ class Poster:
             except SlackError as error:
                 if not error.transient:
                     raise
+                lease.may_have_input = True  # The announcement may still hold, but what was unread then does not.
                 if error.unclear:
                     lease.needs_reconcile, settle, failures = True, min(SETTLE_SECONDS * 2**failures, 30), failures + 1
                 continue

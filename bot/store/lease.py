@@ -17,6 +17,8 @@ from groupchat.host import events as e
 
 _FENCED = "if redis.call('HGET', meta, 'fence') ~= fence then return 'fenced' end\n"
 _HEARD = NOW + "redis.call('HSET', meta, 'heard', now)\n"
+RELEASE_SECONDS = 1.0
+"""A post is sent within this long of its announcement, or announced again."""
 _RENEW_SECONDS = 15
 """How often writing renews the thread's expiry."""
 
@@ -66,6 +68,10 @@ class Lease:
     may_have_input: bool = False
     """The inbox may have grown since it was last fetched."""
     _kept_at: float = -math.inf
+    _deferred: list[e.Event] = field(default_factory=list, repr=False)
+    next_post: str = ""
+    """The post that a turn's release is to announce, in the same step."""
+    _announced: tuple[str, float] = ("", 0)
 
     async def _run(self, source: str, **arguments: Argument) -> Any:
         reply = await run_script(self.db, self.thread, _FENCED + _HEARD + source, fence=self.fence, **arguments)
@@ -99,10 +105,16 @@ class Lease:
         self._fetched = []
         return self._unread
 
+    def defer(self, events: Sequence[e.Event]) -> None:
+        """They go into the log with the next write, as if before any input. Nothing outside may hang on them."""
+        self._deferred += events
+
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:
         """`reads` takes the oldest unread input out of the inbox in the same step."""
         source = """
+        for _, record in ipairs(deferred) do redis.call('RPUSH', log, record) end
         if unless_unread and known + #new > 0 then return 0 end
+        if post ~= '' then redis.call('HSET', meta, 'sending', post, 'sending_until', now + seconds) end
         if reads then redis.call('LPOP', inbox) end
         redis.call('HSET', meta, 'shown', shown)
         if progress then redis.call('HDEL', meta, 'takeovers') end
@@ -129,10 +141,15 @@ class Lease:
             records = await asyncio.to_thread(lambda: list(map(as_stored, events)))  # Compressing can take a second.
         else:
             records = list(map(as_stored, events))
-        renews = time.monotonic() - self._kept_at > _RENEW_SECONDS
+        began, deferred, self._deferred = time.monotonic(), self._deferred, []
+        renews = began - self._kept_at > _RENEW_SECONDS
+        post = self.next_post if events and isinstance(events[0], e.Turn | e.Closing) else ""
         appended = await self._run_and_fetch(
             source,
             records=records,
+            deferred=[as_stored(event)["event"] for event in deferred],
+            post=post,
+            seconds=RELEASE_SECONDS,
             format=FORMAT,
             marks=bool(records) and not self.is_current,
             renews=renews,
@@ -144,8 +161,9 @@ class Lease:
         if not appended:
             return False
         self.is_current |= bool(records)
+        self._announced = (post, began)
         if renews:
-            self._kept_at = time.monotonic()
+            self._kept_at = began
         if reads:
             del (self._unread or self._fetched)[:1]
         return True
@@ -159,10 +177,15 @@ class Lease:
         if records := {str(place): as_stored(event)["event"] for place, event in events.items()}:
             await self._run(source, records=records, format=FORMAT)
 
-    async def announce(self, post: str, seconds: float) -> None:
-        """Says that `post` may be sent within `seconds`. `unread` then has all that was stored before that."""
+    async def announce(self, post: str) -> None:
+        """Says that `post` is about to be sent. `unread` then has all that was stored before that."""
         source = "redis.call('HSET', meta, 'sending', post, 'sending_until', now + seconds)"
-        await self._run_and_fetch(source, post=post, seconds=seconds)
+        self._announced = (post, time.monotonic())
+        await self._run_and_fetch(source, post=post, seconds=RELEASE_SECONDS)
+
+    def may_send(self, post: str) -> bool:
+        announced, at = self._announced
+        return announced == post and time.monotonic() - at <= RELEASE_SECONDS
 
     async def confirm(self, post: str, ts: str) -> str:
         """Returns the `ts` that counts, which is the first that anyone confirmed. It needs no fence."""
@@ -220,6 +243,8 @@ class Lease:
 
         Input for a thread that is held brings no job, so `may_have_input` then says whether any is left.
         """
+        if self._deferred:
+            await self.append([])
         source = """
         redis.call('HDEL', meta, 'fence', 'takeovers')
         redis.call('HSET', meta, 'shown', shown, 'read_to', read_to, 'rest', wakes and now + seconds or '')
