@@ -8,7 +8,6 @@ from groupchat.models import ModelInfo, Usage
 from groupchat.runtime.budget import Call, OverBudget
 from groupchat.runtime.room import Describe
 
-_BYTES_PER_ESTIMATED_TOKEN = 3
 _LEAST_OUTPUT = 150
 
 
@@ -28,8 +27,8 @@ class Shortfall(OverBudget):
 
 
 def at_most(call: e.CallStarted, model: ModelInfo) -> tuple[int, float]:
-    """The tokens and dollars that it can come to, whatever the tokenizer. None makes more than a token of a byte."""
-    unforeseen = Usage(call.estimate * (_BYTES_PER_ESTIMATED_TOKEN - 1))
+    """The tokens and dollars that it can come to, whatever the tokenizer."""
+    unforeseen = Usage(call.margin)
     usd = (call.usd or 0) + model.price.of(unforeseen) if model.price else 0
     return call.tokens + unforeseen.tokens, usd
 

@@ -57,7 +57,8 @@ class _Plan:
 def admit(state: State, run: Run, asks: Sequence[Ask], describe: room.Describe, toolbox: Toolbox) -> list[Call]:
     """Lets the whole batch through, each call with an equal share of what is left, or raises.
 
-    If it fits only at our estimate, the first call goes alone, and the provider's count of it bounds the others.
+    If it fits only at our estimate, the answers give way to the margins. If that leaves them too little, the first call
+    goes alone, and the provider's count of it bounds the others.
     Where calls in flight may be all that is in the way, none goes yet.
     """
     budget, shown = room.budget_of(run, describe), context.exhibits(state, run)
@@ -72,12 +73,29 @@ def admit(state: State, run: Run, asks: Sequence[Ask], describe: room.Describe, 
             return []
         raise
     tokens, usd = _surely_left(run, budget, describe)
-    worst = [(Usage(one.reserved.input_tokens + one.margin, one.reserved.output_tokens), one.model) for one in plans]
-    if sum(usage.tokens for usage, _ in worst) <= tokens and sum(_usd(*each) for each in worst) <= usd:
+    if _fit_together(plans, tokens, usd):
         return [_call(number, one) for number, one in enumerate(plans, state.length)]
     if run.calls.unsettled:
         return []
+    shorter = [_sure_to_fit(one, tokens / len(plans), usd / len(plans)) for one in plans]
+    if len(plans) > 1 and all(map(partial(_is_long_enough, run), shorter, plans)):
+        return [_call(number, one) for number, one in enumerate(shorter, state.length)]
     return [_call(state.length, _alone(run, budget, plans[0], partial(plan, asks[0]), tokens, usd))]
+
+
+def _fit_together(plans: Sequence[_Plan], tokens: float, usd: float) -> bool:
+    worst = [(Usage(one.reserved.input_tokens + one.margin, one.reserved.output_tokens), one.model) for one in plans]
+    return sum(usage.tokens for usage, _ in worst) <= tokens and sum(_usd(*each) for each in worst) <= usd
+
+
+def _is_long_enough(run: Run, shorter: _Plan, plan: _Plan) -> bool:
+    if run.work.used_up(plan.ask.key):
+        return shorter == plan  # Its reasoning has used up a lower cap already.
+    return shorter.reserved.output_tokens >= max(_usual_output(run, plan), plan.reserved.output_tokens // 2)
+
+
+def _usual_output(run: Run, plan: _Plan) -> int:
+    return min(plan.reserved.output_tokens, max(room.CLOSING_OUTPUT, _last_output(run)))
 
 
 def _plan(
@@ -113,7 +131,7 @@ def _alone(
     run: Run, budget: Budget, plan: _Plan, with_talk: Callable[[int], _Plan], tokens: float, usd: float
 ) -> _Plan:
     """`plan` within what is left, margin and all. Its answer gives way, down to a usual one, and then its talk."""
-    usual = min(plan.reserved.output_tokens, max(room.CLOSING_OUTPUT, _last_output(run)))
+    usual = _usual_output(run, plan)
     best = _sure_to_fit(plan, tokens, usd)
     while best.reserved.output_tokens < usual and plan.talk > _LEAST_ROOM:
         plan = with_talk(int(plan.talk * _LESS_TALK))

@@ -91,11 +91,11 @@ async def test_every_call_is_counted(model):
     assert table.transcript.tokens == 110 * len(lines)
 
 
-async def test_a_call_lost_in_a_crash_stays_charged(model):
+async def test_a_call_lost_in_a_crash_is_charged_its_prompt(model):
     log = (await Table(model, max_turns=1).says(Reply("May.", usage=(100, 10))).play()).log
     cut = next(at for at, record in enumerate(log) if isinstance(parse_event(record), CallEnded))
     resumed = await Table(model, max_turns=1, log=log[:cut]).says(Reply("May.", usage=(100, 10))).play(None)
-    assert resumed.transcript.tokens == parse_event(log[cut - 1]).tokens + 110
+    assert resumed.transcript.tokens == parse_event(log[cut - 1]).estimate + 110
 
 
 async def test_with_no_known_price_the_token_cap_holds_and_the_cost_is_unknown(model):
