@@ -58,13 +58,16 @@ class Services:
         A duplicate wakes the thread too: the first delivery may have died between storing and waking.
         """
         stored = await threads.put(self.db, thread, incoming, opens=opens)
+        await self.wake(thread, stored)
+        return stored is not Put.REFUSED
+
+    async def wake(self, thread: Thread, stored: Put) -> None:
         if stored is Put.NEEDS_A_JOB:
             await asyncio.gather(self.schedule.set([thread], 2 * self.settings.lease_seconds), self.jobs.add(thread))
         elif stored is Put.HELD and (nudge := self.nudgers.get(thread)):
             nudge()
         elif stored is Put.HELD:
             await self.schedule.nudge(thread)
-        return stored is not Put.REFUSED
 
     async def make_way(self, thread: Thread) -> None:
         """Gives up the thread's place under `max_running`, and wakes whoever is next."""

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from bot.discussions import history, sources
+from bot.discussions import reconcile, sources
 from bot.discussions.edits import edits_of
 from bot.discussions.gate import Gate, InQueue
 from bot.discussions.inbox import Inbox, Leaving
@@ -97,8 +97,7 @@ class Driver:
             await self.gate.budget.square(runner.state.run, await read_log(lease.db, lease.thread))
         if lease.needs_reconcile and (run := runner.state.live):
             # Slack retries what nobody acknowledged, but minutes later, and one of those may be a stop.
-            messages = await history.read(self._services, lease.thread, f"{run.opened.sent:.6f}")
-            await history.catch_up(self._services, lease, messages or [], run.opened.sent, again=False)
+            await reconcile.soon(self._services, lease.thread, run.opened.sent)
         try:
             wake_at = await runner.run()
         except InQueue as queue:
@@ -107,7 +106,7 @@ class Driver:
         if runner.state.run and (wake_at or lease.needs_reconcile):
             await self._view.settle(runner.state.run)
         if lease.needs_reconcile:
-            await self._view.tidy()
+            await reconcile.soon(self._services, lease.thread)
             lease.needs_reconcile = False
         return wake_at
 

@@ -12,7 +12,7 @@ from bot.slack.incoming import from_message
 from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import Incoming
-from bot.store.lease import Lease
+from bot.store.threads import Put
 from groupchat.host import State, read_command
 from groupchat.host import events as e
 
@@ -75,10 +75,11 @@ async def _takes_part(services: Services, message: Json) -> bool:
     return human and not await services.access.refusal(message["user"], team=team_of(message))
 
 
-async def catch_up(services: Services, lease: Lease, messages: list[Json], sent: float, *, again: bool) -> None:
+async def catch_up(services: Services, thread: Thread, messages: list[Json], sent: float, *, again: bool) -> None:
     """Puts people's messages after `sent` in the inbox. `again` includes those that came before their run did."""
+    stored = Put.REFUSED
     for message in messages:
         if float(message["ts"]) > sent and await _takes_part(services, message):
-            incoming = from_message(message, lease.thread.channel, services.slack.me)
-            await threads.put(services.db, lease.thread, incoming, opens=False, again=again)
-            lease.may_have_input = True
+            incoming = from_message(message, thread.channel, services.slack.me)
+            stored = await threads.put(services.db, thread, incoming, opens=False, again=again)
+    await services.wake(thread, stored)

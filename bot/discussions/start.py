@@ -2,11 +2,13 @@
 
 import asyncio
 
-from bot.discussions import history, previous, related, sources
+from bot.discussions import history, previous, reconcile, related, sources
 from bot.discussions.thread_input import ThreadInput
 from bot.slack import decision_words, words
+from bot.slack.api import Json
 from bot.slack.incoming import from_message
-from bot.store import team
+from bot.store import rereads, team
+from bot.store.rereads import Reread
 from groupchat.host import State, acts
 from groupchat.host import events as e
 
@@ -14,10 +16,7 @@ from groupchat.host import events as e
 async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event]:
     """The earlier messages and the sources, and then the opening. With no topic, what they hold is one."""
     services, incoming, thread, opened = given.services, given.incoming, given.lease.thread, opening.opened
-    # An earlier run has read the thread so far. But a shortcut, or an edit, can be about any message.
-    read_to = given.lease.read_to
-    is_new = 0 < read_to < incoming.sent and not (incoming.about or incoming.mention_is_new)
-    messages = await history.read(services, thread, f"{read_to:.6f}" if is_new else None)
+    messages = await _read(given)
     earlier = await history.before(services, thread, messages or [], incoming, given.state)
     # Slack adds previews and transcripts a moment after it sends a message.
     copies = (
@@ -39,7 +38,7 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
         )
     else:
         return given.note(words.ask_for_topic(given.bot_name, opened.panel))
-    await history.catch_up(services, given.lease, messages or [], incoming.sent, again=True)
+    await history.catch_up(services, thread, messages or [], incoming.sent, again=True)
     if not given.state.entries:
         earlier = [*await previous.brought_into(services, thread, incoming), *earlier]
     (decisions, told), _ = await asyncio.gather(
@@ -49,10 +48,27 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     events = [*decisions, *sources.not_yet_in(given.state, [*earlier, *own]), *asked]
     events += filter(None, (opening.said, opened, told))
     if messages is not None:
-        given.lease.read_to = max(read_to, incoming.sent)
-    elif thread.ts != incoming.id:
+        given.lease.read_to = max(given.lease.read_to, incoming.sent)
+    elif not _starts_the_thread(given):
         events.append(e.Noted(note=words.COULD_NOT_READ))
     return events
+
+
+def _starts_the_thread(given: ThreadInput) -> bool:
+    return given.incoming.id == given.lease.thread.ts and not given.incoming.mention_is_new
+
+
+async def _read(given: ThreadInput) -> list[Json] | None:
+    """Replies that came before the thread was ours were dropped, so a read that is not made now is owed."""
+    services, incoming, thread, read_to = given.services, given.incoming, given.lease.thread, given.lease.read_to
+    reread = Reread(thread=thread, since=incoming.sent)
+    if _starts_the_thread(given):
+        return await reconcile.read_or_owe(services, reread)
+    # An earlier run has read the thread so far. But a shortcut, or an edit, can be about any message.
+    is_new = 0 < read_to < incoming.sent and not (incoming.about or incoming.mention_is_new)
+    if (messages := await history.read(services, thread, f"{read_to:.6f}" if is_new else None)) is None:
+        await rereads.owe(services.db, reread)
+    return messages
 
 
 def _may_have_news(state: State) -> bool:

@@ -209,9 +209,6 @@ class ThreadView:
         except SlackError as error:
             log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
 
-    async def tidy(self) -> None:
-        await self._poster.delete_duplicates()
-
     def react(self, ts: str, emoji: str) -> None:
         if self._slack.me.can("reactions:write"):
             self._aside("reactions.add", timestamp=ts, name=emoji)

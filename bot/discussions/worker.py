@@ -6,9 +6,10 @@ import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 from bot import telemetry
-from bot.discussions import deciding, unreadable
+from bot.discussions import deciding, reconcile, unreadable
 from bot.discussions.commands import Forgotten
 from bot.discussions.driver import Driver
 from bot.discussions.lost import Lost
@@ -39,11 +40,17 @@ class Worker:
     async def running(self) -> AsyncIterator[list[asyncio.Task[None]]]:
         """Gives its tasks, none of which ends unless something is badly wrong."""
         services = self._services
-        chores = (self._listen, self._beat, self._sweep, self._remind, self._tell_the_lost)
-        loops = [
-            asyncio.create_task(self._for_ever(chore))
-            for chore in (*chores, services.holds.listen, services.editor.catch_up)
-        ]
+        chores = (
+            self._listen,
+            self._beat,
+            self._sweep,
+            self._remind,
+            self._tell_the_lost,
+            services.holds.listen,
+            services.editor.catch_up,
+            partial(reconcile.catch_up, services),
+        )
+        loops = [asyncio.create_task(self._for_ever(chore)) for chore in chores]
         most_jobs = services.config.max_running + _JOBS_BESIDE_RUNS
         taking_jobs = asyncio.create_task(services.jobs.work(self._lease_seconds, most_jobs, self._leaving))
         try:

@@ -20,6 +20,7 @@ from groupchat.host import is_loopback
 
 Json = Mapping[str, Any]
 
+_PATIENCE = 120
 _UNCLEAR = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "no_answer"}
 _SHUT_OUT = {
     "account_inactive",
@@ -138,7 +139,7 @@ class Slack:
         self.clock.answered(asked, response.headers.get("Date", ""))
         return response.data if isinstance(response.data, dict) else {}
 
-    async def call(self, method: str, *, attempts: int = 6, patience: float = 120, **args: Any) -> Json:
+    async def call(self, method: str, *, attempts: int = 6, patience: float = _PATIENCE, **args: Any) -> Json:
         """For what is harmless to repeat. Waits out a Retry-After of up to `patience` seconds."""
         for attempt in range(attempts):
             while held := self.holds.left(method):
@@ -168,8 +169,11 @@ class Slack:
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 return
 
-    async def replies(self, channel: str, ts: str, oldest: str | None = None) -> list[Json]:
-        pages = self.pages("conversations.replies", channel=channel, ts=ts, oldest=oldest, include_all_metadata="true")
+    async def replies(
+        self, channel: str, ts: str, oldest: str | None = None, patience: float = _PATIENCE
+    ) -> list[Json]:
+        where = {"channel": channel, "ts": ts, "oldest": oldest}
+        pages = self.pages("conversations.replies", patience=patience, include_all_metadata="true", **where)
         found = {message["ts"]: message async for page in pages for message in page.get("messages", ())}
         return sorted(found.values(), key=lambda message: float(message["ts"]))
 

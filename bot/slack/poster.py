@@ -36,6 +36,17 @@ def post_id(message: Json) -> str | None:
     return None
 
 
+def ours(slack: Slack, messages: list[Json], birth: str) -> list[tuple[str, str]]:
+    """The name and `ts` of each of them that is a post of the log with that birth."""
+    prefix = f"{birth}."
+    ids = ((post_id(message), message["ts"]) for message in messages if message.get("bot_id") == slack.me.bot)
+    return [(id_.removeprefix(prefix), ts) for id_, ts in ids if id_ and id_.startswith(prefix)]
+
+
+async def delete(slack: Slack, channel: str, ts: str) -> None:
+    await slack.attempt("chat.delete", channel=channel, ts=ts, attempts=6, patience=60)
+
+
 class Poster:
     def __init__(self, slack: Slack, lease: Lease, watch: Watch) -> None:
         self._slack, self._lease, self._watch = slack, lease, watch
@@ -101,7 +112,7 @@ class Poster:
                 continue
             self.last_posted = time.time()
             if await lease.confirm(name, ts) != ts:
-                await self._delete(ts)
+                await delete(self._slack, lease.thread.channel, ts)
         return lease.posts[name]
 
     async def _send(self, name: str, message: Message) -> str:
@@ -117,33 +128,18 @@ class Poster:
         )
         if answer.get("message") and not answer["message"].get("thread_ts"):
             # The root is gone, and Slack has put the reply in the channel itself.
-            await self._delete(answer["ts"])
+            await delete(self._slack, thread.channel, answer["ts"])
             raise SlackError("thread_not_found")
         return str(answer["ts"])
 
-    async def _ours(self) -> list[tuple[str, str]]:
-        """The name and `ts` of each of this log's posts in the thread."""
+    async def _look(self, name: str) -> str | None:
         while True:
             try:
                 messages = await self._slack.replies(*self._lease.thread)
-                break
+                return next((ts for found, ts in ours(self._slack, messages, self._lease.birth) if found == name), None)
             except SlackError as error:
                 if error.shut_out:
                     raise
                 if not error.transient:
-                    return []
+                    return None
                 await self._watch.pause(5, heeding_stops=False)
-        prefix = f"{self._lease.birth}."
-        ids = ((post_id(message), message["ts"]) for message in messages if message.get("bot_id") == self._slack.me.bot)
-        return [(id_.removeprefix(prefix), ts) for id_, ts in ids if id_ and id_.startswith(prefix)]
-
-    async def _look(self, name: str) -> str | None:
-        return next((ts for found, ts in await self._ours() if found == name), None)
-
-    async def delete_duplicates(self) -> None:
-        for name, ts in await self._ours():
-            if (self._lease.posts.get(name) or await self._lease.confirm(name, ts)) != ts:
-                await self._delete(ts)
-
-    async def _delete(self, ts: str) -> None:
-        await self._slack.attempt("chat.delete", channel=self._lease.thread.channel, ts=ts, attempts=6, patience=60)

@@ -11,7 +11,7 @@ from typing import Any
 from bot.store.database import NOW, Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
 from bot.store.sources import has_content
-from bot.store.threads import INBOX_FORMAT, as_stored, run_script
+from bot.store.threads import INBOX_FORMAT, as_stored, confirm, run_script
 from groupchat.host import FORMAT, UnreadableRecord
 from groupchat.host import events as e
 
@@ -188,18 +188,7 @@ class Lease:
         return announced == post and time.monotonic() - at <= RELEASE_SECONDS
 
     async def confirm(self, post: str, ts: str) -> str:
-        """Returns the `ts` that counts, which is the first that anyone confirmed. It needs no fence."""
-        source = """
-        if redis.call('EXISTS', meta) == 0 then return ts end
-        redis.call('HSETNX', posts, post, ts)
-        if redis.call('HLEN', posts) == 1 then keep() end
-        return redis.call('HGET', posts, post)
-        """
-        db = self.db
-        _, self.posts[post] = await asyncio.gather(
-            db.call("SET", db.key("post", self.thread.channel, ts), self.thread.ts, "EX", db.retention),
-            run_script(db, self.thread, source, post=post, ts=ts),
-        )
+        self.posts[post] = await confirm(self.db, self.thread, post, ts)
         return self.posts[post]
 
     async def erase(self, up_to: float) -> None:

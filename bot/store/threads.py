@@ -207,6 +207,28 @@ async def request_reconcile(db: Database, thread: Thread) -> None:
     await run_script(db, thread, source)
 
 
+async def confirm(db: Database, thread: Thread, post: str, ts: str) -> str:
+    """Returns the `ts` that counts for the post, which is the first that anyone confirmed. It needs no fence."""
+    source = """
+    if redis.call('EXISTS', meta) == 0 then return ts end
+    redis.call('HSETNX', posts, post, ts)
+    if redis.call('HLEN', posts) == 1 then keep() end
+    return redis.call('HGET', posts, post)
+    """
+    _, counts = await asyncio.gather(
+        db.call("SET", db.key("post", thread.channel, ts), thread.ts, "EX", db.retention),
+        run_script(db, thread, source, post=post, ts=ts),
+    )
+    return str(counts)
+
+
+async def posts_of(db: Database, thread: Thread) -> tuple[str, dict[str, str]]:
+    """The log's birth, and the `ts` of each of its posts."""
+    source = "return {redis.call('HGET', meta, 'birth') or '', redis.call('HGETALL', posts)}"
+    birth, posts = await run_script(db, thread, source)
+    return birth, pairs(posts)
+
+
 async def thread_of(db: Database, channel: str, ts: str) -> Thread:
     """The thread that one of our posts is in. Any other message is taken for a root."""
     return Thread(channel, await db.call("GET", db.key("post", channel, ts)) or ts)

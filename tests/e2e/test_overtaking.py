@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import signal
 
 import pytest
 
@@ -120,6 +121,37 @@ async def test_a_stop_sign_that_comes_before_its_mention_stops_it(world):
 
     assert "stopped" in await talk.ends()
     assert talk.notes == ["Stopped by Maya."] and world.model.calls == []
+
+
+async def test_a_run_starts_while_slack_takes_no_reads_and_hears_what_came_before_it_later(world):
+    await world.start(panel())
+    world.model.script(held(), held())
+    refuse(world, "conversations.replies", seconds=1)
+    talk = world.mention(deliver=False)
+    reply = talk.say("Mind the audit in March.", user=MAYA)
+    await world.settled()
+    world.slack.deliver(GENERAL, talk.ts)
+    await world.called(1)
+    assert "audit" not in world.stored()
+
+    world.slack.fault_hook = None
+    await world.called(2)
+    assert "Mind the audit in March." in world.model.calls[1].prompt
+    assert [event.id for event in await world.log(talk) if event.type == "said"] == [reply]
+
+
+async def test_a_stop_after_a_restart_does_not_wait_for_slack_to_take_reads(world):
+    first = await world.serve(panel())
+    talk = await world.midway()
+    refuse(world, "conversations.replies")
+    first.signal(signal.SIGTERM)
+    await first.exit_status()
+    world.model.script(held())
+    await world.start()
+    await was_refused(world)
+
+    talk.say("stop")
+    assert "stopped" in await talk.ends()
 
 
 async def test_a_follow_up_starts_while_the_last_status_edit_is_owed(world):

@@ -39,6 +39,19 @@ async def test_every_thread_exports_as_it_did(recorded):
                 assert run | {"started": was["started"]} == was
 
 
+@pytest.mark.parametrize("sample", sorted(FIXTURES.glob("v*/owed")), ids=lambda path: path.parent.name)
+async def test_what_a_dead_worker_owed_is_done(sample, redis_url, tmp_path, caplog):
+    async with world_as_recorded(sample, redis_url, tmp_path, caplog) as (world, talks):
+        assert buttons(talks["finished"].statuses[0])
+        world.numbered()
+        await world.start(*PANELS, config=CONFIG)
+
+        for talk in talks.values():
+            assert "all turns taken" in await talk.ends()
+        await world.settled()
+        assert "Legal objects." in world.model.calls[-1].user
+
+
 async def test_finished_threads_take_a_follow_up(recorded):
     world, talks, _ = recorded
     world.model.script("Because of the budget.", "To everyone.")

@@ -316,7 +316,8 @@ class World:
             def idle():
                 busy = any(client.llen(key) for key in client.scan_iter("*:inbox"))
                 held = any(client.hexists(key, "fence") for key in client.scan_iter("*:meta"))
-                return not self.slack.unacked and not busy and not held and not client.keys("*{edits}:owed")
+                owed = client.keys("*{edits}:owed") or client.keys("*:rereads")
+                return not self.slack.unacked and not busy and not held and not owed
 
             await self.slack.until(idle)
 
