@@ -7,7 +7,7 @@ from bot.discussions.thread_input import ThreadInput
 from bot.slack import decision_words, words
 from bot.slack.api import Json
 from bot.slack.incoming import from_message
-from bot.store import rereads, team
+from bot.store import rereads, team, threads
 from bot.store.rereads import Reread
 from groupchat.host import State, acts
 from groupchat.host import events as e
@@ -16,7 +16,7 @@ from groupchat.host import events as e
 async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event]:
     """The earlier messages and the sources, and then the opening. With no topic, what they hold is one."""
     services, incoming, thread, opened = given.services, given.incoming, given.lease.thread, opening.opened
-    messages = await _read(given)
+    messages, is_needed = await _read(given)
     earlier = await history.before(services, thread, messages or [], incoming, given.state)
     # Slack adds previews and transcripts a moment after it sends a message.
     copies = (
@@ -49,26 +49,27 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     events += filter(None, (opening.said, opened, told))
     if messages is not None:
         given.lease.read_to = max(given.lease.read_to, incoming.sent)
-    elif not _starts_the_thread(given):
+    elif is_needed:
         events.append(e.Noted(note=words.COULD_NOT_READ))
     return events
 
 
-def _starts_the_thread(given: ThreadInput) -> bool:
-    return given.incoming.id == given.lease.thread.ts and not given.incoming.mention_is_new
+async def _read(given: ThreadInput) -> tuple[list[Json] | None, bool]:
+    """The messages, and whether there are known to be more than the mention. Only then is a busy Slack waited for.
 
-
-async def _read(given: ThreadInput) -> list[Json] | None:
-    """Replies that came before the thread was ours were dropped, so a read that is not made now is owed."""
+    Replies that came before the thread was ours were dropped, so a read that is not made now is owed.
+    """
     services, incoming, thread, read_to = given.services, given.incoming, given.lease.thread, given.lease.read_to
     reread = Reread(thread=thread, since=incoming.sent)
-    if _starts_the_thread(given):
-        return await reconcile.read_or_owe(services, reread)
+    if incoming.id == thread.ts and not incoming.mention_is_new:
+        messages = await reconcile.read_or_owe(services, reread)
+        if messages is not None or not await threads.missed_a_reply(services.db, thread):
+            return messages, False
     # An earlier run has read the thread so far. But a shortcut, or an edit, can be about any message.
     is_new = 0 < read_to < incoming.sent and not (incoming.about or incoming.mention_is_new)
     if (messages := await history.read(services, thread, f"{read_to:.6f}" if is_new else None)) is None:
         await rereads.owe(services.db, reread)
-    return messages
+    return messages, True
 
 
 def _may_have_news(state: State) -> bool:

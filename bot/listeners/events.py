@@ -85,7 +85,7 @@ class Intake:
     async def _if_allowed(self, thread: Thread, incoming: Incoming, team: str | None, shared: bool) -> None:
         """Nothing is stored of someone who may not take part, and they are told so if they spoke to us."""
         access = self._services.access
-        if not incoming.mentioned and not await threads.is_known(self.db, thread):
+        if not incoming.mentioned and not await threads.wants(self.db, thread, incoming):
             if incoming.kind == "click":
                 await self.tell(thread, incoming, words.NOTHING_STORED)
             elif incoming.kind == "stop" and not await access.refusal(incoming.user, thread.channel, shared=shared):

@@ -20,7 +20,8 @@ class Reread(BaseModel):
 
 
 async def owe(db: Database, reread: Reread) -> None:
-    source = "redis.call('ZADD', due, now, record); redis.call('EXPIRE', due, kept_for)"
+    """One that is owed already keeps its place."""
+    source = "redis.call('ZADD', due, 'LT', now, record); redis.call('EXPIRE', due, kept_for)"
     await db.script(NOW + source, _keys(db), record=reread.model_dump_json(), kept_for=_KEPT_SECONDS)
 
 

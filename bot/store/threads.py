@@ -6,7 +6,7 @@ A thread's keys share a hash tag and an expiry:
 - `log`: the events, less people's words, and `texts`: those words, by message id
 - `sources`: the text of files and the like, with the notes and descriptions of it
 - `posts`: the Slack `ts` of each thing that we posted
-- `early`: stop signs that came before the thread was ours. It has a short expiry of its own.
+- `early`: stop signs that came before the thread was ours, and `missed`: that a reply did. Both expire soon.
 """
 
 import asyncio
@@ -36,7 +36,7 @@ end
 -- A holder whose fence has a colon looks at the inbox as it lets go. An earlier release's does not.
 local function heeds(holder) return holder and holder:find(':') end
 """
-_PARTS = ("meta", "inbox", "seen", "log", "texts", "sources", "posts", "early")
+_PARTS = ("meta", "inbox", "seen", "log", "texts", "sources", "posts", "early", "missed")
 _EARLY_SECONDS = 600
 """Slack's usual retries of a mention all come within this time."""
 
@@ -94,6 +94,20 @@ async def put(db: Database, thread: Thread, incoming: Incoming, *, opens: bool, 
 
 async def is_known(db: Database, thread: Thread) -> bool:
     return bool(await db.call("EXISTS", _keys(db, thread)["meta"]))
+
+
+async def wants(db: Database, thread: Thread, incoming: Incoming) -> bool:
+    """Whether the thread is ours. If its mention may be on the way, a reply leaves a mark with no words or author."""
+    source = """
+    if redis.call('EXISTS', meta) == 1 then return 1 end
+    if may_be_early then redis.call('SET', missed, 1, 'EX', early_for) end
+    """
+    may_be_early = incoming.kind == "message" and incoming.sent < float(thread.ts) + _EARLY_SECONDS
+    return bool(await run_script(db, thread, source, may_be_early=may_be_early, early_for=_EARLY_SECONDS))
+
+
+async def missed_a_reply(db: Database, thread: Thread) -> bool:
+    return bool(await db.call("EXISTS", _keys(db, thread)["missed"]))
 
 
 async def birth_of(db: Database, thread: Thread) -> str | None:

@@ -5,11 +5,16 @@ import math
 import signal
 
 import pytest
+import redis.asyncio
 
 from bot.discussions import export
 from bot.playground.fake_slack.refusal import RateLimited
 from bot.playground.fake_slack.workspace import GENERAL, MAYA
+from bot.slack import words
+from bot.store import rereads
+from bot.store.database import Database, Thread
 from bot.store.lease import Lease
+from bot.store.rereads import Reread
 from tests.support.world import body, buttons, held, panel
 
 
@@ -123,13 +128,51 @@ async def test_a_stop_sign_that_comes_before_its_mention_stops_it(world):
     assert talk.notes == ["Stopped by Maya."] and world.model.calls == []
 
 
-async def test_a_run_starts_while_slack_takes_no_reads_and_hears_what_came_before_it_later(world):
+async def test_a_run_whose_mention_was_overtaken_by_a_reply_waits_until_it_can_read_that(world):
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    refuse(world, "conversations.replies", seconds=1)
+    talk = world.mention(deliver=False)
+    talk.say("Mind the audit in March.", user=MAYA)
+    await world.settled()
+    assert "audit" not in world.stored() and MAYA not in world.stored()
+    world.slack.deliver(GENERAL, talk.ts)
+    await world.slack.until(lambda: sum(call.error == "ratelimited" for call in world.slack.calls) > 1)
+    assert world.model.calls == []
+
+    world.slack.fault_hook = None
+    await talk.ends()
+    assert "Mind the audit in March." in world.model.calls[0].prompt and talk.notes == []
+
+
+async def test_a_run_that_cannot_read_the_reply_that_overtook_its_mention_says_so(world):
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    refuse(world, "conversations.replies")
+    talk = world.mention(deliver=False)
+    talk.say("Mind the audit in March.", user=MAYA)
+    await world.settled()
+    world.slack.deliver(GENERAL, talk.ts)
+
+    await talk.ends()
+    assert talk.notes == [words.COULD_NOT_READ]
+
+
+async def test_a_read_that_is_owed_again_keeps_its_place(world):
+    first, second = (Reread(thread=Thread(GENERAL, ts), since=None) for ts in ("2.0", "1.0"))
+    async with redis.asyncio.Redis.from_url(world.redis_url) as client:
+        db = Database(client, "roundtable", world.slack.team_id, 60)
+        for reread in (first, second, first):
+            await rereads.owe(db, reread)
+        assert [await rereads.claim_next(db) for _ in range(3)] == [first, second, None]
+
+
+async def test_a_run_starts_while_slack_takes_no_reads_and_later_hears_a_reply_whose_event_never_came(world):
     await world.start(panel())
     world.model.script(held(), held())
     refuse(world, "conversations.replies", seconds=1)
     talk = world.mention(deliver=False)
-    reply = talk.say("Mind the audit in March.", user=MAYA)
-    await world.settled()
+    reply = talk.say("Mind the audit in March.", user=MAYA, deliver=False)
     world.slack.deliver(GENERAL, talk.ts)
     await world.called(1)
     assert "audit" not in world.stored()
