@@ -1,11 +1,11 @@
 """Comparing a thread with what Slack has of it: replies whose events never came, and posts that went out twice.
 
-Slack allows about 50 reads a minute, so nothing waits long for one of these. It is owed instead, and made later.
+Slack has few reads to give, and these are only precautions. So nothing waits long for one, and none takes a read that
+a run would have to wait for. It is owed instead, and made later.
 """
 
 import asyncio
 import logging
-from contextlib import suppress
 
 from bot.discussions import history
 from bot.services import Services
@@ -17,7 +17,6 @@ from bot.store.rereads import Reread
 
 log = logging.getLogger(__name__)
 
-_METHOD = "conversations.replies"
 _PROMPT_SECONDS = 2
 _LOOK_SECONDS = 2
 
@@ -33,31 +32,35 @@ async def read_or_owe(services: Services, reread: Reread) -> list[Json] | None:
     """The messages, if Slack gives them promptly."""
     try:
         async with asyncio.timeout(_PROMPT_SECONDS):
-            return await _read(services, reread, patience=0)
+            return await _read(services, reread)
     except (SlackError, TimeoutError):
         await rereads.owe(services.db, reread)
         return None
 
 
 async def catch_up(services: Services) -> None:
-    """Makes the next read that is owed. These get 30 a minute, which leaves some for those that a run must wait for."""
-    await asyncio.sleep(services.slack.holds.left(_METHOD))
+    """Makes the next read that is owed. One that fails comes due again."""
     if (reread := await rereads.claim_next(services.db)) is None:
         await asyncio.sleep(_LOOK_SECONDS)
         return
-    await asyncio.sleep(await services.slack.rates.reserve(_METHOD, 2, 5))
-    with suppress(SlackError):
-        await _compare(services, reread, await _read(services, reread, patience=10))
-        await rereads.done(services.db, reread)
+    while True:
+        try:
+            await _compare(services, reread, await _read(services, reread))
+            await rereads.done(services.db, reread)
+            return
+        except SlackError as error:
+            if not error.retry_after:
+                return
+            await asyncio.sleep(error.retry_after)
 
 
-async def _read(services: Services, reread: Reread, patience: float) -> list[Json]:
+async def _read(services: Services, reread: Reread) -> list[Json]:
     """Raises only if it is worth asking again."""
     oldest = None
     if reread.since and reread.since > float(reread.thread.ts):
         oldest = f"{reread.since:.6f}"
     try:
-        return await services.slack.replies(*reread.thread, oldest, patience=patience)
+        return await services.slack.replies(*reread.thread, oldest, if_spare=True)
     except SlackError as error:
         if error.transient:
             raise

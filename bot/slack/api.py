@@ -144,7 +144,7 @@ class Slack:
         for attempt in range(attempts):
             while held := self.holds.left(method):
                 if held > patience:
-                    raise SlackError("ratelimited")
+                    raise SlackError("ratelimited", held)
                 await asyncio.sleep(held)
             try:
                 return await self.send(method, **args)
@@ -169,11 +169,12 @@ class Slack:
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 return
 
-    async def replies(
-        self, channel: str, ts: str, oldest: str | None = None, patience: float = _PATIENCE
-    ) -> list[Json]:
-        where = {"channel": channel, "ts": ts, "oldest": oldest}
-        pages = self.pages("conversations.replies", patience=patience, include_all_metadata="true", **where)
+    async def replies(self, channel: str, ts: str, oldest: str | None = None, *, if_spare: bool = False) -> list[Json]:
+        """Slack allows 50 a minute. All count, but only one `if_spare` is turned away, to leave 30 for the others."""
+        method, where = "conversations.replies", {"channel": channel, "ts": ts, "oldest": oldest}
+        if (wait := await self.rates.reserve(method, 1.2, 20, now_or_never=if_spare)) and if_spare:
+            raise SlackError("ratelimited", wait)
+        pages = self.pages(method, patience=0 if if_spare else _PATIENCE, include_all_metadata="true", **where)
         found = {message["ts"]: message async for page in pages for message in page.get("messages", ())}
         return sorted(found.values(), key=lambda message: float(message["ts"]))
 

@@ -56,6 +56,20 @@ async def test_threads_in_one_channel_take_turns_and_draw_no_refusal(strict):
             assert between == Counter(set(queued[start + 1 :]) - {thread}), order
 
 
+async def test_a_rush_of_mentions_leaves_slack_a_read_for_a_thread_that_needs_one(strict):
+    await strict.start(panel(max_turns=1), ROUNDTABLE_PACE_SLACK="on")
+    strict.model.respond = lambda call: Reply("A point.")
+    slack = strict.slack
+    for number in range(60):
+        strict.mention(channel=slack.add_channel(f"room-{number}"))
+    await strict.called(60)
+
+    slack.say("@roundtable what do you make of this?", thread=slack.say("The audit is in March."))
+    await strict.called(61)
+    assert "The audit is in March." in strict.model.calls[-1].prompt
+    assert [call for call in slack.calls if call.method == "conversations.replies" and call.error] == []
+
+
 async def test_a_retry_after_given_to_one_bot_is_obeyed_by_the_other(world, redis_server):
     talks, gates = await a_thread_on_each_bot(world, panel(max_turns=1))
     reopens = None
