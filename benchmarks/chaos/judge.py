@@ -49,6 +49,7 @@ def tally(case: Evidence) -> Counter[str]:
                 post.at > since for post in _spoken(case) if not _is_late(case, post)
             ),
             "stops that took over 5 s to end the run": int(ended is not None and ended.at > since + 5),
+            "runs that failed after three takeovers in a row": int(ended is not None and ended.detail == KEPT_CRASHING),
             "files read": sum(isinstance(event, e.Extracted) and not event.problem for event in case.stored.log),
             f"ended: {ended.reason if ended else 'never'}": 1,
         }
