@@ -15,8 +15,8 @@ _DEEPEST = 20
 _STEPS, _STEPS_A_CHARACTER = 50_000, 4
 _START = re.compile(r"""\{\s*+["'“‘]|\{\s*+\w++\s*+:|\{\s*+/[/*]|\[\s*+["'“{]""")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|["{}\[\]]', re.DOTALL)
-_FALSE = re.compile(r'("false"|\bfalse\b)|"(?:[^"\\]|\\.)*+"', re.IGNORECASE | re.DOTALL)
-"""As a value, and not as a word in a longer string."""
+_FALSE = re.compile(r'("false"|\bfalse\b)|\\["\\]|"(?:[^"\\]|\\.)*+"', re.IGNORECASE | re.DOTALL)
+"""As a value, and not as a word in a longer string. An escaped quote starts none, or each would be read to the end."""
 
 
 @dataclass(frozen=True)
