@@ -26,6 +26,7 @@ def label_at(text: str, at: int, speakers: tuple[str, ...]) -> re.Match[str] | N
     return _label(likely).match(text, at) if likely else None
 
 
+@lru_cache(maxsize=512)
 def _first_word(text: str) -> str:
     found = _WORD.search(unicodedata.normalize("NFD", text))
     return found[0].casefold() if found else ""

@@ -6,8 +6,10 @@ from groupchat.text.cleaning import clean
 from groupchat.text.scaffolding import Setting
 
 _LONGEST_LABEL = 110
-_ALWAYS_CLEANED = 2000
+_ALWAYS_CLEANED = 500
 """A longer reply is cleaned again only when it has grown by a share, so that the work stays linear."""
+_DOUBLES_AT = 100_000
+"""That share is 5% at first, and rises with the reply's length to be the whole of it here."""
 
 
 class Draft:
@@ -28,7 +30,8 @@ class Draft:
             self._shown.append(chunk)
             return chunk, False
         self._plain = False
-        if self._length > _ALWAYS_CLEANED and self._length < self._cleaned_length * 1.05:
+        share = max(0.05, self._cleaned_length / _DOUBLES_AT)
+        if _ALWAYS_CLEANED < self._length < self._cleaned_length * (1 + share):
             return "", False
         self._cleaned_length = self._length
         reply = "".join(self._chunks)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from groupchat.events import Mark
-from groupchat.text import words
+from groupchat.text import streaming, words
 from groupchat.text.cleaning import Cleaned, clean, without_thinking
 from groupchat.text.context import frame
 from groupchat.text.scaffolding import Setting
@@ -271,3 +271,12 @@ def test_words_go_without_a_mark_only_from_before_the_reply(reply):
     """What is kept ends with the last word that was written, unless a mark says otherwise."""
     said = clean(f"{reply}\nLast word.", PM)
     assert said.text.endswith("Last word.") or said.marks or (not said.text and "<think>" in reply)
+
+
+def test_previews_of_a_very_long_reply_clean_about_ten_times_its_length(monkeypatch):
+    cleaned = []
+    monkeypatch.setattr(streaming, "clean", lambda text, *_, **__: cleaned.append(len(text)) or clean("A", PM))
+    draft = Draft(PM)
+    for _ in range(6500):
+        draft.feed("A line of 20 chars.\n")
+    assert 130_000 < sum(cleaned) < 12 * 130_000
