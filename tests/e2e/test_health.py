@@ -230,3 +230,14 @@ async def test_the_socket_is_renewed_when_slack_asks(world, watched):
         world.slack.ask_reconnect()
         await world.slack.until(lambda: world.slack.connections and old not in world.slack._delivery.sockets)
         await bot.still_works()
+
+
+async def test_a_run_that_cannot_post_with_its_token_is_abandoned_and_keeps_the_cause(world):
+    await world.start(panel())
+    world.numbered()
+    world.slack.fail("chat.postMessage", "token_revoked", math.inf, when=lambda args: args.get("username"))
+    talk = world.mention()
+    await talk.ends()
+
+    [ended] = (event for event in await world.log(talk) if event.type == "ended")
+    assert (ended.reason, ended.detail) == ("abandoned", "Slack refused a message (token_revoked).")
