@@ -5,12 +5,14 @@ import os
 import secrets
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
+
+from pydantic import BaseModel
 
 from groupchat import events as e
 from groupchat.catalog import PanelSet, builtin_panels
@@ -20,64 +22,23 @@ from groupchat.flow import steering
 from groupchat.flow.acts import Act, Asked, Chose, HostCommand, InputContext, Meaning, Notice, Opening, Pressed, Typed
 from groupchat.flow.commands import command_help, read_command
 from groupchat.flow.inputs import interpret
-from groupchat.flow.retries import trying_again
+from groupchat.flow.output import accepted
 from groupchat.migrations import upgrade
 from groupchat.models import Models
 from groupchat.names import canonical
-from groupchat.panel import Panel, check_topic
+from groupchat.panel import MAX_TOPIC, Panel, check_topic
 from groupchat.panel.stored import with_functions_of
-from groupchat.runtime.calls import Delta
 from groupchat.runtime.runner import Runner
-from groupchat.state import Entry, Phase, Run, State, fold
-from groupchat.text import words
+from groupchat.state import Run, State, fold
+from groupchat.text import outputs, words
 from groupchat.tools import Toolbox
+from groupchat.transcript import Transcript
+from groupchat.updates import Convened, Feed, Started, Update
+
+__all__ = ["Convened", "Discussion", "Started", "Transcript", "Update"]
 
 
-class Started(e.Value):
-    """A speaker has begun a draft. If it comes again before their turn does, the draft is being redone."""
-
-    type: Literal["started"] = "started"
-    speaker: str
-
-
-class Convened(e.Value):
-    """Framing has picked the panel, or its seats have changed."""
-
-    type: Literal["convened"] = "convened"
-    panel: Panel
-    why: str = ""
-
-
-Update = (
-    Convened
-    | e.Noted
-    | Started
-    | Delta
-    | e.Turn
-    | e.Passed
-    | e.ToolEnded
-    | e.Waiting
-    | e.Reading
-    | e.Sources
-    | e.Closing
-    | e.Ended
-)
 Documents = Iterable[str | os.PathLike[str]]
-
-
-@dataclass(frozen=True)
-class Transcript:
-    entries: tuple[Entry, ...]
-    """Everything said, in all runs. The other fields are of the latest run."""
-    reason: e.Reason | None
-    """None until it has ended."""
-    detail: str
-    closing: e.Closing | None
-    tokens: int
-    usd: float | None
-    """None if a model's price is not known."""
-    sources: e.Sources | None = None
-    """What was read, if there was anything to read."""
 
 
 class _Memory:
@@ -101,48 +62,6 @@ class _Memory:
             return False
         self.log += events
         return True
-
-
-def _is_paused(state: State) -> bool:
-    return state.live is not None and state.live.audience.paused
-
-
-class _Feed:
-    """The run keeps step with its reader, so that what the reader does about an update comes before the next."""
-
-    def __init__(self, state: State, *, watched: bool) -> None:
-        self._paused, self._trouble = _is_paused(state), ""
-        self.updates: asyncio.Queue[Update | None] = asyncio.Queue()
-        self.on_delta: Callable[[Delta], None] | None = self.updates.put_nowait if watched else None
-        self._repeat_waits(state)
-
-    async def due(self, state: State, event: e.Turn | e.Closing) -> float:
-        await self.updates.join()
-        return 0
-
-    def _repeat_waits(self, state: State) -> None:
-        if state.live:
-            for waiting in state.live.audience.waits.values():
-                self.updates.put_nowait(waiting)
-
-    async def show(self, events: Sequence[e.Event], state: State) -> None:
-        # All at once, so that a speaker's start comes before the first piece of their draft.
-        for event in events:
-            if isinstance(event, e.CallStarted) and event.purpose in ("turn", "closing"):
-                self.updates.put_nowait(Started(speaker=event.speaker))
-            elif isinstance(event, e.Framed | e.Cast | e.Seated) and (run := state.run):
-                if run.phase is not Phase.CASTING and not run.opened.follow_up:
-                    self.updates.put_nowait(Convened(panel=event.panel, why=run.opened.why))
-            elif isinstance(event, Update):
-                self.updates.put_nowait(event)
-        told, self._trouble = self._trouble, trying_again(state.run) if state.run else ""
-        if self._trouble not in ("", told):
-            self.updates.put_nowait(e.Noted(note=self._trouble))
-        was_paused, self._paused = self._paused, _is_paused(state)
-        if was_paused and not self._paused:
-            self._repeat_waits(state)  # The pause came between a question and its answer.
-        if any(isinstance(event, Update) for event in events):
-            await self.updates.join()
 
 
 @dataclass(frozen=True)
@@ -186,6 +105,9 @@ class Discussion:
         self._runner: Runner | None = None
         self._typed = asyncio.Event()
         self._attended = True
+        self._output: BaseModel | None = None
+        if self._state.run:
+            self._panels = replace(self._panels, brief=self._state.run.opened.brief)
 
     def _with_functions(self, event: e.Event) -> e.Event:
         if isinstance(event, e.Opened | e.Framed | e.Cast | e.Seated):
@@ -214,48 +136,76 @@ class Discussion:
             return Transcript(entries, None, "", None, 0, 0)
         usd = None if run.spent.unpriced else run.spent.usd
         reason, detail = (run.ended.reason, run.ended.detail) if run.ended else (None, "")
-        return Transcript(entries, reason, detail, run.ending.closing, run.spent.tokens, usd, run.intake.done)
+        closing, sources = run.ending.closing, run.intake.done
+        return Transcript(entries, reason, detail, closing, run.spent.tokens, usd, sources, self._output)
 
     @property
     def has_follow_up(self) -> bool:
         """Whether `send` was given one, which `run` or `stream` with no topic would take up."""
         return any(line.opens for line in self._between_runs)
 
-    async def run(self, topic: str | None = None, *, seed: int | None = None, documents: Documents = ()) -> Transcript:
+    async def run(
+        self,
+        topic: str | None = None,
+        *,
+        seed: int | None = None,
+        documents: Documents = (),
+        output: type[BaseModel] | None = None,
+        brief: str | None = None,
+    ) -> Transcript:
         """Runs to the end. With no topic, finishes an unfinished run, or runs the follow-up that `send` was given.
 
         `documents` are the paths of files for the panel to read. One that cannot be opened raises `FileError`.
+        `output` comes back filled in as `Transcript.output`. `brief` is background, for this run and later ones.
         """
-        async for _ in self._updates(topic, seed, documents, watched=False):
+        async for _ in self._updates(topic, seed, documents, output, brief, watched=False):
             pass
         return self.transcript
 
     def stream(
-        self, topic: str | None = None, *, seed: int | None = None, documents: Documents = ()
+        self,
+        topic: str | None = None,
+        *,
+        seed: int | None = None,
+        documents: Documents = (),
+        output: type[BaseModel] | None = None,
+        brief: str | None = None,
     ) -> AsyncGenerator[Update]:
         """Like `run`, but yields each update as it happens. The last is `Ended`."""
-        return self._updates(topic, seed, documents, watched=True)
+        return self._updates(topic, seed, documents, output, brief, watched=True)
 
     async def _updates(
-        self, topic: str | None, seed: int | None, documents: Documents, *, watched: bool
+        self,
+        topic: str | None,
+        seed: int | None,
+        documents: Documents,
+        output: type[BaseModel] | None,
+        brief: str | None,
+        *,
+        watched: bool,
     ) -> AsyncGenerator[Update]:
         shown = _shown(documents)
-        self._open(topic, seed)
+        self._open(topic, seed, None if output is None else outputs.schema_of(output), brief)
         self._put(shown)
-        feed = _Feed(self._state, watched=watched)
+        feed, self._output = Feed(self._state, watched=watched), None
         runner = self._runner = Runner(
-            self._state, self._memory, feed, self._models, self._toolbox, _fetch, self._find_panel
+            self._state, self._memory, feed, self._models, self._toolbox, _fetch, self._find_panel, output=output
         )
         task = asyncio.create_task(self._drive(runner))
         task.add_done_callback(lambda _: feed.updates.put_nowait(None))
         try:
             while update := await feed.updates.get():
+                if output and isinstance(update, e.Ended) and runner.state.run:
+                    answer = accepted(runner.state.run)
+                    self._output = None if answer is None else outputs.filled_in(output, answer)
                 yield update
                 feed.updates.task_done()
             await task
         finally:
             task.cancel()
             await asyncio.wait([task])
+            if runner.spans:
+                runner.spans.close(time.time())
             self._state, self._runner = runner.state, None
             self._catch_up()
 
@@ -285,11 +235,13 @@ class Discussion:
         return _answer_to(meaning)
 
     def answer(self, waiting: e.Waiting, choice: str, *, name: str = "User") -> None:
+        """Settles a wait with one of its `choices`."""
         if choice not in waiting.choices:
             raise ValueError(f"{choice!r} is not one of {waiting.choices}.")
         self._act(Chose(waiting.id, choice), name)
 
     def stop(self) -> None:
+        """Ends the run, and closes any request in flight."""
         self._act(Pressed("stop"), "User")
 
     def close_input(self) -> None:
@@ -297,18 +249,21 @@ class Discussion:
         self._attended = False
         self._typed.set()
 
-    def _open(self, topic: str | None, seed: int | None) -> None:
+    def _open(self, topic: str | None, seed: int | None, output: dict[str, Any] | None, brief: str | None) -> None:
         if self._runner:
             raise RuntimeError("This discussion is already running.")
         if topic is not None:
             check_topic(topic)
+        elif not self.has_follow_up:
+            _check_resumable(self._state.live, output, brief)
+        if brief is not None:
+            self._panels = replace(self._panels, brief=_checked_brief(brief))
+        if topic is not None:
             self.stop()
             self._catch_up()
-            self._act(Asked(topic.strip(), self._panel, open_to_framing=True), "User", seed)
+            self._start(Asked(topic.strip(), self._panel, open_to_framing=True), "User", seed, output)
         elif self.has_follow_up:
-            self._open_follow_up(seed)
-        elif not self._state.live:
-            raise ValueError("There is no unfinished run to take up, and no follow-up; give a topic.")
+            self._open_follow_up(seed, output)
         # What else was said between runs joins this one, but a command from before it began is not for it.
         lines, self._between_runs = self._between_runs, []
         for line in lines:
@@ -317,12 +272,18 @@ class Discussion:
             elif not read_command(line.text, self._panel.names):
                 self.send(line.text, name=line.name)
 
-    def _open_follow_up(self, seed: int | None) -> None:
+    def _open_follow_up(self, seed: int | None, output: dict[str, Any] | None) -> None:
         """As in a Slack thread, what was said before it is background."""
         self._catch_up()
         while not (line := self._between_runs.pop(0)).opens:
             self._put(steering.reply(self._context(line.name), line.text))
-        self._act(Typed(line.text, addressed=True), line.name, seed)
+        self._start(Typed(line.text, addressed=True), line.name, seed, output)
+
+    def _start(self, act: Act, name: str, seed: int | None, output: dict[str, Any] | None) -> None:
+        meaning = interpret(self._context(name, seed), act)
+        if isinstance(meaning, Opening):
+            meaning = replace(meaning, opened=meaning.opened.model_copy(update={"output": output}))
+        self._put(meaning)
 
     def _context(self, name: str, seed: int | None = None) -> InputContext:
         """The program that holds a discussion decides who reaches it, so everyone who does is an admin."""
@@ -334,8 +295,8 @@ class Discussion:
     async def _find_panel(self, name: str | None) -> Panel | None:
         return self._panels.get(name) if name else self._panel
 
-    def _act(self, act: Act, name: str, seed: int | None = None) -> None:
-        self._put(interpret(self._context(name, seed), act))
+    def _act(self, act: Act, name: str) -> None:
+        self._put(interpret(self._context(name), act))
 
     def _put(self, meaning: Meaning) -> None:
         if isinstance(meaning, Opening):
@@ -369,6 +330,22 @@ class Discussion:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(deadline - time.time()):
                         await self._typed.wait()
+
+
+def _check_resumable(run: Run | None, output: dict[str, Any] | None, brief: str | None) -> None:
+    if run is None:
+        raise ValueError("There is no unfinished run to take up, and no follow-up; give a topic.")
+    if output != run.opened.output:
+        begun = f"output={run.opened.output['title']}" if run.opened.output else "no output"
+        raise ValueError(f"The unfinished run was begun with {begun}. Take it up with the same, or give a topic.")
+    if brief is not None and brief.strip() != run.opened.brief:
+        raise ValueError("The unfinished run keeps the brief that it was begun with. Leave it out, or give a topic.")
+
+
+def _checked_brief(brief: str) -> str:
+    if len(brief) > MAX_TOPIC:
+        raise ValueError(f"The brief has {len(brief):,} characters; the limit is {MAX_TOPIC:,}. Give it as a document.")
+    return brief.strip()
 
 
 def _shown(documents: Documents) -> list[e.Event]:

@@ -31,12 +31,13 @@ from groupchat.flow.inputs import interpret
 from groupchat.flow.retries import OUTAGE_SECONDS, final_failure, next_try, trying_again
 from groupchat.functions import Function
 from groupchat.migrations import upgrade
-from groupchat.models import ModelInfo, Request, Usage, estimate_tokens
+from groupchat.models import ModelInfo, Request, ToolSpec, Usage, estimate_tokens
+from groupchat.models.faults import how_to_install
 from groupchat.models.provider import is_loopback
 from groupchat.names import UNSPACED, canonical, find
 from groupchat.panel import MAX_AGENTS, MAX_TOPIC, Definition, Lines, Name, Positive, Voice, check_topic
 from groupchat.panel.validation import unpriced, warnings
-from groupchat.runtime import thinking
+from groupchat.runtime import thinking, tracing
 from groupchat.runtime.allowance import NotYet, Shortfall, at_most
 from groupchat.runtime.budget import OverBudget
 from groupchat.runtime.calls import extracted
@@ -49,6 +50,7 @@ from groupchat.text.context import clip, frame
 from groupchat.text.fences import lines_outside_code
 from groupchat.text.markdown import linear_blocks
 from groupchat.text.parsing import AGREED, lettered
+from groupchat.text.prompts import purpose
 from groupchat.text.sources import links_in, picture_part
 from groupchat.text.structured import read_structured
 
@@ -89,6 +91,7 @@ __all__ = [
     "Space",
     "Spent",
     "State",
+    "ToolSpec",
     "Unread",
     "UnreadableRecord",
     "Usage",
@@ -114,6 +117,7 @@ __all__ = [
     "find",
     "fold",
     "frame",
+    "how_to_install",
     "interpret",
     "is_a_stop",
     "is_loopback",
@@ -130,6 +134,7 @@ __all__ = [
     "parse_event",
     "picture_part",
     "printable",
+    "purpose",
     "read_command",
     "read_document",
     "read_start",
@@ -140,6 +145,7 @@ __all__ = [
     "snake_case",
     "source_words",
     "thinking",
+    "tracing",
     "tries_to_steer",
     "trying_again",
     "unpriced",

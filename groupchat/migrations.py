@@ -90,8 +90,8 @@ def _from_format_3(event: e.Event, state: State) -> e.Event:
     return event
 
 
-def _from_format_4(event: e.Event, state: State) -> e.Event:
-    """Format 5 only adds events, fields and panel keys."""
+def _unchanged(event: e.Event, state: State) -> e.Event:
+    """The next format only adds events, fields or panel keys."""
     return event
 
 
@@ -110,7 +110,8 @@ _STEPS: dict[int, Callable[[e.Event, State], e.Event]] = {
     1: _from_format_1,
     2: _from_format_2,
     3: _from_format_3,
-    4: _from_format_4,
+    4: _unchanged,
     5: _from_format_5,
+    6: _unchanged,
 }
 """From each format to the next. A step gets the state that the log had reached before its event."""

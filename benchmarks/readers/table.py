@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 
 import httpx2
@@ -31,6 +32,7 @@ from groupchat.text import (
     context,
     evidence,
     option_words,
+    outputs,
     parsing,
     quotes,
     search_terms,
@@ -100,6 +102,12 @@ def _against_a_schema(text: str) -> None:
     """One with a pattern that backtracks, as many do."""
     rules = {"words": {"pattern": r"^(\w+\s?)*$"}, "lines": {"uniqueItems": True}}
     arguments.check_schema({"properties": rules}, {"words": text, "lines": [{"a": line} for line in text.split()]})
+
+
+def _as_an_output(answer: str) -> object:
+    with suppress(outputs.Misfit):
+        return outputs.filled_in(e.Verdict, answer)
+    return None
 
 
 def _searched(source: str) -> object:
@@ -173,7 +181,7 @@ _FROM_MODELS = (
         ANSWER,
         syntax.SPEECH,
     ),
-    Reader("JSON", structured.read_structured, structured._LONGEST, syntax.JSON),
+    Reader("JSON", _all(structured.read_structured, _as_an_output), structured._LONGEST, syntax.JSON),
     Reader(
         "picks, ballots and checks",
         _all(

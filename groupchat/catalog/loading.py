@@ -59,6 +59,7 @@ def builtin_panels() -> tuple[Panel, ...]:
 
 
 def builtin_panel(name: str = DEFAULT_PANEL) -> Panel:
+    """One of those that ship with it. The default is `debate`."""
     for panel in builtin_panels():
         if panel.name == canonical(name):
             return panel

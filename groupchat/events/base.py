@@ -5,7 +5,7 @@ from typing import Annotated, Final
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT: Final = 6
+FORMAT: Final = 7
 
 
 class Reason(StrEnum):
@@ -50,6 +50,8 @@ class Value(BaseModel):
 
 
 class Person(Value):
+    """Someone who takes part."""
+
     id: str
     name: str
 

@@ -44,6 +44,7 @@ class CallEnded(Logged):
     call: int
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_tokens: int = 0
     usd: float | None = 0
     text: str | None = None
     marks: tuple[Mark, ...] = ()
@@ -78,7 +79,7 @@ class Refused(Logged):
 
 
 class Consulted(Logged):
-    """What one of the panel's Python functions returned."""
+    """What one of the panel's Python functions returned, or what the program's model found wrong with an output."""
 
     type: Literal["consulted"] = "consulted"
     key: str

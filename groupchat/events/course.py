@@ -53,6 +53,8 @@ class Chosen(Logged):
 
 
 class Check(Value):
+    """What a checker made of a draft."""
+
     approved: bool
     open_points: tuple[str, ...] = ()
 
@@ -75,6 +77,8 @@ class Turn(Logged):
 
 
 class Passed(Logged):
+    """A speaker had nothing to add."""
+
     type: Literal["passed"] = "passed"
     speaker: str
 
@@ -124,6 +128,8 @@ class Reopened(Logged):
 
 
 class Ballot(Value):
+    """One voter's choice, with their reason."""
+
     voter: str
     option: str | None
     """None is an abstention."""
@@ -131,6 +137,8 @@ class Ballot(Value):
 
 
 class Verdict(Value):
+    """The options and every ballot. The reasons for the result are on the card."""
+
     options: tuple[str, ...]
     ballots: tuple[Ballot, ...]
     voters: Literal["panel", "judges"] = "judges"
@@ -164,6 +172,8 @@ class Closing(Logged):
 
 
 class Ended(Input):
+    """The run is over. `detail` says what fell short, and what to do about it."""
+
     type: Literal["ended"] = "ended"
     reason: Reason
     detail: str = ""

@@ -1,6 +1,6 @@
 """What people do."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from groupchat.events.base import Input, Value
 from groupchat.panel.stored import LoggedPanel
@@ -40,6 +40,8 @@ class Opened(Input):
     """The topic may name roles, and a model is to read it for them."""
     updates: bool = False
     """It has no talk, and votes again on the latest verdict's question."""
+    output: dict[str, Any] | None = None
+    """The JSON schema of the model that a program wants filled in at the end."""
 
     # The run's copy of this event learns the rest as the panel is settled.
     why: str = ""

@@ -60,6 +60,8 @@ Extent = Literal["whole", "notes", "part", "unread"]
 
 
 class SourceRead(Value):
+    """How much of one source the panel has."""
+
     id: str
     name: str
     read: Extent

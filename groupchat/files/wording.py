@@ -211,6 +211,7 @@ def _mismatch(faults: Sequence[_Fault]) -> str:
 def _is_secret(fault: _Fault) -> bool:
     return bool(
         SecretStr in shapes(fault.annotation)
+        or "headers" in fault.place
         or (fault.place and _SECRET_KEY.search(str(fault.place[-1])))
         or re.search(r"://[^/\s]{0,200}@", str(fault.error["input"]))
     )

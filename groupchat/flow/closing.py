@@ -11,7 +11,7 @@ from groupchat import events as e
 from groupchat.flow import reading, team_vote, voting
 from groupchat.flow.language import language_of
 from groupchat.flow.termination import approval
-from groupchat.panel import Panel
+from groupchat.panel import Voice
 from groupchat.panel.derive import voters_of
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, record
@@ -20,10 +20,15 @@ from groupchat.text.parsing import Claim
 from groupchat.text.verdict_card import Card, stated
 
 
-def calls_needed(panel: Panel) -> int:
-    if panel.drafts:
-        return 0
-    return {"none": 0, "summary": 1, "findings": 1, "verdict": len(voters_of(panel)) + 2}[panel.closing]
+def closing_voices(run: Run) -> tuple[Voice, ...]:
+    """One for each call that it takes to close, and then to fill in the output if one is wanted."""
+    panel, chair = run.panel, run.panel.moderator
+    output = (chair,) if run.opened.output else ()
+    if panel.drafts or panel.closing == "none":
+        return output
+    if panel.closing == "verdict":
+        return (chair, *voters_of(panel), chair, *output)
+    return (chair, *output)
 
 
 def close(state: State, run: Run, reason: e.Reason) -> Steps:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from groupchat import events as e
 from groupchat.events import Reason
-from groupchat.flow import casting, errands, framing, questions, reading, selection, termination, turns
+from groupchat.flow import casting, errands, framing, output, questions, reading, selection, termination, turns
 from groupchat.flow.closing import close
 from groupchat.flow.retries import with_retries
 from groupchat.flow.waits import wait_for
@@ -115,6 +115,8 @@ def _closing(state: State, run: Run) -> Steps:
     if run.audience.unheard and not run.ending.reopened:
         return record(e.Reopened(turns=len(run.panel.agents) if has_stages(run.panel) else 1))
     if not run.ending.closing and (steps := close(state, run, talk_ended.reason)):
+        return steps
+    if steps := output.fill_in(run):
         return steps
     detail = talk_ended.detail or _refusal(run) or termination.shortfall(run, talk_ended)
     if run.opened.updates and not run.ending.closing:

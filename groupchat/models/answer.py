@@ -19,7 +19,7 @@ _parse = json.JSONDecoder(strict=False).raw_decode
 
 
 class AnswerReader(ABC):
-    """The framing and the limits, which both APIs share. A subclass knows what the events mean."""
+    """The framing and the limits, which all APIs share. A subclass knows what the events mean."""
 
     def __init__(self, max_tokens: int) -> None:
         self.finish_reason: str | None = None
@@ -149,3 +149,19 @@ def count(holder: Any, field: str) -> int:
     if isinstance(value, int | float) and 0 < value < 2**31:
         return int(value)
     return 0
+
+
+def cache_writes(details: Any) -> int | None:
+    if "cache_write_tokens" in fields_of(details):
+        return count(details, "cache_write_tokens")
+    return None
+
+
+def fields_of(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def objects_in(value: Any) -> list[dict[str, Any]]:
+    if isinstance(value, list):
+        return [item for item in value if isinstance(item, dict)]
+    return []

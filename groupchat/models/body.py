@@ -27,8 +27,10 @@ _DROPPED = (httpx2.RequestError, aiohttp.ClientError, HttpProcessingError)
 class Body:
     """A dropped connection simply ends it: only its content can tell whether it is whole."""
 
-    def __init__(self, response: httpx2.Response, requested_at: float) -> None:
-        self._requested_at = requested_at
+    def __init__(
+        self, response: httpx2.Response, requested_at: float, dropped: tuple[type[Exception], ...] = _DROPPED
+    ) -> None:
+        self._requested_at, self._dropped = requested_at, dropped
         self._decoded = response.aiter_bytes()
         # Each layer costs time for every chunk, and a body that is not compressed needs none above aiohttp.
         self._plain: aiohttp.ClientResponse | None = None
@@ -41,7 +43,7 @@ class Body:
             if self._plain is None:
                 return await anext(self._decoded, b"")
             return await self._plain.content.readany()
-        except _DROPPED:
+        except self._dropped:
             return self.arrived()
 
     async def read_up_to(self, limit: int) -> bytes:

@@ -1,7 +1,7 @@
 """What a model costs and how much it can read, from the table that ships inside genai-prices."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -27,12 +27,16 @@ class Price(BaseModel):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cached_input: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
+    """For input that is written to the provider's cache, where that costs more."""
 
     def of(self, usage: Usage) -> float:
         cached = min(usage.cached_tokens, usage.input_tokens)
         cached_rate = self.input if self.cached_input is None else self.cached_input
         fresh = usage.input_tokens - cached
-        return (fresh * self.input + cached * cached_rate + usage.output_tokens * self.output) / 1_000_000
+        written = fresh if usage.cache_write_tokens is None else min(fresh, usage.cache_write_tokens)
+        surcharge = written * max(0, (self.cache_write or 0) - self.input)
+        return (fresh * self.input + surcharge + cached * cached_rate + usage.output_tokens * self.output) / 1_000_000
 
 
 @dataclass(frozen=True)
@@ -45,19 +49,27 @@ class ModelInfo:
     self_hosted: bool = False
     priced_up_to: int | None = None
     """The longest prompt that `price` holds for, if a longer one costs more."""
+    window_is_known: bool = field(default=True, compare=False)
+    """False if the provider itself may know better."""
+    model: str = field(default="", compare=False)
+    """Its name at its `provider`."""
+    provider: Provider | None = field(default=None, compare=False, repr=False)
 
 
-def look_up(name: str, model: str, provider: Provider, price: Price | None) -> ModelInfo:
-    """What the operator set comes first, then the table, then the profile's cautious defaults."""
-    profile = PROFILES[provider.profile]
-    context, priced_up_to = provider.context_tokens, None
-    if not (price and context) and (entry := _entry(model, provider)):
+def look_up(name: str, model: str, provider: Provider, price: Price | None, advertised: int | None) -> ModelInfo:
+    """What the operator set comes first, then the provider's own word, the table and the profile's cautious default."""
+    profile, real = PROFILES[provider.profile], provider.deployments.get(model, model)
+    context, priced_up_to = provider.context_tokens or advertised, None
+    is_known = bool(context)
+    if not (price and context) and (entry := _entry(real, provider)):
+        dialect = profile.dialect_for(real)
         priced_up_to = None if price else _first_tier(entry)
-        price = price or _price(entry, writes_cache=profile.dialect.cache_breakpoints)
+        price = price or _price(entry, writes_cache=dialect.cache_breakpoints or dialect.cache_marks)
         context = context or entry.context_window
+        is_known = is_known or bool(context and profile.catalog)
     context = context or profile.context_tokens
     output = provider.max_output_tokens or max(1, min(_MAX_OUTPUT_TOKENS, context // 4))
-    return ModelInfo(name, price, context, output, profile.self_hosted, priced_up_to)
+    return ModelInfo(name, price, context, output, profile.self_hosted, priced_up_to, is_known, model, provider)
 
 
 def _entry(model: str, provider: Provider) -> "listed.ModelInfo | None":
@@ -97,7 +109,5 @@ def _price(entry: "listed.ModelInfo", *, writes_cache: bool) -> Price | None:
     fresh, output = rate("input_mtok"), rate("output_mtok")
     if fresh is None or output is None:
         return None
-    if writes_cache:
-        # Nearly all input that is not read from the cache is written to it, which costs more.
-        fresh = max(fresh, rate("cache_write_mtok") or 0)
-    return Price(input=fresh, output=output, cached_input=rate("cache_read_mtok"))
+    write = rate("cache_write_mtok") if writes_cache else None
+    return Price(input=fresh, output=output, cached_input=rate("cache_read_mtok"), cache_write=write)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterable
 from time import monotonic
 
 from groupchat.models.exchange import Request, prompt_text
@@ -15,7 +16,7 @@ _LONGEST_LINE = 400
 _LONGEST_READ = 4000
 _SHORTEST_ECHO = 20
 _SHORTEST_KEY = 4
-"""Anything shorter only fills the place of a key, and would match inside words."""
+"""Anything shorter would match inside words, so it is taken out only where it stands alone."""
 _REDACTED = "[redacted]"
 _ECHOED_INPUT = re.compile(r"""(['"]input\\?['"] ?:|\binput_value=).*""")
 _KEY_SHAPED = re.compile(
@@ -39,7 +40,7 @@ class CauseLog:
         self._quiet: dict[tuple[str, int, FaultMessage], tuple[float, int]] = {}
         """For each kind of failure: when it may be logged again, and how many have been left out."""
 
-    def record(self, model: str, reported: ReportedError, key: str | None, request: Request) -> None:
+    def record(self, model: str, reported: ReportedError, secrets: Iterable[str], request: Request) -> None:
         if reported.fault_message in CURED_BY_WAITING and not log.hasHandlers():
             return  # It would go to the stderr of a program that set up no logging, for a call that may yet work.
         kind = (model, reported.status, reported.fault_message)
@@ -48,16 +49,17 @@ class CauseLog:
             self._quiet[kind] = (until, left_out + 1)
             return
         self._quiet[kind] = (monotonic() + QUIET_SECONDS, 0)
-        words = redacted(reported.said, key, prompt_text(request)) or "(no message)"
+        words = redacted(reported.said, secrets, prompt_text(request)) or "(no message)"
         if left_out:
             words += f" ({left_out} more like it since the last such line)"
         log.warning("%s answered %d for %s: %s", self._host, reported.status, _one_line(model), words)
 
 
-def redacted(said: str, key: str | None, prompt: str) -> str:
+def redacted(said: str, secrets: Iterable[str], prompt: str) -> str:
     """Secrets go before anything is cut, which could leave half of one that no longer matches."""
-    if key and len(key) >= _SHORTEST_KEY:
-        said = said.replace(key, _REDACTED)
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        whole_word = r"\b" if len(secret) < _SHORTEST_KEY else ""
+        said = re.sub(whole_word + re.escape(secret) + whole_word, _REDACTED, said, flags=re.IGNORECASE)
     line = _ECHOED_INPUT.sub(rf"\1 {_REDACTED}", _one_line(said[:_LONGEST_READ]))
     line = _WORD.sub(_unless_random, _KEY_SHAPED.sub(_REDACTED, line))
     shown = _without_echoes(line[: _LONGEST_LINE + _SHORTEST_ECHO], " ".join(prompt.split()))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from groupchat.models.answer import AnswerReader, count
+from groupchat.models.answer import AnswerReader, cache_writes, count
 from groupchat.models.chat_calls import ChatCalls
 from groupchat.models.exchange import Completion, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
@@ -77,5 +77,6 @@ def _usage(reported: Any) -> Usage | None:
         return None  # Servers that do not count send zeros, which would make every call free.
     # Gemini counts its thinking in the total alone, and charges for it as output.
     written = max(count(reported, "completion_tokens"), count(reported, "total_tokens") - read)
-    cached = count(reported.get("prompt_tokens_details"), "cached_tokens")
-    return Usage(read, written, min(read, cached or count(reported, "prompt_cache_hit_tokens")))
+    details = reported.get("prompt_tokens_details")
+    cached = count(details, "cached_tokens") or count(reported, "prompt_cache_hit_tokens")
+    return Usage(read, written, min(read, cached), cache_writes(details))

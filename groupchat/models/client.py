@@ -1,9 +1,9 @@
 """Every model that a panel can name, behind one object."""
 
+import asyncio
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from importlib import import_module
 from typing import Self
 
 from pydantic import SecretStr, ValidationError
@@ -36,7 +36,7 @@ class Models:
         if provider is not None:
             self._endpoints[None] = Endpoint(provider, None)
         self._prices = dict(prices)
-        self._described: dict[str, ModelInfo] = {}
+        self._described: dict[tuple[str, int | None], ModelInfo] = {}
 
     @classmethod
     def from_env(cls) -> Self:
@@ -56,11 +56,14 @@ class Models:
             ) from None
 
     def describe(self, name: str | None = None) -> ModelInfo:
+        """A model's `price`, `context_tokens` and `max_output_tokens`, as far as they are known."""
         name, endpoint, model = self._resolve(name)
-        if name not in self._described:
-            price = self._prices.get(name) or self._prices.get(model)
-            self._described[name] = look_up(name, model, endpoint.provider, price)
-        return self._described[name]
+        advertised = endpoint.listing.window_of(model)
+        if (name, advertised) not in self._described:
+            keys = (name, model, endpoint.provider.deployments.get(model))
+            price = next((self._prices[key] for key in keys if key in self._prices), None)
+            self._described[name, advertised] = look_up(name, model, endpoint.provider, price, advertised)
+        return self._described[name, advertised]
 
     async def complete(self, request: Request, on_delta: Callable[[str], None] | None = None) -> Completion:
         """Streams one answer, or raises `ModelError`. Cancelling closes the request.
@@ -77,7 +80,8 @@ class Models:
 
     def warm(self) -> None:
         """Pays now for the imports that would otherwise stall the event loop during the first call."""
-        import_module("groupchat.models.connection")
+        for endpoint in self._endpoints.values():
+            endpoint.warm()
         with suppress(ModelError):
             self.describe()
 
@@ -108,3 +112,13 @@ class Models:
                 "or write PROVIDER:MODEL for one in ROUNDTABLE_CONFIG.",
             )
         return name, self._endpoints[None], name
+
+
+def asking_for_windows(models: Models, names: Iterable[str | None]) -> asyncio.Task[None] | None:
+    """Asks the providers how much these models can read, where nothing else says. Gives a request under way."""
+    asking = None
+    for name in names:
+        with suppress(ModelError):  # Its first call says that the model is missing.
+            if not models.describe(name).window_is_known:
+                asking = models._resolve(name)[1].asking_for_listing() or asking
+    return asking

@@ -26,15 +26,16 @@ from groupchat.models.provider import is_loopback
 
 STALE_SECONDS = 5.0
 """A connection that the server had closed fails within a round trip. One that fails later had taken the request."""
-_TIMEOUTS = {"timeout": {"connect": 10}}
+CONNECT_SECONDS = 10
+_TIMEOUTS = {"timeout": {"connect": CONNECT_SECONDS}}
 _KEEPALIVE_SECONDS = 15
 _MOST_ERROR_BYTES = 64 * 2**10
 _NETWORK_ERRORS = (httpx2.RequestError, aiohttp.ClientError)
 _HEADERS = {
-    "Accept": "application/json",
-    "Accept-Encoding": "identity",
-    "Content-Type": "application/json",
-    "User-Agent": f"OpenAI/Python {openai.__version__}",
+    "accept": "application/json",
+    "accept-encoding": "identity",
+    "content-type": "application/json",
+    "user-agent": f"OpenAI/Python {openai.__version__}",
 }
 _parse_url = lru_cache(httpx2.URL)
 
@@ -90,36 +91,34 @@ class Connection:
 
     @asynccontextmanager
     async def send(
-        self,
-        url: str,
-        key: str | None,
-        *,
-        body: bytes | None = None,
-        headers: Mapping[str, str] = {},
-        progress: Progress | None = None,
+        self, url: str, *, body: bytes | None = None, headers: Mapping[str, str] = {}, progress: Progress | None = None
     ) -> AsyncIterator[Body]:
         """Posts `body`, or gets without one. Leaving the block closes a response that is still arriving."""
-        headers = {**_HEADERS, **headers}
-        if key:
-            headers["Authorization"] = f"Bearer {key}"
-        method = "GET" if body is None else "POST"
+        method, headers = "GET" if body is None else "POST", {**_HEADERS, **headers}
         request = httpx2.Request(method, _parse_url(url), headers=headers, content=body, extensions=_TIMEOUTS)
         requested_at = monotonic()
-        response = await self._respond(request, _Attempt(progress or Progress(), may_reuse=True))
-        self._has_answered = True
+        response = await self.respond(request, progress or Progress())
         try:
-            arriving = Body(response, requested_at)
-            if not response.is_success:
-                said = await arriving.read_up_to(_MOST_ERROR_BYTES)
-                raise ReportedError.from_response(response.status_code, response.headers, said)
-            yield arriving
+            yield Body(response, requested_at)
         finally:
             await response.aclose()
+
+    async def respond(self, request: httpx2.Request, progress: Progress) -> httpx2.Response:
+        """A successful response, whose body has yet to be read."""
+        response = await self._attempt(request, _Attempt(progress, may_reuse=True))
+        self._has_answered = True
+        if response.is_success:
+            return response
+        try:
+            said = await Body(response, monotonic()).read_up_to(_MOST_ERROR_BYTES)
+        finally:
+            await response.aclose()
+        raise ReportedError.from_response(response.status_code, response.headers, said)
 
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def _respond(self, request: httpx2.Request, attempt: _Attempt) -> httpx2.Response:
+    async def _attempt(self, request: httpx2.Request, attempt: _Attempt) -> httpx2.Response:
         began, token = monotonic(), _attempt.set(attempt)
         try:
             return await self._transport.handle_async_request(request)
@@ -131,7 +130,7 @@ class Connection:
         finally:
             _attempt.reset(token)
         attempt.progress.sent = False
-        return await self._respond(request, _Attempt(attempt.progress, may_reuse=False))
+        return await self._attempt(request, _Attempt(attempt.progress, may_reuse=False))
 
     def _diagnose(self, cause: BaseException | None, *, sent: bool) -> ProviderError:
         match cause:

@@ -46,7 +46,7 @@ class Credentials:
             async with asyncio.timeout(self._provider.timeout_seconds):
                 return await self._fetch_token()
         except ImportError:
-            raise ProviderError(FaultMessage.NO_AZURE_EXTRA) from None
+            raise ProviderError(FaultMessage.NO_EXTRA, name="azure") from None
         except Exception:
             # Each credential in Azure's chain fails in its own way, and its words may name secrets.
             raise ProviderError(FaultMessage.NO_ENTRA_TOKEN) from None

@@ -3,33 +3,39 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable
-from contextlib import aclosing, suppress
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from functools import cached_property
+from importlib import import_module
+from time import monotonic
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from groupchat.models import responses_wire, wire
+from groupchat.models import messages_wire, responses_wire, wire
+from groupchat.models.additions import Additions
 from groupchat.models.answer import AnswerReader
-from groupchat.models.causes import CauseLog
+from groupchat.models.causes import CauseLog, log
 from groupchat.models.chat_answer import ChatAnswerReader
 from groupchat.models.chat_calls import ChatCalls
 from groupchat.models.credentials import Credentials
 from groupchat.models.exchange import Completion, Request, Usage, estimate_tokens, prompt_text
 from groupchat.models.faults import FaultMessage, Labels, Progress, ProviderError, ReportedError
+from groupchat.models.listing import Listing
+from groupchat.models.messages_answer import MessagesAnswerReader
 from groupchat.models.profiles import PROFILES, Dialect
 from groupchat.models.provider import Provider
+from groupchat.models.reading import read_answer
 from groupchat.models.responses_answer import ResponsesAnswerReader
 
 if TYPE_CHECKING:
     from groupchat.models.body import Body
+    from groupchat.models.claude import ClaudeConnection
     from groupchat.models.connection import Connection
 
 PROBE_SECONDS = 5.0
-USAGE_SECONDS = 5.0
-"""How long a finished answer waits for its token count."""
-_DRAIN_SECONDS = 0.1
-"""How long a closed stream waits for the end of its body, which lets the connection be used again."""
+_RELIST_SECONDS = 60
+"""After a listing that did not come."""
 _MOST_LISTING_BYTES = 8 * 2**20
 
 
@@ -45,56 +51,97 @@ class _Call:
 class Endpoint:
     def __init__(self, provider: Provider, name: str | None) -> None:
         self.provider = provider
+        self.listing = Listing()
         self._profile = PROFILES[provider.profile]
         self._labels = _labels(provider, name)
         self._causes = CauseLog(self._labels.host)
         self._credentials = Credentials(provider)
-        self._dialects: dict[tuple[str, bool], Dialect] = {}
-        """By model and whether tools are in use, since a refusal may hold only with them or only without."""
-        self._connection: Connection | None = None
+        self._dialects: dict[tuple[str, bool, bool], Dialect] = {}
+        """By model, whether tools are in use and whether a schema is ours, since a refusal may hold for only one."""
+        self._connection: Connection | ClaudeConnection | None = None
+        self._asking: asyncio.Task[None] | None = None
+        self._may_ask_at = float("inf") if self._profile.cloud else 0.0
 
     async def complete(self, model: str, request: Request, on_delta: Callable[[str], None] | None) -> Completion:
         call = _Call(model, request, on_delta, request.watched and on_delta is not None)
         try:
             return await self._complete_in_time(call)
         except ProviderError as failure:
-            raise failure.fault_message.error(
-                self._labels, model, retry_after=failure.retry_after, billed=failure.billed
-            ) from None
+            raise failure.worded(self._labels, model) from None
 
     async def probe(self, model: str) -> None:
         try:
-            listed = await self._list_models()
+            await self._list_models()
         except ProviderError as failure:
             if _bars_the_way(failure):
-                raise failure.fault_message.error(self._labels, model) from None
+                raise failure.worded(self._labels, model) from None
             return
-        known = listed is None or not listed.isdisjoint((model.lower(), f"{model.lower()}:latest"))
-        if self._profile.lists_every_model and not known:
-            raise FaultMessage.NO_SUCH_MODEL.error(self._labels, model)
+        if self._profile.lists_every_model and self.listing.lacks(model):
+            raise ProviderError(FaultMessage.NO_SUCH_MODEL).worded(self._labels, model)
+
+    def asking_for_listing(self) -> asyncio.Task[None] | None:
+        """One request serves every discussion. None if it has been answered, or has just failed."""
+
+        async def ask() -> None:
+            with suppress(ProviderError):
+                await self._list_models()
+
+        if monotonic() >= self._may_ask_at:
+            self._may_ask_at, self._asking = monotonic() + _RELIST_SECONDS, asyncio.create_task(ask())
+        return self._asking if self._asking and not self._asking.done() else None
+
+    def warm(self) -> None:
+        with suppress(ImportError):
+            import_module(f"groupchat.models.{'claude' if self._profile.messages_api else 'connection'}")
 
     async def aclose(self) -> None:
+        if self._asking and self._asking.cancel():
+            await asyncio.wait([self._asking])
         connection, self._connection = self._connection, None
         if connection is not None:
             await connection.aclose()
         await self._credentials.aclose()
 
-    def _connect(self) -> "Connection":
-        if self._connection is None:
+    @cached_property
+    def _additions(self) -> Additions:
+        return Additions.of(self.provider)
+
+    def _connect(self, key: str | None) -> "Connection | ClaudeConnection":
+        if self._connection is None and self._profile.messages_api:
+            try:
+                from groupchat.models.claude import ClaudeConnection
+            except ImportError:
+                raise ProviderError(FaultMessage.NO_EXTRA, name="anthropic") from None
+            self._connection = ClaudeConnection(self.provider, key, self._additions.headers)
+        elif self._connection is None:
             from groupchat.models.connection import Connection
 
             self._connection = Connection(self.provider.base_url)
         return self._connection
 
+    def _send(
+        self,
+        url: str,
+        key: str | None,
+        body: dict[str, Any] | None = None,
+        *,
+        headers: Mapping[str, str] = {},
+        progress: Progress | None = None,
+    ) -> "AbstractAsyncContextManager[Body]":
+        signed = {"authorization": f"Bearer {key}"} if key else {}
+        headers = {**signed, **headers, **self._additions.headers}
+        data = None if body is None else wire.serialize(body)
+        return self._connect(key).send(url, body=data, headers=headers, progress=progress)
+
     async def _complete_in_time(self, call: _Call) -> Completion:
-        connection = self._connect()
         key = await self._credentials.key()
+        self._connect(key)  # The first time, its imports are slow, and no fault of the model's.
         deadline = asyncio.timeout(self.provider.timeout_seconds)
         try:
             async with deadline:
-                if call.request.picture and await self._is_blind(connection, key, call.model):
+                if call.request.picture and await self._is_blind(key, call.model):
                     raise ProviderError(FaultMessage.CANNOT_SEE)
-                return await self._negotiate(connection, key, call)
+                return await self._negotiate(key, call)
         except TimeoutError:
             if not deadline.expired():
                 raise
@@ -102,31 +149,32 @@ class Endpoint:
                 raise ProviderError(FaultMessage.TOO_SLOW, billed=True) from None
             raise ProviderError(FaultMessage.UNREACHABLE) from None
 
-    async def _is_blind(self, connection: "Connection", key: str | None, model: str) -> bool:
+    async def _is_blind(self, key: str | None, model: str) -> bool:
         """False if the provider does not say."""
         if (path := self._profile.capabilities_path) is None:
             return False
-        url, body = self.provider.base_url.removesuffix(self._profile.path) + path, wire.serialize({"model": model})
+        url = self.provider.base_url.removesuffix(self._profile.path) + path
         try:
-            async with connection.send(url, key, body=body) as arriving:
+            async with self._send(url, key, {"model": model}) as arriving:
                 return "vision" not in json.loads(await arriving.read_up_to(_MOST_LISTING_BYTES))["capabilities"]
         except (ReportedError, ValueError, KeyError, TypeError, RecursionError):
             return False
         except ProviderError as failure:
             raise _unbilled(failure) from None
 
-    async def _negotiate(self, connection: "Connection", key: str | None, call: _Call) -> Completion:
+    async def _negotiate(self, key: str | None, call: _Call) -> Completion:
         """Sends the request, giving up what the provider names. Only a dialect that worked is remembered."""
         model, request = call.model, call.request
         with_tools = bool(request.tools or request.rounds)
-        dialect = self._dialects.get((model, with_tools), self._profile.dialect)
+        kind = (model, with_tools, request.strict)
+        first = dialect = self._dialects.get(kind) or self._profile.dialect_for(model)
         refused: set[Dialect] = set()
         while True:
             path, body, answer = self._prepare(model, request, dialect, with_tools)
             url, call.progress.sent = self.provider.base_url + path, False
             try:
-                async with connection.send(url, key, body=body, progress=call.progress) as arriving:
-                    completion = await _read(arriving, answer, call)
+                async with self._send(url, key, self._additions.under(body), progress=call.progress) as arriving:
+                    completion = await read_answer(arriving, answer, call.on_delta, watched=call.watched)
             except ReportedError as reported:
                 if reported.about_carry and any(earlier.carry for earlier in request.rounds):
                     request = replace(request, rounds=tuple(replace(earlier, carry="") for earlier in request.rounds))
@@ -137,43 +185,47 @@ class Endpoint:
                 refused.add(dialect)
                 narrower = _narrower(dialect, request, reported)
                 if narrower is None or narrower in refused:
-                    self._causes.record(model, reported, key, request)
-                    raise _explained(reported, request) from None
+                    self._causes.record(model, reported, (key or "", *self._additions.secrets), request)
+                    raise _explained(reported, request, self._additions) from None
                 dialect = narrower
             else:
                 if refused:
-                    self._dialects[model, with_tools] = dialect
+                    self._dialects[kind] = dialect
+                for effort in dialect.refused_efforts - first.refused_efforts:
+                    log.warning("%s does not take reasoning_effort: %s, so it is asked without.", model, effort)
                 return completion
 
     def _prepare(
         self, model: str, request: Request, dialect: Dialect, with_tools: bool
-    ) -> tuple[str, bytes, AnswerReader]:
+    ) -> tuple[str, dict[str, Any], AnswerReader]:
         """The path, the body, and a reader for what comes back."""
+        cap = request.max_tokens
+        if self._profile.messages_api:
+            return "/messages", messages_wire.encode(request, model, dialect), MessagesAnswerReader(cap)
         if with_tools and self._profile.responses_for_tools:
-            return (
-                "/responses",
-                responses_wire.encode(request, model, dialect),
-                ResponsesAnswerReader(request.max_tokens),
-            )
+            return "/responses", responses_wire.encode(request, model, dialect), ResponsesAnswerReader(cap)
         calls = ChatCalls(dialect.echo) if with_tools else None
-        return "/chat/completions", wire.encode(request, model, dialect), ChatAnswerReader(request.max_tokens, calls)
+        return "/chat/completions", wire.encode(request, model, dialect), ChatAnswerReader(cap, calls)
 
-    async def _list_models(self) -> set[str] | None:
-        connection = self._connect()
-        headers = dict(self._profile.listing_headers)
+    async def _list_models(self) -> None:
         key = await self._credentials.key()
+        self._connect(key)
+        if self._profile.cloud:
+            return
+        headers = dict(self._profile.listing_headers)
         if key and self._profile.listing_key_header:
             headers[self._profile.listing_key_header] = key
         try:
             async with (
                 asyncio.timeout(PROBE_SECONDS),
-                connection.send(f"{self.provider.base_url}/models", key, headers=headers) as arriving,
+                self._send(f"{self.provider.base_url}/models", key, headers=headers) as arriving,
             ):
-                return _listed(await arriving.read_up_to(_MOST_LISTING_BYTES))
+                self.listing = Listing.read(await arriving.read_up_to(_MOST_LISTING_BYTES))
         except TimeoutError:
             raise ProviderError(FaultMessage.UNREACHABLE) from None
         except ProviderError as failure:
             raise _unbilled(failure) from None
+        self._may_ask_at = float("inf")
 
 
 def _narrower(dialect: Dialect, request: Request, reported: ReportedError) -> Dialect | None:
@@ -182,55 +234,15 @@ def _narrower(dialect: Dialect, request: Request, reported: ReportedError) -> Di
     return wire.concede(dialect, request, reported.text)
 
 
-def _explained(reported: ReportedError, request: Request) -> ProviderError:
+def _explained(reported: ReportedError, request: Request, additions: Additions) -> ProviderError:
     if request.picture and reported.about_pictures:
         return ProviderError(FaultMessage.CANNOT_SEE)
     if (request.tools or request.rounds) and reported.about_tools:
         return ProviderError(FaultMessage.NO_TOOLS)
+    for name in additions.body:
+        if reported.negotiable and re.search(rf"\b{re.escape(name.lower())}\b", reported.text):
+            return ProviderError(FaultMessage.EXTRA_FIELD, name=name)
     return reported
-
-
-async def _read(body: "Body", answer: AnswerReader, call: _Call) -> Completion:
-    def take(chunk: bytes) -> None:
-        if (text := answer.feed(chunk)) and call.on_delta:
-            call.on_delta(text)
-
-    if not call.watched:
-        await _read_batches(body, answer, take)
-    while not (answer.closed or answer.finish_reason) and (chunk := await body.read()):
-        take(chunk)
-    await _read_ending(body, answer, take)
-    if (text := answer.end()) and call.on_delta:
-        call.on_delta(text)
-    return answer.completion()
-
-
-async def _read_batches(body: "Body", answer: AnswerReader, take: Callable[[bytes], None]) -> None:
-    try:
-        async with aclosing(body.batches()) as batches:
-            async for batch in batches:
-                take(batch)
-                if answer.closed or answer.finish_reason:
-                    return
-    except asyncio.CancelledError:
-        with suppress(ProviderError):
-            take(body.arrived())  # The caller estimates the cost of a cancelled call from its text.
-        raise
-
-
-async def _read_ending(body: "Body", answer: AnswerReader, take: Callable[[bytes], None]) -> None:
-    """Waits a little for what follows a finished answer, since some servers then leave the stream open."""
-    linger = asyncio.timeout(USAGE_SECONDS)
-    try:
-        async with linger:
-            while not answer.closed and (chunk := await body.read()):
-                take(chunk)
-        async with (linger := asyncio.timeout(_DRAIN_SECONDS)):
-            while await body.read():
-                pass
-    except TimeoutError:
-        if not linger.expired():
-            raise
 
 
 def _unbilled(failure: ProviderError) -> ProviderError:
@@ -249,26 +261,14 @@ def _bars_the_way(failure: ProviderError) -> bool:
     return failure.status in (407, 502, 504)
 
 
-def _listed(body: bytes) -> set[str] | None:
-    try:
-        document = json.loads(body)
-    except (ValueError, RecursionError):
-        return None
-    match document:
-        case {"has_more": True}:
-            return None
-        case {"data": list(models)}:
-            return {str(model.get("id")).lower() for model in models if isinstance(model, dict)}
-        case {"object": "list", "data": None}:
-            return set()  # An Ollama that has pulled nothing yet.
-    return None
-
-
 def _labels(provider: Provider, name: str | None) -> Labels:
+    profile = PROFILES[provider.profile]
     where = f"for the provider {name} in ROUNDTABLE_CONFIG" if name else "for the provider in ROUNDTABLE_CONFIG"
     if provider.entra_id:
         key = "the role of the Entra ID identity"
+    elif profile.messages_api and not (provider.api_key or provider.api_key_env):
+        key = f"the credentials for {profile.cloud}" if profile.cloud else "ANTHROPIC_API_KEY"
     else:
         key = provider.api_key_env or (f"api_key {where}" if name else "OPENAI_API_KEY")
     url = f"base_url {where}" if name else "OPENAI_BASE_URL"
-    return Labels(urlsplit(provider.base_url).netloc, key, url, where)
+    return Labels(urlsplit(provider.base_url).netloc or profile.cloud or "", key, url, where)

@@ -23,6 +23,8 @@ class ToolSpec:
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A call that an agent asked for."""
+
     id: str
     """Never empty, and unique within the answer."""
     name: str
@@ -61,6 +63,11 @@ class Request:
     """A JPEG in base64, which goes just before the task."""
     watched: bool = True
     """If not, the answer may be passed on rarely and in large pieces, which costs less CPU."""
+    reasoning_effort: str | None = None
+    sources: int = 0
+    """How many of `transcript`'s first parts are the sources, which stay the same while the talk changes."""
+    strict: bool = True
+    """False for a `schema` that is a program's own, and so may be more than a strict mode takes."""
 
 
 def prompt_text(request: Request) -> str:
@@ -77,6 +84,8 @@ class Usage:
     output_tokens: int = 0
     cached_tokens: int = 0
     """The part of `input_tokens` that the provider read from its cache."""
+    cache_write_tokens: int | None = None
+    """The part that it wrote to its cache. None is unknown, which is priced as if it were all the rest."""
 
     @property
     def tokens(self) -> int:

@@ -23,6 +23,12 @@ class Labels:
     """Where the provider's other settings are, as in "Raise timeout_seconds {where}"."""
 
 
+def how_to_install(extra: str) -> str:
+    return (
+        f"""roundtable[{extra}]. In Roundtable's folder, run: pip install ".[{extra}]" (or make run EXTRAS={extra})"""
+    )
+
+
 class FaultMessage(Enum):
     """Each thing that can go wrong: its `Fault`, and the sentence that names the fix."""
 
@@ -30,7 +36,18 @@ class FaultMessage(Enum):
     KEY_UNSET = Fault.KEY, "There is no API key for {host}. Set {key}."
     KEY_MALFORMED = Fault.KEY, "The API key for {host} has characters that no key has. Check {key}."
     FORBIDDEN = Fault.KEY, "{host} does not let this key use {model}. Check {key} and its permissions."
-    NO_AZURE_EXTRA = Fault.KEY, "entra_id needs the azure extra. Install roundtable[azure]."
+    NO_EXTRA = Fault.KEY, f"{{host}} needs the extra {how_to_install('{name}')}"
+    VARIABLE_UNSET = Fault.KEY, "The environment variable {name} is not set. It is named {where}."
+    HEADER_MALFORMED = Fault.KEY, "The header {name} has characters that no header can have. Check headers {where}."
+    NO_AWS_ACCESS = (
+        Fault.KEY,
+        "A request to {host} could not be signed. Set AWS_REGION, and give it AWS credentials or a Bedrock API key.",
+    )
+    NO_GOOGLE_ACCESS = (
+        Fault.KEY,
+        "A request to {host} could not be signed. Set CLOUD_ML_REGION and ANTHROPIC_VERTEX_PROJECT_ID, "
+        "and run gcloud auth application-default login or set GOOGLE_APPLICATION_CREDENTIALS.",
+    )
     NO_ENTRA_TOKEN = (
         Fault.KEY,
         "Entra ID gave no token for {host}. Run az login, or set the AZURE_* variables.",
@@ -61,6 +78,7 @@ class FaultMessage(Enum):
         Fault.REJECTED,
         "{host} rejected the request for {model}. Check that it is a chat model, and check profile {where}.",
     )
+    EXTRA_FIELD = Fault.REJECTED, "{host} rejected the field {name} for {model}. Check extra_body {where}."
     REFUSED = Fault.REFUSED, "{model} or its content filter declined to answer. Try rewording the topic."
     RATE_LIMITED = Fault.BUSY, "{host} is limiting the rate of requests for {model}. Try again shortly."
     OVERLOADED = Fault.BUSY, "{host} is overloaded or having trouble. Try again shortly."
@@ -75,12 +93,6 @@ class FaultMessage(Enum):
     BROKE_OFF = Fault.BROKEN, "The answer from {model} broke off before its end. Try again."
     ENDLESS = Fault.BROKEN, "{model} kept writing far past its limit. Try again, or change ROUNDTABLE_MODEL."
     GARBLED = Fault.BROKEN, "{host} sent something that is not a model's answer. Check {url}."
-
-    def error(self, labels: Labels, model: str, *, retry_after: float = 0, billed: bool = False) -> ModelError:
-        fault, words = self.value
-        message = words.format(model=model, **vars(labels))
-        outage = self in CURED_BY_WAITING and not billed
-        return ModelError(fault, message, retry_after=retry_after, billed=billed, outage=outage)
 
 
 CURED_BY_WAITING = (FaultMessage.RATE_LIMITED, FaultMessage.OVERLOADED, FaultMessage.UNREACHABLE, FaultMessage.TOO_SLOW)
@@ -97,10 +109,21 @@ class Progress:
 class ProviderError(Exception):
     """Raised by code that does not know which provider it serves. `Endpoint` turns it into a `ModelError`."""
 
-    def __init__(self, fault_message: FaultMessage, *, retry_after: float = 0, billed: bool = False) -> None:
+    def __init__(
+        self, fault_message: FaultMessage, *, retry_after: float = 0, billed: bool = False, name: str = ""
+    ) -> None:
+        super().__init__(fault_message.name)  # A library may log this exception, so it holds no words of a provider's.
         self.fault_message = fault_message
         self.retry_after = retry_after
         self.billed = billed
+        self.name = name
+        """Of the setting or the extra that the message is about."""
+
+    def worded(self, labels: Labels, model: str) -> ModelError:
+        fault, words = self.fault_message.value
+        message = words.format(model=model, name=self.name, **vars(labels))
+        outage = self.fault_message in CURED_BY_WAITING and not self.billed
+        return ModelError(fault, message, retry_after=self.retry_after, billed=self.billed, outage=outage)
 
 
 class ReportedError(ProviderError):

@@ -2,12 +2,24 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import urlsplit
 
 ProfileName = Literal[
-    "openai", "azure", "ollama", "vllm", "deepseek", "mistral", "gemini", "anthropic", "openrouter", "plain"
+    "openai",
+    "azure",
+    "ollama",
+    "vllm",
+    "deepseek",
+    "mistral",
+    "gemini",
+    "anthropic",
+    "openrouter",
+    "plain",
+    "claude",
+    "bedrock",
+    "vertex",
 ]
 Echo = Literal["reasoning_content", "extra_content", "reasoning_details", "encrypted_content"]
 
@@ -24,6 +36,9 @@ class Dialect:
     system_role: bool = True
     cache_key: bool = False
     cache_breakpoints: bool = False
+    cache_marks: bool = False
+    """Claude's `cache_control`, without which it caches nothing."""
+    refused_efforts: frozenset[str] = frozenset()
     tool_choice: bool = True
     json_with_tools: bool = True
     """False where a response format is refused beside tools, or leaves the model no way to call one."""
@@ -53,6 +68,19 @@ class Profile:
     """Requests with tools go to the Responses API, the only one where its reasoning models take them."""
     capabilities_path: str | None = None
     """Where to ask whether a model can see, if one that cannot would lose the picture and describe it all the same."""
+    claude_models: str | None = None
+    """A pattern for the start of the names of those that take cache marks."""
+    messages_api: bool = False
+    """Claude's own API, through the `anthropic` SDK."""
+    cloud: str | None = None
+    """Its name, if it is one whose address the SDK makes from a region. Such a one lists no models."""
+    traced_as: str | None = None
+    """Its name in OpenTelemetry's conventions, if that is not the profile's."""
+
+    def dialect_for(self, model: str) -> Dialect:
+        if self.messages_api or (self.claude_models and re.match(self.claude_models, model)):
+            return replace(self.dialect, cache_marks=True)
+        return self.dialect
 
 
 PROFILES: Mapping[ProfileName, Profile] = {
@@ -70,6 +98,7 @@ PROFILES: Mapping[ProfileName, Profile] = {
         address=r".+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us):\d+",
         path="/openai/v1",
         catalog="azure",
+        traced_as="azure.ai.openai",
         responses_for_tools=True,
     ),
     "ollama": Profile(
@@ -99,6 +128,7 @@ PROFILES: Mapping[ProfileName, Profile] = {
         base_url="https://api.mistral.ai/v1",
         path="/v1",
         catalog="mistral",
+        traced_as="mistral_ai",
     ),
     "gemini": Profile(
         Dialect(json_with_tools=False, echo="extra_content"),
@@ -106,6 +136,7 @@ PROFILES: Mapping[ProfileName, Profile] = {
         base_url="https://generativelanguage.googleapis.com/v1beta/openai",
         path="/v1beta/openai",
         catalog="google",
+        traced_as="gcp.gemini",
     ),
     "anthropic": Profile(
         Dialect(json_mode=None),
@@ -123,8 +154,19 @@ PROFILES: Mapping[ProfileName, Profile] = {
         base_url="https://openrouter.ai/api/v1",
         path="/api/v1",
         catalog="openrouter",
+        claude_models=r"~?anthropic/",
     ),
     "plain": Profile(),
+    # No address implies these three: each host also has a compatible API, which earlier releases used.
+    "claude": Profile(
+        base_url="https://api.anthropic.com/v1",
+        path="/v1",
+        catalog="anthropic",
+        messages_api=True,
+        traced_as="anthropic",
+    ),
+    "bedrock": Profile(catalog="aws", messages_api=True, cloud="Amazon Bedrock", traced_as="aws.bedrock"),
+    "vertex": Profile(path="/v1", catalog="google", messages_api=True, cloud="Vertex AI", traced_as="gcp.vertex_ai"),
 }
 
 

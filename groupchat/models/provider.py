@@ -1,16 +1,21 @@
 """A provider as the operator configures it."""
 
+import re
 from ipaddress import ip_address
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, SecretStr, field_validator, model_validator
 
 from groupchat.models.profiles import PROFILES, ProfileName, infer_profile
 
+_OUR_HEADERS = ("content-length", "content-type", "transfer-encoding")
+_OUR_FIELDS = "model messages input system tools stream n max_tokens max_completion_tokens max_output_tokens"
+"""The budget and the reading of an answer rest on these."""
+
 
 class Provider(BaseModel):
-    """An OpenAI-compatible endpoint. `base_url` and `profile` imply each other, and default to OpenAI."""
+    """Where models are called. `base_url` and `profile` imply each other, and default to OpenAI."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
@@ -24,6 +29,31 @@ class Provider(BaseModel):
     max_output_tokens: int | None = Field(default=None, gt=0)
     timeout_seconds: float = Field(default=120, gt=0, allow_inf_nan=False)
     """The deadline for a whole call, from connecting to the last token."""
+    headers: dict[str, str] = Field(default={}, repr=False)
+    extra_body: dict[str, JsonValue] = Field(default={}, repr=False)
+    """It and `headers` are sent with each call, with `${NAME}` in a value read from the environment."""
+    deployments: dict[str, str] = {}
+    """For each name that does not say so, which model it is. That gives its price and its window."""
+
+    def __hash__(self) -> int:
+        return hash((self.base_url, self.profile))
+
+    @field_validator("headers")
+    @classmethod
+    def _header_names(cls, headers: dict[str, str]) -> dict[str, str]:
+        for name in headers:
+            if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name):
+                raise ValueError("a header's name has no space or colon in it; write NAME: VALUE")
+            if name.lower() in _OUR_HEADERS:
+                raise ValueError(f"{name} is set for each call, and cannot be given here")
+        return headers
+
+    @field_validator("extra_body")
+    @classmethod
+    def _only_extra(cls, fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if ours := fields.keys() & _OUR_FIELDS.split():
+            raise ValueError(f"{min(ours)} is set for each call, and cannot be given here")
+        return fields
 
     @model_validator(mode="before")
     @classmethod
@@ -36,6 +66,8 @@ class Provider(BaseModel):
             return given  # The field's own error says it best.
         if not url:
             name = name or "openai"
+            if PROFILES[name].cloud:
+                return {**given, "base_url": ""}
             url = PROFILES[name].base_url
             if url is None:
                 raise ValueError(f"the {name} profile needs a base_url")
@@ -64,7 +96,7 @@ def is_loopback(base_url: str) -> bool:
 
 
 def _checked(base_url: str) -> str:
-    base_url = base_url.strip().rstrip("/").removesuffix("/chat/completions")
+    base_url = base_url.strip().rstrip("/").removesuffix("/chat/completions").removesuffix("/messages")
     try:
         url = urlsplit(base_url)
         sound = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from groupchat.models.answer import AnswerReader, count
+from groupchat.models.answer import AnswerReader, cache_writes, count, fields_of, objects_in
 from groupchat.models.chat_calls import CHARACTERS_PER_CALL
 from groupchat.models.exchange import Completion, ToolCall, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
@@ -29,16 +29,16 @@ class ResponsesAnswerReader(AnswerReader):
             case "response.output_item.added":
                 self._begun = True
                 self._characters_left -= CHARACTERS_PER_CALL
-                if self._pieces and _fields(document.get("item")).get("type") == "message":
+                if self._pieces and fields_of(document.get("item")).get("type") == "message":
                     self._add(_GAP)
             case "response.output_item.done":
                 self._begun = True
                 self._characters_left -= CHARACTERS_PER_CALL
-                self._items.append(_fields(document.get("item")))
+                self._items.append(fields_of(document.get("item")))
             case "response.refusal.delta" | "response.refusal.done":
                 raise ProviderError(FaultMessage.REFUSED, billed=True)
             case "response.completed" | "response.incomplete" | "response.failed" as kind:
-                self._finish(_fields(document.get("response")), kind.removeprefix("response."))
+                self._finish(fields_of(document.get("response")), kind.removeprefix("response."))
             case "error":
                 raise ReportedError(200, document, billed=self._begun)
             case _ if document.get("object") == "response":
@@ -51,10 +51,10 @@ class ResponsesAnswerReader(AnswerReader):
             raise ReportedError(
                 200, {"error": response.get("error")}, billed=self._begun or bool(response.get("output"))
             )
-        reason = _fields(response.get("incomplete_details")).get("reason")
-        self._items = self._items or _objects(response.get("output"))
+        reason = fields_of(response.get("incomplete_details")).get("reason")
+        self._items = self._items or objects_in(response.get("output"))
         messages = [item for item in self._items if item.get("type") == "message"]
-        parts = (part for message in messages for part in _objects(message.get("content")))
+        parts = (part for message in messages for part in objects_in(message.get("content")))
         if reason == "content_filter" or any(part.get("type") == "refusal" for part in parts):
             raise ProviderError(FaultMessage.REFUSED, billed=True)
         if status not in ("completed", "incomplete"):
@@ -86,27 +86,18 @@ class ResponsesAnswerReader(AnswerReader):
         return Completion(text, self._usage, cut_short, tuple(calls.values()), carry)
 
 
-def _fields(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _objects(value: Any) -> list[dict[str, Any]]:
-    if isinstance(value, list):
-        return [item for item in value if isinstance(item, dict)]
-    return []
-
-
 def _only(item: dict[str, Any], *fields: str) -> dict[str, Any]:
     return {field: item[field] for field in fields if item.get(field)}
 
 
 def _text(message: dict[str, Any]) -> str:
-    return "".join(as_text(part.get("text")) for part in _objects(message.get("content")))
+    return "".join(as_text(part.get("text")) for part in objects_in(message.get("content")))
 
 
 def _usage(reported: Any) -> Usage | None:
     read = count(reported, "input_tokens")
     if not read:
         return None
-    cached = count(reported.get("input_tokens_details"), "cached_tokens")
-    return Usage(read, count(reported, "output_tokens"), min(read, cached))
+    details = reported.get("input_tokens_details")
+    cached = min(read, count(details, "cached_tokens"))
+    return Usage(read, count(reported, "output_tokens"), cached, cache_writes(details))

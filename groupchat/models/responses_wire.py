@@ -10,7 +10,7 @@ from groupchat.models.rounds import sendable, unpack
 _FEWEST_OUTPUT_TOKENS = 16
 
 
-def encode(request: Request, model: str, dialect: Dialect) -> bytes:
+def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
     items = wire.opening(request, dialect, "input_text")
     for earlier in request.rounds:
         items += _round(earlier, request, dialect)
@@ -30,12 +30,14 @@ def encode(request: Request, model: str, dialect: Dialect) -> bytes:
         body["tool_choice"] = "none"
     if dialect.temperature and request.temperature is not None:
         body["temperature"] = request.temperature
+    if effort := wire.effort(request, dialect):
+        body["reasoning"] = {"effort": effort}
     if mode := wire.json_mode(request, dialect):
         body["text"] = {"format": {"type": mode, **(wire.named_schema(request) if mode == "json_schema" else {})}}
     # The cache keeps its implicit breakpoint, since the next round begins with all of this request.
     if dialect.cache_key:
         body["prompt_cache_key"] = wire.cache_key(request)
-    return wire.serialize(body)
+    return body
 
 
 def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str, Any]]:

@@ -12,6 +12,8 @@ from groupchat.models.rounds import sendable, unpack
 
 _GAP = "\n\n"
 _MATCHED_BREAKPOINTS = 80
+_WORTH_MORE_THAN_A_SCHEMA = 20_000
+"""Characters of shared prompt."""
 _SYSTEM_ROLE = re.compile(
     r"system.{0,3}(role|message|prompt|instruction)|role.{0,80}system|developer instruction"
     r"|roles must alternate|only user and assistant"
@@ -20,11 +22,15 @@ _NO_STREAM = re.compile(
     r"verified to stream|not support stream(ing)?\b"
     r"|\bstream(ing)?\W{1,3}(is )?(not supported|unsupported|does not support)"
 )
-_JSON_MODE = re.compile(r"response.?format|text\.format|json.?(schema|object|mode)|structured.output|response.?schema")
+_JSON_MODE = re.compile(
+    r"response.?(format|schema)|text\.format|json.?(schema|object|mode)|structured.output|output.(config|format)"
+    r"|compiled grammar|schema is too complex"
+)
+_EFFORT = re.compile(r"effort|\b(reasoning|thinking)\b|output_config(?!\.format)")
 _JSON_BESIDE_TOOLS = re.compile(rf"(?=.*(tool|function.call)).*({_JSON_MODE.pattern}|mime.type|grammar)", re.DOTALL)
 
 
-def encode(request: Request, model: str, dialect: Dialect) -> bytes:
+def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
     messages = opening(request, dialect, "text")
     for earlier in request.rounds:
         messages += _round(earlier, request, dialect)
@@ -38,6 +44,8 @@ def encode(request: Request, model: str, dialect: Dialect) -> bytes:
         body["stream_options"] = {"include_usage": True}
     if dialect.temperature and request.temperature is not None:
         body["temperature"] = request.temperature
+    if wanted := effort(request, dialect):
+        body["reasoning_effort"] = wanted
     if mode := json_mode(request, dialect):
         body["response_format"] = {"type": mode}
         if mode == "json_schema":
@@ -51,7 +59,7 @@ def encode(request: Request, model: str, dialect: Dialect) -> bytes:
     if dialect.cache_breakpoints:
         # The implicit breakpoint would pay to cache the task, which no later call shares.
         body["prompt_cache_options"] = {"mode": "explicit"}
-    return serialize(body)
+    return body
 
 
 def serialize(body: dict[str, Any]) -> bytes:
@@ -63,16 +71,24 @@ def cache_key(request: Request) -> str:
 
 
 def json_mode(request: Request, dialect: Dialect) -> str | None:
-    if request.schema is None or (request.tools and not dialect.json_with_tools):
+    if request.schema is None or request.schema.get("type") != "object":
         return None
+    if request.tools and not dialect.json_with_tools:
+        return None
+    if dialect.cache_marks and sum(map(len, request.transcript)) > _WORTH_MORE_THAN_A_SCHEMA:
+        return None  # Each schema has a cache of its own at Claude. The task asks for the same JSON in words.
     return dialect.json_mode
+
+
+def effort(request: Request, dialect: Dialect) -> str | None:
+    return None if request.reasoning_effort in dialect.refused_efforts else request.reasoning_effort
 
 
 def named_schema(request: Request) -> dict[str, Any]:
     schema = dict(request.schema or {})
     return {
         "name": re.sub(r"[^A-Za-z0-9_-]", "_", schema.get("title", "answer"))[:64],
-        "strict": True,
+        "strict": request.strict,
         "schema": schema,
     }
 
@@ -93,6 +109,9 @@ def opening(request: Request, dialect: Dialect, text_type: str) -> list[dict[str
         return [{"role": "user", "content": _with_picture(request, text_type)}]
     if not dialect.system_role:
         return [{"role": "user", "content": _GAP.join((request.system, *request.transcript, request.task))}]
+    if dialect.cache_marks:
+        rules, content = marked_parts(request, marks=True)
+        return [{"role": "system", "content": [rules]}, {"role": "user", "content": content}]
     if not dialect.cache_breakpoints:
         return [
             {"role": "system", "content": request.system},
@@ -108,6 +127,23 @@ def opening(request: Request, dialect: Dialect, text_type: str) -> list[dict[str
         {"role": "system", "content": [system]},
         {"role": "user", "content": [*shared, {"type": text_type, "text": request.task}]},
     ]
+
+
+def marked_parts(request: Request, *, marks: bool) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The system's part and the user's, for Claude. It caches up to each mark, and looks back from one for an earlier.
+
+    There is a mark after the rules, the sources and the talk. A call with no transcript shares nothing with another.
+    """
+    system = {"type": "text", "text": request.system}
+    shared = [{"type": "text", "text": entry + _GAP} for entry in request.transcript]
+    if marks and shared:
+        for part in (system, *shared[: request.sources][-1:], shared[-1]):
+            mark(part)
+    return system, [*shared, {"type": "text", "text": request.task}]
+
+
+def mark(part: dict[str, Any]) -> None:
+    part["cache_control"] = {"type": "ephemeral"}
 
 
 def _with_picture(request: Request, text_type: str) -> list[dict[str, Any]]:
@@ -147,6 +183,8 @@ def concede(dialect: Dialect, request: Request, reported: str) -> Dialect | None
     """The dialect without the first thing that was sent and that the lower-case error names."""
     if dialect.cache_breakpoints and re.search("prompt_cache_(breakpoint|options)", reported):
         return replace(dialect, cache_breakpoints=False)
+    if dialect.cache_marks and "cache_control" in reported:
+        return replace(dialect, cache_marks=False)
     if dialect.cache_key and "prompt_cache_key" in reported:
         return replace(dialect, cache_key=False)
     if dialect.stream and _NO_STREAM.search(reported):
@@ -159,6 +197,8 @@ def concede(dialect: Dialect, request: Request, reported: str) -> Dialect | None
         return replace(dialect, tool_choice=False)
     if request.tools and dialect.echo and re.search(dialect.echo.replace("_", "."), reported):
         return replace(dialect, echo=None)
+    if (wanted := effort(request, dialect)) and _EFFORT.search(reported):
+        return replace(dialect, refused_efforts=dialect.refused_efforts | {wanted})
     if request.tools and json_mode(request, dialect) and _JSON_BESIDE_TOOLS.match(reported):
         return replace(dialect, json_with_tools=False)
     if json_mode(request, dialect) and _JSON_MODE.search(reported):

@@ -53,6 +53,7 @@ Lines = Annotated[tuple[Line, ...], BeforeValidator(_listed)]
 Positive = Annotated[Count, Field(ge=1)]
 Duration = Annotated[Seconds, Field(gt=0)]
 HumanInput = Annotated[Literal["never", "terminate", "always"], Choice]
+Effort = Annotated[Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"], Choice]
 Method = Literal["auto", "round_robin", "random", "pattern", "weighted", "moderator", "manual", "maker_checker"]
 
 
@@ -69,6 +70,7 @@ class Voice(Definition):
     model: Line | None = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     max_tokens: Positive | None = None
+    reasoning_effort: Effort | None = None
 
     @field_validator("icon")
     @classmethod
@@ -158,17 +160,23 @@ class Condition(Definition):
 
 
 class Rule(Definition):
+    """Gives `speaker` the floor when the condition holds."""
+
     when: Condition
     speaker: Name
 
 
 class Edge(Definition):
+    """In a graph, who may speak after `source`, which a panel file writes as `from`."""
+
     source: Name = Field(alias="from")
     to: Annotated[Names, Field(min_length=1)]
     when: Condition | None = None
 
 
 class Budget(Definition):
+    """The most that one run may spend."""
+
     tokens: Positive = 100_000
     usd: Annotated[Dollars, Field(gt=0)] = 0.50
     unpriced_tokens: Positive | None = None
@@ -180,6 +188,8 @@ class PanelKeys(Definition):
 
     name: Name
     description: Text = ""
+    style: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)] = ""
+    """It replaces the rules on length and manner."""
     agents: Annotated[tuple[Agent, ...], Field(min_length=1, max_length=MAX_AGENTS)]
     selection: Annotated[Method, Choice] = "auto"
     chooser: Function | None = None

@@ -39,7 +39,8 @@ def with_seat(panel: Panel, agent: Agent) -> Panel:
 
 def in_the_seat_of(old: Voice, new: Seat) -> Seat:
     """`new` on the model that `old` was pinned to, and under its limits."""
-    return new.model_copy(update={key: getattr(old, key) for key in ("model", "temperature", "max_tokens")})
+    kept = ("model", "temperature", "max_tokens", "reasoning_effort")
+    return new.model_copy(update={key: getattr(old, key) for key in kept})
 
 
 def voters_of(panel: Panel) -> tuple[Voice, ...]:

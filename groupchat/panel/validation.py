@@ -142,5 +142,5 @@ def unpriced(model: ModelInfo) -> str | None:
         return None
     return (
         f"No price is known for {model.name}, so dollar caps cannot apply to it; token caps do. "
-        "Set one under prices in the config file."
+        "Set one under prices in the config file, or say under its provider's deployments which model it is."
     )

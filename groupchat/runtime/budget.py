@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from groupchat import events as e
-from groupchat.flow.closing import calls_needed
+from groupchat.flow.closing import closing_voices
 from groupchat.models import ModelInfo, Request, Usage
 from groupchat.panel import Budget
-from groupchat.panel.derive import voters_of
 from groupchat.runtime import margins, room, thinking
 from groupchat.state import Phase, Run, State
 from groupchat.state.steps import Ask, Excerpt, SmallPrompt
@@ -111,6 +110,8 @@ def _plan(
     """At our estimate, and so that the calls to come have their part."""
     budget, model, sources = room.budget_of(run, describe), describe(ask.voice.model), shown.tokens
     closing, shares = run.phase is Phase.CLOSING, batch + ask.followed_by
+    if closing and run.opened.output and ask.purpose != "output":
+        shares += 1
     tokens, usd = float(budget.tokens - run.spent.tokens), budget.usd - run.spent.usd
     talk = int(min(most_talk, room.for_talk(run, ask, model, granted, budget, sources)))
     if closing:
@@ -245,6 +246,9 @@ def _call(number: int, plan: _Plan) -> Call:
         prompt.rounds,
         ask.may_call,
         prompt.picture,
+        reasoning_effort=voice.reasoning_effort,
+        sources=prompt.sources,
+        strict=ask.purpose != "output",
     )
     started = e.CallStarted(
         call=number,
@@ -289,8 +293,7 @@ def _kept_for_closing(
 
     It cannot do without the sources, so once there is some talk it keeps what they cost as well.
     """
-    panel = run.panel
-    voices = [panel.moderator, panel.moderator, *voters_of(panel)][: calls_needed(panel)]
+    voices = closing_voices(run)
     prices = [price for voice in voices if (price := describe(voice.model).price)]
     output = max(room.CLOSING_OUTPUT, _last_output(run))
     fixed = Usage(sources if run.talk.turns else 0)

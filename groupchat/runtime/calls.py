@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic import BaseModel
+
 from groupchat import events as e
 from groupchat import functions
 from groupchat.documents import Document, Space, Unread
@@ -14,8 +16,8 @@ from groupchat.models import Completion, Fault, ModelError, Models, ToolCall, Us
 from groupchat.runtime import thinking
 from groupchat.runtime.budget import Call
 from groupchat.state import Entry, Run, State
-from groupchat.state.steps import Consult, Excerpt, Fetch
-from groupchat.text import parsing, prompts, quotes, source_words, words
+from groupchat.state.steps import Consult, Excerpt, Fetch, Validate
+from groupchat.text import outputs, parsing, prompts, quotes, source_words, words
 from groupchat.text.cleaning import clean, without_thinking
 from groupchat.text.context import visible
 from groupchat.text.scaffolding import Setting
@@ -174,6 +176,7 @@ class ModelCall:
             call=self._call.started.call,
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
+            cached_tokens=usage.cached_tokens,
             usd=price.of(usage) if price else None,
             **outcome,
         )
@@ -196,6 +199,15 @@ async def fetch(step: Fetch, fetcher: Fetcher) -> e.Extracted:
         return extracted(step.shown.id, await fetcher(step.shown, step.space), step.space)
     except Unread as why:
         return e.Extracted(source=step.shown.id, problem=str(why), name=why.name)
+
+
+def validate(step: Validate, output: type[BaseModel] | None) -> e.Consulted:
+    assert output, "a run that wants an output is only given to a runner that has its model"
+    try:
+        outputs.filled_in(output, step.answer)
+    except outputs.Misfit as misfit:
+        return e.Consulted(key=step.key, error=str(misfit))
+    return e.Consulted(key=step.key, value=True)
 
 
 async def consult(step: Consult, state: State, run: Run) -> e.Consulted:

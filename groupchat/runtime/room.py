@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import accumulate
 
 from groupchat import events as e
-from groupchat.flow.closing import calls_needed
+from groupchat.flow.closing import closing_voices
 from groupchat.models import ModelError, ModelInfo, Usage, estimate_tokens
 from groupchat.panel import Budget, Voice
 from groupchat.runtime.margins import MOST_PER_ESTIMATED
@@ -86,7 +86,7 @@ def _window(run: Run, voice: Voice, model: ModelInfo, granted: Granted, task: st
 def for_talk(run: Run, ask: Ask, model: ModelInfo, granted: Granted, budget: Budget, sources: int) -> int:
     """The same for every speaker on a model and through the whole run, or the shared prefix would not be."""
     whole = affordable(budget.tokens, budget.usd, model)
-    calls = min(_CALLS_PER_BUDGET, run.panel.max_turns + calls_needed(run.panel) + 1)
+    calls = min(_CALLS_PER_BUDGET, run.panel.max_turns + len(closing_voices(run)) + 1)
     paid_for = max(whole / calls - sources, min(_USEFUL_ROOM, whole / 3))
     return int(min(_window(run, ask.voice, model, granted, ask.task) - sources, paid_for))
 
@@ -124,7 +124,7 @@ def _paid_for(state: State, run: Run, tokens: float, spared: int = 0) -> int:
     The first call must also pass it alone at a token a byte, less what is known to be `spared`.
     """
     turns = 0 if run.phase is Phase.CLOSING else max(1, run.last_turn - run.talk.turns)
-    closing = calls_needed(run.panel)
+    closing = len(closing_voices(run))
     certain = min(turns, len(run.talk.openers) + 1) + closing
     calls = max(1, certain, min(_CALLS_PER_BUDGET, turns + closing) * _REAL_PER_ESTIMATED)
     said = sum(entry.tokens for entry in state.entries if not is_long(entry, run)) + estimate_tokens(run.opened.brief)

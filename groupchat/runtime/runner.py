@@ -17,17 +17,20 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from pydantic import BaseModel
+
 from groupchat import events as e
 from groupchat.flow.plan import next_steps
 from groupchat.models import ModelError, Models, Usage
+from groupchat.models.client import asking_for_windows
 from groupchat.panel import Panel
-from groupchat.runtime import allowance, budget, room, tool_calls
+from groupchat.runtime import allowance, budget, room, tool_calls, tracing
 from groupchat.runtime.allowance import NotYet, Shortfall
 from groupchat.runtime.budget import OverBudget
-from groupchat.runtime.calls import Delta, Fetcher, ModelCall, consult, fetch
+from groupchat.runtime.calls import Delta, Fetcher, ModelCall, consult, fetch, validate
 from groupchat.state import Run, State, fold
 from groupchat.state.errands import ERRAND
-from groupchat.state.steps import Allot, Ask, Consult, Convene, Fetch, Record, Steps, UseTool, Wait
+from groupchat.state.steps import Allot, Ask, Consult, Convene, Fetch, Record, Steps, UseTool, Validate, Wait
 from groupchat.text.sources import for_the_sandbox
 from groupchat.tools import Toolbox
 
@@ -84,7 +87,13 @@ class Runner:
         toolbox: Toolbox,
         fetcher: Fetcher,
         find_panel: PanelFinder,
+        *,
+        output: type[BaseModel] | None = None,
+        name: str = "",
     ) -> None:
+        """`name` is the discussion's, for traces."""
+        self.spans = tracing.spans_for(name, models.describe)
+        self._output = output
         self.state, self._fetcher, self._find_panel = state, fetcher, find_panel
         self._journal, self._display, self._models, self._toolbox = journal, display, models, toolbox
         self._flights: dict[str, _Flight] = {}
@@ -92,6 +101,7 @@ class Runner:
         """The last of the log, which the display has yet to show."""
         self._unread = True
         self._woken = asyncio.Event()
+        self._windows_known_for: Panel | None = None
 
     def nudge(self) -> None:
         """There may be new input."""
@@ -178,7 +188,7 @@ class Runner:
         if events is None:
             return False
         self._unread = True
-        self._fold(events)
+        self.adopt(events)
         return True
 
     async def _start(self, steps: Steps) -> float | None:
@@ -201,6 +211,11 @@ class Runner:
             elif isinstance(step, Fetch) and step.key not in self._flights:
                 await self._fetch(step)
                 return None
+            elif isinstance(step, Validate):
+                await self._commit([validate(step, self._output)])
+                return None
+            elif isinstance(step, Allot | Ask) and self._awaits_windows(run.panel):
+                return until
             elif isinstance(step, Allot):
                 async with self._failing_if_missing():
                     await self._commit([room.allot(self.state, run, step.basis, self._models.describe, self._toolbox)])
@@ -217,6 +232,15 @@ class Runner:
         except NotYet as wait:
             until = min(until, now + wait.seconds)
         return min([until, *(ask.not_before for ask in asks if ask.not_before > now)])
+
+    def _awaits_windows(self, panel: Panel) -> bool:
+        """Whether a provider has yet to say how much one of the panel's models can read. No stop waits for that."""
+        if self._windows_known_for is not panel:
+            if asking := asking_for_windows(self._models, {one.model for one in (*panel.personas, panel.moderator)}):
+                asking.add_done_callback(lambda _: self._woken.set())
+                return True
+            self._windows_known_for = panel
+        return False
 
     async def _fetch(self, step: Fetch) -> None:
         try:
@@ -258,6 +282,8 @@ class Runner:
                 await self._commit([e.Refused(keys=tuple(ask.key for ask in asks), message=str(refusal))])
                 return True
             for call in calls:
+                if self.spans:
+                    self.spans.called(run, call, time.time())
                 performed = ModelCall(call, self._models, self.state, self._display.on_delta)
                 work = performed.perform()
                 self._fly(call.ask.key, work, performed.dropped, reads_a_source=bool(excerpt), is_a_call=True)
@@ -312,9 +338,12 @@ class Runner:
         if not await self._journal.append(stamped, unless_unread=unless_unread):
             self._unread = True
             return False
-        self._fold(stamped)
+        self.adopt(stamped)
         return True
 
-    def _fold(self, events: Sequence[e.Event]) -> None:
+    def adopt(self, events: Sequence[e.Event]) -> None:
+        """Takes in events that have been logged. A host may log some itself, while this is not running."""
+        if self.spans:
+            self.spans.follow(events, self.state)
         self.state = fold(events, self.state)
         self.unshown += events

@@ -40,7 +40,18 @@ class Ask:
 
     key: str
     purpose: Literal[
-        "framing", "cast", "steering", "turn", "pick", "summary", "options", "ballot", "closing", "describe", "notes"
+        "framing",
+        "cast",
+        "steering",
+        "turn",
+        "pick",
+        "summary",
+        "options",
+        "ballot",
+        "closing",
+        "output",
+        "describe",
+        "notes",
     ]
     voice: Voice
     task: str = field(repr=False)
@@ -107,6 +118,14 @@ class Consult:
 
 
 @dataclass(frozen=True)
+class Validate:
+    """Have the program's own model, which no log can hold, judge an answer."""
+
+    key: str
+    answer: str = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Record:
     """Log these events together, unless a person has written in the meantime."""
 
@@ -121,7 +140,7 @@ class Wait:
     waiting: e.Waiting
 
 
-Step = Ask | Convene | Fetch | Allot | UseTool | Consult | Record | Wait
+Step = Ask | Convene | Fetch | Allot | UseTool | Consult | Validate | Record | Wait
 Steps = tuple[Step, ...]
 
 

@@ -16,10 +16,9 @@ from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Ask, Excerpt
 from groupchat.state.tool_use import ToolUse
 from groupchat.text import prompts, source_words, sources
-from groupchat.text.markers import FRAMES
+from groupchat.text.markers import inert
 from groupchat.tools import Granted
 
-_OUR_TAGS = re.compile(rf"[<＜](?=[\s\u200b-\u200f\u2060/]*(?:{FRAMES})\b)|<(?=[|｜])", re.IGNORECASE)
 _NOT_IN_LABELS = re.compile(r'[<>"\s]+')
 _FRAME_TOKENS = 30
 _TOOL_TOKENS = 800
@@ -39,6 +38,8 @@ class Prompt:
     picture: str = ""
     left_out: int = 0
     """How many of people's messages it lacks, or has only in part."""
+    sources: int = 0
+    """How many of the transcript's first parts they are."""
 
     @property
     def tokens(self) -> int:
@@ -100,8 +101,9 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, shown: Exhibits, ro
     """`room` is the tokens that the topic, the brief, the transcript and tools' results may take together."""
     rounds = _rounds(ask.uses, room // 2)
     task = ask.task + prompts.tool_notes(granted.unavailable, may_call=ask.may_call)
-    parts = [frame("brief", clip(run.opened.brief, room // 6))] if run.opened.brief else []
-    parts.append(frame("topic", topic := clip(run.opened.text, room // 2)))
+    topic = clip(run.opened.text, room // 2)
+    brief = clip(run.opened.brief, max(room // 6, room // 2 - estimate_tokens(topic)))
+    parts = [frame("brief", brief), frame("topic", topic)] if brief else [frame("topic", topic)]
     room = max(room - sum(map(estimate_tokens, parts)) - _size(rounds), room // 6)
     state = _with_pointers(state, shown)
     entries = state.entries if ask.purpose == "summary" else visible(state, run)
@@ -118,7 +120,8 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, shown: Exhibits, ro
         frame("task", task),
         tools,
         rounds,
-        left_out=left_out + (topic != run.opened.text),
+        left_out=left_out + (topic != run.opened.text) + (brief != run.opened.brief),
+        sources=len(shown.frames),
     )
 
 
@@ -160,12 +163,6 @@ def clip(text: str, tokens: int) -> str:
     if size > 30:
         return head + prompts.CUT_TEXT.format(count=len(text) - len(head) - len(tail)) + tail
     return text
-
-
-def inert(text: str) -> str:
-    """No text can open or close a frame, or spell a chat template's special token."""
-    # Every entry comes through here on every call, and looking for two characters is far quicker than the pattern.
-    return _OUR_TAGS.sub("&lt;", text) if "<" in text or "＜" in text else text
 
 
 def frame(tag: str, text: str, **labels: str | None) -> str:

@@ -7,6 +7,7 @@ from groupchat.text.fences import HIDDEN, without_code
 
 FRAMES = "agent|person|quoted|closing|tool|task|topic|brief"
 """The tags that frame a prompt's parts."""
+_OUR_TAGS = re.compile(rf"[<＜](?=[\s\u200b-\u200f\u2060/]*(?:{FRAMES})\b)|<(?=[|｜])", re.IGNORECASE)
 
 WRAPPERS = "response|answer|reply|final_answer|assistant"
 """Other tags that models wrap a whole reply in. Any tag besides these may be the markup that was asked for."""
@@ -44,6 +45,12 @@ MAY_START = re.compile(r"[<◁]|\[(?![a-z\d ])|assistantf")
 _SENTENCE_ENDS = tuple(".!?。！？…>▷")
 _QUOTES = (*"\"'“‘«(", HIDDEN)
 _GOES_ON = re.compile(rf"""(?:</\w+>)?(?:[,.;:)/…"'”’»`{HIDDEN}]| +(\w))""")
+
+
+def inert(text: str) -> str:
+    """No text can open or close a frame, or spell a chat template's special token."""
+    # Every entry comes through here on every call, and looking for two characters is far quicker than the pattern.
+    return _OUR_TAGS.sub("&lt;", text) if "<" in text or "＜" in text else text
 
 
 def sentence_goes_on(marker: re.Match[str]) -> bool:

@@ -346,3 +346,14 @@ def run_heading(outcome: Outcome) -> str:
 def ran(ended: ToolEnded) -> str:
     """An executor's turn."""
     return f"{run_heading(ended.outcome)}\n{_abridged(fenced(ended.text), 3000)}"
+
+
+OUTPUT_CUT = "it was cut off at the length limit"
+
+
+def output_unfit(name: str, problem: str) -> str:
+    return f"The model could not fill in {name} in two tries: {problem}. Loosen or describe that, or use another model."
+
+
+def output_unpaid(name: str, refusal: str) -> str:
+    return f"Too little of the budget was left to fill in {name}. {refusal}"

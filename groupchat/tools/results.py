@@ -31,6 +31,8 @@ _SHORTEST_SECRET = 6
 
 
 class Outcome(StrEnum):
+    """What came of a tool call."""
+
     OK = "ok"
     FAILED = "failed"
     UNSUPPORTED = "unsupported"

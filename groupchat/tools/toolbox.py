@@ -5,15 +5,18 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from types import MappingProxyType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from groupchat.functions import Function
 from groupchat.tools.calls import Tool
 from groupchat.tools.mcp.connection import ServerConnection
-from groupchat.tools.mcp.remote import remote_tool
+from groupchat.tools.mcp.remote import remote_tool, why_not_callable
 from groupchat.tools.mcp.servers import McpServer
 from groupchat.tools.sandbox import Sandbox, python_tool
 from groupchat.tools.typed import function_tool
+
+if TYPE_CHECKING:
+    from mcp.types import Tool as Listed
 
 _START_SECONDS = 10
 _DEFAULT_SANDBOX = Sandbox()
@@ -80,13 +83,8 @@ class Toolbox:
             elif (connection := self._connection_for(grant)).failure:
                 unavailable[grant] = None
             else:
-                wanted = grant.removeprefix(f"{connection.name}.")
-                names = [listed.name for listed in connection.listed]
-                if wanted not in ("*", *names):
-                    has = ", ".join(names) or "none"
-                    raise LookupError(f"The server {connection.name} has no tool named {wanted}. It has: {has}.")
-                for listed in connection.listed:
-                    if wanted in ("*", listed.name) and (connection.name, listed.name) not in remote:
+                for listed in _offered(connection, grant.removeprefix(f"{connection.name}.")):
+                    if (connection.name, listed.name) not in remote:
                         remote.add((connection.name, listed.name))
                         _add(tools, remote_tool(connection, listed))
         return Granted(tools, tuple(unavailable))
@@ -111,6 +109,20 @@ class Toolbox:
         if isinstance(function, Hashable):
             return self._cached_tool(function)
         return function_tool(function)
+
+
+def _offered(connection: ServerConnection, wanted: str) -> "list[Listed]":
+    """`*` is all that can be called."""
+    usable = [listed for listed in connection.listed if not why_not_callable(listed)]
+    if wanted == "*":
+        return usable
+    for listed in connection.listed:
+        if listed.name == wanted:
+            if why := why_not_callable(listed):
+                raise LookupError(f"The tool {wanted} of the server {connection.name} cannot be used: {why}.")
+            return [listed]
+    has = ", ".join(listed.name for listed in usable) or "none"
+    raise LookupError(f"The server {connection.name} has no tool named {wanted}. It has: {has}.")
 
 
 def _add(tools: dict[str, Tool], tool: Tool) -> None:

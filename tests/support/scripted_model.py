@@ -93,6 +93,8 @@ class Call:
                 return title
             case {"text": {"format": {"schema": {"title": str(title)}}}}:
                 return title
+            case {"output_config": {"format": {"schema": {"title": str(title)}}}}:
+                return title
         return None
 
     @property
@@ -161,15 +163,18 @@ class ScriptedModel:
 
     async def __aenter__(self) -> Self:
         app = web.Application(client_max_size=64 * 2**20)
-        app.router.add_post("/v1/chat/completions", self._complete)
-        app.router.add_post("/v1/responses", self._complete)
-        app.router.add_get("/v1/models", self._list)
-        app.router.add_post("/api/show", self._show)
+        self._add_routes(app.router)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=2048).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
         return self
+
+    def _add_routes(self, router: web.UrlDispatcher) -> None:
+        router.add_post("/v1/chat/completions", self._complete)
+        router.add_post("/v1/responses", self._complete)
+        router.add_get("/v1/models", self._list)
+        router.add_post("/api/show", self._show)
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         for client in self._clients:
@@ -224,13 +229,15 @@ class ScriptedModel:
                 return _fail(reply)
             if isinstance(reply, Raw):
                 return await _send_raw(request, reply)
-            send = _send_response if call.path == "/v1/responses" else _send_reply
-            return await send(request, call, Reply(reply) if isinstance(reply, str) else reply)
+            return await self._send(request, call, Reply(reply) if isinstance(reply, str) else reply)
         except (asyncio.CancelledError, ConnectionError):
             call.closed_early = True
             raise asyncio.CancelledError from None
         finally:
             call.finished = time.monotonic()
+
+    async def _send(self, request: web.Request, call: Call, reply: Reply) -> web.StreamResponse:
+        return await (_send_response if call.path == "/v1/responses" else _send_reply)(request, call, reply)
 
     def _key_refusal(self, request: web.Request) -> Failure | None:
         given = request.headers.get("Authorization")
@@ -277,11 +284,11 @@ async def _send_raw(request: web.Request, raw: Raw) -> web.StreamResponse:
     return response
 
 
-def _chunks(reply: Reply) -> Sequence[str]:
+def chunks_of(reply: Reply) -> Sequence[str]:
     return re.findall(r"\s*\S+|\s+", reply.text) if reply.chunks is None else reply.chunks
 
 
-def _functions(reply: Reply) -> dict[str, dict[str, str]]:
+def functions_of(reply: Reply) -> dict[str, dict[str, str]]:
     """The reply's calls by their ids."""
     return {
         f"call_{next(_serial)}": {"name": name, "arguments": given if isinstance(given, str) else json.dumps(given)}
@@ -295,9 +302,9 @@ def _tokens(call: Call, reply: Reply, text: str) -> tuple[int, int]:
 
 
 async def _send_reply(request: web.Request, call: Call, reply: Reply) -> web.StreamResponse:
-    chunks = _chunks(reply)
+    chunks = chunks_of(reply)
     text = "".join(chunks)
-    calls = [{"id": key, "type": "function", "function": function} for key, function in _functions(reply).items()]
+    calls = [{"id": key, "type": "function", "function": function} for key, function in functions_of(reply).items()]
     finish = "tool_calls" if calls and reply.finish == "stop" else reply.finish
     read, written = _tokens(call, reply, text)
     counts = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
@@ -341,7 +348,7 @@ async def _send_reply(request: web.Request, call: Call, reply: Reply) -> web.Str
 
 async def _send_response(request: web.Request, call: Call, reply: Reply) -> web.StreamResponse:
     """Streams as a reasoning model does on the Responses API."""
-    chunks, serial = _chunks(reply), next(_serial)
+    chunks, serial = chunks_of(reply), next(_serial)
     text = "".join(chunks)
     await asyncio.sleep(reply.delay)
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
@@ -356,7 +363,7 @@ async def _send_response(request: web.Request, call: Call, reply: Reply) -> web.
     if text:
         content = [{"type": "output_text", "text": text, "annotations": []}]
         output.append({"type": "message", "id": f"msg_{serial}", "role": "assistant", "content": content})
-    for key, function in _functions(reply).items():
+    for key, function in functions_of(reply).items():
         output.append({"type": "function_call", "id": f"fc_{key}", "call_id": key, **function})
     await send("created", response={"object": "response", "status": "in_progress", "error": None, "output": []})
     for position, chunk in enumerate(chunks or [""]):

@@ -19,6 +19,15 @@ _LONGEST_DESCRIPTION = 2_000
 _UNSURE = "The call may have had an effect, so check before repeating it."
 
 
+def why_not_callable(listed: "Listed") -> str | None:
+    if listed.execution and listed.execution.task_support == "required":
+        return "it runs only as an MCP task, which Roundtable does not start"
+    match listed.meta:
+        case {"ui": {"visibility": list(audiences)}} if "model" not in audiences:
+            return "its server keeps it for its own interface, and not for models"
+    return None
+
+
 def remote_tool(connection: ServerConnection, listed: "Listed") -> Tool:
     """A server's own hints that a tool is harmless count for nothing: only the operator waives approval."""
     server = connection.server

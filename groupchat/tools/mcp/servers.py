@@ -1,7 +1,5 @@
 """An MCP server as the operator describes it."""
 
-import os
-import re
 from collections.abc import Mapping
 from typing import Annotated, Self
 from urllib.parse import parse_qsl, urlsplit
@@ -9,9 +7,8 @@ from urllib.parse import parse_qsl, urlsplit
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from groupchat.files import Seconds
+from groupchat.models import variables
 from groupchat.tools.results import secrets_in
-
-_VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 
 class Unreachable(Exception):
@@ -59,18 +56,15 @@ class McpServer(BaseModel):
 
 
 def expanded(values: Mapping[str, str]) -> dict[str, str]:
-    def read(match: re.Match[str]) -> str:
-        if not (value := os.environ.get(match[1])):
-            raise Unreachable(f"It needs the environment variable {match[1]}. Set it and restart.")
-        return value
-
-    return {name: _VARIABLE.sub(read, value) for name, value in values.items()}
+    try:
+        return {name: variables.expanded(value) for name, value in values.items()}
+    except variables.Unset as variable:
+        raise Unreachable(f"It needs the environment variable {variable.name}. Set it and restart.") from None
 
 
 def credentials(server: McpServer) -> set[str]:
     """Whatever was read from our environment for it, and whatever is written under a name that suggests a secret."""
-    values = [*server.env.values(), *server.headers.values()]
-    found = {os.environ.get(name, "") for value in values for name in _VARIABLE.findall(value)}
+    found = set(variables.values_read(server.env, server.headers))
     url = urlsplit(server.url or "")
     written = secrets_in({**server.env, **server.headers, **dict(parse_qsl(url.query))})
     without_scheme = {value.rpartition(" ")[2] for value in written}

@@ -70,4 +70,4 @@ async def test_without_logging_only_what_waiting_cannot_cure_reaches_stderr(mode
     ],
 )
 def test_a_line_holds_no_secret_and_no_control_character(said, shown):
-    assert causes.redacted(said, None, TOPIC) == shown
+    assert causes.redacted(said, (), TOPIC) == shown

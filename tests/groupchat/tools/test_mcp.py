@@ -40,6 +40,15 @@ def running(pid):
     return bool(state) and not state.startswith("Z")
 
 
+async def test_tools_that_cannot_be_called_are_not_offered_and_naming_one_says_why():
+    script = Path(SCRIPT).with_name("picky_mcp_server.py")
+    async with Toolbox(mcp_servers={"picky": McpServer(command=sys.executable, args=[str(script)])}) as box:
+        assert list(box.granted(["picky.*"]).tools) == ["picky__plain", "picky__either_way", "picky__shared"]
+        for name, why in (("task_only", "only as an MCP task"), ("app_only", "not for models"), ("x", "either_way")):
+            with pytest.raises(LookupError, match=why):
+                box.granted([f"picky.{name}"])
+
+
 async def cancel_a_hanging_call(box, notes):
     hanging = asyncio.create_task(call(box, "hang"))
     await until(lambda: "hanging" in notes.read_text())

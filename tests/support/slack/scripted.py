@@ -54,6 +54,9 @@ class ScriptedSlack(StandIn):
         else:
             super().click(channel, ts, label, user)
 
+    def press_slacks_stop(self, thread, channel=GENERAL, user=YOU):
+        self._events.session_stopped(self.workspace.channels[channel], thread, user)
+
     def add_person(self, name: str, *, team: str = TEAM, **traits: Any) -> str:
         """Traits, such as `is_admin=True`, appear in `users.info`. Another team makes an outsider."""
         return self.workspace.add_person(name, team, traits)

@@ -1,0 +1,52 @@
+"""What a provider says of its models at `GET /models`."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from groupchat.models.answer import count
+
+_WINDOW_FIELDS = (
+    "n_ctx",
+    "max_model_len",
+    "max_input_tokens",
+    "max_context_length",
+    "context_length",
+    "context_window",
+)
+"""llama.cpp's, vLLM's, Claude's, Mistral's, OpenRouter's and Groq's. Not `n_ctx_train`, which is seldom allowed."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    windows: Mapping[str, int] = field(default_factory=dict)
+    """The context size of each model, by its name in lower case. Zero if none is given."""
+    is_whole: bool = False
+
+    @classmethod
+    def read(cls, body: bytes) -> Self:
+        try:
+            document = json.loads(body)
+        except (ValueError, RecursionError):
+            return cls()
+        match document:
+            case {"data": list(models)}:
+                windows = {str(each.get("id")).lower(): _window(each) for each in models if isinstance(each, dict)}
+                return cls(windows, is_whole=not document.get("has_more"))
+            case {"object": "list", "data": None}:
+                return cls(is_whole=True)  # An Ollama that has pulled nothing yet.
+        return cls()
+
+    def lacks(self, model: str) -> bool:
+        return self.is_whole and self.windows.keys().isdisjoint((model.lower(), f"{model.lower()}:latest"))
+
+    def window_of(self, model: str) -> int | None:
+        """A server with one model answers with it, whatever it is called."""
+        only = next(iter(self.windows.values())) if len(self.windows) == 1 and self.is_whole else 0
+        return self.windows.get(model.lower(), only) or None
+
+
+def _window(model: dict[str, Any]) -> int:
+    sizes = (count(holder, name) for holder in (model.get("meta"), model) for name in _WINDOW_FIELDS)
+    return next(filter(None, sizes), 0)

@@ -1,0 +1,105 @@
+"""Reads an answer from Claude's Messages API."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from groupchat.models.answer import AnswerReader, count, fields_of, objects_in
+from groupchat.models.chat_calls import CHARACTERS_PER_CALL
+from groupchat.models.exchange import Completion, ToolCall, Usage
+from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
+from groupchat.models.rounds import as_text, new_id, pack, whole
+
+_GAP = "\n\n"
+_CUT_SHORT = ("max_tokens", "model_context_window_exceeded")
+_FAILED_STOPS = {"refusal": FaultMessage.REFUSED, "schema_enforcement_failed": FaultMessage.BROKE_OFF}
+_STREAMED = ("text", "thinking", "signature", "partial_json")
+_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+
+
+@dataclass
+class _Block:
+    start: dict[str, Any]
+    pieces: dict[str, list[str]] = field(default_factory=dict)
+
+    def joined(self, name: str) -> str:
+        return whole("".join(self.pieces.get(name, ())))
+
+
+class MessagesAnswerReader(AnswerReader):
+    def __init__(self, max_tokens: int) -> None:
+        super().__init__(max_tokens)
+        self._blocks: list[_Block] = []
+        self._counts = dict.fromkeys(_COUNTS, 0)
+
+    def _read_document(self, document: Any) -> None:
+        event = fields_of(document)
+        match event.get("type"):
+            case "message_start":
+                self._begun = True
+                self._count(fields_of(event.get("message")).get("usage"))
+            case "content_block_start":
+                self._begin_block(fields_of(event.get("content_block")))
+            case "content_block_delta" if self._blocks:
+                self._extend(fields_of(event.get("delta")))
+            case "message_delta":
+                self._finish(fields_of(event.get("delta")).get("stop_reason"), event.get("usage"))
+            case "message_stop":
+                self.closed = True
+            case "message":
+                for block in objects_in(event.get("content")):
+                    self._begin_block(block)
+                self._finish(event.get("stop_reason") or "end_turn", event.get("usage"))
+            case _ if event.get("error"):
+                raise ReportedError(200, event, billed=self._begun)
+
+    def _begin_block(self, start: dict[str, Any]) -> None:
+        self._characters_left -= CHARACTERS_PER_CALL
+        self._blocks.append(_Block(start))
+        if self._pieces and start.get("type") == "text":
+            self._add(_GAP)
+        self._extend(start)
+
+    def _extend(self, delta: dict[str, Any]) -> None:
+        for name in _STREAMED:
+            if piece := as_text(delta.get(name)):
+                self._blocks[-1].pieces.setdefault(name, []).append(piece)
+                if name == "text":
+                    self._add(piece)
+                elif name == "partial_json":
+                    self._characters_left -= len(piece)
+
+    def _count(self, reported: Any) -> None:
+        """Each count is a total so far."""
+        self._counts = {name: count(reported, name) or before for name, before in self._counts.items()}
+
+    def _finish(self, reason: Any, usage: Any) -> None:
+        self._count(usage)
+        if not (reason and isinstance(reason, str)):
+            return
+        if reason in _FAILED_STOPS:
+            raise ProviderError(_FAILED_STOPS[reason], billed=True)
+        self.finish_reason = reason
+        # Claude's `input_tokens` is only what came after the last cache mark.
+        uncached, cached, written, output = self._counts.values()
+        if read := uncached + cached + written:
+            self._usage = Usage(read, output, cached, written)
+
+    def _completed(self) -> Completion:
+        calls: dict[str, ToolCall] = {}
+        content = []
+        for block in self._blocks:
+            match kind := block.start.get("type"):
+                case "tool_use":
+                    key = new_id(block.start.get("id"), calls)
+                    arguments = block.joined("partial_json") or whole(as_text(block.start.get("input")))
+                    calls[key] = ToolCall(key, whole(as_text(block.start.get("name"))), arguments)
+                    content.append({"type": kind, "id": key})
+                case "text":
+                    content.append({"type": kind, "text": block.joined("text")})
+                case "thinking":
+                    content.append({"type": kind, **{name: block.joined(name) for name in ("thinking", "signature")}})
+                case "redacted_thinking":
+                    content.append({"type": kind, "data": as_text(block.start.get("data"))})
+        carry = pack({"content": content}) if calls else ""
+        cut_short = self.finish_reason in _CUT_SHORT
+        return Completion("".join(self._pieces), self._usage, cut_short, tuple(calls.values()), carry)

@@ -1,0 +1,69 @@
+"""The body of a request to Claude's Messages API."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from groupchat.models import wire
+from groupchat.models.exchange import Request, Round
+from groupchat.models.profiles import Dialect
+from groupchat.models.rounds import sendable, unpack
+
+_OPEN_OBJECT = re.compile(r'"additionalProperties": (?!false)|"patternProperties"')
+
+
+def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
+    system, content = wire.marked_parts(request, marks=dialect.cache_marks)
+    if request.picture:
+        source = {"type": "base64", "media_type": "image/jpeg", "data": request.picture}
+        content.insert(-1, {"type": "image", "source": source})
+    messages: list[dict[str, Any]] = [{"role": "user", "content": content}]
+    for earlier in request.rounds:
+        messages += _round(earlier, request)
+    if request.rounds and dialect.cache_marks:
+        wire.mark(messages[-1]["content"][-1])  # The next round begins with all of this request.
+    body: dict[str, Any] = {
+        "model": model,
+        "system": [system],
+        "messages": messages,
+        "stream": dialect.stream,
+        "max_tokens": request.max_tokens,
+    }
+    if dialect.temperature and request.temperature is not None:
+        body["temperature"] = request.temperature
+    for function in map(wire.function, request.tools):
+        function["input_schema"] = function.pop("parameters")
+        body.setdefault("tools", []).append(function)
+    if wire.forbids_calls(request, dialect):
+        body["tool_choice"] = {"type": "none"}
+    if (effort := wire.effort(request, dialect)) == "none":
+        body["thinking"] = {"type": "disabled"}
+    elif effort:
+        body["output_config"] = {"effort": "low" if effort == "minimal" else effort}
+    if wire.json_mode(request, dialect) == "json_schema" and (schema := _schema(dict(request.schema or {}))):
+        body.setdefault("output_config", {})["format"] = {"type": "json_schema", "schema": schema}
+    return body
+
+
+def _schema(schema: dict[str, Any]) -> dict[str, Any] | None:
+    """In the subset that Claude takes. The SDK would close an object with free keys, which could then only be empty."""
+    from anthropic import transform_schema
+
+    with suppress(ValueError):
+        if not _OPEN_OBJECT.search(json.dumps(schema)):
+            return transform_schema(schema)
+    return None
+
+
+def _round(earlier: Round, request: Request) -> list[dict[str, Any]]:
+    """Thinking must go back where it stood, so the answer's own blocks are used if they were kept."""
+    uses, results = {}, []
+    for call, result in zip(earlier.calls, earlier.results, strict=True):
+        id_, sent = re.sub(r"[^A-Za-z0-9_-]", "_", call.id), sendable(call, request)
+        uses[call.id] = {"type": "tool_use", "id": id_, "name": sent["name"], "input": json.loads(sent["arguments"])}
+        results.append({"type": "tool_result", "tool_use_id": id_, "content": result})
+    kept = unpack(earlier).get("content") or [{"type": "text", "text": earlier.text}]
+    said = [uses.pop(block["id"], None) if block["type"] == "tool_use" else block for block in kept]
+    blocks = [block for block in said if block and (block["type"] != "text" or block["text"].strip())]
+    return [{"role": "assistant", "content": [*blocks, *uses.values()]}, {"role": "user", "content": results}]
