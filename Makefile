@@ -4,11 +4,12 @@ PYTHON ?= python3
 UV ?= $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 GET_UV := $(filter .tools/bin/uv,$(UV))
 
-.PHONY: run test test-slow lint
+.PHONY: run test test-slow lint docs
 
 # Serves Slack if SLACK_BOT_TOKEN is set, in the environment or in .env, and opens the playground if not.
+# EXTRAS="anthropic otel" installs those too.
 run: $(GET_UV)
-	@"$(UV)" run --frozen --no-dev roundtable
+	@"$(UV)" run --frozen --no-dev $(addprefix --extra ,$(EXTRAS)) roundtable
 
 test: $(GET_UV)
 	"$(UV)" run --frozen pytest -n 3 --dist loadgroup -m "not slow" $(ARGS)
@@ -26,6 +27,9 @@ lint: $(GET_UV)
 	"$(UV)" run --frozen ruff format --check .
 	"$(UV)" run --frozen mypy
 	"$(UV)" run --frozen lint-imports
+
+docs: $(GET_UV)
+	"$(UV)" run --frozen python scripts/api_reference.py > docs/api.md
 
 .tools/bin/uv:
 	@command -v "$(PYTHON)" >/dev/null || \

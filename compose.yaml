@@ -1,7 +1,10 @@
 # Put the tokens and the model's key in .env (see .env.example), then: docker compose up --build -d
 services:
   roundtable:
-    build: .
+    build:
+      context: .
+      args:
+        EXTRAS: ${EXTRAS:-}
     init: true
     restart: unless-stopped
     stop_grace_period: 30s

@@ -11,6 +11,7 @@ from bot.slack.access import Access
 from bot.slack.api import Identity, Slack
 from bot.slack.editor import Editor
 from bot.slack.people import People
+from bot.slack.sessions import Sessions
 from bot.store import threads
 from bot.store.admission import Admission, Limits
 from bot.store.database import Database, Thread
@@ -48,6 +49,7 @@ class Services:
         self.people = People(self.slack)
         self.access = Access(config.access, config.admins, me, self.people)
         self.editor = Editor(self.slack, db, self.schedule, settings.lease_seconds)
+        self.sessions = Sessions(self.slack)
         self.file_slots = asyncio.Semaphore(FILES_AT_ONCE)
         self.nudgers: dict[Thread, Callable[[], None]] = {}
         """For each thread that this process holds, what has it read its inbox."""

@@ -5,15 +5,18 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Coroutine
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from bot.errors import SetupError
 from bot.setup.settings import Settings, load_settings
 from groupchat import FileError, ModelError
+
+T = TypeVar("T")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -23,9 +26,19 @@ def _settings() -> Settings:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
     for ours in ("bot", "groupchat"):
         logging.getLogger(ours).setLevel(settings.log_level.upper())
-    turns = logging.getLogger("bot.turns")
-    turns.handlers, turns.propagate = [logging.StreamHandler()], False  # Its lines are JSON and nothing else.
+    for name in ("bot.turns", "bot.audit"):
+        lines = logging.getLogger(name)
+        lines.handlers, lines.propagate = [logging.StreamHandler()], False  # Its lines are JSON and nothing else.
+    logging.getLogger("bot.audit").setLevel(logging.INFO)
     return settings
+
+
+def _traced(work: Coroutine[Any, Any, T]) -> T:
+    """For a command that runs panels. `.env` has been read by now."""
+    from bot.tracing import traced
+
+    with traced():
+        return asyncio.run(work)
 
 
 @app.callback(invoke_without_command=True)
@@ -55,7 +68,7 @@ def serve(
     from bot.cli.console import progress_bar
     from bot.serve import serve, until_signalled
 
-    asyncio.run(until_signalled(serve(_settings(), progress_bar(), listens=not worker_only)))
+    _traced(until_signalled(serve(_settings(), progress_bar(), listens=not worker_only)))
 
 
 @app.command()
@@ -66,7 +79,7 @@ def playground(
     from bot.cli.playground import playground
     from bot.serve import until_signalled
 
-    asyncio.run(until_signalled(playground(_settings(), browser=browser)))
+    _traced(until_signalled(playground(_settings(), browser=browser)))
 
 
 @app.command()
@@ -82,7 +95,19 @@ def ask(
     """Run a panel in the terminal. Type a line to join in, or `stop`."""
     from bot.cli.ask import ask
 
-    raise typer.Exit(asyncio.run(ask(_settings(), topic, panel, file or [], as_json=json, follow_ups=follow_ups)))
+    raise typer.Exit(_traced(ask(_settings(), topic, panel, file or [], as_json=json, follow_ups=follow_ups)))
+
+
+@app.command()
+def mcp(
+    allow: Annotated[
+        list[Path] | None, typer.Option(metavar="FOLDER", help="A folder whose files panels may read. Repeat it.")
+    ] = None,
+) -> None:
+    """Serve MCP on stdio, so that an editor or another agent can ask a panel."""
+    from bot.cli.mcp import serve
+
+    _traced(serve(_settings(), allow or []))
 
 
 @app.command("eval")
@@ -96,15 +121,20 @@ def evaluate(
     """Compare a panel with plain calls on a file of questions."""
     from bot.cli.evaluation.command import evaluate
 
-    raise typer.Exit(asyncio.run(evaluate(_settings(), file, panel, judge, out, as_json=json)))
+    raise typer.Exit(_traced(evaluate(_settings(), file, panel, judge, out, as_json=json)))
 
 
 @app.command()
-def check(files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...")] = None) -> None:
+def check(
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...")] = None,
+    live: Annotated[
+        str | None, typer.Option(metavar="CHANNEL", help="Also post there, and make one small call to each model.")
+    ] = None,
+) -> None:
     """Check panel files; with none, the whole set-up."""
     from bot.cli.check import check
 
-    raise typer.Exit(asyncio.run(check(_settings(), files or [])))
+    raise typer.Exit(asyncio.run(check(_settings(), files or [], live)))
 
 
 @app.command()
@@ -169,11 +199,16 @@ def usage(
 @app.command()
 def manifest(
     url: Annotated[str | None, typer.Option(help="The bot's public address, for HTTP instead of Socket Mode.")] = None,
+    agent: Annotated[
+        bool, typer.Option("--agent", help="Add Slack's own status and stop button. Guests then cannot use the app.")
+    ] = False,
 ) -> None:
     """Print the Slack app's manifest, and a link that creates it."""
     from bot.slack.manifest import creation_link, manifest
 
-    text = manifest(url)
+    text = manifest(url, agent=agent)
+    if agent:
+        print("# An agent cannot be used by guests.")
     print(f"{text}\n# Create the app: {creation_link(text)}")
 
 

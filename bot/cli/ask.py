@@ -14,7 +14,7 @@ from bot.cli.screen import JsonLines, Screen
 from bot.errors import SetupError
 from bot.setup import models as providers
 from bot.setup.config import Config, load_config
-from bot.setup.panels import find_panel, load_panel_set
+from bot.setup.panels import by_name, find_panel, load_panel_set
 from bot.setup.settings import Settings
 from groupchat import Discussion, Panel, Reason
 from groupchat.host import check_topic, is_stop, read_start
@@ -48,11 +48,9 @@ async def ask(
 
 
 def _panels(settings: Settings, config: Config, name: str | None) -> tuple[Panel, list[Panel]]:
-    """The panel, and with `auto` all that framing may pick in its place. A panel file of that name comes first."""
+    """A panel file that is named `auto` comes before framing."""
     if name == "auto" and not Path(name).is_file():
-        panel_set = load_panel_set(settings, config)
-        if name not in {*panel_set.panels, *panel_set.broken}:
-            return panel_set.default, list(panel_set.panels.values()) if config.framing else []
+        return by_name(load_panel_set(settings, config), config, name)
     return find_panel(settings, config, name), []
 
 

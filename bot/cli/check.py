@@ -1,9 +1,11 @@
 """`roundtable check`: trying each part of a set-up, and naming the fix for each that fails."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from bot import tracing
 from bot.errors import SetupError
 from bot.setup import models as providers
 from bot.setup.config import Config, load_config
@@ -11,6 +13,11 @@ from bot.setup.panels import load_panel_set
 from bot.setup.settings import Settings
 from groupchat import FileError, ModelError, Models, Panel, Toolbox, load_panel
 from groupchat.host import builtin_panels, unpriced, warnings
+
+if TYPE_CHECKING:
+    from bot.slack.api import WebApi
+
+_NO_CACHING = "The anthropic profile has no caching, which is most of the bill with sources. Use profile: claude."
 
 
 class _Findings:
@@ -34,7 +41,10 @@ def _say(verdict: str, what: str, lines: Iterable[str]) -> None:
     print(f"{verdict:<8}{what}", *(f"        {line}" for line in lines), sep="\n", flush=True)
 
 
-async def check(settings: Settings, files: list[Path]) -> int:
+async def check(settings: Settings, files: list[Path], live: str | None = None) -> int:
+    """`live` is a channel in which to try Slack for real. Each model is then called too."""
+    if files and live is not None:
+        raise SetupError("--live checks the whole set-up, so it takes no files.")
     findings, config = _Findings(), Config()
     if settings.config:
         with findings.of(f"config {settings.config}"):
@@ -44,13 +54,17 @@ async def check(settings: Settings, files: list[Path]) -> int:
             with findings.of(str(path)) as warned:
                 warned += _review(load_panel(path), settings, config, toolbox)
         if not files:
-            await _check_slack(findings, settings)
+            await _check_slack(findings, settings, live)
             await _check_redis(findings, settings, config)
             for name in config.mcp_servers:
                 with findings.of(f"MCP server {name}"):
                     if name in toolbox.failures:
                         raise SetupError(toolbox.failures[name])
-            await _check_models(findings, settings, config, _check_panels(findings, settings, config, toolbox))
+            if tracing.exporters():
+                with findings.of("trace settings"):
+                    tracing.make_provider().shutdown()
+            panels = _check_panels(findings, settings, config, toolbox)
+            await _check_models(findings, settings, config, panels, calls=live is not None)
     return int(findings.failed)
 
 
@@ -65,17 +79,39 @@ def _review(panel: Panel, settings: Settings, config: Config, toolbox: Toolbox) 
     return warnings(panel)
 
 
-async def _check_slack(findings: _Findings, settings: Settings) -> None:
+async def _check_slack(findings: _Findings, settings: Settings, live: str | None) -> None:
     from bot.slack import identity
-    from bot.slack.api import web_client
+    from bot.slack.api import WebApi, web_client
+    from bot.store.holds import OwnHolds
 
-    with findings.of("Slack") as warned:
-        token = identity.bot_token(settings)
-        async with web_client(token, settings.slack_api_url) as client:
+    async with AsyncExitStack() as stack:
+        me = None
+        with findings.of("Slack") as warned:
+            token = identity.bot_token(settings)
+            client = await stack.enter_async_context(web_client(token, settings.slack_api_url))
             warned += identity.token_warnings(token)
-            warned += identity.limitations(await identity.identify(client))
+            warned += identity.limitations(me := await identity.identify(client))
             if settings.slack_app_token:
                 await identity.check_app_token(client, settings.slack_app_token.get_secret_value())
+        if me and live is not None:
+            await _try_slack(findings, WebApi(client, me, OwnHolds()), live)
+
+
+async def _try_slack(findings: _Findings, slack: "WebApi", channel: str) -> None:
+    from bot.cli.live import SlackTrials
+
+    trials = SlackTrials(slack, channel)
+    with findings.of(f"Slack: a post in {trials.thread.channel}"):
+        await trials.begin()
+    if not trials.thread.ts:
+        return
+    try:
+        for what, trial in trials.trials().items():
+            with findings.of(f"Slack: {what}") as warned:
+                warned += await trial()
+    finally:
+        with findings.of("Slack: cleaning up"):
+            await trials.clean_up()
 
 
 async def _check_redis(findings: _Findings, settings: Settings, config: Config) -> None:
@@ -109,7 +145,11 @@ def _check_panels(findings: _Findings, settings: Settings, config: Config, toolb
     return list(panel_set.panels.values())
 
 
-async def _check_models(findings: _Findings, settings: Settings, config: Config, panels: list[Panel]) -> None:
+async def _check_models(
+    findings: _Findings, settings: Settings, config: Config, panels: list[Panel], *, calls: bool
+) -> None:
+    from bot.cli.live import try_model
+
     models: Models | None = None
     with findings.of("model settings"):
         if not providers.is_configured(settings):
@@ -125,4 +165,9 @@ async def _check_models(findings: _Findings, settings: Settings, config: Config,
                     warned.append("It was not started. To try it, run: roundtable ask 'a question'")
                 else:
                     await models.probe(name)
-                    warned += filter(None, [unpriced(models.describe(name))])
+                    if calls:
+                        warned += await try_model(models, name)
+                    model = models.describe(name)
+                    warned += filter(None, [unpriced(model)])
+                    if model.provider and model.provider.profile == "anthropic":
+                        warned.append(_NO_CACHING)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
+from bot import audit
 from bot.discussions import deciding, export, previous
 from bot.discussions.thread_input import ThreadInput
 from bot.services import Services
@@ -102,6 +103,7 @@ async def _export(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
         except SlackError as error:
             given.whisper(words.export_failed(error.code))
 
+    given.audit("export")  # Before the upload, whose outcome may be unclear.
     given.view.meanwhile(upload())
     return given.note("")
 
@@ -146,3 +148,4 @@ async def erase(services: Services, lease: Lease, incoming: Incoming, starters: 
     await deciding.erase(services, lease.thread)
     await team.unremember(lease.db, {starter.id for starter in starters}, lease.thread)
     await lease.erase(incoming.sent)
+    audit.in_thread("forget", incoming.user, lease.db.team, lease.thread)

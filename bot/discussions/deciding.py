@@ -77,6 +77,7 @@ async def _record(given: ThreadInput, decision: Decision | None, version: Versio
     decision = decision.model_copy(update={"versions": tuple(sorted(versions, key=lambda each: each.at))})
     await given.lease.check()
     await decisions.save(services.db, decision)
+    given.audit("decision", change="amended" if len(decision.versions) > 1 else "recorded")
     await related.withdraw(services, thread)
     await given.view.post_unlogged(f"decision-{version.id}", decision_messages.recorded(decision))
 
@@ -111,6 +112,7 @@ async def _delete(given: ThreadInput, decision: Decision | None) -> None:
         given.whisper(refusal)
     else:
         await erase(given.services, given.lease.thread)
+        given.audit("decision", change="deleted")
         notice = decision_messages.notice(decision_words.deleted(await given.person()))
         await given.view.post_unlogged(f"deleted-{decision.current.id}", notice)
 

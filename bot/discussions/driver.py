@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+from bot import audit
 from bot.discussions import reconcile, sources
 from bot.discussions.edits import edits_of
 from bot.discussions.gate import Gate, InQueue
@@ -51,7 +52,7 @@ class Driver:
         fetch = partial(sources.fetch, services, lease.thread)
         state = fold(unshown, shown)
         self.runner: Runner = Runner(
-            state, self, self._view, services.models, services.toolbox, fetch, self._find_panel
+            state, self, self._view, services.models, services.toolbox, fetch, self._find_panel, name=str(lease.thread)
         )
         self.runner.unshown = unshown
 
@@ -124,8 +125,7 @@ class Driver:
         """Logs an event from outside the runner, while that is not running."""
         event = event.model_copy(update={"at": time.time()})
         await self._log([event], reads=reads)
-        self.runner.state = fold([event], self.runner.state)
-        self.runner.unshown.append(event)
+        self.runner.adopt([event])
 
     async def _break_deadlock(self) -> None:
         """Whatever keeps killing workers is the run, or else the next input or post."""
@@ -202,4 +202,5 @@ class Driver:
     async def _log(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:
         if logged := await self._lease.append(events, unless_unread=unless_unread, reads=reads):
             self._recorder.observe(events, self.runner.state.run)
+            audit.of_events(events, self.runner.state.run, self._lease.db.team, self._lease.thread)
         return logged

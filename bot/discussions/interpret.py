@@ -10,7 +10,7 @@ from bot.slack.access import is_direct
 from bot.slack.buttons import ChoiceButton, CommandButton, DecisionButton, PollButton, parse_button
 from bot.slack.reading import leading_mention
 from bot.workspace.panels import panel_set_for
-from groupchat.host import State, acts, interpret, read_command
+from groupchat.host import State, acts, command_in, interpret, read_command
 from groupchat.host import events as e
 
 HINT_SECONDS = 120
@@ -110,8 +110,7 @@ async def _message(given: ThreadInput) -> acts.Act | None:
     incoming, state = given.incoming, given.state
     text = await given.services.people.plain(incoming.text)
     if incoming.workflow:
-        # Only to open a thread, or a workflow that answers our posts would go round for ever.
-        return None if state.run else acts.Asked(text)
+        return _from_a_workflow(given, text)
     if incoming.about:
         return acts.Asked(text, about=incoming.about)
     if incoming.shown and not text and (state.live or _awaits_material(state)):
@@ -128,6 +127,14 @@ async def _message(given: ThreadInput) -> acts.Act | None:
         has_files=bool(incoming.shown),
         unseen_waits=given.view.waits_posted_after(incoming.sent),
     )
+
+
+def _from_a_workflow(given: ThreadInput, text: str) -> acts.Act | None:
+    """Only to open a thread, or a workflow that answers our posts would go round for ever."""
+    line = acts.Typed(text, addressed=True)
+    if (order := command_in(line, None)) and order.command.name == "decisions":
+        return line if given.incoming.id == given.lease.thread.ts else None
+    return None if given.state.run else acts.Asked(text)
 
 
 async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]:

@@ -54,6 +54,7 @@ class Lost:
             blocks = [status["blocks"][0], messages.context(words.LOST_STATUS)]
             await self._services.editor.owe(thread, status["ts"], messages.Message(words.LOST_STATUS, blocks))
         if statuses:
+            self._services.sessions.set(thread, "active")
             where, [note] = {"channel": thread.channel, "thread_ts": thread.ts}, messages.markdown(words.LOST)
             await slack.attempt("chat.postMessage", patience=120, **where, **note.arguments())
 

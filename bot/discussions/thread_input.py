@@ -4,6 +4,7 @@ import secrets
 from dataclasses import dataclass
 from functools import partial
 
+from bot import audit
 from bot.discussions.view import ThreadView
 from bot.services import Services
 from bot.store.incoming import Incoming
@@ -47,6 +48,9 @@ class ThreadInput:
             listens=services.config.steering,
             counts_votes=True,
         )
+
+    def audit(self, action: audit.Action, **about: object) -> None:
+        audit.in_thread(action, self.incoming.user, self.lease.db.team, self.lease.thread, **about)
 
     def note(self, text: str) -> list[e.Event]:
         """An answer that everyone in the thread sees."""

@@ -17,6 +17,7 @@ from bot.slack.buttons import CommandButton
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
 from bot.slack.poster import Poster
+from bot.slack.sessions import SessionStatus, status_of
 from bot.store.database import RedisUnavailable
 from bot.store.lease import Lease
 from groupchat.host import Overtaken, Poll, Run, State
@@ -76,6 +77,8 @@ class ThreadView:
         self._poster, self._status = Poster(self._slack, lease, inbox), Status(self._editor, lease.thread)
         self.poll = PollView(self._slack, self._editor, lease, self._poster)
         self._waits, self._waiting_for = _open_waits(shown), waiting_for
+        self._sessions = services.sessions
+        self._session: SessionStatus | None = None
         self._asides: set[asyncio.Task[None]] = set()
         self.withheld = False
         """A stop has come before any of the last turn or the closing was posted."""
@@ -112,6 +115,12 @@ class ThreadView:
     def refresh(self, state: State) -> None:
         if (run := state.live) and (ts := self._lease.posts.get(_status(run))):
             self._status.progress(ts, lambda: messages.status(run, waiting_for=self._waiting_for()))
+            self._tell_slack(run)
+
+    def _tell_slack(self, run: Run) -> None:
+        if (status := status_of(run)) != self._session:
+            self._session = status
+            self._sessions.set(self._lease.thread, status)
 
     async def _show(self, name: str, event: e.Event, run: Run, poll: Poll | None) -> None:
         panel, persona = run.panel, self._slack.me.can("chat:write.customize")
@@ -196,6 +205,7 @@ class ThreadView:
 
     async def settle(self, run: Run, *, waiting_for: str = "") -> None:
         """Leaves the status message true, for a run that has ended or is waiting."""
+        self._tell_slack(run)
         thread, posts = self._lease.thread, self._lease.posts
         closing = posts.get(f"{_closing(run)}.0")
         link = self._slack.link(thread.channel, closing, thread.ts) if closing else None

@@ -60,7 +60,7 @@ class Worker:
             self._nudge_all()
             services.jobs.resume()
             await asyncio.wait([taking_jobs])
-            await services.editor.close()
+            await asyncio.gather(services.editor.close(), services.sessions.close())
             for task in loops:
                 task.cancel()
             await asyncio.wait(loops)

@@ -7,7 +7,7 @@ from typing import Literal
 from cachetools import TTLCache
 
 from bot.services import Services
-from bot.slack import words
+from bot.slack import sessions, words
 from bot.slack.access import team_of
 from bot.slack.api import Json
 from bot.slack.buttons import DecisionButton, parse_button
@@ -48,8 +48,16 @@ class Intake:
                 if event.get("reaction") in _STOP_SIGNS and user != self.me.user:
                     thread = await threads.thread_of(self.db, channel, ts)
                     await self._if_allowed(thread, act("stop", event.get("event_ts"), user), None, shared)
+            case {"type": sessions.STOPPED, "channel": str(channel), "thread_ts": str(ts), "user": str(user)}:
+                await self._native_stop(Thread(channel, ts), act("stop", event.get("event_ts"), user), shared)
             case {"type": "channel_left" | "group_left", "channel": str(channel)}:
                 await self.to_all(channel, act("removed", event.get("event_ts")))
+
+    async def _native_stop(self, thread: Thread, stop: Incoming, shared: bool) -> None:
+        """Slack leaves its button up until it is told otherwise, even where nothing is running any more."""
+        if thread not in await self.schedule.active(thread.channel):
+            self._services.sessions.set(thread, "active")
+        await self._if_allowed(thread, stop, None, shared)
 
     async def click(self, body: Json) -> None:
         if click := await self.read_click(body):

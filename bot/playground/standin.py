@@ -25,7 +25,8 @@ from bot.playground.ui.page import Page
 ALL_SCOPES = frozenset(
     {CUSTOMIZE, COMMAND_SCOPE, READ_SCOPE, *filter(None, EVENT_SCOPES.values())}
     | {scope for method in METHODS.values() for scope in (method.scope, *method.scope_by_kind.values()) if scope}
-)
+) - {"assistant:write"}
+"""Those of an app that is not declared an agent."""
 
 
 class StandIn(Interactions):

@@ -31,6 +31,13 @@ def load_panel_set(settings: Settings, config: Config) -> PanelSet:
     return PanelSet(panel_set.panels, broken, _required(panel_set, config.default_panel), framing=framing)
 
 
+def by_name(panel_set: PanelSet, config: Config, name: str | None) -> tuple[Panel, list[Panel]]:
+    """The panel, and with `auto` all that framing may pick in its place. No name is taken for a path."""
+    if name == "auto" and name not in {*panel_set.panels, *panel_set.broken}:
+        return panel_set.default, list(panel_set.panels.values()) if config.framing else []
+    return _required(panel_set, name) if name else panel_set.default, []
+
+
 def find_panel(settings: Settings, config: Config, name: str | None) -> Panel:
     if name and (Path(name).suffix.lower() in (".yml", ".yaml") or os.sep in name):
         return load_panel(name)

@@ -13,7 +13,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.slack.clock import SlackClock
-from bot.store.holds import Holds
+from bot.store.holds import Holds, OwnHolds
 from bot.store.rates import Rates
 from bot.telemetry import SLACK_ERRORS
 from groupchat.host import is_loopback
@@ -119,11 +119,11 @@ async def request(client: AsyncWebClient, method: str, **args: Any) -> AsyncSlac
         raise SlackError("no_answer") from error
 
 
-class Slack:
-    """The Web API under the rate limits that all processes share."""
+class WebApi:
+    """Calls that obey Retry-After."""
 
-    def __init__(self, client: AsyncWebClient, me: Identity, rates: Rates, holds: Holds) -> None:
-        self.client, self.me, self.rates, self.holds = client, me, rates, holds
+    def __init__(self, client: AsyncWebClient, me: Identity, holds: OwnHolds) -> None:
+        self.client, self.me, self.holds = client, me, holds
         self.clock = SlackClock()
 
     async def send(self, method: str, **args: Any) -> Json:
@@ -139,8 +139,10 @@ class Slack:
         self.clock.answered(asked, response.headers.get("Date", ""))
         return response.data if isinstance(response.data, dict) else {}
 
-    async def call(self, method: str, *, attempts: int = 6, patience: float = _PATIENCE, **args: Any) -> Json:
-        """For what is harmless to repeat. Waits out a Retry-After of up to `patience` seconds."""
+    async def call(
+        self, method: str, *, attempts: int = 6, patience: float = _PATIENCE, repeatable: bool = True, **args: Any
+    ) -> Json:
+        """Waits out a Retry-After of up to `patience` seconds. Only what is `repeatable` follows an unclear result."""
         for attempt in range(attempts):
             while held := self.holds.left(method):
                 if held > patience:
@@ -149,7 +151,7 @@ class Slack:
             try:
                 return await self.send(method, **args)
             except SlackError as error:
-                if not error.transient or attempt == attempts - 1:
+                if not error.transient or (error.unclear and not repeatable) or attempt == attempts - 1:
                     raise
                 if error.unclear:
                     await asyncio.sleep(0.25 * 2**attempt)
@@ -169,6 +171,19 @@ class Slack:
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 return
 
+    def link(self, channel: str, ts: str, thread: str) -> str:
+        """A message's permalink, in the form that chat.getPermalink gives, without the call."""
+        base = self.me.url.rstrip("/")
+        return f"{base}/archives/{channel}/p{ts.replace('.', '')}?thread_ts={thread}&cid={channel}"
+
+
+class Slack(WebApi):
+    """The Web API under the rate limits that all processes share."""
+
+    def __init__(self, client: AsyncWebClient, me: Identity, rates: Rates, holds: Holds) -> None:
+        super().__init__(client, me, holds)
+        self.rates = rates
+
     async def replies(self, channel: str, ts: str, oldest: str | None = None, *, if_spare: bool = False) -> list[Json]:
         """Slack allows 50 a minute. All count, but only one `if_spare` is turned away, to leave 30 for the others."""
         method, where = "conversations.replies", {"channel": channel, "ts": ts, "oldest": oldest}
@@ -177,8 +192,3 @@ class Slack:
         pages = self.pages(method, patience=0 if if_spare else _PATIENCE, include_all_metadata="true", **where)
         found = {message["ts"]: message async for page in pages for message in page.get("messages", ())}
         return sorted(found.values(), key=lambda message: float(message["ts"]))
-
-    def link(self, channel: str, ts: str, thread: str) -> str:
-        """A message's permalink, in the form that chat.getPermalink gives, without the call."""
-        base = self.me.url.rstrip("/")
-        return f"{base}/archives/{channel}/p{ts.replace('.', '')}?thread_ts={thread}&cid={channel}"

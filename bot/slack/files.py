@@ -11,7 +11,7 @@ import aiohttp
 from yarl import URL
 
 from bot.slack import words
-from bot.slack.api import Json, Slack, SlackError
+from bot.slack.api import Json, SlackError, WebApi
 from bot.slack.reading import files_in
 from bot.store.database import Thread
 from bot.store.incoming import Attachment
@@ -54,7 +54,7 @@ def _transcribed(file: Json) -> tuple[str, bool]:
     return str(preview.get("content") or ""), bool(preview.get("has_more"))
 
 
-async def read(slack: Slack, file: Attachment, space: Space) -> Document:
+async def read(slack: WebApi, file: Attachment, space: Space) -> Document:
     """Raises `Unread`."""
     if file.url or file.mimetype == _CANVAS:
         return await _read(slack, file, space)
@@ -65,21 +65,21 @@ async def read(slack: Slack, file: Attachment, space: Space) -> Document:
         raise Unread(str(why), name=file.name) from None
 
 
-async def _read(slack: Slack, file: Attachment, space: Space) -> Document:
+async def _read(slack: WebApi, file: Attachment, space: Space) -> Document:
     if file.mimetype == _CANVAS:
         return await _canvas(slack, file)
     if file.mimetype.startswith(("audio/", "video/")) and not file.name.endswith((".ts", ".mts")):
         return await _transcript(slack, file)
     documents.check_size(file.size)
-    return await documents.extract(file.name, await _download(slack, file.url, is_html="html" in file.mimetype), space)
+    return await documents.extract(file.name, await download(slack, file.url, is_html="html" in file.mimetype), space)
 
 
-def _require(slack: Slack, scope: str) -> None:
+def _require(slack: WebApi, scope: str) -> None:
     if not slack.me.can(scope):
         raise Unread(words.needs_scope(scope))
 
 
-async def _info(slack: Slack, file: Attachment) -> Json:
+async def _info(slack: WebApi, file: Attachment) -> Json:
     _require(slack, "files:read")
     answer = await slack.attempt("files.info", file=file.id)
     if not answer or not answer.get("file"):
@@ -87,14 +87,14 @@ async def _info(slack: Slack, file: Attachment) -> Json:
     return dict(answer["file"])
 
 
-async def _canvas(slack: Slack, file: Attachment) -> Document:
+async def _canvas(slack: WebApi, file: Attachment) -> Document:
     _require(slack, "canvases:read")
     if (answer := await slack.attempt("canvases.getContent", canvas_id=file.id)) is None:
         raise Unread(words.CANVAS_NOT_GIVEN)
     return Document(str(answer.get("content") or ""))
 
 
-async def _transcript(slack: Slack, file: Attachment) -> Document:
+async def _transcript(slack: WebApi, file: Attachment) -> Document:
     for seconds in (0, *_TRANSCRIPT_WAITS):
         await asyncio.sleep(seconds)
         info = await _info(slack, file)
@@ -103,14 +103,14 @@ async def _transcript(slack: Slack, file: Attachment) -> Document:
     start, has_more = _transcribed(info)
     if (has_more or not start) and info.get("vtt"):
         with suppress(Unread):
-            captions = (await _download(slack, info["vtt"])).decode(errors="replace").replace("\r\n", "\n")
+            captions = (await download(slack, info["vtt"])).decode(errors="replace").replace("\r\n", "\n")
             start, has_more = "".join(_CUE.findall(captions)), False
     if not start:
         raise Unread(words.NO_TRANSCRIPT)
     return Document(start, gaps=(words.PART_OF_A_TRANSCRIPT,) if has_more else (), remark=words.AS_TRANSCRIBED)
 
 
-async def _download(slack: Slack, address: str, *, is_html: bool = False) -> bytes:
+async def download(slack: WebApi, address: str, *, is_html: bool = False) -> bytes:
     _require(slack, "files:read")
     client, timeout = slack.client, aiohttp.ClientTimeout(total=_DOWNLOAD_SECONDS, sock_connect=5)
     assert client.session
@@ -134,7 +134,7 @@ async def _download(slack: Slack, address: str, *, is_html: bool = False) -> byt
     raise Unread(words.FILE_NOT_GIVEN)
 
 
-def _is_slacks(slack: Slack, address: str) -> bool:
+def _is_slacks(slack: WebApi, address: str) -> bool:
     """The token goes with the request, so the address must be Slack's, whatever the event says."""
     try:
         url = URL(address)
@@ -143,7 +143,8 @@ def _is_slacks(slack: Slack, address: str) -> bool:
         return False
 
 
-async def upload(slack: Slack, thread: Thread, name: str, text: str) -> None:
+async def upload(slack: WebApi, thread: Thread, name: str, text: str) -> str:
+    """Returns the file's id."""
     client, data = slack.client, text.encode()
     assert client.session
     ticket = await slack.call("files.getUploadURLExternal", attempts=3, patience=10, filename=name, length=len(data))
@@ -165,3 +166,4 @@ async def upload(slack: Slack, thread: Thread, name: str, text: str) -> None:
         channel_id=thread.channel,
         thread_ts=thread.ts,
     )
+    return str(ticket["file_id"])

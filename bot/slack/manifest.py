@@ -5,10 +5,12 @@ from urllib.parse import quote
 
 from bot.errors import SetupError
 from bot.slack.identity import OPTIONAL_SCOPES, REQUIRED_SCOPES
+from bot.slack.sessions import AGENT_SCOPE, STOPPED
 from groupchat.host import dump_yaml
 
 COMMAND = "/roundtable"
 SHORTCUT = "ask_a_panel"
+_ABOUT = "A panel of persona agents discusses your question in the thread."
 _EVENTS = (
     "app_home_opened",
     "app_mention",
@@ -22,7 +24,7 @@ _EVENTS = (
 )
 
 
-def manifest(public_url: str | None = None) -> str:
+def manifest(public_url: str | None = None, *, agent: bool = False) -> str:
     """For Socket Mode, or for signed HTTP at the bot's public address."""
     if public_url and not public_url.startswith("https://"):
         raise SetupError("Slack sends events only to an https address, such as https://roundtable.example.com.")
@@ -33,11 +35,16 @@ def manifest(public_url: str | None = None) -> str:
 
     command = {"command": COMMAND, **at("url"), "description": "Ask a panel, or see panels and usage"}
     shortcut = {"name": "Ask a panel", "type": "message", "callback_id": SHORTCUT}
+    scopes, events, features = [*REQUIRED_SCOPES, *OPTIONAL_SCOPES], list(_EVENTS), {}
+    if agent:
+        scopes.append(AGENT_SCOPE)
+        events.append(STOPPED)
+        features["agent_view"] = {"agent_description": _ABOUT}
     return dump_yaml(
         {
             "display_information": {
                 "name": "Roundtable",
-                "description": "A panel of persona agents discusses your question in the thread.",
+                "description": _ABOUT,
                 "background_color": "#0f6b63",
             },
             "features": {
@@ -51,10 +58,11 @@ def manifest(public_url: str | None = None) -> str:
                 "slash_commands": [
                     command | {"usage_hint": "TOPIC | help | panels | decisions | usage | stop", "should_escape": True}
                 ],
+                **features,
             },
-            "oauth_config": {"scopes": {"bot": sorted((*REQUIRED_SCOPES, *OPTIONAL_SCOPES))}},
+            "oauth_config": {"scopes": {"bot": sorted(scopes)}},
             "settings": {
-                "event_subscriptions": {**at("request_url"), "bot_events": list(_EVENTS)},
+                "event_subscriptions": {**at("request_url"), "bot_events": sorted(events)},
                 "interactivity": {"is_enabled": True, **at("request_url")},
                 "org_deploy_enabled": False,
                 "socket_mode_enabled": not url,

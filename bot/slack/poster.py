@@ -29,6 +29,10 @@ class Watch(Protocol):
     async def heed_stops(self) -> None: ...
 
 
+def metadata_for(id_: str) -> Json:
+    return {"event_type": _EVENT_TYPE, "event_payload": {"id": id_}}
+
+
 def post_id(message: Json) -> str | None:
     metadata = message.get("metadata") or {}
     if metadata.get("event_type") == _EVENT_TYPE:
@@ -121,7 +125,7 @@ class Poster:
             _METHOD,
             channel=thread.channel,
             thread_ts=thread.ts,
-            metadata={"event_type": _EVENT_TYPE, "event_payload": {"id": f"{self._lease.birth}.{name}"}},
+            metadata=metadata_for(f"{self._lease.birth}.{name}"),
             unfurl_links=False,
             unfurl_media=False,
             **message.arguments(),

@@ -6,16 +6,31 @@ from bot.store.broadcast import Broadcast
 from bot.store.database import NOW, Database
 
 
-class Holds:
-    """Each process keeps its own copy, so that asking costs nothing."""
+class OwnHolds:
+    """Of one process."""
 
-    def __init__(self, db: Database) -> None:
-        self._db, self._broadcast = db, Broadcast(db, "holds")
+    def __init__(self) -> None:
         self._until: dict[str, float] = {}
 
     def left(self, name: str) -> float:
         """In seconds."""
         return max(0, self._until.get(name, 0) - time.monotonic())
+
+    async def add(self, name: str, seconds: float) -> None:
+        self._extend(name, time.monotonic() + seconds)
+
+    def _extend(self, name: str, until: float) -> bool:
+        if is_later := until > self._until.get(name, 0):
+            self._until[name] = until
+        return is_later
+
+
+class Holds(OwnHolds):
+    """Of all processes. Each keeps its own copy, so that asking costs nothing."""
+
+    def __init__(self, db: Database) -> None:
+        super().__init__()
+        self._db, self._broadcast = db, Broadcast(db, "holds")
 
     async def add(self, name: str, seconds: float) -> None:
         if self._extend(name, time.monotonic() + seconds):
@@ -27,8 +42,3 @@ class Holds:
         offset = time.monotonic() - redis_time
         async for sent, hold in self._broadcast.listen():
             self._extend(hold["name"], sent + offset + float(hold["seconds"]))
-
-    def _extend(self, name: str, until: float) -> bool:
-        if is_later := until > self._until.get(name, 0):
-            self._until[name] = until
-        return is_later

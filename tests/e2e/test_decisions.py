@@ -24,6 +24,7 @@ LATER = datetime.now(UTC).date() + timedelta(400)
 
 
 async def home(world, user=YOU):
+    await world.settled()  # Slack may repeat the last visit's event, which draws the tab again.
     before = world.slack.home(user)
     world.slack.open_home(user)
     return json.dumps(await world.slack.until(lambda: world.slack.home(user) != before and world.slack.home(user)))

@@ -23,6 +23,8 @@ from tests.support.world import MANIFEST, ROOT
 
 SCOPES = MANIFEST["oauth_config"]["scopes"]["bot"]
 HTTP = YAML(typ="safe").load(manifest("https://bot.example.com/"))
+AGENT = YAML(typ="safe").load(manifest(agent=True))
+AGENT_SCOPES = AGENT["oauth_config"]["scopes"]["bot"]
 
 
 def test_the_wheel_holds_every_file_of_both_packages(tmp_path):
@@ -34,20 +36,24 @@ def test_the_wheel_holds_every_file_of_both_packages(tmp_path):
 
 def test_every_package_that_the_source_imports_is_a_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    declared = {re.match(r"[\w.-]+", line)[0] for line in project["dependencies"]}
+    declared = {
+        re.match(r"[\w.-]+", line)[0]
+        for line in sum(project["optional-dependencies"].values(), project["dependencies"])
+    }
     declared.add("pydantic-monty-client")  # It holds the module, and `pydantic-monty` installs it.
     source = "\n".join(path.read_text() for package in ("bot", "groupchat") for path in (ROOT / package).rglob("*.py"))
     imported = set(re.findall(r"(?m)^ *(?:from (?=[\w.]+ import )|import (?=[\w.]+$))(\w+)", source))
     owners = metadata.packages_distributions()
-    needed = {owners[name][0].replace("_", "-") for name in imported - {"bot", "groupchat", *sys.stdlib_module_names}}
-    assert "yarl" in needed and needed <= declared
+    needed = imported - {"bot", "groupchat", *sys.stdlib_module_names}
+    assert "yarl" in needed
+    assert [name for name in needed if declared.isdisjoint(owner.replace("_", "-") for owner in owners[name])] == []
 
 
 def test_the_manifest_asks_for_the_scopes_that_the_bot_uses_and_no_others():
     assert sorted(SCOPES) == sorted((*REQUIRED_SCOPES, *OPTIONAL_SCOPES))
     source = "".join(path.read_text() for path in (ROOT / "bot").rglob("*.py") if "playground" not in path.parts)
     called = [method for name, method in METHODS.items() if re.search(rf'"{name}"', source)]
-    assert {method.scope for method in called if method.scope} - {"connections:write"} <= set(SCOPES)
+    assert {method.scope for method in called if method.scope} - {"connections:write"} <= set(AGENT_SCOPES)
 
 
 def test_the_manifest_file_is_what_the_command_prints_and_its_link_holds():
@@ -63,13 +69,24 @@ def test_the_manifest_for_http_sends_everything_to_the_events_route():
     assert json.dumps(HTTP).count('"https://bot.example.com/slack/events"') == 3
 
 
+def test_the_manifest_for_an_agent_adds_its_view_its_scope_and_its_stop_button():
+    printed = subprocess.run(
+        [sys.executable, "-m", "bot", "manifest", "--agent"], capture_output=True, text=True
+    ).stdout
+    assert YAML(typ="safe").load(printed) == AGENT and "guests" in printed.splitlines()[0]
+    events = (set(each["settings"]["event_subscriptions"]["bot_events"]) for each in (AGENT, MANIFEST))
+    assert set.difference(*events) == {"agent_session_stopped"}
+    assert set(AGENT_SCOPES) ^ set(SCOPES) == {"assistant:write"}
+    assert AGENT["features"].keys() ^ MANIFEST["features"].keys() == {"agent_view"}
+
+
 def test_the_manifest_agrees_with_slacks_reference():
     if not os.environ.get("SLACK_REFERENCE"):
         pytest.skip("Set SLACK_REFERENCE to a folder with Slack's manifest.schema.json and events.json.")
     reference = Path(os.environ["SLACK_REFERENCE"])
-    for each in (MANIFEST, HTTP):
+    for each in (MANIFEST, HTTP, AGENT):
         jsonschema.validate(each, json.loads((reference / "manifest.schema.json").read_text()))
     events = json.loads((reference / "events.json").read_text())
     needs = {event["name"]: [scope.replace(".", ":") for scope in event.get("scopes", ())] for event in events}
-    for event in MANIFEST["settings"]["event_subscriptions"]["bot_events"]:
+    for event in AGENT["settings"]["event_subscriptions"]["bot_events"]:
         assert not needs[event] or set(needs[event]) & set(SCOPES), event

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from bot import audit
 from bot.listeners.events import Intake
 from bot.listeners.home import decisions, modals, words
 from bot.listeners.home.blocks import Values, at_fields, kept_in, values_in
@@ -164,6 +165,8 @@ class Home:
         creator = old.creator if old and old.creator else rights.user
         if conflict := await team.save_panel(self._db, panel.name, as_file(panel), creator, old):
             raise NotAllowed(_CONFLICTS[conflict])
+        change = {"change": "edited", "was": key} if old else {"change": "created"}
+        audit.record("panel", rights.user, team=self._db.team, panel=canonical(panel.name), **change)
         if old and key != canonical(panel.name) and not is_reserved(self._services, key):
             await team.repoint_channels(self._db, key, panel.name)
 
@@ -171,6 +174,7 @@ class Home:
         rights.require_owner(stored := await self._stored(key))
         if not await team.delete_panel(self._db, replace(stored, revision=revision)):
             raise NotAllowed(words.CHANGED)
+        audit.record("panel", rights.user, team=self._db.team, panel=key, change="deleted")
         if not is_reserved(self._services, key):
             await team.repoint_channels(self._db, key, None)
 
@@ -194,6 +198,10 @@ class Home:
             raise Mistakes({"panel": words.GONE})
         if not await team.save_channel(self._db, channel, ChannelSettings(panel=name or None, brief=brief), revision):
             raise NotAllowed(words.CHANGED)
+        before = before or ChannelSettings()
+        differs = {"panel": (before.panel or "") != name, "brief": before.brief != brief}
+        changed = [setting for setting, is_new in differs.items() if is_new]
+        audit.record("setting", rights.user, team=self._db.team, channel=channel, changed=changed, panel=name or None)
 
 
 def _readable(stored: StoredPanel) -> Panel:

@@ -8,6 +8,7 @@ from bot.playground.fake_slack.workspace import APP, BOT_ID, BOT_USER, TEAM, Cha
 
 # Each event that an app can subscribe to, and the scope without which it does not arrive.
 EVENT_SCOPES = {
+    "agent_session_stopped": "chat:write",
     "app_home_opened": None,
     "app_mention": "app_mentions:read",
     "message.channels": "channels:history",
@@ -105,6 +106,10 @@ class Events:
     def bot_removed(self, channel: Channel, actor: str) -> None:
         event = {"type": f"{channel.kind}_left", "channel": channel.id, "actor_id": actor}
         self._send(channel, {**event, "event_ts": self._workspace.next_ts()})
+
+    def session_stopped(self, channel: Channel, thread: str, user: str) -> None:
+        event = {"type": "agent_session_stopped", "channel": channel.id, "thread_ts": thread, "user": user}
+        self._send(channel, {**event, "streaming_message_ts": [], "event_ts": self._workspace.next_ts()})
 
     def home_opened(self, channel: Channel, user: str, view: Json | None) -> None:
         event = {"type": "app_home_opened", "user": user, "channel": channel.id, "tab": "home"}

@@ -65,6 +65,14 @@ class Files:
         }
         return self.described[file_id]
 
+    def delete(self, file_id: str) -> None:
+        if file_id not in self.described:
+            raise Refusal("file_not_found")
+        if self.described[file_id]["user"] != BOT_USER:
+            raise Refusal("cant_delete_file")
+        self._workspace.apply(Change(files={file_id: None}))
+        del self.described[file_id]
+
     def begin_upload(self, name: str, length: str) -> Json:
         if not length.isdecimal() or not int(length):
             raise Refusal("invalid_arguments", "length must be a number of bytes, greater than 0")

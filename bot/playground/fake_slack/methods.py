@@ -246,6 +246,20 @@ def _file_info(slack: Backend, args: Json) -> Json:
     return {"file": file}
 
 
+def _delete_file(slack: Backend, args: Json) -> Json:
+    slack.files.delete(str(args["file"]))
+    return {}
+
+
+def _set_session_status(slack: Backend, args: Json) -> Json:
+    _message(_joined_channel(slack, {"channel": args["channel_id"]}), args["thread_ts"])
+    if args["status"] not in ("processing", "suspended", "active", "closed"):
+        raise Refusal("invalid_arguments", "status must be processing, suspended, active or closed")
+    if "agent_session_stopped" not in slack.events.subscriptions:
+        return {"warning": "missing_agent_session_stopped_event_subscription"}
+    return {}
+
+
 def _publish_view(slack: Backend, args: Json) -> Json:
     return {"view": slack.surfaces.publish(args["user_id"], args["view"], args.get("hash"))}
 
@@ -300,6 +314,10 @@ METHODS = {
     ),
     "files.completeUploadExternal": Method(_complete_upload, (TIER_4,), "files:write", required=("files",)),
     "files.info": Method(_file_info, (TIER_4,), "files:read", required=("file",), reads_json=False),
+    "files.delete": Method(_delete_file, (TIER_3,), "files:write", required=("file",)),
+    "agents.sessions.setStatus": Method(
+        _set_session_status, (SEVERAL_HUNDRED,), "assistant:write", required=("channel_id", "thread_ts", "status")
+    ),
     "views.publish": Method(_publish_view, (TIER_4,), required=("user_id", "view")),
     "views.open": Method(_open_view, (TIER_4,), required=("trigger_id", "view")),
     "views.update": Method(_update_view, (TIER_4,), required=("view",)),

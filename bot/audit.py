@@ -1,0 +1,40 @@
+"""The audit trail: one line of JSON for each thing that a person has the bot do. No line holds what anyone wrote."""
+
+import json
+import logging
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Literal
+
+from groupchat.host import Run
+from groupchat.host import events as e
+
+log = logging.getLogger(__name__)
+
+Action = Literal["start", "stop", "approval", "export", "forget", "decision", "panel", "setting"]
+_ANSWERS = {"approve": "approved", "deny": "denied", None: "timed_out"}
+
+
+def record(action: Action, user: str | None, **about: object) -> None:
+    time = datetime.now(UTC).isoformat(timespec="milliseconds")
+    log.info("%s", json.dumps({"time": time, "event": "audit", "action": action, "user": user, **about}))
+
+
+def in_thread(action: Action, user: str | None, team: str, thread: tuple[str, str], **about: object) -> None:
+    record(action, user, team=team, channel=thread[0], thread=":".join(thread), **about)
+
+
+def of_events(events: Sequence[e.Event], run: Run | None, team: str, thread: tuple[str, str]) -> None:
+    """`run` is as it was before they were logged."""
+    number = run.number if run else 0
+    for event in events:
+        user = event.by.id if isinstance(event, e.Input) and event.by else None
+        match event:
+            case e.Opened():
+                panel = None if event.frames in ("question", "panel") else event.origin
+                in_thread("start", user, team, thread, run=number + 1, panel=panel)
+            case e.Ended(reason=e.Reason.STOPPED):
+                in_thread("stop", user, team, thread, run=number)
+            case e.Answered() if run and (wait := run.audience.wait_with_id(event.wait)) and wait.call:
+                answer = _ANSWERS[event.choice]
+                in_thread("approval", user, team, thread, run=number, tool=wait.call.name, answer=answer)
