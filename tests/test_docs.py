@@ -1,5 +1,6 @@
 """Every example in the docs runs, and what they list is what the program has."""
 
+import ast
 import asyncio
 import itertools
 import json
@@ -11,12 +12,13 @@ import pytest
 
 from bot.setup.config import Config
 from bot.setup.settings import Settings
-from groupchat import Agent, Discussion, Panel, Reason, parse_panel
+from groupchat import Agent, Discussion, Panel, Reason, Waiting, parse_panel
 from groupchat.catalog import builtin_panels
 from groupchat.files import parse_yaml
 from groupchat.flow.commands import COMMANDS
 from groupchat.models.profiles import PROFILES
 from groupchat.panel.definition import Method
+from scripts.api_reference import reference
 from tests.support.scripted_model import ScriptedModel
 from tests.support.world import ROOT, clean_environment
 from tests.test_public_surface import config_keys
@@ -56,8 +58,10 @@ async def test_a_python_example_runs(code, model, tmp_path):
 @pytest.mark.parametrize("code", examples("yaml"))
 async def test_a_panel_example_runs_to_its_end(code, model):
     discussion = Discussion(parse_panel(code), model.models())
-    discussion.close_input()
-    transcript = await discussion.run("What now?")
+    async for update in discussion.stream("What now?"):
+        if isinstance(update, Waiting):
+            discussion.reply("Here is the news.")
+    transcript = discussion.transcript
     assert transcript.reason is not Reason.FAILED and len(transcript.entries) > 2
 
 
@@ -67,7 +71,7 @@ def test_a_config_example_loads(code):
 
 
 def test_every_setting_key_reason_and_panel_is_documented():
-    everything = "".join(PAGES.values())
+    everything = "".join(text for page, text in PAGES.items() if page != "api.md")
     keys = {*Panel.model_fields, *Agent.model_fields, *Config.model_fields} - {"chooser"}
     names = {field.alias for field in Settings.model_fields.values()} | keys | set(Reason)
     names |= {panel.name for panel in builtin_panels()}
@@ -87,6 +91,22 @@ def test_one_page_has_every_key_of_the_config_file():
     keys = set(config_keys(Config, ""))
     leaves = {key for key in keys if not any(other.startswith(f"{key}.") for other in keys)}
     assert leaves - listed == set()
+
+
+def test_the_api_reference_is_what_the_source_says():
+    assert PAGES["api.md"] == reference(), "Run: make docs"
+
+
+def test_each_error_under_troubleshooting_is_one_that_the_program_gives():
+    files = (path for package in ("bot", "groupchat") for path in (ROOT / package).rglob("*.py"))
+    strings = (node.value for path in files for node in ast.walk(ast.parse(path.read_text())) if is_text(node))
+    source = "\n".join(strings)
+    quoted = re.findall(r"`([^`]+)`", "".join(re.findall(r"(?m)^\| (`.*?`) \|", PAGES["troubleshooting.md"])))
+    assert len(quoted) > 30 and [words for words in quoted if words not in source] == []
+
+
+def is_text(node):
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
 def test_links_between_pages_lead_somewhere():
