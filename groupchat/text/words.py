@@ -352,7 +352,8 @@ OUTPUT_CUT = "it was cut off at the length limit"
 
 
 def output_unfit(name: str, problem: str) -> str:
-    return f"The model could not fill in {name} in two tries: {problem}. Loosen or describe that, or use another model."
+    remedy = "Raise the moderator's max_tokens" if problem == OUTPUT_CUT else "Describe or loosen those fields"
+    return f"The model could not fill in {name} in two tries: {problem}. {remedy}, or use another model."
 
 
 def output_unpaid(name: str, refusal: str) -> str:
