@@ -127,7 +127,9 @@ class _Builder:
             return self.alias(event.anchor)
         if event.tag is not None and event.tag not in _TAGS:
             tag = shorten(event.tag.replace("tag:yaml.org,2002:", "!!"))
-            self.refuse(f"the tag {tag} is not supported; if this is text, put it in quotes")
+            # Here and for an alias, the name is left out if it may well be a password that lacks its quotes.
+            named = f"the tag {tag}" if tag.startswith("!!python") else "a tag, which starts with !,"
+            self.refuse(f"{named} is not supported; if this is text, put it in quotes")
         if event.anchor:
             self.anchors[event.anchor] = None
         if isinstance(event, events.ScalarEvent):
@@ -142,7 +144,7 @@ class _Builder:
 
     def alias(self, name: str) -> Node:
         if name not in self.anchors:
-            self.refuse(f"*{shorten(name)} refers to no earlier anchor; if this is text, put it in quotes")
+            self.refuse("what follows the * refers to no earlier anchor; if this is text, put it in quotes")
         return self.anchors[name] or self.refuse(f"the alias *{shorten(name)} is used inside its own value")
 
     def scalar(self, event: Any) -> Node:

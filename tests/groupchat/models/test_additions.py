@@ -58,6 +58,8 @@ providers:
         ('headers: ["X-Team: hunter22"]', "expected keys and values"),
         ("headers: {X-Team: [hunter22]}", "expected text"),
         ("headers: {X-Team hunter22: x}", "no space or colon"),
+        ("headers: {X-Team: !hunter22 }", "put it in quotes"),
+        ("headers: {X-Team: *hunter22 }", "put it in quotes"),
         ("headers: {Content-Length: 5}", "Content-Length is set for each call"),
         ("extra_body: {max_tokens: 99999}", "max_tokens is set for each call"),
         ("extra_body: {n: 5}", "n is set for each call"),
