@@ -1,7 +1,7 @@
 """`roundtable mcp`: an MCP server on stdio, through which an editor or another agent asks a panel."""
 
 import asyncio
-import getpass
+import os
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -158,7 +158,7 @@ class _Panels:
             raise ToolError(str(error)) from None
         panel, others = by_name(self.panel_set, self.config, name)
         documents, steps = [_allowed_file(file, self.folders) for file in files], count(1)
-        user, where = getpass.getuser(), {"via": "mcp", "request": context.request_id}
+        user, where = os.environ.get("USER") or str(os.getuid()), {"via": "mcp", "request": context.request_id}
         audit.record("start", user, **where, panel=None if others else panel.name)
         try:
             async with self.config.open_toolbox(None if others else panel) as toolbox:

@@ -20,7 +20,7 @@ from groupchat.models.chat_answer import ChatAnswerReader
 from groupchat.models.chat_calls import ChatCalls
 from groupchat.models.credentials import Credentials
 from groupchat.models.exchange import Completion, Request, Usage, estimate_tokens, prompt_text
-from groupchat.models.faults import FaultMessage, Labels, Progress, ProviderError, ReportedError
+from groupchat.models.faults import CURED_BY_WAITING, FaultMessage, Labels, Progress, ProviderError, ReportedError
 from groupchat.models.listing import Listing
 from groupchat.models.messages_answer import MessagesAnswerReader
 from groupchat.models.profiles import PROFILES, Dialect
@@ -83,8 +83,11 @@ class Endpoint:
         """One request serves every discussion. None if it has been answered, or has just failed."""
 
         async def ask() -> None:
-            with suppress(ProviderError):
+            try:
                 await self._list_models()
+            except ProviderError as failure:
+                if failure.fault_message not in CURED_BY_WAITING:
+                    self._may_ask_at = float("inf")
 
         if monotonic() >= self._may_ask_at:
             self._may_ask_at, self._asking = monotonic() + _RELIST_SECONDS, asyncio.create_task(ask())

@@ -13,7 +13,7 @@ from groupchat import events as e
 from groupchat.models.profiles import PROFILES
 from groupchat.runtime.budget import Call
 from groupchat.runtime.room import Describe
-from groupchat.state import Run, State, apply
+from groupchat.state import Phase, Run, State, apply
 from groupchat.tools import Outcome
 
 _CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
@@ -37,11 +37,13 @@ class Spans:
     def follow(self, events: Sequence[e.Event], state: State) -> None:
         """`state` is as it was before them."""
         for event in events:
+            run, state = state.live, apply(state, event)
             if isinstance(event, e.CallEnded):
                 self._call_ended(event)
-            elif state.live:
-                self._in_run(state.live, event)
-            state = apply(state, event)
+            elif run:
+                for speaker, _ in _turns_under_way(run) - _turns_under_way(state.live):
+                    self._turn_ended(run, speaker, event)
+                self._in_run(run, event)
 
     def _in_run(self, run: Run, event: e.Event) -> None:
         match event:
@@ -51,13 +53,6 @@ class Spans:
                 span = self._tools.pop(event.use, None) or self._tool(run, event.use, event.at)
                 error = None if event.outcome is Outcome.OK else event.outcome
                 self._end(span, event.at, {"gen_ai.tool.call.result": event.text}, error)
-            case e.Turn():
-                said = {"gen_ai.output.messages": _messages("assistant", event.text, finish_reason="stop")}
-                self._end_turn(run, event.speaker, event.at, {"roundtable.outcome": "spoke", **said})
-            case e.Passed():
-                self._end_turn(run, event.speaker, event.at, {"roundtable.outcome": "passed"})
-            case e.Chosen() | e.TalkEnded():
-                self._drop_turns(run, event.at)
             case e.Ended():
                 self._run_ended(run, event)
 
@@ -111,8 +106,16 @@ class Spans:
         }
         return self._start("execute_tool", name, self._turn(run, use.speaker, at), at, attributes)
 
-    def _end_turn(self, run: Run, speaker: str, at: float, attributes: Attributes) -> None:
-        self._end(self._turn(run, speaker, at), at, attributes)
+    def _turn_ended(self, run: Run, speaker: str, event: e.Event) -> None:
+        """With any tool that it cuts off. A model call has an event of its own still to come."""
+        attributes = {"roundtable.outcome": "passed" if isinstance(event, e.Passed) else "dropped"}
+        if isinstance(event, e.Turn):
+            said = _messages("assistant", event.text, finish_reason="stop")
+            attributes = {"roundtable.outcome": "spoke", "gen_ai.output.messages": said}
+        for use in run.work.tool_uses:
+            if use.speaker == speaker and use.id in self._tools:
+                self._end(self._tools.pop(use.id), event.at, {}, Outcome.UNKNOWN)
+        self._end(self._turn(run, speaker, event.at), event.at, attributes)
         del self._turns[speaker]
 
     def _call_ended(self, ended: e.CallEnded) -> None:
@@ -132,15 +135,7 @@ class Spans:
             attributes["roundtable.outcome"] = "dropped"
         self._end(span, ended.at, attributes, ended.fault)
 
-    def _drop_turns(self, run: Run, at: float) -> None:
-        """With their tools. A model call that is cut off has an event of its own still to come."""
-        for speaker in {*self._turns, *(use.speaker for use in run.work.tool_uses)}:
-            self._end_turn(run, speaker, at, {"roundtable.outcome": "dropped"})
-        while self._tools:
-            self._end(self._tools.popitem()[1], at, {}, Outcome.UNKNOWN)
-
     def _run_ended(self, run: Run, ended: e.Ended) -> None:
-        self._drop_turns(run, ended.at)
         root = self._root(run)
         root.update_name(f"invoke_workflow {run.panel.name}")  # Framing may have picked another.
         attributes = {
@@ -180,6 +175,15 @@ class Spans:
     def _kept(self, attributes: Attributes) -> Attributes:
         wanted = (key for key in attributes if self._with_words or not key.endswith(_WORDS))
         return {key: attributes[key] for key in wanted if attributes[key] is not None}
+
+
+def _turns_under_way(run: Run | None) -> set[tuple[str, float | None]]:
+    """Each speaker, and when they were chosen. It is from the log, so it has those that another worker began."""
+    if run and run.phase is Phase.OPENING:
+        return {(speaker, None) for speaker in run.talk.openers}
+    if run and (chosen := run.work.chosen) and run.panel.agent(chosen.speaker).seat != "person":
+        return {(chosen.speaker, chosen.at)}
+    return set()
 
 
 def _id_of(run: Run) -> str:

@@ -13,6 +13,7 @@ from aiohttp.test_utils import TestServer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from tests.support.scripted_model import Failure, Reply
+from tests.support.verdicts import script_verdicts
 from tests.support.world import buttons, held, panel
 
 CODER = {"name": "Coder", "instructions": "Compute.", "tools": ["python"], "temperature": 0.5}
@@ -69,8 +70,8 @@ async def collector():
         yield made
 
 
-async def asked(world, collector, *script, **variables):
-    world.write(MATHS)
+async def asked(world, collector, *script, panel=MATHS, **variables):
+    world.write(panel)
     world.model.script(*script)
     program = await world.run("ask", "How many zebras?", **collector.variables | variables)
     await program.exit_status()
@@ -120,10 +121,13 @@ async def test_a_run_that_another_worker_finishes_is_still_one_trace(world, coll
     assert {span.of["gen_ai.conversation.id"] for span in collector.spans} == {f"{talk.channel}:{talk.ts}"}
 
 
-async def test_a_draft_that_is_redone_and_one_that_is_stopped_are_dropped(world, collector):
+async def test_a_draft_that_is_redone_after_a_pause_and_one_that_is_stopped_are_dropped(world, collector):
     await world.serve(panel(), config={"steering": False}, **collector.variables)
     talk = await world.midway(held())
+    talk.say("pause")
+    await world.settled()
     talk.say("Mind the budget.")
+    talk.say("continue")
     await world.called(3)
     talk.say("stop")
     await world.slack.until(lambda: len(collector.spans) == 7)
@@ -136,6 +140,14 @@ async def test_a_draft_that_is_redone_and_one_that_is_stopped_are_dropped(world,
         ("invoke_workflow trio", "stopped"),
     ]
     assert collector.tree
+
+
+async def test_blind_openings_and_ballots_are_in_the_trace(world, collector):
+    script_verdicts(world.model)
+    await asked(world, collector, panel=panel(opening="blind", closing="verdict"))
+    turns = [f"invoke_agent {name}" for name in ("Ann", "Bob", "Cy")]
+    calls = [("chat scripted", parent) for parent in (*turns, *["invoke_workflow trio"] * 5)]
+    assert collector.tree == [*calls, *((turn, "invoke_workflow trio") for turn in turns), ("invoke_workflow trio", "")]
 
 
 async def test_nothing_waits_for_a_collector_that_never_answers(world, collector):

@@ -8,7 +8,7 @@ import pytest
 from bot.setup.config import Config
 from groupchat import Agent, Discussion, FileError, Panel, Reason, parse_panel
 from groupchat.files import parse_yaml
-from groupchat.models import Fault, Price, ToolSpec
+from groupchat.models import Fault, Price, Provider, ToolSpec
 from tests.groupchat.models.calls import failure_of, request
 from tests.support.documents import prose
 from tests.support.scripted_model import Failure, Raw
@@ -165,6 +165,21 @@ async def test_a_source_that_fits_the_advertised_window_goes_in_whole(model, tmp
     )
     done = await Discussion(roomy, model.models()).run("Is it sound?", documents=[tmp_path / "plan.txt"])
     assert done.sources.sources[0].read == "whole"
+
+
+@pytest.mark.parametrize(("status", "window"), [(503, 8192), (404, 32_000)])
+async def test_a_server_that_was_down_is_asked_again_and_one_with_no_listing_is_not(model, monkeypatch, status, window):
+    monkeypatch.setattr("groupchat.models.endpoint._RELIST_SECONDS", 0.2)
+    model.respond, models = lambda call: "Yes", model.models()
+    for answer in (Failure(status), listing({"id": "scripted", "max_model_len": 8192})):
+        model.listing = answer
+        assert (await Discussion(SOLO, models).run("What now?")).reason is Reason.MAX_TURNS
+        await asyncio.sleep(0.2)
+    assert models.describe().context_tokens == window
+
+
+def test_a_provider_can_still_be_a_key():
+    assert len({Provider(headers={"X-Team": "blue"}), Provider(headers={"X-Team": "blue"}), Provider()}) == 2
 
 
 async def test_no_stop_waits_for_a_listing(model, monkeypatch):
