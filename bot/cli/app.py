@@ -104,7 +104,7 @@ def mcp(
         list[Path] | None, typer.Option(metavar="FOLDER", help="A folder whose files panels may read. Repeat it.")
     ] = None,
 ) -> None:
-    """Serve MCP on stdio, so that an editor or another agent can ask a panel."""
+    """Let an editor or an agent ask a panel, over MCP on stdio."""
     from bot.cli.mcp import serve
 
     _traced(serve(_settings(), allow or []))
