@@ -126,15 +126,14 @@ class Endpoint:
         self,
         url: str,
         key: str | None,
-        body: dict[str, Any] | None = None,
+        body: bytes | None = None,
         *,
         headers: Mapping[str, str] = {},
         progress: Progress | None = None,
     ) -> "AbstractAsyncContextManager[Body]":
         signed = {"authorization": f"Bearer {key}"} if key else {}
         headers = {**signed, **headers, **self._additions.headers}
-        data = None if body is None else wire.serialize(body)
-        return self._connect(key).send(url, body=data, headers=headers, progress=progress)
+        return self._connect(key).send(url, body=body, headers=headers, progress=progress)
 
     async def _complete_in_time(self, call: _Call) -> Completion:
         key = await self._credentials.key()
@@ -158,7 +157,7 @@ class Endpoint:
             return False
         url = self.provider.base_url.removesuffix(self._profile.path) + path
         try:
-            async with self._send(url, key, {"model": model}) as arriving:
+            async with self._send(url, key, wire.serialize({"model": model})) as arriving:
                 return "vision" not in json.loads(await arriving.read_up_to(_MOST_LISTING_BYTES))["capabilities"]
         except (ReportedError, ValueError, KeyError, TypeError, RecursionError):
             return False
@@ -176,7 +175,7 @@ class Endpoint:
             path, body, answer = self._prepare(model, request, dialect, with_tools)
             url, call.progress.sent = self.provider.base_url + path, False
             try:
-                async with self._send(url, key, self._additions.under(body), progress=call.progress) as arriving:
+                async with self._send(url, key, body, progress=call.progress) as arriving:
                     completion = await read_answer(arriving, answer, call.on_delta, watched=call.watched)
             except ReportedError as reported:
                 if reported.about_carry and any(earlier.carry for earlier in request.rounds):
@@ -200,8 +199,14 @@ class Endpoint:
 
     def _prepare(
         self, model: str, request: Request, dialect: Dialect, with_tools: bool
+    ) -> tuple[str, bytes, AnswerReader]:
+        """The path, the body, and a reader for what comes back. The fields would be one more copy of the prompt."""
+        path, fields, answer = self._in_its_api(model, request, dialect, with_tools)
+        return path, wire.serialize(self._additions.under(fields)), answer
+
+    def _in_its_api(
+        self, model: str, request: Request, dialect: Dialect, with_tools: bool
     ) -> tuple[str, dict[str, Any], AnswerReader]:
-        """The path, the body, and a reader for what comes back."""
         cap = request.max_tokens
         if self._profile.messages_api:
             return "/messages", messages_wire.encode(request, model, dialect), MessagesAnswerReader(cap)

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import pytest
 
@@ -24,6 +25,25 @@ async def test_an_unknown_endpoint_gets_the_plainest_request(model):
         "stream_options": {"include_usage": True},
         "max_tokens": 200,
     }
+
+
+@pytest.mark.parametrize("profile", ["plain", "openai"])
+async def test_a_call_holds_one_copy_of_its_prompt_while_it_is_answered(model, profile):
+    model.script("Yes")
+    source, held = "word " * 200_000, []
+
+    def measure(_):
+        ours = tracemalloc.Filter(True, "*/groupchat/models/*"), tracemalloc.Filter(False, "*/tests/*")
+        held.append(sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces(ours).traces))
+
+    models = model.models(profile=profile)
+    await models.probe()
+    tracemalloc.start()
+    try:
+        await models.complete(request(transcript=(source,)), measure)
+    finally:
+        tracemalloc.stop()
+    assert round(held[0] / len(source)) == 1
 
 
 async def test_on_openai_each_call_can_read_what_the_last_one_cached(model):
