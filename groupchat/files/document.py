@@ -137,7 +137,7 @@ class _Builder:
         elif isinstance(event, events.SequenceStartEvent):
             node = self.sequence(depth)
         else:
-            node = self.mapping(depth)
+            node = self.mapping(depth, in_braces=bool(event.flow_style))
         if event.anchor:
             self.anchors[event.anchor] = node
         return node
@@ -173,7 +173,7 @@ class _Builder:
         node.value = [self.child(node, event, depth) for event in self.until(events.SequenceEndEvent)]
         return node
 
-    def mapping(self, depth: int) -> Node:
+    def mapping(self, depth: int, *, in_braces: bool) -> Node:
         node = Node(self.line, None)
         own: dict[str, MappingEntry] = {}
         merged: dict[str, MappingEntry] = {}
@@ -184,6 +184,8 @@ class _Builder:
             if not isinstance(name, str):
                 self.refuse("a key must be plain text; put a value that starts with { or [ in quotes", line)
             value = self.child(node, next(self.until(events.MappingEndEvent)), depth)
+            if in_braces and key.plain and ":" in name and value.value is None:
+                self.refuse("a space is missing after a colon; if this is text, put it in quotes", line)
             if name == "<<" and key.plain:
                 merged = self.merge(value, line) | merged
             elif name in own:
