@@ -11,7 +11,7 @@ from bot.slack import files, messages
 from bot.slack.api import Json, SlackError, WebApi
 from bot.slack.poster import metadata_for, post_id
 from bot.slack.reading import message_text
-from bot.slack.sessions import AGENT_SCOPE
+from bot.slack.sessions import is_agent, set_status
 from bot.store.database import Thread
 from groupchat import Models
 from groupchat.host import Request, ToolSpec, Unread, read_structured, without_thinking
@@ -62,7 +62,7 @@ class SlackTrials:
             "a deletion": self._deletion,
             "a file up and down": self._file,
         }
-        if AGENT_SCOPE in (self._slack.me.scopes or ()):
+        if is_agent(self._slack.me):
             trials["the agent's status"] = self._status
         return trials
 
@@ -74,11 +74,6 @@ class SlackTrials:
 
     async def _post(self, **arguments: object) -> Json:
         return await self._send(channel=self.thread.channel, thread_ts=self.thread.ts, **arguments)
-
-    async def _read_thread(self) -> dict[str, Json]:
-        channel, ts = self.thread
-        pages = self._slack.pages("conversations.replies", channel=channel, ts=ts, include_all_metadata="true")
-        return {message["ts"]: message async for page in pages for message in page.get("messages", ())}
 
     async def _persona(self) -> list[str]:
         consequence = "Agents cannot be told apart by their names."
@@ -100,7 +95,7 @@ class SlackTrials:
         consequence = "After a crash, a turn may be posted twice."
         with _refused(consequence):
             ts = (await self._post(text="With metadata.", metadata=metadata_for(_ID)))["ts"]
-            found = (await self._read_thread()).get(ts, {})
+            found = (await self._slack.messages_in(*self.thread)).get(ts, {})
         if post_id(found) != _ID:
             raise SetupError(f"The post came back without its metadata. {consequence}")
         return []
@@ -111,7 +106,7 @@ class SlackTrials:
             ts = (await self._post(text="To be edited."))["ts"]
             blocks = [messages.section(_EDITED)]
             await self._slack.call("chat.update", channel=self.thread.channel, ts=ts, text=_EDITED, blocks=blocks)
-            found = (await self._read_thread()).get(ts, {})
+            found = (await self._slack.messages_in(*self.thread)).get(ts, {})
         if _EDITED not in message_text(found):
             raise SetupError(f"Slack took the edit, but the message is as it was. {consequence}")
         return []
@@ -121,7 +116,7 @@ class SlackTrials:
         with _refused(consequence):
             ts = (await self._post(text="To be deleted.", username=_PERSONA))["ts"]
             await self._slack.call("chat.delete", channel=self.thread.channel, ts=ts)
-            if ts in await self._read_thread():
+            if ts in await self._slack.messages_in(*self.thread):
                 raise SetupError(f"Slack took the deletion, but the message is still there. {consequence}")
         return []
 
@@ -141,10 +136,9 @@ class SlackTrials:
         return []
 
     async def _status(self) -> list[str]:
-        where: dict[str, Any] = {"channel_id": self.thread.channel, "thread_ts": self.thread.ts}
         with _refused("Slack's own status and stop button will not show."):
-            answer = await self._slack.call("agents.sessions.setStatus", status="processing", **where)
-            await self._slack.call("agents.sessions.setStatus", status="closed", **where)
+            answer = await set_status(self._slack, self.thread, "processing")
+            await set_status(self._slack, self.thread, "closed")
         if "stopped_event" in str(answer.get("warning")):
             return ["It has no stop button. Paste the output of roundtable manifest --agent over the app's manifest."]
         return []
@@ -153,7 +147,7 @@ class SlackTrials:
         """The root goes last. The thread is read for the file's message, and for any post whose answer was lost."""
         channel, left = self.thread.channel, []
         with suppress(SlackError):
-            found = await self._read_thread()
+            found = await self._slack.messages_in(*self.thread)
             self._posted += [ts for ts, message in found.items() if self._is_ours(message)]
         removals: list[tuple[str, dict[str, Any]]] = [("files.delete", {"file": id_}) for id_ in self._uploaded]
         removals += [("chat.delete", {"channel": channel, "ts": ts}) for ts in sorted(set(self._posted), reverse=True)]

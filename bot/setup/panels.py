@@ -19,6 +19,10 @@ def _required(panel_set: PanelSet, name: str) -> Panel:
     raise SetupError(f'There is no panel named "{name}". There are: {known}.')
 
 
+def _named_or_default(panel_set: PanelSet, name: str | None) -> Panel:
+    return _required(panel_set, name) if name else panel_set.default
+
+
 def load_panel_set(settings: Settings, config: Config) -> PanelSet:
     if settings.panels and not settings.panels.is_dir():
         raise SetupError(f"ROUNDTABLE_PANELS must be a folder of panel files, and {settings.panels} is not a folder.")
@@ -35,7 +39,7 @@ def by_name(panel_set: PanelSet, config: Config, name: str | None) -> tuple[Pane
     """The panel, and with `auto` all that framing may pick in its place. No name is taken for a path."""
     if name == "auto" and name not in {*panel_set.panels, *panel_set.broken}:
         return panel_set.default, list(panel_set.panels.values()) if config.framing else []
-    return _required(panel_set, name) if name else panel_set.default, []
+    return _named_or_default(panel_set, name), []
 
 
 def find_panel(settings: Settings, config: Config, name: str | None) -> Panel:
@@ -44,4 +48,4 @@ def find_panel(settings: Settings, config: Config, name: str | None) -> Panel:
     panel_set = load_panel_set(settings, config)
     if name and not panel_set.get(name) and Path(name).is_file():
         return load_panel(name)
-    return _required(panel_set, name) if name else panel_set.default
+    return _named_or_default(panel_set, name)

@@ -20,6 +20,7 @@ from groupchat.host import is_loopback
 
 Json = Mapping[str, Any]
 
+_REPLIES = "conversations.replies"
 _PATIENCE = 120
 _UNCLEAR = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "no_answer"}
 _SHUT_OUT = {
@@ -171,6 +172,14 @@ class WebApi:
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 return
 
+    async def messages_in(
+        self, channel: str, ts: str, oldest: str | None = None, *, patience: float = _PATIENCE
+    ) -> dict[str, Json]:
+        """A thread's, each by its `ts`, since every page repeats the root."""
+        where = {"channel": channel, "ts": ts, "oldest": oldest}
+        pages = self.pages(_REPLIES, patience=patience, include_all_metadata="true", **where)
+        return {message["ts"]: message async for page in pages for message in page.get("messages", ())}
+
     def link(self, channel: str, ts: str, thread: str) -> str:
         """A message's permalink, in the form that chat.getPermalink gives, without the call."""
         base = self.me.url.rstrip("/")
@@ -186,9 +195,7 @@ class Slack(WebApi):
 
     async def replies(self, channel: str, ts: str, oldest: str | None = None, *, if_spare: bool = False) -> list[Json]:
         """Slack allows 50 a minute. All count, but only one `if_spare` is turned away, to leave 30 for the others."""
-        method, where = "conversations.replies", {"channel": channel, "ts": ts, "oldest": oldest}
-        if (wait := await self.rates.reserve(method, 1.2, 20, now_or_never=if_spare)) and if_spare:
+        if (wait := await self.rates.reserve(_REPLIES, 1.2, 20, now_or_never=if_spare)) and if_spare:
             raise SlackError("ratelimited", wait)
-        pages = self.pages(method, patience=0 if if_spare else _PATIENCE, include_all_metadata="true", **where)
-        found = {message["ts"]: message async for page in pages for message in page.get("messages", ())}
+        found = await self.messages_in(channel, ts, oldest, patience=0 if if_spare else _PATIENCE)
         return sorted(found.values(), key=lambda message: float(message["ts"]))

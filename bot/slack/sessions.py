@@ -3,9 +3,9 @@
 import asyncio
 import logging
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Literal
 
-from bot.slack.api import Slack, SlackError
+from bot.slack.api import Identity, Json, Slack, SlackError, WebApi
 from bot.store.database import RedisUnavailable, Thread
 from groupchat.host import Run
 
@@ -13,7 +13,15 @@ log = logging.getLogger(__name__)
 
 AGENT_SCOPE = "assistant:write"
 STOPPED = "agent_session_stopped"
-SessionStatus = Literal["processing", "suspended", "active"]
+SessionStatus = Literal["processing", "suspended", "active", "closed"]
+
+
+def is_agent(me: Identity) -> bool:
+    return AGENT_SCOPE in (me.scopes or ())
+
+
+async def set_status(slack: WebApi, thread: Thread, status: SessionStatus) -> Json:
+    return await slack.call("agents.sessions.setStatus", status=status, channel_id=thread.channel, thread_ts=thread.ts)
 
 
 def status_of(run: Run) -> SessionStatus:
@@ -27,12 +35,12 @@ class Sessions:
     """No turn waits for a status. Each thread's go out in order, and one that is out of date by then is skipped."""
 
     def __init__(self, slack: Slack) -> None:
-        self._slack, self.is_on = slack, AGENT_SCOPE in (slack.me.scopes or ())
+        self._slack = slack
         self._wanted: dict[Thread, SessionStatus] = {}
         self._sending: dict[Thread, asyncio.Task[None]] = {}
 
     def set(self, thread: Thread, status: SessionStatus) -> None:
-        if self.is_on:
+        if is_agent(self._slack.me):
             self._wanted[thread] = status
             if thread not in self._sending:
                 self._sending[thread] = asyncio.create_task(self._send(thread))
@@ -44,10 +52,9 @@ class Sessions:
     async def _send(self, thread: Thread) -> None:
         try:
             while status := self._wanted.pop(thread, None):
-                where: dict[str, Any] = {"channel_id": thread.channel, "thread_ts": thread.ts}
                 try:
                     with suppress(RedisUnavailable):
-                        await self._slack.call("agents.sessions.setStatus", status=status, **where)
+                        await set_status(self._slack, thread, status)
                 except SlackError as error:
                     log.warning("Slack refused the agent's status in thread %s (%s).", thread, error.code)
         finally:

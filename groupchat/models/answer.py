@@ -145,7 +145,7 @@ def _document(data: bytes | bytearray) -> Any:
 
 def count(holder: Any, field: str) -> int:
     """A reported number of tokens, or 0 for anything else."""
-    value = holder.get(field) if isinstance(holder, dict) else None
+    value = fields_of(holder).get(field)
     if isinstance(value, int | float) and 0 < value < 2**31:
         return int(value)
     return 0

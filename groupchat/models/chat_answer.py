@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from groupchat.models.answer import AnswerReader, cache_writes, count
+from groupchat.models.answer import AnswerReader, cache_writes, count, objects_in
 from groupchat.models.chat_calls import ChatCalls
 from groupchat.models.exchange import Completion, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
@@ -66,8 +66,7 @@ class ChatAnswerReader(AnswerReader):
 
 def _text_parts(content: Any) -> str:
     """Mistral's reasoning models send a list, with their thinking in parts of another type."""
-    parts = content if isinstance(content, list) else []
-    texts = (part.get("text") for part in parts if isinstance(part, dict) and part.get("type") == "text")
+    texts = (part.get("text") for part in objects_in(content) if part.get("type") == "text")
     return "".join(text for text in texts if isinstance(text, str))
 
 

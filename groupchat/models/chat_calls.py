@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from groupchat.models.answer import fields_of, objects_in
 from groupchat.models.exchange import ToolCall
 from groupchat.models.faults import FaultMessage, ProviderError
 from groupchat.models.profiles import Echo
@@ -88,8 +89,7 @@ class ChatCalls:
         return tuple(calls.values()), pack({self._echo: reasoning})
 
     def _add(self, fragment: dict[str, Any]) -> int:
-        function = fragment.get("function")
-        function = function if isinstance(function, dict) else {}
+        function = fields_of(fragment.get("function"))
         name, arguments = as_text(function.get("name")), as_text(function.get("arguments"))
         index, given_id = as_text(fragment.get("index")), fragment.get("id")
         size = len(arguments)
@@ -136,8 +136,6 @@ class ChatCalls:
 
 
 def _parts(given: Any) -> list[dict[str, Any]]:
-    if not isinstance(given, list):
-        return []
-    if len(given) > _MOST_PARTS:
+    if isinstance(given, list) and len(given) > _MOST_PARTS:
         raise ProviderError(FaultMessage.ENDLESS, billed=True)
-    return [part for part in given if isinstance(part, dict)]
+    return objects_in(given)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from groupchat.models.answer import count
+from groupchat.models.answer import count, objects_in
 
 _WINDOW_FIELDS = (
     "n_ctx",
@@ -32,7 +32,7 @@ class Listing:
             return cls()
         match document:
             case {"data": list(models)}:
-                windows = {str(each.get("id")).lower(): _window(each) for each in models if isinstance(each, dict)}
+                windows = {str(each.get("id")).lower(): _window(each) for each in objects_in(models)}
                 return cls(windows, is_whole=not document.get("has_more"))
             case {"object": "list", "data": None}:
                 return cls(is_whole=True)  # An Ollama that has pulled nothing yet.
