@@ -10,7 +10,7 @@ from statistics import median
 from reportlab.pdfgen.canvas import Canvas
 
 from benchmarks.peers.scenario import document
-from groupchat.documents import extraction
+from groupchat.sources.documents import extraction
 
 PAGES = (1, 50, 500)
 LINES = 45

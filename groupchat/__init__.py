@@ -5,6 +5,7 @@ What is named here is the public API, which later releases keep. The modules beh
 
 from groupchat.catalog import builtin_panel, load_panel, parse_panel
 from groupchat.discussion import Convened, Discussion, Started, Transcript, Update
+from groupchat.engine.calls import Delta, View
 from groupchat.events import (
     Ballot,
     Check,
@@ -22,12 +23,11 @@ from groupchat.events import (
     Verdict,
     Waiting,
 )
-from groupchat.files import FileError
 from groupchat.models import Fault, ModelError, Models, Price, Provider, ToolCall
 from groupchat.panel import Agent, Budget, Condition, Edge, Moderator, Panel, Rule
-from groupchat.runtime.calls import Delta, View
 from groupchat.state import Entry
 from groupchat.tools import McpServer, Outcome, Sandbox, Toolbox, tool
+from groupchat.yaml_files import FileError
 
 __all__ = [
     "Agent",

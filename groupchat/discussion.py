@@ -15,25 +15,26 @@ from urllib.parse import unquote_to_bytes, urlsplit
 from pydantic import BaseModel
 
 from groupchat import events as e
+from groupchat import words
+from groupchat.acts import Act, Asked, Chose, HostCommand, InputContext, Meaning, Notice, Opening, Pressed, Typed
 from groupchat.catalog import PanelSet, builtin_panels
-from groupchat.documents import Document, Space, read_file
-from groupchat.files.encoding import read_start
-from groupchat.flow import steering
-from groupchat.flow.acts import Act, Asked, Chose, HostCommand, InputContext, Meaning, Notice, Opening, Pressed, Typed
-from groupchat.flow.commands import command_help, read_command
-from groupchat.flow.inputs import interpret
-from groupchat.flow.output import accepted
+from groupchat.engine.inputs import interpret
+from groupchat.engine.runner import Runner
 from groupchat.migrations import upgrade
 from groupchat.models import Models
 from groupchat.names import canonical
 from groupchat.panel import MAX_TOPIC, Panel, check_topic
 from groupchat.panel.stored import with_functions_of
-from groupchat.runtime.runner import Runner
+from groupchat.sources.documents import Document, Space, read_file
 from groupchat.state import Run, State, fold
-from groupchat.text import outputs, words
+from groupchat.steering import replies as steering
+from groupchat.steering.commands import command_help, read_command
 from groupchat.tools import Toolbox
 from groupchat.transcript import Transcript
 from groupchat.updates import Convened, Feed, Started, Update
+from groupchat.verdict import outputs
+from groupchat.verdict.output import accepted
+from groupchat.yaml_files.encoding import read_start
 
 __all__ = ["Convened", "Discussion", "Started", "Transcript", "Update"]
 

@@ -10,8 +10,8 @@ change, old logs must go on meaning what they meant.
 from collections.abc import Callable, Iterable
 
 from groupchat import events as e
+from groupchat import words
 from groupchat.state import Run, State, apply
-from groupchat.text import words
 
 
 def upgrade(stored: Iterable[e.Event]) -> list[e.Event]:

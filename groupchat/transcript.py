@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from groupchat import events as e
+from groupchat import words
+from groupchat.notebook import as_html
 from groupchat.state import Entry, Spent
-from groupchat.text import words
-from groupchat.text.notebook import as_html
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from groupchat import events as e
-from groupchat.flow.retries import trying_again
+from groupchat.engine.calls import Delta
+from groupchat.engine.retries import trying_again
 from groupchat.panel import Panel
-from groupchat.runtime.calls import Delta
 from groupchat.state import Phase, State
 
 

@@ -13,8 +13,8 @@ from benchmarks.chaos.violations import Kind
 from bot.slack.words import KEPT_CRASHING
 from groupchat import Panel, Person
 from groupchat import events as e
+from groupchat import words as engine_words
 from groupchat.models import Fault, Usage
-from groupchat.text import words as engine_words
 from tests.support.redis_server import RedisServer
 from tests.support.world import panel
 

@@ -14,10 +14,10 @@ from bot.setup.config import Config
 from bot.setup.settings import Settings
 from groupchat import Agent, Discussion, Panel, Reason, Waiting, parse_panel
 from groupchat.catalog import builtin_panels
-from groupchat.files import parse_yaml
-from groupchat.flow.commands import COMMANDS
 from groupchat.models.profiles import PROFILES
 from groupchat.panel.definition import Method
+from groupchat.steering.commands import COMMANDS
+from groupchat.yaml_files import parse_yaml
 from scripts.api_reference import reference
 from tests.support.scripted_model import ScriptedModel
 from tests.support.world import ROOT, clean_environment

@@ -15,11 +15,11 @@ from bot.store.lease import acquire
 from groupchat import Discussion, Models, Reason, Waiting, builtin_panel
 from groupchat import events as e
 from groupchat.catalog import builtin_panels
-from groupchat.flow import steering
-from groupchat.flow.plan import next_steps
+from groupchat.engine.plan import next_steps
 from groupchat.migrations import upgrade
 from groupchat.state import State, apply
 from groupchat.state.steps import Ask, Record
+from groupchat.steering import replies
 from tests.support.samples import FIXTURES, load, restore
 from tests.support.scripted_model import ScriptedModel
 
@@ -98,7 +98,7 @@ def test_a_change_of_the_rules_does_not_change_what_a_log_means(path, monkeypatc
         return list(accumulate(upgrade(map(e.parse_event, path.read_text().splitlines())), apply, initial=State()))
 
     before = folded()
-    monkeypatch.setattr(steering, "MAX_REDOS", 0)
+    monkeypatch.setattr(replies, "MAX_REDOS", 0)
     assert folded() == before
 
 

@@ -17,7 +17,7 @@ from benchmarks.chaos.havoc import LEASE_SECONDS, Havoc
 from benchmarks.chaos.launcher import Safeguard
 from benchmarks.chaos.model import MODEL_TIMEOUT, Model
 from benchmarks.chaos.violations import Kind, Violation
-from groupchat.files import dump_yaml
+from groupchat.yaml_files import dump_yaml
 from tests.support.redis_server import RedisServer
 from tests.support.scripted_model import ScriptedModel
 from tests.support.slack.scripted import ScriptedSlack

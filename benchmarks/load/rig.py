@@ -16,7 +16,7 @@ from ruamel.yaml import YAML
 from benchmarks.load.model import Model
 from benchmarks.load.traffic import Traffic, monitoring
 from benchmarks.load.workers import ROOT, Unfinished, Worker, running_worker
-from groupchat.files import dump_yaml
+from groupchat.yaml_files import dump_yaml
 from tests.support.redis_server import RedisServer
 from tests.support.slack.scripted import ScriptedSlack
 

@@ -19,32 +19,24 @@ from bot.slack import markup, reading
 from bot.workspace import dates, decisions
 from groupchat import FileError, names, parse_panel
 from groupchat import events as e
+from groupchat.answers import asking, cleaning, parsing, structured
+from groupchat.answers.scaffolding import Setting
+from groupchat.answers.streaming import Draft
 from groupchat.catalog import builtin_panel
-from groupchat.files import dump_yaml
-from groupchat.flow import commands as orders
-from groupchat.flow import conditions
+from groupchat.framing import small_answers
 from groupchat.panel import MAX_TOPIC
+from groupchat.prompting import context
+from groupchat.sources import portions, quotes
+from groupchat.speech import options as option_words
+from groupchat.speech import phrases as speech
+from groupchat.speech import terms as search_terms
+from groupchat.speech import typed
 from groupchat.state import Move, fold
-from groupchat.text import (
-    asking,
-    cleaning,
-    commands,
-    context,
-    evidence,
-    option_words,
-    outputs,
-    parsing,
-    quotes,
-    search_terms,
-    small_answers,
-    sources,
-    speech,
-    structured,
-    verdict_card,
-)
-from groupchat.text.scaffolding import Setting
-from groupchat.text.streaming import Draft
+from groupchat.steering import commands as orders
+from groupchat.talk import conditions
 from groupchat.tools import arguments, results
+from groupchat.verdict import evidence, outputs, verdict_card
+from groupchat.yaml_files import dump_yaml
 
 MESSAGE = 40_000
 ANSWER = 130_000
@@ -139,7 +131,7 @@ _FROM_PEOPLE = (
     ),
     Reader(
         "asides, thanks and panels' names",
-        _all(commands.is_aside, commands.is_thanks, lambda text: commands.split_panel(text, {"debate"})),
+        _all(typed.is_aside, typed.is_thanks, lambda text: typed.split_panel(text, {"debate"})),
         MESSAGE,
         syntax.SPEECH,
     ),
@@ -147,7 +139,7 @@ _FROM_PEOPLE = (
     Reader("typed votes", lambda text: speech.vote_in(text, _OPTIONS), MESSAGE, syntax.SPEECH),
     Reader("search terms", _all(search_terms.key_terms, speech.stems), MESSAGE, syntax.SPEECH),
     Reader("questions", _all(decisions.question_in, asking.questions_in), MESSAGE, syntax.SPEECH),
-    Reader("links", lambda text: list(sources.links_in(text)), MESSAGE, syntax.SPEECH),
+    Reader("links", lambda text: list(portions.links_in(text)), MESSAGE, syntax.SPEECH),
     Reader(
         "options in a topic",
         _all(option_words.names_to_choose_from, lambda text: option_words.those_in(text, (*_OPTIONS, text[:600]))),

@@ -3,9 +3,9 @@
 from functools import cache
 from pathlib import Path
 
-from groupchat.files import Example, FileError, Problem, load_yaml, parse_yaml
 from groupchat.names import canonical
 from groupchat.panel import Panel
+from groupchat.yaml_files import Example, FileError, Problem, load_yaml, parse_yaml
 
 DEFAULT_PANEL = "debate"
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from groupchat.files import FileError
 from groupchat.names import canonical
 from groupchat.panel import Panel
+from groupchat.yaml_files import FileError
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A panel as a file."""
 
-from groupchat.files import dump_yaml
 from groupchat.panel import Panel
+from groupchat.yaml_files import dump_yaml
 
 
 def as_file(panel: Panel) -> str:

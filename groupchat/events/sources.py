@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from groupchat.documents import Picture
 from groupchat.events.base import Input, Logged, Value
+from groupchat.sources.documents import Picture
 
 
 class Shown(Input):

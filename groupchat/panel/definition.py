@@ -18,9 +18,9 @@ from pydantic import (
     model_validator,
 )
 
-from groupchat.files import Choice, Count, Dollars, Mistake, Seconds
 from groupchat.functions import Function
 from groupchat.names import canonical
+from groupchat.yaml_files import Choice, Count, Dollars, Mistake, Seconds
 
 MAX_AGENTS = 20
 MAX_TOPIC = 12_000

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import PlainValidator, SerializeAsAny
 
-from groupchat.files.shapes import below, is_model, keys, shapes
 from groupchat.functions import Function
 from groupchat.panel.validation import Panel
+from groupchat.yaml_files.shapes import below, is_model, keys, shapes
 
 
 def restore_panel(stored: object) -> Panel:

@@ -7,10 +7,10 @@ from typing import Self
 
 from pydantic import model_validator
 
-from groupchat.files import Mistake
 from groupchat.models import ModelInfo, Models
 from groupchat.names import canonical, find
 from groupchat.panel.definition import Condition, PanelKeys
+from groupchat.yaml_files import Mistake
 
 Place = tuple[str | int, ...]
 

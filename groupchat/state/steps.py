@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from groupchat import events as e
-from groupchat.documents import Space
 from groupchat.functions import Function
 from groupchat.models import Fault
 from groupchat.panel import Voice
+from groupchat.sources.documents import Space
 from groupchat.state.run import Run
 from groupchat.state.tool_use import ToolUse
 

@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from groupchat.files import Count, Seconds
 from groupchat.models import ToolSpec
 from groupchat.tools.arguments import check_schema
 from groupchat.tools.calls import Tool
 from groupchat.tools.results import MAX_ERROR, MAX_RESULT, Outcome, Result, shorten
+from groupchat.yaml_files import Count, Seconds
 
 if TYPE_CHECKING:
     from pydantic_monty import MontyRuntimeError, MontySyntaxError

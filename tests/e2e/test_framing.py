@@ -11,7 +11,7 @@ from bot.playground.fake_slack.workspace import GENERAL, YOU
 from bot.store import team
 from bot.store.database import Database
 from groupchat import builtin_panel
-from groupchat.text import small_calls
+from groupchat.framing import calls as framing_calls
 from tests.support.scripted_model import Failure, Reply, personas
 from tests.support.world import Talk, buttons, held, panel, speaker
 
@@ -107,7 +107,7 @@ async def test_roles_in_any_wording_are_seated_and_made_up_ones_are_not(world):
 
 
 async def test_an_answer_that_is_late_refused_or_unreadable_means_debate(world, monkeypatch):
-    monkeypatch.setattr(small_calls, "FRAMING_SECONDS", 0.2)
+    monkeypatch.setattr(framing_calls, "FRAMING_SECONDS", 0.2)
     await start(world)
     short = '{"kind": "answer"}'
     for answer in (Reply(short, delay=30), Failure(400), "answer", short[:-1], '{"panel": "../secret"}'):

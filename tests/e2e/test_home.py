@@ -12,8 +12,8 @@ from bot.playground.fake_slack.workspace import ADMIN, GENERAL, LEADS, MAYA, OUT
 from bot.store.team import MAX_PANELS, MAX_RECENT
 from groupchat import load_panel
 from groupchat.catalog import parse_panel
-from groupchat.files import dump_yaml
 from groupchat.panel.definition import Method
+from groupchat.yaml_files import dump_yaml
 from tests.support.world import panel
 
 LAUNCH = {

@@ -10,7 +10,7 @@ import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
 from benchmarks.peers.entrants import UV
-from groupchat.files import dump_yaml
+from groupchat.yaml_files import dump_yaml
 from tests.support.scripted_model import Failure, ScriptedModel
 from tests.support.world import ROOT, clean_environment, held, panel
 

@@ -16,10 +16,10 @@ from bot.store import threads
 from bot.store.database import Database, Thread
 from groupchat import Discussion, Panel, Sandbox, Toolbox
 from groupchat import events as e
-from groupchat.flow.commands import COMMANDS
-from groupchat.flow.plan import next_steps
+from groupchat.engine.plan import next_steps
 from groupchat.state import fold
 from groupchat.state.steps import Ask, Wait
+from groupchat.steering.commands import COMMANDS
 from tests.support.scripted_model import Reply, ScriptedModel
 from tests.support.world import panel
 

@@ -186,7 +186,7 @@ async def main():
         await Discussion(panel, models).run("What now?")
 
 asyncio.run(main())
-optional = ("opentelemetry", "anthropic", "botocore", "mcp", "groupchat.runtime.spans", "groupchat.models.claude")
+optional = ("opentelemetry", "anthropic", "botocore", "mcp", "groupchat.engine.spans", "groupchat.models.claude")
 assert sys.modules.keys().isdisjoint(optional)
 
 from opentelemetry import trace

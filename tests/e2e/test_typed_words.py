@@ -4,7 +4,7 @@ import pytest
 
 from bot.discussions.commands import HANDLERS
 from bot.playground.fake_slack.workspace import GENERAL, MAYA, OMAR, YOU
-from groupchat.flow.commands import COMMANDS
+from groupchat.steering.commands import COMMANDS
 from tests.e2e.test_controls import votes_for
 from tests.support.scripted_model import Reply
 from tests.support.world import body, buttons, held, panel

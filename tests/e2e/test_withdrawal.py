@@ -6,7 +6,7 @@ from redis.asyncio import Redis
 from bot.playground.fake_slack.workspace import YOU
 from bot.store import team
 from bot.store.database import Database
-from groupchat.files import dump_yaml
+from groupchat.yaml_files import dump_yaml
 from tests.support.scripted_model import personas
 from tests.support.world import panel
 

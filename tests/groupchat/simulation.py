@@ -7,12 +7,12 @@ from collections import deque
 from unittest.mock import patch
 
 from groupchat import events as e
+from groupchat.acts import Chose, InputContext, Typed
 from groupchat.catalog import PanelSet, builtin_panel
-from groupchat.documents import Document, Picture, Unread
-from groupchat.flow.acts import Chose, InputContext, Typed
-from groupchat.flow.inputs import interpret
+from groupchat.engine.inputs import interpret
+from groupchat.engine.runner import Runner
 from groupchat.models import Completion, Fault, ModelError, ModelInfo, Price, ToolCall, Usage, estimate_tokens
-from groupchat.runtime.runner import Runner
+from groupchat.sources.documents import Document, Picture, Unread
 from groupchat.state import fold
 from groupchat.tools import Toolbox, tool
 
@@ -71,7 +71,7 @@ class Simulation:
                     else:
                         self._now = deadline
 
-        with patch("groupchat.runtime.runner.time", self), patch("groupchat.flow.retries._LONGEST_DELAY", 2):
+        with patch("groupchat.engine.runner.time", self), patch("groupchat.engine.retries._LONGEST_DELAY", 2):
             asyncio.run(drive())
         return self
 

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from groupchat import FileError, parse_panel
+from groupchat.answers import parsing
+from groupchat.markdown.rules import linear_blocks
 from groupchat.names import normalized
-from groupchat.text import parsing, quotes
-from groupchat.text.markdown import linear_blocks
+from groupchat.sources import quotes
 from groupchat.tools.arguments import BadArguments, check_schema
 
 THEIRS = MarkdownIt().enable("table")

@@ -5,7 +5,7 @@ from string import Formatter
 
 import pytest
 
-from groupchat.text.languages import languages
+from groupchat.languages import languages
 from tests.groupchat.table import Table, seated
 
 DIFF = "--- a/pay.py\n+++ b/pay.py\n\n+def refund(order):\n+    total = order.price * 2\n+    log(order.card_number)\n"

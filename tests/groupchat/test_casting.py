@@ -5,7 +5,7 @@ import json
 import pytest
 
 from groupchat import FileError, Noted, Reason, Turn, parse_panel
-from groupchat.text.speech import may_name_roles
+from groupchat.speech.phrases import may_name_roles
 from tests.groupchat.table import Table, agent, seated, speaker, task
 from tests.support.scripted_model import Failure, personas
 

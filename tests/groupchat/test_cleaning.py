@@ -8,12 +8,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from groupchat import words
+from groupchat.answers import streaming
+from groupchat.answers.cleaning import Cleaned, clean, without_thinking
+from groupchat.answers.scaffolding import Setting
+from groupchat.answers.streaming import Draft
 from groupchat.events import Mark
-from groupchat.text import streaming, words
-from groupchat.text.cleaning import Cleaned, clean, without_thinking
-from groupchat.text.context import frame
-from groupchat.text.scaffolding import Setting
-from groupchat.text.streaming import Draft
+from groupchat.prompting.context import frame
 
 CRITIC = "It costs too much, and nobody has asked for it."
 TASK = "You are PM. You answer for the date.\nYour turn."

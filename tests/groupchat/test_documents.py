@@ -14,7 +14,7 @@ import pytest
 from openpyxl.comments import Comment
 from PIL import Image
 
-from groupchat.documents import MAX_FILE_BYTES, Space, Unread, extract, extraction
+from groupchat.sources.documents import MAX_FILE_BYTES, Space, Unread, extract, extraction
 from tests.support.documents import image, open_document, pdf, saved, workbook
 
 SPACE = Space(characters=10**6, pictures=60)

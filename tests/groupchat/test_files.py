@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from groupchat.files import (
+from groupchat.yaml_files import (
     Choice,
     Count,
     Dollars,

@@ -6,11 +6,11 @@ import pytest
 
 from groupchat import Discussion, Ended, Panel, Reason, Turn, Waiting, tool
 from groupchat import events as e
+from groupchat.acts import Notice
 from groupchat.catalog import builtin_panels
-from groupchat.flow import commands
-from groupchat.flow.acts import Notice
-from groupchat.flow.commands import COMMANDS, Command, command_help, read_command
-from groupchat.text.commands import command_words
+from groupchat.speech.typed import command_words
+from groupchat.steering import commands
+from groupchat.steering.commands import COMMANDS, Command, command_help, read_command
 from tests.groupchat.table import TOPIC, Table, agent, speaker
 from tests.support.scripted_model import Reply
 

@@ -8,8 +8,8 @@ import pytest
 
 from groupchat import Discussion, Fault, Noted, Reason, Waiting, builtin_panel
 from groupchat import events as e
-from groupchat.flow import retries
-from groupchat.flow.plan import next_steps
+from groupchat.engine import retries
+from groupchat.engine.plan import next_steps
 from groupchat.state import fold
 from tests.groupchat.table import Table, panel
 from tests.support.documents import image

@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from groupchat import events as e
-from groupchat.flow.acts import Chose, Typed
-from groupchat.flow.plan import next_steps
+from groupchat.acts import Chose, Typed
+from groupchat.engine.plan import next_steps
 from groupchat.state import State, apply
 from groupchat.state.steps import Wait
 from tests.groupchat.simulation import Simulation

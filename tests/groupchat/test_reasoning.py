@@ -5,7 +5,7 @@ import json
 import pytest
 
 from groupchat import Discussion, Reason, builtin_panel
-from groupchat.flow import retries
+from groupchat.engine import retries
 from tests.groupchat.table import Table, panel, vote
 from tests.support.documents import image
 from tests.support.scripted_model import Failure, Reply

@@ -8,11 +8,11 @@ import pytest
 
 from groupchat import Discussion, FileError, Price, Reading, Reason, Sources, Started, Turn, builtin_panel
 from groupchat import events as e
-from groupchat.documents import Document
-from groupchat.flow import reading
+from groupchat.engine.calls import extracted
 from groupchat.models import estimate_tokens
-from groupchat.runtime.calls import extracted
-from groupchat.text.quotes import NOT_FOUND, checked
+from groupchat.sources import plan as sources
+from groupchat.sources.documents import Document
+from groupchat.sources.quotes import NOT_FOUND, checked
 from tests.groupchat.table import Table, panel, seated, task, vote
 from tests.support.documents import image, pdf, prose
 from tests.support.scripted_model import Failure, Reply
@@ -285,8 +285,8 @@ async def test_a_path_that_is_not_there_is_an_error_before_anything_starts(model
 
 async def test_past_the_limits_the_latest_are_read_and_the_rest_are_named(model, file, monkeypatch):
     answering(model)
-    monkeypatch.setattr(reading, "MAX_SOURCES", 2)
-    monkeypatch.setattr(reading, "MAX_CHARACTERS", 10)
+    monkeypatch.setattr(sources, "MAX_SOURCES", 2)
+    monkeypatch.setattr(sources, "MAX_CHARACTERS", 10)
     sizes = {"a": 1, "b": 1, "c": 6, "d": 6}
     table = await Table(model).play(documents=[file(name, "x" * size) for name, size in sizes.items()])
     assert extents(table) == {"a": "unread", "b": "whole", "c": "unread", "d": "whole"}

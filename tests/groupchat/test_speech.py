@@ -7,10 +7,10 @@ import pytest
 
 from groupchat import Noted, Reason, Started, Turn, Waiting
 from groupchat import events as e
-from groupchat.flow.acts import Typed
-from groupchat.flow.commands import BY_NAME, command_in, read_command
+from groupchat.acts import Typed
+from groupchat.languages import languages
 from groupchat.state import fold
-from groupchat.text.languages import languages
+from groupchat.steering.commands import BY_NAME, command_in, read_command
 from tests.groupchat.table import TOPIC, Table, panel
 
 with Path(__file__).with_name("messages.tsv").open(encoding="utf-8", newline="") as file:

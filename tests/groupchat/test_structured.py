@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from groupchat.text import parsing, small_answers
-from groupchat.text.structured import read_structured
+from groupchat.answers import parsing
+from groupchat.answers.structured import read_structured
+from groupchat.framing import small_answers
 
 OPTIONS = ("Ship Friday (only if QA signs off)", "Ship Friday (without QA)")
 

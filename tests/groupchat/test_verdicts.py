@@ -5,8 +5,10 @@ import json
 import pytest
 
 from groupchat import Discussion, Reason, Toolbox, builtin_panel
-from groupchat.flow.commands import read_command
-from groupchat.text import quotes, search_terms, speech
+from groupchat.sources import quotes
+from groupchat.speech import phrases as speech
+from groupchat.speech import terms as search_terms
+from groupchat.steering.commands import read_command
 from tests.groupchat.table import Table, agent, panel, seated, task
 from tests.support.scripted_model import Reply
 from tests.support.verdicts import script_verdicts

@@ -24,7 +24,7 @@ from bot.setup.settings import Settings
 from bot.slack.poster import post_id
 from bot.store.database import Database, Thread
 from bot.store.threads import read_log
-from groupchat.files import dump_yaml
+from groupchat.yaml_files import dump_yaml
 from tests.support.forking import Forked
 from tests.support.scripted_model import Reply, ScriptedModel
 from tests.support.slack.scripted import ScriptedSlack

@@ -6,9 +6,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from groupchat.files import Seconds
 from groupchat.models import variables
 from groupchat.tools.results import secrets_in
+from groupchat.yaml_files import Seconds
 
 
 class Unreachable(Exception):

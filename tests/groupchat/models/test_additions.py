@@ -7,8 +7,8 @@ import pytest
 
 from bot.setup.config import Config
 from groupchat import Agent, Discussion, FileError, Panel, Reason, parse_panel
-from groupchat.files import parse_yaml
 from groupchat.models import Fault, Price, Provider, ToolSpec
+from groupchat.yaml_files import parse_yaml
 from tests.groupchat.models.calls import failure_of, request
 from tests.support.documents import prose
 from tests.support.scripted_model import Failure, Raw

@@ -1,0 +1,112 @@
+"""Reducing what a model wrote to what its speaker said.
+
+Three rules hold for every reply:
+- Only scaffolding goes without a mark: what wraps the reply, or comes before it.
+- Whatever else is left out gives a `Mark`, which people are shown.
+- Code is never touched, and neither is a marker that the reply only speaks of.
+"""
+
+import re
+from dataclasses import dataclass
+
+from groupchat import names
+from groupchat.answers import asking, dialogue, markers
+from groupchat.answers.scaffolding import Setting, Start, without_closing_tags
+from groupchat.events import Mark
+from groupchat.markdown.fences import HIDDEN, without_code
+
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_LOOP_PROBE, _LEAST_LOOP, _LEAST_REPEATS = 100, 300, 5
+_SENTENCE_END = re.compile(r"[.!?。！？]+(?!\w)|[。！？]|(?=\n)")
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    text: str
+    marks: tuple[Mark, ...] = ()
+    calls: tuple[str, ...] = ()
+    """Tool calls that were written as text, each without its markers."""
+
+
+def printable(text: str) -> str:
+    """With a visible sign for each character that can steer a terminal, or that cannot be stored."""
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def without_thinking(text: str, *, cut_short: bool = False) -> str:
+    """For an answer that is read and not shown."""
+    start = Start(printable(text), cut_short)
+    start.skip_thinking()
+    return start.rest.strip()
+
+
+def clean(reply: str, setting: Setting, *, cut_short: bool = False, streaming: bool = False) -> Cleaned:
+    """While it is `streaming`, a start that may yet turn out to be scaffolding gives no text."""
+    start = Start(printable(reply), cut_short or streaming)
+    start.skip_scaffolding(setting, streaming=streaming)
+    text, marks = start.rest, start.marks
+    text, calls = _before_calls(text)
+    text = _without_later_thinking(text, marks)
+    length = len(text)
+    for entry in markers.used_in(text, markers.NEW_SPEAKER):
+        if not names.find(entry["name"] or "", (setting.speaker,)):
+            text = text[: entry.start()]
+            marks.append(Mark.DIALOGUE)
+            break
+    text, about_names = dialogue.own_lines(text, setting.speaker, setting.others, is_script=start.labelled)
+    marks += about_names
+    breaks_off = cut_short and len(text) == length and not calls
+    text = without_closing_tags(text.rstrip(), setting, wrapped=start.wrapped)
+    if breaks_off and (end := _end_of_first_repeat(text)):
+        text = text[:end]
+        marks.append(Mark.REPETITION)
+    elif breaks_off:
+        marks.append(Mark.LENGTH)
+    if setting.may_ask:
+        text = asking.signed(text)
+    return Cleaned(text.rstrip(), tuple(dict.fromkeys(marks)), calls)
+
+
+def _before_calls(text: str) -> tuple[str, tuple[str, ...]]:
+    """What follows a call is left out with it: the model wrote that without the call's result."""
+    if not markers.CALL_STARTS.search(text):
+        return text, ()
+    starts = list(markers.CALL_STARTS.finditer(without_code(text)))
+    ends_with_a_call = len(text.rstrip()) in (end.end() for end in markers.CALL_ENDS.finditer(text))
+    for number, start in enumerate(starts):
+        before = text[max(0, start.start() - 80) : start.start()].rstrip(" ")
+        introduced = before.endswith("\n") or (before.endswith(":") and ends_with_a_call)
+        if markers.in_use(start) or (introduced and not markers.sentence_goes_on(start)):
+            stops = [*(later.start() for later in starts[number + 1 :]), len(text)]
+            calls = (text[each.end() : stop] for each, stop in zip(starts[number:], stops, strict=True))
+            return text[: start.start()], tuple(markers.CALL_ENDS.split(call)[0] for call in calls)
+    return text, ()
+
+
+def _without_later_thinking(text: str, marks: list[Mark]) -> str:
+    kept, at = [], 0
+    for start in markers.used_in(text, markers.THINKING_STARTS):
+        if start.start() >= at:
+            kept.append(text[at : start.start()])
+            end = markers.THINKING_ENDS.search(text, start.end())
+            at = end.end() if end else len(text)
+            marks.append(Mark.THINKING)
+    return "".join([*kept, text[at:]])
+
+
+def _end_of_first_repeat(text: str) -> int | None:
+    """Where to cut a text that said one thing over and over, until the limit stopped it."""
+    earlier = text.rfind(text[-_LOOP_PROBE:], 0, len(text) - 1)
+    if len(text) < _LEAST_LOOP or earlier < 0:
+        return None
+    period = len(text) - _LOOP_PROBE - earlier
+    start = earlier
+    while start and text[start - 1] == text[start - 1 + period]:
+        start -= 1
+    unit = text[start : start + period]
+    if len(text) - start < max(_LEAST_LOOP, _LEAST_REPEATS * period) or not any(map(str.isalpha, unit)):
+        return None
+    if HIDDEN * len(unit.strip()) in without_code(text)[start:].replace("\n", HIDDEN):
+        return None
+    sentence = _SENTENCE_END.search(text, start + period - 2, start + 2 * period)
+    return sentence.end() if sentence else start + period

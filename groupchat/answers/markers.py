@@ -1,0 +1,78 @@
+"""The markers that models put around their words, and how to tell one in use from one that is spoken of."""
+
+import re
+from collections.abc import Iterator
+
+from groupchat.markdown.fences import HIDDEN, without_code
+
+FRAMES = "agent|person|quoted|closing|tool|task|topic|brief"
+"""The tags that frame a prompt's parts."""
+_OUR_TAGS = re.compile(rf"[<＜](?=[\s\u200b-\u200f\u2060/]*(?:{FRAMES})\b)|<(?=[|｜])", re.IGNORECASE)
+
+WRAPPERS = "response|answer|reply|final_answer|assistant"
+"""Other tags that models wrap a whole reply in. Any tag besides these may be the markup that was asked for."""
+
+_THINK = r"(?:\w{1,12}:)?(?:think|thinking|thought|thoughts|reasoning|reflection|scratchpad)"
+_THINKING = (
+    (rf"<\|?{_THINK}\|?>", rf"<\|?/{_THINK}\|?>"),
+    (r"\[THINK\]", r"\[/THINK\]"),  # Magistral
+    (r"◁think▷", r"◁/think▷"),  # Kimi
+    (r"<\|channel\|>analysis", r"<\|channel\|>final<\|message\|>|assistantfinal"),  # gpt-oss
+    (r"<\|channel>thought", r"<channel\|>"),  # Gemma
+    (r"<\|(?:begin_of_thought|start_thinking|inner_prefix)\|>", r"<\|(?:end_of_thought|end_thinking|inner_suffix)\|>"),
+)
+_CALLS = (
+    (r"<(?:tool_calls?|tool_use|function_calls?)>", r"</(?:tool_calls?|tool_use|function_calls?)>"),
+    (r"<function=[\w.-]{1,64}>", r"</function>"),  # Llama
+    (r"\[TOOL_CALLS\]|<[|｜](?:python_tag|tool[_▁]calls?(?:[_▁](?:section_)?begin)?)[|｜]>", r"<\|eom_id\|>"),
+)
+
+
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+THINKING_STARTS, THINKING_ENDS = map(_any_of, zip(*_THINKING, strict=True))
+CALL_STARTS, CALL_ENDS = map(_any_of, zip(*_CALLS, strict=True))
+SPECIAL_TOKEN = r"<[|｜][\w▁]{1,40}[|｜]>(?:assistant\b)?"
+NEW_SPEAKER = re.compile(
+    rf"""<(?:{FRAMES}) name=["']?(?P<name>[^"'>\n]{{0,100}}+)[^>\n]{{0,200}}+>"""
+    r"|<\|(?:im_start|start_header_id|start_of_role|user)\|>"
+)
+MAY_START = re.compile(r"[<◁]|\[(?![a-z\d ])|assistantf")
+"""Every marker begins so."""
+
+_SENTENCE_ENDS = tuple(".!?。！？…>▷")
+_QUOTES = (*"\"'“‘«(", HIDDEN)
+_GOES_ON = re.compile(rf"""(?:</\w+>)?(?:[,.;:)/…"'”’»`{HIDDEN}]| +(\w))""")
+
+
+def inert(text: str) -> str:
+    """No text can open or close a frame, or spell a chat template's special token."""
+    # Every entry comes through here on every call, and looking for two characters is far quicker than the pattern.
+    return _OUR_TAGS.sub("&lt;", text) if "<" in text or "＜" in text else text
+
+
+def sentence_goes_on(marker: re.Match[str]) -> bool:
+    """Whether what follows it is the rest of a sentence, as in "<think> is a tag"."""
+    following = _GOES_ON.match(marker.string, marker.end())
+    return following is not None and (following[1] is None or following[1].islower())
+
+
+def in_use(marker: re.Match[str]) -> bool:
+    """False for a marker that is part of a sentence or a quote, or an example that a colon introduces."""
+    before = marker.string[max(0, marker.start() - 80) : marker.start()]
+    said = before.rstrip()
+    is_quoted = before.rpartition("\n")[2].startswith(">")
+    if is_quoted or said.endswith((":", "：")) or sentence_goes_on(marker):
+        return False
+    if not said or "\n" in before[len(said) :] or said.endswith(_SENTENCE_ENDS):
+        return True
+    ends_its_line = marker.string[marker.end() : marker.end() + 1] in ("", "\n")
+    return ends_its_line and said == before and not said.endswith(_QUOTES)
+
+
+def used_in(text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    """The markers that are in use, outside code. Only their places are those of `text`."""
+    if pattern.search(text):
+        yield from filter(in_use, pattern.finditer(without_code(text)))

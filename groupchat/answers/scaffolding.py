@@ -1,0 +1,233 @@
+"""What wraps a reply or comes before it, and is no part of it: thinking, tags, the speaker's name, an echo."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from groupchat import names
+from groupchat.answers import dialogue, markers
+from groupchat.events import Mark
+from groupchat.markdown.fences import HIDDEN, without_code
+
+_SPACE = re.compile(r"\s*")
+_BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+(?: {1,3}(?! ))?")
+_MOST_LAYERS, _LEAST_LAYERS = 50, 6
+_MOST_READ = 500_000
+"""Characters. Each layer may take a reading of the whole reply, so a very long one gets fewer."""
+_SHORTEST_ECHO = 40
+"""With no tag or name on it, a shorter text may be said twice by chance."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What it takes to know a reply's own words from the rest."""
+
+    speaker: str
+    others: tuple[str, ...] = ()
+    """Those whose lines the speaker may not write."""
+    task: str = ""
+    heard: tuple[tuple[str, str], ...] = ()
+    """The latest entries of the prompt, each as its speaker and its text."""
+    turns: tuple[str, ...] = ()
+    """Those of them that are other agents' turns."""
+    may_ask: bool = False
+    """Its last lines may be questions for people."""
+
+    def said_by(self, name: str) -> Iterable[str]:
+        return (text for speaker, text in self.heard if names.find(name, (speaker,)))
+
+    @cached_property
+    def echoes(self) -> tuple[str, ...]:
+        """What a reply may open with, word for word, that is no part of it. Longest first."""
+        turns = (turn for turn in self.turns if len(turn) >= _SHORTEST_ECHO and without_code(turn) == turn)
+        found = {self.task, self.task.partition("\n")[0], *turns} - {""}
+        return tuple(sorted(found, key=len, reverse=True))
+
+
+@lru_cache(maxsize=512)
+def _tags(speaker: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """The tags that can open a whole reply, and those that can close one."""
+    tag = rf"(?P<tag>{markers.FRAMES}|{markers.WRAPPERS}|{names.spelling(speaker)})"
+    opening = rf"""<{tag}(?: name=["'](?P<name>[^"'\n]*+)["'])?(?: \w++=[^>\n]{{0,300}}+)?>|{markers.SPECIAL_TOKEN}"""
+    return re.compile(opening, re.IGNORECASE), re.compile(rf"</{tag}>|{markers.SPECIAL_TOKEN}", re.IGNORECASE)
+
+
+@dataclass
+class Start:
+    """Finds where a reply begins, by stepping over one layer of scaffolding after another."""
+
+    text: str
+    unfinished: bool
+    at: int = 0
+    marks: list[Mark] = field(default_factory=list)
+    wrapped: bool = False
+    labelled: bool = False
+
+    @property
+    def rest(self) -> str:
+        """Indentation that makes code of the first line stays."""
+        rest = self.text[self.at :]
+        if self.at:
+            rest = rest.lstrip(" \t")
+        return _BLANK_LINES.sub("", rest, count=1)
+
+    @cached_property
+    def _prose(self) -> str:
+        return without_code(self.text)
+
+    @property
+    def _next(self) -> int:
+        space = _SPACE.match(self.text, self.at)
+        assert space
+        return space.end()
+
+    def skip_thinking(self) -> None:
+        """Some servers put the opening marker in the prompt, so all before a lone closing one is thinking."""
+        end = next(markers.used_in(self.text, markers.THINKING_ENDS), None)
+        if end and not markers.THINKING_STARTS.search(self.text, 0, end.start()):
+            self.at = end.end()
+        self._thinking()
+
+    def skip_scaffolding(self, setting: Setting, *, streaming: bool) -> None:
+        self.skip_thinking()
+        for _ in range(min(_MOST_LAYERS, _LEAST_LAYERS + _MOST_READ // (len(self.text) + 1))):
+            if without_code(self.rest[:5]).startswith(HIDDEN) or markers.CALL_STARTS.match(self.text, self._next):
+                return
+            if streaming and any(echo.startswith(self.rest.rstrip()) for echo in setting.echoes):
+                self.at = len(self.text)
+            if not (self._thinking() or self._tag(setting, streaming) or self._label(setting) or self._echo(setting)):
+                return
+
+    def _thinking(self) -> bool:
+        start = markers.THINKING_STARTS.match(self.text, self._next)
+        if start is None:
+            return False
+        ends = markers.THINKING_ENDS.finditer(self.text, start.end())
+        end = next((end for end in ends if not markers.sentence_goes_on(end)), None)
+        if markers.sentence_goes_on(start) and not self.unfinished and not self._encloses(start, end):
+            return False
+        if end:
+            self.at = end.end()
+        elif first := markers.THINKING_ENDS.search(self.text, start.end()):
+            self.at = first.end()
+            self.marks.append(Mark.THINKING)  # It may have been the subject of the sentence that follows.
+        else:
+            self.at = len(self.text)
+        return True
+
+    def _encloses(self, start: re.Match[str], end: re.Match[str] | None) -> bool:
+        """Whether these two are a pair, outside code, with a reply after them."""
+        if end is None or markers.THINKING_STARTS.search(self.text, start.end(), end.start()):
+            return False
+        return self._prose[end.start()] != HIDDEN and bool(self.text[end.end() :].strip())
+
+    def _tag(self, setting: Setting, streaming: bool) -> bool:
+        opening, closing = _tags(setting.speaker)
+        tag = opening.match(self.text, self._next) or closing.match(self.text, self._next)
+        if tag is None or self._is_spoken_of(tag):
+            return False
+        self.at = tag.end()
+        if tag.re is opening and re.fullmatch(markers.FRAMES, tag["tag"] or "", re.IGNORECASE):
+            self._frame(tag, setting, streaming)
+        else:
+            self.wrapped = True
+        return True
+
+    def _is_spoken_of(self, tag: re.Match[str]) -> bool:
+        if not tag["tag"] or "=" in tag[0]:
+            return False
+        before, closed, after = self.text.rpartition(f"</{tag['tag']}>")
+        wraps = closed and not after.strip() and not before.endswith(" ")
+        return not wraps and markers.sentence_goes_on(tag)
+
+    def _frame(self, tag: re.Match[str], setting: Setting, streaming: bool) -> None:
+        """One of the prompt's own tags holds an echo, someone else's lines, or else the reply: small models use any."""
+        prose = self.text[: self.at] + without_code(self.text[self.at :])
+        ends = re.compile(f"</{tag['tag']}>", re.IGNORECASE).finditer(prose, self.at)
+        end = next((end for end in ends if not markers.sentence_goes_on(end)), None)
+        inside = self.text[self.at : end.start() if end else None].strip()
+        is_own = names.find(tag["name"] or "", (setting.speaker,)) is not None
+        follows = end is not None and bool(self.text[end.end() :].strip())
+        if end and _repeats(inside, (setting.task, *(text for _, text in setting.heard))) and (follows or not is_own):
+            self._skip_echo(end.end())
+        elif end and follows and tag["name"] and not is_own:
+            self.at = end.end()
+            self.marks.append(Mark.DIALOGUE)
+        elif end and follows and _is_from_the_prompt(tag["tag"].lower(), inside, setting):
+            self.at = end.end()
+        elif not end and not is_own and (echo := self._end_of_any(setting.said_by(tag["name"] or ""), self.at)):
+            self._skip_echo(echo)
+        elif streaming and not is_own:
+            self.at = len(self.text)
+        else:
+            self.wrapped = True
+
+    def _label(self, setting: Setting) -> bool:
+        own = (setting.speaker,)
+        if label := dialogue.label_at(self.text, self._next, own):
+            self.at, self.labelled = label.end(), True
+            return True
+        label = dialogue.label_at(self.text, self._next, setting.others)
+        if label is None:
+            return False
+        if end := self._end_of_any(setting.said_by(label["name"]), label.end()):
+            self._skip_echo(end)
+            return True
+        # A script that opens with someone else's line: the reply is what stands under the speaker's own name.
+        for line in re.compile("\n").finditer(self._prose, label.end()):
+            if dialogue.label_at(self._prose, line.end(), own):
+                self.at = line.end()
+                self.marks.append(Mark.DIALOGUE)
+                return True
+        return False
+
+    def _echo(self, setting: Setting) -> bool:
+        """With nothing after it, it is what the speaker said."""
+        end = self._end_of_any(setting.echoes, self.at)
+        if end is None or not self.text[end:].strip():
+            return False
+        self.at = end
+        return True
+
+    def _end_of_any(self, texts: Iterable[str], at: int) -> int | None:
+        """Where one of `texts` ends, if it stands at `at` and takes whole lines."""
+        rest = self.text[at:].lstrip()
+        for text in texts:
+            if rest.startswith(text) and not rest[len(text) :].partition("\n")[0].strip():
+                return len(self.text) - len(rest) + len(text)
+        return None
+
+    def _skip_echo(self, end: int) -> None:
+        self.at = end
+        if not self.rest.strip():
+            self.marks.append(Mark.ECHO)
+
+
+def _repeats(text: str, said: Iterable[str]) -> bool:
+    return text.split() in (each.split() for each in said)
+
+
+def _is_from_the_prompt(tag: str, inside: str, setting: Setting) -> bool:
+    """An echo of the task is often not word for word."""
+    if tag != "task":
+        return tag in ("topic", "brief")
+    words, known = inside.split(), set(setting.task.split())
+    return inside.startswith("You are") or 2 * sum(word in known for word in words) >= len(words)
+
+
+def without_closing_tags(text: str, setting: Setting, *, wrapped: bool) -> str:
+    """The other halves of what wrapped the reply. One that closes a tag in the reply itself stays."""
+    opening, closing = _tags(setting.speaker)
+    if not closing.search(text):
+        return text
+    prose = without_code(text)
+    opened = {tag["tag"].casefold() for tag in opening.finditer(prose) if tag["tag"]}
+    kept, at, only_tags_follow = [], len(text), True
+    for tag in reversed(list(closing.finditer(prose))):
+        is_last = only_tags_follow = only_tags_follow and _SPACE.fullmatch(text, tag.end(), at) is not None
+        goes = (is_last or markers.in_use(tag)) if wrapped else (is_last and markers.in_use(tag))
+        if goes and (tag["tag"] or "").casefold() not in opened:
+            kept.append(text[tag.end() : at])
+            at = tag.start()
+    return "".join([text[:at], *reversed(kept)])

@@ -1,0 +1,68 @@
+"""How far a provider's count of a prompt can be above our estimate.
+
+No tokenizer makes more than a token of a byte, so that bounds text which no provider has counted yet. Text that one has
+counted is bounded by that count. Each prompt starts with most of the one before it, so only the first margin is wide.
+"""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from groupchat import events as e
+from groupchat.models import ModelInfo, estimate_tokens
+from groupchat.prompting import prompts
+from groupchat.prompting.context import Exhibits, Prompt
+from groupchat.state import Run, State
+from groupchat.state.spending import Counted
+
+MOST_PER_ESTIMATED = 3
+_CHAT_TEMPLATE = 20
+
+
+def fingerprint(run: Run, prompt: Prompt, shown: Exhibits) -> e.Fingerprint:
+    shared = (prompt.system, *prompt.transcript)
+    return e.Fingerprint(fixed=_digest(_fixed(run, shown)), parts=len(shared), shared=_digest(shared))
+
+
+def _fixed(run: Run, shown: Exhibits) -> tuple[str, ...]:
+    """What a prompt has however short its talk is cut."""
+    return (prompts.system(run), *shown.frames)
+
+
+def _digest(parts: Sequence[str]) -> int:
+    return zlib.crc32("\0".join(parts).encode(errors="replace"))
+
+
+def uncounted(prompt: Prompt) -> int:
+    """The most that a prompt can be counted at, with nothing known of it. A picture is estimated at its most."""
+    text = replace(prompt, picture="").tokens
+    return prompt.tokens + text * (MOST_PER_ESTIMATED - 1) + len(prompt.transcript) + _CHAT_TEMPLATE
+
+
+def most_tokens(state: State, run: Run, model: ModelInfo, prompt: Prompt, shown: Exhibits) -> int:
+    """The same for a prompt with the discussion in it, by the earlier count that says the most about it."""
+    spared = [_spared_by_notes(state, run)]
+    if counted := _counted_for(run, model):
+        shared = (prompt.system, *prompt.transcript)[: counted.fingerprint.parts]
+        for parts, digest, tokens in (
+            (shared, counted.fingerprint.shared, counted.tokens),
+            (_fixed(run, shown), counted.fingerprint.fixed, counted.fixed_at_most),
+        ):
+            if _digest(parts) == digest:
+                spared.append(sum(map(estimate_tokens, parts)) * MOST_PER_ESTIMATED - tokens)
+    return uncounted(prompt) - max(spared)
+
+
+def _spared_by_notes(state: State, run: Run) -> int:
+    """On sources that go in whole, as they may in a short follow-up to a run that had only notes."""
+    done, allotted = run.intake.done, run.intake.allotted
+    if done is None or allotted is None:
+        return 0
+    whole = (read.id for read in done.sources if read.read != "unread" and read.id not in allotted.shares)
+    return sum(state.material.spared.get(id_, 0) for id_ in whole)
+
+
+def _counted_for(run: Run, model: ModelInfo) -> Counted | None:
+    """Another model's count stands in until this one has its own. Otherwise a chair could never afford to close."""
+    counted = run.calls.counted
+    return counted.get(model.name) or max(counted.values(), key=lambda other: other.tokens, default=None)

@@ -1,0 +1,236 @@
+"""Carrying out one step, and turning whatever comes of it into the event that answers it."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from groupchat import events as e
+from groupchat import functions, words
+from groupchat.answers import parsing
+from groupchat.answers.cleaning import clean, without_thinking
+from groupchat.answers.scaffolding import Setting
+from groupchat.answers.streaming import Draft
+from groupchat.budget import thinking
+from groupchat.budget.reserving import Call
+from groupchat.models import Completion, Fault, ModelError, Models, ToolCall, Usage, estimate_tokens
+from groupchat.prompting import prompts
+from groupchat.prompting.context import visible
+from groupchat.sources import quotes
+from groupchat.sources import words as sources_words
+from groupchat.sources.documents import Document, Space, Unread
+from groupchat.sources.documents.words import PROBLEMS
+from groupchat.state import Entry, Run, State
+from groupchat.state.steps import Consult, Excerpt, Fetch, Validate
+from groupchat.verdict import outputs
+
+log = logging.getLogger("groupchat")
+
+_RECENT_ENTRIES = 30
+_SLOWER_ON_OWN_HARDWARE = 10
+_MOST_CALLS = 20
+"""In one answer. Each is logged and shown, even one that is over the turn's limit."""
+
+
+class Delta(e.Value):
+    """A piece of a draft. It is not logged, and the draft may yet be redone."""
+
+    type: str = "delta"
+    speaker: str
+    text: str
+    replaces: bool = False
+    """What came before turned out not to be part of the turn; the draft starts again with this."""
+
+
+@dataclass(frozen=True)
+class View:
+    """What a panel's Python functions are given."""
+
+    topic: str
+    participants: tuple[str, ...]
+    history: tuple[Entry, ...]
+    """What has been said in this run, after the topic."""
+    turn: int
+    """How many turns have been taken."""
+    last_speaker: str | None
+    eligible: tuple[str, ...]
+
+
+def _setting(call: Call, state: State) -> Setting:
+    run, ask = state.run, call.ask
+    assert run
+    speaker, entries = ask.voice.name, visible(state, run)[-_RECENT_ENTRIES:]
+    heard = tuple((entry.speaker, entry.text) for entry in entries)
+    # A closing reports who said what, and a draft may itself be a dialogue.
+    may_ask = ask.purpose == "turn" and run.panel.max_questions > 0
+    if ask.purpose != "turn" or run.panel.drafts:
+        return Setting(speaker, task=ask.task, heard=heard, may_ask=may_ask)
+    people = (entry.speaker for entry in entries if entry.kind == "person")
+    everyone = dict.fromkeys((*run.panel.names, run.panel.moderator.name, *people))
+    turns = tuple(entry.text for entry in entries if entry.kind == "agent" and entry.speaker != speaker)
+    return Setting(speaker, tuple(name for name in everyone if name != speaker), ask.task, heard, turns, may_ask)
+
+
+class ModelCall:
+    def __init__(self, call: Call, models: Models, state: State, on_delta: Callable[[Delta], None] | None) -> None:
+        self._call, self._models = call, models
+        self._on_delta = None if call.request.schema or call.ask.excerpt or call.ask.purpose == "summary" else on_delta
+        self._received: list[str] = []
+        self._setting = _setting(call, state)
+        self._draft = Draft(self._setting)
+
+    async def perform(self) -> e.CallEnded:
+        try:
+            async with asyncio.timeout(self._patience()):
+                request = replace(self._call.request, watched=self._on_delta is not None)
+                completion = await self._models.complete(
+                    request, self._stream if self._on_delta else self._received.append
+                )
+        except TimeoutError:
+            return self._ended(self._estimate(), fault=Fault.TIMEOUT, message=words.CAME_LATE)
+        except ModelError as error:
+            usage = self._estimate() if error.billed else Usage()
+            return self._ended(
+                usage, fault=error.fault, message=str(error), retry_after=error.retry_after, outage=error.outage
+            )
+        written = completion.text + "".join(call.arguments for call in completion.tool_calls)
+        usage = completion.usage or Usage(self._call.started.estimate, estimate_tokens(written))
+        if thinking.used_up_its_cap(completion):
+            return self._only_reasoned(usage)
+        if excerpt := self._call.ask.excerpt:
+            return self._read(excerpt, completion, usage)
+        if self._call.request.schema and not completion.tool_calls:
+            text = without_thinking(completion.text, cut_short=completion.cut_short)
+            return self._ended(usage, text=text, marks=(e.Mark.LENGTH,) if completion.cut_short else ())
+        return self._spoken(completion, usage)
+
+    def _patience(self) -> float | None:
+        small = self._call.ask.small
+        if small is None or small.seconds is None:
+            return None
+        is_slow = self._models.describe(self._call.request.model).self_hosted
+        return small.seconds * (_SLOWER_ON_OWN_HARDWARE if is_slow else 1)
+
+    def _only_reasoned(self, usage: Usage) -> e.CallEnded:
+        """It is worth another try only if the window has room for a higher cap."""
+        cap, model = self._call.request.max_tokens, self._models.describe(self._call.request.model)
+        higher = thinking.higher_cap(model, self._call.started.tokens - cap, cap)
+        fault = Fault.BROKEN if thinking.is_worth_buying(higher, cap) else Fault.REJECTED
+        return self._ended(usage, fault=fault, message=words.reasoned_too_long(cap), used_up=cap)
+
+    def _read(self, excerpt: Excerpt, completion: Completion, usage: Usage) -> e.CallEnded:
+        text = without_thinking(completion.text, cut_short=completion.cut_short)
+        if not text:
+            return self._ended(usage, fault=Fault.BROKEN, message=words.NO_ANSWER)
+        if not excerpt.picture:
+            text = quotes.checked(text, excerpt.text)
+        elif prompts.NO_PICTURE in text[:40]:
+            return self._ended(usage, fault=Fault.REJECTED, message=sources_words.NO_PICTURE_CAME)
+        if completion.cut_short:
+            text += prompts.BREAKS_OFF
+        spared = max(0, len(excerpt.text.encode(errors="replace")) - usage.input_tokens)
+        return self._ended(usage, text=text, source=excerpt.source, part=excerpt.part, spared=spared)
+
+    def _spoken(self, completion: Completion, usage: Usage) -> e.CallEnded:
+        ask = self._call.ask
+        said = clean(completion.text, self._setting, cut_short=completion.cut_short)
+        text, marks, calls = said.text, said.marks, completion.tool_calls
+        if not calls and ask.tools and not completion.cut_short:
+            calls = parsing.read_calls(said.calls) or self._bare_call(text)
+        if calls and ask.may_call:
+            return self._ended(usage, text=text, tool_calls=calls[:_MOST_CALLS], carry=completion.carry)
+        if said.calls:
+            marks += (e.Mark.TOOL_CALL,)
+        elif calls:
+            text = text or parsing.PASS  # It was told that it has no calls left, and this is the end of its turn.
+        if not text and not (ask.purpose == "turn" and {e.Mark.TOOL_CALL, e.Mark.ECHO} & set(marks)):
+            return self._ended(usage, fault=Fault.BROKEN, message=words.NO_ANSWER)
+        if not parsing.is_pass(text):
+            self._show(*self._draft.finish(text))
+        return self._ended(usage, text=text, marks=marks)
+
+    def _bare_call(self, text: str) -> tuple[ToolCall, ...]:
+        """A call with no marker, which only the name of one of the agent's tools tells from an answer in JSON."""
+        calls = parsing.read_calls((text,)) if text.startswith("{") and text.endswith("}") else ()
+        offered = {tool.name for tool in self._call.request.tools}
+        return tuple(call for call in calls if call.name in offered)
+
+    def dropped(self) -> e.CallEnded:
+        """A cancelled stream never reports its usage."""
+        return self._ended(self._estimate())
+
+    def _stream(self, chunk: str) -> None:
+        self._received.append(chunk)
+        self._show(*self._draft.feed(chunk))
+
+    def _show(self, text: str, replaces: bool) -> None:
+        if self._on_delta and (text or replaces):
+            self._on_delta(Delta(speaker=self._setting.speaker, text=text, replaces=replaces))
+
+    def _estimate(self) -> Usage:
+        written = min(estimate_tokens("".join(self._received)), self._call.request.max_tokens)
+        return Usage(self._call.started.estimate, written)
+
+    def _ended(self, usage: Usage, **outcome: Any) -> e.CallEnded:
+        price = self._models.describe(self._call.request.model).price
+        return e.CallEnded(
+            call=self._call.started.call,
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cached_tokens=usage.cached_tokens,
+            usd=price.of(usage) if price else None,
+            **outcome,
+        )
+
+
+Fetcher = Callable[[e.Shown, Space], Awaitable[Document]]
+"""How a host gets a source. It raises `Unread` for one that it cannot."""
+
+
+def extracted(source: str, document: Document, space: Space | None = None) -> e.Extracted:
+    if space and len(document.text) > space.characters:
+        return e.Extracted(source=source, problem=PROBLEMS["too_much_text"])
+    if not document.text.strip() and not document.pictures:
+        return e.Extracted(source=source, problem=PROBLEMS["empty"])
+    return e.Extracted(source=source, tokens=estimate_tokens(document.text), **vars(document))
+
+
+async def fetch(step: Fetch, fetcher: Fetcher) -> e.Extracted:
+    try:
+        return extracted(step.shown.id, await fetcher(step.shown, step.space), step.space)
+    except Unread as why:
+        return e.Extracted(source=step.shown.id, problem=str(why), name=why.name)
+
+
+def validate(step: Validate, output: type[BaseModel] | None) -> e.Consulted:
+    assert output, "a run that wants an output is only given to a runner that has its model"
+    try:
+        outputs.filled_in(output, step.answer)
+    except outputs.Misfit as misfit:
+        return e.Consulted(key=step.key, error=str(misfit))
+    return e.Consulted(key=step.key, value=True)
+
+
+async def consult(step: Consult, state: State, run: Run) -> e.Consulted:
+    view = View(
+        topic=run.opened.text,
+        participants=run.panel.names,
+        history=state.entries[run.start :],
+        turn=run.talk.turns,
+        last_speaker=run.talk.moves[-1].speaker if run.talk.moves else None,
+        eligible=step.eligible or run.panel.names,
+    )
+    try:
+        async with asyncio.timeout(run.panel.wait_timeout):
+            value = await functions.call(step.function.resolve(), view)
+    except Exception as error:
+        log.exception("The panel's function %s failed", step.function.reference)
+        name = step.function.reference.rpartition(":")[2]
+        message = f"The panel's function {name} raised {type(error).__name__}. The log has the details."
+        return e.Consulted(key=step.key, error=message)
+    if step.eligible is None:
+        return e.Consulted(key=step.key, value=bool(value))
+    return e.Consulted(key=step.key, value=None if value is None else str(getattr(value, "name", value)))

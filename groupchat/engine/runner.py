@@ -1,0 +1,350 @@
+"""The one loop that runs a discussion, for the library, the terminal and Slack alike.
+
+Each time round it asks the flow what is wanted, cancels whatever is in flight and not wanted, and starts what
+is wanted and not in flight. A stop, a pause and a redo are all just that.
+
+Invariants:
+- Only this loop writes to the log, so `state` is always the fold of exactly what is stored.
+- A decision is logged only if no input is unread, and a call starts only once its start is logged. So nothing
+  starts after a stop was stored, and no turn is released over a reply that it has not seen.
+- Every call that starts is settled in the log, by this runner or else by the next.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from pydantic import BaseModel
+
+from groupchat import events as e
+from groupchat.budget import allowance, reserving, room
+from groupchat.budget.allowance import NotYet, Shortfall
+from groupchat.budget.reserving import OverBudget
+from groupchat.engine import tool_calls, tracing
+from groupchat.engine.calls import Delta, Fetcher, ModelCall, consult, fetch, validate
+from groupchat.engine.plan import next_steps
+from groupchat.models import ModelError, Models, Usage
+from groupchat.models.client import asking_for_windows
+from groupchat.panel import Panel
+from groupchat.sources.portions import for_the_sandbox
+from groupchat.state import Run, State, fold
+from groupchat.state.errands import ERRAND
+from groupchat.state.steps import Allot, Ask, Consult, Convene, Fetch, Record, Steps, UseTool, Validate, Wait
+from groupchat.tools import Toolbox
+
+
+class Journal(Protocol):
+    """Where a discussion's log and its unread input are kept."""
+
+    async def take(self, state: State) -> Sequence[e.Event] | None:
+        """Moves the next unread input to the log and returns the events that it became. None if there is none."""
+
+    async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
+        """Adds to the log. False if it refused because of unread input.
+
+        It may raise `OverBudget` for a call or a fetch, and `Shortfall` or `NotYet` for a call.
+        """
+
+
+class Display(Protocol):
+    """Where a discussion is shown."""
+
+    @property
+    def on_delta(self) -> Callable[[Delta], None] | None: ...
+
+    async def due(self, state: State, event: e.Turn | e.Closing) -> float:
+        """The earliest time at which this may be released."""
+
+    async def show(self, events: Sequence[e.Event], state: State) -> None:
+        """Gets every event, in order. They are the last of the log that `state` is the fold of."""
+
+
+class Overtaken(Exception):
+    """A display breaks off for unread input. Once that is logged, it gets the same events again, and those after."""
+
+
+PanelFinder = Callable[[str | None], Awaitable[Panel | None]]
+"""How a host gets the panel of this name, or its default, if that may run here now."""
+
+
+@dataclass(frozen=True)
+class _Flight:
+    task: asyncio.Task[e.Event]
+    dropped: Callable[[], e.Event] | None
+    reads_a_source: bool
+    is_a_call: bool
+
+
+class Runner:
+    def __init__(
+        self,
+        state: State,
+        journal: Journal,
+        display: Display,
+        models: Models,
+        toolbox: Toolbox,
+        fetcher: Fetcher,
+        find_panel: PanelFinder,
+        *,
+        output: type[BaseModel] | None = None,
+        name: str = "",
+    ) -> None:
+        """`name` is the discussion's, for traces."""
+        self.spans = tracing.spans_for(name, models.describe)
+        self._output = output
+        self.state, self._fetcher, self._find_panel = state, fetcher, find_panel
+        self._journal, self._display, self._models, self._toolbox = journal, display, models, toolbox
+        self._flights: dict[str, _Flight] = {}
+        self.unshown: list[e.Event] = []
+        """The last of the log, which the display has yet to show."""
+        self._unread = True
+        self._woken = asyncio.Event()
+        self._windows_known_for: Panel | None = None
+
+    def nudge(self) -> None:
+        """There may be new input."""
+        self._unread = True
+        self._woken.set()
+
+    async def run(self) -> float | None:
+        """Works until the run is over, or waits only for people: then it returns when to call again."""
+        self._unread = True
+        await self._settle_orphans()
+        planned_for, steps = self.state, next_steps(self.state)
+        try:
+            while True:
+                self._woken.clear()
+                if self.state is not planned_for:
+                    planned_for, steps = self.state, next_steps(self.state)
+                if await self._land(steps) or await self._show() or await self._hear():
+                    continue
+                waits = [step.waiting for step in steps if isinstance(step, Wait)]
+                if late := [wait for wait in waits if wait.deadline <= time.time()]:
+                    await self._commit([e.Answered(wait=late[0].id, choice=None)])
+                elif len(waits) == len(steps):
+                    return min((wait.deadline for wait in waits), default=None)
+                elif (until := await self._start(steps)) is not None:
+                    await self._sleep(min([until, *(wait.deadline for wait in waits)]))
+        finally:
+            await self._cancel(list(self._flights))
+
+    async def wind_up(self) -> None:
+        """After `run` has raised: logs the answers that had come in, and what the calls that it cut off had used."""
+        # Whether a tool's call is made again is for the next runner to say.
+        self._flights = {key: flight for key, flight in self._flights.items() if flight.is_a_call}
+        await self._land(next_steps(self.state))
+
+    async def _settle_orphans(self) -> None:
+        """A call whose process died was sent its prompt. Nobody saw how much it wrote."""
+        run = self.state.run
+        if run and (orphans := [self._orphaned(call) for call in run.calls.unsettled.values()]):
+            await self._commit(orphans, unless_unread=False)
+
+    def _orphaned(self, call: e.CallStarted) -> e.CallEnded:
+        usd = None
+        with suppress(ModelError):
+            if price := self._models.describe(call.model).price:
+                usd = price.of(Usage(call.estimate))
+        return e.CallEnded(call=call.call, input_tokens=call.estimate, usd=usd)
+
+    async def _land(self, steps: Steps) -> bool:
+        """Logs the answers that have come in, and drops the work that is no longer wanted."""
+        wanted = {step.key for step in steps if isinstance(step, Ask | Fetch | UseTool | Consult)}
+        over = [key for key, flight in self._flights.items() if flight.task.done() or key not in wanted]
+        await self._cancel(over)
+        events = []
+        for key in over:
+            flight = self._flights.pop(key)
+            # A source that is no longer wanted may have been deleted, so nothing more of it is stored.
+            if not flight.task.cancelled() and (key in wanted or not flight.reads_a_source):
+                events.append(flight.task.result())
+            elif flight.dropped:
+                events.append(flight.dropped())
+        return bool(events) and await self._commit(events, unless_unread=False)
+
+    async def _cancel(self, keys: list[str]) -> None:
+        if running := [self._flights[key].task for key in keys if self._flights[key].task.cancel()]:
+            await asyncio.wait(running)
+
+    async def _show(self) -> bool:
+        if not self.unshown:
+            return False
+        try:
+            await self._display.show(self.unshown, self.state)
+        except Overtaken:
+            self._unread = True
+            await self._hear()
+        else:
+            self.unshown = []
+        return True
+
+    async def _hear(self) -> bool:
+        if not self._unread:
+            return False
+        self._unread = False
+        events = await self._journal.take(self.state)
+        if events is None:
+            return False
+        self._unread = True
+        self.adopt(events)
+        return True
+
+    async def _start(self, steps: Steps) -> float | None:
+        """Starts what is not yet in flight. Returns the time until which there is nothing more to do."""
+        run = self.state.live
+        assert run
+        until = time.time() + 60
+        if record := next((step for step in steps if isinstance(step, Record)), None):
+            until = await self._due(record)
+            if until <= time.time():
+                await self._commit(record.events)
+                return None
+        asks = []
+        for step in steps:
+            if isinstance(step, Consult) and step.key not in self._flights:
+                self._fly(step.key, consult(step, self.state, run))
+            elif isinstance(step, UseTool) and step.key not in self._flights:
+                await self._use(run, step)
+                return None
+            elif isinstance(step, Fetch) and step.key not in self._flights:
+                await self._fetch(step)
+                return None
+            elif isinstance(step, Validate):
+                await self._commit([validate(step, self._output)])
+                return None
+            elif isinstance(step, Allot | Ask) and self._awaits_windows(run.panel):
+                return until
+            elif isinstance(step, Allot):
+                async with self._failing_if_missing():
+                    await self._commit([room.allot(self.state, run, step.basis, self._models.describe, self._toolbox)])
+                return None
+            elif isinstance(step, Convene):
+                await self._convene(step)
+                return None
+            elif isinstance(step, Ask) and step.key not in self._flights:
+                asks.append(step)
+        now = time.time()
+        try:
+            if (ready := [ask for ask in asks if ask.not_before <= now]) and await self._call(run, ready):
+                return None
+        except NotYet as wait:
+            until = min(until, now + wait.seconds)
+        return min([until, *(ask.not_before for ask in asks if ask.not_before > now)])
+
+    def _awaits_windows(self, panel: Panel) -> bool:
+        """Whether a provider has yet to say how much one of the panel's models can read. No stop waits for that."""
+        if self._windows_known_for is not panel:
+            if asking := asking_for_windows(self._models, {one.model for one in (*panel.personas, panel.moderator)}):
+                asking.add_done_callback(lambda _: self._woken.set())
+                return True
+            self._windows_known_for = panel
+        return False
+
+    async def _fetch(self, step: Fetch) -> None:
+        try:
+            if await self._commit([step.progress]):
+                self._fly(step.key, fetch(step, self._fetcher), reads_a_source=True)
+        except OverBudget as refusal:
+            await self._commit([e.Ended(reason=e.Reason.BUDGET, detail=str(refusal))])
+
+    async def _convene(self, step: Convene) -> None:
+        panel = await self._find_panel(step.name)
+        changes = {"panel": panel, "origin": panel.name} if panel else {"why": ""}
+        await self._commit([step.framed.model_copy(update=changes)])
+
+    async def _due(self, record: Record) -> float:
+        first = record.events[0]
+        if record.not_before > time.time() or not isinstance(first, e.Turn | e.Closing):
+            return record.not_before
+        return await self._display.due(self.state, first)
+
+    async def _call(self, run: Run, asks: list[Ask]) -> bool:
+        """False if it has to wait for the calls in flight, whose reservations will mostly come back."""
+        excerpt, small = asks[0].excerpt, asks[0].small
+        if excerpt or asks[0].key.startswith(ERRAND):
+            asks = asks[:1]
+        async with self._failing_if_missing():
+            try:
+                if excerpt:
+                    calls = [reserving.admit_reading(self.state, run, asks[0], excerpt, self._models.describe)]
+                elif small:
+                    calls = [reserving.admit_small(self.state, run, asks[0], small, self._models.describe)]
+                else:
+                    calls = reserving.admit(self.state, run, asks, self._models.describe, self._toolbox)
+                if not calls:
+                    return False
+                calls = await self._log_starts(calls, *([excerpt.progress] if excerpt else []))
+            except OverBudget as refusal:
+                if excerpt and any(flight.reads_a_source for flight in self._flights.values()):
+                    return False
+                await self._commit([e.Refused(keys=tuple(ask.key for ask in asks), message=str(refusal))])
+                return True
+            for call in calls:
+                if self.spans:
+                    self.spans.called(run, call, time.time())
+                performed = ModelCall(call, self._models, self.state, self._display.on_delta)
+                work = performed.perform()
+                self._fly(call.ask.key, work, performed.dropped, reads_a_source=bool(excerpt), is_a_call=True)
+        return True
+
+    async def _log_starts(self, calls: list[reserving.Call], *beside: e.Event) -> list[reserving.Call]:
+        """The calls as the host has let them through. None if there is input to read first."""
+        while True:
+            try:
+                return calls if await self._commit([*(call.started for call in calls), *beside]) else []
+            except Shortfall as left:
+                calls = allowance.shortened(calls, left, self._models.describe)
+
+    @asynccontextmanager
+    async def _failing_if_missing(self) -> AsyncIterator[None]:
+        """Ends the run if the panel names a model or a tool that is not there."""
+        try:
+            yield
+        except (ModelError, LookupError) as error:
+            await self._commit([e.Ended(reason=e.Reason.FAILED, detail=str(error))])
+
+    async def _use(self, run: Run, step: UseTool) -> None:
+        use = step.use
+        if step.action == "vet":
+            await self._commit([tool_calls.vet(use, run.panel, self._toolbox)])
+        elif isinstance(tool := tool_calls.runnable(use, run.panel, self._toolbox), e.ToolEnded):
+            await self._commit([tool])
+        elif await self._commit([e.ToolStarted(use=use.id)]):
+            sources = for_the_sandbox(self.state, run) if tool.takes_sources else {}
+            self._fly(step.key, tool_calls.run(use, tool, sources), lambda: tool_calls.interrupted(use))
+
+    def _fly(
+        self,
+        key: str,
+        work: Coroutine[Any, Any, e.Event],
+        dropped: Callable[[], e.Event] | None = None,
+        *,
+        reads_a_source: bool = False,
+        is_a_call: bool = False,
+    ) -> None:
+        task = asyncio.create_task(work)
+        task.add_done_callback(lambda _: self._woken.set())
+        self._flights[key] = _Flight(task, dropped, reads_a_source, is_a_call)
+
+    async def _sleep(self, until: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(until - time.time()):
+                await self._woken.wait()
+
+    async def _commit(self, events: Sequence[e.Event], *, unless_unread: bool = True) -> bool:
+        stamped = [event.model_copy(update={"at": time.time()}) for event in events]
+        if not await self._journal.append(stamped, unless_unread=unless_unread):
+            self._unread = True
+            return False
+        self.adopt(stamped)
+        return True
+
+    def adopt(self, events: Sequence[e.Event]) -> None:
+        """Takes in events that have been logged. A host may log some itself, while this is not running."""
+        if self.spans:
+            self.spans.follow(events, self.state)
+        self.state = fold(events, self.state)
+        self.unshown += events

@@ -1,1 +1,0 @@
-"""Every decision, as pure functions of the state: what happens next, and what a person's input means."""

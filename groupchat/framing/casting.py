@@ -1,0 +1,127 @@
+"""Seating what the asker named: a persona for each role, or an advocate for each option. A model reads which."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+from pydantic import ValidationError
+
+from groupchat import events as e
+from groupchat import words
+from groupchat.answers.language import language_in, language_of
+from groupchat.catalog import builtin_panel
+from groupchat.framing import calls, small_answers
+from groupchat.languages import card_words
+from groupchat.names import find
+from groupchat.panel import MAX_AGENTS, Agent, Panel
+from groupchat.panel.definition import advocate_of
+from groupchat.panel.derive import derive, in_the_seat_of, with_seat
+from groupchat.prompting import prompts
+from groupchat.speech import options as option_words
+from groupchat.state import Run, State
+from groupchat.state.steps import OPTIONAL, Ask, Steps, answer_to, optional_answer, record
+
+_MOST_ROLES = 6
+_MOST_OPTIONS = 5
+_TURNS_EACH = 2
+_LONGEST_NAME = 60
+
+Seating = tuple[Panel, str]
+"""The panel that goes on, and what people must be told about it, if anything."""
+
+
+def cast(state: State, run: Run) -> Steps:
+    if run.opened.cast or run.opened.may_cast:
+        return _roles(run)
+    return _advocates(run)
+
+
+def _told(note: str) -> tuple[e.Noted, ...]:
+    return (e.Noted(note=note),) if note else ()
+
+
+def _roles(run: Run) -> Steps:
+    key, named = OPTIONAL + run.key("cast"), run.opened.cast
+    if (text := optional_answer(run, key, retried=True)) is None:
+        return (calls.cast(run, key),)
+    agents = _written_agents(small_answers.read_personas(text))
+    if named and (agents is None or len(agents) not in (0, len(named))):
+        agents = list(map(stock_agent, named))
+    panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(run.panel, agents)
+    return record(e.Cast(panel=panel), *language_in(run, text), *_told(note))
+
+
+def _written_agents(personas: Sequence[dict[str, Any]] | None) -> list[Agent] | None:
+    """None unless every one is usable. An empty list is the model's finding that no role was asked for."""
+    if personas is None:
+        return None
+    try:
+        agents = [Agent(**persona) for persona in personas]
+    except ValidationError:
+        return None
+    return agents if len(small_answers.distinct(agent.name for agent in agents)) == len(agents) else None
+
+
+def _seated(panel: Panel, agents: Sequence[Agent]) -> Seating:
+    """One role joins the panel, and more take its seats."""
+    if not agents:
+        return panel, ""
+    if len(agents) == 1:
+        if find(agents[0].name, panel.names):
+            return panel, ""
+        if obstacle := obstacle_to_a_seat(panel, agents[0].name):
+            return panel, obstacle
+        return derive(with_seat(panel, agents[0]), max_turns=panel.max_turns + _TURNS_EACH), ""
+    if panel.edges or panel.personas != panel.agents:
+        return panel, words.fixed_seats(panel.name, (agent.name for agent in agents))
+    seated = [in_the_seat_of(old, new) for old, new in zip(cycle(panel.agents), agents[:_MOST_ROLES])]
+    note = words.no_room_for([agent.name for agent in agents[_MOST_ROLES:]], _MOST_ROLES)
+    return _with_time_for(derive(panel, name=words.cast_name(panel.name)), seated), note
+
+
+def _with_time_for(panel: Panel, agents: Sequence[Agent]) -> Panel:
+    return derive(panel, agents=agents, max_turns=max(panel.max_turns, _TURNS_EACH * len(agents)))
+
+
+def obstacle_to_a_seat(panel: Panel, name: str) -> str | None:
+    """A graph or a selection function would never give a newcomer the floor."""
+    if panel.edges or panel.chooser:
+        return words.fixed_seats(panel.name, [name])
+    if find(name, [panel.moderator.name]):
+        return words.name_is_taken(name)
+    return words.no_room_for([name], MAX_AGENTS) if len(panel.agents) >= MAX_AGENTS else None
+
+
+def stock_agent(role: str) -> Agent:
+    name = role.upper() if len(role) <= 3 and role.isascii() else role[0].upper() + role[1:]
+    return Agent(name=name[:_LONGEST_NAME], instructions=prompts.stock_persona(role))
+
+
+def _advocates(run: Run) -> Steps:
+    """If framing has not found the options, they may be in the thread or the sources, so that call sees both."""
+    key, panel, options = run.key("named options"), run.panel, run.opened.options
+    text = answer_to(run, key)
+    if not options and text is None:
+        return (Ask(key, "options", panel.moderator, *prompts.named_options()),)
+    options = options or option_words.respelt(small_answers.read_framing(text or "").options, run.opened.text)
+    seat = advocate_of(panel)
+    assert seat, "nothing else keeps a run in this phase"
+    others = [agent for agent in panel.agents if agent is not seat]
+    most = min(_MOST_OPTIONS, MAX_AGENTS - len(others))
+    if len(options) < 2 or most < 2:
+        debaters = [in_the_seat_of(seat, agent) for agent in builtin_panel().agents]
+        return record(e.Cast(panel=_with_time_for(panel, debaters)), *_told(words.NO_OPTIONS))
+    advocates: list[Agent] = []
+    for option in options[:most]:
+        name = _advocates_name(option, language_of(run, text or ""), [agent.name for agent in (*advocates, *others)])
+        duty = {"name": name, "instructions": prompts.advocate(seat.instructions, option), "per_option": False}
+        advocates.append(seat.model_copy(update=duty))
+    seated = e.Cast(panel=_with_time_for(panel, [*advocates, *others]), compared=options)
+    return record(seated, *language_in(run, text or ""), *_told(words.no_room_for(options[most:], most)))
+
+
+def _advocates_name(option: str, language: str, taken: Sequence[str]) -> str:
+    name = card_words(language)["for_option"].format(option=option)
+    if len(name) > _LONGEST_NAME:
+        name = name[: _LONGEST_NAME - 4].rstrip() + "…"
+    return f"{name[: _LONGEST_NAME - 3]} {len(taken) + 1}" if find(name, taken) else name

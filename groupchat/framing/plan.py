@@ -1,0 +1,90 @@
+"""Framing: one small call settles how a question is taken, or who answers a follow-up.
+
+An outage is waited out, since the turns would meet it too. Whatever else is wrong with that call or its answer, the run
+goes on with what it would have had without it.
+"""
+
+from collections.abc import Sequence
+
+from groupchat import events as e
+from groupchat import words
+from groupchat.answers.language import language_in
+from groupchat.framing import calls, follow_ups, small_answers
+from groupchat.framing.casting import obstacle_to_a_seat, stock_agent
+from groupchat.languages import card_words
+from groupchat.names import find
+from groupchat.panel import Agent, Panel
+from groupchat.panel.derive import derive, in_the_seat_of, with_seat
+from groupchat.prompting import prompts
+from groupchat.sources.portions import sources_of
+from groupchat.speech import options as option_words
+from groupchat.speech import phrases as speech
+from groupchat.state import Run, State
+from groupchat.state.steps import OPTIONAL, Convene, Steps, optional_answer, record
+
+
+def frame(state: State, run: Run) -> Steps:
+    if not run.opened.frames:
+        return ()
+    key, is_follow_up = OPTIONAL + run.key("framing"), run.opened.frames == "follow_up"
+    if (text := optional_answer(run, key)) is None:
+        return ((calls.follow_up if is_follow_up else calls.framing)(state, run, key),)
+    if language := language_in(run, text):
+        return record(*language)
+    found = small_answers.read_framing(text)
+    return (_follow_up if is_follow_up else _question)(state, run, found)
+
+
+def _roles(run: Run, found: small_answers.Framing) -> tuple[str, ...]:
+    """Small models make roles up, or give the options again. Most must be the topic's words."""
+    topic, stems = run.opened.text, speech.stems(run.opened.text)
+    roles = tuple(role for role in found.roles if not find(role, found.options))
+    named = [role for role in roles if speech.is_among(role, topic) or set() < speech.stems(role) <= stems]
+    return roles if 2 * len(named) > len(roles) else ()
+
+
+def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:
+    """Only if they are the asker's own words."""
+    asked = " ".join((run.opened.text, *(source.name for source in sources_of(state, run))))
+    if len(given) < 2 or not all(speech.is_among(option, asked) for option in given):
+        return ()
+    return option_words.respelt(given, run.opened.text)
+
+
+def _question(state: State, run: Run, found: small_answers.Framing) -> Steps:
+    opened, roles = run.opened, _roles(run, found)
+    framed = e.Framed(panel=run.panel, origin=opened.origin, cast=roles, may_cast=opened.may_cast and not roles)
+    if found.short and opened.frames == "question" and not (roles or opened.may_cast):
+        panel = _short_answer(run.panel, card_words(opened.language)["answer"])
+        changes = {"panel": panel, "to": panel.names[0], "short": True, "why": words.A_MATTER_OF_FACT}
+        return record(framed.model_copy(update=changes))
+    if (name := find(found.panel, [offer.name for offer in opened.offers])) is None:
+        return record(framed.model_copy(update={"why": words.NOT_FRAMED}))
+    options = _options(state, run, found.options)
+    return (Convene(name, framed.model_copy(update={"why": found.why, "options": options})),)
+
+
+def _short_answer(panel: Panel, name: str) -> Panel:
+    """On the chair's model, and under the panel's limits."""
+    seat = in_the_seat_of(panel.moderator, Agent(name=name, instructions=prompts.SHORT_ANSWER, icon="speech_balloon"))
+    once = {"opening": "none", "closing": "none", "human_input": "never", "max_turns": 1, "max_questions": 0}
+    return derive(panel, agents=[seat], name=words.SHORT_ANSWER, **once)
+
+
+def _follow_up(state: State, run: Run, found: small_answers.Framing) -> Steps:
+    """Several roles are a new discussion, and one joins the panel to answer."""
+    opened, panel, roles = run.opened, run.panel, _roles(run, found)
+    if len(roles) > 1 and not all(find(role, panel.names) for role in roles):
+        return (Convene(None, e.Framed(panel=panel, origin=opened.origin, cast=roles)),)
+    to, note = opened.to, ""
+    if len(roles) == 1 and not find(roles[0], panel.names):
+        newcomer = stock_agent(roles[0])
+        if not (note := obstacle_to_a_seat(panel, newcomer.name) or ""):
+            panel, to = with_seat(panel, newcomer), newcomer.name
+    elif opened.may_cast and not found.who:
+        note = words.ROLES_UNREAD
+    if to is None and follow_ups.is_for_one(panel, opened.text) and not find(found.who, [calls.EVERYONE]):
+        to = find(found.who, [agent.name for agent in panel.personas])
+        to = to or follow_ups.closest_to(opened.text, panel, state)
+    framed = e.Framed(panel=follow_ups.short_round(panel, to, opened.text), origin=opened.origin, follow_up=True, to=to)
+    return record(framed, e.Noted(note=note)) if note else record(framed)

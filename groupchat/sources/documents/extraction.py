@@ -1,0 +1,133 @@
+"""Runs the `converter` on a file under limits of time and memory, so that no file can stall or crash its caller."""
+
+import asyncio
+import os
+import signal
+import sys
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from groupchat.sources.documents import words
+from groupchat.yaml_files import FileError
+from groupchat.yaml_files.encoding import read_start
+
+MAX_FILE_BYTES = 20 * 2**20
+MAX_SECONDS = 30
+"""Of processor time, so that a file is not refused because the machine has other work."""
+MAX_WAIT_SECONDS = 180
+MAX_MEMORY = 2**30
+MAX_FILE_PICTURES = 30
+
+CONVERTER = (sys.executable, "-m", "converter")
+FOLDER = Path(__file__).parent
+_INHERITED = ("HOME", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")
+
+
+class Unread(Exception):
+    """A source cannot be read. The message gives people the reason and the remedy."""
+
+    def __init__(self, why: str, *, name: str = "") -> None:
+        super().__init__(why)
+        self.name = name
+        """As in `Document`."""
+
+
+class Picture(BaseModel):
+    """Something that only a model that sees can read."""
+
+    model_config = ConfigDict(frozen=True)
+
+    label: str
+    jpeg: str = ""
+    """In base64."""
+
+
+@dataclass(frozen=True)
+class Space:
+    """How much more a discussion can take."""
+
+    characters: int
+    pictures: int
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str = ""
+    pictures: tuple[Picture, ...] = ()
+    gaps: tuple[str, ...] = ()
+    """What was left out, in words for people."""
+    remark: str = ""
+    """What else they should know of how it was read."""
+    is_table: bool = False
+    name: str = ""
+    """Its real name, if that was not known when it was shown."""
+
+
+class _Converted(BaseModel):
+    """What the converter prints. Its `problem` and its `gaps` are keys of the tables in `words`."""
+
+    problem: str = ""
+    text: str = ""
+    pictures: tuple[Picture, ...] = ()
+    gaps: tuple[str, ...] = ()
+    code_page: str = ""
+    is_rounded: bool = False
+    is_table: bool = False
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise Unread(words.too_big(MAX_FILE_BYTES))
+
+
+async def read_file(path: str, space: Space) -> Document:
+    try:
+        data = await asyncio.to_thread(read_start, path, MAX_FILE_BYTES + 1)
+    except FileError as error:
+        raise Unread(error.problems[0].message) from None
+    return await extract(path, data, space)
+
+
+async def extract(name: str, data: bytes, space: Space) -> Document:
+    """Raises `Unread`. Cancelling kills the process."""
+    check_size(len(data))
+    suffix = PurePath(name).suffix.lower()
+    if not suffix[1:].isalnum():
+        suffix = ""
+    limits = (space.characters, min(space.pictures, MAX_FILE_PICTURES), MAX_MEMORY, MAX_SECONDS)
+    try:
+        found = _Converted.model_validate_json(await _convert(data, suffix, *map(str, limits)))
+    except TimeoutError:
+        raise Unread(words.too_busy(MAX_WAIT_SECONDS)) from None
+    except (ValidationError, OSError):
+        raise Unread(words.PROBLEMS["crashed"]) from None
+    if found.problem:
+        raise Unread(words.PROBLEMS[found.problem].format(suffix=suffix))
+    gaps = tuple(words.GAPS[gap] for gap in dict.fromkeys(found.gaps))
+    remark = words.ROUNDED if found.is_rounded else words.read_as(found.code_page)
+    return Document(found.text, found.pictures, gaps, remark, found.is_table)
+
+
+async def _convert(data: bytes, *arguments: str) -> bytes:
+    """The process gets none of our keys."""
+    process = await asyncio.create_subprocess_exec(
+        *CONVERTER,
+        *arguments,
+        cwd=FOLDER,
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.DEVNULL,
+        env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+    )
+    try:
+        async with asyncio.timeout(MAX_WAIT_SECONDS):
+            printed, _ = await process.communicate(data)
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.communicate()
+    if process.returncode == -signal.SIGXCPU:
+        raise Unread(words.too_slow(MAX_SECONDS))
+    return printed

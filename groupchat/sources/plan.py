@@ -1,0 +1,251 @@
+"""Reading the sources before a model is asked anything: fetch, describe, share out the room, take notes, and say so.
+
+It is done again whenever the sources change, and keeps all that still holds.
+"""
+
+import hashlib
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from operator import itemgetter
+
+from groupchat import events as e
+from groupchat.models import Fault
+from groupchat.panel.definition import has_sandbox
+from groupchat.prompting import prompts
+from groupchat.sources import words
+from groupchat.sources.documents import Space
+from groupchat.sources.portions import LINK, Source, picture_part, portion, questions, sources_of, unopened_links
+from groupchat.state import Run, State
+from groupchat.state.steps import Allot, Ask, Consult, Excerpt, Fetch, Record, Step, Steps, record
+
+MAX_SOURCES = 50
+MAX_CHARACTERS = 21_000_000
+"""Enough for one text file of the largest size."""
+MAX_PICTURES = 60
+
+_AT_ONCE = 4
+_WORTH_CACHING = 4000
+"""Tokens of sources."""
+_BRIEF, _BRIEF_BESIDE_A_LINK = 120, 45
+"""Bytes. People who have written no more than this have left the matter to what they showed."""
+
+
+def before(state: State, run: Run, steps: Steps) -> Steps:
+    """`steps`, once the sources are read, if they call a model. A draft that is under way is left to finish."""
+    if run.intake.now and steps and all(map(_chooses_a_speaker, steps)):
+        return (*steps, *_read(state, run))  # A reply has the speaker chosen again, which must not cancel the reading.
+    if not any(isinstance(step, Ask) for step in steps):
+        return steps
+    if all(step.small for step in steps if isinstance(step, Ask)):
+        return _before_a_small_call(state, run) or steps
+    may_read = not run.work.drafting or run.intake.prompt_limit != run.calls.prompt_limit or run.intake.now
+    if may_read and (reading := _read(state, run)):
+        return (*reading, *(step for step in steps if not isinstance(step, Ask)))
+    return _one_first(state, run, steps)
+
+
+def _chooses_a_speaker(step: Step) -> bool:
+    return isinstance(step, Consult) or (isinstance(step, Record) and isinstance(step.events[0], e.Chosen))
+
+
+def _before_a_small_call(state: State, run: Run) -> Steps:
+    """The sources are read for the panel that it settles. But it is not worth making if none of them can be opened."""
+    sources = sources_of(state, run)
+    if steps := _fetch(sources):
+        return steps
+    new = [source for source in sources if source.is_new]
+    if all(source.found.problem for source in new) and _rests_on(state, run, new):
+        return _read(state, run)
+    return ()
+
+
+def _one_first(state: State, run: Run, steps: Steps) -> Steps:
+    """Calls that start together would each pay for the sources in full. After one, the provider has them cached."""
+    first, *others = (step for step in steps if isinstance(step, Ask))
+    if not others or run.intake.done is None or first.purpose in run.intake.cached_for:
+        return steps
+    if sum(source.tokens for source in sources_of(state, run) if source.extracted) < _WORTH_CACHING:
+        return steps
+    first = replace(first, followed_by=first.followed_by + len(others))
+    return (first, *(step for step in steps if not isinstance(step, Ask)))
+
+
+def _read(state: State, run: Run) -> Steps:
+    sources, links, intake = sources_of(state, run), unopened_links(state, state.entries), run.intake
+    if not (sources or links or intake.done or intake.now):
+        return ()
+    versions = [(source.id, state.material.edits.get(source.id)) for source in sources]
+    grounds = (versions, links, questions(state, run), run.panel.names, run.calls.prompt_limit)
+    basis = hashlib.sha256(ascii(grounds).encode()).hexdigest()[:16]
+    if intake.basis == basis and intake.allotted and intake.allotted.basis == basis and not intake.now:
+        return ()
+    if steps := _fetch(sources) or _describe(run, sources):
+        return steps
+    if intake.allotted is None or intake.allotted.basis != basis:
+        return (Allot(basis),)
+    return _take_notes(state, run, sources) or _conclude(state, run, sources, links)
+
+
+def _fetch(sources: Sequence[Source]) -> Steps:
+    """One at a time, so that each knows the space that is left. The latest come first, since they matter most."""
+    waiting = [source for source in reversed(sources) if not source.extracted]
+    if not waiting:
+        return ()
+    held = [source for source in sources if source.shown and source.extracted and not source.found.problem]
+    if sum(not source.is_inline for source in held) >= MAX_SOURCES:
+        return record(*(e.Extracted(source=each.id, problem=words.too_many(MAX_SOURCES)) for each in waiting))
+    characters = sum(len(source.found.text) for source in held)
+    pictures = sum(len(source.found.pictures) for source in held)
+    latest, space = waiting[0], Space(MAX_CHARACTERS - characters, MAX_PICTURES - pictures)
+    assert latest.shown, "a long message has nothing to fetch"
+    return (Fetch(latest.shown, e.Reading(name=latest.name), space),)
+
+
+def _key(purpose: str, source: Source, part: str) -> str:
+    return f"{purpose}/{source.id}/{part}"
+
+
+def _given_up(run: Run, key: str) -> e.Refused | e.CallEnded | None:
+    """Why this part will not be read. A fault that any call would have fails the run instead, as it does for a turn."""
+    if isinstance(refused := run.work.answers.get(key), e.Refused):
+        return refused
+    faults = [one for one in run.work.faults.get(key, ()) if not one.outage]
+    if faults and faults[-1].fault in (Fault.REJECTED, Fault.REFUSED):
+        return faults[-1]
+    if len(faults) > 1 and faults[-1].fault in (Fault.TOO_LONG, Fault.BROKEN):
+        return faults[-1]
+    return None
+
+
+def _why_unseen(run: Run, source: Source, place: int) -> str:
+    """A model that rejects one picture, or a budget that refuses one, is not tried with the others."""
+    own = _given_up(run, _key("describe", source, picture_part(place)))
+    keys = (key for key in (*run.work.answers, *run.work.faults) if key.startswith("describe/"))
+    for failure in (_given_up(run, key) for key in keys):
+        if isinstance(failure, e.Refused):
+            return failure.message.rstrip(".")
+        if failure and failure.fault is Fault.REJECTED and not failure.used_up:
+            return words.cannot_see(failure.message)
+    return words.could_not_describe(own.message) if own else ""
+
+
+def _describe(run: Run, sources: Sequence[Source]) -> Steps:
+    """The first goes alone, to find out whether the model can see."""
+    wanted = (
+        _picture_call(run, source, place)
+        for source in reversed(sources)
+        for place in source.undescribed
+        if not _why_unseen(run, source, place)
+    )
+    can_see = any(source.descriptions for source in sources)
+    return tuple(islice(wanted, _AT_ONCE if can_see else 1))
+
+
+def _picture_call(run: Run, source: Source, place: int) -> Ask:
+    pictures, part = source.found.pictures, picture_part(place)
+    progress = e.Reading(name=source.name, part=place + 1, parts=len(pictures))
+    return Ask(
+        _key("describe", source, part),
+        "describe",
+        run.panel.moderator,
+        prompts.describe(pictures[place].label, source.name),
+        excerpt=Excerpt(source.id, part, progress, picture=pictures[place].jpeg),
+    )
+
+
+def _take_notes(state: State, run: Run, sources: Sequence[Source]) -> Steps:
+    """The sources take turns, so that a budget that runs out has been shared among them."""
+    wanted = heapq.merge(*(_notes_calls(state, run, source) for source in sources), key=itemgetter(0))
+    return tuple(ask for _, ask in islice(wanted, _AT_ONCE))
+
+
+def _notes_calls(state: State, run: Run, source: Source) -> Iterator[tuple[int, Ask]]:
+    """Each with the number of its part."""
+    got = portion(state, run, source)
+    for part in got.to_read:
+        if _given_up(run, key := _key("notes", source, part.key)):
+            return
+        progress = e.Reading(name=source.name, part=part.number, parts=part.of)
+        excerpt = Excerpt(source.id, part.key, progress, source.text[part.start : part.end])
+        yield part.number, Ask(key, "notes", run.panel.moderator, prompts.take_notes(got.notes_room), excerpt=excerpt)
+
+
+def _conclude(state: State, run: Run, sources: Sequence[Source], links: tuple[str, ...]) -> Steps:
+    reads = tuple(_how_read(state, run, source) for source in sources)
+    text = words.line(reads, links, has_tools=_has_tools(run))
+    told = e.Sources(text=text, sources=reads, links=links, is_news=text not in ("", state.material.told.text))
+    new = [(source, read) for source, read in zip(sources, reads, strict=True) if source.is_new]
+    if any(read.read != "unread" for _, read in new) or not _rests_on(state, run, [source for source, _ in new]):
+        return record(told)
+    told = told.model_copy(update={"is_news": True})
+    return record(told, e.Ended(reason=e.Reason.UNREAD, detail=words.NOTHING_READ))
+
+
+def _has_tools(run: Run) -> bool:
+    return any(grant != "python" for agent in run.panel.agents for grant in agent.tools)
+
+
+def _rests_on(state: State, run: Run, unread: Sequence[Source]) -> bool:
+    """Whether a question that no model has heard yet came with these sources, or says little besides them or a link."""
+    if run.intake.done or run.talk.moves or run.work.drafting:
+        return False
+    if any(source.id.startswith(f"{run.opened.id}:") for source in unread):
+        return True
+    entries = state.entries[state.material.first_new_entry :]
+    written = sum(len(LINK.sub("", entry.text).encode(errors="replace")) for entry in entries)
+    if unread:
+        return written <= _BRIEF
+    new_links = set(unopened_links(state, entries)) - set(state.material.told.links)
+    return bool(new_links) and written <= _BRIEF_BESIDE_A_LINK and not _has_tools(run)
+
+
+def _how_read(state: State, run: Run, source: Source) -> e.SourceRead:
+    found, got, allotted = source.found, portion(state, run, source), run.intake.allotted
+    assert allotted
+    gaps = [found.problem, *found.gaps]
+    if unseen := source.undescribed:
+        why = _why_unseen(run, source, unseen[0])
+        if source.text:
+            why = words.pictures_left_out(why, all_of_them=len(unseen) == len(found.pictures))
+        gaps.append(why)
+    if prompts.BREAKS_OFF in source.descriptions:
+        gaps.append(words.DESCRIPTION_BROKE_OFF)
+    notes = [found.remark, words.DESCRIBED if source.descriptions else ""]
+    if got.is_notes or got.covers < 1:
+        failure = _given_up(run, _key("notes", source, got.to_read[0].key)) if got.to_read else None
+        notes.append(
+            words.shortened(
+                "budget" if isinstance(failure, e.Refused) else allotted.limited_by,
+                got.covers,
+                as_notes=got.is_notes,
+                for_code=has_sandbox(run.panel),
+                failure=failure.message if isinstance(failure, e.CallEnded) else "",
+            )
+        )
+    extent: e.Extent = "notes" if got.is_notes else "whole"
+    if not got.text:
+        extent = "unread"
+    elif any(gaps) or got.covers < 1:
+        extent = "part"
+    return e.SourceRead(id=source.id, name=source.name, read=extent, note="; ".join(filter(None, (*notes, *gaps))))
+
+
+def on_the_card(state: State, run: Run) -> str:
+    said = run.intake.done.text if run.intake.done else ""
+    return " · ".join(filter(None, (said, missed(state, run))))
+
+
+def is_complete(state: State, run: Run) -> bool:
+    done = run.intake.done or e.Sources(text="")
+    return all(source.read == "whole" for source in done.sources) and not done.links and not missed(state, run)
+
+
+def missed(state: State, run: Run) -> str:
+    """What the last line on the sources does not cover: what came after it, and talk that had no room."""
+    done = run.intake.done or e.Sources(text="")
+    read = {source.id for source in done.sources}
+    late = [source.name for source in sources_of(state, run) if source.id not in read]
+    late += [link for link in unopened_links(state, state.entries) if link not in done.links]
+    return " · ".join(filter(None, (words.came_late(late), words.talk_left_out(run.calls.left_out))))

@@ -1,0 +1,203 @@
+"""The sources of a discussion, and what the panel gets of each: all of it, notes, or its start."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from groupchat import events as e
+from groupchat.models import estimate_tokens
+from groupchat.panel.definition import has_sandbox
+from groupchat.prompting import prompts
+from groupchat.sources import words
+from groupchat.state import Entry, Run, State
+
+LONG_MESSAGE = 1000
+"""A message of more tokens is material rather than talk."""
+LEAST_NOTES = 70
+"""Tokens, for the notes on one part."""
+_START_OF_A_TABLE = 4000
+
+LINK = re.compile(r"https?://[^\s\x00-\x1f\x7f-\x9f<>`\"]+")
+
+
+@dataclass(frozen=True)
+class Source:
+    id: str
+    name: str
+    """No other source has it."""
+    extracted: e.Extracted | None
+    answers: Mapping[str, str]
+    is_new: bool
+    """It has come since a run last ended."""
+    shown: e.Shown | None = None
+    entry: int | None = None
+    """Its place in the transcript, if it is a long message."""
+
+    @property
+    def found(self) -> e.Extracted:
+        assert self.extracted, "it has been fetched"
+        return self.extracted
+
+    @property
+    def is_inline(self) -> bool:
+        """It came with a message and needed no fetching, as a preview does."""
+        return self.shown is not None and not self.shown.where
+
+    @property
+    def undescribed(self) -> list[int]:
+        return [place for place in range(len(self.found.pictures)) if picture_part(place) not in self.answers]
+
+    @property
+    def descriptions(self) -> str:
+        return "".join(
+            prompts.DESCRIPTION.format(label=picture.label, text=self.answers[picture_part(place)])
+            for place, picture in enumerate(self.found.pictures)
+            if picture_part(place) in self.answers
+        )
+
+    @property
+    def text(self) -> str:
+        return (self.found.text + self.descriptions).lstrip("\n")
+
+    @property
+    def tokens(self) -> int:
+        return self.found.tokens + estimate_tokens(self.descriptions)
+
+
+def picture_part(place: int) -> str:
+    return f"picture {place}"
+
+
+def is_long(entry: Entry, run: Run) -> bool:
+    """The topic has a place of its own in a prompt."""
+    return entry.tokens > LONG_MESSAGE and entry.kind in ("person", "quoted") and entry.text != run.opened.text
+
+
+def sources_of(state: State, run: Run) -> list[Source]:
+    """What is shown twice counts once."""
+    material, sources = state.material, []
+    names: set[str] = set()
+    places: set[str] = set()
+    for id_, shown in material.shown.items():
+        found = material.extracted.get(id_)
+        if shown.where not in places:
+            name = _unused((found and found.name) or shown.name, names)
+            sources.append(Source(id_, name, found, material.answers.get(id_, {}), id_ in material.new, shown))
+        if shown.where and not (found and found.problem):
+            places.add(shown.where)
+    for place, entry in enumerate(state.entries):
+        if is_long(entry, run):
+            id_, name = entry.id or f"entry {place}", _unused(words.long_message(entry.speaker), names)
+            found = e.Extracted(source=id_, text=entry.text, tokens=entry.tokens)
+            is_new = place >= material.first_new_entry
+            sources.append(Source(id_, name, found, material.answers.get(id_, {}), is_new, entry=place))
+    return sources
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    """A name is spelt the same for people, in a prompt's label and as a key in the sandbox."""
+    plain = " ".join("".join(c if c.isprintable() and c not in '<>"`' else " " for c in name).split())[:120] or "?"
+    name, count = plain, 1
+    while name in taken:
+        count += 1
+        name = f"{plain} ({count})"
+    taken.add(name)
+    return name
+
+
+def unopened_links(state: State, entries: Iterable[Entry]) -> tuple[str, ...]:
+    """Those that people wrote, and that no source stands for."""
+    opened = {shown.link for shown in state.material.shown.values()}
+    texts = (entry.text for entry in entries if entry.kind == "person" and "://" in entry.text)
+    return tuple(dict.fromkeys(link for text in texts for link in links_in(text) if link not in opened))
+
+
+def links_in(text: str) -> Iterator[str]:
+    return map(_trimmed, LINK.findall(text))
+
+
+def _trimmed(link: str) -> str:
+    link = link.rstrip(".,;:!?'*_]。，？！")
+    return link.removesuffix(")") if link.count(")") > link.count("(") else link
+
+
+def for_the_sandbox(state: State, run: Run) -> dict[str, str]:
+    return {source.name: source.text for source in sources_of(state, run) if source.extracted and source.text}
+
+
+def questions(state: State, run: Run) -> str:
+    """What notes are taken on. A follow-up may make no sense without the question before it."""
+    if run.opened.follow_up and not run.opened.updates and state.basis:
+        return f"{state.basis.text}\n\n{run.opened.text}"
+    return run.opened.text
+
+
+class Part(NamedTuple):
+    key: str
+    number: int
+    of: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Portion:
+    """What the panel gets of a source."""
+
+    text: str
+    covers: float = 1
+    """The share of the source that it comes from, counted from the start."""
+    is_notes: bool = False
+    to_read: tuple[Part, ...] = ()
+    """The parts that have no notes, if there is room for more."""
+    notes_room: int = 0
+    """Tokens, for those on one part."""
+
+
+def portion(state: State, run: Run, source: Source) -> Portion:
+    allotted, text = run.intake.allotted, source.text
+    if not text or allotted is None or (share := allotted.shares.get(source.id)) is None:
+        return Portion(text)
+    if source.found.is_table and has_sandbox(run.panel):
+        return _start_of(text, min(share, _START_OF_A_TABLE))  # Notes cannot add up a table, and code can.
+    if share < LEAST_NOTES:
+        return _start_of(text, share)
+    question = zlib.crc32(questions(state, run).encode(errors="replace"))
+    version = f"{state.material.edits.get(source.id, 0)}.{len(text)}"
+    parts = list(_parts(text, -(-source.tokens // allotted.part), f"notes {question} {version}"))
+    each, notes, covered = max(LEAST_NOTES, share // len(parts)), "", 0
+    for part in parts:
+        if part.key not in source.answers:
+            break
+        kept = _start_of(source.answers[part.key], each - 10)
+        longer = notes + prompts.notes_on(part.number, part.of, kept.text, whole=kept.covers == 1)
+        if estimate_tokens(longer) > share:
+            return Portion(notes, covered / len(text), is_notes=True)
+        notes, covered = longer, part.end
+    to_read = tuple(part for part in parts if part.key not in source.answers)
+    if not covered:
+        start = _start_of(text, share)
+        return Portion(start.text, start.covers, to_read=to_read, notes_room=each)
+    return Portion(notes, covered / len(text), True, to_read, each)
+
+
+def _start_of(text: str, tokens: int) -> Portion:
+    start = text[: tokens * 3].encode(errors="replace")[: tokens * 3].decode(errors="ignore")
+    if len(start) < len(text):
+        start = start[: _break_before(text, len(start), len(start) // 2)]
+    return Portion(start, len(start) / max(1, len(text)))
+
+
+def _parts(text: str, count: int, key: str) -> Iterator[Part]:
+    size, start = len(text) // count, 0
+    for number in range(1, count + 1):
+        end = len(text) if number == count else _break_before(text, number * size, min(2000, size // 10))
+        yield Part(f"{key} {number}/{count}", number, count, start, end)
+        start = end
+
+
+def _break_before(text: str, place: int, reach: int) -> int:
+    """The end of a line or else of a word, if there is one within `reach`."""
+    return text.rfind("\n", place - reach, place) + 1 or text.rfind(" ", place - reach, place) + 1 or place

@@ -1,0 +1,107 @@
+"""What the engine says to people about their sources, in Markdown. A note gives a reason, and then a remedy."""
+
+from collections.abc import Iterable, Sequence
+from typing import get_args
+
+from groupchat.events import Extent, Reading, SourceRead
+from groupchat.yaml_files.problems import shorten
+
+_HEADINGS = {"whole": "Read whole", "notes": "Read as notes", "part": "Read in part", "unread": "Not read"}
+_MOST_NAMES = 12
+_LONGEST_NAME = 130
+_LIMITS = {
+    "window": ("too long for the model's window", "attach less, or use a model with a larger one"),
+    "budget": ("too long for the panel's budget", "attach less, or raise the budget"),
+}
+_WEB = "I do not fetch web pages; paste the text or attach the page"
+_WEB_BY_TOOLS = "I do not fetch web pages, though an agent's tool may; its calls are shown"
+
+DESCRIBED = "pictures as described by a model"
+DESCRIPTION_BROKE_OFF = "a description was cut off at the length limit; attach the picture in pieces"
+NO_PICTURE_CAME = "the model says that no image reached it"
+CANNOT_PAY = "the budget does not pay for it; attach less, or raise the budget"
+NOTHING_READ = (
+    "I could read none of what the question rests on, so the panel has not started. Give me the text, or another file."
+)
+
+
+def long_message(speaker: str) -> str:
+    return f"long message from {speaker}"
+
+
+def message_from(speaker: str) -> str:
+    return f"message from {speaker}"
+
+
+def result_for(speaker: str) -> str:
+    return f"tool result for {speaker}"
+
+
+def too_many(limit: int) -> str:
+    return f"a discussion reads {limit} sources at most; start a new one"
+
+
+def cannot_see(fault: str) -> str:
+    return f"{fault.rstrip('.')}; paste the text, or give the moderator a model that can see"
+
+
+def could_not_describe(fault: str) -> str:
+    return f"describing it failed: {fault.rstrip('.')}; paste its text"
+
+
+def pictures_left_out(why: str, *, all_of_them: bool) -> str:
+    return f"{'its' if all_of_them else 'some of its'} pictures or scanned pages were not seen: {why}"
+
+
+def shortened(limited_by: str, covers: float, *, as_notes: bool, for_code: bool, failure: str) -> str:
+    reason, remedy = _LIMITS[limited_by]
+    share = f"the first {int(covers * 100)}%" if covers >= 0.01 else "less than the first 1%"
+    if not covers:
+        got = ""
+    elif as_notes:
+        got = ", so notes on all of it" if covers == 1 else f", so notes on {share} only"
+    else:
+        got = f", so {share} only"
+    if for_code:
+        return f"{reason}{got}; the panel's code gets all of it"
+    if failure:
+        got += f", as taking notes failed: {failure.rstrip('.')}"
+    return f"{reason}{got}; {remedy}"
+
+
+def _names(names: Iterable[str]) -> str:
+    """As code, so that no name can be a link, or pass for our own words."""
+    shown = [shorten(name, _LONGEST_NAME) for name in names]
+    listed = ", ".join(f"`{name}`" for name in shown[:_MOST_NAMES])
+    return f"{listed} and {len(shown) - _MOST_NAMES} more" if len(shown) > _MOST_NAMES else listed
+
+
+def line(sources: Sequence[SourceRead], links: Sequence[str], *, has_tools: bool) -> str:
+    """Sources that share a note are named together, so that it is said once."""
+    parts = []
+    for extent in get_args(Extent):
+        by_note: dict[str, list[str]] = {}
+        for source in sorted(sources, key=lambda source: bool(source.note)):
+            if source.read == extent:
+                by_note.setdefault(source.note, []).append(source.name)
+        if groups := [f"{_names(names)} ({note})" if note else _names(names) for note, names in by_note.items()]:
+            parts.append(f"**{_HEADINGS[extent]}:** {'; '.join(groups)}")
+    if links:
+        parts.append(f"**Links not opened:** {_names(links)} ({_WEB_BY_TOOLS if has_tools else _WEB})")
+    return " · ".join(parts)
+
+
+def came_late(names: Sequence[str]) -> str:
+    return f"**Came too late to be read:** {_names(names)} (ask a follow-up)" if names else ""
+
+
+def talk_left_out(count: int) -> str:
+    if not count:
+        return ""
+    messages = "1 of people's messages was" if count == 1 else f"{count} of people's messages were"
+    return f"**Talk read in part:** {messages} left out or shortened to fit (ask in a new thread, with what matters)"
+
+
+def progress(reading: Reading) -> str:
+    part = f", part {reading.part} of {reading.parts}" if reading.parts > 1 else ""
+    return f"Reading {reading.name}{part}…"

@@ -1,0 +1,186 @@
+"""Reading ordinary speech against the phrases in `languages`, with no model."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from groupchat.languages import Language, languages
+from groupchat.names import UNSPACED, normalized
+from groupchat.speech.typed import LONGEST_COMMAND, bare_words, command_words, has_question_mark
+
+_ACCENTS = re.compile("[\u0300-\u036f'’`´]")
+_STOP_SIGNS = re.compile("🛑|⏹|:(?:octagonal_sign|stop_sign|black_square_for_stop):")
+_REPEATED = re.compile(r"(.+?)(?: ?\1)+")
+_QUOTED = re.compile(r"""\s*[>"“„«「]""")
+_SENTENCES = re.compile(r"[^.!?。！？\n]*+[.!?。！？\n]?")
+_CLAUSE_ENDS = re.compile(r"[?!;？！。；(（\n]|\.\s|\s[-–—]|[–—]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_ONE_MORE_WORD = r"(?: [^\W\d]+)"
+_BEFORE_A_REASON = re.compile(r"[,;!\n，。]|\.\s|\s[-–—]\s|\s(?:because|since|too|as well)\b")
+_A_CONDITION = re.compile(r"\s*(?:but )?(?:only )?(?:if|unless|provided|or|not)\b", re.IGNORECASE)
+_LONGEST_VOTE = 700
+_END_OF_A_TOPIC = 320
+_STEM = 5
+_MOST_ROUNDS = 10
+
+
+class Phrase(NamedTuple):
+    command: str
+    number: int = 1
+    role: str = ""
+    subject: str = ""
+
+
+def _without_accents(text: str) -> str:
+    return normalized("NFC", _ACCENTS.sub("", normalized("NFD", text.casefold())))
+
+
+def plain(text: str) -> str:
+    return bare_words(_without_accents(text))
+
+
+def _ungrouped(pattern: str) -> str:
+    return re.sub(r"\((?!\?)", "(?:", _without_accents(pattern))
+
+
+def _compiled(language: Language, phrases: Iterable[str]) -> re.Pattern[str]:
+    """Its only groups are the number, the role and the subject."""
+    body = _ungrouped("|".join(phrases)).replace("{words}", f"{_ONE_MORE_WORD}{{0,5}}")
+    body = body.replace("{n}", rf"(\d{{1,3}}|{_ungrouped('|'.join(language.numbers))})")
+    body = body.replace("{role}", f"({_ungrouped(language.roles)})")
+    body = body.replace("{subject}", "(.*)")
+    polite = _ungrouped(language.polite)
+    return re.compile(f"(?:(?:{polite}) ?){{0,3}}(?:{body})(?: ?(?:{polite})){{0,3}}")
+
+
+@cache
+def _phrases() -> list[tuple[str, Language, re.Pattern[str], bool]]:
+    """The last says whether the pattern's slot is a subject."""
+    return [
+        (command, language, _compiled(language, phrases), "{subject}" in "".join(phrases))
+        for language in languages().values()
+        for command, phrases in language.commands.items()
+    ]
+
+
+def is_quoted(text: str) -> bool:
+    """Then the words are someone else's."""
+    return _QUOTED.match(text) is not None
+
+
+def read_phrase(text: str) -> Phrase | None:
+    """The command that is all that `text` says, once or over and over."""
+    if len(text) > LONGEST_COMMAND or is_quoted(text):
+        return None
+    said = plain(text)
+    if not said:
+        return Phrase("stop") if _STOP_SIGNS.search(text) else None
+    repeated = _REPEATED.fullmatch(said)
+    for wording in (said, repeated[1]) if repeated else (said,):
+        for command, language, pattern, has_subject in _phrases():
+            if match := pattern.fullmatch(wording):
+                slot = next(filter(None, match.groups()), "")
+                return Phrase(command, subject=slot) if has_subject else _with_slot(command, slot, language, text)
+    return None
+
+
+def _with_slot(command: str, slot: str, language: Language, text: str) -> Phrase:
+    if not slot:
+        return Phrase(command)
+    if slot.isdecimal():
+        return Phrase(command, int(slot))
+    for count, spellings in enumerate(language.numbers, 1):
+        if slot in _without_accents(spellings).split("|"):
+            return Phrase(command, count)
+    as_typed = re.search(rf"\b{re.escape(slot)}\b", text, re.IGNORECASE)
+    return Phrase(command, role=as_typed[0] if as_typed else slot)
+
+
+@cache
+def _cue(name: str, template: str = "{}") -> re.Pattern[str]:
+    cues = (_ungrouped(language.cues[name]) for language in languages().values() if name in language.cues)
+    return re.compile(template.format(f"(?:{'|'.join(cues)})"))
+
+
+def may_name_roles(topic: str) -> bool:
+    """Whether it is worth asking a model who the asker wants on the panel. "Should we go with Postgres?" is not."""
+    lines = (" ".join(line.split()) for line in topic.splitlines())
+    text = "\n".join(filter(None, lines))
+    end = text[-_END_OF_A_TOPIC:]
+    clauses = [clause for clause in _CLAUSE_ENDS.split(end) if clause.strip()]
+    later = clauses[1:][-2:]
+    if clauses and not end.endswith(("?", "？")):
+        later += re.split("[,，]", clauses[-1])[1:]
+    opens_a_cast = _cue("cast_clause", f"(?:please )?{{}}(?: |(?<=[{UNSPACED}]))")
+    return bool(
+        any(opens_a_cast.match(plain(clause)) for clause in later)
+        or _cue("cast_start", "(?:please |can you |could you )?{}").match(plain(text[:_END_OF_A_TOPIC]))
+        or _cue("cast_anywhere").search(plain(end))
+    )
+
+
+def calls_for_a_round(follow_up: str) -> bool:
+    return rounds_in(follow_up) > 1 or _cue("everyone").search(plain(follow_up[-_END_OF_A_TOPIC:])) is not None
+
+
+def rounds_in(follow_up: str) -> int:
+    phrase = read_phrase(follow_up)
+    return max(1, min(phrase.number, _MOST_ROUNDS)) if phrase and phrase.command == "more_rounds" else 1
+
+
+def stems(text: str) -> set[str]:
+    """What is left of its longer words, whatever their endings. A script with no spaces gives its pairs of signs."""
+    found: set[str] = set()
+    for word in plain(text).split():
+        if _UNSPACED.search(word):
+            found.update(word[at : at + 2] for at in range(len(word) - 1))
+        elif len(word) > 3 or not word.isascii():
+            found.add(word[:_STEM])
+    return found
+
+
+def is_among(words: str, text: str) -> bool:
+    return plain(words) in plain(text)
+
+
+def is_a_passage(text: str) -> bool:
+    """More than one plain word."""
+    return len(text.split()) > 1 or any(map(str.isdigit, text)) or len(_UNSPACED.findall(text)) > 3
+
+
+def vote_in(text: str, options: Sequence[str]) -> str | None:
+    """The option that a message opens by voting for. A reason may follow, but no condition and no question."""
+    first, *rest = _BEFORE_A_REASON.split(text.strip()[:_LONGEST_VOTE], maxsplit=1)
+    if is_quoted(text) or has_question_mark(first) or _A_CONDITION.match("".join(rest)):
+        return None
+    for wording in (text, first) if len(text) < _LONGEST_VOTE else (first,):
+        said = _cue("vote", "{}(.+)").fullmatch(_as_a_vote(wording))
+        if said is None or has_question_mark(wording):
+            continue
+        for option in options:
+            if said[1].strip() == _as_a_vote(option):
+                return option
+    return None
+
+
+def _as_a_vote(text: str) -> str:
+    """ "C++" is not "C"."""
+    return plain(text.replace("+", " plus ").replace("#", " sharp "))
+
+
+def length_in_words(text: str) -> int:
+    """Of a text that is short enough to be a command. Three signs of a script with no spaces count as one."""
+    return sum(-(-len(word) // 3) if _UNSPACED.search(word) else 1 for word in command_words(text).split())
+
+
+def questions_in(text: str) -> str:
+    return " ".join(sentence for sentence in _SENTENCES.findall(text) if sentence.endswith(("?", "？")))
+
+
+def echoes(reply: str, question: str) -> bool:
+    """Whether a few words could be an answer, because the longest is the question's: "renew or cancel?" "cancel it"."""
+    if not 0 < length_in_words(reply) <= 4:
+        return False
+    longest = max(reversed(plain(command_words(reply)).split()), key=len, default="")
+    return not stems(longest).isdisjoint(stems(question))

@@ -1,0 +1,223 @@
+"""Every command that can be given in a thread, and how to tell one in a line of chat with no model.
+
+To add one, write its handler in `controls` and give it a row in `COMMANDS`. The other ways to say it go in
+`text/languages`. The table is also what buttons are matched against, and what the help is made from.
+"""
+
+import re
+from difflib import get_close_matches
+
+from groupchat import words
+from groupchat.acts import Typed
+from groupchat.speech import phrases as speech
+from groupchat.speech.typed import after_word, bare_words, command_words, has_question_mark, which_of
+from groupchat.state import Run
+from groupchat.steering import controls, replies
+from groupchat.steering.orders import Command, Order, always, during_a_run, never
+
+_MOST_SEARCH_WORDS = 6
+
+
+def _until_a_run_has_had_its_say(run: Run | None) -> bool:
+    return run is not None and (not run.ended or run.failed or run.awaits_material)
+
+
+def _between_runs(run: Run | None) -> bool:
+    return run is not None and run.ended is not None
+
+
+def _after_a_short_answer(run: Run | None) -> bool:
+    return run is not None and run.opened.short and run.ended is not None
+
+
+def _a_decision(rest: str) -> str | None:
+    """With no colon, "decided against it" gets an answer on how to record one. A question is a topic."""
+    if given := re.match(r"\s*(?:[:：–—]|-\s)(?:[*_]+\s)?(.*)", rest, re.DOTALL):
+        return given[1].strip()
+    return None if has_question_mark(rest) else ""
+
+
+def _search_words(rest: str) -> str | None:
+    """Longer, it is a topic that happens to start with the word."""
+    if command_words(f"decisions {rest}") == "decisions":
+        return ""
+    return rest.strip(" :：?") if len(rest.split()) <= _MOST_SEARCH_WORDS else None
+
+
+COMMANDS = (
+    Command("stop", ("stop", "stop it"), "ends it at once, with no closing", controls.stop, fits_a_role=True),
+    Command("enough", (), "", controls.stop, could_be_an_answer=True),
+    Command("pause", ("pause",), "has it wait", controls.pause, fits_a_role=True, could_be_an_answer=True),
+    Command("hold", (), "has it wait until your next reply", controls.hold, example="hold on", could_be_an_answer=True),
+    Command(
+        "continue",
+        ("continue", "resume"),
+        "goes on",
+        controls.go_on,
+        between=controls.run_again,
+        without_mention=_until_a_run_has_had_its_say,
+        in_other_words=_until_a_run_has_had_its_say,
+        fits_a_role=True,
+        could_be_an_answer=True,
+    ),
+    Command(
+        "wrap_up",
+        ("wrap up", "wrapup", "wrap it up"),
+        "goes straight to the closing",
+        controls.wrap_up,
+        could_be_an_answer=True,
+    ),
+    Command(
+        "next", ("next",), "has that agent speak next", controls.call_on, between=controls.ask_agent, takes_agent=True
+    ),
+    Command(
+        "more_rounds",
+        (),
+        "has it go on for longer",
+        controls.more_rounds,
+        in_other_words=during_a_run,
+        example="two more rounds",
+        could_be_an_answer=True,
+    ),
+    Command("more_turns", (), "", controls.more_turns, in_other_words=during_a_run),
+    Command(
+        "summary", (), "has the chair sum up", controls.sum_up, in_other_words=during_a_run, example="summarize so far"
+    ),
+    Command(
+        "seat", (), "seats another role", controls.add_seat, in_other_words=during_a_run, example="get a lawyer in here"
+    ),
+    Command(
+        "discuss",
+        (),
+        "",
+        controls.end_the_answer,
+        between=controls.ask_a_panel,
+        in_other_words=_after_a_short_answer,
+        opens_a_run=True,
+    ),
+    Command(
+        "update",
+        ("update the verdict",),
+        "",
+        controls.end_the_answer,
+        between=controls.update_the_verdict,
+        in_other_words=_between_runs,
+        opens_a_run=True,
+    ),
+    Command("help", ("help",), "shows this", without_mention=never),
+    Command("panels", ("panels",), "lists the panels", without_mention=never),
+    Command("usage", ("usage",), "shows what was spent today", without_mention=never),
+    Command("share", ("share", "share to channel"), "posts the verdict in the channel", without_mention=never),
+    Command(
+        "decided",
+        ("decided",),
+        "records the thread's decision",
+        without_mention=never,
+        example="decided: TEXT",
+        takes_words=_a_decision,
+    ),
+    Command(
+        "decisions",
+        ("decisions",),
+        "finds this channel's decisions",
+        without_mention=never,
+        example="decisions WORDS",
+        takes_words=_search_words,
+    ),
+    Command("export", ("export",), "uploads the transcript"),
+    Command("forget", ("forget",), "erases what is stored of the thread", without_mention=always),
+)
+BY_NAME = {command.name: command for command in COMMANDS}
+
+
+def read_command(text: str, agents: tuple[str, ...] = ()) -> Order | None:
+    """A message is a command only if it is nothing else."""
+    said = command_words(text)
+    for command in COMMANDS:
+        if command.takes_words and (rest := after_word(command.phrases[0], text)) is not None:
+            taken = command.takes_words(rest)
+            return None if taken is None else Order(command, text, words=taken)
+        if not command.takes_agent and said in command.phrases:
+            return Order(command, text)
+        if command.takes_agent and (agent := _agent_after(command.phrases, text, agents)):
+            return Order(command, text, agent)
+    phrase = speech.read_phrase(text)
+    if phrase is None or (phrase.command == "enough" and has_question_mark(text)):
+        return None
+    command = BY_NAME[phrase.command]
+    return Order(command, text, phrase.role or None, number=phrase.number, in_other_words=True, words=phrase.subject)
+
+
+def _agent_after(phrases: tuple[str, ...], text: str, agents: tuple[str, ...]) -> str | None:
+    return next(filter(None, (which_of(text, agents, after=phrase) for phrase in phrases)), None)
+
+
+def command_in(line: Typed, run: Run | None) -> Order | None:
+    """Like `read_command`, for a line in a discussion whose latest run this is. What could be talk is talk."""
+    order = read_command(line.text, run.panel.names if run else ())
+    if order is None:
+        return None
+    command = order.command
+    if order.in_other_words and not command.in_other_words(run):
+        return None
+    if order.in_other_words and not command.steers and (line.has_files or not line.addressed):
+        return None
+    if run and not run.ended and not line.names_the_bot and _could_be_talk(order, run):
+        return None
+    return order
+
+
+def _could_be_talk(order: Order, run: Run) -> bool:
+    command, audience = order.command, run.audience
+    if audience.wait_of("seat") and not audience.paused:
+        # It is their turn to play a part.
+        if order.in_other_words:
+            return command.name != "stop" or speech.length_in_words(order.text) > 1
+        return command.fits_a_role and bare_words(order.text) != command.phrases[0]
+    if not command.could_be_an_answer or audience.paused:
+        return False
+    if order.in_other_words:
+        return replies.could_answer(order.text, run)
+    asked = " ".join(question for _, question in run.questions.open)
+    return speech.echoes(order.text, asked)
+
+
+def is_a_stop(order: Order | None) -> bool:
+    return order is not None and order.command.during is controls.stop
+
+
+def is_stop(text: str) -> bool:
+    return is_a_stop(read_command(text))
+
+
+def agent_meant(text: str, agents: tuple[str, ...]) -> str | None:
+    """The command, for a `next` with a name that is nearly an agent's."""
+    first, _, name = command_words(text).partition(" ")
+    by_spelling = {bare_words(agent): agent for agent in agents}
+    if first in BY_NAME["next"].phrases and (close := get_close_matches(name, by_spelling, 1, 0.75)):
+        return f"{first} {by_spelling[close[0]]}"
+    return None
+
+
+def commands_meant(text: str) -> list[str]:
+    """For a message to the bot that is too like a command to spend money on as a question."""
+    said = command_words(text)
+    if said in ("forget it", "forget that", "forget this", "forget everything", "forget about it"):
+        return ["stop", "forget"]
+    own_words = [command.phrases[0] for command in COMMANDS if command.phrases and not command.takes_agent]
+    return [word for word in get_close_matches(said, own_words, 1, 0.8) if abs(len(word) - len(said)) <= 1]
+
+
+def tries_to_steer(text: str) -> bool:
+    """For when the run is not at hand: a command, or what would be one with the right agent or the right wait."""
+    said, order = command_words(text), read_command(text)
+    first, _, name = said.partition(" ")
+    calls_on_someone = first in BY_NAME["next"].phrases and 0 < len(name.split()) <= 2
+    is_command = order is not None and (order.command.steers or not order.could_be_talk)
+    return calls_on_someone or said in words.CHOICES or is_command
+
+
+def command_help(*, steers: bool, mention: str = "") -> str:
+    """A Markdown list of the commands that steer a run, or of those that the host carries out."""
+    shown = (each for each in COMMANDS if each.help and each.steers == steers)
+    return "\n".join(f"- `{mention}{each.usage}` {each.help}" for each in shown)

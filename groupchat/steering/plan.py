@@ -1,0 +1,91 @@
+"""What runs beside the talk at people's word: the small call on a reply, and a summary so far."""
+
+from dataclasses import replace
+
+from groupchat import events as e
+from groupchat import words
+from groupchat.acts import InputContext, Notice
+from groupchat.catalog import PanelSet
+from groupchat.framing import calls as framing_calls
+from groupchat.framing import small_answers
+from groupchat.prompting import prompts
+from groupchat.state import Phase, Run, State
+from groupchat.state.errands import Errand
+from groupchat.state.steps import Ask, Record, Step, Steps
+from groupchat.steering.commands import BY_NAME
+from groupchat.steering.orders import Order
+
+_COMMAND_FOR = {
+    "pause": "hold",
+    "wrap_up": "wrap_up",
+    "stop": "stop",
+    "add_seat": "seat",
+    "more_turns": "more_rounds",
+    "summary": "summary",
+}
+_BEFORE_A_TURN = 3
+"""Seconds after a reply for which a turn waits to hear whether it asked for a pause."""
+
+
+def beside(state: State, run: Run, steps: Steps) -> Steps:
+    """`steps`, with the errands' own first. A pause lets only a summary through."""
+    errands = [one for one in run.errands.open if not (run.audience.paused and isinstance(one.cause, e.Said))]
+    if not errands:
+        return steps
+    waiting = [errand for errand in errands if errand.answer is None]
+    asks = [_call(run, errand) for errand in waiting]
+    for errand in errands:
+        if errand.answer and (events := _outcome(state, run, errand)) is not None:
+            done = Record((e.ErrandDone(key=errand.key), *events))
+            return (done, *asks, *(step for step in steps if not isinstance(step, Record)))
+    if not waiting:
+        return steps
+    until = waiting[-1].cause.at + _BEFORE_A_TURN
+    return (*asks, *filter(None, (_held_back(step, until) for step in steps)))
+
+
+def _held_back(step: Step, until: float) -> Step | None:
+    """No run closes over a request that is still being read."""
+    if not isinstance(step, Record):
+        return step
+    if isinstance(step.events[0], e.TalkEnded | e.Reopened | e.Closing | e.Ended):
+        return None
+    if isinstance(step.events[0], e.Turn):
+        return replace(step, not_before=max(step.not_before, until))
+    return step
+
+
+def _call(run: Run, errand: Errand) -> Ask:
+    if isinstance(errand.cause, e.Said):
+        return framing_calls.steering(run, errand.key, errand.cause.text)
+    # Half of what is left at most, so that its reservation leaves room for the turn beside it.
+    return Ask(errand.key, "summary", run.panel.moderator, prompts.summary_so_far(run.panel), followed_by=1)
+
+
+def _outcome(state: State, run: Run, errand: Errand) -> list[e.Event] | None:
+    """None if it cannot be acted on yet."""
+    answer, said = errand.answer, errand.cause
+    assert answer
+    text = (answer.text or "") if isinstance(answer, e.CallEnded) else ""
+    if isinstance(said, e.Commanded):
+        return [_summary(run, answer, text)]
+    wish = small_answers.read_wish(text)
+    name = _COMMAND_FOR.get(wish.action)
+    if name is None or not said.text or (name == "hold" and errand.overtaken) or (name == "seat" and not wish.role):
+        return []
+    if name == "seat" and run.phase is Phase.CASTING:
+        return None
+    assert said.by, "only a person's reply is read"
+    context = InputContext(state, said.by, PanelSet({}, {}, run.panel), seed=0, sent=said.sent)
+    meaning = Order(BY_NAME[name], agent=wish.role, number=wish.rounds, in_other_words=True).carry_out(context)
+    if isinstance(meaning, Notice):
+        return [e.Noted(note=meaning.text)]
+    assert isinstance(meaning, list)
+    return meaning
+
+
+def _summary(run: Run, answer: e.CallEnded | e.Refused, text: str) -> e.Noted:
+    if not text or isinstance(answer, e.Refused):
+        return e.Noted(note=words.no_summary(answer.message))
+    chair = run.panel.moderator.name
+    return e.Noted(note=words.so_far(text + words.note(text, answer.marks, chair)), speaker=chair)

@@ -1,0 +1,146 @@
+"""One seat's turn, from being given the floor, through any tool calls, to the event that releases it."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from groupchat import events as e
+from groupchat import words
+from groupchat.answers import asking, parsing
+from groupchat.answers.language import language_in
+from groupchat.models import ToolCall
+from groupchat.panel import Agent
+from groupchat.prompting import prompts
+from groupchat.state import Move, Run, State
+from groupchat.state.steps import Ask, Steps, UseTool, record
+from groupchat.state.tool_use import ToolUse
+from groupchat.talk.termination import end_now
+from groupchat.talk.waits import wait_for
+from groupchat.tools import Outcome
+from groupchat.verdict import cards
+
+
+def take(state: State, run: Run, agent: Agent) -> Steps:
+    if agent.seat == "person":
+        # A reply is that seat's turn, so only a time-out gets past the wait.
+        return wait_for(state, run, "seat", speaker=agent.name) or end_now(run, e.Reason.TIMED_OUT)
+    uses = tuple(use for use in run.work.tool_uses if use.speaker == agent.name)
+    for count, use in enumerate(uses, 1):
+        if use.ended is None:
+            return _use(state, run, use, over_limit=count > run.panel.max_tool_calls)
+    if agent.seat == "executor":
+        return _execute(state, run, agent, uses)
+    return _speak(state, run, agent, uses)
+
+
+def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
+    checks = run.panel.is_checker(agent.name) and not run.talk.openers
+    first_key = run.key(f"turn:{agent.name}:{len(uses)}")
+    for key in (first_key, f"{first_key}:again"):
+        answer = run.work.answers.get(key)
+        if not isinstance(answer, e.CallEnded):
+            if checks:
+                task, schema = prompts.check(run, agent)
+            else:
+                task, schema = prompts.turn(run, agent, again=key != first_key), None
+            may_call = len(uses) < run.panel.max_tool_calls
+            return (Ask(key, "turn", agent, task, schema, tools=agent.tools, uses=uses, may_call=may_call),)
+        if answer.tool_calls:
+            return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=answer.tool_calls, key=key))
+        if checks:
+            return record(_check(run, agent, answer, uses), *language_in(run, answer.text or ""))
+        if e.Mark.TOOL_CALL in answer.marks:
+            continue
+        if not _passes(run, answer):
+            break
+        if not run.panel.drafts and agent.name not in run.audience.asked:
+            return record(e.Passed(speaker=agent.name))
+    assert isinstance(answer, e.CallEnded)
+    return record(_turn(run, agent, answer, uses))
+
+
+def _passes(run: Run, answer: e.CallEnded) -> bool:
+    """A maker's "Pass" is a draft like any other."""
+    return not answer.text or (parsing.is_pass(answer.text) and not run.panel.drafts)
+
+
+def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
+    text = answer.text or ""
+    note = words.note(text, answer.marks, agent.name)
+    if _passes(run, answer) and not note:
+        note = words.WOULD_NOT_ANSWER
+    cut = answer.cut or not text
+    questions = asking.questions_in(text) if run.may_ask and not cut else ()
+    return e.Turn(
+        speaker=agent.name, text=text + note, note=note, cut=cut, questions=questions, succeeded=_succeeded(uses)
+    )
+
+
+def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
+    review = parsing.read_review(answer.text or "", prompts.criteria(run.panel), cut_short=answer.cut)
+    draft = next(_proposals(run, run.talk.moves), None)
+    if draft and draft.cut:
+        review = review.refused(words.DRAFT_BREAKS_OFF)
+    text = cards.review(review)
+    note = words.note(text, answer.marks, agent.name)
+    check = e.Check(approved=review.approved, open_points=review.open_points)
+    return e.Turn(speaker=agent.name, text=text + note, note=note, check=check, succeeded=_succeeded(uses))
+
+
+def _succeeded(uses: tuple[ToolUse, ...]) -> bool | None:
+    if uses and (last := uses[-1].ended):
+        return last.outcome is Outcome.OK
+    return None
+
+
+def _proposals(run: Run, moves: Sequence[Move]) -> Iterator[Move]:
+    """Latest first. What a checker quotes or an executor prints is not one."""
+    for move in reversed(moves):
+        if move.text is not None and not move.check and run.panel.agent(move.speaker).seat != "executor":
+            yield move
+
+
+def _program(run: Run) -> str | None:
+    """The latest code that may run, unless it was cut off."""
+    for move in _proposals(run, _runnable(run)):
+        if code := parsing.read_code(move.text or ""):
+            return None if move.cut else code
+    return None
+
+
+def _runnable(run: Run) -> Sequence[Move]:
+    """Nothing that was rejected or has been superseded, and only what was approved if an approval is waiting."""
+    moves = run.talk.moves
+    checks = [place for place, move in enumerate(moves) if move.check]
+    if not checks:
+        return moves
+    *earlier, latest = [0, *checks]
+    check = moves[latest].check
+    if not (check and check.approved):
+        return moves[latest:]
+    # In some panels the check comes after the run, or a fix is run with no new check.
+    has_run = any(run.panel.agent(move.speaker).seat == "executor" for move in moves[latest - 1 :])
+    return moves[earlier[-1] : None if has_run else latest]
+
+
+def _execute(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
+    if uses and (result := uses[0].ended):
+        return record(e.Turn(speaker=agent.name, text=words.ran(result), succeeded=result.outcome is Outcome.OK))
+    if (code := _program(run)) is None:
+        return record(e.Turn(speaker=agent.name, text=words.NO_CODE, succeeded=False))
+    call = ToolCall("run", "python", json.dumps({"code": code}))
+    return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=(call,)))
+
+
+def _use(state: State, run: Run, use: ToolUse, *, over_limit: bool) -> Steps:
+    if over_limit:
+        return record(use.end(Outcome.FAILED, prompts.TOO_MANY_CALLS))
+    if use.vetted is None:
+        return (UseTool(use, "vet"),)
+    if use.vetted.approval and use.approval is None:
+        choices = ("approve", "deny")
+        return wait_for(
+            state, run, "approval", choices, speaker=use.speaker, key=use.key, who=run.opened.by, call=use.call
+        )
+    if use.approval and use.approval.choice != "approve":
+        return record(use.end(Outcome.DENIED, prompts.DENIED if use.approval.choice else prompts.NOT_APPROVED_IN_TIME))
+    return (UseTool(use, "run"),)

@@ -1,1 +1,0 @@
-"""Words: those that models and people are shown, and reading those that they write."""
