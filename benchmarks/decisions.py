@@ -13,10 +13,11 @@ from string import ascii_lowercase
 
 from redis.asyncio import Redis
 
+from bot.decisions import search as decisions
+from bot.decisions.store import Decision, everything
 from bot.embedded.valkey import embedded_redis
 from bot.store.database import Database, Thread
-from bot.store.decisions import Advice, Decision, Version, everything
-from bot.workspace import decisions
+from bot.store.incoming import Advice, Version
 from groupchat import Person
 
 SIZES = (1_000, 10_000)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
+from groupchat import events as e
 from groupchat.host import Run
-from groupchat.host import events as e
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,6 @@ from typing import Any
 from aiohttp import web
 
 from bot import health, telemetry
-from bot.discussions.worker import Worker
 from bot.embedded.progress import Report
 from bot.embedded.valkey import embedded_redis
 from bot.errors import SetupError
@@ -29,8 +28,10 @@ from bot.slack import identity
 from bot.slack.api import web_client
 from bot.store.database import Database
 from bot.store.jobs import open_jobs
+from bot.threads.worker import Worker
 from bot.watchdog import exiting_if_stuck
-from groupchat.host import FORMAT, PanelSet
+from groupchat.catalog import PanelSet
+from groupchat.events import FORMAT
 
 log = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ from bot.store.rates import Rates
 from bot.store.schedule import Schedule
 from bot.store.threads import Put
 from groupchat import Models, Toolbox
-from groupchat.host import PanelSet
+from groupchat.catalog import PanelSet
 
 FILES_AT_ONCE = 8
 """In one process. A thread reads one at a time."""

@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, generate_latest
 
-from groupchat.host import Run, Spent
-from groupchat.host import events as e
+from groupchat import events as e
+from groupchat.cost import Spent
+from groupchat.host import Run
 
 log = logging.getLogger("bot.turns")
 

@@ -10,7 +10,8 @@ from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 from bot.errors import SetupError
-from groupchat.host import how_to_install, tracing
+from groupchat.engine import tracing
+from groupchat.models.faults import how_to_install
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace import TracerProvider

@@ -15,10 +15,8 @@ from urllib.parse import unquote_to_bytes, urlsplit
 from pydantic import BaseModel
 
 from groupchat import events as e
-from groupchat import words
 from groupchat.acts import Act, Asked, Chose, HostCommand, InputContext, Meaning, Notice, Opening, Pressed, Typed
 from groupchat.catalog import PanelSet, builtin_panels
-from groupchat.engine.inputs import interpret
 from groupchat.engine.runner import Runner
 from groupchat.migrations import upgrade
 from groupchat.models import Models
@@ -28,11 +26,13 @@ from groupchat.panel.stored import with_functions_of
 from groupchat.sources.documents import Document, Space, read_file
 from groupchat.state import Run, State, fold
 from groupchat.steering import replies as steering
+from groupchat.steering import words as steering_words
 from groupchat.steering.commands import command_help, read_command
+from groupchat.steering.inputs import interpret
 from groupchat.tools import Toolbox
 from groupchat.transcript import Transcript
 from groupchat.updates import Convened, Feed, Started, Update
-from groupchat.verdict import outputs
+from groupchat.verdict import output_model as outputs
 from groupchat.verdict.output import accepted
 from groupchat.yaml_files.encoding import read_start
 
@@ -375,5 +375,5 @@ def _answer_to(meaning: Meaning) -> str | None:
         case HostCommand(name="help"):
             return command_help(steers=True)
         case HostCommand():
-            return words.ONLY_IN_SLACK
+            return steering_words.ONLY_IN_SLACK
     return None

@@ -10,8 +10,8 @@ change, old logs must go on meaning what they meant.
 from collections.abc import Callable, Iterable
 
 from groupchat import events as e
-from groupchat import words
 from groupchat.state import Run, State, apply
+from groupchat.talk import words as talk_words
 
 
 def upgrade(stored: Iterable[e.Event]) -> list[e.Event]:
@@ -41,7 +41,7 @@ def _from_format_1(event: e.Event, state: State) -> e.Event:
         case e.Commanded():
             return _command_in_format_1(event, run)
         case e.Waiting():
-            return words.worded(event)
+            return talk_words.worded(event)
         case e.TalkEnded():
             return _with(event, final=run.ending.reopened is not None)
         case e.Reopened() if run.panel.drafts:

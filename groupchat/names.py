@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
+
+from groupchat import names
 
 # Scripts written without spaces have no word edges to insist on.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -93,3 +95,10 @@ def _inflected(text: str, names: tuple[str, ...]) -> list[str]:
         if word.startswith(stem) and len(plain) >= 3 and -1 <= len(word) - len(plain) <= (1 if word.isascii() else 3):
             return [name]
     return []
+
+
+def distinct(items: Iterable[str], key: Callable[[str], str] = names.canonical) -> tuple[str, ...]:
+    firsts: dict[str, str] = {}
+    for item in items:
+        firsts.setdefault(key(item), item)
+    return tuple(firsts.values())

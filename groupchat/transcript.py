@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+from groupchat import cost as groupchat_cost
 from groupchat import events as e
-from groupchat import words
+from groupchat import wording
+from groupchat.cost import Spent
+from groupchat.markdown.fences import fenced
 from groupchat.notebook import as_html
-from groupchat.state import Entry, Spent
+from groupchat.state import Entry
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,8 @@ class Transcript:
     """The model that was given as `output`, filled in. If it is None, `reason` and `detail` say why."""
 
     def _repr_html_(self) -> str:
-        ending = f"Ended: {words.ending(e.Ended(reason=self.reason))}" if self.reason else "Not ended"
-        cost = words.cost(Spent(self.tokens, self.usd or 0, self.usd is None))
-        filled = "" if self.output is None else words.fenced(self.output.model_dump_json(indent=2))
+        ending = f"Ended: {wording.ending(e.Ended(reason=self.reason))}" if self.reason else "Not ended"
+        cost = groupchat_cost.cost(Spent(self.tokens, self.usd or 0, self.usd is None))
+        filled = "" if self.output is None else fenced(self.output.model_dump_json(indent=2))
         read = self.sources.text if self.sources and not self.closing else ""
         return as_html(self.entries, (filled, read, self.detail, f"{ending} · {cost}"))

@@ -6,8 +6,8 @@ from typing import Literal
 
 from groupchat import events as e
 from groupchat.engine.calls import Delta
-from groupchat.engine.retries import trying_again
 from groupchat.panel import Panel
+from groupchat.retries import trying_again
 from groupchat.state import Phase, State
 
 

@@ -13,7 +13,7 @@ from benchmarks.chaos.violations import Kind
 from bot.slack.words import KEPT_CRASHING
 from groupchat import Panel, Person
 from groupchat import events as e
-from groupchat import words as engine_words
+from groupchat import wording as engine_words
 from groupchat.models import Fault, Usage
 from tests.support.redis_server import RedisServer
 from tests.support.world import panel

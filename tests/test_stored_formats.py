@@ -8,10 +8,10 @@ from itertools import accumulate
 import pytest
 from redis.asyncio import Redis
 
-from bot.discussions import export
 from bot.store import ledger, team, threads
 from bot.store.database import Database, Thread, known_teams
 from bot.store.lease import acquire
+from bot.threads import export
 from groupchat import Discussion, Models, Reason, Waiting, builtin_panel
 from groupchat import events as e
 from groupchat.catalog import builtin_panels

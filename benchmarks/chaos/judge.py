@@ -13,7 +13,7 @@ from benchmarks.chaos.evidence import Evidence, Outcome, Post
 from benchmarks.chaos.violations import Findings, Kind, Violation
 from bot.slack.words import KEPT_CRASHING
 from groupchat import events as e
-from groupchat import words as engine_words
+from groupchat import wording as engine_words
 
 POST_WINDOW = 2
 """Seconds after a stop in which a post that was admitted before it may appear: one to be sent, and one to arrive."""

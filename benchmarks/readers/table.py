@@ -11,31 +11,39 @@ import httpx2
 
 from benchmarks.readers import syntax
 from benchmarks.readers.fuzzing import Reader
-from bot.discussions import deciding, export
+from bot.decisions import dates, recording
+from bot.decisions import search as decisions
 from bot.playground.fake_slack import markup as typing_in
 from bot.playground.fake_slack.workspace import Workspace
 from bot.playground.ui import render
 from bot.slack import markup, reading
-from bot.workspace import dates, decisions
+from bot.threads import export
 from groupchat import FileError, names, parse_panel
 from groupchat import events as e
-from groupchat.answers import asking, cleaning, parsing, structured
+from groupchat.answers import asking, cleaning, structured
+from groupchat.answers.keywords import closing_line
 from groupchat.answers.scaffolding import Setting
 from groupchat.answers.streaming import Draft
+from groupchat.answers.written_calls import read_calls
 from groupchat.catalog import builtin_panel
-from groupchat.framing import small_answers
+from groupchat.framing import calls as framing_calls
 from groupchat.panel import MAX_TOPIC
-from groupchat.prompting import context
-from groupchat.sources import portions, quotes
+from groupchat.prompting.frames import frame
+from groupchat.sources import quotes
 from groupchat.speech import options as option_words
 from groupchat.speech import phrases as speech
 from groupchat.speech import terms as search_terms
 from groupchat.speech import typed
+from groupchat.speech.links import links_in
 from groupchat.state import Move, fold
+from groupchat.steering import calls as steering_calls
 from groupchat.steering import commands as orders
-from groupchat.talk import conditions
+from groupchat.talk import calls as talk_calls
+from groupchat.talk import checks, conditions
+from groupchat.talk.code import read_code
 from groupchat.tools import arguments, results
-from groupchat.verdict import evidence, outputs, verdict_card
+from groupchat.verdict import calls as verdict_calls
+from groupchat.verdict import evidence, output_model, verdict_card
 from groupchat.yaml_files import dump_yaml
 
 MESSAGE = 40_000
@@ -84,7 +92,7 @@ def _on_a_card(text: str) -> object:
     state = fold([_opened(_PROSE * (MAX_TOPIC // len(_PROSE)))])
     assert state.run
     claims = [text[at : at + 600] for at in range(0, len(text), 600)]
-    write_up = parsing.read_write_up(json.dumps({"reasons": claims[::2], "objection": claims[1::2]}))
+    write_up = verdict_calls.read_write_up(json.dumps({"reasons": claims[::2], "objection": claims[1::2]}))
     checked = evidence.check(state, state.run, [*write_up.reasons, *write_up.objection], _OPTIONS)
     verdict = e.Verdict(options=_OPTIONS, ballots=(e.Ballot(voter="Ann", option="Oslo"),))
     return verdict_card.Card(verdict, write_up, checked, "en", False, None).text("Where?", read_all=True)
@@ -97,8 +105,8 @@ def _against_a_schema(text: str) -> None:
 
 
 def _as_an_output(answer: str) -> object:
-    with suppress(outputs.Misfit):
-        return outputs.filled_in(e.Verdict, answer)
+    with suppress(output_model.Misfit):
+        return output_model.filled_in(e.Verdict, answer)
     return None
 
 
@@ -139,7 +147,7 @@ _FROM_PEOPLE = (
     Reader("typed votes", lambda text: speech.vote_in(text, _OPTIONS), MESSAGE, syntax.SPEECH),
     Reader("search terms", _all(search_terms.key_terms, speech.stems), MESSAGE, syntax.SPEECH),
     Reader("questions", _all(decisions.question_in, asking.questions_in), MESSAGE, syntax.SPEECH),
-    Reader("links", lambda text: list(portions.links_in(text)), MESSAGE, syntax.SPEECH),
+    Reader("links", lambda text: list(links_in(text)), MESSAGE, syntax.SPEECH),
     Reader(
         "options in a topic",
         _all(option_words.names_to_choose_from, lambda text: option_words.those_in(text, (*_OPTIONS, text[:600]))),
@@ -147,7 +155,7 @@ _FROM_PEOPLE = (
         syntax.SPEECH,
     ),
     Reader("dates", lambda text: dates.read_date(text, date(2030, 1, 1)), FIELD, syntax.DATE, (dates.BadDate,)),
-    Reader("typed decisions", _all(deciding._OWNER.search, deciding._REVIEW.search), MESSAGE, syntax.DECISION),
+    Reader("typed decisions", _all(recording._OWNER.search, recording._REVIEW.search), MESSAGE, syntax.DECISION),
     Reader("panels", parse_panel, 10 * FIELD, syntax.YAML, (FileError,)),
     Reader(
         "conditions",
@@ -162,12 +170,12 @@ _FROM_MODELS = (
     Reader("replies", lambda text: cleaning.clean(text, _SETTING), ANSWER, syntax.REPLY),
     Reader("replies, cut short", lambda text: cleaning.clean(text, _SETTING, cut_short=True), ANSWER, syntax.REPLY),
     Reader("replies, all chunks of a stream", _streamed, ANSWER, syntax.REPLY),
-    Reader("replies, in a prompt", lambda text: context.frame("agent", text), ANSWER, syntax.REPLY),
+    Reader("replies, in a prompt", lambda text: frame("agent", text), ANSWER, syntax.REPLY),
     Reader("names", lambda text: names.addressed(text, _AGENTS), ANSWER, syntax.SPEECH),
     Reader(
         "endings",
         _all(
-            parsing.closing_line,
+            closing_line,
             lambda text: conditions._adds_nothing(Move("Ann", text), (Move("Bob", text),), _AGENTS),
         ),
         ANSWER,
@@ -177,32 +185,34 @@ _FROM_MODELS = (
     Reader(
         "picks, ballots and checks",
         _all(
-            lambda text: parsing.read_pick(text, _AGENTS),
-            lambda text: parsing.read_ballot(text, "Ann", _OPTIONS),
-            lambda text: parsing.read_review(text, ("Short",)).open_points,
+            lambda text: talk_calls.read_pick(text, _AGENTS),
+            lambda text: verdict_calls.read_ballot(text, "Ann", _OPTIONS),
+            lambda text: checks.read_review(text, ("Short",)).open_points,
         ),
         ANSWER,
         syntax.JSON,
     ),
     Reader(
         "options",
-        lambda text: option_words.those_in(_PROSE * 150, (*parsing.read_asked(text), *parsing.read_options(text)[:26])),
+        lambda text: option_words.those_in(
+            _PROSE * 150, (*verdict_calls.read_asked(text), *verdict_calls.read_options(text)[:26])
+        ),
         ANSWER,
         syntax.JSON,
     ),
     Reader(
         "write-ups, findings and calls",
-        _all(parsing.read_write_up, parsing.read_findings, lambda text: parsing.read_calls((text,))),
+        _all(verdict_calls.read_write_up, verdict_calls.read_findings, lambda text: read_calls((text,))),
         ANSWER,
         syntax.JSON,
     ),
     Reader(
         "small answers",
-        _all(small_answers.read_framing, small_answers.read_wish, small_answers.read_personas),
+        _all(framing_calls.read_framing, steering_calls.read_wish, framing_calls.read_personas),
         ANSWER,
         syntax.JSON,
     ),
-    Reader("code and drafts", _all(parsing.read_code, parsing.read_draft), ANSWER, syntax.MARKDOWN),
+    Reader("code and drafts", _all(read_code, verdict_calls.read_draft), ANSWER, syntax.MARKDOWN),
     Reader(
         "notes",
         lambda text: quotes.kept_in(quotes.checked(text, _PROSE * (PART // len(_PROSE)))),

@@ -146,7 +146,7 @@ def panels(
     from bot.cli.panels import listing, with_graph
     from bot.setup.config import load_config
     from bot.setup.panels import find_panel, load_panel_set
-    from groupchat.host import as_file
+    from groupchat.catalog import as_file
 
     settings = _settings()
     config = load_config(settings)

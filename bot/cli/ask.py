@@ -17,7 +17,9 @@ from bot.setup.config import Config, load_config
 from bot.setup.panels import by_name, find_panel, load_panel_set
 from bot.setup.settings import Settings
 from groupchat import Discussion, Panel, Reason
-from groupchat.host import check_topic, is_stop, read_start
+from groupchat.host import is_stop
+from groupchat.panel import check_topic
+from groupchat.yaml_files.encoding import read_start
 
 
 async def ask(

@@ -12,7 +12,8 @@ from bot.setup.config import Config, load_config
 from bot.setup.panels import load_panel_set
 from bot.setup.settings import Settings
 from groupchat import FileError, ModelError, Models, Panel, Toolbox, load_panel
-from groupchat.host import builtin_panels, unpriced, warnings
+from groupchat.catalog import builtin_panels
+from groupchat.panel.validation import unpriced, warnings
 
 if TYPE_CHECKING:
     from bot.slack.api import WebApi

@@ -7,14 +7,19 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from bot.errors import SetupError
-from bot.slack import files, messages
+from bot.slack import messages
 from bot.slack.api import Json, SlackError, WebApi
+from bot.slack.incoming import attachments
 from bot.slack.poster import metadata_for, post_id
 from bot.slack.reading import message_text
 from bot.slack.sessions import is_agent, set_status
+from bot.sources import files
 from bot.store.database import Thread
 from groupchat import Models
-from groupchat.host import Request, ToolSpec, Unread, read_structured, without_thinking
+from groupchat.answers.cleaning import without_thinking
+from groupchat.answers.structured import read_structured
+from groupchat.models import Request, ToolSpec
+from groupchat.sources.documents import Unread
 
 Trial = Callable[[], Awaitable[list[str]]]
 """It returns warnings, or raises `SetupError`."""
@@ -125,7 +130,7 @@ class SlackTrials:
             self._uploaded.append(id_ := await files.upload(self._slack, self.thread, "roundtable-check.txt", _FILE))
         try:
             with _refused("Attached files cannot be read."):
-                [file] = files.attachments({"files": [(await self._slack.call("files.info", file=id_))["file"]]})
+                [file] = attachments({"files": [(await self._slack.call("files.info", file=id_))["file"]]})
             came = await files.download(self._slack, file.url)
         except Unread as why:
             raise SetupError(

@@ -35,8 +35,11 @@ from groupchat import (
     Turn,
     Update,
     Verdict,
+    wording,
 )
-from groupchat.host import PanelSet, check_topic, purpose, source_words
+from groupchat.catalog import PanelSet
+from groupchat.panel import check_topic
+from groupchat.panel.definition import purpose
 
 _ABOUT = """\
 Has a panel of persona agents discuss a question, and returns its conclusion with the whole discussion. It makes many \
@@ -97,7 +100,7 @@ def _outcome(panel: str, done: Transcript) -> Outcome:
 def _progress(update: Update) -> str | None:
     match update:
         case Reading():
-            return source_words.progress(update)
+            return wording.reading_progress(update)
         case Noted():
             return update.note
         case Started():

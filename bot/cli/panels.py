@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from groupchat import Condition, Panel
-from groupchat.host import PanelSet, as_file
-from groupchat.host import words as engine_words
+from groupchat.catalog import PanelSet, as_file
+from groupchat.markdown.fences import fenced
 
 
 def listing(panel_set: PanelSet) -> str:
@@ -21,8 +21,8 @@ def listing(panel_set: PanelSet) -> str:
 
 def with_graph(panel: Panel) -> str:
     """As Markdown, which most code hosts draw."""
-    file = engine_words.fenced(as_file(panel).rstrip(), "yaml")
-    graph = engine_words.fenced("\n".join(mermaid(panel)), "mermaid")
+    file = fenced(as_file(panel).rstrip(), "yaml")
+    graph = fenced("\n".join(mermaid(panel)), "mermaid")
     return f"{file}\n\n{graph}"
 
 

@@ -8,22 +8,24 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from bot.discussions import export
+from bot.decisions import store as stored_decisions
+from bot.decisions import words as decision_words
+from bot.decisions.search import matching
+from bot.decisions.store import Decision
 from bot.embedded.valkey import embedded_redis, running_url
 from bot.errors import SetupError
 from bot.setup.config import load_config
 from bot.setup.settings import Settings
-from bot.slack import decision_words
-from bot.store import decisions as stored_decisions
 from bot.store import threads
 from bot.store.database import Database, RedisUnavailable, Thread, known_teams
-from bot.store.decisions import Decision, Version
+from bot.store.incoming import Version
 from bot.store.jobs import open_jobs
 from bot.store.ledger import WORKSPACE, Amount
+from bot.threads import export
 from bot.workspace import spending
-from bot.workspace.decisions import matching
-from groupchat.host import UnreadableRecord, printable
-from groupchat.host import words as engine_words
+from groupchat.answers.cleaning import printable
+from groupchat.cost import dollars
+from groupchat.events import UnreadableRecord
 
 
 @asynccontextmanager
@@ -118,4 +120,4 @@ async def usage(settings: Settings, days: int, *, as_json: bool, playground: boo
 
 
 def _row(what: str, amount: Amount) -> str:
-    return f"  {what:<16}{amount.tokens:>14,} tokens{engine_words.dollars(amount.usd):>12}"
+    return f"  {what:<16}{amount.tokens:>14,} tokens{dollars(amount.usd):>12}"

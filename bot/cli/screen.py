@@ -22,9 +22,12 @@ from groupchat import (
     Turn,
     Update,
     Waiting,
+    tool_words,
+    wording,
 )
-from groupchat.host import COMMANDS, Spent, source_words
-from groupchat.host import words as engine_words
+from groupchat import cost as groupchat_cost
+from groupchat.cost import Spent
+from groupchat.host import COMMANDS
 
 _DROPPED = " … (draft dropped)"
 _FOR_THE_LOG = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news", "questions"}
@@ -86,9 +89,9 @@ class Screen:
                     self._heading(update.speaker)
                 self._streamed = (self._streamed or "") + update.text
                 print(update.text, end="", flush=True)
-            case Reading() if source_words.progress(update) != self._reading:
+            case Reading() if wording.reading_progress(update) != self._reading:
                 self._break_off()
-                self._reading = source_words.progress(update)
+                self._reading = wording.reading_progress(update)
                 self._aside(self._reading)
             case Sources(is_news=True):
                 self._break_off()
@@ -99,7 +102,7 @@ class Screen:
                 self._finish(update)
             case ToolEnded() if update.speaker not in self._executors:
                 self._break_off("")
-                self._aside(f"\n{engine_words.tool_call(update)}")
+                self._aside(f"\n{tool_words.tool_call(update)}")
             case Passed():
                 self._break_off("")
                 self._writing.clear()  # The start of any other opening has not been shown, so it is printed whole.
@@ -110,8 +113,8 @@ class Screen:
             case Ended():
                 self._break_off()
                 done = self._discussion.transcript
-                cost = engine_words.cost(Spent(done.tokens, done.usd or 0, done.usd is None))
-                self._aside(f"\nEnded: {engine_words.ending(update)} · {cost}")
+                cost = groupchat_cost.cost(Spent(done.tokens, done.usd or 0, done.usd is None))
+                self._aside(f"\nEnded: {wording.ending(update)} · {cost}")
                 if update.detail:
                     print(update.detail, file=sys.stderr)
 

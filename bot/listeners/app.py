@@ -11,9 +11,9 @@ from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltRequest
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.listeners import decision_form
-from bot.listeners.events import Intake
-from bot.listeners.home import Home
+from bot.decisions import form as decision_form
+from bot.home import Home
+from bot.intake import Intake
 from bot.listeners.slash import Entrances
 from bot.services import Services
 from bot.slack.api import Json

@@ -8,20 +8,22 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from bot.listeners.events import Intake, act
-from bot.listeners.home.blocks import at_fields, choice_field, plain, text_field, values_in
+from bot.decisions import search as decisions
+from bot.intake import Intake, act
 from bot.services import Services
 from bot.slack import messages, words
 from bot.slack.access import is_direct
 from bot.slack.api import Json, SlackError
+from bot.slack.forms import at_fields, choice_field, plain, text_field, values_in
 from bot.slack.manifest import SHORTCUT
 from bot.slack.markup import in_slacks_dialect, mrkdwn
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.incoming import Incoming
-from bot.workspace import decisions, info
+from bot.workspace import info
 from bot.workspace.panels import panel_set_for
-from groupchat.host import MAX_TOPIC, acts, command_in, is_a_stop
-from groupchat.host import words as engine_words
+from groupchat import wording
+from groupchat.host import acts, command_in, is_a_stop
+from groupchat.panel import MAX_TOPIC
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Entrances:
             answer = await self._outside_a_thread("stop" if is_a_stop(order) else order.command.name, user, channel)
             return answer + words.kept(order.words)
         if len(text) > MAX_TOPIC:
-            return engine_words.topic_too_long(len(text)) + words.kept(text)
+            return wording.topic_too_long(len(text)) + words.kept(text)
         if not await services.db.is_up():
             raise RedisUnavailable
         # A slash command leaves no message, and a discussion needs one to hang from.

@@ -12,19 +12,10 @@ from pydantic import BeforeValidator, Field, field_validator
 from bot.errors import SetupError
 from bot.setup.settings import Settings
 from groupchat import McpServer, Panel, Price, Provider, Sandbox, Toolbox
-from groupchat.host import (
-    DEFAULT_PANEL,
-    Choice,
-    Definition,
-    Dollars,
-    Function,
-    Lines,
-    Mistake,
-    Name,
-    Positive,
-    Seconds,
-    load_yaml,
-)
+from groupchat.catalog import DEFAULT_PANEL
+from groupchat.functions import Function
+from groupchat.panel import Definition, Lines, Name, Positive
+from groupchat.yaml_files import Choice, Dollars, Mistake, Seconds, load_yaml
 
 log = logging.getLogger(__name__)
 

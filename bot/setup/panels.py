@@ -7,7 +7,8 @@ from bot.errors import SetupError
 from bot.setup.config import Config
 from bot.setup.settings import Settings
 from groupchat import Panel, load_panel
-from groupchat.host import PanelSet, builtin_panels, canonical, load_folder
+from groupchat.catalog import PanelSet, builtin_panels, load_folder
+from groupchat.names import canonical
 
 
 def _required(panel_set: PanelSet, name: str) -> Panel:

@@ -9,7 +9,7 @@ from dotenv.parser import parse_stream
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
 
 from bot.errors import SetupError
-from groupchat.host import Choice, Count, Seconds, explain, read_text
+from groupchat.yaml_files import Choice, Count, Seconds, explain, read_text
 
 
 def _default_data_dir() -> Path:

@@ -16,7 +16,7 @@ from bot.slack.clock import SlackClock
 from bot.store.holds import Holds, OwnHolds
 from bot.store.rates import Rates
 from bot.telemetry import SLACK_ERRORS
-from groupchat.host import is_loopback
+from groupchat.models.provider import is_loopback
 
 Json = Mapping[str, Any]
 

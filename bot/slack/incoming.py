@@ -2,10 +2,11 @@
 
 from bot.slack.access import is_direct
 from bot.slack.api import Identity, Json
-from bot.slack.files import attachments
-from bot.slack.reading import mentioned_users, message_text, quotes, readable, without_mention
-from bot.store.incoming import Incoming, Quote
+from bot.slack.reading import files_in, mentioned_users, message_text, quotes, readable, without_mention
+from bot.store.incoming import Attachment, Incoming, Quote
 from groupchat.host import is_stop
+
+CANVAS = "application/vnd.slack-docs"
 
 
 def from_message(message: Json, channel: str, me: Identity) -> Incoming:
@@ -38,3 +39,31 @@ def typed(incoming: Incoming) -> str:
 
 def says_stop(incoming: Incoming) -> bool:
     return is_stop(typed(incoming))
+
+
+def attachments(message: Json) -> tuple[Attachment, ...]:
+    return tuple(as_attachment(file) for file in files_in(message) if file.get("mode") != "tombstone")
+
+
+def as_attachment(file: Json) -> Attachment:
+    is_canvas = file.get("filetype") in ("quip", "canvas") or file.get("mimetype") == CANVAS
+    name = (is_canvas and file.get("title")) or file.get("name") or file.get("title") or "a file"
+    start, has_more = transcribed(file)
+    return Attachment(
+        id=str(file.get("id")),
+        name=_shortened(" ".join(str(name).split())),
+        mimetype=CANVAS if is_canvas else file.get("mimetype") or "",
+        size=file.get("size") or 0,
+        url=file.get("url_private_download") or file.get("url_private") or "",
+        transcript="" if has_more else start,
+    )
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= 100 else f"{name[:88]}…{name[-10:]}"
+
+
+def transcribed(file: Json) -> tuple[str, bool]:
+    """The start of a clip's transcript, and whether there is more."""
+    preview = (file.get("transcription") or {}).get("preview") or {}
+    return str(preview.get("content") or ""), bool(preview.get("has_more"))

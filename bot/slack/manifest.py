@@ -6,7 +6,7 @@ from urllib.parse import quote
 from bot.errors import SetupError
 from bot.slack.identity import OPTIONAL_SCOPES, REQUIRED_SCOPES
 from bot.slack.sessions import AGENT_SCOPE, STOPPED
-from groupchat.host import dump_yaml
+from groupchat.yaml_files import dump_yaml
 
 COMMAND = "/roundtable"
 SHORTCUT = "ask_a_panel"

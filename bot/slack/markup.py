@@ -14,7 +14,7 @@ from itertools import pairwise
 from markdown_it.rules_inline import StateInline
 
 from bot.slack.splitting import has_too_many_blocks, markdown_parser, split
-from groupchat.host import lines_outside_code
+from groupchat.markdown.fences import lines_outside_code
 
 JOINER = "\u2060"
 MAX_PART = 11_000
@@ -216,3 +216,7 @@ def _shortened(text: str, limit: int, mention: re.Pattern[str]) -> str:
         if not mention.search(start):
             return start + "…"
     return ""
+
+
+def linked(link: str, text: str) -> str:
+    return f"<{mrkdwn(link)}|{text}>"

@@ -10,8 +10,9 @@ from bot.slack.api import Json
 from bot.slack.buttons import Button, ChoiceButton, CommandButton
 from bot.slack.markup import label, markdown_parts, mrkdwn, mrkdwn_parts, preview, width
 from groupchat import Panel
-from groupchat.host import Phase, Run, Voice
-from groupchat.host import events as e
+from groupchat import events as e
+from groupchat.host import Phase, Run
+from groupchat.panel import Voice
 
 _ICONS = (
     "large_blue_circle",

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from groupchat.host import linear_blocks
+from groupchat.markdown.rules import linear_blocks
 
 # Slack makes a block of each of these, and one more of the prose between them: at most 39, of its 50.
 _EXPANDING = {"heading_open", "hr", "table_open", "fence", "code_block"}

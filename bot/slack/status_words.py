@@ -1,9 +1,9 @@
 """The words of a run's status message."""
 
-from groupchat import Agent
-from groupchat.host import Phase, Run, source_words, trying_again
-from groupchat.host import events as e
-from groupchat.host import words as engine_words
+from groupchat import Agent, wording
+from groupchat import events as e
+from groupchat.cost import cost
+from groupchat.host import Phase, Run, trying_again
 
 HOW_TO_STEER = "Reply to join in. You can ask it to wait, to go on for longer, to recap, or to seat another role."
 
@@ -29,7 +29,7 @@ def roster(run: Run) -> str:
     """Personas that were written for this run are introduced."""
     if _awaits_a_panel(run) or run.opened.short or run.opened.updates:
         return ""
-    if run.panel.name.endswith(engine_words.CAST_SUFFIX) and not run.opened.follow_up:
+    if run.panel.name.endswith(wording.CAST_SUFFIX) and not run.opened.follow_up:
         return "; ".join(map(_introduction, run.panel.agents))
     return ", ".join(run.opened.cast or run.panel.names)
 
@@ -43,18 +43,18 @@ def _introduction(agent: Agent) -> str:
 def progress(run: Run) -> str:
     spent = run.calls.settled
     if run.ended:
-        why = engine_words.ending(run.ended)
+        why = wording.ending(run.ended)
         if run.ended.detail and run.ended.reason in (e.Reason.BUDGET, e.Reason.ABANDONED):
             why += f". {run.ended.detail.rstrip('.')}"
         if run.opened.short and run.ended.reason is e.Reason.MAX_TURNS:
             why = "answered"
-        turns = "" if run.opened.updates and not run.talk.turns else engine_words.counted(run.talk.turns, "turn")
-        return " · ".join(filter(None, (f"Ended: {why}", turns, engine_words.cost(spent))))
+        turns = "" if run.opened.updates and not run.talk.turns else wording.counted(run.talk.turns, "turn")
+        return " · ".join(filter(None, (f"Ended: {why}", turns, cost(spent))))
     parts = [_activity(run)]
     if run.phase is not Phase.CLOSING and not run.opened.frames:
         parts.append(f"turn {min(run.talk.turns + 1, run.last_turn)} of {run.last_turn}")
     if spent.tokens:
-        parts.append(engine_words.cost(spent))
+        parts.append(cost(spent))
     return " · ".join(parts)
 
 
@@ -69,7 +69,7 @@ def _activity(run: Run) -> str:
         return trouble
     purposes = {call.purpose for call in run.calls.unsettled.values()}
     if run.intake.now and purposes.isdisjoint(("framing", "cast")):
-        return source_words.progress(run.intake.now)
+        return wording.reading_progress(run.intake.now)
     if use := next((use for use in run.work.tool_uses if use.running), None):
         return f"{use.speaker} is running {use.call.name}…"
     match run.phase:

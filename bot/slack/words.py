@@ -1,12 +1,13 @@
 """All the words that the bot itself says in Slack. They are Markdown, and go out made inert like any text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from bot.store.ledger import Amount
-from groupchat import Panel
+from groupchat import Panel, Person, wording
+from groupchat import events as e
+from groupchat.cost import dollars
 from groupchat.host import command_help
-from groupchat.host import events as e
-from groupchat.host import words as engine_words
+from groupchat.markdown.fences import fenced
 
 _SHARED_QUESTION = 1000
 
@@ -106,8 +107,8 @@ def left_for_a_newer_version(me: str) -> str:
 
 def stopping(count: int) -> str:
     if not count:
-        return engine_words.NOTHING_RUNNING
-    return f"Stopping {engine_words.counted(count, 'discussion')} in this channel."
+        return wording.NOTHING_RUNNING
+    return f"Stopping {wording.counted(count, 'discussion')} in this channel."
 
 
 def ask_for_topic(me: str, panel: Panel) -> str:
@@ -144,7 +145,7 @@ def asked(by: str, topic: str) -> str:
 
 def kept(text: str) -> str:
     """Slack empties the box when a slash command or a form is sent."""
-    return f"\n\nYou wrote:\n{engine_words.fenced(text)}" if text else ""
+    return f"\n\nYou wrote:\n{fenced(text)}" if text else ""
 
 
 def invite_me(me: str, text: str = "") -> str:
@@ -177,7 +178,7 @@ def too_many_to_check(limit: int) -> str:
 
 
 def earlier_messages(count: int) -> str:
-    return f"{engine_words.counted(count, 'earlier message')} of this thread"
+    return f"{wording.counted(count, 'earlier message')} of this thread"
 
 
 def only_the_latest(limit: int) -> str:
@@ -223,18 +224,17 @@ def fell_short(ended: e.Ended, *, midway: bool) -> str:
         return f"{ended.detail} Mention me with it here, or reply `continue` to go on without it."
     if ended.reason is not e.Reason.BUDGET:
         return ended.detail
-    return f"The panel could not {'finish' if midway else 'start'}: {engine_words.ending(ended)}. {ended.detail}"
+    return f"The panel could not {'finish' if midway else 'start'}: {wording.ending(ended)}. {ended.detail}"
 
 
 def _amount(amount: Amount) -> str:
-    return f"{engine_words.dollars(amount.usd)}, {amount.tokens:,} tokens"
+    return f"{dollars(amount.usd)}, {amount.tokens:,} tokens"
 
 
 def usage_today(accounts: Iterable[tuple[Amount, Amount]]) -> str:
     """What was spent and the cap, for the person, the channel and the workspace."""
     lines = (
-        f"- {who}: {engine_words.dollars(spent.usd)} of {engine_words.dollars(cap.usd)}, "
-        f"{spent.tokens:,} of {cap.tokens:,} tokens"
+        f"- {who}: {dollars(spent.usd)} of {dollars(cap.usd)}, {spent.tokens:,} of {cap.tokens:,} tokens"
         for who, (spent, cap) in zip(("You", "This channel", "The workspace"), accounts, strict=True)
     )
     return "\n".join(("Today, until 00:00 UTC (dollars leave out models with no known price):", *lines))
@@ -248,3 +248,8 @@ def answered(wait: e.Waiting, answer: e.Answered) -> str:
     if answer.choice is None:
         return "Nobody answered in time."
     return f"{e.author(answer)} chose {wait.labels[wait.choices.index(answer.choice)]}."
+
+
+def names(people: Sequence[Person], most: int = 8) -> str:
+    listed = ", ".join(person.name for person in people[:most])
+    return f"{listed} and {len(people) - most} more" if len(people) > most else listed

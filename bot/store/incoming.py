@@ -1,12 +1,14 @@
 """One thing that a person did, as it waits in a thread's inbox."""
 
 import math
+from datetime import date
 from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from bot.store.decisions import Version
-from groupchat.host import UnreadableRecord
+from groupchat import Person
+from groupchat import events as e
+from groupchat.events import UnreadableRecord
 
 
 class Attachment(BaseModel):
@@ -50,6 +52,37 @@ class EditId(NamedTuple):
     @property
     def deletes(self) -> bool:
         return self.made == math.inf
+
+
+class Advice(e.Value):
+    """The question, and the panel's verdict and the team's vote on it if there were any."""
+
+    question: str = ""
+    options: tuple[str, ...] = ()
+    recommendation: str | None = None
+    assumptions: tuple[str, ...] = ()
+    would_change: str = ""
+    team_votes: tuple[int, ...] = ()
+    """For each option."""
+
+    @property
+    def tally(self) -> dict[str, int]:
+        return dict(zip(self.options, self.team_votes, strict=False))
+
+
+class Version(e.Value):
+    """A decision as one person recorded or amended it."""
+
+    id: str
+    """Of that act."""
+    at: float
+    by: Person
+    choice: str
+    reason: str = ""
+    owner: Person | None = None
+    review: date | None = None
+    review_at: float = 0
+    advice: Advice = Advice()
 
 
 class Incoming(BaseModel):

@@ -12,8 +12,8 @@ from bot.store.database import NOW, Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
 from bot.store.sources import has_content
 from bot.store.threads import INBOX_FORMAT, as_stored, confirm, run_script
-from groupchat.host import FORMAT, UnreadableRecord
-from groupchat.host import events as e
+from groupchat import events as e
+from groupchat.events import FORMAT, UnreadableRecord
 
 _FENCED = "if redis.call('HGET', meta, 'fence') ~= fence then return 'fenced' end\n"
 _HEARD = NOW + "redis.call('HSET', meta, 'heard', now)\n"

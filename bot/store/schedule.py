@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Iterable
 
 from bot.store.broadcast import Broadcast
 from bot.store.database import NOW, Database, Thread
-from groupchat.host import FORMAT
+from groupchat.events import FORMAT
 
 
 async def claim_due(db: Database, key: str, again_after: float) -> list[Thread]:

@@ -7,8 +7,8 @@ import base64
 import zlib
 from collections.abc import Mapping
 
-from groupchat.host import events as e
-from groupchat.host import picture_part
+from groupchat import events as e
+from groupchat.events.sources import picture_part
 
 GONE = "its text is no longer stored; attach it again"
 

@@ -19,7 +19,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bot.store.database import NOW, Database, Thread, pairs
 from groupchat import FileError, Panel, parse_panel
-from groupchat.host import canonical
+from groupchat.names import canonical
 
 MAX_PANELS = 30
 MAX_RECENT = 10

@@ -21,7 +21,7 @@ from bot.store import sources
 from bot.store.database import Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
 from groupchat import Person
-from groupchat.host import events as e
+from groupchat import events as e
 from groupchat.host import upgrade, verdict_card
 
 INBOX_FORMAT = 1

@@ -9,7 +9,8 @@ from bot.store import team
 from bot.store.team import ChannelSettings, StoredChannel, StoredPanel
 from bot.workspace.rules import WORKSPACE, forbidden, is_reserved
 from groupchat import FileError
-from groupchat.host import PanelSet, Problem
+from groupchat.catalog import PanelSet
+from groupchat.yaml_files import Problem
 
 
 async def panel_set_for(services: Services, channel: str | None) -> PanelSet:

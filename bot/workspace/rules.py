@@ -6,7 +6,11 @@ from typing import Literal, NamedTuple
 from bot.services import Services
 from bot.slack import words
 from groupchat import Panel
-from groupchat.host import Function, Place, Problem, builtin_panels, canonical, shorten
+from groupchat.catalog import builtin_panels
+from groupchat.functions import Function
+from groupchat.names import canonical
+from groupchat.yaml_files import Problem
+from groupchat.yaml_files.problems import Place, shorten
 
 WORKSPACE = "workspace panel"
 """The source of a problem in a stored panel, where one in a file has its path."""

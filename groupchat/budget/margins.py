@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from groupchat import events as e
 from groupchat.models import ModelInfo, estimate_tokens
-from groupchat.prompting import prompts
+from groupchat.prompting import rules
 from groupchat.prompting.context import Exhibits, Prompt
 from groupchat.state import Run, State
 from groupchat.state.spending import Counted
@@ -26,7 +26,7 @@ def fingerprint(run: Run, prompt: Prompt, shown: Exhibits) -> e.Fingerprint:
 
 def _fixed(run: Run, shown: Exhibits) -> tuple[str, ...]:
     """What a prompt has however short its talk is cut."""
-    return (prompts.system(run), *shown.frames)
+    return (rules.system(run), *shown.frames)
 
 
 def _digest(parts: Sequence[str]) -> int:

@@ -9,11 +9,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from groupchat import events as e
-from groupchat import words
 from groupchat.budget import margins, room, thinking
+from groupchat.cost import dollars
 from groupchat.models import ModelInfo, Request, Usage
 from groupchat.panel import Budget
 from groupchat.prompting import context
+from groupchat.prompting.frames import frame
+from groupchat.sources import prompts
 from groupchat.sources import words as sources_words
 from groupchat.state import Phase, Run, State
 from groupchat.state.steps import Ask, Excerpt, SmallPrompt
@@ -28,6 +30,7 @@ _LONGEST_SMALL_ANSWER = 2000
 """It is a few words, but a reasoning model thinks first."""
 _FOR_A_SMALL_CALL = 0.25
 """Of what is left of the budget, so that the turn that it runs beside still has room."""
+TOO_LITTLE_LEFT = "Too little of the budget is left."
 
 
 class OverBudget(Exception):
@@ -62,7 +65,7 @@ def admit(state: State, run: Run, asks: Sequence[Ask], describe: room.Describe, 
     goes alone, and the provider's count of it bounds the others.
     Where calls in flight may be all that is in the way, none goes yet.
     """
-    budget, shown = room.budget_of(run, describe), context.exhibits(state, run)
+    budget, shown = room.budget_of(run, describe), prompts.exhibits(state, run)
 
     def plan(ask: Ask, most_talk: float = math.inf) -> _Plan:
         return _plan(state, run, ask, len(asks), describe, toolbox.granted(ask.tools), shown, most_talk)
@@ -147,7 +150,7 @@ def _alone(
 def admit_reading(state: State, run: Run, ask: Ask, excerpt: Excerpt, describe: room.Describe) -> Call:
     """Reading must leave enough of the budget for a discussion."""
     budget, model = room.budget_of(run, describe), describe(ask.voice.model)
-    prompt = context.of_excerpt(state, run, ask, excerpt, max(room.TOPIC_IN_NOTES, model.context_tokens // 20))
+    prompt = prompts.of_excerpt(state, run, ask, excerpt, max(room.TOPIC_IN_NOTES, model.context_tokens // 20))
     tokens, usd = budget.tokens * room.FOR_READING - run.spent.tokens, budget.usd * room.FOR_READING - run.spent.usd
     longest = room.longest_answer(ask.voice, model)
     plan = _apart(run, ask, prompt, longest, tokens, usd, describe)
@@ -158,12 +161,12 @@ def admit_reading(state: State, run: Run, ask: Ask, excerpt: Excerpt, describe: 
 
 def admit_small(state: State, run: Run, ask: Ask, small: SmallPrompt, describe: room.Describe) -> Call:
     budget, model = room.budget_of(run, describe), describe(ask.voice.model)
-    prompt = context.Prompt(small.system, (), f"{small.text}\n\n{context.frame('task', ask.task)}")
+    prompt = context.Prompt(small.system, (), f"{small.text}\n\n{frame('task', ask.task)}")
     tokens, usd = budget.tokens - run.spent.tokens, budget.usd - run.spent.usd
     longest = min(_LONGEST_SMALL_ANSWER, room.longest_answer(ask.voice, model))
     plan = _apart(run, ask, prompt, longest, tokens * _FOR_A_SMALL_CALL, usd * _FOR_A_SMALL_CALL, describe)
     if plan.reserved.output_tokens < min(longest, _LEAST_OUTPUT):
-        raise OverBudget(words.TOO_LITTLE_LEFT)
+        raise OverBudget(TOO_LITTLE_LEFT)
     return _call(state.length, plan)
 
 
@@ -204,7 +207,7 @@ def _with_reasoning(run: Run, model: ModelInfo, size: int, longest: int) -> int:
 
 def _check_for_reasoning(run: Run, ask: Ask, output: int) -> None:
     if (used_up := run.work.used_up(ask.key)) and not thinking.is_worth_buying(output, used_up):
-        raise OverBudget(words.cannot_pay_for_reasoning(used_up))
+        raise OverBudget(thinking.cannot_pay_for_reasoning(used_up))
 
 
 def _answers_within(model: ModelInfo, longest: int, size: int, tokens: float, usd: float) -> tuple[int, int]:
@@ -229,7 +232,7 @@ def _output_within(run: Run, budget: Budget, ask: Ask, model: ModelInfo, size: i
         least = _LEAST_OUTPUT  # A short closing is better than none, however long the last turn was.
     if min(by_tokens, by_money) >= min(longest, least):
         return min(by_tokens, by_money)
-    cap = f"{budget.tokens:,} tokens" if by_tokens <= by_money else words.dollars(budget.usd)
+    cap = f"{budget.tokens:,} tokens" if by_tokens <= by_money else dollars(budget.usd)
     raise OverBudget(f"This panel may spend {cap} a run.")
 
 

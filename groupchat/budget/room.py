@@ -8,9 +8,10 @@ from groupchat import events as e
 from groupchat.budget.margins import MOST_PER_ESTIMATED
 from groupchat.models import ModelError, ModelInfo, Usage, estimate_tokens
 from groupchat.panel import Budget, Voice
-from groupchat.prompting import prompts
-from groupchat.sources.portions import is_long, sources_of
+from groupchat.prompting import rules
+from groupchat.sources.portions import sources_of
 from groupchat.state import Phase, Run, State
+from groupchat.state.entries import is_long
 from groupchat.state.steps import Ask
 from groupchat.tools import Granted, Toolbox
 from groupchat.verdict.plan import closing_voices
@@ -59,7 +60,7 @@ def longest_answer(voice: Voice, model: ModelInfo) -> int:
 
 
 def overhead(run: Run, task: str) -> int:
-    return estimate_tokens(prompts.system(run) + task) + 50
+    return estimate_tokens(rules.system(run) + task) + 50
 
 
 def affordable(tokens: float, usd: float, model: ModelInfo) -> float:
@@ -78,7 +79,7 @@ def _longest_prompt(run: Run, voice: Voice, model: ModelInfo) -> int:
 
 def _window(run: Run, voice: Voice, model: ModelInfo, granted: Granted, task: str = "") -> int:
     """What the sources and the talk may take together."""
-    fixed = max(overhead(run, task), estimate_tokens(prompts.system(run)) + _TASK_ALLOWANCE)
+    fixed = max(overhead(run, task), estimate_tokens(rules.system(run)) + _TASK_ALLOWANCE)
     fixed += sum(estimate_tokens(repr(tool.spec)) for tool in granted.tools.values())
     return _longest_prompt(run, voice, model) - fixed
 

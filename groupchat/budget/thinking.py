@@ -22,3 +22,15 @@ def higher_cap(model: ModelInfo, prompt_tokens: int, used_up: int) -> int:
 
 def is_worth_buying(cap: int, used_up: int) -> bool:
     return cap >= used_up * _LEAST_RAISE
+
+
+def reasoned_too_long(cap: int) -> str:
+    return f"{_used_up(cap)} Use a model that reasons less, or one that can write more."
+
+
+def _used_up(cap: int) -> str:
+    return f"The model spent all of its {cap:,} tokens on reasoning, and gave no answer."
+
+
+def cannot_pay_for_reasoning(cap: int) -> str:
+    return f"{_used_up(cap)} The budget does not pay for more: raise it, or use a model that reasons less."

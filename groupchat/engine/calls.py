@@ -9,23 +9,24 @@ from typing import Any
 from pydantic import BaseModel
 
 from groupchat import events as e
-from groupchat import functions, words
-from groupchat.answers import parsing
+from groupchat import functions
 from groupchat.answers.cleaning import clean, without_thinking
+from groupchat.answers.keywords import PASS, is_pass
 from groupchat.answers.scaffolding import Setting
 from groupchat.answers.streaming import Draft
+from groupchat.answers.written_calls import read_calls
 from groupchat.budget import thinking
 from groupchat.budget.reserving import Call
 from groupchat.models import Completion, Fault, ModelError, Models, ToolCall, Usage, estimate_tokens
-from groupchat.prompting import prompts
 from groupchat.prompting.context import visible
+from groupchat.sources import calls as sources_calls
 from groupchat.sources import quotes
 from groupchat.sources import words as sources_words
 from groupchat.sources.documents import Document, Space, Unread
-from groupchat.sources.documents.words import PROBLEMS
+from groupchat.sources.documents.extraction import extracted
 from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Consult, Excerpt, Fetch, Validate
-from groupchat.verdict import outputs
+from groupchat.verdict import output_model
 
 log = logging.getLogger("groupchat")
 
@@ -33,6 +34,8 @@ _RECENT_ENTRIES = 30
 _SLOWER_ON_OWN_HARDWARE = 10
 _MOST_CALLS = 20
 """In one answer. Each is logged and shown, even one that is over the turn's limit."""
+NO_ANSWER = "The model gave an empty answer. Try again, or use another model."
+CAME_LATE = "The model did not answer in time."
 
 
 class Delta(e.Value):
@@ -90,7 +93,7 @@ class ModelCall:
                     request, self._stream if self._on_delta else self._received.append
                 )
         except TimeoutError:
-            return self._ended(self._estimate(), fault=Fault.TIMEOUT, message=words.CAME_LATE)
+            return self._ended(self._estimate(), fault=Fault.TIMEOUT, message=CAME_LATE)
         except ModelError as error:
             usage = self._estimate() if error.billed else Usage()
             return self._ended(
@@ -119,18 +122,18 @@ class ModelCall:
         cap, model = self._call.request.max_tokens, self._models.describe(self._call.request.model)
         higher = thinking.higher_cap(model, self._call.started.tokens - cap, cap)
         fault = Fault.BROKEN if thinking.is_worth_buying(higher, cap) else Fault.REJECTED
-        return self._ended(usage, fault=fault, message=words.reasoned_too_long(cap), used_up=cap)
+        return self._ended(usage, fault=fault, message=thinking.reasoned_too_long(cap), used_up=cap)
 
     def _read(self, excerpt: Excerpt, completion: Completion, usage: Usage) -> e.CallEnded:
         text = without_thinking(completion.text, cut_short=completion.cut_short)
         if not text:
-            return self._ended(usage, fault=Fault.BROKEN, message=words.NO_ANSWER)
+            return self._ended(usage, fault=Fault.BROKEN, message=NO_ANSWER)
         if not excerpt.picture:
             text = quotes.checked(text, excerpt.text)
-        elif prompts.NO_PICTURE in text[:40]:
+        elif sources_calls.NO_PICTURE in text[:40]:
             return self._ended(usage, fault=Fault.REJECTED, message=sources_words.NO_PICTURE_CAME)
         if completion.cut_short:
-            text += prompts.BREAKS_OFF
+            text += sources_calls.BREAKS_OFF
         spared = max(0, len(excerpt.text.encode(errors="replace")) - usage.input_tokens)
         return self._ended(usage, text=text, source=excerpt.source, part=excerpt.part, spared=spared)
 
@@ -139,22 +142,22 @@ class ModelCall:
         said = clean(completion.text, self._setting, cut_short=completion.cut_short)
         text, marks, calls = said.text, said.marks, completion.tool_calls
         if not calls and ask.tools and not completion.cut_short:
-            calls = parsing.read_calls(said.calls) or self._bare_call(text)
+            calls = read_calls(said.calls) or self._bare_call(text)
         if calls and ask.may_call:
             return self._ended(usage, text=text, tool_calls=calls[:_MOST_CALLS], carry=completion.carry)
         if said.calls:
             marks += (e.Mark.TOOL_CALL,)
         elif calls:
-            text = text or parsing.PASS  # It was told that it has no calls left, and this is the end of its turn.
+            text = text or PASS  # It was told that it has no calls left, and this is the end of its turn.
         if not text and not (ask.purpose == "turn" and {e.Mark.TOOL_CALL, e.Mark.ECHO} & set(marks)):
-            return self._ended(usage, fault=Fault.BROKEN, message=words.NO_ANSWER)
-        if not parsing.is_pass(text):
+            return self._ended(usage, fault=Fault.BROKEN, message=NO_ANSWER)
+        if not is_pass(text):
             self._show(*self._draft.finish(text))
         return self._ended(usage, text=text, marks=marks)
 
     def _bare_call(self, text: str) -> tuple[ToolCall, ...]:
         """A call with no marker, which only the name of one of the agent's tools tells from an answer in JSON."""
-        calls = parsing.read_calls((text,)) if text.startswith("{") and text.endswith("}") else ()
+        calls = read_calls((text,)) if text.startswith("{") and text.endswith("}") else ()
         offered = {tool.name for tool in self._call.request.tools}
         return tuple(call for call in calls if call.name in offered)
 
@@ -190,14 +193,6 @@ Fetcher = Callable[[e.Shown, Space], Awaitable[Document]]
 """How a host gets a source. It raises `Unread` for one that it cannot."""
 
 
-def extracted(source: str, document: Document, space: Space | None = None) -> e.Extracted:
-    if space and len(document.text) > space.characters:
-        return e.Extracted(source=source, problem=PROBLEMS["too_much_text"])
-    if not document.text.strip() and not document.pictures:
-        return e.Extracted(source=source, problem=PROBLEMS["empty"])
-    return e.Extracted(source=source, tokens=estimate_tokens(document.text), **vars(document))
-
-
 async def fetch(step: Fetch, fetcher: Fetcher) -> e.Extracted:
     try:
         return extracted(step.shown.id, await fetcher(step.shown, step.space), step.space)
@@ -208,8 +203,8 @@ async def fetch(step: Fetch, fetcher: Fetcher) -> e.Extracted:
 def validate(step: Validate, output: type[BaseModel] | None) -> e.Consulted:
     assert output, "a run that wants an output is only given to a runner that has its model"
     try:
-        outputs.filled_in(output, step.answer)
-    except outputs.Misfit as misfit:
+        output_model.filled_in(output, step.answer)
+    except output_model.Misfit as misfit:
         return e.Consulted(key=step.key, error=str(misfit))
     return e.Consulted(key=step.key, value=True)
 

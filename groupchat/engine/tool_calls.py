@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from groupchat import events as e
 from groupchat.panel import Panel
-from groupchat.prompting import prompts
 from groupchat.state.tool_use import ToolUse
+from groupchat.talk import calls as talk_calls
 from groupchat.tools import Outcome, Tool, Toolbox
 
 
@@ -16,7 +16,7 @@ def _tool(use: ToolUse, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded:
         tools = toolbox.granted(("python",) if agent.seat == "executor" else agent.tools).tools
     except LookupError:
         tools = {}
-    return tools.get(use.call.name) or use.end(Outcome.FAILED, prompts.no_such_tool(use.call.name, tools))
+    return tools.get(use.call.name) or use.end(Outcome.FAILED, talk_calls.no_such_tool(use.call.name, tools))
 
 
 def vet(use: ToolUse, panel: Panel, toolbox: Toolbox) -> e.ToolVetted | e.ToolEnded:
@@ -38,7 +38,7 @@ def runnable(use: ToolUse, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded
 
 
 def interrupted(use: ToolUse) -> e.ToolEnded:
-    return use.end(Outcome.UNKNOWN, prompts.INTERRUPTED)
+    return use.end(Outcome.UNKNOWN, talk_calls.INTERRUPTED)
 
 
 async def run(use: ToolUse, tool: Tool, sources: Mapping[str, str]) -> e.ToolEnded:

@@ -2,8 +2,19 @@
 
 from typing import Literal
 
+from pydantic import BaseModel, ConfigDict
+
 from groupchat.events.base import Input, Logged, Value
-from groupchat.sources.documents import Picture
+
+
+class Picture(BaseModel):
+    """Something that only a model that sees can read."""
+
+    model_config = ConfigDict(frozen=True)
+
+    label: str
+    jpeg: str = ""
+    """In base64."""
 
 
 class Shown(Input):
@@ -79,3 +90,7 @@ class Sources(Logged):
     """Those that were not opened."""
     is_news: bool = True
     """False if the last such line in this discussion said the same."""
+
+
+def picture_part(place: int) -> str:
+    return f"picture {place}"

@@ -7,16 +7,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from groupchat import events as e
-from groupchat import words
 from groupchat.answers.language import language_in, language_of
 from groupchat.catalog import builtin_panel
-from groupchat.framing import calls, small_answers
+from groupchat.framing import calls, words
 from groupchat.languages import card_words
-from groupchat.names import find
+from groupchat.names import distinct, find
 from groupchat.panel import MAX_AGENTS, Agent, Panel
 from groupchat.panel.definition import advocate_of
 from groupchat.panel.derive import derive, in_the_seat_of, with_seat
-from groupchat.prompting import prompts
 from groupchat.speech import options as option_words
 from groupchat.state import Run, State
 from groupchat.state.steps import OPTIONAL, Ask, Steps, answer_to, optional_answer, record
@@ -44,7 +42,7 @@ def _roles(run: Run) -> Steps:
     key, named = OPTIONAL + run.key("cast"), run.opened.cast
     if (text := optional_answer(run, key, retried=True)) is None:
         return (calls.cast(run, key),)
-    agents = _written_agents(small_answers.read_personas(text))
+    agents = _written_agents(calls.read_personas(text))
     if named and (agents is None or len(agents) not in (0, len(named))):
         agents = list(map(stock_agent, named))
     panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(run.panel, agents)
@@ -59,7 +57,7 @@ def _written_agents(personas: Sequence[dict[str, Any]] | None) -> list[Agent] | 
         agents = [Agent(**persona) for persona in personas]
     except ValidationError:
         return None
-    return agents if len(small_answers.distinct(agent.name for agent in agents)) == len(agents) else None
+    return agents if len(distinct(agent.name for agent in agents)) == len(agents) else None
 
 
 def _seated(panel: Panel, agents: Sequence[Agent]) -> Seating:
@@ -94,7 +92,7 @@ def obstacle_to_a_seat(panel: Panel, name: str) -> str | None:
 
 def stock_agent(role: str) -> Agent:
     name = role.upper() if len(role) <= 3 and role.isascii() else role[0].upper() + role[1:]
-    return Agent(name=name[:_LONGEST_NAME], instructions=prompts.stock_persona(role))
+    return Agent(name=name[:_LONGEST_NAME], instructions=calls.stock_persona(role))
 
 
 def _advocates(run: Run) -> Steps:
@@ -102,8 +100,8 @@ def _advocates(run: Run) -> Steps:
     key, panel, options = run.key("named options"), run.panel, run.opened.options
     text = answer_to(run, key)
     if not options and text is None:
-        return (Ask(key, "options", panel.moderator, *prompts.named_options()),)
-    options = options or option_words.respelt(small_answers.read_framing(text or "").options, run.opened.text)
+        return (Ask(key, "options", panel.moderator, *calls.named_options()),)
+    options = options or option_words.respelt(calls.read_framing(text or "").options, run.opened.text)
     seat = advocate_of(panel)
     assert seat, "nothing else keeps a run in this phase"
     others = [agent for agent in panel.agents if agent is not seat]
@@ -114,7 +112,7 @@ def _advocates(run: Run) -> Steps:
     advocates: list[Agent] = []
     for option in options[:most]:
         name = _advocates_name(option, language_of(run, text or ""), [agent.name for agent in (*advocates, *others)])
-        duty = {"name": name, "instructions": prompts.advocate(seat.instructions, option), "per_option": False}
+        duty = {"name": name, "instructions": calls.advocate(seat.instructions, option), "per_option": False}
         advocates.append(seat.model_copy(update=duty))
     seated = e.Cast(panel=_with_time_for(panel, [*advocates, *others]), compared=options)
     return record(seated, *language_in(run, text or ""), *_told(words.no_room_for(options[most:], most)))

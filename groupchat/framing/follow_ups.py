@@ -1,9 +1,9 @@
 """A question after the end: the short run that answers it."""
 
+from groupchat.framing import calls
 from groupchat.panel import Agent, Panel
 from groupchat.panel.definition import has_stages
 from groupchat.panel.derive import derive
-from groupchat.prompting import prompts
 from groupchat.speech import phrases as speech
 from groupchat.speech.typed import addressee
 from groupchat.state import State
@@ -43,7 +43,7 @@ def short_round(panel: Panel, to: str | None, question: str) -> Panel:
     ]
     chair = panel.moderator
     if to == chair.name and to not in panel.names:
-        agents = [Agent.model_construct(**{**dict(chair), "instructions": chair.instructions or prompts.AS_CHAIR})]
+        agents = [Agent.model_construct(**{**dict(chair), "instructions": chair.instructions or calls.AS_CHAIR})]
     return derive(
         panel,
         agents=agents,

@@ -7,15 +7,13 @@ goes on with what it would have had without it.
 from collections.abc import Sequence
 
 from groupchat import events as e
-from groupchat import words
 from groupchat.answers.language import language_in
-from groupchat.framing import calls, follow_ups, small_answers
+from groupchat.framing import calls, follow_ups, words
 from groupchat.framing.casting import obstacle_to_a_seat, stock_agent
 from groupchat.languages import card_words
 from groupchat.names import find
 from groupchat.panel import Agent, Panel
 from groupchat.panel.derive import derive, in_the_seat_of, with_seat
-from groupchat.prompting import prompts
 from groupchat.sources.portions import sources_of
 from groupchat.speech import options as option_words
 from groupchat.speech import phrases as speech
@@ -31,11 +29,11 @@ def frame(state: State, run: Run) -> Steps:
         return ((calls.follow_up if is_follow_up else calls.framing)(state, run, key),)
     if language := language_in(run, text):
         return record(*language)
-    found = small_answers.read_framing(text)
+    found = calls.read_framing(text)
     return (_follow_up if is_follow_up else _question)(state, run, found)
 
 
-def _roles(run: Run, found: small_answers.Framing) -> tuple[str, ...]:
+def _roles(run: Run, found: calls.Framing) -> tuple[str, ...]:
     """Small models make roles up, or give the options again. Most must be the topic's words."""
     topic, stems = run.opened.text, speech.stems(run.opened.text)
     roles = tuple(role for role in found.roles if not find(role, found.options))
@@ -51,7 +49,7 @@ def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:
     return option_words.respelt(given, run.opened.text)
 
 
-def _question(state: State, run: Run, found: small_answers.Framing) -> Steps:
+def _question(state: State, run: Run, found: calls.Framing) -> Steps:
     opened, roles = run.opened, _roles(run, found)
     framed = e.Framed(panel=run.panel, origin=opened.origin, cast=roles, may_cast=opened.may_cast and not roles)
     if found.short and opened.frames == "question" and not (roles or opened.may_cast):
@@ -66,12 +64,12 @@ def _question(state: State, run: Run, found: small_answers.Framing) -> Steps:
 
 def _short_answer(panel: Panel, name: str) -> Panel:
     """On the chair's model, and under the panel's limits."""
-    seat = in_the_seat_of(panel.moderator, Agent(name=name, instructions=prompts.SHORT_ANSWER, icon="speech_balloon"))
+    seat = in_the_seat_of(panel.moderator, Agent(name=name, instructions=calls.SHORT_ANSWER, icon="speech_balloon"))
     once = {"opening": "none", "closing": "none", "human_input": "never", "max_turns": 1, "max_questions": 0}
     return derive(panel, agents=[seat], name=words.SHORT_ANSWER, **once)
 
 
-def _follow_up(state: State, run: Run, found: small_answers.Framing) -> Steps:
+def _follow_up(state: State, run: Run, found: calls.Framing) -> Steps:
     """Several roles are a new discussion, and one joins the panel to answer."""
     opened, panel, roles = run.opened, run.panel, _roles(run, found)
     if len(roles) > 1 and not all(find(role, panel.names) for role in roles):

@@ -1,13 +1,13 @@
 """Opening a run: a first one, a follow-up, a cast, an update, or the last one again. All of them go through `_open`."""
 
 from groupchat import events as e
-from groupchat import words
+from groupchat import wording
 from groupchat.acts import Asked, InputContext, Meaning, Notice, Opening, Typed
-from groupchat.framing import follow_ups
+from groupchat.framing import follow_ups, words
 from groupchat.names import canonical
 from groupchat.panel import MAX_TOPIC, Panel
+from groupchat.panel.definition import purpose
 from groupchat.panel.derive import derive
-from groupchat.prompting import prompts
 from groupchat.speech import phrases as speech
 from groupchat.speech.typed import has_question_mark, split_panel
 from groupchat.state import Poll
@@ -20,14 +20,14 @@ def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
     """A topic that names no panel follows up on the last full run, if a panel has had one."""
     panels, basis, last = context.panels, context.state.basis, context.state.run
     if context.state.live:
-        return Notice(words.ALREADY_RUNNING)
+        return Notice(wording.ALREADY_RUNNING)
     chosen, topic = act.panel, act.topic
     if chosen is None:
         name, topic = split_panel(topic, {*panels.panels, *panels.broken})
         if name and (chosen := panels.get(name)) is None:
             return Notice(words.broken_panel(panels.broken[name]), public=True)
     if len(topic) > MAX_TOPIC:
-        return Notice(words.topic_too_long(len(topic)), public=True)
+        return Notice(wording.topic_too_long(len(topic)), public=True)
 
     panel = chosen or panels.default
     draft = e.Opened(
@@ -122,7 +122,7 @@ def _offers(context: InputContext) -> tuple[e.Offer, ...]:
     """Only what could be called by name here, with the default first."""
     panels = sorted(context.panels.panels.values(), key=lambda panel: panel is not context.panels.default)
     usable = (panel for panel in panels if not context.objection(panel, panel.name))
-    return tuple(e.Offer(name=panel.name, about=prompts.purpose(panel)) for panel in usable)
+    return tuple(e.Offer(name=panel.name, about=purpose(panel)) for panel in usable)
 
 
 def _open(context: InputContext, draft: e.Opened, **changes: object) -> Meaning:

@@ -1,1 +1,1 @@
-"""DOC"""
+"""Reading and writing Markdown in linear time."""

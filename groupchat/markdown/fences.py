@@ -70,3 +70,9 @@ def sole_block(text: str) -> Block | None:
         if not depth:
             return Block(outer[2].strip(), "\n".join(rest[:-1])) if number == len(rest) else None
     return Block(outer[2].strip(), "\n".join(rest))
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A code block that nothing in `text` can close."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"

@@ -298,3 +298,7 @@ def check_topic(topic: str) -> None:
         raise ValueError("The topic is empty. Give a question to discuss.")
     if len(topic) > MAX_TOPIC:
         raise ValueError(f"The topic has {len(topic):,} characters; the limit is {MAX_TOPIC:,}.")
+
+
+def purpose(panel: PanelKeys) -> str:
+    return " ".join(panel.description.split())[:200] or ", ".join(panel.names)[:200]

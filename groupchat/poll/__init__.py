@@ -1,1 +1,1 @@
-"""DOC"""
+"""People's own votes on a verdict."""

@@ -2,8 +2,8 @@
 
 from groupchat import events as e
 from groupchat.acts import InputContext
-from groupchat.answers import parsing
 from groupchat.speech import phrases as speech
+from groupchat.speech.options import lettered
 from groupchat.state import Run, State
 
 
@@ -21,7 +21,7 @@ def typed(context: InputContext, text: str) -> list[e.Event]:
     if (poll := context.state.poll) is None or not context.counts_votes:
         return []
     options = poll.verdict.options
-    by_letter = parsing.lettered(options)
+    by_letter = lettered(options)
     said = speech.vote_in(text, (*options, *by_letter))
     return cast(context, said if said in options else by_letter[said]) if said else []
 

@@ -4,7 +4,6 @@ A prompt is a system message that the whole panel shares, the sources, the trans
 prompt therefore starts with most of the one before it, whoever speaks, and providers serve that from cache.
 """
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,21 +12,24 @@ from itertools import accumulate, groupby
 
 from groupchat.answers.markers import inert
 from groupchat.models import Round, ToolSpec, estimate_tokens
-from groupchat.prompting import prompts
-from groupchat.sources import portions
-from groupchat.sources import words as sources_words
+from groupchat.prompting import rules
+from groupchat.prompting.frames import clip, frame
 from groupchat.state import Entry, Run, State
-from groupchat.state.steps import Ask, Excerpt
+from groupchat.state.entries import is_long
+from groupchat.state.steps import Ask
 from groupchat.state.tool_use import ToolUse
 from groupchat.tools import Granted
 
-_NOT_IN_LABELS = re.compile(r'[<>"\s]+')
 _FRAME_TOKENS = 30
 _TOOL_TOKENS = 800
 _RECENT = 2
 _PICTURE_TOKENS = 3000
 _LONG_MESSAGE_TOKENS = 200
 """What the transcript keeps of a message that is a source."""
+CUT_ENTRIES = "[… {count} earlier entries left out to fit …]"
+ASKED_ABOUT = "the topic asks about this"
+NOTHING_YET = "[Nobody has spoken yet.]"
+IN_A_SOURCE = "{start}\n[… All of this message is above, as: {name}]"
 
 
 @dataclass(frozen=True)
@@ -69,40 +71,10 @@ class Exhibits:
         return sum(map(estimate_tokens, self.frames))
 
 
-def exhibits(state: State, run: Run) -> Exhibits:
-    """A source that has been deleted since it was read is gone, and one that has come since is not here yet."""
-    if run.intake.done is None:
-        return Exhibits()
-    how = {read.id: read for read in run.intake.done.sources}
-    frames, names = [], {}
-    for source in portions.sources_of(state, run):
-        if source.extracted and (read := how.get(source.id)) and read.read != "unread":
-            got = portions.portion(state, run, source)
-            text = prompts.NOTES + got.text if got.is_notes else got.text
-            frames.append(frame("quoted", text, name=source.name, read=prompts.how_read(read)))
-            if source.entry is not None:
-                names[source.entry] = source.name
-    if unread := [read for read in how.values() if read.read == "unread"]:
-        frames.append(frame("quoted", sources_words.line(unread, (), has_tools=False)))
-    return Exhibits(tuple(frames), names)
-
-
-def of_excerpt(state: State, run: Run, ask: Ask, excerpt: Excerpt, room: int) -> Prompt:
-    """A description serves every later question, so only notes get this one, in at most `room` tokens."""
-    task = frame("task", ask.task)
-    if excerpt.picture:
-        return Prompt(prompts.READER, (), task, picture=excerpt.picture)
-    topic = frame("topic", clip(portions.questions(state, run), room))
-    # As part of the task, because no other call shares it, and some providers charge to cache.
-    return Prompt(
-        f"{prompts.READER}\n\n{topic}", (), f"{frame('quoted', excerpt.text, name=excerpt.progress.name)}\n\n{task}"
-    )
-
-
 def view(state: State, run: Run, ask: Ask, granted: Granted, shown: Exhibits, room: int) -> Prompt:
     """`room` is the tokens that the topic, the brief, the transcript and tools' results may take together."""
     rounds = _rounds(ask.uses, room // 2)
-    task = ask.task + prompts.tool_notes(granted.unavailable, may_call=ask.may_call)
+    task = ask.task + tool_notes(granted.unavailable, may_call=ask.may_call)
     topic = clip(run.opened.text, room // 2)
     brief = clip(run.opened.brief, max(room // 6, room // 2 - estimate_tokens(topic)))
     parts = [frame("brief", brief), frame("topic", topic)] if brief else [frame("topic", topic)]
@@ -114,11 +86,11 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, shown: Exhibits, ro
     if in_progress := {use.key for use in run.work.tool_uses}:
         entries = tuple(entry for entry in entries if entry.id not in in_progress)  # They come as rounds.
     transcript, cut = _fit(entries, room, run.opened.about)
-    left_out = sum(entry.text != run.opened.text and not portions.is_long(entry, run) for entry in cut)
+    left_out = sum(entry.text != run.opened.text and not is_long(entry, run) for entry in cut)
     tools = tuple(tool.spec for tool in granted.tools.values())
     return Prompt(
-        "\n\n".join((prompts.system(run), *parts)),
-        (*shown.frames, *(transcript or (prompts.NOTHING_YET,))),
+        "\n\n".join((rules.system(run), *parts)),
+        (*shown.frames, *(transcript or (NOTHING_YET,))),
         frame("task", task),
         tools,
         rounds,
@@ -133,7 +105,7 @@ def _with_pointers(state: State, shown: Exhibits) -> State:
         return state
     entries = list(state.entries)
     for place, name in shown.names.items():
-        text = prompts.IN_A_SOURCE.format(start=clip(entries[place].text, _LONG_MESSAGE_TOKENS), name=name)
+        text = IN_A_SOURCE.format(start=clip(entries[place].text, _LONG_MESSAGE_TOKENS), name=name)
         entries[place] = replace(entries[place], text=text)
     return replace(state, entries=tuple(entries))
 
@@ -155,23 +127,6 @@ def _rounds(uses: Sequence[ToolUse], room: int) -> tuple[Round, ...]:
     return tuple(rounds)
 
 
-def clip(text: str, tokens: int) -> str:
-    """Keeps the start and the end, where a long paste has its question and its error."""
-    if (size := estimate_tokens(text)) <= tokens:
-        return text
-    half = max(0, tokens - 15) * 3 // 2
-    data = text.encode(errors="replace")
-    head, tail = data[:half].decode(errors="ignore"), data[len(data) - half :].decode(errors="ignore")
-    if size > 30:
-        return head + prompts.CUT_TEXT.format(count=len(text) - len(head) - len(tail)) + tail
-    return text
-
-
-def frame(tag: str, text: str, **labels: str | None) -> str:
-    named = "".join(f' {key}="{_NOT_IN_LABELS.sub(" ", value)}"' for key, value in labels.items() if value)
-    return f"<{tag}{named}>\n{inert(text)}\n</{tag}>"
-
-
 def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[tuple[str, ...], list[Entry]]:
     """The framed entries, and those from people or other apps that are not among them whole."""
     caps = defaultdict(lambda: room // 3, tool=min(room // 3, _TOOL_TOKENS))
@@ -182,13 +137,13 @@ def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[tuple[str, ..
             clip(entry.text, caps[entry.kind]),
             name=entry.speaker,
             seat=entry.seat,
-            note=prompts.ASKED_ABOUT if about and entry.id == about else None,
+            note=ASKED_ABOUT if about and entry.id == about else None,
         )
         for entry in (entries[at] for at in kept)
     ]
     if left_out := len(entries) - len(kept):
         gap = next((place for place, at in enumerate(kept) if place != at), len(kept))
-        framed.insert(gap, prompts.CUT_ENTRIES.format(count=left_out))
+        framed.insert(gap, CUT_ENTRIES.format(count=left_out))
     whole = {at for at in kept if entries[at].tokens <= caps[entries[at].kind]}
     cut = [one for at, one in enumerate(entries) if at not in whole and one.kind in ("person", "quoted")]
     return tuple(framed), cut
@@ -211,3 +166,12 @@ def _kept(entries: Sequence[Entry], caps: Mapping[str, int], room: int) -> Seque
     # Only agents' old turns are given up for the sake of the cache; the rest go if they must.
     for_the_cache = min(len(spare), bisect_left(freed, -(-excess // step) * step))
     return sorted(order[max(for_the_cache, bisect_left(freed, excess)) :])
+
+
+def tool_notes(unavailable: tuple[str, ...], *, may_call: bool) -> str:
+    notes = ""
+    if unavailable:
+        notes += f"\nThese tools cannot be reached now: {', '.join(unavailable)}."
+    if not may_call:
+        notes += "\nYou have no tool calls left. Answer with what you have."
+    return notes

@@ -1,1 +1,1 @@
-"""DOC"""
+"""The material that people show the panel: reading it, fitting it into prompts and finding quotes in it."""

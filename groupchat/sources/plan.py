@@ -11,12 +11,13 @@ from itertools import islice
 from operator import itemgetter
 
 from groupchat import events as e
+from groupchat.events.sources import picture_part
 from groupchat.models import Fault
 from groupchat.panel.definition import has_sandbox
-from groupchat.prompting import prompts
-from groupchat.sources import words
+from groupchat.sources import calls, words
 from groupchat.sources.documents import Space
-from groupchat.sources.portions import LINK, Source, picture_part, portion, questions, sources_of, unopened_links
+from groupchat.sources.portions import Source, portion, questions, sources_of, unopened_links
+from groupchat.speech.links import LINK
 from groupchat.state import Run, State
 from groupchat.state.steps import Allot, Ask, Consult, Excerpt, Fetch, Record, Step, Steps, record
 
@@ -150,7 +151,7 @@ def _picture_call(run: Run, source: Source, place: int) -> Ask:
         _key("describe", source, part),
         "describe",
         run.panel.moderator,
-        prompts.describe(pictures[place].label, source.name),
+        calls.describe(pictures[place].label, source.name),
         excerpt=Excerpt(source.id, part, progress, picture=pictures[place].jpeg),
     )
 
@@ -169,7 +170,7 @@ def _notes_calls(state: State, run: Run, source: Source) -> Iterator[tuple[int, 
             return
         progress = e.Reading(name=source.name, part=part.number, parts=part.of)
         excerpt = Excerpt(source.id, part.key, progress, source.text[part.start : part.end])
-        yield part.number, Ask(key, "notes", run.panel.moderator, prompts.take_notes(got.notes_room), excerpt=excerpt)
+        yield part.number, Ask(key, "notes", run.panel.moderator, calls.take_notes(got.notes_room), excerpt=excerpt)
 
 
 def _conclude(state: State, run: Run, sources: Sequence[Source], links: tuple[str, ...]) -> Steps:
@@ -210,7 +211,7 @@ def _how_read(state: State, run: Run, source: Source) -> e.SourceRead:
         if source.text:
             why = words.pictures_left_out(why, all_of_them=len(unseen) == len(found.pictures))
         gaps.append(why)
-    if prompts.BREAKS_OFF in source.descriptions:
+    if calls.BREAKS_OFF in source.descriptions:
         gaps.append(words.DESCRIPTION_BROKE_OFF)
     notes = [found.remark, words.DESCRIBED if source.descriptions else ""]
     if got.is_notes or got.covers < 1:

@@ -1,25 +1,22 @@
 """The sources of a discussion, and what the panel gets of each: all of it, notes, or its start."""
 
-import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from groupchat import events as e
+from groupchat.events.sources import picture_part
 from groupchat.models import estimate_tokens
 from groupchat.panel.definition import has_sandbox
-from groupchat.prompting import prompts
-from groupchat.sources import words
+from groupchat.sources import calls, words
+from groupchat.speech.links import links_in
 from groupchat.state import Entry, Run, State
+from groupchat.state.entries import is_long
 
-LONG_MESSAGE = 1000
-"""A message of more tokens is material rather than talk."""
 LEAST_NOTES = 70
 """Tokens, for the notes on one part."""
 _START_OF_A_TABLE = 4000
-
-LINK = re.compile(r"https?://[^\s\x00-\x1f\x7f-\x9f<>`\"]+")
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Source:
     @property
     def descriptions(self) -> str:
         return "".join(
-            prompts.DESCRIPTION.format(label=picture.label, text=self.answers[picture_part(place)])
+            calls.DESCRIPTION.format(label=picture.label, text=self.answers[picture_part(place)])
             for place, picture in enumerate(self.found.pictures)
             if picture_part(place) in self.answers
         )
@@ -64,15 +61,6 @@ class Source:
     @property
     def tokens(self) -> int:
         return self.found.tokens + estimate_tokens(self.descriptions)
-
-
-def picture_part(place: int) -> str:
-    return f"picture {place}"
-
-
-def is_long(entry: Entry, run: Run) -> bool:
-    """The topic has a place of its own in a prompt."""
-    return entry.tokens > LONG_MESSAGE and entry.kind in ("person", "quoted") and entry.text != run.opened.text
 
 
 def sources_of(state: State, run: Run) -> list[Source]:
@@ -112,15 +100,6 @@ def unopened_links(state: State, entries: Iterable[Entry]) -> tuple[str, ...]:
     opened = {shown.link for shown in state.material.shown.values()}
     texts = (entry.text for entry in entries if entry.kind == "person" and "://" in entry.text)
     return tuple(dict.fromkeys(link for text in texts for link in links_in(text) if link not in opened))
-
-
-def links_in(text: str) -> Iterator[str]:
-    return map(_trimmed, LINK.findall(text))
-
-
-def _trimmed(link: str) -> str:
-    link = link.rstrip(".,;:!?'*_]。，？！")
-    return link.removesuffix(")") if link.count(")") > link.count("(") else link
 
 
 def for_the_sandbox(state: State, run: Run) -> dict[str, str]:
@@ -172,7 +151,7 @@ def portion(state: State, run: Run, source: Source) -> Portion:
         if part.key not in source.answers:
             break
         kept = _start_of(source.answers[part.key], each - 10)
-        longer = notes + prompts.notes_on(part.number, part.of, kept.text, whole=kept.covers == 1)
+        longer = notes + calls.notes_on(part.number, part.of, kept.text, whole=kept.covers == 1)
         if estimate_tokens(longer) > share:
             return Portion(notes, covered / len(text), is_notes=True)
         notes, covered = longer, part.end

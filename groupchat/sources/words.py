@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from groupchat.events import Extent, Reading, SourceRead
+from groupchat.events import Extent, SourceRead
 from groupchat.yaml_files.problems import shorten
 
 _HEADINGS = {"whole": "Read whole", "notes": "Read as notes", "part": "Read in part", "unread": "Not read"}
@@ -100,8 +100,3 @@ def talk_left_out(count: int) -> str:
         return ""
     messages = "1 of people's messages was" if count == 1 else f"{count} of people's messages were"
     return f"**Talk read in part:** {messages} left out or shortened to fit (ask in a new thread, with what matters)"
-
-
-def progress(reading: Reading) -> str:
-    part = f", part {reading.part} of {reading.parts}" if reading.parts > 1 else ""
-    return f"Reading {reading.name}{part}…"

@@ -1,1 +1,1 @@
-"""DOC"""
+"""Reading what people type, with no model: commands, votes, options and search words."""

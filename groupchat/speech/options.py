@@ -1,8 +1,9 @@
 """Finding the options that someone named in their question, as they wrote them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
+from string import ascii_uppercase
 
 from groupchat.names import UNSPACED
 
@@ -15,6 +16,7 @@ _A_CHOICE = re.compile(
     rf"(?:[^:?\n]*+: )?((?:{_A_NAME}, )*{_A_NAME},? (?:or|vs\.?) {_A_NAME})(?:\?|\Z| (?:for|as|this|next) )"
 )
 _START_OF_A_TOPIC = 320
+LETTERS = ascii_uppercase
 
 
 def _find(words: str, text: str) -> re.Match[str] | None:
@@ -51,3 +53,8 @@ def is_named_in(name: str, text: str) -> bool:
     """Option "A" is not named in "hire a clerk"."""
     written = _as_written(name, text)
     return written is not None and (len(name) > 2 or written == name)
+
+
+def lettered(options: Sequence[str]) -> dict[str, str]:
+    """By the letter that each has on a ballot or in a tally."""
+    return dict(zip(LETTERS, options, strict=False))

@@ -4,6 +4,5 @@ from groupchat.state.entries import Entry
 from groupchat.state.fold import State, apply, fold
 from groupchat.state.poll import Poll
 from groupchat.state.run import Move, Phase, Run
-from groupchat.state.spending import Spent
 
-__all__ = ["Entry", "Move", "Phase", "Poll", "Run", "Spent", "State", "apply", "fold"]
+__all__ = ["Entry", "Move", "Phase", "Poll", "Run", "State", "apply", "fold"]

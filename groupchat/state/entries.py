@@ -8,6 +8,9 @@ from groupchat.models import estimate_tokens
 from groupchat.state.run import Run
 from groupchat.tools.results import shorten
 
+LONG_MESSAGE = 1000
+"""A message of more tokens is material rather than talk."""
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -52,3 +55,8 @@ def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -
         case _:
             return entries
     return (*entries, entry)
+
+
+def is_long(entry: Entry, run: Run) -> bool:
+    """The topic has a place of its own in a prompt."""
+    return entry.tokens > LONG_MESSAGE and entry.kind in ("person", "quoted") and entry.text != run.opened.text

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from groupchat import events as e
+from groupchat.cost import Spent
 from groupchat.panel import Panel
 from groupchat.panel.definition import advocate_of
 from groupchat.state.errands import Errands
-from groupchat.state.spending import Calls, Spent
+from groupchat.state.spending import Calls
 from groupchat.state.tool_use import ToolUse
 
 READING = ("describe", "notes")

@@ -4,22 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from groupchat import events as e
+from groupchat.cost import Spent
 from groupchat.models import Fault
 
 SMALL = ("framing", "cast", "steering")
 """The purposes of the calls that see a few words, and not the discussion."""
-
-
-@dataclass(frozen=True, slots=True)
-class Spent:
-    tokens: int = 0
-    usd: float = 0
-    unpriced: bool = False
-    """Some call had no known price, so `usd` is only part of the cost."""
-
-    def plus(self, tokens: int, usd: float | None) -> "Spent":
-        unpriced = self.unpriced or (usd is None and tokens > 0)
-        return Spent(self.tokens + tokens, self.usd + (usd or 0), unpriced)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,6 @@ from groupchat import events as e
 from groupchat.functions import Function
 from groupchat.models import Fault
 from groupchat.panel import Voice
-from groupchat.sources.documents import Space
 from groupchat.state.run import Run
 from groupchat.state.tool_use import ToolUse
 
@@ -73,6 +72,14 @@ class Convene:
 
     name: str | None
     framed: e.Framed
+
+
+@dataclass(frozen=True)
+class Space:
+    """How much more a discussion can take."""
+
+    characters: int
+    pictures: int
 
 
 @dataclass(frozen=True)

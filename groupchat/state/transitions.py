@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from groupchat import events as e
+from groupchat.cost import Spent
 from groupchat.panel import Panel
 from groupchat.state.errands import ERRAND, Errands
 from groupchat.state.run import READING, Answer, Audience, Ending, Intake, Move, Reopening, Run, Talk, Work, openers_of
-from groupchat.state.spending import Spent
 from groupchat.state.tool_use import ToolUse, advance
 
 _REPLIES_KEPT = 20

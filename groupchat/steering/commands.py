@@ -7,13 +7,13 @@ To add one, write its handler in `controls` and give it a row in `COMMANDS`. The
 import re
 from difflib import get_close_matches
 
-from groupchat import words
 from groupchat.acts import Typed
 from groupchat.speech import phrases as speech
 from groupchat.speech.typed import after_word, bare_words, command_words, has_question_mark, which_of
 from groupchat.state import Run
 from groupchat.steering import controls, replies
 from groupchat.steering.orders import Command, Order, always, during_a_run, never
+from groupchat.talk import words as talk_words
 
 _MOST_SEARCH_WORDS = 6
 
@@ -214,7 +214,7 @@ def tries_to_steer(text: str) -> bool:
     first, _, name = said.partition(" ")
     calls_on_someone = first in BY_NAME["next"].phrases and 0 < len(name.split()) <= 2
     is_command = order is not None and (order.command.steers or not order.could_be_talk)
-    return calls_on_someone or said in words.CHOICES or is_command
+    return calls_on_someone or said in talk_words.CHOICES or is_command
 
 
 def command_help(*, steers: bool, mention: str = "") -> str:

@@ -1,15 +1,16 @@
 """What each command that steers a run does, whether a button, the table or a small call found it."""
 
 from groupchat import events as e
-from groupchat import words
+from groupchat import wording
 from groupchat.acts import Asked, InputContext, Meaning, Notice
 from groupchat.framing import starting
 from groupchat.framing.casting import obstacle_to_a_seat, stock_agent
 from groupchat.names import find
 from groupchat.panel.derive import with_seat
 from groupchat.state import Phase, Run
-from groupchat.steering import replies
+from groupchat.steering import replies, words
 from groupchat.steering.orders import Order, nothing_running
+from groupchat.talk import words as talk_words
 
 _MOST_TURNS_AT_ONCE = 50
 _TURNS_FOR_A_NEWCOMER = 2
@@ -37,7 +38,7 @@ def _interrupted_calls(run: Run) -> str:
 
 
 def pause(context: InputContext, order: Order) -> Meaning:
-    return _confirmed(order, [context.signed(e.Commanded(command="pause"))], words.PAUSED)
+    return _confirmed(order, [context.signed(e.Commanded(command="pause"))], talk_words.PAUSED)
 
 
 def hold(context: InputContext, order: Order) -> Meaning:
@@ -149,7 +150,7 @@ def end_the_answer(context: InputContext, order: Order) -> Meaning:
     is_answered = run.talk.turns >= run.last_turn and run.panel.closing == "none"
     if is_answered and (run.opened.short or run.opened.follow_up) and order.run:
         return [e.Ended(reason=e.Reason.MAX_TURNS)]
-    return Notice(words.ALREADY_RUNNING)
+    return Notice(wording.ALREADY_RUNNING)
 
 
 def update_the_verdict(context: InputContext, order: Order) -> Meaning:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from groupchat import words
+from groupchat import wording
 from groupchat.acts import HostCommand, InputContext, Meaning, Notice
 from groupchat.state import Run
 
@@ -26,7 +26,7 @@ def during_a_run(run: Run | None) -> bool:
 
 
 def nothing_running(context: InputContext, order: "Order") -> Meaning:
-    return Notice(words.NOTHING_RUNNING)
+    return Notice(wording.NOTHING_RUNNING)
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,13 @@
 from dataclasses import replace
 
 from groupchat import events as e
-from groupchat import words
 from groupchat.acts import InputContext, Notice
+from groupchat.answers import words as answers_words
 from groupchat.catalog import PanelSet
-from groupchat.framing import calls as framing_calls
-from groupchat.framing import small_answers
-from groupchat.prompting import prompts
 from groupchat.state import Phase, Run, State
 from groupchat.state.errands import Errand
 from groupchat.state.steps import Ask, Record, Step, Steps
+from groupchat.steering import calls, words
 from groupchat.steering.commands import BY_NAME
 from groupchat.steering.orders import Order
 
@@ -57,9 +55,9 @@ def _held_back(step: Step, until: float) -> Step | None:
 
 def _call(run: Run, errand: Errand) -> Ask:
     if isinstance(errand.cause, e.Said):
-        return framing_calls.steering(run, errand.key, errand.cause.text)
+        return calls.steering(run, errand.key, errand.cause.text)
     # Half of what is left at most, so that its reservation leaves room for the turn beside it.
-    return Ask(errand.key, "summary", run.panel.moderator, prompts.summary_so_far(run.panel), followed_by=1)
+    return Ask(errand.key, "summary", run.panel.moderator, calls.summary_so_far(run.panel), followed_by=1)
 
 
 def _outcome(state: State, run: Run, errand: Errand) -> list[e.Event] | None:
@@ -69,7 +67,7 @@ def _outcome(state: State, run: Run, errand: Errand) -> list[e.Event] | None:
     text = (answer.text or "") if isinstance(answer, e.CallEnded) else ""
     if isinstance(said, e.Commanded):
         return [_summary(run, answer, text)]
-    wish = small_answers.read_wish(text)
+    wish = calls.read_wish(text)
     name = _COMMAND_FOR.get(wish.action)
     if name is None or not said.text or (name == "hold" and errand.overtaken) or (name == "seat" and not wish.role):
         return []
@@ -88,4 +86,4 @@ def _summary(run: Run, answer: e.CallEnded | e.Refused, text: str) -> e.Noted:
     if not text or isinstance(answer, e.Refused):
         return e.Noted(note=words.no_summary(answer.message))
     chair = run.panel.moderator.name
-    return e.Noted(note=words.so_far(text + words.note(text, answer.marks, chair)), speaker=chair)
+    return e.Noted(note=words.so_far(text + answers_words.note(text, answer.marks, chair)), speaker=chair)

@@ -1,7 +1,7 @@
 """What people's replies and answers do to a live run."""
 
 from groupchat import events as e
-from groupchat import words
+from groupchat import wording
 from groupchat.acts import InputContext, Meaning, Notice, Rewrote
 from groupchat.speech import phrases as speech
 from groupchat.speech.typed import addressee, is_thanks, split_panel
@@ -61,7 +61,7 @@ def reply(context: InputContext, text: str, *, aside: bool = False, listens: boo
 def answer(context: InputContext, wait: e.Waiting, choice: str) -> Meaning:
     if not context.may_act_for(wait.who):
         assert wait.who
-        return Notice(words.only_for(wait.who, "answer that"))
+        return Notice(wording.only_for(wait.who, "answer that"))
     if choice == "continue" and context.run.audience.paused:
         return resume(context)
     return [context.signed(e.Answered(wait=wait.id, choice=choice))]

@@ -1,1 +1,1 @@
-"""DOC"""
+"""The panel's talk: who speaks, what a turn is, when it waits for people and when it ends."""

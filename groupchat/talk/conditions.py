@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from groupchat import names
-from groupchat.answers.parsing import closing_line
+from groupchat.answers.keywords import closing_line
 from groupchat.events import Consulted, Reason
 from groupchat.panel import Condition
 from groupchat.state import Move, Run

@@ -1,9 +1,9 @@
 """Putting agents' questions to people. Those of one round go out together, as one wait."""
 
-from groupchat import words
 from groupchat.panel import Panel
 from groupchat.state import Run, State
 from groupchat.state.steps import Steps
+from groupchat.talk import words
 from groupchat.talk.waits import wait_for
 
 _PATIENCE = 600

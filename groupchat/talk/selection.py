@@ -5,13 +5,11 @@ from collections.abc import Callable
 
 from groupchat import events as e
 from groupchat import names
-from groupchat.answers import parsing
 from groupchat.events import Reason
 from groupchat.panel import Edge
-from groupchat.prompting import prompts
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Consult, Steps, answer_to, fail, record
-from groupchat.talk import conditions
+from groupchat.talk import calls, conditions
 from groupchat.talk.termination import end_now, end_talk
 from groupchat.talk.waits import wait_for
 
@@ -142,12 +140,12 @@ def _moderator(state: State, run: Run, eligible: Eligible) -> Steps:
     for attempt in (1, 2):
         key = run.key(f"pick:{attempt}")
         if (text := answer_to(run, key)) is None:
-            task, schema = prompts.pick(run.panel, eligible, may_end=may_end, again=attempt > 1)
+            task, schema = calls.pick(run.panel, eligible, may_end=may_end, again=attempt > 1)
             return (Ask(key, "pick", run.panel.moderator, task, schema),)
-        pick = parsing.read_pick(text, run.panel.names)
+        pick = calls.read_pick(text, run.panel.names)
         if pick in eligible:
             return _chosen(pick, "moderator")
-        if pick == parsing.OVER and may_end:
+        if pick == calls.OVER and may_end:
             return end_talk(state, run, Reason.MODERATOR)
     return _auto(state, run, eligible)
 

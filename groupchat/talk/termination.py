@@ -1,11 +1,10 @@
 """When the talk is over."""
 
 from groupchat import events as e
-from groupchat import words
 from groupchat.events import Reason
 from groupchat.state import Run, State
 from groupchat.state.steps import Steps, record
-from groupchat.talk import conditions, questions
+from groupchat.talk import conditions, questions, words
 from groupchat.talk.waits import wait_for
 
 

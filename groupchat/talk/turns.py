@@ -4,19 +4,22 @@ import json
 from collections.abc import Iterator, Sequence
 
 from groupchat import events as e
-from groupchat import words
-from groupchat.answers import asking, parsing
+from groupchat import tool_words
+from groupchat.answers import asking
+from groupchat.answers import words as answers_words
+from groupchat.answers.keywords import is_pass
 from groupchat.answers.language import language_in
 from groupchat.models import ToolCall
 from groupchat.panel import Agent
-from groupchat.prompting import prompts
 from groupchat.state import Move, Run, State
 from groupchat.state.steps import Ask, Steps, UseTool, record
 from groupchat.state.tool_use import ToolUse
+from groupchat.talk import calls, words
+from groupchat.talk import checks as talk_checks
+from groupchat.talk.code import read_code
 from groupchat.talk.termination import end_now
 from groupchat.talk.waits import wait_for
 from groupchat.tools import Outcome
-from groupchat.verdict import cards
 
 
 def take(state: State, run: Run, agent: Agent) -> Steps:
@@ -39,9 +42,9 @@ def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> S
         answer = run.work.answers.get(key)
         if not isinstance(answer, e.CallEnded):
             if checks:
-                task, schema = prompts.check(run, agent)
+                task, schema = talk_checks.check(run, agent)
             else:
-                task, schema = prompts.turn(run, agent, again=key != first_key), None
+                task, schema = calls.turn(run, agent, again=key != first_key), None
             may_call = len(uses) < run.panel.max_tool_calls
             return (Ask(key, "turn", agent, task, schema, tools=agent.tools, uses=uses, may_call=may_call),)
         if answer.tool_calls:
@@ -60,12 +63,12 @@ def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> S
 
 def _passes(run: Run, answer: e.CallEnded) -> bool:
     """A maker's "Pass" is a draft like any other."""
-    return not answer.text or (parsing.is_pass(answer.text) and not run.panel.drafts)
+    return not answer.text or (is_pass(answer.text) and not run.panel.drafts)
 
 
 def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
     text = answer.text or ""
-    note = words.note(text, answer.marks, agent.name)
+    note = answers_words.note(text, answer.marks, agent.name)
     if _passes(run, answer) and not note:
         note = words.WOULD_NOT_ANSWER
     cut = answer.cut or not text
@@ -76,12 +79,12 @@ def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]
 
 
 def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
-    review = parsing.read_review(answer.text or "", prompts.criteria(run.panel), cut_short=answer.cut)
+    review = talk_checks.read_review(answer.text or "", talk_checks.criteria(run.panel), cut_short=answer.cut)
     draft = next(_proposals(run, run.talk.moves), None)
     if draft and draft.cut:
         review = review.refused(words.DRAFT_BREAKS_OFF)
-    text = cards.review(review)
-    note = words.note(text, answer.marks, agent.name)
+    text = talk_checks.review(review)
+    note = answers_words.note(text, answer.marks, agent.name)
     check = e.Check(approved=review.approved, open_points=review.open_points)
     return e.Turn(speaker=agent.name, text=text + note, note=note, check=check, succeeded=_succeeded(uses))
 
@@ -102,7 +105,7 @@ def _proposals(run: Run, moves: Sequence[Move]) -> Iterator[Move]:
 def _program(run: Run) -> str | None:
     """The latest code that may run, unless it was cut off."""
     for move in _proposals(run, _runnable(run)):
-        if code := parsing.read_code(move.text or ""):
+        if code := read_code(move.text or ""):
             return None if move.cut else code
     return None
 
@@ -124,7 +127,7 @@ def _runnable(run: Run) -> Sequence[Move]:
 
 def _execute(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
     if uses and (result := uses[0].ended):
-        return record(e.Turn(speaker=agent.name, text=words.ran(result), succeeded=result.outcome is Outcome.OK))
+        return record(e.Turn(speaker=agent.name, text=tool_words.ran(result), succeeded=result.outcome is Outcome.OK))
     if (code := _program(run)) is None:
         return record(e.Turn(speaker=agent.name, text=words.NO_CODE, succeeded=False))
     call = ToolCall("run", "python", json.dumps({"code": code}))
@@ -133,7 +136,7 @@ def _execute(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) ->
 
 def _use(state: State, run: Run, use: ToolUse, *, over_limit: bool) -> Steps:
     if over_limit:
-        return record(use.end(Outcome.FAILED, prompts.TOO_MANY_CALLS))
+        return record(use.end(Outcome.FAILED, calls.TOO_MANY_CALLS))
     if use.vetted is None:
         return (UseTool(use, "vet"),)
     if use.vetted.approval and use.approval is None:
@@ -142,5 +145,5 @@ def _use(state: State, run: Run, use: ToolUse, *, over_limit: bool) -> Steps:
             state, run, "approval", choices, speaker=use.speaker, key=use.key, who=run.opened.by, call=use.call
         )
     if use.approval and use.approval.choice != "approve":
-        return record(use.end(Outcome.DENIED, prompts.DENIED if use.approval.choice else prompts.NOT_APPROVED_IN_TIME))
+        return record(use.end(Outcome.DENIED, calls.DENIED if use.approval.choice else calls.NOT_APPROVED_IN_TIME))
     return (UseTool(use, "run"),)

@@ -1,10 +1,10 @@
 """The one way that a run waits for people."""
 
 from groupchat import events as e
-from groupchat import words
 from groupchat.models import ToolCall
 from groupchat.state import Run, State
 from groupchat.state.steps import Steps, Wait, record
+from groupchat.talk import words
 
 
 def wait_for(

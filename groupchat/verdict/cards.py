@@ -6,40 +6,17 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from groupchat.answers.parsing import SEVERITIES, Flaw, Review
 from groupchat.events import Check
 from groupchat.languages import card_words
-from groupchat.markdown.fences import Block
+from groupchat.markdown.fences import Block, fenced
+from groupchat.markdown.sections import paragraphs, section
 from groupchat.sources.quotes import Place
-from groupchat.words import fenced
-
-
-def section(title: str, body: str | Iterable[str]) -> str:
-    if isinstance(body, str):
-        return f"**{title}:** {body}" if body else ""
-    items = "".join(f"\n- {item}" for item in body)
-    return f"**{title}**{items}" if items else ""
-
-
-def paragraphs(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
+from groupchat.verdict.calls import SEVERITIES, Flaw
 
 
 def late_replies(people: Iterable[str]) -> str:
     late = ", ".join(dict.fromkeys(people))
     return f"\n\n_Not taken into account: what {late} wrote during the closing._" if late else ""
-
-
-def review(found: Review) -> str:
-    heading = "**Approved**" if found.approved else "**Revision needed**"
-    if not found.readable:
-        heading = "**Not approved:** the check gave no clear verdict."
-    marks = {True: "✅", False: "❌", None: "❔"}
-    lines = (
-        f"- {marks[finding.met]} " + ": ".join(filter(None, (finding.criterion, finding.note)))
-        for finding in found.findings
-    )
-    return paragraphs(heading, "\n".join(lines), found.remarks)
 
 
 def final_draft(draft: Block, check: Check | None, last_check: Check | None, language: str, *, cut: bool) -> str:

@@ -7,15 +7,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from groupchat import names, words
-from groupchat.answers.parsing import Claim
+from groupchat import names, tool_words
 from groupchat.sources import quotes
 from groupchat.sources import words as sources_words
-from groupchat.sources.portions import is_long, portion, sources_of
+from groupchat.sources.portions import portion, sources_of
 from groupchat.sources.quotes import Place
 from groupchat.speech.phrases import is_a_passage
 from groupchat.state import Entry, Run, State
+from groupchat.state.entries import is_long
 from groupchat.tools import Outcome
+from groupchat.verdict.calls import Claim
 
 _IN_QUOTES = re.compile(
     r"""(?<!\d)"([^"]+)"|„([^“”]+)[“”]|“([^”]+)”|«([^»]+)»|「([^」]+)」"""
@@ -45,7 +46,7 @@ def _result_in(entry: Entry, run: Run) -> str:
         *_, outcome, result = ["", *_BEFORE_A_RESULT.split(entry.text)]
         return result if outcome == Outcome.OK else ""
     by_an_executor = any(agent.name == entry.speaker and agent.seat == "executor" for agent in run.panel.agents)
-    return entry.text if by_an_executor and entry.text.startswith(words.run_heading(Outcome.OK)) else ""
+    return entry.text if by_an_executor and entry.text.startswith(tool_words.run_heading(Outcome.OK)) else ""
 
 
 def places_of(state: State, run: Run, quoted: Sequence[str]) -> dict[str, list[Place]]:

@@ -1,10 +1,10 @@
 """Filling in the pydantic model that a program asked for. The chair does it last, so that it agrees with the card."""
 
 from groupchat import events as e
-from groupchat import words
-from groupchat.prompting import prompts
 from groupchat.state import Run
 from groupchat.state.steps import Ask, Steps, Validate, fail
+from groupchat.verdict import calls as verdict_calls
+from groupchat.verdict import words
 
 _TRIES = 2
 
@@ -26,7 +26,13 @@ def fill_in(run: Run) -> Steps:
             return fail(words.output_unpaid(schema["title"], answer.message))
         if not isinstance(answer, e.CallEnded):
             return (
-                Ask(key, "output", run.panel.moderator, prompts.output(run.panel, schema, earlier, problem), schema),
+                Ask(
+                    key,
+                    "output",
+                    run.panel.moderator,
+                    verdict_calls.output(run.panel, schema, earlier, problem),
+                    schema,
+                ),
             )
         if not isinstance(checked, e.Consulted):
             return (Validate(check, answer.text or ""),)

@@ -8,19 +8,18 @@ from dataclasses import replace
 from typing import Any
 
 from groupchat import events as e
-from groupchat import words
-from groupchat.answers import parsing
+from groupchat.answers import words as answers_words
 from groupchat.answers.language import language_of
-from groupchat.answers.parsing import Claim
+from groupchat.answers.values import breaks_off
 from groupchat.panel import Voice
 from groupchat.panel.derive import voters_of
 from groupchat.poll import plan as poll
-from groupchat.prompting import prompts
 from groupchat.sources import plan as sources
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, record
 from groupchat.talk.termination import approval
-from groupchat.verdict import cards, evidence, voting
+from groupchat.verdict import calls, cards, evidence, voting
+from groupchat.verdict.calls import Claim
 from groupchat.verdict.verdict_card import Card, stated
 
 
@@ -61,9 +60,9 @@ def _card(state: State, run: Run, text: str, note: str = "", *, language: str = 
 def _summary(state: State, run: Run) -> Steps:
     key, chair = run.key("summary"), run.panel.moderator
     if (answer := run.work.answers.get(key)) is None:
-        return (Ask(key, "closing", chair, prompts.summary(run.panel)),)
+        return (Ask(key, "closing", chair, calls.summary(run.panel)),)
     if isinstance(answer, e.CallEnded) and answer.text:
-        return record(_card(state, run, answer.text, words.note(answer.text, answer.marks, chair.name)))
+        return record(_card(state, run, answer.text, answers_words.note(answer.text, answer.marks, chair.name)))
     return ()
 
 
@@ -72,7 +71,7 @@ def _final_draft(state: State, run: Run) -> Steps:
     latest = next((move for move in reversed(run.talk.moves) if move.speaker == maker and move.text), None)
     if latest is None:
         return ()
-    draft = parsing.read_draft(latest.text or "")
+    draft = calls.read_draft(latest.text or "")
     last_check = next((move.check for move in reversed(run.talk.moves) if move.check), None)
     card = cards.final_draft(draft, approval(run), last_check, run.opened.language, cut=latest.cut)
     return record(_card(state, run, card, draft=draft.text))
@@ -81,9 +80,9 @@ def _final_draft(state: State, run: Run) -> Steps:
 def _findings(state: State, run: Run) -> Steps:
     key = run.key("findings")
     if key not in run.work.answers:
-        return (Ask(key, "closing", run.panel.moderator, *prompts.findings(run.panel)),)
+        return (Ask(key, "closing", run.panel.moderator, *calls.findings(run.panel)),)
     answer = answer_to(run, key) or ""
-    if (found := parsing.read_findings(answer)) is None:
+    if (found := calls.read_findings(answer)) is None:
         return _summary(state, run)
     overall, flaws = found
     given, language = [flaw.quote for flaw in flaws if flaw.quote], language_of(run, answer)
@@ -101,13 +100,13 @@ def _verdict(state: State, run: Run) -> Steps:
     if not isinstance(verdict, e.Verdict):
         return verdict
     if run.key("write-up") not in run.work.answers:
-        return (Ask(run.key("write-up"), "closing", run.panel.moderator, *prompts.write_up(run, verdict)),)
+        return (Ask(run.key("write-up"), "closing", run.panel.moderator, *calls.write_up(run, verdict)),)
     return record(_verdict_card(state, run, verdict), *poll.already_typed(state, run, verdict))
 
 
 def _verdict_card(state: State, run: Run, verdict: e.Verdict) -> e.Closing:
     answer = answer_to(run, run.key("write-up")) or ""
-    write_up, language = parsing.read_write_up(answer), language_of(run, answer)
+    write_up, language = calls.read_write_up(answer), language_of(run, answer)
     reasoned = [ballot for ballot in verdict.ballots if ballot.reason]
     if not write_up.reasons:
         winning = dict.fromkeys(Claim(ballot.reason) for ballot in reasoned if (ballot.option,) == verdict.leaders)
@@ -137,4 +136,4 @@ def _verdict_card(state: State, run: Run, verdict: e.Verdict) -> e.Closing:
 
 def _was_cut(run: Run, name: str) -> bool:
     answer = run.work.answers.get(run.key(name))
-    return isinstance(answer, e.CallEnded) and (answer.cut or parsing.breaks_off(answer.text or ""))
+    return isinstance(answer, e.CallEnded) and (answer.cut or breaks_off(answer.text or ""))

@@ -4,21 +4,20 @@ import random
 from collections.abc import Sequence
 
 from groupchat import events as e
-from groupchat.answers import parsing
-from groupchat.framing import small_answers
-from groupchat.names import find
+from groupchat.names import distinct, find
 from groupchat.panel.derive import voters_of
-from groupchat.prompting import prompts
 from groupchat.speech import options as option_words
+from groupchat.speech.options import LETTERS
 from groupchat.state import Run
 from groupchat.state.steps import Ask, Steps, answer_to
+from groupchat.verdict import calls
 
 
 def hold(run: Run) -> e.Verdict | Steps | None:
     """The count, or the calls that it still needs. None if there is nothing to choose between, or no money to."""
     voters, key = voters_of(run.panel), run.key("options")
     if key not in run.work.answers and not run.opened.compared:
-        asked = prompts.options(run.panel, run.opened.options)
+        asked = calls.options(run.panel, run.opened.options)
         return (Ask(key, "options", run.panel.moderator, *asked, followed_by=len(voters) + 1),)
     options = run.opened.compared or _options(run, answer_to(run, key) or "")
     if len(options) < 2:
@@ -27,21 +26,20 @@ def hold(run: Run) -> e.Verdict | Steps | None:
     papers = {run.key(f"ballot:{voter.name}"): (voter, _shuffled(run, voter.name, options)) for voter in voters}
     if unasked := [(key, *paper) for key, paper in papers.items() if key not in run.work.answers]:
         return tuple(
-            Ask(key, "ballot", voter, *prompts.ballot(run, voter, order), followed_by=1)
-            for key, voter, order in unasked
+            Ask(key, "ballot", voter, *calls.ballot(run, voter, order), followed_by=1) for key, voter, order in unasked
         )
     if all(answer_to(run, key) is None for key in papers):
         return None
     ballots = (
-        parsing.read_ballot(answer_to(run, key) or "", voter.name, order) for key, (voter, order) in papers.items()
+        calls.read_ballot(answer_to(run, key) or "", voter.name, order) for key, (voter, order) in papers.items()
     )
     return e.Verdict(options=options, ballots=tuple(ballots), voters=run.panel.voters)
 
 
 def _options(run: Run, answer: str) -> tuple[str, ...]:
     """The asker's come first, as they wrote them. Small models garble those, so the chair's copy is only a pointer."""
-    topic, chairs = run.opened.text, _distinct(parsing.read_options(answer))
-    copied = parsing.read_asked(answer)
+    topic, chairs = run.opened.text, _distinct(calls.read_options(answer))
+    copied = calls.read_asked(answer)
     asked = run.opened.options or _distinct(option_words.those_in(topic, (*copied, *chairs)))
     if len(asked) < 2:
         asked = option_words.names_to_choose_from(topic) or asked
@@ -59,7 +57,7 @@ def _options(run: Run, answer: str) -> tuple[str, ...]:
 
 
 def _distinct(options: Sequence[str]) -> tuple[str, ...]:
-    return small_answers.distinct(options, key=lambda option: option.casefold().rstrip("."))[: len(parsing.LETTERS)]
+    return distinct(options, key=lambda option: option.casefold().rstrip("."))[: len(LETTERS)]
 
 
 def _shuffled(run: Run, voter: str, options: tuple[str, ...]) -> tuple[str, ...]:

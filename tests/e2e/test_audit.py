@@ -2,7 +2,7 @@
 
 import json
 
-from bot.listeners.home import words
+from bot.home import words
 from bot.playground.fake_slack.workspace import ADMIN, GENERAL, MAYA, TEAM, YOU
 from tests.e2e.test_home import Visitor
 from tests.support.scripted_model import Reply

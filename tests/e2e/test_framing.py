@@ -6,8 +6,8 @@ import json
 import pytest
 from redis.asyncio import Redis
 
-from bot.discussions import previous
 from bot.playground.fake_slack.workspace import GENERAL, YOU
+from bot.sources import previous
 from bot.store import team
 from bot.store.database import Database
 from groupchat import builtin_panel

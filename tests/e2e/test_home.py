@@ -7,8 +7,9 @@ import pytest
 import redis
 from playwright.async_api import expect
 
-from bot.listeners.home import words
+from bot.home import words
 from bot.playground.fake_slack.workspace import ADMIN, GENERAL, LEADS, MAYA, OUTSIDER, TEAM, YOU, Channel
+from bot.slack import forms
 from bot.store.team import MAX_PANELS, MAX_RECENT
 from groupchat import load_panel
 from groupchat.catalog import parse_panel
@@ -401,11 +402,11 @@ async def test_a_panel_is_made_on_the_playgrounds_page(world, page):
     await modal.get_by_role("button", name=words.ADD_AGENT).click()
     await modal.get_by_label(words.agent_name(3)).fill("Engineer")
     await modal.get_by_label(words.agent_instructions(3)).fill("Answer for uptime.")
-    await modal.get_by_role("button", name=words.SAVE).click()
+    await modal.get_by_role("button", name=forms.SAVE).click()
     await expect(modal).to_contain_text(words.TAKEN)
 
     await modal.get_by_role("textbox").first.fill("Launch")
-    await modal.get_by_role("button", name=words.SAVE).click()
+    await modal.get_by_role("button", name=forms.SAVE).click()
     await expect(modal).to_be_hidden()
     await expect(page.locator("#home")).to_contain_text("Launch · Sales, Engineer")
 

@@ -7,7 +7,6 @@ import signal
 import pytest
 import redis.asyncio
 
-from bot.discussions import export
 from bot.playground.fake_slack.refusal import RateLimited
 from bot.playground.fake_slack.workspace import GENERAL, MAYA
 from bot.slack import words
@@ -15,6 +14,7 @@ from bot.store import rereads
 from bot.store.database import Database, Thread
 from bot.store.lease import Lease
 from bot.store.rereads import Reread
+from bot.threads import export
 from tests.support.world import body, buttons, held, panel
 
 

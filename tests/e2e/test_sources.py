@@ -9,12 +9,12 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from redis.asyncio import Redis
 
-from bot.discussions import export, history
 from bot.playground.fake_slack.methods import CANVAS
 from bot.playground.fake_slack.workspace import GENERAL, MAYA, OUTSIDER, YOU
-from bot.slack import files
+from bot.sources import files
 from bot.store import sources, threads
 from bot.store.database import Database, Thread
+from bot.threads import export, history
 from tests.support.documents import image, pdf, prose, saved, text_file, workbook
 from tests.support.world import Talk, held, panel
 

@@ -6,13 +6,13 @@ import signal
 import pytest
 from redis.asyncio import Redis
 
-from bot.discussions.worker import Worker
 from bot.slack.poster import Poster
 from bot.slack.words import KEPT_CRASHING
 from bot.store import threads
 from bot.store.database import Database, RedisUnavailable, Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease, acquire
+from bot.threads.worker import Worker
 from tests.support.world import held, panel
 
 

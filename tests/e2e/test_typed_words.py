@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.discussions.commands import HANDLERS
 from bot.playground.fake_slack.workspace import GENERAL, MAYA, OMAR, YOU
+from bot.threads.commands import HANDLERS
 from groupchat.steering.commands import COMMANDS
 from tests.e2e.test_controls import votes_for
 from tests.support.scripted_model import Reply

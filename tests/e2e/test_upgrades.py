@@ -9,10 +9,10 @@ import tarfile
 import pytest
 from redis.asyncio import Redis
 
-from bot.discussions import export
 from bot.playground.fake_slack.workspace import MAYA, YOU
 from bot.store import threads
 from bot.store.database import Database, Thread
+from bot.threads import export
 from groupchat.events import FORMAT
 from tests.fixtures.record import CONFIG, PANELS
 from tests.support.samples import FIXTURES, load, world_as_recorded

@@ -9,11 +9,11 @@ from unittest.mock import patch
 from groupchat import events as e
 from groupchat.acts import Chose, InputContext, Typed
 from groupchat.catalog import PanelSet, builtin_panel
-from groupchat.engine.inputs import interpret
 from groupchat.engine.runner import Runner
 from groupchat.models import Completion, Fault, ModelError, ModelInfo, Price, ToolCall, Usage, estimate_tokens
 from groupchat.sources.documents import Document, Picture, Unread
 from groupchat.state import fold
+from groupchat.steering.inputs import interpret
 from groupchat.tools import Toolbox, tool
 
 LINES = (
@@ -71,7 +71,7 @@ class Simulation:
                     else:
                         self._now = deadline
 
-        with patch("groupchat.engine.runner.time", self), patch("groupchat.engine.retries._LONGEST_DELAY", 2):
+        with patch("groupchat.engine.runner.time", self), patch("groupchat.retries._LONGEST_DELAY", 2):
             asyncio.run(drive())
         return self
 

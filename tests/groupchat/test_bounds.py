@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from groupchat import FileError, parse_panel
-from groupchat.answers import parsing
 from groupchat.markdown.rules import linear_blocks
 from groupchat.names import normalized
 from groupchat.sources import quotes
 from groupchat.tools.arguments import BadArguments, check_schema
+from groupchat.verdict import calls as verdict_calls
 
 THEIRS = MarkdownIt().enable("table")
 OURS = MarkdownIt().enable("table").use(linear_blocks)
@@ -46,7 +46,7 @@ def test_any_script_is_normalized_as_python_does_it(form):
 
 def test_an_answer_that_runs_on_in_blank_lines_is_still_read():
     answer = '{"reason": "It is safer", "choice": "B",' + "\n" * 4000
-    assert parsing.read_ballot(answer, "Ann", ("Ship", "Wait")).option == "Wait"
+    assert verdict_calls.read_ballot(answer, "Ann", ("Ship", "Wait")).option == "Wait"
 
 
 def test_a_quote_is_found_past_words_that_only_hold_it():

@@ -8,13 +8,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from groupchat import words
 from groupchat.answers import streaming
+from groupchat.answers import words as answers_words
 from groupchat.answers.cleaning import Cleaned, clean, without_thinking
 from groupchat.answers.scaffolding import Setting
 from groupchat.answers.streaming import Draft
 from groupchat.events import Mark
-from groupchat.prompting.context import frame
+from groupchat.markdown.fences import fenced
+from groupchat.prompting.frames import frame
 
 CRITIC = "It costs too much, and nobody has asked for it."
 TASK = "You are PM. You answer for the date.\nYour turn."
@@ -147,7 +148,9 @@ def test_whatever_else_goes_is_marked(reply, kept, mark):
 )
 def test_lines_that_may_or_may_not_be_a_script_are_kept_and_credited_to_their_writer(reply):
     said = clean(reply, PM)
-    assert said == Cleaned(reply, (Mark.OTHER_NAMES,)) and "all of this is PM's" in words.note(reply, said.marks, "PM")
+    assert said == Cleaned(reply, (Mark.OTHER_NAMES,)) and "all of this is PM's" in answers_words.note(
+        reply, said.marks, "PM"
+    )
 
 
 @pytest.mark.parametrize(
@@ -184,7 +187,7 @@ def test_a_structured_answer_loses_its_thinking_and_keeps_the_tags_that_it_speak
 
 words_of_prose = st.text("abcdefghij ÄéЖ中,.!?'-()0123456789", min_size=1, max_size=60).map(lambda text: f"So {text}.")
 anything = st.lists(st.sampled_from([*PROSE, *OTHERS, ": I ", "\n", "<think>", "</think>", "</agent>", "PM: ", " "]))
-fenced_anything = anything.map(lambda parts: words.fenced("".join(parts[:12])))
+fenced_anything = anything.map(lambda parts: fenced("".join(parts[:12])))
 ordinary = st.lists(st.sampled_from(PROSE + CODE) | words_of_prose | fenced_anything, min_size=1, max_size=5)
 
 
@@ -257,7 +260,7 @@ def test_a_stream_shows_words_as_they_come_and_takes_back_thinking_that_had_no_o
 @example("```\n```\u2028\n```\nDev: I agree.")
 def test_no_text_passes_as_another_speaker(reply):
     said = clean(reply, PM)
-    posted = said.text + words.note(said.text, said.marks, "PM")
+    posted = said.text + answers_words.note(said.text, said.marks, "PM")
     assert re.findall(r"</?(?:agent|person|task)\b", frame("agent", posted, name="PM")) == ["<agent", "</agent"]
     paragraphs = (
         token.content for token in MarkdownIt("zero").enable(["fence", "code"]).parse(posted) if token.children

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.discussions import export
+from bot.threads import export
 from groupchat import Discussion, Reason, Waiting, builtin_panel
 from groupchat import events as e
 from groupchat.host import upgrade, verdict_card, without_roles

@@ -6,9 +6,8 @@ from itertools import pairwise
 
 import pytest
 
-from groupchat import Discussion, Fault, Noted, Reason, Waiting, builtin_panel
+from groupchat import Discussion, Fault, Noted, Reason, Waiting, builtin_panel, retries
 from groupchat import events as e
-from groupchat.engine import retries
 from groupchat.engine.plan import next_steps
 from groupchat.state import fold
 from tests.groupchat.table import Table, panel

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from groupchat import Discussion, Reason, builtin_panel
-from groupchat.engine import retries
+from groupchat import Discussion, Reason, builtin_panel, retries
 from tests.groupchat.table import Table, panel, vote
 from tests.support.documents import image
 from tests.support.scripted_model import Failure, Reply

@@ -8,10 +8,10 @@ import pytest
 
 from groupchat import Discussion, FileError, Price, Reading, Reason, Sources, Started, Turn, builtin_panel
 from groupchat import events as e
-from groupchat.engine.calls import extracted
 from groupchat.models import estimate_tokens
 from groupchat.sources import plan as sources
 from groupchat.sources.documents import Document
+from groupchat.sources.documents.extraction import extracted
 from groupchat.sources.quotes import NOT_FOUND, checked
 from tests.groupchat.table import Table, panel, seated, task, vote
 from tests.support.documents import image, pdf, prose

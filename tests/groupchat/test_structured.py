@@ -4,9 +4,11 @@ import json
 
 import pytest
 
-from groupchat.answers import parsing
 from groupchat.answers.structured import read_structured
-from groupchat.framing import small_answers
+from groupchat.framing import calls as framing_calls
+from groupchat.talk import calls as talk_calls
+from groupchat.talk import checks
+from groupchat.verdict import calls as verdict_calls
 
 OPTIONS = ("Ship Friday (only if QA signs off)", "Ship Friday (without QA)")
 
@@ -26,17 +28,17 @@ OPTIONS = ("Ship Friday (only if QA signs off)", "Ship Friday (without QA)")
     ],
 )
 def test_a_ballot_in_nearly_json_is_counted(text):
-    ballot = parsing.read_ballot(text, "Ann", OPTIONS)
+    ballot = verdict_calls.read_ballot(text, "Ann", OPTIONS)
     assert ballot.option == OPTIONS[1] and "safer" in ballot.reason
 
 
 @pytest.mark.parametrize("text", ['{"reason": "A is', '{"choice": "A or B"}', '{"choice": "F"}', "{", '{"a":[' * 5000])
 def test_a_ballot_with_no_clear_choice_is_an_abstention(text):
-    assert parsing.read_ballot(text, "Ann", OPTIONS).option is None
+    assert verdict_calls.read_ballot(text, "Ann", OPTIONS).option is None
 
 
 def test_a_letter_is_a_letter_even_where_an_option_is_named_like_one():
-    assert parsing.read_ballot('{"choice": "A"}', "Ann", ("B", "A")).option == "B"
+    assert verdict_calls.read_ballot('{"choice": "A"}', "Ann", ("B", "A")).option == "B"
 
 
 @pytest.mark.parametrize(
@@ -52,11 +54,14 @@ def test_a_letter_is_a_letter_even_where_an_option_is_named_like_one():
 def test_options_are_kept_word_for_word(options):
     listed = json.dumps(options)
     for text in (f'{{"options": {listed}}}', listed, "\n".join(f"- {option}" for option in options)):
-        assert parsing.read_options(text) == options
+        assert verdict_calls.read_options(text) == options
 
 
 def test_half_an_option_is_not_one():
-    assert parsing.read_options('{"options": ["Wait", "Ship Friday", "Ship today (only if') == ("Wait", "Ship Friday")
+    assert verdict_calls.read_options('{"options": ["Wait", "Ship Friday", "Ship today (only if') == (
+        "Wait",
+        "Ship Friday",
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,8 +73,8 @@ def test_half_an_option_is_not_one():
     ],
 )
 def test_a_whole_check_in_nearly_json_approves(text):
-    assert parsing.read_review(text, ("Short",)).approved
-    assert not parsing.read_review(text, ("Short",), cut_short=True).approved
+    assert checks.read_review(text, ("Short",)).approved
+    assert not checks.read_review(text, ("Short",), cut_short=True).approved
 
 
 @pytest.mark.parametrize(
@@ -89,20 +94,20 @@ def test_a_whole_check_in_nearly_json_approves(text):
     ids=lambda text: text[:50],
 )
 def test_an_unclear_check_is_no_approval(text):
-    assert not parsing.read_review(text, ("Short",)).approved
+    assert not checks.read_review(text, ("Short",)).approved
 
 
 def test_no_prefix_of_a_check_is_an_approval():
     whole = json.dumps({"criteria": [{"criterion": "Short", "met": True, "note": "It has {a} and [b]."}]})
-    assert [end for end in range(len(whole) + 1) if parsing.read_review(whole[:end], ("Short",)).approved] == [
+    assert [end for end in range(len(whole) + 1) if checks.read_review(whole[:end], ("Short",)).approved] == [
         len(whole)
     ]
 
 
 def test_picks_casts_and_write_ups_go_through_the_same_reader():
-    assert parsing.read_pick("{next: 'Bob'}", ("Ann", "Bob")) == "Bob"
-    assert small_answers.read_personas("[{name: 'CFO', instructions: 'Count.'}]")[0]["name"] == "CFO"
-    write_up = parsing.read_write_up('{"reasons": ["One.", "Two."], "objection": "It is not')
+    assert talk_calls.read_pick("{next: 'Bob'}", ("Ann", "Bob")) == "Bob"
+    assert framing_calls.read_personas("[{name: 'CFO', instructions: 'Count.'}]")[0]["name"] == "CFO"
+    write_up = verdict_calls.read_write_up('{"reasons": ["One.", "Two."], "objection": "It is not')
     assert ([claim.text for claim in write_up.reasons], write_up.objection) == (["One.", "Two."], ())
 
 

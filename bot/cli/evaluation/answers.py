@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from bot.cli.evaluation import prompts
 from bot.cli.evaluation.calls import FATAL, call, total
 from bot.cli.evaluation.matching import Term, final_answer, terms
-from groupchat import Closing, Discussion, ModelError, Models, Panel, Reason, Toolbox, Turn
-from groupchat.host import AGREED, Spent, names, parse_event
-from groupchat.host import events as e
+from groupchat import Closing, Discussion, ModelError, Models, Panel, Reason, Toolbox, Turn, names
+from groupchat import events as e
+from groupchat.answers.keywords import AGREED
+from groupchat.cost import Spent
+from groupchat.events import parse_event
 
 MOST_CALLS = 100
 

@@ -6,19 +6,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from groupchat import Fault, ModelError, Models
-from groupchat.host import (
-    Request,
-    Spent,
-    Usage,
-    estimate_tokens,
-    final_failure,
-    next_try,
-    thinking,
-    without_thinking,
-    words,
-)
-from groupchat.host import events as e
+from groupchat import Fault, ModelError, Models, wording
+from groupchat import events as e
+from groupchat.answers.cleaning import without_thinking
+from groupchat.budget import thinking
+from groupchat.cost import Spent
+from groupchat.models import Request, Usage, estimate_tokens
+from groupchat.retries import final_failure, next_try
 
 FATAL = (Fault.KEY, Fault.MODEL, Fault.QUOTA)
 """Every later question would fail in the same way."""
@@ -60,7 +54,7 @@ async def call(models: Models, request: Request) -> Called:
             if not thinking.used_up_its_cap(completion):
                 return Called(without_thinking(completion.text).strip(), spent)
             cap = request.max_tokens
-            message = words.reasoned_too_long(cap)
+            message = thinking.reasoned_too_long(cap)
             faults.append(_failed(len(faults), ModelError(Fault.BROKEN, message)))
             request = replace(request, max_tokens=thinking.higher_cap(model, read, cap))
             if final_failure(faults) or not thinking.is_worth_buying(request.max_tokens, cap):

@@ -7,8 +7,9 @@ from typing import Literal
 from bot.cli.evaluation import prompts
 from bot.cli.evaluation.answers import SideAnswer
 from bot.cli.evaluation.calls import call, total
-from groupchat import Models, Panel
-from groupchat.host import Spent, names, read_structured
+from groupchat import Models, Panel, names
+from groupchat.answers.structured import read_structured
+from groupchat.cost import Spent
 
 Preference = Literal["panel", "plain", "tie"]
 

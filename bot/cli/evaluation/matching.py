@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 
-from groupchat.host import UNSPACED
+from groupchat.names import UNSPACED
 
 Term = str | Decimal
 

@@ -1,6 +1,7 @@
 """All the words that an evaluation adds for models to see."""
 
-from groupchat.host import ModelInfo, Request, clip, frame
+from groupchat.models import ModelInfo, Request
+from groupchat.prompting.frames import clip, frame
 
 _ONE_ANSWER = (
     'Commit to one answer. End every reply, summary or draft with a line "Final answer: " and that answer alone. '

@@ -9,7 +9,9 @@ from pathlib import Path
 from bot.cli.evaluation import prompts
 from bot.cli.evaluation.matching import terms
 from groupchat import FileError
-from groupchat.host import MAX_TOPIC, Problem, read_text, shorten
+from groupchat.panel import MAX_TOPIC
+from groupchat.yaml_files import Problem, read_text
+from groupchat.yaml_files.problems import shorten
 
 MAX_QUESTION = MAX_TOPIC - len(prompts.topic("", has_expected=True))
 _MOST_PROBLEMS = 20

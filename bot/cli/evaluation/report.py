@@ -11,8 +11,7 @@ from bot.cli.evaluation.matching import final_answer
 from bot.cli.evaluation.trial import Trial, TrialResult
 from bot.cli.evaluation.uncertainty import LEVEL, sign_test, wilson
 from groupchat import Reason
-from groupchat.host import Spent
-from groupchat.host import words as engine_words
+from groupchat.cost import Spent, cost
 
 Data = dict[str, Any]
 
@@ -135,7 +134,7 @@ def in_words(setup: Setup, trials: Sequence[Trial]) -> str:
         heading += [f"Stopped early with {left} unfinished, which the scores and costs leave out."]
     rows = [_row(name.title(), found[name]) for name in _SCORES if found["scored"]]
     right = [_row(f"{side.title()} right", share) for side, share in found["right"].items() if share["of"]]
-    costs = [f"{part.title():<14} {engine_words.cost(spent)}" for part, spent in _spending(trials).items()]
+    costs = [f"{part.title():<14} {cost(spent)}" for part, spent in _spending(trials).items()]
     parts = (
         heading,
         rows,

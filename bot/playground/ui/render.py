@@ -11,7 +11,7 @@ from markdown_it.utils import EnvType, OptionsDict
 
 from bot.playground.fake_slack.markup import URL, glyph, markdown_parser
 from bot.playground.fake_slack.workspace import Workspace
-from groupchat.host import linear_blocks
+from groupchat.markdown.rules import linear_blocks
 
 _EMOJI = r"(?<![A-Za-z0-9]):(?P<emoji>[a-z0-9_+-]+):"
 _STYLES = {"*": "strong", "_": "em", "~": "del"}

@@ -7,9 +7,13 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
+from groupchat import events as e
+from groupchat.events.sources import Picture
+from groupchat.models import estimate_tokens
 from groupchat.sources.documents import words
+from groupchat.state.steps import Space
 from groupchat.yaml_files import FileError
 from groupchat.yaml_files.encoding import read_start
 
@@ -32,24 +36,6 @@ class Unread(Exception):
         super().__init__(why)
         self.name = name
         """As in `Document`."""
-
-
-class Picture(BaseModel):
-    """Something that only a model that sees can read."""
-
-    model_config = ConfigDict(frozen=True)
-
-    label: str
-    jpeg: str = ""
-    """In base64."""
-
-
-@dataclass(frozen=True)
-class Space:
-    """How much more a discussion can take."""
-
-    characters: int
-    pictures: int
 
 
 @dataclass(frozen=True)
@@ -131,3 +117,11 @@ async def _convert(data: bytes, *arguments: str) -> bytes:
     if process.returncode == -signal.SIGXCPU:
         raise Unread(words.too_slow(MAX_SECONDS))
     return printed
+
+
+def extracted(source: str, document: Document, space: Space | None = None) -> e.Extracted:
+    if space and len(document.text) > space.characters:
+        return e.Extracted(source=source, problem=words.PROBLEMS["too_much_text"])
+    if not document.text.strip() and not document.pictures:
+        return e.Extracted(source=source, problem=words.PROBLEMS["empty"])
+    return e.Extracted(source=source, tokens=estimate_tokens(document.text), **vars(document))

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from bot.slack.markup import JOINER, label, markdown_parts, mrkdwn, preview
-from groupchat.words import fenced
+from groupchat.markdown.fences import fenced
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")

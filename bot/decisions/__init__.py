@@ -1,0 +1,1 @@
+"""What a team decided: recording it, finding it again and reviewing it."""

@@ -1,0 +1,132 @@
+"""Recording, amending, deleting and reviewing a thread's decision. Only a person records one.
+
+Each of these is done again if its worker dies, because its inbox item is taken out last. So each is safe to repeat.
+"""
+
+import re
+import time
+
+from bot.decisions import dates, messages, related, search, store, words
+from bot.decisions.store import Decision
+from bot.services import Services
+from bot.slack.buttons import DecisionButton
+from bot.slack.incoming import from_message
+from bot.slack.reading import mentioned_users
+from bot.store.database import Thread
+from bot.store.incoming import Advice, Incoming, Version
+from bot.thread_input import ThreadInput
+from bot.threads import history
+from groupchat import events as e
+from groupchat.events import UnreadableRecord
+
+_RETRY_SECONDS = 300
+_OWNER = re.compile(r"\bowner(?: is)?:? ?(<@[^<>]+>)", re.IGNORECASE)
+_REVIEW = re.compile(
+    r"[,;.(\n]\s?review(?: on| by| date)?:? ([^;()\n]{1,40}?)(?:[,;.]? owner\b|[;)\n]|\.\s|\.?\Z)", re.IGNORECASE
+)
+
+
+async def pressed(given: ThreadInput, button: DecisionButton) -> list[e.Event]:
+    try:
+        decision = await store.load(given.services.db, given.lease.thread)
+    except UnreadableRecord:
+        return given.whisper(words.UNREADABLE) if given.incoming.user else []
+    if button.action == "review":
+        await _review(given, decision)
+    elif button.action == "delete":
+        await _delete(given, decision)
+    elif button.action == "save" and given.incoming.decision:
+        await _record(given, decision, given.incoming.decision)
+    return []
+
+
+async def typed(given: ThreadInput, text: str) -> list[e.Event]:
+    """`decided: TEXT`. As an amendment it keeps the owner and the review date, unless it names others."""
+    if not text:
+        return given.note(words.how_to_record(given.bot_name))
+    if len(text) > search.MAX_CHOICE:
+        return given.note(words.too_long(len(text), search.MAX_CHOICE))
+    try:
+        decision = await store.load(given.services.db, given.lease.thread)
+    except UnreadableRecord:
+        return given.note(words.UNREADABLE)
+    incoming, people = given.incoming, given.services.people
+    fields = decision.current.model_dump(include={"owner", "review", "review_at"}) if decision else {}
+    if (owner := _OWNER.search(incoming.text)) and (named := mentioned_users(owner[1])):
+        fields["owner"] = await people.person(named[0])
+    if review := _REVIEW.search(text):
+        try:
+            fields["review"], fields["review_at"] = dates.review_on(review[1], await people.profile(incoming.user))
+        except dates.BadDate as why:
+            given.whisper(words.recorded_without_a_date(str(why)))
+    fields["advice"] = await _advice(given, decision)
+    # An edit of the message has its id and a later time, and so amends it.
+    id_ = f"{incoming.id}@{incoming.sent:.6f}"
+    await _record(given, decision, Version(id=id_, at=incoming.sent, by=await given.person(), choice=text, **fields))
+    return given.note("")
+
+
+async def _record(given: ThreadInput, decision: Decision | None, version: Version) -> None:
+    services, thread = given.services, given.lease.thread
+    if decision is None:
+        place, starter = search.place_of(thread.channel, version.by.id), (*given.state.starters, version.by)[0]
+        decision = Decision(thread=thread, place=place, starter=starter, versions=())
+    versions = {each.id: each for each in (version, *decision.versions)}.values()
+    decision = decision.model_copy(update={"versions": tuple(sorted(versions, key=lambda each: each.at))})
+    await given.lease.check()
+    await search.save(services.db, decision)
+    given.audit("decision", change="amended" if len(decision.versions) > 1 else "recorded")
+    await related.withdraw(services, thread)
+    await given.view.post_unlogged(f"decision-{version.id}", messages.recorded(decision))
+
+
+async def _advice(given: ThreadInput, decision: Decision | None) -> Advice:
+    """A typed decision is on the latest question. In a thread where no panel has been, that is its first message."""
+    services, thread, state = given.services, given.lease.thread, given.state
+    poll, basis = state.poll, state.basis
+    has_verdict = poll and basis and (poll.opened.text == basis.text or basis.short)
+    if poll and has_verdict and (decision is None or poll.opened.at > decision.current.at):
+        return search.advice_on(state, poll)
+    if decision:
+        return search.advice_for_amending(state, decision)
+    if basis:
+        return Advice(question=search.question_of(state, basis))
+    if thread.ts == given.incoming.id:
+        return Advice()
+    messages = await history.read(services, thread) or ()
+    roots = (from_message(each, thread.channel, services.slack.me).text for each in messages if each["ts"] == thread.ts)
+    return Advice(question=search.question_in(await services.people.plain(next(roots, ""))))
+
+
+async def erase(services: Services, thread: Thread) -> None:
+    await related.withdraw(services, thread)
+    await store.delete(services.db, thread)
+
+
+async def _delete(given: ThreadInput, decision: Decision | None) -> None:
+    if decision is None:
+        given.whisper(words.NO_DECISION)
+    elif refusal := search.refusal_to_delete(given.services, decision, given.incoming.user):
+        given.whisper(refusal)
+    else:
+        await erase(given.services, given.lease.thread)
+        given.audit("decision", change="deleted")
+        notice = messages.notice(words.deleted(await given.person()))
+        await given.view.post_unlogged(f"deleted-{decision.current.id}", notice)
+
+
+async def _review(given: ThreadInput, decision: Decision | None) -> None:
+    if decision and decision.awaits_review and decision.current.review_at <= time.time():
+        name = f"review-{decision.versions[0].id}-{decision.current.review}"
+        await given.view.post_unlogged(name, messages.review(decision))
+        await search.save(given.services.db, decision.model_copy(update={"reviewed": decision.current.review}))
+    else:
+        await store.schedule_review(given.services.db, given.lease.thread, decision)
+
+
+async def wake_for_reviews(services: Services) -> None:
+    """The thread may have expired long ago."""
+    for thread in await store.due_for_review(services.db, _RETRY_SECONDS):
+        now = time.time()
+        due = Incoming(kind="click", id=f"review:{now}", sent=now, text=str(DecisionButton("review")))
+        await services.deliver(thread, due, opens=True)

@@ -1,0 +1,126 @@
+"""A team's decisions: what goes into one, who may see or delete it, and finding them."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from bot.decisions import messages, store, words
+from bot.decisions.store import Decision
+from bot.services import Services
+from bot.slack.access import is_direct
+from bot.slack.messages import Message
+from bot.slack.words import SHOWN_AS_TOPIC, THREAD_AS_TOPIC
+from bot.store.database import Database
+from bot.store.incoming import Advice
+from bot.workspace.membership import channels_of
+from groupchat import Person
+from groupchat import events as e
+from groupchat.host import Poll, State, verdict_card
+from groupchat.speech import terms as search_terms
+
+MAX_CHOICE, MAX_REASON = 1000, 2000
+MOST_LISTED = 10
+_LONGEST_QUESTION = 500
+_MOST_RELATED = 3
+_MOST_TERMS = 30
+_FEW_TERMS = 8
+"""With more, one word in common is likely to be chance."""
+
+
+def place_of(channel: str, user: str) -> str:
+    return user if is_direct(channel) else channel
+
+
+def question_in(text: str) -> str:
+    return verdict_card.stated(text, _LONGEST_QUESTION)
+
+
+def question_of(state: State, opened: e.Opened) -> str:
+    """Where the thread itself was the topic, its first message says more than our words for that."""
+    is_ours = opened.text in (THREAD_AS_TOPIC, SHOWN_AS_TOPIC) and state.entries
+    return question_in(state.entries[0].text if is_ours else opened.text)
+
+
+def advice_on(state: State, poll: Poll) -> Advice:
+    return Advice(
+        question=question_of(state, poll.opened),
+        options=poll.verdict.options,
+        recommendation=poll.recommendation,
+        assumptions=poll.verdict.assumptions,
+        would_change=poll.verdict.would_change,
+        team_votes=tuple(len(poll.voters_for(option)) for option in poll.verdict.options),
+    )
+
+
+def advice_for_amending(state: State, decision: Decision) -> Advice:
+    """A decision keeps its question. It takes up the latest verdict and votes only if they are on that one."""
+    kept, latest = decision.current.advice, state.poll and advice_on(state, state.poll)
+    return latest if latest and latest.question == kept.question else kept
+
+
+def _terms_of(decision: Decision) -> list[str]:
+    """What it was amended from still finds it."""
+    current = decision.current
+    texts = [text for version in decision.versions for text in (version.advice.question, version.choice)]
+    return search_terms.terms(" ".join((*texts, current.reason, current.owner.name if current.owner else "")))
+
+
+async def save(db: Database, decision: Decision) -> None:
+    await store.save(db, decision, _terms_of(decision))
+
+
+def refusal_to_delete(services: Services, decision: Decision, user: str) -> str | None:
+    entitled: list[Person | None] = [decision.starter, decision.versions[0].by, decision.current.owner]
+    people = {person.id: person for person in entitled if person}
+    if user in people or user in services.config.admins:
+        return None
+    return words.may_not_delete(list(people.values()))
+
+
+class Found(NamedTuple):
+    decisions: list[Decision]
+    have_all_words: bool = True
+    there_are_more: bool = False
+
+
+def _sought(query: str) -> list[str]:
+    return (search_terms.key_terms(query) or search_terms.terms(query))[:_MOST_TERMS]
+
+
+def matching(query: str) -> Callable[[Decision], bool]:
+    sought = set(_sought(query))
+    return lambda decision: sought.issubset(decision.indexed)
+
+
+async def search(db: Database, places: Sequence[str], query: str, most: int = MOST_LISTED) -> Found:
+    """With no words, the latest."""
+    terms = _sought(query)
+    if (found := await store.with_all(db, places, terms, most + 1)) or len(terms) < 2:
+        return Found(found[:most], there_are_more=len(found) > most)
+    return Found(await store.closest(db, places, terms, _MOST_RELATED, least=1), have_all_words=False)
+
+
+async def related(db: Database, place: str, question: str) -> list[Decision]:
+    terms = search_terms.key_terms(question_in(question))[:_MOST_TERMS]
+    return await store.closest(db, [place], terms, _MOST_RELATED, least=1 if len(terms) <= _FEW_TERMS else 2)
+
+
+def heading(found: Found, query: str, *, everywhere: bool) -> str:
+    if found.decisions and not found.have_all_words:
+        return words.CLOSEST
+    return words.found(len(found.decisions), is_search=bool(_sought(query)), everywhere=everywhere)
+
+
+async def listing(services: Services, channel: str, user: str, query: str) -> Message:
+    """Of this channel. Nobody else reads a direct message, so there it is of all the person's channels."""
+    places, footnotes, everywhere = [place_of(channel, user)], [], is_direct(channel)
+    if everywhere:
+        joined = await channels_of(services.slack, user)
+        places += joined or ()
+        footnotes += [words.CHANNELS_UNKNOWN] if joined is None else []
+    found = await search(services.db, places, query)
+    if found.there_are_more:
+        footnotes.append(words.MORE)
+    elif not found.decisions:
+        footnotes.append(words.how_to_record(services.slack.me.name))
+    entries = (messages.entry(services.slack, each, with_place=everywhere) for each in found.decisions)
+    return messages.listing(heading(found, query, everywhere=everywhere), entries, footnotes)

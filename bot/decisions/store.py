@@ -1,0 +1,208 @@
+"""What teams have decided. None of it expires.
+
+- `decisions`: a hash of JSON records, by thread. Only the holder of a thread's lease writes to its record.
+- `decisions:index`: a sorted set of `TERM PLACE TIME THREAD`, read by prefix. The term `*` lists all of a place's.
+- `decisions:reviews`: a sorted set of threads, by when their review is due
+- `decisions:copies:THREAD`: a set of the discussions that were given the decision as a source
+
+A cluster keeps these keys apart, so no write to them is one step. Each is safe to repeat. A record is written last and
+deleted last, and whatever points to no record is passed over.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Sequence
+from datetime import date
+from typing import Literal
+
+from pydantic import ValidationError
+
+from bot.store.database import Database, Thread
+from bot.store.incoming import Version
+from bot.store.schedule import claim_due
+from groupchat import Person
+from groupchat import events as e
+from groupchat.events import UnreadableRecord
+
+_ALL = "*"
+_LATEST_FOR_A_TERM = 100
+_RANGE = """
+local function latest(prefix, most)
+    return redis.call('ZREVRANGEBYLEX', index, '(' .. prefix .. '~', '[' .. prefix, 'LIMIT', 0, most)
+end
+local function count(prefix) return redis.call('ZLEXCOUNT', index, '[' .. prefix, '(' .. prefix .. '~') end
+"""
+
+
+class Decision(e.Value):
+    v: Literal[1] = 1
+    thread: Thread
+    place: str
+    """Whose it is to see: a channel's, or for a direct message a person's."""
+    starter: Person
+    """Of the thread's first discussion, or else whoever first recorded this."""
+    versions: tuple[Version, ...]
+    """Oldest first."""
+    reviewed: date | None = None
+    """The last review date that was announced."""
+    indexed: tuple[str, ...] = ()
+    """Its terms as they were when it was saved, so that a release that makes them differently can still remove them."""
+    indexed_at: int = 0
+
+    @property
+    def current(self) -> Version:
+        return self.versions[-1]
+
+    @property
+    def awaits_review(self) -> bool:
+        return self.current.review not in (None, self.reviewed)
+
+
+class _Outline(e.Value):
+    """What every format keeps, which is enough to delete a record."""
+
+    place: str = ""
+    starter: Person | None = None
+    indexed: tuple[str, ...] = ()
+    indexed_at: int = 0
+
+
+def _members(record: Decision | _Outline, thread: Thread) -> set[str]:
+    return {f"{term} {record.place} {record.indexed_at:010} {thread}" for term in (_ALL, *record.indexed)}
+
+
+def _read(text: str | None) -> Decision | None:
+    try:
+        return Decision.model_validate_json(text) if text else None
+    except ValidationError:
+        return None
+
+
+async def load(db: Database, thread: Thread) -> Decision | None:
+    """Raises `UnreadableRecord` for one from a later release, which must not be written over."""
+    text = await db.call("HGET", db.key("decisions"), str(thread))
+    if (decision := _read(text)) is None and text:
+        raise UnreadableRecord("This thread's decision cannot be read.")
+    return decision
+
+
+async def load_many(db: Database, threads: Sequence[Thread]) -> list[Decision]:
+    """Those that there are and that can be read, in order."""
+    texts = await db.call("HMGET", db.key("decisions"), *map(str, threads)) if threads else []
+    return list(filter(None, map(_read, texts)))
+
+
+async def everything(db: Database) -> AsyncIterator[Decision | None]:
+    """None for each that cannot be read."""
+    source = "return redis.call('HSCAN', records, cursor, 'COUNT', 500)"
+    cursor, seen = "", set()
+    while cursor != "0":
+        cursor, flat = await db.script(source, {"records": db.key("decisions")}, cursor=cursor or "0")
+        for thread, text in zip(flat[::2], flat[1::2], strict=True):
+            if thread not in seen:
+                seen.add(thread)
+                yield _read(text)
+
+
+async def _outline(db: Database, thread: Thread) -> _Outline:
+    return _Outline.model_validate_json(await db.call("HGET", db.key("decisions"), str(thread)) or "{}")
+
+
+async def starter_of(db: Database, thread: Thread) -> Person | None:
+    return (await _outline(db, thread)).starter
+
+
+async def save(db: Database, decision: Decision, terms: Iterable[str]) -> None:
+    thread, index = decision.thread, db.key("decisions", "index")
+    decision = decision.model_copy(update={"indexed": tuple(terms), "indexed_at": int(decision.current.at)})
+    members = _members(decision, thread)
+    await db.call("ZADD", index, *(part for member in members for part in (0, member)))
+    if outdated := _members(await _outline(db, thread), thread) - members:
+        await db.call("ZREM", index, *outdated)
+    await schedule_review(db, thread, decision)
+    await db.call("HSET", db.key("decisions"), str(thread), decision.model_dump_json())
+
+
+async def delete(db: Database, thread: Thread) -> None:
+    await db.call("ZREM", db.key("decisions", "index"), *_members(await _outline(db, thread), thread))
+    await schedule_review(db, thread, None)
+    await db.call("HDEL", db.key("decisions"), str(thread))
+
+
+async def with_all(db: Database, places: Iterable[str], terms: Sequence[str], most: int) -> list[Decision]:
+    """Those that have every term, the latest first."""
+    source = """
+    local found = {}
+    for _, place in ipairs(places) do
+        local rarest, fewest = nil, math.huge
+        for _, term in ipairs(terms) do
+            local size = count(term .. ' ' .. place .. ' ')
+            if size < fewest then rarest, fewest = term, size end
+        end
+        local limit, prefix = #found + most, rarest .. ' ' .. place .. ' '
+        for _, member in ipairs(latest(prefix, #terms == 1 and most or fewest)) do
+            local rest, has_all = member:sub(#prefix + 1), true
+            for _, term in ipairs(terms) do
+                has_all = has_all and redis.call('ZSCORE', index, term .. ' ' .. place .. ' ' .. rest)
+            end
+            if has_all then found[#found + 1] = rest end
+            if #found == limit then break end
+        end
+    end
+    return found
+    """
+    keys, places = {"index": db.key("decisions", "index")}, list(places)
+    found = await db.script(_RANGE + source, keys, places=places, terms=list(terms) or [_ALL], most=most)
+    return await _at(db, sorted(found, reverse=True)[:most])
+
+
+async def closest(db: Database, places: Iterable[str], terms: Sequence[str], most: int, least: int) -> list[Decision]:
+    """Those that have at least `least` of the terms. A rare term counts for more."""
+    source = """
+    local found = {}
+    for _, place in ipairs(places) do
+        for _, term in ipairs(terms) do
+            local prefix = term .. ' ' .. place .. ' '
+            local size = count(prefix)
+            if size > 0 then found[#found + 1] = {size, latest(prefix, most)} end
+        end
+    end
+    return found
+    """
+    keys = {"index": db.key("decisions", "index")}
+    found = await db.script(_RANGE + source, keys, places=list(places), terms=list(terms), most=_LATEST_FOR_A_TERM)
+    weights = defaultdict(list)
+    for size, members in found:
+        for member in members:
+            weights[member.split(" ", 2)[2]].append(1 / math.log(1 + size))
+    ranked = sorted(((sum(each), rest) for rest, each in weights.items() if len(each) >= least), reverse=True)
+    return await _at(db, [rest for _, rest in ranked[:most]])
+
+
+async def _at(db: Database, times_and_threads: Sequence[str]) -> list[Decision]:
+    return await load_many(db, list(dict.fromkeys(Thread.parse(each.split()[1]) for each in times_and_threads)))
+
+
+async def schedule_review(db: Database, thread: Thread, decision: Decision | None) -> None:
+    if decision and decision.awaits_review:
+        await db.call("ZADD", db.key("decisions", "reviews"), decision.current.review_at, str(thread))
+    else:
+        await db.call("ZREM", db.key("decisions", "reviews"), str(thread))
+
+
+async def due_for_review(db: Database, again_after: float) -> list[Thread]:
+    return await claim_due(db, db.key("decisions", "reviews"), again_after)
+
+
+async def note_copy(db: Database, thread: Thread, into: Thread, id_: str) -> None:
+    await db.call("SADD", db.key("decisions", "copies", thread), f"{into} {id_}")
+
+
+async def copies_of(db: Database, thread: Thread) -> list[tuple[Thread, str]]:
+    """Each discussion that was given it, and the copy's id there."""
+    members = await db.script("return redis.call('SMEMBERS', key)", {"key": db.key("decisions", "copies", thread)})
+    return [(Thread.parse(into), id_) for into, id_ in map(str.split, members)]
+
+
+async def drop_copies(db: Database, thread: Thread) -> None:
+    await db.call("DEL", db.key("decisions", "copies", thread))

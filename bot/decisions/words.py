@@ -1,0 +1,134 @@
+"""The words about a team's vote and its decisions. Those in capitals hold no one else's text."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+
+from bot.decisions.store import Decision
+from bot.slack.words import names
+from groupchat import Person, wording
+
+AMEND, DELETE, CANCEL, SAVE = "Amend", "Delete", "Cancel", "Save"
+OPEN = "Open the thread"
+
+KEPT = "A decision is kept after its discussion expires, until someone deletes it or the thread is forgotten."
+NO_DECISION = "This thread has no recorded decision."
+UNREADABLE = "A later version of me stored this thread's decision, so I cannot change it. Whoever runs me can upgrade."
+DELETE_TITLE, CONFIRM_DELETE = "Delete this decision?", "It is erased for everyone, with its amendments, for good."
+DELETING = "That decision is being deleted."
+NO_OWNER, NO_REVIEW = "No owner", "No review date"
+DECISION, QUESTION, REASON, OWNER = "Decision", "Question", "Reason", "Owner"
+ASSUMPTIONS, WOULD_CHANGE = "Assumptions", "What would change this"
+NOTHING_ASSUMED = "No assumptions were recorded with it."
+REVIEW_IS_DUE = "This decision is due for review."
+
+AMEND_TITLE, CHOICE, OTHER, OWN_CHOICE = "Amend decision", "Choice", "Something else", "Or in your own words"
+OWN_CHOICE_HINT = "What you write here is recorded in place of the choice above."
+REVIEW_ON, DATE_HINT = "Review on", 'A date, or the like of "in 3 months". On that day I post a reminder in the thread.'
+NO_CHOICE = "Say what was decided."
+OPTIONS_CHANGED = "A later verdict no longer has that option. Write it in your own words below."
+FORGOTTEN_SINCE = "This thread was forgotten after you opened this form, so nothing was recorded."
+OWNER_IS_AN_APP = "Choose a person, not an app."
+
+CLOSEST = "No decision has all of those words. These come closest:"
+CHANNELS_UNKNOWN = "Slack would not say which channels you are in, so their decisions are left out."
+MORE = "There are more. Add words to narrow it down."
+
+
+def day(when: date | float) -> str:
+    if not isinstance(when, date):
+        when = datetime.fromtimestamp(when, UTC).date()
+    return f"{when.day} {when:%B %Y}"
+
+
+def who_and_when(decision: Decision) -> str:
+    first, current = decision.versions[0], decision.current
+    parts = [f"Recorded by {first.by.name}, {day(first.at)}"]
+    if current is not first:
+        amenders = list({version.by.id: version.by for version in reversed(decision.versions[1:])}.values())
+        parts.append(f"Amended by {names(amenders[::-1])}, last on {day(current.at)}")
+    parts.append(f"{OWNER}: {current.owner.name}" if current.owner else NO_OWNER)
+    parts.append(f"Review on {day(current.review)}" if current.review else NO_REVIEW)
+    return " · ".join(parts)
+
+
+def advice(decision: Decision) -> str:
+    given = decision.current.advice
+    parts = [f"The panel recommended: {given.recommendation}"] if given.recommendation else []
+    if votes := ", ".join(f"{option} {count}" for option, count in given.tally.items() if count):
+        parts.append(f"The team voted: {votes}")
+    return " · ".join(parts)
+
+
+def before(choice: str) -> str:
+    return f"Before this amendment: {choice}"
+
+
+def assumed_for(recommendation: str) -> str:
+    return f"The panel gave what follows for its own recommendation, {recommendation}"
+
+
+def will_amend(decision: Decision) -> str:
+    return f"This thread has a decision: {decision.current.choice.rstrip('.')}. Saving amends it, and keeps who did so."
+
+
+def deleted(by: Person) -> str:
+    return f"{by.name} deleted this thread's decision. The messages in Slack stay."
+
+
+def may_not_delete(people: Sequence[Person]) -> str:
+    return f"Only {names(people)} or an admin can delete this decision. You can amend it."
+
+
+def how_to_record(me: str) -> str:
+    return f"To record a decision, write `@{me} decided: TEXT`."
+
+
+def too_long(length: int, limit: int) -> str:
+    return f"That has {length:,} characters, and a decision may have {limit:,}, so nothing was recorded."
+
+
+def recorded_without_a_date(why: str) -> str:
+    return f"I recorded that, but took no review date from it. {why} You can set one with {AMEND}."
+
+
+def unreadable_date(example: date) -> str:
+    return f'I cannot read that as a date. Write it like {example}, "{day(example)}" or "in 3 months".'
+
+
+def ambiguous_date(first: date, second: date) -> str:
+    return f"That could be {day(first)} or {day(second)}. Write {first} or {second}."
+
+
+def past_date(when: date) -> str:
+    return f"{day(when)} has passed. Give today or a later day."
+
+
+def found(count: int, *, is_search: bool, everywhere: bool) -> str:
+    where = "your channels" if everywhere else "this channel"
+    if not count:
+        return f"No decision in {where} has those words." if is_search else f"No decision is recorded in {where}."
+    return f"{'Matching' if is_search else 'The latest'} decisions in {where}:"
+
+
+def source_name(decision: Decision) -> str:
+    return f"earlier decision of {day(decision.current.at)}"
+
+
+def given_to_the_panel(links: Sequence[tuple[Decision, str]]) -> str:
+    listed = ", ".join(f"[{day(decision.current.at)}]({link})" for decision, link in links)
+    return f"The panel is given {wording.counted(len(links), 'related decision')} of this channel: {listed}."
+
+
+def in_full(decision: Decision) -> str:
+    """As plain text, a field on each line."""
+    current = decision.current
+    fields = (
+        (QUESTION, current.advice.question),
+        (DECISION, current.choice),
+        (REASON, current.reason),
+        ("", who_and_when(decision)),
+        ("", advice(decision)),
+        ("The panel assumed", " ".join(current.advice.assumptions)),
+        ("What would have changed its advice", current.advice.would_change),
+    )
+    return "\n".join(f"{title}: {' '.join(text.split())}".removeprefix(": ") for title, text in fields if text)

@@ -1,0 +1,104 @@
+"""The modals that the Home tab opens."""
+
+from collections.abc import Iterator
+
+from bot.home import words
+from bot.home.form import MORE, agent_block
+from bot.services import Services
+from bot.slack import forms
+from bot.slack.api import Json
+from bot.slack.forms import MAX_INPUT, Values, button, choice_field, field, modal, text_field
+from bot.slack.markup import mrkdwn
+from bot.slack.messages import actions, section
+from bot.store.team import ChannelSettings, StoredPanel
+from bot.workspace.rules import allowed_models
+from groupchat import Panel
+from groupchat.catalog import PanelSet, as_file
+from groupchat.panel import MAX_AGENTS
+
+MAX_BRIEF = 2000
+NO_DEFAULT = ":"
+"""No panel can have this name."""
+_MAX_OPTIONS = 100
+
+
+def notice(text: str) -> Json:
+    return modal("notice", words.NOTICE_TITLE, [section(mrkdwn(text))])
+
+
+def panel_form(services: Services, values: Values, rows: int, key: str = "", revision: str = "") -> Json:
+    """With a key, it edits that revision of a stored panel."""
+    hint = words.more_hint(allowed_models(services), services.config.workspace_panels.tools)
+    # A panel needs an agent, so the first row may be emptied only to remove one of a stored panel's several.
+    required_rows = 0 if key and rows > 1 else 1
+    blocks = [
+        text_field("name", words.NAME, values.get("name"), 60, optional=False, hint=words.NAME_HINT),
+        text_field("description", words.DESCRIPTION, values.get("description"), 500),
+        *(block for row in range(1, rows + 1) for block in _agent_fields(row, values, required_rows)),
+    ]
+    if rows < MAX_AGENTS:
+        blocks += actions(button(words.ADD_AGENT, "add_agent"))
+    blocks += [
+        *(choice_field(name, title, choices, values.get(name)) for name, (title, choices) in words.CHOICES.items()),
+        text_field("max_turns", words.MAX_TURNS, values.get("max_turns"), 10),
+        text_field(MORE, words.MORE, values.get(MORE), lines=True, hint=hint),
+    ]
+    return modal("panel", words.EDIT_TITLE if key else words.NEW, blocks, forms.SAVE, key=key, revision=revision)
+
+
+def _agent_fields(row: int, values: Values, required_rows: int) -> Iterator[Json]:
+    name, duty = agent_block(row, "name"), agent_block(row, "instructions")
+    optional = row > required_rows
+    hint = words.AGENT_HINT if row == required_rows + 1 else None
+    yield text_field(name, words.agent_name(row), values.get(name), 60, optional=optional)
+    yield text_field(duty, words.agent_instructions(row), values.get(duty), lines=True, optional=optional, hint=hint)
+
+
+def deletion(stored: StoredPanel) -> Json:
+    question = section(words.confirm_delete(mrkdwn(stored.name)))
+    return modal("delete", words.DELETE_TITLE, [question], words.DELETE, key=stored.key, revision=stored.revision)
+
+
+def export(panel: Panel) -> Json:
+    """In text fields, where Slack formats nothing and nothing needs to be made inert."""
+    parts = list(_pieces(as_file(panel)))
+    fields = (
+        text_field(f"file_{number}", words.file_part(number, len(parts)), part, lines=True)
+        for number, part in enumerate(parts, 1)
+    )
+    return modal("export", words.EXPORT_TITLE, [section(words.export_help(len(parts))), *fields], forms.DONE)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut inside words where it can be, since space at the edge of a field is easily lost in copying."""
+    while len(text) > MAX_INPUT:
+        cuts = (at for at in range(MAX_INPUT, MAX_INPUT - 200, -1) if text[at - 1 : at + 1].isalnum())
+        cut = next(cuts, MAX_INPUT)
+        yield text[:cut]
+        text = text[cut:]
+    yield text
+
+
+def channel_picker() -> Json:
+    element = {"type": "conversations_select", "filter": {"include": ["public", "private"]}}
+    return modal("pick_channel", words.SET_CHANNEL, [field("channel", words.CHANNEL, element)], forms.NEXT)
+
+
+def channel_form(
+    panel_set: PanelSet, channel: str, settings: ChannelSettings, revision: str, *, configured: bool
+) -> Json:
+    """`configured` says that the operator has a brief for this channel."""
+    current = panel_set.get(settings.panel) if settings.panel else None
+    names = sorted((panel.name for panel in panel_set.panels.values()), key=str.casefold)[: _MAX_OPTIONS - 2]
+    choices = {NO_DEFAULT: words.NO_DEFAULT} | {name: name for name in names}
+    if current:
+        choices[current.name] = current.name
+    elif settings.panel:
+        choices[settings.panel] = words.cannot_run(settings.panel)  # So that saving the brief does not erase it.
+    hint = words.brief_hint(MAX_BRIEF, configured)
+    blocks = [
+        section(words.settings_for(f"<#{channel}>")),
+        choice_field("panel", words.DEFAULT_PANEL, choices, current.name if current else settings.panel),
+        text_field("brief", words.BRIEF, settings.brief, MAX_BRIEF, lines=True, hint=hint),
+    ]
+    return modal("channel", words.SET_CHANNEL, blocks, forms.SAVE, channel=channel, revision=revision)

@@ -1,0 +1,52 @@
+"""Who may see and change what. A button's presence proves nothing, so each change asks again."""
+
+from dataclasses import dataclass
+
+from bot.home import words
+from bot.services import Services
+from bot.store.team import StoredPanel
+from bot.workspace.membership import channels_of, unarchived
+
+
+class NotAllowed(Exception):
+    """Its text is for the person who was refused."""
+
+
+@dataclass(frozen=True)
+class Rights:
+    """Those of someone who may use the bot."""
+
+    services: Services
+    user: str
+    admin: bool
+
+    @classmethod
+    async def of(cls, services: Services, user: str, team: str | None = None) -> "Rights":
+        if refusal := await services.access.refusal(user, team=team):
+            raise NotAllowed(refusal)
+        return cls(services, user, user in services.config.admins)
+
+    @property
+    def edits(self) -> bool:
+        return self.admin or self.services.config.workspace_panels.editors == "everyone"
+
+    def owns(self, stored: StoredPanel) -> bool:
+        return self.edits and stored.creator is not None and (self.admin or stored.creator == self.user)
+
+    def require_editor(self) -> None:
+        if not self.edits:
+            raise NotAllowed(words.ADMINS_ONLY)
+
+    def require_owner(self, stored: StoredPanel) -> None:
+        self.require_editor()
+        if not self.owns(stored):
+            raise NotAllowed(words.NOT_YOURS if stored.creator else words.UNREADABLE)
+
+    async def require_member(self, channel: str) -> None:
+        """Admins too: a private channel's brief is for the people in it."""
+        self.require_editor()
+        if refusal := await self.services.access.refusal(self.user, channel=channel):
+            raise NotAllowed(refusal)
+        joined = await channels_of(self.services.slack, self.user)
+        if channel not in unarchived(joined):
+            raise NotAllowed(words.CHANNELS_UNKNOWN if joined is None else words.NOT_A_MEMBER)

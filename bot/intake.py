@@ -1,0 +1,182 @@
+"""From Slack's events to threads' inboxes. Everything here happens before the event is acknowledged."""
+
+import asyncio
+import time
+from typing import Literal
+
+from cachetools import TTLCache
+
+from bot.services import Services
+from bot.slack import sessions, words
+from bot.slack.access import team_of
+from bot.slack.api import Json
+from bot.slack.buttons import DecisionButton, parse_button
+from bot.slack.incoming import attachments, from_message, mentions, typed
+from bot.slack.notices import tell_once
+from bot.slack.reading import message_text, quotes
+from bot.store import threads
+from bot.store.database import Thread
+from bot.store.incoming import EditId, Incoming
+from groupchat.host import acts, command_in, is_a_stop, tries_to_steer
+
+_RETRY_SECONDS = 600
+"""Slack's usual retries of an event all come within this time."""
+_TWIN_SECONDS = 5
+_STOP_SIGNS = ("octagonal_sign", "stop_sign")
+
+
+class Intake:
+    def __init__(self, services: Services) -> None:
+        self._services, self.me, self.db, self.schedule = services, services.slack.me, services.db, services.schedule
+        self._storing: TTLCache[tuple[Thread, Incoming, bool], asyncio.Task[bool]] = TTLCache(10_000, _TWIN_SECONDS)
+
+    async def event(self, event: Json, *, shared: bool) -> None:
+        """`shared` says that the channel has people from outside."""
+        match event:
+            case {"subtype": "message_changed", "channel": str(channel), "message": {"subtype": "tombstone"} as gone}:
+                await self._deleted(channel, gone["ts"], gone["ts"], event)
+            case {"subtype": "message_changed", "channel": str(channel), "message": dict(message)}:
+                await self._edited(channel, message, event, shared)
+            case {"subtype": "message_deleted", "channel": str(channel), "deleted_ts": str(ts)}:
+                before = event.get("previous_message") or {}
+                if before.get("bot_id") != self.me.bot or not before.get("thread_ts") or before["thread_ts"] == ts:
+                    await self._deleted(channel, before.get("thread_ts") or ts, ts, event)
+            case {"type": "message" | "app_mention", "channel": str(channel), "ts": str()}:
+                await self._message(channel, event, shared)
+            case {"type": "reaction_added", "item": {"channel": str(channel), "ts": str(ts)}, "user": str(user)}:
+                if event.get("reaction") in _STOP_SIGNS and user != self.me.user:
+                    thread = await threads.thread_of(self.db, channel, ts)
+                    await self._if_allowed(thread, act("stop", event.get("event_ts"), user), None, shared)
+            case {"type": sessions.STOPPED, "channel": str(channel), "thread_ts": str(ts), "user": str(user)}:
+                await self._native_stop(Thread(channel, ts), act("stop", event.get("event_ts"), user), shared)
+            case {"type": "channel_left" | "group_left", "channel": str(channel)}:
+                await self.to_all(channel, act("removed", event.get("event_ts")))
+
+    async def _native_stop(self, thread: Thread, stop: Incoming, shared: bool) -> None:
+        """Slack leaves its button up until it is told otherwise, even where nothing is running any more."""
+        if thread not in await self.schedule.active(thread.channel):
+            self._services.sessions.set(thread, "active")
+        await self._if_allowed(thread, stop, None, shared)
+
+    async def click(self, body: Json) -> None:
+        if click := await self.read_click(body):
+            await self._if_allowed(*click, body["user"].get("team_id"), shared=False)
+
+    async def read_click(self, body: Json) -> tuple[Thread, Incoming] | None:
+        action, message, container = body["actions"][0], body.get("message") or {}, body.get("container") or {}
+        channel = (body.get("channel") or {}).get("id") or container.get("channel_id")
+        root = message.get("thread_ts") or container.get("thread_ts")
+        ts = message.get("ts") or container.get("message_ts") or ""
+        if not (channel and (root or ts) and action.get("value")):
+            return None
+        thread = Thread(channel, root) if root else await threads.thread_of(self.db, channel, ts)
+        incoming = act("click", action.get("action_ts"), body["user"]["id"], action["value"])
+        # A decision outlasts its thread's record, so its buttons open one as a mention does.
+        opens = isinstance(parse_button(incoming.text), DecisionButton)
+        return thread, incoming.model_copy(update={"mentioned": opens})
+
+    async def _message(self, channel: str, message: Json, shared: bool) -> None:
+        if message.get("bot_id") == self.me.bot:
+            return  # Each of our posts comes back as an event, and is not worth reading.
+        thread, access = Thread(channel, message.get("thread_ts") or message["ts"]), self._services.access
+        incoming = from_message(message, channel, self.me)
+        self._services.slack.clock.saw(incoming.sent)
+        if not incoming.mentioned and thread.ts == incoming.id:
+            return
+        if await self._services.people.wrote(message):
+            await self._if_allowed(thread, incoming, team_of(message), shared)
+        elif incoming.mentioned and access.takes_workflow(message) and not access.closed(channel):
+            author = {"user": message["bot_id"], "workflow": message.get("username") or words.A_WORKFLOW}
+            await self.store(thread, incoming.model_copy(update=author), opens=True)
+
+    async def _if_allowed(self, thread: Thread, incoming: Incoming, team: str | None, shared: bool) -> None:
+        """Nothing is stored of someone who may not take part, and they are told so if they spoke to us."""
+        access = self._services.access
+        if not incoming.mentioned and not await threads.wants(self.db, thread, incoming):
+            if incoming.kind == "click":
+                await self.tell(thread, incoming, words.NOTHING_STORED)
+            elif incoming.kind == "stop" and not await access.refusal(incoming.user, thread.channel, shared=shared):
+                await self.store(thread, incoming)  # It is kept for a while, in case its mention is still to come.
+        elif refusal := await access.refusal(incoming.user, thread.channel, team, shared=shared):
+            if incoming.mentioned or incoming.kind != "message" or tries_to_steer(typed(incoming)):
+                await self.tell(thread, incoming, refusal)
+        elif thread.ts != incoming.id or not await self._steers_the_channel(thread, incoming):
+            await self.store(thread, incoming, opens=incoming.mentioned)
+
+    async def _steers_the_channel(self, thread: Thread, incoming: Incoming) -> bool:
+        """Outside any thread, `stop` is for all of the channel's runs, and other steering is for none of them."""
+        order = command_in(acts.Typed(typed(incoming), addressed=True), None)
+        if order is None or not order.command.steers:
+            return False
+        if is_a_stop(order):
+            running = await self.to_all(thread.channel, act("stop", incoming.id, incoming.user))
+            answer = words.stopping(running)
+        else:
+            running, answer = len(await self.schedule.active(thread.channel)), words.ONLY_IN_A_THREAD
+        if not running:
+            return False
+        # Its twin event may come after those runs have ended, and must not be told that none is running.
+        await threads.mark_seen(self.db, thread, incoming.id)
+        await self.tell(thread, incoming, answer)
+        return True
+
+    async def tell(self, thread: Thread, incoming: Incoming, text: str) -> None:
+        await tell_once(self._services.slack, self.db, thread, incoming, text, within=_RETRY_SECONDS)
+
+    async def _edited(self, channel: str, message: Json, event: Json, shared: bool) -> None:
+        """Slack also says that a message changed when it gains a reply, or a preview that says nothing."""
+        before = event.get("previous_message") or {}
+        if all(message.get(part) == before.get(part) for part in ("text", "blocks", "attachments", "files")):
+            return
+        if not await self._services.people.wrote(message):
+            return
+        same_words, shown, was_shown = message_text(message) == message_text(before), _shown(message), _shown(before)
+        if same_words and shown == was_shown:
+            return
+        thread = Thread(channel, message.get("thread_ts") or message["ts"])
+        made = float(event.get("event_ts") or event.get("ts") or time.time())
+        summons = bool(before) and mentions(message, self.me) and not mentions(before, self.me)
+        if not summons and not await threads.is_known(self.db, thread):
+            return
+        incoming = from_message(message, channel, self.me)
+        edit = {"kind": "edit", "id": str(EditId(incoming.id, made)), "sent": made, "about": incoming.id}
+        if refusal := await self._services.access.refusal(incoming.user, channel, team_of(message), shared=shared):
+            if summons:
+                await self.tell(thread, incoming, refusal)
+            if same_words and shown >= was_shown:
+                return  # Slack added a preview.
+            # They can take their words back, but not put new ones before the panel.
+            await self.store(
+                thread, incoming.model_copy(update=edit | {"text": "", "files": (), "quotes": (), "mentioned": False})
+            )
+        else:
+            await self.store(thread, incoming.model_copy(update=edit | {"mention_is_new": summons}), opens=summons)
+
+    async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:
+        """Whoever wrote it, and however often Slack says so."""
+        sent = float(event.get("event_ts") or time.time())
+        await self.store(Thread(channel, root), Incoming.deletion(ts, sent))
+
+    async def to_all(self, channel: str, incoming: Incoming) -> int:
+        """To every thread in the channel that has a run going. Returns how many there are."""
+        active = await self.schedule.active(channel)
+        for thread in active:
+            await self.store(thread, incoming)
+        return len(active)
+
+    async def store(self, thread: Thread, incoming: Incoming, *, opens: bool = False) -> bool:
+        """False if it is not kept. A mention comes as two events at once, which share one write and one job."""
+        key = (thread, incoming, opens)
+        storing = self._storing.get(key)
+        if storing is None or (storing.done() and (storing.exception() or not storing.result())):
+            storing = self._storing[key] = asyncio.create_task(self._services.deliver(thread, incoming, opens=opens))
+        return await asyncio.shield(storing)
+
+
+def _shown(message: Json) -> set[object]:
+    return {*(file.id for file in attachments(message)), *quotes(message)}
+
+
+def act(kind: Literal["click", "stop", "removed"], ts: str | None, user: str = "", text: str = "") -> Incoming:
+    sent = float(ts or time.time())
+    return Incoming(kind=kind, id=f"{kind}:{user}:{ts or sent}:{text}", sent=sent, user=user, text=text)

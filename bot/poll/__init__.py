@@ -1,0 +1,1 @@
+"""The team's own vote under a verdict."""

@@ -1,0 +1,27 @@
+"""What people read about their team's vote. The constants hold nobody else's text."""
+
+from groupchat.host import Poll
+
+TEAM_VOTE = "Your team's vote"
+HOW_TO_VOTE = "One vote each, which you can change. It is counted apart from the panel's."
+CARRIED_OVER = "Votes on the earlier verdict carry over."
+RECORD, UPDATE = "Record decision", "Update the verdict"
+LATER_VERDICT = "a later verdict"
+SUPERSEDED = "That verdict is superseded. Use the buttons under the latest one in this thread."
+NOTHING_NEW = "Nothing has been added since that verdict. Reply with the new facts, and then update it."
+
+
+def vote_for(letter: str, option: str) -> str:
+    return f"Vote {letter}: {option}"
+
+
+def out_of_date(latest: Poll | None) -> str:
+    return SUPERSEDED if latest else "That verdict is no longer stored: this thread was forgotten, or has expired."
+
+
+def card_superseded(chair: str, later: str) -> str:
+    return f"*Superseded.* {chair} has given {later}, and this one no longer stands."
+
+
+def vote_superseded(later: str) -> str:
+    return f"Superseded by {later}. This vote is closed."

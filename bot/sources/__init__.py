@@ -1,0 +1,1 @@
+"""What Slack messages put before the panel: files, linked threads and the previous direct message."""

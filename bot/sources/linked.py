@@ -1,0 +1,90 @@
+"""Reading a Slack thread that someone linked to. The panel's answer must show nobody what they could not read."""
+
+import re
+from typing import NamedTuple, Self
+
+from yarl import URL
+
+from bot.slack import words
+from bot.slack.access import Access, is_direct
+from bot.slack.api import Json, Slack, SlackError
+from bot.slack.incoming import attachments
+from bot.slack.people import People
+from bot.slack.reading import message_text, quotes
+from groupchat.sources.documents import Document, Unread
+
+MOST_MEMBERS = 100
+"""Slack says who is a guest one person at a time, and about a hundred times a minute."""
+
+_PATH = re.compile(r"/archives/([CGD][A-Z0-9]+)/p(\d+)(\d{6})/?")
+_SHARED = ("is_shared", "is_ext_shared", "is_org_shared", "is_pending_ext_shared")
+
+
+class Permalink(NamedTuple):
+    channel: str
+    ts: str
+    root: str
+
+    @classmethod
+    def parse(cls, link: str, slack: Slack) -> Self | None:
+        try:
+            url = URL(link)
+            is_slacks = (url.host or "").endswith((".slack.com", ".slack-gov.com")) or url.host == URL(
+                slack.me.url
+            ).host
+        except ValueError:
+            return None
+        if not is_slacks or not (path := _PATH.fullmatch(url.path)):
+            return None
+        ts = f"{path[2]}.{path[3]}"
+        return cls(path[1], ts, url.query.get("thread_ts", ts))
+
+
+async def read(slack: Slack, people: People, access: Access, link: Permalink, here: str, asker: str) -> Document:
+    """`here` is the channel of the discussion. Raises `Unread`."""
+    try:
+        if link.channel != here:
+            await _require_public(slack, link.channel)
+            await _require_full_members(slack, access, here, asker)
+        messages = await slack.replies(link.channel, link.root)
+    except SlackError as error:
+        raise Unread(words.thread_not_given(error.code)) from None
+    said = [await _said(people, message, link) for message in messages if message.get("subtype") != "tombstone"]
+    return Document("\n\n".join(said), gaps=(words.LINKED_FILES,) if any(map(attachments, messages)) else ())
+
+
+async def _info(slack: Slack, channel: str) -> Json:
+    return (await slack.call("conversations.info", attempts=3, patience=10, channel=channel)).get("channel") or {}
+
+
+async def _require_public(slack: Slack, channel: str) -> None:
+    if is_direct(channel):
+        raise Unread(words.THREAD_IS_PRIVATE)
+    info = await _info(slack, channel)
+    ours = info.get("context_team_id") in (None, slack.me.team)
+    if info.get("is_private") is not False or info.get("is_mpim") or not ours:
+        raise Unread(words.THREAD_IS_PRIVATE)
+
+
+async def _require_full_members(slack: Slack, access: Access, channel: str, asker: str) -> None:
+    members = [asker]
+    if not is_direct(channel):
+        info = await _info(slack, channel)
+        if any(info.get(key) for key in _SHARED):
+            raise Unread(words.NOT_ALL_ARE_MEMBERS)
+        members = []
+        async for page in slack.pages("conversations.members", channel=channel):
+            members += page.get("members", ())
+            if len(members) > MOST_MEMBERS:
+                raise Unread(words.too_many_to_check(MOST_MEMBERS))
+    for member in members:
+        if member != slack.me.user and not await access.is_full_member(member):
+            raise Unread(words.NOT_ALL_ARE_MEMBERS)
+
+
+async def _said(people: People, message: Json, link: Permalink) -> str:
+    """Each line is indented, so that none can pass for the start of someone else's message."""
+    text = "\n".join((message_text(message), *(f"[{name}]\n{quoted}" for name, quoted in quotes(message))))
+    lines = [*(await people.plain(text)).splitlines(), words.see_attached(file.name for file in attachments(message))]
+    heading = (await people.author(message)).name + (words.THE_LINKED_ONE if message["ts"] == link.ts else "")
+    return f"{heading}:" + "".join(f"\n  {line}" for line in lines if line)

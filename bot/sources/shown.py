@@ -1,0 +1,78 @@
+"""What a Slack message puts before the panel: the events that say so, and fetching it when a run needs it."""
+
+import hashlib
+from collections.abc import Iterable
+
+from bot.services import Services
+from bot.slack import words
+from bot.slack.reading import readable
+from bot.sources import files, linked
+from bot.sources.linked import Permalink
+from bot.store.database import Thread
+from bot.store.incoming import Attachment, Incoming
+from groupchat import events as e
+from groupchat.host import State
+from groupchat.sources.documents import Document, Space, extracted
+from groupchat.speech.links import links_in
+
+
+async def shown_in(services: Services, thread: Thread, message: str, incoming: Incoming) -> list[e.Event]:
+    """Nothing is fetched here, so no stop waits for it. What the message itself holds is extracted at once."""
+    events: list[e.Event] = []
+
+    def show(key: str, name: str, *, where: str = "", link: str = "", held: Document | None = None) -> None:
+        id_ = f"{message}:{key}"
+        events.append(e.Shown(id=id_, by=e.Person(id=incoming.user, name=""), name=name, where=where, link=link))
+        if held:
+            events.append(extracted(id_, held))
+
+    for file in incoming.files:
+        if file.transcript:
+            show(f"file:{file.id}", file.name, held=Document(file.transcript, remark=words.AS_TRANSCRIBED))
+        else:
+            show(f"file:{file.id}", file.name, where=file.model_dump_json())
+    for quote in incoming.quotes:
+        show(f"quote:{_digest(quote.text)}", quote.name, held=Document(await services.people.plain(quote.text)))
+    for link in dict.fromkeys(links_in(readable(incoming.text, {}))):
+        if (target := Permalink.parse(link, services.slack)) is None:
+            continue
+        if (target.channel, target.root) == thread:
+            show(f"link:{_digest(link)}", words.LINKED_THREAD, link=link, held=Document(words.THIS_THREAD))
+        else:
+            show(f"link:{_digest(link)}", words.LINKED_THREAD, link=link, where=link)
+    return events
+
+
+def not_yet_in(state: State, events: Iterable[e.Event]) -> list[e.Event]:
+    """An edit may have brought a message's sources before the message."""
+    had = _ids_in(state)
+
+    def source_of(event: e.Event) -> str | None:
+        if isinstance(event, e.Extracted):
+            return event.source
+        return event.id if isinstance(event, e.Shown) else None
+
+    return [event for event in events if source_of(event) not in had]
+
+
+def gone_from(state: State, message: str, events: Iterable[e.Event]) -> tuple[str, ...]:
+    """The ids of the sources that came with a message, and are not among these that it has now."""
+    has = {event.id for event in events if isinstance(event, e.Shown)}
+    return tuple(sorted(id_ for id_ in _ids_in(state) - has if id_.startswith(f"{message}:")))
+
+
+def _ids_in(state: State) -> set[str]:
+    """Up to format 3, a file is an entry."""
+    return {*state.material.shown, *(entry.id for entry in state.entries)}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+async def fetch(services: Services, thread: Thread, shown: e.Shown, space: Space) -> Document:
+    if link := Permalink.parse(shown.link, services.slack):
+        asker = shown.by.id if shown.by else ""
+        return await linked.read(services.slack, services.people, services.access, link, thread.channel, asker)
+    async with services.file_slots:
+        return await files.read(services.slack, Attachment.model_validate_json(shown.where), space)

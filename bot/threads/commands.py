@@ -1,0 +1,154 @@
+"""The commands that the engine leaves to its host. Each has a row in the engine's table, and a handler here."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+
+from bot import audit
+from bot.decisions import recording
+from bot.decisions import search as decisions
+from bot.decisions import store as stored_decisions
+from bot.poll import words as poll_words
+from bot.services import Services
+from bot.slack import words
+from bot.slack.api import SlackError
+from bot.sources import files, previous
+from bot.store import team, threads
+from bot.store.database import Thread
+from bot.store.incoming import Incoming
+from bot.store.lease import Lease
+from bot.thread_input import ThreadInput
+from bot.threads import export
+from bot.workspace import info
+from groupchat import Person, wording
+from groupchat import events as e
+from groupchat.host import State, acts, interpret
+
+Handler = Callable[[ThreadInput, acts.HostCommand], Awaitable[list[e.Event]]]
+HANDLERS: dict[str, Handler] = {}
+
+
+class Forgotten(Exception):
+    """The thread's keys are gone, and the lease with them."""
+
+
+async def carry_out(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    return await HANDLERS[command.name](given, command)
+
+
+def _handles(name: str) -> Callable[[Handler], Handler]:
+    return lambda handler: HANDLERS.setdefault(name, handler)
+
+
+@_handles("help")
+async def _help(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    return given.note(await info.help_text(given.services, given.lease.thread.channel))
+
+
+@_handles("panels")
+async def _panels(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    return given.note(await info.panel_list(given.services, given.lease.thread.channel))
+
+
+@_handles("usage")
+async def _usage(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    return given.whisper(await info.usage(given.services, given.incoming.user, given.lease.thread.channel))
+
+
+@_handles("share")
+async def _share(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    if given.state.run is None:
+        return given.whisper(words.NOTHING_STORED)
+    if (poll := given.state.poll) is None:
+        return given.whisper(words.NO_VERDICT)
+    if command.run not in (None, poll.run):
+        return given.whisper(poll_words.SUPERSEDED)
+    if (id_ := f"share:{poll.run}") in given.state.inputs:
+        return given.whisper(words.ALREADY_SHARED)
+    by, question = await given.person(), _question_of(given.state, poll.run)
+    card = poll.closing.text
+    if poll.closing.question_id:
+        card = card.partition("\n\n")[2]  # The question is given at more length, with who asked.
+    note = words.shared(by.name, e.author(question), question.text, card)
+    return [e.Noted(id=id_, note=note, broadcast=True)]
+
+
+def _question_of(state: State, run_number: int) -> e.Opened:
+    """The opening that first put this run's question, which is an earlier one if someone only said `continue`."""
+    opened = state.openings[run_number - 1]
+    return next((first for first in state.openings if opened.source and first.id == opened.source), opened)
+
+
+@_handles("decided")
+async def _decided(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    return await recording.typed(given, command.words)
+
+
+@_handles("decisions")
+async def _decisions(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    incoming = given.incoming
+    found = await decisions.listing(given.services, given.lease.thread.channel, incoming.user, command.words)
+    await given.view.post_unlogged(f"decisions-{incoming.id}@{incoming.sent:.6f}", found)
+    return given.note("")
+
+
+@_handles("export")
+async def _export(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    services, thread = given.services, given.lease.thread
+    if given.state.run is None:
+        return given.whisper(words.NOTHING_STORED)
+    if not services.slack.me.can("files:write"):
+        return given.note(words.EXPORT_NEEDS_SCOPE)
+    text = await asyncio.to_thread(export.as_markdown, await threads.read_log(services.db, thread))
+
+    async def upload() -> None:
+        try:
+            await files.upload(services.slack, thread, f"roundtable-{thread.ts}.md", text)
+        except SlackError as error:
+            given.whisper(words.export_failed(error.code))
+
+    given.audit("export")  # Before the upload, whose outcome may be unclear.
+    given.view.meanwhile(upload())
+    return given.note("")
+
+
+@_handles("forget")
+async def _forget(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    state = given.state
+    last_opened = state.run.opened.sent if state.run else 0
+    starters = await starters_of(given.services, given.lease.thread, state.starters)
+    if refusal := refusal_to_forget(given.services, given.incoming, starters, last_opened):
+        return given.whisper(refusal)
+    if state.live:
+        # First the run is stopped and its thread left tidy. What ends a run is read once more after that.
+        stopped = interpret(given.context(await given.person()), acts.Pressed("stop"))
+        assert isinstance(stopped, list)
+        return stopped
+    await erase(given.services, given.lease, given.incoming, state.starters)
+    given.whisper(words.FORGOTTEN if starters else words.NOTHING_STORED)
+    raise Forgotten
+
+
+async def starters_of(services: Services, thread: Thread, logged: Sequence[Person]) -> list[Person]:
+    """A decision outlasts the log, and still knows whose thread it was."""
+    return list(filter(None, (await stored_decisions.starter_of(services.db, thread), *logged)))
+
+
+def refusal_to_forget(
+    services: Services, incoming: Incoming, starters: Sequence[Person], last_opened: float
+) -> str | None:
+    """Erasing cannot be undone, so the word alone is not enough: it must be addressed to the bot."""
+    if not incoming.mentioned:
+        return words.how_to_forget(services.slack.me.name)
+    if starters and incoming.user not in (starters[0].id, *services.config.admins):
+        return wording.only_for(starters[0], "have it forgotten")
+    if incoming.sent < last_opened:
+        return words.FORGET_CAME_LATE
+    return None
+
+
+async def erase(services: Services, lease: Lease, incoming: Incoming, starters: Sequence[Person]) -> None:
+    await previous.withdraw(services, lease.thread)
+    await recording.erase(services, lease.thread)
+    await team.unremember(lease.db, {starter.id for starter in starters}, lease.thread)
+    await lease.erase(incoming.sent)
+    audit.in_thread("forget", incoming.user, lease.db.team, lease.thread)

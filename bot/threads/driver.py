@@ -1,0 +1,208 @@
+"""Runs one Slack thread while this worker holds its lease: folds its log, shows what is unshown, and goes on."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from bot import audit
+from bot.services import Services
+from bot.slack import words
+from bot.slack.api import SlackError
+from bot.sources import shown as sources
+from bot.store import team
+from bot.store.admission import Queued
+from bot.store.incoming import EditId
+from bot.store.lease import Lease
+from bot.store.threads import read_log, read_log_to_run
+from bot.telemetry import Recorder
+from bot.thread_input import ThreadInput
+from bot.threads import reconcile
+from bot.threads.edits import edits_of
+from bot.threads.gate import Gate, InQueue
+from bot.threads.inbox import Inbox, Leaving
+from bot.threads.interpret import events_for
+from bot.threads.recall import has_sources
+from bot.threads.view import ThreadView
+from bot.workspace import rules
+from bot.workspace.panels import panel_set_for
+from groupchat import Panel
+from groupchat import events as e
+from groupchat.engine.runner import Runner
+from groupchat.host import NotYet, Overtaken, State, fold, without_roles
+
+log = logging.getLogger(__name__)
+
+MAX_TAKEOVERS = 3
+_QUEUE_POLL_SECONDS = 10
+"""A thread is woken when its turn comes. This is for when the worker that should have woken it died."""
+
+
+class Driver:
+    """Connects the engine's runner to one thread. It is the runner's `Journal`, and its view is the `Display`."""
+
+    def __init__(
+        self, services: Services, lease: Lease, shown: State, unshown: list[e.Event], leaving: asyncio.Event
+    ) -> None:
+        self._services, self._lease = services, lease
+        self._recorder = Recorder(str(lease.thread), with_text=services.settings.log_text)
+        self.gate = Gate(services, lease)
+        self._is_queued = self._keeps_its_place = False
+        self._inbox = Inbox(lease, lambda: self.runner.state.live, leaving)
+        self._view = ThreadView(services, lease, shown, self._inbox, lambda: self.gate.waiting_for)
+        fetch = partial(sources.fetch, services, lease.thread)
+        state = fold(unshown, shown)
+        self.runner: Runner = Runner(
+            state, self, self._view, services.models, services.toolbox, fetch, self._find_panel, name=str(lease.thread)
+        )
+        self.runner.unshown = unshown
+
+    def nudge(self) -> None:
+        self._inbox.nudge()
+        self.runner.nudge()
+
+    async def _find_panel(self, name: str | None) -> Panel | None:
+        """As it is now: it may have been changed or withdrawn since framing was offered it."""
+        panel_set = await panel_set_for(self._services, self._lease.thread.channel)
+        panel = panel_set.get(name or panel_set.unusable_default or panel_set.default.name)
+        return None if panel is None or rules.objection(self._services, panel, panel.name) else panel
+
+    async def drive(self) -> float | None:
+        """Returns when the thread next needs a worker, if ever. Raises `Forgotten` once it has been erased."""
+        lease = self._lease
+        try:
+            try:
+                wake_at = await self._work()
+            except SlackError as error:
+                wake_at = await self._give_up(error)
+        except Leaving:
+            await self.runner.wind_up()
+            # What is said during a restart may reach nobody, so the next worker reads the thread first.
+            wake_at, lease.needs_reconcile, self._keeps_its_place = time.time(), True, True
+        finally:
+            self._view.close()
+            await self.gate.budget.settled()
+        if self._keeps_its_place:
+            wake_at = await lease.release(wake_at)
+        else:
+            _, wake_at = await asyncio.gather(self._services.make_way(lease.thread), lease.release(wake_at))
+        return time.time() + _QUEUE_POLL_SECONDS if self._is_queued else wake_at
+
+    async def finish(self) -> None:
+        await self._view.finish()
+
+    async def _work(self) -> float | None:
+        lease, runner = self._lease, self.runner
+        if lease.takeovers >= MAX_TAKEOVERS:
+            await self._break_deadlock()
+        if lease.needs_reconcile and runner.state.run:
+            await self.gate.budget.square(runner.state.run, await read_log(lease.db, lease.thread))
+        if lease.needs_reconcile and (run := runner.state.live):
+            # Slack retries what nobody acknowledged, but minutes later, and one of those may be a stop.
+            await reconcile.soon(self._services, lease.thread, run.opened.sent)
+        try:
+            wake_at = await runner.run()
+        except InQueue as queue:
+            return await self._queue(queue.queued)
+        await self._view.poll.settle(runner.state.poll)
+        if runner.state.run and (wake_at or lease.needs_reconcile):
+            await self._view.settle(runner.state.run)
+        if lease.needs_reconcile:
+            await reconcile.soon(self._services, lease.thread)
+            lease.needs_reconcile = False
+        return wake_at
+
+    async def _queue(self, queued: Queued) -> float:
+        state = self.runner.state
+        assert state.run
+        self._is_queued = self._keeps_its_place = True
+        await self._view.poll.settle(state.poll)
+        # Slack has few edits to give, so a long queue is told its places once.
+        if await self._lease.first_time(f"queued:{state.run.number}:{state.length}"):
+            await self._view.settle(state.run, waiting_for=words.queued(*queued, e.author(state.run.opened)))
+        return time.time()
+
+    async def _add(self, event: e.Event, *, reads: bool = False) -> None:
+        """Logs an event from outside the runner, while that is not running."""
+        event = event.model_copy(update={"at": time.time()})
+        await self._log([event], reads=reads)
+        self.runner.adopt([event])
+
+    async def _break_deadlock(self) -> None:
+        """Whatever keeps killing workers is the run, or else the next input or post."""
+        lease, runner = self._lease, self.runner
+        log.error("Thread %s made no progress through %d workers.", lease.thread, lease.takeovers)
+        if runner.state.live:
+            await self._add(e.Ended(reason=e.Reason.FAILED, detail=words.KEPT_CRASHING))
+            return
+        runner.unshown, lease.shown = [], runner.state.length
+        last = (await read_log(lease.db, lease.thread))[-1:]
+        if any(isinstance(event, e.Noted) and event.note == words.KEPT_CRASHING for event in last):
+            await lease.append([], reads=True)
+        else:
+            await self._add(e.Noted(note=words.KEPT_CRASHING), reads=True)
+
+    async def _give_up(self, error: SlackError) -> float | None:
+        """Slack has refused a post for good. What is unshown stays in the log, and the run ends."""
+        log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
+        await self.runner.wind_up()
+        self.runner.unshown, self._lease.shown, self._lease.needs_reconcile = [], self.runner.state.length, False
+        if self.runner.state.live:
+            reason = e.Reason.ABANDONED if error.shut_out else e.Reason.FAILED
+            await self._add(e.Ended(reason=reason, detail=words.slack_refused(error.code)))
+        return time.time()
+
+    async def take(self, state: State) -> Sequence[e.Event] | None:
+        self._inbox.stay()
+        if (incoming := await self._inbox.next()) is None:
+            return None
+        try:
+            events = await events_for(ThreadInput(self._services, self._lease, self._view, state, incoming))
+        except Overtaken:
+            return []  # It is read again after the stop.
+        stamped = [event.model_copy(update={"at": time.time()}) for event in events]
+        if (edit := EditId.parse(incoming.id)) and edit.deletes and state.is_question(edit.message):
+            await self._lease.append([])  # Whatever was deferred may name a role too.
+            await self._lease.rewrite(without_roles(await read_log(self._lease.db, self._lease.thread), edit.message))
+        # What ends a run may have more to do once the ending has been shown, so it stays in the inbox.
+        await self._log(stamped, reads=not any(isinstance(event, e.Ended) for event in events))
+        edited = any(isinstance(event, e.Edited) for event in events) or edits_of(state.inputs, incoming.id)
+        if edited or (has_sources(state) and any(isinstance(event, e.Opened) for event in events)):
+            # Words have changed under the log, or sources are now needed, so the state is folded from what is stored.
+            stored = await read_log_to_run(self._lease.db, self._lease.thread)
+            self.runner.state = fold(stored[: state.length])
+            return stored[state.length :]
+        return stamped
+
+    async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
+        if unless_unread:
+            self._inbox.stay()
+        run = self.runner.state.run
+        assert run
+        if self._lease.is_current and all(isinstance(event, e.Chosen) for event in events):
+            self._lease.defer(events)  # The speaker's call follows at once.
+            return True
+        try:
+            await self.gate.before(run, events)
+        except NotYet:
+            self._view.refresh(self.runner.state)
+            raise
+        logged = await self._log(events, unless_unread=unless_unread)
+        await self.gate.after(run, events, logged=logged)
+        if logged:
+            await self._remember_the_panel(events)
+        return logged
+
+    async def _remember_the_panel(self, events: Sequence[e.Event]) -> None:
+        """App Home lists a person's discussions by their panels."""
+        run = self.runner.state.run
+        for event in events:
+            if isinstance(event, e.Framed) and not event.follow_up and run and run.opened.by:
+                await team.remember(self._services.db, run.opened.by.id, self._lease.thread, event.panel.name)
+
+    async def _log(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:
+        if logged := await self._lease.append(events, unless_unread=unless_unread, reads=reads):
+            self._recorder.observe(events, self.runner.state.run)
+            audit.of_events(events, self.runner.state.run, self._lease.db.team, self._lease.thread)
+        return logged

@@ -1,0 +1,106 @@
+"""A discussion as a record to keep, in Markdown or JSON."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Any
+
+from bot.slack.markup import markdown_parts
+from groupchat import Entry, wording
+from groupchat import cost as groupchat_cost
+from groupchat import events as e
+from groupchat.answers.cleaning import printable
+from groupchat.host import Run, State, apply
+from groupchat.markdown.fences import fenced, lines_outside_code
+
+_ROLES = {"person": " (person)", "quoted": " (quoted)", "tool": " (tool call)", "closing": " (closing)", "agent": ""}
+
+
+def _read(log: Sequence[e.Event]) -> tuple[list[tuple[Run, tuple[Entry, ...]]], list[e.Voted]]:
+    """Each run, with what was said since the one before it ended; and people's votes on the latest verdict."""
+    state = State()
+    finals: dict[int, tuple[Run, int]] = {}
+    for event in log:
+        was_live = state.live
+        state = apply(state, event)
+        if state.run:
+            end = len(state.entries) if state.live or was_live else finals[state.run.number][1]
+            finals[state.run.number] = (state.run, end)
+    # The last also has the replies that its stop went ahead of.
+    ends = pairwise([0, *[end for _, end in finals.values()][:-1], len(state.entries)])
+    runs = [(run, state.entries[start:end]) for (run, _), (start, end) in zip(finals.values(), ends, strict=False)]
+    return runs, list(state.poll.votes.values()) if state.poll else []
+
+
+def _time(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
+
+
+def _sources(run: Run) -> dict[str, Any]:
+    if (read := run.intake.done) is None:
+        return {}
+    return {
+        "sources": [source.model_dump(exclude={"id"}) for source in read.sources],
+        "unopened_links": list(read.links),
+    }
+
+
+def _team_votes(votes: Sequence[e.Voted]) -> dict[str, Any]:
+    if not votes:
+        return {}
+    return {"team_votes": [{"name": e.author(vote), "option": vote.option} for vote in votes]}
+
+
+def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
+    logged, votes = _read(log)
+    runs = [
+        {
+            "panel": run.panel.name,
+            "topic": run.opened.text,
+            "started": _time(run.opened.at),
+            "by": run.opened.by and run.opened.by.name,
+            "reason": run.ended and run.ended.reason,
+            "tokens": run.spent.tokens,
+            "usd": None if run.spent.unpriced else run.spent.usd,
+            "entries": [{key: getattr(entry, key) for key in ("kind", "speaker", "text")} for entry in entries],
+            "verdict": run.ending.closing
+            and run.ending.closing.verdict
+            and run.ending.closing.verdict.model_dump(exclude_unset=True),
+            **_sources(run),
+        }
+        for run, entries in logged
+    ]
+    return {"v": 1, "runs": runs, **_team_votes(votes)}
+
+
+def _plain(text: str) -> str:
+    return _inert(re.sub(r"([\\`*_\[\]#])", r"\\\1", " ".join(text.split())))
+
+
+def _inert(text: str) -> str:
+    """No ping if it is pasted back into Slack, and no HTML or remote image in a viewer."""
+    lines = lines_outside_code("\n\n".join(markdown_parts(printable(text))))
+    return "".join(re.sub(r"<(?=[A-Za-z/!?])", "&lt;", line) if prose else line for line, prose in lines)
+
+
+def as_markdown(log: Sequence[e.Event]) -> str:
+    """All that anyone said is inside a quote, so only we can write a heading that names a speaker."""
+    parts = ["# Roundtable discussion"]
+    runs, votes = _read(log)
+    for run, entries in runs:
+        outcome = f"Ended: {wording.ending(run.ended)}" if run.ended else "Still running"
+        cost = groupchat_cost.cost(run.spent)
+        parts += [
+            f"## {_plain(run.panel.name)}: {_plain(run.opened.text[:200]) or '(topic deleted)'}",
+            f"{_time(run.opened.at)} · {_plain(', '.join(run.panel.names))} · {outcome} · {cost}",
+        ]
+        if run.intake.done and run.intake.done.text:
+            parts.append(_inert(run.intake.done.text))
+        for entry in entries:
+            text = fenced(entry.text) if entry.kind in ("tool", "quoted") else entry.text
+            quoted = "\n".join(f"> {line}".rstrip() for line in _inert(text).splitlines())
+            parts += [f"### {_plain(entry.speaker)}{_ROLES[entry.kind]}", quoted]
+    if votes:
+        parts += ["## The team's vote", "\n".join(f"- {_plain(e.author(one))}: {_plain(one.option)}" for one in votes)]
+    return "\n\n".join(parts) + "\n"

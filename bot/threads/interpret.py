@@ -1,0 +1,185 @@
+"""From an item in a thread's inbox to events. The engine says what it means; this translates, both ways."""
+
+import time
+from dataclasses import replace
+
+from bot.decisions import recording
+from bot.poll import words as poll_words
+from bot.slack import words
+from bot.slack.access import is_direct
+from bot.slack.buttons import ChoiceButton, CommandButton, DecisionButton, PollButton, parse_button
+from bot.slack.reading import leading_mention
+from bot.sources import shown as sources
+from bot.thread_input import ThreadInput
+from bot.threads import commands, edits, ordering, start
+from bot.workspace.panels import panel_set_for
+from groupchat import events as e
+from groupchat.host import State, acts, command_in, interpret, read_command
+
+HINT_SECONDS = 120
+
+
+async def events_for(given: ThreadInput) -> list[e.Event]:
+    if given.incoming.id in given.state.inputs:
+        return []
+    events = await _events_for(given)
+    return [_as_ending(given, event) if isinstance(event, e.Ended) else event for event in events]
+
+
+def _as_ending(given: ThreadInput, ended: e.Ended) -> e.Ended:
+    """Under an id of its own, because what ends a run is read again once the ending has been shown."""
+    incoming, view = given.incoming, given.view
+    fields = {"id": f"end:{incoming.id}", "sent": incoming.sent, "withheld": view.withheld}
+    if view.cut_off:
+        fields["detail"] = f"{ended.detail} {words.cut_off(view.cut_off)}".lstrip()
+    return ended.model_copy(update=fields)
+
+
+async def _events_for(given: ThreadInput) -> list[e.Event]:
+    incoming, run = given.incoming, given.state.live
+    if run and ordering.stops(incoming, run, given.lease.thread.channel):
+        # No name is looked up here: nothing may stand between a stop and the request that it closes.
+        return await _carry_out(given, interpret(given.context(), acts.Pressed("stop")))
+    match incoming.kind:
+        case "removed" if run and not ordering.predates(incoming, run):
+            return [e.Ended(reason=e.Reason.ABANDONED)]
+        case "edit":
+            events = await edits.edit(given)
+            if request := edits.as_new_request(given):
+                events += await _events_for(replace(given, incoming=request))
+            return events
+        case "click" if isinstance(button := parse_button(incoming.text), DecisionButton):
+            return await recording.pressed(given, button)
+        case "click":
+            act = _click(given)
+        case "message":
+            act = await _message(given)
+        case _:
+            act = None
+    if act is None:
+        return []
+    if isinstance(act, acts.Notice):
+        return given.whisper(act.text)
+    panels = None
+    if run is None and (_may_open_a_run(act) or _awaits_material(given.state)):
+        panels = await panel_set_for(given.services, given.lease.thread.channel)
+    meaning = interpret(given.context(await given.person(), panels), act)
+    if ordering.is_stale(incoming, meaning, given.state.run):
+        meaning = await _overtaken(given, act)
+    return await _carry_out(given, meaning)
+
+
+async def _overtaken(given: ThreadInput, act: acts.Act) -> list[e.Event]:
+    """A reply that a stop went ahead of keeps its place in the record."""
+    incoming, run = given.incoming, given.state.run
+    if not isinstance(act, acts.Typed) or not act.text or read_command(act.text):
+        return []
+    if not (run and run.ended and run.opened.sent < incoming.sent <= run.ended.sent):
+        return []
+    return [e.Said(id=incoming.id, sent=incoming.sent, by=await given.person(), text=act.text, kind="background")]
+
+
+def _awaits_material(state: State) -> bool:
+    return state.run is not None and state.run.awaits_material
+
+
+def _may_open_a_run(act: acts.Act) -> bool:
+    """Talk in a finished thread cannot, and is not worth fetching the channel's panels for."""
+    if isinstance(act, acts.Typed):
+        return act.addressed or read_command(act.text) is not None
+    return isinstance(act, acts.Asked | acts.Pressed)
+
+
+def _click(given: ThreadInput) -> acts.Act | acts.Notice | None:
+    run, poll = given.state.live, given.state.poll
+    match parse_button(given.incoming.text):
+        case PollButton(id_) if poll is None or poll.id != id_:
+            return acts.Notice(poll_words.out_of_date(poll))
+        case PollButton(_, "vote", place) if poll and place < len(poll.verdict.options):
+            return acts.Vote(poll.verdict.options[place])
+        case PollButton(_, "update") if poll:
+            return acts.Pressed("update", poll.run)
+        case CommandButton(number, command):
+            return acts.Pressed(command, number)
+        case ChoiceButton(number, wait_id, place):
+            wait = run.audience.wait_with_id(wait_id) if run and run.number == number else None
+            if wait and place < len(wait.choices):
+                return acts.Chose(wait_id, wait.choices[place])
+            return acts.Chose(wait_id, "")  # No wait has this choice, so they are told that it is out of date.
+    return None
+
+
+async def _message(given: ThreadInput) -> acts.Act | None:
+    incoming, state = given.incoming, given.state
+    text = await given.services.people.plain(incoming.text)
+    if incoming.workflow:
+        return _from_a_workflow(given, text)
+    if incoming.about:
+        return acts.Asked(text, about=incoming.about)
+    if incoming.shown and not text and (state.live or _awaits_material(state)):
+        text = words.see_attached(incoming.shown)
+    elif incoming.shown and not text and state.run:
+        text = words.SHOWN_AS_TOPIC
+    to_a_colleague = leading_mention(incoming.text) is not None and not incoming.mentioned
+    before_the_run = state.live is not None and ordering.predates(incoming, state.live)
+    return acts.Typed(
+        text,
+        addressed=incoming.mentioned,
+        private=is_direct(given.lease.thread.channel),
+        aside=to_a_colleague or before_the_run,
+        has_files=bool(incoming.shown),
+        unseen_waits=given.view.waits_posted_after(incoming.sent),
+    )
+
+
+def _from_a_workflow(given: ThreadInput, text: str) -> acts.Act | None:
+    """Only to open a thread, or a workflow that answers our posts would go round for ever."""
+    line = acts.Typed(text, addressed=True)
+    if (order := command_in(line, None)) and order.command.name == "decisions":
+        return line if given.incoming.id == given.lease.thread.ts else None
+    return None if given.state.run else acts.Asked(text)
+
+
+async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]:
+    incoming = given.incoming
+    match meaning:
+        case [e.Ended()] | []:
+            return list(meaning)
+        case list() if edits.edits_of(given.state.inputs, incoming.id):
+            return meaning  # An edit has overtaken it, and has said what its sources are.
+        case list():
+            return [*await sources.shown_in(given.services, given.lease.thread, incoming.id, incoming), *meaning]
+        case acts.Opening():
+            return await start.with_thread(given, meaning)
+        case acts.HostCommand():
+            return await commands.carry_out(given, meaning)
+        case acts.Notice(public=True) if given.state.live:
+            return given.note(meaning.text)
+        case acts.Notice(public=True):
+            return _refusal(given, meaning.text)
+        case acts.Notice() if incoming.about:
+            # The form that it was typed in has closed.
+            return given.whisper(meaning.text + words.kept(await given.services.people.plain(incoming.text)))
+        case acts.Notice():
+            return given.whisper(meaning.text)
+        case acts.Remark.THANKS:
+            given.view.react(incoming.id, "pray")
+            return []
+        case acts.Remark.NOT_ADDRESSED:
+            return await _hint(given)
+
+
+def _refusal(given: ThreadInput, why: str) -> list[e.Event]:
+    id_ = edits.refusal_id(given.incoming.id)
+    if id_ in given.state.inputs and not given.incoming.mention_is_new:
+        return []
+    return [e.Noted(id=id_, note=why)]
+
+
+async def _hint(given: ThreadInput) -> list[e.Event]:
+    """Once, to the first person who goes on talking as if the run had not ended."""
+    last = given.state.run
+    just_ended = last and last.ended and time.time() - last.ended.at < HINT_SECONDS
+    if last and just_ended and await given.lease.first_time(f"hint:{last.number}"):
+        return given.whisper(words.hint(given.bot_name))
+    return []

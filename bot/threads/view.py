@@ -1,0 +1,252 @@
+"""Showing a discussion's events in its Slack thread. Showing an event twice changes nothing."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from bot.poll import messages as poll_messages
+from bot.poll.view import PollView, card_name
+from bot.services import Services
+from bot.slack import messages, words
+from bot.slack.api import Json, SlackError
+from bot.slack.buttons import CommandButton
+from bot.slack.markup import mrkdwn
+from bot.slack.messages import Message
+from bot.slack.poster import Poster
+from bot.slack.sessions import SessionStatus, status_of
+from bot.slack.status import Status
+from bot.store.database import RedisUnavailable
+from bot.store.lease import Lease
+from bot.threads.inbox import Inbox
+from groupchat import events as e
+from groupchat import tool_words
+from groupchat.host import Overtaken, Poll, Run, State
+
+log = logging.getLogger(__name__)
+
+HEARD, COUNTED = "eyes", "white_check_mark"
+_PROMPT_SECONDS = 2
+_READ_PER_SECOND = 60
+"""Characters, for someone skimming."""
+
+
+def _closing(run: Run) -> str:
+    return card_name(run.number, is_second=run.ending.reopened is not None)
+
+
+def _status(run: Run) -> str:
+    return f"status-{run.number}"
+
+
+def _was_stopped(run: Run | None) -> bool:
+    return run is not None and run.ended is not None and run.ended.reason is e.Reason.STOPPED
+
+
+def _is_a_message(input_id: str) -> bool:
+    """A message's id is its `ts`. A click's is not."""
+    return input_id.replace(".", "").isdigit()
+
+
+def _offers(run: Run, poll: Poll | None) -> list[Json]:
+    """The buttons under a turn."""
+    if run.opened.short:
+        return [messages.button(words.ASK_A_PANEL, CommandButton(run.number, "discuss"))]
+    if poll and run.opened.follow_up and not run.opened.updates and run.talk.turns >= run.last_turn:
+        return [poll_messages.update_button(poll)]
+    return []
+
+
+def _open_waits(state: State) -> dict[int, e.Waiting]:
+    if state.live is None:
+        return {}
+    return {wait.id: wait for wait in state.live.audience.waits.values()}
+
+
+class ThreadView:
+    """A post is named after its event's place in the log, and a long one's parts are numbered after a dot."""
+
+    on_delta = None
+
+    def __init__(
+        self, services: Services, lease: Lease, shown: State, inbox: Inbox, waiting_for: Callable[[], str]
+    ) -> None:
+        """`shown` is the state as far as the thread already shows it."""
+        self._slack, self._people, self._editor, self._lease = services.slack, services.people, services.editor, lease
+        self._poster, self._status = Poster(self._slack, lease, inbox), Status(self._editor, lease.thread)
+        self.poll = PollView(self._slack, self._editor, lease, self._poster)
+        self._waits, self._waiting_for = _open_waits(shown), waiting_for
+        self._sessions = services.sessions
+        self._session: SessionStatus | None = None
+        self._asides: set[asyncio.Task[None]] = set()
+        self.withheld = False
+        """A stop has come before any of the last turn or the closing was posted."""
+        self.cut_off = ""
+        """The speaker, if it has come after only some was."""
+
+    async def due(self, state: State, event: e.Turn | e.Closing) -> float:
+        run = state.run
+        hurried = run and run.ending.talk_ended and run.ending.talk_ended.reason is e.Reason.WRAPPED_UP
+        if run and run.talk.last_turn and not hurried:
+            reading = min(12, max(3, len(run.talk.last_turn.text) / _READ_PER_SECOND))
+            pace = reading if run.panel.pace is None else run.panel.pace
+            if (paced := max(run.talk.last_turn.at, self._poster.last_posted) + pace) > time.time():
+                return paced
+        self._lease.next_post = f"{_closing(run) if run and isinstance(event, e.Closing) else state.length}.0"
+        return await self._poster.slot()
+
+    async def show(self, events: Sequence[e.Event], state: State) -> None:
+        """Raises `Overtaken` as soon as there is a stop to act on."""
+        is_stopping = _was_stopped(state.run) and any(isinstance(event, e.Ended) for event in events)
+        self._poster.hurry(is_stopping)
+        if is_stopping and state.run and await self._poster.slot() > time.time() + _PROMPT_SECONDS:
+            await self.settle(state.run)  # Slack may take an edit while it takes no post.
+        for index, event in enumerate(events, state.length - len(events)):
+            if isinstance(event, e.Noted) and not event.speaker:
+                parts = messages.markdown(event.note)
+                await self._post(str(index), [replace(part, broadcast=event.broadcast) for part in parts])
+            elif state.run:
+                await self._show(str(index), event, state.run, state.poll)
+        await self._close_waits(events, state)
+        self.refresh(state)
+        self._lease.shown = state.length
+
+    def refresh(self, state: State) -> None:
+        if (run := state.live) and (ts := self._lease.posts.get(_status(run))):
+            self._status.progress(ts, lambda: messages.status(run, waiting_for=self._waiting_for()))
+            self._tell_slack(run)
+
+    def _tell_slack(self, run: Run) -> None:
+        if (status := status_of(run)) != self._session:
+            self._session = status
+            self._sessions.set(self._lease.thread, status)
+
+    async def _show(self, name: str, event: e.Event, run: Run, poll: Poll | None) -> None:
+        panel, persona = run.panel, self._slack.me.can("chat:write.customize")
+        match event:
+            case e.Opened():
+                self.withheld, self.cut_off = False, ""
+                await self._poster.post(_status(run), messages.status(run))
+            case e.Cast():
+                await self.settle(run)
+            case e.Said(kind="reply") | e.Commanded() | e.Extended() | e.Answered() | e.TalkEnded() if _is_a_message(
+                event.id
+            ):
+                self.react(event.id, HEARD)
+            case e.Sources(is_news=True):
+                await self._post(name, messages.markdown(event.text))
+            case e.Noted():
+                await self._post(name, messages.spoken(panel, panel.moderator, event.note, as_persona=persona))
+            case e.Turn():
+                offer = _offers(run, poll)
+                parts = messages.spoken(panel, panel.agent(event.speaker), event.text, *offer, as_persona=persona)
+                await self._release(name, event.speaker, parts, run)
+            case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
+                await self._post(name, messages.markdown(tool_words.tool_call(event, run.work.said_with(event.use))))
+            case e.Closing():
+                share = [messages.button(words.SHARE, CommandButton(run.number, "share"))] if event.verdict else []
+                parts = messages.spoken(panel, panel.moderator, event.text, *share, as_persona=persona)
+                await self._release(_closing(run), event.speaker, parts, run)
+                if event.verdict and poll:
+                    await self.poll.supersede(poll)
+            case e.Voted() if poll and (run.ended or poll.run != run.number):
+                await self.poll.count(poll)
+                if _is_a_message(event.id):
+                    self.react(event.id, COUNTED)
+            case e.Waiting() if event.is_question and not run.ended:
+                await self._post(name, messages.waiting(run.number, event))
+                self._waits[event.id] = event
+            case e.Ended():
+                if poll and poll.run == run.number and event.reason is not e.Reason.ABANDONED:
+                    await self.poll.open(poll)
+                await self._end(name, event, run)
+
+    async def _release(self, name: str, speaker: str, parts: list[Message], run: Run) -> None:
+        """No part of a speaker's message follows a stop."""
+        if _was_stopped(run):
+            return
+        try:
+            await self._post(name, parts, is_spoken=True)
+        except Overtaken:
+            if self._lease.posts.keys() & {f"{name}.0", f"{name}.0.0"}:
+                self.cut_off = speaker
+            else:
+                self.withheld = True
+            raise
+
+    async def _post(self, name: str, parts: list[Message], *, is_spoken: bool = False) -> None:
+        for number, part in enumerate(parts):
+            await self._poster.post(f"{name}.{number}", part, is_spoken=is_spoken)
+
+    async def _end(self, name: str, ended: e.Ended, run: Run) -> None:
+        if ended.reason is e.Reason.STOPPED:
+            by = (await self._people.person(ended.by.id)).name if ended.by else None
+            await self._post(name, messages.markdown(words.stopped(by, ended.detail)))
+        elif ended.reason is e.Reason.FAILED:
+            await self._post(name, messages.markdown(words.failed(ended.detail)))
+        elif ended.detail and ended.reason is not e.Reason.ABANDONED and (run.panel.drafts or not run.ending.closing):
+            await self._post(name, messages.markdown(words.fell_short(ended, midway=bool(run.talk.turns))))
+        await self.settle(run)
+
+    async def _close_waits(self, events: Sequence[e.Event], state: State) -> None:
+        """Takes the buttons off a question that has been answered."""
+        for id_ in self._waits.keys() - _open_waits(state).keys():
+            wait = self._waits.pop(id_)
+            answer = next((event for event in events if isinstance(event, e.Answered) and event.wait == wait.id), None)
+            parts = [ts for name, ts in self._lease.posts.items() if name.startswith(f"{wait.id}.")]
+            if wait.choices and parts:
+                await self._editor.owe(self._lease.thread, max(parts), messages.waited(wait, answer))
+
+    def waits_posted_after(self, sent: float) -> frozenset[int]:
+        """The open waits that someone who wrote at that time had not seen. Both times are Slack's."""
+        posts = self._lease.posts
+        return frozenset(id_ for id_ in self._waits if float(posts.get(f"{id_}.0", 0)) > sent)
+
+    async def settle(self, run: Run, *, waiting_for: str = "") -> None:
+        """Leaves the status message true, for a run that has ended or is waiting."""
+        self._tell_slack(run)
+        thread, posts = self._lease.thread, self._lease.posts
+        closing = posts.get(f"{_closing(run)}.0")
+        link = self._slack.link(thread.channel, closing, thread.ts) if closing else None
+        if ts := posts.get(_status(run)):
+            await self._status.settle(ts, messages.status(run, link, waiting_for=waiting_for))
+
+    async def post_unlogged(self, name: str, message: Message) -> None:
+        """Once, for what the log must not keep a copy of."""
+        try:
+            await self._poster.post(name, message)
+        except SlackError as error:
+            log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
+
+    def react(self, ts: str, emoji: str) -> None:
+        if self._slack.me.can("reactions:write"):
+            self._aside("reactions.add", timestamp=ts, name=emoji)
+
+    def whisper(self, user: str, text: str, *, thread_has_replies: bool) -> None:
+        """Slack shows an ephemeral message in a thread only if the thread has replies."""
+        thread = self._lease.thread.ts if thread_has_replies or self._lease.posts else None
+        self._aside("chat.postEphemeral", attempts=1, user=user, thread_ts=thread, text=mrkdwn(text))
+
+    def _aside(self, method: str, **args: object) -> None:
+        self.meanwhile(self._slack.attempt(method, channel=self._lease.thread.channel, **args))
+
+    def meanwhile(self, work: Awaitable[object]) -> None:
+        """For what must not hold up a turn or a stop, and is not worth doing again after a crash."""
+
+        async def attempt() -> None:
+            with suppress(RedisUnavailable):
+                await work
+
+        task = asyncio.create_task(attempt())
+        self._asides.add(task)
+        task.add_done_callback(self._asides.discard)
+
+    def close(self) -> None:
+        self._status.close()
+        self.poll.close()
+
+    async def finish(self) -> None:
+        if self._asides:
+            await asyncio.wait(self._asides, timeout=2)  # Any that take longer go on alone.

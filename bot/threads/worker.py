@@ -1,0 +1,212 @@
+"""Taking jobs, and the loops around them: nudges, the heartbeat, the sweeper, reviews, and handing over on shutdown."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+
+from bot import telemetry
+from bot.decisions import recording
+from bot.services import Services
+from bot.store import threads
+from bot.store.database import RedisUnavailable, Thread
+from bot.store.lease import Lease, Superseded, acquire, new_fence
+from bot.threads import reconcile, unreadable
+from bot.threads.commands import Forgotten
+from bot.threads.driver import Driver
+from bot.threads.lost import Lost
+from bot.threads.recall import Recall
+from groupchat.events import FORMAT, UnreadableRecord
+
+log = logging.getLogger(__name__)
+
+_JOBS_BESIDE_RUNS = 2000
+_REVIEW_POLL_SECONDS = 5
+_LONGEST_BEAT = 5
+
+
+class Worker:
+    def __init__(self, services: Services, lease_seconds: float) -> None:
+        self._services, self._lease_seconds = services, lease_seconds
+        self._drivers: dict[Thread, Driver] = {}
+        self._recall, self._lost = Recall(), Lost(services)
+        self._leaving, self._emptied = asyncio.Event(), asyncio.Event()
+        self._was_cut_off = False
+        services.jobs.handle_with(self._attend)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[list[asyncio.Task[None]]]:
+        """Gives its tasks, none of which ends unless something is badly wrong."""
+        services = self._services
+        chores = (
+            self._listen,
+            self._beat,
+            self._sweep,
+            self._remind,
+            self._tell_the_lost,
+            services.holds.listen,
+            services.editor.catch_up,
+            partial(reconcile.catch_up, services),
+        )
+        loops = [asyncio.create_task(self._for_ever(chore)) for chore in chores]
+        most_jobs = services.config.max_running + _JOBS_BESIDE_RUNS
+        taking_jobs = asyncio.create_task(services.jobs.work(self._lease_seconds, most_jobs, self._leaving))
+        try:
+            yield [taking_jobs, *loops]
+        finally:
+            self._leaving.set()
+            self._nudge_all()
+            services.jobs.resume()
+            await asyncio.wait([taking_jobs])
+            await asyncio.gather(services.editor.close(), services.sessions.close())
+            for task in loops:
+                task.cancel()
+            await asyncio.wait(loops)
+
+    async def _attend(self, thread: Thread, overdue: bool) -> None:
+        fence, cut_off = new_fence(), False
+        silence = self._lease_seconds if overdue else math.inf
+        while True:
+            try:
+                if cut_off:
+                    # A post may have gone out unconfirmed, and another worker may have finished the thread since.
+                    await threads.request_reconcile(self._services.db, thread)
+                await self._attempt(thread, fence, silence)
+                return
+            except RedisUnavailable:
+                # Nothing goes on without Redis. Coming back under the same fence does not count as a takeover.
+                if self._leaving.is_set():
+                    return
+                cut_off = True
+                await asyncio.sleep(0.5)
+
+    async def _attempt(self, thread: Thread, fence: str, silence: float) -> None:
+        wake_at: float | None = time.time()
+        try:
+            if not self._leaving.is_set():
+                wake_at = await self._advance(thread, fence, silence)
+        except Superseded:
+            # This worker was frozen, and may have posted or edited something stale on waking.
+            await threads.request_reconcile(self._services.db, thread)
+            await self._services.jobs.add(thread)
+            return
+        except RedisUnavailable:
+            raise
+        except Exception:
+            # The fence stays, so the next attempt counts as a takeover and this cannot go on for ever.
+            log.exception("Thread %s could not be advanced.", thread)
+        if wake_at is None:
+            await self._services.schedule.clear(thread)
+        elif wake_at < math.inf:
+            await self._services.schedule.set([thread], wake_at - time.time())
+
+    async def _advance(self, thread: Thread, fence: str, silence: float) -> float | None:
+        """Returns when the thread next needs a worker, if ever. Infinity leaves that to the worker that has it."""
+        held = None
+        try:
+            while isinstance(held := await acquire(self._services.db, thread, fence, silence), Lease):
+                wake_at = await self._drive(held)
+                if self._leaving.is_set() or not held.may_have_input:
+                    return wake_at
+        except UnreadableRecord as error:
+            log.error("Thread %s is left for a later release of Roundtable. Upgrade this worker. %s", thread, error)
+            if isinstance(held, Lease):
+                await held.release(time.time())  # In good order, or the next worker would count a takeover.
+                await self._services.make_way(thread)
+            return await unreadable.attend(self._services, thread, fence, silence)
+        if held is None:
+            await self._services.make_way(thread)
+        return held
+
+    async def _drive(self, lease: Lease) -> float | None:
+        services, thread = self._services, lease.thread
+        telemetry.TAKEOVERS.inc(bool(lease.takeovers))
+        self._lost.unfinished[thread] = lease.birth
+        # The job before this one may have taken the thread off the schedule, where a channel's stop looks for it.
+        _, loaded = await asyncio.gather(self._push_back([thread]), self._recall.load(lease))
+        driver = self._drivers[thread] = Driver(services, lease, *loaded, self._leaving)
+        del loaded
+        services.nudgers[thread] = driver.nudge
+        driver.nudge()  # No nudge could reach it until now.
+        try:
+            wake_at = await driver.drive()
+            self._recall.keep(lease, driver.runner.state)
+        except Forgotten:
+            wake_at, lease.may_have_input = time.time(), True
+        finally:
+            if self._drivers.get(thread) is driver:
+                del self._drivers[thread], services.nudgers[thread]
+        if wake_at is None:
+            self._lost.unfinished.pop(thread, None)
+        if self._leaving.is_set():
+            await driver.finish()
+        return wake_at
+
+    async def _push_back(self, held: list[Thread]) -> None:
+        """pydocket hands on a dead worker's job after one lease. This is for a thread whose job was lost as well."""
+        await self._services.schedule.set(held, 2 * self._lease_seconds)
+
+    def _nudge_all(self) -> None:
+        for driver in self._drivers.values():
+            driver.nudge()
+
+    async def _for_ever(self, chore: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            try:
+                await chore()
+            except RedisUnavailable:
+                if not self._was_cut_off:
+                    self._was_cut_off = True
+                    self._nudge_all()  # No stop can reach a call now, so each thread finds out and drops its own.
+                await asyncio.sleep(0.5)
+
+    async def _listen(self) -> None:
+        services = self._services
+        async for thread, senders_format in services.schedule.nudges():
+            if driver := self._drivers.get(thread):
+                driver.nudge()
+            # An earlier release gives its jobs to its own workers, which may be unable to read the thread.
+            if senders_format < FORMAT and await threads.is_later_than(services.db, thread, senders_format):
+                await services.jobs.add(thread)
+
+    async def _report_in(self) -> None:
+        """All that a thread costs while it waits for a model is its name in one command here."""
+        await self._push_back(list(self._drivers))
+        if await self._lost.redis_was_emptied():
+            self._nudge_all()
+            self._emptied.set()
+
+    async def _beat(self) -> None:
+        await self._report_in()
+        self._recall.expire()
+        telemetry.RUNNING.set(sum(driver.gate.has_place for driver in self._drivers.values()))
+        telemetry.QUEUED.set(await self._services.admission.queued())
+        began, seconds = time.monotonic(), min(_LONGEST_BEAT, self._lease_seconds / 3)
+        await asyncio.sleep(seconds)
+        if time.monotonic() - began > seconds + self._lease_seconds / 2:
+            self._nudge_all()  # This process was frozen, and others may have its threads by now.
+
+    async def _sweep(self) -> None:
+        services = self._services
+        if self._was_cut_off:
+            await self._report_in()
+            self._was_cut_off = False
+            # Nudges may have been lost. And each thread's next write shows that its worker is alive.
+            self._nudge_all()
+            services.jobs.resume()
+        elif not self._leaving.is_set():
+            overdue = await services.schedule.overdue(self._lease_seconds)
+            await asyncio.gather(*(services.jobs.add(thread, overdue=True) for thread in overdue))
+        await asyncio.sleep(1)
+
+    async def _remind(self) -> None:
+        await recording.wake_for_reviews(self._services)
+        await asyncio.sleep(_REVIEW_POLL_SECONDS)
+
+    async def _tell_the_lost(self) -> None:
+        await self._emptied.wait()
+        await self._lost.tell_all()
+        self._emptied.clear()

@@ -1,0 +1,25 @@
+"""The note under a model's answer that says what was left out of it."""
+
+from collections.abc import Iterable
+
+from groupchat.events import Mark
+from groupchat.markdown.fences import open_fence
+
+_MARKS = {
+    Mark.LENGTH: "cut off at the length limit",
+    Mark.REPETITION: "cut short here: it went on repeating itself",
+    Mark.DIALOGUE: "left out: a passage with lines in someone else's name",
+    Mark.THINKING: "left out: its private reasoning",
+    Mark.TOOL_CALL: "left out: a tool call written as text, which was not run, and what followed it",
+    Mark.ECHO: "left out: a copy of what had already been said",
+    Mark.OTHER_NAMES: "all of this is {speaker}'s, including the lines that start with another name",
+}
+
+
+def note(text: str, marks: Iterable[Mark], speaker: str) -> str:
+    """What to put after a speaker's `text`, so that nothing about it has changed in silence."""
+    if not (said := "; ".join(_MARKS[mark].format(speaker=speaker) for mark in marks)):
+        return ""
+    if fence := open_fence(text):
+        return f"\n{fence}\n\n_({said})_"
+    return f"\n\n_({said})_" if text else f"_({said})_"

@@ -1,0 +1,69 @@
+"""What people are told during the talk: the text of each wait, and why a talk ended without an answer."""
+
+from collections.abc import Iterable
+
+from groupchat.events import Reason, Waiting
+from groupchat.tool_words import approval_wanted
+from groupchat.wording import ENDINGS, duration
+
+NO_CODE = (
+    "**Run: failed**\nThere is no code to run. Give the whole program in a fenced block marked `python`. "
+    "One that was rejected or cut off is not run."
+)
+WOULD_NOT_ANSWER = " _(asked twice, it gave no other answer)_"
+DRAFT_BREAKS_OFF = "The draft breaks off before its end. Write a shorter one that is whole."
+PAUSED = "Paused. Write `continue` to go on."
+CHOICES = {"continue": "Continue", "finish": "Finish", "approve": "Approve", "deny": "Deny"}
+_GO_ON = "Go on without it"
+_PROMPTS = {
+    "pause": PAUSED,
+    "pick": "Who speaks next?",
+    "feedback": "Reply with your feedback, or let the panel continue.",
+    "ending": "The panel is about to finish. Reply if there is more to discuss.",
+    "seat": "Your turn, as {speaker}. Reply with your line, or write `wrap up` to finish.",
+}
+
+
+def questions(asked: Iterable[tuple[str, str]], seconds: float) -> str:
+    askers: dict[str, list[str]] = {}
+    for speaker, question in asked:
+        askers.setdefault(question, []).append(speaker)
+    listed = "".join(f"\n- {', '.join(dict.fromkeys(names))}: {question}" for question, names in askers.items())
+    return (
+        f"**Before it goes on, the panel asks**{listed}\n\n"
+        f"Reply with what you know. With no answer in {duration(seconds)}, it goes on and says what it assumed."
+    )
+
+
+def nobody_spoke(reason: Reason) -> str:
+    if reason is Reason.CONVERGED:
+        return "Everyone on the panel passed, so there is no answer."
+    return f"It ended before anyone had spoken ({ENDINGS[reason]}), so there is no answer."
+
+
+def unfinished(reason: Reason, turns: int) -> str:
+    """Nothing, for an ending that is the panel's own or that people asked for."""
+    causes = {
+        Reason.MAX_TURNS: f"It ran out of turns, after {turns},",
+        Reason.TIME_LIMIT: "It ran out of time",
+        Reason.TIMED_OUT: "Nobody answered in time, so it ended",
+    }
+    return f"{causes[reason]} before the work was done." if reason in causes else ""
+
+
+def unanswered(people: Iterable[str]) -> str:
+    return f"Not taken into account: what {', '.join(dict.fromkeys(people))} wrote after the last turn."
+
+
+def worded(wait: Waiting) -> Waiting:
+    """The wait with its prompt, and a label for each choice."""
+    if wait.kind == "question":
+        return wait.model_copy(update={"labels": (_GO_ON,)})
+    if wait.call and wait.speaker:
+        prompt = approval_wanted(wait.speaker, wait.call)
+    else:
+        prompt = _PROMPTS[wait.kind].format(speaker=wait.speaker)
+    labels = wait.choices  # Agents' names stand as they are.
+    if wait.kind != "pick":
+        labels = tuple(CHOICES[choice] for choice in wait.choices)
+    return wait.model_copy(update={"prompt": prompt, "labels": labels, "is_question": wait.kind != "pause"})
