@@ -9,6 +9,7 @@ import sys
 from typing import get_args
 
 import pytest
+from pydantic import BaseModel
 
 from bot.setup.config import Config
 from bot.setup.settings import Settings
@@ -21,9 +22,17 @@ from groupchat.yaml_files import parse_yaml
 from scripts.api_reference import reference
 from tests.support.scripted_model import ScriptedModel
 from tests.support.world import ROOT, clean_environment
-from tests.test_public_surface import config_keys
+from tests.test_public_surface import classes_in
 
 PAGES = {path.name: path.read_text() for path in (*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md")))}
+
+
+def config_keys(model, prefix):
+    for name, field in model.model_fields.items():
+        yield f"{prefix}{name}"
+        for inner in classes_in(field.annotation):
+            if issubclass(inner, BaseModel):
+                yield from config_keys(inner, f"{prefix}{name}.")
 
 
 def examples(kind):
