@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
+from groupchat import clock
 from groupchat import events as e
 from groupchat.host import Run
 
@@ -16,7 +17,7 @@ _ANSWERS = {"approve": "approved", "deny": "denied", None: "timed_out"}
 
 
 def record(action: Action, user: str | None, **about: object) -> None:
-    time = datetime.now(UTC).isoformat(timespec="milliseconds")
+    time = datetime.fromtimestamp(clock.now(), UTC).isoformat(timespec="milliseconds")
     log.info("%s", json.dumps({"time": time, "event": "audit", "action": action, "user": user, **about}))
 
 

@@ -1,7 +1,6 @@
 """From Slack's events to threads' inboxes. Everything here happens before the event is acknowledged."""
 
 import asyncio
-import time
 from typing import Literal
 
 from cachetools import TTLCache
@@ -17,6 +16,7 @@ from bot.slack.reading import message_text, quotes
 from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import EditId, Incoming
+from groupchat import clock
 from groupchat.host import acts, command_in, is_a_stop, tries_to_steer
 
 _RETRY_SECONDS = 600
@@ -134,7 +134,7 @@ class Intake:
         if same_words and shown == was_shown:
             return
         thread = Thread(channel, message.get("thread_ts") or message["ts"])
-        made = float(event.get("event_ts") or event.get("ts") or time.time())
+        made = float(event.get("event_ts") or event.get("ts") or clock.now())
         summons = bool(before) and mentions(message, self.me) and not mentions(before, self.me)
         if not summons and not await threads.is_known(self.db, thread):
             return
@@ -154,7 +154,7 @@ class Intake:
 
     async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:
         """Whoever wrote it, and however often Slack says so."""
-        sent = float(event.get("event_ts") or time.time())
+        sent = float(event.get("event_ts") or clock.now())
         await self.store(Thread(channel, root), Incoming.deletion(ts, sent))
 
     async def to_all(self, channel: str, incoming: Incoming) -> int:
@@ -178,5 +178,5 @@ def _shown(message: Json) -> set[object]:
 
 
 def act(kind: Literal["click", "stop", "removed"], ts: str | None, user: str = "", text: str = "") -> Incoming:
-    sent = float(ts or time.time())
+    sent = float(ts or clock.now())
     return Incoming(kind=kind, id=f"{kind}:{user}:{ts or sent}:{text}", sent=sent, user=user, text=text)

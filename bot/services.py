@@ -1,6 +1,7 @@
 """What a running bot is made of."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 
 from slack_sdk.web.async_client import AsyncWebClient
@@ -8,7 +9,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.setup.config import Config
 from bot.setup.settings import Settings
 from bot.slack.access import Access
-from bot.slack.api import Identity, Slack
+from bot.slack.api import Identity, Json, Slack, SlackError
 from bot.slack.editor import Editor
 from bot.slack.people import People
 from bot.slack.sessions import Sessions
@@ -23,6 +24,8 @@ from bot.store.schedule import Schedule
 from bot.store.threads import Put
 from groupchat import Models, Toolbox
 from groupchat.catalog import PanelSet
+
+log = logging.getLogger(__name__)
 
 FILES_AT_ONCE = 8
 """In one process. A thread reads one at a time."""
@@ -70,6 +73,14 @@ class Services:
             nudge()
         elif stored is Put.HELD:
             await self.schedule.nudge(thread)
+
+    async def read_thread(self, thread: Thread, oldest: str | None = None) -> list[Json] | None:
+        """Slack's copy of a thread's messages, or None if Slack would not give it."""
+        try:
+            return await self.slack.replies(*thread, oldest)
+        except SlackError as error:
+            log.warning("Could not read thread %s (%s).", thread, error.code)
+            return None
 
     async def make_way(self, thread: Thread) -> None:
         """Gives up the thread's place under `max_running`, and wakes whoever is next."""

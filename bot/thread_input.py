@@ -6,9 +6,9 @@ from functools import partial
 
 from bot import audit
 from bot.services import Services
+from bot.slack.replies import Replies
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease
-from bot.threads.view import ThreadView
 from bot.workspace import rules
 from groupchat import Person
 from groupchat import events as e
@@ -20,7 +20,7 @@ from groupchat.host import State, acts
 class ThreadInput:
     services: Services
     lease: Lease
-    view: ThreadView
+    replies: Replies
     state: State
     incoming: Incoming
 
@@ -61,5 +61,5 @@ class ThreadInput:
         """An answer that only this person sees. It is not logged."""
         incoming = self.incoming
         is_reply = (incoming.about or incoming.id) != self.lease.thread.ts
-        self.view.whisper(incoming.user, text, thread_has_replies=is_reply)
+        self.replies.whisper(incoming.user, text, thread_has_replies=is_reply)
         return []

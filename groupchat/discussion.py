@@ -3,7 +3,6 @@
 import asyncio
 import os
 import secrets
-import time
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import suppress
@@ -14,6 +13,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 from pydantic import BaseModel
 
+from groupchat import clock
 from groupchat import events as e
 from groupchat.acts import Act, Asked, Chose, HostCommand, InputContext, Meaning, Notice, Opening, Pressed, Typed
 from groupchat.catalog import PanelSet, builtin_panels
@@ -54,7 +54,7 @@ class _Memory:
 
     def read(self) -> Sequence[e.Event]:
         """All that one act meant, together."""
-        events = [event.model_copy(update={"at": time.time()}) for event in self.inbox.popleft()]
+        events = [event.model_copy(update={"at": clock.now()}) for event in self.inbox.popleft()]
         self.log += events
         return events
 
@@ -206,7 +206,7 @@ class Discussion:
             task.cancel()
             await asyncio.wait([task])
             if runner.spans:
-                runner.spans.close(time.time())
+                runner.spans.close(clock.now())
             self._state, self._runner = runner.state, None
             self._catch_up()
 
@@ -329,7 +329,7 @@ class Discussion:
                 self._put([e.Answered(wait=oldest.id, choice=None)])
             if not self._memory.inbox:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(deadline - time.time()):
+                    async with asyncio.timeout(deadline - clock.now()):
                         await self._typed.wait()
 
 

@@ -1,7 +1,6 @@
 """What a released version stored opens whole. Each folder in `fixtures` is a sample of one format: never edit one."""
 
 import json
-import time
 from datetime import date
 from itertools import accumulate
 
@@ -12,7 +11,7 @@ from bot.store import ledger, team, threads
 from bot.store.database import Database, Thread, known_teams
 from bot.store.lease import acquire
 from bot.threads import export
-from groupchat import Discussion, Models, Reason, Waiting, builtin_panel
+from groupchat import Discussion, Models, Reason, Waiting, builtin_panel, clock
 from groupchat import events as e
 from groupchat.catalog import builtin_panels
 from groupchat.engine.plan import next_steps
@@ -27,7 +26,7 @@ FIRST = FIXTURES / "v1"
 each_steered_log = pytest.mark.parametrize("path", sorted(FIXTURES.glob("v1/steered/*")), ids=lambda path: path.name)
 
 
-async def test_a_redis_opens_whole(redis_url, monkeypatch):
+async def test_a_redis_opens_whole(redis_url):
     dump, exported = load(FIRST / "redis.json"), load(FIRST / "export.json")
     [thread] = (Thread.parse(key.split("{")[1].split("}")[0]) for key in dump if key.endswith(":log"))
     async with Redis.from_url(redis_url) as client:
@@ -44,8 +43,8 @@ async def test_a_redis_opens_whole(redis_url, monkeypatch):
         assert (await team.stored_channel(db, thread.channel)).settings.brief == "We sell bicycles."
         spent = await ledger.spent_on(db, date.fromisoformat(exported["runs"][0]["started"][:10]))
         assert spent["workspace"].tokens == sum(run["tokens"] for run in exported["runs"])
-        monkeypatch.setattr(time, "time", lambda: float(thread.ts) + 60)
-        assert [recent.thread for recent in await team.recent(db, "U0YOU")] == [thread]
+        with clock.set_to(lambda: float(thread.ts) + 60):
+            assert [recent.thread for recent in await team.recent(db, "U0YOU")] == [thread]
 
 
 async def test_a_library_log_resumes():

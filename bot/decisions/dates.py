@@ -2,12 +2,12 @@
 
 import calendar
 import re
-import time
 from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
 
 from bot.decisions import words
 from bot.slack.api import Json
+from groupchat import clock
 from groupchat.names import canonical
 
 _HOUR = 9
@@ -31,7 +31,7 @@ def review_on(text: str, profile: Json) -> tuple[date, float]:
 def due_at(day: date, zone: timezone) -> float:
     """In the morning there, or at once if that is today."""
     if day <= datetime.now(zone).date():
-        return time.time()
+        return clock.now()
     return datetime(day.year, day.month, day.day, _HOUR, tzinfo=zone).timestamp()
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +19,7 @@ from bot.slack.words import try_again
 from bot.store import threads
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.incoming import Advice, Incoming, Version
+from groupchat import clock
 from groupchat.events import UnreadableRecord
 from groupchat.host import State, fold
 from groupchat.speech.options import lettered
@@ -62,7 +62,7 @@ class DecisionForm:
         view = {
             **modal("", words.AMEND_TITLE if decision else poll_words.RECORD, blocks, words.SAVE),
             "callback_id": CALLBACK,
-            "private_metadata": json.dumps([str(thread), poll_id, incoming.sent, incoming.sent - time.time()]),
+            "private_metadata": json.dumps([str(thread), poll_id, incoming.sent, incoming.sent - clock.now()]),
         }
         slack = self._services.slack
         await slack.attempt("views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view)
@@ -77,7 +77,7 @@ class DecisionForm:
                 raise Mistakes({"own": refusal})
             fields = await self._fields(thread, poll_id, user["id"], values_in(view))
             # Versions are put in order by Slack's clock, which gives no time for a submission.
-            version = Version(id=f"form:{view['id']}", at=time.time() + clock_offset, **fields)
+            version = Version(id=f"form:{view['id']}", at=clock.now() + clock_offset, **fields)
             # As sent when the form was opened, so that a `forget` since then refuses it.
             save = str(DecisionButton("save"))
             incoming = Incoming(kind="click", id=version.id, sent=opened, user=user["id"], text=save, decision=version)

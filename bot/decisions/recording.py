@@ -4,7 +4,6 @@ Each of these is done again if its worker dies, because its inbox item is taken 
 """
 
 import re
-import time
 
 from bot.decisions import dates, messages, related, search, store, words
 from bot.decisions.store import Decision
@@ -15,7 +14,7 @@ from bot.slack.reading import mentioned_users
 from bot.store.database import Thread
 from bot.store.incoming import Advice, Incoming, Version
 from bot.thread_input import ThreadInput
-from bot.threads import history
+from groupchat import clock
 from groupchat import events as e
 from groupchat.events import UnreadableRecord
 
@@ -77,7 +76,7 @@ async def _record(given: ThreadInput, decision: Decision | None, version: Versio
     await search.save(services.db, decision)
     given.audit("decision", change="amended" if len(decision.versions) > 1 else "recorded")
     await related.withdraw(services, thread)
-    await given.view.post_unlogged(f"decision-{version.id}", messages.recorded(decision))
+    await given.replies.post_unlogged(f"decision-{version.id}", messages.recorded(decision))
 
 
 async def _advice(given: ThreadInput, decision: Decision | None) -> Advice:
@@ -93,7 +92,7 @@ async def _advice(given: ThreadInput, decision: Decision | None) -> Advice:
         return Advice(question=search.question_of(state, basis))
     if thread.ts == given.incoming.id:
         return Advice()
-    messages = await history.read(services, thread) or ()
+    messages = await services.read_thread(thread) or ()
     roots = (from_message(each, thread.channel, services.slack.me).text for each in messages if each["ts"] == thread.ts)
     return Advice(question=search.question_in(await services.people.plain(next(roots, ""))))
 
@@ -112,13 +111,13 @@ async def _delete(given: ThreadInput, decision: Decision | None) -> None:
         await erase(given.services, given.lease.thread)
         given.audit("decision", change="deleted")
         notice = messages.notice(words.deleted(await given.person()))
-        await given.view.post_unlogged(f"deleted-{decision.current.id}", notice)
+        await given.replies.post_unlogged(f"deleted-{decision.current.id}", notice)
 
 
 async def _review(given: ThreadInput, decision: Decision | None) -> None:
-    if decision and decision.awaits_review and decision.current.review_at <= time.time():
+    if decision and decision.awaits_review and decision.current.review_at <= clock.now():
         name = f"review-{decision.versions[0].id}-{decision.current.review}"
-        await given.view.post_unlogged(name, messages.review(decision))
+        await given.replies.post_unlogged(name, messages.review(decision))
         await search.save(given.services.db, decision.model_copy(update={"reviewed": decision.current.review}))
     else:
         await store.schedule_review(given.services.db, given.lease.thread, decision)
@@ -127,6 +126,6 @@ async def _review(given: ThreadInput, decision: Decision | None) -> None:
 async def wake_for_reviews(services: Services) -> None:
     """The thread may have expired long ago."""
     for thread in await store.due_for_review(services.db, _RETRY_SECONDS):
-        now = time.time()
+        now = clock.now()
         due = Incoming(kind="click", id=f"review:{now}", sent=now, text=str(DecisionButton("review")))
         await services.deliver(thread, due, opens=True)

@@ -3,13 +3,12 @@
 Those are copies. A decision knows where its copies are, so that amending or deleting it reaches them.
 """
 
-import time
-
 from bot.decisions import search, store, words
 from bot.services import Services
 from bot.store.database import Thread
 from bot.store.incoming import Incoming
 from bot.thread_input import ThreadInput
+from groupchat import clock
 from groupchat import events as e
 from groupchat.sources.documents import Document, extracted
 
@@ -34,5 +33,5 @@ async def brought_into(given: ThreadInput, opened: e.Opened, question: str) -> t
 async def withdraw(services: Services, thread: Thread) -> None:
     """Deletes the copies of this thread's decision, as if each were a message."""
     for into, copy in await store.copies_of(services.db, thread):
-        await services.deliver(into, Incoming.deletion(copy, time.time()))
+        await services.deliver(into, Incoming.deletion(copy, clock.now()))
     await store.drop_copies(services.db, thread)

@@ -1,7 +1,6 @@
 """Calling Slack's Web API, with its failures sorted by what can be done about them."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from bot.slack.clock import SlackClock
 from bot.store.holds import Holds, OwnHolds
 from bot.store.rates import Rates
 from bot.telemetry import SLACK_ERRORS
+from groupchat import clock
 from groupchat.models.provider import is_loopback
 
 Json = Mapping[str, Any]
@@ -129,7 +129,7 @@ class WebApi:
 
     async def send(self, method: str, **args: Any) -> Json:
         """One attempt, at once."""
-        asked = time.time()
+        asked = clock.now()
         try:
             response = await request(self.client, method, **args)
         except SlackError as error:

@@ -1,8 +1,9 @@
 """Slack's clock, by which people's acts are ordered. A slash command and a form come with no time of their own."""
 
-import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+
+from groupchat import clock
 
 
 class SlackClock:
@@ -12,11 +13,11 @@ class SlackClock:
         self._offset = 0.0
 
     def now(self) -> float:
-        return time.time() + self._offset
+        return clock.now() + self._offset
 
     def saw(self, ts: float) -> None:
         """Something happened at that time."""
-        self._offset = max(self._offset, ts - time.time())
+        self._offset = max(self._offset, ts - clock.now())
 
     def answered(self, asked: float, date: str) -> None:
         """Slack's `Date` is the whole second of some moment between our asking and now."""

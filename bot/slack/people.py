@@ -1,12 +1,11 @@
 """Who wrote something, and what their text says once Slack's ids are turned into names."""
 
 import asyncio
-import time
 
 from bot.slack import words
 from bot.slack.api import Json, Slack
 from bot.slack.reading import mentioned_users, readable
-from groupchat import Person
+from groupchat import Person, clock
 
 _FRESH_FOR = 3600
 _MOST_KNOWN = 5000
@@ -24,7 +23,7 @@ class People:
     async def profile(self, user: str) -> Json:
         """Empty if Slack will not say. Those who ask at the same time share one call."""
         fetched, _ = self._known.get(user, (0, {}))
-        if time.time() - fetched > _FRESH_FOR and self._slack.me.can("users:read"):
+        if clock.now() - fetched > _FRESH_FOR and self._slack.me.can("users:read"):
             if user not in self._fetching:
                 self._fetching[user] = asyncio.create_task(self._fetch(user))
             await asyncio.shield(self._fetching[user])
@@ -38,7 +37,7 @@ class People:
         if answer:
             if len(self._known) >= _MOST_KNOWN:
                 del self._known[next(iter(self._known))]
-            self._known[user] = (time.time(), answer.get("user") or {})
+            self._known[user] = (clock.now(), answer.get("user") or {})
 
     async def wrote(self, message: Json) -> bool:
         """Whether a person wrote it. What they send through another app has its `bot_id`, as its own posts do."""

@@ -4,13 +4,13 @@ Each post carries its id in `metadata`. It is announced in Redis before it is se
 finds a post announced but not confirmed looks for that id in the thread before sending it again.
 """
 
-import time
 from typing import Protocol
 
 from bot.slack.api import Json, Slack, SlackError
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
 from bot.store.lease import Lease
+from groupchat import clock
 
 SETTLE_SECONDS = 0.5
 """How long a request that is already on its way is given to show up in the thread."""
@@ -69,9 +69,9 @@ class Poster:
             channel = self._lease.thread.channel
             queue, burst = (f"{channel}:urgent", 2) if self._is_urgent else (channel, 3)
             wait = await self._slack.rates.reserve(queue, 1.05, burst)
-            self._slot = time.time() + wait
+            self._slot = clock.now() + wait
         held = self._slack.holds.left(_METHOD)
-        return max(self._slot, time.time() + held) if held else self._slot
+        return max(self._slot, clock.now() + held) if held else self._slot
 
     async def post(self, name: str, message: Message, *, is_spoken: bool = False) -> str:
         """Returns the post's `ts`. A stop ends any wait for a slot, and what `is_spoken` never goes out after one."""
@@ -96,7 +96,7 @@ class Poster:
                 if found := await self._look(name):
                     return await lease.confirm(name, found)
                 settle = None
-            while (wait := await self.slot() - time.time()) > 0:
+            while (wait := await self.slot() - clock.now()) > 0:
                 await self._watch.pause(wait, heeding_stops=True)
             if not lease.may_send(name):
                 await lease.announce(name)
@@ -114,7 +114,7 @@ class Poster:
                 if error.unclear:
                     lease.needs_reconcile, settle, failures = True, min(SETTLE_SECONDS * 2**failures, 30), failures + 1
                 continue
-            self.last_posted = time.time()
+            self.last_posted = clock.now()
             if await lease.confirm(name, ts) != ts:
                 await delete(self._slack, lease.thread.channel, ts)
         return lease.posts[name]

@@ -3,14 +3,12 @@
 That is a copy. The thread that it came from knows where its copies are, so that an edit or a `forget` reaches them.
 """
 
-import time
-
 from bot.services import Services
 from bot.slack.access import is_direct
 from bot.store import team, threads
 from bot.store.database import Thread
 from bot.store.incoming import Incoming
-from groupchat import Entry
+from groupchat import Entry, clock
 from groupchat import events as e
 from groupchat.events import UnreadableRecord
 from groupchat.host import State, fold
@@ -36,7 +34,7 @@ async def brought_into(services: Services, thread: Thread, incoming: Incoming) -
         state = fold(await threads.read_log(services.db, previous))
     except UnreadableRecord:
         return []
-    if state.run is None or state.run.clock < time.time() - RECENT_SECONDS:
+    if state.run is None or state.run.clock < clock.now() - RECENT_SECONDS:
         return []
     await threads.note_copy(services.db, previous, thread)
     copies: list[e.Input] = list(map(_as_said, _gist(state)[-_MOST_ENTRIES:]))
@@ -68,4 +66,4 @@ async def withdraw(services: Services, thread: Thread) -> None:
     if not is_direct(thread.channel):
         return
     for later in await threads.copies_of(services.db, thread):
-        await services.deliver(later, Incoming.deletion(_id_of_copy(thread), time.time()))
+        await services.deliver(later, Incoming.deletion(_id_of_copy(thread), clock.now()))

@@ -12,6 +12,7 @@ from bot.store.database import NOW, Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
 from bot.store.sources import has_content
 from bot.store.threads import INBOX_FORMAT, as_stored, confirm, run_script
+from groupchat import clock
 from groupchat import events as e
 from groupchat.events import FORMAT, UnreadableRecord
 
@@ -247,11 +248,11 @@ class Lease:
             shown=self.shown,
             read_to=f"{self.read_to:.6f}",
             wakes=wake_at is not None,
-            seconds=(wake_at or 0) - time.time(),
+            seconds=(wake_at or 0) - clock.now(),
             needs_reconcile=self.needs_reconcile,
         )
         self.may_have_input = bool(unread)
-        return time.time() if reconcile or unread else wake_at
+        return clock.now() if reconcile or unread else wake_at
 
 
 async def acquire(
@@ -299,7 +300,7 @@ async def acquire(
         silence=silence < math.inf and silence,
     )
     if isinstance(reply, str):
-        return time.time() + float(reply) if reply else None
+        return clock.now() + float(reply) if reply else None
     if reply == 0:
         raise UnreadableRecord("The thread is marked with a later format.")
     meta, posts, (inbox, length, now) = pairs(reply[0]), pairs(reply[1]), reply[2:]

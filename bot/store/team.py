@@ -8,7 +8,6 @@ A record that cannot be read, such as one from a later release, is passed over a
 """
 
 import hashlib
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -18,7 +17,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bot.store.database import NOW, Database, Thread, pairs
-from groupchat import FileError, Panel, parse_panel
+from groupchat import FileError, Panel, clock, parse_panel
 from groupchat.names import canonical
 
 MAX_PANELS = 30
@@ -215,6 +214,6 @@ async def recent(db: Database, user: str) -> list[Recent]:
     found = [
         Recent(Thread.parse(thread), record.panel, record.at)
         for thread, text in (await _records(db, db.key("recent", user))).items()
-        if (record := _RecentRecord.read(text)) and record.at > time.time() - db.retention
+        if (record := _RecentRecord.read(text)) and record.at > clock.now() - db.retention
     ]
     return sorted(found, key=lambda each: (each.at, each.thread), reverse=True)

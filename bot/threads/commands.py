@@ -87,7 +87,7 @@ async def _decided(given: ThreadInput, command: acts.HostCommand) -> list[e.Even
 async def _decisions(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
     incoming = given.incoming
     found = await decisions.listing(given.services, given.lease.thread.channel, incoming.user, command.words)
-    await given.view.post_unlogged(f"decisions-{incoming.id}@{incoming.sent:.6f}", found)
+    await given.replies.post_unlogged(f"decisions-{incoming.id}@{incoming.sent:.6f}", found)
     return given.note("")
 
 
@@ -107,7 +107,7 @@ async def _export(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
             given.whisper(words.export_failed(error.code))
 
     given.audit("export")  # Before the upload, whose outcome may be unclear.
-    given.view.meanwhile(upload())
+    given.replies.meanwhile(upload())
     return given.note("")
 
 

@@ -1,7 +1,6 @@
 """Daily caps, applied to a thread's calls as they are logged. The log is the truth, and the ledger follows it."""
 
 import asyncio
-import time
 from collections.abc import Mapping, Sequence
 
 from bot.services import Services
@@ -10,6 +9,7 @@ from bot.store import ledger
 from bot.store.lease import Lease
 from bot.store.ledger import Amount
 from bot.workspace.spending import accounts
+from groupchat import clock
 from groupchat import events as e
 from groupchat.cost import dollars
 from groupchat.host import Run, Shortfall, at_most
@@ -49,7 +49,7 @@ class DailyBudget:
         """Raises `Shortfall` if not even a short turn could be paid for."""
         price = self._services.models.describe(run.panel.personas[0].model).price if run.panel.personas else None
         least = Amount(_SMALLEST_TURN.tokens, price.of(_SMALLEST_TURN) if price else 0)
-        await self._reserve(run, time.time(), {"": least}, only_asking=True)
+        await self._reserve(run, clock.now(), {"": least}, only_asking=True)
 
     async def _reserve(self, run: Run, at: float, calls: Mapping[str, Amount], *, only_asking: bool = False) -> bool:
         await self.settled()
@@ -88,7 +88,7 @@ class DailyBudget:
         started = {event.call: _id(event) for event in log if isinstance(event, e.CallStarted)}
         used = {started.get(event.call): _used(event) for event in log if isinstance(event, e.CallEnded)}
         in_flight = set(map(_id, run.calls.unsettled.values()))
-        for at in (time.time(), time.time() - _DAY):
+        for at in (clock.now(), clock.now() - _DAY):
             if calls := set(await ledger.open_calls(self._lease.db, ledger.day_of(at), self._log)) - in_flight:
                 await self._lease.check()  # Or they might be a successor's.
                 self._settle(run, at, {call: used.get(call, Amount()) for call in calls})

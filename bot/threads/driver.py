@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -27,7 +26,7 @@ from bot.threads.recall import has_sources
 from bot.threads.view import ThreadView
 from bot.workspace import rules
 from bot.workspace.panels import panel_set_for
-from groupchat import Panel
+from groupchat import Panel, clock
 from groupchat import events as e
 from groupchat.engine.runner import Runner
 from groupchat.host import NotYet, Overtaken, State, fold, without_roles
@@ -79,7 +78,7 @@ class Driver:
         except Leaving:
             await self.runner.wind_up()
             # What is said during a restart may reach nobody, so the next worker reads the thread first.
-            wake_at, lease.needs_reconcile, self._keeps_its_place = time.time(), True, True
+            wake_at, lease.needs_reconcile, self._keeps_its_place = clock.now(), True, True
         finally:
             self._view.close()
             await self.gate.budget.settled()
@@ -87,10 +86,10 @@ class Driver:
             wake_at = await lease.release(wake_at)
         else:
             _, wake_at = await asyncio.gather(self._services.make_way(lease.thread), lease.release(wake_at))
-        return time.time() + _QUEUE_POLL_SECONDS if self._is_queued else wake_at
+        return clock.now() + _QUEUE_POLL_SECONDS if self._is_queued else wake_at
 
     async def finish(self) -> None:
-        await self._view.finish()
+        await self._view.replies.finish()
 
     async def _work(self) -> float | None:
         lease, runner = self._lease, self.runner
@@ -121,11 +120,11 @@ class Driver:
         # Slack has few edits to give, so a long queue is told its places once.
         if await self._lease.first_time(f"queued:{state.run.number}:{state.length}"):
             await self._view.settle(state.run, waiting_for=words.queued(*queued, e.author(state.run.opened)))
-        return time.time()
+        return clock.now()
 
     async def _add(self, event: e.Event, *, reads: bool = False) -> None:
         """Logs an event from outside the runner, while that is not running."""
-        event = event.model_copy(update={"at": time.time()})
+        event = event.model_copy(update={"at": clock.now()})
         await self._log([event], reads=reads)
         self.runner.adopt([event])
 
@@ -151,17 +150,18 @@ class Driver:
         if self.runner.state.live:
             reason = e.Reason.ABANDONED if error.shut_out else e.Reason.FAILED
             await self._add(e.Ended(reason=reason, detail=words.slack_refused(error.code)))
-        return time.time()
+        return clock.now()
 
     async def take(self, state: State) -> Sequence[e.Event] | None:
         self._inbox.stay()
         if (incoming := await self._inbox.next()) is None:
             return None
         try:
-            events = await events_for(ThreadInput(self._services, self._lease, self._view, state, incoming))
+            given = ThreadInput(self._services, self._lease, self._view.replies, state, incoming)
+            events = await events_for(given, self._view)
         except Overtaken:
             return []  # It is read again after the stop.
-        stamped = [event.model_copy(update={"at": time.time()}) for event in events]
+        stamped = [event.model_copy(update={"at": clock.now()}) for event in events]
         if (edit := EditId.parse(incoming.id)) and edit.deletes and state.is_question(edit.message):
             await self._lease.append([])  # Whatever was deferred may name a role too.
             await self._lease.rewrite(without_roles(await read_log(self._lease.db, self._lease.thread), edit.message))

@@ -1,12 +1,11 @@
 """Reading a thread from Slack: what came before a mention, and what Slack's events failed to bring."""
 
-import logging
 from typing import Literal
 
 from bot.services import Services
 from bot.slack import words
 from bot.slack.access import team_of
-from bot.slack.api import Json, SlackError
+from bot.slack.api import Json
 from bot.slack.incoming import from_message
 from bot.sources import shown as sources
 from bot.store import threads
@@ -16,18 +15,8 @@ from bot.store.threads import Put
 from groupchat import events as e
 from groupchat.host import State, read_command
 
-log = logging.getLogger(__name__)
-
 MOST_MESSAGES = 500
 """Of a longer thread, the root and the latest are read."""
-
-
-async def read(services: Services, thread: Thread, oldest: str | None = None) -> list[Json] | None:
-    try:
-        return await services.slack.replies(*thread, oldest)
-    except SlackError as error:
-        log.warning("Could not read thread %s (%s).", thread, error.code)
-        return None
 
 
 async def before(

@@ -1,6 +1,5 @@
 """From an item in a thread's inbox to events. The engine says what it means; this translates, both ways."""
 
-import time
 from dataclasses import replace
 
 from bot.decisions import recording
@@ -12,30 +11,32 @@ from bot.slack.reading import leading_mention
 from bot.sources import shown as sources
 from bot.thread_input import ThreadInput
 from bot.threads import commands, edits, ordering, start
+from bot.threads.view import ThreadView
 from bot.workspace.panels import panel_set_for
+from groupchat import clock
 from groupchat import events as e
 from groupchat.host import State, acts, command_in, interpret, read_command
 
 HINT_SECONDS = 120
 
 
-async def events_for(given: ThreadInput) -> list[e.Event]:
+async def events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
     if given.incoming.id in given.state.inputs:
         return []
-    events = await _events_for(given)
-    return [_as_ending(given, event) if isinstance(event, e.Ended) else event for event in events]
+    events = await _events_for(given, view)
+    return [_as_ending(given, view, event) if isinstance(event, e.Ended) else event for event in events]
 
 
-def _as_ending(given: ThreadInput, ended: e.Ended) -> e.Ended:
+def _as_ending(given: ThreadInput, view: ThreadView, ended: e.Ended) -> e.Ended:
     """Under an id of its own, because what ends a run is read again once the ending has been shown."""
-    incoming, view = given.incoming, given.view
+    incoming = given.incoming
     fields = {"id": f"end:{incoming.id}", "sent": incoming.sent, "withheld": view.withheld}
     if view.cut_off:
         fields["detail"] = f"{ended.detail} {words.cut_off(view.cut_off)}".lstrip()
     return ended.model_copy(update=fields)
 
 
-async def _events_for(given: ThreadInput) -> list[e.Event]:
+async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
     incoming, run = given.incoming, given.state.live
     if run and ordering.stops(incoming, run, given.lease.thread.channel):
         # No name is looked up here: nothing may stand between a stop and the request that it closes.
@@ -46,14 +47,14 @@ async def _events_for(given: ThreadInput) -> list[e.Event]:
         case "edit":
             events = await edits.edit(given)
             if request := edits.as_new_request(given):
-                events += await _events_for(replace(given, incoming=request))
+                events += await _events_for(replace(given, incoming=request), view)
             return events
         case "click" if isinstance(button := parse_button(incoming.text), DecisionButton):
             return await recording.pressed(given, button)
         case "click":
             act = _click(given)
         case "message":
-            act = await _message(given)
+            act = await _message(given, view)
         case _:
             act = None
     if act is None:
@@ -109,7 +110,7 @@ def _click(given: ThreadInput) -> acts.Act | acts.Notice | None:
     return None
 
 
-async def _message(given: ThreadInput) -> acts.Act | None:
+async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | None:
     incoming, state = given.incoming, given.state
     text = await given.services.people.plain(incoming.text)
     if incoming.workflow:
@@ -128,7 +129,7 @@ async def _message(given: ThreadInput) -> acts.Act | None:
         private=is_direct(given.lease.thread.channel),
         aside=to_a_colleague or before_the_run,
         has_files=bool(incoming.shown),
-        unseen_waits=given.view.waits_posted_after(incoming.sent),
+        unseen_waits=view.waits_posted_after(incoming.sent),
     )
 
 
@@ -163,7 +164,7 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
         case acts.Notice():
             return given.whisper(meaning.text)
         case acts.Remark.THANKS:
-            given.view.react(incoming.id, "pray")
+            given.replies.react(incoming.id, "pray")
             return []
         case acts.Remark.NOT_ADDRESSED:
             return await _hint(given)
@@ -179,7 +180,7 @@ def _refusal(given: ThreadInput, why: str) -> list[e.Event]:
 async def _hint(given: ThreadInput) -> list[e.Event]:
     """Once, to the first person who goes on talking as if the run had not ended."""
     last = given.state.run
-    just_ended = last and last.ended and time.time() - last.ended.at < HINT_SECONDS
+    just_ended = last and last.ended and clock.now() - last.ended.at < HINT_SECONDS
     if last and just_ended and await given.lease.first_time(f"hint:{last.number}"):
         return given.whisper(words.hint(given.bot_name))
     return []

@@ -71,7 +71,7 @@ async def _read(given: ThreadInput) -> tuple[list[Json] | None, bool]:
             return messages, False
     # An earlier run has read the thread so far. But a shortcut, or an edit, can be about any message.
     is_new = 0 < read_to < incoming.sent and not (incoming.about or incoming.mention_is_new)
-    if (messages := await history.read(services, thread, f"{read_to:.6f}" if is_new else None)) is None:
+    if (messages := await services.read_thread(thread, f"{read_to:.6f}" if is_new else None)) is None:
         await rereads.owe(services.db, reread)
     return messages, True
 

@@ -1,7 +1,5 @@
 """A thread that this release cannot read is left as it is for one that can. Only `forget` cannot wait for that."""
 
-import time
-
 from bot.services import Services
 from bot.slack import words
 from bot.slack.incoming import says_stop
@@ -12,6 +10,7 @@ from bot.store.database import Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease, acquire
 from bot.threads import commands
+from groupchat import clock
 from groupchat.host import read_command
 
 LOOK_AGAIN_SECONDS = 60
@@ -29,7 +28,7 @@ async def attend(services: Services, thread: Thread, fence: str, silence: float)
             await _tell(services, thread, incoming, refusal)
         elif _expects_an_answer(incoming):
             await _tell(services, thread, incoming, words.left_for_a_newer_version(services.slack.me.name))
-    return time.time() + LOOK_AGAIN_SECONDS
+    return clock.now() + LOOK_AGAIN_SECONDS
 
 
 def _says_forget(incoming: Incoming) -> bool:
@@ -54,7 +53,7 @@ async def _forget(
     await lease.erase_unknown_keys()
     await commands.erase(services, lease, incoming, outline.starters)
     await _tell(services, thread, incoming, words.FORGOTTEN)
-    return time.time()
+    return clock.now()
 
 
 async def _tell(services: Services, thread: Thread, incoming: Incoming, text: str) -> None:

@@ -1,31 +1,24 @@
 """Showing a discussion's events in its Slack thread. Showing an event twice changes nothing."""
 
-import asyncio
-import logging
-import time
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from bot.poll import messages as poll_messages
 from bot.poll.view import PollView, card_name
 from bot.services import Services
 from bot.slack import messages, words
-from bot.slack.api import Json, SlackError
+from bot.slack.api import Json
 from bot.slack.buttons import CommandButton
-from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
 from bot.slack.poster import Poster
+from bot.slack.replies import Replies
 from bot.slack.sessions import SessionStatus, status_of
 from bot.slack.status import Status
-from bot.store.database import RedisUnavailable
 from bot.store.lease import Lease
 from bot.threads.inbox import Inbox
+from groupchat import clock, tool_words
 from groupchat import events as e
-from groupchat import tool_words
 from groupchat.host import Overtaken, Poll, Run, State
-
-log = logging.getLogger(__name__)
 
 HEARD, COUNTED = "eyes", "white_check_mark"
 _PROMPT_SECONDS = 2
@@ -80,7 +73,7 @@ class ThreadView:
         self._waits, self._waiting_for = _open_waits(shown), waiting_for
         self._sessions = services.sessions
         self._session: SessionStatus | None = None
-        self._asides: set[asyncio.Task[None]] = set()
+        self.replies = Replies(self._slack, lease, self._poster)
         self.withheld = False
         """A stop has come before any of the last turn or the closing was posted."""
         self.cut_off = ""
@@ -92,7 +85,7 @@ class ThreadView:
         if run and run.talk.last_turn and not hurried:
             reading = min(12, max(3, len(run.talk.last_turn.text) / _READ_PER_SECOND))
             pace = reading if run.panel.pace is None else run.panel.pace
-            if (paced := max(run.talk.last_turn.at, self._poster.last_posted) + pace) > time.time():
+            if (paced := max(run.talk.last_turn.at, self._poster.last_posted) + pace) > clock.now():
                 return paced
         self._lease.next_post = f"{_closing(run) if run and isinstance(event, e.Closing) else state.length}.0"
         return await self._poster.slot()
@@ -101,7 +94,7 @@ class ThreadView:
         """Raises `Overtaken` as soon as there is a stop to act on."""
         is_stopping = _was_stopped(state.run) and any(isinstance(event, e.Ended) for event in events)
         self._poster.hurry(is_stopping)
-        if is_stopping and state.run and await self._poster.slot() > time.time() + _PROMPT_SECONDS:
+        if is_stopping and state.run and await self._poster.slot() > clock.now() + _PROMPT_SECONDS:
             await self.settle(state.run)  # Slack may take an edit while it takes no post.
         for index, event in enumerate(events, state.length - len(events)):
             if isinstance(event, e.Noted) and not event.speaker:
@@ -134,7 +127,7 @@ class ThreadView:
             case e.Said(kind="reply") | e.Commanded() | e.Extended() | e.Answered() | e.TalkEnded() if _is_a_message(
                 event.id
             ):
-                self.react(event.id, HEARD)
+                self.replies.react(event.id, HEARD)
             case e.Sources(is_news=True):
                 await self._post(name, messages.markdown(event.text))
             case e.Noted():
@@ -154,7 +147,7 @@ class ThreadView:
             case e.Voted() if poll and (run.ended or poll.run != run.number):
                 await self.poll.count(poll)
                 if _is_a_message(event.id):
-                    self.react(event.id, COUNTED)
+                    self.replies.react(event.id, COUNTED)
             case e.Waiting() if event.is_question and not run.ended:
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event
@@ -213,40 +206,6 @@ class ThreadView:
         if ts := posts.get(_status(run)):
             await self._status.settle(ts, messages.status(run, link, waiting_for=waiting_for))
 
-    async def post_unlogged(self, name: str, message: Message) -> None:
-        """Once, for what the log must not keep a copy of."""
-        try:
-            await self._poster.post(name, message)
-        except SlackError as error:
-            log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
-
-    def react(self, ts: str, emoji: str) -> None:
-        if self._slack.me.can("reactions:write"):
-            self._aside("reactions.add", timestamp=ts, name=emoji)
-
-    def whisper(self, user: str, text: str, *, thread_has_replies: bool) -> None:
-        """Slack shows an ephemeral message in a thread only if the thread has replies."""
-        thread = self._lease.thread.ts if thread_has_replies or self._lease.posts else None
-        self._aside("chat.postEphemeral", attempts=1, user=user, thread_ts=thread, text=mrkdwn(text))
-
-    def _aside(self, method: str, **args: object) -> None:
-        self.meanwhile(self._slack.attempt(method, channel=self._lease.thread.channel, **args))
-
-    def meanwhile(self, work: Awaitable[object]) -> None:
-        """For what must not hold up a turn or a stop, and is not worth doing again after a crash."""
-
-        async def attempt() -> None:
-            with suppress(RedisUnavailable):
-                await work
-
-        task = asyncio.create_task(attempt())
-        self._asides.add(task)
-        task.add_done_callback(self._asides.discard)
-
     def close(self) -> None:
         self._status.close()
         self.poll.close()
-
-    async def finish(self) -> None:
-        if self._asides:
-            await asyncio.wait(self._asides, timeout=2)  # Any that take longer go on alone.

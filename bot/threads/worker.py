@@ -19,6 +19,7 @@ from bot.threads.commands import Forgotten
 from bot.threads.driver import Driver
 from bot.threads.lost import Lost
 from bot.threads.recall import Recall
+from groupchat import clock
 from groupchat.events import FORMAT, UnreadableRecord
 
 log = logging.getLogger(__name__)
@@ -84,7 +85,7 @@ class Worker:
                 await asyncio.sleep(0.5)
 
     async def _attempt(self, thread: Thread, fence: str, silence: float) -> None:
-        wake_at: float | None = time.time()
+        wake_at: float | None = clock.now()
         try:
             if not self._leaving.is_set():
                 wake_at = await self._advance(thread, fence, silence)
@@ -101,7 +102,7 @@ class Worker:
         if wake_at is None:
             await self._services.schedule.clear(thread)
         elif wake_at < math.inf:
-            await self._services.schedule.set([thread], wake_at - time.time())
+            await self._services.schedule.set([thread], wake_at - clock.now())
 
     async def _advance(self, thread: Thread, fence: str, silence: float) -> float | None:
         """Returns when the thread next needs a worker, if ever. Infinity leaves that to the worker that has it."""
@@ -114,7 +115,7 @@ class Worker:
         except UnreadableRecord as error:
             log.error("Thread %s is left for a later release of Roundtable. Upgrade this worker. %s", thread, error)
             if isinstance(held, Lease):
-                await held.release(time.time())  # In good order, or the next worker would count a takeover.
+                await held.release(clock.now())  # In good order, or the next worker would count a takeover.
                 await self._services.make_way(thread)
             return await unreadable.attend(self._services, thread, fence, silence)
         if held is None:
@@ -135,7 +136,7 @@ class Worker:
             wake_at = await driver.drive()
             self._recall.keep(lease, driver.runner.state)
         except Forgotten:
-            wake_at, lease.may_have_input = time.time(), True
+            wake_at, lease.may_have_input = clock.now(), True
         finally:
             if self._drivers.get(thread) is driver:
                 del self._drivers[thread], services.nudgers[thread]

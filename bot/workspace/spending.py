@@ -1,6 +1,5 @@
 """The accounts that daily caps apply to, and the report of what was spent."""
 
-import time
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 
@@ -8,6 +7,7 @@ from bot.setup.config import DailyCaps
 from bot.store import ledger
 from bot.store.database import Database
 from bot.store.ledger import WORKSPACE, Amount
+from groupchat import clock
 
 
 def accounts(caps: DailyCaps, person: str, channel: str) -> dict[str, Amount]:
@@ -17,7 +17,7 @@ def accounts(caps: DailyCaps, person: str, channel: str) -> dict[str, Amount]:
 
 async def by_day(db: Database, days: int) -> dict[date, dict[str, Amount]]:
     """The latest first."""
-    today = ledger.day_of(time.time())
+    today = ledger.day_of(clock.now())
     return {day: await ledger.spent_on(db, day) for day in (today - timedelta(back) for back in range(days))}
 
 

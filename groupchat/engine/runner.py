@@ -11,7 +11,6 @@ Invariants:
 """
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel
 
+from groupchat import clock
 from groupchat import events as e
 from groupchat.budget import allowance, reserving, room
 from groupchat.budget.allowance import NotYet, Shortfall
@@ -122,7 +122,7 @@ class Runner:
                 if await self._land(steps) or await self._show() or await self._hear():
                     continue
                 waits = [step.waiting for step in steps if isinstance(step, Wait)]
-                if late := [wait for wait in waits if wait.deadline <= time.time()]:
+                if late := [wait for wait in waits if wait.deadline <= clock.now()]:
                     await self._commit([e.Answered(wait=late[0].id, choice=None)])
                 elif len(waits) == len(steps):
                     return min((wait.deadline for wait in waits), default=None)
@@ -196,10 +196,10 @@ class Runner:
         """Starts what is not yet in flight. Returns the time until which there is nothing more to do."""
         run = self.state.live
         assert run
-        until = time.time() + 60
+        until = clock.now() + 60
         if record := next((step for step in steps if isinstance(step, Record)), None):
             until = await self._due(record)
-            if until <= time.time():
+            if until <= clock.now():
                 await self._commit(record.events)
                 return None
         asks = []
@@ -226,7 +226,7 @@ class Runner:
                 return None
             elif isinstance(step, Ask) and step.key not in self._flights:
                 asks.append(step)
-        now = time.time()
+        now = clock.now()
         try:
             if (ready := [ask for ask in asks if ask.not_before <= now]) and await self._call(run, ready):
                 return None
@@ -257,7 +257,7 @@ class Runner:
 
     async def _due(self, record: Record) -> float:
         first = record.events[0]
-        if record.not_before > time.time() or not isinstance(first, e.Turn | e.Closing):
+        if record.not_before > clock.now() or not isinstance(first, e.Turn | e.Closing):
             return record.not_before
         return await self._display.due(self.state, first)
 
@@ -284,7 +284,7 @@ class Runner:
                 return True
             for call in calls:
                 if self.spans:
-                    self.spans.called(run, call, time.time())
+                    self.spans.called(run, call, clock.now())
                 performed = ModelCall(call, self._models, self.state, self._display.on_delta)
                 work = performed.perform()
                 self._fly(call.ask.key, work, performed.dropped, reads_a_source=bool(excerpt), is_a_call=True)
@@ -331,11 +331,11 @@ class Runner:
 
     async def _sleep(self, until: float) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(until - time.time()):
+            async with asyncio.timeout(until - clock.now()):
                 await self._woken.wait()
 
     async def _commit(self, events: Sequence[e.Event], *, unless_unread: bool = True) -> bool:
-        stamped = [event.model_copy(update={"at": time.time()}) for event in events]
+        stamped = [event.model_copy(update={"at": clock.now()}) for event in events]
         if not await self._journal.append(stamped, unless_unread=unless_unread):
             self._unread = True
             return False

@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from groupchat import events as e
-from groupchat.answers.language import language_in, language_of
 from groupchat.catalog import builtin_panel
 from groupchat.framing import calls, words
 from groupchat.languages import card_words
@@ -15,6 +14,7 @@ from groupchat.names import distinct, find
 from groupchat.panel import MAX_AGENTS, Agent, Panel
 from groupchat.panel.definition import advocate_of
 from groupchat.panel.derive import derive, in_the_seat_of, with_seat
+from groupchat.prompting.language import language_in, language_of
 from groupchat.speech import options as option_words
 from groupchat.state import Run, State
 from groupchat.state.steps import OPTIONAL, Ask, Steps, answer_to, optional_answer, record

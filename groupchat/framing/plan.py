@@ -7,13 +7,13 @@ goes on with what it would have had without it.
 from collections.abc import Sequence
 
 from groupchat import events as e
-from groupchat.answers.language import language_in
 from groupchat.framing import calls, follow_ups, words
 from groupchat.framing.casting import obstacle_to_a_seat, stock_agent
 from groupchat.languages import card_words
 from groupchat.names import find
 from groupchat.panel import Agent, Panel
 from groupchat.panel.derive import derive, in_the_seat_of, with_seat
+from groupchat.prompting.language import language_in
 from groupchat.sources.portions import sources_of
 from groupchat.speech import options as option_words
 from groupchat.speech import phrases as speech

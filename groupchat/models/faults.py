@@ -2,13 +2,13 @@
 
 import json
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from enum import Enum
 from typing import Any, Self
 
+from groupchat import clock
 from groupchat.models.exchange import Fault, ModelError
 
 
@@ -303,7 +303,7 @@ def _retry_after(headers: Mapping[str, str]) -> float:
         if "retry-after-ms" in headers:
             seconds = float(headers["retry-after-ms"]) / 1000
         elif ":" in (value := headers.get("retry-after", "0")):
-            seconds = parsedate_to_datetime(value).timestamp() - time.time()
+            seconds = parsedate_to_datetime(value).timestamp() - clock.now()
         else:
             seconds = float(value)
     except (ValueError, OverflowError):

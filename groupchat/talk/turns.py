@@ -8,9 +8,9 @@ from groupchat import tool_words
 from groupchat.answers import asking
 from groupchat.answers import words as answers_words
 from groupchat.answers.keywords import is_pass
-from groupchat.answers.language import language_in
 from groupchat.models import ToolCall
 from groupchat.panel import Agent
+from groupchat.prompting.language import language_in
 from groupchat.state import Move, Run, State
 from groupchat.state.steps import Ask, Steps, UseTool, record
 from groupchat.state.tool_use import ToolUse

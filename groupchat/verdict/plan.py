@@ -9,11 +9,11 @@ from typing import Any
 
 from groupchat import events as e
 from groupchat.answers import words as answers_words
-from groupchat.answers.language import language_of
 from groupchat.answers.values import breaks_off
 from groupchat.panel import Voice
 from groupchat.panel.derive import voters_of
 from groupchat.poll import plan as poll
+from groupchat.prompting.language import language_of
 from groupchat.sources import plan as sources
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, record

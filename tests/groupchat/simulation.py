@@ -6,6 +6,7 @@ import random
 from collections import deque
 from unittest.mock import patch
 
+from groupchat import clock
 from groupchat import events as e
 from groupchat.acts import Chose, InputContext, Typed
 from groupchat.catalog import PanelSet, builtin_panel
@@ -71,7 +72,7 @@ class Simulation:
                     else:
                         self._now = deadline
 
-        with patch("groupchat.engine.runner.time", self), patch("groupchat.retries._LONGEST_DELAY", 2):
+        with clock.set_to(self.time), patch("groupchat.retries._LONGEST_DELAY", 2):
             asyncio.run(drive())
         return self
 

@@ -2,11 +2,10 @@
 
 import asyncio
 import secrets
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from groupchat import Fault, ModelError, Models, wording
+from groupchat import Fault, ModelError, Models, clock
 from groupchat import events as e
 from groupchat.answers.cleaning import without_thinking
 from groupchat.budget import thinking
@@ -48,7 +47,7 @@ async def call(models: Models, request: Request) -> Called:
             faults.append(_failed(len(faults), error))
             if (message := final_failure(faults)) is not None:
                 return Called("", spent, message)
-            await asyncio.sleep(next_try(faults, seed) - time.time())
+            await asyncio.sleep(next_try(faults, seed) - clock.now())
         else:
             spent = charged(completion.usage or Usage(read, estimate_tokens(completion.text)))
             if not thinking.used_up_its_cap(completion):
@@ -63,7 +62,7 @@ async def call(models: Models, request: Request) -> Called:
 
 def _failed(number: int, error: ModelError) -> e.CallEnded:
     return e.CallEnded(
-        at=time.time(),
+        at=clock.now(),
         call=number,
         fault=error.fault,
         message=str(error),

@@ -9,13 +9,13 @@ import base64
 import json
 import logging
 import os
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from bot.playground.fake_slack.workspace import Change, Channel, Json, Member, NotSaved, StoredFile, Workspace
+from groupchat import clock
 
 FORMAT = 1
 
@@ -46,7 +46,7 @@ class StateFile:
                     saved.apply(change)
         except (ValueError, LookupError, TypeError, AttributeError):
             for path in filter(Path.exists, (self._path, self._journal)):
-                aside = path.replace(path.with_name(f"{path.name}.unreadable-{int(time.time())}"))
+                aside = path.replace(path.with_name(f"{path.name}.unreadable-{int(clock.now())}"))
                 log.warning("The playground's saved messages could not be read. They are kept in %s.", aside)
             return
         # The built-in people have the names that this release gives them.

@@ -1,0 +1,55 @@
+"""The bot's answers in a thread that its log does not hold: reactions, private replies and posts about decisions."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable
+from contextlib import suppress
+
+from bot.slack.api import Slack, SlackError
+from bot.slack.markup import mrkdwn
+from bot.slack.messages import Message
+from bot.slack.poster import Poster
+from bot.store.database import RedisUnavailable
+from bot.store.lease import Lease
+
+log = logging.getLogger(__name__)
+
+
+class Replies:
+    def __init__(self, slack: Slack, lease: Lease, poster: Poster) -> None:
+        self._slack, self._lease, self._poster = slack, lease, poster
+        self._asides: set[asyncio.Task[None]] = set()
+
+    async def post_unlogged(self, name: str, message: Message) -> None:
+        """Once, for what the log must not keep a copy of."""
+        try:
+            await self._poster.post(name, message)
+        except SlackError as error:
+            log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
+
+    def react(self, ts: str, emoji: str) -> None:
+        if self._slack.me.can("reactions:write"):
+            self._aside("reactions.add", timestamp=ts, name=emoji)
+
+    def whisper(self, user: str, text: str, *, thread_has_replies: bool) -> None:
+        """Slack shows an ephemeral message in a thread only if the thread has replies."""
+        thread = self._lease.thread.ts if thread_has_replies or self._lease.posts else None
+        self._aside("chat.postEphemeral", attempts=1, user=user, thread_ts=thread, text=mrkdwn(text))
+
+    def _aside(self, method: str, **args: object) -> None:
+        self.meanwhile(self._slack.attempt(method, channel=self._lease.thread.channel, **args))
+
+    def meanwhile(self, work: Awaitable[object]) -> None:
+        """For what must not hold up a turn or a stop, and is not worth doing again after a crash."""
+
+        async def attempt() -> None:
+            with suppress(RedisUnavailable):
+                await work
+
+        task = asyncio.create_task(attempt())
+        self._asides.add(task)
+        task.add_done_callback(self._asides.discard)
+
+    async def finish(self) -> None:
+        if self._asides:
+            await asyncio.wait(self._asides, timeout=2)  # Any that take longer go on alone.
