@@ -3,8 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bot.playground.fake_slack.viewlimits import MAX_INPUT, options_of
+from bot.playground.fake_slack.viewlimits import MAX_INPUT, is_date, options_of
 from bot.playground.fake_slack.workspace import Json
+
+# For each type of element but a static select: the key of its initial value, and the key of its value when submitted.
+_KEYS = {
+    "plain_text_input": ("initial_value", "value"),
+    "conversations_select": ("initial_conversation", "selected_conversation"),
+    "users_select": ("initial_user", "selected_user"),
+    "datepicker": ("initial_date", "selected_date"),
+}
 
 
 class Incomplete(ValueError):
@@ -32,7 +40,7 @@ class OpenView:
             for key, block in self.inputs.items()
             if key in self.typed
             and all(block["element"][same] == before[key]["element"][same] for same in ("action_id", "type"))
-            and _can_hold(block["element"], self.typed[key])
+            and not _why_impossible(block["element"], self.typed[key])
         }
 
     def fill(self, values: Mapping[str, str]) -> None:
@@ -40,15 +48,12 @@ class OpenView:
         for key, value in values.items():
             if key not in inputs:
                 raise LookupError(f"The view has no input {key!r}. It has {list(inputs)}.")
-            if not _can_hold(inputs[key]["element"], value):
-                offered = [option["value"] for option in options_of(inputs[key]["element"])]
-                raise LookupError(f"The input {key!r} has no option {value!r}. It has {offered}.")
+            if why := _why_impossible(inputs[key]["element"], value):
+                raise LookupError(f"The input {key!r} {why}.")
         self.typed |= values
 
     def value_of(self, block: Json) -> str:
-        element = block["element"]
-        initial = element.get("initial_value") or element.get("initial_conversation") or element.get("initial_user")
-        return self.typed.get(block["block_id"], initial or element.get("initial_option", {}).get("value", ""))
+        return self.typed.get(block["block_id"], _initial_value(block["element"]))
 
     def mistakes(self) -> dict[str, str]:
         return {key: why for key, block in self.inputs.items() if (why := _mistake(block, self.value_of(block)))}
@@ -61,8 +66,21 @@ class OpenView:
         return {**self.view, "state": {"values": values}}
 
 
-def _can_hold(element: Json, value: str) -> bool:
-    return element["type"] != "static_select" or value in ("", *(each["value"] for each in options_of(element)))
+def _initial_value(element: Json) -> str:
+    if element["type"] == "static_select":
+        return str(element.get("initial_option", {}).get("value", ""))
+    key, _ = _KEYS[element["type"]]
+    return str(element.get(key, ""))
+
+
+def _why_impossible(element: Json, value: str) -> str | None:
+    """Says why nobody could enter this value in Slack's client, or returns None if they could."""
+    offered = [option["value"] for option in options_of(element)]
+    if value and element["type"] == "static_select" and value not in offered:
+        return f"has no option {value!r}. It has {offered}"
+    if value and element["type"] == "datepicker" and not is_date(value):
+        return f"takes a date written as YYYY-MM-DD, not {value!r}"
+    return None
 
 
 def _mistake(block: Json, value: str) -> str | None:
@@ -79,13 +97,9 @@ def _mistake(block: Json, value: str) -> str | None:
 
 
 def _state(element: Json, value: str) -> Json:
-    match kind := element["type"]:
-        case "static_select":
-            chosen = next((option for option in options_of(element) if option["value"] == value), None)
-            return {"type": kind, "selected_option": chosen}
-        case "conversations_select":
-            return {"type": kind, "selected_conversation": value or None}
-        case "users_select":
-            return {"type": kind, "selected_user": value or None}
-        case _:
-            return {"type": kind, "value": value or None}
+    kind = element["type"]
+    if kind == "static_select":
+        chosen = next((option for option in options_of(element) if option["value"] == value), None)
+        return {"type": kind, "selected_option": chosen}
+    _, key = _KEYS[kind]
+    return {"type": kind, key: value or None}

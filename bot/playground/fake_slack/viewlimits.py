@@ -1,6 +1,7 @@
 """The sizes and shapes that Slack accepts in a modal or on the Home tab."""
 
 import json
+from datetime import date
 from typing import Any
 
 from bot.playground.fake_slack.limits import check_block, check_string, check_text, check_unique, require
@@ -25,6 +26,14 @@ def check_view(view: Any, kind: str) -> None:
 def options_of(element: Json) -> list[Json]:
     grouped = [option for group in element.get("option_groups", ()) for option in group["options"]]
     return [*element.get("options", ()), *grouped]
+
+
+def is_date(value: Any) -> bool:
+    """Whether this is a real day written as YYYY-MM-DD, the only form that a date picker takes."""
+    try:
+        return bool(date.fromisoformat(value).isoformat() == value)
+    except (TypeError, ValueError):
+        return False
 
 
 def _check_view(view: Any, kind: str) -> None:
@@ -68,6 +77,9 @@ def _check_input(block: Json) -> None:
         case "conversations_select" | "users_select":
             for key in element.keys() & {"initial_conversation", "initial_user"}:
                 check_string(element[key], 255, key)
+        case "datepicker":
+            if "initial_date" in element:
+                require(is_date(element["initial_date"]), "initial_date must be a date written as YYYY-MM-DD")
         case other:
             require(False, f"the stand-in has no input of type {other}")
 

@@ -10,6 +10,7 @@ from bot.playground.fake_slack.workspace import BOT_ID, Channel, Json, Workspace
 from bot.playground.ui.render import is_safe, markdown_html, mrkdwn_html, plain_html
 
 _FACES = 4
+_CONTROLS = {"plain_text_input": "input", "datepicker": "date"}
 
 
 def message_view(workspace: Workspace, channel: Channel, message: Json, viewer: str) -> Json:
@@ -149,12 +150,12 @@ def _input(workspace: Workspace, form: OpenView, block: Json, viewer: str) -> Js
         options = [[each.id, each.name if each.private else f"#{each.name}"] for each in places if not each.im_with]
     if element["type"] == "users_select":
         options = [[each.id, each.name] for each in workspace.people.values()]
-    one_line = "select" if element["type"] != "plain_text_input" else "input"
+    control = _CONTROLS.get(element["type"], "select")
     return {
         "kind": "input",
         "block": block["block_id"],
         "id": element["action_id"],
-        "control": "textarea" if element.get("multiline") else one_line,
+        "control": "textarea" if element.get("multiline") else control,
         "label": _words(block, "label"),
         "hint": _words(block, "hint"),
         "placeholder": _words(element, "placeholder"),

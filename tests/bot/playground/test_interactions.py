@@ -118,6 +118,25 @@ async def test_a_modal_keeps_what_was_typed_until_the_app_accepts_it(slack, clie
     assert slack.modal() is None
 
 
+async def test_a_date_picker_sends_a_real_day_or_null(slack, client, app):
+    pickers = [
+        field("kept", "datepicker", initial_date="2027-03-04"),
+        field("cleared", "datepicker", initial_date="2027-03-04", block={"optional": True}),
+        field("picked", "datepicker", placeholder=plain("Pick a day")),
+    ]
+    await client.views_open(trigger_id=await trigger(slack, app), view=modal(*pickers))
+    with pytest.raises(Incomplete, match="picked"):
+        await slack.submit({})
+    with pytest.raises(LookupError, match="YYYY-MM-DD"):
+        await slack.submit({"picked": "tomorrow"})
+    await slack.submit({"cleared": "", "picked": "2027-06-01"})
+    assert entered(app.payloads("view_submission")[-1]["view"]) == {
+        "kept": {"type": "datepicker", "selected_date": "2027-03-04"},
+        "cleared": {"type": "datepicker", "selected_date": None},
+        "picked": {"type": "datepicker", "selected_date": "2027-06-01"},
+    }
+
+
 async def test_a_button_at_home_is_found_by_its_value(slack, client, app):
     rows = [section(name, accessory=button("Edit", value=name)) for name in ("one", "two")]
     await client.views_publish(user_id=YOU, view=home(*rows, field("note", initial_value="Hi")))
@@ -137,6 +156,9 @@ async def test_a_button_at_home_is_found_by_its_value(slack, client, app):
         (modal(field("a", "static_select", options=[option("x" * 76)])), "option text"),
         (modal(field("a", "static_select", options=[option("x")] * 101)), "100 options"),
         (modal(field("a", "static_select", options=[option("x")], initial_option=option("y"))), "initial_option"),
+        (modal(field("a", "datepicker", initial_date="20270304")), "initial_date"),
+        (modal(field("a", "datepicker", initial_date="2027-02-30")), "initial_date"),
+        (modal(field("a", "datepicker", initial_date=None)), "initial_date"),
         ({"type": "modal", "title": plain("x"), "blocks": [field("a")]}, "needs submit"),
     ],
 )

@@ -95,6 +95,7 @@ async def test_home_opens_a_modal_that_shows_mistakes_at_the_field(page, slack, 
         field("brief", multiline=True, block={"optional": True}),
         field("style", "static_select", options=[option("debate"), option("vote")], initial_option=option("vote")),
         field("channel", "conversations_select"),
+        field("due", "datepicker", initial_date="2027-03-04"),
     ]
     await client.views_open(trigger_id=click["trigger_id"], view=modal(*fields))
     dialog = page.get_by_role("dialog", name="New panel")
@@ -102,6 +103,8 @@ async def test_home_opens_a_modal_that_shows_mistakes_at_the_field(page, slack, 
     await page.keyboard.press("Enter")
     await expect(dialog.get_by_label("Channel")).to_have_accessible_description("Please complete this required field.")
     await dialog.get_by_label("Channel").select_option(label="#general")
+    await expect(dialog.get_by_label("Due")).to_have_value("2027-03-04")
+    await dialog.get_by_label("Due").fill("2027-06-01")
     await client.views_update(view_id=slack.modal()["id"], view=modal(section("Who sits on it?"), *fields))
     await expect(dialog).to_contain_text("Who sits on it?")
     app.answer = {"response_action": "errors", "errors": {"name": "That name is taken."}}
@@ -113,7 +116,7 @@ async def test_home_opens_a_modal_that_shows_mistakes_at_the_field(page, slack, 
     await page.keyboard.press("Enter")
     await expect(dialog).to_be_hidden()
     sent = entered(app.payloads("view_submission")[-1]["view"])
-    assert [list(each.values())[1] for each in sent.values()] == ["Board", None, option("vote"), GENERAL]
+    assert [list(each.values())[1] for each in sent.values()] == ["Board", None, option("vote"), GENERAL, "2027-06-01"]
 
     await page.get_by_role("button", name="Delete").click()
     await page.get_by_role("button", name="Yes").click()

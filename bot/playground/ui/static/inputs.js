@@ -14,6 +14,8 @@ export function updateInput(node, part) {
   control.required = !part.optional;
   control.ariaInvalid = String(Boolean(part.error));
   if (part.control === "select") drawOptions(control, part);
+  // A browser's date field shows its own format in place of a placeholder, so ours becomes the tooltip.
+  else if (part.control === "date") control.title = part.placeholder;
   else control.placeholder = part.placeholder;
   if (!control.dataset.touched) control.value = part.value;
 }
@@ -24,9 +26,10 @@ export function enteredIn(parent) {
   return Object.fromEntries(touched.map(({ name, value }) => [name, value]));
 }
 
-function build(node, { block, control: tag }) {
+function build(node, { block, control: kind }) {
   const id = `input-${++created}`;
-  const control = element(tag, { id, name: block, autocomplete: "off" });
+  const control = kind === "date" ? element("input", { type: "date", max: "9999-12-31" }) : element(kind);
+  Object.assign(control, { id, name: block, autocomplete: "off" });
   control.setAttribute("aria-describedby", `${id}-error ${id}-hint`);
   control.oninput = () => (control.dataset.touched = "true");
   node.append(
