@@ -10,7 +10,7 @@ from benchmarks.chaos import aof, audit, judge
 from benchmarks.chaos.evidence import Announcement, Call, Evidence, Outcome, Post, Remark, Stop, Stored
 from benchmarks.chaos.run import run
 from benchmarks.chaos.violations import Kind
-from bot.slack.words import KEPT_CRASHING
+from bot.threads.words import KEPT_CRASHING
 from groupchat import Panel, Person
 from groupchat import events as e
 from groupchat import wording as engine_words

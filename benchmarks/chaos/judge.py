@@ -11,7 +11,7 @@ from itertools import pairwise
 from benchmarks.chaos import audit
 from benchmarks.chaos.evidence import Evidence, Outcome, Post
 from benchmarks.chaos.violations import Findings, Kind, Violation
-from bot.slack.words import KEPT_CRASHING
+from bot.threads.words import KEPT_CRASHING
 from groupchat import events as e
 from groupchat import wording as engine_words
 

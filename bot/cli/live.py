@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from bot.errors import SetupError
+from bot.slack import files as slack_files
 from bot.slack import messages
 from bot.slack.api import Json, SlackError, WebApi
 from bot.slack.incoming import attachments
@@ -127,7 +128,9 @@ class SlackTrials:
 
     async def _file(self) -> list[str]:
         with _refused("export cannot upload its file."):
-            self._uploaded.append(id_ := await files.upload(self._slack, self.thread, "roundtable-check.txt", _FILE))
+            self._uploaded.append(
+                id_ := await slack_files.upload(self._slack, self.thread, "roundtable-check.txt", _FILE)
+            )
         try:
             with _refused("Attached files cannot be read."):
                 [file] = attachments({"files": [(await self._slack.call("files.info", file=id_))["file"]]})

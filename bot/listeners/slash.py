@@ -10,8 +10,10 @@ from typing import Any
 
 from bot.decisions import search as decisions
 from bot.intake import Intake, act
+from bot.listeners import words
 from bot.services import Services
-from bot.slack import messages, words
+from bot.slack import messages
+from bot.slack import words as slack_words
 from bot.slack.access import is_direct
 from bot.slack.api import Json, SlackError
 from bot.slack.forms import at_fields, choice_field, plain, text_field, values_in
@@ -36,7 +38,7 @@ class Entrances:
         try:
             answer = await self._command(body["user_id"], body["channel_id"], (body.get("text") or "").strip())
         except RedisUnavailable:
-            answer = words.try_again(body.get("text") or "")
+            answer = slack_words.try_again(body.get("text") or "")
         if not answer:
             return {}
         if isinstance(answer, str):
@@ -53,14 +55,14 @@ class Entrances:
             if order.command.name == "decisions":
                 return await decisions.listing(services, channel, user, order.words)
             answer = await self._outside_a_thread("stop" if is_a_stop(order) else order.command.name, user, channel)
-            return answer + words.kept(order.words)
+            return answer + slack_words.kept(order.words)
         if len(text) > MAX_TOPIC:
-            return wording.topic_too_long(len(text)) + words.kept(text)
+            return wording.topic_too_long(len(text)) + slack_words.kept(text)
         if not await services.db.is_up():
             raise RedisUnavailable
         # A slash command leaves no message, and a discussion needs one to hang from.
         asker = (await services.people.person(user)).name
-        root, *rest = messages.sections(in_slacks_dialect(words.asked(asker, "")) + text)
+        root, *rest = messages.sections(in_slacks_dialect(slack_words.asked(asker, "")) + text)
         try:
             ts = await self._post(channel, root)
             for part in rest:
@@ -68,7 +70,7 @@ class Entrances:
         except SlackError as error:
             if error.shut_out:
                 return words.invite_me(services.slack.me.name, text)
-            return words.try_again(text)
+            return slack_words.try_again(text)
         incoming = Incoming(kind="message", id=ts, sent=float(ts), user=user, text=wire_text, mentioned=True)
         await self.intake.store(Thread(channel, ts), incoming, opens=True)
         return ""
@@ -87,13 +89,13 @@ class Entrances:
                 return await info.usage(self.services, user, channel)
             case "stop":
                 stop = act("stop", f"{self.services.slack.clock.now():.6f}", user)
-                return words.stopping(await self.intake.to_all(channel, stop))
-        return words.ONLY_IN_A_THREAD
+                return slack_words.stopping(await self.intake.to_all(channel, stop))
+        return slack_words.ONLY_IN_A_THREAD
 
     async def shortcut(self, body: Json) -> None:
         services, user, message = self.services, body["user"], body["message"]
         thread = Thread(body["channel"]["id"], message.get("thread_ts") or message["ts"])
-        view: dict[str, Any] = {"type": "modal", "title": plain(words.ASK_A_PANEL, 24)}
+        view: dict[str, Any] = {"type": "modal", "title": plain(slack_words.ASK_A_PANEL, 24)}
         if refusal := await self._obstacle(user, thread):
             view["blocks"] = [messages.section(mrkdwn(refusal))]
         else:
@@ -150,5 +152,5 @@ class Entrances:
                 await self.intake.store(Thread(channel, root), incoming, opens=True)
                 return None
         except RedisUnavailable:
-            problem = words.try_again()
+            problem = slack_words.try_again()
         return at_fields({"question": problem})

@@ -1,7 +1,6 @@
-"""Reading the files, canvases and clips that people attach, and uploading ours. Only Slack's hosts are spoken to."""
+"""Reads the files, canvases and clips that people attach. Only Slack's hosts are contacted."""
 
 import asyncio
-import json
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -10,15 +9,14 @@ from functools import partial
 import aiohttp
 from yarl import URL
 
-from bot.slack import words
-from bot.slack.api import Json, SlackError, WebApi
+from bot.slack.api import Json, WebApi
+from bot.slack.files import is_slack_address
 from bot.slack.incoming import CANVAS, as_attachment, transcribed
-from bot.store.database import Thread
+from bot.sources import words
 from bot.store.incoming import Attachment
 from groupchat.sources import documents
 from groupchat.sources.documents import Document, Space, Unread
 
-_HOSTS = ("files.slack.com", "files-origin.slack.com", "files.slack-gov.com", "files-origin.slack-gov.com")
 _MOST_REDIRECTS = 3
 _DOWNLOAD_SECONDS = 60
 _TRANSCRIPT_WAITS = (1, 2, 4, 8)
@@ -89,7 +87,7 @@ async def download(slack: WebApi, address: str, *, is_html: bool = False) -> byt
     get = partial(client.session.get, allow_redirects=False, proxy=client.proxy, timeout=timeout)
     with suppress(aiohttp.ClientError, TimeoutError, ValueError):
         for _ in range(1 + _MOST_REDIRECTS):
-            if not _is_slacks(slack, address):
+            if not is_slack_address(slack, address):
                 raise Unread(words.FILE_ELSEWHERE if address else words.FILE_NOT_GIVEN)
             async with get(address, headers={"Authorization": f"Bearer {client.token}"}) as answer:
                 if 300 <= answer.status < 400 and "Location" in answer.headers:
@@ -104,38 +102,3 @@ async def download(slack: WebApi, address: str, *, is_html: bool = False) -> byt
                     documents.check_size(len(data))
                 return bytes(data)
     raise Unread(words.FILE_NOT_GIVEN)
-
-
-def _is_slacks(slack: WebApi, address: str) -> bool:
-    """The token goes with the request, so the address must be Slack's, whatever the event says."""
-    try:
-        url = URL(address)
-        return (url.scheme == "https" and url.host in _HOSTS) or url.origin() == URL(slack.client.base_url).origin()
-    except ValueError:
-        return False
-
-
-async def upload(slack: WebApi, thread: Thread, name: str, text: str) -> str:
-    """Returns the file's id."""
-    client, data = slack.client, text.encode()
-    assert client.session
-    ticket = await slack.call("files.getUploadURLExternal", attempts=3, patience=10, filename=name, length=len(data))
-    if not _is_slacks(slack, ticket["upload_url"]):
-        raise SlackError("unexpected_upload_host")
-    try:
-        async with client.session.post(
-            ticket["upload_url"], data=data, allow_redirects=False, proxy=client.proxy
-        ) as sent:
-            sent.raise_for_status()
-    except (aiohttp.ClientError, TimeoutError):
-        raise SlackError("no_answer") from None
-    files = json.dumps([{"id": ticket["file_id"], "title": name}])
-    await slack.call(
-        "files.completeUploadExternal",
-        attempts=3,
-        patience=10,
-        files=files,
-        channel_id=thread.channel,
-        thread_ts=thread.ts,
-    )
-    return str(ticket["file_id"])

@@ -5,12 +5,13 @@ from typing import NamedTuple, Self
 
 from yarl import URL
 
-from bot.slack import words
+from bot.slack import words as slack_words
 from bot.slack.access import Access, is_direct
 from bot.slack.api import Json, Slack, SlackError
 from bot.slack.incoming import attachments
 from bot.slack.people import People
 from bot.slack.reading import message_text, quotes
+from bot.sources import words
 from groupchat.sources.documents import Document, Unread
 
 MOST_MEMBERS = 100
@@ -85,6 +86,9 @@ async def _require_full_members(slack: Slack, access: Access, channel: str, aske
 async def _said(people: People, message: Json, link: Permalink) -> str:
     """Each line is indented, so that none can pass for the start of someone else's message."""
     text = "\n".join((message_text(message), *(f"[{name}]\n{quoted}" for name, quoted in quotes(message))))
-    lines = [*(await people.plain(text)).splitlines(), words.see_attached(file.name for file in attachments(message))]
+    lines = [
+        *(await people.plain(text)).splitlines(),
+        slack_words.see_attached(file.name for file in attachments(message)),
+    ]
     heading = (await people.author(message)).name + (words.THE_LINKED_ONE if message["ts"] == link.ts else "")
     return f"{heading}:" + "".join(f"\n  {line}" for line in lines if line)

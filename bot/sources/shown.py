@@ -4,9 +4,8 @@ import hashlib
 from collections.abc import Iterable
 
 from bot.services import Services
-from bot.slack import words
 from bot.slack.reading import readable
-from bot.sources import files, linked
+from bot.sources import files, linked, words
 from bot.sources.linked import Permalink
 from bot.store.database import Thread
 from bot.store.incoming import Attachment, Incoming

@@ -9,15 +9,16 @@ from bot.decisions import search as decisions
 from bot.decisions import store as stored_decisions
 from bot.poll import words as poll_words
 from bot.services import Services
-from bot.slack import words
+from bot.slack import files as slack_files
+from bot.slack import words as slack_words
 from bot.slack.api import SlackError
-from bot.sources import files, previous
+from bot.sources import previous
 from bot.store import team, threads
 from bot.store.database import Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease
 from bot.thread_input import ThreadInput
-from bot.threads import export
+from bot.threads import export, words
 from bot.workspace import info
 from groupchat import Person, wording
 from groupchat import events as e
@@ -57,7 +58,7 @@ async def _usage(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]
 @_handles("share")
 async def _share(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
     if given.state.run is None:
-        return given.whisper(words.NOTHING_STORED)
+        return given.whisper(slack_words.NOTHING_STORED)
     if (poll := given.state.poll) is None:
         return given.whisper(words.NO_VERDICT)
     if command.run not in (None, poll.run):
@@ -95,14 +96,14 @@ async def _decisions(given: ThreadInput, command: acts.HostCommand) -> list[e.Ev
 async def _export(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
     services, thread = given.services, given.lease.thread
     if given.state.run is None:
-        return given.whisper(words.NOTHING_STORED)
+        return given.whisper(slack_words.NOTHING_STORED)
     if not services.slack.me.can("files:write"):
         return given.note(words.EXPORT_NEEDS_SCOPE)
     text = await asyncio.to_thread(export.as_markdown, await threads.read_log(services.db, thread))
 
     async def upload() -> None:
         try:
-            await files.upload(services.slack, thread, f"roundtable-{thread.ts}.md", text)
+            await slack_files.upload(services.slack, thread, f"roundtable-{thread.ts}.md", text)
         except SlackError as error:
             given.whisper(words.export_failed(error.code))
 
@@ -124,7 +125,7 @@ async def _forget(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
         assert isinstance(stopped, list)
         return stopped
     await erase(given.services, given.lease, given.incoming, state.starters)
-    given.whisper(words.FORGOTTEN if starters else words.NOTHING_STORED)
+    given.whisper(words.FORGOTTEN if starters else slack_words.NOTHING_STORED)
     raise Forgotten
 
 

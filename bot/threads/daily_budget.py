@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Mapping, Sequence
 
 from bot.services import Services
-from bot.slack import words
 from bot.store import ledger
 from bot.store.lease import Lease
 from bot.store.ledger import Amount
+from bot.threads import words
 from bot.workspace.spending import accounts
 from groupchat import clock
 from groupchat import events as e

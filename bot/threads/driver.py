@@ -7,7 +7,6 @@ from functools import partial
 
 from bot import audit
 from bot.services import Services
-from bot.slack import words
 from bot.slack.api import SlackError
 from bot.sources import shown as sources
 from bot.store import team
@@ -17,7 +16,7 @@ from bot.store.lease import Lease
 from bot.store.threads import read_log, read_log_to_run
 from bot.telemetry import Recorder
 from bot.thread_input import ThreadInput
-from bot.threads import reconcile
+from bot.threads import reconcile, words
 from bot.threads.edits import edits_of
 from bot.threads.gate import Gate, InQueue
 from bot.threads.inbox import Inbox, Leaving

@@ -1,6 +1,6 @@
 """Edits and deletions of what people wrote."""
 
-from bot.slack import words
+from bot.slack import words as slack_words
 from bot.sources import previous
 from bot.sources import shown as sources
 from bot.store.incoming import EditId, Incoming
@@ -26,7 +26,9 @@ async def edit(given: ThreadInput) -> list[e.Event]:
     text = await given.services.people.plain(incoming.text)
     panels = await panel_set_for(given.services, given.lease.thread.channel) if incoming.mentioned else None
     if not text and incoming.shown:
-        text = words.SHOWN_AS_TOPIC if state.is_question(this.message) else words.see_attached(incoming.shown)
+        text = (
+            slack_words.SHOWN_AS_TOPIC if state.is_question(this.message) else slack_words.see_attached(incoming.shown)
+        )
     shown = await sources.shown_in(given.services, given.lease.thread, this.message, incoming)
     removed = sources.gone_from(state, this.message, shown)
     events = interpret(given.context(panels=panels), acts.Rewrote(this.message, text, removed))

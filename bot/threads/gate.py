@@ -5,9 +5,9 @@ import time
 from collections.abc import Sequence
 
 from bot.services import Services
-from bot.slack import words
 from bot.store.admission import Queued
 from bot.store.lease import Lease
+from bot.threads import words
 from bot.threads.daily_budget import DailyBudget
 from groupchat import ModelError
 from groupchat import events as e

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from bot.services import Services
-from bot.slack import words
+from bot.slack import words as slack_words
 from bot.slack.access import team_of
 from bot.slack.api import Json
 from bot.slack.incoming import from_message
@@ -12,6 +12,7 @@ from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import Incoming
 from bot.store.threads import Put
+from bot.threads import words
 from groupchat import events as e
 from groupchat.host import State, read_command
 
@@ -39,7 +40,7 @@ async def before(
         found += [e.Shown(id=id_, name=words.earlier_messages(skipped)), e.Extracted(source=id_, problem=problem)]
     for message in earlier[:1] + earlier[1:][-MOST_MESSAGES:]:
         human, incoming = await services.people.wrote(message), from_message(message, thread.channel, me)
-        text = await services.people.plain(incoming.text) or words.see_attached(incoming.shown)
+        text = await services.people.plain(incoming.text) or slack_words.see_attached(incoming.shown)
         # What was said to the bot itself is not for the panel, and may yet arrive as an event to be acted on.
         if not text or (human and _is_a_command(text, incoming, state)):
             continue

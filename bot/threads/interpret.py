@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from bot.decisions import recording
 from bot.poll import words as poll_words
-from bot.slack import words
+from bot.slack import words as slack_words
 from bot.slack.access import is_direct
 from bot.slack.buttons import ChoiceButton, CommandButton, DecisionButton, PollButton, parse_button
 from bot.slack.reading import leading_mention
 from bot.sources import shown as sources
 from bot.thread_input import ThreadInput
-from bot.threads import commands, edits, ordering, start
+from bot.threads import commands, edits, ordering, start, words
 from bot.threads.view import ThreadView
 from bot.workspace.panels import panel_set_for
 from groupchat import clock
@@ -118,9 +118,9 @@ async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | None:
     if incoming.about:
         return acts.Asked(text, about=incoming.about)
     if incoming.shown and not text and (state.live or _awaits_material(state)):
-        text = words.see_attached(incoming.shown)
+        text = slack_words.see_attached(incoming.shown)
     elif incoming.shown and not text and state.run:
-        text = words.SHOWN_AS_TOPIC
+        text = slack_words.SHOWN_AS_TOPIC
     to_a_colleague = leading_mention(incoming.text) is not None and not incoming.mentioned
     before_the_run = state.live is not None and ordering.predates(incoming, state.live)
     return acts.Typed(
@@ -160,7 +160,7 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
             return _refusal(given, meaning.text)
         case acts.Notice() if incoming.about:
             # The form that it was typed in has closed.
-            return given.whisper(meaning.text + words.kept(await given.services.people.plain(incoming.text)))
+            return given.whisper(meaning.text + slack_words.kept(await given.services.people.plain(incoming.text)))
         case acts.Notice():
             return given.whisper(meaning.text)
         case acts.Remark.THANKS:

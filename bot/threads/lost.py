@@ -6,11 +6,12 @@ import secrets
 from cachetools import LRUCache
 
 from bot.services import Services
-from bot.slack import messages, words
+from bot.slack import messages
 from bot.slack.api import Json, SlackError
 from bot.slack.poster import post_id
 from bot.store import threads
 from bot.store.database import Thread
+from bot.threads import words
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import asyncio
 
 from bot.decisions import related
 from bot.poll import words as poll_words
-from bot.slack import words
+from bot.slack import words as slack_words
 from bot.slack.api import Json
 from bot.slack.incoming import from_message
 from bot.sources import previous
@@ -12,7 +12,7 @@ from bot.sources import shown as sources
 from bot.store import rereads, team, threads
 from bot.store.rereads import Reread
 from bot.thread_input import ThreadInput
-from bot.threads import history, reconcile
+from bot.threads import history, reconcile, words
 from groupchat import events as e
 from groupchat.host import State, acts
 
@@ -33,12 +33,12 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     known = {entry.id: entry.text for entry in given.state.entries}
     known |= {event.id: event.text for event in earlier if isinstance(event, e.Said)}
     # What is typed into a form leaves no message of its own.
-    asked = [e.Noted(note=words.asked(e.author(opened), opened.text))] if opened.text and incoming.about else []
+    asked = [e.Noted(note=slack_words.asked(e.author(opened), opened.text))] if opened.text and incoming.about else []
     if topic := opened.text or known.get(opened.source):
         opened = opened.model_copy(update={"text": topic})
     elif known or own:
         opened = opened.model_copy(
-            update={"text": words.SHOWN_AS_TOPIC if own else words.THREAD_AS_TOPIC, "source": ""}
+            update={"text": slack_words.SHOWN_AS_TOPIC if own else slack_words.THREAD_AS_TOPIC, "source": ""}
         )
     else:
         return given.note(words.ask_for_topic(given.bot_name, opened.panel))

@@ -1,7 +1,6 @@
 """A thread that this release cannot read is left as it is for one that can. Only `forget` cannot wait for that."""
 
 from bot.services import Services
-from bot.slack import words
 from bot.slack.incoming import says_stop
 from bot.slack.notices import tell_once
 from bot.slack.reading import readable
@@ -9,7 +8,7 @@ from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease, acquire
-from bot.threads import commands
+from bot.threads import commands, words
 from groupchat import clock
 from groupchat.host import read_command
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 from bot.poll import messages as poll_messages
 from bot.poll.view import PollView, card_name
 from bot.services import Services
-from bot.slack import messages, words
+from bot.slack import messages
+from bot.slack import words as slack_words
 from bot.slack.api import Json
 from bot.slack.buttons import CommandButton
 from bot.slack.messages import Message
@@ -15,6 +16,7 @@ from bot.slack.replies import Replies
 from bot.slack.sessions import SessionStatus, status_of
 from bot.slack.status import Status
 from bot.store.lease import Lease
+from bot.threads import words
 from bot.threads.inbox import Inbox
 from groupchat import clock, tool_words
 from groupchat import events as e
@@ -46,7 +48,7 @@ def _is_a_message(input_id: str) -> bool:
 def _offers(run: Run, poll: Poll | None) -> list[Json]:
     """The buttons under a turn."""
     if run.opened.short:
-        return [messages.button(words.ASK_A_PANEL, CommandButton(run.number, "discuss"))]
+        return [messages.button(slack_words.ASK_A_PANEL, CommandButton(run.number, "discuss"))]
     if poll and run.opened.follow_up and not run.opened.updates and run.talk.turns >= run.last_turn:
         return [poll_messages.update_button(poll)]
     return []
@@ -139,7 +141,9 @@ class ThreadView:
             case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
                 await self._post(name, messages.markdown(tool_words.tool_call(event, run.work.said_with(event.use))))
             case e.Closing():
-                share = [messages.button(words.SHARE, CommandButton(run.number, "share"))] if event.verdict else []
+                share = (
+                    [messages.button(slack_words.SHARE, CommandButton(run.number, "share"))] if event.verdict else []
+                )
                 parts = messages.spoken(panel, panel.moderator, event.text, *share, as_persona=persona)
                 await self._release(_closing(run), event.speaker, parts, run)
                 if event.verdict and poll:

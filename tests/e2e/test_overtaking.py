@@ -9,12 +9,12 @@ import redis.asyncio
 
 from bot.playground.fake_slack.refusal import RateLimited
 from bot.playground.fake_slack.workspace import GENERAL, MAYA
-from bot.slack import words
 from bot.store import rereads
 from bot.store.database import Database, Thread
 from bot.store.lease import Lease
 from bot.store.rereads import Reread
 from bot.threads import export
+from bot.threads import words as threads_words
 from tests.support.world import body, buttons, held, panel
 
 
@@ -155,7 +155,7 @@ async def test_a_run_that_cannot_read_the_reply_that_overtook_its_mention_says_s
     world.slack.deliver(GENERAL, talk.ts)
 
     await talk.ends()
-    assert talk.notes == [words.COULD_NOT_READ]
+    assert talk.notes == [threads_words.COULD_NOT_READ]
 
 
 async def test_a_read_that_is_owed_again_keeps_its_place(world):

@@ -3,7 +3,7 @@
 import asyncio
 
 from bot.playground.fake_slack.workspace import LEADS, MAYA, OMAR
-from bot.slack import words
+from bot.threads import words as threads_words
 from tests.support.documents import text_file
 from tests.support.redis_server import RedisServer
 from tests.support.scripted_model import Failure, Reply, personas
@@ -62,7 +62,7 @@ async def test_a_providers_retry_after_holds_every_worker_and_a_stop_still_works
     await world.slack.until(lambda: "Trying again" in first.status)
 
     others = [world.mention() for _ in range(4)]
-    await world.slack.until(lambda: all(words.WAITING_FOR_THE_MODEL in talk.status for talk in others))
+    await world.slack.until(lambda: all(threads_words.WAITING_FOR_THE_MODEL in talk.status for talk in others))
     for talk in (first, *others):
         talk.say("stop")
         assert "stopped" in await talk.ends()
@@ -81,8 +81,8 @@ async def test_threads_say_so_when_redis_comes_back_empty(world, redis_server, c
         client.flushall()
 
     for talk in (paused, running):
-        assert words.LOST_STATUS in await talk.ends() and buttons(talk.statuses[0]) == []
-        await world.slack.until(lambda talk=talk: talk.notes == [words.LOST])
+        assert threads_words.LOST_STATUS in await talk.ends() and buttons(talk.statuses[0]) == []
+        await world.slack.until(lambda talk=talk: talk.notes == [threads_words.LOST])
     await world.model.until(lambda: world.model.calls[-1].closed_early)
     assert finished.notes == [] and "Redis has lost its data" in caplog.text
 

@@ -7,11 +7,11 @@ import pytest
 from redis.asyncio import Redis
 
 from bot.slack.poster import Poster
-from bot.slack.words import KEPT_CRASHING
 from bot.store import threads
 from bot.store.database import Database, RedisUnavailable, Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease, acquire
+from bot.threads.words import KEPT_CRASHING
 from bot.threads.worker import Worker
 from tests.support.world import held, panel
 

@@ -1,0 +1,25 @@
+"""What the bot says about the files, canvases, clips and linked threads that it reads or cannot read."""
+
+FILE_ELSEWHERE = "it is not stored in Slack; download it and attach it"
+FILE_NOT_GIVEN = "Slack did not hand it over; attach it again"
+CANVAS_NOT_GIVEN = "Slack did not hand it over; share the canvas with this channel, or paste its text"
+AS_TRANSCRIBED = "Slack's transcript"
+NO_TRANSCRIPT = "Slack has no transcript of it; write what it says"
+PART_OF_A_TRANSCRIPT = "Slack gave only its start; write the rest"
+LINKED_THREAD, THE_LINKED_ONE = "linked thread", " (the link is to this message)"
+THIS_THREAD = "[The link is to a message in this same thread.]"
+LINKED_FILES = "the files in it were not opened; attach those that matter"
+THREAD_IS_PRIVATE = "it is not in a public channel of this workspace; forward the messages that matter"
+NOT_ALL_ARE_MEMBERS = "guests or outsiders may be here, who could not read it; forward the messages that matter"
+
+
+def needs_scope(scope: str) -> str:
+    return f"the Slack app lacks the scope {scope}; paste the text, or have the scope added"
+
+
+def thread_not_given(code: str) -> str:
+    return f"Slack did not hand it over: {code}; invite me to its channel, or forward the messages that matter"
+
+
+def too_many_to_check(limit: int) -> str:
+    return f"I cannot rule out guests in a channel of over {limit} people; forward the messages that matter"
