@@ -16,6 +16,8 @@ from groupchat.models.rounds import whole
 _MOST_BYTES = 64 * 2**20
 _MOST_UNPARSED_BYTES = 4 * 2**20
 _parse = json.JSONDecoder(strict=False).raw_decode
+CHARACTERS_PER_CALL = 64
+"""What a call counts for against the limit on an answer's length, so that empty ones cannot go on for ever."""
 
 
 class AnswerReader(ABC):

@@ -12,26 +12,29 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from groupchat.models import messages_wire, responses_wire, wire
+from groupchat.models import wire
 from groupchat.models.additions import Additions
 from groupchat.models.answer import AnswerReader
 from groupchat.models.causes import CauseLog, log
-from groupchat.models.chat_answer import ChatAnswerReader
-from groupchat.models.chat_calls import ChatCalls
+from groupchat.models.chat_completions import request as chat_request
+from groupchat.models.chat_completions.answer import ChatAnswerReader
+from groupchat.models.chat_completions.tool_calls import ChatCalls
 from groupchat.models.credentials import Credentials
 from groupchat.models.exchange import Completion, Request, Usage, estimate_tokens, prompt_text
 from groupchat.models.faults import CURED_BY_WAITING, FaultMessage, Labels, Progress, ProviderError, ReportedError
 from groupchat.models.listing import Listing
-from groupchat.models.messages_answer import MessagesAnswerReader
+from groupchat.models.messages import request as messages_request
+from groupchat.models.messages.answer import MessagesAnswerReader
 from groupchat.models.profiles import PROFILES, Dialect
 from groupchat.models.provider import Provider
 from groupchat.models.reading import read_answer
-from groupchat.models.responses_answer import ResponsesAnswerReader
+from groupchat.models.responses import request as responses_request
+from groupchat.models.responses.answer import ResponsesAnswerReader
 
 if TYPE_CHECKING:
     from groupchat.models.body import Body
-    from groupchat.models.claude import ClaudeConnection
     from groupchat.models.connection import Connection
+    from groupchat.models.messages.connection import ClaudeConnection
 
 PROBE_SECONDS = 5.0
 _RELIST_SECONDS = 60
@@ -95,7 +98,7 @@ class Endpoint:
 
     def warm(self) -> None:
         with suppress(ImportError):
-            import_module(f"groupchat.models.{'claude' if self._profile.messages_api else 'connection'}")
+            import_module(f"groupchat.models.{'messages.connection' if self._profile.messages_api else 'connection'}")
 
     async def aclose(self) -> None:
         if self._asking and self._asking.cancel():
@@ -112,7 +115,7 @@ class Endpoint:
     def _connect(self, key: str | None) -> "Connection | ClaudeConnection":
         if self._connection is None and self._profile.messages_api:
             try:
-                from groupchat.models.claude import ClaudeConnection
+                from groupchat.models.messages.connection import ClaudeConnection
             except ImportError:
                 raise ProviderError(FaultMessage.NO_EXTRA, name="anthropic") from None
             self._connection = ClaudeConnection(self.provider, key, self._additions.headers)
@@ -209,11 +212,15 @@ class Endpoint:
     ) -> tuple[str, dict[str, Any], AnswerReader]:
         cap = request.max_tokens
         if self._profile.messages_api:
-            return "/messages", messages_wire.encode(request, model, dialect), MessagesAnswerReader(cap)
+            return "/messages", messages_request.encode(request, model, dialect), MessagesAnswerReader(cap)
         if with_tools and self._profile.responses_for_tools:
-            return "/responses", responses_wire.encode(request, model, dialect), ResponsesAnswerReader(cap)
+            return "/responses", responses_request.encode(request, model, dialect), ResponsesAnswerReader(cap)
         calls = ChatCalls(dialect.echo) if with_tools else None
-        return "/chat/completions", wire.encode(request, model, dialect), ChatAnswerReader(cap, calls)
+        return (
+            "/chat/completions",
+            chat_request.encode(request, model, dialect),
+            ChatAnswerReader(cap, calls),
+        )
 
     async def _list_models(self) -> None:
         key = await self._credentials.key()

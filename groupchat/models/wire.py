@@ -1,4 +1,4 @@
-"""The body of a Chat Completions request, and what to give up when a provider refuses part of it."""
+"""The parts of a request that several APIs share, and what to give up when a provider refuses one."""
 
 import hashlib
 import json
@@ -6,9 +6,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from groupchat.models.exchange import Request, Round, ToolSpec
+from groupchat.models.exchange import Request, ToolSpec
 from groupchat.models.profiles import Dialect
-from groupchat.models.rounds import sendable, unpack
 
 _GAP = "\n\n"
 _MATCHED_BREAKPOINTS = 80
@@ -28,38 +27,6 @@ _JSON_MODE = re.compile(
 )
 _EFFORT = re.compile(r"effort|\b(reasoning|thinking)\b|output_config(?!\.format)")
 _JSON_BESIDE_TOOLS = re.compile(rf"(?=.*(tool|function.call)).*({_JSON_MODE.pattern}|mime.type|grammar)", re.DOTALL)
-
-
-def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
-    messages = opening(request, dialect, "text")
-    for earlier in request.rounds:
-        messages += _round(earlier, request, dialect)
-    body: dict[str, Any] = {
-        "model": model,
-        "messages": messages,
-        "stream": dialect.stream,
-        dialect.token_field: request.max_tokens,
-    }
-    if dialect.stream and dialect.stream_options:
-        body["stream_options"] = {"include_usage": True}
-    if dialect.temperature and request.temperature is not None:
-        body["temperature"] = request.temperature
-    if wanted := effort(request, dialect):
-        body["reasoning_effort"] = wanted
-    if mode := json_mode(request, dialect):
-        body["response_format"] = {"type": mode}
-        if mode == "json_schema":
-            body["response_format"]["json_schema"] = named_schema(request)
-    if request.tools:
-        body["tools"] = [{"type": "function", "function": function(tool)} for tool in request.tools]
-    if forbids_calls(request, dialect):
-        body["tool_choice"] = "none"
-    if dialect.cache_key:
-        body["prompt_cache_key"] = cache_key(request)
-    if dialect.cache_breakpoints:
-        # The implicit breakpoint would pay to cache the task, which no later call shares.
-        body["prompt_cache_options"] = {"mode": "explicit"}
-    return body
 
 
 def serialize(body: dict[str, Any]) -> bytes:
@@ -153,30 +120,6 @@ def _with_picture(request: Request, text_type: str) -> list[dict[str, Any]]:
         {"type": "image_url", "image_url": {"url": url}},
         {"type": text_type, "text": request.task},
     ]
-
-
-def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str, Any]]:
-    kept = unpack(earlier).get(dialect.echo) if dialect.echo else None
-    said: dict[str, Any] = {"role": "assistant", "content": earlier.text}
-    if dialect.echo == "reasoning_content":
-        said[dialect.echo] = kept if isinstance(kept, str) else ""  # Required even where there was none.
-    elif dialect.echo == "reasoning_details" and isinstance(kept, list):
-        said[dialect.echo] = kept
-    messages = [said]
-    for call, result in zip(earlier.calls, earlier.results, strict=True):
-        key = _short_id(call.id) if dialect.short_call_ids else call.id
-        sent = {"id": key, "type": "function", "function": sendable(call, request)}
-        if dialect.echo == "extra_content" and isinstance(kept, dict) and call.id in kept:
-            sent[dialect.echo] = kept[call.id]
-        said.setdefault("tool_calls", []).append(sent)
-        messages.append({"role": "tool", "tool_call_id": key, "content": result})
-    return messages
-
-
-def _short_id(given: str) -> str:
-    if re.fullmatch("[A-Za-z0-9]{9}", given):
-        return given
-    return hashlib.sha256(given.encode(errors="replace")).hexdigest()[:9]
 
 
 def concede(dialect: Dialect, request: Request, reported: str) -> Dialect | None:

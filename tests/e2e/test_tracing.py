@@ -186,8 +186,8 @@ async def main():
         await Discussion(panel, models).run("What now?")
 
 asyncio.run(main())
-optional = ("opentelemetry", "anthropic", "botocore", "mcp", "groupchat.engine.spans", "groupchat.models.claude")
-assert sys.modules.keys().isdisjoint(optional)
+optional = ("opentelemetry", "anthropic", "botocore", "mcp", "groupchat.engine.spans")
+assert sys.modules.keys().isdisjoint((*optional, "groupchat.models.messages.connection"))
 
 from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider, export

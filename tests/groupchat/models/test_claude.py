@@ -241,7 +241,7 @@ async def test_headers_and_fields_reach_claude_and_no_log(claude, caplog):
 
 async def test_without_its_extra_it_says_what_to_install(claude, monkeypatch):
     monkeypatch.setitem(sys.modules, "anthropic", None)
-    monkeypatch.delitem(sys.modules, "groupchat.models.claude", raising=False)
+    monkeypatch.delitem(sys.modules, "groupchat.models.messages.connection", raising=False)
     (models := claude.models()).warm()
     assert 'pip install ".[anthropic]"' in str(await failure_of(models, schema=BALLOT))
 

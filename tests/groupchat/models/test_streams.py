@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from groupchat.models import Completion, Fault, ToolSpec, Usage, reading
-from groupchat.models.chat_answer import ChatAnswerReader
+from groupchat.models.chat_completions.answer import ChatAnswerReader
 from tests.groupchat.models.calls import failure_of, request
 from tests.support.scripted_model import DONE, Failure, Raw, Reply, event, response_event
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from groupchat.models.answer import AnswerReader, count, fields_of, objects_in
-from groupchat.models.chat_calls import CHARACTERS_PER_CALL
+from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, count, fields_of, objects_in
 from groupchat.models.exchange import Completion, ToolCall, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
 from groupchat.models.rounds import as_text, new_id, pack, whole

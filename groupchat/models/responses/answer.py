@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from groupchat.models.answer import AnswerReader, cache_writes, count, fields_of, objects_in
-from groupchat.models.chat_calls import CHARACTERS_PER_CALL
+from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, cache_writes, count, fields_of, objects_in
 from groupchat.models.exchange import Completion, ToolCall, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
 from groupchat.models.rounds import as_text, new_id, pack, whole

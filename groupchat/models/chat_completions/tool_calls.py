@@ -3,14 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from groupchat.models.answer import fields_of, objects_in
+from groupchat.models.answer import CHARACTERS_PER_CALL, fields_of, objects_in
 from groupchat.models.exchange import ToolCall
 from groupchat.models.faults import FaultMessage, ProviderError
 from groupchat.models.profiles import Echo
 from groupchat.models.rounds import as_object, as_text, new_id, pack, whole
 
-CHARACTERS_PER_CALL = 64
-"""What a call counts for against the limit on an answer's length, so that empty ones cannot go on for ever."""
 _MOST_PARTS = 10_000
 """In one event, which is read before the limit on length is looked at."""
 _LONGEST_NAME = 1000

@@ -1,0 +1,1 @@
+"""OpenAI's Chat Completions API, which nearly every provider offers."""

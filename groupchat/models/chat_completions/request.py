@@ -1,0 +1,66 @@
+"""Writes the body of a request to the Chat Completions API."""
+
+import hashlib
+import re
+from typing import Any
+
+from groupchat.models.exchange import Request, Round
+from groupchat.models.profiles import Dialect
+from groupchat.models.rounds import sendable, unpack
+from groupchat.models.wire import cache_key, effort, forbids_calls, function, json_mode, named_schema, opening
+
+
+def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
+    messages = opening(request, dialect, "text")
+    for earlier in request.rounds:
+        messages += _round(earlier, request, dialect)
+    body: dict[str, Any] = {
+        "model": model,
+        "messages": messages,
+        "stream": dialect.stream,
+        dialect.token_field: request.max_tokens,
+    }
+    if dialect.stream and dialect.stream_options:
+        body["stream_options"] = {"include_usage": True}
+    if dialect.temperature and request.temperature is not None:
+        body["temperature"] = request.temperature
+    if wanted := effort(request, dialect):
+        body["reasoning_effort"] = wanted
+    if mode := json_mode(request, dialect):
+        body["response_format"] = {"type": mode}
+        if mode == "json_schema":
+            body["response_format"]["json_schema"] = named_schema(request)
+    if request.tools:
+        body["tools"] = [{"type": "function", "function": function(tool)} for tool in request.tools]
+    if forbids_calls(request, dialect):
+        body["tool_choice"] = "none"
+    if dialect.cache_key:
+        body["prompt_cache_key"] = cache_key(request)
+    if dialect.cache_breakpoints:
+        # The implicit breakpoint would pay to cache the task, which no later call shares.
+        body["prompt_cache_options"] = {"mode": "explicit"}
+    return body
+
+
+def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str, Any]]:
+    kept = unpack(earlier).get(dialect.echo) if dialect.echo else None
+    said: dict[str, Any] = {"role": "assistant", "content": earlier.text}
+    if dialect.echo == "reasoning_content":
+        said[dialect.echo] = kept if isinstance(kept, str) else ""  # Required even where there was none.
+    elif dialect.echo == "reasoning_details" and isinstance(kept, list):
+        said[dialect.echo] = kept
+    messages = [said]
+    for call, result in zip(earlier.calls, earlier.results, strict=True):
+        key = _short_id(call.id) if dialect.short_call_ids else call.id
+        sent = {"id": key, "type": "function", "function": sendable(call, request)}
+        if dialect.echo == "extra_content" and isinstance(kept, dict) and call.id in kept:
+            sent[dialect.echo] = kept[call.id]
+        said.setdefault("tool_calls", []).append(sent)
+        messages.append({"role": "tool", "tool_call_id": key, "content": result})
+    return messages
+
+
+def _short_id(given: str) -> str:
+    if re.fullmatch("[A-Za-z0-9]{9}", given):
+        return given
+    return hashlib.sha256(given.encode(errors="replace")).hexdigest()[:9]

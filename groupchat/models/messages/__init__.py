@@ -1,0 +1,1 @@
+"""Claude's Messages API, at Anthropic, Amazon Bedrock and Vertex AI."""
