@@ -7,7 +7,7 @@ from groupchat.events import ToolEnded
 from groupchat.markdown.fences import fenced
 from groupchat.models import ToolCall
 from groupchat.tools import Outcome
-from groupchat.tools.results import shorten
+from groupchat.tools.results import cut_middle
 
 _OUTCOMES = {
     Outcome.OK: "succeeded",
@@ -38,7 +38,7 @@ def _abridged(block: str, limit: int = 700) -> str:
     """A code block with its middle cut out, and both of its fences kept."""
     opening, _, rest = block.partition("\n")
     body, _, closing = rest.rpartition("\n")
-    return f"{opening}\n{shorten(body, limit)}\n{closing}"
+    return f"{opening}\n{cut_middle(body, limit)}\n{closing}"
 
 
 def approval_wanted(speaker: str, call: ToolCall) -> str:

@@ -2,7 +2,7 @@
 
 from groupchat.answers.structured import read_structured
 from groupchat.models import ToolCall
-from groupchat.models.rounds import as_text, new_id, whole
+from groupchat.models.rounds import as_text, unique_id, valid_unicode
 
 
 def read_calls(written: tuple[str, ...]) -> tuple[ToolCall, ...]:
@@ -16,5 +16,5 @@ def read_calls(written: tuple[str, ...]) -> tuple[ToolCall, ...]:
             if given.keys() - {"arguments", "parameters"} or len(given) > 1:
                 return ()
             arguments = as_text(next(iter(given.values()), None))
-            calls.append(ToolCall(new_id(None, ()), whole(call["name"]), whole(arguments)))
+            calls.append(ToolCall(unique_id(None, ()), valid_unicode(call["name"]), valid_unicode(arguments)))
     return tuple(calls)

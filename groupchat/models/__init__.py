@@ -2,7 +2,7 @@
 
 from groupchat.models.catalog import ModelInfo, Price
 from groupchat.models.client import DEFAULT_OPENAI_MODEL, Models
-from groupchat.models.exchange import (
+from groupchat.models.datatypes import (
     Completion,
     Fault,
     ModelError,

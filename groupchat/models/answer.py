@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from groupchat.models.exchange import Completion, Usage
+from groupchat.models.datatypes import Completion, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
-from groupchat.models.rounds import whole
+from groupchat.models.rounds import valid_unicode
 
 _MOST_BYTES = 64 * 2**20
 _MOST_UNPARSED_BYTES = 4 * 2**20
@@ -127,7 +127,7 @@ class AnswerReader(ABC):
             text, self._half_pair = self._half_pair + text, ""
             if "\ud800" <= text[-1] <= "\udbff":
                 text, self._half_pair = text[:-1], text[-1]
-            text = whole(text)
+            text = valid_unicode(text)
         self._characters_left -= len(text)
         self._pieces.append(text)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from groupchat.models.exchange import Usage
+from groupchat.models.datatypes import Usage
 from groupchat.models.profiles import PROFILES
 from groupchat.models.provider import Provider
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from time import monotonic
 
-from groupchat.models.exchange import Request, prompt_text
+from groupchat.models.datatypes import Request, prompt_text
 from groupchat.models.faults import CURED_BY_WAITING, FaultMessage, ReportedError
 
 log = logging.getLogger("groupchat")

@@ -9,8 +9,8 @@ from typing import Self
 from pydantic import SecretStr, ValidationError
 
 from groupchat.models.catalog import ModelInfo, Price, look_up
+from groupchat.models.datatypes import Completion, Fault, ModelError, Request
 from groupchat.models.endpoint import Endpoint
-from groupchat.models.exchange import Completion, Fault, ModelError, Request
 from groupchat.models.provider import Provider
 
 DEFAULT_OPENAI_MODEL = "gpt-6-luna"

@@ -20,7 +20,7 @@ from groupchat.models.chat_completions import request as chat_request
 from groupchat.models.chat_completions.answer import ChatAnswerReader
 from groupchat.models.chat_completions.tool_calls import ChatCalls
 from groupchat.models.credentials import Credentials
-from groupchat.models.exchange import Completion, Request, Usage, estimate_tokens, prompt_text
+from groupchat.models.datatypes import Completion, Request, Usage, estimate_tokens, prompt_text
 from groupchat.models.faults import CURED_BY_WAITING, FaultMessage, Labels, Progress, ProviderError, ReportedError
 from groupchat.models.listing import Listing
 from groupchat.models.messages import request as messages_request

@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Any, Self
 
 from groupchat import clock
-from groupchat.models.exchange import Fault, ModelError
+from groupchat.models.datatypes import Fault, ModelError
 
 
 @dataclass(frozen=True)

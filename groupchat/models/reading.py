@@ -6,7 +6,7 @@ from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
 from groupchat.models.answer import AnswerReader
-from groupchat.models.exchange import Completion
+from groupchat.models.datatypes import Completion
 from groupchat.models.faults import ProviderError
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ import secrets
 from collections.abc import Container
 from typing import Any, NoReturn
 
-from groupchat.models.exchange import Request, Round, ToolCall
+from groupchat.models.datatypes import Request, Round, ToolCall
 
 
-def new_id(given: Any, taken: Container[str]) -> str:
+def unique_id(given: Any, taken: Container[str]) -> str:
     """The id that the provider gave, unless it is missing or used already."""
     if given and isinstance(given, str) and given not in taken:
-        return whole(given)
+        return valid_unicode(given)
     return secrets.token_hex(5)[:9]
 
 
@@ -25,7 +25,7 @@ def as_text(arguments: Any) -> str:
     return json.dumps(arguments, ensure_ascii=False)
 
 
-def whole(text: str) -> str:
+def valid_unicode(text: str) -> str:
     """Joins the surrogate pairs that JSON escapes have split, and replaces lone halves."""
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 

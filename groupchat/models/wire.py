@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from groupchat.models.exchange import Request, ToolSpec
+from groupchat.models.datatypes import Request, ToolSpec
 from groupchat.models.profiles import Dialect
 
 _GAP = "\n\n"

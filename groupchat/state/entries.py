@@ -6,7 +6,7 @@ from typing import Literal
 from groupchat import events as e
 from groupchat.models import estimate_tokens
 from groupchat.state.run import Run
-from groupchat.tools.results import shorten
+from groupchat.tools.results import cut_middle
 
 LONG_MESSAGE = 1000
 """A message of more tokens is material rather than talk."""
@@ -47,7 +47,7 @@ def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -
         case e.Closing() if run:
             entry = Entry("closing", event.speaker, event.text, closing_id(run.number))
         case e.ToolEnded() if run and run.panel.agent(event.speaker).seat == "model":
-            report = f"{event.call.name}({shorten(event.call.arguments, 1000)}) → {event.outcome}\n{event.text}"
+            report = f"{event.call.name}({cut_middle(event.call.arguments, 1000)}) → {event.outcome}\n{event.text}"
             entry = Entry("tool", event.speaker, report, f"tool:{event.use}")
         case e.Ended(withheld=True):
             last = max(index for index, entry in enumerate(entries) if entry.kind in ("agent", "closing"))

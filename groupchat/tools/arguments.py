@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-from groupchat.tools.results import shorten
+from groupchat.tools.results import cut_middle
 
 MAX_ARGUMENTS = 200_000
 
@@ -38,7 +38,7 @@ def parse(arguments: str) -> dict[str, Any]:
 
 
 def _malformed(reason: str) -> BadArguments:
-    return BadArguments(f"The arguments are not valid JSON ({shorten(reason, 200)}). Send one JSON object.")
+    return BadArguments(f"The arguments are not valid JSON ({cut_middle(reason, 200)}). Send one JSON object.")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def _finite(number: str) -> float:
 def misfit(faults: Iterable[tuple[Iterable[str | int], str]]) -> BadArguments:
     """Words the first few faults, each a place in the arguments and what is wrong there."""
     parts = [f"{'.'.join(map(str, place))}: {fault}".removeprefix(": ") for place, fault in islice(faults, 3)]
-    listed = "; ".join(shorten(part, 240) for part in parts)
+    listed = "; ".join(cut_middle(part, 240) for part in parts)
     return BadArguments(f"The arguments do not fit this tool ({listed}). Correct them and call it again.")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from groupchat.models import ToolSpec
 from groupchat.tools.arguments import BadArguments, parse
-from groupchat.tools.results import Outcome, Result, printable
+from groupchat.tools.results import Outcome, Result, without_invisibles
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Tool:
         try:
             self.check(parse(arguments))
         except BadArguments as error:
-            return printable(str(error))
+            return without_invisibles(str(error))
         return None
 
     async def run(self, arguments: str, sources: Mapping[str, str] = MappingProxyType({})) -> Result:

@@ -50,10 +50,10 @@ class Result:
     text: str
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "text", printable(shorten(self.text, MAX_RESULT)))
+        object.__setattr__(self, "text", without_invisibles(cut_middle(self.text, MAX_RESULT)))
 
 
-def shorten(text: str, limit: int) -> str:
+def cut_middle(text: str, limit: int) -> str:
     """Keeps both ends, since an answer or an error is as often last as first."""
     if len(text) <= limit:
         return text
@@ -61,7 +61,7 @@ def shorten(text: str, limit: int) -> str:
     return text[:half] + _CUT + text[-half:]
 
 
-def printable(text: str) -> str:
+def without_invisibles(text: str) -> str:
     text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     return "".join(char if _shows(char) else "\ufffd" for char in text)
 

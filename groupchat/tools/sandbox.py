@@ -18,7 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from groupchat.models import ToolSpec
 from groupchat.tools.arguments import check_schema
 from groupchat.tools.calls import Tool
-from groupchat.tools.results import MAX_ERROR, MAX_RESULT, Outcome, Result, shorten
+from groupchat.tools.results import MAX_ERROR, MAX_RESULT, Outcome, Result, cut_middle
 from groupchat.yaml_files import Count, Seconds
 
 if TYPE_CHECKING:
@@ -173,7 +173,7 @@ def _too_slow(sandbox: Sandbox) -> str:
 
 
 def _diagnose(error: "MontyRuntimeError | MontySyntaxError", code: str, sandbox: Sandbox) -> tuple[Outcome, str]:
-    message = shorten(error.display("type-msg"), MAX_ERROR)
+    message = cut_middle(error.display("type-msg"), MAX_ERROR)
     if re.match(r"TimeoutError: .*limit exceeded", message):
         return Outcome.FAILED, _too_slow(sandbox)
     if message.startswith("MemoryError"):

@@ -18,7 +18,7 @@ from pydantic_core import to_json
 from groupchat.models import ToolSpec
 from groupchat.tools.arguments import misfit
 from groupchat.tools.calls import Tool, spec_name
-from groupchat.tools.results import MAX_ERROR, Outcome, Result, redact, secrets_in, shorten
+from groupchat.tools.results import MAX_ERROR, Outcome, Result, cut_middle, redact, secrets_in
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -140,7 +140,7 @@ async def _in_thread(call: Callable[[], Any]) -> Any:
 
 def _described(error: BaseException) -> str:
     text = f"{type(error).__name__}: {error}".removesuffix(": ")
-    return shorten(redact(text, secrets_in()), MAX_ERROR)
+    return cut_middle(redact(text, secrets_in()), MAX_ERROR)
 
 
 def _as_text(value: object) -> str:

@@ -15,7 +15,7 @@ from groupchat.panel import Panel, Voice
 from groupchat.prompting.rules import LANGUAGE, NAMES, TEXT, TEXTS, Structured, as_voice, schema_of
 from groupchat.speech.options import LETTERS, lettered
 from groupchat.state import Run
-from groupchat.tools.results import shorten
+from groupchat.tools.results import cut_middle
 
 SEVERITIES = ("high", "medium", "low")
 _MOST_FINDINGS = _MOST_CLAIMS = _MOST_ASKED = 40
@@ -151,7 +151,9 @@ def output(panel: Panel, schema: Mapping[str, Any], earlier: str, problem: str) 
         f"{json.dumps(schema, ensure_ascii=False)}"
     )
     if problem:
-        task += f"\nYour last answer was:\n{shorten(earlier, _LONGEST_REPEATED)}\nIt did not fit ({problem}). Mend it."
+        task += (
+            f"\nYour last answer was:\n{cut_middle(earlier, _LONGEST_REPEATED)}\nIt did not fit ({problem}). Mend it."
+        )
     return task
 
 

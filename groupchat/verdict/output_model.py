@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, PydanticUserError, ValidationError
 
 from groupchat.answers.structured import read_structured
-from groupchat.tools.results import shorten
+from groupchat.tools.results import cut_middle
 
 _MOST_PROBLEMS = 5
 
@@ -17,7 +17,7 @@ class Misfit(Exception):
 
 def schema_of(output: type[BaseModel]) -> dict[str, Any]:
     if not (isinstance(output, type) and issubclass(output, BaseModel)):
-        raise TypeError(f"output must be a pydantic model, as a class, and not {shorten(repr(output), 80)}.")
+        raise TypeError(f"output must be a pydantic model, as a class, and not {cut_middle(repr(output), 80)}.")
     try:
         return {"title": output.__name__, **output.model_json_schema()}
     except PydanticUserError as error:
@@ -35,4 +35,4 @@ def filled_in(output: type[BaseModel], answer: str) -> BaseModel:
         return output.model_validate_json(answer)
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:_MOST_PROBLEMS])
-        raise Misfit("; ".join(shorten(problem.removeprefix(": "), 200) for problem in problems)) from None
+        raise Misfit("; ".join(cut_middle(problem.removeprefix(": "), 200) for problem in problems)) from None

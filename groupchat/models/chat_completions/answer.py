@@ -4,7 +4,7 @@ from typing import Any
 
 from groupchat.models.answer import AnswerReader, cache_writes, count, objects_in
 from groupchat.models.chat_completions.tool_calls import ChatCalls
-from groupchat.models.exchange import Completion, Usage
+from groupchat.models.datatypes import Completion, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
 
 _CUT_SHORT = ("length", "model_length", "max_tokens")

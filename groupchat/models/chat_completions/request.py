@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import Any
 
-from groupchat.models.exchange import Request, Round
+from groupchat.models.datatypes import Request, Round
 from groupchat.models.profiles import Dialect
 from groupchat.models.rounds import sendable, unpack
 from groupchat.models.wire import cache_key, effort, forbids_calls, function, json_mode, named_schema, opening

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from groupchat.models.answer import CHARACTERS_PER_CALL, fields_of, objects_in
-from groupchat.models.exchange import ToolCall
+from groupchat.models.datatypes import ToolCall
 from groupchat.models.faults import FaultMessage, ProviderError
 from groupchat.models.profiles import Echo
-from groupchat.models.rounds import as_object, as_text, new_id, pack, whole
+from groupchat.models.rounds import as_object, as_text, pack, unique_id, valid_unicode
 
 _MOST_PARTS = 10_000
 """In one event, which is read before the limit on length is looked at."""
@@ -75,8 +75,8 @@ class ChatCalls:
         extras = {}
         for draft in self._drafts:
             if draft.name or draft.arguments:
-                key = new_id(draft.id, calls)
-                calls[key] = ToolCall(key, whole(draft.name), whole("".join(draft.arguments)))
+                key = unique_id(draft.id, calls)
+                calls[key] = ToolCall(key, valid_unicode(draft.name), valid_unicode("".join(draft.arguments)))
                 if draft.extra_content:
                     extras[key] = draft.extra_content
         if not calls or not self._echo:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, count, fields_of, objects_in
-from groupchat.models.exchange import Completion, ToolCall, Usage
+from groupchat.models.datatypes import Completion, ToolCall, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
-from groupchat.models.rounds import as_text, new_id, pack, whole
+from groupchat.models.rounds import as_text, pack, unique_id, valid_unicode
 
 _GAP = "\n\n"
 _CUT_SHORT = ("max_tokens", "model_context_window_exceeded")
@@ -21,7 +21,7 @@ class _Block:
     pieces: dict[str, list[str]] = field(default_factory=dict)
 
     def joined(self, name: str) -> str:
-        return whole("".join(self.pieces.get(name, ())))
+        return valid_unicode("".join(self.pieces.get(name, ())))
 
 
 class MessagesAnswerReader(AnswerReader):
@@ -89,9 +89,9 @@ class MessagesAnswerReader(AnswerReader):
         for block in self._blocks:
             match kind := block.start.get("type"):
                 case "tool_use":
-                    key = new_id(block.start.get("id"), calls)
-                    arguments = block.joined("partial_json") or whole(as_text(block.start.get("input")))
-                    calls[key] = ToolCall(key, whole(as_text(block.start.get("name"))), arguments)
+                    key = unique_id(block.start.get("id"), calls)
+                    arguments = block.joined("partial_json") or valid_unicode(as_text(block.start.get("input")))
+                    calls[key] = ToolCall(key, valid_unicode(as_text(block.start.get("name"))), arguments)
                     content.append({"type": kind, "id": key})
                 case "text":
                     content.append({"type": kind, "text": block.joined("text")})

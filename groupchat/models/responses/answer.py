@@ -3,9 +3,9 @@
 from typing import Any
 
 from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, cache_writes, count, fields_of, objects_in
-from groupchat.models.exchange import Completion, ToolCall, Usage
+from groupchat.models.datatypes import Completion, ToolCall, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
-from groupchat.models.rounds import as_text, new_id, pack, whole
+from groupchat.models.rounds import as_text, pack, unique_id, valid_unicode
 
 _GAP = "\n\n"
 
@@ -70,8 +70,10 @@ class ResponsesAnswerReader(AnswerReader):
         for item in self._items:
             match item.get("type"):
                 case "function_call":
-                    key = new_id(item.get("call_id"), calls)
-                    calls[key] = ToolCall(key, whole(as_text(item.get("name"))), whole(as_text(item.get("arguments"))))
+                    key = unique_id(item.get("call_id"), calls)
+                    calls[key] = ToolCall(
+                        key, valid_unicode(as_text(item.get("name"))), valid_unicode(as_text(item.get("arguments")))
+                    )
                     output.append({**_only(item, "type", "id"), "call_id": key})
                 case "reasoning":
                     output.append({"summary": [], **_only(item, "type", "id", "summary", "encrypted_content")})

@@ -3,7 +3,7 @@
 from typing import Any
 
 from groupchat.models import wire
-from groupchat.models.exchange import Request, Round
+from groupchat.models.datatypes import Request, Round
 from groupchat.models.profiles import Dialect
 from groupchat.models.rounds import sendable, unpack
 

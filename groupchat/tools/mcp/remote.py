@@ -9,7 +9,7 @@ from groupchat.tools.arguments import check_schema
 from groupchat.tools.calls import Tool, spec_name
 from groupchat.tools.mcp.connection import NotSent, ServerConnection
 from groupchat.tools.mcp.servers import credentials
-from groupchat.tools.results import MAX_ERROR, Outcome, Result, printable, redact, shorten
+from groupchat.tools.results import MAX_ERROR, Outcome, Result, cut_middle, redact, without_invisibles
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult, ContentBlock
@@ -31,7 +31,9 @@ def why_not_callable(listed: "Listed") -> str | None:
 def remote_tool(connection: ServerConnection, listed: "Listed") -> Tool:
     """A server's own hints that a tool is harmless count for nothing: only the operator waives approval."""
     server = connection.server
-    description = printable(shorten(redact(listed.description or "", credentials(server)), _LONGEST_DESCRIPTION))
+    description = without_invisibles(
+        cut_middle(redact(listed.description or "", credentials(server)), _LONGEST_DESCRIPTION)
+    )
     parameters = {"type": "object", "properties": {}, **listed.input_schema}
     return Tool(
         ToolSpec(spec_name(f"{connection.name}__{listed.name}"), description, parameters),
@@ -53,11 +55,11 @@ async def _call(connection: ServerConnection, tool: str, arguments: dict[str, An
         return Result(Outcome.UNKNOWN, f"{subject} gave no answer in {connection.server.timeout:g} s. {_UNSURE}")
     except Exception as error:
         if _is_refusal(error):
-            return Result(Outcome.FAILED, f"{subject} refused: {shorten(redact(str(error), secrets), MAX_ERROR)}")
+            return Result(Outcome.FAILED, f"{subject} refused: {cut_middle(redact(str(error), secrets), MAX_ERROR)}")
         return Result(Outcome.UNKNOWN, f"{subject} failed during the call. {_UNSURE}")
     text = redact(_text_of(answer), secrets)
     if answer.is_error:
-        return Result(Outcome.FAILED, shorten(text, MAX_ERROR) or "The tool failed and gave no reason.")
+        return Result(Outcome.FAILED, cut_middle(text, MAX_ERROR) or "The tool failed and gave no reason.")
     return Result(Outcome.OK, text or "Done.")
 
 

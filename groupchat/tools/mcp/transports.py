@@ -14,7 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from groupchat.models.provider import is_loopback
 from groupchat.tools.mcp.servers import McpServer, Unreachable, credentials, expanded
-from groupchat.tools.results import printable, redact
+from groupchat.tools.results import redact, without_invisibles
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ def _stderr(name: str, server: McpServer) -> Iterator[TextIO]:
         except Exception:
             drain()
             if words := redact(kept.decode(errors="replace"), credentials(server))[-_STDERR_KEPT:].strip():
-                logger.warning("The MCP server %s last wrote: %s", name, printable(words))
+                logger.warning("The MCP server %s last wrote: %s", name, without_invisibles(words))
             raise
         finally:
             loop.remove_reader(reading)
