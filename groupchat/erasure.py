@@ -9,9 +9,9 @@ from itertools import accumulate, count
 from typing import Any
 
 from groupchat import events as e
-from groupchat.answers.values import one_line
 from groupchat.framing import calls as framing_calls
 from groupchat.languages import languages
+from groupchat.markdown.plain import one_line
 from groupchat.panel import Agent, Panel
 from groupchat.state import Run, State, apply
 

@@ -23,9 +23,9 @@ from bot.store.jobs import open_jobs
 from bot.store.ledger import WORKSPACE, Amount
 from bot.threads import export
 from bot.workspace import spending
-from groupchat.answers.cleaning import printable
 from groupchat.cost import dollars
 from groupchat.events import UnreadableRecord
+from groupchat.markdown.plain import printable
 
 
 @asynccontextmanager

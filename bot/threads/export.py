@@ -10,9 +10,9 @@ from bot.slack.markup import markdown_parts
 from groupchat import Entry, wording
 from groupchat import cost as groupchat_cost
 from groupchat import events as e
-from groupchat.answers.cleaning import printable
 from groupchat.host import Run, State, apply
 from groupchat.markdown.fences import fenced, lines_outside_code
+from groupchat.markdown.plain import printable
 
 _ROLES = {"person": " (person)", "quoted": " (quoted)", "tool": " (tool call)", "closing": " (closing)", "agent": ""}
 

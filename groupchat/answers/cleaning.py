@@ -14,8 +14,8 @@ from groupchat.answers import asking, dialogue, markers
 from groupchat.answers.scaffolding import Setting, Start, without_closing_tags
 from groupchat.events import Mark
 from groupchat.markdown.fences import HIDDEN, without_code
+from groupchat.markdown.plain import printable
 
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _LOOP_PROBE, _LEAST_LOOP, _LEAST_REPEATS = 100, 300, 5
 _SENTENCE_END = re.compile(r"[.!?。！？]+(?!\w)|[。！？]|(?=\n)")
 
@@ -26,11 +26,6 @@ class Cleaned:
     marks: tuple[Mark, ...] = ()
     calls: tuple[str, ...] = ()
     """Tool calls that were written as text, each without its markers."""
-
-
-def printable(text: str) -> str:
-    """With a visible sign for each character that can steer a terminal, or that cannot be stored."""
-    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def without_thinking(text: str, *, cut_short: bool = False) -> str:

@@ -2,16 +2,10 @@
 
 import re
 
-from groupchat.answers.cleaning import printable
 from groupchat.answers.structured import read_structured
+from groupchat.markdown.plain import one_line
 
 BULLET = re.compile(r"^[ \t]*+(?:[-*•]|\d++[.)]|[A-H][.)])[ \t]++(.+)", re.MULTILINE)
-
-
-def one_line(value: object, limit: int = 600) -> str:
-    """One line, so that a model's words cannot forge a part of the card that code writes."""
-    text = " ".join(printable(value).split()) if isinstance(value, str) else ""
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def lines_of(value: object) -> tuple[str, ...]:

@@ -8,7 +8,8 @@ from typing import Any
 
 from groupchat import names
 from groupchat.answers.structured import read_structured
-from groupchat.answers.values import lines_of, one_line
+from groupchat.answers.values import lines_of
+from groupchat.markdown.plain import one_line
 from groupchat.names import distinct
 from groupchat.prompting.frames import clip, frame
 from groupchat.prompting.rules import LANGUAGE, NAMES, TEXT, Structured, duty, schema_of

@@ -5,8 +5,8 @@ Small models say English when they are unsure, so that settles nothing.
 
 from groupchat import events as e
 from groupchat.answers.structured import read_structured
-from groupchat.answers.values import one_line
 from groupchat.languages import code_of
+from groupchat.markdown.plain import one_line
 from groupchat.state import Run
 
 

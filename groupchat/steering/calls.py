@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from groupchat import names
 from groupchat.answers.structured import read_structured
-from groupchat.answers.values import one_line
+from groupchat.markdown.plain import one_line
 from groupchat.panel import Panel
 from groupchat.prompting.frames import frame
 from groupchat.prompting.rules import TEXT, schema_of

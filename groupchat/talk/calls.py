@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from groupchat import names
 from groupchat.answers.structured import read_structured
-from groupchat.answers.values import one_line
+from groupchat.markdown.plain import one_line
 from groupchat.panel import Agent, Panel
 from groupchat.panel.definition import runs_code
 from groupchat.prompting.rules import _NO_LINKS, Structured, _has_tools, as_voice, duty, schema_of

@@ -6,7 +6,8 @@ from typing import Any
 
 from groupchat import names
 from groupchat.answers.structured import read_structured
-from groupchat.answers.values import BULLET, lines_of, one_line
+from groupchat.answers.values import BULLET, lines_of
+from groupchat.markdown.plain import one_line
 from groupchat.markdown.sections import paragraphs
 from groupchat.panel import Agent, Panel
 from groupchat.prompting.rules import LANGUAGE, TEXT, Structured, as_voice, schema_of

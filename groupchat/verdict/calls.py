@@ -8,9 +8,10 @@ from typing import Any
 
 from groupchat import names
 from groupchat.answers.structured import read_structured
-from groupchat.answers.values import BULLET, lines_of, one_line
+from groupchat.answers.values import BULLET, lines_of
 from groupchat.events import Ballot, Verdict
 from groupchat.markdown.fences import Block, sole_block
+from groupchat.markdown.plain import one_line
 from groupchat.panel import Panel, Voice
 from groupchat.prompting.rules import LANGUAGE, NAMES, TEXT, TEXTS, Structured, as_voice, schema_of
 from groupchat.speech.options import LETTERS, lettered

@@ -10,9 +10,9 @@ from itertools import groupby
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
-from groupchat.answers.values import one_line
 from groupchat.events import Ballot, Verdict
 from groupchat.languages import card_words, in_words
+from groupchat.markdown.plain import one_line
 from groupchat.markdown.sections import paragraphs, section
 from groupchat.speech import phrases as speech
 from groupchat.verdict.calls import Claim, WriteUp
