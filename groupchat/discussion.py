@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from groupchat import clock
 from groupchat import events as e
 from groupchat.acts import Act, Asked, Chose, HostCommand, InputContext, Meaning, Notice, Opening, Pressed, Typed
-from groupchat.catalog import PanelSet, builtin_panels
+from groupchat.catalog import PanelSet
 from groupchat.engine.runner import Runner
 from groupchat.migrations import upgrade
 from groupchat.models import Models
@@ -81,6 +81,8 @@ class Discussion:
 
     With `steering`, a small call reads each short line that is sent for a request, such as for a pause. With
     `choose_from`, one picks among these and `panel` for each topic, or has a question of fact answered in short.
+    With `wait_for_answers`, a run waits for the answer when an agent asks people a question. Without it, the run
+    goes on unless you reply as you handle the `Waiting`.
     """
 
     def __init__(
@@ -92,11 +94,12 @@ class Discussion:
         log: Iterable[str] = (),
         steering: bool = False,
         choose_from: Iterable[Panel] = (),
+        wait_for_answers: bool = False,
     ) -> None:
         self._panel, self._models, self._toolbox = panel, models, toolbox or Toolbox()
         others = {canonical(other.name): other for other in choose_from}
         self._panels = PanelSet(others | {canonical(panel.name): panel}, {}, panel, framing=bool(others))
-        self._steering = steering
+        self._steering, self._wait_for_answers = steering, wait_for_answers
         self._earlier = [record.strip() for record in log]
         self._memory = _Memory()
         self._state = fold(map(self._with_functions, upgrade(map(e.parse_event, self._earlier))))
@@ -316,10 +319,10 @@ class Discussion:
             self._state = fold(self._memory.read(), self._state)
 
     def _is_attended(self, run: Run) -> bool:
-        """A program that only runs a built-in panel has not asked for a wait, and may have no way to answer one."""
-        is_built_in = any(panel.name == run.opened.origin for panel in builtin_panels())
-        is_unasked_for = is_built_in and not self._steering and run.audience.wait_of("question")
-        return self._attended and (run.audience.paused or not is_unasked_for)
+        """Whether someone may yet answer the run's open waits."""
+        if run.audience.wait_of("question") and not (self._wait_for_answers or run.audience.paused):
+            return False
+        return self._attended
 
     async def _drive(self, runner: Runner) -> None:
         while (deadline := await runner.run()) is not None:

@@ -26,6 +26,7 @@ from groupchat.sources.documents import Document, Space, Unread
 from groupchat.sources.documents.extraction import extracted
 from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Consult, Excerpt, Fetch, Validate
+from groupchat.talk.waits import patience
 from groupchat.verdict import output_model
 
 log = logging.getLogger("groupchat")
@@ -219,7 +220,7 @@ async def consult(step: Consult, state: State, run: Run) -> e.Consulted:
         eligible=step.eligible or run.panel.names,
     )
     try:
-        async with asyncio.timeout(run.panel.wait_timeout):
+        async with asyncio.timeout(patience(run.panel)):
             value = await functions.call(step.function.resolve(), view)
     except Exception as error:
         log.exception("The panel's function %s failed", step.function.reference)

@@ -213,7 +213,8 @@ class PanelKeys(Definition):
     convergence: bool = True
     human_input: HumanInput = "never"
     check_in_after: Positive | None = None
-    wait_timeout: Annotated[Duration, Field(le=7 * 86_400)] = 86_400
+    wait_timeout: Annotated[Duration, Field(le=7 * 86_400)] | None = None
+    """How long any wait lasts. Unset, an agent's question waits ten minutes, and anything else a day."""
     pace: Annotated[Seconds, Field(ge=0, le=600)] | None = None
     """Least seconds between turns in Slack. None, written `auto`, follows reading time."""
 

@@ -2,9 +2,19 @@
 
 from groupchat import events as e
 from groupchat.models import ToolCall
+from groupchat.panel import Panel
 from groupchat.state import Run, State
 from groupchat.state.steps import Steps, Wait, record
 from groupchat.talk import words
+
+_A_DAY, _TEN_MINUTES = 86_400, 600
+
+
+def patience(panel: Panel, kind: e.WaitKind | None = None) -> float:
+    """How many seconds a wait lasts. A run can go on without the answer to a question, so by default that is short."""
+    if panel.wait_timeout is not None:
+        return panel.wait_timeout
+    return _TEN_MINUTES if kind == "question" else _A_DAY
 
 
 def wait_for(
@@ -18,7 +28,6 @@ def wait_for(
     who: e.Person | None = None,
     call: ToolCall | None = None,
     prompt: str = "",
-    seconds: float | None = None,
 ) -> Steps:
     """Opens this wait, or holds on it if it is open. Gives no step once it is over.
 
@@ -30,7 +39,7 @@ def wait_for(
     waiting = run.audience.waits.get(key)
     if waiting and (waiting.choices, waiting.speaker) == (choices, speaker):
         return (Wait(waiting),)
-    deadline = run.clock + (seconds or run.panel.wait_timeout)
+    deadline = run.clock + patience(run.panel, kind)
     waiting = e.Waiting(
         id=state.length,
         key=key,

@@ -44,7 +44,7 @@ class Table(Discussion):
     """Keeps every update. `when` has a person act on one, before the next is sent."""
 
     def __init__(self, model, *agents, models=None, log=(), **keys):
-        super().__init__(panel(*agents, **keys), models or model.models(), log=log)
+        super().__init__(panel(*agents, **keys), models or model.models(), log=log, wait_for_answers=True)
         self.model, self.updates, self._cues = model, [], []
 
     def says(self, *replies):

@@ -1,11 +1,12 @@
 """Agents ask people for a fact, and the run waits for it."""
 
+import asyncio
 import json
 
 import pytest
 
 from groupchat import Delta, Discussion, Reason, Turn, Waiting, builtin_panel
-from tests.groupchat.table import TOPIC, Table, task
+from tests.groupchat.table import TOPIC, Table, panel, task
 
 PRICES = "What are the prices? (I assume 10 each)"
 
@@ -86,6 +87,26 @@ async def test_a_program_that_only_runs_a_built_in_panel_is_not_kept_waiting(mod
     model.respond = lambda call: f"Point {len(model.calls)}.\nASK: {PRICES}"
     transcript = await Discussion(builtin_panel("debate"), model.models()).run(TOPIC)
     assert transcript.reason is Reason.MAX_TURNS and PRICES in transcript.closing.note
+
+
+@pytest.mark.parametrize("name", ["review", "debate", "mine"])
+@pytest.mark.parametrize("steering", [False, True])
+@pytest.mark.parametrize("waits", [False, True])
+async def test_only_the_argument_decides_whether_a_program_waits_for_an_answer(model, name, steering, waits):
+    model.script("One.\nASK: When?", *["Then yes."] * waits)
+    asking = panel("Ann", max_questions=1, max_turns=1).model_copy(update={"name": name})
+    discussion = Discussion(asking, model.models(), steering=steering, **({"wait_for_answers": True} if waits else {}))
+    async for update in discussion.stream(TOPIC):
+        if isinstance(update, Waiting) and waits:
+            asyncio.get_running_loop().call_later(0.05, discussion.reply, "In May.")
+    assert [entry.text for entry in discussion.transcript.entries[2:]] == ["In May.", "Then yes."] * waits
+
+
+@pytest.mark.parametrize(("written", "seconds"), [("1 day", 86_400), ("24h", 86_400), ("23h", 82_800), (None, 600)])
+async def test_a_question_waits_as_long_as_the_panel_says(model, written, seconds):
+    table = Table(model, "Ann", max_questions=1, max_turns=1, wait_timeout=written).says("One.\nASK: When?")
+    [wait] = (await table.when(Waiting, "Go on without it").play()).seen(Waiting)
+    assert seconds - 60 < wait.deadline - wait.at <= seconds
 
 
 def test_the_built_in_panels_that_decide_may_ask_once():
