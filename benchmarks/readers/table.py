@@ -92,7 +92,7 @@ def _on_a_card(text: str) -> object:
     state = fold([_opened(_PROSE * (MAX_TOPIC // len(_PROSE)))])
     assert state.run
     claims = [text[at : at + 600] for at in range(0, len(text), 600)]
-    write_up = verdict_calls.read_write_up(json.dumps({"reasons": claims[::2], "objection": claims[1::2]}))
+    write_up = verdict_calls.WriteUp.read(json.dumps({"reasons": claims[::2], "objection": claims[1::2]}))
     checked = evidence.check(state, state.run, [*write_up.reasons, *write_up.objection], _OPTIONS)
     verdict = e.Verdict(options=_OPTIONS, ballots=(e.Ballot(voter="Ann", option="Oslo"),))
     return verdict_card.Card(verdict, write_up, checked, "en", False, None).text("Where?", read_all=True)
@@ -185,8 +185,8 @@ _FROM_MODELS = (
     Reader(
         "picks, ballots and checks",
         _all(
-            lambda text: talk_calls.read_pick(text, _AGENTS),
-            lambda text: verdict_calls.read_ballot(text, "Ann", _OPTIONS),
+            lambda text: talk_calls.Pick.read(text).speaker(_AGENTS),
+            lambda text: verdict_calls.Vote.read(text).counted("Ann", _OPTIONS),
             lambda text: checks.read_review(text, ("Short",)).open_points,
         ),
         ANSWER,
@@ -195,20 +195,20 @@ _FROM_MODELS = (
     Reader(
         "options",
         lambda text: option_words.those_in(
-            _PROSE * 150, (*verdict_calls.read_asked(text), *verdict_calls.read_options(text)[:26])
+            _PROSE * 150, (*verdict_calls.Options.read(text).asked, *verdict_calls.Options.read(text).options[:26])
         ),
         ANSWER,
         syntax.JSON,
     ),
     Reader(
         "write-ups, findings and calls",
-        _all(verdict_calls.read_write_up, verdict_calls.read_findings, lambda text: read_calls((text,))),
+        _all(verdict_calls.WriteUp.read, verdict_calls.Findings.read, lambda text: read_calls((text,))),
         ANSWER,
         syntax.JSON,
     ),
     Reader(
         "small answers",
-        _all(framing_calls.read_framing, steering_calls.read_wish, framing_calls.read_personas),
+        _all(framing_calls.Framing.read, steering_calls.Wish.read, framing_calls.Personas.read),
         ANSWER,
         syntax.JSON,
     ),

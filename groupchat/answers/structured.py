@@ -28,15 +28,13 @@ class JsonAnswer:
     exact: bool = False
     """The answer reached its end, and reading it lost no `false`. Only such an answer can approve or run anything."""
 
-    def listed(self, key: str) -> list[Any] | None:
-        """The list under `key`, or the list that is the whole answer."""
-        found = _lower_keys(self.value) if isinstance(self.value, list) else self.fields.get(key)
-        return found if isinstance(found, list) else None
-
 
 @lru_cache(maxsize=64)
 def read_structured(text: str) -> JsonAnswer:
-    """The first object or list in `text`. The plan reads an answer again at each step, hence the cache."""
+    """Finds the first object or list in `text`. The plan reads an answer again at each step, hence the cache."""
+    if text.startswith(('"{', '"[')):
+        with suppress(ValueError):
+            text = json.loads(text)  # The whole answer was written as one string of JSON.
     start = _START.search(text)
     if start is None:
         return JsonAnswer()
@@ -52,7 +50,7 @@ def read_structured(text: str) -> JsonAnswer:
     if not isinstance(value, dict | list):
         return JsonAnswer()
     exact = closed and _count_false(source) <= _count_false(json.dumps(value))
-    return JsonAnswer(value, _lower_keys(value) if isinstance(value, dict) else {}, exact)
+    return JsonAnswer(value, with_lower_keys(value) if isinstance(value, dict) else {}, exact)
 
 
 def _value_of(source: str) -> Any:
@@ -106,9 +104,9 @@ def _count_false(text: str) -> int:
     return sum(map(bool, _FALSE.findall(text)))
 
 
-def _lower_keys(value: Any) -> Any:
+def with_lower_keys(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key.lower(): _lower_keys(item) for key, item in value.items()}
+        return {key.lower(): with_lower_keys(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_lower_keys, value))
+        return list(map(with_lower_keys, value))
     return value

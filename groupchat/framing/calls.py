@@ -1,19 +1,14 @@
-"""The prompts of the small calls, which read what a person wrote: a question, a follow-up or a reply.
+"""The calls that read a question before the talk: for its panel, its roles, its options, or who answers it."""
 
-None of them holds a source's text or an agent's turn.
-"""
+from typing import Annotated
 
-from dataclasses import dataclass
-from typing import Any
+from pydantic import AfterValidator
 
 from groupchat import names
-from groupchat.answers.structured import read_structured
-from groupchat.answers.values import lines_of
-from groupchat.markdown.plain import one_line
-from groupchat.names import distinct
+from groupchat.answers.base import ASK_FOR_LANGUAGE, LISTED, Answer, Language, Line, Lines, Part, at_most, cut_to
 from groupchat.prompting.frames import clip, frame
-from groupchat.prompting.rules import LANGUAGE, NAMES, TEXT, Structured, duty, schema_of
-from groupchat.prompting.small import examples, one_of, small_call
+from groupchat.prompting.rules import Structured, duty
+from groupchat.prompting.small import examples, small_call
 from groupchat.sources.portions import sources_of
 from groupchat.state import Run, State
 from groupchat.state.entries import is_long
@@ -53,6 +48,15 @@ SHORT_ANSWER = (
 )
 
 
+def _distinct_names(listed: tuple[str, ...]) -> tuple[str, ...]:
+    """Nobody asks for more than a few, so a very long list is a model that has run on."""
+    found = names.distinct(listed)
+    return found if len(found) <= _MOST_NAMES else ()
+
+
+_Names = Annotated[Lines, AfterValidator(_distinct_names), at_most(10)]
+
+
 def _question(state: State, run: Run) -> str:
     """With what people said last before it, without which "and which header?" means nothing."""
     topic, parts = run.opened.text, []
@@ -66,14 +70,33 @@ def _question(state: State, run: Run) -> str:
     return "\n\n".join((*parts, frame("topic", clip(topic, _QUESTION_TOKENS))))
 
 
+class Framing(Answer):
+    """How to take a new question."""
+
+    title = "framing"
+    language: Language = ""
+    kind: Annotated[Line, AfterValidator(names.canonical)] = ""
+    options: _Names = ()
+    roles: _Names = ()
+    panel: Line = ""
+    why: Annotated[str, cut_to(120)] = ""
+
+
 def framing(state: State, run: Run, key: str) -> Ask:
     offers = run.opened.offers
-    kinds, panels = one_of(("discuss", "answer")), one_of([offer.name for offer in offers])
-    schema = schema_of("framing", language=TEXT, kind=kinds, options=NAMES, roles=NAMES, panel=panels, why=TEXT)
+    schema = Framing.json_schema(kind=("discuss", "answer"), panel=[offer.name for offer in offers])
     listed = frame("quoted", "\n".join(f"- {offer.name}: {offer.about}" for offer in offers), name="the panels")
     guide = "\n\n".join((listed, _FRAMING, examples(list(schema["properties"]), _FRAMING_EXAMPLES)))
     task = "Describe the topic in JSON, as in the examples."
     return small_call(run, key, _question(state, run), (task, schema), FRAMING_SECONDS, guide)
+
+
+class FollowUp(Answer):
+    """Who should answer a follow-up."""
+
+    title = "framing"
+    who: Line = ""
+    roles: _Names = ()
 
 
 def follow_up(state: State, run: Run, key: str) -> Ask:
@@ -86,8 +109,23 @@ def follow_up(state: State, run: Run, key: str) -> Ask:
         f"{_ROLES}\n"
         'Answer in JSON: {"who": "...", "roles": []}'
     )
-    schema = schema_of("framing", who=one_of([*(agent.name for agent in personas), EVERYONE]), roles=NAMES)
+    schema = FollowUp.json_schema(who=[*(agent.name for agent in personas), EVERYONE])
     return small_call(run, key, _question(state, run), (task, schema), FRAMING_SECONDS)
+
+
+class Persona(Part):
+    name: Annotated[str, cut_to(60)] = ""
+    description: Annotated[str, cut_to(120)] = ""
+    instructions: Annotated[str, cut_to(1000)] = ""
+
+
+class Personas(Answer):
+    """A persona for each role that the asker named. An empty list is the finding that they named none."""
+
+    title = "cast"
+    bare_list = "agents"
+    agents: Annotated[tuple[Persona, ...], LISTED] = ()
+    language: Language = ""
 
 
 def cast(run: Run, key: str) -> Ask:
@@ -102,60 +140,29 @@ def cast(run: Run, key: str) -> Ask:
         f"{wanted}name: the role as the asker put it, with no article, in the asker's language. "
         "description: what they answer for, in under ten words, in the asker's language. "
         'instructions: two or three sentences, starting "You", on their stake in this topic and what they press for. '
-        f'Answer in JSON: {{"agents": [{{"name": "...", "description": "...", "instructions": "..."}}], {LANGUAGE}}}'
+        'Answer in JSON: {"agents": [{"name": "...", "description": "...", "instructions": "..."}], '
+        f"{ASK_FOR_LANGUAGE}}}"
     )
-    persona = schema_of(None, name=TEXT, description=TEXT, instructions=TEXT)
-    schema = schema_of("cast", agents={"type": "array", "items": persona}, language=TEXT)
+    schema = Personas.json_schema()
     return small_call(run, key, frame("topic", clip(run.opened.text, _QUESTION_TOKENS)), (task, schema), None)
 
 
-@dataclass(frozen=True)
-class Framing:
-    """All is empty if the answer cannot be read."""
+class NamedOptions(Answer):
+    """The options that the asker wants compared."""
 
-    short: bool = False
-    panel: str = ""
-    why: str = ""
-    options: tuple[str, ...] = ()
-    roles: tuple[str, ...] = ()
-    who: str = ""
-
-
-def read_framing(text: str) -> Framing:
-    found = read_structured(text)
-    answer = found.fields if found.exact else {}
-    return Framing(
-        short=names.canonical(one_line(answer.get("kind"))) == "answer",
-        panel=one_line(answer.get("panel")),
-        why=one_line(answer.get("why"), 120),
-        options=_names(answer.get("options")),
-        roles=_names(answer.get("roles")),
-        who=one_line(answer.get("who")),
-    )
-
-
-def _names(listed: object) -> tuple[str, ...]:
-    """Nobody asks for so many, so a longer list is a model that has run on."""
-    found = distinct(lines_of(listed))
-    return found if len(found) <= _MOST_NAMES else ()
-
-
-def read_personas(text: str) -> tuple[dict[str, Any], ...] | None:
-    """Each with a name, a description and instructions, and no other key. None if the answer cannot be read."""
-    listed = read_structured(text).listed("agents")
-    if listed is None or not all(isinstance(item, dict) for item in listed):
-        return None
-    limits = {"name": 60, "description": 120, "instructions": 1000}
-    return tuple({key: one_line(item.get(key), limit) or None for key, limit in limits.items()} for item in listed)
+    title = "named_options"
+    bare_list = "options"
+    options: _Names = ()
+    language: Language = ""
 
 
 def named_options() -> Structured:
     task = (
         "List the options that the asker wants compared, each by its short name, as the topic, the thread or the "
         "sources spell it. Invent none: if there are none, give an empty list. "
-        f'Answer in JSON: {{"options": ["...", "..."], {LANGUAGE}}}'
+        f'Answer in JSON: {{"options": ["...", "..."], {ASK_FOR_LANGUAGE}}}'
     )
-    return task, schema_of("named_options", options=NAMES, language=TEXT)
+    return task, NamedOptions.json_schema()
 
 
 def advocate(instructions: str, option: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import cycle
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -14,7 +13,7 @@ from groupchat.names import distinct, find
 from groupchat.panel import MAX_AGENTS, Agent, Panel
 from groupchat.panel.definition import advocate_of
 from groupchat.panel.derive import derive, in_the_seat_of, with_seat
-from groupchat.prompting.language import language_in, language_of
+from groupchat.prompting.language import language_events, language_of
 from groupchat.speech import options as option_words
 from groupchat.state import Run, State
 from groupchat.state.steps import OPTIONAL, Ask, Steps, answer_to, optional_answer, record
@@ -42,19 +41,20 @@ def _roles(run: Run) -> Steps:
     key, named = OPTIONAL + run.key("cast"), run.opened.cast
     if (text := optional_answer(run, key, retried=True)) is None:
         return (calls.cast(run, key),)
-    agents = _written_agents(calls.read_personas(text))
+    written = calls.Personas.read(text)
+    agents = _agents_in(written)
     if named and (agents is None or len(agents) not in (0, len(named))):
         agents = list(map(stock_agent, named))
     panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(run.panel, agents)
-    return record(e.Cast(panel=panel), *language_in(run, text), *_told(note))
+    return record(e.Cast(panel=panel), *language_events(run, written.language), *_told(note))
 
 
-def _written_agents(personas: Sequence[dict[str, Any]] | None) -> list[Agent] | None:
-    """None unless every one is usable. An empty list is the model's finding that no role was asked for."""
-    if personas is None:
+def _agents_in(written: calls.Personas) -> list[Agent] | None:
+    """None unless every persona is usable."""
+    if "agents" not in written.model_fields_set:
         return None
     try:
-        agents = [Agent(**persona) for persona in personas]
+        agents = [Agent(**{key: value or None for key, value in persona}) for persona in written.agents]
     except ValidationError:
         return None
     return agents if len(distinct(agent.name for agent in agents)) == len(agents) else None
@@ -101,7 +101,8 @@ def _advocates(run: Run) -> Steps:
     text = answer_to(run, key)
     if not options and text is None:
         return (Ask(key, "options", panel.moderator, *calls.named_options()),)
-    options = options or option_words.respelt(calls.read_framing(text or "").options, run.opened.text)
+    named = calls.NamedOptions.read_if_whole(text or "")
+    options = options or option_words.respelt(named.options, run.opened.text)
     seat = advocate_of(panel)
     assert seat, "nothing else keeps a run in this phase"
     others = [agent for agent in panel.agents if agent is not seat]
@@ -111,11 +112,13 @@ def _advocates(run: Run) -> Steps:
         return record(e.Cast(panel=_with_time_for(panel, debaters)), *_told(words.NO_OPTIONS))
     advocates: list[Agent] = []
     for option in options[:most]:
-        name = _advocates_name(option, language_of(run, text or ""), [agent.name for agent in (*advocates, *others)])
+        name = _advocates_name(
+            option, language_of(run, named.language), [agent.name for agent in (*advocates, *others)]
+        )
         duty = {"name": name, "instructions": calls.advocate(seat.instructions, option), "per_option": False}
         advocates.append(seat.model_copy(update=duty))
     seated = e.Cast(panel=_with_time_for(panel, [*advocates, *others]), compared=options)
-    return record(seated, *language_in(run, text or ""), *_told(words.no_room_for(options[most:], most)))
+    return record(seated, *language_events(run, named.language), *_told(words.no_room_for(options[most:], most)))
 
 
 def _advocates_name(option: str, language: str, taken: Sequence[str]) -> str:

@@ -13,7 +13,7 @@ from groupchat.languages import card_words
 from groupchat.names import find
 from groupchat.panel import Agent, Panel
 from groupchat.panel.derive import derive, in_the_seat_of, with_seat
-from groupchat.prompting.language import language_in
+from groupchat.prompting.language import language_events
 from groupchat.sources.portions import sources_of
 from groupchat.speech import options as option_words
 from groupchat.speech import phrases as speech
@@ -27,16 +27,18 @@ def frame(state: State, run: Run) -> Steps:
     key, is_follow_up = OPTIONAL + run.key("framing"), run.opened.frames == "follow_up"
     if (text := optional_answer(run, key)) is None:
         return ((calls.follow_up if is_follow_up else calls.framing)(state, run, key),)
-    if language := language_in(run, text):
+    if is_follow_up:
+        return _follow_up(state, run, calls.FollowUp.read_if_whole(text))
+    found = calls.Framing.read_if_whole(text)
+    if language := language_events(run, found.language):
         return record(*language)
-    found = calls.read_framing(text)
-    return (_follow_up if is_follow_up else _question)(state, run, found)
+    return _question(state, run, found)
 
 
-def _roles(run: Run, found: calls.Framing) -> tuple[str, ...]:
+def _roles(run: Run, given: Sequence[str], options: Sequence[str] = ()) -> tuple[str, ...]:
     """Small models make roles up, or give the options again. Most must be the topic's words."""
     topic, stems = run.opened.text, speech.stems(run.opened.text)
-    roles = tuple(role for role in found.roles if not find(role, found.options))
+    roles = tuple(role for role in given if not find(role, options))
     named = [role for role in roles if speech.is_among(role, topic) or set() < speech.stems(role) <= stems]
     return roles if 2 * len(named) > len(roles) else ()
 
@@ -50,9 +52,9 @@ def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:
 
 
 def _question(state: State, run: Run, found: calls.Framing) -> Steps:
-    opened, roles = run.opened, _roles(run, found)
+    opened, roles = run.opened, _roles(run, found.roles, found.options)
     framed = e.Framed(panel=run.panel, origin=opened.origin, cast=roles, may_cast=opened.may_cast and not roles)
-    if found.short and opened.frames == "question" and not (roles or opened.may_cast):
+    if found.kind == "answer" and opened.frames == "question" and not (roles or opened.may_cast):
         panel = _short_answer(run.panel, card_words(opened.language)["answer"])
         changes = {"panel": panel, "to": panel.names[0], "short": True, "why": words.A_MATTER_OF_FACT}
         return record(framed.model_copy(update=changes))
@@ -69,9 +71,9 @@ def _short_answer(panel: Panel, name: str) -> Panel:
     return derive(panel, agents=[seat], name=words.SHORT_ANSWER, **once)
 
 
-def _follow_up(state: State, run: Run, found: calls.Framing) -> Steps:
+def _follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
     """Several roles are a new discussion, and one joins the panel to answer."""
-    opened, panel, roles = run.opened, run.panel, _roles(run, found)
+    opened, panel, roles = run.opened, run.panel, _roles(run, found.roles)
     if len(roles) > 1 and not all(find(role, panel.names) for role in roles):
         return (Convene(None, e.Framed(panel=panel, origin=opened.origin, cast=roles)),)
     to, note = opened.to, ""

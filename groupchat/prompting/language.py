@@ -1,25 +1,16 @@
-"""The asker's language. It rides on structured answers that are asked for anyway, and the first to name it counts.
-
-Small models say English when they are unsure, so that settles nothing.
-"""
+"""The asker's language. Structured answers that are asked for anyway also name it, and the first to do so counts."""
 
 from groupchat import events as e
-from groupchat.answers.structured import read_structured
-from groupchat.languages import code_of
-from groupchat.markdown.plain import one_line
 from groupchat.state import Run
 
 
-def language_of(run: Run, answer: str) -> str:
-    return run.opened.language or read_language(answer)
+def language_of(run: Run, named: str) -> str:
+    """The run's language, or else the one that an answer has `named`."""
+    return run.opened.language or named
 
 
-def language_in(run: Run, answer: str) -> tuple[e.Language, ...]:
-    """What to log, for the run to remember it."""
-    code = language_of(run, answer)
-    return (e.Language(code=code),) if code not in (run.opened.language, "en") else ()
-
-
-def read_language(text: str) -> str:
-    """The code of the language that any structured answer names, if we have words in it."""
-    return code_of(one_line(read_structured(text).fields.get("language")))
+def language_events(run: Run, named: str) -> tuple[e.Language, ...]:
+    """What to log so that the run remembers it. Small models say English when unsure, so that settles nothing."""
+    if run.opened.language or named in ("", "en"):
+        return ()
+    return (e.Language(code=named),)

@@ -13,10 +13,6 @@ _SYSTEM = (
 )
 
 
-def one_of(choices: Sequence[str]) -> dict[str, object]:
-    return {"type": "string", "enum": list(choices)}
-
-
 def small_call(run: Run, key: str, text: str, asked: Structured, seconds: float | None, guide: str = "") -> Ask:
     """The `guide` is the same from call to call, so it goes where providers cache it."""
     task, schema = asked

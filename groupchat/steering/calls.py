@@ -1,18 +1,23 @@
 """The model calls that run beside the talk: reading a short reply for a request, and a summary so far."""
 
-from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator
 
 from groupchat import names
-from groupchat.answers.structured import read_structured
-from groupchat.markdown.plain import one_line
+from groupchat.answers.base import (
+    Answer,
+    Line,
+    cut_to,
+)
 from groupchat.panel import Panel
 from groupchat.prompting.frames import frame
-from groupchat.prompting.rules import TEXT, schema_of
-from groupchat.prompting.small import examples, one_of, small_call
+from groupchat.prompting.small import examples, small_call
 from groupchat.state import Run
 from groupchat.state.steps import Ask
 
 STEERING_SECONDS = 10
+SUBJECT = "the subject"
 _ACTIONS = {
     "nothing": "it is about the subject: a fact, an opinion, a question, an answer or a proposal. Most messages are.",
     "pause": "the person wants the panel to wait for them for a moment.",
@@ -42,31 +47,28 @@ _STEERING_EXAMPLES = (
     ("I just got here, fill me in", "this chat", "summary", "", 0),
     ("应该停止这个项目", "the subject", "nothing", "", 0),
 )
-SUBJECT = "the subject"
+
+
+def _count(given: object) -> int:
+    digits = str(given)[:3]
+    return max(1, int(digits)) if digits.isdecimal() else 1
+
+
+class Wish(Answer):
+    """What a short reply asks of the bot, if anything."""
+
+    title = "steering"
+    about: Line = ""
+    action: Annotated[Line, AfterValidator(lambda action: names.canonical(action).replace(" ", "_"))] = ""
+    role: Annotated[str, cut_to(60)] = ""
+    rounds: Annotated[int, BeforeValidator(_count)] = 1
 
 
 def steering(run: Run, key: str, reply: str) -> Ask:
-    about, action = one_of(("this chat", SUBJECT)), one_of(list(_ACTIONS))
-    schema = schema_of("steering", about=about, action=action, role=TEXT, rounds={"type": "integer"})
+    schema = Wish.json_schema(about=("this chat", SUBJECT), action=list(_ACTIONS))
     guide = f"{_STEERING}\n\n{examples(list(schema['properties']), _STEERING_EXAMPLES)}"
     task = f"A person wrote this to a panel ({', '.join(run.panel.names)}). Describe it in JSON, as in the examples."
     return small_call(run, key, frame("person", reply), (task, schema), STEERING_SECONDS, guide)
-
-
-@dataclass(frozen=True)
-class Wish:
-    action: str
-    role: str
-    rounds: int
-
-
-def read_wish(text: str) -> Wish:
-    """An answer that breaks off asks for nothing, and neither does one that finds the reply to be about the subject."""
-    found = read_structured(text)
-    answer = found.fields if found.exact and found.fields.get("about") != SUBJECT else {}
-    rounds = str(answer.get("rounds"))[:3]
-    action = names.canonical(one_line(answer.get("action"))).replace(" ", "_")
-    return Wish(action, one_line(answer.get("role"), 60), max(1, int(rounds)) if rounds.isdecimal() else 1)
 
 
 def summary_so_far(panel: Panel) -> str:

@@ -67,8 +67,8 @@ def _outcome(state: State, run: Run, errand: Errand) -> list[e.Event] | None:
     text = (answer.text or "") if isinstance(answer, e.CallEnded) else ""
     if isinstance(said, e.Commanded):
         return [_summary(run, answer, text)]
-    wish = calls.read_wish(text)
-    name = _COMMAND_FOR.get(wish.action)
+    wish = calls.Wish.read_if_whole(text)
+    name = None if wish.about == calls.SUBJECT else _COMMAND_FOR.get(wish.action)
     if name is None or not said.text or (name == "hold" and errand.overtaken) or (name == "seat" and not wish.role):
         return []
     if name == "seat" and run.phase is Phase.CASTING:

@@ -1,13 +1,18 @@
 """The model calls of the talk: an agent's turn, and the moderator's pick of who speaks next."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import model_validator
 
 from groupchat import names
-from groupchat.answers.structured import read_structured
-from groupchat.markdown.plain import one_line
+from groupchat.answers.base import (
+    Answer,
+    cut_to,
+)
 from groupchat.panel import Agent, Panel
 from groupchat.panel.definition import runs_code
-from groupchat.prompting.rules import _NO_LINKS, Structured, _has_tools, as_voice, duty, schema_of
+from groupchat.prompting.rules import NO_LINKS, Structured, as_voice, duty, has_tools
 from groupchat.state import Run
 
 OVER = "(over)"
@@ -16,20 +21,6 @@ TOO_MANY_CALLS = "Not run: this turn has used all its tool calls. Answer with wh
 DENIED = "Not run: a person denied this call. Do not try it again."
 NOT_APPROVED_IN_TIME = "Not run: nobody approved this call in time. Do not try it again."
 INTERRUPTED = "The call was interrupted, and its outcome is unknown: it may have taken effect. Do not repeat it."
-
-
-def read_pick(text: str, agents: tuple[str, ...]) -> str | None:
-    """An agent's name, or OVER, or None if the answer is neither."""
-    if answer := read_structured(text).fields:
-        text = one_line(answer.get("next", next(iter(answer.values()))))
-    if text.strip() == OVER:
-        return OVER
-    if name := names.find(text, agents):
-        return name
-    if names.canonical(text) in _ENDINGS:
-        return OVER
-    mentioned = set(names.named(text, agents))
-    return mentioned.pop() if len(mentioned) == 1 else None
 
 
 def no_such_tool(name: str, known: Iterable[str]) -> str:
@@ -58,13 +49,40 @@ def turn(run: Run, agent: Agent, *, again: bool) -> str:
         task += " People left the panel's questions unanswered: say what you assume, and go on."
     if run.panel.max_questions and not run.may_ask:
         task += " You can ask people no more."
-    if _has_tools(run.panel) and not agent.tools:
-        task += _NO_LINKS  # The rules are for those who have tools too.
+    if has_tools(run.panel) and not agent.tools:
+        task += NO_LINKS  # The rules are for those who have tools too.
     if again:
         task += (
             "\nYour last answer could not be used. Answer in plain words, with no pass and no tool call in the text."
         )
     return as_voice(agent, task)
+
+
+class Pick(Answer):
+    """The moderator's choice of who speaks next."""
+
+    title = "pick"
+    next: Annotated[str, cut_to(5000)] = ""
+
+    @classmethod
+    def from_text(cls, text: str) -> Mapping[str, object]:
+        return {"next": text}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _under_any_key(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {"next": next(iter(given.values())), **given}
+
+    def speaker(self, agents: tuple[str, ...]) -> str | None:
+        """An agent's name, or OVER, or None if the answer is neither."""
+        if self.next == OVER:
+            return OVER
+        if name := names.find(self.next, agents):
+            return name
+        if names.canonical(self.next) in _ENDINGS:
+            return OVER
+        mentioned = set(names.named(self.next, agents))
+        return mentioned.pop() if len(mentioned) == 1 else None
 
 
 def pick(panel: Panel, eligible: tuple[str, ...], *, may_end: bool, again: bool) -> Structured:
@@ -78,4 +96,4 @@ def pick(panel: Panel, eligible: tuple[str, ...], *, may_end: bool, again: bool)
     choices = list(eligible if again else panel.names)
     if may_end or not again:
         choices.append(OVER)
-    return as_voice(panel.moderator, task), schema_of("pick", next={"type": "string", "enum": choices})
+    return as_voice(panel.moderator, task), Pick.json_schema(next=choices)

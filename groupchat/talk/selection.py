@@ -142,7 +142,7 @@ def _moderator(state: State, run: Run, eligible: Eligible) -> Steps:
         if (text := answer_to(run, key)) is None:
             task, schema = calls.pick(run.panel, eligible, may_end=may_end, again=attempt > 1)
             return (Ask(key, "pick", run.panel.moderator, task, schema),)
-        pick = calls.read_pick(text, run.panel.names)
+        pick = calls.Pick.read(text).speaker(run.panel.names)
         if pick in eligible:
             return _chosen(pick, "moderator")
         if pick == calls.OVER and may_end:

@@ -10,12 +10,11 @@ from groupchat.answers import words as answers_words
 from groupchat.answers.keywords import is_pass
 from groupchat.models import ToolCall
 from groupchat.panel import Agent
-from groupchat.prompting.language import language_in
+from groupchat.prompting.language import language_events
 from groupchat.state import Move, Run, State
 from groupchat.state.steps import Ask, Steps, UseTool, record
 from groupchat.state.tool_use import ToolUse
-from groupchat.talk import calls, words
-from groupchat.talk import checks as talk_checks
+from groupchat.talk import calls, checks, words
 from groupchat.talk.code import read_code
 from groupchat.talk.termination import end_now
 from groupchat.talk.waits import wait_for
@@ -36,21 +35,22 @@ def take(state: State, run: Run, agent: Agent) -> Steps:
 
 
 def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
-    checks = run.panel.is_checker(agent.name) and not run.talk.openers
+    is_checker = run.panel.is_checker(agent.name) and not run.talk.openers
     first_key = run.key(f"turn:{agent.name}:{len(uses)}")
     for key in (first_key, f"{first_key}:again"):
         answer = run.work.answers.get(key)
         if not isinstance(answer, e.CallEnded):
-            if checks:
-                task, schema = talk_checks.check(run, agent)
+            if is_checker:
+                task, schema = checks.check(run, agent)
             else:
                 task, schema = calls.turn(run, agent, again=key != first_key), None
             may_call = len(uses) < run.panel.max_tool_calls
             return (Ask(key, "turn", agent, task, schema, tools=agent.tools, uses=uses, may_call=may_call),)
         if answer.tool_calls:
             return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=answer.tool_calls, key=key))
-        if checks:
-            return record(_check(run, agent, answer, uses), *language_in(run, answer.text or ""))
+        if is_checker:
+            language = checks.CheckAnswer.read(answer.text or "").language
+            return record(_check(run, agent, answer, uses), *language_events(run, language))
         if e.Mark.TOOL_CALL in answer.marks:
             continue
         if not _passes(run, answer):
@@ -79,11 +79,11 @@ def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]
 
 
 def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
-    review = talk_checks.read_review(answer.text or "", talk_checks.criteria(run.panel), cut_short=answer.cut)
+    review = checks.read_review(answer.text or "", checks.criteria(run.panel), cut_short=answer.cut)
     draft = next(_proposals(run, run.talk.moves), None)
     if draft and draft.cut:
         review = review.refused(words.DRAFT_BREAKS_OFF)
-    text = talk_checks.review(review)
+    text = review.markdown
     note = answers_words.note(text, answer.marks, agent.name)
     check = e.Check(approved=review.approved, open_points=review.open_points)
     return e.Turn(speaker=agent.name, text=text + note, note=note, check=check, succeeded=_succeeded(uses))
@@ -113,10 +113,10 @@ def _program(run: Run) -> str | None:
 def _runnable(run: Run) -> Sequence[Move]:
     """Nothing that was rejected or has been superseded, and only what was approved if an approval is waiting."""
     moves = run.talk.moves
-    checks = [place for place, move in enumerate(moves) if move.check]
-    if not checks:
+    checked = [place for place, move in enumerate(moves) if move.check]
+    if not checked:
         return moves
-    *earlier, latest = [0, *checks]
+    *earlier, latest = [0, *checked]
     check = moves[latest].check
     if not (check and check.approved):
         return moves[latest:]

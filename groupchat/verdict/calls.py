@@ -3,135 +3,51 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BeforeValidator, WithJsonSchema, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from groupchat import names
-from groupchat.answers.structured import read_structured
-from groupchat.answers.values import BULLET, lines_of
+from groupchat.answers.base import (
+    ASK_FOR_LANGUAGE,
+    BULLET,
+    LISTED,
+    Answer,
+    Language,
+    Line,
+    Part,
+    as_lines,
+    as_list,
+    at_most,
+    labelled,
+    list_in,
+)
 from groupchat.events import Ballot, Verdict
 from groupchat.markdown.fences import Block, sole_block
 from groupchat.markdown.plain import one_line
 from groupchat.panel import Panel, Voice
-from groupchat.prompting.rules import LANGUAGE, NAMES, TEXT, TEXTS, Structured, as_voice, schema_of
+from groupchat.prompting.rules import Structured, as_voice
 from groupchat.speech.options import LETTERS, lettered
 from groupchat.state import Run
 from groupchat.tools.results import cut_middle
 
-SEVERITIES = ("high", "medium", "low")
-_MOST_FINDINGS = _MOST_CLAIMS = _MOST_ASKED = 40
+Severity = Literal["high", "medium", "low"]
+SEVERITIES = get_args(Severity)
+_MOST_ITEMS = 40
+"""In any list. A longer one is a model that has run on."""
+_LETTER = re.compile(
+    r"\W*(?i:(?:my )?(?:choice|vote|answer)(?: is)?\W+|i (?:vote for|vote|choose) )?(?i:option )?\W*"
+    r"([A-Za-z])(?:\W*|[*_]*(?:[.):]| [-–—]| because)\s*(.*))"
+)
 _BLANK = re.compile(r"[\W_]*+(?:none|null|nothing|n/?a|not applicable)?[\W_]*", re.IGNORECASE)
 _ANNOUNCES_A_DRAFT = re.compile(r"\A(?=[^\n]*\bdraft\b)[^\n]{0,100}:\s*\n", re.IGNORECASE)
 _LONGEST_REPEATED = 2000
 
 
-def read_options(text: str) -> tuple[str, ...]:
-    """The chair's own, word for word."""
-    listed = read_structured(text).listed("options") or BULLET.findall(text)
-    return lines_of([_in_words(option) for option in listed])
-
-
-def read_asked(text: str) -> tuple[str, ...]:
-    """The options that the chair copied from the asker."""
-    listed = read_structured(text).fields.get("asked")
-    return lines_of([_in_words(option) for option in listed[:_MOST_ASKED]]) if isinstance(listed, list) else ()
-
-
-def _in_words(option: object) -> object:
-    """A model with no schema may give each option as an object."""
-    if isinstance(option, dict):
-        return ": ".join(lines_of(list(option.values())))
-    return option
-
-
-def read_ballot(text: str, voter: str, options: tuple[str, ...]) -> Ballot:
-    """`options` are in the order that this voter saw them."""
-    if answer := read_structured(text).fields:
-        choice, reason = one_line(answer.get("choice") or answer.get("vote")), one_line(answer.get("reason"))
-    else:
-        choice, _, reason = text.strip().partition("\n")
-    letter = re.fullmatch(
-        r"\W*(?i:(?:my )?(?:choice|vote|answer)(?: is)?\W+|i (?:vote for|vote|choose) )?(?i:option )?\W*"
-        r"([A-Za-z])(?:\W*|[*_]*(?:[.):]| [-–—]| because)\s*(.*))",
-        choice[:1000],
-    )
-    by_letter = lettered(options)
-    option = by_letter.get(choice) or (choice if choice in options else names.find(choice, options))
-    if option is None and letter:
-        option = by_letter.get(letter[1].upper())
-        reason = reason or letter[2] or ""
-    return Ballot(voter=voter, option=option, reason=one_line(reason) if option else "")
-
-
-@dataclass(frozen=True)
-class Flaw:
-    severity: str
-    quote: str
-    problem: str
-    fix: str
-
-
-def read_findings(text: str) -> tuple[str, tuple[Flaw, ...]] | None:
-    """The overall judgement and the flaws. None if the answer cannot be read, which is not the same as no flaws."""
-    answer = read_structured(text)
-    listed = answer.listed("findings")
-    if listed is None or len(listed) > _MOST_FINDINGS:
-        return None
-    flaws = []
-    for item in listed:
-        if isinstance(item, dict) and (problem := one_line(item.get("problem"))):
-            severity = names.find(one_line(item.get("severity")), SEVERITIES) or "medium"
-            flaws.append(Flaw(severity, one_line(item.get("quote")), problem, one_line(item.get("fix"))))
-    if not flaws and (listed or not answer.exact):
-        return None
-    return one_line(answer.fields.get("overall")), tuple(flaws)
-
-
 def read_draft(text: str) -> Block:
     """The text to copy, out of the fence that its writer may have put around it."""
     return sole_block(_ANNOUNCES_A_DRAFT.sub("", text)) or Block("", text)
-
-
-@dataclass(frozen=True)
-class Claim:
-    """A line for a card, with the words that the model says it rests on."""
-
-    text: str
-    quote: str = ""
-    source: str = ""
-
-
-@dataclass(frozen=True)
-class WriteUp:
-    """Each part is empty, or has a claim for each line."""
-
-    reasons: tuple[Claim, ...]
-    objection: tuple[Claim, ...]
-    assumptions: tuple[Claim, ...]
-    would_change: tuple[Claim, ...]
-    next_step: tuple[Claim, ...]
-    changed: tuple[Claim, ...]
-
-
-def read_write_up(text: str) -> WriteUp:
-    answer = read_structured(text).fields or {
-        names.canonical(key).replace(" ", "_"): value.strip("*_ ")
-        for key, value in re.findall(r"^[^\w\n]*+([\w ]{1,40}?)[*_]*+:(.+)", text, re.MULTILINE)
-    }
-    return WriteUp(*(_claims(answer.get(part.name)) for part in fields(WriteUp)))
-
-
-def _claims(value: object) -> tuple[Claim, ...]:
-    claims = dict.fromkeys(map(_claim, value[:_MOST_CLAIMS] if isinstance(value, list) else [value]))
-    return tuple(claim for claim in claims if not _BLANK.fullmatch(claim.text))
-
-
-def _claim(item: object) -> Claim:
-    if not isinstance(item, dict):
-        return Claim(one_line(item))
-    texts = lines_of([value for key, value in item.items() if key not in ("quote", "source")])
-    quote = one_line(item.get("quote")).strip(' "“”„«»「」')
-    return Claim(next(iter(texts), ""), "" if _BLANK.fullmatch(quote) else quote, one_line(item.get("source")))
 
 
 def summary(panel: Panel) -> str:
@@ -158,6 +74,36 @@ def output(panel: Panel, schema: Mapping[str, Any], earlier: str, problem: str) 
     return task
 
 
+class Flaw(Part):
+    quote: Line = ""
+    problem: Line = ""
+    fix: Line = ""
+    severity: Annotated[Severity, BeforeValidator(lambda said: names.find(one_line(said), SEVERITIES) or "medium")] = (
+        "medium"
+    )
+
+
+class Findings(Answer):
+    """The flaws that a review found, and its overall judgement."""
+
+    title = "findings"
+    bare_list = "findings"
+    findings: Annotated[tuple[Flaw, ...], LISTED, at_most(8)] = ()
+    overall: Line = ""
+    language: Language = ""
+
+    @property
+    def flaws(self) -> list[Flaw]:
+        return [flaw for flaw in self.findings if flaw.problem]
+
+    @property
+    def is_readable(self) -> bool:
+        """An answer that cannot be read is not the same as one with no flaws."""
+        if self.findings:
+            return bool(self.flaws) and len(self.findings) <= _MOST_ITEMS
+        return self.is_whole and "findings" in self.model_fields_set
+
+
 def findings(panel: Panel) -> Structured:
     task = (
         "List the findings that survived the discussion, at most eight. Merge duplicates, drop what was refuted, and "
@@ -165,11 +111,26 @@ def findings(panel: Panel) -> Structured:
         "medium if it should be fixed, low if it is minor. quote: a few words from one line of the material, copied "
         "exactly, where the fault is or where what is missing belongs. "
         'Answer in JSON: {"findings": [{"quote": "...", "problem": "one sentence", "fix": "one sentence", '
-        f'"severity": "high"}}], "overall": "one sentence on whether it is ready", {LANGUAGE}}}'
+        f'"severity": "high"}}], "overall": "one sentence on whether it is ready", {ASK_FOR_LANGUAGE}}}'
     )
-    flaw = schema_of(None, quote=TEXT, problem=TEXT, fix=TEXT, severity={"type": "string", "enum": list(SEVERITIES)})
-    listed = {"type": "array", "items": flaw, "maxItems": 8}
-    return as_voice(panel.moderator, task), schema_of("findings", findings=listed, overall=TEXT, language=TEXT)
+    return as_voice(panel.moderator, task), Findings.json_schema()
+
+
+_Options = Annotated[tuple[str, ...], BeforeValidator(lambda given: as_lines((list_in(given) or [])[:_MOST_ITEMS]))]
+"""Only a list will do, because a lone string such as "none" or "A or B" is not an option."""
+
+
+class Options(Answer):
+    """What goes on the ballot: the options that the chair copied from the asker, and those from the talk."""
+
+    title = "options"
+    bare_list = "options"
+    asked: Annotated[_Options, at_most(10)] = ()
+    options: Annotated[_Options, at_most(5)] = ()
+
+    @classmethod
+    def from_text(cls, text: str) -> Mapping[str, object]:
+        return {"options": BULLET.findall(text)}
 
 
 def options(panel: Panel, known: Sequence[str]) -> Structured:
@@ -182,17 +143,45 @@ def options(panel: Panel, known: Sequence[str]) -> Structured:
     if known:
         listed = "".join(f"\n- {option}" for option in known)
         task = f'These options are on the ballot:{listed}\n{others}Answer in JSON: {{"options": []}}'
-        return as_voice(panel.moderator, task), schema_of("options", options=TEXTS)
+        return as_voice(panel.moderator, task), Options.json_schema(without=["asked"])
     task = (
         "asked: if the asker named alternatives to choose between, copy each from the topic, word for word, with any "
         f"condition on it. Otherwise [].\noptions: {others}"
         'Answer in JSON: {"asked": [], "options": ["...", "..."]}'
     )
-    return as_voice(panel.moderator, task), schema_of("options", asked=NAMES, options=TEXTS)
+    return as_voice(panel.moderator, task), Options.json_schema()
+
+
+class Vote(Answer):
+    """One voter's answer to a ballot."""
+
+    title = "ballot"
+    reason: Line = ""
+    choice: Line = ""
+    vote: SkipJsonSchema[Line] = ""
+
+    @classmethod
+    def from_text(cls, text: str) -> Mapping[str, object]:
+        """With no label on it, the choice is the first line."""
+        found = labelled(text, ("reason", "reasoning", "why", "choice", "vote", "answer"))
+        chosen = next(found[label] for label in ("choice", "vote", "answer", "") if label in found)
+        choice, _, after = chosen.partition("\n")
+        reasons = [found.get(label) for label in ("reason", "reasoning", "why")]
+        before = "" if chosen == found[""] else found[""]
+        return {"choice": choice, "reason": next(filter(None, (*reasons, after, before)), "")}
+
+    def counted(self, voter: str, order: tuple[str, ...]) -> Ballot:
+        """`order` has the options as this voter saw them. A choice that is unclear is an abstention."""
+        choice, by_letter = self.choice or self.vote, lettered(order)
+        if option := by_letter.get(choice) or (choice if choice in order else names.find(choice, order)):
+            return Ballot(voter=voter, option=option, reason=self.reason)
+        if (letter := _LETTER.fullmatch(choice)) and (option := by_letter.get(letter[1].upper())):
+            return Ballot(voter=voter, option=option, reason=self.reason or letter[2] or "")
+        return Ballot(voter=voter, option=None)
 
 
 def ballot(run: Run, voter: Voice, order: tuple[str, ...]) -> Structured:
-    """A judge's names neither the voter nor a persona."""
+    """Builds one voter's ballot. A judge's ballot names neither the voter nor a persona."""
     letters = list(LETTERS[: len(order)])
     listed = "\n".join(f"{letter}. {option}" for letter, option in zip(letters, order, strict=True))
     is_judge = run.panel.voters == "judges"
@@ -203,8 +192,59 @@ def ballot(run: Run, voter: Voice, order: tuple[str, ...]) -> Structured:
         f"On the evidence, which option is best for the people asking?\n{listed}\n"
         'Answer in JSON: {"reason": "one sentence", "choice": "LETTER"}'
     )
-    schema = schema_of("ballot", reason=TEXT, choice={"type": "string", "enum": letters})
+    schema = Vote.json_schema(choice=letters)
     return task if is_judge else as_voice(voter, task), schema
+
+
+def _unless_blank(text: str) -> str:
+    return "" if _BLANK.fullmatch(text) else text
+
+
+class Claim(Part):
+    """A line for a card, with the words that the model says it rests on."""
+
+    reason: Annotated[Line, AfterValidator(_unless_blank)] = ""
+    quote: Annotated[Line, AfterValidator(lambda quote: _unless_blank(quote.strip(' "“”„«»「」')))] = ""
+    source: Line = ""
+
+    @classmethod
+    def from_text(cls, text: str) -> Mapping[str, object]:
+        return {"reason": text}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _under_any_key(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        texts = as_lines([value for key, value in given.items() if key not in ("quote", "source")])
+        return {**given, "reason": next(iter(texts), "")}
+
+
+_Claims = Annotated[
+    tuple[Claim, ...],
+    BeforeValidator(lambda given: as_list(given)[:_MOST_ITEMS]),
+    AfterValidator(lambda claims: tuple(dict.fromkeys(claim for claim in claims if claim.reason))),
+]
+_Sentence = Annotated[_Claims, WithJsonSchema({"type": "string"})]
+"""One string is asked for, but a list of them is understood."""
+
+
+class WriteUp(Answer):
+    """The chair's explanation of a vote that has been counted."""
+
+    title = "write_up"
+    bare_list = "reasons"
+    reasons: Annotated[_Claims, at_most(3)] = ()
+    assumptions: Annotated[_Claims, WithJsonSchema({"type": "array", "items": {"type": "string"}, "maxItems": 5})] = ()
+    objection: _Sentence = ()
+    would_change: _Sentence = ()
+    next_step: _Sentence = ()
+    changed: _Sentence = ()
+    language: Language = ""
+
+    @classmethod
+    def from_text(cls, text: str) -> Mapping[str, object]:
+        return labelled(text, cls.model_fields)
 
 
 def write_up(run: Run, verdict: Verdict) -> Structured:
@@ -229,8 +269,7 @@ def write_up(run: Run, verdict: Verdict) -> Structured:
         f'leave it "". {assumed}Recommend nothing else. Answer in JSON, in the asker\'s language, with one short '
         'sentence per string, or "" if there is nothing to say: '
         '{"reasons": [{"reason": "...", "quote": "...", "source": "..."}], "assumptions": ["..."], '
-        f"{json.dumps(lines)[1:-1]}, {LANGUAGE}}}"
+        f"{json.dumps(lines)[1:-1]}, {ASK_FOR_LANGUAGE}}}"
     )
-    reasons = {"type": "array", "items": schema_of(None, reason=TEXT, quote=TEXT, source=TEXT), "maxItems": 3}
-    schema = schema_of("write_up", reasons=reasons, assumptions=TEXTS, **dict.fromkeys(lines, TEXT), language=TEXT)
+    schema = WriteUp.json_schema(without=[] if run.opened.updates else ["changed"])
     return as_voice(run.panel.moderator, task), schema

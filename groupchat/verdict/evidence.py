@@ -71,7 +71,7 @@ def check(state: State, run: Run, claims: Sequence[Claim], options: Sequence[str
     """A word or an option's name in quotation marks proves nothing, so it is not taken for a quote."""
 
     def quotes_in(claim: Claim) -> list[str]:
-        given = dict.fromkeys((claim.quote, *map(_inside, _IN_QUOTES.finditer(claim.text))))
+        given = dict.fromkeys((claim.quote, *map(_inside, _IN_QUOTES.finditer(claim.reason))))
         return [quote for quote in given if is_a_passage(quote) and not names.find(quote, options)]
 
     given = {claim: quotes_in(claim) for claim in claims}
@@ -86,7 +86,7 @@ def _inside(match: re.Match[str]) -> str:
 def _checked(claim: Claim, given: Sequence[str], places: dict[str, list[Place]]) -> Checked:
     """Where several texts have a quote, it is credited to the one that the model named."""
     missed = [quote for quote in given if quote not in places]
-    text = _IN_QUOTES.sub(lambda match: _inside(match) if _inside(match) in missed else match[0], claim.text)
+    text = _IN_QUOTES.sub(lambda match: _inside(match) if _inside(match) in missed else match[0], claim.reason)
     found = tuple(
         (quote, next((place for place in places[quote] if names.find(claim.source, [place.source])), places[quote][0]))
         for quote in given

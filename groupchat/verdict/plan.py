@@ -4,12 +4,11 @@ Each function records the card, or asks for the calls that it still needs. With 
 Where the budget refuses a call, the closing makes do with what it has.
 """
 
-from dataclasses import replace
 from typing import Any
 
 from groupchat import events as e
 from groupchat.answers import words as answers_words
-from groupchat.answers.values import breaks_off
+from groupchat.answers.structured import read_structured
 from groupchat.panel import Voice
 from groupchat.panel.derive import voters_of
 from groupchat.poll import plan as poll
@@ -81,11 +80,11 @@ def _findings(state: State, run: Run) -> Steps:
     key = run.key("findings")
     if key not in run.work.answers:
         return (Ask(key, "closing", run.panel.moderator, *calls.findings(run.panel)),)
-    answer = answer_to(run, key) or ""
-    if (found := calls.read_findings(answer)) is None:
+    found = calls.Findings.read(answer_to(run, key) or "")
+    if not found.is_readable:
         return _summary(state, run)
-    overall, flaws = found
-    given, language = [flaw.quote for flaw in flaws if flaw.quote], language_of(run, answer)
+    overall, flaws = found.overall, found.flaws
+    given, language = [flaw.quote for flaw in flaws if flaw.quote], language_of(run, found.language)
     places = evidence.places_of(state, run, given)
     card = cards.findings(overall, [(flaw, next(iter(places.get(flaw.quote, ())), None)) for flaw in flaws], language)
     note = cards.broke_off({"list of findings": _was_cut(run, "findings")})
@@ -106,13 +105,18 @@ def _verdict(state: State, run: Run) -> Steps:
 
 def _verdict_card(state: State, run: Run, verdict: e.Verdict) -> e.Closing:
     answer = answer_to(run, run.key("write-up")) or ""
-    write_up, language = calls.read_write_up(answer), language_of(run, answer)
+    write_up = calls.WriteUp.read(answer)
+    language = language_of(run, write_up.language)
     reasoned = [ballot for ballot in verdict.ballots if ballot.reason]
     if not write_up.reasons:
-        winning = dict.fromkeys(Claim(ballot.reason) for ballot in reasoned if (ballot.option,) == verdict.leaders)
-        write_up = replace(write_up, reasons=tuple(winning))
-    claims = [claim for part in vars(write_up).values() for claim in part]
-    checked = evidence.check(state, run, [*claims, *(Claim(ballot.reason) for ballot in reasoned)], verdict.options)
+        winning = dict.fromkeys(
+            Claim(reason=ballot.reason) for ballot in reasoned if (ballot.option,) == verdict.leaders
+        )
+        write_up = write_up.model_copy(update={"reasons": tuple(winning)})
+    claims = [claim for part in vars(write_up).values() if isinstance(part, tuple) for claim in part]
+    checked = evidence.check(
+        state, run, [*claims, *(Claim(reason=ballot.reason) for ballot in reasoned)], verdict.options
+    )
     models = [run.calls.models.get(ballot.voter) for ballot in verdict.ballots]
     before = state.poll.verdict if state.poll and run.opened.updates else None
     card = Card(verdict, write_up, checked, language, len(models) > 1 and len(set(models)) == 1, before)
@@ -135,5 +139,9 @@ def _verdict_card(state: State, run: Run, verdict: e.Verdict) -> e.Closing:
 
 
 def _was_cut(run: Run, name: str) -> bool:
+    """Whether an answer stops short. A provider does not always report that, but unclosed JSON shows it."""
     answer = run.work.answers.get(run.key(name))
-    return isinstance(answer, e.CallEnded) and (answer.cut or breaks_off(answer.text or ""))
+    if not isinstance(answer, e.CallEnded):
+        return False
+    found = read_structured(answer.text or "")
+    return answer.cut or (found.value is not None and not found.exact)

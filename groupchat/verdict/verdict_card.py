@@ -122,7 +122,7 @@ class Card:
         voter = self._say["a_judge"] if self.verdict.voters == "judges" else ballot.voter
         return (
             f"{self._say['voted_for'].format(voter=voter, option=one_line(ballot.option, 60).rstrip('.'))}: "
-            f"{self._line(Claim(ballot.reason))}"
+            f"{self._line(Claim(reason=ballot.reason))}"
         )
 
     def _count(self) -> Iterator[_Line]:

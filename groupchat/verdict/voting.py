@@ -31,15 +31,15 @@ def hold(run: Run) -> e.Verdict | Steps | None:
     if all(answer_to(run, key) is None for key in papers):
         return None
     ballots = (
-        calls.read_ballot(answer_to(run, key) or "", voter.name, order) for key, (voter, order) in papers.items()
+        calls.Vote.read(answer_to(run, key) or "").counted(voter.name, order) for key, (voter, order) in papers.items()
     )
     return e.Verdict(options=options, ballots=tuple(ballots), voters=run.panel.voters)
 
 
 def _options(run: Run, answer: str) -> tuple[str, ...]:
     """The asker's come first, as they wrote them. Small models garble those, so the chair's copy is only a pointer."""
-    topic, chairs = run.opened.text, _distinct(calls.read_options(answer))
-    copied = calls.read_asked(answer)
+    listed = calls.Options.read(answer)
+    topic, chairs, copied = run.opened.text, _distinct(listed.options), listed.asked
     asked = run.opened.options or _distinct(option_words.those_in(topic, (*copied, *chairs)))
     if len(asked) < 2:
         asked = option_words.names_to_choose_from(topic) or asked

@@ -46,7 +46,7 @@ def test_any_script_is_normalized_as_python_does_it(form):
 
 def test_an_answer_that_runs_on_in_blank_lines_is_still_read():
     answer = '{"reason": "It is safer", "choice": "B",' + "\n" * 4000
-    assert verdict_calls.read_ballot(answer, "Ann", ("Ship", "Wait")).option == "Wait"
+    assert verdict_calls.Vote.read(answer).counted("Ann", ("Ship", "Wait")).option == "Wait"
 
 
 def test_a_quote_is_found_past_words_that_only_hold_it():
