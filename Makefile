@@ -11,12 +11,18 @@ GET_UV := $(filter .tools/bin/uv,$(UV))
 run: $(GET_UV)
 	@"$(UV)" run --frozen --no-dev $(addprefix --extra ,$(EXTRAS)) roundtable
 
+# The tests start Python many times, so they keep its bytecode even where the environment says not to.
+# Plugins are named because pytest would otherwise recompile every installed package that offers one.
+PYTEST = PYTHONDONTWRITEBYTECODE= "$(UV)" run --frozen pytest --dist loadgroup \
+	--disable-plugin-autoload -p asyncio -p hypothesispytest -p timeout -p xdist
+
+# End-to-end tests wait for about half of their time, so four workers keep two cores busy.
 test: $(GET_UV)
-	"$(UV)" run --frozen pytest -n 3 --dist loadgroup -m "not slow" $(ARGS)
+	$(PYTEST) -n 4 -m "not slow" $(ARGS)
 
 # What waits in real time or needs a heavy part: see CONTRIBUTING.md.
 test-slow: $(GET_UV)
-	"$(UV)" run --frozen pytest -n 3 --dist loadgroup -m slow $(ARGS)
+	$(PYTEST) -n 3 -m slow $(ARGS)
 
 # bench-peers, bench-extraction, bench-decisions, bench-readers, bench-load and bench-chaos: see docs/benchmarks.md.
 bench-%: $(GET_UV)

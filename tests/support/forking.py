@@ -10,18 +10,7 @@ import runpy
 import sys
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    [
-        __name__,
-        "__main__",
-        "bot.cli.ask",
-        "bot.cli.playground",
-        "bot.cli.evaluation.command",
-        "groupchat.models.connection",
-        "groupchat.tools.mcp.transports",
-        "genai_prices.data",
-    ]
-)
+_FORKS.set_forkserver_preload([__name__, "__main__", "tests.support.preload"])
 
 
 class Forked:
