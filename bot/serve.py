@@ -95,13 +95,13 @@ async def running_bot(
         routes = []
 
         secret = settings.slack_signing_secret.get_secret_value() if settings.slack_signing_secret else ""
-        listeners = Listeners(services, secret)
+        listeners = Listeners(services)
         if app_token:
-            socket = Socket(listeners, app_token)
+            socket = Socket(listeners, client, app_token)
             tasks.append(await enter(socket.running()))
             parts += [health.of_socket(socket.problem), health.of_token(client, identity.APP_TOKEN, app_token)]
         elif listens:
-            routes.append(web.post("/slack/events", http_handler(listeners.app)))
+            routes.append(web.post("/slack/events", http_handler(listeners, secret)))
         token = settings.metrics_token.get_secret_value() if settings.metrics_token else None
         metrics = telemetry.metrics_handler(token, port_is_public=listens and not app_token)
         routes.append(web.get("/metrics", metrics))

@@ -1,132 +1,91 @@
-"""The Bolt app, and taking events for it over HTTP."""
+"""Routes each request from Slack to its handler, and takes such requests over signed HTTP."""
 
+import json
 import logging
-import os
-import re
-from collections.abc import Awaitable, Callable
-from typing import Any
+from urllib.parse import parse_qsl
 
 from aiohttp import web
-from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
-from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltRequest
-from slack_bolt.authorization import AuthorizeResult
+from aiohttp.typedefs import Handler
+from slack_sdk.signature import SignatureVerifier
 
 from bot.decisions import form as decision_form
 from bot.home import Home
 from bot.intake import Intake
-from bot.listeners.slash import Entrances
+from bot.listeners.slash import SlashAndShortcut
 from bot.services import Services
 from bot.slack.api import Json
 from bot.slack.manifest import SHORTCUT
 from bot.store.database import RedisUnavailable
 
 log = logging.getLogger(__name__)
-_ANY = re.compile("")
 
 
 class Listeners:
-    def __init__(self, services: Services, signing_secret: str) -> None:
+    """The handlers of Slack's requests, which are the same over HTTP and over Socket Mode."""
+
+    def __init__(self, services: Services) -> None:
         self._intake = Intake(services)
         self._home = Home(services, self._intake)
-        self.app = _bolt_app(services, signing_secret)
-        self.app.event(_ANY)(self._on_event)
-        self.app.error(_report)
-        _listen(self.app, services, self._intake, self._home)
+        self._slash = SlashAndShortcut(services, self._intake)
+        self._decision = decision_form.DecisionForm(services, self._intake)
 
-    async def _on_event(self, body: Json) -> None:
-        event = body["event"]
-        if event["type"] != "app_home_opened":
-            await self._intake.event(event, shared=bool(body.get("is_ext_shared_channel")))
-        elif event.get("tab") == "home":
-            await self._home.opened(event["user"])
+    async def answer(self, request: Json) -> Json | None:
+        """Handles a request, and returns the body of its acknowledgement, or None if it must not be acknowledged.
 
-    async def answer(self, payload: Json) -> str | None:
-        """The body of the acknowledgement of what came over the socket. None if it is not to be acknowledged."""
-        if payload.get("type") != "event_callback":
-            response = await self.app.async_dispatch(AsyncBoltRequest(mode="socket_mode", body=dict(payload)))
-            return response.body if response.status == 200 else None
-        # Events are most of what comes, and Bolt's routing would cost more than all that is done with one.
+        An event is acknowledged only once it is stored, so that Slack retries what we could not keep.
+        """
         try:
-            await self._on_event(payload)
-        except Exception as error:
-            await _report(error)
-            return None
-        return ""
+            return await self._route(request) or {}
+        except RedisUnavailable as error:
+            log.warning("An event was left for Slack to retry. %s", error)
+        except Exception:
+            log.exception("An event could not be handled.")
+        return None
+
+    async def _route(self, request: Json) -> Json | None:
+        match request:
+            case {"type": "event_callback", "event": {"type": "app_home_opened", "tab": "home", "user": user}}:
+                await self._home.opened(user)
+            case {"type": "event_callback", "event": event}:
+                await self._intake.event(event, shared=bool(request.get("is_ext_shared_channel")))
+            case {"type": "block_actions", "view": dict()}:
+                await self._home.action(request)
+            case {"type": "block_actions", "actions": [{"value": value}, *_]} if decision_form.opens_it(value):
+                await self._decision.open(request)
+            case {"type": "block_actions"}:
+                await self._intake.click(request)
+            case {"type": "message_action", "callback_id": shortcut} if shortcut == SHORTCUT:
+                await self._slash.shortcut(request)
+            case {"type": "view_submission", "view": {"callback_id": form}}:
+                submit = {SHORTCUT: self._slash.submission, decision_form.CALLBACK: self._decision.submission}
+                return await submit.get(form, self._home.submission)(request)
+            case {"type": "url_verification", "challenge": challenge}:
+                return {"challenge": challenge}
+            case {"command": str()}:
+                return await self._slash.command(request)
+        return None
 
 
-async def _report(error: Exception) -> None:
-    if isinstance(error, RedisUnavailable):
-        log.warning("An event was left for Slack to retry. %s", error)
-    else:
-        log.error("An event could not be handled.", exc_info=error)
+def http_handler(listeners: Listeners, signing_secret: str) -> Handler:
+    """Builds the handler of `/slack/events`. It passes on only what Slack signed in the last five minutes."""
+    verifier = SignatureVerifier(signing_secret)
 
-
-def _bolt_app(services: Services, signing_secret: str) -> AsyncApp:
-    client, me = services.slack.client, services.slack.me
-    # Bolt turns to OAuth if it finds this, and then refuses the token that we were given.
-    os.environ.pop("SLACK_CLIENT_ID", None)
-    quiet = logging.getLogger("slack_bolt")
-    quiet.setLevel(logging.ERROR)
-
-    async def authorize() -> AuthorizeResult:
-        return AuthorizeResult(
-            enterprise_id=me.enterprise,
-            team_id=me.team,
-            bot_user_id=me.user,
-            bot_id=me.bot,
-            bot_token=client.token,
-        )
-
-    return AsyncApp(
-        name="roundtable",
-        logger=quiet,
-        client=client,
-        authorize=authorize,
-        signing_secret=signing_secret,
-        # An event is acknowledged only once it is stored, so that Slack retries what we could not keep.
-        process_before_response=True,
-        ignoring_self_events_enabled=False,
-        attaching_conversation_kwargs_enabled=False,
-    )
-
-
-def _listen(app: AsyncApp, services: Services, intake: Intake, home: Home) -> None:
-    entrances = Entrances(services, intake)
-    decision = decision_form.DecisionForm(services, intake)
-    forms = {SHORTCUT: entrances.submission, decision_form.CALLBACK: decision.submission}
-
-    @app.action(_ANY)
-    async def on_click(ack: AsyncAck, body: dict[str, Any]) -> None:
-        if body.get("view"):
-            await home.action(body)
-        elif decision_form.opens_it(body["actions"][0].get("value", "")):
-            await decision.open(body)
-        else:
-            await intake.click(body)
-        await ack()
-
-    @app.command(_ANY)
-    async def on_command(ack: AsyncAck, body: dict[str, Any]) -> None:
-        await ack(**await entrances.command(body))
-
-    @app.shortcut(SHORTCUT)
-    async def on_shortcut(ack: AsyncAck, body: dict[str, Any]) -> None:
-        await entrances.shortcut(body)
-        await ack()
-
-    @app.view(_ANY)
-    async def on_submission(ack: AsyncAck, body: dict[str, Any]) -> None:
-        submit = forms.get(body["view"]["callback_id"], home.submission)
-        await ack(**await submit(body) or {})
-
-
-def http_handler(app: AsyncApp) -> Callable[[web.Request], Awaitable[web.Response]]:
     async def handle(request: web.Request) -> web.Response:
-        try:
-            response = await app.async_dispatch(await to_bolt_request(request))
-        except (ValueError, AttributeError, TypeError):
-            # Bolt reads the body before it checks the signature.
-            return web.Response(status=400)
-        return await to_aiohttp_response(response)
+        body = (await request.read()).decode(errors="replace")
+        if not verifier.is_valid_request(body, request.headers):
+            # Slack checks the certificate with a request that it does not sign.
+            return web.Response(status=200 if "ssl_check=1" in body.split("&") else 401)
+        answer = await listeners.answer(_parse(body))
+        if answer is None:
+            return web.Response(status=500)
+        return web.json_response(answer) if answer else web.Response()
 
     return handle
+
+
+def _parse(body: str) -> Json:
+    """Reads a request: an event is JSON, a slash command is a form, and the rest are JSON in a form's `payload`."""
+    if body.startswith("{"):
+        return dict(json.loads(body))
+    form = dict(parse_qsl(body, keep_blank_values=True))
+    return json.loads(form["payload"]) if "payload" in form else form

@@ -29,7 +29,7 @@ from groupchat.panel import MAX_TOPIC
 
 
 @dataclass(frozen=True)
-class Entrances:
+class SlashAndShortcut:
     services: Services
     intake: Intake
 

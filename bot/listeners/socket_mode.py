@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import aiohttp
+from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.errors import SetupError
 from bot.listeners.app import Listeners
@@ -35,8 +36,8 @@ _DISCONNECTS = {
 
 
 class Socket:
-    def __init__(self, listeners: Listeners, app_token: str) -> None:
-        self._listeners, self._app_token = listeners, app_token
+    def __init__(self, listeners: Listeners, client: AsyncWebClient, app_token: str) -> None:
+        self._listeners, self._client, self._app_token = listeners, client, app_token
         self._problem: str | None = _UNREACHABLE
         self._greeted = asyncio.Event()
         self._pause = _FIRST_PAUSE
@@ -78,11 +79,10 @@ class Socket:
             await asyncio.sleep(max(retry_after, due - time.monotonic()))
 
     async def _attempt(self, session: aiohttp.ClientSession) -> None:
-        client = self._listeners.app.client
-        url = await identity.socket_url(client, self._app_token)
+        url, proxy = await identity.socket_url(self._client, self._app_token), self._client.proxy
         closing = aiohttp.ClientWSTimeout(ws_close=_CLOSE_SECONDS)
         async with asyncio.timeout(_CONNECT_SECONDS):
-            socket = await session.ws_connect(url, heartbeat=_HEARTBEAT_SECONDS, proxy=client.proxy, timeout=closing)
+            socket = await session.ws_connect(url, heartbeat=_HEARTBEAT_SECONDS, proxy=proxy, timeout=closing)
         async with socket:
             opened = time.monotonic()
             try:
@@ -116,9 +116,7 @@ class Socket:
         if (body := await self._listeners.answer(payload)) is None:
             return
         ack: dict[str, object] = {"envelope_id": envelope_id}
-        if body.startswith("{"):
-            ack["payload"] = json.loads(body)
-        elif body:
-            ack["payload"] = {"text": body}
+        if body:
+            ack["payload"] = body
         with suppress(ConnectionError):
             await socket.send_json(ack)
