@@ -22,6 +22,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 
 
 def _settings() -> Settings:
+    """Loads the settings, and sets up logging by them."""
     settings = load_settings()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
     for ours in ("bot", "groupchat"):
@@ -34,7 +35,7 @@ def _settings() -> Settings:
 
 
 def _traced(work: Coroutine[Any, Any, T]) -> T:
-    """For a command that runs panels. `.env` has been read by now."""
+    """Runs a command with tracing set up. The caller has loaded the settings, so `.env` has been read."""
     from bot.tracing import traced
 
     with traced():
@@ -42,7 +43,7 @@ def _traced(work: Coroutine[Any, Any, T]) -> T:
 
 
 @app.callback(invoke_without_command=True)
-def either(
+def default_command(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
 ) -> None:
     """A panel of persona agents that discusses your question in a Slack thread.
@@ -86,13 +87,18 @@ def playground(
 def ask(
     topic: Annotated[str, typer.Argument(help="The question to discuss.")],
     panel: Annotated[
-        str | None, typer.Option(metavar="NAME_OR_FILE", help="Which panel, or auto to fit the question.")
+        str | None,
+        typer.Option(metavar="NAME_OR_FILE", help="Which panel, or auto to fit the question despite a default_panel."),
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print one JSON event a line.")] = False,
     follow_ups: Annotated[bool, typer.Option("--follow-ups", help="Stay after the end for more questions.")] = False,
     file: Annotated[list[Path] | None, typer.Option(metavar="PATH", help="A file to read. Repeat it for more.")] = None,
 ) -> None:
-    """Run a panel in the terminal. Type a line to join in, or `stop`."""
+    """Run a panel in the terminal. Type a line to join in, or `stop`.
+
+    With no --panel, the question is framed as in Slack: a fact gets a short answer, and anything else the panel that
+    suits it. The config file's `default_panel` or `framing: false` turns that off.
+    """
     from bot.cli.ask import ask
 
     raise typer.Exit(_traced(ask(_settings(), topic, panel, file or [], as_json=json, follow_ups=follow_ups)))

@@ -6,15 +6,16 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from bot.cli.console import progress_bar
+from bot.cli.panels import choose_panel
 from bot.cli.screen import JsonLines, Screen
 from bot.errors import SetupError
 from bot.setup import models as providers
 from bot.setup.config import Config, load_config
-from bot.setup.panels import by_name, find_panel, load_panel_set
+from bot.setup.panels import find_panel, load_panel_set
 from bot.setup.settings import Settings
 from groupchat import Discussion, Panel, Reason
 from groupchat.host import is_stop
@@ -25,21 +26,26 @@ from groupchat.yaml_files.encoding import read_start
 async def ask(
     settings: Settings, topic: str, panel_name: str | None, files: list[Path], *, as_json: bool, follow_ups: bool
 ) -> int:
+    """Runs the discussion and any follow-ups, and returns the exit status."""
     config = load_config(settings)
-    panel, others = _panels(settings, config, panel_name)
+    panel, candidates = _panels(settings, config, panel_name)
+    fixed_panel = None if candidates else panel
     try:
         check_topic(topic)
     except ValueError as error:
         raise SetupError(str(error)) from None
     for file in files:
-        read_start(file, 0)  # A mistyped path is told before any model is loaded.
-    async with AsyncExitStack() as stack:
-        models, model, caveat = await stack.enter_async_context(providers.open_models(settings, config, progress_bar()))
-        toolbox = await stack.enter_async_context(config.open_toolbox(None if others else panel))
+        read_start(file, 0)  # A mistyped path is reported before any model is loaded.
+    async with (
+        providers.open_models(settings, config, progress_bar()) as (models, model, caveat),
+        config.open_toolbox(fixed_panel) as toolbox,
+    ):
         if caveat:
             print(caveat, file=sys.stderr)
-        discussion = Discussion(panel, models, toolbox=toolbox, steering=config.steering, choose_from=others)
-        output = JsonLines(discussion) if as_json else Screen(discussion, None if others else panel, model)
+        discussion = Discussion(
+            panel, models, toolbox=toolbox, steering=config.steering, choose_from=candidates, wait_for_answers=True
+        )
+        output = JsonLines(discussion) if as_json else Screen(discussion, fixed_panel, model)
         keyboard = _Keyboard(discussion, output.tell)
         async for update in discussion.stream(topic, documents=files):
             output.show(update)
@@ -50,9 +56,9 @@ async def ask(
 
 
 def _panels(settings: Settings, config: Config, name: str | None) -> tuple[Panel, list[Panel]]:
-    """A panel file that is named `auto` comes before framing."""
-    if name == "auto" and not Path(name).is_file():
-        return by_name(load_panel_set(settings, config), config, name)
+    """Like `choose_panel`, but the name may be a path. A file that is named `auto` comes before framing."""
+    if not name or (name == "auto" and not Path(name).is_file()):
+        return choose_panel(load_panel_set(settings, config), config, name)
     return find_panel(settings, config, name), []
 
 
@@ -70,7 +76,7 @@ class _Keyboard:
         threading.Thread(target=self._read, args=(loop,), daemon=True).start()
 
     async def wait_for_follow_up(self, invite: Callable[[], None]) -> bool:
-        """False if the person leaves instead."""
+        """Waits until a follow-up is typed. Returns False if the person leaves instead."""
         if not (self._leaving or self._closed):
             invite()
         self._between_runs = True

@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from importlib import metadata
 from itertools import count
@@ -16,10 +16,11 @@ from pydantic import BaseModel, Field
 
 from bot import audit
 from bot.cli.console import progress_bar
+from bot.cli.panels import choose_panel
 from bot.errors import SetupError
 from bot.setup import models as providers
 from bot.setup.config import Config, load_config
-from bot.setup.panels import by_name, load_panel_set
+from bot.setup.panels import load_panel_set
 from bot.setup.settings import Settings
 from groupchat import (
     Convened,
@@ -48,13 +49,15 @@ and the files, and cannot ask you anything.
 
 The panels:
 {panels}
-- auto: One of these is picked to fit the topic.
 
 {files}"""
+_AUTO = "One of these is picked to fit the topic. A question of fact gets a short answer."
 _NO_FILES = "This server may read no files. Put the text in the topic, or have it started with --allow FOLDER."
 
 
 class Said(BaseModel):
+    """One agent's turn."""
+
     speaker: str
     text: str
 
@@ -77,10 +80,9 @@ class Outcome(BaseModel):
 
 def _outcome(panel: str, done: Transcript) -> Outcome:
     turns = [Said(speaker=entry.speaker, text=entry.text) for entry in done.entries if entry.kind == "agent"]
-    if done.reason in (None, Reason.FAILED) or not turns:
+    if done.reason is None or done.reason is Reason.FAILED or not turns:
         why = done.detail or f"Nobody spoke. The discussion ended as {done.reason}."
         raise ToolError(f"{why}\n{done.sources.text}" if done.sources else why)
-    assert done.reason
     verdict = done.closing.verdict if done.closing else None
     return Outcome(
         panel=panel,
@@ -111,7 +113,7 @@ def _progress(update: Update) -> str | None:
 
 
 def _allowed_file(given: str, folders: Sequence[Path]) -> Path:
-    """Links are followed first. The answer is the same whether or not a file outside the folders exists."""
+    """Finds the file in an allowed folder, once links are followed. The error never shows what exists elsewhere."""
     if not folders:
         raise ToolError(_NO_FILES)
     try:
@@ -132,7 +134,7 @@ def _about_files(folders: Sequence[Path]) -> str:
 
 
 @dataclass(frozen=True)
-class _Panels:
+class _PanelTool:
     config: Config
     panel_set: PanelSet
     models: Models
@@ -159,13 +161,14 @@ class _Panels:
             check_topic(topic)
         except ValueError as error:
             raise ToolError(str(error)) from None
-        panel, others = by_name(self.panel_set, self.config, name)
+        panel, candidates = choose_panel(self.panel_set, self.config, name)
+        fixed_panel = None if candidates else panel
         documents, steps = [_allowed_file(file, self.folders) for file in files], count(1)
         user, where = os.environ.get("USER") or str(os.getuid()), {"via": "mcp", "request": context.request_id}
-        audit.record("start", user, **where, panel=None if others else panel.name)
+        audit.record("start", user, **where, panel=fixed_panel and fixed_panel.name)
         try:
-            async with self.config.open_toolbox(None if others else panel) as toolbox:
-                discussion = Discussion(panel, self.models, toolbox=toolbox, choose_from=others)
+            async with self.config.open_toolbox(fixed_panel) as toolbox:
+                discussion = Discussion(panel, self.models, toolbox=toolbox, choose_from=candidates)
                 discussion.close_input()
                 async with aclosing(discussion.stream(topic, documents=documents)) as updates:
                     async for update in updates:
@@ -179,7 +182,9 @@ class _Panels:
         return _outcome(panel.name, discussion.transcript)
 
 
-async def serve(settings: Settings, allowed: Sequence[Path]) -> None:
+@asynccontextmanager
+async def open_server(settings: Settings, allowed: Sequence[Path]) -> AsyncIterator[MCPServer]:
+    """Builds the server with its one tool. Panels may read the files in the `allowed` folders."""
     if not providers.is_configured(settings):
         raise SetupError(providers.NO_MODEL)
     folders = [folder.expanduser().resolve() for folder in allowed]
@@ -188,12 +193,20 @@ async def serve(settings: Settings, allowed: Sequence[Path]) -> None:
             raise SetupError(f"--allow takes a folder, and {folder} is not one.")
     config = load_config(settings)
     panel_set = load_panel_set(settings, config)
+    purposes = {panel.name: purpose(panel) for panel in panel_set.panels.values()}
+    purposes.setdefault("auto", _AUTO)
+    default = panel_set.default_name or "auto"
     listed = "\n".join(
-        f"- {panel.name}{' (the default)' if panel is panel_set.default else ''}: {purpose(panel)}"
-        for panel in panel_set.panels.values()
+        f"- {name}{' (the default)' if name == default else ''}: {about}" for name, about in purposes.items()
     )
+    description = _ABOUT.format(panels=listed, files=_about_files(folders))
     async with providers.open_models(settings, config, progress_bar()) as (models, _, _):
         server = MCPServer("roundtable", version=metadata.version("roundtable"), log_level=None)
-        about = _ABOUT.format(panels=listed, files=_about_files(folders))
-        server.add_tool(_Panels(config, panel_set, models, folders).ask_panel, title="Ask a panel", description=about)
+        tool = _PanelTool(config, panel_set, models, folders)
+        server.add_tool(tool.ask_panel, title="Ask a panel", description=description)
+        yield server
+
+
+async def serve(settings: Settings, allowed: Sequence[Path]) -> None:
+    async with open_server(settings, allowed) as server:
         await server.run_stdio_async()

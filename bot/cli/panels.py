@@ -1,11 +1,23 @@
-"""`roundtable panels`: panels as text."""
+"""Panels on the command line: which one answers a question, and how `roundtable panels` prints them."""
 
 from collections.abc import Iterator
 from typing import Any
 
+from bot.setup.config import Config
+from bot.setup.panels import by_name
 from groupchat import Condition, Panel
 from groupchat.catalog import PanelSet, as_file
 from groupchat.markdown.fences import fenced
+
+
+def choose_panel(panel_set: PanelSet, config: Config, name: str | None) -> tuple[Panel, list[Panel]]:
+    """Returns the panel to start with, and those that framing may pick instead. With none, there is no framing.
+
+    With no name, a question is framed wherever Slack would frame it. `auto` also overrides a default panel.
+    """
+    if not name and panel_set.framing:
+        return panel_set.default, list(panel_set.panels.values())
+    return by_name(panel_set, config, name)
 
 
 def listing(panel_set: PanelSet) -> str:
@@ -20,7 +32,7 @@ def listing(panel_set: PanelSet) -> str:
 
 
 def with_graph(panel: Panel) -> str:
-    """As Markdown, which most code hosts draw."""
+    """Renders a panel's file and its Mermaid graph as Markdown, which most code hosts can draw."""
     file = fenced(as_file(panel).rstrip(), "yaml")
     graph = fenced("\n".join(mermaid(panel)), "mermaid")
     return f"{file}\n\n{graph}"
@@ -37,7 +49,7 @@ def mermaid(panel: Panel) -> Iterator[str]:
         method = "function" if panel.chooser else panel.selection
         yield f"    table(({_quoted(method)})) <--> {' & '.join(node.values())}"
     for edge in panel.edges:
-        arrow = f"-->|{_quoted(_words(edge.when))}|" if edge.when else "-->"
+        arrow = f"-->|{_quoted(_condition_text(edge.when))}|" if edge.when else "-->"
         for name in edge.to:
             yield f"    {node[edge.source]} {arrow} {node[name]}"
 
@@ -46,7 +58,7 @@ def _quoted(text: str) -> str:
     return '"' + "".join(f"#{ord(char)};" if char in '"#<>`&' else char for char in " ".join(text.split())) + '"'
 
 
-def _words(condition: Condition) -> str:
+def _condition_text(condition: Condition) -> str:
     given: dict[str, Any] = condition.model_dump(mode="json", exclude_defaults=True, exclude={"any", "all"})
     parts = []
     for key, value in given.items():
@@ -57,5 +69,5 @@ def _words(condition: Condition) -> str:
         else:
             parts.append(f"{key} {value}")
     if condition.any:
-        parts.append(f"({' or '.join(map(_words, condition.any))})")
-    return " and ".join((*parts, *map(_words, condition.all)))
+        parts.append(f"({' or '.join(map(_condition_text, condition.any))})")
+    return " and ".join((*parts, *map(_condition_text, condition.all)))

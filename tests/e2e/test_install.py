@@ -13,9 +13,11 @@ from pathlib import Path
 import jsonschema
 import pytest
 from ruamel.yaml import YAML
+from typer.testing import CliRunner
 from yarl import URL
 
 from benchmarks.peers.entrants import UV
+from bot.cli.app import app
 from bot.playground.fake_slack.methods import METHODS
 from bot.slack.identity import OPTIONAL_SCOPES, REQUIRED_SCOPES
 from bot.slack.manifest import manifest
@@ -25,6 +27,12 @@ SCOPES = MANIFEST["oauth_config"]["scopes"]["bot"]
 HTTP = YAML(typ="safe").load(manifest("https://bot.example.com/"))
 AGENT = YAML(typ="safe").load(manifest(agent=True))
 AGENT_SCOPES = AGENT["oauth_config"]["scopes"]["bot"]
+
+
+def printed_by(*arguments):
+    result = CliRunner().invoke(app, arguments)
+    assert result.exit_code == 0
+    return result.stdout
 
 
 def test_the_wheel_holds_every_file_of_both_packages(tmp_path):
@@ -57,9 +65,7 @@ def test_the_manifest_asks_for_the_scopes_that_the_bot_uses_and_no_others():
 
 
 def test_the_manifest_file_is_what_the_command_prints_and_its_link_holds():
-    printed = subprocess.run(
-        [sys.executable, "-m", "bot", "manifest"], capture_output=True, text=True, check=True
-    ).stdout
+    printed = printed_by("manifest")
     linked = URL(printed.split()[-1]).query["manifest_yaml"]
     assert YAML(typ="safe").load(printed) == YAML(typ="safe").load(linked) == MANIFEST
 
@@ -70,9 +76,7 @@ def test_the_manifest_for_http_sends_everything_to_the_events_route():
 
 
 def test_the_manifest_for_an_agent_adds_its_view_its_scope_and_its_stop_button():
-    printed = subprocess.run(
-        [sys.executable, "-m", "bot", "manifest", "--agent"], capture_output=True, text=True
-    ).stdout
+    printed = printed_by("manifest", "--agent")
     assert YAML(typ="safe").load(printed) == AGENT and "guests" in printed.splitlines()[0]
     events = (set(each["settings"]["event_subscriptions"]["bot_events"]) for each in (AGENT, MANIFEST))
     assert set.difference(*events) == {"agent_session_stopped"}

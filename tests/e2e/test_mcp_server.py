@@ -5,11 +5,14 @@ import json
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
 from benchmarks.peers.entrants import UV
+from bot.cli.mcp import open_server
+from bot.setup.settings import Settings
 from groupchat.yaml_files import dump_yaml
 from tests.support.scripted_model import Failure, ScriptedModel
 from tests.support.world import ROOT, clean_environment, held, panel
@@ -32,11 +35,30 @@ def voting(model):
     model.respond = respond
 
 
-@asynccontextmanager
-async def connected(model, folder, *arguments, command=(sys.executable, "-m", "bot"), **variables):
+def environment(model, folder, variables):
     unreachable = {"REDIS_URL": f"unix://{folder}/none", "OPENAI_BASE_URL": model.url, "ROUNDTABLE_MODEL": "scripted"}
-    env = clean_environment(folder, **unreachable | variables)
-    server = StdioServerParameters(command=command[0], args=[*command[1:], "mcp", *arguments], env=env, cwd=folder)
+    return clean_environment(folder, **unreachable | variables)
+
+
+@pytest.fixture
+def in_process(model, tmp_path, monkeypatch, caplog):
+    """Like `connected`, but the server runs in the test's own loop, which saves the seconds of its imports."""
+    monkeypatch.chdir(tmp_path)
+
+    @asynccontextmanager
+    async def connect(*allowed, **variables):
+        settings = Settings.model_validate(environment(model, tmp_path, variables))
+        async with open_server(settings, list(map(Path, allowed))) as server, Client(server) as client:
+            yield client
+        assert "Traceback" not in caplog.text and not (tmp_path / "data").exists()
+
+    return connect
+
+
+@asynccontextmanager
+async def connected(model, folder, command=(sys.executable, "-m", "bot"), **variables):
+    env = environment(model, folder, variables)
+    server = StdioServerParameters(command=command[0], args=[*command[1:], "mcp"], env=env, cwd=folder)
     with (folder / "stderr").open("w") as errors:
         async with Client(stdio_client(server, errlog=errors)) as client:
             yield client
@@ -60,7 +82,7 @@ async def test_a_client_gets_progress_and_a_verdict_and_is_asked_nothing(model, 
         [tool] = (await client.list_tools()).tools
         result = await client.call_tool("ask_panel", {"topic": "Oslo or Rome?"}, progress_callback=note)
     assert (tool.name, tool.input_schema["required"]) == ("ask_panel", ["topic"])
-    assert "- debate (the default): " in tool.description and "verdict" in tool.output_schema["properties"]
+    assert "- auto (the default): " in tool.description and "verdict" in tool.output_schema["properties"]
     outcome = result.structured_content
     assert (outcome["panel"], outcome["recommendation"]) == ("debate", "Oslo")
     assert outcome["verdict"]["options"] == ["Oslo", "Rome"] and len(outcome["verdict"]["ballots"]) == 3
@@ -68,6 +90,32 @@ async def test_a_client_gets_progress_and_a_verdict_and_is_asked_nothing(model, 
     assert json.loads(result.content[0].text) == outcome
     assert [done for done, _ in progress] == list(range(1, len(progress) + 1))
     assert "Skeptic has spoken." in [message for _, message in progress]
+
+
+@pytest.mark.parametrize(
+    ("config", "named", "default", "answered_by"),
+    [
+        ({}, None, "auto", "short answer"),
+        ({}, "solo", "auto", "solo"),
+        ({"default_panel": "solo"}, None, "solo", "solo"),
+        ({"default_panel": "solo"}, "auto", "solo", "short answer"),
+        ({"default_panel": "solo", "framing": False}, "auto", "solo", "solo"),
+        ({"framing": False}, None, "debate", "debate"),
+    ],
+)
+async def test_a_topic_is_framed_where_slack_would(in_process, model, tmp_path, config, named, default, answered_by):
+    (panels := tmp_path / "panels").mkdir()
+    for name in ("solo", "debate"):
+        (panels / f"{name}.yml").write_text(dump_yaml(panel(name, ["Ann"], max_turns=1)))
+    (tmp_path / "config.yml").write_text(dump_yaml(config))
+    model.understand = lambda call: {"kind": "answer"}
+    model.script("429.")
+    async with in_process(ROUNDTABLE_PANELS=panels, ROUNDTABLE_CONFIG=tmp_path / "config.yml") as client:
+        [tool] = (await client.list_tools()).tools
+        result = await client.call_tool("ask_panel", {"topic": "Which status is Too Many Requests?", "panel": named})
+    assert f"- {default} (the default): " in tool.description and tool.description.count("(the default)") == 1
+    assert (result.structured_content["panel"], result.structured_content["text"]) == (answered_by, "429.")
+    assert len(model.small_calls) == (answered_by == "short answer")
 
 
 async def test_cancelling_closes_the_models_request_and_the_server_goes_on(model, tmp_path):
@@ -85,10 +133,10 @@ async def test_cancelling_closes_the_models_request_and_the_server_goes_on(model
     assert [line["action"] for line in lines] == ["start", "stop", "start", "start"]
 
 
-async def test_without_allow_no_file_is_read_even_as_a_panel(model, tmp_path):
+async def test_without_allow_no_file_is_read_even_as_a_panel(in_process, tmp_path):
     for name in ("mine.yml", "mine"):
         (tmp_path / name).write_text(dump_yaml(panel()))
-    async with connected(model, tmp_path) as client:
+    async with in_process() as client:
         assert "--allow" in await error_of(client, files=["mine.yml"])
         for name in ("mine.yml", "mine", str(tmp_path / "mine.yml")):
             assert "There is no panel named" in await error_of(client, panel=name)
@@ -96,14 +144,14 @@ async def test_without_allow_no_file_is_read_even_as_a_panel(model, tmp_path):
         assert "limit is 12,000" in await error_of(client, topic="x" * 12_001)
 
 
-async def test_only_plain_files_inside_an_allowed_folder_are_read(model, tmp_path):
+async def test_only_plain_files_inside_an_allowed_folder_are_read(in_process, model, tmp_path):
     (docs := tmp_path / "docs").mkdir()
     for path in (docs / "plan.txt", docs / ".env", tmp_path / "docs-private.txt"):
         path.write_text(f"The words of {path.name}.")
     (docs / "link.txt").symlink_to(tmp_path / "docs-private.txt")
     (docs / "empty.txt").touch()
     model.respond = lambda call: f"Point {len(model.calls)}."
-    async with connected(model, tmp_path, "--allow", "docs") as client:
+    async with in_process("docs") as client:
         for name in ("../docs-private.txt", f"{tmp_path}/docs-private.txt", "link.txt", ".env", ".", "no.txt", "a\0"):
             assert "is not a file that may be read" in await error_of(client, files=["plan.txt", name])
         assert "empty.txt" in await error_of(client, files=["empty.txt"]) and not model.calls

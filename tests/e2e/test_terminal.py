@@ -4,6 +4,8 @@ import asyncio
 import json
 import tomllib
 
+import pytest
+
 from groupchat import builtin_panel, parse_panel
 from tests.support.scripted_model import Failure, Reply, personas
 from tests.support.world import ROOT, panel
@@ -29,6 +31,41 @@ async def test_with_input_closed_it_runs_to_the_end_and_needs_neither_redis_nor_
     ]
     assert "".join(line["text"] for line in events(program, "delta") if line["speaker"] == "Ann") == "Yes, now."
     assert events(program)[-1].items() >= {"type": "ended", "reason": "max_turns"}.items()
+
+
+@pytest.mark.parametrize(
+    ("config", "arguments", "speaker"),
+    [
+        ({}, (), "Answer"),
+        ({}, ("--panel", "debate"), "Ann"),
+        ({"default_panel": "debate"}, (), "Ann"),
+        ({"framing": False}, (), "Ann"),
+    ],
+)
+async def test_a_question_is_framed_where_slack_would_frame_it(world, config, arguments, speaker):
+    world.write(panel("debate", max_turns=1))
+    (world.folder / "config.yml").write_text(json.dumps(config))
+    world.model.understand = lambda call: {"kind": "answer"}
+    world.model.script("429.")
+    program = await world.run("ask", "Which status is Too Many Requests?", "--json", *arguments)
+
+    assert await program.exit_status() == 0
+    assert events(program, "turn") == [{"type": "turn", "speaker": speaker, "text": "429."}]
+    assert len(world.model.small_calls) == (speaker == "Answer")
+
+
+async def test_an_agents_question_is_waited_for_unless_the_input_is_closed(world):
+    world.write(panel(agents=["Ann"], max_turns=2, max_questions=1), steering=False)
+    world.model.script(*["It depends.\nASK: What is the budget?", "Then go."] * 2)
+    attended = await world.run("ask", "Go?", "--json", stdin=asyncio.subprocess.PIPE)
+    await attended.prints('"waiting"')
+    attended.process.stdin.write(b"We have 5k.\n")
+    assert await attended.exit_status() == 0
+    assert "We have 5k." in world.model.calls[1].user and len(world.model.calls) == 2
+
+    unattended = await world.run("ask", "Go?", "--json")
+    assert await unattended.exit_status() == 0
+    assert events(unattended, "turn")[-1]["text"] == "Then go."
 
 
 async def test_a_typed_line_joins_in_and_stop_stops(world):
