@@ -11,7 +11,7 @@ from groupchat import FileError, Panel, parse_panel
 from groupchat.names import find
 from groupchat.panel import MAX_AGENTS
 from groupchat.yaml_files import Problem, dump_yaml
-from groupchat.yaml_files.document import Node, read_document
+from groupchat.yaml_files.document import Document
 from groupchat.yaml_files.encoding import normalise
 from groupchat.yaml_files.problems import shorten
 from groupchat.yaml_files.scalars import snake_case
@@ -87,12 +87,12 @@ class Form:
         if all(line.strip()[:1] in ("", "#") for line in text.splitlines()):
             return {}
         try:
-            root = read_document(text, "")
+            document = Document(text, "")
         except FileError as error:
             raise Mistakes({MORE: str(error)}) from None
-        if root.values > MAX_INPUT or root.characters > MAX_INPUT:
+        if document.tree.values > MAX_INPUT or document.tree.characters > MAX_INPUT:
             raise Mistakes({MORE: words.TOO_MANY_KEYS})
-        return _keys(_plain(root), lifted="agents", refused=_OWN_FIELDS)
+        return _keys(document.data, lifted="agents", refused=_OWN_FIELDS)
 
     def mistakes(self, problems: Iterable[Problem]) -> Mistakes:
         found: dict[str, list[str]] = {}
@@ -117,14 +117,6 @@ class Form:
                 return MORE, str(Problem(name, None, tuple(rest), problem.message))
             case _:
                 return MORE, str(replace(problem, source="", line=None))
-
-
-def _plain(node: Node) -> Any:
-    if isinstance(node.value, dict):
-        return {key: _plain(entry.node) for key, entry in node.value.items()}
-    if isinstance(node.value, list):
-        return [_plain(item) for item in node.value]
-    return node.value
 
 
 def _keys(typed: dict[str, Any], *, lifted: str, refused: Iterable[str]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ A model gets every scalar as the text that was typed, and the field's type decid
 agent named `No` or `007` keeps its name, and a quoted number is still a number.
 """
 
-from groupchat.yaml_files.encoding import MAX_BYTES, decode, read_text
+from groupchat.yaml_files.encoding import read_text
 from groupchat.yaml_files.loading import load_yaml, parse_yaml
 from groupchat.yaml_files.problems import FileError, Mistake, Problem
 from groupchat.yaml_files.scalars import Choice, Count, Dollars, Seconds
@@ -13,7 +13,6 @@ from groupchat.yaml_files.wording import explain
 from groupchat.yaml_files.writing import dump_yaml
 
 __all__ = [
-    "MAX_BYTES",
     "Choice",
     "Count",
     "Dollars",
@@ -22,7 +21,6 @@ __all__ = [
     "Mistake",
     "Problem",
     "Seconds",
-    "decode",
     "dump_yaml",
     "explain",
     "load_yaml",

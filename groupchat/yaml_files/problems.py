@@ -1,6 +1,7 @@
 """What is wrong with a file, and where."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 Place = tuple[str | int, ...]
 """The keys and list positions that lead from the top of a document to one value."""
@@ -14,6 +15,8 @@ class Problem:
     line: int | None
     path: Place
     message: str
+    kind: Literal["missing_key", "mistyped_key", "foreign_key", "other"] = "other"
+    """An unknown key is mistyped if it is close to a known one, and foreign if it is not."""
 
     def __str__(self) -> str:
         where = ", ".join(filter(None, [self.source, f"line {self.line}" if self.line else ""]))
@@ -25,10 +28,10 @@ class Problem:
 class FileError(ValueError):
     """A file cannot be used. Its text is one line for each problem, unless it has a `summary` of them."""
 
-    def __init__(self, *problems: Problem) -> None:
+    def __init__(self, *problems: Problem, summary: str = "") -> None:
         super().__init__(*problems)
         self.problems = problems
-        self.summary = ""
+        self.summary = summary
 
     def __str__(self) -> str:
         return self.summary or "\n".join(map(str, self.problems))
@@ -43,11 +46,15 @@ class Mistake(ValueError):
 
     def __init__(self, message: str, *path: str | int) -> None:
         super().__init__(message)
-        self.message = message
         self.path: Place = path
 
 
 def shorten(text: str, limit: int = 60) -> str:
-    """Enough of what was typed to recognise it, with nothing in it that a terminal would act on."""
+    """Keeps enough of what was typed to recognise it, and nothing that a terminal would act on."""
     start = "".join(char if char.isprintable() else " " for char in text[:limit])
     return start + "…" if len(text) > limit else start
+
+
+def join_words(words: list[str], conjunction: str) -> str:
+    """Joins words as in "a, b or c"."""
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

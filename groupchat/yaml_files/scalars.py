@@ -29,6 +29,7 @@ _UNITS = {
 
 
 def snake_case(text: str) -> str:
+    """Turns "Round-Robin" or "round robin" into `round_robin`."""
     return re.sub(r"[\s_\-–]+", "_", text.strip().casefold())
 
 
@@ -36,8 +37,8 @@ def _expected(what: str) -> PydanticCustomError:
     return PydanticCustomError("expected", "expected {what}", {"what": what})
 
 
-def _typed(value: object) -> str:
-    """The value as lower-case text; empty, which matches nothing, if it cannot be a number."""
+def _number_text(value: object) -> str:
+    """Gives the value as lower-case text. What cannot be a number gives an empty text, which matches nothing."""
     if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal):
         return ""
     text = " ".join(str(value).lower().split())
@@ -49,7 +50,7 @@ def _decimal(number: str) -> Decimal:
 
 
 def _count(value: object) -> int:
-    text = _typed(value)
+    text = _number_text(value)
     if re.fullmatch(r"[+-]?\d+(\.\d{3})+", text):
         raise _expected("a whole number with no dot in it, like 1000 or 1,000")
     if match := re.fullmatch(rf"([+-]?{_NUMBER}) ?([km]?)", text):
@@ -60,7 +61,7 @@ def _count(value: object) -> int:
 
 
 def _dollars(value: object) -> float:
-    text = _typed(value)
+    text = _number_text(value)
     match = re.fullmatch(rf"([+-]?)(?:us\$|\$|usd)? ?({_NUMBER}) ?(?:\$|usd|dollars?)?", text)
     # With no dollar sign, 1,500 is one and a half in much of the world.
     if match and not re.fullmatch(r"[+-]?\d+,\d+", text):
@@ -73,7 +74,7 @@ def _dollars(value: object) -> float:
 
 
 def _seconds(value: object) -> float:
-    text = _typed(value)
+    text = _number_text(value)
     if re.fullmatch(rf"[+-]?{_NUMBER}", text):
         text += "s"
     span = rf"((?>{_NUMBER})) *([a-z]++) *"

@@ -33,7 +33,7 @@ _Representer.add_representer(dict, _Representer.mapping)
 
 
 def dump_yaml(data: object) -> str:
-    """Block-style YAML with keys in their order. Takes whatever pydantic can write as JSON."""
+    """Writes block-style YAML with the keys in their order. It takes whatever pydantic can write as JSON."""
     yaml = YAML(typ="safe", pure=True)
     yaml.Representer = _Representer
     yaml.default_flow_style = False

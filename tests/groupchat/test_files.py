@@ -2,7 +2,7 @@ import codecs
 import os
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import pytest
 from hypothesis import given, settings
@@ -19,6 +19,9 @@ from pydantic import (
     model_validator,
 )
 
+from bot.setup.config import Config
+from groupchat import Panel as RealPanel
+from groupchat.functions import Function
 from groupchat.yaml_files import (
     Choice,
     Count,
@@ -26,12 +29,13 @@ from groupchat.yaml_files import (
     FileError,
     Mistake,
     Seconds,
-    decode,
     dump_yaml,
     explain,
     load_yaml,
     parse_yaml,
+    read_text,
 )
+from groupchat.yaml_files.shapes import below, keys, shapes
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
@@ -66,28 +70,17 @@ class Edge(Strict):
     to: str
 
 
-class Keyword(Strict):
-    kind: Literal["keyword"]
-    word: str
-
-
-class Timer(Strict):
-    kind: Literal["timer"]
-    after: Seconds
-
-
 class Panel(Strict):
     name: str = "launch"
     agents: tuple[Agent, ...] = Field((Agent(name="A"),), min_length=1)
-    moderator: Agent | str | None = None
+    moderator: Agent | None = None
     selection: Annotated[Selection, Choice] = Selection.AUTO
     max_turns: Count = Field(8, ge=1)
     allow_repeat: bool = False
     usd: Dollars = 0.5
-    pace: Annotated[Literal["auto"], Choice] | Annotated[Seconds, Field(ge=0)] = "auto"
+    pace: Annotated[Seconds, Field(ge=0)] | None = None
     graph: tuple[Edge, ...] = ()
     guests: dict[str, Agent] = {}
-    stop: tuple[Annotated[Keyword | Timer, Field(discriminator="kind")], ...] = ()
     extra: dict[str, Any] = {}
 
     @model_validator(mode="after")
@@ -155,16 +148,10 @@ def test_own_keys_win_over_merged_ones_in_any_spelling() -> None:
         ("guests:\n  B: {name: B, tool: []}", 'line 2: guests.B.tool: unknown key; did you mean "tools"?'),
         ("graph:\n- {from: A, to: A, zzz: 1}", "line 2: graph[0].zzz: unknown key; expected from or to"),
         (
-            "stop:\n- {kind: timer, aftr: 1}",
-            'line 2: stop[0].aftr: unknown key; did you mean "after"?',
-        ),
-        ("stop:\n- {kind: x}", 'line 2: stop[0]: expected keyword or timer, got "x"'),
-        ("stop:\n- {word: x}", 'line 2: stop[0]: "kind" is required here'),
-        (
             "selection: roundrobin",
             'line 1: selection: expected auto or round_robin, got "roundrobin"; did you mean "round_robin"?',
         ),
-        ("pace: slow", 'line 1: pace: expected auto or a length of time, like 90s, 5 min or 2h, got "slow"'),
+        ("pace: slow", 'line 1: pace: expected a length of time, like 90s, 5 min or 2h, got "slow"'),
         ("agents:\n- name: A\n\n- icon: x", "line 4: agents[1].name: this is required, but has no value"),
         ("agents:\n- name: ''", "line 2: agents[0].name: this cannot be empty"),
         (f"agents:\n- name: {'x' * 21}", "line 2: agents[0].name: expected at most 20 characters, got 21"),
@@ -246,6 +233,22 @@ def test_aliases_cannot_multiply_a_file() -> None:
     assert "limit of 32 levels" in refusal("\n".join(["a0: &a0 x", *chain]))
 
 
+def test_no_key_of_a_real_file_takes_one_of_several_types() -> None:
+    """Errors are not worded for unions. A tool is the exception: one validator reads both of its forms."""
+    seen, waiting = [], [RealPanel, Config]
+    while waiting:
+        allowed = shapes(waiting.pop())
+        assert len(allowed) == 1 or allowed == [str, Function]
+        if (shape := allowed[0]) not in seen:
+            seen.append(shape)
+            waiting += [*keys(shape).values(), below(shape, 0)]
+
+
+def test_the_environment_of_an_mcp_server_is_never_repeated() -> None:
+    with pytest.raises(FileError, match=r"line 2: mcp_servers\.notes\.env: expected keys and values$"):
+        parse_yaml("mcp_servers:\n  notes: {command: notes, env: TOKEN=hunter22}", Config, "config.yml")
+
+
 def test_explain_has_no_lines_and_never_repeats_a_secret() -> None:
     class Settings(Strict):
         port: int
@@ -295,23 +298,28 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path: Path, encoding: st
     assert load_yaml(path, Panel).name == "Zoë’s\n€5\n"
 
 
+def saved(folder: Path, data: bytes) -> Path:
+    (folder / "file").write_bytes(data)
+    return folder / "file"
+
+
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_unmarked_utf16_is_recognised_in_any_script(encoding: str) -> None:
+def test_unmarked_utf16_is_recognised_in_any_script(tmp_path: Path, encoding: str) -> None:
     text = "name: x\nagents:\n  - name: A\n    instructions: " + "法务部门的意见" * 50 + "一\n"
-    assert decode(text.encode(encoding)) == text
+    assert read_text(saved(tmp_path, text.encode(encoding))) == text
 
 
 @pytest.mark.parametrize("text", ["BM_KEY=1\n", "ID3: 4\n", "# coding: latin-1\nname: é\n", "A§§=1\n", "¿Qué?: ─┼─\n"])
-def test_utf8_is_never_taken_for_anything_else(text: str) -> None:
-    assert decode(text.encode()) == text
+def test_utf8_is_never_taken_for_anything_else(tmp_path: Path, text: str) -> None:
+    assert read_text(saved(tmp_path, text.encode())) == text
 
 
 @pytest.mark.parametrize(
     "data", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"PK\x03\x04\x14\0", bytes(64), codecs.BOM_UTF16_LE + b"a"]
 )
-def test_binary_data_is_not_text(data: bytes) -> None:
+def test_binary_data_is_not_text(tmp_path: Path, data: bytes) -> None:
     with pytest.raises(ValueError, match="not a text file"):
-        decode(data)
+        read_text(saved(tmp_path, data))
 
 
 def test_a_path_that_cannot_be_read_says_why(tmp_path: Path) -> None:
