@@ -27,7 +27,7 @@ _STOP_SIGNS = ("octagonal_sign", "stop_sign")
 
 class Intake:
     def __init__(self, services: Services) -> None:
-        self._services, self.me, self.db, self.schedule = services, services.slack.me, services.db, services.schedule
+        self._services, self.me, self.db, self.queue = services, services.slack.me, services.db, services.queue
         self._storing: TTLCache[tuple[Thread, Incoming, bool], asyncio.Task[bool]] = TTLCache(10_000, _TWIN_SECONDS)
 
     async def event(self, event: Json, *, shared: bool) -> None:
@@ -54,7 +54,7 @@ class Intake:
 
     async def _native_stop(self, thread: Thread, stop: Incoming, shared: bool) -> None:
         """Slack leaves its button up until it is told otherwise, even where nothing is running any more."""
-        if thread not in await self.schedule.active(thread.channel):
+        if thread not in await self.queue.active_threads(thread.channel):
             self._services.sessions.set(thread, "active")
         await self._if_allowed(thread, stop, None, shared)
 
@@ -112,7 +112,7 @@ class Intake:
             running = await self.to_all(thread.channel, act("stop", incoming.id, incoming.user))
             answer = words.stopping(running)
         else:
-            running, answer = len(await self.schedule.active(thread.channel)), words.ONLY_IN_A_THREAD
+            running, answer = len(await self.queue.active_threads(thread.channel)), words.ONLY_IN_A_THREAD
         if not running:
             return False
         # Its twin event may come after those runs have ended, and must not be told that none is running.
@@ -159,7 +159,7 @@ class Intake:
 
     async def to_all(self, channel: str, incoming: Incoming) -> int:
         """To every thread in the channel that has a run going. Returns how many there are."""
-        active = await self.schedule.active(channel)
+        active = await self.queue.active_threads(channel)
         for thread in active:
             await self.store(thread, incoming)
         return len(active)

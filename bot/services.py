@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from slack_sdk.web.async_client import AsyncWebClient
 
@@ -15,23 +15,27 @@ from bot.slack.people import People
 from bot.slack.sessions import Sessions
 from bot.store import threads
 from bot.store.admission import Admission, Limits
+from bot.store.broadcast import Broadcast
+from bot.store.cooldowns import SharedCooldowns
 from bot.store.database import Database, Thread
-from bot.store.holds import Holds
 from bot.store.incoming import Incoming
 from bot.store.jobs import Jobs
+from bot.store.queue import Queue, WakeUp
 from bot.store.rates import Rates
-from bot.store.schedule import Schedule
 from bot.store.threads import Put
 from groupchat import Models, Toolbox
 from groupchat.catalog import PanelSet
+from groupchat.events import FORMAT
 
 log = logging.getLogger(__name__)
 
 FILES_AT_ONCE = 8
-"""In one process. A thread reads one at a time."""
+"""How many files one process reads at once. A thread reads one at a time."""
 
 
 class Services:
+    """The parts that a process's listeners and threads share."""
+
     def __init__(
         self,
         settings: Settings,
@@ -46,16 +50,18 @@ class Services:
     ) -> None:
         self.settings, self.config, self.panel_set = settings, config, panel_set
         self.models, self.toolbox, self.db, self.jobs = models, toolbox, db, jobs
-        self.holds, self.schedule = Holds(db), Schedule(db)
+        self.cooldowns, self.queue = SharedCooldowns(db), Queue(db)
+        self.nudges = Broadcast(db, "nudges")
+        """Tells whichever worker holds a thread to read its inbox now. `v` is the sender's format."""
         self.admission = Admission(db, Limits(*config.running_limits))
-        self.slack = Slack(client, me, Rates(db, paced=settings.pace_slack), self.holds)
+        self.slack = Slack(client, me, Rates(db, paced=settings.pace_slack), self.cooldowns)
         self.people = People(self.slack)
         self.access = Access(config.access, config.admins, me, self.people)
-        self.editor = Editor(self.slack, db, self.schedule, settings.lease_seconds)
+        self.editor = Editor(self.slack, db, settings.lease_seconds)
         self.sessions = Sessions(self.slack)
         self.file_slots = asyncio.Semaphore(FILES_AT_ONCE)
         self.nudgers: dict[Thread, Callable[[], None]] = {}
-        """For each thread that this process holds, what has it read its inbox."""
+        """For each thread that this process holds, the function that makes it read its inbox."""
 
     async def deliver(self, thread: Thread, incoming: Incoming, *, opens: bool = False) -> bool:
         """Stores it in the thread's inbox and wakes the thread. False if it is not kept.
@@ -67,12 +73,17 @@ class Services:
         return stored is not Put.REFUSED
 
     async def wake(self, thread: Thread, stored: Put) -> None:
+        """Gets a worker to read what was just put in the thread's inbox."""
         if stored is Put.NEEDS_A_JOB:
-            await asyncio.gather(self.schedule.set([thread], 2 * self.settings.lease_seconds), self.jobs.add(thread))
+            await asyncio.gather(self.watch_over([thread]), self.jobs.add(thread))
         elif stored is Put.HELD and (nudge := self.nudgers.get(thread)):
             nudge()
         elif stored is Put.HELD:
-            await self.schedule.nudge(thread)
+            await self.nudges.send(thread=thread, v=FORMAT)
+
+    async def watch_over(self, busy: Iterable[Thread]) -> None:
+        """Has the threads woken if their jobs are lost. If only a worker is lost, pydocket hands its jobs on sooner."""
+        await self.queue.put_off([WakeUp(thread=thread) for thread in busy], 2 * self.settings.lease_seconds)
 
     async def read_thread(self, thread: Thread, oldest: str | None = None) -> list[Json] | None:
         """Slack's copy of a thread's messages, or None if Slack would not give it."""

@@ -150,7 +150,7 @@ async def _come_to_rest(slack: ScriptedSlack, redis: RedisServer, discussions: l
     with redis.client() as client:
         while time.monotonic() < busy_at + 2:
             keys = [key.decode() for key in client.scan_iter(count=1000)]
-            left = [key for key in keys if key.endswith((":inbox", ":due", ":waiters"))]
+            left = [key for key in keys if key.endswith((":inbox", ":due", ":records"))]
             left += [key for key in keys if key.endswith(":meta") and client.hexists(key, "fence")]
             left += [f"the last edit of {each.channel}:{each.ts}" for each in discussions if not each.is_over]
             if left := left + [f"{slack.unacked} unacked events"] * bool(slack.unacked):

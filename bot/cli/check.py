@@ -83,7 +83,7 @@ def _review(panel: Panel, settings: Settings, config: Config, toolbox: Toolbox) 
 async def _check_slack(findings: _Findings, settings: Settings, live: str | None) -> None:
     from bot.slack import identity
     from bot.slack.api import WebApi, web_client
-    from bot.store.holds import OwnHolds
+    from bot.store.cooldowns import Cooldowns
 
     async with AsyncExitStack() as stack:
         me = None
@@ -95,7 +95,7 @@ async def _check_slack(findings: _Findings, settings: Settings, live: str | None
             if settings.slack_app_token:
                 await identity.check_app_token(client, settings.slack_app_token.get_secret_value())
         if me and live is not None:
-            await _try_slack(findings, WebApi(client, me, OwnHolds()), live)
+            await _try_slack(findings, WebApi(client, me, Cooldowns()), live)
 
 
 async def _try_slack(findings: _Findings, slack: "WebApi", channel: str) -> None:

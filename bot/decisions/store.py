@@ -2,7 +2,6 @@
 
 - `decisions`: a hash of JSON records, by thread. Only the holder of a thread's lease writes to its record.
 - `decisions:index`: a sorted set of `TERM PLACE TIME THREAD`, read by prefix. The term `*` lists all of a place's.
-- `decisions:reviews`: a sorted set of threads, by when their review is due
 - `decisions:copies:THREAD`: a set of the discussions that were given the decision as a source
 
 A cluster keeps these keys apart, so no write to them is one step. Each is safe to repeat. A record is written last and
@@ -19,8 +18,8 @@ from pydantic import ValidationError
 
 from bot.store.database import Database, Thread
 from bot.store.incoming import Version
-from bot.store.schedule import claim_due
-from groupchat import Person
+from bot.store.queue import Queue, Review
+from groupchat import Person, clock
 from groupchat import events as e
 from groupchat.events import UnreadableRecord
 
@@ -56,6 +55,10 @@ class Decision(e.Value):
     @property
     def awaits_review(self) -> bool:
         return self.current.review not in (None, self.reviewed)
+
+    @property
+    def seconds_to_review(self) -> float:
+        return max(0, self.current.review_at - clock.now())
 
 
 class _Outline(e.Value):
@@ -184,14 +187,22 @@ async def _at(db: Database, times_and_threads: Sequence[str]) -> list[Decision]:
 
 
 async def schedule_review(db: Database, thread: Thread, decision: Decision | None) -> None:
+    """Queues the decision's review, or takes it out of the queue if none is awaited."""
     if decision and decision.awaits_review:
-        await db.call("ZADD", db.key("decisions", "reviews"), decision.current.review_at, str(thread))
+        await Queue(db).put_off([Review(thread=thread)], decision.seconds_to_review)
     else:
-        await db.call("ZREM", db.key("decisions", "reviews"), str(thread))
+        await Queue(db).done(Review(thread=thread))
+
+
+async def restore_reviews(db: Database) -> None:
+    """Queues every review that is awaited. The queue may have expired while only an earlier release was running."""
+    async for decision in everything(db):
+        if decision and decision.awaits_review:
+            await Queue(db).add(Review(thread=decision.thread), decision.seconds_to_review)
 
 
 async def due_for_review(db: Database, again_after: float) -> list[Thread]:
-    return await claim_due(db, db.key("decisions", "reviews"), again_after)
+    return [review.thread for review in await Queue(db).claim(Review, again_after)]
 
 
 async def note_copy(db: Database, thread: Thread, into: Thread, id_: str) -> None:

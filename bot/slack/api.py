@@ -12,7 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.slack.clock import SlackClock
-from bot.store.holds import Holds, OwnHolds
+from bot.store.cooldowns import Cooldowns, SharedCooldowns
 from bot.store.rates import Rates
 from bot.telemetry import SLACK_ERRORS
 from groupchat import clock
@@ -123,8 +123,8 @@ async def request(client: AsyncWebClient, method: str, **args: Any) -> AsyncSlac
 class WebApi:
     """Calls that obey Retry-After."""
 
-    def __init__(self, client: AsyncWebClient, me: Identity, holds: OwnHolds) -> None:
-        self.client, self.me, self.holds = client, me, holds
+    def __init__(self, client: AsyncWebClient, me: Identity, cooldowns: Cooldowns) -> None:
+        self.client, self.me, self.cooldowns = client, me, cooldowns
         self.clock = SlackClock()
 
     async def send(self, method: str, **args: Any) -> Json:
@@ -135,7 +135,7 @@ class WebApi:
         except SlackError as error:
             SLACK_ERRORS.labels(method, error.code).inc()
             if error.retry_after:
-                await self.holds.add(method, error.retry_after)
+                await self.cooldowns.add(method, error.retry_after)
             raise
         self.clock.answered(asked, response.headers.get("Date", ""))
         return response.data if isinstance(response.data, dict) else {}
@@ -145,7 +145,7 @@ class WebApi:
     ) -> Json:
         """Waits out a Retry-After of up to `patience` seconds. Only what is `repeatable` follows an unclear result."""
         for attempt in range(attempts):
-            while held := self.holds.left(method):
+            while held := self.cooldowns.left(method):
                 if held > patience:
                     raise SlackError("ratelimited", held)
                 await asyncio.sleep(held)
@@ -189,8 +189,8 @@ class WebApi:
 class Slack(WebApi):
     """The Web API under the rate limits that all processes share."""
 
-    def __init__(self, client: AsyncWebClient, me: Identity, rates: Rates, holds: Holds) -> None:
-        super().__init__(client, me, holds)
+    def __init__(self, client: AsyncWebClient, me: Identity, rates: Rates, cooldowns: SharedCooldowns) -> None:
+        super().__init__(client, me, cooldowns)
         self.rates = rates
 
     async def replies(self, channel: str, ts: str, oldest: str | None = None, *, if_spare: bool = False) -> list[Json]:

@@ -1,89 +1,81 @@
 """Editing our messages apart from any thread's work, so that no turn and no stop waits for an edit.
 
-An edit is owed in Redis before it is sent. Whatever Slack refuses for now, or a dead process leaves, is sent later.
+An edit is queued in Redis before it is sent. Whatever Slack refuses for now, or a dead process leaves, is sent later.
+Only a message's latest edit is kept, and only the worker that has claimed it sends it, so edits arrive in order.
 """
 
 import asyncio
-from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Any
 
 from bot.slack.api import Slack, SlackError
 from bot.slack.messages import Message
 from bot.store import threads
 from bot.store.database import Database, RedisUnavailable, Thread
-from bot.store.owed import Edit, Owed
-from bot.store.schedule import Schedule
+from bot.store.queue import Edit, Queue, WakeUp
 
 _METHOD = "chat.update"
-_LOOK_SECONDS = 5
 _RETRY_SECONDS = 1
-_SPARE_APART = 0.2
-"""Seconds between one process's edits that can be done without. It bounds what those cost, paced or not."""
+_OPTIONAL_APART = 0.2
+"""Seconds between one process's optional edits. It bounds what those cost, whether or not Slack's rates are kept."""
 
 
 class Editor:
-    def __init__(self, slack: Slack, db: Database, schedule: Schedule, claim_seconds: float) -> None:
-        self._slack, self._db, self._schedule, self._owed = slack, db, schedule, Owed(db, claim_seconds)
+    def __init__(self, slack: Slack, db: Database, claim_seconds: float) -> None:
+        self._slack, self._db, self._queue, self._claim_seconds = slack, db, Queue(db), claim_seconds
         self._sending: set[asyncio.Task[None]] = set()
-        self._put_off = asyncio.Event()
-        self._spare = asyncio.Lock()
+        self._optional = asyncio.Lock()
 
-    async def owe(self, thread: Thread, ts: str, message: Message) -> None:
-        """Returns once it is stored. If it is cancelled, the edit is made all the same."""
+    async def edit(self, thread: Thread, ts: str, message: Message) -> None:
+        """Changes a message, and returns once the edit is queued. If this is cancelled, it is made all the same."""
         edit = Edit(thread=thread, ts=ts, text=message.text, blocks=list(map(dict, message.blocks)))
-        claimed = asyncio.create_task(self._owed.add(edit, after=self._slack.holds.left(_METHOD)))
-        self._apart(self._send_if(claimed, edit))
+        claimed = asyncio.create_task(self._add_and_claim(edit))
+        sending = asyncio.create_task(self._send_if(claimed, edit))
+        self._sending.add(sending)
+        sending.add_done_callback(self._sending.discard)
         await asyncio.shield(claimed)
 
-    async def spare(self) -> None:
-        """Waits in line for an edit that can be done without. Slack allows about 50 a minute, and these get 30."""
-        await self._spare.acquire()
+    async def wait_for_spare_rate(self) -> None:
+        """Waits in line to make an optional edit. Slack allows about 50 edits a minute, and these get 30."""
+        await self._optional.acquire()
         try:
-            await asyncio.sleep(self._slack.holds.left(_METHOD))
+            await asyncio.sleep(self._slack.cooldowns.left(_METHOD))
             await asyncio.sleep(await self._slack.rates.reserve(_METHOD, 2, 10))
         finally:
-            asyncio.get_running_loop().call_later(_SPARE_APART, self._spare.release)
+            asyncio.get_running_loop().call_later(_OPTIONAL_APART, self._optional.release)
 
-    async def catch_up(self) -> None:
-        """Sends what is overdue, until Redis is out of reach."""
-        while True:
-            await asyncio.sleep(self._slack.holds.left(_METHOD))
-            self._put_off.clear()
-            if isinstance(due := await self._owed.claim_next(), Edit):
-                await self._send(due)
-                continue
-            with suppress(TimeoutError):
-                async with asyncio.timeout(min(due or _LOOK_SECONDS, _LOOK_SECONDS)):
-                    await self._put_off.wait()
+    async def send_next(self) -> bool:
+        """Sends the edit that has been due the longest, and says whether there was one."""
+        await asyncio.sleep(self._slack.cooldowns.left(_METHOD))
+        if due := await self._queue.claim(Edit, self._claim_seconds, most=1):
+            await self._send(due[0])
+        return bool(due)
 
     async def close(self) -> None:
         if self._sending:
             await asyncio.wait(self._sending, timeout=2)
 
-    def _apart(self, sending: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(sending)
-        self._sending.add(task)
-        task.add_done_callback(self._sending.discard)
+    async def _add_and_claim(self, edit: Edit) -> bool:
+        """Queues the edit, and says whether it is the caller's to send now."""
+        cooldown = self._slack.cooldowns.left(_METHOD)
+        is_new = await self._queue.add(edit, cooldown or self._claim_seconds)
+        return is_new and not cooldown
 
     async def _send_if(self, claimed: asyncio.Task[bool], edit: Edit) -> None:
         with suppress(RedisUnavailable):
             if await claimed:
                 await self._send(edit)
-            else:
-                self._put_off.set()
 
     async def _send(self, edit: Edit) -> None:
         try:
             await self._slack.send(_METHOD, channel=edit.thread.channel, ts=edit.ts, text=edit.text, blocks=edit.blocks)
         except SlackError as error:
             if error.transient:
-                await self._owed.put_off(edit, error.retry_after or _RETRY_SECONDS)
-                self._put_off.set()
+                await self._queue.put_off([edit], error.retry_after or _RETRY_SECONDS)
                 return
-        if isinstance(outcome := await self._owed.paid(edit), Edit):
+        if isinstance(outcome := await self._queue.done(edit), Edit):
+            await self._queue.put_off([outcome], self._claim_seconds)
             await self._send(outcome)
         elif not outcome:
             # This one was so slow that it may have overwritten a later one.
             await threads.request_reconcile(self._db, edit.thread)
-            await self._schedule.set([edit.thread], 0)
+            await self._queue.put_off([WakeUp(thread=edit.thread)], 0)

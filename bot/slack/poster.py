@@ -70,7 +70,7 @@ class Poster:
             queue, burst = (f"{channel}:urgent", 2) if self._is_urgent else (channel, 3)
             wait = await self._slack.rates.reserve(queue, 1.05, burst)
             self._slot = clock.now() + wait
-        held = self._slack.holds.left(_METHOD)
+        held = self._slack.cooldowns.left(_METHOD)
         return max(self._slot, clock.now() + held) if held else self._slot
 
     async def post(self, name: str, message: Message, *, is_spoken: bool = False) -> str:

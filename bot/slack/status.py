@@ -38,14 +38,14 @@ class Status:
     async def _edit(self, ts: str, message: Message) -> None:
         if (ts, message) != self._shown:
             self._shown = None
-            await self._editor.owe(self._thread, ts, message)
+            await self._editor.edit(self._thread, ts, message)
             self._shown = (ts, message)
 
     async def _catch_up(self) -> None:
         await asyncio.sleep(_GATHER_SECONDS)
         with suppress(RedisUnavailable):
             while self._wanted and (self._wanted[0], self._wanted[1]()) != self._shown:
-                await self._editor.spare()
+                await self._editor.wait_for_spare_rate()
                 (ts, draw), self._wanted = self._wanted, None
                 await self._edit(ts, draw())
                 await asyncio.sleep(_APART_SECONDS)

@@ -63,11 +63,11 @@ class Gate:
                 if not event.outage:
                     self._held_since = None
                 elif event.retry_after <= OUTAGE_SECONDS:
-                    await self._services.holds.add(f"model:{call.model}", event.retry_after or _LEAST_HOLD)
+                    await self._services.cooldowns.add(f"model:{call.model}", event.retry_after or _LEAST_HOLD)
 
     def _wait_for_the_models(self, calls: Sequence[e.CallStarted]) -> None:
         """Other threads can keep a hold going, so at last this one tries for itself, and fails if it has to."""
-        if held := max(self._services.holds.left(f"model:{call.model}") for call in calls):
+        if held := max(self._services.cooldowns.left(f"model:{call.model}") for call in calls):
             self._held_since = self._held_since or time.monotonic()
             if time.monotonic() - self._held_since < OUTAGE_SECONDS:
                 self._wait(held, words.WAITING_FOR_THE_MODEL)

@@ -53,7 +53,7 @@ class Lost:
         statuses = [one for one in found if (post_id(one) or "").startswith(f"{birth}.status-") and _has_buttons(one)]
         for status in statuses:
             blocks = [status["blocks"][0], messages.context(words.LOST_STATUS)]
-            await self._services.editor.owe(thread, status["ts"], messages.Message(words.LOST_STATUS, blocks))
+            await self._services.editor.edit(thread, status["ts"], messages.Message(words.LOST_STATUS, blocks))
         if statuses:
             self._services.sessions.set(thread, "active")
             where, [note] = {"channel": thread.channel, "thread_ts": thread.ts}, messages.markdown(words.LOST)

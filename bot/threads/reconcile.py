@@ -1,7 +1,7 @@
 """Comparing a thread with what Slack has of it: replies whose events never came, and posts that went out twice.
 
 Slack has few reads to give, and these are only precautions. So nothing waits long for one, and none takes a read that
-a run would have to wait for. It is owed instead, and made later.
+a run would have to wait for. It is queued instead, and made later.
 """
 
 import asyncio
@@ -10,52 +10,53 @@ import logging
 from bot.services import Services
 from bot.slack import poster
 from bot.slack.api import Json, SlackError
-from bot.store import rereads, threads
+from bot.store import threads
 from bot.store.database import Thread
-from bot.store.rereads import Reread
+from bot.store.queue import Reread
 from bot.threads import history
 
 log = logging.getLogger(__name__)
 
 _PROMPT_SECONDS = 2
-_LOOK_SECONDS = 2
+_CLAIM_SECONDS = 30
 
 
 async def soon(services: Services, thread: Thread, since: float | None = None) -> None:
-    """People's messages count only after `since`."""
+    """Looks for people's messages after `since`, or without that for duplicates of our posts."""
     reread = Reread(thread=thread, since=since)
-    if (messages := await read_or_owe(services, reread)) is not None:
+    if (messages := await read_now_or_later(services, reread)) is not None:
         await _compare(services, reread, messages)
 
 
-async def read_or_owe(services: Services, reread: Reread) -> list[Json] | None:
-    """The messages, if Slack gives them promptly."""
+async def read_now_or_later(services: Services, reread: Reread) -> list[Json] | None:
+    """Gives the messages if Slack answers promptly. Otherwise it queues the read, and gives None."""
     try:
         async with asyncio.timeout(_PROMPT_SECONDS):
             return await _read(services, reread)
     except (SlackError, TimeoutError):
-        await rereads.owe(services.db, reread)
+        await services.queue.add(reread)
         return None
 
 
-async def catch_up(services: Services) -> None:
-    """Makes the next read that is owed. One that fails comes due again."""
-    if (reread := await rereads.claim_next(services.db)) is None:
-        await asyncio.sleep(_LOOK_SECONDS)
-        return
-    while True:
+async def read_next(services: Services) -> bool:
+    """Makes the read that has been due the longest, and says whether there was one. One that fails comes due again."""
+    due = await services.queue.claim(Reread, _CLAIM_SECONDS, most=1)
+    while due:
         try:
-            await _compare(services, reread, await _read(services, reread))
-            await rereads.done(services.db, reread)
-            return
+            await _compare(services, due[0], await _read(services, due[0]))
         except SlackError as error:
             if not error.retry_after:
-                return
+                break
             await asyncio.sleep(error.retry_after)
+        else:
+            if isinstance(asked_again := await services.queue.done(due[0]), Reread):
+                await services.queue.put_off([asked_again], 0)
+            break
+    return bool(due)
 
 
 async def _read(services: Services, reread: Reread) -> list[Json]:
-    """Raises only if it is worth asking again."""
+    """Reads the thread from Slack. It raises only if it is worth asking again."""
     oldest = None
     if reread.since and reread.since > float(reread.thread.ts):
         oldest = f"{reread.since:.6f}"
@@ -69,7 +70,7 @@ async def _read(services: Services, reread: Reread) -> list[Json]:
 
 
 async def _compare(services: Services, reread: Reread, messages: list[Json]) -> None:
-    """It needs no lease: an input is stored once, and the first `ts` that anyone confirms for a post counts."""
+    """Stores missed replies or deletes duplicates. That needs no lease, since doing either twice changes nothing."""
     db, thread = services.db, reread.thread
     if reread.since is not None:
         await history.catch_up(services, thread, messages, reread.since, again=False)

@@ -9,8 +9,8 @@ from bot.slack.api import Json
 from bot.slack.incoming import from_message
 from bot.sources import previous
 from bot.sources import shown as sources
-from bot.store import rereads, team, threads
-from bot.store.rereads import Reread
+from bot.store import team, threads
+from bot.store.queue import Reread
 from bot.thread_input import ThreadInput
 from bot.threads import history, reconcile, words
 from groupchat import events as e
@@ -61,18 +61,18 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
 async def _read(given: ThreadInput) -> tuple[list[Json] | None, bool]:
     """The messages, and whether there are known to be more than the mention. Only then is a busy Slack waited for.
 
-    Replies that came before the thread was ours were dropped, so a read that is not made now is owed.
+    Replies that came before the thread was ours were dropped, so a read that is not made now is queued.
     """
     services, incoming, thread, read_to = given.services, given.incoming, given.lease.thread, given.lease.read_to
     reread = Reread(thread=thread, since=incoming.sent)
     if incoming.id == thread.ts and not incoming.mention_is_new:
-        messages = await reconcile.read_or_owe(services, reread)
+        messages = await reconcile.read_now_or_later(services, reread)
         if messages is not None or not await threads.missed_a_reply(services.db, thread):
             return messages, False
     # An earlier run has read the thread so far. But a shortcut, or an edit, can be about any message.
     is_new = 0 < read_to < incoming.sent and not (incoming.about or incoming.mention_is_new)
     if (messages := await services.read_thread(thread, f"{read_to:.6f}" if is_new else None)) is None:
-        await rereads.owe(services.db, reread)
+        await services.queue.add(reread)
     return messages, True
 
 

@@ -194,7 +194,7 @@ class ThreadView:
             answer = next((event for event in events if isinstance(event, e.Answered) and event.wait == wait.id), None)
             parts = [ts for name, ts in self._lease.posts.items() if name.startswith(f"{wait.id}.")]
             if wait.choices and parts:
-                await self._editor.owe(self._lease.thread, max(parts), messages.waited(wait, answer))
+                await self._editor.edit(self._lease.thread, max(parts), messages.waited(wait, answer))
 
     def waits_posted_after(self, sent: float) -> frozenset[int]:
         """The open waits that someone who wrote at that time had not seen. Both times are Slack's."""

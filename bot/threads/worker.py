@@ -1,4 +1,4 @@
-"""Taking jobs, and the loops around them: nudges, the heartbeat, the sweeper, reviews, and handing over on shutdown."""
+"""Taking jobs, and the loops around them: nudges, the heartbeat, due work, and handing over on shutdown."""
 
 import asyncio
 import logging
@@ -10,10 +10,12 @@ from functools import partial
 
 from bot import telemetry
 from bot.decisions import recording
+from bot.decisions import store as decisions
 from bot.services import Services
-from bot.store import threads
+from bot.store import old_queues, threads
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.lease import Lease, Superseded, acquire, new_fence
+from bot.store.queue import Edit, WakeUp
 from bot.threads import reconcile, unreadable
 from bot.threads.commands import Forgotten
 from bot.threads.driver import Driver
@@ -25,13 +27,18 @@ from groupchat.events import FORMAT, UnreadableRecord
 log = logging.getLogger(__name__)
 
 _JOBS_BESIDE_RUNS = 2000
-_REVIEW_POLL_SECONDS = 5
 _LONGEST_BEAT = 5
+
+Chore = Callable[[], Awaitable[bool | None]]
+"""One round of a loop. It returns True if the next round should follow with no pause."""
 
 
 class Worker:
+    """Takes threads' jobs in one process, and does the work that comes due."""
+
     def __init__(self, services: Services, lease_seconds: float) -> None:
         self._services, self._lease_seconds = services, lease_seconds
+        self._beat_seconds = min(_LONGEST_BEAT, lease_seconds / 3)
         self._drivers: dict[Thread, Driver] = {}
         self._recall, self._lost = Recall(), Lost(services)
         self._leaving, self._emptied = asyncio.Event(), asyncio.Event()
@@ -40,19 +47,22 @@ class Worker:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[list[asyncio.Task[None]]]:
-        """Gives its tasks, none of which ends unless something is badly wrong."""
+        """Runs the worker, and gives its tasks. None of them ends unless something is badly wrong."""
         services = self._services
-        chores = (
-            self._listen,
-            self._beat,
-            self._sweep,
-            self._remind,
-            self._tell_the_lost,
-            services.holds.listen,
-            services.editor.catch_up,
-            partial(reconcile.catch_up, services),
-        )
-        loops = [asyncio.create_task(self._for_ever(chore)) for chore in chores]
+        # Each kind of due work has a loop of its own, so that a slow kind holds up no other.
+        chores: dict[Chore, float] = {
+            self._wake_threads: 1,
+            services.editor.send_next: 1,
+            partial(reconcile.read_next, services): 2,
+            partial(recording.wake_for_reviews, services): 5,
+            self._take_over_old_work: self._beat_seconds,
+            partial(decisions.restore_reviews, services.db): math.inf,
+            self._listen: 0,
+            self._beat: 0,
+            self._tell_the_lost: 0,
+            services.cooldowns.listen: 0,
+        }
+        loops = [asyncio.create_task(self._for_ever(chore, pause)) for chore, pause in chores.items()]
         most_jobs = services.config.max_running + _JOBS_BESIDE_RUNS
         taking_jobs = asyncio.create_task(services.jobs.work(self._lease_seconds, most_jobs, self._leaving))
         try:
@@ -100,9 +110,9 @@ class Worker:
             # The fence stays, so the next attempt counts as a takeover and this cannot go on for ever.
             log.exception("Thread %s could not be advanced.", thread)
         if wake_at is None:
-            await self._services.schedule.clear(thread)
+            await self._services.queue.done(WakeUp(thread=thread))
         elif wake_at < math.inf:
-            await self._services.schedule.set([thread], wake_at - clock.now())
+            await self._services.queue.put_off([WakeUp(thread=thread)], wake_at - clock.now())
 
     async def _advance(self, thread: Thread, fence: str, silence: float) -> float | None:
         """Returns when the thread next needs a worker, if ever. Infinity leaves that to the worker that has it."""
@@ -126,8 +136,8 @@ class Worker:
         services, thread = self._services, lease.thread
         telemetry.TAKEOVERS.inc(bool(lease.takeovers))
         self._lost.unfinished[thread] = lease.birth
-        # The job before this one may have taken the thread off the schedule, where a channel's stop looks for it.
-        _, loaded = await asyncio.gather(self._push_back([thread]), self._recall.load(lease))
+        # The job before this one may have removed the thread's wake-up, by which a channel's stop finds it.
+        _, loaded = await asyncio.gather(services.watch_over([thread]), self._recall.load(lease))
         driver = self._drivers[thread] = Driver(services, lease, *loaded, self._leaving)
         del loaded
         services.nudgers[thread] = driver.nudge
@@ -146,18 +156,15 @@ class Worker:
             await driver.finish()
         return wake_at
 
-    async def _push_back(self, held: list[Thread]) -> None:
-        """pydocket hands on a dead worker's job after one lease. This is for a thread whose job was lost as well."""
-        await self._services.schedule.set(held, 2 * self._lease_seconds)
-
     def _nudge_all(self) -> None:
         for driver in self._drivers.values():
             driver.nudge()
 
-    async def _for_ever(self, chore: Callable[[], Awaitable[None]]) -> None:
+    async def _for_ever(self, chore: Chore, pause: float) -> None:
         while True:
             try:
-                await chore()
+                if not await chore():
+                    await asyncio.sleep(pause)
             except RedisUnavailable:
                 if not self._was_cut_off:
                     self._was_cut_off = True
@@ -166,7 +173,8 @@ class Worker:
 
     async def _listen(self) -> None:
         services = self._services
-        async for thread, senders_format in services.schedule.nudges():
+        async for _, nudge in services.nudges.listen():
+            thread, senders_format = Thread.parse(nudge["thread"]), int(nudge.get("v", FORMAT))
             if driver := self._drivers.get(thread):
                 driver.nudge()
             # An earlier release gives its jobs to its own workers, which may be unable to read the thread.
@@ -174,8 +182,8 @@ class Worker:
                 await services.jobs.add(thread)
 
     async def _report_in(self) -> None:
-        """All that a thread costs while it waits for a model is its name in one command here."""
-        await self._push_back(list(self._drivers))
+        """Tells Redis that this worker still has its threads. That is all that one costs while it waits for a model."""
+        await self._services.watch_over(self._drivers)
         if await self._lost.redis_was_emptied():
             self._nudge_all()
             self._emptied.set()
@@ -185,12 +193,12 @@ class Worker:
         self._recall.expire()
         telemetry.RUNNING.set(sum(driver.gate.has_place for driver in self._drivers.values()))
         telemetry.QUEUED.set(await self._services.admission.queued())
-        began, seconds = time.monotonic(), min(_LONGEST_BEAT, self._lease_seconds / 3)
-        await asyncio.sleep(seconds)
-        if time.monotonic() - began > seconds + self._lease_seconds / 2:
+        began = time.monotonic()
+        await asyncio.sleep(self._beat_seconds)
+        if time.monotonic() - began > self._beat_seconds + self._lease_seconds / 2:
             self._nudge_all()  # This process was frozen, and others may have its threads by now.
 
-    async def _sweep(self) -> None:
+    async def _wake_threads(self) -> None:
         services = self._services
         if self._was_cut_off:
             await self._report_in()
@@ -199,13 +207,17 @@ class Worker:
             self._nudge_all()
             services.jobs.resume()
         elif not self._leaving.is_set():
-            overdue = await services.schedule.overdue(self._lease_seconds)
-            await asyncio.gather(*(services.jobs.add(thread, overdue=True) for thread in overdue))
-        await asyncio.sleep(1)
+            due = await services.queue.claim(WakeUp, self._lease_seconds)
+            await asyncio.gather(*(services.jobs.add(each.thread, overdue=True) for each in due))
 
-    async def _remind(self) -> None:
-        await recording.wake_for_reviews(self._services)
-        await asyncio.sleep(_REVIEW_POLL_SECONDS)
+    async def _take_over_old_work(self) -> None:
+        """Moves what the last release's workers have queued, just before one of them would do it."""
+        services = self._services
+        async for item in old_queues.move(services.db, services.queue, ahead=1.5 * self._beat_seconds):
+            if isinstance(item, Edit):
+                # It may be older than an edit that this release has sent, so the thread's status is drawn again.
+                await threads.request_reconcile(services.db, item.thread)
+                await services.jobs.add(item.thread)
 
     async def _tell_the_lost(self) -> None:
         await self._emptied.wait()

@@ -214,17 +214,18 @@ async def test_the_review_is_posted_once_even_after_the_thread_has_expired(world
     await world.stop()
     world.expire(talk)
     key, thread = f"roundtable:{world.slack.team_id}:decisions", f"{GENERAL}:{talk.ts}"
+    queue, name, lane = f"roundtable:{world.slack.team_id}:due", f"review:{thread}", 3e12
     with redis.Redis.from_url(world.redis_url) as client:
-        due = datetime.fromtimestamp(client.zscore(f"{key}:reviews", thread), UTC)
+        due = datetime.fromtimestamp(client.zscore(queue, name) - lane, UTC).replace(second=0, microsecond=0)
         assert (due.hour, due.date()) == (9, datetime.now(UTC).date() + timedelta(1))
         client.hset(key, thread, client.hget(key, thread).replace(str(due.timestamp()).encode(), b"1.0"))
 
         for _ in range(2):
-            client.zadd(f"{key}:reviews", {thread: 1})
+            client.zadd(queue, {name: lane + 1})
             world.slack.fail("chat.postMessage", "drop_after")
             await world.start()
             await world.start()
-            await world.slack.until(lambda: not client.exists(f"{key}:reviews"))
+            await world.slack.until(lambda: not client.exists(queue))
             await world.settled()
             await world.stop()
             world.expire(talk)

@@ -9,10 +9,9 @@ import redis.asyncio
 
 from bot.playground.fake_slack.refusal import RateLimited
 from bot.playground.fake_slack.workspace import GENERAL, MAYA
-from bot.store import rereads
 from bot.store.database import Database, Thread
 from bot.store.lease import Lease
-from bot.store.rereads import Reread
+from bot.store.queue import Queue, Reread
 from bot.threads import export
 from bot.threads import words as threads_words
 from tests.support.world import body, buttons, held, panel
@@ -161,10 +160,10 @@ async def test_a_run_that_cannot_read_the_reply_that_overtook_its_mention_says_s
 async def test_a_read_that_is_owed_again_keeps_its_place(world):
     first, second = (Reread(thread=Thread(GENERAL, ts), since=None) for ts in ("2.0", "1.0"))
     async with redis.asyncio.Redis.from_url(world.redis_url) as client:
-        db = Database(client, "roundtable", world.slack.team_id, 60)
+        queue = Queue(Database(client, "roundtable", world.slack.team_id, 60))
         for reread in (first, second, first):
-            await rereads.owe(db, reread)
-        assert [await rereads.claim_next(db) for _ in range(3)] == [first, second, None]
+            await queue.add(reread)
+        assert [await queue.claim(Reread, 30, most=1) for _ in range(3)] == [[first], [second], []]
 
 
 async def test_a_run_starts_while_slack_takes_no_reads_and_later_hears_a_reply_whose_event_never_came(world):

@@ -316,8 +316,8 @@ class World:
             def idle():
                 busy = any(client.llen(key) for key in client.scan_iter("*:inbox"))
                 held = any(client.hexists(key, "fence") for key in client.scan_iter("*:meta"))
-                owed = client.keys("*{edits}:owed") or client.keys("*:rereads")
-                return not self.slack.unacked and not busy and not held and not owed
+                queued = any(map(client.keys, ("*:due}:records", "*{edits}:owed", "*:rereads")))
+                return not self.slack.unacked and not busy and not held and not queued
 
             await self.slack.until(idle)
 

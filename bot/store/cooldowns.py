@@ -5,15 +5,17 @@ import time
 from bot.store.broadcast import Broadcast
 from bot.store.database import NOW, Database
 
+_STREAM = "holds"
 
-class OwnHolds:
-    """Of one process."""
+
+class Cooldowns:
+    """The cooldowns that one process has started itself."""
 
     def __init__(self) -> None:
         self._until: dict[str, float] = {}
 
     def left(self, name: str) -> float:
-        """In seconds."""
+        """Gives the seconds until `name` may be called again."""
         return max(0, self._until.get(name, 0) - time.monotonic())
 
     async def add(self, name: str, seconds: float) -> None:
@@ -25,20 +27,20 @@ class OwnHolds:
         return is_later
 
 
-class Holds(OwnHolds):
-    """Of all processes. Each keeps its own copy, so that asking costs nothing."""
+class SharedCooldowns(Cooldowns):
+    """The cooldowns of all processes. Each process keeps its own copy, so that asking costs nothing."""
 
     def __init__(self, db: Database) -> None:
         super().__init__()
-        self._db, self._broadcast = db, Broadcast(db, "holds")
+        self._db, self._broadcast = db, Broadcast(db, _STREAM)
 
     async def add(self, name: str, seconds: float) -> None:
         if self._extend(name, time.monotonic() + seconds):
             await self._broadcast.send(name=name, seconds=seconds)
 
     async def listen(self) -> None:
-        """Until Redis is out of reach."""
-        redis_time = float(await self._db.script(NOW + "return tostring(now)", {"any_key": self._db.key("holds")}))
+        """Takes in the other processes' cooldowns, until Redis is out of reach."""
+        redis_time = float(await self._db.script(NOW + "return tostring(now)", {"any_key": self._db.key(_STREAM)}))
         offset = time.monotonic() - redis_time
-        async for sent, hold in self._broadcast.listen():
-            self._extend(hold["name"], sent + offset + float(hold["seconds"]))
+        async for sent, cooldown in self._broadcast.listen():
+            self._extend(cooldown["name"], sent + offset + float(cooldown["seconds"]))
