@@ -22,12 +22,13 @@ _NO_CACHING = "The anthropic profile has no caching, which is most of the bill w
 
 
 class _Findings:
-    def __init__(self) -> None:
-        self.failed = False
+    """Prints how each part of the check went, and remembers whether any failed."""
+
+    failed = False
 
     @contextmanager
     def of(self, what: str) -> Iterator[list[str]]:
-        """Takes warnings. An error inside fails this part alone."""
+        """Checks one part. The block adds its warnings to the list, and an error inside it fails this part alone."""
         warned: list[str] = []
         try:
             yield warned
@@ -43,7 +44,10 @@ def _say(verdict: str, what: str, lines: Iterable[str]) -> None:
 
 
 async def check(settings: Settings, files: list[Path], live: str | None = None) -> int:
-    """`live` is a channel in which to try Slack for real. Each model is then called too."""
+    """Checks the files or else the whole set-up, and returns the exit status.
+
+    `live` is a channel in which to try Slack for real. Each model is then called too.
+    """
     if files and live is not None:
         raise SetupError("--live checks the whole set-up, so it takes no files.")
     findings, config = _Findings(), Config()
@@ -53,7 +57,7 @@ async def check(settings: Settings, files: list[Path], live: str | None = None) 
     async with config.toolbox() as toolbox:
         for path in files:
             with findings.of(str(path)) as warned:
-                warned += _review(load_panel(path), settings, config, toolbox)
+                warned += _panel_warnings(load_panel(path), settings, config, toolbox)
         if not files:
             await _check_slack(findings, settings, live)
             await _check_redis(findings, settings, config)
@@ -69,7 +73,7 @@ async def check(settings: Settings, files: list[Path], live: str | None = None) 
     return int(findings.failed)
 
 
-def _review(panel: Panel, settings: Settings, config: Config, toolbox: Toolbox) -> list[str]:
+def _panel_warnings(panel: Panel, settings: Settings, config: Config, toolbox: Toolbox) -> list[str]:
     for agent in panel.agents:
         try:
             toolbox.granted(agent.tools)
@@ -109,7 +113,7 @@ async def _try_slack(findings: _Findings, slack: "WebApi", channel: str) -> None
     try:
         for what, trial in trials.trials().items():
             with findings.of(f"Slack: {what}") as warned:
-                warned += await trial()
+                warned += filter(None, [await trial()])
     finally:
         with findings.of("Slack: cleaning up"):
             await trials.clean_up()
@@ -142,7 +146,7 @@ def _check_panels(findings: _Findings, settings: Settings, config: Config, toolb
     for panel in panel_set.panels.values():
         if panel not in builtin_panels():
             with findings.of(f"panel {panel.name}") as warned:
-                warned += _review(panel, settings, config, toolbox)
+                warned += _panel_warnings(panel, settings, config, toolbox)
     return list(panel_set.panels.values())
 
 

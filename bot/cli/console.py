@@ -8,6 +8,7 @@ from bot.embedded.progress import Progress, Report
 
 
 def progress_bar() -> Report:
+    """Returns a reporter that prints each step, with a bar for a download if stderr is a terminal."""
     console = Console(stderr=True, markup=False, highlight=False)
     bars = Bars(TextColumn(" "), BarColumn(), DownloadColumn(), TimeRemainingColumn(), console=console, transient=True)
     bar = bars.add_task("")

@@ -4,7 +4,9 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import WithJsonSchema
 
 from bot.errors import SetupError
 from bot.slack import files as slack_files
@@ -17,13 +19,13 @@ from bot.slack.sessions import is_agent, set_status
 from bot.sources import files
 from bot.store.database import Thread
 from groupchat import Models
+from groupchat.answers.base import Answer
 from groupchat.answers.cleaning import without_thinking
-from groupchat.answers.structured import read_structured
 from groupchat.models import Request, ToolSpec
 from groupchat.sources.documents import Unread
 
-Trial = Callable[[], Awaitable[list[str]]]
-"""It returns warnings, or raises `SetupError`."""
+Trial = Callable[[], Awaitable[str | None]]
+"""Tries one thing that the bot relies on. It may return a warning, and raises `SetupError` if it fails."""
 
 _OPENING = "Roundtable is checking what it can do here. These messages will be deleted in a moment."
 _PERSONA, _ID, _EDITED = "Roundtable check", "check", "This was edited."
@@ -37,7 +39,8 @@ _REMEDIES = {
 
 
 @contextmanager
-def _refused(consequence: str) -> Iterator[None]:
+def _if_refused(consequence: str) -> Iterator[None]:
+    """Reports a refusal by Slack with its remedy or, if none is known, with what it means for the bot."""
     try:
         yield
     except SlackError as error:
@@ -45,7 +48,7 @@ def _refused(consequence: str) -> Iterator[None]:
 
 
 class SlackTrials:
-    """Each makes its own posts in one thread, so that it fails for its own reason alone."""
+    """The trials of Slack, all in one thread. Each makes its own posts, so that it fails for its own reason alone."""
 
     def __init__(self, slack: WebApi, channel: str) -> None:
         """`channel` is its ID, its name, or a link to it."""
@@ -55,7 +58,7 @@ class SlackTrials:
         self._uploaded: list[str] = []
 
     async def begin(self) -> None:
-        with _refused("The bot cannot post there."):
+        with _if_refused("The bot cannot post there."):
             answer = await self._send(channel=self.thread.channel, text=_OPENING)
         self.thread = Thread(answer["channel"], answer["ts"])
 
@@ -73,7 +76,7 @@ class SlackTrials:
         return trials
 
     async def _send(self, **arguments: Any) -> Json:
-        """Only a rate limit is tried again: after any other failure, the post may be there already."""
+        """Posts a message. Only a rate limit is tried again: after any other failure, it may be there already."""
         answer = await self._slack.call("chat.postMessage", attempts=3, repeatable=False, **arguments)
         self._posted.append(answer["ts"])
         return answer
@@ -81,78 +84,71 @@ class SlackTrials:
     async def _post(self, **arguments: object) -> Json:
         return await self._send(channel=self.thread.channel, thread_ts=self.thread.ts, **arguments)
 
-    async def _persona(self) -> list[str]:
-        consequence = "Agents cannot be told apart by their names."
-        with _refused(consequence):
+    async def _persona(self) -> None:
+        with _if_refused("Agents cannot be told apart by their names."):
             answer = await self._post(text="A name of its own.", username=_PERSONA, icon_emoji=":scales:")
         if (answer.get("message") or {}).get("username") != _PERSONA:
             raise SetupError("Slack ignored the name. Add the scope chat:write.customize, then reinstall the app.")
-        return []
 
-    async def _markdown(self) -> list[str]:
-        consequence = "Turns will be posted as plain text."
-        with _refused(consequence):
+    async def _markdown(self) -> None:
+        with _if_refused("Turns will be posted as plain text."):
             answer = await self._post(**messages.markdown(_MARKDOWN)[0].arguments())
         if not (answer.get("message") or {}).get("blocks"):
             raise SetupError("Slack dropped the block, so only the start of each turn would show.")
-        return []
 
-    async def _metadata(self) -> list[str]:
+    async def _metadata(self) -> None:
         consequence = "After a crash, a turn may be posted twice."
-        with _refused(consequence):
+        with _if_refused(consequence):
             ts = (await self._post(text="With metadata.", metadata=metadata_for(_ID)))["ts"]
             found = (await self._slack.messages_in(*self.thread)).get(ts, {})
         if post_id(found) != _ID:
             raise SetupError(f"The post came back without its metadata. {consequence}")
-        return []
 
-    async def _edit(self) -> list[str]:
+    async def _edit(self) -> None:
         consequence = "A discussion's status will not change, and will keep its buttons."
-        with _refused(consequence):
+        with _if_refused(consequence):
             ts = (await self._post(text="To be edited."))["ts"]
             blocks = [messages.section(_EDITED)]
             await self._slack.call("chat.update", channel=self.thread.channel, ts=ts, text=_EDITED, blocks=blocks)
             found = (await self._slack.messages_in(*self.thread)).get(ts, {})
         if _EDITED not in message_text(found):
             raise SetupError(f"Slack took the edit, but the message is as it was. {consequence}")
-        return []
 
-    async def _deletion(self) -> list[str]:
+    async def _deletion(self) -> None:
         consequence = "If a turn is ever posted twice, the copy will stay."
-        with _refused(consequence):
+        with _if_refused(consequence):
             ts = (await self._post(text="To be deleted.", username=_PERSONA))["ts"]
             await self._slack.call("chat.delete", channel=self.thread.channel, ts=ts)
             if ts in await self._slack.messages_in(*self.thread):
                 raise SetupError(f"Slack took the deletion, but the message is still there. {consequence}")
-        return []
 
-    async def _file(self) -> list[str]:
-        with _refused("export cannot upload its file."):
-            self._uploaded.append(
-                id_ := await slack_files.upload(self._slack, self.thread, "roundtable-check.txt", _FILE)
-            )
+    async def _file(self) -> None:
+        with _if_refused("export cannot upload its file."):
+            id_ = await slack_files.upload(self._slack, self.thread, "roundtable-check.txt", _FILE)
+        self._uploaded.append(id_)
+        consequence = "Attached files cannot be read."
         try:
-            with _refused("Attached files cannot be read."):
+            with _if_refused(consequence):
                 [file] = attachments({"files": [(await self._slack.call("files.info", file=id_))["file"]]})
             came = await files.download(self._slack, file.url)
         except Unread as why:
-            raise SetupError(
-                f"The file went up, but did not come down: {why}. Attached files cannot be read."
-            ) from None
+            raise SetupError(f"The file went up, but did not come down: {why}. {consequence}") from None
         if came != _FILE.encode():
             raise SetupError("The file came down changed. Check any proxy between the bot and files.slack.com.")
-        return []
 
-    async def _status(self) -> list[str]:
-        with _refused("Slack's own status and stop button will not show."):
+    async def _status(self) -> str | None:
+        with _if_refused("Slack's own status and stop button will not show."):
             answer = await set_status(self._slack, self.thread, "processing")
             await set_status(self._slack, self.thread, "closed")
         if "stopped_event" in str(answer.get("warning")):
-            return ["It has no stop button. Paste the output of roundtable manifest --agent over the app's manifest."]
-        return []
+            return "It has no stop button. Paste the output of roundtable manifest --agent over the app's manifest."
+        return None
 
     async def clean_up(self) -> None:
-        """The root goes last. The thread is read for the file's message, and for any post whose answer was lost."""
+        """Deletes all that was posted, the root last.
+
+        The thread is read to find the file's message, and any post whose answer was lost.
+        """
         channel, left = self.thread.channel, []
         with suppress(SlackError):
             found = await self._slack.messages_in(*self.thread)
@@ -173,21 +169,27 @@ class SlackTrials:
         return message.get("bot_id") == self._slack.me.bot or message.get("user") == self._slack.me.user
 
 
-_NUMBER = {"type": "object", "properties": {"number": {"type": "integer"}}, "required": ["number"]}
-_SCHEMA = {"title": "live_check", **_NUMBER, "additionalProperties": False}
-_TOOL = ToolSpec("report", "Takes the number, if it cannot be given as JSON.", _NUMBER)
 _TASK = 'What is 6 times 7? Answer in JSON alone: {"number": ...}'
 _ROOM_TO_REASON = 2000
 
 
+class _Product(Answer):
+    """The model's answer. Any value will do, since only its form is being tested."""
+
+    title = "live_check"
+    number: Annotated[object, WithJsonSchema({"type": "integer"})] = None
+
+
 async def try_model(models: Models, name: str | None) -> list[str]:
-    """One call, which shows that the provider takes both. Raises `ModelError`."""
-    cap = min(_ROOM_TO_REASON, models.describe(name).max_output_tokens)
-    request = Request(name, "You are being tested.", (), _TASK, cap, schema=_SCHEMA, tools=(_TOOL,))
+    """Makes one call that has both a schema and a tool, and returns any warnings. Raises `ModelError`."""
+    cap, schema = min(_ROOM_TO_REASON, models.describe(name).max_output_tokens), _Product.json_schema()
+    parameters = {key: schema[key] for key in ("type", "properties", "required")}
+    tool = ToolSpec("report", "Takes the number, if it cannot be given as JSON.", parameters)
+    request = Request(name, "You are being tested.", (), _TASK, cap, schema=schema, tools=(tool,))
     answer = await models.complete(request)
     given = [without_thinking(answer.text, cut_short=answer.cut_short), *(call.arguments for call in answer.tool_calls)]
     warnings = []
-    if not any("number" in read_structured(text).fields for text in given):
+    if all(_Product.read(text).number is None for text in given):
         said = json.dumps(given[0][:80], ensure_ascii=False)
         warnings.append(f"It gave neither the JSON nor a tool call, so its ballots may not count. It wrote: {said}")
     if answer.usage is None:

@@ -18,17 +18,6 @@ from bot.playground.fake_slack.workspace import ADMIN
 from bot.serve import Bot, load_panels, running_bot
 from bot.setup.settings import Settings
 
-_STARTERS = (
-    "@roundtable should we move billing to usage-based pricing next quarter?",
-    "@roundtable which HTTP status means Too Many Requests?",
-    "@roundtable Postgres, MySQL or SQLite for our internal tools?",
-    "@roundtable checkout errors jumped at 14:05, ten minutes after a deploy. What is going on?",
-    "@roundtable should we open in Berlin? with a CFO, a works council rep and a customer",
-    "@roundtable brainstorm ways to get new users to their first success sooner",
-    "@roundtable roleplay: I ask my manager for a raise",
-    "@roundtable what can you do?",
-)
-
 
 async def playground(settings: Settings, *, browser: bool) -> None:
     config, panel_set = load_panels(settings)
@@ -48,11 +37,10 @@ async def playground(settings: Settings, *, browser: bool) -> None:
     async with AsyncExitStack() as stack:
         slack = StandIn(settings.port, state_file=folder / "workspace.json", routes=[web.get("/healthz", health)])
         await stack.enter_async_context(slack)
-        slack.starters = list(_STARTERS)
         slack.show(Notice("Starting"))
         print(f"The playground is at {slack.url} (Ctrl-C ends it)", flush=True)
         if browser and sys.stdout.isatty():
-            threading.Thread(target=_open, args=(slack.url,), daemon=True).start()
+            threading.Thread(target=_open_browser, args=(slack.url,), daemon=True).start()
         in_terminal = progress_bar()
 
         def report(progress: Progress) -> None:
@@ -80,7 +68,7 @@ async def playground(settings: Settings, *, browser: bool) -> None:
         await bot.watch()
 
 
-def _open(url: str) -> None:
-    """A text-mode browser would take over the terminal."""
+def _open_browser(url: str) -> None:
+    """Opens the page, unless there is no desktop: a text-mode browser would take over the terminal."""
     if sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ):
         webbrowser.open(url)

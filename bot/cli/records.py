@@ -30,6 +30,7 @@ from groupchat.markdown.plain import printable
 
 @asynccontextmanager
 async def _workspaces(settings: Settings, *, playground: bool) -> AsyncIterator[list[Database]]:
+    """Opens each workspace's data. If the bot uses the built-in Redis and is not running, that Redis is started."""
     prefix, folder = settings.store(playground=playground)
     async with AsyncExitStack() as stack:
         url = settings.redis_url.get_secret_value() if settings.redis_url else await running_url(folder)
@@ -48,7 +49,7 @@ async def _workspaces(settings: Settings, *, playground: bool) -> AsyncIterator[
 
 
 def parse_thread(text: str) -> Thread:
-    """From a link to any message in it, or from `CHANNEL:TS` as the log has it."""
+    """Reads a thread from a link to any message in it, or from `CHANNEL:TS` as the log has it."""
     if link := re.search(r"/archives/(\w+)/p(\d+)(\d{6})", text):
         root = re.search(r"thread_ts=(\d+\.\d+)", text)
         return Thread(link[1], root[1] if root else f"{link[2]}.{link[3]}")
@@ -81,7 +82,8 @@ async def decisions(settings: Settings, words: str, *, as_json: bool, playground
     if as_json:
         return json.dumps([_decision_as_json(team, each) for team, each in found], indent=2)
     shown = (f"{each.thread}\n{printable(decision_words.in_full(each))}" for _, each in found)
-    return "\n\n".join(shown) or ("No decision has those words." if words.strip() else "No decision is recorded.")
+    nothing = "No decision has those words." if words.strip() else "No decision is recorded."
+    return "\n\n".join(shown) or nothing
 
 
 def _decision_as_json(team: str, decision: Decision) -> dict[str, Any]:

@@ -25,13 +25,12 @@ from groupchat import (
     tool_words,
     wording,
 )
-from groupchat import cost as groupchat_cost
-from groupchat.cost import Spent
+from groupchat.cost import Spent, cost
 from groupchat.host import COMMANDS
 
 _DROPPED = " … (draft dropped)"
-_FOR_THE_LOG = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news", "questions"}
-_FOR_THE_LOG |= {"question_id", "quotes_given", "quotes_found"}
+_INTERNAL_FIELDS = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news", "questions"}
+_INTERNAL_FIELDS |= {"question_id", "quotes_given", "quotes_found"}
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
 
@@ -39,23 +38,23 @@ class Screen:
     """Streams a draft while it is the only one being written, and otherwise prints turns whole."""
 
     def __init__(self, discussion: Discussion, panel: Panel | None, model: str) -> None:
-        """With no `panel`, framing is to pick one."""
+        """`panel` is None while framing has yet to pick one."""
         self._discussion, self._chair = discussion, ""
         self._executors: set[str] = set()
         self._speakers: list[str] = []
-        """In the order of their colours."""
+        """Everyone who has a colour, in the order of the colours."""
         self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
         self._writing: set[str] = set()
         self._streamed: str | None = None
         self._roster = ""
         self._reading = ""
         """The last line on reading, which a retry would repeat."""
-        self._aside(f"{self._seat(panel) if panel else 'Choosing who should answer'} · {model}")
+        self._print_dim(f"{self._take_panel(panel) if panel else 'Choosing who should answer'} · {model}")
         if sys.stdin and sys.stdin.isatty():
             steering = ", ".join(command.usage for command in COMMANDS if command.steers and command.help)
-            self._aside(f"Type a line to join in, or: {steering}")
+            self._print_dim(f"Type a line to join in, or: {steering}")
 
-    def _seat(self, panel: Panel) -> str:
+    def _take_panel(self, panel: Panel) -> str:
         self._chair = panel.moderator.name
         self._executors = {agent.name for agent in panel.agents if agent.seat == "executor"}
         self._speakers = list(dict.fromkeys((*self._speakers, *panel.names)))
@@ -63,58 +62,58 @@ class Screen:
         return self._roster
 
     def tell(self, text: str) -> None:
-        """The answer to a typed line."""
-        self._aside(f"\n{text}")
+        """Prints the answer to a typed line."""
+        self._print_dim(f"\n{text}")
 
     def invite_follow_up(self) -> None:
-        self._aside("\nType a follow-up question, or continue for a new full run. To leave: stop, or Ctrl-D.")
+        self._print_dim("\nType a follow-up question, or continue for a new full run. To leave: stop, or Ctrl-D.")
 
     def show(self, update: Update) -> None:
         match update:
             case Convened():
                 before = self._roster
-                if self._seat(update.panel) != before:
-                    self._break_off()
-                    self._aside(" · ".join(filter(None, (self._roster, update.why))))
+                if self._take_panel(update.panel) != before:
+                    self._end_draft()
+                    self._print_dim(" · ".join(filter(None, (self._roster, update.why))))
             case Noted():
-                self._break_off("")
+                self._end_draft("")
                 self._console.print(f"\n{update.note}", style=None if update.speaker else "dim")
             case Started():
-                self._break_off()
+                self._end_draft()
                 self._writing.add(update.speaker)
             case Delta() if self._writing == {update.speaker} and update.speaker != self._chair:
                 if update.replaces:
-                    self._break_off()
+                    self._end_draft()
                 if self._streamed is None:
                     self._heading(update.speaker)
                 self._streamed = (self._streamed or "") + update.text
                 print(update.text, end="", flush=True)
             case Reading() if wording.reading_progress(update) != self._reading:
-                self._break_off()
+                self._end_draft()
                 self._reading = wording.reading_progress(update)
-                self._aside(self._reading)
+                self._print_dim(self._reading)
             case Sources(is_news=True):
-                self._break_off()
+                self._end_draft()
                 self._writing.clear()
                 shown = Markdown(update.text) if self._console.is_terminal else update.text
                 self._console.print(shown, soft_wrap=not self._console.is_terminal)
             case Turn() | Closing():
                 self._finish(update)
             case ToolEnded() if update.speaker not in self._executors:
-                self._break_off("")
-                self._aside(f"\n{tool_words.tool_call(update)}")
+                self._end_draft("")
+                self._print_dim(f"\n{tool_words.tool_call(update)}")
             case Passed():
-                self._break_off("")
+                self._end_draft("")
                 self._writing.clear()  # The start of any other opening has not been shown, so it is printed whole.
-                self._aside(f"\n{update.speaker} has nothing to add.")
+                self._print_dim(f"\n{update.speaker} has nothing to add.")
             case Waiting():
-                self._break_off("" if update.call else _DROPPED)
+                self._end_draft("" if update.call else _DROPPED)
                 self._console.print(f"\n{_question(update)}", style="bold")
             case Ended():
-                self._break_off()
+                self._end_draft()
                 done = self._discussion.transcript
-                cost = groupchat_cost.cost(Spent(done.tokens, done.usd or 0, done.usd is None))
-                self._aside(f"\nEnded: {wording.ending(update)} · {cost}")
+                spent = cost(Spent(done.tokens, done.usd or 0, done.usd is None))
+                self._print_dim(f"\nEnded: {wording.ending(update)} · {spent}")
                 if update.detail:
                     print(update.detail, file=sys.stderr)
 
@@ -123,15 +122,16 @@ class Screen:
             print(said.text[len(self._streamed) :], flush=True)
             self._streamed = None
         else:
-            self._break_off()
+            self._end_draft()
             self._heading(said.speaker)
             rendered = isinstance(said, Closing) and self._console.is_terminal and said.draft is None
             self._console.print(Markdown(said.text) if rendered else said.text, soft_wrap=not rendered)
         self._writing.clear()
 
-    def _break_off(self, why: str = _DROPPED) -> None:
+    def _end_draft(self, why: str = _DROPPED) -> None:
+        """Ends the draft that is being streamed, if there is one, with `why` after it."""
         if self._streamed is not None:
-            self._aside(why)
+            self._print_dim(why)
             self._writing.clear()
         self._streamed = None
 
@@ -143,7 +143,7 @@ class Screen:
             colour = _COLOURS[self._speakers.index(speaker) % len(_COLOURS)]
         self._console.print(f"\n{speaker}", style=f"bold {colour}")
 
-    def _aside(self, text: str) -> None:
+    def _print_dim(self, text: str) -> None:
         self._console.print(text, style="dim")
 
 
@@ -154,11 +154,13 @@ def _question(waiting: Waiting) -> str:
 
 
 class JsonLines:
+    """Prints each update as one line of JSON, for a program to read."""
+
     def __init__(self, discussion: Discussion) -> None:
         self._discussion = discussion
 
     def show(self, update: Update) -> None:
-        line = update.model_dump(mode="json", exclude=_FOR_THE_LOG, exclude_none=True)
+        line = update.model_dump(mode="json", exclude=_INTERNAL_FIELDS, exclude_none=True)
         if isinstance(update, Noted):
             line = {"type": line["type"], "note": update.note}
         if isinstance(update, Convened):

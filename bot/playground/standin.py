@@ -115,12 +115,3 @@ class StandIn(Interactions):
     def show(self, notice: Notice) -> None:
         self._page.notice = notice
         self.workspace.changed()
-
-    @property
-    def starters(self) -> list[str]:
-        return self._page.starters
-
-    @starters.setter
-    def starters(self, messages: Iterable[str]) -> None:
-        self._page.starters = list(messages)
-        self.workspace.changed()

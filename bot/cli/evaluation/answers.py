@@ -4,46 +4,48 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from bot.cli.evaluation import prompts
-from bot.cli.evaluation.calls import FATAL, call, total
+from bot.cli.evaluation.calls import FATAL, Reply, call, total
 from bot.cli.evaluation.matching import Term, final_answer, terms
 from groupchat import Closing, Discussion, ModelError, Models, Panel, Reason, Toolbox, Turn, names
 from groupchat import events as e
 from groupchat.answers.keywords import AGREED
 from groupchat.cost import Spent
 from groupchat.events import parse_event
+from groupchat.models import Request
 
 MOST_CALLS = 100
+_PLAIN = "Answer the question as well as you can, in the asker's language."
 
 
 @dataclass(frozen=True)
-class SideAnswer:
-    text: str
-    """Empty after an error, or a vote with no winner."""
-    spent: Spent
-    error: str | None = None
+class SideAnswer(Reply):
+    """What the panel, the plain call or the majority answered. The text is also empty after a vote with no winner."""
+
     grounds: tuple[str, ...] = ()
     """The winning voters' reasons, without which a judge would weigh one sentence against a whole reply."""
     ended: Reason | None = None
     quotes_given: int = 0
     quotes_found: int = 0
-    """By code, of those that the card's writer gave."""
+    """How many of the quotes on the card were found by code."""
     calls: int = 0
-    """That had a part in a majority vote."""
+    """How many plain calls took part in a majority vote."""
 
 
 async def ask_plainly(topic: str, models: Models) -> SideAnswer:
-    called = await call(models, prompts.plain(topic, models.describe()))
-    return SideAnswer(called.text, called.spent, called.error or (None if called.text else "The answer was empty."))
+    model = models.describe()
+    reply = await call(models, Request(model.name, _PLAIN, (), topic, model.max_output_tokens))
+    if not (reply.text or reply.error):
+        return SideAnswer("", reply.spent, "The answer was empty.")
+    return SideAnswer(reply.text, reply.spent, reply.error)
 
 
-async def ask_many(topic: str, models: Models, allowed: Spent) -> SideAnswer:
-    """The commonest final answer of plain calls, which are made until they have cost about as much as `allowed`."""
+async def ask_majority(topic: str, models: Models, allowed: Spent) -> SideAnswer:
+    """Makes plain calls until they have cost about as much as `allowed`, and takes the commonest final answer."""
     answers: list[SideAnswer] = []
     while len(answers) < MOST_CALLS and _affords_another(answers, allowed):
         answers.append(await ask_plainly(topic, models))
         if answers[-1].error:
-            return SideAnswer("", total([each.spent for each in answers]), answers[-1].error, calls=len(answers))
+            return SideAnswer("", total(answers), answers[-1].error, calls=len(answers))
     votes: dict[tuple[Term, ...], list[str]] = {}
     for answer in answers:
         if stated := terms(final_answer(answer.text)):
@@ -51,20 +53,21 @@ async def ask_many(topic: str, models: Models, allowed: Spent) -> SideAnswer:
     most = max(map(len, votes.values()), default=0)
     leaders = [texts[0] for texts in votes.values() if len(texts) == most]
     winner = leaders[0] if len(leaders) == 1 else ""
-    return SideAnswer(winner, total([each.spent for each in answers]), calls=len(answers))
+    return SideAnswer(winner, total(answers), calls=len(answers))
 
 
 def _affords_another(answers: Sequence[SideAnswer], allowed: Spent) -> bool:
-    """Whether one more would bring the cost nearer. It is in dollars if both have a price, or else in tokens."""
+    """Whether one more call would bring the cost nearer to `allowed`: in dollars if both are priced, or else tokens."""
     if not answers:
         return True
-    spent = total([each.spent for each in answers])
+    spent = total(answers)
     has_price = allowed.usd and spent.usd and not (allowed.unpriced or spent.unpriced)
     so_far, target = (spent.usd, allowed.usd) if has_price else (spent.tokens, allowed.tokens)
     return so_far + so_far / len(answers) / 2 < target
 
 
 async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) -> SideAnswer:
+    """Runs the discussion with nobody to answer its waits. Raises `ModelError` if it met a fatal fault."""
     discussion = Discussion(panel, models, toolbox=toolbox)
     discussion.close_input()
     async with aclosing(discussion.stream(topic)) as updates:
@@ -84,7 +87,7 @@ async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) 
 
 
 def decision(panel: Panel, closing: Closing | None, turns: Sequence[Turn]) -> tuple[str, tuple[str, ...]]:
-    """The answer and its grounds."""
+    """Returns what the panel decided and, after a vote, the winning voters' reasons."""
     if closing is None:
         said = (
             _without_signals(turn.text.removesuffix(turn.note), panel) for turn in reversed(turns) if turn.check is None
@@ -99,7 +102,7 @@ def decision(panel: Panel, closing: Closing | None, turns: Sequence[Turn]) -> tu
 
 
 def _without_signals(text: str, panel: Panel) -> str:
-    """A last line that only ends the talk is no part of an answer."""
+    """Drops a last line that only ends the talk, such as "DONE"."""
     signals = [AGREED, *(condition.phrase for condition in panel.conditions if condition.phrase)]
     before, _, last = text.rstrip().rpartition("\n")
     return before.rstrip() if names.find(last, signals) else text

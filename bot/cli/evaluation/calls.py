@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from groupchat import Fault, ModelError, Models, clock
@@ -14,26 +14,27 @@ from groupchat.models import Request, Usage, estimate_tokens
 from groupchat.retries import final_failure, next_try
 
 FATAL = (Fault.KEY, Fault.MODEL, Fault.QUOTA)
-"""Every later question would fail in the same way."""
+"""The faults that end an evaluation, because every later question would fail in the same way."""
 
 
 @dataclass(frozen=True)
-class Called:
+class Reply:
+    """A model's text and what it cost to get, retries included. After an error, the text is empty."""
+
     text: str
     spent: Spent
     error: str | None = None
 
 
-async def call(models: Models, request: Request) -> Called:
-    """Raises `ModelError` only for a fatal fault."""
+async def call(models: Models, request: Request) -> Reply:
+    """Makes the call, and tries again by the engine's rules. Raises `ModelError` only for a fatal fault."""
     model = models.describe(request.model)
-    price = model.price
-    read = sum(map(estimate_tokens, (request.system, *request.transcript, request.task)))
+    prompt_tokens = sum(map(estimate_tokens, (request.system, *request.transcript, request.task)))
     spent, seed = Spent(), secrets.randbits(32)
     faults: list[e.CallEnded] = []
 
     def charged(usage: Usage) -> Spent:
-        return spent.plus(usage.tokens, price.of(usage) if price else None)
+        return spent.plus(usage.tokens, model.price.of(usage) if model.price else None)
 
     while True:
         try:
@@ -41,23 +42,22 @@ async def call(models: Models, request: Request) -> Called:
         except ModelError as error:
             if error.fault in FATAL:
                 raise
-            spent = charged(Usage(read if error.billed else 0))
-            if not error.fault.transient:
-                return Called("", spent, str(error))
+            spent = charged(Usage(prompt_tokens if error.billed else 0))
             faults.append(_failed(len(faults), error))
-            if (message := final_failure(faults)) is not None:
-                return Called("", spent, message)
+            message = final_failure(faults) if error.fault.transient else str(error)
+            if message is not None:
+                return Reply("", spent, message)
             await asyncio.sleep(next_try(faults, seed) - clock.now())
         else:
-            spent = charged(completion.usage or Usage(read, estimate_tokens(completion.text)))
+            spent = charged(completion.usage or Usage(prompt_tokens, estimate_tokens(completion.text)))
             if not thinking.used_up_its_cap(completion):
-                return Called(without_thinking(completion.text).strip(), spent)
+                return Reply(without_thinking(completion.text).strip(), spent)
             cap = request.max_tokens
             message = thinking.reasoned_too_long(cap)
             faults.append(_failed(len(faults), ModelError(Fault.BROKEN, message)))
-            request = replace(request, max_tokens=thinking.higher_cap(model, read, cap))
+            request = replace(request, max_tokens=thinking.higher_cap(model, prompt_tokens, cap))
             if final_failure(faults) or not thinking.is_worth_buying(request.max_tokens, cap):
-                return Called("", spent, message)
+                return Reply("", spent, message)
 
 
 def _failed(number: int, error: ModelError) -> e.CallEnded:
@@ -71,5 +71,7 @@ def _failed(number: int, error: ModelError) -> e.CallEnded:
     )
 
 
-def total(parts: Sequence[Spent]) -> Spent:
+def total(replies: Iterable[Reply]) -> Spent:
+    """Adds up what these replies cost."""
+    parts = [reply.spent for reply in replies]
     return Spent(sum(p.tokens for p in parts), sum(p.usd for p in parts), any(p.unpriced for p in parts))

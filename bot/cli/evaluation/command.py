@@ -5,7 +5,7 @@ import json
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
@@ -29,6 +29,7 @@ INTERRUPTED = 130
 async def evaluate(
     settings: Settings, file: Path, panel_name: str | None, judge: str | None, out: Path | None, *, as_json: bool
 ) -> int:
+    """Runs the evaluation, prints its report, and returns the exit status."""
     questions = load_questions(file)
     config = load_config(settings)
     panel = find_panel(settings, config, panel_name)
@@ -37,12 +38,13 @@ async def evaluate(
         raise SetupError(f"--out would overwrite {out}, which this evaluation reads. Name another file.")
     judged = any(not question.expected for question in questions)
     trials: list[Trial] = []
-    async with AsyncExitStack() as stack:
-        models, model, caveat = await stack.enter_async_context(providers.open_models(settings, config, progress_bar()))
+    async with (
+        providers.open_models(settings, config, progress_bar()) as (models, model, caveat),
+        config.open_toolbox(panel) as toolbox,
+    ):
         await providers.check_default(models)
         if judge and judged:
             await _check_judge(models, judge)
-        toolbox = await stack.enter_async_context(config.open_toolbox(panel))
         if caveat:
             print(caveat, file=sys.stderr)
         _write(out, "", "w")
@@ -55,7 +57,7 @@ async def evaluate(
                 advance()
 
             # On one machine's processors, more at once would only queue.
-            error = await _each(questions, attempt, 1 if providers.is_local(settings) else AT_ONCE)
+            error = await _attempt_all(questions, attempt, 1 if providers.is_local(settings) else AT_ONCE)
 
     judged_by = (judge or model) if judged else None
     setup = report.Setup(panel.name, model, judged_by, len(questions), report.NOT_QUALITY if caveat else None)
@@ -70,7 +72,7 @@ async def evaluate(
 
 
 async def _check_judge(models: Models, name: str) -> None:
-    """Or a mistyped name would show only after the first discussions were paid for."""
+    """Probes the judge's model, so that a mistyped name shows before any discussion is paid for."""
     try:
         await models.probe(name)
     except ModelError as error:
@@ -78,10 +80,10 @@ async def _check_judge(models: Models, name: str) -> None:
             raise SetupError(f"The model given as --judge cannot be used. {error}") from None
 
 
-async def _each(
+async def _attempt_all(
     questions: Sequence[Question], attempt: Callable[[Question], Awaitable[None]], at_once: int
 ) -> BaseException | None:
-    """Ends at a signal or at the first error, which it returns, and closes the requests in flight."""
+    """Attempts each question. A signal or an error closes the requests in flight, and the error is returned."""
     waiting = iter(questions)
 
     async def work() -> None:
@@ -113,7 +115,7 @@ def _write(out: Path | None, text: str, mode: str) -> None:
 
 @contextmanager
 def _progress(total: int) -> Iterator[Callable[[], None]]:
-    """A bar on a terminal, and in a log a line for each question."""
+    """Shows a bar on a terminal, and elsewhere prints a line for each question."""
     console = Console(stderr=True, markup=False, highlight=False)
     columns = (TextColumn("Questions"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:

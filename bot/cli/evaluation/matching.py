@@ -30,6 +30,7 @@ _SHORT = 3
 
 
 def terms(text: str) -> tuple[Term, ...]:
+    """Splits text into words and numbers, so that "$1,000" and "1000" compare as equal."""
     text = re.sub("[⁰¹²³⁴-⁹]+", r"^\g<0>", text)  # Or 4² would fold to 42.
     text = unicodedata.normalize("NFKC", text).casefold().replace("{,}", ",")
     text = re.sub(r"-[$€£¥]", "-", text.translate(str.maketrans("−–⁄", "--/")))
@@ -57,9 +58,9 @@ def is_right(text: str, expected: Sequence[str]) -> bool:
     stated = final_answer(text)
     accepted = [terms(answer) for answer in expected]
     # An expected answer may itself read like a list, as "trick or treat" does.
-    if any(_candidates(answer) != [answer] and _holds(terms(stated), terms(answer)) for answer in expected):
+    if any(_candidates(answer) != [answer] and _contains(terms(stated), terms(answer)) for answer in expected):
         return True
-    return all(any(_holds(terms(candidate), wanted) for wanted in accepted) for candidate in _candidates(stated))
+    return all(any(_contains(terms(candidate), wanted) for wanted in accepted) for candidate in _candidates(stated))
 
 
 def _candidates(stated: str) -> list[str]:
@@ -73,7 +74,7 @@ def _candidates(stated: str) -> list[str]:
     return items if listed else [stated]
 
 
-def _holds(found: tuple[Term, ...], wanted: tuple[Term, ...]) -> bool:
+def _contains(found: tuple[Term, ...], wanted: tuple[Term, ...]) -> bool:
     return any(
         found[at : at + len(wanted)] == wanted and found[max(0, at - 1) : at] != ("not",) for at in range(len(found))
     )

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from bot.cli.evaluation import prompts
 from bot.cli.evaluation.matching import terms
 from groupchat import FileError
 from groupchat.panel import MAX_TOPIC
 from groupchat.yaml_files import Problem, read_text
 from groupchat.yaml_files.problems import shorten
 
-MAX_QUESTION = MAX_TOPIC - len(prompts.topic("", has_expected=True))
+_ONE_ANSWER = (
+    '\n\nCommit to one answer. End every reply, summary or draft with a line "Final answer: " and that answer alone. '
+    "Naming several candidates there counts as wrong."
+)
+MAX_QUESTION = MAX_TOPIC - len(_ONE_ANSWER)
 _MOST_PROBLEMS = 20
 _EXAMPLE = '{"question": "What is 2 + 2?", "expected": "4"}'
 _KEYS = ("question", "expected", "id")
@@ -26,6 +29,8 @@ _MEANT = {
 
 @dataclass(frozen=True)
 class Question:
+    """One line of the file."""
+
     line: int
     text: str
     expected: tuple[str, ...] = ()
@@ -35,7 +40,7 @@ class Question:
     @property
     def topic(self) -> str:
         """What both sides are asked, word for word."""
-        return prompts.topic(self.text, has_expected=bool(self.expected))
+        return self.text + _ONE_ANSWER if self.expected else self.text
 
 
 def load_questions(path: Path) -> list[Question]:
@@ -79,9 +84,9 @@ def _question(number: int, line: str) -> Question:
 
 
 def _fields(line: str) -> dict[str, object]:
-    """Numbers stay as they were typed, so that none is rounded."""
+    """Parses one line. Numbers stay as they were typed, so that none is rounded."""
     try:
-        value = json.loads(line, object_pairs_hook=_once_each, parse_int=str, parse_float=str, strict=False)
+        value = json.loads(line, object_pairs_hook=_without_repeated_keys, parse_int=str, parse_float=str, strict=False)
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
         raise ValueError(f"this is not JSON ({cause}); write one whole object a line, such as {_EXAMPLE}") from None
@@ -92,7 +97,7 @@ def _fields(line: str) -> dict[str, object]:
     return value
 
 
-def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
+def _without_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     fields: dict[str, object] = {}
     for typed, value in pairs:
         key = typed.strip().casefold() or '""'
@@ -108,11 +113,10 @@ def _expected(given: object) -> tuple[str, ...]:
     accepted: list[str] = []
     answers = given if isinstance(given, list) and given else [given]
     for answer in answers:
-        if isinstance(answer, bool):
-            if answer:
-                accepted += ("true", "yes")
-            else:
-                accepted += ("false", "no")
+        if answer is True:
+            accepted += ("true", "yes")
+        elif answer is False:
+            accepted += ("false", "no")
         elif isinstance(answer, str) and terms(answer):
             accepted.append(answer.strip())
         else:

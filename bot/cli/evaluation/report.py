@@ -20,9 +20,27 @@ _SCORES = {"wins": TrialResult.WIN, "ties": TrialResult.TIE, "losses": TrialResu
 _CUT_OFF = (Reason.BUDGET, Reason.TIME_LIMIT, Reason.TIMED_OUT)
 _MOST_LINES = 10
 
+# Each note is shown if the report lists any questions under its key.
+_NOTES = {
+    "undecided": "The panel reached no decision, which counts against it",
+    "cut_off": "The panel was cut off by its budget, its time limit or a wait, and is scored as it stood",
+    "unscored": "Unscored, because the judge's reply could not be read",
+}
+_NO_FINAL_ANSWER = {
+    "panel": "The panel stated no final answer, which counts as wrong",
+    "plain": "The plain call stated no final answer, which counts as wrong",
+}
+_MAJORITY_NOTES = {
+    "undecided": "The majority vote had no winner, which counts as wrong",
+    "capped": f"The majority vote stopped at {MOST_CALLS} calls, so it may have cost less than the panel",
+    "failed": "The majority vote is left out, because one of its calls failed",
+}
+
 
 @dataclass(frozen=True)
 class Setup:
+    """What was evaluated. Its fields open the report."""
+
     panel: str
     model: str
     judge: str | None
@@ -49,11 +67,12 @@ def record(trial: Trial) -> Data:
         "plain": side(trial.plain),
         "majority": trial.majority and side(trial.majority) | {"calls": trial.majority.calls},
         "quotes": _quotes([trial]),
-        "judge": {"preferred": judgement.preferred, "error": judgement.error} | _cost(judgement.spent),
+        "judge": {"preferred": judgement.preferred, "error": judgement.error} | _cost(total(judgement.replies)),
     }
 
 
 def summary(setup: Setup, trials: Sequence[Trial]) -> Data:
+    """Builds the report that `--json` prints."""
     trials = sorted(trials, key=lambda trial: trial.question.line)
     counts = Counter(trial.outcome for trial in trials)
     scored = [trial for trial in trials if trial.outcome in _SCORES.values()]
@@ -87,7 +106,7 @@ def summary(setup: Setup, trials: Sequence[Trial]) -> Data:
 
 
 def _against_the_majority(trials: Sequence[Trial], paired: Sequence[tuple[bool, bool]]) -> Data:
-    """Each pair says whether the panel was right, and whether the majority was."""
+    """Compares the panel with the majority vote. Each pair says whether the one was right, and the other."""
     wins, losses = paired.count((True, False)), paired.count((False, True))
     p = sign_test(wins, losses)
     asked = [(trial.question.line, trial.majority) for trial in trials if trial.majority]
@@ -109,10 +128,10 @@ def _quotes(trials: Sequence[Trial]) -> Data:
 
 def _spending(trials: Sequence[Trial]) -> dict[str, Spent]:
     return {
-        "panel": total([trial.panel.spent for trial in trials]),
-        "plain": total([trial.plain.spent for trial in trials]),
-        "judge": total([trial.judgement.spent for trial in trials]),
-        "majority": total([trial.majority.spent for trial in trials if trial.majority]),
+        "panel": total(trial.panel for trial in trials),
+        "plain": total(trial.plain for trial in trials),
+        "judge": total(reply for trial in trials for reply in trial.judgement.replies),
+        "majority": total(trial.majority for trial in trials if trial.majority),
     }
 
 
@@ -129,9 +148,9 @@ def in_words(setup: Setup, trials: Sequence[Trial]) -> str:
     heading = [f"{setup.panel} against one plain call to {setup.model}"]
     if setup.judge:
         heading.append(f"Judge: {setup.judge}")
-    heading += [f"Scored {found['scored']} of {setup.questions}."]
+    heading.append(f"Scored {found['scored']} of {setup.questions}.")
     if left := setup.questions - len(trials):
-        heading += [f"Stopped early with {left} unfinished, which the scores and costs leave out."]
+        heading.append(f"Stopped early with {left} unfinished, which the scores and costs leave out.")
     rows = [_row(name.title(), found[name]) for name in _SCORES if found["scored"]]
     right = [_row(f"{side.title()} right", share) for side, share in found["right"].items() if share["of"]]
     costs = [f"{part.title():<14} {cost(spent)}" for part, spent in _spending(trials).items()]
@@ -176,35 +195,25 @@ def _majority_lines(found: Data) -> Iterator[str]:
             f"Against a majority vote of plain calls at about its cost ({majority['calls']} in all), the panel won "
             f"{majority['wins']} and lost {majority['losses']}. {verdict} ({_test(majority['p'])})."
         )
-    for key, note in (
-        ("undecided", "The majority vote had no winner, which counts as wrong"),
-        ("capped", f"The majority vote stopped at {MOST_CALLS} calls, so it may have cost less than the panel"),
-        ("failed", "The majority vote is left out, because one of its calls failed"),
-    ):
-        if majority[key]:
-            yield f"{note}: {_lines(majority[key])}"
+    yield from _with_line_numbers(_MAJORITY_NOTES, majority)
 
 
 def _notes(found: Data) -> Iterator[str]:
     if found["scored"]:
         given = found["quotes"]["of"]
         yield f"Quotes found: {found['quotes']['found']} of {given}." if given else "The panel gave no quotes to find."
-    for key, note in (
-        ("undecided", "The panel reached no decision, which counts against it"),
-        ("cut_off", "The panel was cut off by its budget, its time limit or a wait, and is scored as it stood"),
-        ("unscored", "Unscored, because the judge's reply could not be read"),
-    ):
-        if found[key]:
-            yield f"{note}: {_lines(found[key])}"
-    for side, name in (("panel", "panel"), ("plain", "plain call")):
-        if unstated := found["no_final_answer"][side]:
-            yield f"The {name} stated no final answer, which counts as wrong: {_lines(unstated)}"
+    yield from _with_line_numbers(_NOTES, found)
+    yield from _with_line_numbers(_NO_FINAL_ANSWER, found["no_final_answer"])
     causes: dict[tuple[str, str], list[int]] = {}
     for failure in found["failed"]:
         for cause in failure["errors"].items():
             causes.setdefault(cause, []).append(failure["line"])
     for (part, error), lines in causes.items():
         yield f"Left out, because the {part} failed: {_lines(lines)}. {error}"
+
+
+def _with_line_numbers(notes: dict[str, str], lines: Data) -> list[str]:
+    return [f"{note}: {_lines(lines[key])}" for key, note in notes.items() if lines[key]]
 
 
 def _better(p: float, wins: int, losses: int, other: str) -> str | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bot.cli.evaluation.answers import SideAnswer, ask_many, ask_panel, ask_plainly
+from bot.cli.evaluation.answers import SideAnswer, ask_majority, ask_panel, ask_plainly
 from bot.cli.evaluation.judging import Judgement, judge
 from bot.cli.evaluation.matching import is_right
 from bot.cli.evaluation.questions import Question
@@ -11,7 +11,7 @@ from groupchat import Models, Panel, Toolbox
 
 
 class TrialResult(StrEnum):
-    """From the panel's side. Only the first three are scores."""
+    """How a question came out, from the panel's side. Only the first three are scores."""
 
     WIN = "win"
     TIE = "tie"
@@ -22,12 +22,14 @@ class TrialResult(StrEnum):
 
 @dataclass(frozen=True)
 class Trial:
+    """One question, with each side's answer."""
+
     question: Question
     panel: SideAnswer
     plain: SideAnswer
     judgement: Judgement
     majority: SideAnswer | None = None
-    """Only where an answer is expected. It has no part in the outcome."""
+    """The majority is asked only where an answer is expected. It has no part in the outcome."""
 
     @property
     def errors(self) -> dict[str, str]:
@@ -39,7 +41,7 @@ class Trial:
         return not self.panel.text and not self.errors
 
     def right(self, answer: SideAnswer) -> bool | None:
-        """None where there is nothing to go by."""
+        """Whether this is the expected answer. It is None if none is expected, or if the side failed."""
         if self.question.expected and not answer.error:
             return is_right(answer.text, self.question.expected)
         return None
@@ -76,5 +78,5 @@ async def run_trial(
         judgement = await judge(question.text, by_panel, plain, panel, models, judge_model)
     majority = None
     if question.expected and not (by_panel.error or plain.error):
-        majority = await ask_many(question.topic, models, by_panel.spent)
+        majority = await ask_majority(question.topic, models, by_panel.spent)
     return Trial(question, by_panel, plain, judgement, majority)

@@ -16,8 +16,13 @@ from bot.playground.ui.views import form_view, message_view
 
 STARTERS = (
     "@roundtable should we move billing to usage-based pricing next quarter?",
-    "@roundtable should a team of eight rewrite its monolith as services?",
-    "@roundtable is a four-day week worth trying at a 30-person company?",
+    "@roundtable which HTTP status means Too Many Requests?",
+    "@roundtable Postgres, MySQL or SQLite for our internal tools?",
+    "@roundtable checkout errors jumped at 14:05, ten minutes after a deploy. What is going on?",
+    "@roundtable should we open in Berlin? with a CFO, a works council rep and a customer",
+    "@roundtable brainstorm ways to get new users to their first success sooner",
+    "@roundtable roleplay: I ask my manager for a raise",
+    "@roundtable what can you do?",
 )
 
 # Room for the 10 MB of files that the page lets a message carry, in base64.
@@ -42,7 +47,6 @@ _HEADERS = {
 class Page:
     def __init__(self, slack: Interactions, delivery: Delivery) -> None:
         self.notice: Notice | None = None
-        self.starters = list(STARTERS)
         self._slack = slack
         self._workspace = slack.workspace
         self._delivery = delivery
@@ -96,7 +100,7 @@ class Page:
             "type": "overview",
             "botConnected": self._delivery.reachable,
             "notice": asdict(self.notice) if self.notice else None,
-            "starters": list(self.starters),
+            "starters": STARTERS,
             "shortcuts": list(self._slack.shortcuts.items()) if viewer.team == TEAM else [],
             "channels": [
                 {"id": each.id, "name": each.name, "private": each.private} for each in channels if not each.im_with
