@@ -1,7 +1,7 @@
 """Calling language models."""
 
 from groupchat.models.catalog import ModelInfo, Price
-from groupchat.models.client import DEFAULT_OPENAI_MODEL, Models
+from groupchat.models.client import Models
 from groupchat.models.datatypes import (
     Completion,
     Fault,
@@ -16,7 +16,6 @@ from groupchat.models.datatypes import (
 from groupchat.models.provider import Provider
 
 __all__ = [
-    "DEFAULT_OPENAI_MODEL",
     "Completion",
     "Fault",
     "ModelError",

@@ -123,11 +123,6 @@ class Fault(StrEnum):
         """Whether the same call may well succeed in a moment."""
         return self in (Fault.BUSY, Fault.UNREACHABLE, Fault.TIMEOUT, Fault.BROKEN)
 
-    @property
-    def passing(self) -> bool:
-        """Another name for `transient`, which released programs use."""
-        return self.transient
-
 
 class ModelError(Exception):
     """A failed call. The message is ours and safe to show: it never holds a key or the provider's text."""

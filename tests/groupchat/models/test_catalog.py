@@ -1,6 +1,7 @@
 import pytest
 
-from groupchat.models import DEFAULT_OPENAI_MODEL, ModelInfo, Models, Price, Provider, Usage
+from groupchat.models import ModelInfo, Models, Price, Provider, Usage
+from groupchat.models.client import DEFAULT_OPENAI_MODEL
 
 
 def describe(name, prices=None, **settings):

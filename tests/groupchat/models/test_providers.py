@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 from pydantic import ValidationError
 
-from groupchat.models import DEFAULT_OPENAI_MODEL, Fault, ModelError, Models, Provider
+from groupchat.models import Fault, ModelError, Models, Provider
+from groupchat.models.client import DEFAULT_OPENAI_MODEL
 from tests.groupchat.models.calls import failure_of, request
 from tests.support.scripted_model import ScriptedModel
 
