@@ -5,14 +5,17 @@ The body is judged by what it holds, since servers label streams as JSON and JSO
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pydantic_core import from_json
 
-from groupchat.models.datatypes import Completion, Usage
+from groupchat.models.datatypes import Completion, ToolCall, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
 from groupchat.models.rounds import valid_unicode
 
+UNSTATED = "unstated"
+"""The finish reason of an answer that arrived complete, but gave no reason."""
 _MOST_BYTES = 64 * 2**20
 _MOST_UNPARSED_BYTES = 4 * 2**20
 _parse = json.JSONDecoder(strict=False).raw_decode
@@ -22,6 +25,11 @@ CHARACTERS_PER_CALL = 64
 
 class AnswerReader(ABC):
     """The framing and the limits, which all APIs share. A subclass knows what the events mean."""
+
+    _CUT_SHORT: tuple[str, ...]
+    """The finish reasons of an answer that ran into a limit."""
+    _FAILURES: Mapping[str, FaultMessage] = {}
+    """The finish reasons of an answer that failed."""
 
     def __init__(self, max_tokens: int) -> None:
         self.finish_reason: str | None = None
@@ -62,7 +70,7 @@ class AnswerReader(ABC):
         self.feed(b"\n")
         self._end_event()
         if self.finish_reason is None and (document := _document(self._other)) is not None:
-            self._read_document(document[0] if document and isinstance(document, list) else document)
+            self._read_event(fields_of(document[0] if document and isinstance(document, list) else document))
         if self._characters_left < 0:
             raise ProviderError(FaultMessage.ENDLESS, billed=True)
         return "".join(self._pieces[known:])
@@ -76,12 +84,28 @@ class AnswerReader(ABC):
         raise ProviderError(FaultMessage.BROKE_OFF, billed=True)
 
     @abstractmethod
-    def _read_document(self, document: Any) -> None:
-        """Takes one event, or a whole unstreamed body."""
+    def _read_event(self, event: dict[str, Any]) -> None:
+        """Takes one event of a stream, or the body of an answer that was not streamed."""
 
     @abstractmethod
+    def _tool_calls(self) -> tuple[Iterable[ToolCall], dict[str, Any]]:
+        """Returns the finished answer's calls, and the fields that the provider wants back with their results."""
+
     def _completed(self) -> Completion:
-        """The answer, once it is known to be whole."""
+        found, fields = self._tool_calls()
+        text, calls = "".join(self._pieces), tuple(found)
+        wanted_back = {name: value for name, value in fields.items() if value}
+        carry = json.dumps(wanted_back, separators=(",", ":")) if calls and wanted_back else ""
+        cut_short = self.finish_reason in self._CUT_SHORT
+        # Not every server reports the cap, least of all when reasoning has used it up.
+        if self._usage and (self.finish_reason in (None, UNSTATED) or not (text or calls)):
+            cut_short = cut_short or self._usage.output_tokens >= self._max_tokens
+        return Completion(text, self._usage, cut_short, calls, carry)
+
+    def _finish(self, reason: str) -> None:
+        if reason in self._FAILURES:
+            raise ProviderError(self._FAILURES[reason], billed=True)
+        self.finish_reason = reason
 
     def _half_a_document(self) -> bool:
         return self._other.lstrip().startswith(b"{") and _document(self._other) is None
@@ -103,23 +127,20 @@ class AnswerReader(ABC):
             self._require_event()
             self.closed = True
         elif not self._event and (document := _document(data)) is not None:
-            self._read_document(document)
+            self._read_event(fields_of(document))
         else:
             self._event += data
 
     def _end_event(self) -> None:
         if self._event and (document := _document(self._event)) is not None:
             self._event.clear()
-            self._read_document(document)
+            self._read_event(fields_of(document))
 
     def _require_event(self) -> None:
         self._end_event()
         if self._event:
             # Skipping an event that cannot be read would leave a hole in the text.
             raise ProviderError(FaultMessage.GARBLED, billed=True)
-
-    def _used_the_cap(self) -> bool:
-        return self._usage is not None and self._usage.output_tokens >= self._max_tokens
 
     def _add(self, text: str) -> None:
         if self._half_pair or not text.isascii():
@@ -153,10 +174,17 @@ def count(holder: Any, field: str) -> int:
     return 0
 
 
-def cache_writes(details: Any) -> int | None:
-    if "cache_write_tokens" in fields_of(details):
-        return count(details, "cache_write_tokens")
-    return None
+def openai_usage(reported: Any, input_field: str, output_field: str) -> Usage | None:
+    """Reads the token counts of Chat Completions or Responses, which differ only in the names of two fields."""
+    read = count(reported, input_field)
+    if not read:
+        return None  # Servers that do not count send zeros, which would make every call free.
+    # Gemini counts its thinking in the total alone, and charges for it as output.
+    written = max(count(reported, output_field), count(reported, "total_tokens") - read)
+    details = fields_of(reported.get(f"{input_field}_details"))
+    cached = count(details, "cached_tokens") or count(reported, "prompt_cache_hit_tokens")
+    cache_writes = count(details, "cache_write_tokens") if "cache_write_tokens" in details else None
+    return Usage(read, written, min(read, cached), cache_writes)
 
 
 def fields_of(value: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ so aiohttp collects the chunks, and the reader sleeps until the body ends.
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import aclosing, contextmanager, suppress
 from time import monotonic
 
 import aiohttp
@@ -30,7 +30,7 @@ class Body:
     def __init__(
         self, response: httpx2.Response, requested_at: float, dropped: tuple[type[Exception], ...] = _DROPPED
     ) -> None:
-        self._requested_at, self._dropped = requested_at, dropped
+        self._response, self._requested_at, self._dropped = response, requested_at, dropped
         self._decoded = response.aiter_bytes()
         # Each layer costs time for every chunk, and a body that is not compressed needs none above aiohttp.
         self._plain: aiohttp.ClientResponse | None = None
@@ -47,9 +47,11 @@ class Body:
             return self.arrived()
 
     async def read_up_to(self, limit: int) -> bytes:
+        """Reads until the body ends or there are `limit` bytes, and closes it."""
         body = bytearray()
-        while len(body) < limit and (chunk := await self.read()):
-            body += chunk
+        async with aclosing(self):
+            while len(body) < limit and (chunk := await self.read()):
+                body += chunk
         return bytes(body)
 
     def arrived(self) -> bytes:
@@ -75,6 +77,9 @@ class Body:
                     async with asyncio.timeout(BATCH_SECONDS):
                         await response.content.wait_eof()
                 yield self.arrived()
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
 
     async def _pause(self, response: aiohttp.ClientResponse) -> None:
         if response.connection and (transport := response.connection.transport):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from groupchat import clock
 from groupchat.models.datatypes import Usage
 from groupchat.models.profiles import PROFILES
 from groupchat.models.provider import Provider
@@ -63,8 +64,8 @@ def look_up(name: str, model: str, provider: Provider, price: Price | None, adve
     is_known = bool(context)
     if not (price and context) and (entry := _entry(real, provider)):
         dialect = profile.dialect_for(real)
-        priced_up_to = None if price else _first_tier(entry)
-        price = price or _price(entry, writes_cache=dialect.cache_breakpoints or dialect.cache_marks)
+        if price is None:
+            price, priced_up_to = _listed_price(entry, writes_cache=dialect.cache_breakpoints or dialect.cache_marks)
         context = context or entry.context_window
         is_known = is_known or bool(context and profile.catalog)
     context = context or profile.context_tokens
@@ -94,13 +95,10 @@ def _entry(model: str, provider: Provider) -> "listed.ModelInfo | None":
     return None
 
 
-def _first_tier(entry: "listed.ModelInfo") -> int | None:
-    tiers = getattr(vars(entry.get_prices(datetime.now(UTC))).get("input_mtok"), "tiers", ())
-    return min((tier.start for tier in tiers), default=None)
-
-
-def _price(entry: "listed.ModelInfo", *, writes_cache: bool) -> Price | None:
-    prices = vars(entry.get_prices(datetime.now(UTC)))
+def _listed_price(entry: "listed.ModelInfo", *, writes_cache: bool) -> tuple[Price | None, int | None]:
+    """Returns today's price of a short prompt, and the number of tokens at which a dearer tier begins."""
+    prices = vars(entry.get_prices(datetime.fromtimestamp(clock.now(), UTC)))
+    dearer_from = min((tier.start for tier in getattr(prices.get("input_mtok"), "tiers", ())), default=None)
 
     def rate(unit: str) -> float | None:
         value = prices.get(unit)
@@ -108,6 +106,6 @@ def _price(entry: "listed.ModelInfo", *, writes_cache: bool) -> Price | None:
 
     fresh, output = rate("input_mtok"), rate("output_mtok")
     if fresh is None or output is None:
-        return None
+        return None, dearer_from
     write = rate("cache_write_mtok") if writes_cache else None
-    return Price(input=fresh, output=output, cached_input=rate("cache_read_mtok"), cache_write=write)
+    return Price(input=fresh, output=output, cached_input=rate("cache_read_mtok"), cache_write=write), dearer_from

@@ -6,8 +6,7 @@ above it would cost three times the rest of a request, and their per-chunk model
 
 import socket
 import ssl
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
@@ -89,19 +88,12 @@ class Connection:
         self._transport: httpx2.AsyncBaseTransport = transport
         self._has_answered = False
 
-    @asynccontextmanager
-    async def send(
-        self, url: str, *, body: bytes | None = None, headers: Mapping[str, str] = {}, progress: Progress | None = None
-    ) -> AsyncIterator[Body]:
-        """Posts `body`, or gets without one. Leaving the block closes a response that is still arriving."""
+    async def send(self, url: str, body: bytes | None, headers: Mapping[str, str], progress: Progress) -> Body:
+        """Posts `body`, or gets without one. The caller must close what comes back."""
         method, headers = "GET" if body is None else "POST", {**_HEADERS, **headers}
         request = httpx2.Request(method, _parse_url(url), headers=headers, content=body, extensions=_TIMEOUTS)
         requested_at = monotonic()
-        response = await self.respond(request, progress or Progress())
-        try:
-            yield Body(response, requested_at)
-        finally:
-            await response.aclose()
+        return Body(await self.respond(request, progress), requested_at)
 
     async def respond(self, request: httpx2.Request, progress: Progress) -> httpx2.Response:
         """A successful response, whose body has yet to be read."""
@@ -109,10 +101,7 @@ class Connection:
         self._has_answered = True
         if response.is_success:
             return response
-        try:
-            said = await Body(response, monotonic()).read_up_to(_MOST_ERROR_BYTES)
-        finally:
-            await response.aclose()
+        said = await Body(response, monotonic()).read_up_to(_MOST_ERROR_BYTES)
         raise ReportedError.from_response(response.status_code, response.headers, said)
 
     async def aclose(self) -> None:

@@ -69,6 +69,10 @@ class Request:
     strict: bool = True
     """False for a `schema` that is a program's own, and so may be more than a strict mode takes."""
 
+    @property
+    def uses_tools(self) -> bool:
+        return bool(self.tools or self.rounds)
+
 
 def prompt_text(request: Request) -> str:
     """Everything in a request that a person, a model or a tool wrote."""

@@ -3,9 +3,9 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable, Mapping
-from contextlib import AbstractAsyncContextManager, suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from contextlib import aclosing, suppress
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from time import monotonic
@@ -27,12 +27,12 @@ from groupchat.models.messages import request as messages_request
 from groupchat.models.messages.answer import MessagesAnswerReader
 from groupchat.models.profiles import PROFILES, Dialect
 from groupchat.models.provider import Provider
-from groupchat.models.reading import read_answer
+from groupchat.models.reading import OnDelta, read_answer
 from groupchat.models.responses import request as responses_request
 from groupchat.models.responses.answer import ResponsesAnswerReader
+from groupchat.models.rounds import as_object
 
 if TYPE_CHECKING:
-    from groupchat.models.body import Body
     from groupchat.models.connection import Connection
     from groupchat.models.messages.connection import ClaudeConnection
 
@@ -40,15 +40,6 @@ PROBE_SECONDS = 5.0
 _RELIST_SECONDS = 60
 """After a listing that did not come."""
 _MOST_LISTING_BYTES = 8 * 2**20
-
-
-@dataclass(frozen=True)
-class _Call:
-    model: str
-    request: Request
-    on_delta: Callable[[str], None] | None
-    watched: bool
-    progress: Progress = field(default_factory=Progress)
 
 
 class Endpoint:
@@ -65,10 +56,9 @@ class Endpoint:
         self._asking: asyncio.Task[None] | None = None
         self._may_ask_at = float("inf") if self._profile.cloud else 0.0
 
-    async def complete(self, model: str, request: Request, on_delta: Callable[[str], None] | None) -> Completion:
-        call = _Call(model, request, on_delta, request.watched and on_delta is not None)
+    async def complete(self, model: str, request: Request, on_delta: OnDelta | None) -> Completion:
         try:
-            return await self._complete_in_time(call)
+            return await self._complete_in_time(model, request, on_delta)
         except ProviderError as failure:
             raise failure.worded(self._labels, model) from None
 
@@ -125,32 +115,23 @@ class Endpoint:
             self._connection = Connection(self.provider.base_url)
         return self._connection
 
-    def _send(
-        self,
-        url: str,
-        key: str | None,
-        body: bytes | None = None,
-        *,
-        headers: Mapping[str, str] = {},
-        progress: Progress | None = None,
-    ) -> "AbstractAsyncContextManager[Body]":
+    def _headers(self, key: str | None, extra: Mapping[str, str] = {}) -> dict[str, str]:
         signed = {"authorization": f"Bearer {key}"} if key else {}
-        headers = {**signed, **headers, **self._additions.headers}
-        return self._connect(key).send(url, body=body, headers=headers, progress=progress)
+        return {**signed, **extra, **self._additions.headers}
 
-    async def _complete_in_time(self, call: _Call) -> Completion:
-        key = await self._credentials.key()
+    async def _complete_in_time(self, model: str, request: Request, on_delta: OnDelta | None) -> Completion:
+        key, progress = await self._credentials.key(), Progress()
         self._connect(key)  # The first time, its imports are slow, and no fault of the model's.
         deadline = asyncio.timeout(self.provider.timeout_seconds)
         try:
             async with deadline:
-                if call.request.picture and await self._is_blind(key, call.model):
+                if request.picture and await self._is_blind(key, model):
                     raise ProviderError(FaultMessage.CANNOT_SEE)
-                return await self._negotiate(key, call)
+                return await self._negotiate(key, model, request, on_delta, progress)
         except TimeoutError:
             if not deadline.expired():
                 raise
-            if call.progress.sent:
+            if progress.sent:
                 raise ProviderError(FaultMessage.TOO_SLOW, billed=True) from None
             raise ProviderError(FaultMessage.UNREACHABLE) from None
 
@@ -160,26 +141,23 @@ class Endpoint:
             return False
         url = self.provider.base_url.removesuffix(self._profile.path) + path
         try:
-            async with self._send(url, key, wire.serialize({"model": model})) as arriving:
-                return "vision" not in json.loads(await arriving.read_up_to(_MOST_LISTING_BYTES))["capabilities"]
-        except (ReportedError, ValueError, KeyError, TypeError, RecursionError):
+            return "vision" not in (await self._look_up(url, key, _as_json({"model": model})))["capabilities"]
+        except (ReportedError, KeyError, TypeError):
             return False
-        except ProviderError as failure:
-            raise _unbilled(failure) from None
 
-    async def _negotiate(self, key: str | None, call: _Call) -> Completion:
+    async def _negotiate(
+        self, key: str | None, model: str, request: Request, on_delta: OnDelta | None, progress: Progress
+    ) -> Completion:
         """Sends the request, giving up what the provider names. Only a dialect that worked is remembered."""
-        model, request = call.model, call.request
-        with_tools = bool(request.tools or request.rounds)
-        kind = (model, with_tools, request.strict)
+        kind = (model, request.uses_tools, request.strict)
         first = dialect = self._dialects.get(kind) or self._profile.dialect_for(model)
         refused: set[Dialect] = set()
         while True:
-            path, body, answer = self._prepare(model, request, dialect, with_tools)
-            url, call.progress.sent = self.provider.base_url + path, False
+            url, body, answer = self._prepare(model, request, dialect)
+            progress.sent = False
             try:
-                async with self._send(url, key, body, progress=call.progress) as arriving:
-                    completion = await read_answer(arriving, answer, call.on_delta, watched=call.watched)
+                async with aclosing(await self._connect(key).send(url, body, self._headers(key), progress)) as arriving:
+                    completion = await read_answer(arriving, answer, on_delta, watched=request.watched)
             except ReportedError as reported:
                 if reported.about_carry and any(earlier.carry for earlier in request.rounds):
                     request = replace(request, rounds=tuple(replace(earlier, carry="") for earlier in request.rounds))
@@ -200,27 +178,20 @@ class Endpoint:
                     log.warning("%s does not take reasoning_effort: %s, so it is asked without.", model, effort)
                 return completion
 
-    def _prepare(
-        self, model: str, request: Request, dialect: Dialect, with_tools: bool
-    ) -> tuple[str, bytes, AnswerReader]:
-        """The path, the body, and a reader for what comes back. The fields would be one more copy of the prompt."""
-        path, fields, answer = self._in_its_api(model, request, dialect, with_tools)
-        return path, wire.serialize(self._additions.under(fields)), answer
+    def _prepare(self, model: str, request: Request, dialect: Dialect) -> tuple[str, bytes, AnswerReader]:
+        """Picks the API, and returns the URL, the body and a reader for the answer.
 
-    def _in_its_api(
-        self, model: str, request: Request, dialect: Dialect, with_tools: bool
-    ) -> tuple[str, dict[str, Any], AnswerReader]:
-        cap = request.max_tokens
+        The body is returned as bytes, since its fields would be a second copy of the prompt for the whole call.
+        """
+        answer: AnswerReader
         if self._profile.messages_api:
-            return "/messages", messages_request.encode(request, model, dialect), MessagesAnswerReader(cap)
-        if with_tools and self._profile.responses_for_tools:
-            return "/responses", responses_request.encode(request, model, dialect), ResponsesAnswerReader(cap)
-        calls = ChatCalls(dialect.echo) if with_tools else None
-        return (
-            "/chat/completions",
-            chat_request.encode(request, model, dialect),
-            ChatAnswerReader(cap, calls),
-        )
+            path, encode, answer = "/messages", messages_request.encode, MessagesAnswerReader(request.max_tokens)
+        elif request.uses_tools and self._profile.responses_for_tools:
+            path, encode, answer = "/responses", responses_request.encode, ResponsesAnswerReader(request.max_tokens)
+        else:
+            calls = ChatCalls(dialect.echo) if request.uses_tools else None
+            path, encode, answer = "/chat/completions", chat_request.encode, ChatAnswerReader(request.max_tokens, calls)
+        return self.provider.base_url + path, _as_json(self._additions.under(encode(request, model, dialect))), answer
 
     async def _list_models(self) -> None:
         key = await self._credentials.key()
@@ -231,16 +202,27 @@ class Endpoint:
         if key and self._profile.listing_key_header:
             headers[self._profile.listing_key_header] = key
         try:
-            async with (
-                asyncio.timeout(PROBE_SECONDS),
-                self._send(f"{self.provider.base_url}/models", key, headers=headers) as arriving,
-            ):
-                self.listing = Listing.read(await arriving.read_up_to(_MOST_LISTING_BYTES))
+            async with asyncio.timeout(PROBE_SECONDS):
+                self.listing = Listing.read(await self._look_up(f"{self.provider.base_url}/models", key, None, headers))
         except TimeoutError:
             raise ProviderError(FaultMessage.UNREACHABLE) from None
-        except ProviderError as failure:
-            raise _unbilled(failure) from None
         self._may_ask_at = float("inf")
+
+    async def _look_up(
+        self, url: str, key: str | None, body: bytes | None, headers: Mapping[str, str] = {}
+    ) -> dict[str, Any]:
+        """Makes a request that costs nothing, so a dropped connection counts as a server that is out of reach."""
+        try:
+            arriving = await self._connect(key).send(url, body, self._headers(key, headers), Progress())
+        except ProviderError as failure:
+            if failure.fault_message is FaultMessage.BROKE_OFF:
+                raise ProviderError(FaultMessage.UNREACHABLE) from None
+            raise
+        return as_object(await arriving.read_up_to(_MOST_LISTING_BYTES)) or {}
+
+
+def _as_json(fields: dict[str, Any]) -> bytes:
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
 def _narrower(dialect: Dialect, request: Request, reported: ReportedError) -> Dialect | None:
@@ -252,19 +234,12 @@ def _narrower(dialect: Dialect, request: Request, reported: ReportedError) -> Di
 def _explained(reported: ReportedError, request: Request, additions: Additions) -> ProviderError:
     if request.picture and reported.about_pictures:
         return ProviderError(FaultMessage.CANNOT_SEE)
-    if (request.tools or request.rounds) and reported.about_tools:
+    if request.uses_tools and reported.about_tools:
         return ProviderError(FaultMessage.NO_TOOLS)
     for name in additions.body:
         if reported.negotiable and re.search(rf"\b{re.escape(name.lower())}\b", reported.text):
             return ProviderError(FaultMessage.EXTRA_FIELD, name=name)
     return reported
-
-
-def _unbilled(failure: ProviderError) -> ProviderError:
-    """The failure of a request that costs nothing, for which a dropped connection is a server out of reach."""
-    if failure.fault_message is FaultMessage.BROKE_OFF:
-        return ProviderError(FaultMessage.UNREACHABLE)
-    return failure
 
 
 def _bars_the_way(failure: ProviderError) -> bool:

@@ -1,6 +1,5 @@
 """What a provider says of its models at `GET /models`."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -25,11 +24,7 @@ class Listing:
     is_whole: bool = False
 
     @classmethod
-    def read(cls, body: bytes) -> Self:
-        try:
-            document = json.loads(body)
-        except (ValueError, RecursionError):
-            return cls()
+    def read(cls, document: dict[str, Any]) -> Self:
         match document:
             case {"data": list(models)}:
                 windows = {str(each.get("id")).lower(): _window(each) for each in objects_in(models)}

@@ -12,20 +12,20 @@ from groupchat.models.faults import ProviderError
 if TYPE_CHECKING:
     from groupchat.models.body import Body
 
+OnDelta = Callable[[str], None]
+
 USAGE_SECONDS = 5.0
 """How long a finished answer waits for its token count."""
 _DRAIN_SECONDS = 0.1
 """How long a closed stream waits for the end of its body, which lets the connection be used again."""
 
 
-async def read_answer(
-    body: "Body", answer: AnswerReader, on_delta: Callable[[str], None] | None, *, watched: bool
-) -> Completion:
+async def read_answer(body: "Body", answer: AnswerReader, on_delta: OnDelta | None, *, watched: bool) -> Completion:
     def take(chunk: bytes) -> None:
         if (text := answer.feed(chunk)) and on_delta:
             on_delta(text)
 
-    if not watched:
+    if not (watched and on_delta):
         await _read_batches(body, answer, take)
     while not (answer.closed or answer.finish_reason) and (chunk := await body.read()):
         take(chunk)

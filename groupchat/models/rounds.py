@@ -16,6 +16,13 @@ def unique_id(given: Any, taken: Container[str]) -> str:
     return secrets.token_hex(5)[:9]
 
 
+def add_call(calls: dict[str, ToolCall], given_id: Any, name: Any, arguments: Any) -> str:
+    """Adds a call, as a provider sent it, to those of an answer. Returns the id that it is kept under."""
+    call_id = unique_id(given_id, calls)
+    calls[call_id] = ToolCall(call_id, valid_unicode(as_text(name)), valid_unicode(as_text(arguments)))
+    return call_id
+
+
 def as_text(arguments: Any) -> str:
     """Some servers send the parsed arguments in place of their text."""
     if isinstance(arguments, str):
@@ -30,24 +37,25 @@ def valid_unicode(text: str) -> str:
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
-def pack(carry: dict[str, Any]) -> str:
-    kept = {field: value for field, value in carry.items() if value}
-    return json.dumps(kept, separators=(",", ":")) if kept else ""
-
-
-def unpack(earlier: Round) -> dict[str, Any]:
-    return as_object(earlier.carry) or {}
+def plain_name(name: str) -> str:
+    """Replaces each character that providers refuse in a name or an id."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
 def sendable(call: ToolCall, request: Request) -> dict[str, str]:
     """The name and arguments to repeat. Servers parse both, and reject the whole request over a bad one."""
     name = call.name
     if all(tool.name != name for tool in request.tools):
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "unnamed"
+        name = plain_name(name)[:64] or "unnamed"
     return {"name": name, "arguments": "{}" if as_object(call.arguments) is None else call.arguments}
 
 
-def as_object(text: str) -> dict[str, Any] | None:
+def carried(earlier: Round, field: str | None) -> Any:
+    """One field of what the provider wanted back from an earlier answer, or None if another provider wrote it."""
+    return (as_object(earlier.carry) or {}).get(field) if field else None
+
+
+def as_object(text: str | bytes) -> dict[str, Any] | None:
     try:
         document = json.loads(text, parse_constant=_not_json)
     except (ValueError, RecursionError):

@@ -1,13 +1,13 @@
 """The parts of a request that several APIs share, and what to give up when a provider refuses one."""
 
 import hashlib
-import json
 import re
 from dataclasses import replace
 from typing import Any
 
 from groupchat.models.datatypes import Request, ToolSpec
 from groupchat.models.profiles import Dialect
+from groupchat.models.rounds import plain_name
 
 _GAP = "\n\n"
 _MATCHED_BREAKPOINTS = 80
@@ -29,12 +29,14 @@ _EFFORT = re.compile(r"effort|\b(reasoning|thinking)\b|output_config(?!\.format)
 _JSON_BESIDE_TOOLS = re.compile(rf"(?=.*(tool|function.call)).*({_JSON_MODE.pattern}|mime.type|grammar)", re.DOTALL)
 
 
-def serialize(body: dict[str, Any]) -> bytes:
-    return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-
-
-def cache_key(request: Request) -> str:
-    return hashlib.sha256(request.system.encode(errors="replace")).hexdigest()[:32]
+def common_fields(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
+    """Returns the fields that have the same name and meaning in every API."""
+    fields: dict[str, Any] = {"model": model, "stream": dialect.stream}
+    if dialect.temperature and request.temperature is not None:
+        fields["temperature"] = request.temperature
+    if dialect.cache_key:
+        fields["prompt_cache_key"] = hashlib.sha256(request.system.encode(errors="replace")).hexdigest()[:32]
+    return fields
 
 
 def json_mode(request: Request, dialect: Dialect) -> str | None:
@@ -53,11 +55,7 @@ def effort(request: Request, dialect: Dialect) -> str | None:
 
 def named_schema(request: Request) -> dict[str, Any]:
     schema = dict(request.schema or {})
-    return {
-        "name": re.sub(r"[^A-Za-z0-9_-]", "_", schema.get("title", "answer"))[:64],
-        "strict": request.strict,
-        "schema": schema,
-    }
+    return {"name": plain_name(schema.get("title", "answer"))[:64], "strict": request.strict, "schema": schema}
 
 
 def function(tool: ToolSpec) -> dict[str, Any]:

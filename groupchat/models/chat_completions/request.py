@@ -4,38 +4,33 @@ import hashlib
 import re
 from typing import Any
 
+from groupchat.models import wire
 from groupchat.models.datatypes import Request, Round
 from groupchat.models.profiles import Dialect
-from groupchat.models.rounds import sendable, unpack
-from groupchat.models.wire import cache_key, effort, forbids_calls, function, json_mode, named_schema, opening
+from groupchat.models.rounds import carried, sendable
 
 
 def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
-    messages = opening(request, dialect, "text")
+    messages = wire.opening(request, dialect, "text")
     for earlier in request.rounds:
         messages += _round(earlier, request, dialect)
-    body: dict[str, Any] = {
-        "model": model,
+    body = {
+        **wire.common_fields(request, model, dialect),
         "messages": messages,
-        "stream": dialect.stream,
         dialect.token_field: request.max_tokens,
     }
     if dialect.stream and dialect.stream_options:
         body["stream_options"] = {"include_usage": True}
-    if dialect.temperature and request.temperature is not None:
-        body["temperature"] = request.temperature
-    if wanted := effort(request, dialect):
+    if wanted := wire.effort(request, dialect):
         body["reasoning_effort"] = wanted
-    if mode := json_mode(request, dialect):
+    if mode := wire.json_mode(request, dialect):
         body["response_format"] = {"type": mode}
         if mode == "json_schema":
-            body["response_format"]["json_schema"] = named_schema(request)
+            body["response_format"]["json_schema"] = wire.named_schema(request)
     if request.tools:
-        body["tools"] = [{"type": "function", "function": function(tool)} for tool in request.tools]
-    if forbids_calls(request, dialect):
+        body["tools"] = [{"type": "function", "function": wire.function(tool)} for tool in request.tools]
+    if wire.forbids_calls(request, dialect):
         body["tool_choice"] = "none"
-    if dialect.cache_key:
-        body["prompt_cache_key"] = cache_key(request)
     if dialect.cache_breakpoints:
         # The implicit breakpoint would pay to cache the task, which no later call shares.
         body["prompt_cache_options"] = {"mode": "explicit"}
@@ -43,7 +38,7 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
 
 
 def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str, Any]]:
-    kept = unpack(earlier).get(dialect.echo) if dialect.echo else None
+    kept = carried(earlier, dialect.echo)
     said: dict[str, Any] = {"role": "assistant", "content": earlier.text}
     if dialect.echo == "reasoning_content":
         said[dialect.echo] = kept if isinstance(kept, str) else ""  # Required even where there was none.

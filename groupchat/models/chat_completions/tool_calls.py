@@ -1,5 +1,6 @@
 """Assembles the tool calls of a Chat Completions answer, and what must go back with them, from their fragments."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,7 +8,7 @@ from groupchat.models.answer import CHARACTERS_PER_CALL, fields_of, objects_in
 from groupchat.models.datatypes import ToolCall
 from groupchat.models.faults import FaultMessage, ProviderError
 from groupchat.models.profiles import Echo
-from groupchat.models.rounds import as_object, as_text, pack, unique_id, valid_unicode
+from groupchat.models.rounds import add_call, as_object, as_text
 
 _MOST_PARTS = 10_000
 """In one event, which is read before the limit on length is looked at."""
@@ -69,22 +70,19 @@ class ChatCalls:
                 self._add_detail(detail)
         return len(self._details) - blocks + sum(map(self._add, _parts(said.get("tool_calls"))))
 
-    def finish(self) -> tuple[tuple[ToolCall, ...], str]:
-        """The calls and their carry."""
+    def finish(self) -> tuple[Iterable[ToolCall], dict[str, Any]]:
+        """Returns the calls, and the reasoning that the provider wants back with their results."""
         calls: dict[str, ToolCall] = {}
         extras = {}
         for draft in self._drafts:
             if draft.name or draft.arguments:
-                key = unique_id(draft.id, calls)
-                calls[key] = ToolCall(key, valid_unicode(draft.name), valid_unicode("".join(draft.arguments)))
+                call_id = add_call(calls, draft.id, draft.name, "".join(draft.arguments))
                 if draft.extra_content:
-                    extras[key] = draft.extra_content
-        if not calls or not self._echo:
-            return tuple(calls.values()), ""
+                    extras[call_id] = draft.extra_content
         if self._echo == "extra_content":
-            return tuple(calls.values()), pack({self._echo: extras})
+            return calls.values(), {self._echo: extras}
         reasoning = [detail.joined() for detail in self._details] or "".join(self._reasoning)
-        return tuple(calls.values()), pack({self._echo: reasoning})
+        return calls.values(), {self._echo: reasoning} if self._echo else {}
 
     def _add(self, fragment: dict[str, Any]) -> int:
         function = fields_of(fragment.get("function"))

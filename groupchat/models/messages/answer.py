@@ -1,16 +1,14 @@
 """Reads an answer from Claude's Messages API."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, count, fields_of, objects_in
-from groupchat.models.datatypes import Completion, ToolCall, Usage
-from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
-from groupchat.models.rounds import as_text, pack, unique_id, valid_unicode
+from groupchat.models.datatypes import ToolCall, Usage
+from groupchat.models.faults import FaultMessage, ReportedError
+from groupchat.models.rounds import add_call, as_text, valid_unicode
 
-_GAP = "\n\n"
-_CUT_SHORT = ("max_tokens", "model_context_window_exceeded")
-_FAILED_STOPS = {"refusal": FaultMessage.REFUSED, "schema_enforcement_failed": FaultMessage.BROKE_OFF}
 _STREAMED = ("text", "thinking", "signature", "partial_json")
 _COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
 
@@ -25,13 +23,15 @@ class _Block:
 
 
 class MessagesAnswerReader(AnswerReader):
+    _CUT_SHORT = ("max_tokens", "model_context_window_exceeded")
+    _FAILURES = {"refusal": FaultMessage.REFUSED, "schema_enforcement_failed": FaultMessage.BROKE_OFF}
+
     def __init__(self, max_tokens: int) -> None:
         super().__init__(max_tokens)
         self._blocks: list[_Block] = []
         self._counts = dict.fromkeys(_COUNTS, 0)
 
-    def _read_document(self, document: Any) -> None:
-        event = fields_of(document)
+    def _read_event(self, event: dict[str, Any]) -> None:
         match event.get("type"):
             case "message_start":
                 self._begun = True
@@ -41,13 +41,13 @@ class MessagesAnswerReader(AnswerReader):
             case "content_block_delta" if self._blocks:
                 self._extend(fields_of(event.get("delta")))
             case "message_delta":
-                self._finish(fields_of(event.get("delta")).get("stop_reason"), event.get("usage"))
+                self._stop(fields_of(event.get("delta")).get("stop_reason"), event.get("usage"))
             case "message_stop":
                 self.closed = True
             case "message":
                 for block in objects_in(event.get("content")):
                     self._begin_block(block)
-                self._finish(event.get("stop_reason") or "end_turn", event.get("usage"))
+                self._stop(event.get("stop_reason") or "end_turn", event.get("usage"))
             case _ if event.get("error"):
                 raise ReportedError(200, event, billed=self._begun)
 
@@ -55,7 +55,7 @@ class MessagesAnswerReader(AnswerReader):
         self._characters_left -= CHARACTERS_PER_CALL
         self._blocks.append(_Block(start))
         if self._pieces and start.get("type") == "text":
-            self._add(_GAP)
+            self._add("\n\n")
         self._extend(start)
 
     def _extend(self, delta: dict[str, Any]) -> None:
@@ -71,34 +71,29 @@ class MessagesAnswerReader(AnswerReader):
         """Each count is a total so far."""
         self._counts = {name: count(reported, name) or before for name, before in self._counts.items()}
 
-    def _finish(self, reason: Any, usage: Any) -> None:
+    def _stop(self, reason: Any, usage: Any) -> None:
         self._count(usage)
         if not (reason and isinstance(reason, str)):
             return
-        if reason in _FAILED_STOPS:
-            raise ProviderError(_FAILED_STOPS[reason], billed=True)
-        self.finish_reason = reason
+        self._finish(reason)
         # Claude's `input_tokens` is only what came after the last cache mark.
         uncached, cached, written, output = self._counts.values()
         if read := uncached + cached + written:
             self._usage = Usage(read, output, cached, written)
 
-    def _completed(self) -> Completion:
+    def _tool_calls(self) -> tuple[Iterable[ToolCall], dict[str, Any]]:
         calls: dict[str, ToolCall] = {}
         content = []
         for block in self._blocks:
             match kind := block.start.get("type"):
                 case "tool_use":
-                    key = unique_id(block.start.get("id"), calls)
-                    arguments = block.joined("partial_json") or valid_unicode(as_text(block.start.get("input")))
-                    calls[key] = ToolCall(key, valid_unicode(as_text(block.start.get("name"))), arguments)
-                    content.append({"type": kind, "id": key})
+                    arguments = block.joined("partial_json") or block.start.get("input")
+                    call_id = add_call(calls, block.start.get("id"), block.start.get("name"), arguments)
+                    content.append({"type": kind, "id": call_id})
                 case "text":
                     content.append({"type": kind, "text": block.joined("text")})
                 case "thinking":
                     content.append({"type": kind, **{name: block.joined(name) for name in ("thinking", "signature")}})
                 case "redacted_thinking":
                     content.append({"type": kind, "data": as_text(block.start.get("data"))})
-        carry = pack({"content": content}) if calls else ""
-        cut_short = self.finish_reason in _CUT_SHORT
-        return Completion("".join(self._pieces), self._usage, cut_short, tuple(calls.values()), carry)
+        return calls.values(), {"content": content}

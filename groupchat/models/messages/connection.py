@@ -5,8 +5,7 @@ with any provider. It is an extra and slow to import, so nothing imports this mo
 """
 
 import json
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from contextvars import ContextVar
 from time import monotonic
 from typing import Any
@@ -72,12 +71,9 @@ class ClaudeConnection:
         except Exception:
             raise ProviderError(self._cannot_sign) from None
 
-    @asynccontextmanager
-    async def send(
-        self, url: str, *, body: bytes | None = None, headers: Mapping[str, str] = {}, progress: Progress | None = None
-    ) -> AsyncIterator[Body]:
+    async def send(self, url: str, body: bytes | None, headers: Mapping[str, str], progress: Progress) -> Body:
         """As `Connection.send`, but it was given its `headers` at the start, since the SDK logs those of a request."""
-        requested_at, token = monotonic(), _progress.set(progress or Progress())
+        requested_at, token = monotonic(), _progress.set(progress)
         try:
             response = await self._request("/v1" + url.removeprefix(self._base_url), body)
         except anthropic.APIConnectionError as error:
@@ -89,10 +85,7 @@ class ClaudeConnection:
             raise ProviderError(self._cannot_sign) from None
         finally:
             _progress.reset(token)
-        try:
-            yield Body(response, requested_at, dropped=(Exception,))
-        finally:
-            await response.aclose()
+        return Body(response, requested_at, dropped=(Exception,))
 
     async def _request(self, path: str, body: bytes | None) -> httpx2.Response:
         if body is None:

@@ -8,7 +8,7 @@ from typing import Any
 from groupchat.models import wire
 from groupchat.models.datatypes import Request, Round
 from groupchat.models.profiles import Dialect
-from groupchat.models.rounds import sendable, unpack
+from groupchat.models.rounds import carried, plain_name, sendable
 
 _OPEN_OBJECT = re.compile(r'"additionalProperties": (?!false)|"patternProperties"')
 
@@ -23,15 +23,12 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
         messages += _round(earlier, request)
     if request.rounds and dialect.cache_marks:
         wire.mark(messages[-1]["content"][-1])  # The next round begins with all of this request.
-    body: dict[str, Any] = {
-        "model": model,
+    body = {
+        **wire.common_fields(request, model, dialect),
         "system": [system],
         "messages": messages,
-        "stream": dialect.stream,
         "max_tokens": request.max_tokens,
     }
-    if dialect.temperature and request.temperature is not None:
-        body["temperature"] = request.temperature
     for function in map(wire.function, request.tools):
         function["input_schema"] = function.pop("parameters")
         body.setdefault("tools", []).append(function)
@@ -60,10 +57,10 @@ def _round(earlier: Round, request: Request) -> list[dict[str, Any]]:
     """Thinking must go back where it stood, so the answer's own blocks are used if they were kept."""
     uses, results = {}, []
     for call, result in zip(earlier.calls, earlier.results, strict=True):
-        id_, sent = re.sub(r"[^A-Za-z0-9_-]", "_", call.id), sendable(call, request)
+        id_, sent = plain_name(call.id), sendable(call, request)
         uses[call.id] = {"type": "tool_use", "id": id_, "name": sent["name"], "input": json.loads(sent["arguments"])}
         results.append({"type": "tool_result", "tool_use_id": id_, "content": result})
-    kept = unpack(earlier).get("content") or [{"type": "text", "text": earlier.text}]
+    kept = carried(earlier, "content") or [{"type": "text", "text": earlier.text}]
     said = [uses.pop(block["id"], None) if block["type"] == "tool_use" else block for block in kept]
     blocks = [block for block in said if block and (block["type"] != "text" or block["text"].strip())]
     return [{"role": "assistant", "content": [*blocks, *uses.values()]}, {"role": "user", "content": results}]

@@ -1,51 +1,52 @@
 """Reads an answer from the Responses API."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, cache_writes, count, fields_of, objects_in
-from groupchat.models.datatypes import Completion, ToolCall, Usage
+from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, fields_of, objects_in, openai_usage
+from groupchat.models.datatypes import ToolCall
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
-from groupchat.models.rounds import as_text, pack, unique_id, valid_unicode
+from groupchat.models.rounds import add_call, as_text
 
 _GAP = "\n\n"
 
 
 class ResponsesAnswerReader(AnswerReader):
+    _CUT_SHORT = ("incomplete",)
+
     def __init__(self, max_tokens: int) -> None:
         super().__init__(max_tokens)
         self._items: list[dict[str, Any]] = []
 
-    def _read_document(self, document: Any) -> None:
-        if not isinstance(document, dict):
-            return
-        match document.get("type"):
+    def _read_event(self, event: dict[str, Any]) -> None:
+        match event.get("type"):
             case "response.output_text.delta":
                 self._begun = True
-                if text := as_text(document.get("delta")):
+                if text := as_text(event.get("delta")):
                     self._add(text)
             case "response.function_call_arguments.delta":
-                self._characters_left -= len(as_text(document.get("delta")))
+                self._characters_left -= len(as_text(event.get("delta")))
             case "response.output_item.added":
                 self._begun = True
                 self._characters_left -= CHARACTERS_PER_CALL
-                if self._pieces and fields_of(document.get("item")).get("type") == "message":
+                if self._pieces and fields_of(event.get("item")).get("type") == "message":
                     self._add(_GAP)
             case "response.output_item.done":
                 self._begun = True
                 self._characters_left -= CHARACTERS_PER_CALL
-                self._items.append(fields_of(document.get("item")))
+                self._items.append(fields_of(event.get("item")))
             case "response.refusal.delta" | "response.refusal.done":
                 raise ProviderError(FaultMessage.REFUSED, billed=True)
             case "response.completed" | "response.incomplete" | "response.failed" as kind:
-                self._finish(fields_of(document.get("response")), kind.removeprefix("response."))
+                self._read_response(fields_of(event.get("response")), kind.removeprefix("response."))
             case "error":
-                raise ReportedError(200, document, billed=self._begun)
-            case _ if document.get("object") == "response":
-                self._finish(document, document.get("status"))
-            case _ if document.get("error"):
-                raise ReportedError(200, document, billed=self._begun)
+                raise ReportedError(200, event, billed=self._begun)
+            case _ if event.get("object") == "response":
+                self._read_response(event, event.get("status"))
+            case _ if event.get("error"):
+                raise ReportedError(200, event, billed=self._begun)
 
-    def _finish(self, response: dict[str, Any], status: Any) -> None:
+    def _read_response(self, response: dict[str, Any], status: Any) -> None:
         if status == "failed" or response.get("error"):
             raise ReportedError(
                 200, {"error": response.get("error")}, billed=self._begun or bool(response.get("output"))
@@ -60,31 +61,25 @@ class ResponsesAnswerReader(AnswerReader):
             raise ProviderError(FaultMessage.BROKE_OFF, billed=True)
         if not self._pieces and (text := _GAP.join(filter(None, map(_text, messages)))):
             self._add(text)
-        self._usage = _usage(response.get("usage"))
+        self._usage = openai_usage(response.get("usage"), "input_tokens", "output_tokens")
         self.finish_reason = status
         self.closed = True
 
-    def _completed(self) -> Completion:
+    def _tool_calls(self) -> tuple[Iterable[ToolCall], dict[str, Any]]:
         calls: dict[str, ToolCall] = {}
         output = []
         for item in self._items:
             match item.get("type"):
                 case "function_call":
-                    key = unique_id(item.get("call_id"), calls)
-                    calls[key] = ToolCall(
-                        key, valid_unicode(as_text(item.get("name"))), valid_unicode(as_text(item.get("arguments")))
-                    )
-                    output.append({**_only(item, "type", "id"), "call_id": key})
+                    call_id = add_call(calls, item.get("call_id"), item.get("name"), item.get("arguments"))
+                    output.append({**_only(item, "type", "id"), "call_id": call_id})
                 case "reasoning":
                     output.append({"summary": [], **_only(item, "type", "id", "summary", "encrypted_content")})
                 case "message":
                     content = [{"type": "output_text", "text": _text(item), "annotations": []}]
                     message = {"role": "assistant", "status": "completed", "content": content}
                     output.append({**message, **_only(item, "type", "id", "status", "phase")})
-        carry = pack({"output": output}) if calls else ""
-        text = "".join(self._pieces)
-        cut_short = self.finish_reason == "incomplete" or (not (text or calls) and self._used_the_cap())
-        return Completion(text, self._usage, cut_short, tuple(calls.values()), carry)
+        return calls.values(), {"output": output}
 
 
 def _only(item: dict[str, Any], *fields: str) -> dict[str, Any]:
@@ -93,12 +88,3 @@ def _only(item: dict[str, Any], *fields: str) -> dict[str, Any]:
 
 def _text(message: dict[str, Any]) -> str:
     return "".join(as_text(part.get("text")) for part in objects_in(message.get("content")))
-
-
-def _usage(reported: Any) -> Usage | None:
-    read = count(reported, "input_tokens")
-    if not read:
-        return None
-    details = reported.get("input_tokens_details")
-    cached = min(read, count(details, "cached_tokens"))
-    return Usage(read, count(reported, "output_tokens"), cached, cache_writes(details))

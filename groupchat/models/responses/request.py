@@ -5,7 +5,7 @@ from typing import Any
 from groupchat.models import wire
 from groupchat.models.datatypes import Request, Round
 from groupchat.models.profiles import Dialect
-from groupchat.models.rounds import sendable, unpack
+from groupchat.models.rounds import carried, sendable
 
 _FEWEST_OUTPUT_TOKENS = 16
 
@@ -14,10 +14,10 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
     items = wire.opening(request, dialect, "input_text")
     for earlier in request.rounds:
         items += _round(earlier, request, dialect)
-    body: dict[str, Any] = {
-        "model": model,
+    # The cache keeps its implicit breakpoint, since the next round begins with all of this request.
+    body = {
+        **wire.common_fields(request, model, dialect),
         "input": items,
-        "stream": dialect.stream,
         "store": False,
         "max_output_tokens": max(request.max_tokens, _FEWEST_OUTPUT_TOKENS),
     }
@@ -28,15 +28,11 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
         body["tools"] = [{"type": "function", **wire.function(tool), "strict": False} for tool in request.tools]
     if wire.forbids_calls(request, dialect):
         body["tool_choice"] = "none"
-    if dialect.temperature and request.temperature is not None:
-        body["temperature"] = request.temperature
     if effort := wire.effort(request, dialect):
         body["reasoning"] = {"effort": effort}
     if mode := wire.json_mode(request, dialect):
-        body["text"] = {"format": {"type": mode, **(wire.named_schema(request) if mode == "json_schema" else {})}}
-    # The cache keeps its implicit breakpoint, since the next round begins with all of this request.
-    if dialect.cache_key:
-        body["prompt_cache_key"] = wire.cache_key(request)
+        schema = wire.named_schema(request) if mode == "json_schema" else {}
+        body["text"] = {"format": {"type": mode, **schema}}
     return body
 
 
@@ -45,10 +41,10 @@ def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str,
     calls = {
         call.id: {"type": "function_call", "call_id": call.id, **sendable(call, request)} for call in earlier.calls
     }
-    items = [
-        {**item, **calls[item["call_id"]]} if item.get("type") == "function_call" else item
-        for item in (_carried(earlier) if dialect.echo else [])
-    ]
+    items = _own_items(earlier) if dialect.echo else []
+    for item in items:
+        if item.get("type") == "function_call":
+            item.update(calls[item["call_id"]])
     if not items:
         said = [{"role": "assistant", "content": earlier.text}] if earlier.text else []
         items = [*said, *calls.values()]
@@ -57,9 +53,9 @@ def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str,
     return items
 
 
-def _carried(earlier: Round) -> list[dict[str, Any]]:
+def _own_items(earlier: Round) -> list[dict[str, Any]]:
     """The answer's own items, or none if they cannot all go back."""
-    items = unpack(earlier).get("output")
+    items = carried(earlier, "output")
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         return []
     called = [item.get("call_id") for item in items if item.get("type") == "function_call"]
