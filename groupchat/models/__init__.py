@@ -1,4 +1,8 @@
-"""Calling language models."""
+"""Calls language models.
+
+`client.Models` resolves a model's name to an `endpoint`, which picks one of three APIs. Each API has a folder, in which
+`request.py` writes the body and `answer.py` reads what comes back. How providers differ is data in `profiles`.
+"""
 
 from groupchat.models.catalog import ModelInfo, Price
 from groupchat.models.client import Models

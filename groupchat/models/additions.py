@@ -1,4 +1,4 @@
-"""What the operator adds to each of a provider's requests: `headers` and `extra_body`."""
+"""Holds what the operator adds to each of a provider's requests: `headers` and `extra_body`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,6 +18,7 @@ class Additions:
 
     @classmethod
     def of(cls, provider: Provider) -> Self:
+        """Reads a provider's additions, with each `${NAME}` taken from the environment."""
         try:
             headers = {name.lower(): value.strip() for name, value in expanded(provider.headers).items()}
             body = expanded(provider.extra_body)
@@ -30,8 +31,8 @@ class Additions:
         read = map(str.strip, values_read(provider.headers, provider.extra_body))
         return cls(headers, body, frozenset((*headers.values(), *without_scheme, *read)))
 
-    def under(self, body: Mapping[str, Any]) -> dict[str, Any]:
-        """`body` with the operator's fields, where it has none of its own."""
+    def added_to(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns `body` with the operator's fields, wherever it has none of its own."""
         return _merged(self.body, body)
 
 

@@ -18,13 +18,13 @@ UNSTATED = "unstated"
 """The finish reason of an answer that arrived complete, but gave no reason."""
 _MOST_BYTES = 64 * 2**20
 _MOST_UNPARSED_BYTES = 4 * 2**20
-_parse = json.JSONDecoder(strict=False).raw_decode
+_lenient_decode = json.JSONDecoder(strict=False).raw_decode
 CHARACTERS_PER_CALL = 64
 """What a call counts for against the limit on an answer's length, so that empty ones cannot go on for ever."""
 
 
 class AnswerReader(ABC):
-    """The framing and the limits, which all APIs share. A subclass knows what the events mean."""
+    """Splits a body into events and enforces the limits. Each API's subclass knows what the events mean."""
 
     _CUT_SHORT: tuple[str, ...]
     """The finish reasons of an answer that ran into a limit."""
@@ -41,14 +41,15 @@ class AnswerReader(ABC):
         self._max_tokens = max_tokens
         self._line = bytearray()
         self._event = bytearray()
-        self._other = bytearray()
-        self._half_pair = ""
+        self._unframed = bytearray()
+        """The lines that belong to no event, as in an answer that is not streamed."""
+        self._half_surrogate = ""
         self._pieces: list[str] = []
         self._usage: Usage | None = None
         self._begun = False
 
     def feed(self, data: bytes) -> str:
-        """Returns the text that `data` adds."""
+        """Takes the next bytes of the body, and returns the text that they add."""
         known = len(self._pieces)
         *lines, rest = data.split(b"\n")
         if lines and self._line:
@@ -59,27 +60,28 @@ class AnswerReader(ABC):
             if not self.closed and (line or self._event):
                 self._read_line(line)
         self._bytes_left -= len(data)
-        unparsed = len(self._line) + len(self._event) + len(self._other)
+        unparsed = len(self._line) + len(self._event) + len(self._unframed)
         if self._bytes_left < 0 or self._characters_left < 0 or unparsed > _MOST_UNPARSED_BYTES:
             raise ProviderError(FaultMessage.ENDLESS, billed=True)
         return "".join(self._pieces[known:])
 
     def end(self) -> str:
-        """The body is over. Returns the text that was waiting for that, as an unstreamed answer's does."""
+        """Ends the body, and returns any text that was waiting for that, such as an unstreamed answer's."""
         known = len(self._pieces)
         self.feed(b"\n")
         self._end_event()
-        if self.finish_reason is None and (document := _document(self._other)) is not None:
+        if self.finish_reason is None and (document := _parse_json(self._unframed)) is not None:
             self._read_event(fields_of(document[0] if document and isinstance(document, list) else document))
         if self._characters_left < 0:
             raise ProviderError(FaultMessage.ENDLESS, billed=True)
         return "".join(self._pieces[known:])
 
     def completion(self) -> Completion:
+        """Returns the answer, or raises `ProviderError` if only part of one arrived."""
         # Some servers give no finish reason. A gateway closes a stream that broke off too, but has no usage for it.
         if self.finish_reason is not None or (self.closed and self._usage):
             return self._completed()
-        if not self._begun and self._other and not self._half_a_document():
+        if not self._begun and self._unframed and not self._is_truncated_json():
             raise ProviderError(FaultMessage.GARBLED)
         raise ProviderError(FaultMessage.BROKE_OFF, billed=True)
 
@@ -107,8 +109,8 @@ class AnswerReader(ABC):
             raise ProviderError(self._FAILURES[reason], billed=True)
         self.finish_reason = reason
 
-    def _half_a_document(self) -> bool:
-        return self._other.lstrip().startswith(b"{") and _document(self._other) is None
+    def _is_truncated_json(self) -> bool:
+        return self._unframed.lstrip().startswith(b"{") and _parse_json(self._unframed) is None
 
     def _read_line(self, line: bytes) -> None:
         line = line.removeprefix(b"\xef\xbb\xbf")
@@ -117,22 +119,22 @@ class AnswerReader(ABC):
         elif not line.strip():
             self._require_event()
         elif line.startswith(b"error:"):
-            raise ReportedError(200, {"error": _document(line[6:])}, billed=self._begun)
+            raise ReportedError(200, {"error": _parse_json(line[6:])}, billed=self._begun)
         elif not line.startswith((b":", b"event:", b"id:", b"retry:")):
-            self._other += line
+            self._unframed += line
 
     def _read_data(self, data: bytes) -> None:
         """An event on several lines is parsed only at its end, since trying after each line would be quadratic."""
         if data == b"[DONE]":
             self._require_event()
             self.closed = True
-        elif not self._event and (document := _document(data)) is not None:
+        elif not self._event and (document := _parse_json(data)) is not None:
             self._read_event(fields_of(document))
         else:
             self._event += data
 
     def _end_event(self) -> None:
-        if self._event and (document := _document(self._event)) is not None:
+        if self._event and (document := _parse_json(self._event)) is not None:
             self._event.clear()
             self._read_event(fields_of(document))
 
@@ -143,31 +145,31 @@ class AnswerReader(ABC):
             raise ProviderError(FaultMessage.GARBLED, billed=True)
 
     def _add(self, text: str) -> None:
-        if self._half_pair or not text.isascii():
+        if self._half_surrogate or not text.isascii():
             # JSON escapes can split a surrogate pair across events, or leave half of one.
-            text, self._half_pair = self._half_pair + text, ""
+            text, self._half_surrogate = self._half_surrogate + text, ""
             if "\ud800" <= text[-1] <= "\udbff":
-                text, self._half_pair = text[:-1], text[-1]
+                text, self._half_surrogate = text[:-1], text[-1]
             text = valid_unicode(text)
         self._characters_left -= len(text)
         self._pieces.append(text)
 
 
-def _document(data: bytes | bytearray) -> Any:
+def _parse_json(data: bytes | bytearray) -> Any:
     try:
         return from_json(data)
     except ValueError:
         pass  # The slower parser also takes broken UTF-8, and half of a surrogate pair.
     text = data.decode(errors="replace").strip()
     try:
-        document, end = _parse(text)
+        document, end = _lenient_decode(text)
     except (ValueError, RecursionError):
         return None
     return document if end == len(text) else None
 
 
-def count(holder: Any, field: str) -> int:
-    """A reported number of tokens, or 0 for anything else."""
+def token_count(holder: Any, field: str) -> int:
+    """Reads a number of tokens that a provider reported. Anything but a plausible number is 0."""
     value = fields_of(holder).get(field)
     if isinstance(value, int | float) and 0 < value < 2**31:
         return int(value)
@@ -176,14 +178,14 @@ def count(holder: Any, field: str) -> int:
 
 def openai_usage(reported: Any, input_field: str, output_field: str) -> Usage | None:
     """Reads the token counts of Chat Completions or Responses, which differ only in the names of two fields."""
-    read = count(reported, input_field)
+    read = token_count(reported, input_field)
     if not read:
         return None  # Servers that do not count send zeros, which would make every call free.
     # Gemini counts its thinking in the total alone, and charges for it as output.
-    written = max(count(reported, output_field), count(reported, "total_tokens") - read)
+    written = max(token_count(reported, output_field), token_count(reported, "total_tokens") - read)
     details = fields_of(reported.get(f"{input_field}_details"))
-    cached = count(details, "cached_tokens") or count(reported, "prompt_cache_hit_tokens")
-    cache_writes = count(details, "cache_write_tokens") if "cache_write_tokens" in details else None
+    cached = token_count(details, "cached_tokens") or token_count(reported, "prompt_cache_hit_tokens")
+    cache_writes = token_count(details, "cache_write_tokens") if "cache_write_tokens" in details else None
     return Usage(read, written, min(read, cached), cache_writes)
 
 

@@ -1,4 +1,4 @@
-"""The body of a response, read as it arrives or, at less cost, in batches.
+"""Reads the body of a response as it arrives or, at less cost, in batches.
 
 Most of what a stream costs is waking up for each chunk. To read in batches, we time one gap between chunks. If it is
 short, bytes gather in the kernel between looks at the socket. If it is long, looking would cost more than it saves,
@@ -20,12 +20,12 @@ BATCH_SECONDS = 1.0
 LONGEST_PAUSE_SECONDS = 0.03
 """How late the end of a fast stream can be noticed. That of a slow one is noticed at once."""
 _PAUSE_SHARE = 0.25
-"""Of the time that the call has taken so far, so that a quick answer stays quick."""
+"""A pause is at most this share of the time that the call has taken, so that a quick answer stays quick."""
 _DROPPED = (httpx2.RequestError, aiohttp.ClientError, HttpProcessingError)
 
 
 class Body:
-    """A dropped connection simply ends it: only its content can tell whether it is whole."""
+    """A response's body. A dropped connection simply ends it: only its content shows whether it is complete."""
 
     def __init__(
         self, response: httpx2.Response, requested_at: float, dropped: tuple[type[Exception], ...] = _DROPPED
@@ -38,7 +38,7 @@ class Body:
             self._plain = getattr(response.stream, "_aiohttp_response", None)
 
     async def read(self) -> bytes:
-        """The next bytes, as soon as there are any. Empty at the end."""
+        """Returns the next bytes as soon as there are any, or none at the end."""
         try:
             if self._plain is None:
                 return await anext(self._decoded, b"")
@@ -55,14 +55,14 @@ class Body:
         return bytes(body)
 
     def arrived(self) -> bytes:
-        """What can be read without waiting."""
+        """Returns what can be read without waiting."""
         if self._plain is None or self._plain.content.at_eof():
             return b""
         # The public readers raise once the connection has dropped, whatever had arrived before that.
         return self._plain.content._read_nowait(-1)
 
     async def batches(self) -> AsyncGenerator[bytes]:
-        """Ends when there is nothing more to gain by waiting. `read` gives whatever is left."""
+        """Yields the body in large pieces while waiting saves CPU. `read` then gives whatever is left."""
         while (response := self._plain) and _is_arriving(response):
             yield await self.read()
             last_chunk_at = monotonic()
@@ -83,7 +83,7 @@ class Body:
 
     async def _pause(self, response: aiohttp.ClientResponse) -> None:
         if response.connection and (transport := response.connection.transport):
-            with _unread(transport):
+            with _reading_paused(transport):
                 await asyncio.sleep(min(LONGEST_PAUSE_SECONDS, (monotonic() - self._requested_at) * _PAUSE_SHARE))
 
 
@@ -92,8 +92,8 @@ def _is_arriving(response: aiohttp.ClientResponse) -> bool:
 
 
 @contextmanager
-def _unread(transport: asyncio.Transport) -> Iterator[None]:
-    """A paused TLS transport would go on reading its socket, until it held as much as its limit."""
+def _reading_paused(transport: asyncio.Transport) -> Iterator[None]:
+    """Leaves bytes in the socket. TLS gets a limit of zero, since a paused TLS transport goes on reading."""
     set_limits = getattr(transport, "set_read_buffer_limits", None)
     if set_limits is None:
         transport.pause_reading()

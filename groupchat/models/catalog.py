@@ -1,4 +1,4 @@
-"""What a model costs and how much it can read, from the table that ships inside genai-prices."""
+"""Looks up what a model costs and how much it can read, in the table that ships inside genai-prices."""
 
 import re
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ _CLOSED_WEIGHTS = re.compile(r"gpt-\d|o\d(-|$)|claude-|gemini-")
 
 
 class Price(BaseModel):
-    """Dollars per million tokens."""
+    """A model's price, in dollars per million tokens."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -29,7 +29,7 @@ class Price(BaseModel):
     output: float = Field(ge=0)
     cached_input: float | None = Field(default=None, ge=0)
     cache_write: float | None = Field(default=None, ge=0)
-    """For input that is written to the provider's cache, where that costs more."""
+    """The price of input that is written to the provider's cache, where that costs more."""
 
     def of(self, usage: Usage) -> float:
         cached = min(usage.cached_tokens, usage.input_tokens)
@@ -42,6 +42,8 @@ class Price(BaseModel):
 
 @dataclass(frozen=True)
 class ModelInfo:
+    """A model's price and limits, as far as they are known."""
+
     name: str
     price: Price | None
     """None is unknown, which is never the same as free."""
@@ -53,16 +55,16 @@ class ModelInfo:
     window_is_known: bool = field(default=True, compare=False)
     """False if the provider itself may know better."""
     model: str = field(default="", compare=False)
-    """Its name at its `provider`."""
+    """The name that its `provider` knows it by."""
     provider: Provider | None = field(default=None, compare=False, repr=False)
 
 
 def look_up(name: str, model: str, provider: Provider, price: Price | None, advertised: int | None) -> ModelInfo:
-    """What the operator set comes first, then the provider's own word, the table and the profile's cautious default."""
+    """Describes a model from the operator's settings, else the provider's word, the table or a cautious default."""
     profile, real = PROFILES[provider.profile], provider.deployments.get(model, model)
     context, priced_up_to = provider.context_tokens or advertised, None
     is_known = bool(context)
-    if not (price and context) and (entry := _entry(real, provider)):
+    if not (price and context) and (entry := _listed_model(real, provider)):
         dialect = profile.dialect_for(real)
         if price is None:
             price, priced_up_to = _listed_price(entry, writes_cache=dialect.cache_breakpoints or dialect.cache_marks)
@@ -73,7 +75,7 @@ def look_up(name: str, model: str, provider: Provider, price: Price | None, adve
     return ModelInfo(name, price, context, output, profile.self_hosted, priced_up_to, is_known, model, provider)
 
 
-def _entry(model: str, provider: Provider) -> "listed.ModelInfo | None":
+def _listed_model(model: str, provider: Provider) -> "listed.ModelInfo | None":
     profile = PROFILES[provider.profile]
     if profile.self_hosted:
         return None

@@ -1,4 +1,4 @@
-"""The provider's own words about a failed call, made safe for the operator's log."""
+"""Logs the provider's own words about a failed call, with secrets and the prompt taken out."""
 
 import logging
 import re
@@ -33,7 +33,7 @@ _RANDOM_RUN = re.compile(r"\*{3}|[a-z0-9]{32}|(?=[a-z]{0,15}\d)[a-z0-9]{16}", re
 
 
 class CauseLog:
-    """Of one provider."""
+    """Logs one provider's errors, each kind at most once in `QUIET_SECONDS`."""
 
     def __init__(self, host: str) -> None:
         self._host = host
@@ -49,19 +49,22 @@ class CauseLog:
             self._quiet[kind] = (until, left_out + 1)
             return
         self._quiet[kind] = (monotonic() + QUIET_SECONDS, 0)
-        words = redacted(reported.said, secrets, prompt_text(request)) or "(no message)"
+        words = redacted(reported.raw_text, secrets, prompt_text(request)) or "(no message)"
         if left_out:
             words += f" ({left_out} more like it since the last such line)"
         log.warning("%s answered %d for %s: %s", self._host, reported.status, _one_line(model), words)
 
 
 def redacted(said: str, secrets: Iterable[str], prompt: str) -> str:
-    """Secrets go before anything is cut, which could leave half of one that no longer matches."""
+    """Returns an error as one short line, with no secret, nothing shaped like a key and no part of the prompt.
+
+    Secrets go before anything is cut, which could leave half of one that no longer matches.
+    """
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         whole_word = r"\b" if len(secret) < _SHORTEST_KEY else ""
         said = re.sub(whole_word + re.escape(secret) + whole_word, _REDACTED, said, flags=re.IGNORECASE)
     line = _ECHOED_INPUT.sub(rf"\1 {_REDACTED}", _one_line(said[:_LONGEST_READ]))
-    line = _WORD.sub(_unless_random, _KEY_SHAPED.sub(_REDACTED, line))
+    line = _WORD.sub(_redact_if_random, _KEY_SHAPED.sub(_REDACTED, line))
     shown = _without_echoes(line[: _LONGEST_LINE + _SHORTEST_ECHO], " ".join(prompt.split()))
     if len(line) > _LONGEST_LINE:
         return f"{shown}…"
@@ -72,12 +75,12 @@ def _one_line(text: str) -> str:
     return " ".join("".join(each if each.isprintable() else " " for each in text).split())
 
 
-def _unless_random(word: re.Match[str]) -> str:
+def _redact_if_random(word: re.Match[str]) -> str:
     return _REDACTED if _RANDOM_RUN.search(word[0]) else word[0]
 
 
 def _without_echoes(line: str, prompt: str) -> str:
-    """The start of `line`, without any stretch that the prompt has too."""
+    """Returns the start of `line`, without any stretch that the prompt has too."""
     shown, hidden_to = [], -1
     for at, character in enumerate(line[:_LONGEST_LINE]):
         stretch = line[at : at + _SHORTEST_ECHO]

@@ -1,4 +1,4 @@
-"""Every model that a panel can name, behind one object."""
+"""Puts every model that a panel can name behind one object."""
 
 import asyncio
 import os
@@ -17,9 +17,10 @@ DEFAULT_OPENAI_MODEL = "gpt-6-luna"
 
 
 class Models:
-    """A name is `MODEL` on the default provider, or `PROVIDER:MODEL` for one of `providers`.
+    """Calls language models, at one provider or several.
 
-    None is the `default` model. `prices` is keyed by either form of the name.
+    A name is `MODEL` on the default provider, or `PROVIDER:MODEL` for one of `providers`. A name of None means the
+    `default` model. `prices` is keyed by either form of the name.
     """
 
     def __init__(
@@ -56,7 +57,7 @@ class Models:
             ) from None
 
     def describe(self, name: str | None = None) -> ModelInfo:
-        """A model's `price`, `context_tokens` and `max_output_tokens`, as far as they are known."""
+        """Returns a model's `price`, `context_tokens` and `max_output_tokens`, as far as they are known."""
         name, endpoint, model = self._resolve(name)
         advertised = endpoint.listing.window_of(model)
         if (name, advertised) not in self._described:
@@ -115,7 +116,7 @@ class Models:
 
 
 def asking_for_windows(models: Models, names: Iterable[str | None]) -> asyncio.Task[None] | None:
-    """Asks the providers how much these models can read, where nothing else says. Gives a request under way."""
+    """Asks the providers for these models' context sizes, where unknown. Returns a request that is under way."""
     asking = None
     for name in names:
         with suppress(ModelError):  # Its first call says that the model is missing.

@@ -1,4 +1,4 @@
-"""HTTP to one provider, over the `openai` SDK's transport. Slow to import, so nothing imports it before it is needed.
+"""Sends HTTP to one provider, over the `openai` SDK's transport. That is slow to import, so import this on first use.
 
 Requests go straight to the transport that the SDK's HTTP client picks, with its proxy and certificates. The layers
 above it would cost three times the rest of a request, and their per-chunk models more than all the rest of a turn.
@@ -47,7 +47,7 @@ class _Attempt:
 
 
 _attempt: ContextVar[_Attempt] = ContextVar("attempt")
-"""The transport passes nothing from a request down to the pool."""
+"""Carries the attempt to the pool, since the transport passes nothing down from a request."""
 
 
 class _Pool(aiohttp.TCPConnector):
@@ -96,7 +96,7 @@ class Connection:
         return Body(await self.respond(request, progress), requested_at)
 
     async def respond(self, request: httpx2.Request, progress: Progress) -> httpx2.Response:
-        """A successful response, whose body has yet to be read."""
+        """Returns a successful response, whose body has yet to be read. Any other raises `ProviderError`."""
         response = await self._attempt(request, _Attempt(progress, may_reuse=True))
         self._has_answered = True
         if response.is_success:
@@ -108,6 +108,7 @@ class Connection:
         await self._transport.aclose()
 
     async def _attempt(self, request: httpx2.Request, attempt: _Attempt) -> httpx2.Response:
+        """Sends the request, and once more on a new connection if the server had already closed the one reused."""
         began, token = monotonic(), _attempt.set(attempt)
         try:
             return await self._transport.handle_async_request(request)

@@ -1,4 +1,4 @@
-"""The one secret that a provider was given: a key, a variable's value or a token from Entra ID."""
+"""Gets the one secret that a provider was given: a key, a variable's value or a token from Entra ID."""
 
 import asyncio
 import os

@@ -1,4 +1,4 @@
-"""What passes between the engine and a model, in terms that belong to no provider."""
+"""The requests, answers and errors that pass between the engine and a model, in no provider's terms."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 
 
 def estimate_tokens(text: str) -> int:
-    """Errs high for prose in any script, so that a reservation covers the real count."""
+    """Estimates a text's tokens. It errs high for prose in any script, so that a reservation covers the real count."""
     return len(text.encode(errors="replace")) // 3 + 1
 
 
@@ -29,7 +29,7 @@ class ToolCall:
     """Never empty, and unique within the answer."""
     name: str
     arguments: str
-    """Exactly as the model wrote them, so maybe not JSON."""
+    """The arguments exactly as the model wrote them, which may not be JSON."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Round:
     calls: tuple[ToolCall, ...]
     results: tuple[str, ...]
     carry: str = ""
-    """The `carry` of that answer."""
+    """That answer's `Completion.carry`, such as its reasoning."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Request:
     picture: str = ""
     """A JPEG in base64, which goes just before the task."""
     watched: bool = True
-    """If not, the answer may be passed on rarely and in large pieces, which costs less CPU."""
+    """Whether someone follows the stream. If not, it is passed on in a few large pieces, which costs less CPU."""
     reasoning_effort: str | None = None
     sources: int = 0
     """How many of `transcript`'s first parts are the sources, which stay the same while the talk changes."""
@@ -75,7 +75,7 @@ class Request:
 
 
 def prompt_text(request: Request) -> str:
-    """Everything in a request that a person, a model or a tool wrote."""
+    """Joins everything in a request that a person, a model or a tool wrote."""
     parts = [request.system, *request.transcript, request.task]
     for earlier in request.rounds:
         parts += (earlier.text, *(call.arguments for call in earlier.calls), *earlier.results)
@@ -84,6 +84,8 @@ def prompt_text(request: Request) -> str:
 
 @dataclass(frozen=True)
 class Usage:
+    """The tokens that a call used."""
+
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
@@ -98,6 +100,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class Completion:
+    """A model's whole answer to one `Request`."""
+
     text: str
     usage: Usage | None
     """None when the provider reported none."""

@@ -1,4 +1,4 @@
-"""Calls to one provider: the deadline, and what each of its models has turned out to accept."""
+"""Makes the calls to one provider, under a deadline, and remembers what each of its models accepts."""
 
 import asyncio
 import json
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 PROBE_SECONDS = 5.0
 _RELIST_SECONDS = 60
-"""After a listing that did not come."""
+"""How long to wait before asking again for a list of models that did not come."""
 _MOST_LISTING_BYTES = 8 * 2**20
 
 
@@ -51,7 +51,7 @@ class Endpoint:
         self._causes = CauseLog(self._labels.host)
         self._credentials = Credentials(provider)
         self._dialects: dict[tuple[str, bool, bool], Dialect] = {}
-        """By model, whether tools are in use and whether a schema is ours, since a refusal may hold for only one."""
+        """What worked, by model, use of tools and strictness of schema, since a refusal may hold for only one."""
         self._connection: Connection | ClaudeConnection | None = None
         self._asking: asyncio.Task[None] | None = None
         self._may_ask_at = float("inf") if self._profile.cloud else 0.0
@@ -60,20 +60,20 @@ class Endpoint:
         try:
             return await self._complete_in_time(model, request, on_delta)
         except ProviderError as failure:
-            raise failure.worded(self._labels, model) from None
+            raise failure.as_model_error(self._labels, model) from None
 
     async def probe(self, model: str) -> None:
         try:
             await self._list_models()
         except ProviderError as failure:
-            if _bars_the_way(failure):
-                raise failure.worded(self._labels, model) from None
+            if _calls_would_fail(failure):
+                raise failure.as_model_error(self._labels, model) from None
             return
         if self._profile.lists_every_model and self.listing.lacks(model):
-            raise ProviderError(FaultMessage.NO_SUCH_MODEL).worded(self._labels, model)
+            raise ProviderError(FaultMessage.NO_SUCH_MODEL).as_model_error(self._labels, model)
 
     def asking_for_listing(self) -> asyncio.Task[None] | None:
-        """One request serves every discussion. None if it has been answered, or has just failed."""
+        """Asks for the list of models, once for all discussions. Returns the request while it is under way."""
 
         async def ask() -> None:
             try:
@@ -88,7 +88,9 @@ class Endpoint:
 
     def warm(self) -> None:
         with suppress(ImportError):
-            import_module(f"groupchat.models.{'messages.connection' if self._profile.messages_api else 'connection'}")
+            import_module("groupchat.models.connection")
+            if self._profile.messages_api:
+                import_module("groupchat.models.messages.connection")
 
     async def aclose(self) -> None:
         if self._asking and self._asking.cancel():
@@ -125,7 +127,7 @@ class Endpoint:
         deadline = asyncio.timeout(self.provider.timeout_seconds)
         try:
             async with deadline:
-                if request.picture and await self._is_blind(key, model):
+                if request.picture and await self._cannot_see(key, model):
                     raise ProviderError(FaultMessage.CANNOT_SEE)
                 return await self._negotiate(key, model, request, on_delta, progress)
         except TimeoutError:
@@ -135,8 +137,8 @@ class Endpoint:
                 raise ProviderError(FaultMessage.TOO_SLOW, billed=True) from None
             raise ProviderError(FaultMessage.UNREACHABLE) from None
 
-    async def _is_blind(self, key: str | None, model: str) -> bool:
-        """False if the provider does not say."""
+    async def _cannot_see(self, key: str | None, model: str) -> bool:
+        """Asks whether the model lacks vision. False if the provider does not say."""
         if (path := self._profile.capabilities_path) is None:
             return False
         url = self.provider.base_url.removesuffix(self._profile.path) + path
@@ -159,17 +161,17 @@ class Endpoint:
                 async with aclosing(await self._connect(key).send(url, body, self._headers(key), progress)) as arriving:
                     completion = await read_answer(arriving, answer, on_delta, watched=request.watched)
             except ReportedError as reported:
-                if reported.about_carry and any(earlier.carry for earlier in request.rounds):
+                if reported.refuses_reasoning and any(earlier.carry for earlier in request.rounds):
                     request = replace(request, rounds=tuple(replace(earlier, carry="") for earlier in request.rounds))
                     continue
-                if reported.about_the_cap:
+                if reported.used_up_the_cap:
                     usage = Usage(estimate_tokens(prompt_text(request)), request.max_tokens)
                     return Completion("", usage, cut_short=True)
                 refused.add(dialect)
                 narrower = _narrower(dialect, request, reported)
                 if narrower is None or narrower in refused:
                     self._causes.record(model, reported, (key or "", *self._additions.secrets), request)
-                    raise _explained(reported, request, self._additions) from None
+                    raise _most_specific(reported, request, self._additions) from None
                 dialect = narrower
             else:
                 if refused:
@@ -189,9 +191,10 @@ class Endpoint:
         elif request.uses_tools and self._profile.responses_for_tools:
             path, encode, answer = "/responses", responses_request.encode, ResponsesAnswerReader(request.max_tokens)
         else:
-            calls = ChatCalls(dialect.echo) if request.uses_tools else None
+            calls = ChatCalls(dialect.reasoning_field) if request.uses_tools else None
             path, encode, answer = "/chat/completions", chat_request.encode, ChatAnswerReader(request.max_tokens, calls)
-        return self.provider.base_url + path, _as_json(self._additions.under(encode(request, model, dialect))), answer
+        fields = self._additions.added_to(encode(request, model, dialect))
+        return self.provider.base_url + path, _as_json(fields), answer
 
     async def _list_models(self) -> None:
         key = await self._credentials.key()
@@ -226,23 +229,24 @@ def _as_json(fields: dict[str, Any]) -> bytes:
 
 
 def _narrower(dialect: Dialect, request: Request, reported: ReportedError) -> Dialect | None:
-    if not reported.negotiable or (request.picture and reported.about_pictures):
+    if not reported.is_negotiable or (request.picture and reported.refuses_pictures):
         return None
-    return wire.concede(dialect, request, reported.text)
+    return wire.fall_back(dialect, request, reported.text)
 
 
-def _explained(reported: ReportedError, request: Request, additions: Additions) -> ProviderError:
-    if request.picture and reported.about_pictures:
+def _most_specific(reported: ReportedError, request: Request, additions: Additions) -> ProviderError:
+    """Names the picture, the tools or the operator's field as the cause, if the provider's error does."""
+    if request.picture and reported.refuses_pictures:
         return ProviderError(FaultMessage.CANNOT_SEE)
-    if request.uses_tools and reported.about_tools:
+    if request.uses_tools and reported.refuses_tools:
         return ProviderError(FaultMessage.NO_TOOLS)
     for name in additions.body:
-        if reported.negotiable and re.search(rf"\b{re.escape(name.lower())}\b", reported.text):
+        if reported.is_negotiable and re.search(rf"\b{re.escape(name.lower())}\b", reported.text):
             return ProviderError(FaultMessage.EXTRA_FIELD, name=name)
     return reported
 
 
-def _bars_the_way(failure: ProviderError) -> bool:
+def _calls_would_fail(failure: ProviderError) -> bool:
     """Whether a failure to list models shows that completions would fail too."""
     if not isinstance(failure, ReportedError):
         return True
@@ -256,9 +260,11 @@ def _labels(provider: Provider, name: str | None) -> Labels:
     where = f"for the provider {name} in ROUNDTABLE_CONFIG" if name else "for the provider in ROUNDTABLE_CONFIG"
     if provider.entra_id:
         key = "the role of the Entra ID identity"
-    elif profile.messages_api and not (provider.api_key or provider.api_key_env):
+    elif provider.api_key_env:
+        key = provider.api_key_env
+    elif profile.messages_api and not provider.api_key:
         key = f"the credentials for {profile.cloud}" if profile.cloud else "ANTHROPIC_API_KEY"
     else:
-        key = provider.api_key_env or (f"api_key {where}" if name else "OPENAI_API_KEY")
+        key = f"api_key {where}" if name else "OPENAI_API_KEY"
     url = f"base_url {where}" if name else "OPENAI_BASE_URL"
     return Labels(urlsplit(provider.base_url).netloc or profile.cloud or "", key, url, where)

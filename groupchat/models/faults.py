@@ -1,4 +1,4 @@
-"""From what a provider said to what a person is told. The provider's own words go only to the log."""
+"""Turns what a provider said into what a person is told. The provider's own words go only to the log."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from groupchat.models.datatypes import Fault, ModelError
 
 @dataclass(frozen=True)
 class Labels:
-    """What messages call one provider and its settings."""
+    """The words that our messages use for one provider and its settings."""
 
     host: str
     key: str
@@ -107,7 +107,7 @@ class Progress:
 
 
 class ProviderError(Exception):
-    """Raised by code that does not know which provider it serves. `Endpoint` turns it into a `ModelError`."""
+    """A failure in code that does not know which provider it serves. `Endpoint` turns it into a `ModelError`."""
 
     def __init__(
         self, fault_message: FaultMessage, *, retry_after: float = 0, billed: bool = False, name: str = ""
@@ -117,9 +117,9 @@ class ProviderError(Exception):
         self.retry_after = retry_after
         self.billed = billed
         self.name = name
-        """Of the setting or the extra that the message is about."""
+        """The name of the setting or the extra that the message is about."""
 
-    def worded(self, labels: Labels, model: str) -> ModelError:
+    def as_model_error(self, labels: Labels, model: str) -> ModelError:
         fault, words = self.fault_message.value
         message = words.format(model=model, name=self.name, **vars(labels))
         outage = self.fault_message in CURED_BY_WAITING and not self.billed
@@ -130,9 +130,9 @@ class ReportedError(ProviderError):
     """An error that the provider itself reported."""
 
     def __init__(self, status: int, document: Any, *, retry_after: float = 0, billed: bool = False) -> None:
-        self.said = " ".join(_wording(document))
-        """Not safe to show: it may hold a key, or part of the prompt."""
-        self.text = " ".join(self.said[:_LONGEST_REPORT].lower().split())
+        self.raw_text = " ".join(_error_texts(document))
+        """The provider's words. They are not safe to show, since they may hold a key or part of the prompt."""
+        self.text = " ".join(self.raw_text[:_LONGEST_REPORT].lower().split())
         # An error inside a 200 may carry the status that it stands for.
         self.status = status if status >= 300 else _inner_status(document)
         retry_after = retry_after or _delay_in(self.text)
@@ -149,29 +149,30 @@ class ReportedError(ProviderError):
         return cls(status, document, retry_after=_retry_after(headers))
 
     @property
-    def negotiable(self) -> bool:
+    def is_negotiable(self) -> bool:
+        """Whether the request was refused for its form, so that one with fewer features may work."""
         if self.status == 404 and "tool_choice" in self.text:
             return not self.billed  # OpenRouter found no route that takes it.
         return self.status in (400, 422) and self.fault_message is FaultMessage.REJECTED and not self.billed
 
     @property
-    def about_the_cap(self) -> bool:
+    def used_up_the_cap(self) -> bool:
         """Whether the model used up its cap before it had an answer, which OpenAI can report as an error."""
         return self.status == 400 and "output limit was reached" in self.text
 
     @property
-    def about_carry(self) -> bool:
+    def refuses_reasoning(self) -> bool:
         """Whether the provider cannot read reasoning that was sent back, as when another account encrypted it."""
-        return self.negotiable and bool(_UNREADABLE_CARRY.search(self.text))
+        return self.is_negotiable and bool(_UNREADABLE_CARRY.search(self.text))
 
     @property
-    def about_tools(self) -> bool:
+    def refuses_tools(self) -> bool:
         """Whether the provider says that the model takes no tools at all."""
         return not self.billed and bool(_NO_TOOLS.search(self.text))
 
     @property
-    def about_pictures(self) -> bool:
-        """Whether the provider says that the model takes none. Some say so with a 404 or a 500."""
+    def refuses_pictures(self) -> bool:
+        """Whether the provider says that the model takes no pictures. Some say so with a 404 or a 500."""
         says_so = bool(_NO_PICTURES.search(self.text))
         return says_so and self.fault_message not in (FaultMessage.REFUSED, FaultMessage.RATE_LIMITED)
 
@@ -184,7 +185,7 @@ _DELAY = re.compile(r"(?:retry.?delay\W{1,6}|(?:retry|try again) (?:in|after) )(
 _DELAY_PART = re.compile(r"(\d+(?:\.\d+)?) ?(ms|milli|s|m|h)")
 _SECONDS_IN = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 # Not `input`: validators echo the request there, and a prompt can hold any word.
-_WORDING_FIELDS = ("error", "message", "detail", "msg", "loc", "param", "code", "type", "metadata", "raw", "details")
+_TEXT_FIELDS = ("error", "message", "detail", "msg", "loc", "param", "code", "type", "metadata", "raw", "details")
 _UNREADABLE_CARRY = re.compile(
     r"invalid_encrypted_content|encrypted content.{0,200}could not be|required (following|.reasoning.) item"
     r"|invalid .?signature"
@@ -268,15 +269,15 @@ def _classify(status: int, text: str) -> FaultMessage:
     return FaultMessage.BROKE_OFF
 
 
-def _wording(document: Any, depth: int = 8) -> list[str]:
+def _error_texts(document: Any, depth: int = 8) -> list[str]:
     if isinstance(document, str):
         return [document]
     if isinstance(document, dict):
         if isinstance(delay := document.get("retryDelay"), str):
             return [f"retryDelay: {delay}"]
-        document = [document.get(field) for field in _WORDING_FIELDS]
+        document = [document.get(field) for field in _TEXT_FIELDS]
     if isinstance(document, list) and depth:
-        return [words for item in document for words in _wording(item, depth - 1)]
+        return [words for item in document for words in _error_texts(item, depth - 1)]
     return []
 
 
@@ -290,7 +291,7 @@ def _inner_status(document: Any) -> int:
 
 
 def _delay_in(text: str) -> float:
-    """Gemini gives its delay only in the body. The longest counts, if it is given in several ways."""
+    """Finds the longest delay that an error's text asks for. Gemini gives its delay only there."""
     delays = (
         sum(float(number) * _SECONDS_IN[unit] for number, unit in _DELAY_PART.findall(delay))
         for delay in _DELAY.findall(text)

@@ -1,4 +1,4 @@
-"""How providers differ, as data."""
+"""Lists how providers differ, as data."""
 
 import re
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ ProfileName = Literal[
     "bedrock",
     "vertex",
 ]
-Echo = Literal["reasoning_content", "extra_content", "reasoning_details", "encrypted_content"]
+ReasoningField = Literal["reasoning_content", "extra_content", "reasoning_details", "encrypted_content"]
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,12 @@ class Dialect:
     cache_key: bool = False
     cache_breakpoints: bool = False
     cache_marks: bool = False
-    """Claude's `cache_control`, without which it caches nothing."""
+    """Whether to send Claude's `cache_control`, without which it caches nothing."""
     refused_efforts: frozenset[str] = frozenset()
     tool_choice: bool = True
     json_with_tools: bool = True
     """False where a response format is refused beside tools, or leaves the model no way to call one."""
-    echo: Echo | None = None
+    reasoning_field: ReasoningField | None = None
     """The field of an answer that must be sent back with the results of its calls."""
     short_call_ids: bool = False
     """The id of a call must be nine letters or digits."""
@@ -50,6 +50,8 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Profile:
+    """What is known of a kind of provider: its address, its API, its quirks and where its prices are listed."""
+
     dialect: Dialect = Dialect()
     address: str | None = None
     """A pattern for the `host:port` of the URLs that imply this profile."""
@@ -69,11 +71,11 @@ class Profile:
     capabilities_path: str | None = None
     """Where to ask whether a model can see, if one that cannot would lose the picture and describe it all the same."""
     claude_models: str | None = None
-    """A pattern for the start of the names of those that take cache marks."""
+    """A pattern for the start of the names of the Claude models here, which take cache marks."""
     messages_api: bool = False
-    """Claude's own API, through the `anthropic` SDK."""
+    """Whether to use Claude's own API, through the `anthropic` SDK."""
     cloud: str | None = None
-    """Its name, if it is one whose address the SDK makes from a region. Such a one lists no models."""
+    """The name of the cloud, if the SDK makes the address from a region. A cloud lists no models."""
     traced_as: str | None = None
     """Its name in OpenTelemetry's conventions, if that is not the profile's."""
 
@@ -85,7 +87,12 @@ class Profile:
 
 PROFILES: Mapping[ProfileName, Profile] = {
     "openai": Profile(
-        Dialect(token_field="max_completion_tokens", cache_key=True, cache_breakpoints=True, echo="encrypted_content"),
+        Dialect(
+            token_field="max_completion_tokens",
+            cache_key=True,
+            cache_breakpoints=True,
+            reasoning_field="encrypted_content",
+        ),
         address=r"(.+\.)?api\.openai\.com:\d+",
         base_url="https://api.openai.com/v1",
         path="/v1",
@@ -94,7 +101,7 @@ PROFILES: Mapping[ProfileName, Profile] = {
         lists_every_model=True,
     ),
     "azure": Profile(
-        Dialect(token_field="max_completion_tokens", cache_key=True, echo="encrypted_content"),
+        Dialect(token_field="max_completion_tokens", cache_key=True, reasoning_field="encrypted_content"),
         address=r".+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us):\d+",
         path="/openai/v1",
         catalog="azure",
@@ -116,7 +123,7 @@ PROFILES: Mapping[ProfileName, Profile] = {
         Dialect(json_with_tools=False), address=r"vllm\b.*", path="/v1", self_hosted=True, lists_every_model=True
     ),
     "deepseek": Profile(
-        Dialect(json_mode="json_object", echo="reasoning_content"),
+        Dialect(json_mode="json_object", reasoning_field="reasoning_content"),
         address=r"api\.deepseek\.com:\d+",
         base_url="https://api.deepseek.com/v1",
         catalog="deepseek",
@@ -131,7 +138,7 @@ PROFILES: Mapping[ProfileName, Profile] = {
         traced_as="mistral_ai",
     ),
     "gemini": Profile(
-        Dialect(json_with_tools=False, echo="extra_content"),
+        Dialect(json_with_tools=False, reasoning_field="extra_content"),
         address=r"generativelanguage\.googleapis\.com:\d+",
         base_url="https://generativelanguage.googleapis.com/v1beta/openai",
         path="/v1beta/openai",
@@ -149,7 +156,7 @@ PROFILES: Mapping[ProfileName, Profile] = {
         listing_headers=(("anthropic-version", "2023-06-01"),),
     ),
     "openrouter": Profile(
-        Dialect(echo="reasoning_details"),
+        Dialect(reasoning_field="reasoning_details"),
         address=r"(.+\.)?openrouter\.ai:\d+",
         base_url="https://openrouter.ai/api/v1",
         path="/api/v1",

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, SecretStr, field_v
 
 from groupchat.models.profiles import PROFILES, ProfileName, infer_profile
 
-_OUR_HEADERS = ("content-length", "content-type", "transfer-encoding")
-_OUR_FIELDS = "model messages input system tools stream n max_tokens max_completion_tokens max_output_tokens"
-"""The budget and the reading of an answer rest on these."""
+_RESERVED_HEADERS = ("content-length", "content-type", "transfer-encoding")
+_RESERVED_FIELDS = "model messages input system tools stream n max_tokens max_completion_tokens max_output_tokens"
+"""The fields that `extra_body` may not set, since the budget and the reading of an answer rest on them."""
 
 
 class Provider(BaseModel):
@@ -31,7 +31,7 @@ class Provider(BaseModel):
     """The deadline for a whole call, from connecting to the last token."""
     headers: dict[str, str] = Field(default={}, repr=False)
     extra_body: dict[str, JsonValue] = Field(default={}, repr=False)
-    """It and `headers` are sent with each call, with `${NAME}` in a value read from the environment."""
+    """Fields that are sent with each call, as `headers` are. `${NAME}` in a value is read from the environment."""
     deployments: dict[str, str] = {}
     """For each name that does not say so, which model it is. That gives its price and its window."""
 
@@ -44,14 +44,14 @@ class Provider(BaseModel):
         for name in headers:
             if not re.fullmatch(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", name):
                 raise ValueError("a header's name has no space or colon in it; write NAME: VALUE")
-            if name.lower() in _OUR_HEADERS:
+            if name.lower() in _RESERVED_HEADERS:
                 raise ValueError(f"{name} is set for each call, and cannot be given here")
         return headers
 
     @field_validator("extra_body")
     @classmethod
     def _only_extra(cls, fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        if ours := fields.keys() & _OUR_FIELDS.split():
+        if ours := fields.keys() & _RESERVED_FIELDS.split():
             raise ValueError(f"{min(ours)} is set for each call, and cannot be given here")
         return fields
 
@@ -71,7 +71,7 @@ class Provider(BaseModel):
             url = PROFILES[name].base_url
             if url is None:
                 raise ValueError(f"the {name} profile needs a base_url")
-        url = _checked(url)
+        url = _normal_url(url)
         name = name or infer_profile(url)
         if not urlsplit(url).path:
             url += PROFILES[name].path
@@ -95,7 +95,7 @@ def is_loopback(base_url: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def _checked(base_url: str) -> str:
+def _normal_url(base_url: str) -> str:
     base_url = base_url.strip().rstrip("/").removesuffix("/chat/completions").removesuffix("/messages")
     try:
         url = urlsplit(base_url)

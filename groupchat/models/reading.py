@@ -1,4 +1,4 @@
-"""Reading an answer as it arrives, up to its end and its count of tokens."""
+"""Feeds a body to an API's reader as it arrives, up to the answer's end and its count of tokens."""
 
 import asyncio
 from collections.abc import Callable

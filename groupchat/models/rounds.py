@@ -1,4 +1,4 @@
-"""Tool calls on their way from a model and back to it, whichever API they travel by."""
+"""Reads tool calls from an answer and writes them into the next request, whichever API is in use."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from groupchat.models.datatypes import Request, Round, ToolCall
 
 
 def unique_id(given: Any, taken: Container[str]) -> str:
-    """The id that the provider gave, unless it is missing or used already."""
+    """Returns the id that the provider gave a call, or a new one if that is missing or taken."""
     if given and isinstance(given, str) and given not in taken:
         return valid_unicode(given)
     return secrets.token_hex(5)[:9]
@@ -24,7 +24,7 @@ def add_call(calls: dict[str, ToolCall], given_id: Any, name: Any, arguments: An
 
 
 def as_text(arguments: Any) -> str:
-    """Some servers send the parsed arguments in place of their text."""
+    """Returns a value as text. Some servers send a call's parsed arguments in place of their JSON."""
     if isinstance(arguments, str):
         return arguments
     if arguments is None:
@@ -42,8 +42,8 @@ def plain_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
-def sendable(call: ToolCall, request: Request) -> dict[str, str]:
-    """The name and arguments to repeat. Servers parse both, and reject the whole request over a bad one."""
+def repeated_call(call: ToolCall, request: Request) -> dict[str, str]:
+    """Returns a call's name and arguments, safe to send back. Servers reject a whole request over a bad one."""
     name = call.name
     if all(tool.name != name for tool in request.tools):
         name = plain_name(name)[:64] or "unnamed"
@@ -51,7 +51,7 @@ def sendable(call: ToolCall, request: Request) -> dict[str, str]:
 
 
 def carried(earlier: Round, field: str | None) -> Any:
-    """One field of what the provider wanted back from an earlier answer, or None if another provider wrote it."""
+    """Returns one field of an earlier answer's `carry`, or None if it has none, as when another provider wrote it."""
     return (as_object(earlier.carry) or {}).get(field) if field else None
 
 

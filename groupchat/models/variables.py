@@ -1,4 +1,4 @@
-"""`${NAME}` in the operator's settings, which is read from the environment when it is needed."""
+"""Expands `${NAME}` in the operator's settings, from the environment."""
 
 import os
 import re
@@ -14,7 +14,7 @@ class Unset(LookupError):
 
 
 def expanded(value: Any) -> Any:
-    """At any depth. Raises `Unset` for a variable that is missing or empty."""
+    """Replaces each variable, at any depth. Raises `Unset` for one that is missing or empty."""
     if isinstance(value, str):
         return _VARIABLE.sub(_read, value)
     if isinstance(value, dict):
@@ -31,5 +31,5 @@ def _read(variable: re.Match[str]) -> str:
 
 
 def values_read(*settings: object) -> Iterator[str]:
-    """What `expanded` takes from the environment for them."""
+    """Yields the values that `expanded` takes from the environment for these settings."""
     return (os.environ.get(name, "") for name in _VARIABLE.findall(repr(settings)))

@@ -1,4 +1,4 @@
-"""The parts of a request that several APIs share, and what to give up when a provider refuses one."""
+"""Writes the parts of a request that several APIs share, and picks what to give up when a provider refuses one."""
 
 import hashlib
 import re
@@ -11,8 +11,8 @@ from groupchat.models.rounds import plain_name
 
 _GAP = "\n\n"
 _MATCHED_BREAKPOINTS = 80
-_WORTH_MORE_THAN_A_SCHEMA = 20_000
-"""Characters of shared prompt."""
+_CACHE_BEATS_SCHEMA_FROM = 20_000
+"""Past this many characters of shared prompt, Claude's cache is worth more than a schema."""
 _SYSTEM_ROLE = re.compile(
     r"system.{0,3}(role|message|prompt|instruction)|role.{0,80}system|developer instruction"
     r"|roles must alternate|only user and assistant"
@@ -40,11 +40,12 @@ def common_fields(request: Request, model: str, dialect: Dialect) -> dict[str, A
 
 
 def json_mode(request: Request, dialect: Dialect) -> str | None:
+    """Returns the response format to ask for, or None if the task's own words must do."""
     if request.schema is None or request.schema.get("type") != "object":
         return None
     if request.tools and not dialect.json_with_tools:
         return None
-    if dialect.cache_marks and sum(map(len, request.transcript)) > _WORTH_MORE_THAN_A_SCHEMA:
+    if dialect.cache_marks and sum(map(len, request.transcript)) > _CACHE_BEATS_SCHEMA_FROM:
         return None  # Each schema has a cache of its own at Claude. The task asks for the same JSON in words.
     return dialect.json_mode
 
@@ -58,7 +59,7 @@ def named_schema(request: Request) -> dict[str, Any]:
     return {"name": plain_name(schema.get("title", "answer"))[:64], "strict": request.strict, "schema": schema}
 
 
-def function(tool: ToolSpec) -> dict[str, Any]:
+def tool_definition(tool: ToolSpec) -> dict[str, Any]:
     # OpenAI refuses an object schema with no `properties`, which is how many tools say that they take nothing.
     parameters = {"type": "object", "properties": {}, **tool.parameters}
     return {"name": tool.name, "description": tool.description, "parameters": parameters}
@@ -68,14 +69,14 @@ def forbids_calls(request: Request, dialect: Dialect) -> bool:
     return bool(request.tools) and not request.may_call and dialect.tool_choice
 
 
-def opening(request: Request, dialect: Dialect, text_type: str) -> list[dict[str, Any]]:
-    """The messages up to the task. The two APIs differ only in what they call a part that holds text."""
+def opening_messages(request: Request, dialect: Dialect, text_type: str) -> list[dict[str, Any]]:
+    """Writes the messages up to the task. Chat Completions and Responses differ only in `text_type`."""
     if request.picture:
         return [{"role": "user", "content": _with_picture(request, text_type)}]
     if not dialect.system_role:
         return [{"role": "user", "content": _GAP.join((request.system, *request.transcript, request.task))}]
     if dialect.cache_marks:
-        rules, content = marked_parts(request, marks=True)
+        rules, content = claude_parts(request, marks=True)
         return [{"role": "system", "content": [rules]}, {"role": "user", "content": content}]
     if not dialect.cache_breakpoints:
         return [
@@ -94,8 +95,8 @@ def opening(request: Request, dialect: Dialect, text_type: str) -> list[dict[str
     ]
 
 
-def marked_parts(request: Request, *, marks: bool) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The system's part and the user's, for Claude. It caches up to each mark, and looks back from one for an earlier.
+def claude_parts(request: Request, *, marks: bool) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """Writes the system's part and the user's parts for Claude, which caches up to each mark or to an earlier one.
 
     There is a mark after the rules, the sources and the talk. A call with no transcript shares nothing with another.
     """
@@ -103,11 +104,11 @@ def marked_parts(request: Request, *, marks: bool) -> tuple[dict[str, Any], list
     shared = [{"type": "text", "text": entry + _GAP} for entry in request.transcript]
     if marks and shared:
         for part in (system, *shared[: request.sources][-1:], shared[-1]):
-            mark(part)
+            mark_for_cache(part)
     return system, [*shared, {"type": "text", "text": request.task}]
 
 
-def mark(part: dict[str, Any]) -> None:
+def mark_for_cache(part: dict[str, Any]) -> None:
     part["cache_control"] = {"type": "ephemeral"}
 
 
@@ -120,8 +121,8 @@ def _with_picture(request: Request, text_type: str) -> list[dict[str, Any]]:
     ]
 
 
-def concede(dialect: Dialect, request: Request, reported: str) -> Dialect | None:
-    """The dialect without the first thing that was sent and that the lower-case error names."""
+def fall_back(dialect: Dialect, request: Request, reported: str) -> Dialect | None:
+    """Returns the dialect without the first feature that was sent and that the lower-case error names."""
     if dialect.cache_breakpoints and re.search("prompt_cache_(breakpoint|options)", reported):
         return replace(dialect, cache_breakpoints=False)
     if dialect.cache_marks and "cache_control" in reported:
@@ -136,8 +137,8 @@ def concede(dialect: Dialect, request: Request, reported: str) -> Dialect | None
         return replace(dialect, temperature=False)
     if forbids_calls(request, dialect) and re.search("tool.choice", reported):
         return replace(dialect, tool_choice=False)
-    if request.tools and dialect.echo and re.search(dialect.echo.replace("_", "."), reported):
-        return replace(dialect, echo=None)
+    if request.tools and dialect.reasoning_field and re.search(dialect.reasoning_field.replace("_", "."), reported):
+        return replace(dialect, reasoning_field=None)
     if (wanted := effort(request, dialect)) and _EFFORT.search(reported):
         return replace(dialect, refused_efforts=dialect.refused_efforts | {wanted})
     if request.tools and json_mode(request, dialect) and _JSON_BESIDE_TOOLS.match(reported):

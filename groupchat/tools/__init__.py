@@ -1,4 +1,4 @@
-"""The executor's side of tools: it checks a proposed call, runs it, and alone holds the credentials for it.
+"""Checks the tool calls that agents propose, and runs them. Only this package holds a tool's credentials.
 
 Who may call what, and whether a person agreed, is the discussion's business and unknown here.
 """

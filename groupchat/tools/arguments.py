@@ -15,10 +15,11 @@ MAX_ARGUMENTS = 200_000
 
 
 class BadArguments(Exception):
-    """Its message tells the agent what to change."""
+    """A call's arguments cannot be used. The message tells the agent what to change."""
 
 
 def parse(arguments: str) -> dict[str, Any]:
+    """Reads arguments as one JSON object, and refuses any that two parsers could read differently."""
     if len(arguments) > MAX_ARGUMENTS:
         raise BadArguments(f"The arguments are too long. Send at most {MAX_ARGUMENTS:,} characters.")
     try:
@@ -56,15 +57,18 @@ def _finite(number: str) -> float:
     return value
 
 
-def misfit(faults: Iterable[tuple[Iterable[str | int], str]]) -> BadArguments:
-    """Words the first few faults, each a place in the arguments and what is wrong there."""
+def misfit_error(faults: Iterable[tuple[Iterable[str | int], str]]) -> BadArguments:
+    """Builds the error for the first few faults, each a place in the arguments and what is wrong there."""
     parts = [f"{'.'.join(map(str, place))}: {fault}".removeprefix(": ") for place, fault in islice(faults, 3)]
     listed = "; ".join(cut_middle(part, 240) for part in parts)
     return BadArguments(f"The arguments do not fit this tool ({listed}). Correct them and call it again.")
 
 
 def check_schema(schema: Mapping[str, Any], values: dict[str, Any]) -> None:
-    """The library's own checks of patterns and of unique items can take minutes, so ours stand in for them."""
+    """Raises `BadArguments` if the values do not fit a JSON schema.
+
+    The library's own checks of patterns and of unique items can take minutes, so ours stand in for them.
+    """
     from jsonschema import Draft202012Validator
     from jsonschema.validators import extend, validator_for
     from referencing import Registry
@@ -83,12 +87,12 @@ def check_schema(schema: Mapping[str, Any], values: dict[str, Any]) -> None:
         # A schema that is broken or points elsewhere is no fault of the agent's. Its server still checks the call.
         return
     if errors:
-        raise misfit((error.absolute_path, error.message) for error in errors)
+        raise misfit_error((error.absolute_path, error.message) for error in errors)
 
 
 @lru_cache(maxsize=256)
 def _matcher(pattern: str) -> SchemaValidator | None:
-    """Pydantic's regular expressions never backtrack. A pattern that needs to is left to the server."""
+    """Compiles a pattern with pydantic, which never backtracks. One that needs to is left to the server."""
     try:
         return SchemaValidator(core_schema.str_schema(pattern=pattern))
     except SchemaError:

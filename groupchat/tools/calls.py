@@ -2,13 +2,12 @@
 
 import hashlib
 import logging
-import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from types import MappingProxyType
 from typing import Any
 
 from groupchat.models import ToolSpec
+from groupchat.models.rounds import plain_name
 from groupchat.tools.arguments import BadArguments, parse
 from groupchat.tools.results import Outcome, Result, without_invisibles
 
@@ -19,6 +18,8 @@ _LONGEST_NAME = 64
 
 @dataclass(frozen=True)
 class Tool:
+    """A tool that is ready to run: what a model is told of it, how a call is checked and how it is made."""
+
     spec: ToolSpec
     approval: bool
     repeatable: bool
@@ -27,18 +28,18 @@ class Tool:
     """Raises `BadArguments`, and has no effect."""
     perform: Callable[[dict[str, Any]], Awaitable[Result]] = field(repr=False)
     takes_sources: bool = False
-    """`perform` also gets the text of the discussion's sources, as `sources`."""
+    """Whether `perform` also gets the text of the discussion's sources, as `sources`."""
 
     def problem(self, arguments: str) -> str | None:
-        """Why these arguments cannot be run, in words for the agent."""
+        """Tells the agent why these arguments cannot be run. None if they can."""
         try:
             self.check(parse(arguments))
         except BadArguments as error:
             return without_invisibles(str(error))
         return None
 
-    async def run(self, arguments: str, sources: Mapping[str, str] = MappingProxyType({})) -> Result:
-        """Raises nothing but a cancellation, which also stops the work wherever that is possible."""
+    async def run(self, arguments: str, sources: Mapping[str, str] = {}) -> Result:
+        """Runs one call. It raises nothing but a cancellation, which also stops the work wherever that is possible."""
         if problem := self.problem(arguments):
             return Result(Outcome.FAILED, problem)
         try:
@@ -53,8 +54,8 @@ class Tool:
 
 
 def spec_name(name: str) -> str:
-    """The nearest name that providers accept. One that has to lose letters gains a digest, to stay distinct."""
-    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    """Returns the nearest name that providers accept. One that loses letters gains a digest, to stay distinct."""
+    plain = plain_name(name)
     if name.isascii() and 0 < len(plain) <= _LONGEST_NAME:
         return plain
     digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]

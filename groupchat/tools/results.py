@@ -1,4 +1,4 @@
-"""What a call comes to: an outcome, and text that is safe to log, to show and to put in a prompt."""
+"""The result of a tool call: an outcome, and text that is safe to log, to show and to put in a prompt."""
 
 import os
 import re
@@ -44,7 +44,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Result:
-    """However it is made, its text is printable and at most `MAX_RESULT` characters long."""
+    """A call's outcome and text. The text has no invisible characters, and at most `MAX_RESULT` in all."""
 
     outcome: Outcome
     text: str
@@ -54,7 +54,7 @@ class Result:
 
 
 def cut_middle(text: str, limit: int) -> str:
-    """Keeps both ends, since an answer or an error is as often last as first."""
+    """Shortens text to `limit`, and keeps both ends, since an answer or an error is as often last as first."""
     if len(text) <= limit:
         return text
     half = (limit - len(_CUT)) // 2
@@ -62,35 +62,36 @@ def cut_middle(text: str, limit: int) -> str:
 
 
 def without_invisibles(text: str) -> str:
+    """Drops a terminal's colours, and puts a visible sign in place of each control or format character."""
     text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
-    return "".join(char if _shows(char) else "\ufffd" for char in text)
+    return "".join(char if _is_visible(char) else "\ufffd" for char in text)
 
 
-def _shows(char: str) -> bool:
+def _is_visible(char: str) -> bool:
     return char in "\n\t" or char in _JOINERS or unicodedata.category(char) not in ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 
 def secrets_in(variables: Mapping[str, str] = os.environ) -> set[str]:
-    """The values that are secrets by their names, and the passwords and keys in any address."""
+    """Returns the values whose names suggest a secret, and the passwords and keys in any address."""
     found = set()
     for name, value in variables.items():
-        if _is_a_secrets_name(name):
+        if _names_a_secret(name):
             found.add(value)
         for login in _PASSWORD_IN_URL.finditer(value):
             password = login[1]
             # One that is too short to hide wherever it appears is still hidden in its address.
             found |= {password, unquote(password)} if len(password) >= _SHORTEST_SECRET else {login[0]}
         if "://" in value:
-            found |= {given for key, given in parse_qsl(value.partition("?")[2]) if _is_a_secrets_name(key)}
+            found |= {given for key, given in parse_qsl(value.partition("?")[2]) if _names_a_secret(key)}
     return found
 
 
-def _is_a_secrets_name(name: str) -> bool:
+def _names_a_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
-    """Comes before any shortening, which could leave half of a secret that no longer matches."""
+    """Hides each secret. Call it before shortening, which could leave half of one that no longer matches."""
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "[redacted]")

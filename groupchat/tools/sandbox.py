@@ -37,11 +37,11 @@ _PARAMETERS = {
     "required": ["code"],
     "additionalProperties": False,
 }
-_LACKING = re.compile(
+_UNSUPPORTED = re.compile(
     r"(?:ModuleNotFound|Import|Permission)Error: (?:No module named|cannot import name|Permission denied)"
     r"|.*(?:[Mm]onty.* not (?:yet )?support|not supported in this environment|Internal error in monty)"
 )
-_SHOW = b'(lambda value: None if value is None else f"{value!r}")(('
+_REPR_CALL = b'(lambda value: None if value is None else f"{value!r}")(('
 _GRACE_SECONDS = 0.5
 _REAP_SECONDS = 1
 
@@ -63,10 +63,10 @@ def python_tool(sandbox: Sandbox) -> Tool:
         "Runs Python and returns what it prints, and the value of a last expression. Each run starts clean and "
         f"may use {sandbox.seconds:g} s and {sandbox.memory_mb} MB. {PYTHON_SUBSET}"
     )
-    places = asyncio.Semaphore(sandbox.at_once)
+    slots = asyncio.Semaphore(sandbox.at_once)
 
     async def perform(values: dict[str, Any]) -> Result:
-        async with places:
+        async with slots:
             return await _run(values["code"], values["sources"], sandbox)
 
     return Tool(
@@ -90,7 +90,7 @@ class _Printed:
         if len(self.text) > 2 * MAX_RESULT:
             self.text = self.text[:MAX_RESULT] + self.text[-MAX_RESULT:]
 
-    def then(self, ending: str) -> str:
+    def followed_by(self, ending: str) -> str:
         return "\n".join(part for part in (self.text.rstrip("\n"), ending) if part)
 
 
@@ -101,16 +101,15 @@ async def _run(code: str, sources: dict[str, str], sandbox: Sandbox) -> Result:
     printed = _Printed()
     try:
         value = await _evaluate(code, sources, sandbox, printed)
-    except TimeoutError:
-        outcome, ending = Outcome.FAILED, _too_slow(sandbox)
-    except MontyCrashedError as error:
-        crashed = "The code crashed the sandbox. Use less memory or less nesting."
-        outcome, ending = Outcome.FAILED, _too_slow(sandbox) if error.timed_out else crashed
+    except (TimeoutError, MontyCrashedError) as error:
+        ending = "The code crashed the sandbox. Use less memory or less nesting."
+        if isinstance(error, TimeoutError) or error.timed_out:
+            ending = _too_slow(sandbox)
+        return Result(Outcome.FAILED, printed.followed_by(ending))
     except (MontyRuntimeError, MontySyntaxError) as error:
         outcome, ending = _diagnose(error, code, sandbox)
-    else:
-        return Result(Outcome.OK, printed.then(value) or "The code ran and printed nothing.")
-    return Result(outcome, printed.then(ending))
+        return Result(outcome, printed.followed_by(ending))
+    return Result(Outcome.OK, printed.followed_by(value) or "The code ran and printed nothing.")
 
 
 async def _evaluate(code: str, sources: dict[str, str], sandbox: Sandbox, printed: _Printed) -> str:
@@ -142,7 +141,7 @@ async def _evaluate(code: str, sources: dict[str, str], sandbox: Sandbox, printe
 
 
 async def _reap(pid: int) -> None:
-    """Monty kills a process whose run was cut off, but may leave it a zombie until it starts another."""
+    """Waits for the process to end. Monty kills one whose run was cut off, but may leave it a zombie."""
     with suppress(ChildProcessError, TimeoutError):
         async with asyncio.timeout(_REAP_SECONDS):
             while os.waitpid(pid, os.WNOHANG) == (0, 0):  # noqa: ASYNC110, ASYNC222
@@ -150,7 +149,7 @@ async def _reap(pid: int) -> None:
 
 
 def _showing_last_value(code: str) -> str | None:
-    """The code with its last expression turned into text, on the same lines.
+    """Returns the code with its last expression turned into text, on the same lines.
 
     A small value can have an enormous `repr`, so that has to be worked out under the sandbox's limits.
     """
@@ -165,7 +164,7 @@ def _showing_last_value(code: str) -> str | None:
     lines = source.splitlines(keepends=True)
     start = sum(map(len, lines[: last.lineno - 1])) + last.col_offset
     end = sum(map(len, lines[: last.end_lineno - 1])) + last.end_col_offset
-    return (source[:start] + _SHOW + source[start:end] + b"))" + source[end:]).decode()
+    return (source[:start] + _REPR_CALL + source[start:end] + b"))" + source[end:]).decode()
 
 
 def _too_slow(sandbox: Sandbox) -> str:
@@ -182,7 +181,7 @@ def _diagnose(error: "MontyRuntimeError | MontySyntaxError", code: str, sandbox:
     numbers = [frame.line for frame in error.traceback() if 0 < frame.line <= len(lines)]
     places = dict.fromkeys(f"Line {number}: {lines[number - 1].strip()[:160]}" for number in numbers[-4:])
     report = "\n".join([*places, message])
-    if _LACKING.match(message) or _exists_in_python(message):
+    if _UNSUPPORTED.match(message) or _exists_in_python(message):
         advice = "That is a limit of the sandbox, so the code may be correct. Rewrite it without that feature."
         return Outcome.UNSUPPORTED, f"Not supported here:\n{report}\n{advice}"
     return Outcome.FAILED, report

@@ -1,10 +1,9 @@
-"""Every tool that an executor has, and which of them a list of grants opens to an agent."""
+"""Holds every tool that a program has, and finds those that an agent's grants name."""
 
 import asyncio
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 from groupchat.functions import Function
@@ -24,20 +23,25 @@ _DEFAULT_SANDBOX = Sandbox()
 
 @dataclass(frozen=True)
 class Granted:
+    """The tools that one agent may call."""
+
     tools: Mapping[str, Tool]
-    """By the name that a model calls."""
+    """The tools, by the name that a model calls."""
     unavailable: tuple[str, ...] = ()
-    """Grants on servers that are down."""
+    """The grants whose servers are down."""
 
 
 class Toolbox:
-    """Entering it connects the MCP servers. With none it holds nothing open, and need not be entered."""
+    """The tools that agents can be granted: functions, MCP servers and the `python` sandbox.
+
+    Enter it with `async with` to connect the servers. With none it holds nothing open, and need not be entered.
+    """
 
     def __init__(
         self,
         functions: Iterable[Callable[..., Any] | Function] = (),
         *,
-        mcp_servers: Mapping[str, McpServer] = MappingProxyType({}),
+        mcp_servers: Mapping[str, McpServer] = {},
         sandbox: Sandbox = _DEFAULT_SANDBOX,
     ) -> None:
         self._connections = {name: ServerConnection(name, server) for name, server in mcp_servers.items()}
@@ -71,7 +75,7 @@ class Toolbox:
         return {name: each.failure for name, each in self._connections.items() if each.failure}
 
     def granted(self, grants: Sequence[str | Function]) -> Granted:
-        """Raises `LookupError`, with a message for people, if a grant names nothing or two tools share a name."""
+        """Finds the granted tools. Raises a readable `LookupError` if a grant names nothing or two share a name."""
         tools: dict[str, Tool] = {}
         unavailable: dict[str, None] = {}
         remote: set[tuple[str, str]] = set()
@@ -112,7 +116,7 @@ class Toolbox:
 
 
 def _offered(connection: ServerConnection, wanted: str) -> "list[Listed]":
-    """`*` is all that can be called."""
+    """Returns the server's tool of that name, or for `*` all that can be called."""
     usable = [listed for listed in connection.listed if not why_not_callable(listed)]
     if wanted == "*":
         return usable

@@ -16,7 +16,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_json
 
 from groupchat.models import ToolSpec
-from groupchat.tools.arguments import misfit
+from groupchat.tools.arguments import misfit_error
 from groupchat.tools.calls import Tool, spec_name
 from groupchat.tools.results import MAX_ERROR, Outcome, Result, cut_middle, redact, secrets_in
 
@@ -51,7 +51,7 @@ def tool(
 
 
 class _Untitled(GenerateJsonSchema):
-    """A title only repeats the field's name, and every prompt would pay for it."""
+    """Leaves titles out of a schema. A title only repeats the field's name, and every prompt would pay for it."""
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
@@ -87,14 +87,12 @@ def function_tool(function: Callable[..., Any]) -> Tool:
 
 
 def _model_of(parameters: list[inspect.Parameter]) -> type[BaseModel]:
-    """Names go in aliases, since a parameter may be called `json`, `copy` or `_id` and a field may not."""
-    fields: dict[str, Any] = {
-        f"argument_{index}": (
-            Annotated[Any if each.annotation is each.empty else each.annotation, Field(alias=each.name)],
-            ... if each.default is each.empty else each.default,
-        )
-        for index, each in enumerate(parameters)
-    }
+    """Builds the model of a call's arguments. Names go in aliases, since no field may be called `json` or `_id`."""
+    fields: dict[str, Any] = {}
+    for index, parameter in enumerate(parameters):
+        annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
+        default = ... if parameter.default is parameter.empty else parameter.default
+        fields[f"argument_{index}"] = (Annotated[annotation, Field(alias=parameter.name)], default)
     return create_model("Arguments", __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
 
 
@@ -102,9 +100,9 @@ def _convert(model: type[BaseModel], values: dict[str, Any]) -> BaseModel:
     try:
         return model.model_validate_json(json.dumps(values))
     except ValidationError as error:
-        raise misfit((fault["loc"], fault["msg"]) for fault in error.errors()) from None
+        raise misfit_error((fault["loc"], fault["msg"]) for fault in error.errors()) from None
     except Exception as error:
-        raise misfit([((), _described(error))]) from None
+        raise misfit_error([((), _error_text(error))]) from None
 
 
 async def _run(call: partial[Any], seconds: float) -> Result:
@@ -117,12 +115,12 @@ async def _run(call: partial[Any], seconds: float) -> Result:
     except (Exception, SystemExit) as error:
         if limit.expired():
             return Result(Outcome.UNKNOWN, f"The tool gave no answer in {seconds:g} s. It may have had an effect.")
-        return Result(Outcome.FAILED, _described(error))
+        return Result(Outcome.FAILED, _error_text(error))
     return Result(Outcome.OK, redact(_as_text(value), secrets_in()))
 
 
 async def _in_thread(call: Callable[[], Any]) -> Any:
-    """A thread cannot be stopped. Each call gets its own daemon, so a stuck one fills no pool and delays no exit."""
+    """Runs a call in a daemon thread of its own, so that a stuck one fills no pool and delays no exit."""
     future: Future[Any] = Future()
 
     def work() -> None:
@@ -138,7 +136,7 @@ async def _in_thread(call: Callable[[], Any]) -> Any:
     return await asyncio.wrap_future(future)
 
 
-def _described(error: BaseException) -> str:
+def _error_text(error: BaseException) -> str:
     text = f"{type(error).__name__}: {error}".removesuffix(": ")
     return cut_middle(redact(text, secrets_in()), MAX_ERROR)
 

@@ -56,6 +56,6 @@ class ChatAnswerReader(AnswerReader):
 
 
 def _text_parts(content: Any) -> str:
-    """Mistral's reasoning models send a list, with their thinking in parts of another type."""
+    """Joins the text parts of a list. Mistral's reasoning models send one, with their thinking in other parts."""
     texts = (part.get("text") for part in objects_in(content) if part.get("type") == "text")
     return "".join(text for text in texts if isinstance(text, str))

@@ -7,11 +7,11 @@ from typing import Any
 from groupchat.models import wire
 from groupchat.models.datatypes import Request, Round
 from groupchat.models.profiles import Dialect
-from groupchat.models.rounds import carried, sendable
+from groupchat.models.rounds import carried, repeated_call
 
 
 def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
-    messages = wire.opening(request, dialect, "text")
+    messages = wire.opening_messages(request, dialect, "text")
     for earlier in request.rounds:
         messages += _round(earlier, request, dialect)
     body = {
@@ -28,7 +28,7 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
         if mode == "json_schema":
             body["response_format"]["json_schema"] = wire.named_schema(request)
     if request.tools:
-        body["tools"] = [{"type": "function", "function": wire.function(tool)} for tool in request.tools]
+        body["tools"] = [{"type": "function", "function": wire.tool_definition(tool)} for tool in request.tools]
     if wire.forbids_calls(request, dialect):
         body["tool_choice"] = "none"
     if dialect.cache_breakpoints:
@@ -38,19 +38,19 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
 
 
 def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str, Any]]:
-    kept = carried(earlier, dialect.echo)
-    said: dict[str, Any] = {"role": "assistant", "content": earlier.text}
-    if dialect.echo == "reasoning_content":
-        said[dialect.echo] = kept if isinstance(kept, str) else ""  # Required even where there was none.
-    elif dialect.echo == "reasoning_details" and isinstance(kept, list):
-        said[dialect.echo] = kept
-    messages = [said]
+    kept = carried(earlier, dialect.reasoning_field)
+    answer: dict[str, Any] = {"role": "assistant", "content": earlier.text}
+    if dialect.reasoning_field == "reasoning_content":
+        answer[dialect.reasoning_field] = kept if isinstance(kept, str) else ""  # Required even where there was none.
+    elif dialect.reasoning_field == "reasoning_details" and isinstance(kept, list):
+        answer[dialect.reasoning_field] = kept
+    messages = [answer]
     for call, result in zip(earlier.calls, earlier.results, strict=True):
         key = _short_id(call.id) if dialect.short_call_ids else call.id
-        sent = {"id": key, "type": "function", "function": sendable(call, request)}
-        if dialect.echo == "extra_content" and isinstance(kept, dict) and call.id in kept:
-            sent[dialect.echo] = kept[call.id]
-        said.setdefault("tool_calls", []).append(sent)
+        sent = {"id": key, "type": "function", "function": repeated_call(call, request)}
+        if dialect.reasoning_field == "extra_content" and isinstance(kept, dict) and call.id in kept:
+            sent[dialect.reasoning_field] = kept[call.id]
+        answer.setdefault("tool_calls", []).append(sent)
         messages.append({"role": "tool", "tool_call_id": key, "content": result})
     return messages
 

@@ -7,11 +7,11 @@ from typing import Any
 from groupchat.models.answer import CHARACTERS_PER_CALL, fields_of, objects_in
 from groupchat.models.datatypes import ToolCall
 from groupchat.models.faults import FaultMessage, ProviderError
-from groupchat.models.profiles import Echo
+from groupchat.models.profiles import ReasoningField
 from groupchat.models.rounds import add_call, as_object, as_text
 
 _MOST_PARTS = 10_000
-"""In one event, which is read before the limit on length is looked at."""
+"""The most fragments in one event. An event is read in full before the limit on length is checked."""
 _LONGEST_NAME = 1000
 _MOST_PARSES = 32
 """How often one call's arguments are parsed to see whether they are complete."""
@@ -19,7 +19,7 @@ _STREAMED_DETAILS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 
 @dataclass
-class _Draft:
+class _PartialCall:
     index: str
     id: Any = None
     name: str = ""
@@ -36,7 +36,7 @@ class _Draft:
 
 
 @dataclass
-class _Detail:
+class _ReasoningBlock:
     """A block of reasoning. It arrives in pieces, and its signature holds only for the whole."""
 
     fields: dict[str, Any]
@@ -52,23 +52,23 @@ class _Detail:
 
 
 class ChatCalls:
-    def __init__(self, echo: Echo | None) -> None:
-        self._echo = echo
-        self._drafts: list[_Draft] = []
-        self._latest: dict[tuple[str, str], _Draft] = {}
-        """By index and id, where an empty one stands for any."""
+    def __init__(self, reasoning_field: ReasoningField | None) -> None:
+        self._reasoning_field = reasoning_field
+        self._drafts: list[_PartialCall] = []
+        self._latest: dict[tuple[str, str], _PartialCall] = {}
+        """The latest call for each index and id. An empty index or id stands for any."""
         self._reasoning: list[str] = []
-        self._details: list[_Detail] = []
+        self._details: list[_ReasoningBlock] = []
 
-    def read(self, said: dict[str, Any]) -> int:
+    def read(self, message: dict[str, Any]) -> int:
         """Takes a delta or a whole message. Returns how much it counts for against the limit on length."""
         blocks = len(self._details)
-        if self._echo and (reasoning := said.get(self._echo)):
+        if self._reasoning_field and (reasoning := message.get(self._reasoning_field)):
             if isinstance(reasoning, str):
                 self._reasoning.append(reasoning)
             for detail in _parts(reasoning):
                 self._add_detail(detail)
-        return len(self._details) - blocks + sum(map(self._add, _parts(said.get("tool_calls"))))
+        return len(self._details) - blocks + sum(map(self._add, _parts(message.get("tool_calls"))))
 
     def finish(self) -> tuple[Iterable[ToolCall], dict[str, Any]]:
         """Returns the calls, and the reasoning that the provider wants back with their results."""
@@ -79,10 +79,10 @@ class ChatCalls:
                 call_id = add_call(calls, draft.id, draft.name, "".join(draft.arguments))
                 if draft.extra_content:
                     extras[call_id] = draft.extra_content
-        if self._echo == "extra_content":
-            return calls.values(), {self._echo: extras}
+        if self._reasoning_field == "extra_content":
+            return calls.values(), {self._reasoning_field: extras}
         reasoning = [detail.joined() for detail in self._details] or "".join(self._reasoning)
-        return calls.values(), {self._echo: reasoning} if self._echo else {}
+        return calls.values(), {self._reasoning_field: reasoning} if self._reasoning_field else {}
 
     def _add(self, fragment: dict[str, Any]) -> int:
         function = fields_of(fragment.get("function"))
@@ -91,7 +91,7 @@ class ChatCalls:
         size = len(arguments)
         draft = self._continued(index, given_id, name, arguments)
         if draft is None:
-            draft = _Draft(index)
+            draft = _PartialCall(index)
             self._drafts.append(draft)
             self._latest[index, ""] = self._latest["", ""] = draft
             size += CHARACTERS_PER_CALL
@@ -107,8 +107,8 @@ class ChatCalls:
             draft.arguments.append(arguments)
         return size
 
-    def _continued(self, index: str, given_id: Any, name: str, arguments: str) -> _Draft | None:
-        """The call that a fragment belongs to. Servers leave out the index or the id, or give all calls the same."""
+    def _continued(self, index: str, given_id: Any, name: str, arguments: str) -> _PartialCall | None:
+        """Finds the call that a fragment continues. Servers leave out the index or id, or give all calls the same."""
         draft = self._latest.get((index, as_text(given_id))) or self._latest.get((index, ""))
         if draft is None or not (name and draft.name):
             return draft
@@ -126,7 +126,7 @@ class ChatCalls:
         if text and self._details and self._details[-1].is_continued_by(detail):
             self._details[-1].fields.update({key: value for key, value in detail.items() if value})
         else:
-            self._details.append(_Detail(detail))
+            self._details.append(_ReasoningBlock(detail))
         if text:
             self._details[-1].pieces.append(as_text(detail.get(text)))
 

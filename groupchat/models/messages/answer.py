@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, count, fields_of, objects_in
+from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, fields_of, objects_in, token_count
 from groupchat.models.datatypes import ToolCall, Usage
 from groupchat.models.faults import FaultMessage, ReportedError
 from groupchat.models.rounds import add_call, as_text, valid_unicode
@@ -68,8 +68,8 @@ class MessagesAnswerReader(AnswerReader):
                     self._characters_left -= len(piece)
 
     def _count(self, reported: Any) -> None:
-        """Each count is a total so far."""
-        self._counts = {name: count(reported, name) or before for name, before in self._counts.items()}
+        """Updates the token counts. Each one that Claude reports is a total so far."""
+        self._counts = {name: token_count(reported, name) or before for name, before in self._counts.items()}
 
     def _stop(self, reason: Any, usage: Any) -> None:
         self._count(usage)

@@ -1,4 +1,4 @@
-"""HTTP to Claude through the `anthropic` SDK, which knows how Anthropic, Bedrock and Vertex address and sign a request.
+"""Reaches Claude through the `anthropic` SDK, which knows how Anthropic, Bedrock and Vertex address and sign a request.
 
 The SDK sends it over our own `Connection`, and we read the answer's bytes, so that failures and limits are the same as
 with any provider. It is an extra and slow to import, so nothing imports this module before it is needed.
@@ -19,11 +19,11 @@ from groupchat.models.faults import FaultMessage, Progress, ProviderError
 from groupchat.models.provider import Provider
 
 _progress: ContextVar[Progress] = ContextVar("progress")
-"""The SDK passes nothing from a call down to its transport."""
+"""Carries a call's progress to the transport, since the SDK passes nothing down."""
 
 
 class _Transport(httpx2.AsyncBaseTransport):
-    """Only the SDK knows the address, so the connection is made for the first request."""
+    """Sends the SDK's requests over a `Connection`, made on first use since only the SDK knows the address."""
 
     def __init__(self) -> None:
         self._connection: Connection | None = None
@@ -38,7 +38,7 @@ class _Transport(httpx2.AsyncBaseTransport):
 
 
 async def _unchanged(request: anthropic.APIRequest, call_next: anthropic.AsyncCallNext) -> Any:
-    """With any middleware, the SDK turns Bedrock's binary stream into the events that the others send."""
+    """Does nothing. With any middleware, the SDK turns Bedrock's binary stream into ordinary events."""
     return await call_next(request)
 
 
@@ -72,7 +72,7 @@ class ClaudeConnection:
             raise ProviderError(self._cannot_sign) from None
 
     async def send(self, url: str, body: bytes | None, headers: Mapping[str, str], progress: Progress) -> Body:
-        """As `Connection.send`, but it was given its `headers` at the start, since the SDK logs those of a request."""
+        """Works like `Connection.send`, but uses the headers given at the start, since the SDK logs a request's own."""
         requested_at, token = monotonic(), _progress.set(progress)
         try:
             response = await self._request("/v1" + url.removeprefix(self._base_url), body)

@@ -1,4 +1,4 @@
-"""The body of a request to Claude's Messages API."""
+"""Writes the body of a request to Claude's Messages API."""
 
 import json
 import re
@@ -8,13 +8,13 @@ from typing import Any
 from groupchat.models import wire
 from groupchat.models.datatypes import Request, Round
 from groupchat.models.profiles import Dialect
-from groupchat.models.rounds import carried, plain_name, sendable
+from groupchat.models.rounds import carried, plain_name, repeated_call
 
 _OPEN_OBJECT = re.compile(r'"additionalProperties": (?!false)|"patternProperties"')
 
 
 def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
-    system, content = wire.marked_parts(request, marks=dialect.cache_marks)
+    system, content = wire.claude_parts(request, marks=dialect.cache_marks)
     if request.picture:
         source = {"type": "base64", "media_type": "image/jpeg", "data": request.picture}
         content.insert(-1, {"type": "image", "source": source})
@@ -22,14 +22,14 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
     for earlier in request.rounds:
         messages += _round(earlier, request)
     if request.rounds and dialect.cache_marks:
-        wire.mark(messages[-1]["content"][-1])  # The next round begins with all of this request.
+        wire.mark_for_cache(messages[-1]["content"][-1])  # The next round begins with all of this request.
     body = {
         **wire.common_fields(request, model, dialect),
         "system": [system],
         "messages": messages,
         "max_tokens": request.max_tokens,
     }
-    for function in map(wire.function, request.tools):
+    for function in map(wire.tool_definition, request.tools):
         function["input_schema"] = function.pop("parameters")
         body.setdefault("tools", []).append(function)
     if wire.forbids_calls(request, dialect):
@@ -44,7 +44,10 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
 
 
 def _schema(schema: dict[str, Any]) -> dict[str, Any] | None:
-    """In the subset that Claude takes. The SDK would close an object with free keys, which could then only be empty."""
+    """Returns the schema in the subset that Claude takes, or None if it does not fit.
+
+    An object with free keys does not: the SDK would close it, and it could then only be empty.
+    """
     from anthropic import transform_schema
 
     with suppress(ValueError):
@@ -54,10 +57,10 @@ def _schema(schema: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def _round(earlier: Round, request: Request) -> list[dict[str, Any]]:
-    """Thinking must go back where it stood, so the answer's own blocks are used if they were kept."""
+    """Writes an earlier answer and its results. Thinking must go back where it stood, so kept blocks are reused."""
     uses, results = {}, []
     for call, result in zip(earlier.calls, earlier.results, strict=True):
-        id_, sent = plain_name(call.id), sendable(call, request)
+        id_, sent = plain_name(call.id), repeated_call(call, request)
         uses[call.id] = {"type": "tool_use", "id": id_, "name": sent["name"], "input": json.loads(sent["arguments"])}
         results.append({"type": "tool_result", "tool_use_id": id_, "content": result})
     kept = carried(earlier, "content") or [{"type": "text", "text": earlier.text}]

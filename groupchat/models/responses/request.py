@@ -1,17 +1,17 @@
-"""The body of a Responses request. Nothing is stored at the provider, so each one holds the whole turn."""
+"""Writes the body of a request to the Responses API. The provider stores nothing, so each holds the whole turn."""
 
 from typing import Any
 
 from groupchat.models import wire
 from groupchat.models.datatypes import Request, Round
 from groupchat.models.profiles import Dialect
-from groupchat.models.rounds import carried, sendable
+from groupchat.models.rounds import carried, repeated_call
 
 _FEWEST_OUTPUT_TOKENS = 16
 
 
 def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
-    items = wire.opening(request, dialect, "input_text")
+    items = wire.opening_messages(request, dialect, "input_text")
     for earlier in request.rounds:
         items += _round(earlier, request, dialect)
     # The cache keeps its implicit breakpoint, since the next round begins with all of this request.
@@ -21,11 +21,11 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
         "store": False,
         "max_output_tokens": max(request.max_tokens, _FEWEST_OUTPUT_TOKENS),
     }
-    if dialect.echo:
+    if dialect.reasoning_field:
         body["include"] = ["reasoning.encrypted_content"]
     if request.tools:
         # Strict is the default here, and would refuse most schemas that were not written for it.
-        body["tools"] = [{"type": "function", **wire.function(tool), "strict": False} for tool in request.tools]
+        body["tools"] = [{"type": "function", **wire.tool_definition(tool), "strict": False} for tool in request.tools]
     if wire.forbids_calls(request, dialect):
         body["tool_choice"] = "none"
     if effort := wire.effort(request, dialect):
@@ -37,11 +37,11 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
 
 
 def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str, Any]]:
-    """Reasoning is accepted only ahead of the item that followed it, so the order and the ids are kept."""
+    """Writes an earlier answer and its results. Order and ids are kept, since reasoning must precede its item."""
     calls = {
-        call.id: {"type": "function_call", "call_id": call.id, **sendable(call, request)} for call in earlier.calls
+        call.id: {"type": "function_call", "call_id": call.id, **repeated_call(call, request)} for call in earlier.calls
     }
-    items = _own_items(earlier) if dialect.echo else []
+    items = _own_items(earlier) if dialect.reasoning_field else []
     for item in items:
         if item.get("type") == "function_call":
             item.update(calls[item["call_id"]])
@@ -54,7 +54,7 @@ def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str,
 
 
 def _own_items(earlier: Round) -> list[dict[str, Any]]:
-    """The answer's own items, or none if they cannot all go back."""
+    """Returns the items that the answer came in, or none if they cannot all go back."""
     items = carried(earlier, "output")
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         return []

@@ -1,4 +1,4 @@
-"""Turning a file into text and pictures, in a process of its own."""
+"""Turns a file into text and pictures, in a process of its own."""
 
 from groupchat.events.sources import Picture
 from groupchat.sources.documents.extraction import (

@@ -19,7 +19,7 @@ from groupchat.yaml_files.encoding import read_start
 
 MAX_FILE_BYTES = 20 * 2**20
 MAX_SECONDS = 30
-"""Of processor time, so that a file is not refused because the machine has other work."""
+"""The limit counts processor time, so that a file is not refused because the machine has other work."""
 MAX_WAIT_SECONDS = 180
 MAX_MEMORY = 2**30
 MAX_FILE_PICTURES = 30
@@ -35,11 +35,13 @@ class Unread(Exception):
     def __init__(self, why: str, *, name: str = "") -> None:
         super().__init__(why)
         self.name = name
-        """As in `Document`."""
+        """The source's real name, if that was not known when it was shown."""
 
 
 @dataclass(frozen=True)
 class Document:
+    """The text and pictures of a source, and what people should know of how it was read."""
+
     text: str = ""
     pictures: tuple[Picture, ...] = ()
     gaps: tuple[str, ...] = ()
@@ -77,7 +79,7 @@ async def read_file(path: str, space: Space) -> Document:
 
 
 async def extract(name: str, data: bytes, space: Space) -> Document:
-    """Raises `Unread`. Cancelling kills the process."""
+    """Converts a file's bytes, or raises `Unread`. Cancelling kills the process."""
     check_size(len(data))
     suffix = PurePath(name).suffix.lower()
     if not suffix[1:].isalnum():
@@ -97,7 +99,7 @@ async def extract(name: str, data: bytes, space: Space) -> Document:
 
 
 async def _convert(data: bytes, *arguments: str) -> bytes:
-    """The process gets none of our keys."""
+    """Runs the converter, with none of our keys in its environment, and returns what it prints."""
     process = await asyncio.create_subprocess_exec(
         *CONVERTER,
         *arguments,
@@ -120,6 +122,7 @@ async def _convert(data: bytes, *arguments: str) -> bytes:
 
 
 def extracted(source: str, document: Document, space: Space | None = None) -> e.Extracted:
+    """Builds the event that records a document, or why it cannot be used."""
     if space and len(document.text) > space.characters:
         return e.Extracted(source=source, problem=words.PROBLEMS["too_much_text"])
     if not document.text.strip() and not document.pictures:

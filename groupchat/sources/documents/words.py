@@ -36,5 +36,5 @@ def too_busy(seconds: int) -> str:
 
 
 def read_as(code_page: str) -> str:
-    """A code page is always a guess."""
+    """Tells people which code page was assumed, since that is always a guess."""
     return f"taken to be {code_page} text" if code_page else ""

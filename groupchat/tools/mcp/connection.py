@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import anyio
 
+from groupchat.models.variables import Unset
 from groupchat.tools.mcp.servers import McpServer, Unreachable
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class ServerConnection:
         self._closing = False
 
     async def open(self, seconds: float) -> None:
-        """Waits that long for the first attempt, which then goes on in the background."""
+        """Starts connecting, and waits up to `seconds` for the first attempt, which then goes on in the background."""
         self._closing = False
         self._attempted, self._wanted = asyncio.Event(), asyncio.Event()
         self.failure = "It has not answered yet. If that lasts, check that it is an MCP server and can start."
@@ -73,10 +74,10 @@ class ServerConnection:
         if self._owner:
             await asyncio.shield(self._owner)
         self._owner = None
-        self._announce("Its connection has been closed.")
+        self._end_attempt("Its connection has been closed.")
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> "CallToolResult":
-        """Raises `NotSent`, or else whatever went wrong after the call was sent."""
+        """Calls a tool. Raises `NotSent`, or else whatever went wrong after the call was sent."""
         link = await self._working_link()
         link.calls += 1
         try:
@@ -89,7 +90,7 @@ class ServerConnection:
             link.calls -= 1
 
     async def _working_link(self) -> _Link:
-        if (link := self._link) and not await self._answers(link):
+        if (link := self._link) and not await self._is_responsive(link):
             link.scope.cancel()
             if self._link is link:
                 self._link = None
@@ -101,7 +102,7 @@ class ServerConnection:
             raise NotSent
         return self._link
 
-    async def _answers(self, link: _Link) -> bool:
+    async def _is_responsive(self, link: _Link) -> bool:
         """Finds a dead or stuck server before a call is risked on it. One that is only busy is left to work."""
         if link.calls and not link.suspect:
             return True
@@ -118,20 +119,20 @@ class ServerConnection:
         pause = 1
         while not self._closing:
             try:
-                await self._hold()
+                await self._connect_and_wait()
                 pause = 1
             except Exception as error:
                 failure = _advice(error, self.server)
                 if failure != self.failure:
                     logger.warning("The MCP server %s is down. %s", self.name, failure)
-                self._announce(failure)
+                self._end_attempt(failure)
                 if not self._closing:
                     self._wanted.clear()
                     with suppress(TimeoutError):
                         await asyncio.wait_for(self._wanted.wait(), pause)
                 pause = min(2 * pause, _LONGEST_PAUSE)
 
-    async def _hold(self) -> None:
+    async def _connect_and_wait(self) -> None:
         """Connects, and returns once the link is given up."""
         from groupchat.tools.mcp.transports import open_client
 
@@ -142,7 +143,7 @@ class ServerConnection:
                     self.listed = await _list_tools(client)
                     self._scope.deadline = math.inf
                     self._link, connected = _Link(client, self._scope), True
-                    self._announce(None)
+                    self._end_attempt(None)
                     await anyio.sleep_forever()
         except Exception:
             if not (connected and self._scope and self._scope.cancel_called):
@@ -152,7 +153,7 @@ class ServerConnection:
         if not connected and not self._closing:
             raise Unreachable(f"It gave no answer in {_CONNECT_SECONDS} s. Check that it is an MCP server.")
 
-    def _announce(self, failure: str | None) -> None:
+    def _end_attempt(self, failure: str | None) -> None:
         self.failure = failure
         self._attempted.set()
         self._attempted = asyncio.Event()
@@ -170,11 +171,13 @@ async def _list_tools(client: "Client") -> "list[Listed]":
 
 
 def _advice(error: BaseException, server: McpServer) -> str:
-    """In our own words, since an error's text can quote a header or the URL."""
+    """Tells the operator what to check, in our own words, since an error's text can quote a header or the URL."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, Unreachable):
         return str(error)
+    if isinstance(error, Unset):
+        return f"It needs the environment variable {error.name}. Set it and restart."
     if server.url:
         return "No MCP server answered at its url. Check that it is running, and the url's path (often /mcp)."
     return "It exited or did not speak MCP. Check its command, args and env; the log has what it last wrote."

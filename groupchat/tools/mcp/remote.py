@@ -8,7 +8,7 @@ from groupchat.models import ToolSpec
 from groupchat.tools.arguments import check_schema
 from groupchat.tools.calls import Tool, spec_name
 from groupchat.tools.mcp.connection import NotSent, ServerConnection
-from groupchat.tools.mcp.servers import credentials
+from groupchat.tools.mcp.servers import server_secrets
 from groupchat.tools.results import MAX_ERROR, Outcome, Result, cut_middle, redact, without_invisibles
 
 if TYPE_CHECKING:
@@ -29,10 +29,10 @@ def why_not_callable(listed: "Listed") -> str | None:
 
 
 def remote_tool(connection: ServerConnection, listed: "Listed") -> Tool:
-    """A server's own hints that a tool is harmless count for nothing: only the operator waives approval."""
+    """Makes a tool of one that a server lists. Only the operator waives approval, never the server's own hints."""
     server = connection.server
     description = without_invisibles(
-        cut_middle(redact(listed.description or "", credentials(server)), _LONGEST_DESCRIPTION)
+        cut_middle(redact(listed.description or "", server_secrets(server)), _LONGEST_DESCRIPTION)
     )
     parameters = {"type": "object", "properties": {}, **listed.input_schema}
     return Tool(
@@ -46,7 +46,7 @@ def remote_tool(connection: ServerConnection, listed: "Listed") -> Tool:
 
 async def _call(connection: ServerConnection, tool: str, arguments: dict[str, Any]) -> Result:
     subject = f"The server {connection.name}"
-    secrets = credentials(connection.server)
+    secrets = server_secrets(connection.server)
     try:
         answer = await connection.call(tool, arguments)
     except NotSent:
@@ -64,7 +64,7 @@ async def _call(connection: ServerConnection, tool: str, arguments: dict[str, An
 
 
 def _is_refusal(error: Exception) -> bool:
-    """Only these errors say that the tool never ran. Any other may be a gateway's, or an answer lost on its way."""
+    """Whether the error shows that the tool never ran. Any other may be a gateway's, or an answer that was lost."""
     from mcp.shared.exceptions import MCPError, SessionNotFoundError
     from mcp.types import INVALID_PARAMS, METHOD_NOT_FOUND
 

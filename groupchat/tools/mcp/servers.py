@@ -1,6 +1,5 @@
 """An MCP server as the operator describes it."""
 
-from collections.abc import Mapping
 from typing import Annotated, Self
 from urllib.parse import parse_qsl, urlsplit
 
@@ -12,11 +11,11 @@ from groupchat.yaml_files import Seconds
 
 
 class Unreachable(Exception):
-    """Its message tells the operator what to fix."""
+    """A server cannot be reached. The message tells the operator what to fix."""
 
 
 class McpServer(BaseModel):
-    """A `command` to speak to over stdio, or a `url` to reach over streamable HTTP.
+    """An MCP server: a `command` to speak to over stdio, or a `url` to reach over streamable HTTP.
 
     `${NAME}` in a value of `env` or `headers` is read from the environment when connecting.
     """
@@ -55,15 +54,8 @@ class McpServer(BaseModel):
         return self
 
 
-def expanded(values: Mapping[str, str]) -> dict[str, str]:
-    try:
-        return {name: variables.expanded(value) for name, value in values.items()}
-    except variables.Unset as variable:
-        raise Unreachable(f"It needs the environment variable {variable.name}. Set it and restart.") from None
-
-
-def credentials(server: McpServer) -> set[str]:
-    """Whatever was read from our environment for it, and whatever is written under a name that suggests a secret."""
+def server_secrets(server: McpServer) -> set[str]:
+    """Returns what a server is given from our environment, or under a name that suggests a secret."""
     found = set(variables.values_read(server.env, server.headers))
     url = urlsplit(server.url or "")
     written = secrets_in({**server.env, **server.headers, **dict(parse_qsl(url.query))})

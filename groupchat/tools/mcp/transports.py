@@ -13,7 +13,8 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from groupchat.models.provider import is_loopback
-from groupchat.tools.mcp.servers import McpServer, Unreachable, credentials, expanded
+from groupchat.models.variables import expanded
+from groupchat.tools.mcp.servers import McpServer, Unreachable, server_secrets
 from groupchat.tools.results import redact, without_invisibles
 
 logger = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ _LARGEST_EVENT = 64 * 2**20
 _STDERR_KEPT = 2_000
 # The SDK makes the child the leader of a process group. A watcher in that group ends it once we or the server are
 # gone, which covers our being killed while the server is too stuck to notice that its input has closed.
-_TETHER = (
+_KILL_WHEN_ORPHANED = (
     "(while kill -0 $PPID && kill -0 $$; do command -p sleep 1; done; kill -s KILL -- -$$)"
     ' </dev/null >/dev/null 2>&1 & exec "$@"'
 )
@@ -66,7 +67,9 @@ def _child(server: McpServer) -> StdioServerParameters:
     program = shutil.which(server.command or "", path=env.get("PATH"))
     if program is None:
         raise Unreachable(f"The program {server.command} was not found. Install it, or give its full path.")
-    return StdioServerParameters(command="/bin/sh", args=["-c", _TETHER, "sh", program, *server.args], env=env)
+    return StdioServerParameters(
+        command="/bin/sh", args=["-c", _KILL_WHEN_ORPHANED, "sh", program, *server.args], env=env
+    )
 
 
 @contextmanager
@@ -88,7 +91,7 @@ def _stderr(name: str, server: McpServer) -> Iterator[TextIO]:
             yield sink
         except Exception:
             drain()
-            if words := redact(kept.decode(errors="replace"), credentials(server))[-_STDERR_KEPT:].strip():
+            if words := redact(kept.decode(errors="replace"), server_secrets(server))[-_STDERR_KEPT:].strip():
                 logger.warning("The MCP server %s last wrote: %s", name, without_invisibles(words))
             raise
         finally:

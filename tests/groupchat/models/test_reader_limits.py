@@ -18,7 +18,7 @@ def sizes_given(monkeypatch, module, name):
 
 
 def test_data_lines_that_never_end_an_event(monkeypatch):
-    parsed = sizes_given(monkeypatch, answer, "_document")
+    parsed = sizes_given(monkeypatch, answer, "_parse_json")
     reader, body = ChatAnswerReader(100), b"data: [\n" + b"data: 1,\n" * 7000
     reader.feed(body)
     with pytest.raises(ProviderError):

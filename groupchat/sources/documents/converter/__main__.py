@@ -1,4 +1,4 @@
-"""The converter's limits, its choice of a reader, and what it prints."""
+"""Sets the converter's limits, picks a reader for the file, and prints what it finds."""
 
 import json
 import re
@@ -14,11 +14,11 @@ from . import images, office, text
 from .found import Found, Problem
 
 _CONTROLS = re.compile(r"\x1b\[[\d;]*[mK]|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe]")
-"""With the colours of a log that was copied from a terminal."""
+"""Control characters, and the colours of a log that was copied from a terminal."""
 
 
 def _convert(data: bytes, suffix: str, found: Found) -> None:
-    """A file's kind is told by its content. Its name only decides what to say of one that cannot be read."""
+    """Reads a file by what it holds. Its name only decides what to say of one that cannot be read."""
     if not data.strip():
         raise Problem("empty")
     kind = anydoc.format_from_bytes(data)
@@ -28,7 +28,7 @@ def _convert(data: bytes, suffix: str, found: Found) -> None:
         pdf.read(data, found)
     elif kind or data.startswith(office.COMPOUND_FILE):
         office.read(data, kind, found)
-    elif image := images.opened(data):
+    elif image := images.try_open(data):
         images.read(image, found)
     elif suffix in images.SUFFIXES or (anydoc.format_from_extension(suffix) and suffix not in text.TABLES):
         raise Problem("misnamed")

@@ -1,4 +1,4 @@
-"""What has been found in a file."""
+"""Collects what the readers find in a file."""
 
 import base64
 import io
@@ -11,7 +11,7 @@ LONGEST_SIDE = 1800
 
 
 class Problem(Exception):
-    """Its argument is a key of `words.PROBLEMS`."""
+    """A file cannot be read. The argument is a key of `words.PROBLEMS`."""
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Photographs, screenshots and scans."""
+"""Reads photographs, screenshots and scans."""
 
 import io
 from functools import partial
@@ -10,7 +10,7 @@ from .found import LONGEST_SIDE, Found
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif")
 
 
-def opened(data: bytes) -> Image.Image | None:
+def try_open(data: bytes) -> Image.Image | None:
     try:
         return Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "AVIF"))
     except OSError:

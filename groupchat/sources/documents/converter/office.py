@@ -1,4 +1,4 @@
-"""Word, Excel, PowerPoint, OpenDocument, RTF and EPUB."""
+"""Reads Word, Excel, PowerPoint, OpenDocument, RTF and EPUB files."""
 
 import io
 import re
@@ -24,7 +24,7 @@ _LEFT_OUT_OF_WORKBOOKS = (
     ("charts", r"xl/(?:charts|media)/.+|Pictures/.+|Object \d+/content\.xml", rb"\A"),
 )
 """A gap, the parts of the file to look for it in, and what shows it there."""
-_BESIDE_THE_TEXT = (
+_PARTS_ANYDOC_SKIPS = (
     ("Comment", r"(?:word|xl|ppt)/comments.*\.xml", ("comment", "cm")),
     ("Header or footer", r"word/(?:header|footer)\d*\.xml", ("p",)),
 )
@@ -43,7 +43,7 @@ def read(data: bytes, kind: str | None, found: Found) -> None:
         raise Problem("unknown") from None
     for number, asset in enumerate((asset for asset in assets if asset.media_type.startswith("image/")), 1):
         try:
-            if (image := images.opened(asset.data)) is None:
+            if (image := images.try_open(asset.data)) is None:
                 found.gaps.append("bad_picture")
             elif min(image.size) >= _LEAST_SIDE:
                 found.add_picture(f"picture {number}", image.copy)
@@ -62,7 +62,7 @@ def _rest_of_the_package(package: zipfile.ZipFile, found: Found) -> None:
             found.gaps.append(gap)
     found.is_rounded = found.is_table and _is_rounded(parts(_SHEETS), found.text)
     extras = []
-    for label, names, tags in _BESIDE_THE_TEXT:
+    for label, names, tags in _PARTS_ANYDOC_SKIPS:
         for element in (each for part in parts(names) for each in ElementTree.fromstring(part).iter()):
             if element.tag.rpartition("}")[2] in tags and (text := "".join(element.itertext()).strip()):
                 cell = f" on {element.get('ref')}" if element.get("ref") else ""

@@ -1,4 +1,4 @@
-"""PDF: each page's text, form fields and comments, and a picture of any page that has to be looked at."""
+"""Reads a PDF: each page's text, form fields and comments, and a picture of any page that must be looked at."""
 
 import ctypes
 import re
@@ -14,7 +14,7 @@ from pypdfium2 import raw
 from .found import LONGEST_SIDE, Found, Problem
 
 _LEAST_PICTURE = 0.04
-"""Of a page's area."""
+"""A page is looked at if pictures cover more than this share of it."""
 _LEAST_TEXT = 200
 """A page that is one picture and has fewer characters is a scan. One with more has been through OCR."""
 _POINTS_A_COLUMN = 5
@@ -32,21 +32,21 @@ def read(data: bytes, found: Found) -> None:
         text = _page_text(page.get_textpage())
         if sum(not (c.isprintable() or c.isspace()) or c == "\ufffd" for c in text[:500]) * 3 > len(text[:500]):
             text = ""  # Its fonts do not say which characters they draw.
-        if label := _picture_on(page, text):
-            found.add_picture(f"{label} {number}", partial(_drawn, page))
+        if label := _picture_label(page, text):
+            found.add_picture(f"{label} {number}", partial(_render, page))
         if written := "\n".join(filter(None, (text, *_annotations(page, document.formenv)))):
             pages.append(f"[Page {number}]\n{written}")
         page.close()
     found.text = "\n\n".join(pages)
 
 
-def _drawn(page: Any) -> Image.Image:
+def _render(page: Any) -> Image.Image:
     image: Image.Image = page.render(scale=LONGEST_SIDE / max(page.get_size())).to_pil()
     return image
 
 
-def _picture_on(page: Any, text: str) -> str:
-    """What to call it, if the page has to be looked at."""
+def _picture_label(page: Any, text: str) -> str:
+    """Returns a label for the page's picture, or an empty string if the page need not be looked at."""
     if not text:
         return "scanned page" if raw.FPDFPage_CountObjects(page) else ""
     covered = 0.0
@@ -59,7 +59,7 @@ def _picture_on(page: Any, text: str) -> str:
 
 
 def _page_text(characters: Any) -> str:
-    """A table's cells are set in columns, because a row with an empty cell would otherwise shift in silence."""
+    """Returns a page's text. A table is set in columns, since a row with an empty cell would otherwise shift."""
     rows, lines, in_a_table = _rows(characters), [], False
     for cells, following in pairwise([*rows, []]):
         in_a_table = len(cells) > 1 and (in_a_table or len(following) > 1)
@@ -72,7 +72,7 @@ def _page_text(characters: Any) -> str:
 
 
 def _rows(characters: Any) -> list[list[tuple[float, list[str]]]]:
-    """Each line of a page, as the runs of words that wide gaps part, each with its left edge."""
+    """Splits a page into lines, and each line at its wide gaps into runs of words, each with its left edge."""
 
     def box(place: int) -> Any:
         index = raw.FPDFText_GetCharIndexFromTextIndex(characters.raw, place)
@@ -95,7 +95,7 @@ def _rows(characters: Any) -> list[list[tuple[float, list[str]]]]:
 
 
 def _annotations(page: Any, form: Any) -> Iterator[str]:
-    """What was filled into a form, and comments. Neither is part of the page's text."""
+    """Yields what was filled into a form, and comments. Neither is part of the page's text."""
 
     def text_from(getter: Any, *arguments: object) -> str:
         buffer = ctypes.create_string_buffer(getter(*arguments, None, 0))

@@ -1,4 +1,4 @@
-"""Plain text, CSV and code."""
+"""Reads plain text, CSV and code."""
 
 import chardet
 
