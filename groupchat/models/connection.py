@@ -71,10 +71,7 @@ class _Pool(aiohttp.TCPConnector):
 
 class Connection:
     def __init__(self, base_url: str) -> None:
-        try:
-            trusted = httpx2.create_ssl_context()
-        except OSError:
-            raise ProviderError(FaultMessage.UNTRUSTED) from None
+        trusted = _trusted_for(base_url)
         try:
             url = httpx2.URL(base_url)
         except httpx2.InvalidURL:
@@ -140,6 +137,16 @@ class Connection:
         if sent:
             return ProviderError(FaultMessage.BROKE_OFF, billed=True)
         return ProviderError(FaultMessage.UNREACHABLE)
+
+
+def _trusted_for(base_url: str) -> ssl.SSLContext:
+    """Loads the certificates to trust, which is slow. Plain HTTP to this machine needs none, even for a proxy."""
+    if base_url.startswith("http:") and is_loopback(base_url):
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        return httpx2.create_ssl_context()
+    except OSError:
+        raise ProviderError(FaultMessage.UNTRUSTED) from None
 
 
 def _closed_unanswered(cause: BaseException | None) -> bool:

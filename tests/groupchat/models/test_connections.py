@@ -96,3 +96,12 @@ async def test_requests_go_through_the_proxy_and_a_missing_proxy_is_not_an_outag
             error = await failure_of(models)
     assert (error.fault, error.billed, error.outage) == (Fault.UNREACHABLE, False, False)
     assert "HTTPS_PROXY" in str(error)
+
+
+async def test_certificates_are_loaded_only_where_tls_may_be_used(monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    async with server(ANSWER) as (url, _):
+        async with Models("m", Provider(base_url=url)) as plain:
+            assert (await plain.complete(request())).text == "Yes"
+        async with Models("m", Provider(base_url=url.replace("http:", "https:"))) as secure:
+            assert "SSL_CERT_FILE" in str(await failure_of(secure))
