@@ -172,6 +172,7 @@ converter.main()
     return (sys.executable, "-c", script)
 
 
+@pytest.mark.slow
 async def test_a_file_that_takes_too_much_work_is_unread(monkeypatch):
     monkeypatch.setattr(extraction, "CONVERTER", converter_that_first("while True: pass"))
     monkeypatch.setattr(extraction, "MAX_SECONDS", 1)

@@ -131,6 +131,7 @@ async def test_a_cancelled_run_returns_only_once_its_process_is_reaped():
                 os.kill(int(line.split()[1]), 0)
 
 
+@pytest.mark.slow
 async def test_past_the_cap_a_run_waits_for_a_place_and_keeps_its_whole_time():
     python = Toolbox(sandbox=Sandbox(at_once=1, seconds=1)).granted(["python"]).tools["python"]
     finished = []
