@@ -129,7 +129,8 @@ class AnswerReader(ABC):
             self._require_event()
             self.closed = True
         elif not self._event and (document := _parse_json(data)) is not None:
-            self._read_event(fields_of(document))
+            if isinstance(document, dict):
+                self._read_event(document)
         else:
             self._event += data
 
