@@ -1,6 +1,7 @@
 """From Slack's events to threads' inboxes. Everything here happens before the event is acknowledged."""
 
 import asyncio
+from functools import partial
 from typing import Literal
 
 from cachetools import TTLCache
@@ -23,6 +24,7 @@ _RETRY_SECONDS = 600
 """Slack's usual retries of an event all come within this time."""
 _TWIN_SECONDS = 5
 _STOP_SIGNS = ("octagonal_sign", "stop_sign")
+_ActKind = Literal["click", "stop", "removed"]
 
 
 class Intake:
@@ -70,10 +72,9 @@ class Intake:
         if not (channel and (root or ts) and action.get("value")):
             return None
         thread = Thread(channel, root) if root else await threads.thread_of(self.db, channel, ts)
-        incoming = act("click", action.get("action_ts"), body["user"]["id"], action["value"])
         # A decision outlasts its thread's record, so its buttons open one as a mention does.
-        opens = isinstance(parse_button(incoming.text), DecisionButton)
-        return thread, incoming.model_copy(update={"mentioned": opens})
+        opens = isinstance(parse_button(action["value"]), DecisionButton)
+        return thread, act("click", action.get("action_ts"), body["user"]["id"], action["value"], mentioned=opens)
 
     async def _message(self, channel: str, message: Json, shared: bool) -> None:
         if message.get("bot_id") == self.me.bot:
@@ -85,9 +86,9 @@ class Intake:
             return
         if await self._services.people.wrote(message):
             await self._if_allowed(thread, incoming, team_of(message), shared)
-        elif incoming.mentioned and access.takes_workflow(message) and not access.closed(channel):
-            author = {"user": message["bot_id"], "workflow": message.get("username") or words.A_WORKFLOW}
-            await self.store(thread, incoming.model_copy(update=author), opens=True)
+        elif incoming.mentioned and access.takes_workflow(message) and not access.channel_refusal(channel):
+            name = str(message.get("username") or words.A_WORKFLOW)
+            await self.store(thread, from_message(message, channel, self.me, workflow=name), opens=True)
 
     async def _if_allowed(self, thread: Thread, incoming: Incoming, team: str | None, shared: bool) -> None:
         """Nothing is stored of someone who may not take part, and they are told so if they spoke to us."""
@@ -130,27 +131,33 @@ class Intake:
             return
         if not await self._services.people.wrote(message):
             return
-        same_words, shown, was_shown = message_text(message) == message_text(before), _shown(message), _shown(before)
-        if same_words and shown == was_shown:
+        same_words = message_text(message) == message_text(before)
+        if same_words and _attached(message) == _attached(before):
             return
         thread = Thread(channel, message.get("thread_ts") or message["ts"])
         made = float(event.get("event_ts") or event.get("ts") or clock.now())
-        summons = bool(before) and mentions(message, self.me) and not mentions(before, self.me)
-        if not summons and not await threads.is_known(self.db, thread):
+        mention_is_new = bool(before) and mentions(message, self.me) and not mentions(before, self.me)
+        if not mention_is_new and not await threads.is_known(self.db, thread):
             return
         incoming = from_message(message, channel, self.me)
-        edit = {"kind": "edit", "id": str(EditId(incoming.id, made)), "sent": made, "about": incoming.id}
+        edit = partial(Incoming, kind="edit", id=str(EditId(incoming.id, made)), sent=made, about=incoming.id)
         if refusal := await self._services.access.refusal(incoming.user, channel, team_of(message), shared=shared):
-            if summons:
+            if mention_is_new:
                 await self.tell(thread, incoming, refusal)
-            if same_words and shown >= was_shown:
+            if same_words and _attached(message) >= _attached(before):
                 return  # Slack added a preview.
             # They can take their words back, but not put new ones before the panel.
-            await self.store(
-                thread, incoming.model_copy(update=edit | {"text": "", "files": (), "quotes": (), "mentioned": False})
-            )
+            await self.store(thread, edit(user=incoming.user))
         else:
-            await self.store(thread, incoming.model_copy(update=edit | {"mention_is_new": summons}), opens=summons)
+            edited = edit(
+                user=incoming.user,
+                text=incoming.text,
+                mentioned=incoming.mentioned,
+                mention_is_new=mention_is_new,
+                files=incoming.files,
+                quotes=incoming.quotes,
+            )
+            await self.store(thread, edited, opens=mention_is_new)
 
     async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:
         """Whoever wrote it, and however often Slack says so."""
@@ -173,10 +180,11 @@ class Intake:
         return await asyncio.shield(storing)
 
 
-def _shown(message: Json) -> set[object]:
+def _attached(message: Json) -> set[object]:
     return {*(file.id for file in attachments(message)), *quotes(message)}
 
 
-def act(kind: Literal["click", "stop", "removed"], ts: str | None, user: str = "", text: str = "") -> Incoming:
+def act(kind: _ActKind, ts: str | None, user: str = "", text: str = "", *, mentioned: bool = False) -> Incoming:
     sent = float(ts or clock.now())
-    return Incoming(kind=kind, id=f"{kind}:{user}:{ts or sent}:{text}", sent=sent, user=user, text=text)
+    id_ = f"{kind}:{user}:{ts or sent}:{text}"
+    return Incoming(kind=kind, id=id_, sent=sent, user=user, text=text, mentioned=mentioned)

@@ -7,8 +7,6 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from groupchat import names
-
 # Scripts written without spaces have no word edges to insist on.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?-i:[^\W_{UNSPACED}])"
@@ -97,7 +95,7 @@ def _inflected(text: str, names: tuple[str, ...]) -> list[str]:
     return []
 
 
-def distinct(items: Iterable[str], key: Callable[[str], str] = names.canonical) -> tuple[str, ...]:
+def distinct(items: Iterable[str], key: Callable[[str], str] = canonical) -> tuple[str, ...]:
     firsts: dict[str, str] = {}
     for item in items:
         firsts.setdefault(key(item), item)

@@ -1,5 +1,1 @@
 """The App Home tab, and the modals in which a team keeps its own panels and each channel's settings."""
-
-from bot.home.controller import Home
-
-__all__ = ["Home"]

@@ -42,31 +42,31 @@ class Home:
     async def opened(self, user: str) -> None:
         try:
             view = await tab(await Rights.of(self._services, user))
-        except NotAllowed as refusal:
-            view = closed_tab(str(refusal))
-        except RedisUnavailable:
-            view = closed_tab(words.STORE_DOWN)
+        except (NotAllowed, RedisUnavailable) as error:
+            view = closed_tab(_why(error))
         await self._show("views.publish", user_id=user, view=view)
 
     async def action(self, body: Json) -> None:
         action, view = body["actions"][0], body["view"]
-        if action.get("action_id") == "home_add_agent":
-            values = values_in(view)
-            rows = min(len(rows_in(values)) + 1, MAX_AGENTS)
-            longer = modals.panel_form(self._services, values, rows, **kept_in(view))
-            await self._show("views.update", view_id=view["id"], hash=view.get("hash"), view=longer)
-            return
-        if action.get("action_id") == "home_delete_decision":
-            await self._show("views.update", view_id=view["id"], view=modals.notice(await self._delete_decision(body)))
-            return
-        try:
-            modal = await self._modal(await self._rights(body), action.get("action_id"), action.get("value", ""))
-        except (NotAllowed, RedisUnavailable) as error:
-            await self._show("views.open", trigger_id=body["trigger_id"], view=modals.notice(_why(error)))
-            await self._redraw(body["user"]["id"])
-            return
-        if modal:
-            await self._show("views.open", trigger_id=body["trigger_id"], view=modal)
+        match action.get("action_id"):
+            case "home_add_agent":
+                values = values_in(view)
+                rows = min(len(rows_in(values)) + 1, MAX_AGENTS)
+                longer = modals.panel_form(self._services, values, rows, **kept_in(view))
+                await self._show("views.update", view_id=view["id"], hash=view.get("hash"), view=longer)
+            case "home_delete_decision":
+                try:
+                    outcome = await decisions.delete(await self._rights(body), self._intake, action)
+                except (NotAllowed, RedisUnavailable) as error:
+                    outcome = _why(error)
+                await self._show("views.update", view_id=view["id"], view=modals.notice(outcome))
+            case pressed:
+                try:
+                    if modal := await self._modal(await self._rights(body), pressed, action.get("value", "")):
+                        await self._show("views.open", trigger_id=body["trigger_id"], view=modal)
+                except (NotAllowed, RedisUnavailable) as error:
+                    await self._show("views.open", trigger_id=body["trigger_id"], view=modals.notice(_why(error)))
+                    await self._redraw(body["user"]["id"])
 
     async def submission(self, body: Json) -> dict[str, Any] | None:
         """The acknowledgement's payload. With none, the modal closes."""
@@ -140,13 +140,6 @@ class Home:
                 rights.require_editor()
                 return modals.channel_picker()
         return None
-
-    async def _delete_decision(self, body: Json) -> str:
-        """Returns what to tell them."""
-        try:
-            return await decisions.delete(await self._rights(body), self._intake, body["actions"][0])
-        except (NotAllowed, RedisUnavailable) as error:
-            return _why(error)
 
     async def _save_panel(self, rights: Rights, form: Form, key: str, revision: str) -> None:
         rights.require_editor()

@@ -54,7 +54,6 @@ async def delete(rights: Rights, intake: Intake, action: Json) -> str:
         return decision_words.NO_DECISION
     if refusal := decisions.refusal_to_delete(rights.services, found[0], rights.user):
         return refusal
-    await intake.store(
-        thread, act("click", action.get("action_ts"), rights.user, str(DecisionButton("delete"))), opens=True
-    )
+    click = act("click", action.get("action_ts"), rights.user, str(DecisionButton("delete")))
+    await intake.store(thread, click, opens=True)
     return decision_words.DELETING

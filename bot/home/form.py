@@ -92,16 +92,16 @@ class Form:
             raise Mistakes({MORE: str(error)}) from None
         if document.tree.values > MAX_INPUT or document.tree.characters > MAX_INPUT:
             raise Mistakes({MORE: words.TOO_MANY_KEYS})
-        return _keys(document.data, lifted="agents", refused=_OWN_FIELDS)
+        return _keys(document.data, respelled="agents", refused=_OWN_FIELDS)
 
     def mistakes(self, problems: Iterable[Problem]) -> Mistakes:
         found: dict[str, list[str]] = {}
         for problem in problems:
-            block, text = self._placed(problem)
+            block, text = self._at_field(problem)
             found.setdefault(block, []).append(text)
         return Mistakes({block: "; ".join(texts) for block, texts in found.items()})
 
-    def _placed(self, problem: Problem) -> tuple[str, str]:
+    def _at_field(self, problem: Problem) -> tuple[str, str]:
         """Lines and list positions are those of a file that the person never saw, so they are left out."""
         match problem.path:
             case (str(key), *_) if key in _OWN_FIELDS:
@@ -119,13 +119,13 @@ class Form:
                 return MORE, str(replace(problem, source="", line=None))
 
 
-def _keys(typed: dict[str, Any], *, lifted: str, refused: Iterable[str]) -> dict[str, Any]:
-    """`typed` with the key `lifted` in its usual spelling. The keys `refused` belong in other fields."""
+def _keys(typed: dict[str, Any], *, respelled: str, refused: Iterable[str]) -> dict[str, Any]:
+    """`typed` with the key `respelled` in its usual spelling. The keys `refused` belong in other fields."""
     keys = {}
     for key, value in typed.items():
         if snake_case(key) in refused:
             raise Mistakes({MORE: words.has_a_field(key)})
-        name = lifted if snake_case(key) == lifted else key
+        name = respelled if snake_case(key) == respelled else key
         if name in keys:
             raise Mistakes({MORE: words.listed_twice(name)})
         keys[name] = value
@@ -137,7 +137,7 @@ def _with_details(agents: list[dict[str, Any]], details: object) -> list[dict[st
         raise Mistakes({MORE: words.AGENTS_SHAPE})
     by_name: dict[str, dict[str, Any]] = {}
     for each in details:
-        keys = _keys(each, lifted="name", refused=("instructions",))
+        keys = _keys(each, respelled="name", refused=("instructions",))
         if not isinstance(typed := keys.pop("name", None), str):
             raise Mistakes({MORE: words.AGENTS_SHAPE})
         name = find(typed, (agent["name"] for agent in agents))

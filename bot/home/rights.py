@@ -27,14 +27,14 @@ class Rights:
         return cls(services, user, user in services.config.admins)
 
     @property
-    def edits(self) -> bool:
+    def may_edit(self) -> bool:
         return self.admin or self.services.config.workspace_panels.editors == "everyone"
 
     def owns(self, stored: StoredPanel) -> bool:
-        return self.edits and stored.creator is not None and (self.admin or stored.creator == self.user)
+        return self.may_edit and stored.creator is not None and (self.admin or stored.creator == self.user)
 
     def require_editor(self) -> None:
-        if not self.edits:
+        if not self.may_edit:
             raise NotAllowed(words.ADMINS_ONLY)
 
     def require_owner(self, stored: StoredPanel) -> None:

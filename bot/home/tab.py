@@ -59,7 +59,7 @@ async def tab(rights: Rights) -> Json:
 
 
 def _for_editors(rights: Rights, offer: Json) -> list[Json]:
-    return actions(offer) if rights.edits else []
+    return actions(offer) if rights.may_edit else []
 
 
 def _summary(panel: Panel) -> str:
@@ -97,11 +97,11 @@ def _channels(
     return _packed(lines) or [context(words.NO_CHANNELS)]
 
 
-def _packed(entries: Sequence[str], gap: str = "\n\n") -> list[Json]:
+def _packed(entries: Sequence[str]) -> list[Json]:
     texts: list[str] = []
     for index, entry in enumerate(entries):
-        if texts and len(texts[-1] + gap + entry) <= _SECTION:
-            texts[-1] += gap + entry
+        if texts and len(f"{texts[-1]}\n\n{entry}") <= _SECTION:
+            texts[-1] += f"\n\n{entry}"
         elif len(texts) < _SECTIONS_A_LIST:
             texts.append(entry)
         else:

@@ -4,13 +4,8 @@ from collections.abc import Iterable
 
 from bot.store.team import MAX_PANELS
 
-START, RECENT, OWN_PANELS, STOCK_PANELS, CHANNELS = (
-    "Ask a panel",
-    "Your recent discussions",
-    "This workspace's panels",
-    "Ready-made panels",
-    "Your channels",
-)
+START, RECENT, CHANNELS = "Ask a panel", "Your recent discussions", "Your channels"
+OWN_PANELS, STOCK_PANELS = "This workspace's panels", "Ready-made panels"
 DECISIONS, SEARCH, SEARCH_WORDS, SEARCH_NOW = "Decisions", "Search decisions", "Words to look for", "Search"
 NO_DECISIONS = "Decisions that are recorded in your channels will be listed here."
 DIRECT, STILL_GOING = "Direct message", "Still going"
@@ -21,14 +16,8 @@ CHANNELS_UNKNOWN = "Slack would not say which channels you are in. Try again, or
 SHADOWED = "A ready-made panel now has this name. Rename this one to use it."
 UNREADABLE = "This version of the bot cannot read it, so it is left as it is."
 
-NEW, EDIT, EXPORT, DELETE, ADD_AGENT, SET_CHANNEL = (
-    "New panel",
-    "Edit",
-    "Export",
-    "Delete",
-    "Add an agent",
-    "Channel settings",
-)
+NEW, EDIT, EXPORT, DELETE = "New panel", "Edit", "Export", "Delete"
+ADD_AGENT, SET_CHANNEL = "Add an agent", "Channel settings"
 EDIT_TITLE, EXPORT_TITLE, DELETE_TITLE, NOTICE_TITLE = "Edit panel", "Export panel", "Delete panel", "Roundtable"
 
 NAME, DESCRIPTION, MAX_TURNS, MORE = "Name", "Description", "Most turns", "Other keys, as YAML"

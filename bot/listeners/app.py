@@ -9,7 +9,7 @@ from aiohttp.typedefs import Handler
 from slack_sdk.signature import SignatureVerifier
 
 from bot.decisions import form as decision_form
-from bot.home import Home
+from bot.home.controller import Home
 from bot.intake import Intake
 from bot.listeners.slash import SlashAndShortcut
 from bot.services import Services

@@ -3,7 +3,6 @@
 Slack retries neither, and wants each answered within three seconds.
 """
 
-import html
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +18,7 @@ from bot.slack.api import Json, SlackError
 from bot.slack.forms import at_fields, choice_field, plain, text_field, values_in
 from bot.slack.manifest import SHORTCUT
 from bot.slack.markup import in_slacks_dialect, mrkdwn
+from bot.slack.reading import escape
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.incoming import Incoming
 from bot.workspace import info
@@ -100,11 +100,8 @@ class SlashAndShortcut:
             view["blocks"] = [messages.section(mrkdwn(refusal))]
         else:
             panel_set = await panel_set_for(services, thread.channel)
-            panels = [
-                panel_set.default,
-                *(panel for panel in panel_set.panels.values() if panel is not panel_set.default),
-            ]
-            names = {panel.name: panel.name for panel in panels[:100]}
+            others = [panel for panel in panel_set.panels.values() if panel is not panel_set.default]
+            names = {panel.name: panel.name for panel in (panel_set.default, *others[:99])}
             view |= {
                 "callback_id": SHORTCUT,
                 "private_metadata": json.dumps([*thread, message["ts"]]),
@@ -135,7 +132,7 @@ class SlashAndShortcut:
         channel, root, about = json.loads(view["private_metadata"])
         values = values_in(view)
         # What is typed in a form comes as it is, where a message's text comes escaped.
-        text = html.escape(f"{values['panel']}: {values['question']}", quote=False)
+        text = escape(f"{values['panel']}: {values['question']}")
         incoming = Incoming(
             kind="message",
             id=f"form:{view['id']}",

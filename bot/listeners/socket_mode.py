@@ -68,7 +68,7 @@ class Socket:
         while True:
             began, retry_after = time.monotonic(), 0.0
             try:
-                await self._attempt(session)
+                await self._connect(session)
             except SlackError as error:
                 self._problem = identity.refusal(identity.APP_TOKEN, error) or _NO_URL
                 retry_after = error.retry_after
@@ -78,8 +78,9 @@ class Socket:
             self._pause = min(2 * self._pause, _LONGEST_PAUSE)
             await asyncio.sleep(max(retry_after, due - time.monotonic()))
 
-    async def _attempt(self, session: aiohttp.ClientSession) -> None:
-        url, proxy = await identity.socket_url(self._client, self._app_token), self._client.proxy
+    async def _connect(self, session: aiohttp.ClientSession) -> None:
+        ticket = await identity.try_token(self._client, identity.APP_TOKEN, self._app_token)
+        url, proxy = ticket["url"], self._client.proxy
         closing = aiohttp.ClientWSTimeout(ws_close=_CLOSE_SECONDS)
         async with asyncio.timeout(_CONNECT_SECONDS):
             socket = await session.ws_connect(url, heartbeat=_HEARTBEAT_SECONDS, proxy=proxy, timeout=closing)

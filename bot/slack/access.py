@@ -14,7 +14,7 @@ class Access:
     def __init__(self, rules: AccessRules, admins: tuple[str, ...], me: Identity, people: People) -> None:
         self._rules, self._admins, self._me, self._people = rules, admins, me, people
 
-    def closed(self, channel: str) -> str | None:
+    def channel_refusal(self, channel: str) -> str | None:
         if is_direct(channel):
             return None if self._rules.direct_messages else words.NO_DIRECT_MESSAGES
         if self._rules.channels and channel not in self._rules.channels:
@@ -25,13 +25,13 @@ class Access:
         self, user: str, channel: str | None = None, team: str | None = None, *, shared: bool = False
     ) -> str | None:
         """Why not, or None if they may. `team` is the person's, and `shared` the channel's, if the event says."""
-        if channel and (closed := self.closed(channel)):
-            return closed
+        if channel and (refusal := self.channel_refusal(channel)):
+            return refusal
         if user in self._admins or user in self._rules.people:
             return None
         if self._rules.people:
             return words.PERSON_NOT_ALLOWED
-        if not self._rules.outsiders and await self._outside(user, team, shared):
+        if not self._rules.outsiders and await self._is_outsider(user, team, shared):
             return words.NOT_FOR_OUTSIDERS
         return None
 
@@ -40,17 +40,19 @@ class Access:
         profile = await self._people.profile(user)
         if not profile or profile.get("is_restricted") or profile.get("is_ultra_restricted"):
             return False
-        return not await self._outside(user, None, shared=True)
+        return not await self._is_outsider(user, None, shared=True)
 
-    async def _outside(self, user: str, team: str | None, shared: bool) -> bool:
+    async def _is_outsider(self, user: str, team: str | None, shared: bool) -> bool:
         profile, me = await self._people.profile(user), self._me
         if profile.get("is_stranger"):
             return True
         if me.enterprise and (profile.get("enterprise_user") or {}).get("enterprise_id") == me.enterprise:
             return False
         teams = {profile.get("team_id"), team} - {None}
-        # Where outsiders can be present, someone who cannot be placed is taken for one.
-        return not teams <= {me.team, me.enterprise} if teams else shared
+        # Where outsiders can be present, someone whose team is unknown is taken for one.
+        if not teams:
+            return shared
+        return not teams <= {me.team, me.enterprise}
 
     def takes_workflow(self, message: Json) -> bool:
         allowed = self._rules.workflows

@@ -14,11 +14,11 @@ class CommandButton(NamedTuple):
 class ChoiceButton(NamedTuple):
     run: int
     wait: int
-    place: int
-    """Among the wait's choices."""
+    choice: int
+    """The index among the wait's choices."""
 
     def __str__(self) -> str:
-        return f"{self.run}:answer:{self.wait}:{self.place}"
+        return f"{self.run}:answer:{self.wait}:{self.choice}"
 
 
 class PollButton(NamedTuple):
@@ -26,11 +26,11 @@ class PollButton(NamedTuple):
 
     poll: int
     action: str
-    """`update`, `record`, or `vote` for the option at this `place`."""
-    place: int = 0
+    """`update`, `record`, or `vote` for the option whose index is `option`."""
+    option: int = 0
 
     def __str__(self) -> str:
-        return f"poll:{self.poll}:{self.action}:{self.place}"
+        return f"poll:{self.poll}:{self.action}:{self.option}"
 
 
 class DecisionButton(NamedTuple):
@@ -48,10 +48,10 @@ def parse_button(value: str) -> Button | None:
     match value.split(":"):
         case [run, command] if run.isdecimal():
             return CommandButton(int(run), command)
-        case [run, "answer", wait, place] if all(map(str.isdecimal, (run, wait, place))):
-            return ChoiceButton(int(run), int(wait), int(place))
-        case ["poll", poll, action, place] if poll.isdecimal() and place.isdecimal():
-            return PollButton(int(poll), action, int(place))
+        case [run, "answer", wait, choice] if all(map(str.isdecimal, (run, wait, choice))):
+            return ChoiceButton(int(run), int(wait), int(choice))
+        case ["poll", poll, action, option] if poll.isdecimal() and option.isdecimal():
+            return PollButton(int(poll), action, int(option))
         case ["decision", action]:
             return DecisionButton(action)
     return None

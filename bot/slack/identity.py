@@ -33,8 +33,8 @@ OPTIONAL_SCOPES = {
     ),
 }
 _ADD_SCOPE = "Add it under OAuth & Permissions, then reinstall the app."
-_BOT_TOKEN = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."
-_APP_TOKEN = "Make one (xapp-…) with the scope connections:write under Basic Information → App-Level Tokens."
+_GET_BOT_TOKEN = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page."
+_GET_APP_TOKEN = "Make one (xapp-…) with the scope connections:write under Basic Information → App-Level Tokens."
 _NO_ROTATION = "Roundtable does not refresh tokens, so use an app that has token rotation off."
 # Slack gives these for a while when a workspace joins an organisation.
 _MIGRATING = ("org_login_required", "team_added_to_org")
@@ -48,21 +48,21 @@ class TokenKind:
     fix: str
 
 
-BOT_TOKEN = TokenKind("SLACK_BOT_TOKEN", "auth.test", _BOT_TOKEN)
-APP_TOKEN = TokenKind("SLACK_APP_TOKEN", "apps.connections.open", _APP_TOKEN)
+BOT_TOKEN = TokenKind("SLACK_BOT_TOKEN", "auth.test", _GET_BOT_TOKEN)
+APP_TOKEN = TokenKind("SLACK_APP_TOKEN", "apps.connections.open", _GET_APP_TOKEN)
 
 
 def bot_token(settings: Settings, *, listens: bool = True) -> str:
     if not settings.slack_bot_token:
         raise SetupError(
-            f"SLACK_BOT_TOKEN is not set. {_BOT_TOKEN} To try the bot without Slack, run: roundtable playground"
+            f"SLACK_BOT_TOKEN is not set. {_GET_BOT_TOKEN} To try the bot without Slack, run: roundtable playground"
         )
     token = settings.slack_bot_token.get_secret_value()
     if token.startswith(("xapp-", "xoxp-")) or not (token.isascii() and token.isprintable()):
-        raise SetupError(f"SLACK_BOT_TOKEN holds something other than a bot token. {_BOT_TOKEN}")
+        raise SetupError(f"SLACK_BOT_TOKEN holds something other than a bot token. {_GET_BOT_TOKEN}")
     if listens and not settings.slack_app_token and not settings.slack_signing_secret:
         raise SetupError(
-            f"SLACK_APP_TOKEN is not set. {_APP_TOKEN} To take events over HTTP instead, set SLACK_SIGNING_SECRET."
+            f"SLACK_APP_TOKEN is not set. {_GET_APP_TOKEN} To take events over HTTP instead, set SLACK_SIGNING_SECRET."
         )
     if not settings.slack_api_url.startswith(("http://", "https://")):
         raise SetupError("SLACK_API_URL must be an http or https URL, such as https://slack.com/api/.")
@@ -85,7 +85,7 @@ def refusal(kind: TokenKind, error: SlackError) -> str | None:
     return f"{refused} {kind.fix} Then start Roundtable with it."
 
 
-async def _try(client: AsyncWebClient, kind: TokenKind, token: str | None) -> AsyncSlackResponse:
+async def try_token(client: AsyncWebClient, kind: TokenKind, token: str | None) -> AsyncSlackResponse:
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             return await request(client, kind.tried_with, token=token)
@@ -96,7 +96,7 @@ async def _try(client: AsyncWebClient, kind: TokenKind, token: str | None) -> As
 async def problem_with(client: AsyncWebClient, kind: TokenKind, token: str) -> str | None:
     """Raises SlackError if Slack says neither yes nor no."""
     try:
-        await _try(client, kind, token)
+        await try_token(client, kind, token)
     except SlackError as error:
         if refused := refusal(kind, error):
             return refused
@@ -104,23 +104,18 @@ async def problem_with(client: AsyncWebClient, kind: TokenKind, token: str) -> s
     return None
 
 
-async def socket_url(client: AsyncWebClient, app_token: str) -> str:
-    """It works once, and not for long."""
-    return str((await _try(client, APP_TOKEN, app_token))["url"])
-
-
-async def _ask(client: AsyncWebClient, kind: TokenKind, token: str | None = None) -> AsyncSlackResponse:
+async def _require_accepted(client: AsyncWebClient, kind: TokenKind, token: str | None = None) -> AsyncSlackResponse:
     try:
-        return await _try(client, kind, token)
+        return await try_token(client, kind, token)
     except SlackError as error:
         silent = f"Slack does not answer at {client.base_url}. Check the network, any proxy, and SLACK_API_URL."
         raise SetupError(refusal(kind, error) or silent) from None
 
 
 async def identify(client: AsyncWebClient) -> Identity:
-    answer = await _ask(client, BOT_TOKEN)
+    answer = await _require_accepted(client, BOT_TOKEN)
     if not answer.get("bot_id"):
-        raise SetupError(f"SLACK_BOT_TOKEN belongs to a person, not to a bot. {_BOT_TOKEN}")
+        raise SetupError(f"SLACK_BOT_TOKEN belongs to a person, not to a bot. {_GET_BOT_TOKEN}")
     granted = answer.headers.get("x-oauth-scopes")
     me = Identity(
         team=answer["team_id"],
@@ -146,5 +141,5 @@ def limitations(me: Identity) -> list[str]:
 
 async def check_app_token(client: AsyncWebClient, app_token: str) -> None:
     if not (app_token.isascii() and app_token.isprintable()):
-        raise SetupError(f"SLACK_APP_TOKEN holds something other than a token. {_APP_TOKEN}")
-    await _ask(client, APP_TOKEN, app_token)
+        raise SetupError(f"SLACK_APP_TOKEN holds something other than a token. {_GET_APP_TOKEN}")
+    await _require_accepted(client, APP_TOKEN, app_token)

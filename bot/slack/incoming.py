@@ -9,12 +9,13 @@ from groupchat.host import is_stop
 CANVAS = "application/vnd.slack-docs"
 
 
-def from_message(message: Json, channel: str, me: Identity) -> Incoming:
+def from_message(message: Json, channel: str, me: Identity, *, workflow: str = "") -> Incoming:
     return Incoming(
         kind="message",
         id=message["ts"],
         sent=float(message["ts"]),
-        user=message.get("user") or "",
+        user=message.get("bot_id" if workflow else "user") or "",
+        workflow=workflow,
         text=without_mention(_storable(message_text(message)), me.user),
         mentioned=is_direct(channel) or mentions(message, me),
         files=attachments(message),

@@ -13,6 +13,7 @@ from itertools import pairwise
 
 from markdown_it.rules_inline import StateInline
 
+from bot.slack.reading import escape
 from bot.slack.splitting import has_too_many_blocks, markdown_parser, split
 from groupchat.markdown.fences import lines_outside_code
 
@@ -91,8 +92,7 @@ def _parts(text: str, limit: int, *, whole: bool) -> list[str]:
     for piece in pieces:
         # Each piece is made inert as Slack will see it, alone, so a cut cannot bring anything to life.
         part = _inert(piece, _ACTIVE_IN_WHOLE if whole and len(pieces) == 1 else _ACTIVE_IN_PART)
-        fits = width(part) <= MAX_PART and not has_too_many_blocks(part)
-        if fits:
+        if width(part) <= MAX_PART and not has_too_many_blocks(part):
             parts.append(part)
         else:
             parts += _parts(piece, limit // 2, whole=False)
@@ -121,8 +121,8 @@ def _ends(text: str, pattern: re.Pattern[str]) -> set[int]:
     return {match.end() for match in matches if match}
 
 
-def _inserted(text: str, places: Iterable[int], insertion: Callable[[int], str]) -> str:
-    cuts = [0, *sorted(places)]
+def _inserted(text: str, positions: Iterable[int], insertion: Callable[[int], str]) -> str:
+    cuts = [0, *sorted(positions)]
     return "".join(text[start:end] + insertion(end) for start, end in pairwise(cuts)) + text[cuts[-1] :]
 
 
@@ -162,8 +162,7 @@ def _sendable(text: str) -> str:
 
 def mrkdwn(text: str) -> str:
     """Untrusted text for a mrkdwn field or the `text` argument."""
-    escaped = _sendable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return _break(escaped, _MRKDWN_MENTION)
+    return _break(escape(_sendable(text)), _MRKDWN_MENTION)
 
 
 def mrkdwn_parts(text: str, limit: int) -> list[str]:
@@ -192,8 +191,7 @@ def in_slacks_dialect(markdown: str) -> str:
 
 def preview(markdown: str, limit: int = 1000) -> str:
     """The start of a message for its `text` argument: inert, and at most `limit` characters as sent."""
-    text = mrkdwn(markdown.strip()[: limit + 1])
-    return _shortened(text, limit, _MRKDWN_MENTION)
+    return _shortened(mrkdwn(markdown.strip()[: limit + 1]), limit, _MRKDWN_MENTION)
 
 
 def line(text: str, limit: int = 2900) -> str:

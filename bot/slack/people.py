@@ -2,13 +2,14 @@
 
 import asyncio
 
+from cachetools import FIFOCache
+
 from bot.slack import words
 from bot.slack.api import Json, Slack
 from bot.slack.reading import mentioned_users, readable
 from groupchat import Person, clock
 
 _FRESH_FOR = 3600
-_MOST_KNOWN = 5000
 _MOST_MENTIONS = 20
 _FROM_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
 _SLACK_ITSELF = ("USLACKBOT", "USLACK")
@@ -17,7 +18,7 @@ _SLACK_ITSELF = ("USLACKBOT", "USLACK")
 class People:
     def __init__(self, slack: Slack) -> None:
         self._slack = slack
-        self._known: dict[str, tuple[float, Json]] = {}
+        self._known: FIFOCache[str, tuple[float, Json]] = FIFOCache(5000)
         self._fetching: dict[str, asyncio.Task[None]] = {}
 
     async def profile(self, user: str) -> Json:
@@ -35,8 +36,6 @@ class People:
         finally:
             del self._fetching[user]
         if answer:
-            if len(self._known) >= _MOST_KNOWN:
-                del self._known[next(iter(self._known))]
             self._known[user] = (clock.now(), answer.get("user") or {})
 
     async def wrote(self, message: Json) -> bool:

@@ -12,7 +12,7 @@ from bot.slack import words
 
 _USER = re.compile(r"<@([A-Z0-9_]+)(?:\|[^<>]*)?>")
 _LEADING_USER = re.compile(rf"(?:[\s*_~`\u200b\u2060\ufeff])*+{_USER.pattern}")
-_CONTROL = re.compile(r"<([^<>]+)>|&(amp|lt|gt);")
+_MARKUP = re.compile(r"<([^<>]+)>|&(amp|lt|gt);")
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">"}
 # After one of these words a mention is part of the sentence: "what do you think of @roundtable?"
 _SPOKEN_OF = re.compile(
@@ -73,7 +73,7 @@ def readable(text: str, names: Mapping[str, str]) -> str:
         target, _, label = _unescape(match[1]).partition("|")
         return _shown(target, label, names) or _unescape(match[0])
 
-    return _CONTROL.sub(replace, text)
+    return _MARKUP.sub(replace, text)
 
 
 def _shown(target: str, label: str, names: Mapping[str, str]) -> str | None:
@@ -102,7 +102,7 @@ def _unescape(text: str) -> str:
     return re.sub(r"&(amp|lt|gt);", lambda match: _ENTITIES[match[1]], text)
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
@@ -140,8 +140,8 @@ def quotes(message: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 def files_in(message: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
     """Its own, and those of the messages that it quotes."""
-    for holder in (message, *_children(message, "attachments")):
-        yield from _children(holder, "files")
+    for parent in (message, *_children(message, "attachments")):
+        yield from _children(parent, "files")
 
 
 def _with_fallback(text: str, parts: list[str]) -> list[str]:
@@ -168,7 +168,7 @@ def _attachment(attachment: Mapping[str, Any]) -> str:
     ]
     blocks = [_block(block) for block in _children(attachment, "blocks")]
     # Beside a message's blocks, its `text` may be cut short, or lack its tables.
-    messages = [each for holder in _children(attachment, "message_blocks") for each in _children(holder, "message")]
+    messages = [each for parent in _children(attachment, "message_blocks") for each in _children(parent, "message")]
     said = [_block(block) for each in messages for block in _children(each, "blocks")]
     heading = f"{title} (<{link}>)" if title and link else title
     text = _with_fallback(_string(attachment, "text"), said)
@@ -224,7 +224,7 @@ def _table(rows: object, depth: int) -> list[str]:
 
 def _as_wire(text: str) -> str:
     """Slack stores plain text with entities, but an app's own payload may have none."""
-    return _escape(_unescape(text))
+    return escape(_unescape(text))
 
 
 def _leaf(element: Mapping[str, Any]) -> str | None:
@@ -235,35 +235,31 @@ def _leaf(element: Mapping[str, Any]) -> str | None:
         case "plain_text":
             return _as_wire(text)
         case "text" | "raw_text" | "raw_number":
-            return _escape(text or _string(element, "value"))
+            return escape(text or _string(element, "value"))
         case "image" if "title" in element or "block_id" in element:
             return _as_wire(words.an_image(_string(element, "alt_text")))
-        case "link" if url := _escape(_string(element, "url")):
-            return f"<{url}|{_escape(text)}>" if text else f"<{url}>"
+        case "link" if url := escape(_string(element, "url")):
+            return f"<{url}|{escape(text)}>" if text else f"<{url}>"
         case "date":
-            return _escape(_string(element, "fallback"))
+            return escape(_string(element, "fallback"))
         case kind if kind in _REFERENCES:
             key, template = _REFERENCES[kind]
-            value = _escape(_string(element, key))
+            value = escape(_string(element, key))
             return template.format(value) if value else ""
-        case _:
-            return None
+    return None
 
 
-def _string(holder: Mapping[str, Any], key: str) -> str:
-    value = holder.get(key)
+def _string(parent: Mapping[str, Any], key: str) -> str:
+    value = parent.get(key)
     if isinstance(value, str | int | float) and not isinstance(value, bool):
         return str(value)
     return ""
 
 
-def _children(holder: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
-    return list(_mappings(holder.get(key)))
-
-
-def _mappings(value: object) -> Iterator[Mapping[str, Any]]:
+def _children(parent: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
+    value = parent.get(key)
     items = value if isinstance(value, list) else [value]
-    return (item for item in items if isinstance(item, Mapping))
+    return [item for item in items if isinstance(item, Mapping)]
 
 
 def _lines(parts: list[str]) -> str:

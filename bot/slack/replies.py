@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 class Replies:
     def __init__(self, slack: Slack, lease: Lease, poster: Poster) -> None:
         self._slack, self._lease, self._poster = slack, lease, poster
-        self._asides: set[asyncio.Task[None]] = set()
+        self._background: set[asyncio.Task[None]] = set()
 
     async def post_unlogged(self, name: str, message: Message) -> None:
         """Once, for what the log must not keep a copy of."""
@@ -29,14 +29,14 @@ class Replies:
 
     def react(self, ts: str, emoji: str) -> None:
         if self._slack.me.can("reactions:write"):
-            self._aside("reactions.add", timestamp=ts, name=emoji)
+            self._call_meanwhile("reactions.add", timestamp=ts, name=emoji)
 
     def whisper(self, user: str, text: str, *, thread_has_replies: bool) -> None:
         """Slack shows an ephemeral message in a thread only if the thread has replies."""
         thread = self._lease.thread.ts if thread_has_replies or self._lease.posts else None
-        self._aside("chat.postEphemeral", attempts=1, user=user, thread_ts=thread, text=mrkdwn(text))
+        self._call_meanwhile("chat.postEphemeral", attempts=1, user=user, thread_ts=thread, text=mrkdwn(text))
 
-    def _aside(self, method: str, **args: object) -> None:
+    def _call_meanwhile(self, method: str, **args: object) -> None:
         self.meanwhile(self._slack.attempt(method, channel=self._lease.thread.channel, **args))
 
     def meanwhile(self, work: Awaitable[object]) -> None:
@@ -47,9 +47,9 @@ class Replies:
                 await work
 
         task = asyncio.create_task(attempt())
-        self._asides.add(task)
-        task.add_done_callback(self._asides.discard)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
 
     async def finish(self) -> None:
-        if self._asides:
-            await asyncio.wait(self._asides, timeout=2)  # Any that take longer go on alone.
+        if self._background:
+            await asyncio.wait(self._background, timeout=2)  # Any that take longer go on alone.

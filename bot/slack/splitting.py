@@ -67,7 +67,7 @@ def has_too_many_blocks(text: str) -> bool:
     return sum(token.type in _EXPANDING for token in _PARSER.parse(text)) > MAX_EXPANDING
 
 
-def fenced(code: str, info: str, marker: str = "```") -> str:
+def _in_fence(code: str, info: str, marker: str = "```") -> str:
     """`code` in a fence, with another marker if one of its lines would close this one."""
     longest = {
         char: max(map(len, re.findall(rf"^[ \t]*({char}+)[ \t]*$", code, re.MULTILINE)), default=0) for char in "`~"
@@ -102,32 +102,24 @@ def _blocks(text: str) -> Iterator[_Block]:
 
 def _pack(text: str, room: _Room) -> list[str]:
     parts: list[str] = []
-    held: list[_Block] = []
+    pending: list[_Block] = []
     size = expanding = 0
     for block in _blocks(text.rstrip()):
         needed = room.size(block.text)
         if needed > room.limit or block.expanding > MAX_EXPANDING:
-            parts += _cut(block, "".join(each.text for each in held), expanding, room)
-            held, size, expanding = [], 0, 0
+            parts += _cut(block, "".join(each.text for each in pending), expanding, room)
+            pending, size, expanding = [], 0, 0
             continue
         if size + needed > room.limit or expanding + block.expanding > MAX_EXPANDING:
-            last = held[-1]
-            # A heading goes with what it heads.
-            carry = (
-                last.token.type == "heading_open"
-                and room.size(last.text) + needed <= room.limit
-                and block.expanding < MAX_EXPANDING
-            )
-            if carry:
-                parts.append("".join(each.text for each in held[:-1]))
-                held, size, expanding = [last], room.size(last.text), 1
-            else:
-                parts.append("".join(each.text for each in held))
-                held, size, expanding = [], 0, 0
-        held.append(block)
+            # A heading goes with what it heads, if the two fit in one part.
+            fits = room.size(pending[-1].text) + needed <= room.limit and block.expanding < MAX_EXPANDING
+            headings = [pending.pop()] if fits and pending[-1].token.type == "heading_open" else []
+            parts.append("".join(each.text for each in pending))
+            pending, size, expanding = headings, sum(room.size(each.text) for each in headings), len(headings)
+        pending.append(block)
         size += needed
         expanding += block.expanding
-    parts.append("".join(each.text for each in held))
+    parts.append("".join(each.text for each in pending))
     return [part.rstrip() for part in parts if part.strip()]
 
 
@@ -153,7 +145,7 @@ def _cut_code(token: Token, room: _Room) -> list[str]:
     if len(info) > 100 or "`" in info:
         code, info = f"{info}\n{code}", ""
     marker = token.markup[:16] or "```"
-    return [fenced(chunk, info, marker) for chunk in _chunks(code, room.less(fenced("", info, marker)))]
+    return [_in_fence(chunk, info, marker) for chunk in _chunks(code, room.less(_in_fence("", info, marker)))]
 
 
 def _cut_table(text: str, room: _Room) -> list[str]:

@@ -30,9 +30,8 @@ class Permalink(NamedTuple):
     def parse(cls, link: str, slack: Slack) -> Self | None:
         try:
             url = URL(link)
-            is_slacks = (url.host or "").endswith((".slack.com", ".slack-gov.com")) or url.host == URL(
-                slack.me.url
-            ).host
+            host = url.host or ""
+            is_slacks = host.endswith((".slack.com", ".slack-gov.com")) or host == URL(slack.me.url).host
         except ValueError:
             return None
         if not is_slacks or not (path := _PATH.fullmatch(url.path)):
@@ -50,7 +49,7 @@ async def read(slack: Slack, people: People, access: Access, link: Permalink, he
         messages = await slack.replies(link.channel, link.root)
     except SlackError as error:
         raise Unread(words.thread_not_given(error.code)) from None
-    said = [await _said(people, message, link) for message in messages if message.get("subtype") != "tombstone"]
+    said = [await _transcribed(people, message, link) for message in messages if message.get("subtype") != "tombstone"]
     return Document("\n\n".join(said), gaps=(words.LINKED_FILES,) if any(map(attachments, messages)) else ())
 
 
@@ -83,12 +82,10 @@ async def _require_full_members(slack: Slack, access: Access, channel: str, aske
             raise Unread(words.NOT_ALL_ARE_MEMBERS)
 
 
-async def _said(people: People, message: Json, link: Permalink) -> str:
+async def _transcribed(people: People, message: Json, link: Permalink) -> str:
     """Each line is indented, so that none can pass for the start of someone else's message."""
     text = "\n".join((message_text(message), *(f"[{name}]\n{quoted}" for name, quoted in quotes(message))))
-    lines = [
-        *(await people.plain(text)).splitlines(),
-        slack_words.see_attached(file.name for file in attachments(message)),
-    ]
+    files = slack_words.see_attached(file.name for file in attachments(message))
+    lines = [*(await people.plain(text)).splitlines(), files]
     heading = (await people.author(message)).name + (words.THE_LINKED_ONE if message["ts"] == link.ts else "")
     return f"{heading}:" + "".join(f"\n  {line}" for line in lines if line)

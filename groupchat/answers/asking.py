@@ -8,13 +8,13 @@ _SIGN = "❓ "
 _MARKED = re.compile(rf" {{0,3}}(?:[-*] )?([*_`]{{0,2}}){ASK}([*_`]{{0,2}}) ?[:：]([*_`]{{0,2}})\s*(.+)")
 
 
-def signed(text: str) -> str:
+def with_question_signs(text: str) -> str:
     lines = text.split("\n")
-    for place in reversed(range(len(lines))):
-        if marked := _MARKED.fullmatch(lines[place]):
+    for index in reversed(range(len(lines))):
+        if marked := _MARKED.fullmatch(lines[index]):
             emphasis, *closed, question = marked.groups()
-            lines[place] = _SIGN + ("" if any(closed) else emphasis) + question
-        elif lines[place].strip():
+            lines[index] = _SIGN + ("" if any(closed) else emphasis) + question
+        elif lines[index].strip():
             break
     return "\n".join(lines)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from groupchat import names
 from groupchat.answers import asking, dialogue, markers
-from groupchat.answers.scaffolding import Setting, Start, without_closing_tags
+from groupchat.answers.scaffolding import Setting, StartFinder, without_closing_tags
 from groupchat.events import Mark
 from groupchat.markdown.fences import HIDDEN, without_code
 from groupchat.markdown.plain import printable
@@ -30,14 +30,14 @@ class Cleaned:
 
 def without_thinking(text: str, *, cut_short: bool = False) -> str:
     """For an answer that is read and not shown."""
-    start = Start(printable(text), cut_short)
+    start = StartFinder(printable(text), cut_short)
     start.skip_thinking()
     return start.rest.strip()
 
 
 def clean(reply: str, setting: Setting, *, cut_short: bool = False, streaming: bool = False) -> Cleaned:
     """While it is `streaming`, a start that may yet turn out to be scaffolding gives no text."""
-    start = Start(printable(reply), cut_short or streaming)
+    start = StartFinder(printable(reply), cut_short or streaming)
     start.skip_scaffolding(setting, streaming=streaming)
     text, marks = start.rest, start.marks
     text, calls = _before_calls(text)
@@ -58,7 +58,7 @@ def clean(reply: str, setting: Setting, *, cut_short: bool = False, streaming: b
     elif breaks_off:
         marks.append(Mark.LENGTH)
     if setting.may_ask:
-        text = asking.signed(text)
+        text = asking.with_question_signs(text)
     return Cleaned(text.rstrip(), tuple(dict.fromkeys(marks)), calls)
 
 

@@ -55,13 +55,9 @@ def own_lines(text: str, speaker: str, others: tuple[str, ...], *, is_script: bo
                 marks = [Mark.OTHER_NAMES]
         if not line.isspace():
             is_lead_in = not match and _LEAD_IN.match(line) is not None
-            if is_lead_in or (paragraph_ended and not after_lead_in and not _is_an_item(line, speaker, others)):
+            if is_lead_in or (paragraph_ended and not after_lead_in and not label_at(line, 0, (speaker, *others))):
                 introduced = is_lead_in
             after_lead_in = is_lead_in
         paragraph_ended = line.isspace()
         start += len(line)
     return text, marks
-
-
-def _is_an_item(line: str, speaker: str, others: tuple[str, ...]) -> bool:
-    return label_at(line, 0, (speaker, *others)) is not None

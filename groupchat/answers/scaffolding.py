@@ -54,7 +54,7 @@ def _tags(speaker: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 
 @dataclass
-class Start:
+class StartFinder:
     """Finds where a reply begins, by stepping over one layer of scaffolding after another."""
 
     text: str

@@ -8,8 +8,6 @@ from groupchat import names
 LONGEST_COMMAND = 120
 _POLITE = re.compile(r"^(?:(?:please|pls|ok|okay|now) )+|(?: (?:please|pls|now|thanks|thank you))+$")
 _EMOJI = re.compile(r"(?<!\w):[a-z0-9_+-]+:")
-
-
 _NEEDS_NO_COLON = ("debate", "brainstorm", "premortem")
 _AFTER_A_NOUN = re.compile(
     r"(?:is|was|has|had|does|did|will|would|seems|feels|of|or|and|vs)(?:n['’]t)?\b(?! (?:it|we|this|that|there)\b)",
