@@ -21,6 +21,7 @@ CRITIC = "It costs too much, and nobody has asked for it."
 TASK = "You are PM. You answer for the date.\nYour turn."
 OTHERS = ("Dev", "QA", "Critic", "QA Lead", "法务", "Dana")
 PM = Setting("PM", OTHERS, TASK, (("Dana", "Ship?"), ("PM", "Soon."), ("Critic", CRITIC)), (CRITIC,))
+CODE_PARSER = MarkdownIt("zero").enable(["fence", "code"])
 seeded = settings(max_examples=250, derandomize=True, deadline=None, database=None)
 
 PROSE = [
@@ -262,9 +263,7 @@ def test_no_text_passes_as_another_speaker(reply):
     said = clean(reply, PM)
     posted = said.text + answers_words.note(said.text, said.marks, "PM")
     assert re.findall(r"</?(?:agent|person|task)\b", frame("agent", posted, name="PM")) == ["<agent", "</agent"]
-    paragraphs = (
-        token.content for token in MarkdownIt("zero").enable(["fence", "code"]).parse(posted) if token.children
-    )
+    paragraphs = (token.content for token in CODE_PARSER.parse(posted) if token.children)
     if any(re.search(r"(?m)^ *(?:Dev:|\*\*QA:\*\*) +I agree", text) for text in paragraphs):
         assert "all of this is PM's" in posted
 

@@ -1,6 +1,7 @@
 import html
 import re
 import time
+from functools import lru_cache
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +14,7 @@ from groupchat.markdown.fences import fenced
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
+parsed = lru_cache(maxsize=16)(PARSER.parse)
 LIVE = re.compile(r"<!(here|channel|everyone|subteam)\b|<[@#][UWC]\w*[>|]|(?<!\w)@(here|channel|everyone)\b")
 PINGS = [
     *["<!channel>", "<!here|here>", "<!subteam^S1|@ops>", "<@U1>", "<@W1|ann>", "<#C1|general>"],
@@ -24,7 +26,7 @@ PINGS = [
 
 
 def tokens(text: str, *kinds: str) -> list[Token]:
-    every = [token for block in PARSER.parse(text) for token in [block, *(block.children or [])]]
+    every = [token for block in parsed(text) for token in [block, *(block.children or [])]]
     return [token for token in every if token.type in kinds]
 
 
@@ -33,7 +35,8 @@ def assert_sendable(part: str) -> None:
     assert len(part) <= 11_000
     assert len(tokens(part, "heading_open", "hr", "table_open", "fence", "code_block")) * 2 + 1 <= 40
     assert not LIVE.search(part)
-    assert not LIVE.search(html.unescape(re.sub(r"<[^>]*>", "", PARSER.render(part))))
+    rendered = PARSER.renderer.render(parsed(part), PARSER.options, {})
+    assert not LIVE.search(html.unescape(re.sub(r"<[^>]*>", "", rendered)))
     assert not tokens(part, "image")
     for link in tokens(part, "link_open"):
         assert re.match(r"https?://|mailto:", str(link.attrs["href"]))
