@@ -1,4 +1,4 @@
-"""From Slack's events to threads' inboxes. Everything here happens before the event is acknowledged."""
+"""Puts Slack's events into threads' inboxes. Everything here happens before the event is acknowledged."""
 
 import asyncio
 from functools import partial
@@ -28,12 +28,14 @@ _ActKind = Literal["click", "stop", "removed"]
 
 
 class Intake:
+    """Checks who sent each event or click, and stores it for the thread's worker."""
+
     def __init__(self, services: Services) -> None:
         self._services, self.me, self.db, self.queue = services, services.slack.me, services.db, services.queue
         self._storing: TTLCache[tuple[Thread, Incoming, bool], asyncio.Task[bool]] = TTLCache(10_000, _TWIN_SECONDS)
 
     async def event(self, event: Json, *, shared: bool) -> None:
-        """`shared` says that the channel has people from outside."""
+        """Takes one event. `shared` says that the channel has people from outside the organisation."""
         match event:
             case {"subtype": "message_changed", "channel": str(channel), "message": {"subtype": "tombstone"} as gone}:
                 await self._deleted(channel, gone["ts"], gone["ts"], event)
@@ -55,7 +57,7 @@ class Intake:
                 await self.to_all(channel, act("removed", event.get("event_ts")))
 
     async def _native_stop(self, thread: Thread, stop: Incoming, shared: bool) -> None:
-        """Slack leaves its button up until it is told otherwise, even where nothing is running any more."""
+        """Takes Slack's own stop button, which stays up until Slack is told otherwise, even if nothing is running."""
         if thread not in await self.queue.active_threads(thread.channel):
             self._services.sessions.set(thread, "active")
         await self._if_allowed(thread, stop, None, shared)
@@ -91,7 +93,7 @@ class Intake:
             await self.store(thread, from_message(message, channel, self.me, workflow=name), opens=True)
 
     async def _if_allowed(self, thread: Thread, incoming: Incoming, team: str | None, shared: bool) -> None:
-        """Nothing is stored of someone who may not take part, and they are told so if they spoke to us."""
+        """Stores the item if its sender may take part. If not, they are told so when they addressed the bot."""
         access = self._services.access
         if not incoming.mentioned and not await threads.wants(self.db, thread, incoming):
             if incoming.kind == "click":
@@ -105,7 +107,7 @@ class Intake:
             await self.store(thread, incoming, opens=incoming.mentioned)
 
     async def _steers_the_channel(self, thread: Thread, incoming: Incoming) -> bool:
-        """Outside any thread, `stop` is for all of the channel's runs, and other steering is for none of them."""
+        """Handles steering outside any thread, and returns whether it did. Only `stop` acts, on every run here."""
         order = command_in(acts.Typed(typed(incoming), addressed=True), None)
         if order is None or not order.command.steers:
             return False
@@ -125,7 +127,7 @@ class Intake:
         await tell_once(self._services.slack, self.db, thread, incoming, text, within=_RETRY_SECONDS)
 
     async def _edited(self, channel: str, message: Json, event: Json, shared: bool) -> None:
-        """Slack also says that a message changed when it gains a reply, or a preview that says nothing."""
+        """Stores an edit. Slack also reports a change when a message gains a reply or an empty preview."""
         before = event.get("previous_message") or {}
         if all(message.get(part) == before.get(part) for part in ("text", "blocks", "attachments", "files")):
             return
@@ -160,19 +162,19 @@ class Intake:
             await self.store(thread, edited, opens=mention_is_new)
 
     async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:
-        """Whoever wrote it, and however often Slack says so."""
+        """Stores a deletion, whoever wrote the message and however often Slack reports it."""
         sent = float(event.get("event_ts") or clock.now())
         await self.store(Thread(channel, root), Incoming.deletion(ts, sent))
 
     async def to_all(self, channel: str, incoming: Incoming) -> int:
-        """To every thread in the channel that has a run going. Returns how many there are."""
+        """Stores the item for every thread in the channel that has a run going, and returns how many there are."""
         active = await self.queue.active_threads(channel)
         for thread in active:
             await self.store(thread, incoming)
         return len(active)
 
     async def store(self, thread: Thread, incoming: Incoming, *, opens: bool = False) -> bool:
-        """False if it is not kept. A mention comes as two events at once, which share one write and one job."""
+        """Stores the item, and returns whether it was kept. A mention's two events share one write and one job."""
         key = (thread, incoming, opens)
         storing = self._storing.get(key)
         if storing is None or (storing.done() and (storing.exception() or not storing.result())):
@@ -185,6 +187,7 @@ def _attached(message: Json) -> set[object]:
 
 
 def act(kind: _ActKind, ts: str | None, user: str = "", text: str = "", *, mentioned: bool = False) -> Incoming:
+    """Builds the inbox item for something that is not a message. Its id is the same at every delivery."""
     sent = float(ts or clock.now())
     id_ = f"{kind}:{user}:{ts or sent}:{text}"
     return Incoming(kind=kind, id=id_, sent=sent, user=user, text=text, mentioned=mentioned)

@@ -11,7 +11,7 @@ from typing import Literal
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?-i:[^\W_{UNSPACED}])"
 _EDGE = rf"(?!(?<={_LETTER}){_LETTER})"
-"""Not inside a word. Each use takes milliseconds to compile, and several times that if it ignores case."""
+"""Matches anywhere but inside a word. Each use takes milliseconds to compile, and more if it ignores case."""
 _KOREAN_ENDING = r"(?:님|씨|선생님)?(?:께서|께|에게|한테|[아야은는이가을를의도])?[는은도요]?"
 """Korean joins titles and particles to a word."""
 _GREETING = r"(?:(?:hey|hi|hello|dear|ok|okay|so|and|hallo|hola|oye|salut|ciao|يا|请问|คุณ)[\s,]*)?"
@@ -24,7 +24,7 @@ _PILE_OF_MARKS = re.compile(r"[^\x00-\u02ff](?:[^\w\x00-\u02ff]|[\uff9e\uff9f]){
 
 
 def normalized(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
-    """Python sorts a run of combining marks in quadratic time, so a long one is taken in pieces."""
+    """Normalises Unicode in linear time. Python sorts a run of combining marks in quadratic time, so one is cut up."""
     if text.isascii():
         return text
     cuts = [0, *(pile.end() for pile in _PILE_OF_MARKS.finditer(text)), len(text)]
@@ -32,7 +32,7 @@ def normalized(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
 
 
 def canonical(name: str) -> str:
-    """One spelling for `Data_Lead`, `data lead` and `**data\\_lead**.`"""
+    """Returns the one spelling that `Data_Lead`, `data lead` and `**data\\_lead**.` all share."""
     folded = normalized("NFKC", name).casefold()
     return re.sub(_SEPARATOR, " ", folded).strip(" *`~\"'“”‘’«»@.,:;!?。、()[]") or folded
 
@@ -51,7 +51,7 @@ def spelling(phrase: str) -> str:
 
 @lru_cache(maxsize=512)
 def any_of(names: tuple[str, ...]) -> str:
-    """A regular expression for these as whole words. Longest first, so that "QA Lead" is never read as "QA"."""
+    """Builds a pattern for these names as whole words, longest first, so that "QA Lead" is never read as "QA"."""
     spellings = map(spelling, sorted(dict.fromkeys(names), key=len, reverse=True))
     return f"{_EDGE}(?:{'|'.join(spellings)})(?={_KOREAN_ENDING}{_EDGE})"
 
@@ -69,20 +69,20 @@ def named(text: str, names: tuple[str, ...]) -> list[str]:
 
 
 def addressed(text: str, names: tuple[str, ...]) -> list[str]:
-    """Who `text` speaks to: the name that it opens with, each `@Name` outside code, and the name that it ends on."""
+    """Returns whom `text` speaks to: the name that opens it and each `@Name` outside code, or the name that ends it."""
     opening = list(_matches(rf"\A[\s*_~¿¡\u200e\u200f]*{_GREETING}NAME(?!['’]s\b)", text, names))
     mentioned = _matches(rf"[@＠](?<!{_LETTER}.)[*_]*NAME", _CODE.sub(" ", text), names)
     return [*(opening or _inflected(text, names)), *mentioned] or _asked_at_the_end(text, names)
 
 
 def _asked_at_the_end(text: str, names: tuple[str, ...]) -> list[str]:
-    """As in "What do you think, Ann?", and not in a list of several."""
+    """Finds the name that ends a question, as in "What do you think, Ann?", unless several are named."""
     last = list(_matches(r"[,，、،] ?NAME\S{0,3}[?？؟]\s*\Z", text[-100:], names))
     return last if last and len(named(text, names)) == 1 else []
 
 
 def _inflected(text: str, names: tuple[str, ...]) -> list[str]:
-    """Many languages change the end of a name to call on it: "Petře," for Petr, or "राहुलजी," for राहुल."""
+    """Finds an opening name whose ending changes in address: "Petře," for Petr, or "राहुलजी," for राहुल."""
     first = _FIRST_WORD.match(text)
     if first is None or not _NOT_ENGLISH.search(text):
         return []
@@ -96,6 +96,7 @@ def _inflected(text: str, names: tuple[str, ...]) -> list[str]:
 
 
 def distinct(items: Iterable[str], key: Callable[[str], str] = canonical) -> tuple[str, ...]:
+    """Keeps the first of the items that have the same key, in order."""
     firsts: dict[str, str] = {}
     for item in items:
         firsts.setdefault(key(item), item)

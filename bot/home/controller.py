@@ -36,6 +36,8 @@ _FIRST_FIELD = {"home_panel": "name", "home_pick_channel": "channel", "home_chan
 
 
 class Home:
+    """Answers what people do on the Home tab and in its modals."""
+
     def __init__(self, services: Services, intake: Intake) -> None:
         self._services, self._db, self._intake = services, services.db, intake
 
@@ -69,7 +71,7 @@ class Home:
                     await self._redraw(body["user"]["id"])
 
     async def submission(self, body: Json) -> dict[str, Any] | None:
-        """The acknowledgement's payload. With none, the modal closes."""
+        """Handles a submitted modal, and returns the body of the acknowledgement. With None, the modal closes."""
         view = body["view"]
         kind, values, kept = view["callback_id"], values_in(view), kept_in(view)
         try:

@@ -48,7 +48,7 @@ async def search_results(rights: Rights, sought: str) -> Json:
 
 
 async def delete(rights: Rights, intake: Intake, action: Json) -> str:
-    """It works where the thread's own button cannot be pressed, as in an archived channel."""
+    """Deletes a decision and returns what to say. Unlike the thread's own button, it works in an archived channel."""
     thread = Thread.parse(action["value"])
     if not (found := await stored.load_many(rights.services.db, [thread])):
         return decision_words.NO_DECISION

@@ -52,18 +52,20 @@ def _other_keys(panel: Panel) -> str:
 
 @dataclass(frozen=True)
 class Form:
+    """The values that were submitted in the panel form."""
+
     values: Values
 
     @property
     def _rows(self) -> list[int]:
-        """The rows that hold an agent."""
+        """The numbers of the rows in which an agent was filled in."""
         return [row for row in rows_in(self.values) if any(self._agent(row).values())]
 
     def _agent(self, row: int) -> dict[str, Any]:
         return {key: self.values.get(agent_block(row, key), "") for key in _AGENT_FIELDS}
 
     def panel(self) -> Panel:
-        """Raises Mistakes."""
+        """Builds the panel that the form describes, or raises `Mistakes`."""
         if not self._rows:
             raise Mistakes({agent_block(1, "name"): words.NO_AGENTS})
         if unnamed := [row for row in self._rows if not self._agent(row)["name"]]:
@@ -102,7 +104,7 @@ class Form:
         return Mistakes({block: "; ".join(texts) for block, texts in found.items()})
 
     def _at_field(self, problem: Problem) -> tuple[str, str]:
-        """Lines and list positions are those of a file that the person never saw, so they are left out."""
+        """Returns the field for a problem, and its text, without the line numbers of a file that nobody saw."""
         match problem.path:
             case (str(key), *_) if key in _OWN_FIELDS:
                 return key, problem.message
@@ -120,7 +122,7 @@ class Form:
 
 
 def _keys(typed: dict[str, Any], *, respelled: str, refused: Iterable[str]) -> dict[str, Any]:
-    """`typed` with the key `respelled` in its usual spelling. The keys `refused` belong in other fields."""
+    """Gives the key `respelled` its usual spelling, and rejects the keys `refused`, which have their own fields."""
     keys = {}
     for key, value in typed.items():
         if snake_case(key) in refused:

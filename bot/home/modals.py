@@ -27,7 +27,7 @@ def notice(text: str) -> Json:
 
 
 def panel_form(services: Services, values: Values, rows: int, key: str = "", revision: str = "") -> Json:
-    """With a key, it edits that revision of a stored panel."""
+    """Builds the form for a new panel or, given a `key`, for editing that revision of a stored panel."""
     hint = words.more_hint(allowed_models(services), services.config.workspace_panels.tools)
     # A panel needs an agent, so the first row may be emptied only to remove one of a stored panel's several.
     required_rows = 0 if key and rows > 1 else 1
@@ -60,7 +60,7 @@ def deletion(stored: StoredPanel) -> Json:
 
 
 def export(panel: Panel) -> Json:
-    """In text fields, where Slack formats nothing and nothing needs to be made inert."""
+    """Shows a panel's file in text fields, where Slack formats nothing and nothing needs to be made inert."""
     parts = list(_pieces(as_file(panel)))
     fields = (
         text_field(f"file_{number}", words.file_part(number, len(parts)), part, lines=True)
@@ -70,7 +70,7 @@ def export(panel: Panel) -> Json:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    """Cut inside words where it can be, since space at the edge of a field is easily lost in copying."""
+    """Cuts text to fit the fields, inside a word if it can: a space at a field's edge is easily lost in copying."""
     while len(text) > MAX_INPUT:
         cuts = (at for at in range(MAX_INPUT, MAX_INPUT - 200, -1) if text[at - 1 : at + 1].isalnum())
         cut = next(cuts, MAX_INPUT)
@@ -87,7 +87,7 @@ def channel_picker() -> Json:
 def channel_form(
     panel_set: PanelSet, channel: str, settings: ChannelSettings, revision: str, *, configured: bool
 ) -> Json:
-    """`configured` says that the operator has a brief for this channel."""
+    """Builds the form for a channel's settings. `configured` says that the operator has a brief for the channel."""
     current = panel_set.get(settings.panel) if settings.panel else None
     names = sorted((panel.name for panel in panel_set.panels.values()), key=str.casefold)[: _MAX_OPTIONS - 2]
     choices = {NO_DEFAULT: words.NO_DEFAULT} | {name: name for name in names}

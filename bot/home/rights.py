@@ -9,12 +9,12 @@ from bot.workspace.membership import channels_of, unarchived
 
 
 class NotAllowed(Exception):
-    """Its text is for the person who was refused."""
+    """A refusal, whose text is shown to the person."""
 
 
 @dataclass(frozen=True)
 class Rights:
-    """Those of someone who may use the bot."""
+    """What one person may do on the Home tab. `of` refuses anyone who may not use the bot at all."""
 
     services: Services
     user: str
@@ -43,7 +43,7 @@ class Rights:
             raise NotAllowed(words.NOT_YOURS if stored.creator else words.UNREADABLE)
 
     async def require_member(self, channel: str) -> None:
-        """Admins too: a private channel's brief is for the people in it."""
+        """Refuses anyone who is not in the channel, even an admin: a private channel's brief is for its members."""
         self.require_editor()
         if refusal := await self.services.access.refusal(self.user, channel=channel):
             raise NotAllowed(refusal)

@@ -98,6 +98,7 @@ def _channels(
 
 
 def _packed(entries: Sequence[str]) -> list[Json]:
+    """Joins entries into as few sections as hold them, and says how many were left out."""
     texts: list[str] = []
     for index, entry in enumerate(entries):
         if texts and len(f"{texts[-1]}\n\n{entry}") <= _SECTION:

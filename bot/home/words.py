@@ -1,4 +1,4 @@
-"""All the words on the Home tab and in its modals. Those in capitals hold no one else's text."""
+"""All the words on the Home tab and in its modals. The constants contain no text that people wrote."""
 
 from collections.abc import Iterable
 
@@ -69,7 +69,7 @@ STORE_DOWN = "The bot cannot reach its storage just now. Try again in a moment."
 
 
 def how_to_start(me: str, default: str | None) -> str:
-    """With no `default`, framing picks."""
+    """Explains how to ask. With no `default` panel, the bot picks one for each question."""
     return (
         "Mention me with a question in any channel that I am in, and a panel discusses it in the thread.\n"
         f"• `@{me} should we raise prices?` asks the channel's default panel, or {default or 'the one that suits it'}\n"

@@ -30,11 +30,13 @@ from groupchat.panel import MAX_TOPIC
 
 @dataclass(frozen=True)
 class SlashAndShortcut:
+    """Answers the slash command, the message shortcut and the shortcut's form."""
+
     services: Services
     intake: Intake
 
     async def command(self, body: Json) -> dict[str, Any]:
-        """Returns what only the person who typed it sees."""
+        """Runs a slash command, and returns the answer that only the person who typed it sees."""
         try:
             answer = await self._command(body["user_id"], body["channel_id"], (body.get("text") or "").strip())
         except RedisUnavailable:
@@ -114,7 +116,7 @@ class SlashAndShortcut:
         await services.slack.attempt("views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view)
 
     async def _obstacle(self, user: Json, thread: Thread) -> str | None:
-        """A shortcut is offered on every message, even where the bot cannot go."""
+        """Returns why the shortcut cannot be used here. Slack offers it even where the bot cannot go."""
         slack = self.services.slack
         if refusal := await self.services.access.refusal(user["id"], thread.channel, user.get("team_id")):
             return refusal

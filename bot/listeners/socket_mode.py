@@ -1,4 +1,4 @@
-"""Taking events over Socket Mode.
+"""Takes Slack's requests over Socket Mode.
 
 The SDK's client retries one URL for ever, though a URL soon expires. Here each attempt asks Slack for its own.
 """
@@ -36,6 +36,8 @@ _DISCONNECTS = {
 
 
 class Socket:
+    """Keeps one WebSocket to Slack open, and passes what comes over it to the listeners."""
+
     def __init__(self, listeners: Listeners, client: AsyncWebClient, app_token: str) -> None:
         self._listeners, self._client, self._app_token = listeners, client, app_token
         self._problem: str | None = _UNREACHABLE
@@ -44,12 +46,12 @@ class Socket:
         self._answering: set[asyncio.Task[None]] = set()
 
     async def problem(self) -> str | None:
-        """None from Slack's greeting until the socket closes or misses a ping."""
+        """Returns why the socket is down. It is None from Slack's greeting until it closes or misses a ping."""
         return self._problem
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[asyncio.Task[None]]:
-        """Enters once the socket is up. Gives the task that keeps it so."""
+        """Opens the socket, waits until it is up, and yields the task that keeps it open."""
         async with aiohttp.ClientSession() as session:
             task = asyncio.create_task(self._keep_open(session))
             try:
@@ -96,7 +98,7 @@ class Socket:
                     self._pause = _FIRST_PAUSE
 
     async def _read(self, socket: aiohttp.ClientWebSocketResponse) -> str:
-        """Returns why it ended."""
+        """Reads frames until the socket closes, and returns why it closed."""
         async for frame in socket:
             if frame.type is not aiohttp.WSMsgType.TEXT or not frame.data.startswith("{"):
                 continue
@@ -113,7 +115,7 @@ class Socket:
         return _CLOSED
 
     async def _answer(self, socket: aiohttp.ClientWebSocketResponse, envelope_id: str, payload: Json) -> None:
-        """Slack sends again whatever event is not acknowledged."""
+        """Handles a request and acknowledges it. Slack sends an event again if it is not acknowledged."""
         if (body := await self._listeners.answer(payload)) is None:
             return
         ack: dict[str, object] = {"envelope_id": envelope_id}

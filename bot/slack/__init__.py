@@ -1,1 +1,1 @@
-"""Slack: events in, messages out."""
+"""Talks to Slack: its Web API, its markup, and the messages that come in and go out."""

@@ -1,4 +1,4 @@
-"""Who may start, steer or approve anything, and where."""
+"""Decides who may start, steer or approve anything, and where."""
 
 from bot.setup.config import AccessRules
 from bot.slack import words
@@ -11,6 +11,8 @@ def is_direct(channel: str) -> bool:
 
 
 class Access:
+    """Applies the operator's access rules to people, channels and workflows."""
+
     def __init__(self, rules: AccessRules, admins: tuple[str, ...], me: Identity, people: People) -> None:
         self._rules, self._admins, self._me, self._people = rules, admins, me, people
 
@@ -24,7 +26,10 @@ class Access:
     async def refusal(
         self, user: str, channel: str | None = None, team: str | None = None, *, shared: bool = False
     ) -> str | None:
-        """Why not, or None if they may. `team` is the person's, and `shared` the channel's, if the event says."""
+        """Returns why the person may not use the bot, or None if they may.
+
+        `team` is the person's team, and `shared` says that the channel has outsiders, where the event tells us.
+        """
         if channel and (refusal := self.channel_refusal(channel)):
             return refusal
         if user in self._admins or user in self._rules.people:
@@ -36,7 +41,7 @@ class Access:
         return None
 
     async def is_full_member(self, user: str) -> bool:
-        """Whether they are known to be able to read every public channel. Neither a guest nor an outsider can."""
+        """Whether the person is known to be able to read every public channel, unlike a guest or an outsider."""
         profile = await self._people.profile(user)
         if not profile or profile.get("is_restricted") or profile.get("is_ultra_restricted"):
             return False
@@ -55,6 +60,7 @@ class Access:
         return not teams <= {me.team, me.enterprise}
 
     def takes_workflow(self, message: Json) -> bool:
+        """Whether the message is from a workflow or an app that the operator allows to start discussions."""
         allowed = self._rules.workflows
         ids = {message.get("bot_id"), message.get("app_id"), message.get("workflow_id")}
         if not message.get("bot_id") or message["bot_id"] == self._me.bot:

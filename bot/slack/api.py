@@ -1,4 +1,4 @@
-"""Calling Slack's Web API, with its failures sorted by what can be done about them."""
+"""Calls Slack's Web API, and sorts its failures by what can be done about them."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
@@ -52,13 +52,15 @@ _FORMS = {"canvases.getContent", "files.getUploadURLExternal", "files.completeUp
 
 
 class SlackError(Exception):
+    """A failed call. `code` is Slack's name for the error, or `no_answer`."""
+
     def __init__(self, code: str, retry_after: float = 0) -> None:
         super().__init__(code)
         self.code, self.retry_after = code, retry_after
 
     @property
     def unclear(self) -> bool:
-        """Slack may have done it all the same."""
+        """Whether Slack may have carried out the call despite the error."""
         return self.code in _UNCLEAR
 
     @property
@@ -67,12 +69,14 @@ class SlackError(Exception):
 
     @property
     def shut_out(self) -> bool:
-        """We can say nothing more in that thread."""
+        """Whether the bot can no longer post in that thread."""
         return self.code in _SHUT_OUT
 
 
 @dataclass(frozen=True)
 class Identity:
+    """Who the bot is in its workspace, and which scopes its token has."""
+
     team: str
     user: str
     bot: str
@@ -98,7 +102,7 @@ async def web_client(token: str, base_url: str) -> AsyncIterator[AsyncWebClient]
 
 
 async def request(client: AsyncWebClient, method: str, **args: Any) -> AsyncSlackResponse:
-    """One attempt."""
+    """Makes one attempt at a call, and turns every failure into a `SlackError`."""
     args = {name: value for name, value in args.items() if value is not None}
     try:
         if method in _READS:
@@ -121,14 +125,14 @@ async def request(client: AsyncWebClient, method: str, **args: Any) -> AsyncSlac
 
 
 class WebApi:
-    """Calls that obey Retry-After."""
+    """Makes calls that obey Retry-After. It needs no Redis, so the `check` command can use it."""
 
     def __init__(self, client: AsyncWebClient, me: Identity, cooldowns: Cooldowns) -> None:
         self.client, self.me, self.cooldowns = client, me, cooldowns
         self.clock = SlackClock()
 
     async def send(self, method: str, **args: Any) -> Json:
-        """One attempt, at once."""
+        """Makes one attempt at once, even if Slack has asked us to wait."""
         asked = clock.now()
         try:
             response = await request(self.client, method, **args)
@@ -143,7 +147,10 @@ class WebApi:
     async def call(
         self, method: str, *, attempts: int = 6, patience: float = _PATIENCE, repeatable: bool = True, **args: Any
     ) -> Json:
-        """Waits out a Retry-After of up to `patience` seconds. Only what is `repeatable` follows an unclear result."""
+        """Calls with retries, and waits out a Retry-After of up to `patience` seconds.
+
+        A call that Slack may have carried out is tried again only if it is `repeatable`.
+        """
         for attempt in range(attempts):
             while held := self.cooldowns.left(method):
                 if held > patience:
@@ -159,7 +166,7 @@ class WebApi:
         raise SlackError("no_answer")
 
     async def attempt(self, method: str, **args: Any) -> Json | None:
-        """Like `call`, for what we can do without."""
+        """Like `call`, but returns None on failure. It is for calls that we can do without."""
         try:
             return await self.call(method, **{"attempts": 3, "patience": 5, **args})
         except SlackError:
@@ -175,13 +182,13 @@ class WebApi:
     async def messages_in(
         self, channel: str, ts: str, oldest: str | None = None, *, patience: float = _PATIENCE
     ) -> dict[str, Json]:
-        """A thread's, each by its `ts`, since every page repeats the root."""
+        """Fetches a thread's messages. They are keyed by `ts`, since every page repeats the root."""
         where = {"channel": channel, "ts": ts, "oldest": oldest}
         pages = self.pages(_REPLIES, patience=patience, include_all_metadata="true", **where)
         return {message["ts"]: message async for page in pages for message in page.get("messages", ())}
 
     def link(self, channel: str, ts: str, thread: str) -> str:
-        """A message's permalink, in the form that chat.getPermalink gives, without the call."""
+        """Builds a message's permalink in the form that chat.getPermalink gives, without calling Slack."""
         base = self.me.url.rstrip("/")
         return f"{base}/archives/{channel}/p{ts.replace('.', '')}?thread_ts={thread}&cid={channel}"
 
@@ -194,7 +201,10 @@ class Slack(WebApi):
         self.rates = rates
 
     async def replies(self, channel: str, ts: str, oldest: str | None = None, *, if_spare: bool = False) -> list[Json]:
-        """Slack allows 50 a minute. All count, but only one `if_spare` is turned away, to leave 30 for the others."""
+        """Fetches a thread's messages, oldest first.
+
+        Slack allows 50 such calls a minute. A call made `if_spare` is refused unless it leaves 30 for the others.
+        """
         if (wait := await self.rates.reserve(_REPLIES, 1.2, 20, now_or_never=if_spare)) and if_spare:
             raise SlackError("ratelimited", wait)
         found = await self.messages_in(channel, ts, oldest, patience=0 if if_spare else _PATIENCE)

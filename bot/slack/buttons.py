@@ -1,4 +1,4 @@
-"""What a button in a thread carries. Slack keeps old messages, so no spelling here may change."""
+"""The values that buttons in threads carry. Slack keeps old messages, so no format here may change."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class ChoiceButton(NamedTuple):
 
 
 class PollButton(NamedTuple):
-    """It counts only while its verdict is the thread's latest."""
+    """A button under a verdict. It works only while that verdict is the thread's latest."""
 
     poll: int
     action: str

@@ -1,4 +1,4 @@
-"""Slack's clock, by which people's acts are ordered. A slash command and a form come with no time of their own."""
+"""Estimates Slack's time, by which people's acts are ordered. A slash command and a form carry no time."""
 
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -16,11 +16,11 @@ class SlackClock:
         return clock.now() + self._offset
 
     def saw(self, ts: float) -> None:
-        """Something happened at that time."""
+        """Moves the clock forward, if need be, to a time that Slack has given for an event."""
         self._offset = max(self._offset, ts - clock.now())
 
     def answered(self, asked: float, date: str) -> None:
-        """Slack's `Date` is the whole second of some moment between our asking and now."""
+        """Corrects the clock by a response's `Date`: the whole second of some moment between `asked` and now."""
         with suppress(ValueError):
             second = parsedate_to_datetime(date).timestamp()
             self._offset = min(self._offset, second + 1 - asked)

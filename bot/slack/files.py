@@ -12,7 +12,7 @@ _HOSTS = ("files.slack.com", "files-origin.slack.com", "files.slack-gov.com", "f
 
 
 def is_slack_address(slack: WebApi, address: str) -> bool:
-    """The token goes with the request, so the address must be Slack's, whatever the event says."""
+    """Whether the address is Slack's own. The token goes with a download, so no other host may be asked."""
     try:
         url = URL(address)
         return (url.scheme == "https" and url.host in _HOSTS) or url.origin() == URL(slack.client.base_url).origin()
@@ -21,7 +21,7 @@ def is_slack_address(slack: WebApi, address: str) -> bool:
 
 
 async def upload(slack: WebApi, thread: Thread, name: str, text: str) -> str:
-    """Returns the file's id."""
+    """Posts `text` in the thread as a file, and returns the file's id."""
     client, data = slack.client, text.encode()
     assert client.session
     ticket = await slack.call("files.getUploadURLExternal", attempts=3, patience=10, filename=name, length=len(data))

@@ -1,4 +1,4 @@
-"""Finding out whether Slack takes our tokens and what they allow."""
+"""Finds out whether Slack accepts our tokens, and what they allow."""
 
 import asyncio
 from dataclasses import dataclass
@@ -43,6 +43,8 @@ _PATIENCE_SECONDS = 6
 
 @dataclass(frozen=True)
 class TokenKind:
+    """One of the two tokens: its setting, the API method that tests it, and how to get a new one."""
+
     setting: str
     tried_with: str
     fix: str
@@ -53,6 +55,7 @@ APP_TOKEN = TokenKind("SLACK_APP_TOKEN", "apps.connections.open", _GET_APP_TOKEN
 
 
 def bot_token(settings: Settings, *, listens: bool = True) -> str:
+    """Returns the bot token, or raises `SetupError` if a Slack setting is missing or malformed."""
     if not settings.slack_bot_token:
         raise SetupError(
             f"SLACK_BOT_TOKEN is not set. {_GET_BOT_TOKEN} To try the bot without Slack, run: roundtable playground"
@@ -76,7 +79,7 @@ def token_warnings(token: str) -> list[str]:
 
 
 def refusal(kind: TokenKind, error: SlackError) -> str | None:
-    """The cause and the remedy, or None if the error says nothing about the token."""
+    """Explains why Slack refused a token and how to fix it. Returns None if the error is not about the token."""
     if error.transient or error.code in _MIGRATING:
         return None
     refused = f"Slack refused {kind.setting} ({error.code})."
@@ -86,6 +89,7 @@ def refusal(kind: TokenKind, error: SlackError) -> str | None:
 
 
 async def try_token(client: AsyncWebClient, kind: TokenKind, token: str | None) -> AsyncSlackResponse:
+    """Calls the method that tests the token. For the app token, the answer has a socket URL that works once."""
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             return await request(client, kind.tried_with, token=token)
@@ -94,7 +98,7 @@ async def try_token(client: AsyncWebClient, kind: TokenKind, token: str | None) 
 
 
 async def problem_with(client: AsyncWebClient, kind: TokenKind, token: str) -> str | None:
-    """Raises SlackError if Slack says neither yes nor no."""
+    """Returns why Slack refuses the token, or None if it accepts it. Raises `SlackError` if that is unclear."""
     try:
         await try_token(client, kind, token)
     except SlackError as error:

@@ -1,4 +1,4 @@
-"""From Slack's messages to the items in a thread's inbox."""
+"""Turns Slack's messages into the items in a thread's inbox."""
 
 from bot.slack.access import is_direct
 from bot.slack.api import Identity, Json
@@ -10,6 +10,7 @@ CANVAS = "application/vnd.slack-docs"
 
 
 def from_message(message: Json, channel: str, me: Identity, *, workflow: str = "") -> Incoming:
+    """Builds the inbox item for a message. `workflow` is the name of the workflow that wrote it, if one did."""
     return Incoming(
         kind="message",
         id=message["ts"],
@@ -28,13 +29,13 @@ def _storable(text: str) -> str:
 
 
 def mentions(message: Json, me: Identity) -> bool:
-    """An app may put its words in blocks or attachments. A message that was forwarded is someone else's words."""
+    """Whether the message mentions the bot. Only an app's attachments count: a person's are forwarded words."""
     own = message.get("attachments") if message.get("bot_id") else None
     return me.user in mentioned_users(f"{message.get('text')}\n{message_text({**message, 'attachments': own})}")
 
 
 def typed(incoming: Incoming) -> str:
-    """A message's text with no name looked up, which is enough to tell a command."""
+    """Returns a message's text without looking up any names, which is enough to recognise a command."""
     return readable(incoming.text, {}) if incoming.kind == "message" else ""
 
 
@@ -65,6 +66,6 @@ def _shortened(name: str) -> str:
 
 
 def transcribed(file: Json) -> tuple[str, bool]:
-    """The start of a clip's transcript, and whether there is more."""
+    """Returns the start of a clip's transcript, and whether there is more."""
     preview = (file.get("transcription") or {}).get("preview") or {}
     return str(preview.get("content") or ""), bool(preview.get("has_more"))

@@ -25,7 +25,7 @@ _EVENTS = (
 
 
 def manifest(public_url: str | None = None, *, agent: bool = False) -> str:
-    """For Socket Mode, or for signed HTTP at the bot's public address."""
+    """Builds the manifest as YAML: for signed HTTP at `public_url` if there is one, or else for Socket Mode."""
     if public_url and not public_url.startswith("https://"):
         raise SetupError("Slack sends events only to an https address, such as https://roundtable.example.com.")
     url = public_url and public_url.rstrip("/").removesuffix("/slack/events") + "/slack/events"

@@ -1,4 +1,4 @@
-"""Text going out to Slack: nothing in it can ping anyone or have anything fetched, and it always fits.
+"""Prepares text for Slack. It is made inert (it cannot ping anyone or have anything fetched), and cut to fit.
 
 Whatever would be live is broken with a word joiner, which has no width, so the text reads as it was written.
 What is shaped like a mention is broken everywhere, code included, because Slack may not agree with our parser
@@ -28,7 +28,7 @@ class _TooDeep(Exception):
 
 
 def _not_too_deep(state: StateInline, silent: bool) -> bool:
-    """A rule for the parser, which reads each `[` again for every level that it may be nested to."""
+    """A parser rule that gives up on deep brackets, since the parser rereads each `[` at every level."""
     if state.level > _DEEPEST_BRACKETS:
         raise _TooDeep
     return False
@@ -81,7 +81,7 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def markdown_parts(text: str) -> list[str]:
-    """Inert Markdown, in parts that each fit one message with one `markdown` block. Blank text has none."""
+    """Makes Markdown inert, and cuts it into parts that each fit one `markdown` block. Blank text gives none."""
     text = _sendable(text).replace("\r\n", "\n").replace("\r", "\n")
     return _parts(text, MAX_PART - 200, whole=True)
 
@@ -145,7 +145,7 @@ def _in_prose(text: str, pattern: re.Pattern[str]) -> set[int]:
 
 
 def _code_in(probe: str) -> Iterator[str]:
-    """Each block of code, and the inline code of those paragraphs that have a position written in them."""
+    """Yields each block of code, and the inline code of the paragraphs that have a position written in them."""
     definitions: dict[str, object] = {}
     for block in _BLOCKS.parse(probe, definitions):
         if block.type in ("fence", "code_block"):
@@ -161,12 +161,12 @@ def _sendable(text: str) -> str:
 
 
 def mrkdwn(text: str) -> str:
-    """Untrusted text for a mrkdwn field or the `text` argument."""
+    """Makes untrusted text inert, for a mrkdwn field or the `text` argument."""
     return _break(escape(_sendable(text)), _MRKDWN_MENTION)
 
 
 def mrkdwn_parts(text: str, limit: int) -> list[str]:
-    """Untrusted text for sections, in parts of at most `limit` characters as sent."""
+    """Makes untrusted text inert, and cuts it into sections of at most `limit` characters as sent."""
     return _escaped_parts(text.replace("\r\n", "\n").replace("\r", "\n"), limit, limit - 100)
 
 
@@ -179,28 +179,28 @@ def _escaped_parts(text: str, limit: int, room: int) -> list[str]:
 
 
 def width(text: str) -> int:
-    """Slack may count an emoji as two characters."""
+    """Counts characters as Slack may, with an emoji as two."""
     return len(text.encode("utf-16-le")) // 2
 
 
 def in_slacks_dialect(markdown: str) -> str:
-    """Our own Markdown, whose bold and bullets mrkdwn spells differently."""
+    """Converts the bold and the bullets of our own Markdown to mrkdwn."""
     lines = lines_outside_code(markdown)
     return "".join(re.sub(r"\A- ", "• ", _BOLD.sub(r"*\1*", line)) if prose else line for line, prose in lines)
 
 
 def preview(markdown: str, limit: int = 1000) -> str:
-    """The start of a message for its `text` argument: inert, and at most `limit` characters as sent."""
+    """Returns the start of a message for its `text` argument: inert, and at most `limit` characters as sent."""
     return _shortened(mrkdwn(markdown.strip()[: limit + 1]), limit, _MRKDWN_MENTION)
 
 
 def line(text: str, limit: int = 2900) -> str:
-    """Someone's words on one line of mrkdwn, so that they cannot pass for a field of ours."""
+    """Puts someone's words on one line of mrkdwn, so that they cannot pass for a field of ours."""
     return preview(" ".join(text.split()), limit)
 
 
 def label(text: str, limit: int) -> str:
-    """One inert line of at most `limit` characters, for a username or a `plain_text` field."""
+    """Returns one inert line of at most `limit` characters, for a username or a `plain_text` field."""
     line = " ".join(_CONTROLS.sub(" ", _sendable(text)).split())
     return _shortened(_break(line, _MENTION), limit, _MENTION)
 

@@ -1,4 +1,4 @@
-"""Who wrote something, and what their text says once Slack's ids are turned into names."""
+"""Finds out who wrote a message, and turns the user ids in its text into names."""
 
 import asyncio
 
@@ -16,13 +16,15 @@ _SLACK_ITSELF = ("USLACKBOT", "USLACK")
 
 
 class People:
+    """Looks people up in Slack, and remembers each profile for an hour."""
+
     def __init__(self, slack: Slack) -> None:
         self._slack = slack
         self._known: FIFOCache[str, tuple[float, Json]] = FIFOCache(5000)
         self._fetching: dict[str, asyncio.Task[None]] = {}
 
     async def profile(self, user: str) -> Json:
-        """Empty if Slack will not say. Those who ask at the same time share one call."""
+        """Returns Slack's record of a user, or an empty one if Slack will not say. Concurrent callers share a call."""
         fetched, _ = self._known.get(user, (0, {}))
         if clock.now() - fetched > _FRESH_FOR and self._slack.me.can("users:read"):
             if user not in self._fetching:
@@ -54,12 +56,13 @@ class People:
         return Person(id=user, name=" ".join(str(name or user).split())[:80])
 
     async def author(self, message: Json) -> Person:
-        """An app has no id."""
+        """Returns who wrote a message. If an app did, the `Person` has no id."""
         if await self.wrote(message):
             return await self.person(message["user"])
         name = message.get("username") or (message.get("bot_profile") or {}).get("name") or words.AN_APP
         return Person(id="", name=" ".join(str(name).split()))
 
     async def plain(self, text: str) -> str:
+        """Returns wire text as a person reads it, with names in place of mentions."""
         people = await asyncio.gather(*map(self.person, mentioned_users(text)[:_MOST_MENTIONS]))
         return readable(text, {person.id: person.name for person in people}).strip()

@@ -22,7 +22,7 @@ _PLAIN_PART = 750
 
 
 class Watch(Protocol):
-    """What may call a post off. Either method raises if it does."""
+    """Lets a stop call off a post that is waiting. Either method raises to do so."""
 
     async def pause(self, seconds: float, *, heeding_stops: bool) -> None: ...
 
@@ -41,7 +41,7 @@ def post_id(message: Json) -> str | None:
 
 
 def ours(slack: Slack, messages: list[Json], birth: str) -> list[tuple[str, str]]:
-    """The name and `ts` of each of them that is a post of the log with that birth."""
+    """Returns the name and `ts` of each message that was posted for the given log."""
     prefix = f"{birth}."
     ids = ((post_id(message), message["ts"]) for message in messages if message.get("bot_id") == slack.me.bot)
     return [(id_.removeprefix(prefix), ts) for id_, ts in ids if id_ and id_.startswith(prefix)]
@@ -52,6 +52,8 @@ async def delete(slack: Slack, channel: str, ts: str) -> None:
 
 
 class Poster:
+    """Posts a thread's messages, each exactly once, within the channel's rate limit."""
+
     def __init__(self, slack: Slack, lease: Lease, watch: Watch) -> None:
         self._slack, self._lease, self._watch = slack, lease, watch
         self._slot: float | None = None
@@ -59,12 +61,12 @@ class Poster:
         self.last_posted = 0.0
 
     def hurry(self, is_urgent: bool) -> None:
-        """While that holds, posts have a queue of their own, in the part of Slack's burst that the others leave."""
+        """Turns urgency on or off. Urgent posts have their own queue, in the part of Slack's burst that is left."""
         if is_urgent != self._is_urgent:
             self._is_urgent, self._slot = is_urgent, None
 
     async def slot(self) -> float:
-        """When this thread's next post may go out: about one a second in a channel, after a short burst."""
+        """Returns when this thread's next post may go out: about one a second in a channel, after a short burst."""
         if self._slot is None:
             channel = self._lease.thread.channel
             queue, burst = (f"{channel}:urgent", 2) if self._is_urgent else (channel, 3)
@@ -74,7 +76,10 @@ class Poster:
         return max(self._slot, clock.now() + held) if held else self._slot
 
     async def post(self, name: str, message: Message, *, is_spoken: bool = False) -> str:
-        """Returns the post's `ts`. A stop ends any wait for a slot, and what `is_spoken` never goes out after one."""
+        """Posts a message and returns its `ts`.
+
+        A stop ends any wait for a slot. A message that `is_spoken` by an agent never goes out after a stop.
+        """
         try:
             return await self._post(name, message, is_spoken)
         except SlackError as error:

@@ -44,7 +44,7 @@ def leading_mention(text: str) -> str | None:
 
 
 def without_mention(text: str, user_id: str) -> str:
-    """`text` without the mentions that address this user. One that speaks of them stays."""
+    """Removes the mentions that address this user. One that speaks of them, as in "ask @roundtable", stays."""
     mention = rf"<@{re.escape(user_id)}(?:\|[^<>]*)?>"
     address = rf"(?:(?P<mark>[*_~`]{{1,3}}){mention}[,:]?(?P=mark)|{mention})(?!['’]s\b)"
     # A colon that opens an emoji is not punctuation.
@@ -65,7 +65,7 @@ def without_mention(text: str, user_id: str) -> str:
 
 
 def readable(text: str, names: Mapping[str, str]) -> str:
-    """Wire text as a person sees it. `names` maps the ids of users, channels and groups to their names."""
+    """Returns wire text as a person sees it. `names` maps the ids of users, channels and groups to their names."""
 
     def replace(match: re.Match[str]) -> str:
         if match[2]:
@@ -103,11 +103,12 @@ def _unescape(text: str) -> str:
 
 
 def escape(text: str) -> str:
+    """Turns plain text into wire text."""
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def message_text(message: Mapping[str, Any]) -> str:
-    """The wire text of a message, with what its blocks and attachments say. What it `quotes` is left out."""
+    """Returns the wire text of a message, its blocks and its attachments, but not of what it `quotes`."""
     text = _string(message, "text")
     blocks = _children(message, "blocks")
     if text and not message.get("bot_id") and any(block.get("type") == "rich_text" for block in blocks):
@@ -124,7 +125,7 @@ def _is_quoted(attachment: Mapping[str, Any]) -> bool:
 
 
 def quotes(message: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """A name and the wire text for each forwarded message, and for each preview that says more than its address."""
+    """Yields a name and the wire text of each forwarded message, and of each preview that is more than an address."""
     for quoted in filter(_is_quoted, _children(message, "attachments")):
         address = _string(quoted, "original_url") or _string(quoted, "from_url") or _string(quoted, "app_unfurl_url")
         author = _string(quoted, "author_name") or _string(quoted, "author_subname")
@@ -139,13 +140,13 @@ def quotes(message: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def files_in(message: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
-    """Its own, and those of the messages that it quotes."""
+    """Yields a message's own files, and those of the messages that it quotes."""
     for parent in (message, *_children(message, "attachments")):
         yield from _children(parent, "files")
 
 
 def _with_fallback(text: str, parts: list[str]) -> list[str]:
-    """Beside blocks, `text` is for notifications. It is kept only where it says something more."""
+    """Adds `text` to the blocks' `parts` only if it says something more. Beside blocks, it is for notifications."""
     if not parts:
         return [text]
     said, fallback = _gist("".join(parts)), _gist(text)
@@ -212,7 +213,7 @@ def _block(block: Mapping[str, Any], depth: int = 0) -> str:
 
 
 def _table(rows: object, depth: int) -> list[str]:
-    """An empty cell keeps its column, and no cell's text can pass for a new column or row."""
+    """Writes a table's rows. An empty cell keeps its column, and no cell's text can pass for a new column or row."""
 
     def cell(given: object) -> str:
         text = _block(given, depth + 1) if isinstance(given, Mapping) else _as_wire(_string({"text": given}, "text"))
@@ -223,7 +224,7 @@ def _table(rows: object, depth: int) -> list[str]:
 
 
 def _as_wire(text: str) -> str:
-    """Slack stores plain text with entities, but an app's own payload may have none."""
+    """Escapes text exactly once. Slack stores plain text with entities, but an app's own payload may have none."""
     return escape(_unescape(text))
 
 

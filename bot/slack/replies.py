@@ -1,4 +1,4 @@
-"""The bot's answers in a thread that its log does not hold: reactions, private replies and posts about decisions."""
+"""Sends the answers that a thread's log does not record: reactions, private replies and posts about decisions."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ class Replies:
         self._background: set[asyncio.Task[None]] = set()
 
     async def post_unlogged(self, name: str, message: Message) -> None:
-        """Once, for what the log must not keep a copy of."""
+        """Posts, exactly once, a message of which the log must not keep a copy."""
         try:
             await self._poster.post(name, message)
         except SlackError as error:
@@ -32,7 +32,7 @@ class Replies:
             self._call_meanwhile("reactions.add", timestamp=ts, name=emoji)
 
     def whisper(self, user: str, text: str, *, thread_has_replies: bool) -> None:
-        """Slack shows an ephemeral message in a thread only if the thread has replies."""
+        """Tells one person something privately. Slack shows that in a thread only if the thread has replies."""
         thread = self._lease.thread.ts if thread_has_replies or self._lease.posts else None
         self._call_meanwhile("chat.postEphemeral", attempts=1, user=user, thread_ts=thread, text=mrkdwn(text))
 
@@ -40,7 +40,7 @@ class Replies:
         self.meanwhile(self._slack.attempt(method, channel=self._lease.thread.channel, **args))
 
     def meanwhile(self, work: Awaitable[object]) -> None:
-        """For what must not hold up a turn or a stop, and is not worth doing again after a crash."""
+        """Runs work in the background, so that it delays no turn or stop. It is not done again after a crash."""
 
         async def attempt() -> None:
             with suppress(RedisUnavailable):

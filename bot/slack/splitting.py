@@ -18,7 +18,7 @@ MAX_EXPANDING = 19
 
 _FEW_LINES = re.compile(r"(?:.++\n*+){1,19}+")
 _MARKED_LINE = re.compile(r"^(?:[^\w\n]|[\d_])", re.MULTILINE)
-"""One that starts with no letter. Each expanding block has one of its own."""
+"""Matches a line that does not start with a letter. Every expanding block has at least one."""
 _FENCES = ("```", "~~~")
 _MAX_MARGIN = 24
 
@@ -48,12 +48,12 @@ class _Room:
 class _Block:
     token: Token
     text: str
-    """Its source, with the line ends that part it from the next block."""
+    """The block's source, with the line ends that separate it from the next."""
     expanding: int
 
 
 def split(text: str, limit: int) -> list[str]:
-    """Parts of about `limit` characters at most. `text` has LF line ends."""
+    """Cuts `text`, which has LF line ends, into parts of at most about `limit` characters."""
     # Most turns need no parsing: they have too few lines for too many blocks, and no fence that could be open.
     is_short = len(text) <= limit // 2 and text == text.strip() and _FEW_LINES.fullmatch(text)
     if is_short and not any(fence in text for fence in _FENCES):
@@ -68,7 +68,7 @@ def has_too_many_blocks(text: str) -> bool:
 
 
 def _in_fence(code: str, info: str, marker: str = "```") -> str:
-    """`code` in a fence, with another marker if one of its lines would close this one."""
+    """Puts `code` in a fence, with another marker if one of its lines would close this one."""
     longest = {
         char: max(map(len, re.findall(rf"^[ \t]*({char}+)[ \t]*$", code, re.MULTILINE)), default=0) for char in "`~"
     }
@@ -163,7 +163,7 @@ def _cut_quote(text: str, room: _Room) -> list[str]:
 
 
 def _cut_item(text: str, room: _Room) -> list[str]:
-    """The first part keeps the bullet. The others lose its indentation, which alone would read as code."""
+    """Cuts a list item. The first part keeps the bullet. The others lose its indentation, which would read as code."""
     opening = re.match(r" *(?:\d+[.)]|[-+*])(?: {1,4}(?=\S)|[ \t]?)", text)
     assert opening, "the parser found a list item here"
     bullet = opening[0] if opening[0].endswith(" ") else opening[0].rstrip() + " "

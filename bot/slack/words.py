@@ -1,4 +1,4 @@
-"""All the words that the bot itself says in Slack. They are Markdown, and go out made inert like any text."""
+"""What the bot says in Slack, where several capabilities share it. It is Markdown, made inert like any text."""
 
 from collections.abc import Iterable, Sequence
 
@@ -29,7 +29,7 @@ OUTCOME_LINK = "See the outcome"
 
 
 def help_text(me: str, default: str | None) -> str:
-    """With no `default`, framing picks."""
+    """Explains how to use the bot. With no `default` panel, the bot picks one for each question."""
     goes_to = (
         f"asks the {default} panel" if default else "gets the panel that suits it. A plain fact gets a short answer."
     )
@@ -74,7 +74,7 @@ def asked(by: str, topic: str) -> str:
 
 
 def kept(text: str) -> str:
-    """Slack empties the box when a slash command or a form is sent."""
+    """Quotes a person's text back to them, since Slack empties the box when a slash command or a form is sent."""
     return f"\n\nYou wrote:\n{fenced(text)}" if text else ""
 
 
@@ -108,7 +108,7 @@ def _amount(amount: Amount) -> str:
 
 
 def usage_today(accounts: Iterable[tuple[Amount, Amount]]) -> str:
-    """What was spent and the cap, for the person, the channel and the workspace."""
+    """Lists today's spending and the cap for the person, the channel and the workspace, in that order."""
     lines = (
         f"- {who}: {dollars(spent.usd)} of {dollars(cap.usd)}, {spent.tokens:,} of {cap.tokens:,} tokens"
         for who, (spent, cap) in zip(("You", "This channel", "The workspace"), accounts, strict=True)

@@ -25,7 +25,7 @@ _CUE = re.compile(r"-->.*\n?((?:.+\n?)*)")
 
 
 async def read(slack: WebApi, file: Attachment, space: Space) -> Document:
-    """Raises `Unread`."""
+    """Reads an attachment as a document, or raises `Unread` with the reason."""
     if file.url or file.mimetype == CANVAS:
         return await _read(slack, file, space)
     file = as_attachment(await _info(slack, file))  # In a Slack Connect channel, an event gives only a file's id.
@@ -81,6 +81,7 @@ async def _transcript(slack: WebApi, file: Attachment) -> Document:
 
 
 async def download(slack: WebApi, address: str, *, is_html: bool = False) -> bytes:
+    """Fetches a file with the bot's token, or raises `Unread`. Each redirect must lead to Slack too."""
     _require(slack, "files:read")
     client, timeout = slack.client, aiohttp.ClientTimeout(total=_DOWNLOAD_SECONDS, sock_connect=5)
     assert client.session

@@ -1,4 +1,4 @@
-"""Reading a Slack thread that someone linked to. The panel's answer must show nobody what they could not read."""
+"""Reads a Slack thread that someone linked to. The panel's answer must show nobody what they could not read."""
 
 import re
 from typing import NamedTuple, Self
@@ -41,7 +41,7 @@ class Permalink(NamedTuple):
 
 
 async def read(slack: Slack, people: People, access: Access, link: Permalink, here: str, asker: str) -> Document:
-    """`here` is the channel of the discussion. Raises `Unread`."""
+    """Reads the linked thread for a discussion in the channel `here`, or raises `Unread` with the reason."""
     try:
         if link.channel != here:
             await _require_public(slack, link.channel)
@@ -83,7 +83,7 @@ async def _require_full_members(slack: Slack, access: Access, channel: str, aske
 
 
 async def _transcribed(people: People, message: Json, link: Permalink) -> str:
-    """Each line is indented, so that none can pass for the start of someone else's message."""
+    """Writes out one message. Its lines are indented, so that none can pass for the start of someone else's."""
     text = "\n".join((message_text(message), *(f"[{name}]\n{quoted}" for name, quoted in quotes(message))))
     files = slack_words.see_attached(file.name for file in attachments(message))
     lines = [*(await people.plain(text)).splitlines(), files]

@@ -1,4 +1,4 @@
-"""The lines with which an agent asks people for a fact. A model writes them with a word, and people see a sign."""
+"""Handles the lines in which an agent asks people for a fact. A model writes "ASK:", and people see "â“"."""
 
 import re
 from itertools import takewhile
@@ -9,6 +9,7 @@ _MARKED = re.compile(rf" {{0,3}}(?:[-*] )?([*_`]{{0,2}}){ASK}([*_`]{{0,2}}) ?[:ï
 
 
 def with_question_signs(text: str) -> str:
+    """Replaces "ASK:" with the sign, in the lines that end a reply."""
     lines = text.split("\n")
     for index in reversed(range(len(lines))):
         if marked := _MARKED.fullmatch(lines[index]):
@@ -20,6 +21,7 @@ def with_question_signs(text: str) -> str:
 
 
 def questions_in(turn: str) -> tuple[str, ...]:
+    """Returns the questions that end a turn, without their signs."""
     last_first = (line for line in reversed(turn.split("\n")) if line.strip())
     asked = list(takewhile(lambda line: line.startswith(_SIGN), last_first))
     return tuple(line.removeprefix(_SIGN).strip() for line in reversed(asked))

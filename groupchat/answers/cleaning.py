@@ -22,6 +22,8 @@ _SENTENCE_END = re.compile(r"[.!?。！？]+(?!\w)|[。！？]|(?=\n)")
 
 @dataclass(frozen=True)
 class Cleaned:
+    """A reply as people will see it, with a mark for each kind of thing that was left out."""
+
     text: str
     marks: tuple[Mark, ...] = ()
     calls: tuple[str, ...] = ()
@@ -29,14 +31,14 @@ class Cleaned:
 
 
 def without_thinking(text: str, *, cut_short: bool = False) -> str:
-    """For an answer that is read and not shown."""
+    """Removes the thinking from the start of an answer that code reads and people do not see."""
     start = StartFinder(printable(text), cut_short)
     start.skip_thinking()
     return start.rest.strip()
 
 
 def clean(reply: str, setting: Setting, *, cut_short: bool = False, streaming: bool = False) -> Cleaned:
-    """While it is `streaming`, a start that may yet turn out to be scaffolding gives no text."""
+    """Reduces a reply to what its speaker said. While `streaming`, what may yet be scaffolding gives no text."""
     start = StartFinder(printable(reply), cut_short or streaming)
     start.skip_scaffolding(setting, streaming=streaming)
     text, marks = start.rest, start.marks
@@ -63,7 +65,7 @@ def clean(reply: str, setting: Setting, *, cut_short: bool = False, streaming: b
 
 
 def _before_calls(text: str) -> tuple[str, tuple[str, ...]]:
-    """What follows a call is left out with it: the model wrote that without the call's result."""
+    """Splits off tool calls that were written as text. What follows goes too: it was written without a result."""
     if not markers.CALL_STARTS.search(text):
         return text, ()
     starts = list(markers.CALL_STARTS.finditer(without_code(text)))
@@ -90,7 +92,7 @@ def _without_later_thinking(text: str, marks: list[Mark]) -> str:
 
 
 def _end_of_first_repeat(text: str) -> int | None:
-    """Where to cut a text that said one thing over and over, until the limit stopped it."""
+    """Finds where to cut a text that said one thing over and over until the limit stopped it."""
     earlier = text.rfind(text[-_LOOP_PROBE:], 0, len(text) - 1)
     if len(text) < _LEAST_LOOP or earlier < 0:
         return None

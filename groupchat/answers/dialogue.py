@@ -19,7 +19,7 @@ _LEAD_IN = re.compile(r"\s*#|.*[:：][*_\s]*\Z")
 
 
 def label_at(text: str, at: int, speakers: tuple[str, ...]) -> re.Match[str] | None:
-    """`Name:` as a script has it, or the name as a heading. `@Name:` speaks to Name, and `- Name:` is about Name."""
+    """Matches a speaker's label: `Name:`, or the name as a heading. `@Name:` and `- Name:` are not labels."""
     # Each thread has its own people, and compiling a pattern for them costs more than all the rest of a turn.
     opening = _first_word(text[at : at + _LONGEST_OPENING])
     likely = tuple(name for name in speakers if opening.startswith(_first_word(name)))
@@ -41,7 +41,7 @@ def _label(speakers: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def own_lines(text: str, speaker: str, others: tuple[str, ...], *, is_script: bool) -> tuple[str, list[Mark]]:
-    """`is_script` says that the speaker put a label on their own words."""
+    """Cuts a reply where it starts to speak for others. `is_script` says that the speaker labelled their own words."""
     if not others:
         return text, []
     marks: list[Mark] = []

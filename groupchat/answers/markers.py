@@ -40,7 +40,7 @@ NEW_SPEAKER = re.compile(
     r"|<\|(?:im_start|start_header_id|start_of_role|user)\|>"
 )
 MAY_START = re.compile(r"[<◁]|\[(?![a-z\d ])|assistantf")
-"""Every marker begins so."""
+"""Matches the first characters of every marker."""
 
 _SENTENCE_ENDS = tuple(".!?。！？…>▷")
 _QUOTES = (*"\"'“‘«(", HIDDEN)
@@ -48,19 +48,19 @@ _GOES_ON = re.compile(rf"""(?:</\w+>)?(?:[,.;:)/…"'”’»`{HIDDEN}]| +(\w))"
 
 
 def inert(text: str) -> str:
-    """No text can open or close a frame, or spell a chat template's special token."""
+    """Escapes text so that it cannot open or close a frame, or spell a chat template's special token."""
     # Every entry comes through here on every call, and looking for two characters is far quicker than the pattern.
     return _OUR_TAGS.sub("&lt;", text) if "<" in text or "＜" in text else text
 
 
 def sentence_goes_on(marker: re.Match[str]) -> bool:
-    """Whether what follows it is the rest of a sentence, as in "<think> is a tag"."""
+    """Whether the rest of a sentence follows the marker, as in "<think> is a tag"."""
     following = _GOES_ON.match(marker.string, marker.end())
     return following is not None and (following[1] is None or following[1].islower())
 
 
 def in_use(marker: re.Match[str]) -> bool:
-    """False for a marker that is part of a sentence or a quote, or an example that a colon introduces."""
+    """Whether the marker is used as one, rather than mentioned in a sentence, a quote or an example after a colon."""
     before = marker.string[max(0, marker.start() - 80) : marker.start()]
     said = before.rstrip()
     is_quoted = before.rpartition("\n")[2].startswith(">")
@@ -73,6 +73,6 @@ def in_use(marker: re.Match[str]) -> bool:
 
 
 def used_in(text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
-    """The markers that are in use, outside code. Only their places are those of `text`."""
+    """Yields the markers that are in use outside code. The matches are on a copy, so use only their positions."""
     if pattern.search(text):
         yield from filter(in_use, pattern.finditer(without_code(text)))

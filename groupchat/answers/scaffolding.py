@@ -1,4 +1,4 @@
-"""What wraps a reply or comes before it, and is no part of it: thinking, tags, the speaker's name, an echo."""
+"""Finds scaffolding, which wraps a reply or comes before it: thinking, tags, the speaker's name, an echo."""
 
 import re
 from collections.abc import Iterable
@@ -14,32 +14,32 @@ _SPACE = re.compile(r"\s*")
 _BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+(?: {1,3}(?! ))?")
 _MOST_LAYERS, _LEAST_LAYERS = 50, 6
 _MOST_READ = 500_000
-"""Characters. Each layer may take a reading of the whole reply, so a very long one gets fewer."""
+"""A budget of characters. Each layer may mean reading the whole reply, so a very long one gets fewer layers."""
 _SHORTEST_ECHO = 40
 """With no tag or name on it, a shorter text may be said twice by chance."""
 
 
 @dataclass(frozen=True)
 class Setting:
-    """What it takes to know a reply's own words from the rest."""
+    """Who is speaking and what they were shown, by which a reply's own words are told from the rest."""
 
     speaker: str
     others: tuple[str, ...] = ()
-    """Those whose lines the speaker may not write."""
+    """The other participants, whose lines the speaker may not write."""
     task: str = ""
     heard: tuple[tuple[str, str], ...] = ()
     """The latest entries of the prompt, each as its speaker and its text."""
     turns: tuple[str, ...] = ()
-    """Those of them that are other agents' turns."""
+    """The texts in `heard` that are other agents' turns."""
     may_ask: bool = False
-    """Its last lines may be questions for people."""
+    """Whether the reply may end with questions for people."""
 
     def said_by(self, name: str) -> Iterable[str]:
         return (text for speaker, text in self.heard if names.find(name, (speaker,)))
 
     @cached_property
     def echoes(self) -> tuple[str, ...]:
-        """What a reply may open with, word for word, that is no part of it. Longest first."""
+        """The texts from the prompt that a reply may repeat word for word before it starts, longest first."""
         turns = (turn for turn in self.turns if len(turn) >= _SHORTEST_ECHO and without_code(turn) == turn)
         found = {self.task, self.task.partition("\n")[0], *turns} - {""}
         return tuple(sorted(found, key=len, reverse=True))
@@ -47,7 +47,7 @@ class Setting:
 
 @lru_cache(maxsize=512)
 def _tags(speaker: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """The tags that can open a whole reply, and those that can close one."""
+    """Returns patterns for the tags that can open a whole reply, and for those that can close one."""
     tag = rf"(?P<tag>{markers.FRAMES}|{markers.WRAPPERS}|{names.spelling(speaker)})"
     opening = rf"""<{tag}(?: name=["'](?P<name>[^"'\n]*+)["'])?(?: \w++=[^>\n]{{0,300}}+)?>|{markers.SPECIAL_TOKEN}"""
     return re.compile(opening, re.IGNORECASE), re.compile(rf"</{tag}>|{markers.SPECIAL_TOKEN}", re.IGNORECASE)
@@ -66,7 +66,7 @@ class StartFinder:
 
     @property
     def rest(self) -> str:
-        """Indentation that makes code of the first line stays."""
+        """The text after the scaffolding. Indentation that makes its first line code is kept."""
         rest = self.text[self.at :]
         if self.at:
             rest = rest.lstrip(" \t")
@@ -83,7 +83,7 @@ class StartFinder:
         return space.end()
 
     def skip_thinking(self) -> None:
-        """Some servers put the opening marker in the prompt, so all before a lone closing one is thinking."""
+        """Skips thinking, even with no opening marker, since some servers put that marker in the prompt."""
         end = next(markers.used_in(self.text, markers.THINKING_ENDS), None)
         if end and not markers.THINKING_STARTS.search(self.text, 0, end.start()):
             self.at = end.end()
@@ -142,7 +142,7 @@ class StartFinder:
         return not wraps and markers.sentence_goes_on(tag)
 
     def _frame(self, tag: re.Match[str], setting: Setting, streaming: bool) -> None:
-        """One of the prompt's own tags holds an echo, someone else's lines, or else the reply: small models use any."""
+        """Handles one of the prompt's own tags. Small models put echoes, others' lines and their own reply in them."""
         prose = self.text[: self.at] + without_code(self.text[self.at :])
         ends = re.compile(f"</{tag['tag']}>", re.IGNORECASE).finditer(prose, self.at)
         end = next((end for end in ends if not markers.sentence_goes_on(end)), None)
@@ -183,7 +183,7 @@ class StartFinder:
         return False
 
     def _echo(self, setting: Setting) -> bool:
-        """With nothing after it, it is what the speaker said."""
+        """Skips an echo of the prompt, unless nothing follows it: then it is what the speaker said."""
         end = self._end_of_any(setting.echoes, self.at)
         if end is None or not self.text[end:].strip():
             return False
@@ -191,7 +191,7 @@ class StartFinder:
         return True
 
     def _end_of_any(self, texts: Iterable[str], at: int) -> int | None:
-        """Where one of `texts` ends, if it stands at `at` and takes whole lines."""
+        """Returns where one of `texts` ends, if it starts at `at` and takes up whole lines."""
         rest = self.text[at:].lstrip()
         for text in texts:
             if rest.startswith(text) and not rest[len(text) :].partition("\n")[0].strip():
@@ -209,7 +209,7 @@ def _repeats(text: str, said: Iterable[str]) -> bool:
 
 
 def _is_from_the_prompt(tag: str, inside: str, setting: Setting) -> bool:
-    """An echo of the task is often not word for word."""
+    """Whether a tag's content repeats the prompt. An echo of the task is often not word for word."""
     if tag != "task":
         return tag in ("topic", "brief")
     words, known = inside.split(), set(setting.task.split())
@@ -217,7 +217,7 @@ def _is_from_the_prompt(tag: str, inside: str, setting: Setting) -> bool:
 
 
 def without_closing_tags(text: str, setting: Setting, *, wrapped: bool) -> str:
-    """The other halves of what wrapped the reply. One that closes a tag in the reply itself stays."""
+    """Removes the closing tags of what wrapped the reply. One that closes a tag within the reply stays."""
     opening, closing = _tags(setting.speaker)
     if not closing.search(text):
         return text

@@ -13,7 +13,7 @@ _DOUBLES_AT = 100_000
 
 
 class Draft:
-    """Each method gives the new text to show, and whether that replaces what was shown before."""
+    """A reply as it streams in. Each method returns text to show, and whether it replaces what was shown."""
 
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
@@ -21,7 +21,7 @@ class Draft:
         self._shown: list[str] = []
         self._length = self._cleaned_length = 0
         self._plain = False
-        """More of the last line needs no cleaning, unless it holds a marker."""
+        """Whether text added to the last line can be shown without cleaning, as long as it has no marker."""
 
     def feed(self, chunk: str) -> tuple[str, bool]:
         self._chunks.append(chunk)
@@ -53,7 +53,7 @@ class Draft:
         return clean(reply, self._setting, streaming=True).text
 
     def _settled(self, reply: str) -> str:
-        """Without the part of the last line that may yet turn out to be a marker, a label or a pass."""
+        """Drops the part of the last line that may yet turn out to be a marker, a label or a pass."""
         line = f"{reply}.".splitlines()[-1][:-1]
         if self._may_be_label(line):
             return reply.removesuffix(line)

@@ -20,7 +20,7 @@ class Block(NamedTuple):
 
 
 def _lines(text: str) -> Iterator[tuple[str, str, str]]:
-    """Each line, with the fence that is open before it and the one that is open after it."""
+    """Yields each line, with the fence that is open before it and the one that is open after it."""
     fence = ""
     for line in _LINE.findall(text):
         match, before = _FENCE.match(line), fence
@@ -32,7 +32,7 @@ def _lines(text: str) -> Iterator[tuple[str, str, str]]:
 
 
 def lines_outside_code(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it is outside every fenced block."""
+    """Yields each line, and whether it is outside every fenced block."""
     return ((line, not before and not after) for line, before, after in _lines(text))
 
 
@@ -42,7 +42,7 @@ def open_fence(text: str) -> str:
 
 
 def without_code(text: str) -> str:
-    """`text` with its fenced, indented and inline code hidden, and every other character in its place."""
+    """Hides fenced, indented and inline code, and leaves every other character at its position."""
     if not any(sign in text for sign in ("`", "~~~", *_INDENTS)):
         return text
     kept, in_paragraph = [], False
@@ -59,7 +59,7 @@ def without_code(text: str) -> str:
 
 
 def sole_block(text: str) -> Block | None:
-    """What is in the fence that is all of `text`. Models nest fences of one length, and a cut leaves one open."""
+    """Returns the code block that is all of `text`. Models nest fences of one length, and a cut leaves one open."""
     first, *rest = text.strip().split("\n")
     outer, depth = _FENCE.match(first), 1
     if outer is None:
@@ -73,6 +73,6 @@ def sole_block(text: str) -> Block | None:
 
 
 def fenced(text: str, language: str = "") -> str:
-    """A code block that nothing in `text` can close."""
+    """Puts `text` in a code block that nothing in it can close."""
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"

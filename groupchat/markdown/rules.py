@@ -8,20 +8,20 @@ _MAX_LAZY_LINES = 8
 
 
 def linear_blocks(parser: MarkdownIt) -> None:
-    """A plugin, for `MarkdownIt.use`."""
+    """Installs the linear rules in a parser. Pass it to `MarkdownIt.use`."""
     parser.block.ruler.at("blockquote", _quote, {"alt": ["paragraph", "reference", "blockquote", "list"]})
     parser.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
     parser.block.ruler.at("hr", _hr, {"alt": ["paragraph", "reference", "blockquote", "list"]})
 
 
 def _hr(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """The parser's own rule would go through a line of bullets again for each list that they open."""
+    """Parses a horizontal rule. The parser's own would reread a line of bullets for each list that they open."""
     line = getLine(state, start)
     return not line.strip(line[:1] + " \t") and hr(state, start, end, silent)
 
 
 def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """The parser's own rule, kept from looking far past lines with no `>`."""
+    """Parses a quote with the parser's own rule, but keeps it from looking far past lines with no `>`."""
     if not blockquote(state, start, end, True):
         return False
     if silent:
@@ -34,7 +34,7 @@ def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """The parser's own rule reads only the header, because it would fill every short row with empty cells."""
+    """Parses a table. The parser's own rule gets only the header, since it pads every short row with empty cells."""
     first, line = len(state.tokens), start + 2
     if not table(state, start, min(end, line), silent):
         return False

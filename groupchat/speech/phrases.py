@@ -26,6 +26,8 @@ _MOST_ROUNDS = 10
 
 
 class Phrase(NamedTuple):
+    """A command that was recognised, with the number, role or subject that it named."""
+
     command: str
     number: int = 1
     role: str = ""
@@ -37,6 +39,7 @@ def _without_accents(text: str) -> str:
 
 
 def plain(text: str) -> str:
+    """Returns `text` without case, accents, punctuation or emoji."""
     return bare_words(_without_accents(text))
 
 
@@ -45,7 +48,7 @@ def _ungrouped(pattern: str) -> str:
 
 
 def _compiled(language: Language, phrases: Iterable[str]) -> re.Pattern[str]:
-    """Its only groups are the number, the role and the subject."""
+    """Compiles a command's phrases into one pattern, whose only groups are the number, the role and the subject."""
     body = _ungrouped("|".join(phrases)).replace("{words}", f"{_ONE_MORE_WORD}{{0,5}}")
     body = body.replace("{n}", rf"(\d{{1,3}}|{_ungrouped('|'.join(language.numbers))})")
     body = body.replace("{role}", f"({_ungrouped(language.roles)})")
@@ -56,7 +59,7 @@ def _compiled(language: Language, phrases: Iterable[str]) -> re.Pattern[str]:
 
 @cache
 def _phrases() -> list[tuple[str, Language, re.Pattern[str], bool]]:
-    """The last says whether the pattern's slot is a subject."""
+    """Lists each command with a language, its pattern in that language, and whether the pattern takes a subject."""
     return [
         (command, language, _compiled(language, phrases), "{subject}" in "".join(phrases))
         for language in languages().values()
@@ -65,12 +68,12 @@ def _phrases() -> list[tuple[str, Language, re.Pattern[str], bool]]:
 
 
 def is_quoted(text: str) -> bool:
-    """Then the words are someone else's."""
+    """Whether the text opens as a quotation, which makes the words someone else's."""
     return _QUOTED.match(text) is not None
 
 
 def read_phrase(text: str) -> Phrase | None:
-    """The command that is all that `text` says, once or over and over."""
+    """Returns the command that `text` gives, if it says nothing else. "Stop stop stop" counts."""
     if len(text) > LONGEST_COMMAND or is_quoted(text):
         return None
     said = plain(text)
@@ -130,7 +133,7 @@ def rounds_in(follow_up: str) -> int:
 
 
 def stems(text: str) -> set[str]:
-    """What is left of its longer words, whatever their endings. A script with no spaces gives its pairs of signs."""
+    """Returns the first letters of each longer word. A script with no spaces gives its pairs of characters."""
     found: set[str] = set()
     for word in plain(text).split():
         if _UNSPACED.search(word):
@@ -145,12 +148,12 @@ def is_among(words: str, text: str) -> bool:
 
 
 def is_a_passage(text: str) -> bool:
-    """More than one plain word."""
+    """Whether the text is more than one plain word."""
     return len(text.split()) > 1 or any(map(str.isdigit, text)) or len(_UNSPACED.findall(text)) > 3
 
 
 def vote_in(text: str, options: Sequence[str]) -> str | None:
-    """The option that a message opens by voting for. A reason may follow, but no condition and no question."""
+    """Returns the option that a message opens by voting for. A reason may follow, but no condition or question."""
     first, *rest = _BEFORE_A_REASON.split(text.strip()[:_LONGEST_VOTE], maxsplit=1)
     if is_quoted(text) or has_question_mark(first) or _A_CONDITION.match("".join(rest)):
         return None
@@ -165,12 +168,12 @@ def vote_in(text: str, options: Sequence[str]) -> str | None:
 
 
 def _as_a_vote(text: str) -> str:
-    """ "C++" is not "C"."""
+    """Simplifies text for comparing votes, but keeps "C++" and "C#" apart from "C"."""
     return plain(text.replace("+", " plus ").replace("#", " sharp "))
 
 
 def length_in_words(text: str) -> int:
-    """Of a text that is short enough to be a command. Three signs of a script with no spaces count as one."""
+    """Counts a short text's words, with three characters of an unspaced script as one. A long text gives 0."""
     return sum(-(-len(word) // 3) if _UNSPACED.search(word) else 1 for word in command_words(text).split())
 
 
@@ -179,7 +182,7 @@ def questions_in(text: str) -> str:
 
 
 def echoes(reply: str, question: str) -> bool:
-    """Whether a few words could be an answer, because the longest is the question's: "renew or cancel?" "cancel it"."""
+    """Whether a short reply's longest word is in the question, as with "cancel it" after "renew or cancel?"."""
     if not 0 < length_in_words(reply) <= 4:
         return False
     longest = max(reversed(plain(command_words(reply)).split()), key=len, default="")

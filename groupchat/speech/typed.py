@@ -1,4 +1,4 @@
-"""Reading what people type, however they punctuate it. What it then means is for `flow.inputs` to say."""
+"""Reads what people type, however they punctuate it. What it means is for `steering.inputs` to say."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -29,14 +29,14 @@ def bare_words(text: str) -> str:
 
 
 def command_words(text: str) -> str:
-    """What is left to match against a command. Of a text that is too long to be one, nothing."""
+    """Returns the words to match against a command, less any "please". A text too long for a command gives none."""
     if len(text) > LONGEST_COMMAND:
         return ""
     return _POLITE.sub("", bare_words(text))
 
 
 def which_of(text: str, options: Sequence[str], *, after: str = "") -> str | None:
-    """The option that is all that `text` says, following the word `after` if there is one."""
+    """Returns the option that `text` names, if it says nothing else. With `after`, that word must come first."""
     said = command_words(text)
     if len(text) > LONGEST_COMMAND or not said.startswith(after):
         return None
@@ -64,7 +64,7 @@ def addressee(text: str, agents: tuple[str, ...]) -> str | None:
 
 
 def is_aside(text: str) -> bool:
-    """ "Aside from the cost, ..." is a contribution."""
+    """Whether the text opens with the word "aside". "Aside from the cost, ..." does not count."""
     return re.match(r"(?i)[\W_]*aside(?![^\W_])(?! from\b)", text) is not None
 
 
@@ -81,7 +81,7 @@ def split_panel(text: str, known: Collection[str]) -> tuple[str | None, str]:
 
 
 def is_thanks(text: str) -> bool:
-    """An emoji alone counts."""
+    """Whether the text only says thanks. An emoji alone counts."""
     if not 0 < len(text) < 200 or "?" in text:
         return False
     said = bare_words(text)
