@@ -152,10 +152,10 @@ class WebApi:
         A call that Slack may have carried out is tried again only if it is `repeatable`.
         """
         for attempt in range(attempts):
-            while held := self.cooldowns.left(method):
-                if held > patience:
-                    raise SlackError("ratelimited", held)
-                await asyncio.sleep(held)
+            while cooldown := self.cooldowns.left(method):
+                if cooldown > patience:
+                    raise SlackError("ratelimited", cooldown)
+                await asyncio.sleep(cooldown)
             try:
                 return await self.send(method, **args)
             except SlackError as error:

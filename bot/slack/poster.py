@@ -40,9 +40,9 @@ def post_id(message: Json) -> str | None:
     return None
 
 
-def ours(slack: Slack, messages: list[Json], birth: str) -> list[tuple[str, str]]:
+def ours(slack: Slack, messages: list[Json], log_id: str) -> list[tuple[str, str]]:
     """Returns the name and `ts` of each message that was posted for the given log."""
-    prefix = f"{birth}."
+    prefix = f"{log_id}."
     ids = ((post_id(message), message["ts"]) for message in messages if message.get("bot_id") == slack.me.bot)
     return [(id_.removeprefix(prefix), ts) for id_, ts in ids if id_ and id_.startswith(prefix)]
 
@@ -72,8 +72,8 @@ class Poster:
             queue, burst = (f"{channel}:urgent", 2) if self._is_urgent else (channel, 3)
             wait = await self._slack.rates.reserve(queue, 1.05, burst)
             self._slot = clock.now() + wait
-        held = self._slack.cooldowns.left(_METHOD)
-        return max(self._slot, clock.now() + held) if held else self._slot
+        cooldown = self._slack.cooldowns.left(_METHOD)
+        return max(self._slot, clock.now() + cooldown) if cooldown else self._slot
 
     async def post(self, name: str, message: Message, *, is_spoken: bool = False) -> str:
         """Posts a message and returns its `ts`.
@@ -115,7 +115,7 @@ class Poster:
             except SlackError as error:
                 if not error.transient:
                     raise
-                lease.may_have_input = True  # The announcement may still hold, but what was unread then does not.
+                lease.may_have_input = True  # The announcement may still be valid, but input may have come since.
                 if error.unclear:
                     lease.needs_reconcile, settle, failures = True, min(SETTLE_SECONDS * 2**failures, 30), failures + 1
                 continue
