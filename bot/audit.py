@@ -8,7 +8,7 @@ from typing import Literal
 
 from groupchat import clock
 from groupchat import events as e
-from groupchat.host import Run
+from groupchat.host import RunSnapshot
 
 log = logging.getLogger(__name__)
 
@@ -25,17 +25,17 @@ def in_thread(action: Action, user: str | None, team: str, thread: tuple[str, st
     record(action, user, team=team, channel=thread[0], thread=":".join(thread), **about)
 
 
-def of_events(events: Sequence[e.Event], run: Run | None, team: str, thread: tuple[str, str]) -> None:
+def of_events(events: Sequence[e.Event], run: RunSnapshot | None, team: str, thread: tuple[str, str]) -> None:
     """`run` is as it was before they were logged."""
     number = run.number if run else 0
     for event in events:
         user = event.by.id if isinstance(event, e.Input) and event.by else None
         match event:
             case e.Opened():
-                panel = None if event.frames in ("question", "panel") else event.origin
+                panel = None if event.setup.awaits_a_panel else event.setup.origin
                 in_thread("start", user, team, thread, run=number + 1, panel=panel)
             case e.Ended(reason=e.Reason.STOPPED):
                 in_thread("stop", user, team, thread, run=number)
-            case e.Answered() if run and (wait := run.audience.wait_with_id(event.wait)) and wait.call:
-                answer = _ANSWERS[event.choice]
-                in_thread("approval", user, team, thread, run=number, tool=wait.call.name, answer=answer)
+            case e.Answered() if run:
+                for call in (wait.call for wait in run.waits if wait.id == event.wait and wait.call):
+                    in_thread("approval", user, team, thread, run=number, tool=call.name, answer=_ANSWERS[event.choice])

@@ -108,7 +108,7 @@ class Intake:
 
     async def _steers_the_channel(self, thread: Thread, incoming: Incoming) -> bool:
         """Handles steering outside any thread, and returns whether it did. Only `stop` acts, on every run here."""
-        order = command_in(acts.Typed(typed(incoming), addressed=True), None)
+        order = command_in(acts.Typed(typed(incoming), addressed=True))
         if order is None or not order.command.steers:
             return False
         if is_a_stop(order):

@@ -11,7 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, ge
 
 from groupchat import events as e
 from groupchat.cost import Spent
-from groupchat.host import Run
+from groupchat.host import RunSnapshot
 
 log = logging.getLogger("bot.turns")
 
@@ -36,13 +36,13 @@ class Recorder:
         self._spent: dict[str | None, Spent] = {}
         """Towards each speaker's next turn. Under None, what it took to choose the speaker."""
 
-    def observe(self, events: Sequence[e.Event], run: Run | None) -> None:
+    def observe(self, events: Sequence[e.Event], run: RunSnapshot | None) -> None:
         """`run` is as it was before them."""
         if run is None:
             return
         for event in events:
             match event:
-                case e.CallEnded() if started := run.calls.unsettled.get(event.call):
+                case e.CallEnded() if started := run.calls_in_flight.get(event.call):
                     self._settled(started, event)
                 case e.ToolEnded():
                     TOOL_CALLS.labels(event.outcome).inc()
@@ -63,17 +63,17 @@ class Recorder:
         payer = started.speaker if started.purpose == "turn" else None
         self._spent[payer] = self._spent.get(payer, Spent()).plus(ended.input_tokens + ended.output_tokens, ended.usd)
 
-    def _turn(self, turn: e.Turn, run: Run) -> None:
+    def _turn(self, turn: e.Turn, run: RunSnapshot) -> None:
         picking = self._spent.pop(None, Spent())
         spent = self._spent.pop(turn.speaker, Spent()).plus(picking.tokens, None if picking.unpriced else picking.usd)
         fields, since = {"speaker": turn.speaker, "why": "opening"}, run.opened.at
-        if chosen := run.work.chosen:
+        if chosen := run.chosen:
             fields["why"], since = chosen.why, chosen.at
         if self._with_text:
             fields["text"] = turn.text
         self._write(turn, run, spent, since, **fields)
 
-    def _write(self, event: e.Turn | e.Ended, run: Run, spent: Spent, since: float, **fields: str) -> None:
+    def _write(self, event: e.Turn | e.Ended, run: RunSnapshot, spent: Spent, since: float, **fields: str) -> None:
         line = {
             "time": datetime.fromtimestamp(event.at, UTC).isoformat(timespec="milliseconds"),
             "event": event.type,

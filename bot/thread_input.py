@@ -13,7 +13,7 @@ from bot.workspace import rules
 from groupchat import Person
 from groupchat import events as e
 from groupchat.catalog import PanelSet
-from groupchat.host import State, acts
+from groupchat.host import Snapshot, acts
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class ThreadInput:
     services: Services
     lease: Lease
     replies: Replies
-    state: State
+    state: Snapshot
     incoming: Incoming
 
     @property
@@ -34,11 +34,10 @@ class ThreadInput:
             return Person(id=incoming.user, name=incoming.workflow)
         return await self.services.people.person(incoming.user)
 
-    def context(self, by: Person | None = None, panels: PanelSet | None = None) -> acts.InputContext:
-        """For the engine's interpreter. A name and the channel's panels take time to fetch, so both are optional."""
+    def interpret(self, act: acts.Act, by: Person | None = None, panels: PanelSet | None = None) -> acts.Meaning:
+        """Asks the engine what an act means. A name and the panels take time to fetch, so both are optional."""
         services, incoming = self.services, self.incoming
-        return acts.InputContext(
-            self.state,
+        actor = acts.Actor(
             by or Person(id=incoming.user, name=""),
             panels or services.panel_set,
             seed=secrets.randbits(32),
@@ -49,6 +48,7 @@ class ThreadInput:
             listens=services.config.steering,
             counts_votes=True,
         )
+        return self.state.interpret(actor, act)
 
     def audit(self, action: audit.Action, **about: object) -> None:
         audit.in_thread(action, self.incoming.user, self.lease.db.team, self.lease.thread, **about)

@@ -5,7 +5,7 @@ What is named here is the public API, which later releases keep. The modules beh
 
 from groupchat.catalog import builtin_panel, load_panel, parse_panel
 from groupchat.discussion import Convened, Discussion, Started, Transcript, Update
-from groupchat.engine.calls import Delta, View
+from groupchat.engine.calls import View
 from groupchat.events import (
     Ballot,
     Check,
@@ -23,6 +23,7 @@ from groupchat.events import (
     Verdict,
     Waiting,
 )
+from groupchat.host.supplied import Delta
 from groupchat.models import Fault, ModelError, Models, Price, Provider, ToolCall
 from groupchat.panel import Agent, Budget, Condition, Edge, Moderator, Panel, Rule
 from groupchat.state import Entry

@@ -90,10 +90,9 @@ def _no_objection(panel: Panel, origin: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class InputContext:
-    """Who acted, where the discussion stands, and what the host offers."""
+class Actor:
+    """Who acted, and what the host offers them."""
 
-    state: State
     by: e.Person
     panels: PanelSet
     seed: int
@@ -107,6 +106,13 @@ class InputContext:
     """Whether small calls may read short replies for requests, and follow-ups for who should answer."""
     counts_votes: bool = False
     """Whether the host shows people's own votes. If not, "I vote Lisbon" is only talk."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputContext(Actor):
+    """An actor, and where the discussion stands when they act."""
+
+    state: State
 
     @property
     def run(self) -> Run:

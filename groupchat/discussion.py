@@ -18,6 +18,7 @@ from groupchat import events as e
 from groupchat.acts import Act, Asked, Chose, HostCommand, InputContext, Meaning, Notice, Opening, Pressed, Typed
 from groupchat.catalog import PanelSet
 from groupchat.engine.runner import Runner
+from groupchat.host.snapshot import Snapshot, state_of
 from groupchat.migrations import upgrade
 from groupchat.models import Models
 from groupchat.names import canonical
@@ -49,12 +50,12 @@ class _Memory:
         self.log: list[e.Event] = []
         self.inbox: deque[Sequence[e.Event]] = deque()
 
-    async def take(self, state: State) -> Sequence[e.Event] | None:
+    async def take(self, snapshot: Snapshot) -> Sequence[e.Event] | None:
         return self.read() if self.inbox else None
 
     def read(self) -> Sequence[e.Event]:
         """All that one act meant, together."""
-        events = [event.model_copy(update={"at": clock.now()}) for event in self.inbox.popleft()]
+        events = [e.stamped(event) for event in self.inbox.popleft()]
         self.log += events
         return events
 
@@ -102,7 +103,7 @@ class Discussion:
         self._steering, self._wait_for_answers = steering, wait_for_answers
         self._earlier = [record.strip() for record in log]
         self._memory = _Memory()
-        self._state = fold(map(self._with_functions, upgrade(map(e.parse_event, self._earlier))))
+        self._state = fold(map(self._with_functions, upgrade(self._earlier)))
         self._ahead = self._state
         """The state once the inbox has been read. Only while that holds something."""
         self._between_runs: list[_Line] = []
@@ -115,13 +116,14 @@ class Discussion:
 
     def _with_functions(self, event: e.Event) -> e.Event:
         if isinstance(event, e.Opened | e.Framed | e.Cast | e.Seated):
-            given = self._panels.get(event.panel.name) or self._panel
-            return event.model_copy(update={"panel": with_functions_of(given, event.panel)})
+            stored = event.setup.panel
+            panel = with_functions_of(self._panels.get(stored.name) or self._panel, stored)
+            return event.model_copy(update={"setup": replace(event.setup, panel=panel)})
         return event
 
     @property
     def _logged(self) -> State:
-        return self._runner.state if self._runner else self._state
+        return state_of(self._runner.snapshot) if self._runner else self._state
 
     @property
     def _latest(self) -> State:
@@ -131,7 +133,7 @@ class Discussion:
     @property
     def log(self) -> list[str]:
         """Every event so far, each as one line of JSON."""
-        return [*self._earlier, *(event.model_dump_json() for event in self._memory.log)]
+        return [*self._earlier, *map(e.as_record, self._memory.log)]
 
     @property
     def transcript(self) -> Transcript:
@@ -140,7 +142,7 @@ class Discussion:
             return Transcript(entries, None, "", None, 0, 0)
         usd = None if run.spent.unpriced else run.spent.usd
         reason, detail = (run.ended.reason, run.ended.detail) if run.ended else (None, "")
-        closing, sources = run.ending.closing, run.intake.done
+        closing, sources = run.ending.closing, run.reading.done
         return Transcript(entries, reason, detail, closing, run.spent.tokens, usd, sources, self._output)
 
     @property
@@ -191,16 +193,17 @@ class Discussion:
         shown = _shown(documents)
         self._open(topic, seed, None if output is None else outputs.schema_of(output), brief)
         self._put(shown)
-        feed, self._output = Feed(self._state, watched=watched), None
+        snapshot = Snapshot(self._state)
+        feed, self._output = Feed(snapshot, watched=watched), None
         runner = self._runner = Runner(
-            self._state, self._memory, feed, self._models, self._toolbox, _fetch, self._find_panel, output=output
+            snapshot, self._memory, feed, self._models, self._toolbox, _fetch, self._find_panel, output=output
         )
         task = asyncio.create_task(self._drive(runner))
         task.add_done_callback(lambda _: feed.updates.put_nowait(None))
         try:
             while update := await feed.updates.get():
-                if output and isinstance(update, e.Ended) and runner.state.run:
-                    answer = accepted(runner.state.run)
+                if output and isinstance(update, e.Ended) and self._logged.run:
+                    answer = accepted(self._logged.run)
                     self._output = None if answer is None else outputs.filled_in(output, answer)
                 yield update
                 feed.updates.task_done()
@@ -210,7 +213,7 @@ class Discussion:
             await asyncio.wait([task])
             if runner.spans:
                 runner.spans.close(clock.now())
-            self._state, self._runner = runner.state, None
+            self._state, self._runner = self._logged, None
             self._catch_up()
 
     def reply(self, text: str, *, name: str = "User") -> None:
@@ -294,7 +297,7 @@ class Discussion:
         if seed is None:
             seed = secrets.randbits(32)
         by = e.Person(id=name, name=name)
-        return InputContext(self._latest, by, self._panels, seed, admin=True, listens=self._steering)
+        return InputContext(by, self._panels, seed, admin=True, listens=self._steering, state=self._latest)
 
     async def _find_panel(self, name: str | None) -> Panel | None:
         return self._panels.get(name) if name else self._panel
@@ -318,18 +321,17 @@ class Discussion:
         while self._memory.inbox:
             self._state = fold(self._memory.read(), self._state)
 
-    def _is_attended(self, run: Run) -> bool:
-        """Whether someone may yet answer the run's open waits."""
-        if run.audience.wait_of("question") and not (self._wait_for_answers or run.audience.paused):
+    def _is_attended(self, run: Run | None) -> bool:
+        """Whether someone may yet answer the open waits."""
+        if run and run.audience.wait_of("question") and not (self._wait_for_answers or run.audience.paused):
             return False
         return self._attended
 
     async def _drive(self, runner: Runner) -> None:
         while (deadline := await runner.run()) is not None:
             self._typed.clear()
-            if not self._memory.inbox and (run := runner.state.live) and not self._is_attended(run):
-                oldest = next(iter(run.audience.waits.values()))
-                self._put([e.Answered(wait=oldest.id, choice=None)])
+            if not self._memory.inbox and not self._is_attended(self._logged.live):
+                self._put([e.Answered(wait=self._logged.open_waits[0].id, choice=None)])
             if not self._memory.inbox:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(deadline - clock.now()):

@@ -53,10 +53,6 @@ def tool_call(ended: ToolEnded, said: str = "") -> str:
     return "\n".join(filter(None, (heading, _abridged(arguments(ended.call)), result, along)))
 
 
-def run_heading(outcome: Outcome) -> str:
-    return f"**Run: {_OUTCOMES[outcome]}**"
-
-
 def ran(ended: ToolEnded) -> str:
     """An executor's turn."""
-    return f"{run_heading(ended.outcome)}\n{_abridged(fenced(ended.text), 3000)}"
+    return f"**Run: {_OUTCOMES[ended.outcome]}**\n{_abridged(fenced(ended.text), 3000)}"

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from groupchat import events as e
-from groupchat.engine.calls import Delta
+from groupchat.host import Snapshot
+from groupchat.host.supplied import Delta
 from groupchat.panel import Panel
-from groupchat.retries import trying_again
-from groupchat.state import Phase, State
+from groupchat.state import Phase
 
 
 class Started(e.Value):
@@ -42,43 +42,40 @@ Update = (
 )
 
 
-def _is_paused(state: State) -> bool:
-    return state.live is not None and state.live.audience.paused
-
-
 class Feed:
-    """The run keeps step with its reader, so that what the reader does about an update comes before the next."""
+    """The library's display. The run waits for its reader, so what the reader does about an update comes first."""
 
-    def __init__(self, state: State, *, watched: bool) -> None:
-        self._paused, self._trouble = _is_paused(state), ""
+    def __init__(self, snapshot: Snapshot, *, watched: bool) -> None:
+        self._paused, self._trouble = bool(snapshot.live and snapshot.live.paused), ""
         self.updates: asyncio.Queue[Update | None] = asyncio.Queue()
         self.on_delta: Callable[[Delta], None] | None = self.updates.put_nowait if watched else None
-        self._repeat_waits(state)
+        self._repeat_waits(snapshot)
 
-    async def due(self, state: State, event: e.Turn | e.Closing) -> float:
+    async def due(self, snapshot: Snapshot, event: e.Turn | e.Closing) -> float:
         await self.updates.join()
         return 0
 
-    def _repeat_waits(self, state: State) -> None:
-        if state.live:
-            for waiting in state.live.audience.waits.values():
-                self.updates.put_nowait(waiting)
+    def _repeat_waits(self, snapshot: Snapshot) -> None:
+        for waiting in snapshot.waits:
+            self.updates.put_nowait(waiting)
 
-    async def show(self, events: Sequence[e.Event], state: State) -> None:
+    async def show(self, events: Sequence[e.Event], snapshot: Snapshot) -> None:
+        if (run := snapshot.run) is None:
+            return  # Only what was said before the first question.
         # All at once, so that a speaker's start comes before the first piece of their draft.
         for event in events:
-            if isinstance(event, e.CallStarted) and event.purpose in ("turn", "closing"):
+            if isinstance(event, e.CallStarted) and e.CALL_KINDS[event.purpose].streams:
                 self.updates.put_nowait(Started(speaker=event.speaker))
-            elif isinstance(event, e.Framed | e.Cast | e.Seated) and (run := state.run):
-                if run.phase is not Phase.CASTING and not run.opened.follow_up:
-                    self.updates.put_nowait(Convened(panel=event.panel, why=run.opened.why))
+            elif isinstance(event, e.Framed | e.Cast | e.Seated):
+                if run.phase is not Phase.CASTING and not run.setup.is_follow_up:
+                    self.updates.put_nowait(Convened(panel=event.setup.panel, why=run.setup.why))
             elif isinstance(event, Update):
                 self.updates.put_nowait(event)
-        told, self._trouble = self._trouble, trying_again(state.run) if state.run else ""
+        told, self._trouble = self._trouble, run.trouble
         if self._trouble not in ("", told):
             self.updates.put_nowait(e.Noted(note=self._trouble))
-        was_paused, self._paused = self._paused, _is_paused(state)
+        was_paused, self._paused = self._paused, run.paused
         if was_paused and not self._paused:
-            self._repeat_waits(state)  # The pause came between a question and its answer.
+            self._repeat_waits(snapshot)  # The pause came between a question and its answer.
         if any(isinstance(event, Update) for event in events):
             await self.updates.join()

@@ -64,10 +64,10 @@ STATUS = Post("status-1", 1, f"Ended: {engine_words.ending(e.Ended(reason=e.Reas
 ONE, TWO = Post("2.0", 3, "Point 1."), Post("5.0", 6, "Point 2.")
 LOG = [
     started(1, "Ann"),
-    e.Turn(speaker="Ann", text="Point 1."),
+    e.Turn(speaker="Ann", said="Point 1."),
     e.Said(id="4.0", text="Remark."),
     started(2, "Bob"),
-    e.Turn(speaker="Bob", text="Point 2."),
+    e.Turn(speaker="Bob", said="Point 2."),
     started(3, "Cy"),
     e.Ended(at=9, reason=e.Reason.STOPPED),
 ]
@@ -101,7 +101,7 @@ def ended(reason, detail="", **changes):
 
 def long_turn(*parts, reason=e.Reason.STOPPED, **changes):
     """The second turn has two more parts. `parts` are those that were posted, each with its time."""
-    turn = e.Turn(speaker="Bob", text="Point 2. Detail 2-1. Detail 2-2.")
+    turn = e.Turn(speaker="Bob", said="Point 2. Detail 2-1. Detail 2-2.")
     posts = [Post(f"5.{number}", at, f"Detail 2-{number}.") for number, at in parts]
     log = [*LOG[:4], turn, LOG[5], e.Ended(at=9, reason=reason)]
     return ended(reason, log=log, turns=[ONE, TWO, *posts], **changes)
@@ -210,7 +210,7 @@ def test_what_cannot_be_prevented_is_counted_apart():
 
 
 def test_the_ledger_must_hold_each_accounts_calls_and_nothing_more():
-    opened = e.Opened(panel=Panel(**panel()), origin="", text="", seed=0, by=Person(id="U1", name="Maya"))
+    opened = e.Opened(setup=e.Setup(panel=Panel(**panel())), text="", seed=0, by=Person(id="U1", name="Maya"))
     cases, used = [case(log=[opened, *LOG])], Usage(200 + ESTIMATE, 40)
     accounts = ("person:U1", "channel:C1", "workspace")
     day = {f"tokens:{account}": str(used.tokens) for account in accounts}

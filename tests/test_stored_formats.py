@@ -23,7 +23,9 @@ from tests.support.samples import FIXTURES, load, restore
 from tests.support.scripted_model import ScriptedModel
 
 FIRST = FIXTURES / "v1"
-each_steered_log = pytest.mark.parametrize("path", sorted(FIXTURES.glob("v1/steered/*")), ids=lambda path: path.name)
+each_steered_log = pytest.mark.parametrize(
+    "path", sorted(FIXTURES.glob("v*/steered/*")), ids=lambda path: f"{path.parts[-3]}-{path.stem}"
+)
 
 
 async def test_a_redis_opens_whole(redis_url):
@@ -80,7 +82,7 @@ def test_the_current_format_has_a_sample():
 @each_steered_log
 def test_an_old_log_leads_to_the_decisions_that_it_holds(path):
     """A call's key says how many drafts had been thrown away, so one wrong redo would show in all that follows."""
-    log = upgrade(map(e.parse_event, path.read_text().splitlines()))
+    log = upgrade(path.read_text().splitlines())
     assert {event.v for event in log} == {e.FORMAT}
     for state, event in zip(accumulate(log, apply, initial=State()), log, strict=False):
         if isinstance(event, e.CallStarted):
@@ -94,7 +96,7 @@ def test_an_old_log_leads_to_the_decisions_that_it_holds(path):
 @each_steered_log
 def test_a_change_of_the_rules_does_not_change_what_a_log_means(path, monkeypatch):
     def folded():
-        return list(accumulate(upgrade(map(e.parse_event, path.read_text().splitlines())), apply, initial=State()))
+        return list(accumulate(upgrade(path.read_text().splitlines()), apply, initial=State()))
 
     before = folded()
     monkeypatch.setattr(replies, "MAX_REDOS", 0)
@@ -109,7 +111,7 @@ def opened_with(change):
 
 @pytest.mark.parametrize("panel", builtin_panels(), ids=lambda panel: panel.name)
 def test_a_logged_panel_reads_back_the_same(panel):
-    assert e.parse_event(e.Opened(panel=panel, seed=1).model_dump_json()).panel == panel
+    assert e.parse_event(e.as_record(e.Opened(setup=e.Setup(panel=panel), seed=1))).setup.panel == panel
 
 
 def test_a_logged_panel_opens_though_todays_rules_would_refuse_it():
@@ -117,7 +119,7 @@ def test_a_logged_panel_opens_though_todays_rules_would_refuse_it():
         record["panel"] |= {"name": "a: b", "max_turns": 5000, "first": "Nobody"}
         record["panel"]["agents"][0] |= {"instructions": "", "icon": "not an icon"}
 
-    panel = e.parse_event(opened_with(break_the_rules)).panel
+    panel = upgrade([opened_with(break_the_rules)])[0].setup.panel
     assert (panel.name, panel.max_turns, panel.agents[0].icon) == ("a: b", 5000, "not an icon")
 
 

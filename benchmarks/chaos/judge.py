@@ -103,7 +103,7 @@ def _continuity(case: Evidence) -> Findings:
     """The thread against the model's record, which does not rely on the log's turns."""
     shown = list(dict.fromkeys(_shown(case, _POINT)))
     prompts = {call.answer: call.prompt for call in case.calls if call.outcome is Outcome.ANSWERED}
-    panel = next((event.panel for event in case.stored.log if isinstance(event, e.Opened)), None)
+    panel = next((event.setup.panel for event in case.stored.log if isinstance(event, e.Opened)), None)
     openings = len(panel.agents) if panel and panel.opening == "blind" else 0
     for place, turn in enumerate(shown):
         if turn not in prompts:

@@ -25,6 +25,7 @@ from groupchat.answers.keywords import closing_line
 from groupchat.answers.scaffolding import Setting
 from groupchat.answers.streaming import Draft
 from groupchat.answers.written_calls import read_calls
+from groupchat.cards.verdict import Point, VerdictCard
 from groupchat.catalog import builtin_panel
 from groupchat.framing import calls as framing_calls
 from groupchat.panel import MAX_TOPIC
@@ -43,7 +44,7 @@ from groupchat.talk import checks, conditions
 from groupchat.talk.code import read_code
 from groupchat.tools import arguments, results
 from groupchat.verdict import calls as verdict_calls
-from groupchat.verdict import evidence, output_model, verdict_card
+from groupchat.verdict import evidence, output_model
 from groupchat.yaml_files import dump_yaml
 
 MESSAGE = 40_000
@@ -84,7 +85,7 @@ def _in_blocks(text: str) -> object:
 
 
 def _opened(topic: str) -> e.Opened:
-    return e.Opened(panel=builtin_panel(), origin="debate", text=topic, seed=0)
+    return e.Opened(setup=e.Setup(panel=builtin_panel()), text=topic, seed=0)
 
 
 def _on_a_card(text: str) -> object:
@@ -95,7 +96,9 @@ def _on_a_card(text: str) -> object:
     write_up = verdict_calls.WriteUp.read(json.dumps({"reasons": claims[::2], "objection": claims[1::2]}))
     checked = evidence.check(state, state.run, [*write_up.reasons, *write_up.objection], _OPTIONS)
     verdict = e.Verdict(options=_OPTIONS, ballots=(e.Ballot(voter="Ann", option="Oslo"),))
-    return verdict_card.Card(verdict, write_up, checked, "en", False, None).text("Where?", read_all=True)
+    reasons, objections = (tuple(map(checked.get, claims)) for claims in (write_up.reasons, write_up.objection))
+    card = VerdictCard(verdict=verdict, ballot_reasons=(Point(text=""),), reasons=reasons, objections=objections)
+    return e.Closing(speaker="Chair", card=card, question="Where?").text
 
 
 def _against_a_schema(text: str) -> None:

@@ -31,6 +31,7 @@ from groupchat.host import COMMANDS
 _DROPPED = " … (draft dropped)"
 _INTERNAL_FIELDS = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news", "questions"}
 _INTERNAL_FIELDS |= {"question_id", "quotes_given", "quotes_found"}
+_INTERNAL_FIELDS |= {"said", "card", "language", "question", "outlasts_run"}
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
 

@@ -21,7 +21,7 @@ from bot.store.database import RedisUnavailable, Thread
 from bot.store.incoming import Advice, Incoming, Version
 from groupchat import clock
 from groupchat.events import UnreadableRecord
-from groupchat.host import State, fold
+from groupchat.host import Snapshot
 from groupchat.speech.options import lettered
 
 CALLBACK = "decision"
@@ -38,9 +38,9 @@ class DecisionForm:
     def __init__(self, services: Services, intake: Intake) -> None:
         self._services, self._intake = services, intake
 
-    async def _stored(self, thread: Thread) -> tuple[State, Decision | None]:
+    async def _stored(self, thread: Thread) -> tuple[Snapshot, Decision | None]:
         db = self._services.db
-        return fold(await threads.read_log(db, thread)), await store.load(db, thread)
+        return Snapshot().after(await threads.read_log(db, thread)), await store.load(db, thread)
 
     async def open(self, body: Json) -> None:
         """A form must be opened within three seconds of the click, so no worker is asked."""
@@ -93,7 +93,7 @@ class DecisionForm:
         people = self._services.people
         state, decision = await self._stored(thread)
         # A verdict that was updated meanwhile has taken the place of the one that the form was opened on.
-        if poll_id is not None and state.poll and state.poll.opened.updates:
+        if poll_id is not None and state.poll and state.poll.setup.kind == "update":
             poll_id = state.poll.id
         advice, before = _basis(state, decision, poll_id)
         fields: dict[str, Any] = {"advice": advice, "choice": _choice(values, advice, before)}
@@ -111,13 +111,13 @@ class DecisionForm:
         return {**fields, "by": await people.person(user), "reason": values.get("reason", "")}
 
 
-def _obstacle(poll_id: int | None, state: State, decision: Decision | None) -> str | None:
+def _obstacle(poll_id: int | None, state: Snapshot, decision: Decision | None) -> str | None:
     if poll_id is not None:
         return None if state.poll and state.poll.id == poll_id else poll_words.out_of_date(state.poll)
     return None if decision else words.NO_DECISION
 
 
-def _basis(state: State, decision: Decision | None, poll_id: int | None) -> tuple[Advice, Version | None]:
+def _basis(state: Snapshot, decision: Decision | None, poll_id: int | None) -> tuple[Advice, Version | None]:
     """What the form is about, and the version that it starts from. `poll_id` is of the verdict whose button it was."""
     if state.poll and state.poll.id == poll_id:
         advice = search.advice_on(state, state.poll)

@@ -82,14 +82,14 @@ async def _record(given: ThreadInput, decision: Decision | None, version: Versio
 async def _advice(given: ThreadInput, decision: Decision | None) -> Advice:
     """A typed decision is on the latest question. In a thread where no panel has been, that is its first message."""
     services, thread, state = given.services, given.lease.thread, given.state
-    poll, basis = state.poll, state.basis
-    has_verdict = poll and basis and (poll.opened.text == basis.text or basis.short)
+    poll, last = state.poll, state.last_full_run
+    has_verdict = poll and last and (poll.opened.text == last.opened.text or last.setup.kind == "short_answer")
     if poll and has_verdict and (decision is None or poll.opened.at > decision.current.at):
         return search.advice_on(state, poll)
     if decision:
         return search.advice_for_amending(state, decision)
-    if basis:
-        return Advice(question=search.question_of(state, basis))
+    if last:
+        return Advice(question=search.question_of(state, last.opened))
     if thread.ts == given.incoming.id:
         return Advice()
     messages = await services.read_thread(thread) or ()

@@ -15,14 +15,14 @@ from groupchat.sources.documents import Document, extracted
 
 async def brought_into(given: ThreadInput, opened: e.Opened, question: str) -> tuple[list[e.Event], e.Noted | None]:
     """The sources, and the line that says so."""
-    if opened.follow_up:
+    if opened.setup.is_follow_up:
         return [], None
     services, thread = given.services, given.lease.thread
     events: list[e.Event] = []
     links = []
     for decision in await search.related(services.db, search.place_of(thread.channel, given.incoming.user), question):
         copy = f"decision:{decision.thread.ts}@{decision.current.at:.3f}"
-        if (id_ := f"{copy}:text") not in given.state.material.shown:
+        if (id_ := f"{copy}:text") not in given.state.shown:
             await store.note_copy(services.db, decision.thread, thread, copy)
             events.append(e.Shown(id=id_, name=words.source_name(decision), related=True))
             events.append(extracted(id_, Document(words.in_full(decision))))

@@ -14,7 +14,8 @@ from bot.store.incoming import Advice
 from bot.workspace.membership import channels_of
 from groupchat import Person
 from groupchat import events as e
-from groupchat.host import Poll, State, verdict_card
+from groupchat.cards.question import stated
+from groupchat.host import Poll, Snapshot
 from groupchat.speech import terms as search_terms
 
 MAX_CHOICE, MAX_REASON = 1000, 2000
@@ -31,16 +32,16 @@ def place_of(channel: str, user: str) -> str:
 
 
 def question_in(text: str) -> str:
-    return verdict_card.stated(text, _LONGEST_QUESTION)
+    return stated(text, _LONGEST_QUESTION)
 
 
-def question_of(state: State, opened: e.Opened) -> str:
+def question_of(state: Snapshot, opened: e.Opened) -> str:
     """Where the thread itself was the topic, its first message says more than our words for that."""
     is_ours = opened.text in (THREAD_AS_TOPIC, SHOWN_AS_TOPIC) and state.entries
     return question_in(state.entries[0].text if is_ours else opened.text)
 
 
-def advice_on(state: State, poll: Poll) -> Advice:
+def advice_on(state: Snapshot, poll: Poll) -> Advice:
     return Advice(
         question=question_of(state, poll.opened),
         options=poll.verdict.options,
@@ -51,7 +52,7 @@ def advice_on(state: State, poll: Poll) -> Advice:
     )
 
 
-def advice_for_amending(state: State, decision: Decision) -> Advice:
+def advice_for_amending(state: Snapshot, decision: Decision) -> Advice:
     """A decision keeps its question. It takes up the latest verdict and votes only if they are on that one."""
     kept, latest = decision.current.advice, state.poll and advice_on(state, state.poll)
     return latest if latest and latest.question == kept.question else kept

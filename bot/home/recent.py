@@ -18,7 +18,7 @@ from bot.store import threads
 from bot.store.team import Recent
 from groupchat import wording
 from groupchat.events import UnreadableRecord
-from groupchat.host import State, closing_id, fold
+from groupchat.host import Snapshot
 
 _LONGEST = 150
 
@@ -30,37 +30,41 @@ async def entries(services: Services, recent: Sequence[Recent], joined: Containe
 
     async def entry(each: Recent) -> str:
         try:
-            state = fold(await threads.read_log(services.db, each.thread)) if each.thread in theirs else State()
+            state = (
+                Snapshot().after(await threads.read_log(services.db, each.thread))
+                if each.thread in theirs
+                else Snapshot()
+            )
         except UnreadableRecord:
-            state = State()
+            state = Snapshot()
         return _entry(services, each, state, decided.get(each.thread))
 
     return await asyncio.gather(*map(entry, recent))
 
 
-def _entry(services: Services, recent: Recent, state: State, decision: Decision | None) -> str:
+def _entry(services: Services, recent: Recent, state: Snapshot, decision: Decision | None) -> str:
     channel, ts = recent.thread
     day = f"{datetime.fromtimestamp(recent.at, UTC):%Y-%m-%d %H:%M} UTC"
     when = f"<!date^{int(recent.at)}^{{date_short_pretty}}, {{time}}|{day}>"
     where = words.DIRECT if is_direct(channel) else f"<#{channel}>"
-    question = line(question_of(state, state.basis), 2 * _LONGEST) if state.basis else ""
+    last = state.last_full_run
+    question = line(question_of(state, last.opened), 2 * _LONGEST) if last else ""
     about = f"<{mrkdwn(services.slack.link(channel, ts, ts))}|{mrkdwn(recent.panel)}> · {where} · {when}"
     return "\n".join(filter(None, (question and f"*{question}*", line(_outcome(state, decision), _LONGEST), about)))
 
 
-def _outcome(state: State, decision: Decision | None) -> str:
-    run, poll, basis = state.run, state.poll, state.basis
-    if run is None or basis is None:
+def _outcome(state: Snapshot, decision: Decision | None) -> str:
+    run, poll, last = state.run, state.poll, state.last_full_run
+    if run is None or last is None:
         return ""
-    if decision and decision.current.at > basis.at:
+    if decision and decision.current.at > last.opened.at:
         return words.decided(decision.current.choice)
     if run.ended is None:
         return words.STILL_GOING
-    if poll and poll.opened.at >= basis.at:
+    if poll and poll.opened.at >= last.opened.at:
         return words.recommended(poll.recommendation)
-    number = max(place for place, opened in enumerate(state.openings, 1) if opened.at <= basis.at)
-    if card := next((entry for entry in reversed(state.entries) if entry.id == closing_id(number)), None):
-        return card.text.replace("**", "").replace("```", "")
-    if basis.short and run.talk.last_turn:
-        return run.talk.last_turn.text
+    if last.closing:
+        return last.closing.draft or last.closing.body.replace("**", "")
+    if last.setup.kind == "short_answer" and run.last_turn:
+        return run.last_turn.text
     return words.ended(wording.ending(run.ended))

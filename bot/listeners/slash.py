@@ -53,7 +53,7 @@ class SlashAndShortcut:
         if refusal := await services.access.refusal(user, channel):
             return refusal
         text = await services.people.plain(wire_text)
-        if order := command_in(acts.Typed(text or "help", addressed=True), None):
+        if order := command_in(acts.Typed(text or "help", addressed=True)):
             if order.command.name == "decisions":
                 return await decisions.listing(services, channel, user, order.words)
             answer = await self._outside_a_thread("stop" if is_a_stop(order) else order.command.name, user, channel)

@@ -40,7 +40,7 @@ def tally(poll: Poll) -> Message:
         button(label(words.vote_for(letter, option), 40), PollButton(poll.id, "vote", place))
         for place, (letter, option) in enumerate(lettered(poll.verdict.options).items())
     ]
-    carried = poll.opened.updates and poll.superseded and poll.superseded.votes
+    carried = poll.setup.kind == "update" and poll.superseded and poll.superseded.votes
     blocks = [
         section(f"*{words.TEAM_VOTE}*"),
         *_counts(poll),
@@ -59,6 +59,6 @@ def closed_tally(poll: Poll, later: str) -> Message:
 
 def superseded_card(poll: Poll, later: str) -> Message:
     """Its first part. It names the chair, since an edit may lose the persona."""
-    chair, first = mrkdwn(poll.opened.panel.moderator.name), markdown(poll.closing.text)[0]
+    chair, first = mrkdwn(poll.setup.panel.moderator.name), markdown(poll.closing.text)[0]
     note = section(words.card_superseded(chair, linked(later, words.LATER_VERDICT)))
     return replace(first, text=words.card_superseded(chair, words.LATER_VERDICT), blocks=[note, *first.blocks])

@@ -11,7 +11,7 @@ from bot.slack.buttons import Button, ChoiceButton, CommandButton
 from bot.slack.markup import label, markdown_parts, mrkdwn, mrkdwn_parts, preview, width
 from groupchat import Panel
 from groupchat import events as e
-from groupchat.host import Phase, Run
+from groupchat.host import Phase, RunSnapshot
 from groupchat.panel import Voice
 
 _ICONS = (
@@ -117,24 +117,24 @@ def waited(wait: e.Waiting, answer: e.Answered | None) -> Message:
     return replace(message, blocks=[*message.blocks, context(mrkdwn(words.answered(wait, answer)))])
 
 
-def status(run: Run, outcome_link: str | None = None, *, waiting_for: str = "") -> Message:
+def status(run: RunSnapshot, outcome_link: str | None = None, *, waiting_for: str = "") -> Message:
     title, progress = status_words.title(run), status_words.progress(run)
     heading = " · ".join(filter(None, (f"*{mrkdwn(title)}*", preview(status_words.roster(run), 2000))))
-    if run.opened.why:
-        heading += f"\n{preview(status_words.chosen_for(run.opened.why))}"
+    if run.setup.why:
+        heading += f"\n{preview(status_words.chosen_for(run.setup.why))}"
     line = preview(waiting_for or progress)
     linked = f"{line} · <{mrkdwn(outcome_link)}|{words.OUTCOME_LINK}>" if outcome_link else line
     blocks = [section(heading), context(linked)]
     if not run.ended:
         blocks += _controls(run)
-    is_open_talk = not run.panel.edges and run.panel.personas == run.panel.agents and run.last_turn > 1
+    is_open_talk = not run.panel.edges and run.panel.personas == run.panel.agents and run.most_turns > 1
     if is_open_talk and run.phase in (Phase.OPENING, Phase.TALK):
         blocks.append(context(status_words.HOW_TO_STEER))
     return Message(f"{mrkdwn(title)} · {line}", blocks, f"{title} · {progress}")
 
 
-def _controls(run: Run) -> list[Json]:
-    if run.audience.paused:
+def _controls(run: RunSnapshot) -> list[Json]:
+    if run.paused:
         first = button(words.RESUME, CommandButton(run.number, "continue"), "primary")
     else:
         first = button(words.PAUSE, CommandButton(run.number, "pause"))

@@ -7,7 +7,7 @@ from typing import Literal
 
 from bot.slack.api import Identity, Json, Slack, SlackError, WebApi
 from bot.store.database import RedisUnavailable, Thread
-from groupchat.host import Run
+from groupchat.host import RunSnapshot
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +24,11 @@ async def set_status(slack: WebApi, thread: Thread, status: SessionStatus) -> Js
     return await slack.call("agents.sessions.setStatus", status=status, channel_id=thread.channel, thread_ts=thread.ts)
 
 
-def status_of(run: Run) -> SessionStatus:
+def status_of(run: RunSnapshot) -> SessionStatus:
     """An `active` thread is ready for the next question."""
     if run.ended:
         return "active"
-    return "suspended" if run.audience.paused or run.audience.waits else "processing"
+    return "suspended" if run.paused or run.waits else "processing"
 
 
 class Sessions:

@@ -11,7 +11,7 @@ from bot.store.incoming import Incoming
 from groupchat import Entry, clock
 from groupchat import events as e
 from groupchat.events import UnreadableRecord
-from groupchat.host import State, fold
+from groupchat.host import Snapshot
 
 RECENT_SECONDS = 1800
 _MOST_ENTRIES = 8
@@ -31,21 +31,21 @@ async def brought_into(services: Services, thread: Thread, incoming: Incoming) -
         return []
     previous = max(earlier, key=lambda one: float(one.ts))
     try:
-        state = fold(await threads.read_log(services.db, previous))
+        state = Snapshot().after(await threads.read_log(services.db, previous))
     except UnreadableRecord:
         return []
-    if state.run is None or state.run.clock < clock.now() - RECENT_SECONDS:
+    if state.run is None or state.run.updated_at < clock.now() - RECENT_SECONDS:
         return []
     await threads.note_copy(services.db, previous, thread)
     copies: list[e.Input] = list(map(_as_said, _gist(state)[-_MOST_ENTRIES:]))
     if not incoming.shown:
-        read = {source.id for source in state.material.told.sources if source.read != "unread"}
-        copies += [shown for shown in state.material.shown.values() if shown.where and shown.id in read]
+        read = {source.id for source in state.sources.sources if source.read != "unread"}
+        copies += [shown for shown in state.shown.values() if shown.where and shown.id in read]
     events = [copy.model_copy(update={"id": f"{_id_of_copy(previous)}:{n}"}) for n, copy in enumerate(copies)]
     return [event for event in events if isinstance(event, e.Said | e.Shown)]
 
 
-def _gist(state: State) -> list[Entry]:
+def _gist(state: Snapshot) -> list[Entry]:
     """Of the agents' turns, only those that no card sums up."""
     closings = [place for place, entry in enumerate(state.entries) if entry.kind == "closing"]
     last_card = max(closings, default=-1)

@@ -10,7 +10,7 @@ from bot.sources.linked import Permalink
 from bot.store.database import Thread
 from bot.store.incoming import Attachment, Incoming
 from groupchat import events as e
-from groupchat.host import State
+from groupchat.host import Snapshot
 from groupchat.sources.documents import Document, Space, extracted
 from groupchat.speech.links import links_in
 
@@ -42,7 +42,7 @@ async def shown_in(services: Services, thread: Thread, message: str, incoming: I
     return events
 
 
-def not_yet_in(state: State, events: Iterable[e.Event]) -> list[e.Event]:
+def not_yet_in(state: Snapshot, events: Iterable[e.Event]) -> list[e.Event]:
     """An edit may have brought a message's sources before the message."""
     had = _ids_in(state)
 
@@ -54,15 +54,15 @@ def not_yet_in(state: State, events: Iterable[e.Event]) -> list[e.Event]:
     return [event for event in events if source_of(event) not in had]
 
 
-def gone_from(state: State, message: str, events: Iterable[e.Event]) -> tuple[str, ...]:
+def gone_from(state: Snapshot, message: str, events: Iterable[e.Event]) -> tuple[str, ...]:
     """The ids of the sources that came with a message, and are not among these that it has now."""
     has = {event.id for event in events if isinstance(event, e.Shown)}
     return tuple(sorted(id_ for id_ in _ids_in(state) - has if id_.startswith(f"{message}:")))
 
 
-def _ids_in(state: State) -> set[str]:
+def _ids_in(state: Snapshot) -> set[str]:
     """Up to format 3, a file is an entry."""
-    return {*state.material.shown, *(entry.id for entry in state.entries)}
+    return {*state.shown, *(entry.id for entry in state.entries)}
 
 
 def _digest(text: str) -> str:

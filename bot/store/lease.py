@@ -4,14 +4,14 @@ import asyncio
 import math
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from bot.store.database import NOW, Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
-from bot.store.sources import has_content
-from bot.store.threads import INBOX_FORMAT, as_stored, confirm, run_script
+from bot.store.records import as_stored, has_source_text
+from bot.store.threads import INBOX_FORMAT, confirm, run_script
 from groupchat import clock
 from groupchat import events as e
 from groupchat.events import FORMAT, UnreadableRecord
@@ -138,7 +138,7 @@ class Lease:
         if renews then keep() end
         return 1
         """
-        if any(map(has_content, events)):
+        if any(map(has_source_text, events)):
             records = await asyncio.to_thread(lambda: list(map(as_stored, events)))  # Compressing can take a second.
         else:
             records = list(map(as_stored, events))
@@ -169,14 +169,13 @@ class Lease:
             del (self._unread or self._fetched)[:1]
         return True
 
-    async def rewrite(self, events: Mapping[int, e.Event]) -> None:
-        """Replaces records, by their places in the log. It is only for erasing what was made of deleted words."""
+    async def rewrite(self, events: Sequence[e.Event]) -> None:
+        """Replaces every record of the log. It is only for erasing what was made of deleted words."""
         source = """
         redis.call('HSET', meta, 'v', format)
-        for place, record in pairs(records) do redis.call('LSET', log, place, record) end
+        for place, record in ipairs(records) do redis.call('LSET', log, place - 1, record) end
         """
-        if records := {str(place): as_stored(event)["event"] for place, event in events.items()}:
-            await self._run(source, records=records, format=FORMAT)
+        await self._run(source, records=[as_stored(event)["event"] for event in events], format=FORMAT)
 
     async def announce(self, post: str) -> None:
         """Says that `post` is about to be sent. `unread` then has all that was stored before that."""

@@ -17,12 +17,12 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from bot.store import sources
 from bot.store.database import Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
+from bot.store.records import has_source_text, with_source_text, with_words
 from groupchat import Person
 from groupchat import events as e
-from groupchat.host import upgrade, verdict_card
+from groupchat.host import upgrade
 
 INBOX_FORMAT = 1
 """A thread is in this format until something is logged, because a worker of any release can read its inbox."""
@@ -136,31 +136,6 @@ async def copies_of(db: Database, thread: Thread) -> list[Thread]:
     return [Thread(thread.channel, field.removeprefix("copy:")) for field in fields if field.startswith("copy:")]
 
 
-def _text_id(event: e.Event) -> str | None:
-    if isinstance(event, e.Opened):
-        return event.source or event.id
-    if isinstance(event, e.Edited):
-        return event.target
-    return event.id if isinstance(event, e.Said) else None
-
-
-def as_stored(event: e.Event) -> dict[str, object]:
-    """An event as it is stored: people's words go beside the log, where they can be changed and erased."""
-    if sources.has_content(event):
-        event, fields = sources.split(event)
-        return {"event": event.model_dump_json(), "fields": fields}
-    if isinstance(event, e.Closing) and event.question_id:
-        event = event.model_copy(update={"text": verdict_card.with_question_as(event.text, "")})
-    if not (text_id := _text_id(event)):
-        return {"event": event.model_dump_json()}
-    return {
-        "event": event.model_dump_json(exclude={"text"}),
-        "text_id": text_id,
-        "text": getattr(event, "text", ""),
-        "edit": isinstance(event, e.Edited),
-    }
-
-
 async def read_log(db: Database, thread: Thread, start: int = 0) -> list[e.Event]:
     """In the current format, less what sources hold. Raises `UnreadableRecord` for what a later release wrote.
 
@@ -169,25 +144,17 @@ async def read_log(db: Database, thread: Thread, start: int = 0) -> list[e.Event
     source = "return {redis.call('LRANGE', log, start, -1), redis.call('HGETALL', texts)}"
     records, flat = await run_script(db, thread, source, start=start)
     texts = pairs(flat)
-    events = []
-    for event in map(e.parse_event, records):
-        if text_id := _text_id(event):
-            event = event.model_copy(update={"text": texts.get(text_id, "")})
-        elif isinstance(event, e.Closing) and event.question_id:
-            card = verdict_card.with_question_as(event.text, texts.get(event.question_id, ""))
-            event = event.model_copy(update={"text": card})
-        events.append(event)
-    return upgrade(events)
+    return [with_words(event, texts) for event in upgrade(records)]
 
 
 async def read_log_to_run(db: Database, thread: Thread) -> list[e.Event]:
     """With what its sources hold, if a run is live. Nothing else needs that."""
     events = await read_log(db, thread)
     latest = next((event for event in reversed(events) if isinstance(event, e.Opened | e.Ended)), None)
-    if not isinstance(latest, e.Opened) or not any(map(sources.has_content, events)):
+    if not isinstance(latest, e.Opened) or not any(map(has_source_text, events)):
         return events
     fields = pairs(await run_script(db, thread, "return redis.call('HGETALL', sources)"))
-    return await asyncio.to_thread(lambda: [sources.joined(event, fields) for event in events])
+    return await asyncio.to_thread(lambda: [with_source_text(event, fields) for event in events])
 
 
 @dataclass(frozen=True)

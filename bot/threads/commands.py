@@ -22,7 +22,7 @@ from bot.threads import export, words
 from bot.workspace import info
 from groupchat import Person, wording
 from groupchat import events as e
-from groupchat.host import State, acts, interpret
+from groupchat.host import acts
 
 Handler = Callable[[ThreadInput, acts.HostCommand], Awaitable[list[e.Event]]]
 HANDLERS: dict[str, Handler] = {}
@@ -65,18 +65,7 @@ async def _share(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]
         return given.whisper(poll_words.SUPERSEDED)
     if (id_ := f"share:{poll.run}") in given.state.inputs:
         return given.whisper(words.ALREADY_SHARED)
-    by, question = await given.person(), _question_of(given.state, poll.run)
-    card = poll.closing.text
-    if poll.closing.question_id:
-        card = card.partition("\n\n")[2]  # The question is given at more length, with who asked.
-    note = words.shared(by.name, e.author(question), question.text, card)
-    return [e.Noted(id=id_, note=note, broadcast=True)]
-
-
-def _question_of(state: State, run_number: int) -> e.Opened:
-    """The opening that first put this run's question, which is an earlier one if someone only said `continue`."""
-    opened = state.openings[run_number - 1]
-    return next((first for first in state.openings if opened.source and first.id == opened.source), opened)
+    return [e.Shared(id=id_, by=await given.person(), run=poll.run)]
 
 
 @_handles("decided")
@@ -121,7 +110,7 @@ async def _forget(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
         return given.whisper(refusal)
     if state.live:
         # First the run is stopped and its thread left tidy. What ends a run is read once more after that.
-        stopped = interpret(given.context(await given.person()), acts.Pressed("stop"))
+        stopped = given.interpret(acts.Pressed("stop"), await given.person())
         assert isinstance(stopped, list)
         return stopped
     await erase(given.services, given.lease, given.incoming, state.starters)

@@ -12,7 +12,7 @@ from bot.workspace.spending import accounts
 from groupchat import clock
 from groupchat import events as e
 from groupchat.cost import dollars
-from groupchat.host import Run, Shortfall, at_most
+from groupchat.host import RunSnapshot, Shortfall, at_most
 from groupchat.models import Usage
 
 _SMALLEST_TURN = Usage(1000, 150)
@@ -35,23 +35,25 @@ class DailyBudget:
         self._services, self._lease, self._log = services, lease, f"{lease.birth}:{lease.thread}"
         self._settling: list[asyncio.Task[None]] = []
 
-    def _caps(self, run: Run) -> dict[str, Amount]:
+    def _caps(self, run: RunSnapshot) -> dict[str, Amount]:
         payer = run.opened.by.id if run.opened.by else ""
         return accounts(self._services.config.daily_caps, payer, self._lease.thread.channel)
 
-    async def reserve(self, run: Run, calls: Sequence[e.CallStarted]) -> bool:
+    async def reserve(self, run: RunSnapshot, calls: Sequence[e.CallStarted]) -> bool:
         """All of them or none. False if only other calls' reservations are in the way, and `Shortfall` if more is."""
         describe = self._services.models.describe
         worst = {_id(call): Amount(*at_most(call, describe(call.model))) for call in calls}
         return await self._reserve(run, calls[0].at, worst)
 
-    async def check(self, run: Run) -> None:
+    async def check(self, run: RunSnapshot) -> None:
         """Raises `Shortfall` if not even a short turn could be paid for."""
         price = self._services.models.describe(run.panel.personas[0].model).price if run.panel.personas else None
         least = Amount(_SMALLEST_TURN.tokens, price.of(_SMALLEST_TURN) if price else 0)
         await self._reserve(run, clock.now(), {"": least}, only_asking=True)
 
-    async def _reserve(self, run: Run, at: float, calls: Mapping[str, Amount], *, only_asking: bool = False) -> bool:
+    async def _reserve(
+        self, run: RunSnapshot, at: float, calls: Mapping[str, Amount], *, only_asking: bool = False
+    ) -> bool:
         await self.settled()
         db, caps = self._lease.db, self._caps(run)
         try:
@@ -64,16 +66,16 @@ class DailyBudget:
             whose, name = over.account.partition(":")[0], e.author(run.opened)
             raise Shortfall(words.over_daily_cap(whose, name, *amounts, _DAY - at % _DAY), *left) from None
 
-    def refund(self, run: Run, calls: Sequence[e.CallStarted]) -> None:
+    def refund(self, run: RunSnapshot, calls: Sequence[e.CallStarted]) -> None:
         for call in calls:
             self._settle(run, call.at, {_id(call): Amount()})
 
-    def settle(self, run: Run, events: Sequence[e.Event]) -> None:
+    def settle(self, run: RunSnapshot, events: Sequence[e.Event]) -> None:
         for event in events:
-            if isinstance(event, e.CallEnded) and (call := run.calls.unsettled.get(event.call)):
+            if isinstance(event, e.CallEnded) and (call := run.calls_in_flight.get(event.call)):
                 self._settle(run, call.at, {_id(call): _used(event)})
 
-    def _settle(self, run: Run, at: float, calls: Mapping[str, Amount]) -> None:
+    def _settle(self, run: RunSnapshot, at: float, calls: Mapping[str, Amount]) -> None:
         """Beside the thread's next step, so that it costs no round trip of its own."""
         settling = ledger.settle(self._lease.db, ledger.day_of(at), self._log, calls, list(self._caps(run)))
         self._settling.append(asyncio.create_task(settling))
@@ -83,11 +85,11 @@ class DailyBudget:
         settling, self._settling = self._settling, []
         await asyncio.gather(*settling)
 
-    async def square(self, run: Run, log: Sequence[e.Event]) -> None:
+    async def square(self, run: RunSnapshot, log: Sequence[e.Event]) -> None:
         """Settles what an earlier worker reserved and then did not log, or logged as ended and did not settle."""
         started = {event.call: _id(event) for event in log if isinstance(event, e.CallStarted)}
         used = {started.get(event.call): _used(event) for event in log if isinstance(event, e.CallEnded)}
-        in_flight = set(map(_id, run.calls.unsettled.values()))
+        in_flight = set(map(_id, run.calls_in_flight.values()))
         for at in (clock.now(), clock.now() - _DAY):
             if calls := set(await ledger.open_calls(self._lease.db, ledger.day_of(at), self._log)) - in_flight:
                 await self._lease.check()  # Or they might be a successor's.

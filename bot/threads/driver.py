@@ -21,14 +21,13 @@ from bot.threads.edits import edits_of
 from bot.threads.gate import Gate, InQueue
 from bot.threads.inbox import Inbox, Leaving
 from bot.threads.interpret import events_for
-from bot.threads.recall import has_sources
 from bot.threads.view import ThreadView
 from bot.workspace import rules
 from bot.workspace.panels import panel_set_for
 from groupchat import Panel, clock
 from groupchat import events as e
 from groupchat.engine.runner import Runner
-from groupchat.host import NotYet, Overtaken, State, fold, without_roles
+from groupchat.host import NotYet, Overtaken, Snapshot, without_question
 
 log = logging.getLogger(__name__)
 
@@ -41,16 +40,16 @@ class Driver:
     """Connects the engine's runner to one thread. It is the runner's `Journal`, and its view is the `Display`."""
 
     def __init__(
-        self, services: Services, lease: Lease, shown: State, unshown: list[e.Event], leaving: asyncio.Event
+        self, services: Services, lease: Lease, shown: Snapshot, unshown: list[e.Event], leaving: asyncio.Event
     ) -> None:
         self._services, self._lease = services, lease
         self._recorder = Recorder(str(lease.thread), with_text=services.settings.log_text)
         self.gate = Gate(services, lease)
         self._is_queued = self._keeps_its_place = False
-        self._inbox = Inbox(lease, lambda: self.runner.state.live, leaving)
+        self._inbox = Inbox(lease, lambda: self.runner.snapshot.live, leaving)
         self._view = ThreadView(services, lease, shown, self._inbox, lambda: self.gate.waiting_for)
         fetch = partial(sources.fetch, services, lease.thread)
-        state = fold(unshown, shown)
+        state = shown.after(unshown)
         self.runner: Runner = Runner(
             state, self, self._view, services.models, services.toolbox, fetch, self._find_panel, name=str(lease.thread)
         )
@@ -94,25 +93,25 @@ class Driver:
         lease, runner = self._lease, self.runner
         if lease.takeovers >= MAX_TAKEOVERS:
             await self._break_deadlock()
-        if lease.needs_reconcile and runner.state.run:
-            await self.gate.budget.square(runner.state.run, await read_log(lease.db, lease.thread))
-        if lease.needs_reconcile and (run := runner.state.live):
+        if lease.needs_reconcile and runner.snapshot.run:
+            await self.gate.budget.square(runner.snapshot.run, await read_log(lease.db, lease.thread))
+        if lease.needs_reconcile and (run := runner.snapshot.live):
             # Slack retries what nobody acknowledged, but minutes later, and one of those may be a stop.
             await reconcile.soon(self._services, lease.thread, run.opened.sent)
         try:
             wake_at = await runner.run()
         except InQueue as queue:
             return await self._queue(queue.queued)
-        await self._view.poll.settle(runner.state.poll)
-        if runner.state.run and (wake_at or lease.needs_reconcile):
-            await self._view.settle(runner.state.run)
+        await self._view.poll.settle(runner.snapshot.poll)
+        if runner.snapshot.run and (wake_at or lease.needs_reconcile):
+            await self._view.settle(runner.snapshot.run)
         if lease.needs_reconcile:
             await reconcile.soon(self._services, lease.thread)
             lease.needs_reconcile = False
         return wake_at
 
     async def _queue(self, queued: Queued) -> float:
-        state = self.runner.state
+        state = self.runner.snapshot
         assert state.run
         self._is_queued = self._keeps_its_place = True
         await self._view.poll.settle(state.poll)
@@ -123,7 +122,7 @@ class Driver:
 
     async def _add(self, event: e.Event, *, reads: bool = False) -> None:
         """Logs an event from outside the runner, while that is not running."""
-        event = event.model_copy(update={"at": clock.now()})
+        event = e.stamped(event)
         await self._log([event], reads=reads)
         self.runner.adopt([event])
 
@@ -131,10 +130,10 @@ class Driver:
         """Whatever keeps killing workers is the run, or else the next input or post."""
         lease, runner = self._lease, self.runner
         log.error("Thread %s made no progress through %d workers.", lease.thread, lease.takeovers)
-        if runner.state.live:
+        if runner.snapshot.live:
             await self._add(e.Ended(reason=e.Reason.FAILED, detail=words.KEPT_CRASHING))
             return
-        runner.unshown, lease.shown = [], runner.state.length
+        runner.unshown, lease.shown = [], runner.snapshot.length
         last = (await read_log(lease.db, lease.thread))[-1:]
         if any(isinstance(event, e.Noted) and event.note == words.KEPT_CRASHING for event in last):
             await lease.append([], reads=True)
@@ -145,13 +144,13 @@ class Driver:
         """Slack has refused a post for good. What is unshown stays in the log, and the run ends."""
         log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
         await self.runner.wind_up()
-        self.runner.unshown, self._lease.shown, self._lease.needs_reconcile = [], self.runner.state.length, False
-        if self.runner.state.live:
+        self.runner.unshown, self._lease.shown, self._lease.needs_reconcile = [], self.runner.snapshot.length, False
+        if self.runner.snapshot.live:
             reason = e.Reason.ABANDONED if error.shut_out else e.Reason.FAILED
             await self._add(e.Ended(reason=reason, detail=words.slack_refused(error.code)))
         return clock.now()
 
-    async def take(self, state: State) -> Sequence[e.Event] | None:
+    async def take(self, state: Snapshot) -> Sequence[e.Event] | None:
         self._inbox.stay()
         if (incoming := await self._inbox.next()) is None:
             return None
@@ -160,32 +159,37 @@ class Driver:
             events = await events_for(given, self._view)
         except Overtaken:
             return []  # It is read again after the stop.
-        stamped = [event.model_copy(update={"at": clock.now()}) for event in events]
+        stamped = [e.stamped(event) for event in events]
         if (edit := EditId.parse(incoming.id)) and edit.deletes and state.is_question(edit.message):
-            await self._lease.append([])  # Whatever was deferred may name a role too.
-            await self._lease.rewrite(without_roles(await read_log(self._lease.db, self._lease.thread), edit.message))
+            await self._erase_question(edit.message)
         # What ends a run may have more to do once the ending has been shown, so it stays in the inbox.
         await self._log(stamped, reads=not any(isinstance(event, e.Ended) for event in events))
         edited = any(isinstance(event, e.Edited) for event in events) or edits_of(state.inputs, incoming.id)
-        if edited or (has_sources(state) and any(isinstance(event, e.Opened) for event in events)):
+        if edited or (state.has_read_sources and any(isinstance(event, e.Opened) for event in events)):
             # Words have changed under the log, or sources are now needed, so the state is folded from what is stored.
             stored = await read_log_to_run(self._lease.db, self._lease.thread)
-            self.runner.state = fold(stored[: state.length])
+            self.runner.snapshot = Snapshot().after(stored[: state.length])
             return stored[state.length :]
         return stamped
+
+    async def _erase_question(self, message: str) -> None:
+        await self._lease.append([])  # Whatever was deferred may name a role too.
+        stored = await read_log(self._lease.db, self._lease.thread)
+        if (erased := without_question(stored, message)) != stored:
+            await self._lease.rewrite(erased)
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
         if unless_unread:
             self._inbox.stay()
-        run = self.runner.state.run
-        assert run
+        if (run := self.runner.snapshot.run) is None:
+            return await self._log(events, unless_unread=unless_unread)
         if self._lease.is_current and all(isinstance(event, e.Chosen) for event in events):
             self._lease.defer(events)  # The speaker's call follows at once.
             return True
         try:
             await self.gate.before(run, events)
         except NotYet:
-            self._view.refresh(self.runner.state)
+            self._view.refresh(self.runner.snapshot)
             raise
         logged = await self._log(events, unless_unread=unless_unread)
         await self.gate.after(run, events, logged=logged)
@@ -195,13 +199,13 @@ class Driver:
 
     async def _remember_the_panel(self, events: Sequence[e.Event]) -> None:
         """App Home lists a person's discussions by their panels."""
-        run = self.runner.state.run
+        run = self.runner.snapshot.run
         for event in events:
-            if isinstance(event, e.Framed) and not event.follow_up and run and run.opened.by:
-                await team.remember(self._services.db, run.opened.by.id, self._lease.thread, event.panel.name)
+            if isinstance(event, e.Framed) and not event.setup.is_follow_up and run and run.opened.by:
+                await team.remember(self._services.db, run.opened.by.id, self._lease.thread, event.setup.panel.name)
 
     async def _log(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:
         if logged := await self._lease.append(events, unless_unread=unless_unread, reads=reads):
-            self._recorder.observe(events, self.runner.state.run)
-            audit.of_events(events, self.runner.state.run, self._lease.db.team, self._lease.thread)
+            self._recorder.observe(events, self.runner.snapshot.run)
+            audit.of_events(events, self.runner.snapshot.run, self._lease.db.team, self._lease.thread)
         return logged

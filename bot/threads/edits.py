@@ -7,7 +7,7 @@ from bot.store.incoming import EditId, Incoming
 from bot.thread_input import ThreadInput
 from bot.workspace.panels import panel_set_for
 from groupchat import events as e
-from groupchat.host import acts, interpret
+from groupchat.host import acts
 
 
 def edits_of(inputs: frozenset[str], message: str) -> list[EditId]:
@@ -31,11 +31,11 @@ async def edit(given: ThreadInput) -> list[e.Event]:
         )
     shown = await sources.shown_in(given.services, given.lease.thread, this.message, incoming)
     removed = sources.gone_from(state, this.message, shown)
-    events = interpret(given.context(panels=panels), acts.Rewrote(this.message, text, removed))
+    events = given.interpret(acts.Rewrote(this.message, text, removed), panels=panels)
     assert isinstance(events, list)
     if removed or any(entry.id == this.message and entry.text != text for entry in state.entries):
         await previous.withdraw(given.services, given.lease.thread)
-    if run and this.deletes and this.message in (given.lease.thread.ts, run.opened.source or run.opened.id):
+    if run and this.deletes and this.message in (given.lease.thread.ts, run.opened.question_id):
         return [*events, e.Ended(reason=e.Reason.ABANDONED)]
     return [*events, *sources.not_yet_in(state, shown)]
 

@@ -10,20 +10,20 @@ from bot.slack.markup import markdown_parts
 from groupchat import Entry, wording
 from groupchat import cost as groupchat_cost
 from groupchat import events as e
-from groupchat.host import Run, State, apply
+from groupchat.host import RunSnapshot, Snapshot
 from groupchat.markdown.fences import fenced, lines_outside_code
 from groupchat.markdown.plain import printable
 
 _ROLES = {"person": " (person)", "quoted": " (quoted)", "tool": " (tool call)", "closing": " (closing)", "agent": ""}
 
 
-def _read(log: Sequence[e.Event]) -> tuple[list[tuple[Run, tuple[Entry, ...]]], list[e.Voted]]:
+def _read(log: Sequence[e.Event]) -> tuple[list[tuple[RunSnapshot, tuple[Entry, ...]]], list[e.Voted]]:
     """Each run, with what was said since the one before it ended; and people's votes on the latest verdict."""
-    state = State()
-    finals: dict[int, tuple[Run, int]] = {}
+    state = Snapshot()
+    finals: dict[int, tuple[RunSnapshot, int]] = {}
     for event in log:
         was_live = state.live
-        state = apply(state, event)
+        state = state.after([event])
         if state.run:
             end = len(state.entries) if state.live or was_live else finals[state.run.number][1]
             finals[state.run.number] = (state.run, end)
@@ -37,8 +37,8 @@ def _time(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
 
 
-def _sources(run: Run) -> dict[str, Any]:
-    if (read := run.intake.done) is None:
+def _sources(run: RunSnapshot) -> dict[str, Any]:
+    if (read := run.sources) is None:
         return {}
     return {
         "sources": [source.model_dump(exclude={"id"}) for source in read.sources],
@@ -64,9 +64,7 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
             "tokens": run.spent.tokens,
             "usd": None if run.spent.unpriced else run.spent.usd,
             "entries": [{key: getattr(entry, key) for key in ("kind", "speaker", "text")} for entry in entries],
-            "verdict": run.ending.closing
-            and run.ending.closing.verdict
-            and run.ending.closing.verdict.model_dump(exclude_unset=True),
+            "verdict": run.closing and run.closing.verdict and run.closing.verdict.model_dump(exclude_unset=True),
             **_sources(run),
         }
         for run, entries in logged
@@ -95,8 +93,8 @@ def as_markdown(log: Sequence[e.Event]) -> str:
             f"## {_plain(run.panel.name)}: {_plain(run.opened.text[:200]) or '(topic deleted)'}",
             f"{_time(run.opened.at)} · {_plain(', '.join(run.panel.names))} · {outcome} · {cost}",
         ]
-        if run.intake.done and run.intake.done.text:
-            parts.append(_inert(run.intake.done.text))
+        if run.sources and run.sources.text:
+            parts.append(_inert(run.sources.text))
         for entry in entries:
             text = fenced(entry.text) if entry.kind in ("tool", "quoted") else entry.text
             quoted = "\n".join(f"> {line}".rstrip() for line in _inert(text).splitlines())

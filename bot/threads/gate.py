@@ -11,7 +11,7 @@ from bot.threads import words
 from bot.threads.daily_budget import DailyBudget
 from groupchat import ModelError
 from groupchat import events as e
-from groupchat.host import NotYet, OverBudget, Run
+from groupchat.host import NotYet, OverBudget, RunSnapshot
 from groupchat.retries import OUTAGE_SECONDS
 
 _LEAST_HOLD = 1.0
@@ -37,7 +37,7 @@ class Gate:
         self._held_since: float | None = None
         self._short_since: float | None = None
 
-    async def before(self, run: Run, events: Sequence[e.Event]) -> None:
+    async def before(self, run: RunSnapshot, events: Sequence[e.Event]) -> None:
         """Returns if the events may be logged. Their calls are then reserved."""
         calls = [event for event in events if isinstance(event, e.CallStarted)]
         if not calls and not any(isinstance(event, e.Reading) for event in events):
@@ -53,13 +53,13 @@ class Gate:
             await self._refuse_if_over_a_cap(run)
         self.waiting_for = ""
 
-    async def after(self, run: Run, events: Sequence[e.Event], *, logged: bool) -> None:
+    async def after(self, run: RunSnapshot, events: Sequence[e.Event], *, logged: bool) -> None:
         if not logged:
             self.budget.refund(run, [event for event in events if isinstance(event, e.CallStarted)])
             return
         self.budget.settle(run, events)
         for event in events:
-            if isinstance(event, e.CallEnded) and (call := run.calls.unsettled.get(event.call)):
+            if isinstance(event, e.CallEnded) and (call := run.calls_in_flight.get(event.call)):
                 if not event.outage:
                     self._held_since = None
                 elif event.retry_after <= OUTAGE_SECONDS:
@@ -72,7 +72,7 @@ class Gate:
             if time.monotonic() - self._held_since < OUTAGE_SECONDS:
                 self._wait(held, words.WAITING_FOR_THE_MODEL)
 
-    async def _reserve(self, run: Run, calls: Sequence[e.CallStarted]) -> None:
+    async def _reserve(self, run: RunSnapshot, calls: Sequence[e.CallStarted]) -> None:
         if await self.budget.reserve(run, calls):
             self._short_since = None
             return
@@ -82,7 +82,7 @@ class Gate:
             raise OverBudget(words.CAP_IS_RESERVED)
         self._wait(min(5, waited / 4), words.WAITING_FOR_THE_CAP)
 
-    async def _refuse_if_over_a_cap(self, run: Run) -> None:
+    async def _refuse_if_over_a_cap(self, run: RunSnapshot) -> None:
         try:
             await self.budget.check(run)
         except ModelError:

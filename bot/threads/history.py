@@ -14,14 +14,14 @@ from bot.store.incoming import Incoming
 from bot.store.threads import Put
 from bot.threads import words
 from groupchat import events as e
-from groupchat.host import State, read_command
+from groupchat.host import Snapshot, read_command
 
 MOST_MESSAGES = 500
 """Of a longer thread, the root and the latest are read."""
 
 
 async def before(
-    services: Services, thread: Thread, messages: list[Json], mention: Incoming, state: State
+    services: Services, thread: Thread, messages: list[Json], mention: Incoming, state: Snapshot
 ) -> list[e.Event]:
     """What the log lacks of the thread up to the mention, with the sources there."""
     me = services.slack.me
@@ -51,7 +51,7 @@ async def before(
     return found
 
 
-def _is_a_command(text: str, incoming: Incoming, state: State) -> bool:
+def _is_a_command(text: str, incoming: Incoming, state: Snapshot) -> bool:
     """Before the bot was called, "hold on" and "hi" were talk between colleagues."""
     order = read_command(text)
     if order is None or incoming.mentioned:

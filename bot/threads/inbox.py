@@ -8,7 +8,7 @@ from contextlib import suppress
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease
 from bot.threads.ordering import stops
-from groupchat.host import Overtaken, Run
+from groupchat.host import Overtaken, RunSnapshot
 
 
 class Leaving(Exception):
@@ -18,7 +18,7 @@ class Leaving(Exception):
 class Inbox:
     """It is also what the thread's posts wait with, so that no wait outlasts a stop or a shutdown."""
 
-    def __init__(self, lease: Lease, live: Callable[[], Run | None], leaving: asyncio.Event) -> None:
+    def __init__(self, lease: Lease, live: Callable[[], RunSnapshot | None], leaving: asyncio.Event) -> None:
         self._lease, self._live, self._leaving = lease, live, leaving
         self._nudged = asyncio.Event()
         self._not_stops: set[tuple[int, str]] = set()

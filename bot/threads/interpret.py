@@ -15,7 +15,7 @@ from bot.threads.view import ThreadView
 from bot.workspace.panels import panel_set_for
 from groupchat import clock
 from groupchat import events as e
-from groupchat.host import State, acts, command_in, interpret, read_command
+from groupchat.host import acts, command_in, read_command
 
 HINT_SECONDS = 120
 
@@ -40,7 +40,7 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
     incoming, run = given.incoming, given.state.live
     if run and ordering.stops(incoming, run, given.lease.thread.channel):
         # No name is looked up here: nothing may stand between a stop and the request that it closes.
-        return await _carry_out(given, interpret(given.context(), acts.Pressed("stop")))
+        return await _carry_out(given, given.interpret(acts.Pressed("stop")))
     match incoming.kind:
         case "removed" if run and not ordering.predates(incoming, run):
             return [e.Ended(reason=e.Reason.ABANDONED)]
@@ -62,9 +62,9 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
     if isinstance(act, acts.Notice):
         return given.whisper(act.text)
     panels = None
-    if run is None and (_may_open_a_run(act) or _awaits_material(given.state)):
+    if run is None and (_may_open_a_run(act) or given.state.awaits_material):
         panels = await panel_set_for(given.services, given.lease.thread.channel)
-    meaning = interpret(given.context(await given.person(), panels), act)
+    meaning = given.interpret(act, await given.person(), panels)
     if ordering.is_stale(incoming, meaning, given.state.run):
         meaning = await _overtaken(given, act)
     return await _carry_out(given, meaning)
@@ -78,10 +78,6 @@ async def _overtaken(given: ThreadInput, act: acts.Act) -> list[e.Event]:
     if not (run and run.ended and run.opened.sent < incoming.sent <= run.ended.sent):
         return []
     return [e.Said(id=incoming.id, sent=incoming.sent, by=await given.person(), text=act.text, kind="background")]
-
-
-def _awaits_material(state: State) -> bool:
-    return state.run is not None and state.run.awaits_material
 
 
 def _may_open_a_run(act: acts.Act) -> bool:
@@ -103,7 +99,8 @@ def _click(given: ThreadInput) -> acts.Act | acts.Notice | None:
         case CommandButton(number, command):
             return acts.Pressed(command, number)
         case ChoiceButton(number, wait_id, place):
-            wait = run.audience.wait_with_id(wait_id) if run and run.number == number else None
+            waits = (wait for wait in given.state.waits if wait.outlasts_run or (run and run.number == number))
+            wait = next((wait for wait in waits if wait.id == wait_id), None)
             if wait and place < len(wait.choices):
                 return acts.Chose(wait_id, wait.choices[place])
             return acts.Chose(wait_id, "")  # No wait has this choice, so they are told that it is out of date.
@@ -117,7 +114,7 @@ async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | None:
         return _from_a_workflow(given, text)
     if incoming.about:
         return acts.Asked(text, about=incoming.about)
-    if incoming.shown and not text and (state.live or _awaits_material(state)):
+    if incoming.shown and not text and (state.live or state.awaits_material):
         text = slack_words.see_attached(incoming.shown)
     elif incoming.shown and not text and state.run:
         text = slack_words.SHOWN_AS_TOPIC
@@ -136,7 +133,7 @@ async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | None:
 def _from_a_workflow(given: ThreadInput, text: str) -> acts.Act | None:
     """Only to open a thread, or a workflow that answers our posts would go round for ever."""
     line = acts.Typed(text, addressed=True)
-    if (order := command_in(line, None)) and order.command.name == "decisions":
+    if (order := command_in(line)) and order.command.name == "decisions":
         return line if given.incoming.id == given.lease.thread.ts else None
     return None if given.state.run else acts.Asked(text)
 

@@ -14,7 +14,7 @@ from bot.store.queue import Reread
 from bot.thread_input import ThreadInput
 from bot.threads import history, reconcile, words
 from groupchat import events as e
-from groupchat.host import State, acts
+from groupchat.host import Snapshot, acts
 
 
 async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event]:
@@ -28,7 +28,7 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     )
     fresh = next((copy for copy in copies if copy.shown and copy.text == incoming.text), incoming)
     own = await sources.shown_in(services, thread, incoming.id, fresh)
-    if opened.updates and not (earlier or own or _may_have_news(given.state)):
+    if opened.setup.kind == "update" and not (earlier or own or _may_have_news(given.state)):
         return given.whisper(poll_words.NOTHING_NEW)
     known = {entry.id: entry.text for entry in given.state.entries}
     known |= {event.id: event.text for event in earlier if isinstance(event, e.Said)}
@@ -41,13 +41,13 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
             update={"text": slack_words.SHOWN_AS_TOPIC if own else slack_words.THREAD_AS_TOPIC, "source": ""}
         )
     else:
-        return given.note(words.ask_for_topic(given.bot_name, opened.panel))
+        return given.note(words.ask_for_topic(given.bot_name, opened.setup.panel))
     await history.catch_up(services, thread, messages or [], incoming.sent, again=True)
     if not given.state.entries:
         earlier = [*await previous.brought_into(services, thread, incoming), *earlier]
     (decisions, told), _ = await asyncio.gather(
         related.brought_into(given, opened, topic or next(iter(known.values()), "")),
-        team.remember(services.db, incoming.user, thread, opened.panel.name),
+        team.remember(services.db, incoming.user, thread, opened.setup.panel.name),
     )
     events = [*decisions, *sources.not_yet_in(given.state, [*earlier, *own]), *asked]
     events += filter(None, (opening.said, opened, told))
@@ -76,6 +76,6 @@ async def _read(given: ThreadInput) -> tuple[list[Json] | None, bool]:
     return messages, True
 
 
-def _may_have_news(state: State) -> bool:
+def _may_have_news(state: Snapshot) -> bool:
     """With none, a second vote would only be a second throw of the dice. That is of use if the first gave no answer."""
     return state.poll is not None and (state.poll.has_news or not state.poll.verdict.leaders)

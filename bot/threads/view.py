@@ -20,7 +20,7 @@ from bot.threads import words
 from bot.threads.inbox import Inbox
 from groupchat import clock, tool_words
 from groupchat import events as e
-from groupchat.host import Overtaken, Poll, Run, State
+from groupchat.host import Overtaken, Poll, RunSnapshot, Snapshot
 
 HEARD, COUNTED = "eyes", "white_check_mark"
 _PROMPT_SECONDS = 2
@@ -28,15 +28,15 @@ _READ_PER_SECOND = 60
 """Characters, for someone skimming."""
 
 
-def _closing(run: Run) -> str:
-    return card_name(run.number, is_second=run.ending.reopened is not None)
+def _closing(run: RunSnapshot) -> str:
+    return card_name(run.number, is_second=run.was_reopened)
 
 
-def _status(run: Run) -> str:
+def _status(run: RunSnapshot) -> str:
     return f"status-{run.number}"
 
 
-def _was_stopped(run: Run | None) -> bool:
+def _was_stopped(run: RunSnapshot | None) -> bool:
     return run is not None and run.ended is not None and run.ended.reason is e.Reason.STOPPED
 
 
@@ -45,19 +45,25 @@ def _is_a_message(input_id: str) -> bool:
     return input_id.replace(".", "").isdigit()
 
 
-def _offers(run: Run, poll: Poll | None) -> list[Json]:
+def _offers(run: RunSnapshot, poll: Poll | None) -> list[Json]:
     """The buttons under a turn."""
-    if run.opened.short:
+    if run.setup.kind == "short_answer":
         return [messages.button(slack_words.ASK_A_PANEL, CommandButton(run.number, "discuss"))]
-    if poll and run.opened.follow_up and not run.opened.updates and run.talk.turns >= run.last_turn:
+    if poll and run.setup.kind == "follow_up" and run.turns >= run.most_turns:
         return [poll_messages.update_button(poll)]
     return []
 
 
-def _open_waits(state: State) -> dict[int, e.Waiting]:
-    if state.live is None:
-        return {}
-    return {wait.id: wait for wait in state.live.audience.waits.values()}
+def _open_waits(state: Snapshot) -> dict[int, e.Waiting]:
+    return {wait.id: wait for wait in state.waits}
+
+
+def _shared(shared: e.Shared, state: Snapshot) -> str:
+    """The verdict, under the request that first put its question. A later one may have only said `continue`."""
+    if (poll := state.poll) is None or poll.run != shared.run:
+        return ""
+    question = next((first for first in state.openings if first.id == poll.opened.question_id), poll.opened)
+    return words.shared(e.author(shared), e.author(question), question.text, poll.closing.answer + poll.closing.note)
 
 
 class ThreadView:
@@ -66,7 +72,7 @@ class ThreadView:
     on_delta = None
 
     def __init__(
-        self, services: Services, lease: Lease, shown: State, inbox: Inbox, waiting_for: Callable[[], str]
+        self, services: Services, lease: Lease, shown: Snapshot, inbox: Inbox, waiting_for: Callable[[], str]
     ) -> None:
         """`shown` is the state as far as the thread already shows it."""
         self._slack, self._people, self._editor, self._lease = services.slack, services.people, services.editor, lease
@@ -81,24 +87,26 @@ class ThreadView:
         self.cut_off = ""
         """The speaker, if it has come after only some was."""
 
-    async def due(self, state: State, event: e.Turn | e.Closing) -> float:
+    async def due(self, state: Snapshot, event: e.Turn | e.Closing) -> float:
         run = state.run
-        hurried = run and run.ending.talk_ended and run.ending.talk_ended.reason is e.Reason.WRAPPED_UP
-        if run and run.talk.last_turn and not hurried:
-            reading = min(12, max(3, len(run.talk.last_turn.text) / _READ_PER_SECOND))
+        hurried = run and run.talk_ended and run.talk_ended.reason is e.Reason.WRAPPED_UP
+        if run and run.last_turn and not hurried:
+            reading = min(12, max(3, len(run.last_turn.text) / _READ_PER_SECOND))
             pace = reading if run.panel.pace is None else run.panel.pace
-            if (paced := max(run.talk.last_turn.at, self._poster.last_posted) + pace) > clock.now():
+            if (paced := max(run.last_turn.at, self._poster.last_posted) + pace) > clock.now():
                 return paced
         self._lease.next_post = f"{_closing(run) if run and isinstance(event, e.Closing) else state.length}.0"
         return await self._poster.slot()
 
-    async def show(self, events: Sequence[e.Event], state: State) -> None:
+    async def show(self, events: Sequence[e.Event], state: Snapshot) -> None:
         """Raises `Overtaken` as soon as there is a stop to act on."""
         is_stopping = _was_stopped(state.run) and any(isinstance(event, e.Ended) for event in events)
         self._poster.hurry(is_stopping)
         if is_stopping and state.run and await self._poster.slot() > clock.now() + _PROMPT_SECONDS:
             await self.settle(state.run)  # Slack may take an edit while it takes no post.
         for index, event in enumerate(events, state.length - len(events)):
+            if isinstance(event, e.Shared):
+                event = e.Noted(note=_shared(event, state), broadcast=True)
             if isinstance(event, e.Noted) and not event.speaker:
                 parts = messages.markdown(event.note)
                 await self._post(str(index), [replace(part, broadcast=event.broadcast) for part in parts])
@@ -108,17 +116,17 @@ class ThreadView:
         self.refresh(state)
         self._lease.shown = state.length
 
-    def refresh(self, state: State) -> None:
+    def refresh(self, state: Snapshot) -> None:
         if (run := state.live) and (ts := self._lease.posts.get(_status(run))):
             self._status.progress(ts, lambda: messages.status(run, waiting_for=self._waiting_for()))
             self._tell_slack(run)
 
-    def _tell_slack(self, run: Run) -> None:
+    def _tell_slack(self, run: RunSnapshot) -> None:
         if (status := status_of(run)) != self._session:
             self._session = status
             self._sessions.set(self._lease.thread, status)
 
-    async def _show(self, name: str, event: e.Event, run: Run, poll: Poll | None) -> None:
+    async def _show(self, name: str, event: e.Event, run: RunSnapshot, poll: Poll | None) -> None:
         panel, persona = run.panel, self._slack.me.can("chat:write.customize")
         match event:
             case e.Opened():
@@ -139,7 +147,7 @@ class ThreadView:
                 parts = messages.spoken(panel, panel.agent(event.speaker), event.text, *offer, as_persona=persona)
                 await self._release(name, event.speaker, parts, run)
             case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
-                await self._post(name, messages.markdown(tool_words.tool_call(event, run.work.said_with(event.use))))
+                await self._post(name, messages.markdown(tool_words.tool_call(event, run.said_with(event))))
             case e.Closing():
                 share = (
                     [messages.button(slack_words.SHARE, CommandButton(run.number, "share"))] if event.verdict else []
@@ -152,7 +160,7 @@ class ThreadView:
                 await self.poll.count(poll)
                 if _is_a_message(event.id):
                     self.replies.react(event.id, COUNTED)
-            case e.Waiting() if event.is_question and not run.ended:
+            case e.Waiting() if event.is_question and (event.outlasts_run or not run.ended):
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event
             case e.Ended():
@@ -160,7 +168,7 @@ class ThreadView:
                     await self.poll.open(poll)
                 await self._end(name, event, run)
 
-    async def _release(self, name: str, speaker: str, parts: list[Message], run: Run) -> None:
+    async def _release(self, name: str, speaker: str, parts: list[Message], run: RunSnapshot) -> None:
         """No part of a speaker's message follows a stop."""
         if _was_stopped(run):
             return
@@ -177,17 +185,17 @@ class ThreadView:
         for number, part in enumerate(parts):
             await self._poster.post(f"{name}.{number}", part, is_spoken=is_spoken)
 
-    async def _end(self, name: str, ended: e.Ended, run: Run) -> None:
+    async def _end(self, name: str, ended: e.Ended, run: RunSnapshot) -> None:
         if ended.reason is e.Reason.STOPPED:
             by = (await self._people.person(ended.by.id)).name if ended.by else None
             await self._post(name, messages.markdown(words.stopped(by, ended.detail)))
         elif ended.reason is e.Reason.FAILED:
             await self._post(name, messages.markdown(words.failed(ended.detail)))
-        elif ended.detail and ended.reason is not e.Reason.ABANDONED and (run.panel.drafts or not run.ending.closing):
-            await self._post(name, messages.markdown(words.fell_short(ended, midway=bool(run.talk.turns))))
+        elif ended.detail and ended.reason is not e.Reason.ABANDONED and (run.panel.drafts or not run.closing):
+            await self._post(name, messages.markdown(words.fell_short(ended, midway=bool(run.turns))))
         await self.settle(run)
 
-    async def _close_waits(self, events: Sequence[e.Event], state: State) -> None:
+    async def _close_waits(self, events: Sequence[e.Event], state: Snapshot) -> None:
         """Takes the buttons off a question that has been answered."""
         for id_ in self._waits.keys() - _open_waits(state).keys():
             wait = self._waits.pop(id_)
@@ -201,7 +209,7 @@ class ThreadView:
         posts = self._lease.posts
         return frozenset(id_ for id_ in self._waits if float(posts.get(f"{id_}.0", 0)) > sent)
 
-    async def settle(self, run: Run, *, waiting_for: str = "") -> None:
+    async def settle(self, run: RunSnapshot, *, waiting_for: str = "") -> None:
         """Leaves the status message true, for a run that has ended or is waiting."""
         self._tell_slack(run)
         thread, posts = self._lease.thread, self._lease.posts

@@ -144,7 +144,7 @@ class Worker:
         driver.nudge()  # No nudge could reach it until now.
         try:
             wake_at = await driver.drive()
-            self._recall.keep(lease, driver.runner.state)
+            self._recall.keep(lease, driver.runner.snapshot)
         except Forgotten:
             wake_at, lease.may_have_input = clock.now(), True
         finally:

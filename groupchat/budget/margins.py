@@ -11,7 +11,7 @@ from dataclasses import replace
 from groupchat import events as e
 from groupchat.models import ModelInfo, estimate_tokens
 from groupchat.prompting import rules
-from groupchat.prompting.context import Exhibits, Prompt
+from groupchat.prompting.context import Prompt, SourceFrames
 from groupchat.state import Run, State
 from groupchat.state.spending import Counted
 
@@ -19,12 +19,12 @@ MOST_PER_ESTIMATED = 3
 _CHAT_TEMPLATE = 20
 
 
-def fingerprint(run: Run, prompt: Prompt, shown: Exhibits) -> e.Fingerprint:
+def fingerprint(run: Run, prompt: Prompt, shown: SourceFrames) -> e.Fingerprint:
     shared = (prompt.system, *prompt.transcript)
     return e.Fingerprint(fixed=_digest(_fixed(run, shown)), parts=len(shared), shared=_digest(shared))
 
 
-def _fixed(run: Run, shown: Exhibits) -> tuple[str, ...]:
+def _fixed(run: Run, shown: SourceFrames) -> tuple[str, ...]:
     """What a prompt has however short its talk is cut."""
     return (rules.system(run), *shown.frames)
 
@@ -39,9 +39,9 @@ def uncounted(prompt: Prompt) -> int:
     return prompt.tokens + text * (MOST_PER_ESTIMATED - 1) + len(prompt.transcript) + _CHAT_TEMPLATE
 
 
-def most_tokens(state: State, run: Run, model: ModelInfo, prompt: Prompt, shown: Exhibits) -> int:
+def most_tokens(state: State, run: Run, model: ModelInfo, prompt: Prompt, shown: SourceFrames) -> int:
     """The same for a prompt with the discussion in it, by the earlier count that says the most about it."""
-    spared = [_spared_by_notes(state, run)]
+    overestimate = [_overestimate_from_notes(state, run)]
     if counted := _counted_for(run, model):
         shared = (prompt.system, *prompt.transcript)[: counted.fingerprint.parts]
         for parts, digest, tokens in (
@@ -49,17 +49,17 @@ def most_tokens(state: State, run: Run, model: ModelInfo, prompt: Prompt, shown:
             (_fixed(run, shown), counted.fingerprint.fixed, counted.fixed_at_most),
         ):
             if _digest(parts) == digest:
-                spared.append(sum(map(estimate_tokens, parts)) * MOST_PER_ESTIMATED - tokens)
-    return uncounted(prompt) - max(spared)
+                overestimate.append(sum(map(estimate_tokens, parts)) * MOST_PER_ESTIMATED - tokens)
+    return uncounted(prompt) - max(overestimate)
 
 
-def _spared_by_notes(state: State, run: Run) -> int:
+def _overestimate_from_notes(state: State, run: Run) -> int:
     """On sources that go in whole, as they may in a short follow-up to a run that had only notes."""
-    done, allotted = run.intake.done, run.intake.allotted
+    done, allotted = run.reading.done, run.reading.allotted
     if done is None or allotted is None:
         return 0
     whole = (read.id for read in done.sources if read.read != "unread" and read.id not in allotted.shares)
-    return sum(state.material.spared.get(id_, 0) for id_ in whole)
+    return sum(state.material.overestimate.get(id_, 0) for id_ in whole)
 
 
 def _counted_for(run: Run, model: ModelInfo) -> Counted | None:

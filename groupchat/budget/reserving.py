@@ -65,7 +65,7 @@ def admit(state: State, run: Run, asks: Sequence[Ask], describe: room.Describe, 
     goes alone, and the provider's count of it bounds the others.
     Where calls in flight may be all that is in the way, none goes yet.
     """
-    budget, shown = room.budget_of(run, describe), prompts.exhibits(state, run)
+    budget, shown = room.budget_of(run, describe), prompts.source_frames(state, run)
 
     def plan(ask: Ask, most_talk: float = math.inf) -> _Plan:
         return _plan(state, run, ask, len(asks), describe, toolbox.granted(ask.tools), shown, most_talk)
@@ -109,7 +109,7 @@ def _plan(
     batch: int,
     describe: room.Describe,
     granted: Granted,
-    shown: context.Exhibits,
+    shown: context.SourceFrames,
     most_talk: float,
 ) -> _Plan:
     """At our estimate, and so that the calls to come have their part."""

@@ -103,8 +103,8 @@ def allot(state: State, run: Run, basis: str, describe: Describe, toolbox: Toolb
     window -= min(window // 2, _USEFUL_ROOM + estimate_tokens(run.opened.text + run.opened.brief))
     whole = min(affordable(budget.tokens, budget.usd, model) for _, model in seats)
     left = min(affordable(budget.tokens - spent.tokens, budget.usd - spent.usd, model) for _, model in seats)
-    spared = sum(state.material.spared.get(id_, 0) for id_ in sizes)
-    if total <= min(window, _paid_for(state, run, left, spared)):
+    overestimate = sum(state.material.overestimate.get(id_, 0) for id_ in sizes)
+    if total <= min(window, _paid_for(state, run, left, overestimate)):
         return e.Allotted(basis=basis)
     for_notes = max(0, min(total * 1.2, left - whole * (1 - FOR_READING)))
     paid_for = _paid_for(state, run, left - for_notes)
@@ -118,18 +118,18 @@ def allot(state: State, run: Run, basis: str, describe: Describe, toolbox: Toolb
     )
 
 
-def _paid_for(state: State, run: Run, tokens: float, spared: int = 0) -> int:
+def _paid_for(state: State, run: Run, tokens: float, overestimate: int = 0) -> int:
     """The sources that `tokens` pay for in each of the calls to come.
 
     The next turn and the closing must pass the budget at our estimate, which errs high. The rest is planned at less.
-    The first call must also pass it alone at a token a byte, less what is known to be `spared`.
+    The first call must also pass it alone at a token a byte, less what is known to be `overestimate`.
     """
     turns = 0 if run.phase is Phase.CLOSING else max(1, run.last_turn - run.talk.turns)
     closing = len(closing_voices(run))
     certain = min(turns, len(run.talk.openers) + 1) + closing
     calls = max(1, certain, min(_CALLS_PER_BUDGET, turns + closing) * _REAL_PER_ESTIMATED)
     said = sum(entry.tokens for entry in state.entries if not is_long(entry, run)) + estimate_tokens(run.opened.brief)
-    each = min(tokens / calls, (tokens + spared) / MOST_PER_ESTIMATED)
+    each = min(tokens / calls, (tokens + overestimate) / MOST_PER_ESTIMATED)
     return int(each - _AROUND_A_CALL - min(_USEFUL_ROOM, said + turns * _A_TURN / 2))
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,12 +17,13 @@ from groupchat.answers.streaming import Draft
 from groupchat.answers.written_calls import read_calls
 from groupchat.budget import thinking
 from groupchat.budget.reserving import Call
+from groupchat.host.supplied import Delta, Fetcher
 from groupchat.models import Completion, Fault, ModelError, Models, ToolCall, Usage, estimate_tokens
 from groupchat.prompting.context import visible
 from groupchat.sources import calls as sources_calls
 from groupchat.sources import quotes
 from groupchat.sources import words as sources_words
-from groupchat.sources.documents import Document, Space, Unread
+from groupchat.sources.documents import Unread
 from groupchat.sources.documents.extraction import extracted
 from groupchat.state import Entry, Run, State
 from groupchat.state.steps import Consult, Excerpt, Fetch, Validate
@@ -37,16 +38,6 @@ _MOST_CALLS = 20
 """In one answer. Each is logged and shown, even one that is over the turn's limit."""
 NO_ANSWER = "The model gave an empty answer. Try again, or use another model."
 CAME_LATE = "The model did not answer in time."
-
-
-class Delta(e.Value):
-    """A piece of a draft. It is not logged, and the draft may yet be redone."""
-
-    type: str = "delta"
-    speaker: str
-    text: str
-    replaces: bool = False
-    """What came before turned out not to be part of the turn; the draft starts again with this."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +72,7 @@ def _setting(call: Call, state: State) -> Setting:
 class ModelCall:
     def __init__(self, call: Call, models: Models, state: State, on_delta: Callable[[Delta], None] | None) -> None:
         self._call, self._models = call, models
-        self._on_delta = None if call.request.schema or call.ask.excerpt or call.ask.purpose == "summary" else on_delta
+        self._on_delta = on_delta if call.ask.kind.streams and not call.request.schema else None
         self._received: list[str] = []
         self._setting = _setting(call, state)
         self._draft = Draft(self._setting)
@@ -135,8 +126,8 @@ class ModelCall:
             return self._ended(usage, fault=Fault.REJECTED, message=sources_words.NO_PICTURE_CAME)
         if completion.cut_short:
             text += sources_calls.BREAKS_OFF
-        spared = max(0, len(excerpt.text.encode(errors="replace")) - usage.input_tokens)
-        return self._ended(usage, text=text, source=excerpt.source, part=excerpt.part, spared=spared)
+        overestimate = max(0, len(excerpt.text.encode(errors="replace")) - usage.input_tokens)
+        return self._ended(usage, text=text, source=excerpt.source, part=excerpt.part, overestimate=overestimate)
 
     def _spoken(self, completion: Completion, usage: Usage) -> e.CallEnded:
         ask = self._call.ask
@@ -186,12 +177,9 @@ class ModelCall:
             output_tokens=usage.output_tokens,
             cached_tokens=usage.cached_tokens,
             usd=price.of(usage) if price else None,
+            from_question=self._call.ask.kind.repeats_question,
             **outcome,
         )
-
-
-Fetcher = Callable[[e.Shown, Space], Awaitable[Document]]
-"""How a host gets a source. It raises `Unread` for one that it cannot."""
 
 
 async def fetch(step: Fetch, fetcher: Fetcher) -> e.Extracted:

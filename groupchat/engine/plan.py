@@ -9,13 +9,12 @@ from collections.abc import Callable
 from groupchat import events as e
 from groupchat.events import Reason
 from groupchat.framing import casting
-from groupchat.framing import plan as framing_plan
+from groupchat.framing import plan as framing
 from groupchat.panel.definition import has_stages
 from groupchat.retries import with_retries
 from groupchat.sources import plan as sources
 from groupchat.state import Phase, Run, State
-from groupchat.state.run import READING
-from groupchat.state.steps import OPTIONAL, Steps, UseTool, fail, record
+from groupchat.state.steps import Steps, UseTool, Wait, fail, record
 from groupchat.steering import plan as steering
 from groupchat.talk import termination
 from groupchat.talk.plan import opening, talk
@@ -26,11 +25,11 @@ from groupchat.verdict.plan import close
 
 
 def next_steps(state: State) -> Steps:
-    """Several steps run in parallel. None means that no run is live."""
-    run = state.live
-    if run is None:
-        return ()
-    return steering.beside(state, run, _main_steps(state, run))
+    """Several steps run in parallel. There are none if no run is live and the discussion waits for nothing."""
+    waits = tuple(map(Wait, state.waits))
+    if (run := state.live) is None:
+        return waits
+    return (*steering.beside(state, run, _main_steps(state, run)), *waits)
 
 
 def _main_steps(state: State, run: Run) -> Steps:
@@ -52,14 +51,15 @@ def _paused(state: State, run: Run) -> Steps:
 def _refusal(run: Run, *, for_reasoning: bool = False) -> str:
     """Why the budget refused a call, if it has. Reading and framing make do with what they could pay for."""
     for key, answer in run.work.answers.items():
-        is_needed = not key.startswith((*READING, OPTIONAL))
-        if isinstance(answer, e.Refused) and is_needed and (run.work.used_up(key) or not for_reasoning):
+        if not isinstance(answer, e.Refused) or e.CALL_KINDS[answer.purpose].optional:
+            continue
+        if run.work.used_up(key) or not for_reasoning:
             return answer.message
     return ""
 
 
 def _casting(state: State, run: Run) -> Steps:
-    return framing_plan.frame(state, run) or casting.cast(state, run)
+    return framing.frame(state, run) or casting.cast(state, run)
 
 
 def _closing(state: State, run: Run) -> Steps:
@@ -72,7 +72,7 @@ def _closing(state: State, run: Run) -> Steps:
     if steps := output.fill_in(run):
         return steps
     detail = talk_ended.detail or _refusal(run) or termination.shortfall(run, talk_ended)
-    if run.opened.updates and not run.ending.closing:
+    if run.setup.kind == "update" and not run.ending.closing:
         return record(e.Ended(reason=Reason.BUDGET, detail=f"{detail} {verdict_words.NOT_UPDATED}"))
     if run.talk.turns and not run.ending.closing:
         detail = f"{detail} {sources.missed(state, run)}".strip()

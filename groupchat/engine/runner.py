@@ -1,20 +1,20 @@
 """The one loop that runs a discussion, for the library, the terminal and Slack alike.
 
-Each time round it asks the flow what is wanted, cancels whatever is in flight and not wanted, and starts what
+Each time round it asks the plan what is wanted, cancels whatever is in flight and not wanted, and starts what
 is wanted and not in flight. A stop, a pause and a redo are all just that.
 
 Invariants:
-- Only this loop writes to the log, so `state` is always the fold of exactly what is stored.
+- Only this loop writes to the log, so `snapshot` always stands for exactly what is stored.
 - A decision is logged only if no input is unread, and a call starts only once its start is logged. So nothing
   starts after a stop was stored, and no turn is released over a reply that it has not seen.
 - Every call that starts is settled in the log, by this runner or else by the next.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, replace
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -24,50 +24,17 @@ from groupchat.budget import allowance, reserving, room
 from groupchat.budget.allowance import NotYet, Shortfall
 from groupchat.budget.reserving import OverBudget
 from groupchat.engine import tool_calls, tracing
-from groupchat.engine.calls import Delta, Fetcher, ModelCall, consult, fetch, validate
+from groupchat.engine.calls import ModelCall, consult, fetch, validate
 from groupchat.engine.plan import next_steps
+from groupchat.host.snapshot import Snapshot, state_of
+from groupchat.host.supplied import Display, Fetcher, Journal, Overtaken, PanelFinder
 from groupchat.models import ModelError, Models, Usage
 from groupchat.models.client import asking_for_windows
 from groupchat.panel import Panel
 from groupchat.sources.portions import for_the_sandbox
-from groupchat.state import Run, State, fold
-from groupchat.state.errands import ERRAND
+from groupchat.state import Run, State
 from groupchat.state.steps import Allot, Ask, Consult, Convene, Fetch, Record, Steps, UseTool, Validate, Wait
 from groupchat.tools import Toolbox
-
-
-class Journal(Protocol):
-    """Where a discussion's log and its unread input are kept."""
-
-    async def take(self, state: State) -> Sequence[e.Event] | None:
-        """Moves the next unread input to the log and returns the events that it became. None if there is none."""
-
-    async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
-        """Adds to the log. False if it refused because of unread input.
-
-        It may raise `OverBudget` for a call or a fetch, and `Shortfall` or `NotYet` for a call.
-        """
-
-
-class Display(Protocol):
-    """Where a discussion is shown."""
-
-    @property
-    def on_delta(self) -> Callable[[Delta], None] | None: ...
-
-    async def due(self, state: State, event: e.Turn | e.Closing) -> float:
-        """The earliest time at which this may be released."""
-
-    async def show(self, events: Sequence[e.Event], state: State) -> None:
-        """Gets every event, in order. They are the last of the log that `state` is the fold of."""
-
-
-class Overtaken(Exception):
-    """A display breaks off for unread input. Once that is logged, it gets the same events again, and those after."""
-
-
-PanelFinder = Callable[[str | None], Awaitable[Panel | None]]
-"""How a host gets the panel of this name, or its default, if that may run here now."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +46,11 @@ class _Flight:
 
 
 class Runner:
+    """Carries out a discussion's plan, for a host that supplies its log and its display."""
+
     def __init__(
         self,
-        state: State,
+        snapshot: Snapshot,
         journal: Journal,
         display: Display,
         models: Models,
@@ -95,7 +64,7 @@ class Runner:
         """`name` is the discussion's, for traces."""
         self.spans = tracing.spans_for(name, models.describe)
         self._output = output
-        self.state, self._fetcher, self._find_panel = state, fetcher, find_panel
+        self.snapshot, self._fetcher, self._find_panel = snapshot, fetcher, find_panel
         self._journal, self._display, self._models, self._toolbox = journal, display, models, toolbox
         self._flights: dict[str, _Flight] = {}
         self.unshown: list[e.Event] = []
@@ -104,21 +73,25 @@ class Runner:
         self._woken = asyncio.Event()
         self._windows_known_for: Panel | None = None
 
+    @property
+    def _state(self) -> State:
+        return state_of(self.snapshot)
+
     def nudge(self) -> None:
         """There may be new input."""
         self._unread = True
         self._woken.set()
 
     async def run(self) -> float | None:
-        """Works until the run is over, or waits only for people: then it returns when to call again."""
+        """Works until nothing is left but to wait for people. Returns the next deadline, or None if there is none."""
         self._unread = True
         await self._settle_orphans()
-        planned_for, steps = self.state, next_steps(self.state)
+        planned_for, steps = self._state, next_steps(self._state)
         try:
             while True:
                 self._woken.clear()
-                if self.state is not planned_for:
-                    planned_for, steps = self.state, next_steps(self.state)
+                if self._state is not planned_for:
+                    planned_for, steps = self._state, next_steps(self._state)
                 if await self._land(steps) or await self._show() or await self._hear():
                     continue
                 waits = [step.waiting for step in steps if isinstance(step, Wait)]
@@ -135,11 +108,11 @@ class Runner:
         """After `run` has raised: logs the answers that had come in, and what the calls that it cut off had used."""
         # Whether a tool's call is made again is for the next runner to say.
         self._flights = {key: flight for key, flight in self._flights.items() if flight.is_a_call}
-        await self._land(next_steps(self.state))
+        await self._land(next_steps(self._state))
 
     async def _settle_orphans(self) -> None:
         """A call whose process died was sent its prompt. Nobody saw how much it wrote."""
-        run = self.state.run
+        run = self._state.run
         if run and (orphans := [self._orphaned(call) for call in run.calls.unsettled.values()]):
             await self._commit(orphans, unless_unread=False)
 
@@ -173,7 +146,7 @@ class Runner:
         if not self.unshown:
             return False
         try:
-            await self._display.show(self.unshown, self.state)
+            await self._display.show(self.unshown, self.snapshot)
         except Overtaken:
             self._unread = True
             await self._hear()
@@ -185,7 +158,7 @@ class Runner:
         if not self._unread:
             return False
         self._unread = False
-        events = await self._journal.take(self.state)
+        events = await self._journal.take(self.snapshot)
         if events is None:
             return False
         self._unread = True
@@ -194,7 +167,7 @@ class Runner:
 
     async def _start(self, steps: Steps) -> float | None:
         """Starts what is not yet in flight. Returns the time until which there is nothing more to do."""
-        run = self.state.live
+        run = self._state.live
         assert run
         until = clock.now() + 60
         if record := next((step for step in steps if isinstance(step, Record)), None):
@@ -205,7 +178,7 @@ class Runner:
         asks = []
         for step in steps:
             if isinstance(step, Consult) and step.key not in self._flights:
-                self._fly(step.key, consult(step, self.state, run))
+                self._fly(step.key, consult(step, self._state, run))
             elif isinstance(step, UseTool) and step.key not in self._flights:
                 await self._use(run, step)
                 return None
@@ -219,7 +192,7 @@ class Runner:
                 return until
             elif isinstance(step, Allot):
                 async with self._failing_if_missing():
-                    await self._commit([room.allot(self.state, run, step.basis, self._models.describe, self._toolbox)])
+                    await self._commit([room.allot(self._state, run, step.basis, self._models.describe, self._toolbox)])
                 return None
             elif isinstance(step, Convene):
                 await self._convene(step)
@@ -251,41 +224,44 @@ class Runner:
             await self._commit([e.Ended(reason=e.Reason.BUDGET, detail=str(refusal))])
 
     async def _convene(self, step: Convene) -> None:
-        panel = await self._find_panel(step.name)
-        changes = {"panel": panel, "origin": panel.name} if panel else {"why": ""}
-        await self._commit([step.framed.model_copy(update=changes)])
+        if panel := await self._find_panel(step.name):
+            setup = replace(step.setup, panel=panel, seats=(), origin=panel.name)
+        else:
+            setup = replace(step.setup, why="")
+        await self._commit([e.Framed(setup=setup)])
 
     async def _due(self, record: Record) -> float:
         first = record.events[0]
         if record.not_before > clock.now() or not isinstance(first, e.Turn | e.Closing):
             return record.not_before
-        return await self._display.due(self.state, first)
+        return await self._display.due(self.snapshot, first)
 
     async def _call(self, run: Run, asks: list[Ask]) -> bool:
         """False if it has to wait for the calls in flight, whose reservations will mostly come back."""
         excerpt, small = asks[0].excerpt, asks[0].small
-        if excerpt or asks[0].key.startswith(ERRAND):
+        if excerpt or asks[0].kind.is_side_call:
             asks = asks[:1]
         async with self._failing_if_missing():
             try:
                 if excerpt:
-                    calls = [reserving.admit_reading(self.state, run, asks[0], excerpt, self._models.describe)]
+                    calls = [reserving.admit_reading(self._state, run, asks[0], excerpt, self._models.describe)]
                 elif small:
-                    calls = [reserving.admit_small(self.state, run, asks[0], small, self._models.describe)]
+                    calls = [reserving.admit_small(self._state, run, asks[0], small, self._models.describe)]
                 else:
-                    calls = reserving.admit(self.state, run, asks, self._models.describe, self._toolbox)
+                    calls = reserving.admit(self._state, run, asks, self._models.describe, self._toolbox)
                 if not calls:
                     return False
                 calls = await self._log_starts(calls, *([excerpt.progress] if excerpt else []))
             except OverBudget as refusal:
                 if excerpt and any(flight.reads_a_source for flight in self._flights.values()):
                     return False
-                await self._commit([e.Refused(keys=tuple(ask.key for ask in asks), message=str(refusal))])
+                keys = tuple(ask.key for ask in asks)
+                await self._commit([e.Refused(keys=keys, purpose=asks[0].purpose, message=str(refusal))])
                 return True
             for call in calls:
                 if self.spans:
                     self.spans.called(run, call, clock.now())
-                performed = ModelCall(call, self._models, self.state, self._display.on_delta)
+                performed = ModelCall(call, self._models, self._state, self._display.on_delta)
                 work = performed.perform()
                 self._fly(call.ask.key, work, performed.dropped, reads_a_source=bool(excerpt), is_a_call=True)
         return True
@@ -313,7 +289,7 @@ class Runner:
         elif isinstance(tool := tool_calls.runnable(use, run.panel, self._toolbox), e.ToolEnded):
             await self._commit([tool])
         elif await self._commit([e.ToolStarted(use=use.id)]):
-            sources = for_the_sandbox(self.state, run) if tool.takes_sources else {}
+            sources = for_the_sandbox(self._state, run) if tool.takes_sources else {}
             self._fly(step.key, tool_calls.run(use, tool, sources), lambda: tool_calls.interrupted(use))
 
     def _fly(
@@ -335,7 +311,7 @@ class Runner:
                 await self._woken.wait()
 
     async def _commit(self, events: Sequence[e.Event], *, unless_unread: bool = True) -> bool:
-        stamped = [event.model_copy(update={"at": clock.now()}) for event in events]
+        stamped = [e.stamped(event) for event in events]
         if not await self._journal.append(stamped, unless_unread=unless_unread):
             self._unread = True
             return False
@@ -345,6 +321,6 @@ class Runner:
     def adopt(self, events: Sequence[e.Event]) -> None:
         """Takes in events that have been logged. A host may log some itself, while this is not running."""
         if self.spans:
-            self.spans.follow(events, self.state)
-        self.state = fold(events, self.state)
+            self.spans.follow(events, self._state)
+        self.snapshot = self.snapshot.after(events)
         self.unshown += events

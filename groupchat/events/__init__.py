@@ -1,4 +1,4 @@
-"""The log's vocabulary. A discussion is a sequence of these, and nothing else is stored.
+"""The log's vocabulary. A discussion is a sequence of these events, and nothing else is stored.
 
 An event says what happened and what was decided about it, so that the fold has nothing left to decide.
 
@@ -6,11 +6,26 @@ Every record carries its format as `v`. A field may be added with a default if a
 ignoring it. Any other change needs a new `FORMAT`, and a step in `groupchat.migrations`.
 """
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from groupchat.events.base import FORMAT, Input, Logged, Mark, Person, Reason, Value, author
+from groupchat.cards import Ballot, Check, Verdict
+from groupchat.events.base import (
+    FORMAT,
+    Input,
+    Logged,
+    Mark,
+    Person,
+    Reason,
+    as_record,
+    author,
+    holdings,
+    message_of,
+    stamped,
+)
+from groupchat.events.call_kinds import CALL_KINDS, Purpose
 from groupchat.events.calls import (
     CallEnded,
     CallStarted,
@@ -23,81 +38,24 @@ from groupchat.events.calls import (
     ToolVetted,
 )
 from groupchat.events.course import (
-    Ballot,
     Cast,
-    Check,
     Chosen,
     Closing,
     Ended,
-    ErrandDone,
     Framed,
     Language,
     Passed,
     Reopened,
+    SideCallDone,
     TalkEnded,
     Turn,
-    Verdict,
     Waiting,
     WaitKind,
 )
-from groupchat.events.inputs import Answered, Commanded, Edited, Extended, Noted, Offer, Opened, Said, Seated, Voted
+from groupchat.events.inputs import Answered, Commanded, Edited, Extended, Noted, Opened, Said, Seated, Shared, Voted
+from groupchat.events.setup import Offer, Seat, Setup
 from groupchat.events.sources import Allotted, Extent, Extracted, Reading, Shown, SourceRead, Sources
-
-__all__ = [
-    "FORMAT",
-    "Allotted",
-    "Answered",
-    "Ballot",
-    "CallEnded",
-    "CallStarted",
-    "Cast",
-    "Check",
-    "Chosen",
-    "Closing",
-    "Commanded",
-    "Consulted",
-    "Edited",
-    "Ended",
-    "ErrandDone",
-    "Event",
-    "Extended",
-    "Extent",
-    "Extracted",
-    "Fingerprint",
-    "Framed",
-    "Input",
-    "Language",
-    "Logged",
-    "Mark",
-    "Noted",
-    "Offer",
-    "Opened",
-    "Passed",
-    "Person",
-    "Reading",
-    "Reason",
-    "Refused",
-    "Reopened",
-    "Said",
-    "Seated",
-    "Shown",
-    "SourceRead",
-    "Sources",
-    "TalkEnded",
-    "ToolEnded",
-    "ToolStarted",
-    "ToolVetted",
-    "ToolsProposed",
-    "Turn",
-    "UnreadableRecord",
-    "Value",
-    "Verdict",
-    "Voted",
-    "WaitKind",
-    "Waiting",
-    "author",
-    "parse_event",
-]
+from groupchat.values import Value
 
 Event = (
     Opened
@@ -108,6 +66,7 @@ Event = (
     | Seated
     | Answered
     | Voted
+    | Shared
     | Noted
     | Shown
     | Extracted
@@ -125,7 +84,7 @@ Event = (
     | Framed
     | Cast
     | Language
-    | ErrandDone
+    | SideCallDone
     | Chosen
     | Turn
     | Passed
@@ -135,20 +94,24 @@ Event = (
     | Closing
     | Ended
 )
-_EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 
 class UnreadableRecord(ValueError):
     """A stored record is from a later release, or is damaged."""
 
+    @classmethod
+    def because(cls, cause: str) -> Self:
+        return cls(f"A record cannot be read ({cause[:200]}). If a later release of Roundtable wrote it, upgrade.")
 
-def parse_event(record: str | bytes) -> Event:
-    """The event as it was stored. One in an earlier format must pass through `migrations.upgrade` to be folded."""
+
+_EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def parse_event(record: str | bytes | Mapping[str, Any]) -> Event:
+    """Reads one record of the current format. `migrations.upgrade` reads a log of any format."""
     try:
-        return _EVENTS.validate_json(record)
+        return _EVENTS.validate_python(record) if isinstance(record, Mapping) else _EVENTS.validate_json(record)
     except ValidationError as error:
         first = error.errors()[0]
         cause = ": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
-        raise UnreadableRecord(
-            f"A record cannot be read ({cause[:200]}). If a later release of Roundtable wrote it, upgrade."
-        ) from None
+        raise UnreadableRecord.because(cause) from None

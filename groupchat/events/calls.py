@@ -4,11 +4,20 @@ A model call is reserved at its worst case when it starts, and settled once. A t
 proposal and its place there.
 """
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Annotated, Literal
 
-from groupchat.events.base import Logged, Mark, Value
+from groupchat.events.base import Logged, Mark
+from groupchat.events.call_kinds import Purpose
 from groupchat.models import Fault, ToolCall
 from groupchat.tools import Outcome
+from groupchat.values import (
+    Holds,
+    ModelsWords,
+    Plain,
+    SeatName,
+    Value,
+)
 
 
 class Fingerprint(Value):
@@ -20,12 +29,14 @@ class Fingerprint(Value):
 
 
 class CallStarted(Logged):
+    """A model call is about to be sent, and its worst case is reserved."""
+
     type: Literal["call_started"] = "call_started"
     call: int
-    key: str
-    purpose: str
-    speaker: str
-    model: str
+    key: Plain
+    purpose: Purpose
+    speaker: SeatName
+    model: Plain
     estimate: int
     """Our own count of the prompt's tokens."""
     tokens: int
@@ -38,7 +49,7 @@ class CallStarted(Logged):
 
 
 class CallEnded(Logged):
-    """With an answer, with a fault, or with neither if it was dropped."""
+    """A model call is settled: with an answer, with a fault, or with neither if it was dropped."""
 
     type: Literal["call_ended"] = "call_ended"
     call: int
@@ -46,23 +57,32 @@ class CallEnded(Logged):
     output_tokens: int = 0
     cached_tokens: int = 0
     usd: float | None = 0
-    text: str | None = None
+    text: ModelsWords | None = None
     marks: tuple[Mark, ...] = ()
-    tool_calls: tuple[ToolCall, ...] = ()
-    carry: str = ""
+    tool_calls: Annotated[tuple[ToolCall, ...], Holds.MODEL] = ()
+    carry: ModelsWords = ""
     """What the provider wants sent back with the tools' results."""
     fault: Fault | None = None
-    message: str = ""
+    message: Plain = ""
     retry_after: float = 0
     outage: bool = False
     """The fault was not billed, and waiting can cure it."""
     used_up: int = 0
     """The cap on output, if the fault is that reasoning took all of it."""
-    source: str = ""
+    source: Plain = ""
     """The source that `text` describes or takes notes on. A host keeps and erases it with that source's text."""
-    part: str = ""
-    spared: int = 0
+    part: Plain = ""
+    overestimate: int = 0
     """By how many tokens, at least, that part was counted below a token a byte."""
+    from_question: bool = False
+    """The answer repeats parts of the run's question."""
+
+    def _holdings(self) -> Mapping[str, Holds]:
+        if self.source:
+            return {**super()._holdings(), "text": Holds.SOURCE}
+        if self.from_question:
+            return {**super()._holdings(), "text": Holds.QUESTION}
+        return super()._holdings()
 
     @property
     def cut(self) -> bool:
@@ -74,45 +94,52 @@ class Refused(Logged):
     """The budget did not let these calls through."""
 
     type: Literal["refused"] = "refused"
-    keys: tuple[str, ...]
-    message: str
+    keys: tuple[Plain, ...]
+    purpose: Purpose
+    message: Plain
 
 
 class Consulted(Logged):
     """What one of the panel's Python functions returned, or what the program's model found wrong with an output."""
 
     type: Literal["consulted"] = "consulted"
-    key: str
-    value: bool | str | None = None
-    error: str | None = None
+    key: Plain
+    value: bool | SeatName | None = None
+    error: ModelsWords | None = None
 
 
 class ToolsProposed(Logged):
+    """An agent wants these tools called."""
+
     type: Literal["tools_proposed"] = "tools_proposed"
     id: int
-    speaker: str
-    calls: tuple[ToolCall, ...]
-    key: str = ""
-    """Of the model call that asked for them."""
+    speaker: SeatName
+    calls: Annotated[tuple[ToolCall, ...], Holds.MODEL]
+    key: Plain = ""
+    """The key of the model call that asked for them."""
 
 
 class ToolVetted(Logged):
+    """A proposed call can run, though it may need a person's `approval` first."""
+
     type: Literal["tool_vetted"] = "tool_vetted"
-    use: str
+    use: Plain
     approval: bool
 
 
 class ToolStarted(Logged):
+    """A tool is about to be called."""
+
     type: Literal["tool_started"] = "tool_started"
-    use: str
+    use: Plain
 
 
 class ToolEnded(Logged):
     """A tool call and what came of it."""
 
     type: Literal["tool_ended"] = "tool_ended"
-    use: str
-    speaker: str
-    call: ToolCall
+    use: Plain
+    speaker: SeatName
+    call: Annotated[ToolCall, Holds.MODEL]
     outcome: Outcome
-    text: str
+    text: ModelsWords

@@ -1,86 +1,93 @@
 """The course of a run."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from groupchat.events.base import Input, Logged, Person, Reason, Value
+from pydantic import computed_field
+
+from groupchat.cards import Card, Check, DraftCard, TextCard, Verdict, VerdictCard
+from groupchat.cards.question import stated
+from groupchat.events.base import Input, Logged, Person, Reason
+from groupchat.events.setup import Setup
+from groupchat.languages import card_words
+from groupchat.markdown.sections import paragraphs
 from groupchat.models import ToolCall
-from groupchat.panel.stored import LoggedPanel
+from groupchat.values import (
+    AboutSeats,
+    Holds,
+    ModelsWords,
+    PersonsWords,
+    Plain,
+    SeatName,
+)
 
 
 class Framed(Logged):
-    """What framing settled. Each field takes the place of the one in `Opened`."""
+    """Framing has settled how the question is taken."""
 
     type: Literal["framed"] = "framed"
-    panel: LoggedPanel
-    origin: str
-    why: str = ""
-    short: bool = False
-    follow_up: bool = False
-    to: str | None = None
-    options: tuple[str, ...] = ()
-    cast: tuple[str, ...] = ()
-    may_cast: bool = False
+    setup: Setup
 
 
 class Cast(Logged):
-    """The panel, with the roles that were asked for or with an advocate for each option that is `compared`."""
+    """The roles that were asked for have their seats, or each option has its advocate."""
 
     type: Literal["cast"] = "cast"
-    panel: LoggedPanel
-    compared: tuple[str, ...] = ()
+    setup: Setup
 
 
 class Language(Logged):
     """A model has named the asker's language."""
 
     type: Literal["language"] = "language"
-    code: str
+    code: Plain
 
 
-class ErrandDone(Logged):
-    """Whatever came of it is logged along with this."""
+class SideCallDone(Logged):
+    """A side call has been acted on. Whatever came of it is logged along with this."""
 
-    type: Literal["errand_done"] = "errand_done"
-    key: str
+    type: Literal["side_call_done"] = "side_call_done"
+    key: Plain
 
 
 class Chosen(Logged):
+    """A seat has been given the floor."""
+
     type: Literal["chosen"] = "chosen"
-    speaker: str
-    why: str
+    speaker: SeatName
+    why: Plain
     slot: int | None = None
     """The place in the panel's pattern that this choice fills."""
-
-
-class Check(Value):
-    """What a checker made of a draft."""
-
-    approved: bool
-    open_points: tuple[str, ...] = ()
 
 
 class Turn(Logged):
     """A finished turn, released for everyone to see."""
 
     type: Literal["turn"] = "turn"
-    speaker: str
-    text: str
+    speaker: SeatName
+    said: ModelsWords
+    """The speaker's own words."""
+    note: AboutSeats = ""
+    """Our words after them, which say what was left out."""
     check: Check | None = None
     succeeded: bool | None = None
     """Whether the turn's last tool call worked, if it made any."""
-    note: str = ""
-    """The end of `text` that is ours and not the speaker's. It says what was left out."""
     cut: bool = False
     """The speaker's words break off."""
-    questions: tuple[str, ...] = ()
-    """Those at the end of `text` that the run will stop for."""
+    questions: tuple[ModelsWords, ...] = ()
+    """The questions at the end of the turn that the run will stop for."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def text(self) -> str:
+        """What people read: `said`, and then `note`."""
+        return self.said + self.note
 
 
 class Passed(Logged):
     """A speaker had nothing to add."""
 
     type: Literal["passed"] = "passed"
-    speaker: str
+    speaker: SeatName
 
 
 WaitKind = Literal["pause", "pick", "feedback", "ending", "seat", "approval", "question"]
@@ -94,20 +101,22 @@ class Waiting(Logged):
 
     type: Literal["waiting"] = "waiting"
     id: int
-    key: str
+    key: Plain
     kind: WaitKind
     deadline: float
-    prompt: str = ""
+    prompt: AboutSeats = ""
     """What to show people, in Markdown."""
-    choices: tuple[str, ...] = ()
-    labels: tuple[str, ...] = ()
+    choices: tuple[SeatName, ...] = ()
+    labels: tuple[SeatName, ...] = ()
     """What to call each of the choices."""
     is_question: bool = True
     """False if people asked for the wait themselves, so that it needs no message of its own."""
-    speaker: str | None = None
+    speaker: SeatName | None = None
     who: Person | None = None
     """The one person who may answer, apart from those whom the host puts in charge. None is anyone."""
-    call: ToolCall | None = None
+    call: Annotated[ToolCall | None, Holds.MODEL] = None
+    outlasts_run: bool = False
+    """It belongs to the discussion: it holds up no run, and no run's ending closes it."""
 
 
 class TalkEnded(Input):
@@ -115,7 +124,7 @@ class TalkEnded(Input):
 
     type: Literal["talk_ended"] = "talk_ended"
     reason: Reason
-    detail: str = ""
+    detail: Plain = ""
     final: bool = False
     """Replies that no turn has answered are left to the closing, and reopen nothing."""
 
@@ -127,48 +136,59 @@ class Reopened(Logged):
     turns: int = 1
 
 
-class Ballot(Value):
-    """One voter's choice, with their reason."""
-
-    voter: str
-    option: str | None
-    """None is an abstention."""
-    reason: str = ""
-
-
-class Verdict(Value):
-    """The options and every ballot. The reasons for the result are on the card."""
-
-    options: tuple[str, ...]
-    ballots: tuple[Ballot, ...]
-    voters: Literal["panel", "judges"] = "judges"
-    assumptions: tuple[str, ...] = ()
-    would_change: str = ""
-
-    def votes(self, option: str) -> int:
-        return sum(ballot.option == option for ballot in self.ballots)
-
-    @property
-    def leaders(self) -> tuple[str, ...]:
-        """The options with the most votes: one is a recommendation, more are a tie, none means no vote."""
-        most = max(map(self.votes, self.options))
-        return tuple(option for option in self.options if most and self.votes(option) == most)
-
-
 class Closing(Logged):
-    """The card that closes a run. `text` is all of it, in Markdown."""
+    """The card that closes a run."""
 
     type: Literal["closing"] = "closing"
-    speaker: str
-    text: str
-    verdict: Verdict | None = None
-    draft: str | None = None
-    note: str = ""
-    """The end of `text` that is about the card. It says what was left out."""
-    question_id: str = ""
-    """Of the message that the card's first paragraph repeats. A host keeps those words where an edit reaches them."""
+    speaker: Plain
+    card: Card
+    """The data that `text` is laid out from. Its shape may change between releases."""
+    language: Plain = ""
+    question: PersonsWords = ""
+    """The question, if the card starts by repeating it."""
+    question_id: Plain = ""
+    """The id of the message that has the question."""
+    note: ModelsWords = ""
+    """The end of `text`, which says what was left out."""
     quotes_given: int = 0
     quotes_found: int = 0
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def text(self) -> str:
+        """All of the card, in Markdown."""
+        return self.body + self.note
+
+    @property
+    def body(self) -> str:
+        """`text` without the `note`."""
+        return paragraphs(self._heading, self.answer)
+
+    @property
+    def answer(self) -> str:
+        """`body` without the question."""
+        return self.card.markdown(self.language, self._heading)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> Verdict | None:
+        """The vote, if the run closed with one."""
+        return self.card.verdict if isinstance(self.card, VerdictCard | TextCard) else None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def draft(self) -> str | None:
+        """The text to copy, if the run closed with a final draft."""
+        return self.card.draft if isinstance(self.card, DraftCard | TextCard) else None
+
+    @property
+    def _heading(self) -> str:
+        if not (self.question or self.question_id):
+            return ""
+        return f"**{card_words(self.language)['question']}:** {stated(self.question)}".rstrip()
+
+    def _message_id(self) -> str:
+        return self.question_id
 
 
 class Ended(Input):
@@ -176,6 +196,6 @@ class Ended(Input):
 
     type: Literal["ended"] = "ended"
     reason: Reason
-    detail: str = ""
+    detail: Plain = ""
     withheld: bool = False
     """The last turn or the closing had been released, but this ending came before anyone saw it."""

@@ -1,69 +1,57 @@
 """What people do."""
 
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
-from groupchat.events.base import Input, Value
-from groupchat.panel.stored import LoggedPanel
-
-
-class Offer(Value):
-    """A panel that framing may pick."""
-
-    name: str
-    about: str
+from groupchat.events.base import Input
+from groupchat.events.setup import Setup
+from groupchat.values import (
+    AboutSeats,
+    Holds,
+    ModelsWords,
+    PersonsWords,
+    Plain,
+    SeatName,
+)
 
 
 class Opened(Input):
-    """A run begins on the topic `text`, with its own copy of the panel."""
+    """A run begins. This is the request as it was made, and never changes."""
 
     type: Literal["opened"] = "opened"
-    text: str = ""
-    source: str = ""
+    text: PersonsWords = ""
+    """The topic."""
+    source: Plain = ""
     """The id of the earlier message that the topic is from, if this one only asks to go on."""
-    about: str = ""
+    about: Plain = ""
     """The id of the message that the topic is a question about."""
-    panel: LoggedPanel
-    origin: str = ""
-    """The name that the panel was called by. A follow-up's or a cast's panel is derived from that one."""
+    brief: Plain = ""
     seed: int
-    brief: str = ""
-    to: str | None = None
-    follow_up: bool = False
-    cast: tuple[str, ...] = ()
-    """Roles to write personas for, who then take the agents' place."""
+    output: Annotated[dict[str, Any] | None, Holds.NO_WORDS] = None
+    """The JSON schema of the model that a program wants filled in at the end."""
     resumes: bool = False
     """It takes up the run before it, which failed, where that one broke."""
-    frames: Literal["", "question", "panel", "follow_up"] = ""
-    """What a small call is to settle first: how to take a question, which panel gets it, or who answers a follow-up."""
-    offers: tuple[Offer, ...] = ()
-    may_cast: bool = False
-    """The topic may name roles, and a model is to read it for them."""
-    updates: bool = False
-    """It has no talk, and votes again on the latest verdict's question."""
-    output: dict[str, Any] | None = None
-    """The JSON schema of the model that a program wants filled in at the end."""
+    setup: Setup
+    """How the run starts out. `Run.setup` is how it stands now."""
 
-    # The run's copy of this event learns the rest as the panel is settled.
-    why: str = ""
-    """Framing's reason for this panel."""
-    short: bool = False
-    """The question gets one short answer."""
-    options: tuple[str, ...] = ()
-    """Those that the asker named, or that were on the ballot before an update."""
-    compared: tuple[str, ...] = ()
-    """Those that the panel's advocates were seated for. The vote is on these."""
-    language: str = ""
-    reseated: bool = False
-    """The seats are no longer those of the panel's file."""
+    @property
+    def question_id(self) -> str:
+        """The id of the message that has the topic."""
+        return self.source or self.id
+
+    def _message_id(self) -> str:
+        return self.question_id
 
 
 class Said(Input):
+    """A message in the discussion's thread."""
+
     type: Literal["said"] = "said"
-    text: str = ""
-    to: str | None = None
+    text: PersonsWords = ""
+    to: SeatName | None = None
     kind: Literal["reply", "background", "quoted"] = "reply"
     """Only a reply asks for an answer. Background is people's other talk; quoted is not from a person."""
-    seat: str | None = None
+    seat: SeatName | None = None
     """The seat whose turn this is."""
     redo: bool = False
     """The turn under way is thrown away, to be written again with this reply."""
@@ -71,6 +59,9 @@ class Said(Input):
     """It ends the pause that its author asked for."""
     may_steer: bool = False
     """A small call is to find out whether it asks something of the bot."""
+
+    def _message_id(self) -> str:
+        return self.id
 
 
 class Edited(Input):
@@ -80,17 +71,22 @@ class Edited(Input):
     """
 
     type: Literal["edited"] = "edited"
-    target: str
-    text: str = ""
+    target: Plain
+    text: PersonsWords = ""
     redo: bool = True
     """The turn under way is thrown away, to be written again with the new words."""
 
+    def _message_id(self) -> str:
+        return self.target
+
 
 class Commanded(Input):
+    """A person has told the run what to do."""
+
     type: Literal["commanded"] = "commanded"
-    command: Literal["pause", "hold", "continue", "wrap_up", "next", "summary"]
-    """A `hold` is a pause until its author replies. Only format 1 has `wrap_up`, which is now a `TalkEnded`."""
-    to: str | None = None
+    command: Literal["pause", "hold", "continue", "next", "summary"]
+    """A `hold` is a pause until its author replies."""
+    to: SeatName | None = None
     redo: bool = False
     """The turn under way is thrown away, so that `to` speaks at once."""
 
@@ -103,16 +99,18 @@ class Extended(Input):
 
 
 class Seated(Input):
-    """People have added a seat, so that this is now the panel."""
+    """People have added a seat."""
 
     type: Literal["seated"] = "seated"
-    panel: LoggedPanel
+    setup: Setup
 
 
 class Answered(Input):
+    """A wait is over: someone made a choice, or its deadline passed."""
+
     type: Literal["answered"] = "answered"
     wait: int
-    choice: str | None
+    choice: SeatName | None
     """None is the time-out."""
 
 
@@ -120,14 +118,26 @@ class Voted(Input):
     """A person's vote on the latest verdict's options. It takes the place of their earlier one."""
 
     type: Literal["voted"] = "voted"
-    option: str
+    option: ModelsWords
+
+
+class Shared(Input):
+    """A person has had the verdict of that run posted in the channel."""
+
+    type: Literal["shared"] = "shared"
+    run: int
 
 
 class Noted(Input):
     """Something that the bot tells people. No agent sees it. An empty one only marks its input as dealt with."""
 
     type: Literal["noted"] = "noted"
-    note: str
+    note: AboutSeats
     broadcast: bool = False
-    speaker: str = ""
+    speaker: Plain = ""
     """The chair, if these are its words."""
+    from_question: bool = False
+    """It names roles or options that were taken from the question."""
+
+    def _holdings(self) -> Mapping[str, Holds]:
+        return {**super()._holdings(), "note": Holds.QUESTION} if self.from_question else super()._holdings()

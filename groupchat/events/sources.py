@@ -2,18 +2,20 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from groupchat.events.base import Input, Logged
+from groupchat.values import (
+    Label,
+    Plain,
+    SourceText,
+    Value,
+)
 
-from groupchat.events.base import Input, Logged, Value
 
-
-class Picture(BaseModel):
+class Picture(Value):
     """Something that only a model that sees can read."""
 
-    model_config = ConfigDict(frozen=True)
-
-    label: str
-    jpeg: str = ""
+    label: Plain
+    jpeg: SourceText = ""
     """In base64."""
 
 
@@ -21,10 +23,10 @@ class Shown(Input):
     """Someone put a source before the panel. Its `id` is its message's, a colon and more. An `Edited` removes it."""
 
     type: Literal["shown"] = "shown"
-    name: str
-    where: str = ""
+    name: Label
+    where: Label = ""
     """What the host needs to fetch it."""
-    link: str = ""
+    link: Label = ""
     """The link in the message that it stands for."""
     related: bool = False
     """The host added it unasked, so the question does not rest on it."""
@@ -34,22 +36,28 @@ class Extracted(Logged):
     """What a source holds, or the `problem` that keeps it from being read."""
 
     type: Literal["extracted"] = "extracted"
-    source: str
-    text: str = ""
+    source: Plain
+    text: SourceText = ""
     tokens: int = 0
     pictures: tuple[Picture, ...] = ()
-    gaps: tuple[str, ...] = ()
-    remark: str = ""
+    gaps: tuple[Plain, ...] = ()
+    remark: Plain = ""
     is_table: bool = False
-    name: str = ""
-    problem: str = ""
+    name: Label = ""
+    problem: Plain = ""
+
+    def emptied(self) -> "Extracted":
+        """This event without the source's text and pictures."""
+        return self.model_copy(
+            update={"text": "", "pictures": tuple(Picture(label=one.label) for one in self.pictures)}
+        )
 
 
 class Reading(Logged):
     """Work on a source has begun: opening it, or else one of the `parts` that each take a model call."""
 
     type: Literal["reading"] = "reading"
-    name: str
+    name: Label
     part: int = 0
     parts: int = 0
 
@@ -58,9 +66,9 @@ class Allotted(Logged):
     """How the room for sources is shared. One that has no share goes in whole."""
 
     type: Literal["allotted"] = "allotted"
-    basis: str
+    basis: Plain
     """Stands for all that this was decided on. When that changes, the sources are read again."""
-    shares: dict[str, int] = {}
+    shares: dict[Plain, int] = {}
     """In tokens, by source."""
     part: int = 0
     """The tokens that one call reads for notes."""
@@ -73,10 +81,10 @@ Extent = Literal["whole", "notes", "part", "unread"]
 class SourceRead(Value):
     """How much of one source the panel has."""
 
-    id: str
-    name: str
+    id: Plain
+    name: Label
     read: Extent
-    note: str = ""
+    note: Plain = ""
     """The reason and the remedy, or anything else to know."""
 
 
@@ -84,9 +92,9 @@ class Sources(Logged):
     """What the panel has of each source from here on. `text` says it in one line of Markdown."""
 
     type: Literal["sources"] = "sources"
-    text: str
+    text: Label
     sources: tuple[SourceRead, ...] = ()
-    links: tuple[str, ...] = ()
+    links: tuple[Label, ...] = ()
     """Those that were not opened."""
     is_news: bool = True
     """False if the last such line in this discussion said the same."""

@@ -83,7 +83,7 @@ class Framing(Answer):
 
 
 def framing(state: State, run: Run, key: str) -> Ask:
-    offers = run.opened.offers
+    offers = run.setup.offers
     schema = Framing.json_schema(kind=("discuss", "answer"), panel=[offer.name for offer in offers])
     listed = frame("quoted", "\n".join(f"- {offer.name}: {offer.about}" for offer in offers), name="the panels")
     guide = "\n\n".join((listed, _FRAMING, examples(list(schema["properties"]), _FRAMING_EXAMPLES)))
@@ -134,7 +134,7 @@ def cast(run: Run, key: str) -> Ask:
         "People whom the topic is about, things, conditions and polite words are not roles. "
         "If no role is asked for, give an empty list. "
     )
-    if roles := run.opened.cast:
+    if roles := run.setup.roles:
         wanted = f"The asker wants the topic discussed by: {'; '.join(roles)}. Write one persona for each, in order. "
     task = (
         f"{wanted}name: the role as the asker put it, with no article, in the asker's language. "

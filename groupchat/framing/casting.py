@@ -1,6 +1,7 @@
 """Seating what the asker named: a persona for each role, or an advocate for each option. A model reads which."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle
 
 from pydantic import ValidationError
@@ -16,7 +17,7 @@ from groupchat.panel.derive import derive, in_the_seat_of, with_seat
 from groupchat.prompting.language import language_events, language_of
 from groupchat.speech import options as option_words
 from groupchat.state import Run, State
-from groupchat.state.steps import OPTIONAL, Ask, Steps, answer_to, optional_answer, record
+from groupchat.state.steps import Ask, Steps, answer_to, optional_answer, record
 
 _MOST_ROLES = 6
 _MOST_OPTIONS = 5
@@ -28,17 +29,23 @@ Seating = tuple[Panel, str]
 
 
 def cast(state: State, run: Run) -> Steps:
-    if run.opened.cast or run.opened.may_cast:
+    if run.setup.roles or run.setup.may_name_roles:
         return _roles(run)
     return _advocates(run)
 
 
-def _told(note: str) -> tuple[e.Noted, ...]:
-    return (e.Noted(note=note),) if note else ()
+def about_the_seats(note: str) -> tuple[e.Noted, ...]:
+    """What to log to tell people which of their roles or options got no seat. An empty note gives nothing."""
+    return (e.Noted(note=note, from_question=True),) if note else ()
+
+
+def _cast_event(run: Run, setup: e.Setup) -> e.Cast:
+    reseated = setup.reseated or setup.panel != run.panel
+    return e.Cast(setup=replace(setup, roles=(), may_name_roles=False, reseated=reseated))
 
 
 def _roles(run: Run) -> Steps:
-    key, named = OPTIONAL + run.key("cast"), run.opened.cast
+    key, named = run.key("cast"), run.setup.roles
     if (text := optional_answer(run, key, retried=True)) is None:
         return (calls.cast(run, key),)
     written = calls.Personas.read(text)
@@ -46,7 +53,8 @@ def _roles(run: Run) -> Steps:
     if named and (agents is None or len(agents) not in (0, len(named))):
         agents = list(map(stock_agent, named))
     panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(run.panel, agents)
-    return record(e.Cast(panel=panel), *language_events(run, written.language), *_told(note))
+    setup = run.setup.with_cast(panel, run.opened.question_id)
+    return record(_cast_event(run, setup), *language_events(run, written.language), *about_the_seats(note))
 
 
 def _agents_in(written: calls.Personas) -> list[Agent] | None:
@@ -97,10 +105,10 @@ def stock_agent(role: str) -> Agent:
 
 def _advocates(run: Run) -> Steps:
     """If framing has not found the options, they may be in the thread or the sources, so that call sees both."""
-    key, panel, options = run.key("named options"), run.panel, run.opened.options
+    key, panel, options = run.key("named options"), run.panel, run.setup.options
     text = answer_to(run, key)
     if not options and text is None:
-        return (Ask(key, "options", panel.moderator, *calls.named_options()),)
+        return (Ask(key, "named_options", panel.moderator, *calls.named_options()),)
     named = calls.NamedOptions.read_if_whole(text or "")
     options = options or option_words.respelt(named.options, run.opened.text)
     seat = advocate_of(panel)
@@ -109,16 +117,19 @@ def _advocates(run: Run) -> Steps:
     most = min(_MOST_OPTIONS, MAX_AGENTS - len(others))
     if len(options) < 2 or most < 2:
         debaters = [in_the_seat_of(seat, agent) for agent in builtin_panel().agents]
-        return record(e.Cast(panel=_with_time_for(panel, debaters)), *_told(words.NO_OPTIONS))
+        setup = replace(run.setup, panel=_with_time_for(panel, debaters))
+        return record(_cast_event(run, setup), *about_the_seats(words.NO_OPTIONS))
     advocates: list[Agent] = []
     for option in options[:most]:
-        name = _advocates_name(
-            option, language_of(run, named.language), [agent.name for agent in (*advocates, *others)]
-        )
+        taken = [agent.name for agent in (*advocates, *others)]
+        name = _advocates_name(option, language_of(run, named.language), taken)
         duty = {"name": name, "instructions": calls.advocate(seat.instructions, option), "per_option": False}
         advocates.append(seat.model_copy(update=duty))
-    seated = e.Cast(panel=_with_time_for(panel, [*advocates, *others]), compared=options)
-    return record(seated, *language_events(run, named.language), *_told(words.no_room_for(options[most:], most)))
+    setup = run.setup.with_cast(_with_time_for(panel, [*advocates, *others]), run.opened.question_id)
+    seated = _cast_event(run, replace(setup, compared=options))
+    return record(
+        seated, *language_events(run, named.language), *about_the_seats(words.no_room_for(options[most:], most))
+    )
 
 
 def _advocates_name(option: str, language: str, taken: Sequence[str]) -> str:

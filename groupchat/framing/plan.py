@@ -5,10 +5,11 @@ goes on with what it would have had without it.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from groupchat import events as e
 from groupchat.framing import calls, follow_ups, words
-from groupchat.framing.casting import obstacle_to_a_seat, stock_agent
+from groupchat.framing.casting import about_the_seats, obstacle_to_a_seat, stock_agent
 from groupchat.languages import card_words
 from groupchat.names import find
 from groupchat.panel import Agent, Panel
@@ -18,13 +19,13 @@ from groupchat.sources.portions import sources_of
 from groupchat.speech import options as option_words
 from groupchat.speech import phrases as speech
 from groupchat.state import Run, State
-from groupchat.state.steps import OPTIONAL, Convene, Steps, optional_answer, record
+from groupchat.state.steps import Convene, Steps, optional_answer, record
 
 
 def frame(state: State, run: Run) -> Steps:
-    if not run.opened.frames:
+    if not run.setup.frames:
         return ()
-    key, is_follow_up = OPTIONAL + run.key("framing"), run.opened.frames == "follow_up"
+    key, is_follow_up = run.key("framing"), run.setup.frames == "follow_up"
     if (text := optional_answer(run, key)) is None:
         return ((calls.follow_up if is_follow_up else calls.framing)(state, run, key),)
     if is_follow_up:
@@ -52,16 +53,15 @@ def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:
 
 
 def _question(state: State, run: Run, found: calls.Framing) -> Steps:
-    opened, roles = run.opened, _roles(run, found.roles, found.options)
-    framed = e.Framed(panel=run.panel, origin=opened.origin, cast=roles, may_cast=opened.may_cast and not roles)
-    if found.kind == "answer" and opened.frames == "question" and not (roles or opened.may_cast):
-        panel = _short_answer(run.panel, card_words(opened.language)["answer"])
-        changes = {"panel": panel, "to": panel.names[0], "short": True, "why": words.A_MATTER_OF_FACT}
-        return record(framed.model_copy(update=changes))
-    if (name := find(found.panel, [offer.name for offer in opened.offers])) is None:
-        return record(framed.model_copy(update={"why": words.NOT_FRAMED}))
-    options = _options(state, run, found.options)
-    return (Convene(name, framed.model_copy(update={"why": found.why, "options": options})),)
+    setup, roles = run.setup, _roles(run, found.roles, found.options)
+    framed = replace(setup, frames="", offers=(), roles=roles, may_name_roles=setup.may_name_roles and not roles)
+    if found.kind == "answer" and setup.frames == "question" and not (roles or setup.may_name_roles):
+        panel = _short_answer(run.panel, card_words(setup.language)["answer"])
+        short = replace(framed, panel=panel, kind="short_answer", to=panel.names[0], reseated=True)
+        return record(e.Framed(setup=replace(short, why=words.A_MATTER_OF_FACT)))
+    if (name := find(found.panel, [offer.name for offer in setup.offers])) is None:
+        return record(e.Framed(setup=replace(framed, why=words.NOT_FRAMED)))
+    return (Convene(name, replace(framed, why=found.why, options=_options(state, run, found.options))),)
 
 
 def _short_answer(panel: Panel, name: str) -> Panel:
@@ -72,19 +72,20 @@ def _short_answer(panel: Panel, name: str) -> Panel:
 
 
 def _follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
-    """Several roles are a new discussion, and one joins the panel to answer."""
-    opened, panel, roles = run.opened, run.panel, _roles(run, found.roles)
+    """Several roles make it a new discussion. A single role joins the panel to answer."""
+    question, panel, roles = run.opened.text, run.panel, _roles(run, found.roles)
+    framed = replace(run.setup, frames="", may_name_roles=False)
     if len(roles) > 1 and not all(find(role, panel.names) for role in roles):
-        return (Convene(None, e.Framed(panel=panel, origin=opened.origin, cast=roles)),)
-    to, note = opened.to, ""
+        return (Convene(None, replace(framed, kind="discussion", to=None, roles=roles)),)
+    to, note = framed.to, ""
     if len(roles) == 1 and not find(roles[0], panel.names):
         newcomer = stock_agent(roles[0])
         if not (note := obstacle_to_a_seat(panel, newcomer.name) or ""):
             panel, to = with_seat(panel, newcomer), newcomer.name
-    elif opened.may_cast and not found.who:
+            framed = framed.with_cast(panel, run.opened.question_id)
+    elif run.setup.may_name_roles and not found.who:
         note = words.ROLES_UNREAD
-    if to is None and follow_ups.is_for_one(panel, opened.text) and not find(found.who, [calls.EVERYONE]):
-        to = find(found.who, [agent.name for agent in panel.personas])
-        to = to or follow_ups.closest_to(opened.text, panel, state)
-    framed = e.Framed(panel=follow_ups.short_round(panel, to, opened.text), origin=opened.origin, follow_up=True, to=to)
-    return record(framed, e.Noted(note=note)) if note else record(framed)
+    if to is None and follow_ups.is_for_one(panel, question) and not find(found.who, [calls.EVERYONE]):
+        to = find(found.who, [agent.name for agent in panel.personas]) or follow_ups.closest_to(question, panel, state)
+    framed = replace(framed, panel=follow_ups.short_round(panel, to, question), to=to)
+    return record(e.Framed(setup=framed), *about_the_seats(note))

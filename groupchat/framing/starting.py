@@ -1,5 +1,8 @@
 """Opening a run: a first one, a follow-up, a cast, an update, or the last one again. All of them go through `_open`."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 from groupchat import events as e
 from groupchat import wording
 from groupchat.acts import Asked, InputContext, Meaning, Notice, Opening, Typed
@@ -10,15 +13,25 @@ from groupchat.panel.definition import purpose
 from groupchat.panel.derive import derive
 from groupchat.speech import phrases as speech
 from groupchat.speech.typed import has_question_mark, split_panel
-from groupchat.state import Poll
+from groupchat.state import Poll, Run
 
 _A_PASTE = 200
-"""Characters."""
+"""A line of this many characters is taken for pasted material."""
+
+
+class _Request(NamedTuple):
+    """The parts of `Opened` that differ with how a run is asked for."""
+
+    text: str
+    source: str = ""
+    about: str = ""
+    resumed_seed: int | None = None
+    """The seed of the failed run that this one takes up. It has ordered the options on ballots already cast."""
 
 
 def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
     """A topic that names no panel follows up on the last full run, if a panel has had one."""
-    panels, basis, last = context.panels, context.state.basis, context.state.run
+    panels, last = context.panels, context.state.last_full_run
     if context.state.live:
         return Notice(wording.ALREADY_RUNNING)
     chosen, topic = act.panel, act.topic
@@ -30,59 +43,58 @@ def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
         return Notice(wording.topic_too_long(len(topic)), public=True)
 
     panel = chosen or panels.default
-    draft = e.Opened(
-        panel=panel, origin=panel.name, text=topic, about=act.about, seed=0, may_cast=speech.may_name_roles(topic)
-    )
-    if basis and chosen is None and not (basis.frames or basis.short):
-        if topic and last and last.awaits_material and last.opened is basis:
-            return _open(context, draft, panel=basis.panel, origin=basis.origin)  # There is nothing to follow up on.
-        return _follow_up(context, draft, basis, to)
+    setup = e.Setup(panel=panel, origin=panel.name, may_name_roles=speech.may_name_roles(topic))
+    request = _Request(topic, about=act.about)
+    if last and chosen is None and not last.setup.frames and last.setup.kind != "short_answer":
+        setup = replace(setup, panel=last.panel, seats=last.setup.seats, origin=last.setup.origin)
+        if topic and last.awaits_material and last is context.state.run:
+            return _open(context, request, setup)  # There is nothing to follow up on.
+        return _open(context, request, _follow_up(context, replace(setup, language=last.setup.language), topic, to))
     if chosen is None and (wanted := panels.unusable_default):
         return Notice(words.default_is_unusable(wanted, panels.broken.get(canonical(wanted))), public=True)
     if panels.framing and (chosen is None or act.open_to_framing):
-        draft = draft.model_copy(update={"frames": "question"})
-    if topic:
-        return _open(context, draft)
-    if basis and not act.about:
-        return _open(context, draft, text=basis.text, source=basis.source or basis.id)
-    return _open(context, draft, source=act.about)
+        setup = replace(setup, frames="question")
+    if not topic and last and not act.about:
+        request = _Request(last.opened.text, last.opened.question_id)
+    elif not topic:
+        request = _Request("", source=act.about, about=act.about)
+    return _open(context, request, setup)
 
 
-def again(context: InputContext, before: e.Opened, *, resumes: bool = False) -> Meaning:
-    """On the same topic, with the panel as it is defined now, in case it was mended. Other seats must start afresh."""
+def again(context: InputContext, before: Run, *, resumes: bool = False) -> Meaning:
+    """Runs the same topic with the panel as it is defined now, in case it was mended.
+
+    A failed run is only taken up if the panel still has the same seats.
+    """
     panel = before.panel
-    if not (before.follow_up or before.reseated):
+    if not (before.setup.is_follow_up or before.setup.reseated):
         if error := context.panels.broken.get(canonical(panel.name)):
             return Notice(words.broken_panel(error), public=True)
         panel = context.panels.get(panel.name) or panel
-    changes: dict[str, object] = {"panel": panel, "source": before.source or before.id, "resumes": False}
-    if resumes and _seats(panel) == _seats(before.panel):
-        changes |= {"resumes": True, "seed": before.seed}  # The seed has ordered the options on ballots already cast.
-    return _open(context, before, **changes)
+    asked = before.opened
+    seed = asked.seed if resumes and _seats(panel) == _seats(before.panel) else None
+    request = _Request(asked.text, asked.question_id, asked.about, seed)
+    return _open(context, request, replace(before.setup, panel=panel))
 
 
 def before_a_panel(context: InputContext, asked: e.Opened) -> Meaning:
-    """The question that got a short answer, for a discussion after all."""
-    panel, source = context.panels.default, asked.source or asked.id
-    draft = e.Opened(panel=panel, origin=panel.name, text=asked.text, source=source, seed=0)
-    return _open(context, draft, frames="panel" if context.panels.framing else "")
+    """Puts a question that got a short answer to a panel after all."""
+    panel = context.panels.default
+    setup = e.Setup(panel=panel, origin=panel.name, frames="panel" if context.panels.framing else "")
+    return _open(context, _Request(asked.text, asked.question_id), setup)
 
 
 def update(context: InputContext, poll: Poll) -> Meaning:
-    """A new vote on the same question and options, with no talk."""
-    asked = poll.opened
-    draft = e.Opened(
-        panel=derive(asked.panel, opening="none"),
-        origin=asked.origin,
-        text=asked.text,
-        source=asked.source or asked.id,
+    """Opens a new vote on the same question and options, with no talk."""
+    setup = e.Setup(
+        panel=derive(poll.setup.panel, opening="none"),
+        seats=poll.setup.seats,
+        origin=poll.setup.origin,
+        kind="update",
         options=poll.verdict.options,
-        language=asked.language,
-        follow_up=True,
-        updates=True,
-        seed=0,
+        language=poll.setup.language,
     )
-    return _open(context, draft)
+    return _open(context, _Request(poll.opened.text, poll.opened.question_id), setup)
 
 
 def with_material(context: InputContext, line: Typed) -> Meaning | None:
@@ -96,7 +108,7 @@ def with_material(context: InputContext, line: Typed) -> Meaning | None:
         return None
     if split_panel(line.text, {*panels.panels, *panels.broken})[0]:
         return None
-    meaning = again(context, run.opened)
+    meaning = again(context, run)
     if isinstance(meaning, Opening):
         return Opening(meaning.opened, context.signed(e.Said(text=line.text, kind="background")))
     return meaning
@@ -106,16 +118,15 @@ def _seats(panel: Panel) -> tuple[object, ...]:
     return (panel.opening, *((agent.name, agent.seat) for agent in panel.agents))
 
 
-def _follow_up(context: InputContext, draft: e.Opened, basis: e.Opened, to: str | None) -> Meaning:
-    panel, question = basis.panel, draft.text
+def _follow_up(context: InputContext, setup: e.Setup, question: str, to: str | None) -> e.Setup:
+    panel = setup.panel
     to = to or follow_ups.whom_it_names(panel, question)
     needs_a_speaker = to is None and follow_ups.is_for_one(panel, question)
-    same = {"origin": basis.origin, "language": basis.language, "follow_up": True}
-    if draft.may_cast or (needs_a_speaker and context.listens and len(panel.personas) > 1):
-        return _open(context, draft, panel=panel, to=to, frames="follow_up", **same)
+    if setup.may_name_roles or (needs_a_speaker and context.listens and len(panel.personas) > 1):
+        return replace(setup, kind="follow_up", to=to, frames="follow_up")
     if needs_a_speaker:
         to = follow_ups.closest_to(question, panel, context.state)
-    return _open(context, draft, panel=follow_ups.short_round(panel, to, question), to=to, **same)
+    return replace(setup, kind="follow_up", to=to, panel=follow_ups.short_round(panel, to, question))
 
 
 def _offers(context: InputContext) -> tuple[e.Offer, ...]:
@@ -125,11 +136,20 @@ def _offers(context: InputContext) -> tuple[e.Offer, ...]:
     return tuple(e.Offer(name=panel.name, about=purpose(panel)) for panel in usable)
 
 
-def _open(context: InputContext, draft: e.Opened, **changes: object) -> Meaning:
-    """The one door. A panel that comes from the log is held to the operator's rules as they are now."""
-    opened = context.signed(draft).model_copy(update={"seed": context.seed, "brief": context.panels.brief, **changes})
-    if objection := context.objection(opened.panel, opened.origin):
+def _open(context: InputContext, request: _Request, setup: e.Setup) -> Meaning:
+    """Every run opens here, so that even a panel from the log is held to the operator's rules as they are now."""
+    if objection := context.objection(setup.panel, setup.origin):
         return Notice(objection, public=True)
-    if opened.frames in ("question", "panel"):
-        opened = opened.model_copy(update={"offers": _offers(context)})
-    return Opening(opened)
+    if setup.awaits_a_panel:
+        setup = replace(setup, offers=_offers(context))
+    seed = context.seed if request.resumed_seed is None else request.resumed_seed
+    opened = e.Opened(
+        text=request.text,
+        source=request.source,
+        about=request.about,
+        brief=context.panels.brief,
+        seed=seed,
+        resumes=request.resumed_seed is not None,
+        setup=setup,
+    )
+    return Opening(context.signed(opened))

@@ -1,14 +1,17 @@
-"""What a host supplies to the engine, and what it may read of a discussion."""
+"""What a host supplies to the engine, and a read-only view of a discussion. It may change between releases.
+
+A host keeps a log and an inbox. It asks a `Snapshot` what each act means, logs the events that come back, and has the
+engine's `Runner` carry out the rest. See docs/architecture.md.
+"""
 
 from groupchat import acts
 from groupchat.budget.allowance import NotYet, Shortfall, at_most
 from groupchat.budget.reserving import OverBudget
-from groupchat.engine.runner import Overtaken
-from groupchat.erasure import without_roles
+from groupchat.erasure import without_question
+from groupchat.host.snapshot import RunSnapshot, Snapshot
+from groupchat.host.supplied import Display, Journal, Overtaken
 from groupchat.migrations import upgrade
-from groupchat.retries import trying_again
-from groupchat.state import Phase, Poll, Run, State, apply, fold
-from groupchat.state.entries import closing_id
+from groupchat.state import Phase, Poll
 from groupchat.steering.commands import (
     COMMANDS,
     command_help,
@@ -18,33 +21,27 @@ from groupchat.steering.commands import (
     read_command,
     tries_to_steer,
 )
-from groupchat.steering.inputs import interpret
-from groupchat.verdict import verdict_card
 
 __all__ = [
     "COMMANDS",
+    "Display",
+    "Journal",
     "NotYet",
     "OverBudget",
     "Overtaken",
     "Phase",
     "Poll",
-    "Run",
+    "RunSnapshot",
     "Shortfall",
-    "State",
+    "Snapshot",
     "acts",
-    "apply",
     "at_most",
-    "closing_id",
     "command_help",
     "command_in",
-    "fold",
-    "interpret",
     "is_a_stop",
     "is_stop",
     "read_command",
     "tries_to_steer",
-    "trying_again",
     "upgrade",
-    "verdict_card",
-    "without_roles",
+    "without_question",
 ]

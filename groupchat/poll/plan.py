@@ -29,7 +29,7 @@ def typed(context: InputContext, text: str) -> list[e.Event]:
 def already_typed(state: State, run: Run, verdict: e.Verdict) -> list[e.Voted]:
     """The votes that people gave before there was a card, unless they have one that carries over to it."""
     since = max((place for place, entry in enumerate(state.entries[: run.start]) if entry.kind == "closing"), default=0)
-    carried = state.poll.votes if state.poll and run.opened.updates else {}
+    carried = state.poll.votes if state.poll and run.setup.kind == "update" else {}
     votes = {}
     for entry in state.entries[since:]:
         by, option = entry.by, speech.vote_in(entry.text, verdict.options)

@@ -59,7 +59,7 @@ def _size(parts: Sequence[ToolSpec | Round]) -> int:
 
 
 @dataclass(frozen=True)
-class Exhibits:
+class SourceFrames:
     """The sources as every prompt has them. They never give way to the talk."""
 
     frames: tuple[str, ...] = ()
@@ -71,7 +71,7 @@ class Exhibits:
         return sum(map(estimate_tokens, self.frames))
 
 
-def view(state: State, run: Run, ask: Ask, granted: Granted, shown: Exhibits, room: int) -> Prompt:
+def view(state: State, run: Run, ask: Ask, granted: Granted, shown: SourceFrames, room: int) -> Prompt:
     """`room` is the tokens that the topic, the brief, the transcript and tools' results may take together."""
     rounds = _rounds(ask.uses, room // 2)
     task = ask.task + tool_notes(granted.unavailable, may_call=ask.may_call)
@@ -99,7 +99,7 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, shown: Exhibits, ro
     )
 
 
-def _with_pointers(state: State, shown: Exhibits) -> State:
+def _with_pointers(state: State, shown: SourceFrames) -> State:
     """A long message keeps its place in the talk, with its start and its end."""
     if not shown.names:
         return state

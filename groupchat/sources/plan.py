@@ -35,13 +35,13 @@ _BRIEF, _BRIEF_BESIDE_A_LINK = 120, 45
 
 def before(state: State, run: Run, steps: Steps) -> Steps:
     """`steps`, once the sources are read, if they call a model. A draft that is under way is left to finish."""
-    if run.intake.now and steps and all(map(_chooses_a_speaker, steps)):
+    if run.reading.now and steps and all(map(_chooses_a_speaker, steps)):
         return (*steps, *_read(state, run))  # A reply has the speaker chosen again, which must not cancel the reading.
     if not any(isinstance(step, Ask) for step in steps):
         return steps
     if all(step.small for step in steps if isinstance(step, Ask)):
         return _before_a_small_call(state, run) or steps
-    may_read = not run.work.drafting or run.intake.prompt_limit != run.calls.prompt_limit or run.intake.now
+    may_read = not run.work.drafting or run.reading.prompt_limit != run.calls.prompt_limit or run.reading.now
     if may_read and (reading := _read(state, run)):
         return (*reading, *(step for step in steps if not isinstance(step, Ask)))
     return _one_first(state, run, steps)
@@ -65,7 +65,7 @@ def _before_a_small_call(state: State, run: Run) -> Steps:
 def _one_first(state: State, run: Run, steps: Steps) -> Steps:
     """Calls that start together would each pay for the sources in full. After one, the provider has them cached."""
     first, *others = (step for step in steps if isinstance(step, Ask))
-    if not others or run.intake.done is None or first.purpose in run.intake.cached_for:
+    if not others or run.reading.done is None or first.purpose in run.reading.cached_for:
         return steps
     if sum(source.tokens for source in sources_of(state, run) if source.extracted) < _WORTH_CACHING:
         return steps
@@ -74,17 +74,17 @@ def _one_first(state: State, run: Run, steps: Steps) -> Steps:
 
 
 def _read(state: State, run: Run) -> Steps:
-    sources, links, intake = sources_of(state, run), unopened_links(state, state.entries), run.intake
-    if not (sources or links or intake.done or intake.now):
+    sources, links, progress = sources_of(state, run), unopened_links(state, state.entries), run.reading
+    if not (sources or links or progress.done or progress.now):
         return ()
     versions = [(source.id, state.material.edits.get(source.id)) for source in sources]
     grounds = (versions, links, questions(state, run), run.panel.names, run.calls.prompt_limit)
     basis = hashlib.sha256(ascii(grounds).encode()).hexdigest()[:16]
-    if intake.basis == basis and intake.allotted and intake.allotted.basis == basis and not intake.now:
+    if progress.basis == basis and progress.allotted and progress.allotted.basis == basis and not progress.now:
         return ()
     if steps := _fetch(sources) or _describe(run, sources):
         return steps
-    if intake.allotted is None or intake.allotted.basis != basis:
+    if progress.allotted is None or progress.allotted.basis != basis:
         return (Allot(basis),)
     return _take_notes(state, run, sources) or _conclude(state, run, sources, links)
 
@@ -120,20 +120,26 @@ def _given_up(run: Run, key: str) -> e.Refused | e.CallEnded | None:
     return None
 
 
-def _why_unseen(run: Run, source: Source, place: int) -> str:
+def _why_none_are_seen(run: Run, sources: Sequence[Source]) -> str:
     """A model that rejects one picture, or a budget that refuses one, is not tried with the others."""
-    own = _given_up(run, _key("describe", source, picture_part(place)))
-    keys = (key for key in (*run.work.answers, *run.work.faults) if key.startswith("describe/"))
+    keys = (_key("describe", source, picture_part(place)) for source in sources for place in source.undescribed)
     for failure in (_given_up(run, key) for key in keys):
         if isinstance(failure, e.Refused):
             return failure.message.rstrip(".")
         if failure and failure.fault is Fault.REJECTED and not failure.used_up:
             return words.cannot_see(failure.message)
-    return words.could_not_describe(own.message) if own else ""
+    return ""
+
+
+def _why_unseen(run: Run, source: Source, place: int) -> str:
+    failure = _given_up(run, _key("describe", source, picture_part(place)))
+    return words.could_not_describe(failure.message) if failure else ""
 
 
 def _describe(run: Run, sources: Sequence[Source]) -> Steps:
     """The first goes alone, to find out whether the model can see."""
+    if _why_none_are_seen(run, sources):
+        return ()
     wanted = (
         _picture_call(run, source, place)
         for source in reversed(sources)
@@ -174,7 +180,8 @@ def _notes_calls(state: State, run: Run, source: Source) -> Iterator[tuple[int, 
 
 
 def _conclude(state: State, run: Run, sources: Sequence[Source], links: tuple[str, ...]) -> Steps:
-    reads = tuple(_how_read(state, run, source) for source in sources)
+    none_seen = _why_none_are_seen(run, sources)
+    reads = tuple(_how_read(state, run, source, none_seen) for source in sources)
     text = words.line(reads, links, has_tools=_has_tools(run))
     told = e.Sources(text=text, sources=reads, links=links, is_news=text not in ("", state.material.told.text))
     new = [(source, read) for source, read in zip(sources, reads, strict=True) if source.is_new]
@@ -190,7 +197,7 @@ def _has_tools(run: Run) -> bool:
 
 def _rests_on(state: State, run: Run, unread: Sequence[Source]) -> bool:
     """Whether a question that no model has heard yet came with these sources, or says little besides them or a link."""
-    if run.intake.done or run.talk.moves or run.work.drafting:
+    if run.reading.done or run.talk.moves or run.work.drafting:
         return False
     if any(source.id.startswith(f"{run.opened.id}:") for source in unread):
         return True
@@ -202,12 +209,12 @@ def _rests_on(state: State, run: Run, unread: Sequence[Source]) -> bool:
     return bool(new_links) and written <= _BRIEF_BESIDE_A_LINK and not _has_tools(run)
 
 
-def _how_read(state: State, run: Run, source: Source) -> e.SourceRead:
-    found, got, allotted = source.found, portion(state, run, source), run.intake.allotted
+def _how_read(state: State, run: Run, source: Source, none_seen: str) -> e.SourceRead:
+    found, got, allotted = source.found, portion(state, run, source), run.reading.allotted
     assert allotted
     gaps = [found.problem, *found.gaps]
     if unseen := source.undescribed:
-        why = _why_unseen(run, source, unseen[0])
+        why = none_seen or _why_unseen(run, source, unseen[0])
         if source.text:
             why = words.pictures_left_out(why, all_of_them=len(unseen) == len(found.pictures))
         gaps.append(why)
@@ -234,18 +241,18 @@ def _how_read(state: State, run: Run, source: Source) -> e.SourceRead:
 
 
 def on_the_card(state: State, run: Run) -> str:
-    said = run.intake.done.text if run.intake.done else ""
+    said = run.reading.done.text if run.reading.done else ""
     return " · ".join(filter(None, (said, missed(state, run))))
 
 
 def is_complete(state: State, run: Run) -> bool:
-    done = run.intake.done or e.Sources(text="")
+    done = run.reading.done or e.Sources(text="")
     return all(source.read == "whole" for source in done.sources) and not done.links and not missed(state, run)
 
 
 def missed(state: State, run: Run) -> str:
     """What the last line on the sources does not cover: what came after it, and talk that had no room."""
-    done = run.intake.done or e.Sources(text="")
+    done = run.reading.done or e.Sources(text="")
     read = {source.id for source in done.sources}
     late = [source.name for source in sources_of(state, run) if source.id not in read]
     late += [link for link in unopened_links(state, state.entries) if link not in done.links]

@@ -108,8 +108,8 @@ def for_the_sandbox(state: State, run: Run) -> dict[str, str]:
 
 def questions(state: State, run: Run) -> str:
     """What notes are taken on. A follow-up may make no sense without the question before it."""
-    if run.opened.follow_up and not run.opened.updates and state.basis:
-        return f"{state.basis.text}\n\n{run.opened.text}"
+    if run.setup.kind == "follow_up" and state.last_full_run:
+        return f"{state.last_full_run.opened.text}\n\n{run.opened.text}"
     return run.opened.text
 
 
@@ -136,7 +136,7 @@ class Portion:
 
 
 def portion(state: State, run: Run, source: Source) -> Portion:
-    allotted, text = run.intake.allotted, source.text
+    allotted, text = run.reading.allotted, source.text
     if not text or allotted is None or (share := allotted.shares.get(source.id)) is None:
         return Portion(text)
     if source.found.is_table and has_sandbox(run.panel):

@@ -1,6 +1,6 @@
 """The parts of a prompt that hold sources."""
 
-from groupchat.prompting.context import Exhibits, Prompt
+from groupchat.prompting.context import Prompt, SourceFrames
 from groupchat.prompting.frames import clip, frame
 from groupchat.sources import calls as sources_calls
 from groupchat.sources import portions
@@ -9,11 +9,11 @@ from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Excerpt
 
 
-def exhibits(state: State, run: Run) -> Exhibits:
+def source_frames(state: State, run: Run) -> SourceFrames:
     """A source that has been deleted since it was read is gone, and one that has come since is not here yet."""
-    if run.intake.done is None:
-        return Exhibits()
-    how = {read.id: read for read in run.intake.done.sources}
+    if run.reading.done is None:
+        return SourceFrames()
+    how = {read.id: read for read in run.reading.done.sources}
     frames, names = [], {}
     for source in portions.sources_of(state, run):
         if source.extracted and (read := how.get(source.id)) and read.read != "unread":
@@ -24,7 +24,7 @@ def exhibits(state: State, run: Run) -> Exhibits:
                 names[source.entry] = source.name
     if unread := [read for read in how.values() if read.read == "unread"]:
         frames.append(frame("quoted", sources_words.line(unread, (), has_tools=False)))
-    return Exhibits(tuple(frames), names)
+    return SourceFrames(tuple(frames), names)
 
 
 def of_excerpt(state: State, run: Run, ask: Ask, excerpt: Excerpt, room: int) -> Prompt:

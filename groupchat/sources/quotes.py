@@ -5,8 +5,8 @@ from bisect import bisect
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
-from typing import Literal, NamedTuple
 
+from groupchat.cards.citations import Location
 from groupchat.names import normalized
 
 NOT_FOUND = "[a quote that is not in the source was removed]"
@@ -54,14 +54,7 @@ def checked(notes: str, source: str) -> str:
     return _QUOTED.sub(lambda match: check(next(filter(None, match.groups())).strip(' "“”')), notes)
 
 
-class Place(NamedTuple):
-    source: str
-    unit: Literal["page", "line"]
-    number: int
-    """0 if it is not known."""
-
-
-def places_in(quotes: Sequence[str], name: str, source: str) -> dict[str, Place]:
+def places_in(quotes: Sequence[str], name: str, source: str) -> dict[str, Location]:
     """Where `source` first has each quote that it has: on a page if it marks them, and otherwise on a line."""
     lines = _folded_lines(source)
     folded, ends = " ".join(filter(None, lines)), list(accumulate(len(line) + bool(line) for line in lines))
@@ -69,7 +62,10 @@ def places_in(quotes: Sequence[str], name: str, source: str) -> dict[str, Place]
     for quote in quotes:
         if (at := _place_of(_folded(quote).strip(" .,;…'"), folded)) is not None:
             page = _page_at(folded, at)
-            places[quote] = Place(name, "page", int(page)) if page else Place(name, "line", bisect(ends, at) + 1)
+            if page:
+                places[quote] = Location(source=name, unit="page", number=int(page))
+            else:
+                places[quote] = Location(source=name, unit="line", number=bisect(ends, at) + 1)
     return places
 
 

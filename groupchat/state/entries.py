@@ -24,14 +24,12 @@ class Entry:
     """The seat that a person spoke from."""
     by: e.Person | None = field(default=None, repr=False, compare=False)
     """The person who said it."""
+    tool: e.ToolEnded | None = field(default=None, repr=False, compare=False)
+    """The call that it reports, with its outcome and result: an agent's tool call, or an executor's run."""
     tokens: int = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tokens", estimate_tokens(self.text))
-
-
-def closing_id(run_number: int) -> str:
-    return f"closing:{run_number}"
 
 
 def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -> tuple[Entry, ...]:
@@ -43,12 +41,12 @@ def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -
         case e.Said() if event.text:
             entry = Entry("person", e.author(event), event.text, event.id, event.seat, event.by)
         case e.Turn():
-            entry = Entry("agent", event.speaker, event.text)
+            entry = Entry("agent", event.speaker, event.text, tool=_executed(event, run))
         case e.Closing() if run:
-            entry = Entry("closing", event.speaker, event.text, closing_id(run.number))
+            entry = Entry("closing", event.speaker, event.text, f"closing:{run.number}")
         case e.ToolEnded() if run and run.panel.agent(event.speaker).seat == "model":
             report = f"{event.call.name}({cut_middle(event.call.arguments, 1000)}) → {event.outcome}\n{event.text}"
-            entry = Entry("tool", event.speaker, report, f"tool:{event.use}")
+            entry = Entry("tool", event.speaker, report, f"tool:{event.use}", tool=event)
         case e.Ended(withheld=True):
             last = max(index for index, entry in enumerate(entries) if entry.kind in ("agent", "closing"))
             return entries[:last] + entries[last + 1 :]
@@ -60,3 +58,9 @@ def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -
 def is_long(entry: Entry, run: Run) -> bool:
     """The topic has a place of its own in a prompt."""
     return entry.tokens > LONG_MESSAGE and entry.kind in ("person", "quoted") and entry.text != run.opened.text
+
+
+def _executed(turn: e.Turn, run: Run | None) -> e.ToolEnded | None:
+    if run is None or run.panel.agent(turn.speaker).seat != "executor":
+        return None
+    return next((use.ended for use in run.work.tool_uses if use.speaker == turn.speaker), None)

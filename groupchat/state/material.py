@@ -17,9 +17,9 @@ class Material:
     extracted: Mapping[str, e.Extracted] = field(default_factory=dict)
     answers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Descriptions and notes, by part."""
-    spared: Mapping[str, int] = field(default_factory=dict)
+    overestimate: Mapping[str, int] = field(default_factory=dict)
     """By how many tokens, at least, calls for notes have shown it to be below a token a byte."""
-    spared_lately: Mapping[str, int] = field(default_factory=dict)
+    recent_overestimate: Mapping[str, int] = field(default_factory=dict)
     """The same since the room was last shared out. Only those parts are sure not to overlap."""
     edits: Mapping[str, int] = field(default_factory=dict)
     new: frozenset[str] = frozenset()
@@ -33,15 +33,15 @@ def material_after(material: Material, event: e.Event, entries: int) -> Material
     match event:
         case e.CallEnded(source=source, text=str(text)) if source:
             parts = {**material.answers.get(source, {}), event.part: text}
-            lately = material.spared_lately.get(source, 0) + event.spared
+            lately = material.recent_overestimate.get(source, 0) + event.overestimate
             return replace(
                 material,
                 answers={**material.answers, source: parts},
-                spared={**material.spared, source: max(lately, material.spared.get(source, 0))},
-                spared_lately={**material.spared_lately, source: lately},
+                overestimate={**material.overestimate, source: max(lately, material.overestimate.get(source, 0))},
+                recent_overestimate={**material.recent_overestimate, source: lately},
             )
         case e.Allotted():
-            return replace(material, spared_lately={})
+            return replace(material, recent_overestimate={})
         case e.Shown():
             new = material.new if event.related else material.new | {event.id}
             return replace(material, shown={**material.shown, event.id: event}, new=new)
@@ -55,7 +55,7 @@ def material_after(material: Material, event: e.Event, entries: int) -> Material
                 shown=_without(material.shown, target),
                 extracted=_without(material.extracted, target),
                 answers=_without(material.answers, target),
-                spared=_without(material.spared, target),
+                overestimate=_without(material.overestimate, target),
                 edits={**material.edits, target: material.edits.get(target, 0) + 1},
             )
         case e.Ended():

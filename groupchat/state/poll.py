@@ -9,18 +9,21 @@ from groupchat.state.run import Run
 
 @dataclass(frozen=True, slots=True)
 class Poll:
+    """A verdict, with the team's own votes on it."""
+
     run: int
     """The number of the run that closed with the verdict."""
     opened: e.Opened
+    setup: e.Setup
     closing: e.Closing
     is_second_card: bool
-    """Of its run, which a late reply reopened."""
+    """A late reply reopened its run, which so closed twice."""
     votes: Mapping[str, e.Voted] = field(default_factory=dict)
-    """By the id of the person."""
+    """Each person's vote, by their id."""
     has_news: bool = False
     """Something has been said, shown or edited since the card."""
     superseded: "Poll | None" = None
-    """The one before it, without any before that."""
+    """The poll on the verdict before this one."""
 
     @property
     def id(self) -> int:
@@ -34,7 +37,7 @@ class Poll:
 
     @property
     def recommendation(self) -> str | None:
-        return self.verdict.leaders[0] if len(self.verdict.leaders) == 1 else None
+        return self.verdict.winner
 
     def voters_for(self, option: str) -> list[e.Person]:
         return [vote.by for vote in self.votes.values() if vote.option == option and vote.by]
@@ -43,10 +46,10 @@ class Poll:
 def poll_after(poll: Poll | None, event: e.Event, run: Run | None) -> Poll | None:
     """`run` is as it was before the event."""
     if run and isinstance(event, e.Closing) and event.verdict:
-        votes = poll.votes if poll and (run.opened.updates or poll.run == run.number) else {}
+        votes = poll.votes if poll and (run.setup.kind == "update" or poll.run == run.number) else {}
         kept = {person: vote for person, vote in votes.items() if vote.option in event.verdict.options}
         before = poll and replace(poll, superseded=None)
-        return Poll(run.number, run.opened, event, bool(run.ending.reopened), kept, False, before)
+        return Poll(run.number, run.opened, run.setup, event, bool(run.ending.reopened), kept, False, before)
     if poll is None:
         return None
     match event:

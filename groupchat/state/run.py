@@ -8,16 +8,13 @@ from groupchat import events as e
 from groupchat.cost import Spent
 from groupchat.panel import Panel
 from groupchat.panel.definition import advocate_of
-from groupchat.state.errands import Errands
+from groupchat.state.side_calls import SideCalls
 from groupchat.state.spending import Calls
 from groupchat.state.tool_use import ToolUse
 
-READING = ("describe", "notes")
-"""The purposes of the calls that read a source. Each begins their keys, which hold no epoch: a redo keeps them."""
-
 
 class Phase(StrEnum):
-    """In order. A late reply can lead back from the closing, once. A pause or a wait can come in any live phase."""
+    """The stages of a run, in order. A late reply can lead back from the closing, once."""
 
     CASTING = "casting"
     OPENING = "opening"
@@ -51,7 +48,7 @@ class Talk:
     openers: tuple[str, ...] = ()
     """Who has yet to give a blind opening."""
     openings: int = 0
-    """How many were to."""
+    """How many blind openings the run has in all."""
     moves: tuple[Move, ...] = ()
     turns: int = 0
     """The moves that were not passes."""
@@ -65,7 +62,7 @@ class Talk:
     uninformed: int = 0
     """How many of the first moves were made blind, or without the latest reply."""
     extra_turns: int = 0
-    """Those that people asked for, beyond the panel's."""
+    """The turns that people asked for, beyond the panel's."""
 
 
 Answer = e.CallEnded | e.Refused | e.Consulted | e.Answered
@@ -83,7 +80,7 @@ class Work:
     chosen: e.Chosen | None = None
     answers: Mapping[str, Answer] = field(default_factory=dict)
     faults: Mapping[str, tuple[e.CallEnded, ...]] = field(default_factory=dict)
-    """Of each call that has yet to be answered."""
+    """The failed tries of each call that has yet to be answered."""
     tool_uses: tuple[ToolUse, ...] = ()
     drafting: bool = False
     """A model has been called in this epoch."""
@@ -121,7 +118,7 @@ class Audience:
     unheard: tuple[str, ...] = ()
     """The people whose replies no released turn has had in its prompt."""
     missed: tuple[str, ...] = ()
-    """Those of them that the turn under way will not have had either."""
+    """Those of the unheard whose replies the turn under way will not have had either."""
     turns_without: int = 0
     """Turns since a person last took part."""
     paused: bool = False
@@ -130,7 +127,7 @@ class Audience:
     steered_at: float = 0
     """When people last told it to pause or to go on."""
     waits: Mapping[str, e.Waiting] = field(default_factory=dict)
-    """Those that are open, by key, oldest first."""
+    """The open waits, by key, oldest first."""
 
     def wait_of(self, *kinds: e.WaitKind) -> e.Waiting | None:
         return next((wait for wait in self.waits.values() if wait.kind in kinds), None)
@@ -144,9 +141,9 @@ class Questions:
     """What agents want to know of people."""
 
     open: tuple[tuple[str, str], ...] = ()
-    """Each after its asker's name. They go out together."""
+    """Each as its asker's name and the question. They go out together."""
     waits: int = 0
-    """How many the run has finished."""
+    """How many waits for an answer the run has finished."""
     unanswered: tuple[str, ...] = ()
 
     def gone_without(self) -> "Questions":
@@ -154,16 +151,16 @@ class Questions:
 
 
 @dataclass(frozen=True, slots=True)
-class Intake:
+class ReadingProgress:
     """How far the run is with its sources."""
 
     now: e.Reading | None = None
     allotted: e.Allotted | None = None
     done: e.Sources | None = None
     basis: str = ""
-    """Of the allotment that `done` came from."""
+    """The basis of the allotment that `done` came from."""
     prompt_limit: int | None = None
-    """As it stood then."""
+    """The limit on a prompt's size as it stood then."""
     cached_for: frozenset[str] = frozenset()
     """The purposes of the calls that have been answered since, so that a provider has their prefix in its cache."""
 
@@ -187,7 +184,10 @@ class Ending:
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """One run of a panel, from its topic to its ending."""
+
     opened: e.Opened
+    setup: e.Setup
     number: int
     begun_as: int
     """Its own number, or that of the failed run whose work it took up."""
@@ -200,9 +200,9 @@ class Run:
     work: Work = field(default_factory=Work)
     calls: Calls = field(default_factory=Calls)
     ending: Ending = field(default_factory=Ending)
-    intake: Intake = field(default_factory=Intake)
+    reading: ReadingProgress = field(default_factory=ReadingProgress)
     questions: Questions = field(default_factory=Questions)
-    errands: Errands = field(default_factory=Errands)
+    side_calls: SideCalls = field(default_factory=SideCalls)
 
     @property
     def phase(self) -> Phase:
@@ -210,7 +210,7 @@ class Run:
             return Phase.ENDED
         if self.ending.talk_ended:
             return Phase.CLOSING
-        if self.opened.frames or self.opened.cast or self.opened.may_cast or advocate_of(self.panel):
+        if self.setup.frames or self.setup.roles or self.setup.may_name_roles or advocate_of(self.panel):
             return Phase.CASTING
         if self.talk.openers:
             return Phase.OPENING
@@ -218,7 +218,7 @@ class Run:
 
     @property
     def panel(self) -> Panel:
-        return self.opened.panel
+        return self.setup.panel
 
     @property
     def ended(self) -> e.Ended | None:
@@ -253,7 +253,7 @@ class Run:
 
     @property
     def informed_moves(self) -> tuple[Move, ...]:
-        """Those that were made with all that people have said."""
+        """The moves that were made with all that people have said."""
         return self.talk.moves[self.talk.uninformed :]
 
     @property
@@ -261,8 +261,8 @@ class Run:
         """People have written since a tool last ran, or since the code that it ran was written."""
         if any(move.succeeded is not None for move in self.informed_moves):
             return False
-        return self.opened.follow_up or any(move.succeeded is not None for move in self.talk.moves)
+        return self.setup.is_follow_up or any(move.succeeded is not None for move in self.talk.moves)
 
     def key(self, name: str) -> str:
-        """What to file a piece of the work under way by."""
+        """The key for a piece of the work under way. It holds the epoch, so a redo gives the same name a new key."""
         return f"{self.begun_as}.{self.work.epoch}/{name}"

@@ -7,9 +7,6 @@ from groupchat import events as e
 from groupchat.cost import Spent
 from groupchat.models import Fault
 
-SMALL = ("framing", "cast", "steering")
-"""The purposes of the calls that see a few words, and not the discussion."""
-
 
 @dataclass(frozen=True, slots=True)
 class Counted:
@@ -23,12 +20,14 @@ class Counted:
 
 @dataclass(frozen=True, slots=True)
 class Calls:
+    """A run's model calls: those in flight, what the rest cost, and what they showed about the models."""
+
     unsettled: Mapping[int, e.CallStarted] = field(default_factory=dict)
     settled: Spent = field(default_factory=Spent)
     models: Mapping[str, str] = field(default_factory=dict)
     """The model that each speaker last ran on."""
     last_answered: tuple[e.CallStarted, e.CallEnded] | None = None
-    """Of those that had the whole discussion in their prompt."""
+    """The latest answered call that had the discussion in its prompt."""
     prompt_limit: int | None = None
     """Half of the shortest prompt that a provider has found too long."""
     left_out: int = 0
@@ -61,12 +60,13 @@ class Calls:
         )
         if ended.used_up > self.used_up.get(started.model, 0):
             calls = replace(calls, used_up={**self.used_up, started.model: ended.used_up})
-        if started.purpose in SMALL:
+        sees = e.CALL_KINDS[started.purpose].sees
+        if sees == "message":
             return calls
-        if ended.fault is Fault.TOO_LONG and started.purpose != "describe":
+        if ended.fault is Fault.TOO_LONG and sees != "picture":
             half = started.estimate // 2
             return replace(calls, prompt_limit=min(half, self.prompt_limit or half))
-        if ended.text is not None and not ended.source:
+        if ended.text is not None and sees == "talk":
             return replace(calls, last_answered=(started, ended), counted=self._counted_after(started, ended))
         return calls
 

@@ -1,10 +1,11 @@
-"""What the flow can ask the runner to do. A step is only data; equal states give equal steps."""
+"""What the plan can ask the runner to do. A step is only data; equal states give equal steps."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from groupchat import events as e
+from groupchat.events.call_kinds import CallKind
 from groupchat.functions import Function
 from groupchat.models import Fault
 from groupchat.panel import Voice
@@ -38,20 +39,7 @@ class Ask:
     """Call a model."""
 
     key: str
-    purpose: Literal[
-        "framing",
-        "cast",
-        "steering",
-        "turn",
-        "pick",
-        "summary",
-        "options",
-        "ballot",
-        "closing",
-        "output",
-        "describe",
-        "notes",
-    ]
+    purpose: e.Purpose
     voice: Voice
     task: str = field(repr=False)
     schema: Mapping[str, Any] | None = field(default=None, repr=False)
@@ -65,13 +53,17 @@ class Ask:
     excerpt: Excerpt | None = None
     small: SmallPrompt | None = field(default=None, repr=False)
 
+    @property
+    def kind(self) -> CallKind:
+        return e.CALL_KINDS[self.purpose]
+
 
 @dataclass(frozen=True)
 class Convene:
-    """Log `framed` with the host's panel of this name, or with its default. If it has none, the run's panel stays."""
+    """Log `setup` with the host's panel of this name, or with its default. If it has none, the run's panel stays."""
 
     name: str | None
-    framed: e.Framed
+    setup: e.Setup
 
 
 @dataclass(frozen=True)
@@ -157,10 +149,6 @@ def record(*events: e.Event) -> Steps:
 
 def fail(message: str) -> Steps:
     return record(e.Ended(reason=e.Reason.FAILED, detail=message))
-
-
-OPTIONAL = "optional/"
-"""Begins the key of a call that the run can do without."""
 
 
 def optional_answer(run: Run, key: str, *, retried: bool = False) -> str | None:

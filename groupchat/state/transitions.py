@@ -5,8 +5,19 @@ from dataclasses import replace
 from groupchat import events as e
 from groupchat.cost import Spent
 from groupchat.panel import Panel
-from groupchat.state.errands import ERRAND, Errands
-from groupchat.state.run import READING, Answer, Audience, Ending, Intake, Move, Reopening, Run, Talk, Work, openers_of
+from groupchat.state.run import (
+    Answer,
+    Audience,
+    Ending,
+    Move,
+    ReadingProgress,
+    Reopening,
+    Run,
+    Talk,
+    Work,
+    openers_of,
+)
+from groupchat.state.side_calls import SideCalls
 from groupchat.state.tool_use import ToolUse, advance
 
 _REPLIES_KEPT = 20
@@ -16,8 +27,8 @@ def opened(event: e.Opened, before: Run | None, start: int) -> Run:
     number = before.number + 1 if before else 1
     if before and event.resumes:
         return _taken_up(before, event, number)
-    talk = _to_open(Talk(just_said=(event.text,)), event.panel)
-    return Run(event, number, number, start, event.at, talk, _asking_for(Audience(), event.to))
+    talk = _to_open(Talk(just_said=(event.text,)), event.setup.panel)
+    return Run(event, event.setup, number, number, start, event.at, talk, _asking_for(Audience(), event.setup.to))
 
 
 def _to_open(talk: Talk, panel: Panel) -> Talk:
@@ -31,12 +42,13 @@ def _taken_up(failed: Run, event: e.Opened, number: int) -> Run:
     return replace(
         failed,
         opened=event,
+        setup=event.setup,
         number=number,
         clock=event.at,
         work=replace(failed.work, answers=answers, faults={}),
         calls=replace(failed.calls, unsettled={}, settled=Spent(), last_answered=None),
         ending=replace(failed.ending, closing=None, ended=None),
-        errands=Errands(),
+        side_calls=SideCalls(),
     )
 
 
@@ -55,25 +67,25 @@ def run_after(run: Run, event: e.Event) -> Run:
         case e.Extended():
             return _extended(run, event)
         case e.Seated():
-            return _learned(run, panel=event.panel, reseated=True)
-        case e.ErrandDone():
-            return replace(run, errands=run.errands.without(event.key))
-        case e.Waiting():
+            return replace(run, setup=event.setup)
+        case e.SideCallDone():
+            return replace(run, side_calls=run.side_calls.without(event.key))
+        case e.Waiting(outlasts_run=False):
             return replace(run, audience=replace(run.audience, waits={**run.audience.waits, event.key: event}))
         case e.Answered():
             return _answered(run, event)
         case e.Reading():
-            return replace(run, intake=replace(run.intake, now=event))
+            return replace(run, reading=replace(run.reading, now=event))
         case e.Allotted():
-            return replace(run, intake=replace(run.intake, allotted=event))
+            return replace(run, reading=replace(run.reading, allotted=event))
         case e.Sources():
             return _sources_read(run, event)
-        case e.CallStarted() if event.purpose in READING or event.key.startswith(ERRAND):
+        case e.CallStarted() if e.CALL_KINDS[event.purpose].outlives_redo:
             return replace(run, calls=run.calls.after_start(event))
         case e.CallStarted():
             return replace(run, calls=run.calls.after_start(event), work=replace(run.work, drafting=True))
-        case e.Refused(keys=(key,)) if key.startswith(ERRAND):
-            return replace(run, errands=run.errands.answered(key, event))
+        case e.Refused(keys=(key,)) if e.CALL_KINDS[event.purpose].is_side_call:
+            return replace(run, side_calls=run.side_calls.answered(key, event))
         case e.Refused():
             return _with_answer(run, event, *event.keys)
         case e.Consulted():
@@ -83,11 +95,12 @@ def run_after(run: Run, event: e.Event) -> Run:
         case e.ToolVetted() | e.ToolStarted() | e.ToolEnded():
             return replace(run, work=replace(run.work, tool_uses=advance(run.work.tool_uses, event)))
         case e.Framed():
-            return _framed(run, event)
+            run = _convened(replace(run, setup=event.setup))
+            return replace(run, audience=_asking_for(run.audience, event.setup.to))
         case e.Language():
-            return _learned(run, language=event.code)
+            return replace(run, setup=replace(run.setup, language=event.code))
         case e.Cast():
-            return _cast(run, event)
+            return _convened(replace(run, setup=event.setup))
         case e.Chosen():
             return replace(run, work=replace(run.work, chosen=event), audience=replace(run.audience, waits={}))
         case e.Turn():
@@ -118,10 +131,10 @@ def _replied(run: Run, said: e.Said) -> Run:
     if said.resumes:
         run = _resumed(run, said)
     run = _heard_from(_without_waits(_after_questions(run, answered=True), "feedback", "ending"), said)
-    errands = run.errands.overtaken(said.by)
+    side_calls = run.side_calls.overtaken(said.by)
     if said.may_steer:
-        errands = errands.plus(said, run.number)
-    return replace(run, audience=_asking_for(run.audience, said.to), errands=errands)
+        side_calls = side_calls.plus(said, run.number)
+    return replace(run, audience=_asking_for(run.audience, said.to), side_calls=side_calls)
 
 
 def _after_questions(run: Run, *, answered: bool) -> Run:
@@ -141,7 +154,7 @@ def _after_the_end(run: Run, event: e.Event) -> Run:
 
 def _commanded(run: Run, event: e.Commanded) -> Run:
     if event.command == "summary":
-        return replace(run, errands=run.errands.plus(event, run.number))
+        return replace(run, side_calls=run.side_calls.plus(event, run.number))
     if event.command in ("pause", "hold"):
         held_by = event.by if event.command == "hold" else None
         audience = replace(run.audience, paused=True, held_by=held_by, steered_at=event.sent)
@@ -206,7 +219,7 @@ def _redone(run: Run) -> Run:
 def _resumed(run: Run, event: e.Input) -> Run:
     run = _without_waits(run, "pause", "feedback")
     audience = replace(run.audience, paused=False, held_by=None, steered_at=event.sent, turns_without=0)
-    return replace(run, audience=audience, errands=run.errands.overtaken())
+    return replace(run, audience=audience, side_calls=run.side_calls.overtaken())
 
 
 def _heard_from(run: Run, event: e.Input) -> Run:
@@ -240,8 +253,8 @@ def _call_ended(run: Run, event: e.CallEnded) -> Run:
     if started is None:
         return run
     run = replace(run, calls=run.calls.after_end(event))
-    if started.key.startswith(ERRAND) and (event.fault or event.text is not None):
-        return replace(run, errands=run.errands.answered(started.key, event))
+    if e.CALL_KINDS[started.purpose].is_side_call and (event.fault or event.text is not None):
+        return replace(run, side_calls=run.side_calls.answered(started.key, event))
     if event.fault:
         faults = {**run.work.faults, started.key: (*run.work.faults.get(started.key, ()), event)}
         return replace(run, work=replace(run.work, faults=faults))
@@ -252,15 +265,15 @@ def _call_ended(run: Run, event: e.CallEnded) -> Run:
         run = replace(run, work=replace(run.work, faults=faults))
     if event.source:
         return run
-    if run.intake.done and started.purpose not in run.intake.cached_for:
-        run = replace(run, intake=replace(run.intake, cached_for=run.intake.cached_for | {started.purpose}))
+    if run.reading.done and started.purpose not in run.reading.cached_for:
+        run = replace(run, reading=replace(run.reading, cached_for=run.reading.cached_for | {started.purpose}))
     return _with_answer(run, event, started.key)
 
 
 def _sources_read(run: Run, event: e.Sources) -> Run:
-    allotted = run.intake.allotted
+    allotted = run.reading.allotted
     assert allotted, "the room is shared out first"
-    return replace(run, intake=Intake(None, allotted, event, allotted.basis, run.calls.prompt_limit))
+    return replace(run, reading=ReadingProgress(None, allotted, event, allotted.basis, run.calls.prompt_limit))
 
 
 def _tools_proposed(run: Run, event: e.ToolsProposed) -> Run:
@@ -272,23 +285,6 @@ def _tools_proposed(run: Run, event: e.ToolsProposed) -> Run:
 
 
 # The course of the run.
-
-
-def _learned(run: Run, **fields: object) -> Run:
-    return replace(run, opened=run.opened.model_copy(update=fields))
-
-
-def _framed(run: Run, event: e.Framed) -> Run:
-    settled = {key: value for key, value in event if key not in ("v", "at", "type")}
-    run = _convened(_learned(run, **settled, frames="", offers=(), reseated=event.short))
-    return replace(run, audience=_asking_for(run.audience, event.to))
-
-
-def _cast(run: Run, event: e.Cast) -> Run:
-    reseated = run.opened.reseated or event.panel != run.panel
-    return _convened(
-        _learned(run, panel=event.panel, compared=event.compared, reseated=reseated, cast=(), may_cast=False)
-    )
 
 
 def _convened(run: Run) -> Run:
@@ -304,7 +300,7 @@ def _turn(run: Run, turn: e.Turn) -> Run:
     if turn.questions:
         asked = (*run.questions.open, *((turn.speaker, question) for question in turn.questions))
         run = replace(run, questions=replace(run.questions, open=asked))
-    return _moved(run, Move(turn.speaker, turn.text.removesuffix(turn.note), turn.check, turn.succeeded, turn.cut))
+    return _moved(run, Move(turn.speaker, turn.said, turn.check, turn.succeeded, turn.cut))
 
 
 def _moved(run: Run, move: Move) -> Run:

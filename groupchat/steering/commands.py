@@ -27,7 +27,7 @@ def _between_runs(run: Run | None) -> bool:
 
 
 def _after_a_short_answer(run: Run | None) -> bool:
-    return run is not None and run.opened.short and run.ended is not None
+    return run is not None and run.setup.kind == "short_answer" and run.ended is not None
 
 
 def _a_decision(rest: str) -> str | None:
@@ -152,7 +152,7 @@ def _agent_after(phrases: tuple[str, ...], text: str, agents: tuple[str, ...]) -
     return next(filter(None, (which_of(text, agents, after=phrase) for phrase in phrases)), None)
 
 
-def command_in(line: Typed, run: Run | None) -> Order | None:
+def command_in(line: Typed, run: Run | None = None) -> Order | None:
     """Like `read_command`, for a line in a discussion whose latest run this is. What could be talk is talk."""
     order = read_command(line.text, run.panel.names if run else ())
     if order is None:

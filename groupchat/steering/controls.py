@@ -1,5 +1,7 @@
 """What each command that steers a run does, whether a button, the table or a small call found it."""
 
+from dataclasses import replace
+
 from groupchat import events as e
 from groupchat import wording
 from groupchat.acts import Asked, InputContext, Meaning, Notice
@@ -65,12 +67,12 @@ def run_again(context: InputContext, order: Order) -> Meaning:
     if run is None:
         return nothing_running(context, order)
     if run.failed:
-        return starting.again(context, run.opened, resumes=True)
-    if run.opened.short:
+        return starting.again(context, run, resumes=True)
+    if run.setup.kind == "short_answer":
         return starting.before_a_panel(context, run.opened)
     if run.awaits_material:
-        return starting.again(context, run.opened)
-    return starting.again(context, context.state.basis or run.opened)
+        return starting.again(context, run)
+    return starting.again(context, context.state.last_full_run or run)
 
 
 def wrap_up(context: InputContext, order: Order) -> Meaning:
@@ -120,7 +122,7 @@ def sum_up(context: InputContext, order: Order) -> Meaning:
     run = context.run
     if not run.talk.turns:
         return Notice(words.NOTHING_TO_SUM_UP, public=True)
-    if any(isinstance(errand.cause, e.Commanded) for errand in run.errands.open):
+    if any(isinstance(side_call.cause, e.Commanded) for side_call in run.side_calls.open):
         return Notice(words.SUMMARY_COMING)
     return [context.signed(e.Commanded(command="summary"))]
 
@@ -137,7 +139,7 @@ def add_seat(context: InputContext, order: Order) -> Meaning:
         return Notice(obstacle, public=True)
     return [
         *_as_talk(context, order),
-        e.Seated(panel=with_seat(run.panel, agent), by=context.by),
+        e.Seated(setup=replace(run.setup, panel=with_seat(run.panel, agent), reseated=True), by=context.by),
         e.Extended(turns=_TURNS_FOR_A_NEWCOMER, by=context.by, sent=context.sent),
         *call_on(context, order._replace(agent=agent.name)),
         e.Noted(note=words.joins(agent.name)),
@@ -148,7 +150,7 @@ def end_the_answer(context: InputContext, order: Order) -> Meaning:
     """The button under an answer can be pressed just before its run has ended. The press is read again after that."""
     run = context.run
     is_answered = run.talk.turns >= run.last_turn and run.panel.closing == "none"
-    if is_answered and (run.opened.short or run.opened.follow_up) and order.run:
+    if is_answered and run.setup.kind != "discussion" and order.run:
         return [e.Ended(reason=e.Reason.MAX_TURNS)]
     return Notice(wording.ALREADY_RUNNING)
 

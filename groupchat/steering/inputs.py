@@ -109,7 +109,7 @@ def _pressed(context: InputContext, button: Pressed) -> Meaning:
 
 def _chose(context: InputContext, act: Chose) -> Meaning:
     """The first answer counts, and any later one finds the wait gone."""
-    live = context.state.live
-    if live and (wait := live.audience.wait_with_id(act.wait)) and act.choice in wait.choices:
-        return replies.answer(context, wait, act.choice)
+    for wait in context.state.open_waits:
+        if wait.id == act.wait and act.choice in wait.choices:
+            return replies.answer(context, wait, act.choice)
     return Notice(steering_words.OUT_OF_DATE)

@@ -7,7 +7,7 @@ from groupchat.acts import InputContext, Notice
 from groupchat.answers import words as answers_words
 from groupchat.catalog import PanelSet
 from groupchat.state import Phase, Run, State
-from groupchat.state.errands import Errand
+from groupchat.state.side_calls import SideCall
 from groupchat.state.steps import Ask, Record, Step, Steps
 from groupchat.steering import calls, words
 from groupchat.steering.commands import BY_NAME
@@ -26,15 +26,15 @@ _BEFORE_A_TURN = 3
 
 
 def beside(state: State, run: Run, steps: Steps) -> Steps:
-    """`steps`, with the errands' own first. A pause lets only a summary through."""
-    errands = [one for one in run.errands.open if not (run.audience.paused and isinstance(one.cause, e.Said))]
-    if not errands:
+    """`steps`, with the side calls' own first. A pause lets only a summary through."""
+    side_calls = [one for one in run.side_calls.open if not (run.audience.paused and isinstance(one.cause, e.Said))]
+    if not side_calls:
         return steps
-    waiting = [errand for errand in errands if errand.answer is None]
-    asks = [_call(run, errand) for errand in waiting]
-    for errand in errands:
-        if errand.answer and (events := _outcome(state, run, errand)) is not None:
-            done = Record((e.ErrandDone(key=errand.key), *events))
+    waiting = [side_call for side_call in side_calls if side_call.answer is None]
+    asks = [_call(run, side_call) for side_call in waiting]
+    for side_call in side_calls:
+        if side_call.answer and (events := _outcome(state, run, side_call)) is not None:
+            done = Record((e.SideCallDone(key=side_call.key), *events))
             return (done, *asks, *(step for step in steps if not isinstance(step, Record)))
     if not waiting:
         return steps
@@ -53,28 +53,28 @@ def _held_back(step: Step, until: float) -> Step | None:
     return step
 
 
-def _call(run: Run, errand: Errand) -> Ask:
-    if isinstance(errand.cause, e.Said):
-        return calls.steering(run, errand.key, errand.cause.text)
+def _call(run: Run, side_call: SideCall) -> Ask:
+    if isinstance(side_call.cause, e.Said):
+        return calls.steering(run, side_call.key, side_call.cause.text)
     # Half of what is left at most, so that its reservation leaves room for the turn beside it.
-    return Ask(errand.key, "summary", run.panel.moderator, calls.summary_so_far(run.panel), followed_by=1)
+    return Ask(side_call.key, "summary", run.panel.moderator, calls.summary_so_far(run.panel), followed_by=1)
 
 
-def _outcome(state: State, run: Run, errand: Errand) -> list[e.Event] | None:
+def _outcome(state: State, run: Run, side_call: SideCall) -> list[e.Event] | None:
     """None if it cannot be acted on yet."""
-    answer, said = errand.answer, errand.cause
+    answer, said = side_call.answer, side_call.cause
     assert answer
     text = (answer.text or "") if isinstance(answer, e.CallEnded) else ""
     if isinstance(said, e.Commanded):
         return [_summary(run, answer, text)]
     wish = calls.Wish.read_if_whole(text)
     name = None if wish.about == calls.SUBJECT else _COMMAND_FOR.get(wish.action)
-    if name is None or not said.text or (name == "hold" and errand.overtaken) or (name == "seat" and not wish.role):
+    if name is None or not said.text or (name == "hold" and side_call.overtaken) or (name == "seat" and not wish.role):
         return []
     if name == "seat" and run.phase is Phase.CASTING:
         return None
     assert said.by, "only a person's reply is read"
-    context = InputContext(state, said.by, PanelSet({}, {}, run.panel), seed=0, sent=said.sent)
+    context = InputContext(said.by, PanelSet({}, {}, run.panel), seed=0, sent=said.sent, state=state)
     meaning = Order(BY_NAME[name], agent=wish.role, number=wish.rounds, in_other_words=True).carry_out(context)
     if isinstance(meaning, Notice):
         return [e.Noted(note=meaning.text)]

@@ -11,7 +11,7 @@ MAX_REDOS = 2
 
 _LONGEST_REQUEST = 120
 """Characters. A longer reply is taken to be about the subject."""
-_MOST_ERRANDS = 5
+_MOST_SIDE_CALLS = 5
 _END_OF_A_TEXT = 600
 
 
@@ -31,7 +31,7 @@ def could_answer(text: str, run: Run) -> bool:
 
 def _may_steer(text: str, run: Run) -> bool:
     """The small call does not see what was asked, so it never gets what could be an answer. One word always could."""
-    if len(text) > _LONGEST_REQUEST or len(run.errands.open) >= _MOST_ERRANDS or run.audience.wait_of("question"):
+    if len(text) > _LONGEST_REQUEST or len(run.side_calls.open) >= _MOST_SIDE_CALLS or run.audience.wait_of("question"):
         return False
     if any(agent.seat == "person" for agent in run.panel.agents):
         return False  # It may be a line in a part that they are playing.
@@ -62,7 +62,7 @@ def answer(context: InputContext, wait: e.Waiting, choice: str) -> Meaning:
     if not context.may_act_for(wait.who):
         assert wait.who
         return Notice(wording.only_for(wait.who, "answer that"))
-    if choice == "continue" and context.run.audience.paused:
+    if choice == "continue" and not wait.outlasts_run and context.run.audience.paused:
         return resume(context)
     return [context.signed(e.Answered(wait=wait.id, choice=choice))]
 

@@ -35,7 +35,7 @@ def turn(run: Run, agent: Agent, *, again: bool) -> str:
         task = "Write the complete draft and nothing else, at the length it needs, fixing every point raised."
         if wanted:
             task += f" It must meet:{wanted}"
-    elif run.audience.unheard or agent.name in run.audience.asked or (run.opened.follow_up and not run.talk.moves):
+    elif run.audience.unheard or agent.name in run.audience.asked or (run.setup.is_follow_up and not run.talk.moves):
         task = "Your turn. Respond to what the people last said."
     else:
         task = "Your turn."

@@ -32,7 +32,7 @@ def opening(state: State, run: Run) -> Steps:
 
 
 def talk(state: State, run: Run) -> Steps:
-    if run.opened.updates and not run.ending.reopened:
+    if run.setup.kind == "update" and not run.ending.reopened:
         return termination.end_now(run, Reason.UPDATED)
     if run.work.chosen:
         return turns.take(state, run, run.panel.agent(run.work.chosen.speaker))

@@ -36,7 +36,7 @@ def take(state: State, run: Run, agent: Agent) -> Steps:
 
 def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
     is_checker = run.panel.is_checker(agent.name) and not run.talk.openers
-    first_key = run.key(f"turn:{agent.name}:{len(uses)}")
+    first_key = run.key(f"turn:{run.setup.seat_id(agent.name)}:{len(uses)}")
     for key in (first_key, f"{first_key}:again"):
         answer = run.work.answers.get(key)
         if not isinstance(answer, e.CallEnded):
@@ -73,9 +73,7 @@ def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]
         note = words.WOULD_NOT_ANSWER
     cut = answer.cut or not text
     questions = asking.questions_in(text) if run.may_ask and not cut else ()
-    return e.Turn(
-        speaker=agent.name, text=text + note, note=note, cut=cut, questions=questions, succeeded=_succeeded(uses)
-    )
+    return e.Turn(speaker=agent.name, said=text, note=note, cut=cut, questions=questions, succeeded=_succeeded(uses))
 
 
 def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
@@ -86,7 +84,7 @@ def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...
     text = review.markdown
     note = answers_words.note(text, answer.marks, agent.name)
     check = e.Check(approved=review.approved, open_points=review.open_points)
-    return e.Turn(speaker=agent.name, text=text + note, note=note, check=check, succeeded=_succeeded(uses))
+    return e.Turn(speaker=agent.name, said=text, note=note, check=check, succeeded=_succeeded(uses))
 
 
 def _succeeded(uses: tuple[ToolUse, ...]) -> bool | None:
@@ -127,9 +125,9 @@ def _runnable(run: Run) -> Sequence[Move]:
 
 def _execute(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
     if uses and (result := uses[0].ended):
-        return record(e.Turn(speaker=agent.name, text=tool_words.ran(result), succeeded=result.outcome is Outcome.OK))
+        return record(e.Turn(speaker=agent.name, said=tool_words.ran(result), succeeded=result.outcome is Outcome.OK))
     if (code := _program(run)) is None:
-        return record(e.Turn(speaker=agent.name, text=words.NO_CODE, succeeded=False))
+        return record(e.Turn(speaker=agent.name, said=words.NO_CODE, succeeded=False))
     call = ToolCall("run", "python", json.dumps({"code": code}))
     return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=(call,)))
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema, model_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -23,7 +23,8 @@ from groupchat.answers.base import (
     labelled,
     list_in,
 )
-from groupchat.events import Ballot, Verdict
+from groupchat.cards import Ballot, Verdict
+from groupchat.cards.findings import SEVERITIES, Severity
 from groupchat.markdown.fences import Block, sole_block
 from groupchat.markdown.plain import one_line
 from groupchat.panel import Panel, Voice
@@ -32,8 +33,6 @@ from groupchat.speech.options import LETTERS, lettered
 from groupchat.state import Run
 from groupchat.tools.results import cut_middle
 
-Severity = Literal["high", "medium", "low"]
-SEVERITIES = get_args(Severity)
 _MOST_ITEMS = 40
 """In any list. A longer one is a model that has run on."""
 _LETTER = re.compile(
@@ -186,7 +185,7 @@ def ballot(run: Run, voter: Voice, order: tuple[str, ...]) -> Structured:
     listed = "\n".join(f"{letter}. {option}" for letter, option in zip(letters, order, strict=True))
     is_judge = run.panel.voters == "judges"
     stance = "You represent no side" if is_judge else "Judge by what you answer for"
-    afresh = "Judge afresh, with all that has come since the earlier verdict. " if run.opened.updates else ""
+    afresh = "Judge afresh, with all that has come since the earlier verdict. " if run.setup.kind == "update" else ""
     task = (
         f"This is a private ballot. {stance}, and it does not matter how many argued for what. {afresh}"
         f"On the evidence, which option is best for the people asking?\n{listed}\n"
@@ -250,7 +249,7 @@ class WriteUp(Answer):
 def write_up(run: Run, verdict: Verdict) -> Structured:
     count = "\n".join(f"- {verdict.votes(option)} for: {option}" for option in verdict.options)
     given = "".join(f"\n- {ballot.reason}" for ballot in verdict.ballots if ballot.reason)
-    decided = len(verdict.leaders) == 1
+    decided = verdict.winner is not None
     assumed = (
         "Among the assumptions, give those made for want of people's answers. " if run.questions.unanswered else ""
     )
@@ -259,7 +258,7 @@ def write_up(run: Run, verdict: Verdict) -> Structured:
         "would_change": f"the fact that would {'reverse this' if decided else 'break the tie'}",
         "next_step": "one concrete action",
     }
-    if run.opened.updates:
+    if run.setup.kind == "update":
         lines["changed"] = "what is new since the earlier verdict, and how it bears on this one"
     task = (
         f"The vote is counted and final:\n{count}\nThe voters' reasons:{given or ' none'}\n"
@@ -271,5 +270,5 @@ def write_up(run: Run, verdict: Verdict) -> Structured:
         '{"reasons": [{"reason": "...", "quote": "...", "source": "..."}], "assumptions": ["..."], '
         f"{json.dumps(lines)[1:-1]}, {ASK_FOR_LANGUAGE}}}"
     )
-    schema = WriteUp.json_schema(without=[] if run.opened.updates else ["changed"])
+    schema = WriteUp.json_schema(without=[] if run.setup.kind == "update" else ["changed"])
     return as_voice(run.panel.moderator, task), schema

@@ -4,11 +4,15 @@ Each function records the card, or asks for the calls that it still needs. With 
 Where the budget refuses a call, the closing makes do with what it has.
 """
 
-from typing import Any
+from collections.abc import Sequence
+from itertools import chain
 
 from groupchat import events as e
 from groupchat.answers import words as answers_words
 from groupchat.answers.structured import read_structured
+from groupchat.cards import Card, DraftCard, FindingsCard, TextCard, VerdictCard
+from groupchat.cards.findings import Finding
+from groupchat.cards.verdict import Point
 from groupchat.panel import Voice
 from groupchat.panel.derive import voters_of
 from groupchat.poll import plan as poll
@@ -17,9 +21,8 @@ from groupchat.sources import plan as sources
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, record
 from groupchat.talk.termination import approval
-from groupchat.verdict import calls, cards, evidence, voting
+from groupchat.verdict import calls, evidence, voting, words
 from groupchat.verdict.calls import Claim
-from groupchat.verdict.verdict_card import Card, stated
 
 
 def closing_voices(run: Run) -> tuple[Voice, ...]:
@@ -34,7 +37,7 @@ def closing_voices(run: Run) -> tuple[Voice, ...]:
 
 
 def close(state: State, run: Run, reason: e.Reason) -> Steps:
-    if not (run.talk.turns or run.opened.updates):
+    if not (run.talk.turns or run.setup.kind == "update"):
         return ()
     if run.panel.drafts:
         return _final_draft(state, run)
@@ -47,13 +50,26 @@ def close(state: State, run: Run, reason: e.Reason) -> Steps:
     return ()
 
 
-def _card(state: State, run: Run, text: str, note: str = "", *, language: str = "", **fields: Any) -> e.Closing:
-    note += cards.went_without(run.questions.unanswered, language or run.opened.language)
-    note += cards.late_replies(run.audience.unheard)
+def _closing(
+    state: State, run: Run, card: Card, note: str = "", language: str = "", quotes: tuple[int, int] = (0, 0)
+) -> e.Closing:
+    """`quotes` is how many the card's writer gave, and how many of them were found."""
+    language = language or run.setup.language
+    note += words.went_without(run.questions.unanswered, language)
+    note += words.late_replies(run.audience.unheard)
     if line := sources.on_the_card(state, run):
         note += f"\n\n{line}"
-    chair = run.panel.moderator.name
-    return e.Closing(speaker=chair, text=text + note, note=note, **fields)
+    question = run.opened.text.strip() if isinstance(card, VerdictCard) else ""
+    return e.Closing(
+        speaker=run.panel.moderator.name,
+        card=card,
+        language=language,
+        question=question,
+        question_id=run.opened.question_id if question else "",
+        note=note,
+        quotes_given=quotes[0],
+        quotes_found=quotes[1],
+    )
 
 
 def _summary(state: State, run: Run) -> Steps:
@@ -61,7 +77,8 @@ def _summary(state: State, run: Run) -> Steps:
     if (answer := run.work.answers.get(key)) is None:
         return (Ask(key, "closing", chair, calls.summary(run.panel)),)
     if isinstance(answer, e.CallEnded) and answer.text:
-        return record(_card(state, run, answer.text, answers_words.note(answer.text, answer.marks, chair.name)))
+        note = answers_words.note(answer.text, answer.marks, chair.name)
+        return record(_closing(state, run, TextCard(text=answer.text), note))
     return ()
 
 
@@ -71,9 +88,10 @@ def _final_draft(state: State, run: Run) -> Steps:
     if latest is None:
         return ()
     draft = calls.read_draft(latest.text or "")
-    last_check = next((move.check for move in reversed(run.talk.moves) if move.check), None)
-    card = cards.final_draft(draft, approval(run), last_check, run.opened.language, cut=latest.cut)
-    return record(_card(state, run, card, draft=draft.text))
+    check = next((move.check for move in reversed(run.talk.moves) if move.check), None)
+    is_checked = approval(run) is not None
+    card = DraftCard(draft=draft.text, syntax=draft.language, cut=latest.cut, check=check, is_checked=is_checked)
+    return record(_closing(state, run, card))
 
 
 def _findings(state: State, run: Run) -> Steps:
@@ -83,64 +101,69 @@ def _findings(state: State, run: Run) -> Steps:
     found = calls.Findings.read(answer_to(run, key) or "")
     if not found.is_readable:
         return _summary(state, run)
-    overall, flaws = found.overall, found.flaws
-    given, language = [flaw.quote for flaw in flaws if flaw.quote], language_of(run, found.language)
-    places = evidence.places_of(state, run, given)
-    card = cards.findings(overall, [(flaw, next(iter(places.get(flaw.quote, ())), None)) for flaw in flaws], language)
-    note = cards.broke_off({"list of findings": _was_cut(run, "findings")})
-    counts = {"quotes_given": len(given), "quotes_found": sum(quote in places for quote in given)}
-    return record(_card(state, run, card, note, language=language, **counts))
+    given = [flaw.quote for flaw in found.flaws if flaw.quote]
+    first_places = {quote: places[0] for quote, places in evidence.places_of(state, run, given).items()}
+    findings = tuple(Finding(**dict(flaw), location=first_places.get(flaw.quote)) for flaw in found.flaws)
+    card = FindingsCard(overall=found.overall, findings=findings)
+    note = words.broke_off({"list of findings": _was_cut(run, key)})
+    quotes = (len(given), sum(quote in first_places for quote in given))
+    return record(_closing(state, run, card, note, language_of(run, found.language), quotes))
 
 
 def _verdict(state: State, run: Run) -> Steps:
-    verdict = voting.hold(run)
+    verdict = voting.count(run)
     if verdict is None:
-        return () if run.opened.updates else _summary(state, run)
+        return () if run.setup.kind == "update" else _summary(state, run)
     if not isinstance(verdict, e.Verdict):
         return verdict
-    if run.key("write-up") not in run.work.answers:
-        return (Ask(run.key("write-up"), "closing", run.panel.moderator, *calls.write_up(run, verdict)),)
-    return record(_verdict_card(state, run, verdict), *poll.already_typed(state, run, verdict))
+    key = voting.key_for(run, "write-up", [ballot.option for ballot in verdict.ballots])
+    if key not in run.work.answers:
+        return (Ask(key, "closing", run.panel.moderator, *calls.write_up(run, verdict)),)
+    write_up = calls.WriteUp.read(answer_to(run, key) or "")
+    card = _verdict_card(state, run, verdict, write_up)
+    note = words.broke_off({"list of options": _was_cut(run, run.key("options")), "explanation": _was_cut(run, key)})
+    found = sum(len(point.locations) for point in card.points)
+    quotes = (found + sum(point.missed for point in card.points), found)
+    closing = _closing(state, run, card, note, language_of(run, write_up.language), quotes)
+    return record(closing, *poll.already_typed(state, run, verdict))
 
 
-def _verdict_card(state: State, run: Run, verdict: e.Verdict) -> e.Closing:
-    answer = answer_to(run, run.key("write-up")) or ""
-    write_up = calls.WriteUp.read(answer)
-    language = language_of(run, write_up.language)
-    reasoned = [ballot for ballot in verdict.ballots if ballot.reason]
-    if not write_up.reasons:
-        winning = dict.fromkeys(
-            Claim(reason=ballot.reason) for ballot in reasoned if (ballot.option,) == verdict.leaders
-        )
-        write_up = write_up.model_copy(update={"reasons": tuple(winning)})
-    claims = [claim for part in vars(write_up).values() if isinstance(part, tuple) for claim in part]
-    checked = evidence.check(
-        state, run, [*claims, *(Claim(reason=ballot.reason) for ballot in reasoned)], verdict.options
-    )
+def _verdict_card(state: State, run: Run, verdict: e.Verdict, write_up: calls.WriteUp) -> VerdictCard:
+    """If the chair gives no reasons, those of the winning voters stand in."""
+    by_voters = [Claim(reason=ballot.reason) for ballot in verdict.ballots]
+    winning = (Claim(reason=ballot.reason) for ballot in verdict.ballots if ballot.option == verdict.winner)
+    reasons = write_up.reasons or tuple(dict.fromkeys(claim for claim in winning if claim.reason))
+    others = (write_up.objection, write_up.assumptions, write_up.would_change, write_up.next_step, write_up.changed)
+    checked = evidence.check(state, run, [*reasons, *chain(*others), *by_voters], verdict.options)
+
+    def points(claims: Sequence[Claim]) -> tuple[Point, ...]:
+        return tuple(checked[claim] for claim in claims)
+
     models = [run.calls.models.get(ballot.voter) for ballot in verdict.ballots]
-    before = state.poll.verdict if state.poll and run.opened.updates else None
-    card = Card(verdict, write_up, checked, language, len(models) > 1 and len(set(models)) == 1, before)
-    kept = {
-        "assumptions": tuple(checked[claim].text for claim in write_up.assumptions),
-        "would_change": " ".join(checked[claim].text for claim in write_up.would_change),
-    }
-    found = sum(len(checked[claim].found) for claim in claims)
-    return _card(
-        state,
-        run,
-        card.text(run.opened.text, read_all=sources.is_complete(state, run)),
-        cards.broke_off({"list of options": _was_cut(run, "options"), "explanation": _was_cut(run, "write-up")}),
-        language=language,
-        verdict=verdict.model_copy(update=kept),
-        question_id=(run.opened.source or run.opened.id) if stated(run.opened.text) else "",
-        quotes_given=found + sum(checked[claim].missed for claim in claims),
-        quotes_found=found,
+    return VerdictCard(
+        verdict=e.Verdict(
+            options=verdict.options,
+            ballots=verdict.ballots,
+            voters=verdict.voters,
+            assumptions=tuple(point.text for point in points(write_up.assumptions)),
+            would_change=" ".join(point.text for point in points(write_up.would_change)),
+        ),
+        ballot_reasons=points(by_voters),
+        reasons=points(reasons),
+        objections=points(write_up.objection),
+        would_change=points(write_up.would_change),
+        next_steps=points(write_up.next_step),
+        assumptions=points(write_up.assumptions),
+        earlier=state.poll.verdict if state.poll and run.setup.kind == "update" else None,
+        changes=points(write_up.changed),
+        one_model=len(models) > 1 and len(set(models)) == 1,
+        read_all=sources.is_complete(state, run),
     )
 
 
-def _was_cut(run: Run, name: str) -> bool:
+def _was_cut(run: Run, key: str) -> bool:
     """Whether an answer stops short. A provider does not always report that, but unclosed JSON shows it."""
-    answer = run.work.answers.get(run.key(name))
+    answer = run.work.answers.get(key)
     if not isinstance(answer, e.CallEnded):
         return False
     found = read_structured(answer.text or "")

@@ -1,6 +1,7 @@
 """The panel's vote: which options are on the ballot, and each voter's private choice among them."""
 
 import random
+import zlib
 from collections.abc import Sequence
 
 from groupchat import events as e
@@ -13,17 +14,20 @@ from groupchat.state.steps import Ask, Steps, answer_to
 from groupchat.verdict import calls
 
 
-def hold(run: Run) -> e.Verdict | Steps | None:
+def count(run: Run) -> e.Verdict | Steps | None:
     """The count, or the calls that it still needs. None if there is nothing to choose between, or no money to."""
     voters, key = voters_of(run.panel), run.key("options")
-    if key not in run.work.answers and not run.opened.compared:
-        asked = calls.options(run.panel, run.opened.options)
+    if key not in run.work.answers and not run.setup.compared:
+        asked = calls.options(run.panel, run.setup.options)
         return (Ask(key, "options", run.panel.moderator, *asked, followed_by=len(voters) + 1),)
-    options = run.opened.compared or _options(run, answer_to(run, key) or "")
+    options = run.setup.compared or _options(run, answer_to(run, key) or "")
     if len(options) < 2:
         return None
 
-    papers = {run.key(f"ballot:{voter.name}"): (voter, _shuffled(run, voter.name, options)) for voter in voters}
+    papers = {}
+    for number, voter in enumerate(voters, 1):
+        order = _shuffled(run, number, options)
+        papers[key_for(run, f"ballot:{number}", order)] = (voter, order)
     if unasked := [(key, *paper) for key, paper in papers.items() if key not in run.work.answers]:
         return tuple(
             Ask(key, "ballot", voter, *calls.ballot(run, voter, order), followed_by=1) for key, voter, order in unasked
@@ -36,11 +40,16 @@ def hold(run: Run) -> e.Verdict | Steps | None:
     return e.Verdict(options=options, ballots=tuple(ballots), voters=run.panel.voters)
 
 
+def key_for(run: Run, name: str, grounds: object) -> str:
+    """A key that changes with `grounds`, so that a stored answer is never read against other options or votes."""
+    return run.key(f"{name}:{zlib.crc32(ascii(grounds).encode()):08x}")
+
+
 def _options(run: Run, answer: str) -> tuple[str, ...]:
     """The asker's come first, as they wrote them. Small models garble those, so the chair's copy is only a pointer."""
     listed = calls.Options.read(answer)
     topic, chairs, copied = run.opened.text, _distinct(listed.options), listed.asked
-    asked = run.opened.options or _distinct(option_words.those_in(topic, (*copied, *chairs)))
+    asked = run.setup.options or _distinct(option_words.those_in(topic, (*copied, *chairs)))
     if len(asked) < 2:
         asked = option_words.names_to_choose_from(topic) or asked
     if len(asked) < 2:
@@ -60,6 +69,6 @@ def _distinct(options: Sequence[str]) -> tuple[str, ...]:
     return distinct(options, key=lambda option: option.casefold().rstrip("."))[: len(LETTERS)]
 
 
-def _shuffled(run: Run, voter: str, options: tuple[str, ...]) -> tuple[str, ...]:
+def _shuffled(run: Run, voter: int, options: tuple[str, ...]) -> tuple[str, ...]:
     """Models favour the first option that they read, so each voter gets an order of its own."""
     return tuple(random.Random(f"{run.opened.seed}/{voter}").sample(options, len(options)))

@@ -1,4 +1,9 @@
-"""What people and programs are told when a closing falls short."""
+"""The notes under a card, and what people and programs are told when a closing falls short."""
+
+from collections.abc import Iterable, Mapping
+
+from groupchat.languages import card_words
+from groupchat.markdown.sections import section
 
 NOT_UPDATED = "There was no new vote, so the earlier verdict stands."
 OUTPUT_CUT = "it was cut off at the length limit"
@@ -11,3 +16,22 @@ def output_unfit(name: str, problem: str) -> str:
 
 def output_unpaid(name: str, refusal: str) -> str:
     return f"Too little of the budget was left to fill in {name}. {refusal}"
+
+
+def late_replies(people: Iterable[str]) -> str:
+    late = ", ".join(dict.fromkeys(people))
+    return f"\n\n_Not taken into account: what {late} wrote during the closing._" if late else ""
+
+
+def broke_off(was_cut: Mapping[str, bool]) -> str:
+    """For the end of a card that was made from answers that were cut off."""
+    parts = [part for part, cut in was_cut.items() if cut]
+    if not parts:
+        return ""
+    return f"\n\n_(the chair's {' and '.join(parts)} broke off, so something may be missing)_"
+
+
+def went_without(questions: Iterable[str], language: str) -> str:
+    """An agent says in its question what it would assume."""
+    listed = section(card_words(language)["went_without"], dict.fromkeys(questions))
+    return f"\n\n{listed}" if listed else ""

@@ -13,7 +13,7 @@ from bot.playground.fake_slack.methods import CANVAS
 from bot.playground.fake_slack.workspace import GENERAL, MAYA, OUTSIDER, YOU
 from bot.slack import files as slack_files
 from bot.sources import files
-from bot.store import sources, threads
+from bot.store import records, threads
 from bot.store.database import Database, Thread
 from bot.threads import export, history
 from tests.support.documents import image, pdf, prose, saved, text_file, workbook
@@ -25,7 +25,7 @@ PLENTY = {"tokens": 10**7}
 def kept_text(world, talk):
     """All that the thread's `sources` hold, with the text unpacked."""
     fields = world.kept(talk, "sources") or {}
-    return " ".join(name if "|raw " in name else sources._unpacked(value) for name, value in fields.items())
+    return " ".join(name if "|raw " in name else records._unpacked(value) for name, value in fields.items())
 
 
 def link_to(world, channel, ts):

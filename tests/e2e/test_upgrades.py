@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import re
 import subprocess
 import tarfile
 
@@ -19,7 +20,7 @@ from tests.support.samples import FIXTURES, load, world_as_recorded
 from tests.support.verdicts import answer_to, posted, record, script_verdicts, tally_shows
 from tests.support.world import ROOT, body, buttons, held, panel
 
-RELEASED = "3a336bd"
+RELEASED = "0f47909"
 
 
 @pytest.fixture(params=sorted(FIXTURES.glob("v*/threads")), ids=lambda path: path.parent.name)
@@ -86,12 +87,37 @@ async def test_waiting_threads_go_on_from_their_old_buttons_and_repeat_nothing(r
     await world.slack.until(lambda: "Jamie chose Approve." in talks["approval"].notes[0])
 
 
+CHANGED_LATER = ("finished", "paused", "approval", "files", "team_panel")
+
+
+def as_a_later_release_left_it(sample):
+    """The sample's Redis with only five of its threads, each unreadable in a different way."""
+    exports = load(sample / "exports.json")
+    finished, paused, approval, files, team_panel = keys = [
+        f"roundtable:T0PLAYGROUND:{{C0GENERAL:{exports[name]['ts']}}}" for name in CHANGED_LATER
+    ]
+    dump = load(sample / "redis.json")
+    dump = {
+        key: value for key, value in dump.items() if key.startswith(tuple(keys)) or not re.search("{|:decisions", key)
+    }
+    dump[f"{finished}:meta"]["hash"]["v"] = "99"
+    dump[f"{finished}:log"]["list"].append('{"v":99,"at":0,"type":"minuted","minutes":"A pilot."}')
+    dump[f"{finished}:minutes"] = {"hash": {"1": "We chose a pilot, on 5k."}}
+    dump[f"{paused}:log"]["list"].append('{"v":7,"at":0,"type":"minuted","minutes":"None yet."}')
+    dump[f"{files}:inbox"] = {"list": ['{"v":99,"kind":"huddle","id":"huddle:1","sent":1}']}
+    for thread, selection in ((approval, '"auction"'), (team_panel, '"auto","quorum":2')):
+        log = dump[f"{thread}:log"]["list"]
+        log[:] = [re.sub(r'(?<="selection":)"\w+"', selection, record) for record in log]
+    return dump
+
+
 @pytest.fixture
 async def later(redis_url, tmp_path, caplog):
-    sample, dump = FIXTURES / "v2" / "threads", FIXTURES / "later" / "redis.json"
+    sample, dump = FIXTURES / "v7" / "threads", tmp_path / "later.json"
+    dump.write_text(json.dumps(as_a_later_release_left_it(sample)), encoding="utf-8")
     async with world_as_recorded(sample, redis_url, tmp_path, caplog, dump=dump) as (world, talks):
         await world.start(*PANELS, config=CONFIG)
-        yield world, talks
+        yield world, {name: talks[name] for name in CHANGED_LATER}
 
 
 def told(world, talk, text):
@@ -118,7 +144,7 @@ async def test_a_later_releases_thread_can_be_forgotten_by_whoever_started_it(la
     for talk in talks.values():
         talk.say("@roundtable what now?")
         talk.say("@roundtable forget", user=MAYA)
-        await world.slack.until(lambda talk=talk: told(world, talk, "Only You"))
+        await world.slack.until(lambda talk=talk: told(world, talk, "Only Jamie"))
         assert world.kept(talk, "log")
 
         talk.say("@roundtable forget")
@@ -176,7 +202,7 @@ async def test_a_run_that_the_released_bot_began_is_finished_by_this_one(world, 
     talk = await world.midway(held(), "Two.", "Three.")
     talk.say("The budget is 5k.")
     await world.called(3)
-    assert world.kept(talk, "meta")["v"] == "1"
+    assert world.kept(talk, "meta")["v"] == "7"
     await old.kill()
     await world.serve()
 
@@ -205,7 +231,7 @@ async def test_both_releases_share_the_events_and_lose_or_repeat_nothing(world, 
 
 
 async def test_a_short_answers_button_and_a_steered_runs_question_still_work(redis_url, tmp_path, caplog):
-    async with world_as_recorded(FIXTURES / "v5" / "threads", redis_url, tmp_path, caplog) as (world, talks):
+    async with world_as_recorded(FIXTURES / "v7" / "threads", redis_url, tmp_path, caplog) as (world, talks):
         await world.start(*PANELS, config=CONFIG)
         world.numbered()
         await talks["short_answer"].click("Ask a panel")
@@ -217,7 +243,7 @@ async def test_a_short_answers_button_and_a_steered_runs_question_still_work(red
 
 
 async def test_a_stored_vote_and_decision_go_on(redis_url, tmp_path, caplog):
-    async with world_as_recorded(FIXTURES / "v6" / "threads", redis_url, tmp_path, caplog) as (world, talks):
+    async with world_as_recorded(FIXTURES / "v7" / "threads", redis_url, tmp_path, caplog) as (world, talks):
         await world.start(*PANELS, config=CONFIG)
         talk = talks["decided"]
         await talk.click("Vote B: Prague")

@@ -11,9 +11,9 @@ from groupchat import events as e
 from groupchat.acts import Chose, InputContext, Typed
 from groupchat.catalog import PanelSet, builtin_panel
 from groupchat.engine.runner import Runner
+from groupchat.host.snapshot import Snapshot, state_of
 from groupchat.models import Completion, Fault, ModelError, ModelInfo, Price, ToolCall, Usage, estimate_tokens
 from groupchat.sources.documents import Document, Picture, Unread
-from groupchat.state import fold
 from groupchat.steering.inputs import interpret
 from groupchat.tools import Toolbox, tool
 
@@ -61,7 +61,7 @@ class Simulation:
         self._dice, self._failures = random.Random(seed), failures
         self._tokens_per_estimated = (1, 3)[seed % 2]
         self._now = max(event.at for event in log)
-        self.runner = Runner(fold(log), self, self, self, Toolbox([look, pay]), self.fetch, self.find_panel)
+        self.runner = Runner(Snapshot().after(log), self, self, self, Toolbox([look, pay]), self.fetch, self.find_panel)
 
     def play(self):
         async def drive():
@@ -93,10 +93,14 @@ class Simulation:
             if self._dice.random() < 0.7:  # A nudge can be lost.
                 self.runner.nudge()
 
-    async def take(self, state):
+    @property
+    def state(self):
+        return state_of(self.runner.snapshot)
+
+    async def take(self, snapshot):
         if not self.inbox:
             return None
-        meaning = self._meaning(self.inbox.popleft(), state)
+        meaning = self._meaning(self.inbox.popleft(), self.state)
         events = [event.model_copy(update={"at": self.time()}) for event in meaning]
         self.log += events
         return events
@@ -111,7 +115,7 @@ class Simulation:
         if isinstance(act, int):
             shown = e.Shown(id=f"{len(self.log)}:file", name="plan.txt", where=str(act))
             return [shown, *self._meaning(Typed("See this."), state)]
-        meaning = interpret(InputContext(state, DANA, PanelSet({}, {}, state.run.panel), seed=0, listens=True), act)
+        meaning = interpret(InputContext(DANA, PanelSet({}, {}, state.run.panel), 0, listens=True, state=state), act)
         return meaning if isinstance(meaning, list) else []
 
     async def append(self, events, *, unless_unread):
@@ -137,7 +141,7 @@ class Simulation:
         return Document("A line of it.\n" * (int(shown.where) // 14), pictures)
 
     async def find_panel(self, name):
-        panel = self.runner.state.run.panel
+        panel = self.state.run.panel
         return self._dice.choice([None, panel, panel.model_copy(update=COMPARING)])
 
     def describe(self, name):

@@ -31,7 +31,7 @@ LIMITS = {
 def last_panel(discussion):
     return [event for event in map(e.parse_event, discussion.log) if isinstance(event, e.Opened | e.Framed | e.Cast)][
         -1
-    ].panel
+    ].setup.panel
 
 
 def test_every_phrase_can_be_typed_and_means_one_command():

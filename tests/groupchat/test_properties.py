@@ -74,8 +74,9 @@ def simulations(draw):
     ]
     timed = draw(st.lists(st.tuples(st.integers(0, 9), one_of(inputs)), min_size=draw(one_of([6, 0])), max_size=14))
     seed = draw(st.integers(0, 999))
-    framing = {"frames": draw(one_of(["", "", "question", "follow_up"])), "offers": [{"name": "any", "about": ""}]}
-    opened = e.Opened(text="When do we launch?", panel=chosen, seed=seed, at=1e9, **framing)
+    framing = {"frames": draw(one_of(["", "", "question", "follow_up"])), "offers": (e.Offer(name="any", about=""),)}
+    framing["kind"] = "follow_up" if framing["frames"] == "follow_up" else "discussion"
+    opened = e.Opened(text="When do we launch?", setup=e.Setup(panel=chosen, **framing), seed=seed, at=1e9)
     return Simulation([opened], timed, seed, failures=draw(one_of([0, 0, 0.1, 0.5])))
 
 
@@ -85,7 +86,7 @@ def history(log):
 
 
 def assert_it_ended_within_its_caps(simulation):
-    run, log = simulation.runner.state.run, simulation.log
+    run, log = simulation.state.run, simulation.log
     reopenings = sum(isinstance(event, e.Reopened) for event in log)
     asked_for = sum(event.turns for event in log if isinstance(event, e.Extended))
     assert run.ended
@@ -107,7 +108,7 @@ def assert_it_ended_within_its_caps(simulation):
 @given(simulations())
 def test_every_run_ends_within_its_caps_and_starts_nothing_after_a_stop(simulation):
     assert_it_ended_within_its_caps(simulation.play())
-    assert simulation.runner.state.run.calls.unsettled == {}
+    assert simulation.state.run.calls.unsettled == {}
     if simulation.stop_stored_at is not None:
         assert all(
             isinstance(event, e.Input | e.CallEnded | e.ToolEnded | e.Extracted)
@@ -164,7 +165,7 @@ def test_a_run_that_waits_offers_only_what_it_is_waiting_for(simulation):
 @given(simulations(), st.integers(0, 999))
 def test_any_prefix_of_the_stored_log_resumes_with_the_same_next_step(simulation, place):
     log = simulation.play().log
-    stored = [e.parse_event(event.model_dump_json()) for event in log]
+    stored = [e.parse_event(e.as_record(event)) for event in log]
     states = (accumulate(events, apply, initial=State()) for events in (log, stored))
     for live, resumed in zip(*states, strict=True):
         assert next_steps(resumed) == next_steps(live)

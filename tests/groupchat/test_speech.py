@@ -19,7 +19,7 @@ with Path(__file__).with_name("messages.tsv").open(encoding="utf-8", newline="")
 
 
 def found_in(message):
-    run = fold([e.Opened(text=message["topic"] or TOPIC, panel=panel(), seed=0)]).run
+    run = fold([e.Opened(text=message["topic"] or TOPIC, setup=e.Setup(panel=panel()), seed=0)]).run
     order = command_in(Typed(message["text"]), run)
     same = {"enough": "stop", "more_turns": "more", "more_rounds": "more"}
     return same.get(order.command.name, order.command.name) if order else "reply"

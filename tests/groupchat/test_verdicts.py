@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from groupchat import Discussion, Reason, Toolbox, builtin_panel
+from groupchat import Discussion, Outcome, Reason, Toolbox, builtin_panel
+from groupchat.cards.citations import Location
 from groupchat.sources import quotes
 from groupchat.speech import phrases as speech
 from groupchat.speech import terms as search_terms
@@ -136,7 +137,7 @@ async def test_a_tools_result_is_evidence_and_what_it_was_given_is_not(model):
 def test_a_quote_in_notes_keeps_its_page_and_the_notes_own_words_are_no_quote():
     notes = quotes.checked('It is dear: "costs 400 a month"', "[Page 1]\nTerms\n[Page 7]\nIt costs 400 a month.")
     found = quotes.places_in(["costs 400", "is dear"], "bid.pdf", quotes.kept_in(notes))
-    assert found == {"costs 400": ("bid.pdf", "page", 7)}
+    assert found == {"costs 400": Location(source="bid.pdf", unit="page", number=7)}
 
 
 async def test_a_card_says_at_the_top_that_it_rests_on_material_that_was_not_read(model, tmp_path):
@@ -233,3 +234,35 @@ def test_the_commands_that_take_words(text, meant):
 )
 def test_a_word_is_found_whatever_its_ending(words):
     assert len(search_terms.terms(words)) == 1
+
+
+@pytest.mark.parametrize(
+    ("result", "fails", "found"),
+    [
+        ("Open Settings (admin) → Billing\nThe plan renews in May", False, 1),
+        ("The plan renews in May\nf(x) → failed\nSee above", False, 1),
+        ("step(1) → ok\nThe plan renews in May", True, 0),
+    ],
+)
+async def test_a_tools_result_is_evidence_by_its_outcome_whatever_its_text_says(model, result, fails, found):
+    def look() -> str:
+        """Looks it up."""
+        if fails:
+            raise ValueError(result)
+        return result
+
+    table = Table(model, agent("Ann", tools=[look]), max_turns=1, closing="verdict")
+    write_up = json.dumps({"reasons": [{"reason": "R.", "quote": "The plan renews in May"}]})
+    table.says(Reply(calls=[("look", {})]), "May.", '{"options": ["May", "June"]}', '{"choice": "A"}', write_up)
+    done = (await table.play()).transcript
+    [entry] = (entry for entry in done.entries if entry.kind == "tool")
+    assert "renews in May" in entry.tool.text and (entry.tool.outcome is Outcome.OK) != fails
+    assert (done.closing.quotes_given, done.closing.quotes_found) == (1, found)
+
+
+async def test_a_card_is_stored_as_data_and_laid_out_when_it_is_read(model):
+    table = Table(model, "Ann", max_turns=1, closing="verdict")
+    await table.says("May.", '{"options": ["May", "June"]}', '{"choice": "May"}', '{"reasons": ["Sooner."]}').play()
+    [record] = (record for record in table.log if '"type":"closing"' in record)
+    assert "**" not in record and json.loads(record)["card"]["reasons"][0]["text"] == "Sooner."
+    assert "**Why:** Sooner." in table.card and Table(model, log=table.log).card == table.card

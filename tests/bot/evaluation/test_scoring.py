@@ -7,6 +7,7 @@ from bot.cli.evaluation.judging import read_choice, unlabelled
 from bot.cli.evaluation.matching import is_right
 from bot.cli.evaluation.uncertainty import sign_test, wilson
 from groupchat import Closing, Panel, Turn
+from groupchat.cards import TextCard
 from groupchat.events import Check
 from tests.support.world import panel
 
@@ -65,11 +66,11 @@ def test_part_of_a_word_a_list_or_a_dissent_is_not_the_answer(answer, expected):
 
 
 def test_a_draft_counts_without_its_card_and_a_last_turn_without_reviews_or_signals():
-    card = Closing(speaker="Chair", text="Final draft: not approved. 4", draft="5")
+    card = Closing(speaker="Chair", card=TextCard(text="Final draft: not approved. 4", draft="5"))
     turns = [
-        Turn(speaker="Ann", text="5\nDONE"),
-        Turn(speaker="Bob", text="Should be 4", check=Check(approved=False)),
-        Turn(speaker="Cy", text="DONE"),
+        Turn(speaker="Ann", said="5\nDONE"),
+        Turn(speaker="Bob", said="Should be 4", check=Check(approved=False)),
+        Turn(speaker="Cy", said="DONE"),
     ]
     assert decision(TRIO, card, turns) == decision(TRIO, None, turns) == ("5", ())
 

@@ -1,0 +1,86 @@
+"""Turning an event into what Redis stores, and back. What each field holds decides where it goes.
+
+A person's words go in the thread's `texts`, by the id of their message. A source's content goes in its `sources`,
+compressed, in fields named `SOURCE|PART`. An edit or a deletion can so reach both without a change to the log.
+"""
+
+import base64
+import zlib
+from collections.abc import Mapping
+
+from groupchat import events as e
+from groupchat.events.sources import Picture, picture_part
+from groupchat.values import Holds
+
+GONE = "its text is no longer stored; attach it again"
+
+
+def _field_with(holds: Holds, event: e.Event) -> str:
+    """The name of the event's field that holds this, or empty. No event has two."""
+    return next((name for name, held in e.holdings(event).items() if held is holds), "")
+
+
+def has_source_text(event: e.Event) -> bool:
+    return bool(_field_with(Holds.SOURCE, event))
+
+
+def as_stored(event: e.Event) -> dict[str, object]:
+    """The record for the log as `event`, with whatever is to be written beside it."""
+    if has_source_text(event):
+        return _with_source_apart(event)
+    if not ((field := _field_with(Holds.PERSON, event)) and (message := e.message_of(event))):
+        return {"event": e.as_record(event)}
+    return {
+        "event": e.as_record(event, without=field),
+        "text_id": message,
+        "text": getattr(event, field),
+        "edit": isinstance(event, e.Edited),
+    }
+
+
+def with_words(event: e.Event, texts: Mapping[str, str]) -> e.Event:
+    """The event with its person's words as they now stand."""
+    if (field := _field_with(Holds.PERSON, event)) and (message := e.message_of(event)):
+        return event.model_copy(update={field: texts.get(message, "")})
+    return event
+
+
+def _picture_field(source: str, part: str) -> str:
+    return f"{source}|raw {part}"
+
+
+def _with_source_apart(event: e.Event) -> dict[str, object]:
+    """An empty field is one to delete: a picture is not kept once it has been described."""
+    if isinstance(event, e.CallEnded):
+        fields = {
+            f"{event.source}|{event.part}": _packed(event.text or ""),
+            _picture_field(event.source, event.part): "",
+        }
+        return {"event": e.as_record(event.model_copy(update={"text": ""})), "fields": fields}
+    assert isinstance(event, e.Extracted), "a new event that holds a source's text needs a field to be stored in"
+    fields = {_picture_field(event.source, picture_part(place)): one.jpeg for place, one in enumerate(event.pictures)}
+    fields[f"{event.source}|text"] = _packed(event.text)
+    return {"event": e.as_record(event.emptied()), "fields": fields}
+
+
+def with_source_text(event: e.Event, fields: Mapping[str, str]) -> e.Event:
+    """The event with the source's content that was stored beside it."""
+    if isinstance(event, e.CallEnded) and event.source:
+        return event.model_copy(update={"text": _unpacked(fields.get(f"{event.source}|{event.part}"))})
+    if not isinstance(event, e.Extracted):
+        return event
+    if (text := _unpacked(fields.get(f"{event.source}|text"))) is None:
+        return e.Extracted(at=event.at, source=event.source, problem=GONE)
+    pictures = tuple(
+        Picture(label=picture.label, jpeg=fields.get(_picture_field(event.source, picture_part(place)), ""))
+        for place, picture in enumerate(event.pictures)
+    )
+    return event.model_copy(update={"text": text, "pictures": pictures})
+
+
+def _packed(text: str) -> str:
+    return base64.b64encode(zlib.compress(text.encode(errors="replace"))).decode()
+
+
+def _unpacked(field: str | None) -> str | None:
+    return None if field is None else zlib.decompress(base64.b64decode(field)).decode()

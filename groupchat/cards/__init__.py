@@ -1,0 +1,15 @@
+"""The cards that close a run. Each kind is stored as data, and lays itself out as Markdown when it is shown."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from groupchat.cards.draft import Check, DraftCard
+from groupchat.cards.findings import FindingsCard
+from groupchat.cards.text import TextCard
+from groupchat.cards.verdict import VerdictCard
+from groupchat.cards.votes import Ballot, Verdict
+
+__all__ = ["Ballot", "Card", "Check", "DraftCard", "FindingsCard", "TextCard", "Verdict", "VerdictCard"]
+
+Card = Annotated[TextCard | VerdictCard | FindingsCard | DraftCard, Field(discriminator="kind")]

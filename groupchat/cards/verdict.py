@@ -1,0 +1,179 @@
+"""A verdict's card. The recommendation, the vote and the dissent come from the count, never from the chair.
+
+What is needed to act on it comes first, as far as a phone's screen holds it. The rest follows a horizontal rule.
+"""
+
+import textwrap
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Literal, NamedTuple
+from unicodedata import east_asian_width
+
+from groupchat.cards.citations import Location, cited
+from groupchat.cards.votes import Verdict
+from groupchat.languages import card_words, in_words
+from groupchat.markdown.plain import one_line
+from groupchat.markdown.sections import paragraphs, section
+from groupchat.values import ModelsWords, Value
+
+DETAILS = "---"
+_COLUMNS, _ROWS = 36, 25
+"""The size of a message on a screen of 390 by 844 points."""
+
+
+class Point(Value):
+    """One line that a model wrote for the card, after code has checked its quotes."""
+
+    text: ModelsWords
+    """Words that were not found have lost their quotation marks."""
+    quote: ModelsWords = ""
+    """The quote that was given apart from the text, if it was found."""
+    locations: tuple[Location, ...] = ()
+    """Where each quote was found."""
+    missed: int = 0
+    """How many quotes were not found."""
+
+    def markdown(self, language: str, *, is_reason: bool = False) -> str:
+        say, parts = card_words(language), [self.text]
+        if self.quote:
+            parts.append(f"“{self.quote}”")
+        # A document's readers know its pages, but not the lines of the text that was taken from it.
+        parts += (cited(one, language, with_number=one.unit == "page") for one in self.locations)
+        marks = [say["own_judgement"]] if is_reason and not self.locations else []
+        if self.missed:
+            marks.append(say["not_found"])
+        if marks:
+            parts.append(f"_({'; '.join(marks)})_")
+        return " ".join(parts)
+
+
+class _Line(NamedTuple):
+    title: str
+    text: str
+    rank: int | None = None
+    """The lowest have the first claim to the screen. A line with no rank is a detail."""
+
+
+class VerdictCard(Value):
+    kind: Literal["verdict"] = "verdict"
+    verdict: Verdict
+    ballot_reasons: tuple[Point, ...]
+    """One for each ballot, in order."""
+    reasons: tuple[Point, ...] = ()
+    objections: tuple[Point, ...] = ()
+    would_change: tuple[Point, ...] = ()
+    next_steps: tuple[Point, ...] = ()
+    assumptions: tuple[Point, ...] = ()
+    earlier: Verdict | None = None
+    """The verdict that this one updates."""
+    changes: tuple[Point, ...] = ()
+    """What is new since the earlier verdict."""
+    one_model: bool = False
+    """Every ballot came from the same model."""
+    read_all: bool = True
+
+    @property
+    def points(self) -> tuple[Point, ...]:
+        """All that the chair wrote."""
+        return self.reasons + self.objections + self.would_change + self.next_steps + self.assumptions + self.changes
+
+    def markdown(self, language: str, above: str) -> str:
+        """`above` is whatever comes before the card, and so takes up some of the screen."""
+        head, lines = self._head(language), list(self._lines(language))
+        first = _on_the_screen(paragraphs(above, head), lines)
+        begun = {line.title: card_words(language)["continued"].format(title=line.title) for line in first}
+        details = [line._replace(title=begun.get(line.title, line.title)) for line in lines if line not in first]
+        return paragraphs(head, _sections(first), DETAILS, _sections(details))
+
+    def _head(self, language: str) -> str:
+        say, verdict = card_words(language), self.verdict
+        if verdict.winner:
+            outcome = section(say["recommendation"], verdict.winner)
+        else:
+            outcome = f"**{say['tied' if verdict.leaders else 'no_ballot']}**"
+        vote, who = say["vote"], say["by_personas"]
+        if verdict.voters == "judges":
+            vote, who = say["judges"], say["by_judges"]
+        if self.one_model:
+            who += " " + say["one_model"].format(count=in_words(len(verdict.ballots), language))
+        warning = "" if self.read_all else f"⚠️ {say['partly_read']}"
+        return paragraphs(outcome, f"**{vote} {_score(verdict)}** · _{who}_", warning)
+
+    def _lines(self, language: str) -> Iterator[_Line]:
+        say = card_words(language)
+        if self.earlier:
+            changes = (point.markdown(language) for point in self.changes)
+            yield _Line(say["what_changed"], " ".join((self._since(self.earlier, language), *changes)), 0)
+        for number, point in enumerate(self.reasons):
+            yield _Line(say["why"], point.markdown(language, is_reason=True), 3 if number else 1)
+        for number, (title, text) in enumerate(self._against(language)):
+            yield _Line(title, text, None if number else 2)
+        for title, points, rank in (
+            ("would_change" if self.verdict.winner else "would_break_tie", self.would_change, 4),
+            ("next_step", self.next_steps, 5),
+            ("assumptions", self.assumptions, None),
+        ):
+            yield from (_Line(say[title], point.markdown(language), rank) for point in points)
+        yield from self._count(language)
+
+    def _against(self, language: str) -> list[tuple[str, str]]:
+        """Only a ballot is dissent. The chair's objection is named for what it is."""
+        say, verdict, dissent = card_words(language), self.verdict, []
+        for ballot, reason in zip(verdict.ballots, self.ballot_reasons, strict=True):
+            if reason.text and ballot.option != verdict.winner:
+                voter = say["a_judge"] if verdict.voters == "judges" else ballot.voter
+                voted = say["voted_for"].format(voter=voter, option=one_line(ballot.option, 60).rstrip("."))
+                dissent.append(f"{voted}: {reason.markdown(language)}")
+        objections = [point.markdown(language) for point in self.objections]
+        if not verdict.winner:
+            return [(say["differ"], text) for text in (*dissent, *objections)]
+        against = say["also_against" if dissent else "against"]
+        return [(say["dissent"], text) for text in dissent] + [(against, text) for text in objections]
+
+    def _since(self, earlier: Verdict, language: str) -> str:
+        say = card_words(language)
+        if not earlier.winner:
+            return say["was_undecided"].format(score=_score(earlier))
+        wording = say["stands" if earlier.winner == self.verdict.winner else "was"]
+        return wording.format(option=earlier.winner.rstrip("."), score=_score(earlier))
+
+    def _count(self, language: str) -> Iterator[_Line]:
+        say, by_judges = card_words(language), self.verdict.voters == "judges"
+        title = say["judges_count" if by_judges else "personas_count"]
+        for option in (*self.verdict.options, None):
+            voters = [ballot.voter for ballot in self.verdict.ballots if ballot.option == option]
+            named = f" ({', '.join(voters)})" if voters and not by_judges else ""
+            if option or voters:
+                yield _Line(title, f"{option or say['abstained']} — {len(voters)}{named}")
+
+
+def _score(verdict: Verdict) -> str:
+    counts = sorted(map(verdict.votes, verdict.options), reverse=True)
+    return "–".join(map(str, counts[:2] + [count for count in counts[2:] if count]))
+
+
+def _sections(lines: list[_Line]) -> str:
+    groups = ((title, [line.text for line in group]) for title, group in groupby(lines, lambda line: line.title))
+    return paragraphs(*(section(title, texts[0] if len(texts) == 1 else texts) for title, texts in groups))
+
+
+def _on_the_screen(head: str, lines: list[_Line]) -> list[_Line]:
+    """In their own order. Once a section's line does not fit, its later ones do not go before it."""
+    chosen: list[_Line] = []
+    full: set[str] = set()
+    for line in sorted((line for line in lines if line.rank is not None), key=lambda line: line.rank or 0):
+        more = [each for each in lines if each in chosen or each == line]
+        if line.title not in full and _rows(paragraphs(head, _sections(more))) <= _ROWS:
+            chosen = more
+        else:
+            full.add(line.title)
+    return chosen
+
+
+def _rows(markdown: str) -> float:
+    """A paragraph's gap is about half a row, and a Chinese character two columns."""
+    shown = "".join(char * (1 + (east_asian_width(char) in "WF")) for char in markdown if char not in "*_")
+    indented = (
+        textwrap.wrap(line, _COLUMNS, subsequent_indent="   " * line.startswith("- ")) for line in shown.split("\n")
+    )
+    return sum(len(rows) or 0.5 for rows in indented)

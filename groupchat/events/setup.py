@@ -1,0 +1,84 @@
+"""A run's set-up: its panel, and all else that is derived from the request before the talk begins."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Annotated, Literal
+
+from groupchat.panel import Panel
+from groupchat.panel.stored import LoggedPanel
+from groupchat.values import FromQuestion, Holds, Plain, SeatName, Value
+
+Kind = Literal["discussion", "short_answer", "follow_up", "update"]
+
+
+class Offer(Value):
+    """A panel that framing may pick."""
+
+    name: Plain
+    about: Plain
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A place on the panel. Calls are filed under its id, which stays the same if its name has to be erased."""
+
+    id: int
+    name: SeatName
+    question: Plain = ""
+    """The id of the question that its name and duty were taken from, if they were."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """`Opened` has the first set-up of a run. Framing, casting and a new seat each log the one that replaces it."""
+
+    panel: Annotated[LoggedPanel, Holds.PANEL]
+    seats: tuple[Seat, ...] = ()
+    """One for each of the panel's agents. An agent who has none here is given one."""
+    origin: Plain = ""
+    """The name that the panel was called by. A follow-up's or a cast's panel is derived from that one."""
+    kind: Kind = "discussion"
+    """An update has no talk, and votes again on the latest verdict's question."""
+    to: SeatName | None = None
+    """Who is to answer."""
+    frames: Literal["", "question", "panel", "follow_up"] = ""
+    """What a small call is to settle first: how to take a question, which panel gets it, or who answers a follow-up."""
+    offers: tuple[Offer, ...] = ()
+    why: FromQuestion = ""
+    """Framing's reason for this panel."""
+    roles: tuple[FromQuestion, ...] = ()
+    """Roles that are still to be written as personas, who then take the agents' place."""
+    may_name_roles: bool = False
+    """The question may name roles, and a model is still to read it for them."""
+    options: tuple[FromQuestion, ...] = ()
+    """The options that the asker named, or that were on the ballot before an update."""
+    compared: tuple[FromQuestion, ...] = ()
+    """The options that the panel's advocates were seated for. The vote is on these."""
+    language: Plain = ""
+    reseated: bool = False
+    """The seats are no longer those of the panel's file."""
+
+    def __post_init__(self) -> None:
+        known = {seat.name: seat for seat in self.seats}
+        ids = count(1 + max((seat.id for seat in self.seats), default=0))
+        seats = tuple(known.get(name) or Seat(next(ids), name) for name in self.panel.names)
+        object.__setattr__(self, "seats", seats)
+
+    @property
+    def is_follow_up(self) -> bool:
+        return self.kind in ("follow_up", "update")
+
+    @property
+    def awaits_a_panel(self) -> bool:
+        """Framing has yet to pick the panel, so `panel` is only the default."""
+        return self.frames in ("question", "panel")
+
+    def seat_id(self, name: str) -> int:
+        return next(seat.id for seat in self.seats if seat.name == name)
+
+    def with_cast(self, panel: Panel, question: str) -> "Setup":
+        """This set-up with `panel`, whose new agents were made from the question with that id."""
+        kept = {agent.name for agent in panel.agents if agent in self.panel.agents}
+        seated = replace(self, panel=panel)
+        seats = (seat if seat.name in kept else replace(seat, question=question) for seat in seated.seats)
+        return replace(seated, seats=tuple(seats))
