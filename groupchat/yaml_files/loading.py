@@ -39,8 +39,12 @@ def _parse(text: str, model: type[M], source: str, context: dict[str, Any] | Non
         document = Document(text, source, model)
         return model.model_validate(document.data, context=context)
     except NotAMapping as error:
-        raise FileError(*error.problems, summary=f"{error}\n{example}" if example else "") from None
+        if example:
+            error.summary = f"{error}\n{example}"
+        raise
     except ValidationError as error:
         problems = [replace(each, source=source, line=document.line(each.path)) for each in explain(error, model)]
-    problems.sort(key=lambda problem: problem.line or 0)
-    raise FileError(*problems, summary=summarise(problems, document.data, model, example) if example else "")
+    refusal = FileError(*sorted(problems, key=lambda problem: problem.line or 0))
+    if example:
+        refusal.summary = summarise(refusal.problems, document.data, model, example)
+    raise refusal

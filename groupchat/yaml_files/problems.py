@@ -28,10 +28,10 @@ class Problem:
 class FileError(ValueError):
     """A file cannot be used. Its text is one line for each problem, unless it has a `summary` of them."""
 
-    def __init__(self, *problems: Problem, summary: str = "") -> None:
+    def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)
         self.problems = problems
-        self.summary = summary
+        self.summary = ""
 
     def __str__(self) -> str:
         return self.summary or "\n".join(map(str, self.problems))
