@@ -31,13 +31,14 @@ def _slack_ids(kind: str, initials: str) -> BeforeValidator:
     return BeforeValidator(checked)
 
 
-Key = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
+_Key = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 UserIds = Annotated[tuple[str, ...], _slack_ids("person", "UW")]
 ChannelIds = Annotated[tuple[str, ...], _slack_ids("channel", "CG")]
-MAX_BRIEF = 3000
 
 
 class AccessRules(Definition):
+    """Says who may use the bot, and where. With no channels or no people listed, any will do."""
+
     channels: ChannelIds = ()
     people: UserIds = ()
     outsiders: bool = False
@@ -74,13 +75,15 @@ class WorkspacePanels(Definition):
 
 class ChannelDefaults(Definition):
     panel: Name | None = None
-    brief: Annotated[str, Field(max_length=MAX_BRIEF)] = ""
+    brief: Annotated[str, Field(max_length=3000)] = ""
 
 
 class Config(Definition):
-    providers: dict[Key, Provider] = {}
+    """The keys of the config file, as docs/config-file.md describes them."""
+
+    providers: dict[_Key, Provider] = {}
     prices: dict[str, Price] = {}
-    mcp_servers: dict[Key, McpServer] = {}
+    mcp_servers: dict[_Key, McpServer] = {}
     tools: tuple[Function, ...] = ()
     sandbox: Sandbox = Sandbox()
     admins: UserIds = ()
@@ -106,7 +109,7 @@ class Config(Definition):
 
     @property
     def running_limits(self) -> tuple[int, int, int]:
-        """For one person, one channel and all. A share is by default large enough that only a flood meets it."""
+        """The most runs at once for one person, one channel and everyone. Only a flood meets the default shares."""
         person = self.max_running_per_person or math.ceil(self.max_running / 2)
         channel = self.max_running_per_channel or math.ceil(self.max_running * 3 / 4)
         return person, channel, self.max_running

@@ -30,6 +30,7 @@ def is_local(settings: Settings) -> bool:
 
 
 def configured_models(settings: Settings, config: Config) -> Models:
+    """Builds the models of the providers that the settings and the config file name."""
     provider = None
     if settings.openai_api_key or settings.openai_base_url:
         try:
@@ -62,7 +63,7 @@ async def open_models(settings: Settings, config: Config, report: Report) -> Asy
 
 
 async def check_default(models: Models) -> None:
-    """A wrong key or name stops a start. A provider's bad minute does not."""
+    """Tries the default model. A wrong key or name raises SetupError, and an outage is only logged."""
     try:
         await models.probe()
     except ModelError as error:

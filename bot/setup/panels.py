@@ -6,22 +6,20 @@ from pathlib import Path
 from bot.errors import SetupError
 from bot.setup.config import Config
 from bot.setup.settings import Settings
-from groupchat import Panel, load_panel
+from groupchat import FileError, Panel, load_panel
 from groupchat.catalog import PanelSet, builtin_panels, load_folder
 from groupchat.names import canonical
 
 
-def _required(panel_set: PanelSet, name: str) -> Panel:
-    if panel := panel_set.get(name):
+def _required(name: str, panels: dict[str, Panel], broken: dict[str, FileError]) -> Panel:
+    if panel := panels.get(canonical(name)):
         return panel
-    if error := panel_set.broken.get(canonical(name)):
-        raise error
-    known = ", ".join(panel.name for panel in panel_set.panels.values())
-    raise SetupError(f'There is no panel named "{name}". There are: {known}.')
+    known = ", ".join(panel.name for panel in panels.values())
+    raise broken.get(canonical(name)) or SetupError(f'There is no panel named "{name}". There are: {known}.')
 
 
 def _named_or_default(panel_set: PanelSet, name: str | None) -> Panel:
-    return _required(panel_set, name) if name else panel_set.default
+    return _required(name, panel_set.panels, panel_set.broken) if name else panel_set.default
 
 
 def load_panel_set(settings: Settings, config: Config) -> PanelSet:
@@ -31,19 +29,20 @@ def load_panel_set(settings: Settings, config: Config) -> PanelSet:
     broken = {canonical(Path(error.problems[0].source).stem): error for error in errors}
     # A broken file that is meant to replace a built-in panel must not quietly give way to it.
     stock = [panel for panel in builtin_panels() if panel.name not in broken]
-    panel_set = PanelSet({canonical(panel.name): panel for panel in (*stock, *own)}, broken, builtin_panels()[0])
+    panels = {canonical(panel.name): panel for panel in (*stock, *own)}
     framing = config.framing and "default_panel" not in config.model_fields_set
-    return PanelSet(panel_set.panels, broken, _required(panel_set, config.default_panel), framing=framing)
+    return PanelSet(panels, broken, _required(config.default_panel, panels, broken), framing=framing)
 
 
 def by_name(panel_set: PanelSet, config: Config, name: str | None) -> tuple[Panel, list[Panel]]:
-    """The panel, and with `auto` all that framing may pick in its place. No name is taken for a path."""
+    """Finds a panel by name, never by path. With `auto`, it also lists the panels that framing may pick instead."""
     if name == "auto" and name not in {*panel_set.panels, *panel_set.broken}:
         return panel_set.default, list(panel_set.panels.values()) if config.framing else []
     return _named_or_default(panel_set, name), []
 
 
 def find_panel(settings: Settings, config: Config, name: str | None) -> Panel:
+    """Finds a panel by its name or its file's path. With no name, it gives the default one."""
     if name and (Path(name).suffix.lower() in (".yml", ".yaml") or os.sep in name):
         return load_panel(name)
     panel_set = load_panel_set(settings, config)

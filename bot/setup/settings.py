@@ -6,17 +6,19 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from dotenv.parser import parse_stream
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
+from platformdirs.unix import Unix
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.errors import SetupError
 from groupchat.yaml_files import Choice, Count, Seconds, explain, read_text
 
+AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
 
 def _default_data_dir() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "roundtable"
-
-
-Place = Annotated[Path, BeforeValidator(lambda path: Path(path).expanduser().absolute())]
+    """It is Linux's folder on macOS too. platformdirs alone would ignore an XDG_DATA_HOME such as `~/data`."""
+    return Path(os.environ.get("XDG_DATA_HOME") or Unix().user_data_dir, "roundtable")
 
 
 def _variable(field: str) -> str:
@@ -25,6 +27,8 @@ def _variable(field: str) -> str:
 
 
 class Settings(BaseModel):
+    """The settings, each under the name of its variable: `port` is given as ROUNDTABLE_PORT."""
+
     model_config = ConfigDict(frozen=True, alias_generator=_variable, hide_input_in_errors=True)
 
     slack_bot_token: SecretStr | None = None
@@ -37,9 +41,9 @@ class Settings(BaseModel):
 
     model: str | None = None
     local_model: str | None = None
-    data_dir: Place = Field(default_factory=_default_data_dir)
-    panels: Place | None = None
-    config: Place | None = None
+    data_dir: AbsolutePath = Field(default_factory=_default_data_dir, validate_default=True)
+    panels: AbsolutePath | None = None
+    config: AbsolutePath | None = None
     host: str = "127.0.0.1"
     port: Annotated[Count, Field(ge=0, le=65535)] = 3000
     lease_seconds: Annotated[Seconds, Field(ge=0.5, le=3600)] = 15
@@ -49,31 +53,42 @@ class Settings(BaseModel):
     log_text: bool = False
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Choice] = "info"
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, variables: dict[str, str]) -> dict[str, str]:
+        return {name: value.strip() for name, value in variables.items() if value.strip()}
+
     def store(self, *, playground: bool = False) -> tuple[str, Path]:
-        """The key prefix, and the folder of the built-in Redis. The playground has its own of both."""
+        """Gives the key prefix, and the folder of the built-in Redis. The playground has its own of both."""
         if playground:
             return f"{self.key_prefix}-playground", self.data_dir / "playground"
         return self.key_prefix, self.data_dir
 
 
-def load_dotenv(path: Path = Path(".env")) -> None:
-    """Adds the file's variables to the environment, which wins where both have one."""
-    if not path.is_file():
-        return
+class _EnvironmentSettings(BaseSettings, Settings):
+    """Settings that fill themselves from the environment. Plain `Settings` take only what they are given."""
+
+    model_config = SettingsConfigDict(case_sensitive=True)
+
+
+def _load_dotenv(path: Path) -> None:
+    """Adds the file's variables to the environment, where keys and OTEL_* are looked for too. The environment wins."""
     found = {}
     for binding in parse_stream(io.StringIO(read_text(path))):
         if binding.error or (binding.key and binding.value is None):
             text = binding.original.string
             line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
             raise SetupError(f"{path}, line {line}: expected NAME=value, with any quotes closed.")
-        if binding.key and binding.value is not None:
-            found[binding.key] = binding.value
+        if binding.key:
+            found[binding.key] = binding.value or ""
     os.environ.update({name: value for name, value in found.items() if not os.environ.get(name)})
 
 
 def load_settings() -> Settings:
-    load_dotenv()
+    """Reads the environment and `.env`. Raises SetupError or FileError."""
+    if (dotenv := Path(".env")).is_file():
+        _load_dotenv(dotenv)
     try:
-        return Settings.model_validate({name: value.strip() for name, value in os.environ.items() if value.strip()})
+        return _EnvironmentSettings()
     except ValidationError as error:
         raise SetupError("\n".join(map(str, explain(error, Settings)))) from None
