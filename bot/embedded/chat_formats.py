@@ -14,6 +14,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class ChatFormat:
+    """The markers that a family of models puts around the role and the text of each message."""
+
     open_role: str
     close_role: str
     end_turn: str
@@ -42,7 +44,7 @@ _GGUF_HEADER_BYTES = 64 * 2**20
 
 
 def recognise(files: Sequence[Path]) -> ChatFormat | None:
-    """The format whose markers the model's own template uses."""
+    """Find the format whose markers the model's own template uses."""
     jinja = "".join(_own_template(file) for file in files)
     for known in _KNOWN:
         if all(marker.strip() in jinja for marker in (known.open_role, known.close_role, known.end_turn)):

@@ -15,10 +15,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from bot.errors import SetupError
+
 logger = logging.getLogger(__name__)
 
 GRACE_SECONDS = 10
-_LONGEST_REST = 60
+_LONGEST_RESTART_SECONDS = 60
 
 # The last line ends the whole group: the watcher, and whatever the server forked and left behind.
 _TETHER = f"""
@@ -31,10 +33,6 @@ kill -s KILL -- -$$
 """
 
 
-class DidNotStart(Exception):
-    """The server exited or never answered. The message says which, and ends with its log's last words."""
-
-
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -42,6 +40,8 @@ def free_port() -> int:
 
 
 class Child:
+    """A server, started at once, with its output in `log`. It inherits the file descriptors in `inherit`."""
+
     def __init__(
         self,
         command: Sequence[str | Path],
@@ -79,16 +79,8 @@ class Child:
     def wait(self) -> None:
         self._shell.wait(GRACE_SECONDS + 5)
 
-    async def until(self, answers: Callable[[], Awaitable[bool]], *, patience: float) -> None:
-        deadline = time.monotonic() + patience
-        while not await answers():
-            if not self.running:
-                raise DidNotStart(f"it exited. {self.last_words()}")
-            if time.monotonic() > deadline:
-                raise DidNotStart(f"it did not answer in {patience:.0f} seconds. {self.last_words()}")
-            await asyncio.sleep(0.02)
-
     def last_words(self) -> str:
+        """Quote the last line of the log, as a sentence for an error message."""
         with self._log.open("rb") as log:
             log.seek(self._log_start)
             lines = log.read().decode(errors="replace").strip().splitlines()
@@ -98,36 +90,39 @@ class Child:
 
 
 @asynccontextmanager
-async def stopping(child: Child) -> AsyncIterator[Child]:
-    """Stop `child` on the way out, and wait until it has gone."""
+async def supervised(
+    child: Child, name: str, answers: Callable[[], Awaitable[object]], *, patience: float, remedy: str
+) -> AsyncIterator[None]:
+    """Wait until `child` answers, keep it running, and stop it on the way out. Raises SetupError with `remedy`."""
+    watcher = None
     try:
-        yield child
+        deadline = time.monotonic() + patience
+        while not await answers():
+            if not child.running or time.monotonic() > deadline:
+                cause = f"it did not answer in {patience:.0f} seconds" if child.running else "it exited"
+                raise SetupError(f"{name} did not start: {cause}. {child.last_words()}\n{remedy}")
+            await asyncio.sleep(0.02)
+        watcher = asyncio.create_task(_restart_when_dead(child, name))
+        yield
     finally:
+        if watcher:
+            watcher.cancel()
         child.release()
         await asyncio.to_thread(child.wait)
 
 
-@asynccontextmanager
-async def kept_up(child: Child, name: str) -> AsyncIterator[None]:
+async def _restart_when_dead(child: Child, name: str) -> None:
     """Start `child` again whenever it dies, at the same address, so that its clients need only reconnect."""
-
-    async def watch() -> None:
-        rest = 0.5
-        while True:
-            await asyncio.sleep(rest)
-            if child.running:
-                rest = 0.5
-                continue
-            rest = min(2 * rest, _LONGEST_REST)
-            try:
-                logger.warning("%s has stopped, and is being started again. %s", name, child.last_words())
-                child.release()
-                child.start()
-            except OSError as error:
-                logger.error("%s has stopped, and cannot be started again: %s.", name, error)
-
-    watcher = asyncio.create_task(watch())
-    try:
-        yield
-    finally:
-        watcher.cancel()
+    pause = 0.5
+    while True:
+        await asyncio.sleep(pause)
+        if child.running:
+            pause = 0.5
+            continue
+        pause = min(2 * pause, _LONGEST_RESTART_SECONDS)
+        try:
+            logger.warning("%s has stopped, and is being started again. %s", name, child.last_words())
+            child.release()
+            child.start()
+        except OSError as error:
+            logger.error("%s has stopped, and cannot be started again: %s.", name, error)

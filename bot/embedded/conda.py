@@ -20,7 +20,7 @@ _REPORT_BYTES = 2**19
 
 
 def fetched_path(data_dir: Path, program: str) -> Path:
-    """Where `program` is once fetched."""
+    """Give the path that `program` has once it is fetched."""
     return data_dir / "programs" / program / "bin" / program
 
 

@@ -1,6 +1,7 @@
 """Private folders, and locks in them that the kernel releases when their holder dies."""
 
 import asyncio
+import math
 import sys
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -8,10 +9,6 @@ from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 from bot.errors import SetupError
-
-
-class LockBusy(Exception):
-    """Another process held the lock for longer than the caller would wait."""
 
 
 @contextmanager
@@ -37,29 +34,28 @@ def write_whole(path: Path, text: str) -> None:
 
 @asynccontextmanager
 async def locked(
-    path: Path, *, patience: float = float("inf"), on_wait: Callable[[], None] | None = None
+    path: Path, *, on_wait: Callable[[], None] | None = None, patience: float = math.inf, if_busy: str = ""
 ) -> AsyncIterator[int]:
-    """Hold the lock at `path`. A child that inherits the yielded descriptor holds it until it exits."""
+    """Hold the lock at `path`, or raise SetupError with the message `if_busy` after `patience` seconds.
+
+    A child that inherits the yielded descriptor holds the lock until it exits. That is why the file is only closed:
+    a `FileLock` would unlock it, for the child too.
+    """
     if sys.platform == "win32":
         raise SetupError(
             "The embedded Redis and the local model need Linux or macOS. "
             "Use WSL or Docker, or set REDIS_URL and OPENAI_API_KEY."
         )
-    import fcntl
+    from filelock import lock_descriptor
 
     with writing_to(path.parent):
         file = path.open("ab")
     with file:
+        if on_wait and not lock_descriptor(file.fileno(), blocking=False):
+            on_wait()
         deadline = time.monotonic() + patience
-        while True:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise LockBusy(path) from None
-            if on_wait is not None:
-                on_wait()
-                on_wait = None
+        while not lock_descriptor(file.fileno(), blocking=False):
+            if time.monotonic() >= deadline:
+                raise SetupError(if_busy)
             await asyncio.sleep(0.05)
         yield file.fileno()

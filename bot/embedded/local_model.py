@@ -37,6 +37,8 @@ _REPO_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 @dataclass(frozen=True)
 class LocalModel:
+    """A model that is running on this machine."""
+
     base_url: str
     """An OpenAI-compatible endpoint on loopback. It ends in /v1 and takes any key."""
     model: str
@@ -59,18 +61,19 @@ class _Imported:
 
 
 @dataclass(frozen=True)
-class _Source:
-    """Weights as the operator named them: a repository, or else `files` on disk."""
+class _Weights:
+    """Weights as the operator named them: a repository, or else `files` on disk. They are set up in `data_dir`."""
 
+    data_dir: Path
     name: str
     files: tuple[Path, ...] = ()
 
     @classmethod
-    def parse(cls, weights: str) -> "_Source":
+    def parse(cls, data_dir: Path, weights: str) -> "_Weights":
         path = Path(weights).expanduser()
         if _REPO_ID.fullmatch(weights) and not weights.endswith(".gguf") and not path.exists():
-            return cls(weights)
-        return cls(str(path.absolute()), tuple(on_disk(path.absolute())))
+            return cls(data_dir, weights)
+        return cls(data_dir, str(path.absolute()), tuple(on_disk(path.absolute())))
 
     @property
     def label(self) -> str:
@@ -82,36 +85,43 @@ class _Source:
 
     @property
     def fingerprint(self) -> str:
-        """Changes when files on disk do."""
+        """A text that changes when the files on disk do."""
         return " ".join(f"{file.stat().st_size}@{file.stat().st_mtime_ns}" for file in self.files)
 
-    def folder(self, data_dir: Path) -> Path:
-        return data_dir / "models" / f"{self.model}-{hashlib.sha256(self.name.encode()).hexdigest()[:8]}"
+    @property
+    def folder(self) -> Path:
+        return self.data_dir / "models" / f"{self.model}-{hashlib.sha256(self.name.encode()).hexdigest()[:8]}"
+
+    def imported(self) -> _Imported | None:
+        """Read what an earlier set-up recorded. Gives None if the weights have yet to be set up, or have changed."""
+        try:
+            imported = _Imported(**json.loads((self.folder / "model.json").read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+        return imported if imported.fingerprint == self.fingerprint else None
 
 
 @asynccontextmanager
 async def local_model(
-    data_dir: Path, weights: str | None = None, report: Report | None = None
+    data_dir: Path, weights: str | None = None, report: Report = unreported
 ) -> AsyncIterator[LocalModel]:
     """Run a model, set up first if need be. `weights` is a Hugging Face repository, a folder or a GGUF."""
-    report = report or unreported
-    data_dir = data_dir.expanduser().absolute()
-    source = _Source.parse(weights) if weights else _Source(DEFAULT_WEIGHTS)
+    data_dir = data_dir.absolute()
+    source = _Weights.parse(data_dir, weights) if weights else None
     program = await find_ollama(data_dir, report)
     why_not_default = None
-    if weights:
-        imported = await _set_up(source, data_dir, program, report)
+    if source:
+        imported = await _set_up(source, program, report)
     else:
         source, imported, why_not_default = await _default_or_fallback(data_dir, program, report)
 
     report(Progress(f"Loading {source.label}"))
-    folder = source.folder(data_dir)
-    async with serving(program, data_dir / "ollama", folder / "store", imported.context_tokens) as ollama:
+    async with serving(program, data_dir / "ollama", source.folder / "store", imported.context_tokens) as ollama:
         try:
             await ollama.load(source.model)
         except OllamaError as reason:
             raise SetupError(
-                f"Ollama could not load {source.label}: {reason}\nFree some memory, delete {folder} to set "
+                f"Ollama could not load {source.label}: {reason}\nFree some memory, delete {source.folder} to set "
                 "it up again, or name another model in ROUNDTABLE_LOCAL_MODEL."
             ) from None
         yield LocalModel(
@@ -124,44 +134,40 @@ async def local_model(
         )
 
 
-async def _default_or_fallback(data_dir: Path, program: Path, report: Report) -> tuple[_Source, _Imported, str | None]:
-    """A fallback is remembered, so that no later start waits on the network for a model that it lacks."""
-    default, fallback = _Source(DEFAULT_WEIGHTS), _Source(FALLBACK_WEIGHTS)
-    note = fallback.folder(data_dir) / "why-not-default.txt"
-    if not _ready(default, data_dir) and note.exists() and (imported := _ready(fallback, data_dir)):
+async def _default_or_fallback(data_dir: Path, program: Path, report: Report) -> tuple[_Weights, _Imported, str | None]:
+    """Set up the default weights, or else the fallback, which comes with the reason why the default failed.
+
+    A fallback is remembered, so that no later start waits on the network for a model that it lacks.
+    """
+    default, fallback = _Weights(data_dir, DEFAULT_WEIGHTS), _Weights(data_dir, FALLBACK_WEIGHTS)
+    note = fallback.folder / "why-not-default.txt"
+    if not default.imported() and note.exists() and (imported := fallback.imported()):
         return fallback, imported, note.read_text(encoding="utf-8")
     try:
-        return default, await _set_up(default, data_dir, program, report), None
+        return default, await _set_up(default, program, report), None
     except WeightsUnavailable as fault:
         reason = fault.reason
     try:
-        imported = await _set_up(fallback, data_dir, program, report)
+        imported = await _set_up(fallback, program, report)
     except WeightsUnavailable as fault:
         raise SetupError(
             f"Could not download a local model: {fault.reason}. Check the network and try again, set "
             "ROUNDTABLE_LOCAL_MODEL to a .gguf file, or set OPENAI_API_KEY to use a hosted model."
         ) from fault
-    async with locked(fallback.folder(data_dir) / "lock"):
+    async with locked(fallback.folder / "lock"):
         write_whole(note, reason)
     return fallback, imported, reason
 
 
-def _ready(source: _Source, data_dir: Path) -> _Imported | None:
-    try:
-        imported = _Imported(**json.loads((source.folder(data_dir) / "model.json").read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return None
-    return imported if imported.fingerprint == source.fingerprint else None
-
-
-async def _set_up(source: _Source, data_dir: Path, program: Path, report: Report) -> _Imported:
-    if imported := _ready(source, data_dir):
+async def _set_up(source: _Weights, program: Path, report: Report) -> _Imported:
+    """Download the weights and import them into a store of their own, unless that has been done."""
+    if imported := source.imported():
         return imported
-    folder = source.folder(data_dir)
+    folder = source.folder
     store, downloads, record = folder / "store", folder / "download", folder / "model.json"
     waiting = Progress(f"Waiting for another command to set up {source.label}")
     async with locked(folder / "lock", on_wait=lambda: report(waiting)):
-        if imported := _ready(source, data_dir):
+        if imported := source.imported():
             return imported
         with writing_to(downloads):
             record.unlink(missing_ok=True)
@@ -169,7 +175,7 @@ async def _set_up(source: _Source, data_dir: Path, program: Path, report: Report
         # Files that are already downloaded survive an interruption.
         files = list(source.files) or await download(source.name, downloads, report)
         try:
-            async with serving(program, data_dir / "ollama", store, _CONTEXT_TOKENS) as ollama:
+            async with serving(program, source.data_dir / "ollama", store, _CONTEXT_TOKENS) as ollama:
                 imported = await _import(ollama, source, files, report)
         except (OllamaError, OSError) as reason:
             shutil.rmtree(store, ignore_errors=True)
@@ -184,7 +190,7 @@ async def _set_up(source: _Source, data_dir: Path, program: Path, report: Report
     return imported
 
 
-async def _import(ollama: Ollama, source: _Source, files: list[Path], report: Report) -> _Imported:
+async def _import(ollama: Ollama, source: _Weights, files: list[Path], report: Report) -> _Imported:
     await ollama.create(source.model, files, source.label, report)
     shown = await ollama.show(source.model)
     facts = shown.get("model_info", {})
@@ -209,7 +215,7 @@ async def _import(ollama: Ollama, source: _Source, files: list[Path], report: Re
     return _Imported(source.fingerprint, context_tokens, output_tokens, tiny, knows_chat_format)
 
 
-def _caveat(source: _Source, imported: _Imported, why_not_default: str | None) -> str | None:
+def _caveat(source: _Weights, imported: _Imported, why_not_default: str | None) -> str | None:
     sentences = []
     if imported.tiny:
         sentences.append(f"{source.label} is a tiny model: it only shows the mechanics, not a real discussion.")

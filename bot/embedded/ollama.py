@@ -8,13 +8,14 @@ import re
 import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import aiohttp
 
 from bot.embedded import conda
-from bot.embedded.child import Child, DidNotStart, free_port, kept_up, stopping
+from bot.embedded.child import Child, free_port, supervised
 from bot.embedded.folders import writing_to
 from bot.embedded.progress import Progress, Report
 from bot.errors import SetupError
@@ -33,11 +34,13 @@ class OllamaError(Exception):
     """Ollama could not do what it was asked. The message is its reason."""
 
 
+@dataclass(frozen=True)
 class Ollama:
-    def __init__(self, url: str, http: aiohttp.ClientSession, child: Child) -> None:
-        self.url = url
-        self._http = http
-        self._child = child
+    """A client of the native API of one running server."""
+
+    url: str
+    _http: aiohttp.ClientSession
+    _child: Child
 
     async def create(self, model: str, files: Sequence[Path], what: str, report: Report) -> None:
         """Copy `files` into the server's store, and make a model of them."""
@@ -74,7 +77,7 @@ class Ollama:
         await self._post("generate", json={"model": model, "stream": False})
 
     async def version(self) -> str | None:
-        """None while the server does not answer."""
+        """Ask the server for its version. Gives None while it does not answer."""
         try:
             async with asyncio.timeout(2), self._http.get(f"{self.url}/api/version") as response:
                 return str((await response.json())["version"])
@@ -94,7 +97,7 @@ class Ollama:
 
 
 async def find_ollama(data_dir: Path, report: Report) -> Path:
-    """An installed Ollama comes first, as it may have a GPU to use."""
+    """Find Ollama on PATH, or else fetch it. An installed one comes first, as it may have a GPU to use."""
     if installed := shutil.which("ollama"):
         return Path(installed).absolute()
     otherwise = "install Ollama (https://ollama.com/download), or set OPENAI_API_KEY to use a hosted model"
@@ -115,23 +118,13 @@ async def serving(program: Path, home: Path, store: Path, context_tokens: int) -
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_NOPRUNE": "1",
     }
-    with writing_to(home):
-        child = Child([program, "serve"], home / "server.log", env=env)
-    timeout = aiohttp.ClientTimeout(total=_CALL_SECONDS)
-    async with stopping(child), aiohttp.ClientSession(timeout=timeout) as http:
+    remedy = "Fix that, or set OPENAI_API_KEY to use a hosted model."
+    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_CALL_SECONDS)) as http:
+        with writing_to(home):
+            child = Child([program, "serve"], home / "server.log", env=env)
         ollama = Ollama(f"http://{address}", http, child)
-
-        async def answers() -> bool:
-            return await ollama.version() is not None
-
-        try:
-            await child.until(answers, patience=_START_SECONDS)
-        except DidNotStart as fault:
-            raise SetupError(
-                f"Ollama ({program}) did not start: {fault}\nFix that, or set OPENAI_API_KEY to use a hosted model."
-            ) from None
-        _refuse_old(program, await ollama.version() or "")
-        async with kept_up(child, "Ollama"):
+        async with supervised(child, f"Ollama ({program})", ollama.version, patience=_START_SECONDS, remedy=remedy):
+            _refuse_old(program, await ollama.version() or "")
             yield ollama
 
 

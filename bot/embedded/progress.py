@@ -16,11 +16,11 @@ class Progress:
 
 
 Report = Callable[[Progress], None]
-"""Always called on the event loop's thread."""
+"""Shows progress. It is always called on the event loop's thread."""
 
 
 def unreported(progress: Progress) -> None:
-    """The report of a caller that shows none."""
+    """Show nothing. This is the default `Report`."""
 
 
 def from_any_thread(report: Report) -> Report:

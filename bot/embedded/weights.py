@@ -31,7 +31,7 @@ class WeightsUnavailable(SetupError):
 
 
 def choose(names: Sequence[str]) -> list[str]:
-    """The files to import: one GGUF, or else safetensors with their configuration. None if neither."""
+    """Pick the files to import: one GGUF, or else safetensors with their configuration, or else none."""
     ggufs = sorted(
         name
         for name in names
@@ -49,6 +49,7 @@ def choose(names: Sequence[str]) -> list[str]:
 
 
 def on_disk(path: Path) -> list[Path]:
+    """Pick the files to import from a folder, or take one GGUF file. Raises SetupError."""
     try:
         files = list(path.iterdir()) if path.is_dir() else [path]
     except OSError as error:
@@ -91,6 +92,7 @@ async def download(repo: str, folder: Path, report: Report) -> list[Path]:
 
 
 def _sizes(repo: str) -> dict[str, int]:
+    """Ask the hub for the files to download, with their sizes in bytes."""
     from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_url
 
     endpoint = os.environ.get("HF_ENDPOINT")

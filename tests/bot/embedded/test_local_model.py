@@ -18,6 +18,7 @@ from bot.errors import SetupError
 from tests.support.local_model import TEST_WEIGHTS
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.local_model,
     pytest.mark.xdist_group("local_model"),
     pytest.mark.timeout(600),
@@ -107,7 +108,6 @@ async def test_the_model_keeps_to_a_json_schema(local_model: LocalModel) -> None
     assert json.loads(answer["choices"][0]["message"]["content"])["vote"] in ("yes", "no")
 
 
-@pytest.mark.slow
 async def test_the_default_models_template_matches_its_makers(data_dir: Path, gguf: Path) -> None:
     (data_dir / "m.gguf").symlink_to(gguf)
     async with local_model(data_dir, str(data_dir / "m.gguf")) as model:
@@ -120,12 +120,10 @@ async def test_the_default_models_template_matches_its_makers(data_dir: Path, gg
         )
 
 
-@pytest.mark.slow
 async def test_converted_weights_are_kept_once(local_model_dir: Path, gguf: Path) -> None:
     assert bytes_under(gguf.parents[2]) < 1.01 * gguf.stat().st_size
 
 
-@pytest.mark.slow
 async def test_two_commands_at_once_share_one_download(data_dir: Path, hub: Hub, gguf: Path) -> None:
     hub.repos[DEFAULT_WEIGHTS] = gguf
     seen: list[Progress] = []
@@ -149,7 +147,6 @@ async def test_two_commands_at_once_share_one_download(data_dir: Path, hub: Hub,
     assert bytes_under(data_dir / "models") < 1.01 * size
 
 
-@pytest.mark.slow
 async def test_a_fallback_says_why_and_then_needs_no_network(data_dir: Path, hub: Hub, gguf: Path) -> None:
     hub.repos[FALLBACK_WEIGHTS] = gguf
     async with local_model(data_dir) as first:
@@ -161,7 +158,6 @@ async def test_a_fallback_says_why_and_then_needs_no_network(data_dir: Path, hub
     assert hub.requests == []
 
 
-@pytest.mark.slow
 async def test_weights_that_were_asked_for_have_no_fallback(data_dir: Path, hub: Hub, gguf: Path) -> None:
     hub.repos[TEST_WEIGHTS] = gguf
     with pytest.raises(SetupError, match=r"Could not download acme/private: .*403.*ROUNDTABLE_LOCAL_MODEL"):
@@ -170,14 +166,12 @@ async def test_weights_that_were_asked_for_have_no_fallback(data_dir: Path, hub:
 
 
 @pytest.mark.usefixtures("hub")
-@pytest.mark.slow
 async def test_with_no_model_to_be_had_the_other_ways_are_named(data_dir: Path) -> None:
     with pytest.raises(SetupError, match=r"ROUNDTABLE_LOCAL_MODEL.*OPENAI_API_KEY"):
         async with local_model(data_dir):
             pass
 
 
-@pytest.mark.slow
 async def test_a_damaged_file_is_refused_and_no_copy_is_kept(data_dir: Path) -> None:
     (data_dir / "damaged.gguf").write_text("not weights")
     with pytest.raises(SetupError, match=r"could not import .*damaged\.gguf"):
