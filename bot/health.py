@@ -9,6 +9,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 
 from aiohttp import web
 from slack_sdk.web.async_client import AsyncWebClient
@@ -28,31 +29,37 @@ Probe = Callable[[], Awaitable[str | None]]
 """Gives the problem, or None if all is well."""
 
 
+@dataclass
 class Part:
-    """Start-up has tried it, so it begins well. A `live` one is also probed for each request to `/healthz`."""
+    """Something that the bot depends on. It is probed every `every` seconds, and begins well, since start-up tried it.
 
-    def __init__(self, name: str, probe: Probe, *, every: float, live: bool, recovery: str) -> None:
-        self.name, self.live = name, live
-        self.problem: str | None = None
-        self._probe, self._every, self._recovery = probe, every, recovery
-        self._probing = asyncio.Lock()
-        self._probed_at = 0.0
+    A `live` one is also probed for each request to `/healthz`. `recovery` is logged when its problem ends.
+    """
+
+    name: str
+    probe: Probe
+    every: float
+    live: bool
+    recovery: str
+    problem: str | None = None
+    _probing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _probed_at: float = 0.0
 
     async def refresh(self) -> None:
-        """Callers that overlap share one probe."""
+        """Probes the part, and logs any change. Callers that overlap share one probe."""
         asked_at = time.monotonic()
         async with self._probing:
             if self._probed_at > asked_at:
                 return
-            problem = await self._probe()
+            problem = await self.probe()
             self._probed_at = time.monotonic()
             if problem != self.problem:
-                log.warning("%s", problem or self._recovery)
+                log.warning("%s", problem or self.recovery)
             self.problem = problem
 
     async def watch(self) -> None:
         while True:
-            await asyncio.sleep(self._every)
+            await asyncio.sleep(self.every)
             await self.refresh()
 
 
@@ -79,6 +86,8 @@ def of_token(client: AsyncWebClient, kind: identity.TokenKind, token: str) -> Pa
 
 
 class Health:
+    """Watches the parts in the background, and answers `/healthz`."""
+
     def __init__(self, parts: Sequence[Part], warnings: Sequence[str]) -> None:
         self._parts, self._warnings = parts, warnings
 

@@ -28,7 +28,7 @@ def _setting(*names: str) -> str:
 
 
 def exporters() -> list[str]:
-    """The names of those that are asked for."""
+    """Lists the exporters that the variables ask for, by name."""
     implied = "otlp" if _setting("EXPORTER_OTLP_TRACES_ENDPOINT", "EXPORTER_OTLP_ENDPOINT") else ""
     if _setting("SDK_DISABLED").lower() == "true":
         return []
@@ -52,7 +52,7 @@ def _exporter(name: str) -> Any:
 
 
 def make_provider() -> "TracerProvider":
-    """It is not made the global one, or the job queue and the MCP client would add spans of their own."""
+    """Builds the tracer provider. It is not made global, or the job queue and the MCP client would add spans too."""
     logging.getLogger("opentelemetry.util.re").addFilter(_without_the_header)
     try:
         from opentelemetry.sdk.resources import Resource
@@ -81,20 +81,21 @@ def make_provider() -> "TracerProvider":
 
 
 def _shared_id(size: int) -> int | None:
+    """Derives an id of `size` bytes from the span's identity, if it has one, so that every worker gives it the same."""
     if identity := tracing.identity.get():
         return int.from_bytes(hashlib.blake2b(identity.encode(errors="replace"), digest_size=size).digest())
     return None
 
 
 def _without_the_header(record: logging.LogRecord) -> bool:
-    """The SDK would quote a header that it cannot read."""
+    """Rewords the SDK's warning about a malformed header, which would quote its secret."""
     record.msg, record.args = "OTEL_EXPORTER_OTLP_HEADERS has an entry that is not NAME=VALUE. It is left out.", ()
     return True
 
 
 @contextmanager
 def traced() -> Iterator[None]:
-    """Trouble with it stops nothing: a platform may set those variables for every program that it runs."""
+    """Sends spans inside this block. A fault is only logged, since a platform may set OTEL_* for all that it runs."""
     provider = None
     try:
         provider = tracing.provider = make_provider() if exporters() else None

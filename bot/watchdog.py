@@ -15,7 +15,7 @@ _LEAST_SECONDS = 30
 
 @asynccontextmanager
 async def exiting_if_stuck(lease_seconds: float) -> AsyncIterator[None]:
-    """The exit has status 1, and puts every thread's stack on stderr."""
+    """Exits with status 1, and every thread's stack on stderr, if the loop stalls inside this block."""
     limit = max(_LEAST_SECONDS, _LEASES * lease_seconds)
 
     async def postpone() -> None:

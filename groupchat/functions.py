@@ -28,6 +28,7 @@ class Function:
     given: Callable[..., Any] | None = field(default=None, compare=False, repr=False)
 
     def resolve(self) -> Callable[..., Any]:
+        """Gives the function itself, and imports it if only its reference is known."""
         if self.given is not None:
             return self.given
         source, _, name = self.reference.rpartition(":")
@@ -46,6 +47,7 @@ class Function:
 
     @classmethod
     def read(cls, value: object, context: Any) -> "Function":
+        """Reads a callable or a reference. Raises ValueError."""
         if isinstance(value, Function):
             return value
         if callable(value):
@@ -78,7 +80,7 @@ def _module_in(path: str) -> ModuleType:
 
 
 async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """A plain function runs in a thread, so that a slow one holds up neither a stop nor other discussions."""
+    """Calls a sync or async function. A sync one runs in a thread, so it holds up no stop and no other discussion."""
     if inspect.iscoroutinefunction(function):
         return await function(*args, **kwargs)
     result = await asyncio.to_thread(function, *args, **kwargs)

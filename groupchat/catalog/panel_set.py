@@ -9,10 +9,12 @@ from groupchat.yaml_files import FileError
 
 @dataclass(frozen=True)
 class PanelSet:
+    """The panels on offer in one place, with the default one and the files that could not be read."""
+
     panels: dict[str, Panel]
-    """By canonical name."""
+    """The usable panels, by canonical name."""
     broken: dict[str, FileError]
-    """By the canonical stem of the file's name."""
+    """The error of each broken file, by the canonical stem of its name."""
     default: Panel
     brief: str = ""
     """What every discussion in the channel is told."""
@@ -23,7 +25,7 @@ class PanelSet:
 
     @property
     def default_name(self) -> str | None:
-        """None if framing picks."""
+        """The name of the default panel, or None if framing picks one for each question."""
         if self.framing:
             return None
         return self.unusable_default or self.default.name

@@ -1,11 +1,11 @@
-"""Panels from files: the built-in ones and the operator's."""
+"""Reads and writes panel files: the built-in ones and the operator's."""
 
 from functools import cache
 from pathlib import Path
 
 from groupchat.names import canonical
 from groupchat.panel import Panel
-from groupchat.yaml_files import Example, FileError, Problem, load_yaml, parse_yaml
+from groupchat.yaml_files import Example, FileError, Problem, dump_yaml, load_yaml, parse_yaml
 
 DEFAULT_PANEL = "debate"
 
@@ -33,7 +33,7 @@ def parse_panel(text: str, source: str = "panel") -> Panel:
 
 
 def load_folder(folder: Path) -> tuple[list[Panel], list[FileError]]:
-    """Every panel file in a folder. A broken one does not take the others down."""
+    """Reads every panel file in a folder. A broken one does not take the others down."""
     panels: dict[str, tuple[Path, Panel]] = {}
     errors = []
     for path in sorted(folder.iterdir()):
@@ -53,15 +53,24 @@ def load_folder(folder: Path) -> tuple[list[Panel], list[FileError]]:
 
 @cache
 def builtin_panels() -> tuple[Panel, ...]:
-    """Their encoding is known, and finding one out loads 25 MB of tables."""
+    """Reads the panels that ship with the library. They are read as UTF-8, since detecting that takes 25 MB."""
     paths = sorted(Path(__file__).parent.glob("*.yml"))
     return tuple(parse_panel(path.read_text(encoding="utf-8"), path.name) for path in paths)
 
 
 def builtin_panel(name: str = DEFAULT_PANEL) -> Panel:
-    """One of those that ship with it. The default is `debate`."""
+    """Gives one of the panels that ship with the library. The default is `debate`."""
     for panel in builtin_panels():
         if panel.name == canonical(name):
             return panel
     known = ", ".join(panel.name for panel in builtin_panels())
     raise LookupError(f'There is no built-in panel "{name}". There are: {known}.')
+
+
+def as_file(panel: Panel) -> str:
+    """Writes a panel file that loads as this same panel."""
+    keys = panel.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    # These would be implied otherwise, and so cannot be left to their defaults.
+    if panel.pattern or panel.weights or panel.chooser:
+        keys |= {"selection": panel.selection, "allow_repeat": panel.allow_repeat}
+    return dump_yaml(keys)
