@@ -21,15 +21,15 @@ WORKSPACE = "workspace"
 # Amounts are kept as text, because Lua's JSON would round them.
 _PRELUDE = """
 local units = {'tokens', 'usd'}
-local held = cjson.decode(redis.call('HGET', spent, 'held:' .. log) or '{}')
+local reservations = cjson.decode(redis.call('HGET', spent, 'held:' .. log) or '{}')
 local function add(prefix, accounts, place, amount)
     for _, account in ipairs(accounts) do
         redis.call('HINCRBYFLOAT', spent, prefix .. units[place] .. ':' .. account, string.format('%.17g', amount))
     end
 end
 local function save()
-    if next(held) then
-        redis.call('HSET', spent, 'held:' .. log, cjson.encode(held))
+    if next(reservations) then
+        redis.call('HSET', spent, 'held:' .. log, cjson.encode(reservations))
     else
         redis.call('HDEL', spent, 'held:' .. log)
     end
@@ -39,7 +39,7 @@ end
 _RESERVE = """
 local total, short, left, is_blocked = {0, 0}, nil, {math.huge, math.huge}, false
 for call, amount in pairs(calls) do
-    if held[call] then return {} end
+    if reservations[call] then return {} end
     for place in ipairs(units) do total[place] = total[place] + amount[place] end
 end
 for number, account in ipairs(accounts) do
@@ -56,7 +56,7 @@ end
 if short then return {tostring(left[1]), tostring(left[2]), unpack(short)} end
 if only_asking then return {} end
 if is_blocked then return 'reserved' end
-for call, amount in pairs(calls) do held[call] = {amount[1], amount[2], accounts} end
+for call, amount in pairs(calls) do reservations[call] = {amount[1], amount[2], accounts} end
 for place in ipairs(units) do
     add('', accounts, place, total[place])
     add('reserved:', accounts, place, total[place])
@@ -69,18 +69,11 @@ return {}
 
 _SETTLE = """
 for call, amount in pairs(calls) do
-    local reservation = held[call]
-    held[call] = nil
-    if reservation then
-        for place in ipairs(units) do add('reserved:', reservation[3], place, -reservation[place]) end
-    else
-        -- The first release kept a field for each call, and no sum of them.
-        local field = 'held:' .. log .. ':' .. call:match('^%d+')
-        reservation = cjson.decode(redis.call('HGET', spent, field) or 'false')
-        redis.call('HDEL', spent, field)
-    end
+    local reservation = reservations[call]
+    reservations[call] = nil
     for place in ipairs(reservation and units or {}) do
-        add('', reservation[3] or accounts, place, amount[place] - reservation[place])
+        add('reserved:', reservation[3], place, -reservation[place])
+        add('', reservation[3], place, amount[place] - reservation[place])
     end
 end
 save()
@@ -103,7 +96,7 @@ def day_of(at: float) -> date:
     return datetime.fromtimestamp(at, UTC).date()
 
 
-def _spelt(calls: Mapping[str, Amount]) -> dict[str, list[str]]:
+def _as_text(calls: Mapping[str, Amount]) -> dict[str, list[str]]:
     return {call: list(map(str, amount)) for call, amount in calls.items()}
 
 
@@ -116,7 +109,7 @@ async def reserve(
     *,
     only_asking: bool = False,
 ) -> bool:
-    """All of the calls or none. False if only other reservations are in the way.
+    """Reserves all of the calls or none. Gives False if only other reservations are in the way, or raises `Overdrawn`.
 
     `caps` is by account: `person:ID`, `channel:ID` or `workspace`.
     """
@@ -124,7 +117,7 @@ async def reserve(
         _PRELUDE + _RESERVE,
         {"spent": db.key("spent", day)},
         log=log,
-        calls=_spelt(calls),
+        calls=_as_text(calls),
         accounts=list(caps),
         caps=list(caps.values()),
         only_asking=only_asking,
@@ -136,17 +129,18 @@ async def reserve(
     return not reply
 
 
-async def settle(db: Database, day: date, log: str, calls: Mapping[str, Amount], accounts: list[str]) -> None:
-    """A call with no reservation is passed over."""
-    keys = {"spent": db.key("spent", day)}
-    await db.script(_PRELUDE + _SETTLE, keys, log=log, calls=_spelt(calls), accounts=accounts)
+async def settle(db: Database, day: date, log: str, calls: Mapping[str, Amount]) -> None:
+    """Replaces the calls' reservations with what they really cost. A call with no reservation is passed over."""
+    await db.script(_PRELUDE + _SETTLE, {"spent": db.key("spent", day)}, log=log, calls=_as_text(calls))
 
 
 async def open_calls(db: Database, day: date, log: str) -> list[str]:
+    """Gives the log's calls that are reserved and not yet settled."""
     return list(json.loads(await db.call("HGET", db.key("spent", day), f"held:{log}") or "{}"))
 
 
 async def spent_on(db: Database, day: date) -> dict[str, Amount]:
+    """Gives the day's spending by account, open reservations included."""
     flat = await db.script("return redis.call('HGETALL', spent)", {"spent": db.key("spent", day)})
     found: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for field, value in pairs(flat).items():

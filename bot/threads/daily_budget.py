@@ -77,7 +77,7 @@ class DailyBudget:
 
     def _settle(self, run: RunSnapshot, at: float, calls: Mapping[str, Amount]) -> None:
         """Beside the thread's next step, so that it costs no round trip of its own."""
-        settling = ledger.settle(self._lease.db, ledger.day_of(at), self._log, calls, list(self._caps(run)))
+        settling = ledger.settle(self._lease.db, ledger.day_of(at), self._log, calls)
         self._settling.append(asyncio.create_task(settling))
 
     async def settled(self) -> None:
