@@ -30,6 +30,7 @@ from bot.store.database import Database
 from bot.store.jobs import open_jobs
 from bot.threads.worker import Worker
 from bot.watchdog import exiting_if_stuck
+from bot.workspace.panels import rename_clashing_panels
 from groupchat.catalog import PanelSet
 from groupchat.events import FORMAT
 
@@ -90,6 +91,7 @@ async def running_bot(
         toolbox = await enter(config.open_toolbox())
 
         services = Services(settings, config, panel_set, models, toolbox, client, me, db, jobs)
+        await rename_clashing_panels(services)
         tasks = await enter(Worker(services, settings.lease_seconds).running())
         parts = [health.of_redis(db), health.of_token(client, identity.BOT_TOKEN, bot_token)]
         routes = []

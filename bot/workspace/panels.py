@@ -1,19 +1,31 @@
 """The panels that one channel can call: the operator's, the workspace's own, and the channel's settings."""
 
 import asyncio
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import count
 
 from bot.services import Services
 from bot.store import team
 from bot.store.team import ChannelSettings, StoredChannel, StoredPanel
 from bot.workspace.rules import WORKSPACE, forbidden, is_reserved
 from groupchat import FileError
-from groupchat.catalog import PanelSet
+from groupchat.catalog import PanelSet, as_file, builtin_panels
+from groupchat.names import canonical
+from groupchat.panel.derive import derive
 from groupchat.yaml_files import Problem
+
+log = logging.getLogger(__name__)
+
+_RENAMED = (
+    'The team\'s panel "%s" is now "%s", because a built-in panel has its old name. Channels that chose it in Slack '
+    "follow it. If the config file names it, change the name there."
+)
 
 
 async def panel_set_for(services: Services, channel: str | None) -> PanelSet:
+    """Gives the panels as they are now, with the channel's default and brief if a channel is given."""
     if channel is None:
         return with_workspace(services, await team.stored_panels(services.db))
     panels, stored = await asyncio.gather(team.stored_panels(services.db), team.stored_channel(services.db, channel))
@@ -21,6 +33,7 @@ async def panel_set_for(services: Services, channel: str | None) -> PanelSet:
 
 
 def with_workspace(services: Services, stored: Iterable[StoredPanel]) -> PanelSet:
+    """Adds the team's panels to the operator's. One that cannot be read, or breaks the rules, is listed as broken."""
     panels, broken = dict(services.panel_set.panels), dict(services.panel_set.broken)
     for each in stored:
         if is_reserved(services, each.key):
@@ -44,7 +57,7 @@ def _with_default(panel_set: PanelSet, name: str) -> PanelSet:
 
 
 def in_channel(services: Services, panel_set: PanelSet, channel: str, stored: StoredChannel) -> PanelSet:
-    """What was set in Slack comes first, then the config file, then the global default."""
+    """Applies a channel's default panel and brief. What was set in Slack comes before the config file."""
     chosen = stored.settings or ChannelSettings()
     configured = services.config.channels.get(channel)
     panel_set = replace(panel_set, brief=chosen.brief or (configured.brief if configured else ""))
@@ -52,3 +65,24 @@ def in_channel(services: Services, panel_set: PanelSet, channel: str, stored: St
         return replace(panel_set, unusable_default=chosen.deleted_panel, framing=False)
     name = chosen.panel or (configured.panel if configured else None)
     return _with_default(replace(panel_set, framing=False), name) if name else panel_set
+
+
+async def rename_clashing_panels(services: Services) -> None:
+    """Renames each of the team's panels whose name a built-in panel has taken since: `review` becomes `team-review`.
+
+    Workers that start together all choose the same name, and only one of them can replace the record. Channels are
+    changed first, so that the next start finishes the job if this one is cut short.
+    """
+    db = services.db
+    stored_panels = await team.stored_panels(db)
+    taken = {*services.panel_set.panels, *services.panel_set.broken, *(stored.key for stored in stored_panels)}
+    for stored in stored_panels:
+        if stored.panel is None or services.panel_set.panels.get(stored.key) not in builtin_panels():
+            continue
+        name, numbers = f"team-{stored.name}", count(2)
+        while canonical(name) in taken:
+            name = f"team-{stored.name}-{next(numbers)}"
+        await team.repoint_channels(db, stored.key, name)
+        file = as_file(derive(stored.panel, name=name))
+        if await team.save_panel(db, name, file, stored.creator or "", replaces=stored) is None:
+            log.warning(_RENAMED, stored.name, name)

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 from bot.services import Services
 from bot.slack import words
 from groupchat import Panel
-from groupchat.catalog import builtin_panels
 from groupchat.functions import Function
 from groupchat.names import canonical
 from groupchat.yaml_files import Problem
@@ -16,10 +15,6 @@ WORKSPACE = "workspace panel"
 """The source of a problem in a stored panel, where one in a file has its path."""
 
 
-_GIVE_WAY = ("compare", "incident", "review")
-"""Built-in panels that came after teams could name their own, which keep those names."""
-
-
 class _Need(NamedTuple):
     kind: Literal["model", "tool"]
     name: str
@@ -27,9 +22,7 @@ class _Need(NamedTuple):
 
 
 def is_reserved(services: Services, key: str) -> bool:
-    """A broken file keeps its name too, so that nobody in Slack can stand in for it."""
-    if key in _GIVE_WAY and any(services.panel_set.panels.get(key) is panel for panel in builtin_panels()):
-        return False
+    """Whether a built-in panel or an operator's file has the name. A broken file counts, so nobody stands in for it."""
     return key in services.panel_set.panels or key in services.panel_set.broken
 
 
@@ -38,12 +31,12 @@ def allowed_models(services: Services) -> list[str]:
 
 
 def forbidden(services: Services, panel: Panel) -> Iterator[Problem]:
-    """Each use of a model or a tool that the operator does not allow in the workspace's own panels."""
+    """Gives each use of a model or a tool that the operator does not allow in the workspace's own panels."""
     return _beyond(panel, allowed_models(services), services.config.workspace_panels.tools)
 
 
 def objection(services: Services, panel: Panel, origin: str) -> str | None:
-    """Why a panel may not run, though it may be an old copy of the one named `origin`.
+    """Says why a panel may not run, or gives None. It may be an old copy of the panel named `origin`.
 
     A copy of one of the operator's panels may use what that panel uses now. Any other is held to the workspace's rules.
     """
@@ -81,7 +74,7 @@ def _covers(allowed: str, grant: str) -> bool:
 
 
 def _without_path(tool: str) -> str:
-    """People in Slack need a function's name, not the server's folders."""
+    """Drops the file from a function's reference, since people in Slack need not see the server's folders."""
     return tool.rpartition(":")[2]
 
 

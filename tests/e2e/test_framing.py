@@ -147,14 +147,6 @@ async def test_a_panel_that_was_chosen_is_used_with_no_added_call(world, config,
     assert order(talk)[0] in ("Ann", "Advocate") and not world.model.small_calls
 
 
-async def test_a_teams_own_panel_keeps_a_name_that_a_built_in_one_has_taken_since(world):
-    await start(world)
-    await save_team_panel(world, "review", agents=[{"name": "Sam", "instructions": "Check.", "tools": ["python"]}])
-    talk = world.mention("review: this plan")
-    await talk.ends()
-    assert order(talk) == ["Sam"]
-
-
 async def test_the_review_and_the_incident_panels_run(world):
     await start(world, *(builtin_panel(name).model_dump(mode="json") | {"pace": 0} for name in ("review", "incident")))
     flaw = {"severity": "high", "quote": "DROP TABLE users", "problem": "It loses data.", "fix": "Rename it."}
