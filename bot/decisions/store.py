@@ -1,13 +1,15 @@
 """What teams have decided. None of it expires.
 
-- `decisions`: a hash of JSON records, by thread. Only the holder of a thread's lease writes to its record.
-- `decisions:index`: a sorted set of `TERM PLACE TIME THREAD`, read by prefix. The term `*` lists all of a place's.
+- `decisions`: a hash of JSON records, by thread. Only the holder of a thread's lease changes its decision.
+- `decisions:index`: a sorted set of `TERM PLACE TIME THREAD`, read by prefix. The term `*` lists all of a place's,
+  and `#2` those of them whose terms this release made.
 - `decisions:copies:THREAD`: a set of the discussions that were given the decision as a source
 
 A cluster keeps these keys apart, so no write to them is one step. Each is safe to repeat. A record is written last and
 deleted last, and whatever points to no record is passed over.
 """
 
+import asyncio
 import math
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Sequence
@@ -16,14 +18,18 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from bot.store.database import Database, Thread
+from bot.store.database import Database, Thread, revision_of
 from bot.store.incoming import Version
 from bot.store.queue import Queue, Review
 from groupchat import Person, clock
 from groupchat import events as e
 from groupchat.events import UnreadableRecord
+from groupchat.speech.terms import terms as terms_in
 
 _ALL = "*"
+_STEMMING = "#2"
+"""A term that stands for the way in which terms are made. Change it with that, and decisions are indexed again."""
+_AT_ONCE, _OVERLAP_SECONDS = 500, 1
 _LATEST_FOR_A_TERM = 100
 _RANGE = """
 local function latest(prefix, most)
@@ -34,12 +40,14 @@ local function count(prefix) return redis.call('ZLEXCOUNT', index, '[' .. prefix
 
 
 class Decision(e.Value):
+    """What people recorded for a thread, with every amendment."""
+
     v: Literal[1] = 1
     thread: Thread
     place: str
-    """Whose it is to see: a channel's, or for a direct message a person's."""
+    """The id of the channel that may see it, or for a direct message, of the person."""
     starter: Person
-    """Of the thread's first discussion, or else whoever first recorded this."""
+    """Who started the thread's first discussion, or else who first recorded this."""
     versions: tuple[Version, ...]
     """Oldest first."""
     reviewed: date | None = None
@@ -59,6 +67,18 @@ class Decision(e.Value):
     @property
     def seconds_to_review(self) -> float:
         return max(0, self.current.review_at - clock.now())
+
+    def terms(self) -> tuple[str, ...]:
+        """Makes the terms by which it is found. What it was amended from still finds it."""
+        current = self.current
+        texts = [text for version in self.versions for text in (version.advice.question, version.choice)]
+        texts += [current.reason, current.owner.name if current.owner else ""]
+        return (_STEMMING, *terms_in(" ".join(texts)))
+
+    @property
+    def is_indexed(self) -> bool:
+        """Whether `indexed` was made in this release's way."""
+        return _STEMMING in self.indexed
 
 
 class _Outline(e.Value):
@@ -82,7 +102,7 @@ def _read(text: str | None) -> Decision | None:
 
 
 async def load(db: Database, thread: Thread) -> Decision | None:
-    """Raises `UnreadableRecord` for one from a later release, which must not be written over."""
+    """Gives the thread's decision. Raises `UnreadableRecord` for a later release's, which must not be overwritten."""
     text = await db.call("HGET", db.key("decisions"), str(thread))
     if (decision := _read(text)) is None and text:
         raise UnreadableRecord("This thread's decision cannot be read.")
@@ -90,13 +110,13 @@ async def load(db: Database, thread: Thread) -> Decision | None:
 
 
 async def load_many(db: Database, threads: Sequence[Thread]) -> list[Decision]:
-    """Those that there are and that can be read, in order."""
+    """Gives the threads' decisions in order, without any that cannot be read."""
     texts = await db.call("HMGET", db.key("decisions"), *map(str, threads)) if threads else []
     return list(filter(None, map(_read, texts)))
 
 
 async def everything(db: Database) -> AsyncIterator[Decision | None]:
-    """None for each that cannot be read."""
+    """Gives every decision in the workspace, and None for each that cannot be read."""
     source = "return redis.call('HSCAN', records, cursor, 'COUNT', 500)"
     cursor, seen = "", set()
     while cursor != "0":
@@ -115,25 +135,66 @@ async def starter_of(db: Database, thread: Thread) -> Person | None:
     return (await _outline(db, thread)).starter
 
 
-async def save(db: Database, decision: Decision, terms: Iterable[str]) -> None:
-    thread, index = decision.thread, db.key("decisions", "index")
-    decision = decision.model_copy(update={"indexed": tuple(terms), "indexed_at": int(decision.current.at)})
+async def save(db: Database, decision: Decision, terms: Iterable[str] = ()) -> None:
+    """Stores and indexes the decision, and queues its review."""
+    thread = decision.thread
+    decision = decision.model_copy(update={"indexed": decision.terms(), "indexed_at": int(decision.current.at)})
     members = _members(decision, thread)
-    await db.call("ZADD", index, *(part for member in members for part in (0, member)))
-    if outdated := _members(await _outline(db, thread), thread) - members:
-        await db.call("ZREM", index, *outdated)
+    await _index(db, members)
+    await _unindex(db, _members(await _outline(db, thread), thread) - members)
     await schedule_review(db, thread, decision)
     await db.call("HSET", db.key("decisions"), str(thread), decision.model_dump_json())
 
 
+async def _index(db: Database, members: set[str]) -> None:
+    await db.call("ZADD", db.key("decisions", "index"), *(part for member in members for part in (0, member)))
+
+
+async def _unindex(db: Database, members: set[str]) -> None:
+    if members:
+        await db.call("ZREM", db.key("decisions", "index"), *members)
+
+
+async def reindex(db: Database) -> None:
+    """Indexes again the decisions that an earlier release saved. If there are none, that costs two counts."""
+    source = """
+    local stale = {}
+    if count(all) == count(stemming) then return stale end
+    for _, member in ipairs(latest(all, -1)) do
+        local has_twin = redis.call('ZSCORE', index, stemming .. member:sub(#all + 1))
+        if not has_twin then table.insert(stale, member:match('%S+$')) end
+    end
+    return stale
+    """
+    keys = {"index": db.key("decisions", "index")}
+    stale = await db.script(_RANGE + source, keys, all=f"{_ALL} ", stemming=f"{_STEMMING} ")
+    for start in range(0, len(stale), _AT_ONCE):
+        await asyncio.gather(*(_reindex_one(db, Thread.parse(each)) for each in stale[start : start + _AT_ONCE]))
+
+
+async def _reindex_one(db: Database, thread: Thread) -> None:
+    """Needs no lease, since it changes only `indexed`. The new terms go in last, so a crash leaves it to be redone."""
+    text = await db.call("HGET", db.key("decisions"), str(thread))
+    if (old := _read(text)) is None:
+        return
+    new = old.model_copy(update={"indexed": await asyncio.to_thread(old.terms)})
+    members = _members(new, thread)
+    await _unindex(db, _members(old, thread) - members)
+    if await db.replace(db.key("decisions"), str(thread), revision_of(text), new.model_dump_json()):
+        await _index(db, members)
+        # Whoever was amending or deleting it at that moment knew only the old terms, and so leaves the new ones.
+        await asyncio.sleep(_OVERLAP_SECONDS)
+        await _unindex(db, members - _members(await _outline(db, thread), thread))
+
+
 async def delete(db: Database, thread: Thread) -> None:
-    await db.call("ZREM", db.key("decisions", "index"), *_members(await _outline(db, thread), thread))
+    await _unindex(db, _members(await _outline(db, thread), thread))
     await schedule_review(db, thread, None)
     await db.call("HDEL", db.key("decisions"), str(thread))
 
 
 async def with_all(db: Database, places: Iterable[str], terms: Sequence[str], most: int) -> list[Decision]:
-    """Those that have every term, the latest first."""
+    """Finds the decisions that have every term, the latest first."""
     source = """
     local found = {}
     for _, place in ipairs(places) do
@@ -160,7 +221,7 @@ async def with_all(db: Database, places: Iterable[str], terms: Sequence[str], mo
 
 
 async def closest(db: Database, places: Iterable[str], terms: Sequence[str], most: int, least: int) -> list[Decision]:
-    """Those that have at least `least` of the terms. A rare term counts for more."""
+    """Finds the best of the decisions that have at least `least` of the terms. A rare term counts for more."""
     source = """
     local found = {}
     for _, place in ipairs(places) do
@@ -210,7 +271,7 @@ async def note_copy(db: Database, thread: Thread, into: Thread, id_: str) -> Non
 
 
 async def copies_of(db: Database, thread: Thread) -> list[tuple[Thread, str]]:
-    """Each discussion that was given it, and the copy's id there."""
+    """Gives each discussion that was given the thread's decision, and the copy's id there."""
     members = await db.script("return redis.call('SMEMBERS', key)", {"key": db.key("decisions", "copies", thread)})
     return [(Thread.parse(into), id_) for into, id_ in map(str.split, members)]
 

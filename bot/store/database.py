@@ -32,6 +32,8 @@ class RedisUnavailable(Exception):
 
 
 class Thread(NamedTuple):
+    """A Slack thread, named by its channel and the `ts` of its first message."""
+
     channel: str
     ts: str
 
@@ -56,7 +58,7 @@ class Database:
         return ":".join((self._prefix, self.team, *map(str, parts)))
 
     async def call(self, *command: object, blocks_for: float = 0) -> Any:
-        """Commands take effect in the order that they were given, except one that blocks."""
+        """Runs one command. Commands take effect in the order that they were given, except one that blocks."""
         try:
             if not blocks_for:
                 return _decoded(await self._batches.send(command))
@@ -85,13 +87,26 @@ class Database:
                 raise
         return await self.call("EVAL", program, *values)
 
+    async def replace(self, key: str, field: str, revision: str, record: str) -> bool:
+        """Writes a field of a hash if it is still at `revision`, and says whether it did.
+
+        An empty revision expects no record, and an empty record deletes the field.
+        """
+        source = """
+        local current = redis.call('HGET', records, field)
+        if (current and redis.sha1hex(current) or '') ~= revision then return 0 end
+        if record == '' then redis.call('HDEL', records, field) else redis.call('HSET', records, field, record) end
+        return 1
+        """
+        return bool(await self.script(source, {"records": key}, field=field, revision=revision, record=record))
+
     async def register(self) -> None:
         """Lets a command find this workspace's keys without asking Slack who we are."""
         with suppress(RedisUnavailable):
             await self.call("SADD", f"{self._prefix}:teams", self.team)
 
     async def problem(self) -> str | None:
-        """Why Redis takes no write, if it takes none."""
+        """Tries a write, and says why it failed if it did."""
         try:
             await self.call("SET", self.key("health"), 1, "EX", 60)
         except RedisUnavailable as error:
@@ -115,7 +130,7 @@ class Database:
             raise SetupError(problem)
 
     async def risks(self) -> list[str]:
-        """Settings under which Redis can lose what it has acknowledged."""
+        """Describes the settings under which Redis can lose what it has acknowledged."""
         try:
             source = "return redis.call('INFO', 'memory', 'persistence')"
             info = await self.script(source, {"any_key": self.key("health")})
@@ -135,19 +150,24 @@ async def known_teams(client: Any, prefix: str) -> list[str]:
     return sorted(await Database(client, prefix, "", 0).script(source, {"teams": f"{prefix}:teams"}))
 
 
+def revision_of(text: str) -> str:
+    """Gives the text's SHA-1, as Redis's scripts work it out."""
+    return hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()
+
+
 def pairs(flat: list[str]) -> dict[str, str]:
-    """A hash, from the list of fields and values that Redis gives."""
+    """Makes a dict from the flat list of fields and values that Redis gives."""
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
 @cache
 def _program(source: str, keys: tuple[str, ...], arguments: tuple[str, ...]) -> tuple[str, str]:
-    """`source` under the lines that name its keys and arguments, and the digest by which Redis knows it."""
+    """Puts the lines that name the keys and arguments before `source`. Gives that, and Redis's digest of it."""
     lines = [f"local {name} = KEYS[{place}]" for place, name in enumerate(keys, 1)]
     if arguments:
         lines.append(f"local {', '.join(arguments)} = unpack(cjson.decode(ARGV[1]))")
     program = "\n".join([*lines, source])
-    return program, hashlib.sha1(program.encode(), usedforsecurity=False).hexdigest()
+    return program, revision_of(program)
 
 
 def _decoded(reply: Any) -> Any:

@@ -7,7 +7,6 @@
 A record that cannot be read, such as one from a later release, is passed over and never written to.
 """
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -16,7 +15,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from bot.store.database import NOW, Database, Thread, pairs
+from bot.store.database import NOW, Database, Thread, pairs, revision_of
 from groupchat import FileError, Panel, clock, parse_panel
 from groupchat.names import canonical
 
@@ -25,6 +24,8 @@ MAX_RECENT = 10
 
 
 class Conflict(StrEnum):
+    """Why a panel was not saved."""
+
     CHANGED = "changed"
     TAKEN = "taken"
     FULL = "full"
@@ -48,6 +49,8 @@ class _PanelRecord(_Record):
 
 
 class ChannelSettings(_Record):
+    """What people have set for a channel in Slack."""
+
     panel: str | None = None
     brief: str = ""
     deleted_panel: str | None = None
@@ -61,6 +64,8 @@ class _RecentRecord(_Record):
 
 @dataclass(frozen=True)
 class StoredPanel:
+    """One of the team's panels, as it was read from Redis."""
+
     key: str
     revision: str
     """Changes whenever the record does, so that a write can say which version it means to replace."""
@@ -88,10 +93,6 @@ class Recent:
     at: float
 
 
-def _revision(record: str) -> str:
-    return hashlib.sha1(record.encode(), usedforsecurity=False).hexdigest()
-
-
 async def _records(db: Database, key: str) -> dict[str, str]:
     reply = await db.call("HGETALL", key)
     return reply if isinstance(reply, dict) else pairs(reply)
@@ -104,7 +105,7 @@ def _stored_panel(key: str, text: str) -> StoredPanel:
         panel = parse_panel(record.file, key) if record else None
     except FileError:
         panel = None
-    return StoredPanel(key, _revision(text), record.creator if record else None, panel)
+    return StoredPanel(key, revision_of(text), record.creator if record else None, panel)
 
 
 async def stored_panels(db: Database) -> list[StoredPanel]:
@@ -139,26 +140,15 @@ async def save_panel(
     return Conflict(conflict) if conflict else None
 
 
-async def _swap(db: Database, key: str, name: str, revision: str, record: str) -> bool:
-    """An empty revision expects no record, and an empty record deletes."""
-    source = """
-    local current = redis.call('HGET', records, name)
-    if (current and redis.sha1hex(current) or '') ~= revision then return 0 end
-    if record == '' then redis.call('HDEL', records, name) else redis.call('HSET', records, name, record) end
-    return 1
-    """
-    return bool(await db.script(source, {"records": key}, name=name, revision=revision, record=record))
-
-
 async def delete_panel(db: Database, stored: StoredPanel) -> bool:
-    """False if it has changed since it was read."""
-    return await _swap(db, db.key("panels"), stored.key, stored.revision, "")
+    """Deletes the panel, unless it has changed since it was read. Says whether it did."""
+    return await db.replace(db.key("panels"), stored.key, stored.revision, "")
 
 
 def _stored_channel(text: str | None) -> StoredChannel:
     if text is None:
         return StoredChannel()
-    return StoredChannel(_revision(text), ChannelSettings.read(text))
+    return StoredChannel(revision_of(text), ChannelSettings.read(text))
 
 
 async def stored_channel(db: Database, channel: str) -> StoredChannel:
@@ -170,9 +160,9 @@ async def stored_channels(db: Database) -> dict[str, StoredChannel]:
 
 
 async def save_channel(db: Database, channel: str, settings: ChannelSettings, revision: str) -> bool:
-    """False if the record is no longer at `revision`. Empty settings leave no record."""
+    """Saves the settings, unless the record is no longer at `revision`. Says whether it did."""
     record = settings.model_dump_json() if settings != ChannelSettings() else ""
-    return await _swap(db, db.key("channels"), channel, revision, record)
+    return await db.replace(db.key("channels"), channel, revision, record)
 
 
 async def repoint_channels(db: Database, key: str, name: str | None) -> None:
@@ -210,7 +200,7 @@ async def unremember(db: Database, users: Iterable[str], thread: Thread) -> None
 
 
 async def recent(db: Database, user: str) -> list[Recent]:
-    """Newest first."""
+    """Gives the person's recent discussions, newest first."""
     found = [
         Recent(Thread.parse(thread), record.panel, record.at)
         for thread, text in (await _records(db, db.key("recent", user))).items()

@@ -56,6 +56,7 @@ class Worker:
             partial(reconcile.read_next, services): 2,
             partial(recording.wake_for_reviews, services): 5,
             self._take_over_old_work: self._beat_seconds,
+            partial(decisions.reindex, services.db): self._beat_seconds,
             partial(decisions.restore_reviews, services.db): math.inf,
             self._listen: 0,
             self._beat: 0,

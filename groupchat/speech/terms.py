@@ -1,31 +1,65 @@
-"""The words by which a text is found, whatever their case, accents and endings."""
+"""The words by which a text is found, whatever their case, accents and endings.
+
+A search is too short to tell its language, so each word is stemmed by its script: as Russian, or else as English.
+Other languages get by on the endings that they share with those two, and on cutting long words short.
+"""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from groupchat.languages import languages
 from groupchat.names import UNSPACED
 from groupchat.speech.phrases import plain
 
 _RUNS = re.compile(rf"([{UNSPACED}\uac00-\ud7a3]+)|([^ {UNSPACED}\uac00-\ud7a3]+)")
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:(?:ing|ed|ie|e|y)?s?|ied)$(?<!ss)|(?<=[а-я]{3})[аеиоуыья]{1,2}[мх]?$")
-_DOUBLED = re.compile(r"(?<=[a-z]{2})([a-z])\1$")
-_LONGEST = 7
+_LONGEST_WORD = 40
+_CYRILLIC = re.compile("[а-я]")
+_MISSED_ENDING = re.compile(
+    r"""
+    (?<=[a-z]{3})[es]$          # Pläne, SKUs
+    | (?<=[a-z]{4})i$           # clienti
+    | (?<=[a-z]{4}er)n$         # Anbietern
+    | (?<=[a-z]{6})(?:en|aux)$  # Lieferanten, nationaux
+    | (?<=\w\w(\w))\1$          # the second t of progett
+    """,
+    re.VERBOSE,
+)
+"""The endings that the English stemmer leaves on."""
+_START = re.compile(r".{1,7}(?:(?<=a)l$|al$|c|(?<!t)t)?")
+"""Seven letters, and more only where they tell English stems apart, as in "internal" and "internat"."""
 
 
 def terms(text: str) -> list[str]:
-    """Each once, in order. A script with no spaces gives its pairs of signs."""
+    """Gives the text's terms in order, each once. A script with no spaces gives its pairs of signs."""
     found: list[str] = []
     for unspaced, word in dict.fromkeys(_RUNS.findall(plain(text))):
         if unspaced:
             found += [unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1))]
+        elif word.isalpha():
+            found.append(_cut_short(_stem(word[:_LONGEST_WORD])))
         else:
-            found.append(_stem(word) if word.isalpha() else word[:40])
+            found.append(word[:_LONGEST_WORD])
     return list(dict.fromkeys(found))
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
-    return _DOUBLED.sub(r"\1", _ENDING.sub("", word[:40], count=1))[:_LONGEST]
+    """Stems until nothing more comes off, so that "nationales" ends where "national" does."""
+    import snowballstemmer  # type: ignore[import-untyped]
+
+    stemmer = snowballstemmer.stemmer("russian" if _CYRILLIC.search(word) else "english")
+    shorter = stemmer.stemWord(word)
+    if shorter == word:
+        shorter = _MISSED_ENDING.sub("", word)
+    if shorter in (word, ""):
+        return word
+    is_no_plural = len(shorter) == 4 and shorter.endswith("s")  # "false" is not "fall".
+    return shorter if is_no_plural else _stem(shorter)
+
+
+def _cut_short(stem: str) -> str:
+    start: str = _START.findall(stem)[0]
+    return stem if start == stem else _MISSED_ENDING.sub("", start)
 
 
 @cache
@@ -34,5 +68,5 @@ def _filler() -> frozenset[str]:
 
 
 def key_terms(text: str) -> list[str]:
-    """Without those that any question might have."""
+    """Gives the text's terms without those that any question might have."""
     return [term for term in terms(text) if term not in _filler()]
