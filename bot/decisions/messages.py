@@ -1,4 +1,4 @@
-"""The messages about a team's vote and its decisions. All are mrkdwn, where escaping leaves no way to forge a link."""
+"""The messages about a team's decisions. All are mrkdwn, where escaping leaves no way to forge a link."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""The words about a team's vote and its decisions. Those in capitals hold no one else's text."""
+"""The words about a team's decisions. Those in capitals hold no one else's text."""
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
@@ -120,7 +120,7 @@ def given_to_the_panel(links: Sequence[tuple[Decision, str]]) -> str:
 
 
 def in_full(decision: Decision) -> str:
-    """As plain text, a field on each line."""
+    """Writes the decision as plain text, with a field on each line."""
     current = decision.current
     fields = (
         (QUESTION, current.advice.question),

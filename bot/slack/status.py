@@ -20,13 +20,13 @@ class Status:
         self._task: asyncio.Task[None] | None = None
 
     def progress(self, ts: str, draw: Callable[[], Message]) -> None:
-        """Only the latest is drawn and sent, and only while edits are to spare."""
+        """Shows progress when Slack has an edit to spare. Only the latest is drawn and sent."""
         self._wanted = (ts, draw)
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._catch_up())
 
     async def settle(self, ts: str, message: Message) -> None:
-        """An edit that must arrive, and that no progress edit may overwrite."""
+        """Makes an edit that must arrive, and that no progress edit may overwrite."""
         self.close()
         await self._edit(ts, message)
 

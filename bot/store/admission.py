@@ -24,6 +24,8 @@ end
 
 
 class Limits(NamedTuple):
+    """How many discussions may run at once."""
+
     person: int
     channel: int
     workspace: int
@@ -45,7 +47,7 @@ class Admission:
         return await self._db.script(NOW + _GATES + source, self._keys, **arguments)
 
     async def enter(self, thread: Thread, person: str) -> Queued | None:
-        """None if the thread may run."""
+        """Takes the thread's places and gives None, or else says where it is queued."""
         source = """
         redis.call('HSETNX', askers, thread, person)
         redis.call('EXPIRE', askers, kept_for)
@@ -67,7 +69,7 @@ class Admission:
         return None
 
     async def leave(self, thread: Thread) -> list[Thread]:
-        """Returns the threads whose turn that makes it."""
+        """Gives up the thread's places, and returns the threads whose turn it now is."""
         source = """
         local next_up = {}
         for _, gate in gates(redis.call('HGET', askers, thread) or '') do

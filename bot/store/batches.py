@@ -18,7 +18,7 @@ class Batches(Generic[Item]):
         self._sender: asyncio.Task[None] | None = None
 
     def send(self, item: Item) -> asyncio.Future[Any]:
-        """It is sent even if nobody waits for its result any longer."""
+        """Adds the item to the next batch. It is sent even if nobody waits for its result any longer."""
         reply = asyncio.get_running_loop().create_future()
         self._waiting.append((item, reply))
         if self._sender is None or self._sender.done():

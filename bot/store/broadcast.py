@@ -22,7 +22,7 @@ class Broadcast:
         await self._db.script(source, {"stream": self._key}, fields=flat, most=_MOST_KEPT, kept_for=_KEPT_SECONDS)
 
     async def listen(self) -> AsyncIterator[tuple[float, dict[str, str]]]:
-        """Each with when it was sent, by Redis's clock. Listening again goes on from the last that was heard."""
+        """Gives each message with when it was sent, by Redis's clock. A second call goes on where the first ended."""
         while True:
             command = ("XREAD", "BLOCK", _BLOCK_SECONDS * 1000, "STREAMS", self._key, self._last)
             if reply := await self._db.call(*command, blocks_for=_BLOCK_SECONDS):

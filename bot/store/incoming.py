@@ -20,7 +20,7 @@ class Attachment(BaseModel):
     size: int
     url: str
     transcript: str = ""
-    """Of a clip, if Slack gave all of it."""
+    """What is said in a clip, if Slack gave all of it."""
 
 
 class Quote(BaseModel):
@@ -30,7 +30,7 @@ class Quote(BaseModel):
 
     name: str
     text: str
-    """As Slack sends it."""
+    """The text in Slack's markup."""
 
 
 class EditId(NamedTuple):
@@ -63,7 +63,7 @@ class Advice(e.Value):
     assumptions: tuple[str, ...] = ()
     would_change: str = ""
     team_votes: tuple[int, ...] = ()
-    """For each option."""
+    """How many people voted for each option."""
 
     @property
     def tally(self) -> dict[str, int]:
@@ -74,7 +74,7 @@ class Version(e.Value):
     """A decision as one person recorded or amended it."""
 
     id: str
-    """Of that act."""
+    """The id of the message or form that made this version."""
     at: float
     by: Person
     choice: str
@@ -96,7 +96,7 @@ class Incoming(BaseModel):
     """Slack's time for it."""
     user: str = ""
     text: str = ""
-    """As Slack sends it, less the mention of the bot. For a click, the button's value."""
+    """The text in Slack's markup, less the mention of the bot. For a click, the button's value."""
     mentioned: bool = False
     mention_is_new: bool = False
     """It was an edit that addressed this message to the bot."""
@@ -105,9 +105,9 @@ class Incoming(BaseModel):
     about: str = ""
     """The message that an edit changes, or that a shortcut was used on."""
     workflow: str = ""
-    """Its name, if a workflow wrote this and not a person."""
+    """The workflow's name, if one wrote this and not a person."""
     decision: Version | None = None
-    """What was filled in on the form that records one."""
+    """What was filled in on the form that records a decision."""
 
     @property
     def shown(self) -> list[str]:

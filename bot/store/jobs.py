@@ -34,7 +34,7 @@ class Jobs:
         self._shift_over = asyncio.Event()
 
     def handle_with(self, handler: Callable[[Thread, bool], Awaitable[None]]) -> None:
-        """`handler` is also told whether the thread's holder, if it has one, has missed its heartbeat."""
+        """Sets what a job does. `handler` is also told whether the thread's holder has missed its heartbeat."""
         running = CurrentExecution()
 
         async def attend(thread: str, overdue: bool = False, execution: Execution = running) -> None:
@@ -52,7 +52,7 @@ class Jobs:
         return [execution.schedule_exception for execution in await self._docket.add_many(calls)]
 
     def resume(self) -> None:
-        """A pydocket worker that has lost Redis takes no job until all that it has are done. So another joins it."""
+        """Starts another pydocket worker, since one that has lost Redis takes no job until all of its own are done."""
         self._shift_over.set()
 
     async def work(self, lease: float, concurrency: int, leaving: asyncio.Event) -> None:

@@ -8,7 +8,7 @@ class Rates:
         self._db, self._paced = db, paced
 
     async def reserve(self, what: str, interval: float, burst: int, *, now_or_never: bool = False) -> float:
-        """Seconds until the caller's slot.
+        """Reserves the next free slot, and gives the seconds until it.
 
         A slot is reserved rather than polled for, so callers are served in the order that they asked, and threads in
         one channel take fair turns. With `now_or_never`, one that is still to come is not reserved.

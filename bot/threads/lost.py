@@ -19,17 +19,20 @@ _MOST_REMEMBERED = 20_000
 
 
 class Lost:
+    """Tells threads that Redis has lost them."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._era: str | None = None
+        self._data_id: str | None = None
         self.unfinished: LRUCache[Thread, str] = LRUCache(_MOST_REMEMBERED)
-        """The birth of each that this worker has, or left waiting. Another may have finished it since."""
+        """The log id of each thread that this worker has, or left waiting. Another may have finished it since."""
 
     async def redis_was_emptied(self) -> bool:
-        """Since this was last asked."""
-        db, source = self._services.db, "redis.call('SETNX', era, new); return redis.call('GET', era)"
-        before, self._era = self._era, await db.script(source, {"era": db.key("era")}, new=secrets.token_hex(8))
-        if before in (None, self._era):
+        """Whether Redis has lost its data since this was last asked. A random id that is kept there shows that."""
+        db, before = self._services.db, self._data_id
+        source = "redis.call('SETNX', data_id, new); return redis.call('GET', data_id)"
+        self._data_id = await db.script(source, {"data_id": db.key("era")}, new=secrets.token_hex(8))
+        if before in (None, self._data_id):
             return False
         log.error("Redis has lost its data. Unfinished discussions are told so. See appendonly in docs/production.md.")
         await db.register()
@@ -37,20 +40,20 @@ class Lost:
 
     async def tell_all(self) -> None:
         db = self._services.db
-        for thread, birth in list(self.unfinished.items()):
-            if await threads.birth_of(db, thread) != birth:
-                if await db.call("SET", db.key("refused", thread.channel, f"lost:{birth}"), 1, "NX", "EX", 3600):
-                    await self._tell(thread, birth)
-                if self.unfinished.get(thread) == birth:
+        for thread, log_id in list(self.unfinished.items()):
+            if await threads.birth_of(db, thread) != log_id:
+                if await db.call("SET", db.key("refused", thread.channel, f"lost:{log_id}"), 1, "NX", "EX", 3600):
+                    await self._tell(thread, log_id)
+                if self.unfinished.get(thread) == log_id:
                     del self.unfinished[thread]
 
-    async def _tell(self, thread: Thread, birth: str) -> None:
+    async def _tell(self, thread: Thread, log_id: str) -> None:
         slack = self._services.slack
         try:
             found = await slack.replies(*thread)
         except SlackError:
             return
-        statuses = [one for one in found if (post_id(one) or "").startswith(f"{birth}.status-") and _has_buttons(one)]
+        statuses = [one for one in found if (post_id(one) or "").startswith(f"{log_id}.status-") and _has_buttons(one)]
         for status in statuses:
             blocks = [status["blocks"][0], messages.context(words.LOST_STATUS)]
             await self._services.editor.edit(thread, status["ts"], messages.Message(words.LOST_STATUS, blocks))

@@ -75,7 +75,7 @@ async def _compare(services: Services, reread: Reread, messages: list[Json]) -> 
     if reread.since is not None:
         await history.catch_up(services, thread, messages, reread.since, again=False)
         return
-    birth, posts = await threads.posts_of(db, thread)
-    for name, ts in poster.ours(services.slack, messages, birth):
+    log_id, posts = await threads.posts_of(db, thread)
+    for name, ts in poster.ours(services.slack, messages, log_id):
         if (posts.get(name) or await threads.confirm(db, thread, name, ts)) != ts:
             await poster.delete(services.slack, thread.channel, ts)

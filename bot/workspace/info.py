@@ -22,7 +22,7 @@ async def panel_list(services: Services, channel: str) -> str:
 
 
 async def usage(services: Services, user: str, channel: str) -> str:
-    """Only an admin is told what other people spent."""
+    """Reports today's spending against the caps. Only an admin is told what other people spent."""
     is_admin = user in services.config.admins
     days = await spending.by_day(services.db, _DAYS if is_admin else 1)
     today = next(iter(days.values()))

@@ -8,7 +8,7 @@ _SECONDS = 2
 
 
 async def channels_of(slack: Slack, user: str) -> dict[str, Json] | None:
-    """By id, less private ones without the bot. None if Slack will not say."""
+    """Gives the person's channels by id, or None if Slack will not say. Slack omits private ones without the bot."""
     query = {"user": user, "types": "public_channel,private_channel"}
     try:
         async with asyncio.timeout(_SECONDS):

@@ -16,13 +16,13 @@ def accounts(caps: DailyCaps, person: str, channel: str) -> dict[str, Amount]:
 
 
 async def by_day(db: Database, days: int) -> dict[date, dict[str, Amount]]:
-    """The latest first."""
+    """Gives each day's spending by account, the latest day first."""
     today = ledger.day_of(clock.now())
     return {day: await ledger.spent_on(db, day) for day in (today - timedelta(back) for back in range(days))}
 
 
 def totals(days: Mapping[date, Mapping[str, Amount]]) -> dict[str, Amount]:
-    """The biggest spender first."""
+    """Adds up the days for each account, the biggest spender first."""
     sums: dict[str, Amount] = {}
     for account, amount in (pair for day in days.values() for pair in day.items()):
         before = sums.get(account, Amount())
