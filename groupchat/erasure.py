@@ -13,10 +13,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from groupchat import events as e
-from groupchat.events.fields import declared
 from groupchat.framing.calls import stock_persona
 from groupchat.panel import Agent, Panel
-from groupchat.values import Holds
+from groupchat.values import Holds, declared
 
 _NEUTRAL = stock_persona("panellist")
 

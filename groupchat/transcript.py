@@ -1,14 +1,18 @@
 """What a program gets back from a discussion."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from html import escape
 from typing import Any
+
+from markdown_it import MarkdownIt
 
 from groupchat import cost as groupchat_cost
 from groupchat import events as e
 from groupchat import wording
 from groupchat.cost import Spent
 from groupchat.markdown.fences import fenced
-from groupchat.notebook import as_html
+from groupchat.markdown.rules import linear_blocks
 from groupchat.state import Entry
 
 
@@ -36,3 +40,26 @@ class Transcript:
         filled = "" if self.output is None else fenced(self.output.model_dump_json(indent=2))
         read = self.sources.text if self.sources and not self.closing else ""
         return as_html(self.entries, (filled, read, self.detail, f"{ending} · {cost}"))
+
+
+_NOTES = {"person": "person", "quoted": "quoted", "tool": "tool call", "closing": "closing"}
+_ENTRY = '<div style="border-left:3px solid {colour};margin:0.8em 0;padding-left:0.8em">{heading}{body}</div>'
+_COLOURS = {"person": "#8888", "closing": "#d9822b"}
+# Otherwise Jupyter sets whatever is between two prices as a formula.
+_PAGE = '<div class="tex2jax_ignore mathjax_ignore" style="max-width:50em">{}</div>'
+
+
+def as_html(entries: Iterable[Entry], footnotes: Iterable[str]) -> str:
+    markdown = MarkdownIt("js-default", {"html": False, "breaks": True}).use(linear_blocks).disable("image")
+    parts = []
+    for entry in entries:
+        heading = f"<b>{escape(entry.speaker)}</b>"
+        if note := _NOTES.get(entry.kind):
+            heading += f" <small>{note}</small>"
+        if entry.kind in ("tool", "quoted"):
+            body = f'<pre style="white-space:pre-wrap">{escape(entry.text)}</pre>'
+        else:
+            body = markdown.render(entry.text)
+        parts.append(_ENTRY.format(colour=_COLOURS.get(entry.kind, "#1f9e92"), heading=heading, body=body))
+    parts += (f'<div style="opacity:0.75">{markdown.render(line)}</div>' for line in footnotes if line)
+    return _PAGE.format("".join(parts))

@@ -14,7 +14,7 @@ from bot.store.incoming import Advice
 from bot.workspace.membership import channels_of
 from groupchat import Person
 from groupchat import events as e
-from groupchat.cards.question import stated
+from groupchat.cards.citations import stated
 from groupchat.host import Poll, Snapshot
 from groupchat.speech import terms as search_terms
 

@@ -12,8 +12,7 @@ from groupchat import events as e
 from groupchat.models import ModelInfo, estimate_tokens
 from groupchat.prompting import rules
 from groupchat.prompting.context import Prompt, SourceFrames
-from groupchat.state import Run, State
-from groupchat.state.spending import Counted
+from groupchat.state import Counted, Run, State
 
 MOST_PER_ESTIMATED = 3
 _CHAT_TEMPLATE = 20

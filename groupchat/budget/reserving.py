@@ -10,6 +10,7 @@ from functools import partial
 
 from groupchat import events as e
 from groupchat.budget import margins, room, thinking
+from groupchat.budget.room import Describe
 from groupchat.cost import dollars
 from groupchat.models import ModelInfo, Request, Usage
 from groupchat.panel import Budget
@@ -307,3 +308,53 @@ def _kept_for_closing(
         fixed.tokens * len(voices) + min(rest.tokens * len(voices), budget.tokens / 2),
         sum(price.of(fixed) for price in prices) + min(sum(price.of(rest) for price in prices), budget.usd / 2),
     )
+
+
+# A host's own limits, such as daily caps, which hold beside a run's budget.
+
+_LEAST_OUTPUT = 150
+
+
+class NotYet(Exception):
+    """The calls may be asked for again in this many seconds."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+class Shortfall(OverBudget):
+    """Only this much is left, which may do for shorter answers."""
+
+    def __init__(self, message: str, tokens: float, usd: float) -> None:
+        super().__init__(message)
+        self.tokens, self.usd = tokens, usd
+
+
+def at_most(call: e.CallStarted, model: ModelInfo) -> tuple[int, float]:
+    """The tokens and dollars that it can come to, whatever the tokenizer."""
+    unforeseen = Usage(call.margin)
+    usd = (call.usd or 0) + model.price.of(unforeseen) if model.price else 0
+    return call.tokens + unforeseen.tokens, usd
+
+
+def shortened(calls: Sequence[Call], left: Shortfall, describe: Describe) -> list[Call]:
+    """Each with the longest answer that an equal share pays for. Raises `left` if one would be too short to use."""
+    shorter = []
+    for call in calls:
+        model = describe(call.request.model)
+        tokens, usd = at_most(call.started, model)
+        excess = tokens - left.tokens / len(calls)
+        if model.price and model.price.output:
+            excess = max(excess, (usd - left.usd / len(calls)) / model.price.of(Usage(0, 1)))
+        shorter.append(_cut_by(call, int(excess) + 1, model) if excess > 0 else call)
+        if shorter[-1].request.max_tokens < min(call.request.max_tokens, _LEAST_OUTPUT):
+            raise left
+    if shorter == calls:
+        raise left
+    return shorter
+
+
+def _cut_by(call: Call, tokens: int, model: ModelInfo) -> Call:
+    usd = (call.started.usd or 0) - model.price.of(Usage(0, tokens)) if model.price else None
+    started = call.started.model_copy(update={"tokens": call.started.tokens - tokens, "usd": usd})
+    return replace(call, request=replace(call.request, max_tokens=call.request.max_tokens - tokens), started=started)

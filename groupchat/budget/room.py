@@ -10,8 +10,7 @@ from groupchat.models import ModelError, ModelInfo, Usage, estimate_tokens
 from groupchat.panel import Budget, Voice
 from groupchat.prompting import rules
 from groupchat.sources.portions import sources_of
-from groupchat.state import Phase, Run, State
-from groupchat.state.entries import is_long
+from groupchat.state import Phase, Run, State, is_long
 from groupchat.state.steps import Ask
 from groupchat.tools import Granted, Toolbox
 from groupchat.verdict.plan import closing_voices

@@ -7,9 +7,6 @@ from pydantic import Field
 from groupchat.cards.draft import Check, DraftCard
 from groupchat.cards.findings import FindingsCard
 from groupchat.cards.text import TextCard
-from groupchat.cards.verdict import VerdictCard
-from groupchat.cards.votes import Ballot, Verdict
-
-__all__ = ["Ballot", "Card", "Check", "DraftCard", "FindingsCard", "TextCard", "Verdict", "VerdictCard"]
+from groupchat.cards.verdict import Ballot, Verdict, VerdictCard
 
 Card = Annotated[TextCard | VerdictCard | FindingsCard | DraftCard, Field(discriminator="kind")]

@@ -1,9 +1,11 @@
-"""Where a quote was found, and how a card says so."""
+"""How a card repeats other people's words: a quote with where it was found, and the question."""
 
 import re
 from typing import Literal
 
 from groupchat.languages import card_words
+from groupchat.markdown.plain import one_line
+from groupchat.speech.phrases import questions_in
 from groupchat.values import AboutSeats, Value
 
 
@@ -25,3 +27,12 @@ def cited(location: Location, language: str, *, with_number: bool = True) -> str
 def as_code(text: str) -> str:
     ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def stated(question: str, limit: int = 200) -> str:
+    """Puts the question on one line. Of a long topic it gives the part that asks, and shows that there is more."""
+    if len(question) > limit and (asks := questions_in(question).strip()):
+        before = "" if question.startswith(asks) else "… "
+        after = "" if question.endswith(asks) else " …"
+        question = before + asks + after
+    return one_line(question, limit)

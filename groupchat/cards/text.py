@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from groupchat.cards.votes import Verdict
+from groupchat.cards.verdict import Verdict
 from groupchat.values import AboutSeats, ModelsWords, Value
 
 

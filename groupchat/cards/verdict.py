@@ -10,11 +10,44 @@ from typing import Literal, NamedTuple
 from unicodedata import east_asian_width
 
 from groupchat.cards.citations import Location, cited
-from groupchat.cards.votes import Verdict
 from groupchat.languages import card_words, in_words
 from groupchat.markdown.plain import one_line
 from groupchat.markdown.sections import paragraphs, section
-from groupchat.values import ModelsWords, Value
+from groupchat.values import ModelsWords, SeatName, Value
+
+
+class Ballot(Value):
+    """One voter's choice, with their reason."""
+
+    voter: SeatName
+    option: ModelsWords | None
+    """None is an abstention."""
+    reason: ModelsWords = ""
+
+
+class Verdict(Value):
+    """The options and every ballot. The reasons for the result are on the card."""
+
+    options: tuple[ModelsWords, ...]
+    ballots: tuple[Ballot, ...]
+    voters: Literal["panel", "judges"] = "judges"
+    assumptions: tuple[ModelsWords, ...] = ()
+    would_change: ModelsWords = ""
+
+    def votes(self, option: str) -> int:
+        return sum(ballot.option == option for ballot in self.ballots)
+
+    @property
+    def leaders(self) -> tuple[str, ...]:
+        """The options with the most votes: one is a recommendation, more are a tie, none means no vote."""
+        most = max(map(self.votes, self.options))
+        return tuple(option for option in self.options if most and self.votes(option) == most)
+
+    @property
+    def winner(self) -> str | None:
+        """The recommended option. None after a tie, or if nobody voted."""
+        return self.leaders[0] if len(self.leaders) == 1 else None
+
 
 DETAILS = "---"
 _COLUMNS, _ROWS = 36, 25

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,15 +19,18 @@ from groupchat.budget import thinking
 from groupchat.budget.reserving import Call
 from groupchat.host.supplied import Delta, Fetcher
 from groupchat.models import Completion, Fault, ModelError, Models, ToolCall, Usage, estimate_tokens
+from groupchat.panel import Panel
 from groupchat.prompting.context import visible
 from groupchat.sources import calls as sources_calls
 from groupchat.sources import quotes
 from groupchat.sources import words as sources_words
 from groupchat.sources.documents import Unread
 from groupchat.sources.documents.extraction import extracted
-from groupchat.state import Entry, Run, State
+from groupchat.state import Entry, Run, State, ToolUse
 from groupchat.state.steps import Consult, Excerpt, Fetch, Validate
+from groupchat.talk import calls as talk_calls
 from groupchat.talk.waits import patience
+from groupchat.tools import Outcome, Tool, Toolbox
 from groupchat.verdict import output_model
 
 log = logging.getLogger("groupchat")
@@ -218,3 +221,43 @@ async def consult(step: Consult, state: State, run: Run) -> e.Consulted:
     if step.eligible is None:
         return e.Consulted(key=step.key, value=bool(value))
     return e.Consulted(key=step.key, value=None if value is None else str(getattr(value, "name", value)))
+
+
+# Tools. Only this side holds them, and with them their credentials.
+
+
+def _tool(use: ToolUse, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded:
+    """An agent can reach only what it was granted, whatever name it asks for."""
+    agent = panel.agent(use.speaker)
+    try:
+        tools = toolbox.granted(("python",) if agent.seat == "executor" else agent.tools).tools
+    except LookupError:
+        tools = {}
+    return tools.get(use.call.name) or use.end(Outcome.FAILED, talk_calls.no_such_tool(use.call.name, tools))
+
+
+def vet(use: ToolUse, panel: Panel, toolbox: Toolbox) -> e.ToolVetted | e.ToolEnded:
+    """Nobody is asked to approve a call that could not run."""
+    tool = _tool(use, panel, toolbox)
+    if isinstance(tool, e.ToolEnded):
+        return tool
+    if problem := tool.problem(use.call.arguments):
+        return use.end(Outcome.FAILED, problem)
+    return e.ToolVetted(use=use.id, approval=tool.approval)
+
+
+def runnable(use: ToolUse, panel: Panel, toolbox: Toolbox) -> Tool | e.ToolEnded:
+    """A call that was started by a worker that then died may have had its effect already."""
+    tool = _tool(use, panel, toolbox)
+    if use.started and not (isinstance(tool, Tool) and tool.repeatable):
+        return interrupted(use)
+    return tool
+
+
+def interrupted(use: ToolUse) -> e.ToolEnded:
+    return use.end(Outcome.UNKNOWN, talk_calls.INTERRUPTED)
+
+
+async def run_tool(use: ToolUse, tool: Tool, sources: Mapping[str, str]) -> e.ToolEnded:
+    result = await tool.run(use.call.arguments, sources)
+    return use.end(result.outcome, result.text)

@@ -20,11 +20,10 @@ from pydantic import BaseModel
 
 from groupchat import clock
 from groupchat import events as e
-from groupchat.budget import allowance, reserving, room
-from groupchat.budget.allowance import NotYet, Shortfall
-from groupchat.budget.reserving import OverBudget
-from groupchat.engine import tool_calls, tracing
-from groupchat.engine.calls import ModelCall, consult, fetch, validate
+from groupchat.budget import reserving, room
+from groupchat.budget.reserving import NotYet, OverBudget, Shortfall
+from groupchat.engine import tracing
+from groupchat.engine.calls import ModelCall, consult, fetch, interrupted, run_tool, runnable, validate, vet
 from groupchat.engine.plan import next_steps
 from groupchat.host.snapshot import Snapshot, state_of
 from groupchat.host.supplied import Display, Fetcher, Journal, Overtaken, PanelFinder
@@ -272,7 +271,7 @@ class Runner:
             try:
                 return calls if await self._commit([*(call.started for call in calls), *beside]) else []
             except Shortfall as left:
-                calls = allowance.shortened(calls, left, self._models.describe)
+                calls = reserving.shortened(calls, left, self._models.describe)
 
     @asynccontextmanager
     async def _failing_if_missing(self) -> AsyncIterator[None]:
@@ -285,12 +284,12 @@ class Runner:
     async def _use(self, run: Run, step: UseTool) -> None:
         use = step.use
         if step.action == "vet":
-            await self._commit([tool_calls.vet(use, run.panel, self._toolbox)])
-        elif isinstance(tool := tool_calls.runnable(use, run.panel, self._toolbox), e.ToolEnded):
+            await self._commit([vet(use, run.panel, self._toolbox)])
+        elif isinstance(tool := runnable(use, run.panel, self._toolbox), e.ToolEnded):
             await self._commit([tool])
         elif await self._commit([e.ToolStarted(use=use.id)]):
             sources = for_the_sandbox(self._state, run) if tool.takes_sources else {}
-            self._fly(step.key, tool_calls.run(use, tool, sources), lambda: tool_calls.interrupted(use))
+            self._fly(step.key, run_tool(use, tool, sources), lambda: interrupted(use))
 
     def _fly(
         self,

@@ -25,12 +25,13 @@ from groupchat.events.base import (
     message_of,
     stamped,
 )
-from groupchat.events.call_kinds import CALL_KINDS, Purpose
 from groupchat.events.calls import (
+    CALL_KINDS,
     CallEnded,
     CallStarted,
     Consulted,
     Fingerprint,
+    Purpose,
     Refused,
     ToolEnded,
     ToolsProposed,

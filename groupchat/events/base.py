@@ -7,8 +7,7 @@ from typing import Annotated, Any, Final, TypeVar
 from pydantic import Field
 
 from groupchat import clock
-from groupchat.events.fields import declared
-from groupchat.values import Holds, Label, Plain, Value
+from groupchat.values import Holds, Label, Plain, Value, declared
 
 FORMAT: Final = 8
 

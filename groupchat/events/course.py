@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import computed_field
 
 from groupchat.cards import Card, Check, DraftCard, TextCard, Verdict, VerdictCard
-from groupchat.cards.question import stated
+from groupchat.cards.citations import stated
 from groupchat.events.base import Input, Logged, Person, Reason
 from groupchat.events.setup import Setup
 from groupchat.languages import card_words

@@ -10,8 +10,7 @@ from groupchat.prompting.frames import clip, frame
 from groupchat.prompting.rules import Structured, duty
 from groupchat.prompting.small import examples, small_call
 from groupchat.sources.portions import sources_of
-from groupchat.state import Run, State
-from groupchat.state.entries import is_long
+from groupchat.state import Run, State, is_long
 from groupchat.state.steps import Ask
 
 FRAMING_SECONDS = 15

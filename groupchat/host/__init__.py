@@ -5,8 +5,7 @@ engine's `Runner` carry out the rest. See docs/architecture.md.
 """
 
 from groupchat import acts
-from groupchat.budget.allowance import NotYet, Shortfall, at_most
-from groupchat.budget.reserving import OverBudget
+from groupchat.budget.reserving import NotYet, OverBudget, Shortfall, at_most
 from groupchat.erasure import without_question
 from groupchat.host.snapshot import RunSnapshot, Snapshot
 from groupchat.host.supplied import Display, Journal, Overtaken

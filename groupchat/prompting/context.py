@@ -14,10 +14,8 @@ from groupchat.answers.markers import inert
 from groupchat.models import Round, ToolSpec, estimate_tokens
 from groupchat.prompting import rules
 from groupchat.prompting.frames import clip, frame
-from groupchat.state import Entry, Run, State
-from groupchat.state.entries import is_long
+from groupchat.state import Entry, Run, State, ToolUse, is_long
 from groupchat.state.steps import Ask
-from groupchat.state.tool_use import ToolUse
 from groupchat.tools import Granted
 
 _FRAME_TOKENS = 30

@@ -11,8 +11,7 @@ from groupchat.models import estimate_tokens
 from groupchat.panel.definition import has_sandbox
 from groupchat.sources import calls, words
 from groupchat.speech.links import links_in
-from groupchat.state import Entry, Run, State
-from groupchat.state.entries import is_long
+from groupchat.state import Entry, Run, State, is_long
 
 LEAST_NOTES = 70
 """Tokens, for the notes on one part."""

@@ -4,16 +4,189 @@ The fold records what happened and decides nothing, so a log gives the same stat
 events in the current format: see `groupchat.migrations` for older ones.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from typing import Literal, TypeVar
 
 from groupchat import events as e
+from groupchat.models import estimate_tokens
 from groupchat.state import transitions
-from groupchat.state.entries import Entry, entries_after
-from groupchat.state.material import Material, material_after
-from groupchat.state.poll import Poll, poll_after
 from groupchat.state.run import Run
+from groupchat.tools.results import cut_middle
+
+LONG_MESSAGE = 1000
+"""A message of more tokens is material rather than talk."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One thing that was said, as everyone can see it."""
+
+    kind: Literal["person", "agent", "quoted", "closing", "tool"]
+    speaker: str
+    text: str
+    id: str = ""
+    seat: str | None = None
+    """The seat that a person spoke from."""
+    by: e.Person | None = field(default=None, repr=False, compare=False)
+    """The person who said it."""
+    tool: e.ToolEnded | None = field(default=None, repr=False, compare=False)
+    """The call that it reports, with its outcome and result: an agent's tool call, or an executor's run."""
+    tokens: int = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tokens", estimate_tokens(self.text))
+
+
+def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -> tuple[Entry, ...]:
+    match event:
+        case e.Opened(source="", resumes=False) if event.text:
+            entry = Entry("person", e.author(event), event.text, event.id, by=event.by)
+        case e.Said(kind="quoted") if event.text:
+            entry = Entry("quoted", e.author(event), event.text, event.id)
+        case e.Said() if event.text:
+            entry = Entry("person", e.author(event), event.text, event.id, event.seat, event.by)
+        case e.Turn():
+            entry = Entry("agent", event.speaker, event.text, tool=_executed(event, run))
+        case e.Closing() if run:
+            entry = Entry("closing", event.speaker, event.text, f"closing:{run.number}")
+        case e.ToolEnded() if run and run.panel.agent(event.speaker).seat == "model":
+            report = f"{event.call.name}({cut_middle(event.call.arguments, 1000)}) → {event.outcome}\n{event.text}"
+            entry = Entry("tool", event.speaker, report, f"tool:{event.use}", tool=event)
+        case e.Ended(withheld=True):
+            last = max(index for index, entry in enumerate(entries) if entry.kind in ("agent", "closing"))
+            return entries[:last] + entries[last + 1 :]
+        case _:
+            return entries
+    return (*entries, entry)
+
+
+def is_long(entry: Entry, run: Run) -> bool:
+    """The topic has a place of its own in a prompt."""
+    return entry.tokens > LONG_MESSAGE and entry.kind in ("person", "quoted") and entry.text != run.opened.text
+
+
+def _executed(turn: e.Turn, run: Run | None) -> e.ToolEnded | None:
+    if run is None or run.panel.agent(turn.speaker).seat != "executor":
+        return None
+    return next((use.ended for use in run.work.tool_uses if use.speaker == turn.speaker), None)
+
+
+Kept = TypeVar("Kept")
+
+
+@dataclass(frozen=True, slots=True)
+class Material:
+    """Each mapping is by the id of a source, or of a message that is long enough to be one."""
+
+    shown: Mapping[str, e.Shown] = field(default_factory=dict)
+    extracted: Mapping[str, e.Extracted] = field(default_factory=dict)
+    answers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Descriptions and notes, by part."""
+    overestimate: Mapping[str, int] = field(default_factory=dict)
+    """By how many tokens, at least, calls for notes have shown it to be below a token a byte."""
+    recent_overestimate: Mapping[str, int] = field(default_factory=dict)
+    """The same since the room was last shared out. Only those parts are sure not to overlap."""
+    edits: Mapping[str, int] = field(default_factory=dict)
+    new: frozenset[str] = frozenset()
+    """What people have shown since a run last ended."""
+    first_new_entry: int = 0
+    told: e.Sources = field(default_factory=lambda: e.Sources(text=""))
+    """What people were last told was read."""
+
+
+def material_after(material: Material, event: e.Event, entries: int) -> Material:
+    match event:
+        case e.CallEnded(source=source, text=str(text)) if source:
+            parts = {**material.answers.get(source, {}), event.part: text}
+            lately = material.recent_overestimate.get(source, 0) + event.overestimate
+            return replace(
+                material,
+                answers={**material.answers, source: parts},
+                overestimate={**material.overestimate, source: max(lately, material.overestimate.get(source, 0))},
+                recent_overestimate={**material.recent_overestimate, source: lately},
+            )
+        case e.Allotted():
+            return replace(material, recent_overestimate={})
+        case e.Shown():
+            new = material.new if event.related else material.new | {event.id}
+            return replace(material, shown={**material.shown, event.id: event}, new=new)
+        case e.Extracted():
+            return replace(material, extracted={**material.extracted, event.source: event})
+        case e.Sources():
+            return replace(material, told=event)
+        case e.Edited(target=target):
+            return replace(
+                material,
+                shown=_without(material.shown, target),
+                extracted=_without(material.extracted, target),
+                answers=_without(material.answers, target),
+                overestimate=_without(material.overestimate, target),
+                edits={**material.edits, target: material.edits.get(target, 0) + 1},
+            )
+        case e.Ended():
+            return replace(material, new=frozenset(), first_new_entry=entries)
+    return material
+
+
+def _without(kept: Mapping[str, Kept], id_: str) -> Mapping[str, Kept]:
+    return {key: value for key, value in kept.items() if key != id_}
+
+
+@dataclass(frozen=True, slots=True)
+class Poll:
+    """A verdict, with the team's own votes on it."""
+
+    run: int
+    """The number of the run that closed with the verdict."""
+    opened: e.Opened
+    setup: e.Setup
+    closing: e.Closing
+    is_second_card: bool
+    """A late reply reopened its run, which so closed twice."""
+    votes: Mapping[str, e.Voted] = field(default_factory=dict)
+    """Each person's vote, by their id."""
+    has_news: bool = False
+    """Something has been said, shown or edited since the card."""
+    superseded: "Poll | None" = None
+    """The poll on the verdict before this one."""
+
+    @property
+    def id(self) -> int:
+        """Unlike the run's number, it is not used again after the thread has been erased."""
+        return self.opened.seed
+
+    @property
+    def verdict(self) -> e.Verdict:
+        assert self.closing.verdict, "only a verdict has a poll"
+        return self.closing.verdict
+
+    @property
+    def recommendation(self) -> str | None:
+        return self.verdict.winner
+
+    def voters_for(self, option: str) -> list[e.Person]:
+        return [vote.by for vote in self.votes.values() if vote.option == option and vote.by]
+
+
+def poll_after(poll: Poll | None, event: e.Event, run: Run | None) -> Poll | None:
+    """`run` is as it was before the event."""
+    if run and isinstance(event, e.Closing) and event.verdict:
+        votes = poll.votes if poll and (run.setup.kind == "update" or poll.run == run.number) else {}
+        kept = {person: vote for person, vote in votes.items() if vote.option in event.verdict.options}
+        before = poll and replace(poll, superseded=None)
+        return Poll(run.number, run.opened, run.setup, event, bool(run.ending.reopened), kept, False, before)
+    if poll is None:
+        return None
+    match event:
+        case e.Voted(by=e.Person(id=person)):
+            return replace(poll, votes={**poll.votes, person: event})
+        case e.Said() | e.Shown() | e.Edited() | e.Turn():
+            return replace(poll, has_news=True)
+        case e.Ended(withheld=True) if run and run.ending.closing and run.ending.closing.verdict:
+            return poll.superseded
+    return poll
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,7 @@ from groupchat import events as e
 from groupchat.cost import Spent
 from groupchat.panel import Panel
 from groupchat.panel.definition import advocate_of
-from groupchat.state.side_calls import SideCalls
-from groupchat.state.spending import Calls
-from groupchat.state.tool_use import ToolUse
+from groupchat.state.calls import Calls, SideCalls, ToolUse
 
 
 class Phase(StrEnum):

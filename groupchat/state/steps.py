@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from groupchat import events as e
-from groupchat.events.call_kinds import CallKind
+from groupchat.events.calls import CallKind
 from groupchat.functions import Function
 from groupchat.models import Fault
 from groupchat.panel import Voice
+from groupchat.state.calls import ToolUse
 from groupchat.state.run import Run
-from groupchat.state.tool_use import ToolUse
 
 
 @dataclass(frozen=True)

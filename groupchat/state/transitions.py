@@ -5,6 +5,7 @@ from dataclasses import replace
 from groupchat import events as e
 from groupchat.cost import Spent
 from groupchat.panel import Panel
+from groupchat.state.calls import SideCalls, ToolUse, advance
 from groupchat.state.run import (
     Answer,
     Audience,
@@ -17,8 +18,6 @@ from groupchat.state.run import (
     Work,
     openers_of,
 )
-from groupchat.state.side_calls import SideCalls
-from groupchat.state.tool_use import ToolUse, advance
 
 _REPLIES_KEPT = 20
 

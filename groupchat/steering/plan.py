@@ -6,8 +6,7 @@ from groupchat import events as e
 from groupchat.acts import InputContext, Notice
 from groupchat.answers import words as answers_words
 from groupchat.catalog import PanelSet
-from groupchat.state import Phase, Run, State
-from groupchat.state.side_calls import SideCall
+from groupchat.state import Phase, Run, SideCall, State
 from groupchat.state.steps import Ask, Record, Step, Steps
 from groupchat.steering import calls, words
 from groupchat.steering.commands import BY_NAME

@@ -11,9 +11,8 @@ from groupchat.answers.keywords import is_pass
 from groupchat.models import ToolCall
 from groupchat.panel import Agent
 from groupchat.prompting.language import language_events
-from groupchat.state import Move, Run, State
+from groupchat.state import Move, Run, State, ToolUse
 from groupchat.state.steps import Ask, Steps, UseTool, record
-from groupchat.state.tool_use import ToolUse
 from groupchat.talk import calls, checks, words
 from groupchat.talk.code import read_code
 from groupchat.talk.termination import end_now

@@ -13,8 +13,7 @@ from groupchat.sources import quotes
 from groupchat.sources import words as sources_words
 from groupchat.sources.portions import portion, sources_of
 from groupchat.speech.phrases import is_a_passage
-from groupchat.state import Run, State
-from groupchat.state.entries import is_long
+from groupchat.state import Run, State, is_long
 from groupchat.tools import Outcome
 from groupchat.verdict.calls import Claim
 

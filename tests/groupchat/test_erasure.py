@@ -11,9 +11,8 @@ from bot.store.records import as_stored
 from bot.threads import export
 from groupchat import Discussion, Reason, ToolCall, Waiting, builtin_panel
 from groupchat import events as e
-from groupchat.events.fields import declared
 from groupchat.host import upgrade, without_question
-from groupchat.values import FromQuestion, Holds, PersonsWords, SeatName
+from groupchat.values import FromQuestion, Holds, PersonsWords, SeatName, declared
 from tests.groupchat.table import Table, agent, panel, speaker, vote
 from tests.support.samples import FIXTURES
 from tests.support.scripted_model import Failure, personas

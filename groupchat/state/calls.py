@@ -1,11 +1,15 @@
-"""A run's model calls and what they cost. A call is charged its worst case from its start until it is settled."""
+"""How far a run's calls to models and tools have come, and what they cost.
+
+A model call is charged its worst case from its start until it is settled.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from groupchat import events as e
 from groupchat.cost import Spent
-from groupchat.models import Fault
+from groupchat.models import Fault, ToolCall
+from groupchat.tools import Outcome
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,3 +81,72 @@ class Calls:
         if before and before.fingerprint.fixed == started.fingerprint.fixed:
             fixed = min(fixed, before.fixed_at_most)
         return {**self.counted, started.model: Counted(started.fingerprint, ended.input_tokens, fixed)}
+
+
+@dataclass(frozen=True, slots=True)
+class SideCall:
+    key: str
+    cause: e.Said | e.Commanded
+    """The reply to read, or the request for a summary."""
+    answer: e.CallEnded | e.Refused | None = None
+    overtaken: bool = False
+    """Its author has written again since, or someone has told the run to go on."""
+
+
+@dataclass(frozen=True, slots=True)
+class SideCalls:
+    open: tuple[SideCall, ...] = ()
+    count: int = 0
+    """How many the run has had in all."""
+
+    def plus(self, cause: e.Said | e.Commanded, run_number: int) -> "SideCalls":
+        return SideCalls((*self.open, SideCall(f"side/{run_number}.{self.count}", cause)), self.count + 1)
+
+    def answered(self, key: str, answer: e.CallEnded | e.Refused) -> "SideCalls":
+        return replace(self, open=tuple(replace(one, answer=answer) if one.key == key else one for one in self.open))
+
+    def without(self, key: str) -> "SideCalls":
+        return replace(self, open=tuple(one for one in self.open if one.key != key))
+
+    def overtaken(self, author: e.Person | None = None) -> "SideCalls":
+        """Marks this author's calls as overtaken, or with no author all of them."""
+        marked = (replace(one, overtaken=True) if author in (None, one.cause.by) else one for one in self.open)
+        return replace(self, open=tuple(marked))
+
+
+@dataclass(frozen=True, slots=True)
+class ToolUse:
+    id: str
+    speaker: str
+    call: ToolCall
+    answer: e.CallEnded | None
+    """The model's answer that asked for it. None for an executor's run."""
+    vetted: e.ToolVetted | None = None
+    approval: e.Answered | None = None
+    started: bool = False
+    ended: e.ToolEnded | None = None
+
+    @property
+    def key(self) -> str:
+        return f"tool:{self.id}"
+
+    @property
+    def running(self) -> bool:
+        return self.started and self.ended is None
+
+    def after_answer(self, wait: e.Waiting, answer: e.Answered) -> "ToolUse":
+        return replace(self, approval=answer) if wait.key == self.key else self
+
+    def end(self, outcome: Outcome, text: str) -> e.ToolEnded:
+        return e.ToolEnded(use=self.id, speaker=self.speaker, call=self.call, outcome=outcome, text=text)
+
+
+def advance(uses: tuple[ToolUse, ...], event: e.ToolVetted | e.ToolStarted | e.ToolEnded) -> tuple[ToolUse, ...]:
+    def advanced(use: ToolUse) -> ToolUse:
+        if isinstance(event, e.ToolVetted):
+            return replace(use, vetted=event)
+        if isinstance(event, e.ToolStarted):
+            return replace(use, started=True)
+        return replace(use, ended=event)
+
+    return tuple(advanced(use) if use.id == event.use else use for use in uses)
