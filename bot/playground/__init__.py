@@ -1,6 +1,6 @@
 """A local stand-in for Slack and a page to use it by. It knows nothing about the bot that connects."""
 
 from bot.playground.standin import StandIn
-from bot.playground.ui.notice import Notice
+from bot.playground.ui.page import Notice
 
 __all__ = ["Notice", "StandIn"]

@@ -10,23 +10,22 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.errors import SetupError
+from bot.playground.fake_slack.backend import Backend
 from bot.playground.fake_slack.delivery import Delivery
-from bot.playground.fake_slack.events import EVENT_SCOPES, Events
-from bot.playground.fake_slack.files import MAX_UPLOAD, READ_SCOPE, Files
+from bot.playground.fake_slack.events import EVENT_SCOPES
+from bot.playground.fake_slack.files import MAX_UPLOAD, READ_SCOPE
 from bot.playground.fake_slack.interactions import COMMAND_SCOPE, Interactions
-from bot.playground.fake_slack.methods import CUSTOMIZE, METHODS, Backend
+from bot.playground.fake_slack.methods import CUSTOMIZE, METHODS
 from bot.playground.fake_slack.statefile import StateFile
-from bot.playground.fake_slack.surfaces import Surfaces
 from bot.playground.fake_slack.webapi import WebApi
-from bot.playground.fake_slack.workspace import Workspace
-from bot.playground.ui.notice import Notice
-from bot.playground.ui.page import Page
+from bot.playground.fake_slack.workspace import SCOPE_PREFIXES
+from bot.playground.ui.page import Notice, Page
 
 ALL_SCOPES = frozenset(
     {CUSTOMIZE, COMMAND_SCOPE, READ_SCOPE, *filter(None, EVENT_SCOPES.values())}
-    | {scope for method in METHODS.values() for scope in (method.scope, *method.scope_by_kind.values()) if scope}
+    | {scope for method in METHODS.values() for kind in SCOPE_PREFIXES if (scope := method.scope_in(kind))}
 ) - {"assistant:write"}
-"""Those of an app that is not declared an agent."""
+"""Every scope that an app can have without being declared an agent."""
 
 
 class StandIn(Interactions):
@@ -51,18 +50,13 @@ class StandIn(Interactions):
     ) -> None:
         self._routes = list(routes)
         self.seed = random.randrange(1_000_000) if seed is None else seed
-        chance, workspace = random.Random(self.seed), Workspace()
         granted = set(ALL_SCOPES if scopes is None else scopes)
-        delivery = self._delivery_class(chance, workspace.changed)
-        files, surfaces = Files(workspace, granted), Surfaces(workspace)
-        events = Events(workspace, delivery, granted, awkward, chance, surfaces.issue_trigger)
-        super().__init__(workspace, events, files, surfaces, delivery, granted)
-        self._backend = Backend(workspace, events, delivery, granted, awkward, chance, files, surfaces)
+        super().__init__(Backend(granted, awkward, random.Random(self.seed), self._delivery_class))
         self._api = self._api_class(self._backend, rates)
         self._page = Page(self, self._delivery)
-        self._state = StateFile(Path(state_file), workspace) if state_file else None
+        self._state = StateFile(Path(state_file), self.workspace) if state_file else None
         self._port = port
-        self.bot_token = files.bot_token = self._api.bot_token
+        self.bot_token = self._files.bot_token = self._api.bot_token
         self.app_token = self._api.app_token
 
     async def __aenter__(self) -> Self:
@@ -97,7 +91,7 @@ class StandIn(Interactions):
 
     @web.middleware
     async def _only_our_own_page(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        """Any site open in the same browser can reach loopback, directly or under a name of its own."""
+        """Refuses other sites. Any that is open in the browser can reach loopback, even under a name of its own."""
         host = request.headers.get("Host", "")
         ours = host in (f"127.0.0.1:{self._port}", f"localhost:{self._port}")
         if not ours or request.headers.get("Origin", f"http://{host}") != f"http://{host}":

@@ -20,6 +20,8 @@ MAX_SOCKETS = 10
 
 @dataclass
 class Envelope:
+    """An event, a click or a command on its way to the app."""
+
     type: Literal["events_api", "interactive", "slash_commands"]
     payload: Json
     retry_attempt: int = 0
@@ -29,11 +31,6 @@ class Envelope:
     acked_at: float | None = None
     # What came with the ack.
     response: Json | None = None
-
-    @property
-    def ack_seconds(self) -> float | None:
-        """How long the last attempt waited for its ack."""
-        return None if self.acked_at is None else self.acked_at - self.sent_at[-1]
 
 
 class Delivery:
@@ -53,13 +50,13 @@ class Delivery:
         return bool(self.sockets)
 
     def send(self, envelope: Envelope) -> None:
-        self._spawn(self._see_through(envelope))
+        self._spawn(self._send_until_acked(envelope))
 
     async def ask(self, envelope: Envelope) -> bool:
         """Send once, for a person who is waiting. Returns whether the ack came in time."""
         with suppress(TimeoutError):
             async with asyncio.timeout(self.ack_timeout):
-                await self._see_through(envelope)
+                await self._send_until_acked(envelope)
         return envelope.acked_at is not None
 
     def issue_ticket(self) -> str:
@@ -125,7 +122,7 @@ class Delivery:
             acked.set()
             self._changed()
 
-    async def _see_through(self, envelope: Envelope) -> None:
+    async def _send_until_acked(self, envelope: Envelope) -> None:
         acked = asyncio.Event()
         self._open[envelope.id] = (envelope, acked)
         try:
@@ -133,7 +130,7 @@ class Delivery:
                 # Slack never repeats a click: it shows the person a warning instead.
                 if envelope.type != "events_api" or envelope.retry_attempt >= len(self.retry_delays):
                     return
-                if await _set_within(acked, self.retry_delays[envelope.retry_attempt]):
+                if await _is_set_within(acked, self.retry_delays[envelope.retry_attempt]):
                     return
                 envelope.retry_attempt += 1
         finally:
@@ -147,7 +144,7 @@ class Delivery:
 
     async def _transmit(self, envelope: Envelope, acked: asyncio.Event) -> bool:
         await _offer(self._chance.choice(list(self.sockets)), _frame(envelope))
-        return await _set_within(acked, self.ack_timeout)
+        return await _is_set_within(acked, self.ack_timeout)
 
 
 def _frame(envelope: Envelope) -> Json:
@@ -161,12 +158,12 @@ def _frame(envelope: Envelope) -> Json:
 
 
 async def _offer(socket: web.WebSocketResponse, frame: Json) -> None:
-    """A frame lost with its socket is no error: it goes unacknowledged, like any other."""
+    """Sends a frame. One that is lost with its socket is no error: it goes unacknowledged, like any other."""
     with suppress(ConnectionError):
         await socket.send_json(frame)
 
 
-async def _set_within(event: asyncio.Event, seconds: float) -> bool:
+async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()

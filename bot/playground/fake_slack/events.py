@@ -1,10 +1,10 @@
 """What Slack tells an app about each change, including everything that an app would rather not hear."""
 
 import random
-from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from bot.playground.fake_slack.delivery import Delivery, Envelope
-from bot.playground.fake_slack.workspace import APP, BOT_ID, BOT_USER, TEAM, Channel, Json, Member, Workspace, without
+from bot.playground.fake_slack.workspace import APP, BOT_ID, BOT_USER, SCOPE_PREFIXES, TEAM, Channel, Json, Workspace
 
 # Each event that an app can subscribe to, and the scope without which it does not arrive.
 EVENT_SCOPES = {
@@ -23,7 +23,6 @@ EVENT_SCOPES = {
 
 DUPLICATE_CHANCE = 0.1
 
-_MESSAGE_EVENTS = {"channel": "message.channels", "group": "message.groups", "im": "message.im", "mpim": "message.mpim"}
 _AUTHORIZATION = {
     "enterprise_id": None,
     "team_id": TEAM,
@@ -33,23 +32,16 @@ _AUTHORIZATION = {
 }
 
 
+@dataclass
 class Events:
-    def __init__(
-        self,
-        workspace: Workspace,
-        delivery: Delivery,
-        scopes: set[str],
-        awkward: bool,
-        chance: random.Random,
-        issue_trigger: Callable[[str], str],
-    ) -> None:
-        self.subscriptions = set(EVENT_SCOPES)
-        self._workspace = workspace
-        self._delivery = delivery
-        self._scopes = scopes
-        self._awkward = awkward
-        self._chance = chance
-        self._issue_trigger = issue_trigger
+    """Sends the events that the app has subscribed to. `awkward` adds echoes, duplicates and reordering."""
+
+    workspace: Workspace
+    delivery: Delivery
+    scopes: set[str]
+    awkward: bool
+    chance: random.Random
+    subscriptions: set[str] = field(default_factory=lambda: set(EVENT_SCOPES))
 
     def posted(self, channel: Channel, message: Json, retry: int = 0) -> None:
         if self._is_muted_echo(message):
@@ -58,30 +50,29 @@ class Events:
         events = [{**event, "channel_type": channel.kind}]
         if _mentions_bot(message) and not channel.im_with:
             events.append({**event, "type": "app_mention"})
-        if self._awkward:
-            self._chance.shuffle(events)
+        if self.awkward:
+            self.chance.shuffle(events)
         for each in events:
             self._send(channel, each, retry)
 
-    def settled(self, channel: Channel, message: Json, unfurl: str | None) -> None:
-        """The changes that follow a new message with no one having edited anything."""
-        if not self._awkward:
+    def after_post(self, channel: Channel, message: Json, unfurl: str | None) -> None:
+        """Sends the changes that Slack itself makes after a post: to its thread's root, and to add a link's preview."""
+        if not self.awkward:
             return
         if root := channel.messages.get(message.get("thread_ts", "")):
             self._send_change(channel, root, root)
         if unfurl:
             preview = {"id": 1, "from_url": unfurl, "original_url": unfurl, "fallback": unfurl}
             unfurled = {**message, "attachments": [*message.get("attachments", ()), preview]}
-            self._workspace.replace(channel, unfurled)
+            self.workspace.replace(channel, unfurled)
             self._send_change(channel, message, unfurled)
 
     def edited(self, channel: Channel, before: Json, after: Json) -> None:
         if self._is_muted_echo(before):
             return
         self._send_change(channel, before, after)
-        if _mentions_bot(after) and not channel.im_with and (self._awkward or not _mentions_bot(before)):
-            again = {"type": "app_mention", "channel": channel.id, "event_ts": self._workspace.next_ts()}
-            self._send(channel, after | again)
+        if _mentions_bot(after) and not channel.im_with and (self.awkward or not _mentions_bot(before)):
+            self._send(channel, after | {"type": "app_mention", "channel": channel.id})
 
     def deleted(self, channel: Channel, before: Json, tombstone: Json | None) -> None:
         if tombstone:
@@ -90,70 +81,47 @@ class Events:
             self._send_hidden(channel, subtype="message_deleted", deleted_ts=before["ts"], previous_message=before)
 
     def reacted(self, channel: Channel, ts: str, name: str, user: str, present: bool) -> None:
-        if user == BOT_USER and not self._awkward:
+        if user == BOT_USER and not self.awkward:
             return
         event = {
             "type": "reaction_added" if present else "reaction_removed",
             "user": user,
             "reaction": name,
             "item": {"type": "message", "channel": channel.id, "ts": ts},
-            "event_ts": self._workspace.next_ts(),
         }
         if author := channel.messages[ts].get("user"):
             event["item_user"] = author
         self._send(channel, event)
 
     def bot_removed(self, channel: Channel, actor: str) -> None:
-        event = {"type": f"{channel.kind}_left", "channel": channel.id, "actor_id": actor}
-        self._send(channel, {**event, "event_ts": self._workspace.next_ts()})
+        self._send(channel, {"type": f"{channel.kind}_left", "channel": channel.id, "actor_id": actor})
 
     def session_stopped(self, channel: Channel, thread: str, user: str) -> None:
         event = {"type": "agent_session_stopped", "channel": channel.id, "thread_ts": thread, "user": user}
-        self._send(channel, {**event, "streaming_message_ts": [], "event_ts": self._workspace.next_ts()})
+        self._send(channel, {**event, "streaming_message_ts": []})
 
     def home_opened(self, channel: Channel, user: str, view: Json | None) -> None:
-        event = {"type": "app_home_opened", "user": user, "channel": channel.id, "tab": "home"}
-        shown: Json = {**event, "event_ts": self._workspace.next_ts()}
+        event: Json = {"type": "app_home_opened", "user": user, "channel": channel.id, "tab": "home"}
         if view:
-            shown["view"] = view
-        self._send(channel, shown)
-
-    def clicked(self, channel: Channel, message: Json, block_id: str, button: Json, person: Member) -> None:
-        ephemeral = "visible_to" in message
-        container = {"type": "message", "message_ts": message["ts"], "channel_id": channel.id}
-        if "thread_ts" in message:
-            container["thread_ts"] = message["thread_ts"]
-        action = {
-            **without(button, "confirm", "url"),
-            "block_id": block_id,
-            "action_ts": self._workspace.next_ts(),
-        }
-        payload = interaction("block_actions", person) | {
-            "channel": {"id": channel.id, "name": channel.name_for_apps},
-            "container": {**container, "is_ephemeral": ephemeral},
-            "trigger_id": self._issue_trigger(person.id),
-            "state": {"values": {}},
-            "actions": [action],
-        }
-        if not ephemeral:
-            payload["message"] = message
-        self._delivery.send(Envelope("interactive", payload))
+            event["view"] = view
+        self._send(channel, event)
 
     def _is_muted_echo(self, message: Json) -> bool:
-        return message.get("bot_id") == BOT_ID and not self._awkward
+        return message.get("bot_id") == BOT_ID and not self.awkward
 
     def _send_change(self, channel: Channel, before: Json, after: Json) -> None:
         self._send_hidden(channel, subtype="message_changed", message=after, previous_message=before)
 
     def _send_hidden(self, channel: Channel, **fields: object) -> None:
-        now = self._workspace.next_ts()
+        now = self.workspace.next_ts()
         where = {"channel": channel.id, "channel_type": channel.kind, "ts": now, "event_ts": now}
         self._send(channel, {"type": "message", "hidden": True, **where, **fields})
 
     def _send(self, channel: Channel, event: Json, retry: int = 0) -> None:
-        name = _MESSAGE_EVENTS[channel.kind] if event["type"] == "message" else event["type"]
-        if not channel.has_bot or name not in self.subscriptions or EVENT_SCOPES[name] not in (None, *self._scopes):
+        name = f"message.{SCOPE_PREFIXES[channel.kind]}" if event["type"] == "message" else event["type"]
+        if not channel.has_bot or name not in self.subscriptions or EVENT_SCOPES[name] not in (None, *self.scopes):
             return
+        event = {"event_ts": self.workspace.next_ts(), **event}
         seconds, _, fraction = event["event_ts"].partition(".")
         payload = {
             "type": "event_callback",
@@ -167,22 +135,9 @@ class Events:
             "authorizations": [_AUTHORIZATION],
             "is_ext_shared_channel": channel.shared or "user_team" in event,
         }
-        self._delivery.send(Envelope("events_api", payload, retry))
-        if self._awkward and self._chance.random() < DUPLICATE_CHANCE:
-            self._delivery.send(Envelope("events_api", payload, retry + 1))
-
-
-def interaction(kind: str, person: Member) -> Json:
-    """What every interactive payload starts with."""
-    handle = person.name.lower()
-    return {
-        "type": kind,
-        "api_app_id": APP,
-        "team": {"id": TEAM, "domain": "playground"},
-        "enterprise": None,
-        "is_enterprise_install": False,
-        "user": {"id": person.id, "username": handle, "name": handle, "team_id": person.team},
-    }
+        self.delivery.send(Envelope("events_api", payload, retry))
+        if self.awkward and self.chance.random() < DUPLICATE_CHANCE:
+            self.delivery.send(Envelope("events_api", payload, retry + 1))
 
 
 def _mentions_bot(message: Json) -> bool:

@@ -93,27 +93,22 @@ class Files:
                 raise Refusal("file_not_found")
             guessed = "text/plain" if upload.name.endswith(".md") else mimetypes.guess_type(upload.name)[0]
             attachment = (upload.name, upload.content, guessed or "application/octet-stream")
-            described.append(
-                self.attach(attachment, BOT_USER, each["id"]) | {"title": each.get("title") or upload.name}
-            )
+            file = self.attach(attachment, BOT_USER, each["id"])
+            described.append(file | {"title": each.get("title") or upload.name})
         return described
 
     async def _receive(self, request: web.Request) -> web.Response:
         upload = self._uploads.get(request.match_info["id"])
         if not upload:
             raise web.HTTPNotFound
-        if request.content_type == "multipart/form-data":
-            parts = (await request.post()).values()
-            content = next((part.file.read() for part in parts if isinstance(part, web.FileField)), b"")
-        else:
-            content = await request.read()
+        content = await request.read()
         if len(content) != upload.length:
             raise web.HTTPBadRequest(text=f"Expected {upload.length} bytes, and got {len(content)}.")
         upload.content = content
         return web.Response(text=f"OK - {len(content)}")
 
     async def _serve_app(self, request: web.Request) -> web.Response:
-        """Without the token and the scope, the answer is still a 200: the page for signing in."""
+        """Serves a file to the app. Without the token and the scope, it gets the sign-in page, still as a 200."""
         if request.headers.get("Authorization") != f"Bearer {self.bot_token}" or READ_SCOPE not in self._scopes:
             return web.Response(text=_SIGN_IN, content_type="text/html")
         return await self._serve(request)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bot.playground.fake_slack.viewlimits import MAX_INPUT, is_date, options_of
+from bot.playground.fake_slack.viewlimits import MAX_INPUT, is_date
 from bot.playground.fake_slack.workspace import Json
 
 # For each type of element but a static select: the key of its initial value, and the key of its value when submitted.
@@ -25,6 +25,7 @@ class OpenView:
     # Both by block id.
     typed: dict[str, str] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
+    # An error that is about the whole form.
     trouble: str = ""
 
     @property
@@ -32,7 +33,7 @@ class OpenView:
         return {block["block_id"]: block for block in self.view["blocks"] if block["type"] == "input"}
 
     def show(self, view: Json) -> None:
-        """What was entered stays wherever the block and its element keep their ids."""
+        """Replaces the view. What was entered stays wherever the block and its element keep their ids."""
         before = self.inputs
         self.view, self.errors, self.trouble = view, {}, ""
         self.typed = {
@@ -75,7 +76,7 @@ def _initial_value(element: Json) -> str:
 
 def _why_impossible(element: Json, value: str) -> str | None:
     """Says why nobody could enter this value in Slack's client, or returns None if they could."""
-    offered = [option["value"] for option in options_of(element)]
+    offered = [option["value"] for option in element.get("options", ())]
     if value and element["type"] == "static_select" and value not in offered:
         return f"has no option {value!r}. It has {offered}"
     if value and element["type"] == "datepicker" and not is_date(value):
@@ -84,22 +85,20 @@ def _why_impossible(element: Json, value: str) -> str | None:
 
 
 def _mistake(block: Json, value: str) -> str | None:
-    least, most = block["element"].get("min_length", 0), block["element"].get("max_length", MAX_INPUT)
+    most = block["element"].get("max_length", MAX_INPUT)
     if not value:
         if block.get("optional"):
             return None
         return "Please complete this required field."
     if len(value) > most:
         return f"Please enter at most {most:,} characters."
-    if len(value) < least:
-        return f"Please enter at least {least:,} characters."
     return None
 
 
 def _state(element: Json, value: str) -> Json:
     kind = element["type"]
     if kind == "static_select":
-        chosen = next((option for option in options_of(element) if option["value"] == value), None)
+        chosen = next((option for option in element["options"] if option["value"] == value), None)
         return {"type": kind, "selected_option": chosen}
     _, key = _KEYS[kind]
     return {"type": kind, key: value or None}

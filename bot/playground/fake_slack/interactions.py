@@ -1,45 +1,28 @@
-"""What people do with the app itself: its command, shortcuts, Home tab and modals."""
+"""What people do with the app itself: its command, buttons, shortcuts, Home tab and modals."""
 
 from collections.abc import Mapping
 
-from bot.playground.fake_slack.delivery import Delivery, Envelope
-from bot.playground.fake_slack.events import Events, interaction
-from bot.playground.fake_slack.files import Files
+from bot.playground.fake_slack.delivery import Envelope
 from bot.playground.fake_slack.form import Incomplete, OpenView
 from bot.playground.fake_slack.limits import check_blocks
 from bot.playground.fake_slack.people import PeopleActions, buttons_in
 from bot.playground.fake_slack.refusal import Refusal
-from bot.playground.fake_slack.surfaces import Surfaces
-from bot.playground.fake_slack.workspace import APP, BOT_ID, BOT_USER, GENERAL, TEAM, YOU, Json, Workspace, without
+from bot.playground.fake_slack.workspace import APP, BOT_ID, BOT_USER, GENERAL, TEAM, YOU, Channel, Json, without
 
 COMMAND = "/roundtable"
 COMMAND_SCOPE = "commands"
+# The message menu: each callback id, and its label.
+SHORTCUTS = {"ask_a_panel": "Ask a panel"}
 
 _TROUBLE = "We had some trouble connecting. Try again?"
 
 
 class Interactions(PeopleActions):
-    def __init__(
-        self,
-        workspace: Workspace,
-        events: Events,
-        files: Files,
-        surfaces: Surfaces,
-        delivery: Delivery,
-        scopes: set[str],
-    ) -> None:
-        super().__init__(workspace, events, files)
-        # The message menu: each callback id, and its label.
-        self.shortcuts = {"ask_a_panel": "Ask a panel"}
-        self.surfaces = surfaces
-        self._delivery = delivery
-        self._scopes = scopes
-
     async def command(self, text: str, user: str = YOU, channel: str = GENERAL) -> Json | None:
         """Send the slash command with this text after it. The app's answer is shown, and returned."""
         person, place = self.workspace.people[user], self.workspace.channels[channel]
-        if COMMAND_SCOPE not in self._scopes:
-            self._tell(f"{COMMAND} is not a valid command.", user, channel)
+        if COMMAND_SCOPE not in self._backend.scopes:
+            self._say_as_slackbot(f"{COMMAND} is not a valid command.", user, channel)
             return None
         payload = {
             "command": COMMAND,
@@ -57,27 +40,52 @@ class Interactions(PeopleActions):
         }
         envelope = Envelope("slash_commands", payload)
         if not await self._delivery.ask(envelope):
-            self._tell(f"{COMMAND} failed because the app did not respond.", user, channel)
+            self._say_as_slackbot(f"{COMMAND} failed because the app did not respond.", user, channel)
         elif envelope.response:
             self._show_answer(envelope.response, user, channel)
         return envelope.response
 
-    def _tell(self, text: str, user: str, channel: str) -> None:
-        """Slack's own word to one person."""
-        self.workspace.whisper(channel, user, {"username": "Slackbot", "text": text})
+    def _say_as_slackbot(self, text: str, user: str, channel: str) -> None:
+        self.workspace.post_ephemeral(channel, user, {"username": "Slackbot", "text": text})
+
+    def click(self, channel: str, ts: str, label: str, user: str = YOU) -> None:
+        """Press the message's button with this text or action id."""
+        place = self.workspace.channels[channel]
+        ephemeral = (each for each in self.workspace.ephemerals if each["ts"] == ts)
+        self._click(place, place.messages.get(ts) or next(ephemeral, {}), label, user)
+
+    def _click(self, place: Channel, message: Json, label: str, user: str) -> None:
+        found = list(buttons_in(message))
+        matches = [(block, each) for block, each in found if label in (each["text"]["text"], each.get("action_id"))]
+        if not matches:
+            labels = [button["text"]["text"] for _, button in found]
+            raise LookupError(f"Message {message.get('ts')} has no button {label!r}. It has {labels}.")
+        ephemeral = "visible_to" in message
+        container = {"type": "message", "message_ts": message["ts"], "channel_id": place.id, "is_ephemeral": ephemeral}
+        if "thread_ts" in message:
+            container["thread_ts"] = message["thread_ts"]
+        where = {"channel": {"id": place.id, "name": place.name_for_apps}, "container": container}
+        if not ephemeral:
+            where["message"] = message
+        block_id, button = matches[0]
+        self._send_click(block_id, button, user, state={"values": {}}, **where)
+
+    def _send_click(self, block_id: str, button: Json, user: str, **where: object) -> None:
+        action = {**without(button, "confirm", "url"), "block_id": block_id, "action_ts": self.workspace.next_ts()}
+        self._delivery.send(self._interaction("block_actions", user, actions=[action], **where))
 
     def shortcut(self, channel: str, ts: str, callback_id: str = "ask_a_panel", user: str = YOU) -> None:
-        if COMMAND_SCOPE not in self._scopes:
+        if COMMAND_SCOPE not in self._backend.scopes:
             raise LookupError(f"An app has no shortcuts without the scope {COMMAND_SCOPE!r}.")
         place = self.workspace.channels[channel]
-        payload = self._interaction("message_action", user) | {
+        fields = {
             "callback_id": callback_id,
             "channel": {"id": channel, "name": place.name_for_apps},
             "message": place.messages[ts],
             "message_ts": ts,
             "action_ts": self.workspace.next_ts(),
         }
-        self._delivery.send(Envelope("interactive", payload))
+        self._delivery.send(self._interaction("message_action", user, **fields))
 
     def open_home(self, user: str = YOU) -> None:
         self._events.home_opened(self.workspace.channels[self.dm(user)], user, self.home(user))
@@ -91,11 +99,10 @@ class Interactions(PeopleActions):
         self._in_front(user).fill(values)
 
     def press(self, block_id: str, action_id: str, user: str = YOU) -> None:
+        """Press a button in the open modal, or else on the Home tab."""
         view = self._in_front(user).with_state()
         button = {(block, each["action_id"]): each for block, each in buttons_in(view)}[block_id, action_id]
-        action = {**without(button, "confirm", "url"), "block_id": block_id, "action_ts": self.workspace.next_ts()}
-        where = {"container": {"type": "view", "view_id": view["id"]}, "view": view, "actions": [action]}
-        self._delivery.send(Envelope("interactive", self._interaction("block_actions", user) | where))
+        self._send_click(block_id, button, user, container={"type": "view", "view_id": view["id"]}, view=view)
 
     async def submit(self, values: Mapping[str, str], user: str = YOU) -> Json | None:
         """Fill in the open modal and send it. Raises `Incomplete` where Slack would not let it go."""
@@ -107,26 +114,31 @@ class Interactions(PeopleActions):
         self.workspace.changed()
         if form.errors:
             raise Incomplete(form.errors)
-        payload = self._interaction("view_submission", user) | {"view": form.with_state(), "response_urls": []}
-        envelope = Envelope("interactive", payload)
+        envelope = self._interaction("view_submission", user, view=form.with_state(), response_urls=[])
         if not await self._delivery.ask(envelope):
             form.trouble = _TROUBLE
         elif self.surfaces.modals.get(user) is form:
-            self._follow(envelope.response or {}, form, user)
+            self._apply_response(envelope.response or {}, form, user)
         self.workspace.changed()
         return envelope.response
 
     def close_modal(self, user: str = YOU) -> None:
-        form = self.surfaces.modals.pop(user, None)
+        self.surfaces.modals.pop(user, None)
         self.workspace.changed()
-        if form and form.view.get("notify_on_close"):
-            closed = {"view": form.with_state(), "is_cleared": False}
-            self._delivery.send(
-                Envelope("interactive", interaction("view_closed", self.workspace.people[user]) | closed)
-            )
 
-    def _interaction(self, kind: str, user: str) -> Json:
-        return interaction(kind, self.workspace.people[user]) | {"trigger_id": self.surfaces.issue_trigger(user)}
+    def _interaction(self, kind: str, user: str, **fields: object) -> Envelope:
+        person = self.workspace.people[user]
+        handle = person.name.lower()
+        payload = {
+            "type": kind,
+            "api_app_id": APP,
+            "team": {"id": TEAM, "domain": "playground"},
+            "enterprise": None,
+            "is_enterprise_install": False,
+            "user": {"id": user, "username": handle, "name": handle, "team_id": person.team},
+            "trigger_id": self.surfaces.issue_trigger(user),
+        }
+        return Envelope("interactive", {**payload, **fields})
 
     def _in_front(self, user: str) -> OpenView:
         form = self.surfaces.modals.get(user) or self.surfaces.homes.get(user)
@@ -140,13 +152,13 @@ class Interactions(PeopleActions):
             try:
                 check_blocks(answer["blocks"])
             except Refusal as refusal:
-                self._tell(f'{COMMAND} failed with the error "{refusal.error}"', user, channel)
+                self._say_as_slackbot(f'{COMMAND} failed with the error "{refusal.error}"', user, channel)
                 return
             content["blocks"] = answer["blocks"]
         if content["text"] or "blocks" in content:
-            self.workspace.whisper(channel, user, content)
+            self.workspace.post_ephemeral(channel, user, content)
 
-    def _follow(self, answer: Json, form: OpenView, user: str) -> None:
+    def _apply_response(self, answer: Json, form: OpenView, user: str) -> None:
         match answer:
             case {"response_action": "errors", "errors": dict(errors)} if errors.keys() <= form.inputs.keys():
                 form.errors = {key: str(why) for key, why in errors.items()}

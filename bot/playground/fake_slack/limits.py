@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, TypeGuard
 
 from bot.playground.fake_slack.markup import markdown_parser
 from bot.playground.fake_slack.refusal import Refusal
@@ -19,7 +19,7 @@ _PARSER = markdown_parser().disable("inline")
 
 
 def check_blocks(blocks: Any) -> None:
-    if not isinstance(blocks, list) or not all(isinstance(block, dict) for block in blocks):
+    if not is_list_of_objects(blocks):
         raise Refusal("invalid_blocks_format", "blocks must be an array of objects")
     for block in blocks:
         check_block(block)
@@ -29,7 +29,7 @@ def check_blocks(blocks: Any) -> None:
         raise Refusal("msg_blocks_too_long")
     # A block takes at least a line, so most messages need no parsing.
     if len(blocks) + sum(len(text.splitlines()) for text in markdown) > MAX_BLOCKS:
-        count = len(blocks) - len(markdown) + sum(map(_expanded, markdown))
+        count = len(blocks) - len(markdown) + sum(map(_count_blocks, markdown))
         require(count <= MAX_BLOCKS, f"no more than {MAX_BLOCKS} blocks allowed, and these make {count}")
 
 
@@ -52,18 +52,18 @@ def check_block(block: Json) -> None:
             if "text" in block or "fields" not in block:
                 check_text(block.get("text"), 3_000, "section text")
             if "fields" in block:
-                for field in _items(block, "fields", 10):
+                for field in checked_items(block, "fields", 10):
                     check_text(field, 2_000, "section field")
             if "accessory" in block:
                 _check_element(block["accessory"])
         case "header":
             check_text(block.get("text"), 150, "header text", plain=True)
         case "context":
-            for element in _items(block, "elements", 10):
+            for element in checked_items(block, "elements", 10):
                 if element.get("type") != "image":
                     check_text(element, 3_000, "context text")
         case "actions":
-            elements = _items(block, "elements", 25)
+            elements = checked_items(block, "elements", 25)
             for element in elements:
                 _check_element(element)
             check_unique([element["action_id"] for element in elements if "action_id" in element], "action_id")
@@ -102,10 +102,14 @@ def check_string(value: Any, most: int, what: str) -> None:
     require(isinstance(value, str) and 0 < len(value) <= most, f"{what} must have 1 to {most} characters")
 
 
-def _items(block: Json, key: str, most: int) -> list[Json]:
-    items = block.get(key, [])
-    fits = isinstance(items, list) and 0 < len(items) <= most and all(isinstance(one, dict) for one in items)
-    require(fits, f"{block['type']} must have 1 to {most} {key}")
+def is_list_of_objects(value: Any) -> TypeGuard[list[Json]]:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def checked_items(parent: Json, key: str, most: int) -> list[Json]:
+    """Returns the list under `key`, which must hold from 1 to `most` objects."""
+    items: Any = parent.get(key)
+    require(is_list_of_objects(items) and 0 < len(items) <= most, f"{parent['type']} must have 1 to {most} {key}")
     return list(items)
 
 
@@ -120,8 +124,8 @@ def require(condition: object, reason: str) -> None:
         raise Refusal("invalid_blocks", reason)
 
 
-def _expanded(markdown: str) -> int:
-    """Each heading, rule and table becomes a block, and so does each stretch of text between them."""
+def _count_blocks(markdown: str) -> int:
+    """Counts the blocks that Slack makes of this: one for each heading, rule, table and stretch of text between."""
     count, in_text = 0, False
     for token in _PARSER.parse(markdown):
         if token.level == 0 and token.nesting >= 0:

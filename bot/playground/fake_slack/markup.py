@@ -38,7 +38,7 @@ def glyph(name: str) -> str | None:
 
 
 def as_typed(text: str, people: Iterable[Member]) -> str:
-    """The reverse of `from_typed`, for someone who edits their message."""
+    """Reverses `from_typed`, for someone who edits their message."""
     names = {f"@{person.id}": f"@{person.name}" for person in people}
 
     def convert(match: re.Match[str]) -> str:

@@ -2,28 +2,26 @@
 
 import base64
 import json
-import random
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 from bot.playground.fake_slack import limits
-from bot.playground.fake_slack.delivery import Delivery
-from bot.playground.fake_slack.events import Events
-from bot.playground.fake_slack.files import Files
+from bot.playground.fake_slack.backend import Backend
 from bot.playground.fake_slack.markup import URL, glyph
 from bot.playground.fake_slack.rates import POSTS_IN_A_CHANNEL, SEVERAL_HUNDRED, TIER_2, TIER_3, TIER_4, Rate
 from bot.playground.fake_slack.refusal import Refusal
-from bot.playground.fake_slack.surfaces import Surfaces
 from bot.playground.fake_slack.workspace import (
     APP,
     BOT_ID,
     BOT_NAME,
     BOT_USER,
     GENERAL,
+    SCOPE_PREFIXES,
     TEAM,
     Channel,
     Json,
-    Workspace,
+    Member,
     is_reply,
     without,
 )
@@ -38,30 +36,20 @@ _AWKWARD_EDIT_LIMIT = 3_000
 _AWKWARD_PAGE = 15
 
 
-@dataclass
-class Backend:
-    """Everything that a method may read or change."""
-
-    workspace: Workspace
-    events: Events
-    delivery: Delivery
-    scopes: set[str]
-    awkward: bool
-    chance: random.Random
-    files: Files
-    surfaces: Surfaces
-    url: str = ""
-
-
 @dataclass(frozen=True)
 class Method:
+    """A Web API method, with what a call must have before its handler runs."""
+
     handler: Callable[[Backend, Json], Json]
     rates: tuple[Rate, ...]
     scope: str | None = None
     required: tuple[str, ...] = ()
     app_level: bool = False  # takes the app's token, not the bot's
     reads_json: bool = True
-    scope_by_kind: Mapping[str, str] = field(default_factory=dict)  # needed instead of `scope` in such a channel
+
+    def scope_in(self, kind: str) -> str | None:
+        """The scope for this kind of channel. For a private one, `channels:read` becomes `groups:read`."""
+        return self.scope and self.scope.replace("channels:", f"{SCOPE_PREFIXES[kind]}:")
 
 
 def _auth_test(slack: Backend, args: Json) -> Json:
@@ -84,7 +72,7 @@ def _post_message(slack: Backend, args: Json) -> Json:
     unfurls = _flag(args, "unfurl_links", default=True) or _flag(args, "unfurl_media", default=True)
     link = URL.search(json.dumps(content.get("blocks") or content["text"])) if unfurls else None
     slack.events.posted(channel, message)
-    slack.events.settled(channel, message, link[0].partition('"')[0] if link else None)
+    slack.events.after_post(channel, message, link[0].partition('"')[0] if link else None)
     return {"channel": channel.id, "ts": message["ts"], "message": message}
 
 
@@ -97,7 +85,7 @@ def _post_ephemeral(slack: Backend, args: Json) -> Json:
     # In a thread with no replies yet the call succeeds, and nobody sees the message.
     if thread and not channel.replies.get(thread):
         return {"message_ts": slack.workspace.next_ts()}
-    return {"message_ts": slack.workspace.whisper(channel.id, args["user"], message, thread)}
+    return {"message_ts": slack.workspace.post_ephemeral(channel.id, args["user"], message, thread)}
 
 
 def _update(slack: Backend, args: Json) -> Json:
@@ -135,7 +123,7 @@ def _permalink(slack: Backend, args: Json) -> Json:
 
 
 def _replies(slack: Backend, args: Json) -> Json:
-    """Every page opens with the root, whatever the cursor and the time range."""
+    """Returns one page of a thread. Every page opens with the root, whatever the cursor and the time range."""
     thread = _joined_channel(slack, args).thread(args["ts"])
     if not thread:
         raise Refusal("thread_not_found")
@@ -188,9 +176,7 @@ def _canvas_content(slack: Backend, args: Json) -> Json:
 
 
 def _user_info(slack: Backend, args: Json) -> Json:
-    person = slack.workspace.people.get(args["user"])
-    if not person:
-        raise Refusal("user_not_found")
+    person = _person(slack, args)
     user = {"id": person.id, "team_id": person.team, "name": person.name.lower(), "real_name": person.name}
     usual = dict.fromkeys(("deleted", "is_bot", "is_admin", "is_owner", "is_restricted"), False)
     profile = {"display_name": person.name, "real_name": person.name}
@@ -198,20 +184,10 @@ def _user_info(slack: Backend, args: Json) -> Json:
 
 
 def _user_channels(slack: Backend, args: Json) -> Json:
-    person = slack.workspace.people.get(args["user"])
-    if not person:
-        raise Refusal("user_not_found")
+    person = _person(slack, args)
     visible = (each for each in slack.workspace.channels.values() if each.has_bot or not each.private)
     channels = (each for each in visible if each.kind in ("channel", "group"))
     return {"channels": [{"id": each.id} for each in channels if each.is_open_to(person)]}
-
-
-def _add_reaction(slack: Backend, args: Json) -> Json:
-    return _set_reaction(slack, args, present=True)
-
-
-def _remove_reaction(slack: Backend, args: Json) -> Json:
-    return _set_reaction(slack, args, present=False)
 
 
 def _set_reaction(slack: Backend, args: Json, present: bool) -> Json:
@@ -236,7 +212,7 @@ def _complete_upload(slack: Backend, args: Json) -> Json:
         content = {"text": str(args.get("initial_comment", "")), "files": files, "upload": False}
         message = slack.workspace.post(channel, content | _author(slack, {}), args.get("thread_ts"))
         slack.events.posted(channel, message | {"subtype": "file_share"})
-        slack.events.settled(channel, message, None)
+        slack.events.after_post(channel, message, None)
     return {"files": files}
 
 
@@ -269,11 +245,10 @@ def _open_view(slack: Backend, args: Json) -> Json:
 
 
 def _update_view(slack: Backend, args: Json) -> Json:
-    return {"view": slack.surfaces.update(args)}
+    return {"view": slack.surfaces.update(args["view_id"], args["view"], args.get("hash"))}
 
 
 _REACTION = ("channel", "timestamp", "name")
-_READ_SCOPES = {"group": "groups:read", "im": "im:read", "mpim": "mpim:read"}
 
 METHODS = {
     "auth.test": Method(_auth_test, (SEVERAL_HUNDRED,)),
@@ -285,30 +260,14 @@ METHODS = {
     "chat.update": Method(_update, (TIER_3,), "chat:write", required=("channel", "ts")),
     "chat.delete": Method(_delete, (TIER_3,), "chat:write", required=("channel", "ts")),
     "chat.getPermalink": Method(_permalink, (SEVERAL_HUNDRED,), required=("channel", "message_ts"), reads_json=False),
-    "conversations.replies": Method(
-        _replies,
-        (TIER_3,),
-        "channels:history",
-        ("channel", "ts"),
-        reads_json=False,
-        scope_by_kind={"group": "groups:history", "im": "im:history", "mpim": "mpim:history"},
-    ),
-    "conversations.info": Method(
-        _channel_info,
-        (TIER_3,),
-        "channels:read",
-        ("channel",),
-        reads_json=False,
-        scope_by_kind=_READ_SCOPES,
-    ),
-    "conversations.members": Method(
-        _members, (TIER_4,), "channels:read", ("channel",), reads_json=False, scope_by_kind=_READ_SCOPES
-    ),
+    "conversations.replies": Method(_replies, (TIER_3,), "channels:history", ("channel", "ts"), reads_json=False),
+    "conversations.info": Method(_channel_info, (TIER_3,), "channels:read", ("channel",), reads_json=False),
+    "conversations.members": Method(_members, (TIER_4,), "channels:read", ("channel",), reads_json=False),
     "canvases.getContent": Method(_canvas_content, (TIER_3,), "canvases:read", required=("canvas_id",)),
     "users.info": Method(_user_info, (TIER_4,), "users:read", required=("user",), reads_json=False),
     "users.conversations": Method(_user_channels, (TIER_3,), "channels:read", required=("user",), reads_json=False),
-    "reactions.add": Method(_add_reaction, (TIER_3,), "reactions:write", required=_REACTION),
-    "reactions.remove": Method(_remove_reaction, (TIER_2,), "reactions:write", required=_REACTION),
+    "reactions.add": Method(partial(_set_reaction, present=True), (TIER_3,), "reactions:write", _REACTION),
+    "reactions.remove": Method(partial(_set_reaction, present=False), (TIER_2,), "reactions:write", _REACTION),
     "files.getUploadURLExternal": Method(
         _begin_upload, (TIER_4,), "files:write", required=("filename", "length"), reads_json=False
     ),
@@ -320,7 +279,7 @@ METHODS = {
     ),
     "views.publish": Method(_publish_view, (TIER_4,), required=("user_id", "view")),
     "views.open": Method(_open_view, (TIER_4,), required=("trigger_id", "view")),
-    "views.update": Method(_update_view, (TIER_4,), required=("view",)),
+    "views.update": Method(_update_view, (TIER_4,), required=("view_id", "view")),
 }
 
 
@@ -336,6 +295,12 @@ def _joined_channel(slack: Backend, args: Json) -> Channel:
     if not channel.has_bot:
         raise Refusal("not_in_channel")
     return channel
+
+
+def _person(slack: Backend, args: Json) -> Member:
+    if args["user"] not in slack.workspace.people:
+        raise Refusal("user_not_found")
+    return slack.workspace.people[args["user"]]
 
 
 def _message(channel: Channel, ts: str) -> Json:
@@ -366,7 +331,7 @@ def _content(args: Json, max_text: int) -> Json:
         limits.check_blocks(blocks)
         content["blocks"] = [_with_ids(block, index) for index, block in enumerate(blocks)]
     if attachments:
-        if not isinstance(attachments, list) or not all(isinstance(each, dict) for each in attachments):
+        if not limits.is_list_of_objects(attachments):
             raise Refusal("invalid_attachments")
         content["attachments"] = attachments
     if args.get("metadata"):
@@ -376,7 +341,7 @@ def _content(args: Json, max_text: int) -> Json:
 
 
 def _with_ids(block: Json, index: int) -> Json:
-    """Slack names the interactive blocks and elements that the app left unnamed."""
+    """Fills in the ids that the app left out of an actions block, as Slack does."""
     if block["type"] != "actions":
         return block
     elements = [{"action_id": f"action{index}.{at}", **each} for at, each in enumerate(block["elements"])]

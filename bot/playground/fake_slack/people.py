@@ -1,19 +1,22 @@
-"""What people do in the workspace. Each act returns at once; its events follow."""
+"""What people do with messages. Each act returns at once; its events follow."""
 
 from collections.abc import Iterator, Sequence
 
-from bot.playground.fake_slack.events import Events
-from bot.playground.fake_slack.files import Attachment, Files
+from bot.playground.fake_slack.backend import Backend
+from bot.playground.fake_slack.files import Attachment
 from bot.playground.fake_slack.markup import URL, from_typed
 from bot.playground.fake_slack.personas import personas_in
-from bot.playground.fake_slack.workspace import GENERAL, TEAM, YOU, Channel, Json, Workspace
+from bot.playground.fake_slack.workspace import GENERAL, TEAM, YOU, Channel, Json
 
 
 class PeopleActions:
-    def __init__(self, workspace: Workspace, events: Events, files: Files) -> None:
-        self.workspace = workspace
-        self._events = events
-        self._files = files
+    def __init__(self, backend: Backend) -> None:
+        self.workspace = backend.workspace
+        self.surfaces = backend.surfaces
+        self._backend = backend
+        self._delivery = backend.delivery
+        self._events = backend.events
+        self._files = backend.files
 
     def dm(self, user: str = YOU) -> str:
         """The channel of this person's direct messages with the app."""
@@ -54,21 +57,6 @@ class PeopleActions:
         if self.workspace.set_reaction(place, ts, name, user, present):
             self._events.reacted(place, ts, name, user, present)
 
-    def click(self, channel: str, ts: str, label: str, user: str = YOU) -> None:
-        """Press the button with this text or action id."""
-        place = self.workspace.channels[channel]
-        ephemeral = (each for each in self.workspace.ephemerals if each["ts"] == ts)
-        self._click(place, place.messages.get(ts) or next(ephemeral, {}), label, user)
-
-    def _click(self, place: Channel, message: Json, label: str, user: str) -> None:
-        found = list(buttons_in(message))
-        for block_id, button in found:
-            if label in (button["text"]["text"], button.get("action_id")):
-                self._events.clicked(place, message, block_id, button, self.workspace.people[user])
-                return
-        labels = [button["text"]["text"] for _, button in found]
-        raise LookupError(f"Message {message.get('ts')} has no button {label!r}. It has {labels}.")
-
     def _as_sent(self, text: str, channel: str = GENERAL, thread: str | None = None) -> str:
         messages = self.workspace.channels[channel].thread(thread) if thread else []
         personas = {name for message in messages for name in personas_in(message)}
@@ -86,10 +74,11 @@ class PeopleActions:
     def _announce(self, place: Channel, message: Json) -> None:
         link = URL.search(message["text"])
         self._events.posted(place, message)
-        self._events.settled(place, message, link[0] if link else None)
+        self._events.after_post(place, message, link[0] if link else None)
 
 
 def buttons_in(message: Json) -> Iterator[tuple[str, Json]]:
+    """Yields each button of a message or a view, with the id of its block."""
     for index, block in enumerate(message.get("blocks", ())):
         for element in (*block.get("elements", ()), block.get("accessory", {})):
             if element.get("type") == "button":

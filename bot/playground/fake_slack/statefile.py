@@ -1,7 +1,7 @@
 """Keeps the workspace on disk, so that its threads are still there after a restart or a crash.
 
 Each change is appended to a journal beside the state file, which takes as long however much the workspace holds.
-The journal is folded into the state file on closing or, after a crash, on opening.
+The journal is merged into the state file on closing or, after a crash, on opening.
 """
 
 import asyncio
@@ -27,16 +27,15 @@ class StateFile:
         self._path = path
         self._journal = path.with_name(f"{path.name}.journal")
         self._workspace = workspace
-        self._dirty = False
         self._load()
         if self._journal.exists():
-            self._fold()
+            self._merge_journal()
         workspace.save = self._append
 
     async def close(self) -> None:
         self._workspace.save = None
-        if self._dirty:
-            await asyncio.to_thread(self._fold)
+        if self._journal.exists():
+            await asyncio.to_thread(self._merge_journal)
 
     def _load(self) -> None:
         saved = Workspace()
@@ -64,16 +63,15 @@ class StateFile:
                     yield json.loads(line)
 
     def _append(self, change: Change) -> None:
-        """Blocks the loop, so that nothing can come between saving a change and making it."""
+        """Adds a line to the journal. It blocks the loop, so nothing comes between saving a change and making it."""
         try:
             # The line break comes first, to end a line that was cut short.
             _write(self._journal, "ab", b"\n" + _record([change]))
         except OSError as error:
             log.warning("The playground could not save to %s: %s", self._journal, error)
             raise NotSaved(f"The playground could not save that in {self._path.parent}: {error.strerror}.") from None
-        self._dirty = True
 
-    def _fold(self) -> None:
+    def _merge_journal(self) -> None:
         workspace, draft = self._workspace, self._path.with_name(f"{self._path.name}.tmp")
         everything = [Change(each, each.messages) for each in workspace.channels.values()]
         everything.append(Change(files=workspace.files, people=list(workspace.people.values())))
@@ -106,7 +104,7 @@ def _sync_folder(path: Path) -> None:
 
 
 def _record(changes: Iterable[Change]) -> bytes:
-    """The state file, or one line of the journal. Only a line has `gone`, or null for a file."""
+    """Encodes changes as the state file, or as one line of the journal. Only a line has `gone`, or null for a file."""
     record: Json = {"format": FORMAT, "people": [], "channels": [], "files": {}}
     for change in changes:
         record["people"] += map(asdict, change.people)

@@ -48,13 +48,10 @@ class Surfaces:
         self.modals[user] = OpenView(stored)
         return stored
 
-    def update(self, args: Json) -> Json:
-        key, wanted = ("id", args["view_id"]) if args.get("view_id") else ("external_id", args.get("external_id"))
-        if not wanted:
-            raise Refusal("invalid_arguments", "either view_id or external_id is required")
+    def update(self, view_id: str, view: Any, expected_hash: str | None) -> Json:
         for form in (*self.modals.values(), *self.homes.values()):
-            if form.view.get(key) == wanted:
-                return self.redraw(form, args["view"], args.get("hash"))
+            if form.view["id"] == view_id:
+                return self.redraw(form, view, expected_hash)
         raise Refusal("not_found")
 
     def redraw(self, form: OpenView, view: Any, expected_hash: str | None = None) -> Json:
@@ -79,13 +76,13 @@ def _as_stored(view: Any, kind: str, view_id: str | None = None) -> Json:
         "app_installed_team_id": TEAM,
         "bot_id": BOT_ID,
         "hash": secrets.token_hex(8),
-        "blocks": [_named(block) for block in view["blocks"]],
+        "blocks": [_with_ids(block) for block in view["blocks"]],
         "state": {"values": {}},
     }
 
 
-def _named(block: Json) -> Json:
-    """Slack makes up the ids that the app left out, and new ones each time."""
+def _with_ids(block: Json) -> Json:
+    """Fills in the ids that the app left out. As in Slack, they are new each time."""
 
     def named(element: Json) -> Json:
         return {"action_id": secrets.token_hex(3), **element}

@@ -4,7 +4,8 @@ import json
 from datetime import date
 from typing import Any
 
-from bot.playground.fake_slack.limits import check_block, check_string, check_text, check_unique, require
+from bot.playground.fake_slack import limits
+from bot.playground.fake_slack.limits import check_string, check_text, require
 from bot.playground.fake_slack.refusal import Refusal
 from bot.playground.fake_slack.workspace import Json
 
@@ -12,6 +13,9 @@ MAX_BLOCKS = 100
 MAX_OPTIONS = 100
 MAX_INPUT = 3_000
 MAX_BYTES = 250_000
+
+# Slack takes these, but the stand-in has no code for them. It refuses them, so that none is silently ignored.
+_UNSUPPORTED = {"external_id", "notify_on_close", "option_groups", "min_length"}
 
 
 def check_view(view: Any, kind: str) -> None:
@@ -21,11 +25,6 @@ def check_view(view: Any, kind: str) -> None:
         raise Refusal("invalid_arguments", refusal.reason) from None
     if len(json.dumps(view, ensure_ascii=False).encode(errors="replace")) > MAX_BYTES:
         raise Refusal("view_too_large")
-
-
-def options_of(element: Json) -> list[Json]:
-    grouped = [option for group in element.get("option_groups", ()) for option in group["options"]]
-    return [*element.get("options", ()), *grouped]
 
 
 def is_date(value: Any) -> bool:
@@ -38,15 +37,16 @@ def is_date(value: Any) -> bool:
 
 def _check_view(view: Any, kind: str) -> None:
     require(isinstance(view, dict) and view.get("type") == kind, f"view must be an object of type {kind}")
+    _check_supported(view)
     blocks = view.get("blocks")
-    require(isinstance(blocks, list) and all(isinstance(each, dict) for each in blocks), "view needs blocks")
+    require(limits.is_list_of_objects(blocks), "view needs blocks")
     require(len(blocks) <= MAX_BLOCKS, f"no more than {MAX_BLOCKS} blocks allowed")
     for block in blocks:
         require(block.get("type") != "markdown", "unsupported block type in a view: markdown")
-        check_block(block)
+        limits.check_block(block)
         if block["type"] == "input":
             _check_input(block)
-    check_unique([block["block_id"] for block in blocks if "block_id" in block], "block_id")
+    limits.check_unique([block["block_id"] for block in blocks if "block_id" in block], "block_id")
     for key, most in (("private_metadata", 3_000), ("callback_id", 255)):
         if view.get(key, "") != "":
             check_string(view[key], most, key)
@@ -65,6 +65,7 @@ def _check_input(block: Json) -> None:
         check_text(block["hint"], 2_000, "input hint", plain=True)
     element: Any = block.get("element")
     require(isinstance(element, dict), "an input needs an element")
+    _check_supported(element)
     if "action_id" in element:
         check_string(element["action_id"], 255, "action_id")
     if "placeholder" in element:
@@ -84,29 +85,21 @@ def _check_input(block: Json) -> None:
             require(False, f"the stand-in has no input of type {other}")
 
 
+def _check_supported(part: Json) -> None:
+    for key in _UNSUPPORTED:
+        require(key not in part, f"the stand-in does not support {key}")
+
+
 def _check_text_input(element: Json) -> None:
-    least, most = element.get("min_length", 0), element.get("max_length", MAX_INPUT)
+    most = element.get("max_length", MAX_INPUT)
     require(isinstance(most, int) and 1 <= most <= MAX_INPUT, f"max_length must be from 1 to {MAX_INPUT}")
-    require(isinstance(least, int) and 0 <= least <= most, "min_length must be from 0 to max_length")
     if element.get("initial_value", "") != "":
         check_string(element["initial_value"], most, "initial_value")
 
 
 def _check_select(element: Json) -> None:
-    require(("options" in element) != ("option_groups" in element), "a select needs options or option_groups")
-    groups = [element]
-    if "option_groups" in element:
-        groups = _up_to_a_hundred(element, "option_groups")
-    for group in groups:
-        for option in _up_to_a_hundred(group, "options"):
-            check_text(option.get("text"), 75, "option text", plain=True)
-            check_string(option.get("value"), 150, "option value")
+    for option in limits.checked_items(element, "options", MAX_OPTIONS):
+        check_text(option.get("text"), 75, "option text", plain=True)
+        check_string(option.get("value"), 150, "option value")
     if "initial_option" in element:
-        require(element["initial_option"] in options_of(element), "initial_option must be one of the options")
-
-
-def _up_to_a_hundred(parent: Json, key: str) -> list[Json]:
-    items: Any = parent.get(key)
-    fits = isinstance(items, list) and 0 < len(items) <= MAX_OPTIONS and all(isinstance(one, dict) for one in items)
-    require(fits, f"a select must have 1 to {MAX_OPTIONS} {key}")
-    return list(items)
+        require(element["initial_option"] in element["options"], "initial_option must be one of the options")

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from bot.playground.fake_slack.methods import METHODS, Backend, Method
+from bot.playground.fake_slack.backend import Backend
+from bot.playground.fake_slack.methods import METHODS, Method
 from bot.playground.fake_slack.rates import Buckets
 from bot.playground.fake_slack.refusal import RateLimited, Refusal
 from bot.playground.fake_slack.workspace import Json, NotSaved
@@ -77,7 +78,7 @@ class WebApi:
 
     def _check_scope(self, method: Method, args: Json) -> None:
         channel = self._backend.workspace.channels.get(args.get("channel", ""))
-        needed = method.scope_by_kind.get(channel.kind, method.scope) if channel else method.scope
+        needed = method.scope_in(channel.kind) if channel else method.scope
         if needed and needed not in self._backend.scopes:
             raise Refusal("missing_scope", needed=needed, provided=",".join(sorted(self._backend.scopes)))
 

@@ -29,6 +29,9 @@ OUTSIDER = "U0OUTSIDER"
 GENERAL = "C0GENERAL"
 LEADS = "G0LEADS"
 
+# Each kind of channel, and how the names of its scopes and message events spell it.
+SCOPE_PREFIXES = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
+
 # How many calls, envelopes and the like are remembered, so that a long run does not grow without end.
 HISTORY = 20_000
 
@@ -100,7 +103,7 @@ class Channel:
         return [self.messages[each] for each in (ts, *self.replies.get(ts, ()))]
 
     def root_of(self, ts: str | None) -> str | None:
-        """The thread that a reply to `ts` joins: none if that message is gone."""
+        """Finds the thread that a reply to `ts` joins. There is none if that message is gone."""
         message = self.messages.get(ts or "")
         return str(message.get("thread_ts", ts)) if message else None
 
@@ -118,7 +121,7 @@ class Channel:
 
 @dataclass(frozen=True)
 class Change:
-    """New values, by ts or id, with None for what is gone. Applying it twice does no more than applying it once."""
+    """An edit of the workspace: new values by ts or id, with None for what is gone. It is safe to apply twice."""
 
     channel: Channel | None = None
     messages: Mapping[str, Json | None] = field(default_factory=dict)
@@ -157,7 +160,7 @@ class Workspace:
         self.ephemerals: deque[Json] = deque(maxlen=HISTORY)
         # Called with the channel and ts of a message that changed, or with neither for any other change.
         self.watchers: list[Callable[[str | None, str | None], None]] = []
-        # Raises NotSaved.
+        # Called with each change before it is made. It raises NotSaved if it cannot store it.
         self.save: Callable[[Change], None] | None = None
         self._last_microsecond = 0
 
@@ -210,7 +213,7 @@ class Workspace:
             self.changed()
         return self.channels[channel_id]
 
-    def whisper(self, channel: str, user: str, content: Json, thread: str | None = None) -> str:
+    def post_ephemeral(self, channel: str, user: str, content: Json, thread: str | None = None) -> str:
         """Show a message to one person only."""
         ts = self.next_ts()
         message = {**content, "type": "message", "ts": ts, "channel": channel, "visible_to": user}
@@ -227,7 +230,7 @@ class Workspace:
             message["thread_ts"] = root
             if starter := channel.messages[root].get("user"):
                 message["parent_user_id"] = starter
-            messages[root] = _summarised(channel.messages[root], [*channel.replies.get(root, ()), message["ts"]])
+            messages[root] = _with_replies(channel.messages[root], [*channel.replies.get(root, ()), message["ts"]])
         self.apply(Change(channel, messages))
         return message
 
@@ -243,7 +246,8 @@ class Workspace:
         messages = {ts: tombstone}
         if is_reply(message):
             root = message["thread_ts"]
-            messages[root] = _summarised(channel.messages[root], [each for each in channel.replies[root] if each != ts])
+            remaining = [each for each in channel.replies[root] if each != ts]
+            messages[root] = _with_replies(channel.messages[root], remaining)
         files = {file["id"]: None for file in message.get("files", ()) if file.get("id") in self.files}
         self.apply(Change(channel, messages, files))
         return tombstone
@@ -264,8 +268,8 @@ class Workspace:
         return True
 
 
-def _summarised(root: Json, replies: list[str]) -> Json | None:
-    """A thread's root once it has these replies. A tombstone goes with its last one."""
+def _with_replies(root: Json, replies: list[str]) -> Json | None:
+    """Returns a thread's root as it is with these replies. A tombstone is deleted with its last reply."""
     bare = without(root, *_THREAD_SUMMARY)
     if replies:
         return bare | {"thread_ts": root["ts"], "reply_count": len(replies), "latest_reply": replies[-1]}

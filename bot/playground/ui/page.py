@@ -2,15 +2,15 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Literal
 
 from aiohttp import web
 
 from bot.playground.fake_slack.delivery import Delivery
-from bot.playground.fake_slack.interactions import Interactions
+from bot.playground.fake_slack.interactions import SHORTCUTS, Interactions
 from bot.playground.fake_slack.workspace import BOT_USER, TEAM, Json
-from bot.playground.ui.notice import Notice
 from bot.playground.ui.tab import HOME, Tab
 from bot.playground.ui.views import form_view, message_view
 
@@ -25,9 +25,8 @@ STARTERS = (
     "@roundtable what can you do?",
 )
 
-# Room for the 10 MB of files that the page lets a message carry, in base64.
 MAX_REQUEST = 72_000_000
-"""The 50 MB of files that a message may carry, in base64."""
+"""This leaves room for the 50 MB of files that a message may carry, in base64."""
 FRAME_SECONDS = 0.03
 
 _STATIC = Path(__file__).with_name("static")
@@ -42,6 +41,17 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What the page says about the model, and about the progress of its download."""
+
+    title: str
+    detail: str = ""
+    done_bytes: int | None = None
+    total_bytes: int | None = None
+    state: Literal["working", "ready", "failed"] = "working"
 
 
 class Page:
@@ -101,7 +111,7 @@ class Page:
             "botConnected": self._delivery.reachable,
             "notice": asdict(self.notice) if self.notice else None,
             "starters": STARTERS,
-            "shortcuts": list(self._slack.shortcuts.items()) if viewer.team == TEAM else [],
+            "shortcuts": list(SHORTCUTS.items()) if viewer.team == TEAM else [],
             "channels": [
                 {"id": each.id, "name": each.name, "private": each.private} for each in channels if not each.im_with
             ],

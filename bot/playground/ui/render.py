@@ -52,6 +52,7 @@ def markdown_html(text: str, workspace: Workspace) -> str:
 def _convert(
     pattern: re.Pattern[str], text: str, special: Callable[[re.Match[str]], str], rest: Callable[[str], str]
 ) -> str:
+    """Converts each match of the pattern with `special`, and the text between matches with `rest`."""
     parts, end = [], 0
     for match in pattern.finditer(text):
         parts += [rest(text[end : match.start()]), special(match)]
@@ -74,7 +75,7 @@ def _inline(text: str, workspace: Workspace) -> str:
 
 
 def _reference(inside: str, workspace: Workspace) -> str:
-    """A mention, channel, date or link, from what stands between Slack's angle brackets."""
+    """Renders a mention, channel, date or link from what stands between Slack's angle brackets."""
     target, _, label = inside.partition("|")
     sign, name = target[:1], target[1:]
     if sign == "@":
@@ -116,7 +117,7 @@ def _code(text: str) -> str:
 
 
 def _unescape(text: str) -> str:
-    """Slack knows these three entities and no others."""
+    """Undoes Slack's escaping, which has these three entities and no others."""
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
@@ -141,7 +142,7 @@ class _Renderer(RendererHTML):
         return "</a>" if was_open else ""
 
     def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        """A link, as in Slack. Loading it would let a model's words make requests."""
+        """Renders an image as a link, as Slack does. Loading it would let a model's words make requests."""
         url = str(tokens[idx].attrs["src"])
         label = html.escape(tokens[idx].content or url)
         if is_safe(url) and not env["in_link"]:
@@ -149,7 +150,7 @@ class _Renderer(RendererHTML):
         return label
 
     def th_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        """Alignment as a class: the page's policy allows no inline styles."""
+        """Gives a cell its alignment as a class, because the page's policy allows no inline styles."""
         side = str(tokens[idx].attrs.get("style", "left")).removeprefix("text-align:")
         return f'<{tokens[idx].tag} class="align-{side}">'
 

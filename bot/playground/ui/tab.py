@@ -10,7 +10,7 @@ from typing import Any
 
 from bot.playground.fake_slack.files import Attachment
 from bot.playground.fake_slack.form import Incomplete
-from bot.playground.fake_slack.interactions import COMMAND, Interactions
+from bot.playground.fake_slack.interactions import COMMAND, SHORTCUTS, Interactions
 from bot.playground.fake_slack.workspace import BOT_NAME, BOT_USER, GENERAL, TEAM, YOU, Json, NotSaved
 
 # Stands in for a channel's id while the Home tab is showing.
@@ -67,21 +67,21 @@ class Tab:
                 self.visit = request.get("visit")
             case {"type": "say", "text": str(text), "thread": str() | None as thread, "files": list(files)}:
                 return self._say(text[:MAX_TYPED], thread, [_attachment(each) for each in files])
-            case {"type": "edit", "ts": str(ts), "text": str(text)} if self._wrote(ts) and text.strip():
+            case {"type": "edit", "ts": str(ts), "text": str(text)} if self._is_own_message(ts) and text.strip():
                 slack.edit(self.channel, ts, text[:MAX_TYPED])
-            case {"type": "delete", "ts": str(ts)} if self._wrote(ts):
+            case {"type": "delete", "ts": str(ts)} if self._is_own_message(ts):
                 slack.delete(self.channel, ts)
             case {"type": "react", "ts": str(ts), "name": str(name), "present": bool(present)}:
                 slack.react(self.channel, ts, name, self.viewer, present=present)
             case {"type": "click", "ts": str(ts), "id": str(action)}:
                 slack.click(self.channel, ts, action, self.viewer)
-            case {"type": "shortcut", "ts": str(ts), "id": str(callback)} if callback in slack.shortcuts:
+            case {"type": "shortcut", "ts": str(ts), "id": str(callback)} if callback in SHORTCUTS:
                 slack.shortcut(self.channel, ts, callback, self.viewer)
             case {"type": "press", "block": str(block), "id": str(action), "values": dict(values)}:
                 slack.fill(_texts(values), self.viewer)
                 slack.press(block, action, self.viewer)
             case {"type": "submit", "values": dict(values)}:
-                self._meanwhile(self._submit(_texts(values)))
+                self._in_background(self._submit(_texts(values)))
             case {"type": "close"}:
                 slack.close_modal(self.viewer)
             case _:
@@ -109,7 +109,7 @@ class Tab:
         if command and files:
             return _problem(f"{COMMAND} cannot carry a file. Remove it, or mention @{BOT_NAME} instead.")
         if command:
-            self._meanwhile(self._slack.command(command[1] or "", self.viewer, place.id))
+            self._in_background(self._slack.command(command[1] or "", self.viewer, place.id))
         elif text.strip() or files:
             ts = self._slack.say(text, user=self.viewer, channel=place.id, thread=thread, files=files)
             called = bool(place.im_with) or f"<@{BOT_USER}>" in place.messages[ts]["text"]
@@ -124,10 +124,10 @@ class Tab:
         finally:
             self._answer({"type": "submitted"})
 
-    def _wrote(self, ts: str) -> bool:
+    def _is_own_message(self, ts: str) -> bool:
         return self._workspace.channels[self.channel].messages[ts].get("user") == self.viewer
 
-    def _meanwhile(self, work: Coroutine[Any, Any, object]) -> None:
+    def _in_background(self, work: Coroutine[Any, Any, object]) -> None:
         async def run() -> None:
             try:
                 await work

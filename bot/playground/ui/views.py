@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from bot.playground.fake_slack.form import OpenView
 from bot.playground.fake_slack.markup import as_typed, glyph
 from bot.playground.fake_slack.personas import personas_in
-from bot.playground.fake_slack.viewlimits import options_of
 from bot.playground.fake_slack.workspace import BOT_ID, Channel, Json, Workspace, in_channel, is_reply
 from bot.playground.ui.render import is_safe, markdown_html, mrkdwn_html, plain_html
 
-_FACES = 4
+_MOST_AVATARS = 4
 _CONTROLS = {"plain_text_input": "input", "datepicker": "date"}
 
 
@@ -32,7 +31,7 @@ def message_view(workspace: Workspace, channel: Channel, message: Json, viewer: 
         "tombstone": message.get("subtype") == "tombstone",
         "reactions": [_reaction(workspace, each, viewer) for each in message.get("reactions", ())],
         "replies": len(replies),
-        "repliers": [_author(workspace, reply) for reply in list(repliers.values())[:_FACES]],
+        "repliers": [_author(workspace, reply) for reply in list(repliers.values())[:_MOST_AVATARS]],
     }
 
 
@@ -144,7 +143,7 @@ def _confirm(workspace: Workspace, dialog: Json) -> Json:
 
 def _input(workspace: Workspace, form: OpenView, block: Json, viewer: str) -> Json:
     element = block["element"]
-    options = [[option["value"], _words(option, "text")] for option in options_of(element)]
+    options = [[option["value"], _words(option, "text")] for option in element.get("options", ())]
     if element["type"] == "conversations_select":
         places = (each for each in workspace.channels.values() if each.is_open_to(workspace.people[viewer]))
         options = [[each.id, each.name if each.private else f"#{each.name}"] for each in places if not each.im_with]

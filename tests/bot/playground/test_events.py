@@ -96,7 +96,7 @@ async def test_events_wait_for_a_socket_and_are_retried_until_given_up(slack, co
     slack.say("early")
     app = await connect()
     await settled(slack)
-    assert slack.envelopes[0].ack_seconds is not None
+    assert slack.envelopes[0].acked_at is not None
 
     app.acks, app.requests = False, []
     slack.say("ignored")

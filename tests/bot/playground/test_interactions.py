@@ -159,6 +159,8 @@ async def test_a_button_at_home_is_found_by_its_value(slack, client, app):
         (modal(field("a", "datepicker", initial_date="20270304")), "initial_date"),
         (modal(field("a", "datepicker", initial_date="2027-02-30")), "initial_date"),
         (modal(field("a", "datepicker", initial_date=None)), "initial_date"),
+        (modal(notify_on_close=True), "does not support notify_on_close"),
+        (modal(field("a", min_length=2)), "does not support min_length"),
         ({"type": "modal", "title": plain("x"), "blocks": [field("a")]}, "needs submit"),
     ],
 )
