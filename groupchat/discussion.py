@@ -23,7 +23,7 @@ from groupchat.migrations import upgrade
 from groupchat.models import Models
 from groupchat.names import canonical
 from groupchat.panel import MAX_TOPIC, Panel, check_topic
-from groupchat.panel.stored import with_functions_of
+from groupchat.panel.copies import with_functions_of
 from groupchat.sources.documents import Document, Space, read_file
 from groupchat.state import Run, State, fold
 from groupchat.steering import replies as steering
@@ -33,7 +33,7 @@ from groupchat.steering.inputs import interpret
 from groupchat.tools import Toolbox
 from groupchat.transcript import Transcript
 from groupchat.updates import Convened, Feed, Started, Update
-from groupchat.verdict import output_model as outputs
+from groupchat.verdict import output as verdict_output
 from groupchat.verdict.output import accepted
 from groupchat.yaml_files.encoding import read_start
 
@@ -191,7 +191,7 @@ class Discussion:
         watched: bool,
     ) -> AsyncGenerator[Update]:
         shown = _shown(documents)
-        self._open(topic, seed, None if output is None else outputs.schema_of(output), brief)
+        self._open(topic, seed, None if output is None else verdict_output.schema_of(output), brief)
         self._put(shown)
         snapshot = Snapshot(self._state)
         feed, self._output = Feed(snapshot, watched=watched), None
@@ -204,7 +204,7 @@ class Discussion:
             while update := await feed.updates.get():
                 if output and isinstance(update, e.Ended) and self._logged.run:
                     answer = accepted(self._logged.run)
-                    self._output = None if answer is None else outputs.filled_in(output, answer)
+                    self._output = None if answer is None else verdict_output.filled_in(output, answer)
                 yield update
                 feed.updates.task_done()
             await task

@@ -24,7 +24,7 @@ from groupchat.answers import asking, cleaning, structured
 from groupchat.answers.keywords import closing_line
 from groupchat.answers.scaffolding import Setting
 from groupchat.answers.streaming import Draft
-from groupchat.answers.written_calls import read_calls
+from groupchat.answers.structured import read_calls
 from groupchat.cards.verdict import Point, VerdictCard
 from groupchat.catalog import builtin_panel
 from groupchat.framing import calls as framing_calls
@@ -40,11 +40,11 @@ from groupchat.state import Move, fold
 from groupchat.steering import calls as steering_calls
 from groupchat.steering import commands as orders
 from groupchat.talk import calls as talk_calls
-from groupchat.talk import checks, conditions
-from groupchat.talk.code import read_code
+from groupchat.talk import conditions
+from groupchat.talk.turns import read_code
 from groupchat.tools import arguments, results
 from groupchat.verdict import calls as verdict_calls
-from groupchat.verdict import evidence, output_model
+from groupchat.verdict import evidence, output
 from groupchat.yaml_files import dump_yaml
 
 MESSAGE = 40_000
@@ -108,8 +108,8 @@ def _against_a_schema(text: str) -> None:
 
 
 def _as_an_output(answer: str) -> object:
-    with suppress(output_model.Misfit):
-        return output_model.filled_in(e.Verdict, answer)
+    with suppress(output.Misfit):
+        return output.filled_in(e.Verdict, answer)
     return None
 
 
@@ -190,7 +190,7 @@ _FROM_MODELS = (
         _all(
             lambda text: talk_calls.Pick.read(text).speaker(_AGENTS),
             lambda text: verdict_calls.Vote.read(text).counted("Ann", _OPTIONS),
-            lambda text: checks.read_review(text, ("Short",)).open_points,
+            lambda text: talk_calls.read_review(text, ("Short",)).open_points,
         ),
         ANSWER,
         syntax.JSON,

@@ -25,7 +25,7 @@ from bot.threads import export
 from bot.workspace import spending
 from groupchat.cost import dollars
 from groupchat.events import UnreadableRecord
-from groupchat.markdown.plain import printable
+from groupchat.markdown.text import printable
 
 
 @asynccontextmanager

@@ -12,7 +12,7 @@ from groupchat import cost as groupchat_cost
 from groupchat import events as e
 from groupchat.host import RunSnapshot, Snapshot
 from groupchat.markdown.fences import fenced, lines_outside_code
-from groupchat.markdown.plain import printable
+from groupchat.markdown.text import printable
 
 _ROLES = {"person": " (person)", "quoted": " (quoted)", "tool": " (tool call)", "closing": " (closing)", "agent": ""}
 

@@ -13,7 +13,7 @@ from bot.workspace.rules import WORKSPACE, forbidden, is_reserved
 from groupchat import FileError
 from groupchat.catalog import PanelSet, as_file, builtin_panels
 from groupchat.names import canonical
-from groupchat.panel.derive import derive
+from groupchat.panel.copies import derive
 from groupchat.yaml_files import Problem
 
 log = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from groupchat.answers.structured import read_structured, with_lower_keys
 from groupchat.languages import code_of
-from groupchat.markdown.plain import one_line
+from groupchat.markdown.text import one_line
 
 BULLET = re.compile(r"^[ \t]*+(?:[-*•]|\d++[.)]|[A-H][.)])[ \t]++(.+)", re.MULTILINE)
 

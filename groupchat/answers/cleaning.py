@@ -14,7 +14,7 @@ from groupchat.answers import asking, dialogue, markers
 from groupchat.answers.scaffolding import Setting, StartFinder, without_closing_tags
 from groupchat.events import Mark
 from groupchat.markdown.fences import HIDDEN, without_code
-from groupchat.markdown.plain import printable
+from groupchat.markdown.text import printable
 
 _LOOP_PROBE, _LEAST_LOOP, _LEAST_REPEATS = 100, 300, 5
 _SENTENCE_END = re.compile(r"[.!?。！？]+(?!\w)|[。！？]|(?=\n)")

@@ -16,7 +16,7 @@ from groupchat.models import ModelInfo, Request, Usage
 from groupchat.panel import Budget
 from groupchat.prompting import context
 from groupchat.prompting.frames import frame
-from groupchat.sources import prompts
+from groupchat.sources import views
 from groupchat.sources import words as sources_words
 from groupchat.state import Phase, Run, State
 from groupchat.state.steps import Ask, Excerpt, SmallPrompt
@@ -66,7 +66,7 @@ def admit(state: State, run: Run, asks: Sequence[Ask], describe: room.Describe, 
     goes alone, and the provider's count of it bounds the others.
     Where calls in flight may be all that is in the way, none goes yet.
     """
-    budget, shown = room.budget_of(run, describe), prompts.source_frames(state, run)
+    budget, shown = room.budget_of(run, describe), views.source_frames(state, run)
 
     def plan(ask: Ask, most_talk: float = math.inf) -> _Plan:
         return _plan(state, run, ask, len(asks), describe, toolbox.granted(ask.tools), shown, most_talk)
@@ -151,7 +151,7 @@ def _alone(
 def admit_reading(state: State, run: Run, ask: Ask, excerpt: Excerpt, describe: room.Describe) -> Call:
     """Reading must leave enough of the budget for a discussion."""
     budget, model = room.budget_of(run, describe), describe(ask.voice.model)
-    prompt = prompts.of_excerpt(state, run, ask, excerpt, max(room.TOPIC_IN_NOTES, model.context_tokens // 20))
+    prompt = views.of_excerpt(state, run, ask, excerpt, max(room.TOPIC_IN_NOTES, model.context_tokens // 20))
     tokens, usd = budget.tokens * room.FOR_READING - run.spent.tokens, budget.usd * room.FOR_READING - run.spent.usd
     longest = room.longest_answer(ask.voice, model)
     plan = _apart(run, ask, prompt, longest, tokens, usd, describe)

@@ -9,7 +9,7 @@ from groupchat.budget.margins import MOST_PER_ESTIMATED
 from groupchat.models import ModelError, ModelInfo, Usage, estimate_tokens
 from groupchat.panel import Budget, Voice
 from groupchat.prompting import rules
-from groupchat.sources.portions import sources_of
+from groupchat.sources.views import sources_of
 from groupchat.state import Phase, Run, State, is_long
 from groupchat.state.steps import Ask
 from groupchat.tools import Granted, Toolbox

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from groupchat.languages import card_words
-from groupchat.markdown.plain import one_line
+from groupchat.markdown.text import one_line
 from groupchat.speech.phrases import questions_in
 from groupchat.values import AboutSeats, Value
 

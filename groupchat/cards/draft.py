@@ -4,7 +4,7 @@ from typing import Literal
 
 from groupchat.languages import card_words
 from groupchat.markdown.fences import fenced
-from groupchat.markdown.sections import paragraphs, section
+from groupchat.markdown.text import paragraphs, section
 from groupchat.values import ModelsWords, Value
 
 

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from groupchat.cards.citations import Location, as_code, cited
 from groupchat.languages import card_words
-from groupchat.markdown.sections import paragraphs, section
+from groupchat.markdown.text import paragraphs, section
 from groupchat.values import ModelsWords, Value
 
 Severity = Literal["high", "medium", "low"]

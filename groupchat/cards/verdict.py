@@ -11,8 +11,7 @@ from unicodedata import east_asian_width
 
 from groupchat.cards.citations import Location, cited
 from groupchat.languages import card_words, in_words
-from groupchat.markdown.plain import one_line
-from groupchat.markdown.sections import paragraphs, section
+from groupchat.markdown.text import one_line, paragraphs, section
 from groupchat.values import ModelsWords, SeatName, Value
 
 

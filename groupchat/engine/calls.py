@@ -14,7 +14,7 @@ from groupchat.answers.cleaning import clean, without_thinking
 from groupchat.answers.keywords import PASS, is_pass
 from groupchat.answers.scaffolding import Setting
 from groupchat.answers.streaming import Draft
-from groupchat.answers.written_calls import read_calls
+from groupchat.answers.structured import read_calls
 from groupchat.budget import thinking
 from groupchat.budget.reserving import Call
 from groupchat.host.supplied import Delta, Fetcher
@@ -31,7 +31,7 @@ from groupchat.state.steps import Consult, Excerpt, Fetch, Validate
 from groupchat.talk import calls as talk_calls
 from groupchat.talk.waits import patience
 from groupchat.tools import Outcome, Tool, Toolbox
-from groupchat.verdict import output_model
+from groupchat.verdict import output as verdict_output
 
 log = logging.getLogger("groupchat")
 
@@ -195,8 +195,8 @@ async def fetch(step: Fetch, fetcher: Fetcher) -> e.Extracted:
 def validate(step: Validate, output: type[BaseModel] | None) -> e.Consulted:
     assert output, "a run that wants an output is only given to a runner that has its model"
     try:
-        output_model.filled_in(output, step.answer)
-    except output_model.Misfit as misfit:
+        verdict_output.filled_in(output, step.answer)
+    except verdict_output.Misfit as misfit:
         return e.Consulted(key=step.key, error=str(misfit))
     return e.Consulted(key=step.key, value=True)
 

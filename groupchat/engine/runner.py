@@ -30,7 +30,7 @@ from groupchat.host.supplied import Display, Fetcher, Journal, Overtaken, PanelF
 from groupchat.models import ModelError, Models, Usage
 from groupchat.models.client import asking_for_windows
 from groupchat.panel import Panel
-from groupchat.sources.portions import for_the_sandbox
+from groupchat.sources.views import for_the_sandbox
 from groupchat.state import Run, State
 from groupchat.state.steps import Allot, Ask, Consult, Convene, Fetch, Record, Steps, UseTool, Validate, Wait
 from groupchat.tools import Toolbox

@@ -9,7 +9,7 @@ from groupchat.cards.citations import stated
 from groupchat.events.base import Input, Logged, Person, Reason
 from groupchat.events.setup import Setup
 from groupchat.languages import card_words
-from groupchat.markdown.sections import paragraphs
+from groupchat.markdown.text import paragraphs
 from groupchat.models import ToolCall
 from groupchat.values import (
     AboutSeats,

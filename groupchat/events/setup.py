@@ -5,7 +5,7 @@ from itertools import count
 from typing import Annotated, Literal
 
 from groupchat.panel import Panel
-from groupchat.panel.stored import LoggedPanel
+from groupchat.panel.copies import LoggedPanel
 from groupchat.values import FromQuestion, Holds, Plain, SeatName, Value
 
 Kind = Literal["discussion", "short_answer", "follow_up", "update"]

@@ -6,10 +6,9 @@ from pydantic import AfterValidator
 
 from groupchat import names
 from groupchat.answers.base import ASK_FOR_LANGUAGE, LISTED, Answer, Language, Line, Lines, Part, at_most, cut_to
+from groupchat.prompting.calls import Structured, duty, examples, small_call
 from groupchat.prompting.frames import clip, frame
-from groupchat.prompting.rules import Structured, duty
-from groupchat.prompting.small import examples, small_call
-from groupchat.sources.portions import sources_of
+from groupchat.sources.views import sources_of
 from groupchat.state import Run, State, is_long
 from groupchat.state.steps import Ask
 

@@ -12,9 +12,9 @@ from groupchat.framing import calls, words
 from groupchat.languages import card_words
 from groupchat.names import distinct, find
 from groupchat.panel import MAX_AGENTS, Agent, Panel
+from groupchat.panel.copies import derive, in_the_seat_of, with_seat
 from groupchat.panel.definition import advocate_of
-from groupchat.panel.derive import derive, in_the_seat_of, with_seat
-from groupchat.prompting.language import language_events, language_of
+from groupchat.prompting.calls import language_events, language_of
 from groupchat.speech import options as option_words
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, optional_answer, record

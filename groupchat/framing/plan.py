@@ -8,16 +8,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from groupchat import events as e
-from groupchat.framing import calls, follow_ups, words
+from groupchat.framing import calls, words
 from groupchat.framing.casting import about_the_seats, obstacle_to_a_seat, stock_agent
 from groupchat.languages import card_words
 from groupchat.names import find
 from groupchat.panel import Agent, Panel
-from groupchat.panel.derive import derive, in_the_seat_of, with_seat
-from groupchat.prompting.language import language_events
-from groupchat.sources.portions import sources_of
+from groupchat.panel.copies import derive, in_the_seat_of, with_seat
+from groupchat.panel.definition import has_stages
+from groupchat.prompting.calls import language_events
+from groupchat.sources.views import sources_of
 from groupchat.speech import options as option_words
 from groupchat.speech import phrases as speech
+from groupchat.speech.typed import addressee
 from groupchat.state import Run, State
 from groupchat.state.steps import Convene, Steps, optional_answer, record
 
@@ -85,7 +87,53 @@ def _follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
             framed = framed.with_cast(panel, run.opened.question_id)
     elif run.setup.may_name_roles and not found.who:
         note = words.ROLES_UNREAD
-    if to is None and follow_ups.is_for_one(panel, question) and not find(found.who, [calls.EVERYONE]):
-        to = find(found.who, [agent.name for agent in panel.personas]) or follow_ups.closest_to(question, panel, state)
-    framed = replace(framed, panel=follow_ups.short_round(panel, to, question), to=to)
+    if to is None and is_for_one(panel, question) and not find(found.who, [calls.EVERYONE]):
+        to = find(found.who, [agent.name for agent in panel.personas]) or closest_to(question, panel, state)
+    framed = replace(framed, panel=short_round(panel, to, question), to=to)
     return record(e.Framed(setup=framed), *about_the_seats(note))
+
+
+def whom_it_names(panel: Panel, question: str) -> str | None:
+    chair = panel.moderator
+    to = addressee(question, (*(agent.name for agent in panel.personas), chair.name))
+    if to is None and chair.instructions and any(agent.seat == "person" for agent in panel.agents):
+        return chair.name  # The scene is over, and the question is for whoever debriefed it.
+    return to
+
+
+def is_for_one(panel: Panel, question: str) -> bool:
+    """Whether a question that names nobody gets a single answer. New work goes through all of its stages."""
+    return not has_stages(panel) and not speech.calls_for_a_round(question)
+
+
+def closest_to(question: str, panel: Panel, state: State) -> str:
+    """With no model's word on it: the persona whose duty, and then whose turns, share the most with the question."""
+    asked = speech.stems(question)
+
+    def closeness(agent: Agent) -> tuple[int, int]:
+        duty = f"{agent.name} {agent.description or ''} {agent.instructions}"
+        turns = [entry.text for entry in state.entries if entry.kind == "agent" and entry.speaker == agent.name]
+        return len(asked & speech.stems(duty)), len(asked & speech.stems(" ".join(turns[-3:])))
+
+    return max(panel.personas, key=closeness).name
+
+
+def short_round(panel: Panel, to: str | None, question: str) -> Panel:
+    """One turn for each persona, or one answer from whoever was asked. New work goes through all of its stages."""
+    if has_stages(panel) and (to is None or (to in panel.names and not panel.is_checker(to))):
+        return derive(panel, max_turns=2) if panel.drafts else derive(panel, opening="none")
+    agents = [
+        agent.model_copy(update={"checks": False, "per_option": False, "human_input": None}) for agent in panel.personas
+    ]
+    chair = panel.moderator
+    if to == chair.name and to not in panel.names:
+        agents = [Agent.model_construct(**{**dict(chair), "instructions": chair.instructions or calls.AS_CHAIR})]
+    return derive(
+        panel,
+        agents=agents,
+        selection="round_robin",
+        opening="none",
+        closing="none",
+        human_input="never",
+        max_turns=1 if to else len(agents) * speech.rounds_in(question),
+    )

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from groupchat import events as e
 from groupchat import wording
 from groupchat.acts import Asked, InputContext, Meaning, Notice, Opening, Typed
-from groupchat.framing import follow_ups, words
+from groupchat.framing import plan, words
 from groupchat.names import canonical
 from groupchat.panel import MAX_TOPIC, Panel
+from groupchat.panel.copies import derive
 from groupchat.panel.definition import purpose
-from groupchat.panel.derive import derive
 from groupchat.speech import phrases as speech
 from groupchat.speech.typed import has_question_mark, split_panel
 from groupchat.state import Poll, Run
@@ -120,13 +120,13 @@ def _seats(panel: Panel) -> tuple[object, ...]:
 
 def _follow_up(context: InputContext, setup: e.Setup, question: str, to: str | None) -> e.Setup:
     panel = setup.panel
-    to = to or follow_ups.whom_it_names(panel, question)
-    needs_a_speaker = to is None and follow_ups.is_for_one(panel, question)
+    to = to or plan.whom_it_names(panel, question)
+    needs_a_speaker = to is None and plan.is_for_one(panel, question)
     if setup.may_name_roles or (needs_a_speaker and context.listens and len(panel.personas) > 1):
         return replace(setup, kind="follow_up", to=to, frames="follow_up")
     if needs_a_speaker:
-        to = follow_ups.closest_to(question, panel, context.state)
-    return replace(setup, kind="follow_up", to=to, panel=follow_ups.short_round(panel, to, question))
+        to = plan.closest_to(question, panel, context.state)
+    return replace(setup, kind="follow_up", to=to, panel=plan.short_round(panel, to, question))
 
 
 def _offers(context: InputContext) -> tuple[e.Offer, ...]:

@@ -9,7 +9,7 @@ from groupchat import events as e
 from groupchat.events.setup import Kind
 from groupchat.languages import languages
 from groupchat.panel import Agent
-from groupchat.panel.stored import restore_panel
+from groupchat.panel.copies import restore_panel
 from groupchat.state import Run, State
 
 _KINDS: dict[str, Kind] = {"updates": "update", "follow_up": "follow_up", "short": "short_answer"}

@@ -4,20 +4,15 @@ What is the same for the whole panel belongs in `system`, which providers cache.
 call, so tasks are short.
 """
 
-from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 from groupchat.answers.asking import ASK
 from groupchat.answers.keywords import AGREED, PASS
 from groupchat.answers.markers import inert
-from groupchat.panel import Agent, Panel, Voice
+from groupchat.panel import Agent, Panel
 from groupchat.panel.definition import has_sandbox
 from groupchat.state import Run
 from groupchat.tools import PYTHON_SUBSET
-
-Structured = tuple[str, Mapping[str, Any]]
-"""A structured call's task, and the JSON schema of its answer."""
 
 _RULES = """\
 This is a panel discussion in a team's chat. The panel: {roster}. Today is {date}.
@@ -82,11 +77,3 @@ def system(run: Run) -> str:
             if condition.consensus:
                 rules.append(f"- If you fully accept the latest proposal, end with a line that says only: {AGREED}")
     return "\n".join(rules)
-
-
-def as_voice(voice: Voice, task: str) -> str:
-    return "\n".join(filter(None, (f"You are {voice.name}. {voice.instructions}".strip(), task)))
-
-
-def duty(agent: Agent) -> str:
-    return agent.description or " ".join(agent.instructions.split())[:100] or f"a {agent.seat}"

@@ -16,7 +16,7 @@ from groupchat.models import Fault
 from groupchat.panel.definition import has_sandbox
 from groupchat.sources import calls, words
 from groupchat.sources.documents import Space
-from groupchat.sources.portions import Source, portion, questions, sources_of, unopened_links
+from groupchat.sources.views import Source, portion, questions, sources_of, unopened_links
 from groupchat.speech.links import LINK
 from groupchat.state import Run, State
 from groupchat.state.steps import Allot, Ask, Consult, Excerpt, Fetch, Record, Step, Steps, record

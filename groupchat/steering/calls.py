@@ -11,8 +11,8 @@ from groupchat.answers.base import (
     cut_to,
 )
 from groupchat.panel import Panel
+from groupchat.prompting.calls import examples, small_call
 from groupchat.prompting.frames import frame
-from groupchat.prompting.small import examples, small_call
 from groupchat.state import Run
 from groupchat.state.steps import Ask
 

@@ -12,7 +12,7 @@ from groupchat.speech import phrases as speech
 from groupchat.speech.typed import after_word, bare_words, command_words, has_question_mark, which_of
 from groupchat.state import Run
 from groupchat.steering import controls, replies
-from groupchat.steering.orders import Command, Order, always, during_a_run, never
+from groupchat.steering.controls import Command, Order, always, during_a_run, never
 from groupchat.talk import words as talk_words
 
 _MOST_SEARCH_WORDS = 6

@@ -12,7 +12,7 @@ from groupchat.speech.typed import command_words, has_question_mark, is_aside, i
 from groupchat.steering import replies
 from groupchat.steering import words as steering_words
 from groupchat.steering.commands import BY_NAME, agent_meant, command_in, commands_meant, is_stop
-from groupchat.steering.orders import Order
+from groupchat.steering.controls import Order
 
 _YES_OR_NO = {"y": "approve", "yes": "approve", "n": "deny", "no": "deny"}
 

@@ -10,7 +10,7 @@ from groupchat.state import Phase, Run, SideCall, State
 from groupchat.state.steps import Ask, Record, Step, Steps
 from groupchat.steering import calls, words
 from groupchat.steering.commands import BY_NAME
-from groupchat.steering.orders import Order
+from groupchat.steering.controls import Order
 
 _COMMAND_FOR = {
     "pause": "hold",

@@ -6,8 +6,8 @@ from groupchat import events as e
 from groupchat.events import Reason
 from groupchat.state import Run, State
 from groupchat.state.steps import Record, Step, Steps
-from groupchat.talk import questions, selection, termination, turns
-from groupchat.talk.waits import wait_for
+from groupchat.talk import selection, termination, turns
+from groupchat.talk.waits import questions_after_a_round, wait_for
 
 _FOR_EARLIER_SEATS = 0.5
 """Seconds that an opening waits for those before it, so that openings that come together keep the panel's order."""
@@ -37,7 +37,7 @@ def talk(state: State, run: Run) -> Steps:
     if run.work.chosen:
         return turns.take(state, run, run.panel.agent(run.work.chosen.speaker))
     return (
-        questions.after_a_round(state, run)
+        questions_after_a_round(state, run)
         or _check_in(state, run)
         or termination.concluded(state, run)
         or termination.capped(state, run)

@@ -4,8 +4,8 @@ from groupchat import events as e
 from groupchat.events import Reason
 from groupchat.state import Run, State
 from groupchat.state.steps import Steps, record
-from groupchat.talk import conditions, questions, words
-from groupchat.talk.waits import wait_for
+from groupchat.talk import conditions, words
+from groupchat.talk.waits import put_questions, wait_for
 
 
 def approval(run: Run) -> e.Check | None:
@@ -49,7 +49,7 @@ def end_talk(state: State, run: Run, reason: Reason) -> Steps:
     """Asks a person first, where the panel or the last speaker wants that. A reopened talk keeps its reason."""
     if reopened := run.ending.reopened:
         return end_now(run, reopened.first_ending.reason, reopened.first_ending.detail)
-    if waiting := questions.put(state, run):
+    if waiting := put_questions(state, run):
         return waiting
     mode = run.panel.human_input
     if run.talk.moves:

@@ -1,23 +1,29 @@
 """One seat's turn, from being given the floor, through any tool calls, to the event that releases it."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
+
+from markdown_it import MarkdownIt
 
 from groupchat import events as e
 from groupchat import tool_words
 from groupchat.answers import asking
 from groupchat.answers import words as answers_words
 from groupchat.answers.keywords import is_pass
+from groupchat.markdown.rules import linear_blocks
 from groupchat.models import ToolCall
 from groupchat.panel import Agent
-from groupchat.prompting.language import language_events
+from groupchat.prompting.calls import language_events
 from groupchat.state import Move, Run, State, ToolUse
 from groupchat.state.steps import Ask, Steps, UseTool, record
-from groupchat.talk import calls, checks, words
-from groupchat.talk.code import read_code
+from groupchat.talk import calls, words
 from groupchat.talk.termination import end_now
 from groupchat.talk.waits import wait_for
 from groupchat.tools import Outcome
+
+_MARKDOWN = MarkdownIt().use(linear_blocks).disable(["inline", "reference"])
+_STATEMENT = re.compile(r"\w\(|^\w+ = .+\n\s*\S|^import ", re.MULTILINE)
 
 
 def take(state: State, run: Run, agent: Agent) -> Steps:
@@ -40,7 +46,7 @@ def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> S
         answer = run.work.answers.get(key)
         if not isinstance(answer, e.CallEnded):
             if is_checker:
-                task, schema = checks.check(run, agent)
+                task, schema = calls.check(run, agent)
             else:
                 task, schema = calls.turn(run, agent, again=key != first_key), None
             may_call = len(uses) < run.panel.max_tool_calls
@@ -48,7 +54,7 @@ def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> S
         if answer.tool_calls:
             return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=answer.tool_calls, key=key))
         if is_checker:
-            language = checks.CheckAnswer.read(answer.text or "").language
+            language = calls.CheckAnswer.read(answer.text or "").language
             return record(_check(run, agent, answer, uses), *language_events(run, language))
         if e.Mark.TOOL_CALL in answer.marks:
             continue
@@ -76,7 +82,7 @@ def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]
 
 
 def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
-    review = checks.read_review(answer.text or "", checks.criteria(run.panel), cut_short=answer.cut)
+    review = calls.read_review(answer.text or "", calls.criteria(run.panel), cut_short=answer.cut)
     draft = next(_proposals(run, run.talk.moves), None)
     if draft and draft.cut:
         review = review.refused(words.DRAFT_BREAKS_OFF)
@@ -97,6 +103,17 @@ def _proposals(run: Run, moves: Sequence[Move]) -> Iterator[Move]:
     for move in reversed(moves):
         if move.text is not None and not move.check and run.panel.agent(move.speaker).seat != "executor":
             yield move
+
+
+def read_code(text: str) -> str:
+    """The fenced Python in a turn, its blocks joined in order.
+
+    With none so marked, blocks with no language count, unless they look like a sample of output.
+    """
+    blocks = [token for token in _MARKDOWN.parse(text) if token.type == "fence"]
+    if marked := [block.content for block in blocks if block.info.strip().lower().startswith("py")]:
+        return "\n".join(marked)
+    return "\n".join(block.content for block in blocks if not block.info.strip() and _STATEMENT.search(block.content))
 
 
 def _program(run: Run) -> str | None:

@@ -1,4 +1,4 @@
-"""The one way that a run waits for people."""
+"""The one way that a run waits for people. The questions that agents ask in a round go out together, as one wait."""
 
 from groupchat import events as e
 from groupchat.models import ToolCall
@@ -52,3 +52,19 @@ def wait_for(
         prompt=prompt,
     )
     return record(words.worded(waiting))
+
+
+def put_questions(state: State, run: Run) -> Steps:
+    """Not while a reply is unheard, since that may hold the answer."""
+    if not run.questions.open or run.audience.unheard:
+        return ()
+    prompt = words.questions(run.questions.open, patience(run.panel, "question"))
+    return wait_for(state, run, "question", ("continue",), prompt=prompt)
+
+
+def questions_after_a_round(state: State, run: Run) -> Steps:
+    """In a graph there are no rounds: each turn builds on the one before."""
+    round_is_over = len(run.moves_after_openings) % len(run.panel.agents) == 0
+    if round_is_over or run.panel.edges or run.audience.wait_of("question"):
+        return put_questions(state, run)
+    return ()

@@ -26,9 +26,9 @@ from groupchat.answers.base import (
 from groupchat.cards import Ballot, Verdict
 from groupchat.cards.findings import SEVERITIES, Severity
 from groupchat.markdown.fences import Block, sole_block
-from groupchat.markdown.plain import one_line
+from groupchat.markdown.text import one_line
 from groupchat.panel import Panel, Voice
-from groupchat.prompting.rules import Structured, as_voice
+from groupchat.prompting.calls import Structured, as_voice
 from groupchat.speech.options import LETTERS, lettered
 from groupchat.state import Run
 from groupchat.tools.results import cut_middle

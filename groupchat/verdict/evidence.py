@@ -11,7 +11,7 @@ from groupchat.cards.citations import Location
 from groupchat.cards.verdict import Point
 from groupchat.sources import quotes
 from groupchat.sources import words as sources_words
-from groupchat.sources.portions import portion, sources_of
+from groupchat.sources.views import portion, sources_of
 from groupchat.speech.phrases import is_a_passage
 from groupchat.state import Run, State, is_long
 from groupchat.tools import Outcome

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from groupchat.languages import card_words
-from groupchat.markdown.sections import section
+from groupchat.markdown.text import section
 
 NOT_UPDATED = "There was no new vote, so the earlier verdict stands."
 OUTPUT_CUT = "it was cut off at the length limit"

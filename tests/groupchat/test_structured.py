@@ -7,7 +7,6 @@ import pytest
 from groupchat.answers.structured import read_structured
 from groupchat.framing import calls as framing_calls
 from groupchat.talk import calls as talk_calls
-from groupchat.talk import checks
 from groupchat.verdict import calls as verdict_calls
 from tests.groupchat.table import Table
 
@@ -74,8 +73,8 @@ def test_half_an_option_is_not_one():
     ],
 )
 def test_a_whole_check_in_nearly_json_approves(text):
-    assert checks.read_review(text, ("Short",)).approved
-    assert not checks.read_review(text, ("Short",), cut_short=True).approved
+    assert talk_calls.read_review(text, ("Short",)).approved
+    assert not talk_calls.read_review(text, ("Short",), cut_short=True).approved
 
 
 @pytest.mark.parametrize(
@@ -95,12 +94,12 @@ def test_a_whole_check_in_nearly_json_approves(text):
     ids=lambda text: text[:50],
 )
 def test_an_unclear_check_is_no_approval(text):
-    assert not checks.read_review(text, ("Short",)).approved
+    assert not talk_calls.read_review(text, ("Short",)).approved
 
 
 def test_no_prefix_of_a_check_is_an_approval():
     whole = json.dumps({"criteria": [{"criterion": "Short", "met": True, "note": "It has {a} and [b]."}]})
-    assert [end for end in range(len(whole) + 1) if checks.read_review(whole[:end], ("Short",)).approved] == [
+    assert [end for end in range(len(whole) + 1) if talk_calls.read_review(whole[:end], ("Short",)).approved] == [
         len(whole)
     ]
 
@@ -164,7 +163,7 @@ def test_a_schema_comes_from_the_model_and_is_strict_at_every_depth():
     text = {"type": "string"}
     judged = {"criterion": text, "note": text, "met": {"type": "boolean"}}
     item = {"type": "object", "properties": judged, "required": list(judged), "additionalProperties": False}
-    assert checks.CheckAnswer.json_schema() == {
+    assert talk_calls.CheckAnswer.json_schema() == {
         "title": "check",
         "type": "object",
         "properties": {"criteria": {"type": "array", "items": item}, "language": text},

@@ -9,9 +9,12 @@ from groupchat import events as e
 from groupchat.events.sources import picture_part
 from groupchat.models import estimate_tokens
 from groupchat.panel.definition import has_sandbox
+from groupchat.prompting.context import Prompt, SourceFrames
+from groupchat.prompting.frames import clip, frame
 from groupchat.sources import calls, words
 from groupchat.speech.links import links_in
 from groupchat.state import Entry, Run, State, is_long
+from groupchat.state.steps import Ask, Excerpt
 
 LEAST_NOTES = 70
 """Tokens, for the notes on one part."""
@@ -179,3 +182,35 @@ def _parts(text: str, count: int, key: str) -> Iterator[Part]:
 def _break_before(text: str, place: int, reach: int) -> int:
     """The end of a line or else of a word, if there is one within `reach`."""
     return text.rfind("\n", place - reach, place) + 1 or text.rfind(" ", place - reach, place) + 1 or place
+
+
+def source_frames(state: State, run: Run) -> SourceFrames:
+    """A source that has been deleted since it was read is gone, and one that has come since is not here yet."""
+    if run.reading.done is None:
+        return SourceFrames()
+    how = {read.id: read for read in run.reading.done.sources}
+    frames, names = [], {}
+    for source in sources_of(state, run):
+        if source.extracted and (read := how.get(source.id)) and read.read != "unread":
+            got = portion(state, run, source)
+            text = calls.NOTES + got.text if got.is_notes else got.text
+            frames.append(frame("quoted", text, name=source.name, read=calls.how_read(read)))
+            if source.entry is not None:
+                names[source.entry] = source.name
+    if unread := [read for read in how.values() if read.read == "unread"]:
+        frames.append(frame("quoted", words.line(unread, (), has_tools=False)))
+    return SourceFrames(tuple(frames), names)
+
+
+def of_excerpt(state: State, run: Run, ask: Ask, excerpt: Excerpt, room: int) -> Prompt:
+    """A description serves every later question, so only notes get this one, in at most `room` tokens."""
+    task = frame("task", ask.task)
+    if excerpt.picture:
+        return Prompt(calls.READER, (), task, picture=excerpt.picture)
+    topic = frame("topic", clip(questions(state, run), room))
+    # As part of the task, because no other call shares it, and some providers charge to cache.
+    return Prompt(
+        f"{calls.READER}\n\n{topic}",
+        (),
+        f"{frame('quoted', excerpt.text, name=excerpt.progress.name)}\n\n{task}",
+    )

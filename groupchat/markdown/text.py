@@ -1,6 +1,7 @@
-"""Making a model's or a person's text safe to show: printable, and on one line where that is needed."""
+"""Writing Markdown: making a model's or a person's text safe to show, and laying it out in titled sections."""
 
 import re
+from collections.abc import Iterable
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -14,3 +15,14 @@ def one_line(value: object, limit: int = 600) -> str:
     """One line, so that a model's words cannot forge a part of the card that code writes."""
     text = " ".join(printable(value).split()) if isinstance(value, str) else ""
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def section(title: str, body: str | Iterable[str]) -> str:
+    if isinstance(body, str):
+        return f"**{title}:** {body}" if body else ""
+    items = "".join(f"\n- {item}" for item in body)
+    return f"**{title}**{items}" if items else ""
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
