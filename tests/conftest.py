@@ -6,6 +6,7 @@ pytest_plugins = [
     "tests.support.redis_server",
     "tests.support.local_model",
     "tests.support.browser",
+    "tests.support.converter",
     "tests.support.scripted_claude",
     "tests.support.world",
 ]

@@ -8,6 +8,12 @@ import multiprocessing
 import os
 import runpy
 import sys
+import time
+
+from groupchat import clock
+
+CLOCK_OFF_BY = "TEST_CLOCK_OFF_BY"
+"""The variable that holds how many seconds fast a forked program's clock is."""
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload([__name__, "__main__", "tests.support.preload"])
@@ -55,4 +61,8 @@ def _main(arguments, cwd, env, stdin, stdout):
     os.environ.clear()
     os.environ.update(env)
     sys.argv = ["bot", *arguments]
-    runpy.run_module("bot", run_name="__main__")
+    if seconds := float(env.get(CLOCK_OFF_BY, 0)):
+        right = time.time
+        time.time = lambda: right() + seconds  # For the libraries, which do not read our clock.
+    with clock.set_to(time.time):
+        runpy.run_module("bot", run_name="__main__")

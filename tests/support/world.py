@@ -10,7 +10,7 @@ import os
 import re
 import signal
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -25,7 +25,7 @@ from bot.slack.poster import post_id
 from bot.store.database import Database, Thread
 from bot.store.threads import read_log
 from groupchat.yaml_files import dump_yaml
-from tests.support.forking import Forked
+from tests.support.forking import CLOCK_OFF_BY, Forked
 from tests.support.scripted_model import Reply, ScriptedModel
 from tests.support.slack.scripted import ScriptedSlack
 
@@ -238,9 +238,22 @@ class World:
         bots, self._bots = self._bots, []
         for task in bots:
             task.cancel()
-        for outcome in await asyncio.gather(*bots, return_exceptions=True):
+        stopped = asyncio.gather(*bots, return_exceptions=True)
+        if bots:
+            await self._end_waits_for_jobs(until=stopped)
+        for outcome in await stopped:
             if isinstance(outcome, Exception):
                 raise outcome
+
+    async def _end_waits_for_jobs(self, until):
+        """Has Redis time out each worker's wait for a job, which a shutdown would otherwise sit through."""
+        with suppress(redis.RedisError):
+            async with redis.asyncio.Redis.from_url(self.redis_url, retry=None) as client:
+                while not until.done():
+                    for connection in await client.client_list():
+                        if connection["cmd"] == "xreadgroup":
+                            await client.client_unblock(connection["id"])
+                    await asyncio.wait([until], timeout=0.03)
 
     async def called(self, count):
         """Waits until the model has had this many calls in all, and gives the last of them."""
@@ -294,12 +307,9 @@ class World:
             return await read_log(Database(client, "roundtable", self.slack.team_id, 60), Thread(talk.channel, talk.ts))
 
     def clock_off_by(self, seconds):
-        """The variables for a program whose `time.time` is wrong. It has to start in an interpreter of its own."""
-        (folder := self.folder / "clock").mkdir()
-        source = f"import time\nright = time.time\ntime.time = lambda: right() + {seconds}\n"
-        (folder / "sitecustomize.py").write_text(source)
-        self.forks = False
-        return {"PYTHONPATH": folder}
+        """The variables for a program whose time of day is wrong. Only a forked program obeys them."""
+        self.forks = True
+        return {CLOCK_OFF_BY: seconds}
 
     def expire(self, talk):
         """As when `retention` has passed."""
