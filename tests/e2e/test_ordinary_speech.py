@@ -3,7 +3,7 @@
 import pytest
 
 from bot.playground.fake_slack.workspace import MAYA, YOU
-from groupchat.framing import calls as framing_calls
+from groupchat.steering import calls as steering_calls
 from tests.support.scripted_model import Failure, Reply
 from tests.support.world import body, buttons, held, panel, speaker
 
@@ -181,7 +181,7 @@ async def test_stop_does_not_wait_for_the_small_call(world):
 
 
 async def test_an_answer_that_is_late_refused_or_unreadable_leaves_a_reply_a_reply(world, monkeypatch):
-    monkeypatch.setattr(framing_calls, "STEERING_SECONDS", 0.2)
+    monkeypatch.setattr(steering_calls, "STEERING_SECONDS", 0.2)
     await world.start(panel(max_turns=2))
     stop, of_the_subject = '{"action": "stop"}', '{"about": "the subject", "action": "stop"}'
     for answer in (
