@@ -89,16 +89,14 @@ async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) 
 def decision(panel: Panel, closing: Closing | None, turns: Sequence[Turn]) -> tuple[str, tuple[str, ...]]:
     """Returns what the panel decided and, after a vote, the winning voters' reasons."""
     if closing is None:
-        said = (
-            _without_signals(turn.text.removesuffix(turn.note), panel) for turn in reversed(turns) if turn.check is None
-        )
+        said = (_without_signals(turn.said, panel) for turn in reversed(turns) if turn.check is None)
         return next(filter(None, said), ""), ()
     if verdict := closing.verdict:
         if len(verdict.leaders) != 1:
             return "", ()
         reasons = (ballot.reason for ballot in verdict.ballots if ballot.option == verdict.leaders[0])
         return verdict.leaders[0], tuple(dict.fromkeys(filter(None, reasons)))
-    return _without_signals(closing.draft or closing.text.removesuffix(closing.note), panel), ()
+    return _without_signals(closing.draft or closing.body, panel), ()
 
 
 def _without_signals(text: str, panel: Panel) -> str:
