@@ -21,8 +21,7 @@ from bot.listeners.app import Listeners, http_handler
 from bot.listeners.socket_mode import Socket
 from bot.services import Services
 from bot.setup import models as providers
-from bot.setup.config import Config, load_config
-from bot.setup.panels import load_panel_set
+from bot.setup.config import Config, load_config, load_panel_set
 from bot.setup.settings import Settings
 from bot.slack import identity
 from bot.slack.api import web_client

@@ -35,7 +35,7 @@ from groupchat.transcript import Transcript
 from groupchat.updates import Convened, Feed, Started, Update
 from groupchat.verdict import output as verdict_output
 from groupchat.verdict.output import accepted
-from groupchat.yaml_files.encoding import read_start
+from groupchat.yaml_files import read_start
 
 __all__ = ["Convened", "Discussion", "Started", "Transcript", "Update"]
 

@@ -150,8 +150,7 @@ def panels(
 ) -> None:
     """List the panels, or print one with its graph as Mermaid."""
     from bot.cli.panels import listing, with_graph
-    from bot.setup.config import load_config
-    from bot.setup.panels import find_panel, load_panel_set
+    from bot.setup.config import find_panel, load_config, load_panel_set
     from groupchat.catalog import as_file
 
     settings = _settings()

@@ -14,13 +14,12 @@ from bot.cli.panels import choose_panel
 from bot.cli.screen import JsonLines, Screen
 from bot.errors import SetupError
 from bot.setup import models as providers
-from bot.setup.config import Config, load_config
-from bot.setup.panels import find_panel, load_panel_set
+from bot.setup.config import Config, find_panel, load_config, load_panel_set
 from bot.setup.settings import Settings
 from groupchat import Discussion, Panel, Reason
 from groupchat.host import is_stop
 from groupchat.panel import check_topic
-from groupchat.yaml_files.encoding import read_start
+from groupchat.yaml_files import read_start
 
 
 async def ask(

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from bot import tracing
 from bot.errors import SetupError
 from bot.setup import models as providers
-from bot.setup.config import Config, load_config
-from bot.setup.panels import load_panel_set
+from bot.setup.config import Config, load_config, load_panel_set
 from bot.setup.settings import Settings
 from groupchat import FileError, ModelError, Models, Panel, Toolbox, load_panel
 from groupchat.catalog import builtin_panels

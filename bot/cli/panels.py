@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bot.setup.config import Config
-from bot.setup.panels import by_name
+from bot.setup.config import Config, by_name
 from groupchat import Condition, Panel
 from groupchat.catalog import PanelSet, as_file
 from groupchat.markdown.fences import fenced

@@ -15,9 +15,8 @@ from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from bot.embedded import chat_formats
-from bot.embedded.folders import locked, write_whole, writing_to
-from bot.embedded.ollama import Ollama, OllamaError, drop_unused_blobs, find_ollama, serving
+from bot.embedded.data_folder import locked, write_whole, writing_to
+from bot.embedded.ollama import Ollama, OllamaError, chat_format, drop_unused_blobs, find_ollama, serving
 from bot.embedded.progress import Progress, Report, unreported
 from bot.embedded.weights import WeightsUnavailable, download, on_disk
 from bot.errors import SetupError
@@ -199,7 +198,7 @@ async def _import(ollama: Ollama, source: _Weights, files: list[Path], report: R
     context_tokens = min(trained_context, _TINY_CONTEXT_TOKENS if tiny else _CONTEXT_TOKENS)
     output_tokens = _TINY_OUTPUT_TOKENS if tiny else _OUTPUT_TOKENS
 
-    chat = chat_formats.recognise(files)
+    chat = chat_format(files)
     # num_predict caps a request that sets no `max_tokens`, the only cap that Ollama reads.
     parameters: dict[str, object] = {"num_ctx": context_tokens, "num_predict": output_tokens}
     if (os.cpu_count() or 1) <= 2:

@@ -15,9 +15,8 @@ from urllib.parse import quote
 import anyio
 from redis.asyncio import Redis, RedisError
 
-from bot.embedded import conda
 from bot.embedded.child import GRACE_SECONDS, Child, supervised
-from bot.embedded.folders import locked, write_whole, writing_to
+from bot.embedded.data_folder import fetch, fetched_path, locked, write_whole, writing_to
 from bot.embedded.progress import Progress, Report, unreported
 from bot.errors import SetupError
 
@@ -97,7 +96,7 @@ async def find_server(data_dir: Path, report: Report = unreported) -> Path:
         return build is not None and build.can_read_data_of(earlier)
 
     # One was fetched only if this folder chose it, so it outranks whatever has been installed since.
-    fetched = conda.fetched_path(data_dir, "valkey-server")
+    fetched = fetched_path(data_dir, "valkey-server")
     for candidate in (fetched, shutil.which("valkey-server"), shutil.which("redis-server")):
         if candidate and await suits(Path(candidate)):
             return Path(candidate).absolute()
@@ -105,7 +104,7 @@ async def find_server(data_dir: Path, report: Report = unreported) -> Path:
     if earlier is None or earlier.family == "Valkey":
         spec = f"valkey-server >={earlier.release}" if earlier else "valkey-server"
         otherwise = "install valkey-server or redis-server, or set REDIS_URL"
-        await conda.fetch(data_dir, "valkey-server", spec, report, otherwise=otherwise)
+        await fetch(data_dir, "valkey-server", spec, report, otherwise=otherwise)
         if await suits(fetched):
             return fetched
     if earlier is None:

@@ -10,11 +10,7 @@ from bot.slack.forms import MAX_INPUT, Mistakes, Values
 from groupchat import FileError, Panel, parse_panel
 from groupchat.names import find
 from groupchat.panel import MAX_AGENTS
-from groupchat.yaml_files import Problem, dump_yaml
-from groupchat.yaml_files.document import Document
-from groupchat.yaml_files.encoding import normalise
-from groupchat.yaml_files.problems import shorten
-from groupchat.yaml_files.scalars import snake_case
+from groupchat.yaml_files import Document, Problem, dump_yaml, normalise, shorten, snake_case
 
 MORE = "more"
 _OWN_FIELDS = ("name", "description", "selection", "opening", "closing", "max_turns")

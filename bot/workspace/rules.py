@@ -8,8 +8,7 @@ from bot.slack import words
 from groupchat import Panel
 from groupchat.functions import Function
 from groupchat.names import canonical
-from groupchat.yaml_files import Problem
-from groupchat.yaml_files.problems import Place, shorten
+from groupchat.yaml_files import Place, Problem, shorten
 
 WORKSPACE = "workspace panel"
 """The source of a problem in a stored panel, where one in a file has its path."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from groupchat.events import Extent, SourceRead
-from groupchat.yaml_files.problems import shorten
+from groupchat.yaml_files import shorten
 
 _HEADINGS = {"whole": "Read whole", "notes": "Read as notes", "part": "Read in part", "unread": "Not read"}
 _MOST_NAMES = 12

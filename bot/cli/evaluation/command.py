@@ -17,8 +17,7 @@ from bot.cli.evaluation.questions import Question, load_questions
 from bot.cli.evaluation.trial import Trial, run_trial
 from bot.errors import SetupError
 from bot.setup import models as providers
-from bot.setup.config import load_config
-from bot.setup.panels import find_panel
+from bot.setup.config import find_panel, load_config
 from bot.setup.settings import Settings
 from groupchat import ModelError, Models
 

@@ -9,8 +9,7 @@ from pathlib import Path
 from bot.cli.evaluation.matching import terms
 from groupchat import FileError
 from groupchat.panel import MAX_TOPIC
-from groupchat.yaml_files import Problem, read_text
-from groupchat.yaml_files.problems import shorten
+from groupchat.yaml_files import Problem, read_text, shorten
 
 _ONE_ANSWER = (
     '\n\nCommit to one answer. End every reply, summary or draft with a line "Final answer: " and that answer alone. '

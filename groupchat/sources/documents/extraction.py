@@ -14,8 +14,7 @@ from groupchat.events.sources import Picture
 from groupchat.models import estimate_tokens
 from groupchat.sources.documents import words
 from groupchat.state.steps import Space
-from groupchat.yaml_files import FileError
-from groupchat.yaml_files.encoding import read_start
+from groupchat.yaml_files import FileError, read_start
 
 MAX_FILE_BYTES = 20 * 2**20
 MAX_SECONDS = 30

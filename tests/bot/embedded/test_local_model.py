@@ -11,7 +11,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from bot.embedded import chat_formats
+from bot.embedded import ollama
 from bot.embedded.local_model import DEFAULT_WEIGHTS, FALLBACK_WEIGHTS, LocalModel, local_model
 from bot.embedded.progress import Progress
 from bot.errors import SetupError
@@ -112,7 +112,7 @@ async def test_the_default_models_template_matches_its_makers(data_dir: Path, gg
     (data_dir / "m.gguf").symlink_to(gguf)
     async with local_model(data_dir, str(data_dir / "m.gguf")) as model:
         assert await prompt_seen_by(model) == CHATML_PROMPT
-        await post(model, "/api/create", template=chat_formats.GRANITE.template, **{"from": model.model})
+        await post(model, "/api/create", template=ollama.GRANITE.template, **{"from": model.model})
         assert await prompt_seen_by(model) == (
             "<|start_of_role|>system<|end_of_role|>Be brief.<|end_of_text|>\n"
             "<|start_of_role|>user<|end_of_role|>Hello!<|end_of_text|>\n"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.embedded.folders import locked
+from bot.embedded.data_folder import locked
 from bot.errors import SetupError
 
 

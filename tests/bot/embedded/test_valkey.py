@@ -14,7 +14,7 @@ import pytest
 from docket import Docket, Worker
 from redis.asyncio import Redis
 
-from bot.embedded import conda
+from bot.embedded import data_folder
 from bot.embedded.progress import Progress
 from bot.embedded.valkey import embedded_redis, find_server
 from bot.errors import SetupError
@@ -60,7 +60,7 @@ def data_dir(tmp_path: Path, on_path: Path) -> Path:
 
 @pytest.fixture
 def no_channel(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(conda, "CHANNEL", (tmp_path / "no-channel").as_uri())
+    monkeypatch.setattr(data_folder, "CHANNEL", (tmp_path / "no-channel").as_uri())
 
 
 def pretend_server(path: Path, banner: str) -> Path:
@@ -199,7 +199,7 @@ async def test_with_none_installed_one_is_fetched_even_after_an_interruption(
     if await first_try.wait() != 9 and not os.environ.get("CI"):
         pytest.skip("Valkey cannot be downloaded here.")
     assert list((tmp_path / "programs").glob("*.partial-*"))
-    assert not conda.fetched_path(tmp_path, "valkey-server").exists()
+    assert not data_folder.fetched_path(tmp_path, "valkey-server").exists()
 
     seen: list[tuple[Progress, threading.Thread]] = []
     async with (
@@ -212,7 +212,7 @@ async def test_with_none_installed_one_is_fetched_even_after_an_interruption(
     assert last.total_bytes and last.done_bytes == last.total_bytes
     assert not list((tmp_path / "programs").glob("*.partial-*"))
 
-    monkeypatch.setattr(conda, "CHANNEL", (tmp_path / "no-channel").as_uri())
+    monkeypatch.setattr(data_folder, "CHANNEL", (tmp_path / "no-channel").as_uri())
     pretend_server(on_path / "valkey-server", "Valkey server v=99.0.0")
     assert await stored(tmp_path, "kept") == b"yes"
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.embedded import chat_formats
+from bot.embedded import ollama
 from bot.embedded.local_model import local_model
 from bot.embedded.weights import choose
 from bot.errors import SetupError
@@ -36,17 +36,17 @@ async def test_a_path_with_no_model_is_refused_before_any_download(tmp_path: Pat
 @pytest.mark.parametrize(
     ("jinja", "expected"),
     [
-        ("'<|start_of_role|>' + role + '<|end_of_role|>' + text + '<|end_of_text|>'", chat_formats.GRANITE),
-        ("'<|im_start|>' + role + '\\n' + text + '<|im_end|>'", chat_formats.CHATML),
-        ("'<|im_start|>' + role + '<|im_sep|>' + text + '<|im_end|>'", chat_formats.CHATML_WITH_SEPARATOR),
+        ("'<|start_of_role|>' + role + '<|end_of_role|>' + text + '<|end_of_text|>'", ollama.GRANITE),
+        ("'<|im_start|>' + role + '\\n' + text + '<|im_end|>'", ollama.CHATML),
+        ("'<|im_start|>' + role + '<|im_sep|>' + text + '<|im_end|>'", ollama.CHATML_WITH_SEPARATOR),
         ("'[INST]' + text + '[/INST]'", None),
     ],
 )
 def test_the_chat_format_is_read_from_the_weights(
-    tmp_path: Path, jinja: str, expected: chat_formats.ChatFormat | None
+    tmp_path: Path, jinja: str, expected: ollama.ChatFormat | None
 ) -> None:
     config, gguf = tmp_path / "tokenizer_config.json", tmp_path / "model.gguf"
     config.write_text(json.dumps({"chat_template": jinja}))
     entry = b"tokenizer.chat_template" + struct.pack("<IQ", 8, len(jinja)) + jinja.encode()
     gguf.write_bytes(b"GGUF" + entry + b"<|im_start|><|im_end|> in the vocabulary")
-    assert chat_formats.recognise([config]) == chat_formats.recognise([gguf]) == expected
+    assert ollama.chat_format([config]) == ollama.chat_format([gguf]) == expected
