@@ -22,8 +22,9 @@ from groupchat.host.snapshot import Snapshot, state_of
 from groupchat.migrations import upgrade
 from groupchat.models import Models
 from groupchat.names import canonical
-from groupchat.panel import MAX_TOPIC, Panel, check_topic
+from groupchat.panel import MAX_TOPIC, Panel
 from groupchat.panel.copies import with_functions_of
+from groupchat.panel.definition import check_topic
 from groupchat.sources.documents import Document, Space, read_file
 from groupchat.state import Run, State, fold
 from groupchat.steering import replies as steering

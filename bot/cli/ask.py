@@ -18,7 +18,7 @@ from bot.setup.config import Config, find_panel, load_config, load_panel_set
 from bot.setup.settings import Settings
 from groupchat import Discussion, Panel, Reason
 from groupchat.host import is_stop
-from groupchat.panel import check_topic
+from groupchat.panel.definition import check_topic
 from groupchat.yaml_files import read_start
 
 

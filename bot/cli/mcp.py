@@ -38,8 +38,7 @@ from groupchat import (
     wording,
 )
 from groupchat.catalog import PanelSet
-from groupchat.panel import check_topic
-from groupchat.panel.definition import purpose
+from groupchat.panel.definition import check_topic, purpose
 
 _ABOUT = """\
 Has a panel of persona agents discuss a question, and returns its conclusion with the whole discussion. It makes many \

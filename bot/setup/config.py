@@ -17,7 +17,7 @@ from groupchat import FileError, McpServer, Panel, Price, Provider, Sandbox, Too
 from groupchat.catalog import DEFAULT_PANEL, PanelSet, builtin_panels, load_folder
 from groupchat.functions import Function
 from groupchat.names import canonical
-from groupchat.panel import Definition, Lines, Name, Positive
+from groupchat.panel.definition import Definition, Lines, Name, Positive
 from groupchat.yaml_files import Choice, Dollars, Mistake, Seconds, load_yaml
 
 log = logging.getLogger(__name__)

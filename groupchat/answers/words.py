@@ -16,7 +16,7 @@ _MARKS = {
 }
 
 
-def note(text: str, marks: Iterable[Mark], speaker: str) -> str:
+def note_under(text: str, marks: Iterable[Mark], speaker: str) -> str:
     """What to put after a speaker's `text`, so that nothing about it has changed in silence."""
     if not (said := "; ".join(_MARKS[mark].format(speaker=speaker) for mark in marks)):
         return ""

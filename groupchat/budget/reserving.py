@@ -151,7 +151,7 @@ def _alone(
 def admit_reading(state: State, run: Run, ask: Ask, excerpt: Excerpt, describe: room.Describe) -> Call:
     """Reading must leave enough of the budget for a discussion."""
     budget, model = room.budget_of(run, describe), describe(ask.voice.model)
-    prompt = views.of_excerpt(state, run, ask, excerpt, max(room.TOPIC_IN_NOTES, model.context_tokens // 20))
+    prompt = views.excerpt_prompt(state, run, ask, excerpt, max(room.TOPIC_IN_NOTES, model.context_tokens // 20))
     tokens, usd = budget.tokens * room.FOR_READING - run.spent.tokens, budget.usd * room.FOR_READING - run.spent.usd
     longest = room.longest_answer(ask.voice, model)
     plan = _apart(run, ask, prompt, longest, tokens, usd, describe)

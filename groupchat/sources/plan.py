@@ -16,7 +16,7 @@ from groupchat.models import Fault
 from groupchat.panel.definition import has_sandbox
 from groupchat.sources import calls, words
 from groupchat.sources.documents import Space
-from groupchat.sources.views import Source, portion, questions, sources_of, unopened_links
+from groupchat.sources.views import Source, questions, sources_of, unopened_links, view_of
 from groupchat.speech.links import LINK
 from groupchat.state import Run, State
 from groupchat.state.steps import Allot, Ask, Consult, Excerpt, Fetch, Record, Step, Steps, record
@@ -170,7 +170,7 @@ def _take_notes(state: State, run: Run, sources: Sequence[Source]) -> Steps:
 
 def _notes_calls(state: State, run: Run, source: Source) -> Iterator[tuple[int, Ask]]:
     """Each with the number of its part."""
-    got = portion(state, run, source)
+    got = view_of(state, run, source)
     for part in got.to_read:
         if _given_up(run, key := _key("notes", source, part.key)):
             return
@@ -210,7 +210,7 @@ def _rests_on(state: State, run: Run, unread: Sequence[Source]) -> bool:
 
 
 def _how_read(state: State, run: Run, source: Source, none_seen: str) -> e.SourceRead:
-    found, got, allotted = source.found, portion(state, run, source), run.reading.allotted
+    found, got, allotted = source.found, view_of(state, run, source), run.reading.allotted
     assert allotted
     gaps = [found.problem, *found.gaps]
     if unseen := source.undescribed:

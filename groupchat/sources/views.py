@@ -124,7 +124,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Portion:
+class SourceView:
     """What the panel gets of a source."""
 
     text: str
@@ -137,10 +137,10 @@ class Portion:
     """Tokens, for those on one part."""
 
 
-def portion(state: State, run: Run, source: Source) -> Portion:
+def view_of(state: State, run: Run, source: Source) -> SourceView:
     allotted, text = run.reading.allotted, source.text
     if not text or allotted is None or (share := allotted.shares.get(source.id)) is None:
-        return Portion(text)
+        return SourceView(text)
     if source.found.is_table and has_sandbox(run.panel):
         return _start_of(text, min(share, _START_OF_A_TABLE))  # Notes cannot add up a table, and code can.
     if share < LEAST_NOTES:
@@ -155,20 +155,20 @@ def portion(state: State, run: Run, source: Source) -> Portion:
         kept = _start_of(source.answers[part.key], each - 10)
         longer = notes + calls.notes_on(part.number, part.of, kept.text, whole=kept.covers == 1)
         if estimate_tokens(longer) > share:
-            return Portion(notes, covered / len(text), is_notes=True)
+            return SourceView(notes, covered / len(text), is_notes=True)
         notes, covered = longer, part.end
     to_read = tuple(part for part in parts if part.key not in source.answers)
     if not covered:
         start = _start_of(text, share)
-        return Portion(start.text, start.covers, to_read=to_read, notes_room=each)
-    return Portion(notes, covered / len(text), True, to_read, each)
+        return SourceView(start.text, start.covers, to_read=to_read, notes_room=each)
+    return SourceView(notes, covered / len(text), True, to_read, each)
 
 
-def _start_of(text: str, tokens: int) -> Portion:
+def _start_of(text: str, tokens: int) -> SourceView:
     start = text[: tokens * 3].encode(errors="replace")[: tokens * 3].decode(errors="ignore")
     if len(start) < len(text):
         start = start[: _break_before(text, len(start), len(start) // 2)]
-    return Portion(start, len(start) / max(1, len(text)))
+    return SourceView(start, len(start) / max(1, len(text)))
 
 
 def _parts(text: str, count: int, key: str) -> Iterator[Part]:
@@ -192,7 +192,7 @@ def source_frames(state: State, run: Run) -> SourceFrames:
     frames, names = [], {}
     for source in sources_of(state, run):
         if source.extracted and (read := how.get(source.id)) and read.read != "unread":
-            got = portion(state, run, source)
+            got = view_of(state, run, source)
             text = calls.NOTES + got.text if got.is_notes else got.text
             frames.append(frame("quoted", text, name=source.name, read=calls.how_read(read)))
             if source.entry is not None:
@@ -202,7 +202,7 @@ def source_frames(state: State, run: Run) -> SourceFrames:
     return SourceFrames(tuple(frames), names)
 
 
-def of_excerpt(state: State, run: Run, ask: Ask, excerpt: Excerpt, room: int) -> Prompt:
+def excerpt_prompt(state: State, run: Run, ask: Ask, excerpt: Excerpt, room: int) -> Prompt:
     """A description serves every later question, so only notes get this one, in at most `room` tokens."""
     task = frame("task", ask.task)
     if excerpt.picture:

@@ -12,7 +12,7 @@ from groupchat.speech import phrases as speech
 from groupchat.speech.typed import after_word, bare_words, command_words, has_question_mark, which_of
 from groupchat.state import Run
 from groupchat.steering import controls, replies
-from groupchat.steering.controls import Command, Order, always, during_a_run, never
+from groupchat.steering.controls import Command, GivenCommand, always, during_a_run, never
 from groupchat.talk import words as talk_words
 
 _MOST_SEARCH_WORDS = 6
@@ -130,29 +130,31 @@ COMMANDS = (
 BY_NAME = {command.name: command for command in COMMANDS}
 
 
-def read_command(text: str, agents: tuple[str, ...] = ()) -> Order | None:
+def read_command(text: str, agents: tuple[str, ...] = ()) -> GivenCommand | None:
     """A message is a command only if it is nothing else."""
     said = command_words(text)
     for command in COMMANDS:
         if command.takes_words and (rest := after_word(command.phrases[0], text)) is not None:
             taken = command.takes_words(rest)
-            return None if taken is None else Order(command, text, words=taken)
+            return None if taken is None else GivenCommand(command, text, words=taken)
         if not command.takes_agent and said in command.phrases:
-            return Order(command, text)
+            return GivenCommand(command, text)
         if command.takes_agent and (agent := _agent_after(command.phrases, text, agents)):
-            return Order(command, text, agent)
+            return GivenCommand(command, text, agent)
     phrase = speech.read_phrase(text)
     if phrase is None or (phrase.command == "enough" and has_question_mark(text)):
         return None
     command = BY_NAME[phrase.command]
-    return Order(command, text, phrase.role or None, number=phrase.number, in_other_words=True, words=phrase.subject)
+    return GivenCommand(
+        command, text, phrase.role or None, number=phrase.number, in_other_words=True, words=phrase.subject
+    )
 
 
 def _agent_after(phrases: tuple[str, ...], text: str, agents: tuple[str, ...]) -> str | None:
     return next(filter(None, (which_of(text, agents, after=phrase) for phrase in phrases)), None)
 
 
-def command_in(line: Typed, run: Run | None = None) -> Order | None:
+def command_in(line: Typed, run: Run | None = None) -> GivenCommand | None:
     """Like `read_command`, for a line in a discussion whose latest run this is. What could be talk is talk."""
     order = read_command(line.text, run.panel.names if run else ())
     if order is None:
@@ -167,7 +169,7 @@ def command_in(line: Typed, run: Run | None = None) -> Order | None:
     return order
 
 
-def _could_be_talk(order: Order, run: Run) -> bool:
+def _could_be_talk(order: GivenCommand, run: Run) -> bool:
     command, audience = order.command, run.audience
     if audience.wait_of("seat") and not audience.paused:
         # It is their turn to play a part.
@@ -182,7 +184,7 @@ def _could_be_talk(order: Order, run: Run) -> bool:
     return speech.echoes(order.text, asked)
 
 
-def is_a_stop(order: Order | None) -> bool:
+def is_a_stop(order: GivenCommand | None) -> bool:
     return order is not None and order.command.during is controls.stop
 
 

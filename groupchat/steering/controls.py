@@ -17,7 +17,7 @@ from groupchat.talk import words as talk_words
 
 _MOST_TURNS_AT_ONCE = 50
 _TURNS_FOR_A_NEWCOMER = 2
-Handler = Callable[[InputContext, "Order"], Meaning]
+Handler = Callable[[InputContext, "GivenCommand"], Meaning]
 When = Callable[[Run | None], bool]
 """It is given the discussion's latest run."""
 
@@ -34,7 +34,7 @@ def during_a_run(run: Run | None) -> bool:
     return run is not None and not run.ended
 
 
-def nothing_running(context: InputContext, order: "Order") -> Meaning:
+def nothing_running(context: InputContext, order: "GivenCommand") -> Meaning:
     return Notice(wording.NOTHING_RUNNING)
 
 
@@ -74,7 +74,7 @@ class Command:
         return self.example or (f"{self.phrases[0]} NAME" if self.takes_agent else self.phrases[0])
 
 
-class Order(NamedTuple):
+class GivenCommand(NamedTuple):
     """A command as someone gave it."""
 
     command: Command
@@ -101,18 +101,18 @@ class Order(NamedTuple):
         return self.command.between(context, self)
 
 
-def _confirmed(order: Order, meaning: Meaning, line: str) -> Meaning:
+def _confirmed(order: GivenCommand, meaning: Meaning, line: str) -> Meaning:
     if order.in_other_words and isinstance(meaning, list):
         return [*meaning, e.Noted(note=line)]
     return meaning
 
 
-def _as_talk(context: InputContext, order: Order) -> list[e.Event]:
+def _as_talk(context: InputContext, order: GivenCommand) -> list[e.Event]:
     """For a request that the agents should hear too. One that a small call found is in the talk already."""
     return replies.reply(context, order.text, aside=True) if order.text else []
 
 
-def stop(context: InputContext, order: Order) -> Meaning:
+def stop(context: InputContext, order: GivenCommand) -> Meaning:
     return [context.signed(e.Ended(reason=e.Reason.STOPPED, detail=_interrupted_calls(context.run)))]
 
 
@@ -122,11 +122,11 @@ def _interrupted_calls(run: Run) -> str:
     return words.may_have_taken_effect(use.call for use in running if use.approval or use.call.name != "python")
 
 
-def pause(context: InputContext, order: Order) -> Meaning:
+def pause(context: InputContext, order: GivenCommand) -> Meaning:
     return _confirmed(order, [context.signed(e.Commanded(command="pause"))], talk_words.PAUSED)
 
 
-def hold(context: InputContext, order: Order) -> Meaning:
+def hold(context: InputContext, order: GivenCommand) -> Meaning:
     """A pause that only `continue` ends stays one."""
     if context.run.audience.paused and not context.run.audience.held_by:
         return Notice(words.ALREADY_PAUSED)
@@ -137,14 +137,14 @@ def hold(context: InputContext, order: Order) -> Meaning:
     ]
 
 
-def go_on(context: InputContext, order: Order) -> Meaning:
+def go_on(context: InputContext, order: GivenCommand) -> Meaning:
     for wait in context.run.audience.waits.values():
         if "continue" in wait.choices:
             return _confirmed(order, replies.answer(context, wait, "continue"), words.GOING_ON)
     return _confirmed(order, replies.resume(context), words.GOING_ON)
 
 
-def run_again(context: InputContext, order: Order) -> Meaning:
+def run_again(context: InputContext, order: GivenCommand) -> Meaning:
     """The run that failed goes on from where it broke. Otherwise the last full one is run again."""
     run = context.state.run
     if run is None:
@@ -158,7 +158,7 @@ def run_again(context: InputContext, order: Order) -> Meaning:
     return starting.again(context, context.state.last_full_run or run)
 
 
-def wrap_up(context: InputContext, order: Order) -> Meaning:
+def wrap_up(context: InputContext, order: GivenCommand) -> Meaning:
     """During the closing there is nothing to end, unless the reply that asks for this would reopen the talk."""
     run = context.run
     would_reopen = run.audience.unheard and not (run.ending.closing or run.ending.reopened)
@@ -167,7 +167,7 @@ def wrap_up(context: InputContext, order: Order) -> Meaning:
     return _confirmed(order, [context.signed(e.TalkEnded(reason=e.Reason.WRAPPED_UP, final=True))], words.WRAPPING_UP)
 
 
-def call_on(context: InputContext, order: Order) -> list[e.Event]:
+def call_on(context: InputContext, order: GivenCommand) -> list[e.Event]:
     chosen = context.run.work.chosen
     if chosen and chosen.speaker == order.agent:
         return replies.resume(context)
@@ -176,7 +176,7 @@ def call_on(context: InputContext, order: Order) -> list[e.Event]:
     return [context.signed(e.Commanded(command="next", to=order.agent, redo=redo))]
 
 
-def ask_agent(context: InputContext, order: Order) -> Meaning:
+def ask_agent(context: InputContext, order: GivenCommand) -> Meaning:
     return starting.start(context, Asked(order.text), order.agent)
 
 
@@ -190,18 +190,18 @@ def _obstacle_to_more_turns(run: Run) -> str | None:
     return None
 
 
-def more_turns(context: InputContext, order: Order) -> Meaning:
+def more_turns(context: InputContext, order: GivenCommand) -> Meaning:
     run, turns = context.run, max(1, min(order.number, _MOST_TURNS_AT_ONCE))
     if obstacle := _obstacle_to_more_turns(run):
         return Notice(obstacle, public=True)
     return [context.signed(e.Extended(turns=turns)), e.Noted(note=words.extended(turns))]
 
 
-def more_rounds(context: InputContext, order: Order) -> Meaning:
+def more_rounds(context: InputContext, order: GivenCommand) -> Meaning:
     return more_turns(context, order._replace(number=order.number * len(context.run.panel.agents)))
 
 
-def sum_up(context: InputContext, order: Order) -> Meaning:
+def sum_up(context: InputContext, order: GivenCommand) -> Meaning:
     run = context.run
     if not run.talk.turns:
         return Notice(words.NOTHING_TO_SUM_UP, public=True)
@@ -210,7 +210,7 @@ def sum_up(context: InputContext, order: Order) -> Meaning:
     return [context.signed(e.Commanded(command="summary"))]
 
 
-def add_seat(context: InputContext, order: Order) -> Meaning:
+def add_seat(context: InputContext, order: GivenCommand) -> Meaning:
     run = context.run
     assert order.agent, "a seat is for a role"
     if run.phase is Phase.CASTING:
@@ -229,7 +229,7 @@ def add_seat(context: InputContext, order: Order) -> Meaning:
     ]
 
 
-def end_the_answer(context: InputContext, order: Order) -> Meaning:
+def end_the_answer(context: InputContext, order: GivenCommand) -> Meaning:
     """The button under an answer can be pressed just before its run has ended. The press is read again after that."""
     run = context.run
     is_answered = run.talk.turns >= run.last_turn and run.panel.closing == "none"
@@ -238,12 +238,12 @@ def end_the_answer(context: InputContext, order: Order) -> Meaning:
     return Notice(wording.ALREADY_RUNNING)
 
 
-def update_the_verdict(context: InputContext, order: Order) -> Meaning:
+def update_the_verdict(context: InputContext, order: GivenCommand) -> Meaning:
     poll = context.state.poll
     return starting.update(context, poll) if poll else Notice(words.NO_VERDICT_TO_UPDATE)
 
 
-def ask_a_panel(context: InputContext, order: Order) -> Meaning:
+def ask_a_panel(context: InputContext, order: GivenCommand) -> Meaning:
     openings = context.state.openings
     number = order.run or len(openings)
     if not 0 < number <= len(openings):

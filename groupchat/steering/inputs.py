@@ -12,7 +12,7 @@ from groupchat.speech.typed import command_words, has_question_mark, is_aside, i
 from groupchat.steering import replies
 from groupchat.steering import words as steering_words
 from groupchat.steering.commands import BY_NAME, agent_meant, command_in, commands_meant, is_stop
-from groupchat.steering.controls import Order
+from groupchat.steering.controls import GivenCommand
 
 _YES_OR_NO = {"y": "approve", "yes": "approve", "n": "deny", "no": "deny"}
 
@@ -42,7 +42,7 @@ def _typed(context: InputContext, line: Typed) -> Meaning:
     if order and order.words and split_panel(line.text, context.panels.panels)[0]:
         order = None  # A team's panel may have had this name first.
     if line.addressed and not line.has_files and not line.text.strip(" .,?!"):
-        order = Order(BY_NAME["help"])
+        order = GivenCommand(BY_NAME["help"])
     if order and (line.addressed or order.command.without_mention(state.run)):
         return order.carry_out(context)
 
@@ -104,7 +104,7 @@ def _pressed(context: InputContext, button: Pressed) -> Meaning:
         return []
     if command.steers and not command.opens_a_run and not (live and button.run in (None, live.number)):
         return Notice(steering_words.OUT_OF_DATE)
-    return Order(command, run=button.run).carry_out(context)
+    return GivenCommand(command, run=button.run).carry_out(context)
 
 
 def _chose(context: InputContext, act: Chose) -> Meaning:

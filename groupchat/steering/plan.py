@@ -10,7 +10,7 @@ from groupchat.state import Phase, Run, SideCall, State
 from groupchat.state.steps import Ask, Record, Step, Steps
 from groupchat.steering import calls, words
 from groupchat.steering.commands import BY_NAME
-from groupchat.steering.controls import Order
+from groupchat.steering.controls import GivenCommand
 
 _COMMAND_FOR = {
     "pause": "hold",
@@ -74,7 +74,7 @@ def _outcome(state: State, run: Run, side_call: SideCall) -> list[e.Event] | Non
         return None
     assert said.by, "only a person's reply is read"
     context = InputContext(said.by, PanelSet({}, {}, run.panel), seed=0, sent=said.sent, state=state)
-    meaning = Order(BY_NAME[name], agent=wish.role, number=wish.rounds, in_other_words=True).carry_out(context)
+    meaning = GivenCommand(BY_NAME[name], agent=wish.role, number=wish.rounds, in_other_words=True).carry_out(context)
     if isinstance(meaning, Notice):
         return [e.Noted(note=meaning.text)]
     assert isinstance(meaning, list)
@@ -85,4 +85,4 @@ def _summary(run: Run, answer: e.CallEnded | e.Refused, text: str) -> e.Noted:
     if not text or isinstance(answer, e.Refused):
         return e.Noted(note=words.no_summary(answer.message))
     chair = run.panel.moderator.name
-    return e.Noted(note=words.so_far(text + answers_words.note(text, answer.marks, chair)), speaker=chair)
+    return e.Noted(note=words.so_far(text + answers_words.note_under(text, answer.marks, chair)), speaker=chair)

@@ -73,7 +73,7 @@ def _passes(run: Run, answer: e.CallEnded) -> bool:
 
 def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
     text = answer.text or ""
-    note = answers_words.note(text, answer.marks, agent.name)
+    note = answers_words.note_under(text, answer.marks, agent.name)
     if _passes(run, answer) and not note:
         note = words.WOULD_NOT_ANSWER
     cut = answer.cut or not text
@@ -87,7 +87,7 @@ def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...
     if draft and draft.cut:
         review = review.refused(words.DRAFT_BREAKS_OFF)
     text = review.markdown
-    note = answers_words.note(text, answer.marks, agent.name)
+    note = answers_words.note_under(text, answer.marks, agent.name)
     check = e.Check(approved=review.approved, open_points=review.open_points)
     return e.Turn(speaker=agent.name, said=text, note=note, check=check, succeeded=_succeeded(uses))
 

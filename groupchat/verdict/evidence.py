@@ -11,7 +11,7 @@ from groupchat.cards.citations import Location
 from groupchat.cards.verdict import Point
 from groupchat.sources import quotes
 from groupchat.sources import words as sources_words
-from groupchat.sources.views import portion, sources_of
+from groupchat.sources.views import sources_of, view_of
 from groupchat.speech.phrases import is_a_passage
 from groupchat.state import Run, State, is_long
 from groupchat.tools import Outcome
@@ -29,7 +29,7 @@ def _material(state: State, run: Run) -> Iterator[tuple[str, str]]:
     """Each text after its name, sources first."""
     for source in sources_of(state, run):
         if source.extracted:
-            got = portion(state, run, source)
+            got = view_of(state, run, source)
             yield source.name, quotes.kept_in(got.text) if got.is_notes else got.text
     for entry in state.entries:
         if entry.kind in ("person", "quoted") and not is_long(entry, run):

@@ -82,7 +82,7 @@ def _summary(state: State, run: Run) -> Steps:
     if (answer := run.work.answers.get(key)) is None:
         return (Ask(key, "closing", chair, calls.summary(run.panel)),)
     if isinstance(answer, e.CallEnded) and answer.text:
-        note = answers_words.note(answer.text, answer.marks, chair.name)
+        note = answers_words.note_under(answer.text, answer.marks, chair.name)
         return record(_closing(state, run, TextCard(text=answer.text), note))
     return ()
 
