@@ -1,10 +1,10 @@
-"""People steer in their own words: the table first, and then the small call."""
+"""People steer in their own words: the table first, and then the small call.
 
-import pytest
+Each is shown once in a thread. Its other wordings are in tests/groupchat/test_ordinary_speech.py.
+"""
 
 from bot.playground.fake_slack.workspace import MAYA, YOU
-from groupchat.steering import calls as steering_calls
-from tests.support.scripted_model import Failure, Reply
+from tests.support.scripted_model import Failure
 from tests.support.world import body, buttons, held, panel, speaker
 
 ASKS = "It depends.\nASK: What are the prices?"
@@ -18,12 +18,11 @@ async def noted(talk, text):
     await talk.slack.until(lambda: any(text in note for note in talk.notes))
 
 
-async def test_the_plain_ways_to_say_stop_wait_on_no_model(world):
+async def test_a_plain_way_to_say_stop_waits_on_no_model(world):
     await world.start(panel())
-    for text in ("that's enough", "stop stop stop", "Stopp", "停止", "🛑"):
-        talk = await world.midway()
-        talk.say(text)
-        assert "stopped" in await talk.ends() and talk.notes == ["Stopped by Jamie."], text
+    talk = await world.midway()
+    talk.say("that's enough")
+    assert "stopped" in await talk.ends() and talk.notes == ["Stopped by Jamie."]
     assert not world.model.small_calls
 
 
@@ -97,10 +96,9 @@ async def test_a_panel_that_can_seat_nobody_says_why(world):
 async def test_a_word_that_could_be_an_answer_is_a_reply_whatever_a_model_would_say(world):
     await world.start(panel(max_turns=2))
     wishes(world, "stop")
-    for text in ("cancel", "let's cancel it"):
-        talk = await world.midway("Then cancel.", text="should we renew or cancel?")
-        talk.say(text)
-        assert "all turns taken" in await talk.ends() and text in world.model.calls[-1].user
+    talk = await world.midway("Then cancel.", text="should we renew or cancel?")
+    talk.say("let's cancel it")
+    assert "all turns taken" in await talk.ends() and "let's cancel it" in world.model.calls[-1].user
     assert not world.model.small_calls
 
 
@@ -121,23 +119,14 @@ async def test_the_small_call_sees_only_the_reply_and_the_roster_and_nothing_els
     assert "promise nothing" in world.model.calls[0].system
 
 
-@pytest.mark.parametrize(
-    ("wish", "confirmed", "order"),
-    [
-        ({"action": "stop"}, "Stopped by Maya.", "Ann"),
-        ({"action": "wrap_up"}, "Wrapping up.", "Ann Chair"),
-        ({"action": "more_turns", "rounds": 1}, "3 more turns", "Ann Bob Cy Ann Bob"),
-        ({"action": "add_seat", "role": "night nurse"}, "Night nurse joins", "Ann Night nurse Ann Bob"),
-    ],
-)
-async def test_what_the_small_call_finds_is_done_and_confirmed(world, wish, confirmed, order):
+async def test_what_the_small_call_finds_is_done_and_confirmed(world):
     await world.start(panel(max_turns=2))
     world.numbered()
-    wishes(world, **wish)
+    wishes(world, "stop")
     talk = await world.midway()
     talk.say("in my own words, you know what I mean", user=MAYA)
     await talk.ends()
-    assert confirmed in talk.notes[0] and " ".join(name for name, _ in talk.turns) == order
+    assert "Stopped by Maya." in talk.notes[0] and talk.turns == [("Ann", "One.")]
 
 
 async def test_no_verdict_follows_a_request_to_wait_that_is_still_being_read(world):
@@ -180,24 +169,13 @@ async def test_stop_does_not_wait_for_the_small_call(world):
     await world.model.until(lambda: world.model.small_calls[0].closed_early)
 
 
-async def test_an_answer_that_is_late_refused_or_unreadable_leaves_a_reply_a_reply(world, monkeypatch):
-    monkeypatch.setattr(steering_calls, "STEERING_SECONDS", 0.2)
+async def test_a_small_call_that_is_refused_leaves_a_reply_a_reply(world):
     await world.start(panel(max_turns=2))
-    stop, of_the_subject = '{"action": "stop"}', '{"about": "the subject", "action": "stop"}'
-    for answer in (
-        Reply(stop, delay=30),
-        Failure(429),
-        Failure(400),
-        "stop",
-        stop[:-1],
-        '{"action": "forget"}',
-        of_the_subject,
-    ):
-        world.model.understand = lambda call, answer=answer: answer
-        talk = await world.midway("Two.")
-        talk.say("I think we have heard plenty")
-        assert "all turns taken" in await talk.ends() and talk.notes == [], answer
-    assert len(world.model.small_calls) == 7
+    world.model.understand = lambda call: Failure(429)
+    talk = await world.midway("Two.")
+    talk.say("I think we have heard plenty")
+    assert "all turns taken" in await talk.ends() and talk.notes == []
+    assert len(world.model.small_calls) == 1
 
 
 async def test_an_outsider_reaches_no_small_call_and_an_operator_can_switch_it_off(world):
@@ -213,9 +191,8 @@ async def test_an_outsider_reaches_no_small_call_and_an_operator_can_switch_it_o
 
 async def test_a_greeting_gets_help_with_no_model_call(world):
     await world.start()
-    for text in ("hi", "What can you do?", "what are you able to do?", "Hallo!", "你好"):
-        talk = world.mention(text)
-        await noted(talk, "gets the panel that suits it")
+    talk = world.mention("What can you do?")
+    await noted(talk, "gets the panel that suits it")
     assert "`hold on`" in talk.notes[0] and not world.model.small_calls
 
 
@@ -225,13 +202,8 @@ async def test_what_is_nearly_a_command_is_done_or_asked_about(world):
     talk.say("next Sceptic")
     await talk.ends()
     assert talk.notes == ["Did you mean `next Skeptic`?"]
-    for text, meant in (
-        ("next Sceptic", "`next Skeptic`"),
-        ("exprot", "`export`"),
-        ("forget it", "`stop` or `forget`"),
-    ):
-        talk.say(f"@roundtable {text}")
-        await world.whispered(YOU, f"Did you mean {meant}?")
+    talk.say("@roundtable forget it")
+    await world.whispered(YOU, "Did you mean `stop` or `forget`?")
     talk.say("@roundtable forget this thread")
     await world.whispered(YOU, "is erased")
     assert world.kept(talk, "log") is None

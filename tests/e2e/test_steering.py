@@ -54,11 +54,10 @@ async def test_wrap_up_goes_straight_to_a_closing_even_when_paused_or_with_none(
 
 async def test_the_agent_that_a_person_calls_on_speaks_next(world):
     await world.start(panel(max_turns=2))
-    for text in ("next cy", "Cy, what about cost?", "I would like @Cy on this"):
-        talk = await world.midway("Mine.")
-        talk.say(text)
-        await talk.ends()
-        assert talk.turns == [("Ann", "One."), ("Cy", "Mine.")], text
+    talk = await world.midway("Mine.")
+    talk.say("I would like @Cy on this")
+    await talk.ends()
+    assert talk.turns == [("Ann", "One."), ("Cy", "Mine.")]
 
 
 async def test_talk_between_colleagues_interrupts_nothing(world):

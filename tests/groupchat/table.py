@@ -43,8 +43,9 @@ def honest(call, tokens):
 class Table(Discussion):
     """Keeps every update. `when` has a person act on one, before the next is sent."""
 
-    def __init__(self, model, *agents, models=None, log=(), **keys):
-        super().__init__(panel(*agents, **keys), models or model.models(), log=log, wait_for_answers=True)
+    def __init__(self, model, *agents, models=None, log=(), steering=False, choose_from=(), **keys):
+        options = {"log": log, "steering": steering, "choose_from": choose_from, "wait_for_answers": True}
+        super().__init__(panel(*agents, **keys), models or model.models(), **options)
         self.model, self.updates, self._cues = model, [], []
 
     def says(self, *replies):
