@@ -42,7 +42,8 @@ from groupchat.steering import commands as orders
 from groupchat.talk import calls as talk_calls
 from groupchat.talk import conditions
 from groupchat.talk.turns import read_code
-from groupchat.tools import arguments, results
+from groupchat.tools import calls as tool_calls
+from groupchat.tools import results
 from groupchat.verdict import calls as verdict_calls
 from groupchat.verdict import evidence, output
 from groupchat.yaml_files import dump_yaml
@@ -104,7 +105,7 @@ def _on_a_card(text: str) -> object:
 def _against_a_schema(text: str) -> None:
     """One with a pattern that backtracks, as many do."""
     rules = {"words": {"pattern": r"^(\w+\s?)*$"}, "lines": {"uniqueItems": True}}
-    arguments.check_schema({"properties": rules}, {"words": text, "lines": [{"a": line} for line in text.split()]})
+    tool_calls.check_schema({"properties": rules}, {"words": text, "lines": [{"a": line} for line in text.split()]})
 
 
 def _as_an_output(answer: str) -> object:
@@ -236,8 +237,8 @@ _FROM_MODELS = (
 )
 
 _FROM_TOOLS = (
-    Reader("tools' schemas", _against_a_schema, ANSWER, syntax.TOOL, (arguments.BadArguments,)),
-    Reader("tools' arguments", arguments.parse, arguments.MAX_ARGUMENTS, syntax.TOOL, (arguments.BadArguments,)),
+    Reader("tools' schemas", _against_a_schema, ANSWER, syntax.TOOL, (tool_calls.BadArguments,)),
+    Reader("tools' arguments", tool_calls.parse, tool_calls.MAX_ARGUMENTS, syntax.TOOL, (tool_calls.BadArguments,)),
     Reader(
         "tools' results",
         lambda text: results.Result(results.Outcome.OK, results.redact(text, ["a a a b"])),

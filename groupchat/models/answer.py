@@ -4,15 +4,15 @@ The body is judged by what it holds, since servers label streams as JSON and JSO
 """
 
 import json
+import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Container, Iterable, Mapping
+from typing import Any, NoReturn
 
 from pydantic_core import from_json
 
 from groupchat.models.datatypes import Completion, ToolCall, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
-from groupchat.models.rounds import valid_unicode
 
 UNSTATED = "unstated"
 """The finish reason of an answer that arrived complete, but gave no reason."""
@@ -198,3 +198,43 @@ def objects_in(value: Any) -> list[dict[str, Any]]:
     if isinstance(value, list):
         return [item for item in value if isinstance(item, dict)]
     return []
+
+
+def unique_id(given: Any, taken: Container[str]) -> str:
+    """Returns the id that the provider gave a call, or a new one if that is missing or taken."""
+    if given and isinstance(given, str) and given not in taken:
+        return valid_unicode(given)
+    return secrets.token_hex(5)[:9]
+
+
+def add_call(calls: dict[str, ToolCall], given_id: Any, name: Any, arguments: Any) -> str:
+    """Adds a call, as a provider sent it, to those of an answer. Returns the id that it is kept under."""
+    call_id = unique_id(given_id, calls)
+    calls[call_id] = ToolCall(call_id, valid_unicode(as_text(name)), valid_unicode(as_text(arguments)))
+    return call_id
+
+
+def as_text(arguments: Any) -> str:
+    """Returns a value as text. Some servers send a call's parsed arguments in place of their JSON."""
+    if isinstance(arguments, str):
+        return arguments
+    if arguments is None:
+        return ""
+    return json.dumps(arguments, ensure_ascii=False)
+
+
+def valid_unicode(text: str) -> str:
+    """Joins the surrogate pairs that JSON escapes have split, and replaces lone halves."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def as_object(text: str | bytes) -> dict[str, Any] | None:
+    try:
+        document = json.loads(text, parse_constant=_not_json)
+    except (ValueError, RecursionError):
+        return None
+    return document if isinstance(document, dict) else None
+
+
+def _not_json(constant: str) -> NoReturn:
+    raise ValueError(constant)

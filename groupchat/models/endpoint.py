@@ -13,16 +13,14 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from groupchat.models import wire
-from groupchat.models.additions import Additions
-from groupchat.models.answer import AnswerReader
+from groupchat.models.answer import AnswerReader, as_object
+from groupchat.models.catalog import Listing
 from groupchat.models.causes import CauseLog, log
 from groupchat.models.chat_completions import request as chat_request
-from groupchat.models.chat_completions.answer import ChatAnswerReader
-from groupchat.models.chat_completions.tool_calls import ChatCalls
-from groupchat.models.credentials import Credentials
+from groupchat.models.chat_completions.answer import ChatAnswerReader, ChatCalls
 from groupchat.models.datatypes import Completion, Request, Usage, estimate_tokens, prompt_text
+from groupchat.models.environment import Additions, Credentials
 from groupchat.models.faults import CURED_BY_WAITING, FaultMessage, Labels, Progress, ProviderError, ReportedError
-from groupchat.models.listing import Listing
 from groupchat.models.messages import request as messages_request
 from groupchat.models.messages.answer import MessagesAnswerReader
 from groupchat.models.profiles import PROFILES, Dialect
@@ -30,7 +28,6 @@ from groupchat.models.provider import Provider
 from groupchat.models.reading import OnDelta, read_answer
 from groupchat.models.responses import request as responses_request
 from groupchat.models.responses.answer import ResponsesAnswerReader
-from groupchat.models.rounds import as_object
 
 if TYPE_CHECKING:
     from groupchat.models.connection import Connection

@@ -5,9 +5,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from groupchat.models.datatypes import Request, ToolSpec
+from groupchat.models.answer import as_object
+from groupchat.models.datatypes import Request, Round, ToolCall, ToolSpec
 from groupchat.models.profiles import Dialect
-from groupchat.models.rounds import plain_name
 
 _GAP = "\n\n"
 _MATCHED_BREAKPOINTS = 80
@@ -152,3 +152,21 @@ def fall_back(dialect: Dialect, request: Request, reported: str) -> Dialect | No
     if dialect.system_role and _SYSTEM_ROLE.search(reported):
         return replace(dialect, system_role=False, cache_breakpoints=False)
     return None
+
+
+def plain_name(name: str) -> str:
+    """Replaces each character that providers refuse in a name or an id."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
+
+
+def repeated_call(call: ToolCall, request: Request) -> dict[str, str]:
+    """Returns a call's name and arguments, safe to send back. Servers reject a whole request over a bad one."""
+    name = call.name
+    if all(tool.name != name for tool in request.tools):
+        name = plain_name(name)[:64] or "unnamed"
+    return {"name": name, "arguments": "{}" if as_object(call.arguments) is None else call.arguments}
+
+
+def carried(earlier: Round, field: str | None) -> Any:
+    """Returns one field of an earlier answer's `carry`, or None if it has none, as when another provider wrote it."""
+    return (as_object(earlier.carry) or {}).get(field) if field else None

@@ -16,8 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from groupchat.models import ToolSpec
-from groupchat.tools.arguments import check_schema
-from groupchat.tools.calls import Tool
+from groupchat.tools.calls import Tool, check_schema
 from groupchat.tools.results import MAX_ERROR, MAX_RESULT, Outcome, Result, cut_middle
 from groupchat.yaml_files import Count, Seconds
 

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from groupchat.functions import Function
 from groupchat.tools.calls import Tool
-from groupchat.tools.mcp.connection import ServerConnection
-from groupchat.tools.mcp.remote import remote_tool, why_not_callable
+from groupchat.tools.mcp.connection import ServerConnection, remote_tool, why_not_callable
 from groupchat.tools.mcp.servers import McpServer
 from groupchat.tools.sandbox import Sandbox, python_tool
 from groupchat.tools.typed import function_tool

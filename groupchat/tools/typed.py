@@ -16,8 +16,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_json
 
 from groupchat.models import ToolSpec
-from groupchat.tools.arguments import misfit_error
-from groupchat.tools.calls import Tool, spec_name
+from groupchat.tools.calls import Tool, misfit_error, spec_name
 from groupchat.tools.results import MAX_ERROR, Outcome, Result, cut_middle, redact, secrets_in
 
 F = TypeVar("F", bound=Callable[..., Any])

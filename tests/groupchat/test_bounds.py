@@ -11,7 +11,7 @@ from groupchat import FileError, parse_panel
 from groupchat.markdown.rules import linear_blocks
 from groupchat.names import normalized
 from groupchat.sources import quotes
-from groupchat.tools.arguments import BadArguments, check_schema
+from groupchat.tools.calls import BadArguments, check_schema
 from groupchat.verdict import calls as verdict_calls
 
 THEIRS = MarkdownIt().enable("table")

@@ -7,7 +7,7 @@ from typing import Any
 from groupchat.models import wire
 from groupchat.models.datatypes import Request, Round
 from groupchat.models.profiles import Dialect
-from groupchat.models.rounds import carried, repeated_call
+from groupchat.models.wire import carried, repeated_call
 
 
 def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:

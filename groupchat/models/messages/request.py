@@ -8,7 +8,7 @@ from typing import Any
 from groupchat.models import wire
 from groupchat.models.datatypes import Request, Round
 from groupchat.models.profiles import Dialect
-from groupchat.models.rounds import carried, plain_name, repeated_call
+from groupchat.models.wire import carried, plain_name, repeated_call
 
 _OPEN_OBJECT = re.compile(r'"additionalProperties": (?!false)|"patternProperties"')
 

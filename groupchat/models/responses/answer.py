@@ -3,10 +3,17 @@
 from collections.abc import Iterable
 from typing import Any
 
-from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, fields_of, objects_in, openai_usage
+from groupchat.models.answer import (
+    CHARACTERS_PER_CALL,
+    AnswerReader,
+    add_call,
+    as_text,
+    fields_of,
+    objects_in,
+    openai_usage,
+)
 from groupchat.models.datatypes import ToolCall
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
-from groupchat.models.rounds import add_call, as_text
 
 _GAP = "\n\n"
 

@@ -5,7 +5,7 @@ from typing import Any
 from groupchat.models import wire
 from groupchat.models.datatypes import Request, Round
 from groupchat.models.profiles import Dialect
-from groupchat.models.rounds import carried, repeated_call
+from groupchat.models.wire import carried, repeated_call
 
 _FEWEST_OUTPUT_TOKENS = 16
 

@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from groupchat.models import variables
+from groupchat.models import environment
 from groupchat.tools.results import secrets_in
 from groupchat.yaml_files import Seconds
 
@@ -56,7 +56,7 @@ class McpServer(BaseModel):
 
 def server_secrets(server: McpServer) -> set[str]:
     """Returns what a server is given from our environment, or under a name that suggests a secret."""
-    found = set(variables.values_read(server.env, server.headers))
+    found = set(environment.values_read(server.env, server.headers))
     url = urlsplit(server.url or "")
     written = secrets_in({**server.env, **server.headers, **dict(parse_qsl(url.query))})
     without_scheme = {value.rpartition(" ")[2] for value in written}

@@ -12,8 +12,8 @@ import httpx2
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from groupchat.models.environment import expanded
 from groupchat.models.provider import is_loopback
-from groupchat.models.variables import expanded
 from groupchat.tools.mcp.servers import McpServer, Unreachable, server_secrets
 from groupchat.tools.results import redact, without_invisibles
 

@@ -5,9 +5,8 @@ import json
 import pytest
 
 from groupchat.models import answer
-from groupchat.models.chat_completions import tool_calls
-from groupchat.models.chat_completions.answer import ChatAnswerReader
-from groupchat.models.chat_completions.tool_calls import ChatCalls
+from groupchat.models.chat_completions import answer as chat_answer
+from groupchat.models.chat_completions.answer import ChatAnswerReader, ChatCalls
 from groupchat.models.faults import FaultMessage, ProviderError
 
 
@@ -44,7 +43,7 @@ def test_thousands_of_calls_and_of_fragments():
 
 
 def test_arguments_that_seem_to_start_anew_in_every_fragment(monkeypatch):
-    parsed = sizes_given(monkeypatch, tool_calls, "as_object")
+    parsed = sizes_given(monkeypatch, chat_answer, "as_object")
     calls = ChatCalls(None)
     for arguments in ('{"a": "', *["{}"] * 3000, '"}'):
         calls.read({"tool_calls": [{"index": 0, "function": {"name": "look", "arguments": arguments}}]})

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from groupchat.functions import Function
 from groupchat.tools import Outcome, Result, Toolbox, tool
-from groupchat.tools.arguments import BadArguments, check_schema
+from groupchat.tools.calls import BadArguments, check_schema
 
 
 def only(function):

@@ -1,0 +1,117 @@
+"""Reads what the operator adds to a request from the environment: a key, and each `${NAME}` in the settings."""
+
+import asyncio
+import os
+import re
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any, Self
+
+from groupchat.models.faults import FaultMessage, ProviderError
+from groupchat.models.provider import Provider
+
+_VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_AZURE_SCOPE = "https://cognitiveservices.azure.com/.default"
+
+
+class Unset(LookupError):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+def expanded(value: Any) -> Any:
+    """Replaces each variable, at any depth. Raises `Unset` for one that is missing or empty."""
+    if isinstance(value, str):
+        return _VARIABLE.sub(_read, value)
+    if isinstance(value, dict):
+        return {key: expanded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(expanded, value))
+    return value
+
+
+def _read(variable: re.Match[str]) -> str:
+    if not (value := os.environ.get(variable[1])):
+        raise Unset(variable[1])
+    return value
+
+
+def values_read(*settings: object) -> Iterator[str]:
+    """Yields the values that `expanded` takes from the environment for these settings."""
+    return (os.environ.get(name, "") for name in _VARIABLE.findall(repr(settings)))
+
+
+class Credentials:
+    def __init__(self, provider: Provider) -> None:
+        self._provider = provider
+        self._identity: Any = None
+        self._fetch_token: Callable[[], Awaitable[str]] | None = None
+
+    async def key(self) -> str | None:
+        provider = self._provider
+        if provider.entra_id:
+            return await self._entra_token()
+        if provider.api_key_env:
+            key = os.environ.get(provider.api_key_env, "").strip()
+            if not key:
+                raise ProviderError(FaultMessage.KEY_UNSET)
+        else:
+            key = provider.api_key.get_secret_value().strip() if provider.api_key else ""
+        if not (key.isascii() and key.isprintable()):
+            raise ProviderError(FaultMessage.KEY_MALFORMED)
+        return key or None
+
+    async def aclose(self) -> None:
+        identity, self._identity, self._fetch_token = self._identity, None, None
+        if identity is not None:
+            await identity.close()
+
+    async def _entra_token(self) -> str:
+        try:
+            if self._fetch_token is None:
+                azure = import_module("azure.identity.aio")
+                self._identity = azure.DefaultAzureCredential()
+                self._fetch_token = azure.get_bearer_token_provider(self._identity, _AZURE_SCOPE)
+            async with asyncio.timeout(self._provider.timeout_seconds):
+                return await self._fetch_token()
+        except ImportError:
+            raise ProviderError(FaultMessage.NO_EXTRA, name="azure") from None
+        except Exception:
+            # Each credential in Azure's chain fails in its own way, and its words may name secrets.
+            raise ProviderError(FaultMessage.NO_ENTRA_TOKEN) from None
+
+
+@dataclass(frozen=True)
+class Additions:
+    headers: Mapping[str, str] = field(repr=False)
+    body: Mapping[str, Any] = field(repr=False)
+    secrets: frozenset[str] = field(repr=False)
+    """What must not reach a log, though a provider may repeat it in an error."""
+
+    @classmethod
+    def of(cls, provider: Provider) -> Self:
+        """Reads a provider's additions, with each `${NAME}` taken from the environment."""
+        try:
+            headers = {name.lower(): value.strip() for name, value in expanded(provider.headers).items()}
+            body = expanded(provider.extra_body)
+        except Unset as variable:
+            raise ProviderError(FaultMessage.VARIABLE_UNSET, name=variable.name) from None
+        for name, value in headers.items():
+            if not (value.isascii() and value.isprintable()):
+                raise ProviderError(FaultMessage.HEADER_MALFORMED, name=name)
+        without_scheme = (value.rpartition(" ")[2] for value in headers.values())
+        read = map(str.strip, values_read(provider.headers, provider.extra_body))
+        return cls(headers, body, frozenset((*headers.values(), *without_scheme, *read)))
+
+    def added_to(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns `body` with the operator's fields, wherever it has none of its own."""
+        return _merged(self.body, body)
+
+
+def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = {**base, **over}
+    for key in base.keys() & over.keys():
+        if isinstance(base[key], dict) and isinstance(over[key], dict):
+            merged[key] = _merged(base[key], over[key])
+    return merged
