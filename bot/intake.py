@@ -8,12 +8,11 @@ from cachetools import TTLCache
 
 from bot.services import Services
 from bot.slack import sessions, words
-from bot.slack.access import team_of
 from bot.slack.api import Json
-from bot.slack.buttons import DecisionButton, parse_button
-from bot.slack.incoming import attachments, from_message, mentions, typed
-from bot.slack.notices import tell_once
-from bot.slack.reading import message_text, quotes
+from bot.slack.messages import DecisionButton, parse_button
+from bot.slack.people import team_of
+from bot.slack.reading import attachments, from_message, mentions, message_text, quotes, typed
+from bot.slack.replies import tell_once
 from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import EditId, Incoming

@@ -8,10 +8,9 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.setup.config import Config
 from bot.setup.settings import Settings
-from bot.slack.access import Access
 from bot.slack.api import Identity, Json, Slack, SlackError
 from bot.slack.editor import Editor
-from bot.slack.people import People
+from bot.slack.people import Access, People
 from bot.slack.sessions import Sessions
 from bot.store import threads
 from bot.store.admission import Admission, Limits

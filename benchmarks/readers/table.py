@@ -20,7 +20,7 @@ from bot.slack import markup, reading
 from bot.threads import export
 from groupchat import FileError, names, parse_panel
 from groupchat import events as e
-from groupchat.answers import asking, cleaning, structured
+from groupchat.answers import cleaning, markers, structured
 from groupchat.answers.keywords import closing_line
 from groupchat.answers.scaffolding import Setting
 from groupchat.answers.streaming import Draft
@@ -150,7 +150,7 @@ _FROM_PEOPLE = (
     Reader("roles in a topic", _all(speech.may_name_roles, speech.calls_for_a_round), MESSAGE, syntax.SPEECH),
     Reader("typed votes", lambda text: speech.vote_in(text, _OPTIONS), MESSAGE, syntax.SPEECH),
     Reader("search terms", _all(search_terms.key_terms, speech.stems), MESSAGE, syntax.SPEECH),
-    Reader("questions", _all(decisions.question_in, asking.questions_in), MESSAGE, syntax.SPEECH),
+    Reader("questions", _all(decisions.question_in, markers.questions_in), MESSAGE, syntax.SPEECH),
     Reader("links", lambda text: list(links_in(text)), MESSAGE, syntax.SPEECH),
     Reader(
         "options in a topic",

@@ -9,12 +9,10 @@ from typing import Annotated, Any
 from pydantic import WithJsonSchema
 
 from bot.errors import SetupError
-from bot.slack import files as slack_files
 from bot.slack import messages
-from bot.slack.api import Json, SlackError, WebApi
-from bot.slack.incoming import attachments
+from bot.slack.api import Json, SlackError, WebApi, upload
 from bot.slack.poster import metadata_for, post_id
-from bot.slack.reading import message_text
+from bot.slack.reading import attachments, message_text
 from bot.slack.sessions import is_agent, set_status
 from bot.sources import files
 from bot.store.database import Thread
@@ -124,7 +122,7 @@ class SlackTrials:
 
     async def _file(self) -> None:
         with _if_refused("export cannot upload its file."):
-            id_ = await slack_files.upload(self._slack, self.thread, "roundtable-check.txt", _FILE)
+            id_ = await upload(self._slack, self.thread, "roundtable-check.txt", _FILE)
         self._uploaded.append(id_)
         consequence = "Attached files cannot be read."
         try:

@@ -11,10 +11,9 @@ from bot.intake import Intake
 from bot.poll import words as poll_words
 from bot.services import Services
 from bot.slack.api import Json
-from bot.slack.buttons import DecisionButton, PollButton, parse_button
 from bot.slack.forms import Mistakes, Values, at_fields, choice_field, field, modal, text_field, values_in
 from bot.slack.markup import line
-from bot.slack.messages import context, section
+from bot.slack.messages import DecisionButton, PollButton, context, parse_button, section
 from bot.slack.words import try_again
 from bot.store import threads
 from bot.store.database import RedisUnavailable, Thread

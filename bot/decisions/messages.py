@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from bot.decisions import words
 from bot.decisions.store import Decision
 from bot.slack.api import Json, Slack
-from bot.slack.buttons import DecisionButton
 from bot.slack.markup import line, linked, mrkdwn
-from bot.slack.messages import Message, actions, button, context, section
+from bot.slack.messages import DecisionButton, Message, actions, button, context, section
 
 
 def _field(title: str, text: str) -> list[Json]:

@@ -8,9 +8,8 @@ import re
 from bot.decisions import dates, messages, related, search, store, words
 from bot.decisions.store import Decision
 from bot.services import Services
-from bot.slack.buttons import DecisionButton
-from bot.slack.incoming import from_message
-from bot.slack.reading import mentioned_users
+from bot.slack.messages import DecisionButton
+from bot.slack.reading import from_message, mentioned_users
 from bot.store.database import Thread
 from bot.store.incoming import Advice, Incoming, Version
 from bot.thread_input import ThreadInput

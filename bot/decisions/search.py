@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bot.decisions import messages, store, words
 from bot.decisions.store import Decision
 from bot.services import Services
-from bot.slack.access import is_direct
+from bot.slack.api import is_direct
 from bot.slack.messages import Message
 from bot.slack.words import SHOWN_AS_TOPIC, THREAD_AS_TOPIC
 from bot.store.database import Database

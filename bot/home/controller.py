@@ -7,16 +7,20 @@ from dataclasses import replace
 from typing import Any
 
 from bot import audit
-from bot.home import decisions, modals, words
+from bot.decisions import search
+from bot.decisions import words as decision_words
+from bot.decisions.store import load_many
+from bot.home import modals, words
 from bot.home.form import MORE, Form, rows_in, values_of
 from bot.home.rights import NotAllowed, Rights
 from bot.home.tab import closed_tab, tab
-from bot.intake import Intake
+from bot.intake import Intake, act
 from bot.services import Services
 from bot.slack.api import Json, SlackError
 from bot.slack.forms import Mistakes, Values, at_fields, kept_in, values_in
+from bot.slack.messages import DecisionButton
 from bot.store import team
-from bot.store.database import RedisUnavailable
+from bot.store.database import RedisUnavailable, Thread
 from bot.store.team import ChannelSettings, Conflict, StoredPanel
 from bot.workspace.panels import panel_set_for
 from bot.workspace.rules import forbidden, is_reserved
@@ -58,7 +62,7 @@ class Home:
                 await self._show("views.update", view_id=view["id"], hash=view.get("hash"), view=longer)
             case "home_delete_decision":
                 try:
-                    outcome = await decisions.delete(await self._rights(body), self._intake, action)
+                    outcome = await _delete_decision(await self._rights(body), self._intake, action)
                 except (NotAllowed, RedisUnavailable) as error:
                     outcome = _why(error)
                 await self._show("views.update", view_id=view["id"], view=modals.notice(outcome))
@@ -80,7 +84,7 @@ class Home:
                     form = await self._channel_form(await self._rights(body), values.get("channel", ""))
                     return {"response_action": "update", "view": form}
                 case "home_search":
-                    found = await decisions.search_results(await self._rights(body), values.get("words", ""))
+                    found = await modals.search_results(await self._rights(body), values.get("words", ""))
                     return {"response_action": "update", "view": found}
                 case "home_panel":
                     await self._save_panel(await self._rights(body), Form(values), **kept)
@@ -137,7 +141,7 @@ class Home:
                 rights.require_owner(stored := await self._stored(key))
                 return modals.deletion(stored)
             case "home_search":
-                return await decisions.search_results(rights, "")
+                return await modals.search_results(rights, "")
             case "home_channel":
                 rights.require_editor()
                 return modals.channel_picker()
@@ -212,3 +216,15 @@ def _why(error: NotAllowed | RedisUnavailable) -> str:
     if isinstance(error, RedisUnavailable):
         return words.STORE_DOWN
     return str(error)
+
+
+async def _delete_decision(rights: Rights, intake: Intake, action: Json) -> str:
+    """Deletes a decision and returns what to say. Unlike the thread's own button, it works in an archived channel."""
+    thread = Thread.parse(action["value"])
+    if not (found := await load_many(rights.services.db, [thread])):
+        return decision_words.NO_DECISION
+    if refusal := search.refusal_to_delete(rights.services, found[0], rights.user):
+        return refusal
+    click = act("click", action.get("action_ts"), rights.user, str(DecisionButton("delete")))
+    await intake.store(thread, click, opens=True)
+    return decision_words.DELETING

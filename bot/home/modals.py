@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 
+from bot.decisions import messages as decision_messages
+from bot.decisions import search
+from bot.decisions import words as decision_words
 from bot.home import words
 from bot.home.form import MORE, agent_block
+from bot.home.rights import Rights
 from bot.services import Services
 from bot.slack import forms
 from bot.slack.api import Json
 from bot.slack.forms import MAX_INPUT, Values, button, choice_field, field, modal, text_field
 from bot.slack.markup import mrkdwn
-from bot.slack.messages import actions, section
+from bot.slack.messages import actions, context, section
 from bot.store.team import ChannelSettings, StoredPanel
+from bot.workspace.membership import channels_of
 from bot.workspace.rules import allowed_models
 from groupchat import Panel
 from groupchat.catalog import PanelSet, as_file
@@ -20,6 +25,7 @@ MAX_BRIEF = 2000
 NO_DEFAULT = ":"
 """No panel can have this name."""
 _MAX_OPTIONS = 100
+_MOST_FOUND = 20
 
 
 def notice(text: str) -> Json:
@@ -102,3 +108,22 @@ def channel_form(
         text_field("brief", words.BRIEF, settings.brief, MAX_BRIEF, lines=True, hint=hint),
     ]
     return modal("channel", words.SET_CHANNEL, blocks, forms.SAVE, channel=channel, revision=revision)
+
+
+async def search_results(rights: Rights, sought: str) -> Json:
+    services = rights.services
+    joined = await channels_of(services.slack, rights.user)
+    found = await search.search(services.db, [rights.user, *(joined or ())], sought, _MOST_FOUND)
+    blocks = [
+        text_field("words", words.SEARCH_WORDS, sought, 200),
+        context(search.heading(found, sought, everywhere=True)),
+    ]
+    for decision in found.decisions:
+        row = section(decision_messages.entry(services.slack, decision, with_place=True))
+        if not search.refusal_to_delete(services, decision, rights.user):
+            offer = button(words.DELETE, "delete_decision", str(decision.thread))
+            row = {**row, "accessory": decision_messages.confirmed(offer)}
+        blocks.append(row)
+    if joined is None or found.there_are_more:
+        blocks.append(context(decision_words.CHANNELS_UNKNOWN if joined is None else decision_words.MORE))
+    return modal("search", words.DECISIONS, blocks, words.SEARCH_NOW)

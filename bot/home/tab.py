@@ -4,24 +4,35 @@ Slack allows 100 blocks. A workspace's panel takes at most two, and each other l
 """
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 
-from bot.home import decisions, recent, words
+from bot.decisions import messages as decision_messages
+from bot.decisions import search
+from bot.decisions import words as decision_words
+from bot.decisions.search import question_of
+from bot.decisions.store import Decision, load_many
+from bot.home import words
 from bot.home.rights import Rights
-from bot.slack.api import Json
+from bot.services import Services
+from bot.slack.api import Json, is_direct
 from bot.slack.forms import button, header
 from bot.slack.markup import line, mrkdwn
 from bot.slack.messages import actions, context, section
-from bot.store import team
-from bot.store.team import MAX_PANELS, StoredChannel, StoredPanel
+from bot.store import team, threads
+from bot.store.team import MAX_PANELS, Recent, StoredChannel, StoredPanel
 from bot.workspace.membership import channels_of, unarchived
 from bot.workspace.panels import in_channel, with_workspace
 from bot.workspace.rules import is_reserved
-from groupchat import Panel
+from groupchat import Panel, wording
 from groupchat.catalog import PanelSet
+from groupchat.events import UnreadableRecord
+from groupchat.host import Snapshot
 
 _SECTION = 3000
 _SECTIONS_A_LIST = 6
+_LONGEST_OUTCOME = 150
+_LATEST_DECISIONS = 3
 
 
 def closed_tab(why: str) -> Json:
@@ -42,9 +53,9 @@ async def tab(rights: Rights) -> Json:
         header(words.START),
         section(words.how_to_start(mrkdwn(services.slack.me.name), default)),
         header(words.RECENT),
-        *(_packed(await recent.entries(services, discussions, joined or ())) or [context(words.NO_RECENT)]),
+        *(_packed(await _recent(services, discussions, joined or ())) or [context(words.NO_RECENT)]),
         header(words.DECISIONS),
-        *await decisions.latest(rights, joined),
+        *await _latest_decisions(rights, joined),
         header(words.OWN_PANELS),
         context(words.panels_used(len(panels)) if panels else words.NO_PANELS),
         *(block for stored in panels[:MAX_PANELS] for block in _own_panel(rights, panel_set, stored)),
@@ -108,3 +119,64 @@ def _packed(entries: Sequence[str]) -> list[Json]:
         else:
             return [*map(section, texts), context(words.left_out(len(entries) - index))]
     return [*map(section, texts)]
+
+
+async def _recent(services: Services, recent: Sequence[Recent], joined: Container[str]) -> list[str]:
+    """Lists a person's discussions. One in a channel that they are not known to be in now gets only its link.
+
+    Each question and outcome is read from the log, so an edit, a deletion or a `forget` has no copy to reach here.
+    """
+    theirs = [each.thread for each in recent if is_direct(each.thread.channel) or each.thread.channel in joined]
+    decided = {each.thread: each for each in await load_many(services.db, theirs)}
+
+    async def entry(each: Recent) -> str:
+        try:
+            state = (
+                Snapshot().after(await threads.read_log(services.db, each.thread))
+                if each.thread in theirs
+                else Snapshot()
+            )
+        except UnreadableRecord:
+            state = Snapshot()
+        return _recent_entry(services, each, state, decided.get(each.thread))
+
+    return await asyncio.gather(*map(entry, recent))
+
+
+def _recent_entry(services: Services, recent: Recent, state: Snapshot, decision: Decision | None) -> str:
+    channel, ts = recent.thread
+    day = f"{datetime.fromtimestamp(recent.at, UTC):%Y-%m-%d %H:%M} UTC"
+    when = f"<!date^{int(recent.at)}^{{date_short_pretty}}, {{time}}|{day}>"
+    where = words.DIRECT if is_direct(channel) else f"<#{channel}>"
+    last = state.last_full_run
+    question = line(question_of(state, last.opened), 2 * _LONGEST_OUTCOME) if last else ""
+    about = f"<{mrkdwn(services.slack.link(channel, ts, ts))}|{mrkdwn(recent.panel)}> · {where} · {when}"
+    return "\n".join(
+        filter(None, (question and f"*{question}*", line(_outcome(state, decision), _LONGEST_OUTCOME), about))
+    )
+
+
+def _outcome(state: Snapshot, decision: Decision | None) -> str:
+    run, poll, last = state.run, state.poll, state.last_full_run
+    if run is None or last is None:
+        return ""
+    if decision and decision.current.at > last.opened.at:
+        return words.decided(decision.current.choice)
+    if run.ended is None:
+        return words.STILL_GOING
+    if poll and poll.opened.at >= last.opened.at:
+        return words.recommended(poll.recommendation)
+    if last.closing:
+        return last.closing.draft or last.closing.body.replace("**", "")
+    if last.setup.kind == "short_answer" and run.last_turn:
+        return run.last_turn.text
+    return words.ended(wording.ending(run.ended))
+
+
+async def _latest_decisions(rights: Rights, joined: Iterable[str] | None) -> list[Json]:
+    services = rights.services
+    found = await search.search(services.db, [rights.user, *(joined or ())], "", _LATEST_DECISIONS)
+    blocks = [section(decision_messages.entry(services.slack, each, with_place=True)) for each in found.decisions]
+    if joined is None:
+        return [*blocks, context(decision_words.CHANNELS_UNKNOWN)]
+    return [*blocks, *actions(button(words.SEARCH, "search"))] if blocks else [context(words.NO_DECISIONS)]

@@ -9,12 +9,9 @@ from typing import Any
 
 from bot.decisions import search as decisions
 from bot.intake import Intake, act
-from bot.listeners import words
 from bot.services import Services
-from bot.slack import messages
-from bot.slack import words as slack_words
-from bot.slack.access import is_direct
-from bot.slack.api import Json, SlackError
+from bot.slack import messages, words
+from bot.slack.api import Json, SlackError, is_direct
 from bot.slack.forms import at_fields, choice_field, plain, text_field, values_in
 from bot.slack.manifest import SHORTCUT
 from bot.slack.markup import in_slacks_dialect, mrkdwn
@@ -40,7 +37,7 @@ class SlashAndShortcut:
         try:
             answer = await self._command(body["user_id"], body["channel_id"], (body.get("text") or "").strip())
         except RedisUnavailable:
-            answer = slack_words.try_again(body.get("text") or "")
+            answer = words.try_again(body.get("text") or "")
         if not answer:
             return {}
         if isinstance(answer, str):
@@ -57,14 +54,14 @@ class SlashAndShortcut:
             if order.command.name == "decisions":
                 return await decisions.listing(services, channel, user, order.words)
             answer = await self._outside_a_thread("stop" if is_a_stop(order) else order.command.name, user, channel)
-            return answer + slack_words.kept(order.words)
+            return answer + words.kept(order.words)
         if len(text) > MAX_TOPIC:
-            return wording.topic_too_long(len(text)) + slack_words.kept(text)
+            return wording.topic_too_long(len(text)) + words.kept(text)
         if not await services.db.is_up():
             raise RedisUnavailable
         # A slash command leaves no message, and a discussion needs one to hang from.
         asker = (await services.people.person(user)).name
-        root, *rest = messages.sections(in_slacks_dialect(slack_words.asked(asker, "")) + text)
+        root, *rest = messages.sections(in_slacks_dialect(words.asked(asker, "")) + text)
         try:
             ts = await self._post(channel, root)
             for part in rest:
@@ -72,7 +69,7 @@ class SlashAndShortcut:
         except SlackError as error:
             if error.shut_out:
                 return words.invite_me(services.slack.me.name, text)
-            return slack_words.try_again(text)
+            return words.try_again(text)
         incoming = Incoming(kind="message", id=ts, sent=float(ts), user=user, text=wire_text, mentioned=True)
         await self.intake.store(Thread(channel, ts), incoming, opens=True)
         return ""
@@ -91,13 +88,13 @@ class SlashAndShortcut:
                 return await info.usage(self.services, user, channel)
             case "stop":
                 stop = act("stop", f"{self.services.slack.clock.now():.6f}", user)
-                return slack_words.stopping(await self.intake.to_all(channel, stop))
-        return slack_words.ONLY_IN_A_THREAD
+                return words.stopping(await self.intake.to_all(channel, stop))
+        return words.ONLY_IN_A_THREAD
 
     async def shortcut(self, body: Json) -> None:
         services, user, message = self.services, body["user"], body["message"]
         thread = Thread(body["channel"]["id"], message.get("thread_ts") or message["ts"])
-        view: dict[str, Any] = {"type": "modal", "title": plain(slack_words.ASK_A_PANEL, 24)}
+        view: dict[str, Any] = {"type": "modal", "title": plain(words.ASK_A_PANEL, 24)}
         if refusal := await self._obstacle(user, thread):
             view["blocks"] = [messages.section(mrkdwn(refusal))]
         else:
@@ -151,5 +148,5 @@ class SlashAndShortcut:
                 await self.intake.store(Thread(channel, root), incoming, opens=True)
                 return None
         except RedisUnavailable:
-            problem = slack_words.try_again()
+            problem = words.try_again()
         return at_fields({"question": problem})

@@ -1,18 +1,21 @@
 """Calls Slack's Web API, and sorts its failures by what can be done about them."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 import aiohttp
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
+from yarl import URL
 
-from bot.slack.clock import SlackClock
 from bot.store.cooldowns import Cooldowns, SharedCooldowns
+from bot.store.database import Thread
 from bot.store.rates import Rates
 from bot.telemetry import SLACK_ERRORS
 from groupchat import clock
@@ -49,6 +52,7 @@ _READS = {
     "users.info",
 }
 _FORMS = {"canvases.getContent", "files.getUploadURLExternal", "files.completeUploadExternal"}
+_HOSTS = ("files.slack.com", "files-origin.slack.com", "files.slack-gov.com", "files-origin.slack-gov.com")
 
 
 class SlackError(Exception):
@@ -122,6 +126,30 @@ async def request(client: AsyncWebClient, method: str, **args: Any) -> AsyncSlac
     except (aiohttp.ClientError, SlackClientError, TimeoutError, OSError, AttributeError) as error:
         # The SDK raises AttributeError for a body that is plain text.
         raise SlackError("no_answer") from error
+
+
+class SlackClock:
+    """Estimates Slack's time, by which people's acts are ordered. A slash command and a form carry no time.
+
+    It is this machine's clock, moved by as little as it takes to agree with all that Slack has said.
+    """
+
+    def __init__(self) -> None:
+        self._offset = 0.0
+
+    def now(self) -> float:
+        return clock.now() + self._offset
+
+    def saw(self, ts: float) -> None:
+        """Moves the clock forward, if need be, to a time that Slack has given for an event."""
+        self._offset = max(self._offset, ts - clock.now())
+
+    def answered(self, asked: float, date: str) -> None:
+        """Corrects the clock by a response's `Date`: the whole second of some moment between `asked` and now."""
+        with suppress(ValueError):
+            second = parsedate_to_datetime(date).timestamp()
+            self._offset = min(self._offset, second + 1 - asked)
+            self.saw(second)
 
 
 class WebApi:
@@ -209,3 +237,42 @@ class Slack(WebApi):
             raise SlackError("ratelimited", wait)
         found = await self.messages_in(channel, ts, oldest, patience=0 if if_spare else _PATIENCE)
         return sorted(found.values(), key=lambda message: float(message["ts"]))
+
+
+def is_slack_address(slack: WebApi, address: str) -> bool:
+    """Whether the address is Slack's own. The token goes with a download, so no other host may be asked."""
+    try:
+        url = URL(address)
+        return (url.scheme == "https" and url.host in _HOSTS) or url.origin() == URL(slack.client.base_url).origin()
+    except ValueError:
+        return False
+
+
+async def upload(slack: WebApi, thread: Thread, name: str, text: str) -> str:
+    """Posts `text` in the thread as a file, and returns the file's id."""
+    client, data = slack.client, text.encode()
+    assert client.session
+    ticket = await slack.call("files.getUploadURLExternal", attempts=3, patience=10, filename=name, length=len(data))
+    if not is_slack_address(slack, ticket["upload_url"]):
+        raise SlackError("unexpected_upload_host")
+    try:
+        async with client.session.post(
+            ticket["upload_url"], data=data, allow_redirects=False, proxy=client.proxy
+        ) as sent:
+            sent.raise_for_status()
+    except (aiohttp.ClientError, TimeoutError):
+        raise SlackError("no_answer") from None
+    files = json.dumps([{"id": ticket["file_id"], "title": name}])
+    await slack.call(
+        "files.completeUploadExternal",
+        attempts=3,
+        patience=10,
+        files=files,
+        channel_id=thread.channel,
+        thread_ts=thread.ts,
+    )
+    return str(ticket["file_id"])
+
+
+def is_direct(channel: str) -> bool:
+    return channel.startswith("D")

@@ -1,13 +1,15 @@
-"""The shape of each message that we post: blocks, buttons, and whose name it goes under."""
+"""The shape of each message that we post: blocks, buttons, and whose name it goes under.
+
+Slack keeps old messages, so the format of a button's value may never change.
+"""
 
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from bot.slack import status_words, words
+from bot.slack import words
 from bot.slack.api import Json
-from bot.slack.buttons import Button, ChoiceButton, CommandButton
 from bot.slack.markup import label, markdown_parts, mrkdwn, mrkdwn_parts, preview, width
 from groupchat import Panel
 from groupchat import events as e
@@ -23,6 +25,60 @@ _ICONS = (
 )
 _CHAIR_ICON = "scales"
 _SECTION, _ALL_SECTIONS, _MOST_SECTIONS = 3000, 12_400, 45
+
+
+class CommandButton(NamedTuple):
+    run: int
+    command: str
+
+    def __str__(self) -> str:
+        return f"{self.run}:{self.command}"
+
+
+class ChoiceButton(NamedTuple):
+    run: int
+    wait: int
+    choice: int
+    """The index among the wait's choices."""
+
+    def __str__(self) -> str:
+        return f"{self.run}:answer:{self.wait}:{self.choice}"
+
+
+class PollButton(NamedTuple):
+    """A button under a verdict. It works only while that verdict is the thread's latest."""
+
+    poll: int
+    action: str
+    """`update`, `record`, or `vote` for the option whose index is `option`."""
+    option: int = 0
+
+    def __str__(self) -> str:
+        return f"poll:{self.poll}:{self.action}:{self.option}"
+
+
+class DecisionButton(NamedTuple):
+    action: str
+    """`amend` or `delete`. The inbox also gets `save` from the form, and `review` when that is due."""
+
+    def __str__(self) -> str:
+        return f"decision:{self.action}"
+
+
+Button = CommandButton | ChoiceButton | PollButton | DecisionButton
+
+
+def parse_button(value: str) -> Button | None:
+    match value.split(":"):
+        case [run, command] if run.isdecimal():
+            return CommandButton(int(run), command)
+        case [run, "answer", wait, choice] if all(map(str.isdecimal, (run, wait, choice))):
+            return ChoiceButton(int(run), int(wait), int(choice))
+        case ["poll", poll, action, option] if poll.isdecimal() and option.isdecimal():
+            return PollButton(int(poll), action, int(option))
+        case ["decision", action]:
+            return DecisionButton(action)
+    return None
 
 
 @dataclass(frozen=True)
@@ -118,10 +174,10 @@ def waited(wait: e.Waiting, answer: e.Answered | None) -> Message:
 
 
 def status(run: RunSnapshot, outcome_link: str | None = None, *, waiting_for: str = "") -> Message:
-    title, progress = status_words.title(run), status_words.progress(run)
-    heading = " · ".join(filter(None, (f"*{mrkdwn(title)}*", preview(status_words.roster(run), 2000))))
+    title, progress = words.title(run), words.progress(run)
+    heading = " · ".join(filter(None, (f"*{mrkdwn(title)}*", preview(words.roster(run), 2000))))
     if run.setup.why:
-        heading += f"\n{preview(status_words.chosen_for(run.setup.why))}"
+        heading += f"\n{preview(words.chosen_for(run.setup.why))}"
     line = preview(waiting_for or progress)
     linked = f"{line} · <{mrkdwn(outcome_link)}|{words.OUTCOME_LINK}>" if outcome_link else line
     blocks = [section(heading), context(linked)]
@@ -129,7 +185,7 @@ def status(run: RunSnapshot, outcome_link: str | None = None, *, waiting_for: st
         blocks += _controls(run)
     is_open_talk = not run.panel.edges and run.panel.personas == run.panel.agents and run.most_turns > 1
     if is_open_talk and run.phase in (Phase.OPENING, Phase.TALK):
-        blocks.append(context(status_words.HOW_TO_STEER))
+        blocks.append(context(words.HOW_TO_STEER))
     return Message(f"{mrkdwn(title)} · {line}", blocks, f"{title} · {progress}")
 
 

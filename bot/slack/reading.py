@@ -1,7 +1,7 @@
-"""Text coming in from Slack.
+"""Reads Slack's messages, and turns them into the items in a thread's inbox.
 
 "Wire text" is Slack's own form: `&`, `<` and `>` are entities, and whatever stands between real angle
-brackets is a mention or a link. Everything here takes and gives wire text, except that `readable` ends it.
+brackets is a mention or a link. All text here is wire text, until `readable` turns it into what a person sees.
 """
 
 import re
@@ -9,6 +9,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bot.slack import words
+from bot.slack.api import Identity, Json, is_direct
+from bot.store.incoming import Attachment, Incoming, Quote
+from groupchat.host import is_stop
 
 _USER = re.compile(r"<@([A-Z0-9_]+)(?:\|[^<>]*)?>")
 _LEADING_USER = re.compile(rf"(?:[\s*_~`\u200b\u2060\ufeff])*+{_USER.pattern}")
@@ -30,6 +33,7 @@ _WORDS_IN = ("title", "subtitle", "caption", "text", "body", "description", "fie
 _NOT_CHILDREN = (*_WORDS_IN, "rows", "actions", "accessory")
 _CONTROLS = re.compile(r"actions|input|overflow|checkboxes|.*(?:button|buttons|select|picker|_input)")
 _MAX_DEPTH = 12
+CANVAS = "application/vnd.slack-docs"
 
 
 def mentioned_users(text: str) -> list[str]:
@@ -265,3 +269,65 @@ def _children(parent: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
 
 def _lines(parts: list[str]) -> str:
     return "\n".join(part for part in parts if part.strip())
+
+
+def from_message(message: Json, channel: str, me: Identity, *, workflow: str = "") -> Incoming:
+    """Builds the inbox item for a message. `workflow` is the name of the workflow that wrote it, if one did."""
+    return Incoming(
+        kind="message",
+        id=message["ts"],
+        sent=float(message["ts"]),
+        user=message.get("bot_id" if workflow else "user") or "",
+        workflow=workflow,
+        text=without_mention(_storable(message_text(message)), me.user),
+        mentioned=is_direct(channel) or mentions(message, me),
+        files=attachments(message),
+        quotes=tuple(Quote(name=_storable(name), text=_storable(text)) for name, text in quotes(message)),
+    )
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def mentions(message: Json, me: Identity) -> bool:
+    """Whether the message mentions the bot. Only an app's attachments count: a person's are forwarded words."""
+    own = message.get("attachments") if message.get("bot_id") else None
+    return me.user in mentioned_users(f"{message.get('text')}\n{message_text({**message, 'attachments': own})}")
+
+
+def typed(incoming: Incoming) -> str:
+    """Returns a message's text without looking up any names, which is enough to recognise a command."""
+    return readable(incoming.text, {}) if incoming.kind == "message" else ""
+
+
+def says_stop(incoming: Incoming) -> bool:
+    return is_stop(typed(incoming))
+
+
+def attachments(message: Json) -> tuple[Attachment, ...]:
+    return tuple(as_attachment(file) for file in files_in(message) if file.get("mode") != "tombstone")
+
+
+def as_attachment(file: Json) -> Attachment:
+    is_canvas = file.get("filetype") in ("quip", "canvas") or file.get("mimetype") == CANVAS
+    name = (is_canvas and file.get("title")) or file.get("name") or file.get("title") or "a file"
+    start, has_more = transcribed(file)
+    return Attachment(
+        id=str(file.get("id")),
+        name=_shortened(" ".join(str(name).split())),
+        mimetype=CANVAS if is_canvas else file.get("mimetype") or "",
+        size=file.get("size") or 0,
+        url=file.get("url_private_download") or file.get("url_private") or "",
+        transcript="" if has_more else start,
+    )
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= 100 else f"{name[:88]}…{name[-10:]}"
+
+
+def transcribed(file: Json) -> tuple[str, bool]:
+    """Returns the start of a clip's transcript, and whether there is more."""
+    preview = (file.get("transcription") or {}).get("preview") or {}
+    return str(preview.get("content") or ""), bool(preview.get("has_more"))

@@ -9,7 +9,8 @@ from bot.slack.api import Slack, SlackError
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
 from bot.slack.poster import Poster
-from bot.store.database import RedisUnavailable
+from bot.store.database import Database, RedisUnavailable, Thread
+from bot.store.incoming import Incoming
 from bot.store.lease import Lease
 
 log = logging.getLogger(__name__)
@@ -53,3 +54,11 @@ class Replies:
     async def finish(self) -> None:
         if self._background:
             await asyncio.wait(self._background, timeout=2)  # Any that take longer go on alone.
+
+
+async def tell_once(slack: Slack, db: Database, thread: Thread, incoming: Incoming, text: str, *, within: int) -> None:
+    """Sends the notice only once in `within` seconds, however often the message is delivered or looked at."""
+    if await db.call("SET", db.key("refused", thread.channel, incoming.id), 1, "NX", "EX", within):
+        root = None if thread.ts == incoming.id else thread.ts
+        where = {"channel": thread.channel, "user": incoming.user, "thread_ts": root}
+        await slack.attempt("chat.postEphemeral", attempts=1, patience=0, text=mrkdwn(text), **where)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from bot.store.ledger import Amount
-from groupchat import Panel, Person, wording
+from groupchat import Agent, Panel, Person, wording
 from groupchat import events as e
-from groupchat.cost import dollars
-from groupchat.host import command_help
+from groupchat.cost import cost, dollars
+from groupchat.host import Phase, RunSnapshot, command_help
 from groupchat.markdown.fences import fenced
 
 THREAD_AS_TOPIC = "The thread so far: what should the people in it conclude or do?"
@@ -26,6 +26,11 @@ ASK_A_PANEL = "Ask a panel"
 DOES_NOT_FIT = "… The rest does not fit in one message."
 PAUSE, RESUME, WRAP_UP, STOP, SHARE = "Pause", "Resume", "Wrap up", "Stop", "Share to channel"
 OUTCOME_LINK = "See the outcome"
+HOW_TO_STEER = "Reply to join in. You can ask it to wait, to go on for longer, to recap, or to seat another role."
+NOT_IN_THAT_CONVERSATION = "I cannot read that conversation. Paste the message into a direct message to me."
+ASK, WHICH_PANEL, YOUR_QUESTION = "Ask", "Panel", "Your question"
+PANEL_IS_GONE = "That panel has been deleted, or cannot run any more. Choose another."
+OR_THE_MESSAGE = "Leave it empty to discuss the message itself."
 
 
 def help_text(me: str, default: str | None) -> str:
@@ -129,3 +134,53 @@ def answered(wait: e.Waiting, answer: e.Answered) -> str:
 def names(people: Sequence[Person], most: int = 8) -> str:
     listed = ", ".join(person.name for person in people[:most])
     return f"{listed} and {len(people) - most} more" if len(people) > most else listed
+
+
+def chosen_for(reason: str) -> str:
+    return f"Why: {reason}"
+
+
+def title(run: RunSnapshot) -> str:
+    if run.setup.awaits_a_panel:
+        return "New question"
+    name = run.panel.name[0].upper() + run.panel.name[1:]
+    if run.setup.kind == "update":
+        return f"{name}, updating the verdict"
+    return f"{name} follow-up" if run.setup.is_follow_up else name
+
+
+def roster(run: RunSnapshot) -> str:
+    """Personas that were written for this run are introduced."""
+    if run.setup.awaits_a_panel or run.setup.kind == "short_answer" or run.setup.kind == "update":
+        return ""
+    if run.panel.name.endswith(wording.CAST_SUFFIX) and not run.setup.is_follow_up:
+        return "; ".join(map(_introduction, run.panel.agents))
+    return ", ".join(run.setup.roles or run.panel.names)
+
+
+def _introduction(agent: Agent) -> str:
+    if agent.description:
+        return f"{agent.name} ({agent.description.rstrip('.')})"
+    return agent.name
+
+
+def progress(run: RunSnapshot) -> str:
+    spent = run.settled
+    if run.ended:
+        why = wording.ending(run.ended)
+        if run.ended.detail and run.ended.reason in (e.Reason.BUDGET, e.Reason.ABANDONED):
+            why += f". {run.ended.detail.rstrip('.')}"
+        if run.setup.kind == "short_answer" and run.ended.reason is e.Reason.MAX_TURNS:
+            why = "answered"
+        turns = "" if run.setup.kind == "update" and not run.turns else wording.counted(run.turns, "turn")
+        return " · ".join(filter(None, (f"Ended: {why}", turns, cost(spent))))
+    parts = [run.activity]
+    if run.phase is not Phase.CLOSING and not run.setup.frames:
+        parts.append(f"turn {min(run.turns + 1, run.most_turns)} of {run.most_turns}")
+    if spent.tokens:
+        parts.append(cost(spent))
+    return " · ".join(parts)
+
+
+def invite_me(me: str, text: str = "") -> str:
+    return f"I am not in this channel. Type `/invite @{me}` there, and try again.{kept(text)}"

@@ -9,9 +9,8 @@ from functools import partial
 import aiohttp
 from yarl import URL
 
-from bot.slack.api import Json, WebApi
-from bot.slack.files import is_slack_address
-from bot.slack.incoming import CANVAS, as_attachment, transcribed
+from bot.slack.api import Json, WebApi, is_slack_address
+from bot.slack.reading import CANVAS, as_attachment, transcribed
 from bot.sources import words
 from bot.store.incoming import Attachment
 from groupchat.sources import documents

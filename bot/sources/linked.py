@@ -6,11 +6,9 @@ from typing import NamedTuple, Self
 from yarl import URL
 
 from bot.slack import words as slack_words
-from bot.slack.access import Access, is_direct
-from bot.slack.api import Json, Slack, SlackError
-from bot.slack.incoming import attachments
-from bot.slack.people import People
-from bot.slack.reading import message_text, quotes
+from bot.slack.api import Json, Slack, SlackError, is_direct
+from bot.slack.people import Access, People
+from bot.slack.reading import attachments, message_text, quotes
 from bot.sources import words
 from groupchat.sources.documents import Document, Unread
 

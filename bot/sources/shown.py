@@ -4,15 +4,22 @@ import hashlib
 from collections.abc import Iterable
 
 from bot.services import Services
+from bot.slack.api import is_direct
 from bot.slack.reading import readable
 from bot.sources import files, linked, words
 from bot.sources.linked import Permalink
+from bot.store import team, threads
 from bot.store.database import Thread
 from bot.store.incoming import Attachment, Incoming
+from groupchat import Entry, clock
 from groupchat import events as e
+from groupchat.events import UnreadableRecord
 from groupchat.host import Snapshot
 from groupchat.sources.documents import Document, Space, extracted
 from groupchat.speech.links import links_in
+
+RECENT_SECONDS = 1800
+_MOST_ENTRIES = 8
 
 
 async def shown_in(services: Services, thread: Thread, message: str, incoming: Incoming) -> list[e.Event]:
@@ -75,3 +82,59 @@ async def fetch(services: Services, thread: Thread, shown: e.Shown, space: Space
         return await linked.read(services.slack, services.people, services.access, link, thread.channel, asker)
     async with services.file_slots:
         return await files.read(services.slack, Attachment.model_validate_json(shown.where), space)
+
+
+def _id_of_copy(thread: Thread) -> str:
+    return f"previous:{thread.ts}"
+
+
+async def copies_of_previous(services: Services, thread: Thread, incoming: Incoming) -> list[e.Event]:
+    """Copies in the direct message before this one, since people write each at the top level.
+
+    The copy has its questions and answers, and its files unless this message has some of its own. The thread that it
+    came from knows where its copies are, so that an edit or a `forget` reaches them.
+    """
+    if not is_direct(thread.channel) or incoming.id != thread.ts:
+        return []
+    recent = (each.thread for each in await team.recent(services.db, incoming.user))
+    earlier = [one for one in recent if one.channel == thread.channel and float(one.ts) < incoming.sent]
+    if not earlier:
+        return []
+    previous = max(earlier, key=lambda one: float(one.ts))
+    try:
+        state = Snapshot().after(await threads.read_log(services.db, previous))
+    except UnreadableRecord:
+        return []
+    if state.run is None or state.run.updated_at < clock.now() - RECENT_SECONDS:
+        return []
+    await threads.note_copy(services.db, previous, thread)
+    copies: list[e.Input] = list(map(_as_said, _gist(state)[-_MOST_ENTRIES:]))
+    if not incoming.shown:
+        read = {source.id for source in state.sources.sources if source.read != "unread"}
+        copies += [shown for shown in state.shown.values() if shown.where and shown.id in read]
+    events = [copy.model_copy(update={"id": f"{_id_of_copy(previous)}:{n}"}) for n, copy in enumerate(copies)]
+    return [event for event in events if isinstance(event, e.Said | e.Shown)]
+
+
+def _gist(state: Snapshot) -> list[Entry]:
+    """Of the agents' turns, only those that no card sums up."""
+    closings = [place for place, entry in enumerate(state.entries) if entry.kind == "closing"]
+    last_card = max(closings, default=-1)
+    return [
+        entry
+        for place, entry in enumerate(state.entries)
+        if entry.kind != "tool" and (entry.kind != "agent" or place > last_card)
+    ]
+
+
+def _as_said(entry: Entry) -> e.Said:
+    by = e.Person(id="", name=entry.speaker)
+    return e.Said(by=by, text=entry.text, kind="background" if entry.kind == "person" else "quoted")
+
+
+async def withdraw_copies(services: Services, thread: Thread) -> None:
+    """Deletes this thread's copies, as if each were a message. Their own copies then go the same way."""
+    if not is_direct(thread.channel):
+        return
+    for later in await threads.copies_of(services.db, thread):
+        await services.deliver(later, Incoming.deletion(_id_of_copy(thread), clock.now()))

@@ -9,10 +9,10 @@ from bot.decisions import search as decisions
 from bot.decisions import store as stored_decisions
 from bot.poll import words as poll_words
 from bot.services import Services
-from bot.slack import files as slack_files
+from bot.slack import api
 from bot.slack import words as slack_words
 from bot.slack.api import SlackError
-from bot.sources import previous
+from bot.sources import shown
 from bot.store import team, threads
 from bot.store.database import Thread
 from bot.store.incoming import Incoming
@@ -92,7 +92,7 @@ async def _export(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
 
     async def upload() -> None:
         try:
-            await slack_files.upload(services.slack, thread, f"roundtable-{thread.ts}.md", text)
+            await api.upload(services.slack, thread, f"roundtable-{thread.ts}.md", text)
         except SlackError as error:
             given.whisper(words.export_failed(error.code))
 
@@ -137,7 +137,7 @@ def refusal_to_forget(
 
 
 async def erase(services: Services, lease: Lease, incoming: Incoming, starters: Sequence[Person]) -> None:
-    await previous.withdraw(services, lease.thread)
+    await shown.withdraw_copies(services, lease.thread)
     await recording.erase(services, lease.thread)
     await team.unremember(lease.db, {starter.id for starter in starters}, lease.thread)
     await lease.erase(incoming.sent)

@@ -17,10 +17,9 @@ from bot.store.threads import read_log, read_log_to_run
 from bot.telemetry import Recorder
 from bot.thread_input import ThreadInput
 from bot.threads import reconcile, words
-from bot.threads.edits import edits_of
 from bot.threads.gate import Gate, InQueue
 from bot.threads.inbox import Inbox, Leaving
-from bot.threads.interpret import events_for
+from bot.threads.interpret import edits_of, events_for
 from bot.threads.view import ThreadView
 from bot.workspace import rules
 from bot.workspace.panels import panel_set_for

@@ -4,9 +4,9 @@ from typing import Literal
 
 from bot.services import Services
 from bot.slack import words as slack_words
-from bot.slack.access import team_of
 from bot.slack.api import Json
-from bot.slack.incoming import from_message
+from bot.slack.people import team_of
+from bot.slack.reading import from_message
 from bot.sources import shown as sources
 from bot.store import threads
 from bot.store.database import Thread

@@ -5,12 +5,14 @@ from dataclasses import replace
 from bot.decisions import recording
 from bot.poll import words as poll_words
 from bot.slack import words as slack_words
-from bot.slack.access import is_direct
-from bot.slack.buttons import ChoiceButton, CommandButton, DecisionButton, PollButton, parse_button
+from bot.slack.api import is_direct
+from bot.slack.messages import ChoiceButton, CommandButton, DecisionButton, PollButton, parse_button
 from bot.slack.reading import leading_mention
 from bot.sources import shown as sources
+from bot.store.incoming import EditId, Incoming
 from bot.thread_input import ThreadInput
-from bot.threads import commands, edits, ordering, start, words
+from bot.threads import commands, start, words
+from bot.threads.inbox import is_stale, predates, stops
 from bot.threads.view import ThreadView
 from bot.workspace.panels import panel_set_for
 from groupchat import clock
@@ -38,15 +40,15 @@ def _as_ending(given: ThreadInput, view: ThreadView, ended: e.Ended) -> e.Ended:
 
 async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
     incoming, run = given.incoming, given.state.live
-    if run and ordering.stops(incoming, run, given.lease.thread.channel):
+    if run and stops(incoming, run, given.lease.thread.channel):
         # No name is looked up here: nothing may stand between a stop and the request that it closes.
         return await _carry_out(given, given.interpret(acts.Pressed("stop")))
     match incoming.kind:
-        case "removed" if run and not ordering.predates(incoming, run):
+        case "removed" if run and not predates(incoming, run):
             return [e.Ended(reason=e.Reason.ABANDONED)]
         case "edit":
-            events = await edits.edit(given)
-            if request := edits.as_new_request(given):
+            events = await _edit(given)
+            if request := _as_new_request(given):
                 events += await _events_for(replace(given, incoming=request), view)
             return events
         case "click" if isinstance(button := parse_button(incoming.text), DecisionButton):
@@ -65,7 +67,7 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
     if run is None and (_may_open_a_run(act) or given.state.awaits_material):
         panels = await panel_set_for(given.services, given.lease.thread.channel)
     meaning = given.interpret(act, await given.person(), panels)
-    if ordering.is_stale(incoming, meaning, given.state.run):
+    if is_stale(incoming, meaning, given.state.run):
         meaning = await _overtaken(given, act)
     return await _carry_out(given, meaning)
 
@@ -119,7 +121,7 @@ async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | None:
     elif incoming.shown and not text and state.run:
         text = slack_words.SHOWN_AS_TOPIC
     to_a_colleague = leading_mention(incoming.text) is not None and not incoming.mentioned
-    before_the_run = state.live is not None and ordering.predates(incoming, state.live)
+    before_the_run = state.live is not None and predates(incoming, state.live)
     return acts.Typed(
         text,
         addressed=incoming.mentioned,
@@ -143,7 +145,7 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
     match meaning:
         case [e.Ended()] | []:
             return list(meaning)
-        case list() if edits.edits_of(given.state.inputs, incoming.id):
+        case list() if edits_of(given.state.inputs, incoming.id):
             return meaning  # An edit has overtaken it, and has said what its sources are.
         case list():
             return [*await sources.shown_in(given.services, given.lease.thread, incoming.id, incoming), *meaning]
@@ -168,7 +170,7 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
 
 
 def _refusal(given: ThreadInput, why: str) -> list[e.Event]:
-    id_ = edits.refusal_id(given.incoming.id)
+    id_ = _refusal_id(given.incoming.id)
     if id_ in given.state.inputs and not given.incoming.mention_is_new:
         return []
     return [e.Noted(id=id_, note=why)]
@@ -181,3 +183,57 @@ async def _hint(given: ThreadInput) -> list[e.Event]:
     if last and just_ended and await given.lease.first_time(f"hint:{last.number}"):
         return given.whisper(words.hint(given.bot_name))
     return []
+
+
+def edits_of(inputs: frozenset[str], message: str) -> list[EditId]:
+    return [_edit for id_ in inputs if (_edit := EditId.parse(id_)) and _edit.message == message]
+
+
+async def _edit(given: ThreadInput) -> list[e.Event]:
+    """An edit may overtake its message, so during a run it is kept even for one that the log does not have yet."""
+    incoming, state, run = given.incoming, given.state, given.state.live
+    this = EditId.parse(incoming.id)
+    assert this, "an edit's id says what it changes"
+    earlier = edits_of(state.inputs, this.message)
+    is_known = this.message in state.inputs or sources.gone_from(state, this.message, ())
+    if any(other.made > this.made for other in earlier) or not (run or earlier or is_known):
+        return []
+    text = await given.services.people.plain(incoming.text)
+    panels = await panel_set_for(given.services, given.lease.thread.channel) if incoming.mentioned else None
+    if not text and incoming.shown:
+        text = (
+            slack_words.SHOWN_AS_TOPIC if state.is_question(this.message) else slack_words.see_attached(incoming.shown)
+        )
+    shown = await sources.shown_in(given.services, given.lease.thread, this.message, incoming)
+    removed = sources.gone_from(state, this.message, shown)
+    events = given.interpret(acts.Rewrote(this.message, text, removed), panels=panels)
+    assert isinstance(events, list)
+    if removed or any(entry.id == this.message and entry.text != text for entry in state.entries):
+        await sources.withdraw_copies(given.services, given.lease.thread)
+    if run and this.deletes and this.message in (given.lease.thread.ts, run.opened.question_id):
+        return [*events, e.Ended(reason=e.Reason.ABANDONED)]
+    return [*events, *sources.not_yet_in(state, shown)]
+
+
+def _as_new_request(given: ThreadInput) -> Incoming | None:
+    """The edited message, if the edit asks something of the bot that has had no answer yet.
+
+    That is a mention added to a message, or new words in one that opened no run, such as one that was refused.
+    """
+    incoming, state = given.incoming, given.state
+    message = incoming.about
+    if state.live or not incoming.mentioned or state.is_question(message):
+        return None
+    if any(other.made > incoming.sent for other in edits_of(state.inputs, message)):
+        return None
+    was_said = any(entry.id == message for entry in state.entries)
+    was_answered = not was_said and not state.inputs.isdisjoint((message, _refusal_id(message)))
+    # Slack may also report a new mention as an event of its own, and that may have been answered first.
+    if incoming.mention_is_new == was_answered:
+        return None
+    return incoming.model_copy(update={"kind": "message", "id": message, "about": "", "mention_is_new": True})
+
+
+def _refusal_id(message: str) -> str:
+    """Not the message's own, so that a later run still reads the question from the thread."""
+    return f"refused:{message}"

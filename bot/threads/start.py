@@ -6,8 +6,7 @@ from bot.decisions import related
 from bot.poll import words as poll_words
 from bot.slack import words as slack_words
 from bot.slack.api import Json
-from bot.slack.incoming import from_message
-from bot.sources import previous
+from bot.slack.reading import from_message
 from bot.sources import shown as sources
 from bot.store import team, threads
 from bot.store.queue import Reread
@@ -44,7 +43,7 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
         return given.note(words.ask_for_topic(given.bot_name, opened.setup.panel))
     await history.catch_up(services, thread, messages or [], incoming.sent, again=True)
     if not given.state.entries:
-        earlier = [*await previous.brought_into(services, thread, incoming), *earlier]
+        earlier = [*await sources.copies_of_previous(services, thread, incoming), *earlier]
     (decisions, told), _ = await asyncio.gather(
         related.brought_into(given, opened, topic or next(iter(known.values()), "")),
         team.remember(services.db, incoming.user, thread, opened.setup.panel.name),

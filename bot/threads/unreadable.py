@@ -1,9 +1,8 @@
 """A thread that this release cannot read is left as it is for one that can. Only `forget` cannot wait for that."""
 
 from bot.services import Services
-from bot.slack.incoming import says_stop
-from bot.slack.notices import tell_once
-from bot.slack.reading import readable
+from bot.slack.reading import readable, says_stop
+from bot.slack.replies import tell_once
 from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import Incoming

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from bot.poll import messages as poll_messages
-from bot.poll.view import PollView, card_name
+from bot.poll.view import PollView, card_name, update_button
 from bot.services import Services
 from bot.slack import messages
 from bot.slack import words as slack_words
 from bot.slack.api import Json
-from bot.slack.buttons import CommandButton
-from bot.slack.messages import Message
+from bot.slack.messages import CommandButton, Message
 from bot.slack.poster import Poster
 from bot.slack.replies import Replies
 from bot.slack.sessions import SessionStatus, status_of
@@ -50,7 +48,7 @@ def _offers(run: RunSnapshot, poll: Poll | None) -> list[Json]:
     if run.setup.kind == "short_answer":
         return [messages.button(slack_words.ASK_A_PANEL, CommandButton(run.number, "discuss"))]
     if poll and run.setup.kind == "follow_up" and run.turns >= run.most_turns:
-        return [poll_messages.update_button(poll)]
+        return [update_button(poll)]
     return []
 
 

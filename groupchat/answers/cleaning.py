@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 
 from groupchat import names
-from groupchat.answers import asking, dialogue, markers
+from groupchat.answers import dialogue, markers
 from groupchat.answers.scaffolding import Setting, StartFinder, without_closing_tags
 from groupchat.events import Mark
 from groupchat.markdown.fences import HIDDEN, without_code
@@ -60,7 +60,7 @@ def clean(reply: str, setting: Setting, *, cut_short: bool = False, streaming: b
     elif breaks_off:
         marks.append(Mark.LENGTH)
     if setting.may_ask:
-        text = asking.with_question_signs(text)
+        text = markers.with_question_signs(text)
     return Cleaned(text.rstrip(), tuple(dict.fromkeys(marks)), calls)
 
 

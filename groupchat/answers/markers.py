@@ -1,7 +1,8 @@
-"""The markers that models put around their words, and how to tell one in use from one that is spoken of."""
+"""The markers that models put in their replies, and how to tell one in use from one that is spoken of."""
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from groupchat.markdown.fences import HIDDEN, without_code
 
@@ -26,6 +27,10 @@ _CALLS = (
     (r"<function=[\w.-]{1,64}>", r"</function>"),  # Llama
     (r"\[TOOL_CALLS\]|<[|｜](?:python_tag|tool[_▁]calls?(?:[_▁](?:section_)?begin)?)[|｜]>", r"<\|eom_id\|>"),
 )
+ASK = "ASK"
+"""Opens a line in which an agent asks people for a fact. People see `_SIGN` in its place."""
+_SIGN = "❓ "
+_MARKED = re.compile(rf" {{0,3}}(?:[-*] )?([*_`]{{0,2}}){ASK}([*_`]{{0,2}}) ?[:：]([*_`]{{0,2}})\s*(.+)")
 
 
 def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
@@ -76,3 +81,22 @@ def used_in(text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
     """Yields the markers that are in use outside code. The matches are on a copy, so use only their positions."""
     if pattern.search(text):
         yield from filter(in_use, pattern.finditer(without_code(text)))
+
+
+def with_question_signs(text: str) -> str:
+    """Replaces "ASK:" with the sign, in the lines that end a reply."""
+    lines = text.split("\n")
+    for index in reversed(range(len(lines))):
+        if marked := _MARKED.fullmatch(lines[index]):
+            emphasis, *closed, question = marked.groups()
+            lines[index] = _SIGN + ("" if any(closed) else emphasis) + question
+        elif lines[index].strip():
+            break
+    return "\n".join(lines)
+
+
+def questions_in(turn: str) -> tuple[str, ...]:
+    """Returns the questions that end a turn, without their signs."""
+    last_first = (line for line in reversed(turn.split("\n")) if line.strip())
+    asked = list(takewhile(lambda line: line.startswith(_SIGN), last_first))
+    return tuple(line.removeprefix(_SIGN).strip() for line in reversed(asked))

@@ -1,7 +1,7 @@
 """Showing a reply while it is being written. Only the cleaning of the whole reply counts; this is a preview of it."""
 
 from groupchat import names
-from groupchat.answers import asking, markers
+from groupchat.answers import markers
 from groupchat.answers.cleaning import clean
 from groupchat.answers.scaffolding import Setting
 
@@ -67,7 +67,7 @@ class Draft:
         if not any(map(str.isalnum, line)):
             return True
         start = names.canonical(line.lstrip("# "))
-        asks = (asking.ASK,) if self._setting.may_ask else ()
+        asks = (markers.ASK,) if self._setting.may_ask else ()
         speakers = map(names.canonical, (self._setting.speaker, "PASS", *self._setting.others, *asks))
         return any(name.startswith(start) or _is_labelled(start, name) for name in speakers)
 

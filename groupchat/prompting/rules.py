@@ -6,9 +6,8 @@ call, so tasks are short.
 
 from datetime import UTC, datetime
 
-from groupchat.answers.asking import ASK
 from groupchat.answers.keywords import AGREED, PASS
-from groupchat.answers.markers import inert
+from groupchat.answers.markers import ASK, inert
 from groupchat.panel import Agent, Panel
 from groupchat.panel.definition import has_sandbox
 from groupchat.state import Run

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from groupchat import events as e
 from groupchat import tool_words
-from groupchat.answers import asking
+from groupchat.answers import markers
 from groupchat.answers import words as answers_words
 from groupchat.answers.keywords import is_pass
 from groupchat.markdown.rules import linear_blocks
@@ -77,7 +77,7 @@ def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]
     if _passes(run, answer) and not note:
         note = words.WOULD_NOT_ANSWER
     cut = answer.cut or not text
-    questions = asking.questions_in(text) if run.may_ask and not cut else ()
+    questions = markers.questions_in(text) if run.may_ask and not cut else ()
     return e.Turn(speaker=agent.name, said=text, note=note, cut=cut, questions=questions, succeeded=_succeeded(uses))
 
 

@@ -10,7 +10,7 @@ import pytest
 from redis.asyncio import Redis
 
 from bot.playground.fake_slack.workspace import GENERAL, YOU
-from bot.sources import previous
+from bot.sources import shown as sources
 from bot.store import team
 from bot.store.database import Database
 from groupchat import builtin_panel
@@ -176,7 +176,7 @@ async def test_a_new_direct_message_knows_the_previous_one_if_that_was_recent(wo
     assert all(text in world.model.calls[-1].user for text in (FACT, "429.", "Section 4 has it."))
     await world.mention("and which header?").ends()
     assert FACT not in world.model.calls[-1].prompt
-    monkeypatch.setattr(previous, "RECENT_SECONDS", 0)
+    monkeypatch.setattr(sources, "RECENT_SECONDS", 0)
     await direct(world, "and in HTTP/2?").ends()
     assert "Retry-After" not in world.model.calls[-1].prompt
 

@@ -11,7 +11,7 @@ from redis.asyncio import Redis
 
 from bot.playground.fake_slack.methods import CANVAS
 from bot.playground.fake_slack.workspace import GENERAL, MAYA, OUTSIDER, YOU
-from bot.slack import files as slack_files
+from bot.slack.api import is_slack_address
 from bot.sources import files
 from bot.store import records, threads
 from bot.store.database import Database, Thread
@@ -301,7 +301,7 @@ async def file_host():
 
 
 def take_for_slacks(monkeypatch, *prefixes):
-    is_slacks = slack_files.is_slack_address
+    is_slacks = is_slack_address
     monkeypatch.setattr(files, "is_slack_address", lambda slack, url: url.startswith(prefixes) or is_slacks(slack, url))
 
 
@@ -331,7 +331,7 @@ async def test_a_redirect_is_followed_and_the_token_goes_to_no_host_but_slacks(w
 )
 def test_which_hosts_are_slacks(address, is_slacks):
     slack = SimpleNamespace(client=SimpleNamespace(base_url="http://127.0.0.1:1/api/"))
-    assert slack_files.is_slack_address(slack, address) is is_slacks
+    assert is_slack_address(slack, address) is is_slacks
 
 
 async def test_a_download_that_hangs_holds_up_neither_a_stop_nor_another_thread(world, file_host, monkeypatch):
