@@ -18,19 +18,3 @@ from groupchat.models.datatypes import (
     estimate_tokens,
 )
 from groupchat.models.provider import Provider
-
-__all__ = [
-    "Completion",
-    "Fault",
-    "ModelError",
-    "ModelInfo",
-    "Models",
-    "Price",
-    "Provider",
-    "Request",
-    "Round",
-    "ToolCall",
-    "ToolSpec",
-    "Usage",
-    "estimate_tokens",
-]

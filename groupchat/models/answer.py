@@ -79,21 +79,11 @@ class AnswerReader(ABC):
     def completion(self) -> Completion:
         """Returns the answer, or raises `ProviderError` if only part of one arrived."""
         # Some servers give no finish reason. A gateway closes a stream that broke off too, but has no usage for it.
-        if self.finish_reason is not None or (self.closed and self._usage):
-            return self._completed()
-        if not self._begun and self._unframed and not self._is_truncated_json():
-            raise ProviderError(FaultMessage.GARBLED)
-        raise ProviderError(FaultMessage.BROKE_OFF, billed=True)
-
-    @abstractmethod
-    def _read_event(self, event: dict[str, Any]) -> None:
-        """Takes one event of a stream, or the body of an answer that was not streamed."""
-
-    @abstractmethod
-    def _tool_calls(self) -> tuple[Iterable[ToolCall], dict[str, Any]]:
-        """Returns the finished answer's calls, and the fields that the provider wants back with their results."""
-
-    def _completed(self) -> Completion:
+        if self.finish_reason is None and not (self.closed and self._usage):
+            is_truncated_json = self._unframed.lstrip().startswith(b"{") and _parse_json(self._unframed) is None
+            if not self._begun and self._unframed and not is_truncated_json:
+                raise ProviderError(FaultMessage.GARBLED)
+            raise ProviderError(FaultMessage.BROKE_OFF, billed=True)
         found, fields = self._tool_calls()
         text, calls = "".join(self._pieces), tuple(found)
         wanted_back = {name: value for name, value in fields.items() if value}
@@ -104,13 +94,18 @@ class AnswerReader(ABC):
             cut_short = cut_short or self._usage.output_tokens >= self._max_tokens
         return Completion(text, self._usage, cut_short, calls, carry)
 
+    @abstractmethod
+    def _read_event(self, event: dict[str, Any]) -> None:
+        """Takes one event of a stream, or the body of an answer that was not streamed."""
+
+    @abstractmethod
+    def _tool_calls(self) -> tuple[Iterable[ToolCall], dict[str, Any]]:
+        """Returns the finished answer's calls, and the fields that the provider wants back with their results."""
+
     def _finish(self, reason: str) -> None:
         if reason in self._FAILURES:
             raise ProviderError(self._FAILURES[reason], billed=True)
         self.finish_reason = reason
-
-    def _is_truncated_json(self) -> bool:
-        return self._unframed.lstrip().startswith(b"{") and _parse_json(self._unframed) is None
 
     def _read_line(self, line: bytes) -> None:
         line = line.removeprefix(b"\xef\xbb\xbf")

@@ -7,8 +7,6 @@ above it would cost three times the rest of a request, and their per-chunk model
 import socket
 import ssl
 from collections.abc import Mapping
-from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import lru_cache
 from time import monotonic
 from typing import Any
@@ -39,32 +37,21 @@ _HEADERS = {
 _parse_url = lru_cache(httpx2.URL)
 
 
-@dataclass
-class _Attempt:
-    progress: Progress
-    may_reuse: bool
-    reused: bool = False
-
-
-_attempt: ContextVar[_Attempt] = ContextVar("attempt")
-"""Carries the attempt to the pool, since the transport passes nothing down from a request."""
-
-
 class _Pool(aiohttp.TCPConnector):
-    """Tells each attempt what kind of connection it was given."""
+    """Tells each call what kind of connection it was given."""
 
     def __init__(self, trusted: ssl.SSLContext) -> None:
         super().__init__(ssl=trusted, limit=0, keepalive_timeout=_KEEPALIVE_SECONDS)
         self._used: WeakSet[ResponseHandler] = WeakSet()
 
     async def connect(self, *args: Any, **kwargs: Any) -> aiohttp.connector.Connection:
-        attempt = _attempt.get()
+        progress = Progress.current.get()
         connection = await super().connect(*args, **kwargs)
-        while connection.protocol in self._used and not attempt.may_reuse:
+        while connection.protocol in self._used and not progress.may_reuse:
             connection.close()
             connection = await super().connect(*args, **kwargs)
         assert connection.protocol is not None
-        attempt.reused, attempt.progress.sent = connection.protocol in self._used, True
+        progress.reused, progress.sent = connection.protocol in self._used, True
         self._used.add(connection.protocol)
         return connection
 
@@ -85,16 +72,16 @@ class Connection:
         self._transport: httpx2.AsyncBaseTransport = transport
         self._has_answered = False
 
-    async def send(self, url: str, body: bytes | None, headers: Mapping[str, str], progress: Progress) -> Body:
+    async def send(self, url: str, body: bytes | None, headers: Mapping[str, str]) -> Body:
         """Posts `body`, or gets without one. The caller must close what comes back."""
         method, headers = "GET" if body is None else "POST", {**_HEADERS, **headers}
         request = httpx2.Request(method, _parse_url(url), headers=headers, content=body, extensions=_TIMEOUTS)
         requested_at = monotonic()
-        return Body(await self.respond(request, progress), requested_at)
+        return Body(await self.respond(request), requested_at)
 
-    async def respond(self, request: httpx2.Request, progress: Progress) -> httpx2.Response:
+    async def respond(self, request: httpx2.Request) -> httpx2.Response:
         """Returns a successful response, whose body has yet to be read. Any other raises `ProviderError`."""
-        response = await self._attempt(request, _Attempt(progress, may_reuse=True))
+        response = await self._attempt(request, may_reuse=True)
         self._has_answered = True
         if response.is_success:
             return response
@@ -104,20 +91,19 @@ class Connection:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def _attempt(self, request: httpx2.Request, attempt: _Attempt) -> httpx2.Response:
+    async def _attempt(self, request: httpx2.Request, *, may_reuse: bool) -> httpx2.Response:
         """Sends the request, and once more on a new connection if the server had already closed the one reused."""
-        began, token = monotonic(), _attempt.set(attempt)
+        began, progress = monotonic(), Progress.current.get()
+        progress.reused, progress.may_reuse = False, may_reuse
         try:
             return await self._transport.handle_async_request(request)
         except _NETWORK_ERRORS as error:
             # The transport's own classes call a dropped connection a time-out, so ask what lies beneath them.
             cause = error.__cause__ if isinstance(error, httpx2.RequestError) else error
-            if not (attempt.reused and _closed_unanswered(cause) and monotonic() - began < STALE_SECONDS):
-                raise self._diagnose(cause, sent=attempt.progress.sent) from None
-        finally:
-            _attempt.reset(token)
-        attempt.progress.sent = False
-        return await self._attempt(request, _Attempt(attempt.progress, may_reuse=False))
+            if not (progress.reused and _closed_unanswered(cause) and monotonic() - began < STALE_SECONDS):
+                raise self._diagnose(cause, sent=progress.sent) from None
+        progress.sent = False
+        return await self._attempt(request, may_reuse=False)
 
     def _diagnose(self, cause: BaseException | None, *, sent: bool) -> ProviderError:
         match cause:

@@ -1,9 +1,11 @@
 """The requests, answers and errors that pass between the engine and a model, in no provider's terms."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
+
+OnDelta = Callable[[str], None]
 
 
 def estimate_tokens(text: str) -> int:

@@ -18,18 +18,18 @@ from groupchat.models.catalog import Listing
 from groupchat.models.causes import CauseLog, log
 from groupchat.models.chat_completions import request as chat_request
 from groupchat.models.chat_completions.answer import ChatAnswerReader, ChatCalls
-from groupchat.models.datatypes import Completion, Request, Usage, estimate_tokens, prompt_text
-from groupchat.models.environment import Additions, Credentials
-from groupchat.models.faults import CURED_BY_WAITING, FaultMessage, Labels, Progress, ProviderError, ReportedError
+from groupchat.models.datatypes import Completion, OnDelta, Request, Usage, estimate_tokens, prompt_text
+from groupchat.models.environment import Additions, Credentials, merged_fields
+from groupchat.models.faults import CURED_BY_WAITING, FaultMessage, Progress, ProviderError, ReportedError
 from groupchat.models.messages import request as messages_request
 from groupchat.models.messages.answer import MessagesAnswerReader
 from groupchat.models.profiles import PROFILES, Dialect
 from groupchat.models.provider import Provider
-from groupchat.models.reading import OnDelta, read_answer
 from groupchat.models.responses import request as responses_request
 from groupchat.models.responses.answer import ResponsesAnswerReader
 
 if TYPE_CHECKING:
+    from groupchat.models.body import Body
     from groupchat.models.connection import Connection
     from groupchat.models.messages.connection import ClaudeConnection
 
@@ -45,7 +45,7 @@ class Endpoint:
         self.listing = Listing()
         self._profile = PROFILES[provider.profile]
         self._labels = _labels(provider, name)
-        self._causes = CauseLog(self._labels.host)
+        self._causes = CauseLog(self._labels["host"])
         self._credentials = Credentials(provider)
         self._dialects: dict[tuple[str, bool, bool], Dialect] = {}
         """What worked, by model, use of tools and strictness of schema, since a refusal may hold for only one."""
@@ -62,12 +62,11 @@ class Endpoint:
     async def probe(self, model: str) -> None:
         try:
             await self._list_models()
+            if self._profile.lists_every_model and self.listing.lacks(model):
+                raise ProviderError(FaultMessage.NO_SUCH_MODEL)
         except ProviderError as failure:
             if _calls_would_fail(failure):
                 raise failure.as_model_error(self._labels, model) from None
-            return
-        if self._profile.lists_every_model and self.listing.lacks(model):
-            raise ProviderError(FaultMessage.NO_SUCH_MODEL).as_model_error(self._labels, model)
 
     def asking_for_listing(self) -> asyncio.Task[None] | None:
         """Asks for the list of models, once for all discussions. Returns the request while it is under way."""
@@ -99,7 +98,7 @@ class Endpoint:
 
     @cached_property
     def _additions(self) -> Additions:
-        return Additions.of(self.provider)
+        return Additions(self.provider)
 
     def _connect(self, key: str | None) -> "Connection | ClaudeConnection":
         if self._connection is None and self._profile.messages_api:
@@ -114,9 +113,9 @@ class Endpoint:
             self._connection = Connection(self.provider.base_url)
         return self._connection
 
-    def _headers(self, key: str | None, extra: Mapping[str, str] = {}) -> dict[str, str]:
+    async def _send(self, url: str, body: bytes | None, key: str | None, headers: Mapping[str, str] = {}) -> "Body":
         signed = {"authorization": f"Bearer {key}"} if key else {}
-        return {**signed, **extra, **self._additions.headers}
+        return await self._connect(key).send(url, body, {**signed, **headers, **self._additions.headers})
 
     async def _complete_in_time(self, model: str, request: Request, on_delta: OnDelta | None) -> Completion:
         key, progress = await self._credentials.key(), Progress()
@@ -154,9 +153,10 @@ class Endpoint:
         while True:
             url, body, answer = self._prepare(model, request, dialect)
             progress.sent = False
+            Progress.current.set(progress)
             try:
-                async with aclosing(await self._connect(key).send(url, body, self._headers(key), progress)) as arriving:
-                    completion = await read_answer(arriving, answer, on_delta, watched=request.watched)
+                async with aclosing(await self._send(url, body, key)) as arriving:
+                    completion = await arriving.read_answer(answer, on_delta, watched=request.watched)
             except ReportedError as reported:
                 if reported.refuses_reasoning and any(earlier.carry for earlier in request.rounds):
                     request = replace(request, rounds=tuple(replace(earlier, carry="") for earlier in request.rounds))
@@ -190,7 +190,7 @@ class Endpoint:
         else:
             calls = ChatCalls(dialect.reasoning_field) if request.uses_tools else None
             path, encode, answer = "/chat/completions", chat_request.encode, ChatAnswerReader(request.max_tokens, calls)
-        fields = self._additions.added_to(encode(request, model, dialect))
+        fields = merged_fields(self._additions.body, encode(request, model, dialect))
         return self.provider.base_url + path, _as_json(fields), answer
 
     async def _list_models(self) -> None:
@@ -212,8 +212,9 @@ class Endpoint:
         self, url: str, key: str | None, body: bytes | None, headers: Mapping[str, str] = {}
     ) -> dict[str, Any]:
         """Makes a request that costs nothing, so a dropped connection counts as a server that is out of reach."""
+        Progress.current.set(Progress())
         try:
-            arriving = await self._connect(key).send(url, body, self._headers(key, headers), Progress())
+            arriving = await self._send(url, body, key, headers)
         except ProviderError as failure:
             if failure.fault_message is FaultMessage.BROKE_OFF:
                 raise ProviderError(FaultMessage.UNREACHABLE) from None
@@ -252,7 +253,8 @@ def _calls_would_fail(failure: ProviderError) -> bool:
     return failure.status in (407, 502, 504)
 
 
-def _labels(provider: Provider, name: str | None) -> Labels:
+def _labels(provider: Provider, name: str | None) -> dict[str, str]:
+    """Returns the words for a provider and its settings that fill the blanks in a `FaultMessage`."""
     profile = PROFILES[provider.profile]
     where = f"for the provider {name} in ROUNDTABLE_CONFIG" if name else "for the provider in ROUNDTABLE_CONFIG"
     if provider.entra_id:
@@ -264,4 +266,4 @@ def _labels(provider: Provider, name: str | None) -> Labels:
     else:
         key = f"api_key {where}" if name else "OPENAI_API_KEY"
     url = f"base_url {where}" if name else "OPENAI_BASE_URL"
-    return Labels(urlsplit(provider.base_url).netloc or profile.cloud or "", key, url, where)
+    return {"host": urlsplit(provider.base_url).netloc or profile.cloud or "", "key": key, "url": url, "where": where}

@@ -4,9 +4,8 @@ import asyncio
 import os
 import re
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any, Self
+from typing import Any
 
 from groupchat.models.faults import FaultMessage, ProviderError
 from groupchat.models.provider import Provider
@@ -16,8 +15,7 @@ _AZURE_SCOPE = "https://cognitiveservices.azure.com/.default"
 
 
 class Unset(LookupError):
-    def __init__(self, name: str) -> None:
-        self.name = name
+    """A variable is missing or empty. The message is its name."""
 
 
 def expanded(value: Any) -> Any:
@@ -82,36 +80,28 @@ class Credentials:
             raise ProviderError(FaultMessage.NO_ENTRA_TOKEN) from None
 
 
-@dataclass(frozen=True)
 class Additions:
-    headers: Mapping[str, str] = field(repr=False)
-    body: Mapping[str, Any] = field(repr=False)
-    secrets: frozenset[str] = field(repr=False)
-    """What must not reach a log, though a provider may repeat it in an error."""
+    """What the operator adds to each of a provider's requests: `headers` and `extra_body`, with variables expanded."""
 
-    @classmethod
-    def of(cls, provider: Provider) -> Self:
-        """Reads a provider's additions, with each `${NAME}` taken from the environment."""
+    def __init__(self, provider: Provider) -> None:
         try:
-            headers = {name.lower(): value.strip() for name, value in expanded(provider.headers).items()}
-            body = expanded(provider.extra_body)
+            self.headers = {name.lower(): value.strip() for name, value in expanded(provider.headers).items()}
+            self.body: dict[str, Any] = expanded(provider.extra_body)
         except Unset as variable:
-            raise ProviderError(FaultMessage.VARIABLE_UNSET, name=variable.name) from None
-        for name, value in headers.items():
+            raise ProviderError(FaultMessage.VARIABLE_UNSET, name=str(variable)) from None
+        for name, value in self.headers.items():
             if not (value.isascii() and value.isprintable()):
                 raise ProviderError(FaultMessage.HEADER_MALFORMED, name=name)
-        without_scheme = (value.rpartition(" ")[2] for value in headers.values())
+        without_scheme = (value.rpartition(" ")[2] for value in self.headers.values())
         read = map(str.strip, values_read(provider.headers, provider.extra_body))
-        return cls(headers, body, frozenset((*headers.values(), *without_scheme, *read)))
-
-    def added_to(self, body: Mapping[str, Any]) -> dict[str, Any]:
-        """Returns `body` with the operator's fields, wherever it has none of its own."""
-        return _merged(self.body, body)
+        self.secrets = frozenset((*self.headers.values(), *without_scheme, *read))
+        """What must not reach a log, though a provider may repeat it in an error."""
 
 
-def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+def merged_fields(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns `over`, with the fields of `base` wherever it has none of its own, at any depth."""
     merged = {**base, **over}
     for key in base.keys() & over.keys():
         if isinstance(base[key], dict) and isinstance(over[key], dict):
-            merged[key] = _merged(base[key], over[key])
+            merged[key] = merged_fields(base[key], over[key])
     return merged

@@ -3,24 +3,14 @@
 import json
 import re
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from enum import Enum
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from groupchat import clock
 from groupchat.models.datatypes import Fault, ModelError
-
-
-@dataclass(frozen=True)
-class Labels:
-    """The words that our messages use for one provider and its settings."""
-
-    host: str
-    key: str
-    url: str
-    where: str
-    """Where the provider's other settings are, as in "Raise timeout_seconds {where}"."""
 
 
 def how_to_install(extra: str) -> str:
@@ -102,8 +92,13 @@ CURED_BY_WAITING = (FaultMessage.RATE_LIMITED, FaultMessage.OVERLOADED, FaultMes
 class Progress:
     """How far a call has got, which decides what its failure means."""
 
+    current: ClassVar[ContextVar["Progress"]] = ContextVar("progress")
+    """Carries a call's progress to the pool of connections, since no transport or SDK passes anything down."""
     sent: bool = False
     """The request went out on a connection, so the provider may be working on it."""
+    reused: bool = False
+    """That connection had served an earlier request."""
+    may_reuse: bool = True
 
 
 class ProviderError(Exception):
@@ -119,9 +114,9 @@ class ProviderError(Exception):
         self.name = name
         """The name of the setting or the extra that the message is about."""
 
-    def as_model_error(self, labels: Labels, model: str) -> ModelError:
+    def as_model_error(self, labels: Mapping[str, str], model: str) -> ModelError:
         fault, words = self.fault_message.value
-        message = words.format(model=model, name=self.name, **vars(labels))
+        message = words.format(model=model, name=self.name, **labels)
         outage = self.fault_message in CURED_BY_WAITING and not self.billed
         return ModelError(fault, message, retry_after=self.retry_after, billed=self.billed, outage=outage)
 
@@ -199,41 +194,32 @@ _NO_TOOLS = re.compile(
 _NO_PICTURES = re.compile(r"image|vision|multi.?modal|mmproj|content.{0,40}(must be a|valid) string")
 
 # The first match wins. Words come before statuses, which providers use loosely.
-_BY_WORDS = [
-    (re.compile(pattern), fault_message)
-    for pattern, fault_message in (
-        (
-            r"insufficient.(quota|balance|credit|funds)|credit balance|billing.(hard|not)|out of credit"
-            r"|^(?!.*per.(min|sec)).*((usage|spend|spending|credit)[ _](limit|cap\b)|key limit exceeded"
-            r"|budget.(has been )?exceeded|exceeded.?budget)",
-            FaultMessage.NO_CREDIT,
-        ),
-        (
-            r"(invalid|incorrect).(x-)?api.key|api.key.(not valid|invalid|expired)|valid api key",
-            FaultMessage.KEY_REFUSED,
-        ),
-        (
-            r"context.(length|window|size)|(prompt|input) is too long|maximum model length|request.too.large"
-            r"|input token count.{0,40}exceeds|maximum prompt length",
-            FaultMessage.TOO_LONG,
-        ),
-        (
-            r"content.(filter|policy|management)|flagged|content exists risk|invalid_prompt"
-            r"|bio_policy|policy_violation",
-            FaultMessage.REFUSED,
-        ),
-        (
-            r"(model|deployment).?not.?(found|exist)|(unknown|invalid|no such).model\b|not a valid model"
-            r"|\bmodels?\b[ :/]{1,5}\S{1,200} (does not exist|(is |was )?not found)|not_found_error.{0,20}model"
-            r"|model: .{0,100}not_found_error",
-            FaultMessage.NO_SUCH_MODEL,
-        ),
-        (
-            r"max_(completion_|output_)?tokens.{0,60}(too large|at most|less than|valid range|maximum|exceed)",
-            FaultMessage.CAP_TOO_HIGH,
-        ),
-    )
-]
+_BY_WORDS = {
+    FaultMessage.NO_CREDIT: re.compile(
+        r"insufficient.(quota|balance|credit|funds)|credit balance|billing.(hard|not)|out of credit"
+        r"|^(?!.*per.(min|sec)).*((usage|spend|spending|credit)[ _](limit|cap\b)|key limit exceeded"
+        r"|budget.(has been )?exceeded|exceeded.?budget)"
+    ),
+    FaultMessage.KEY_REFUSED: re.compile(
+        r"(invalid|incorrect).(x-)?api.key|api.key.(not valid|invalid|expired)|valid api key"
+    ),
+    FaultMessage.TOO_LONG: re.compile(
+        r"context.(length|window|size)|(prompt|input) is too long|maximum model length|request.too.large"
+        r"|input token count.{0,40}exceeds|maximum prompt length"
+    ),
+    FaultMessage.REFUSED: re.compile(
+        r"content.(filter|policy|management)|flagged|content exists risk|invalid_prompt"
+        r"|bio_policy|policy_violation"
+    ),
+    FaultMessage.NO_SUCH_MODEL: re.compile(
+        r"(model|deployment).?not.?(found|exist)|(unknown|invalid|no such).model\b|not a valid model"
+        r"|\bmodels?\b[ :/]{1,5}\S{1,200} (does not exist|(is |was )?not found)|not_found_error.{0,20}model"
+        r"|model: .{0,100}not_found_error"
+    ),
+    FaultMessage.CAP_TOO_HIGH: re.compile(
+        r"max_(completion_|output_)?tokens.{0,60}(too large|at most|less than|valid range|maximum|exceed)"
+    ),
+}
 _BY_STATUS = {
     401: FaultMessage.KEY_REFUSED,
     402: FaultMessage.NO_CREDIT,
@@ -251,7 +237,7 @@ _BY_STATUS = {
 
 
 def _classify(status: int, text: str) -> FaultMessage:
-    for pattern, fault_message in _BY_WORDS:
+    for fault_message, pattern in _BY_WORDS.items():
         if pattern.search(text):
             return fault_message
     if status in _BY_STATUS:

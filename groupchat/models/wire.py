@@ -72,7 +72,9 @@ def forbids_calls(request: Request, dialect: Dialect) -> bool:
 def opening_messages(request: Request, dialect: Dialect, text_type: str) -> list[dict[str, Any]]:
     """Writes the messages up to the task. Chat Completions and Responses differ only in `text_type`."""
     if request.picture:
-        return [{"role": "user", "content": _with_picture(request, text_type)}]
+        before = {"type": text_type, "text": _GAP.join((request.system, *request.transcript))}
+        picture = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{request.picture}"}}
+        return [{"role": "user", "content": [before, picture, {"type": text_type, "text": request.task}]}]
     if not dialect.system_role:
         return [{"role": "user", "content": _GAP.join((request.system, *request.transcript, request.task))}]
     if dialect.cache_marks:
@@ -110,15 +112,6 @@ def claude_parts(request: Request, *, marks: bool) -> tuple[dict[str, Any], list
 
 def mark_for_cache(part: dict[str, Any]) -> None:
     part["cache_control"] = {"type": "ephemeral"}
-
-
-def _with_picture(request: Request, text_type: str) -> list[dict[str, Any]]:
-    url = f"data:image/jpeg;base64,{request.picture}"
-    return [
-        {"type": text_type, "text": _GAP.join((request.system, *request.transcript))},
-        {"type": "image_url", "image_url": {"url": url}},
-        {"type": text_type, "text": request.task},
-    ]
 
 
 def fall_back(dialect: Dialect, request: Request, reported: str) -> Dialect | None:

@@ -9,5 +9,3 @@ from groupchat.tools.results import Outcome, Result
 from groupchat.tools.sandbox import PYTHON_SUBSET, Sandbox
 from groupchat.tools.toolbox import Granted, Toolbox
 from groupchat.tools.typed import tool
-
-__all__ = ["PYTHON_SUBSET", "Granted", "McpServer", "Outcome", "Result", "Sandbox", "Tool", "Toolbox", "tool"]

@@ -6,7 +6,6 @@ with any provider. It is an extra and slow to import, so nothing imports this mo
 
 import json
 from collections.abc import Mapping
-from contextvars import ContextVar
 from time import monotonic
 from typing import Any
 
@@ -15,11 +14,8 @@ import httpx2
 
 from groupchat.models.body import Body
 from groupchat.models.connection import CONNECT_SECONDS, Connection
-from groupchat.models.faults import FaultMessage, Progress, ProviderError
+from groupchat.models.faults import FaultMessage, ProviderError
 from groupchat.models.provider import Provider
-
-_progress: ContextVar[Progress] = ContextVar("progress")
-"""Carries a call's progress to the transport, since the SDK passes nothing down."""
 
 
 class _Transport(httpx2.AsyncBaseTransport):
@@ -30,7 +26,7 @@ class _Transport(httpx2.AsyncBaseTransport):
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         self._connection = self._connection or Connection(str(request.url))
-        return await self._connection.respond(request, _progress.get())
+        return await self._connection.respond(request)
 
     async def aclose(self) -> None:
         if self._connection:
@@ -71,9 +67,9 @@ class ClaudeConnection:
         except Exception:
             raise ProviderError(self._cannot_sign) from None
 
-    async def send(self, url: str, body: bytes | None, headers: Mapping[str, str], progress: Progress) -> Body:
+    async def send(self, url: str, body: bytes | None, headers: Mapping[str, str]) -> Body:
         """Works like `Connection.send`, but uses the headers given at the start, since the SDK logs a request's own."""
-        requested_at, token = monotonic(), _progress.set(progress)
+        requested_at = monotonic()
         try:
             response = await self._request("/v1" + url.removeprefix(self._base_url), body)
         except anthropic.APIConnectionError as error:
@@ -83,8 +79,6 @@ class ClaudeConnection:
         except Exception:
             # Nothing was sent. Each cloud's credentials fail in their own way, and their words may name secrets.
             raise ProviderError(self._cannot_sign) from None
-        finally:
-            _progress.reset(token)
         return Body(response, requested_at, dropped=(Exception,))
 
     async def _request(self, path: str, body: bytes | None) -> httpx2.Response:

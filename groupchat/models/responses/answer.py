@@ -46,11 +46,9 @@ class ResponsesAnswerReader(AnswerReader):
                 raise ProviderError(FaultMessage.REFUSED, billed=True)
             case "response.completed" | "response.incomplete" | "response.failed" as kind:
                 self._read_response(fields_of(event.get("response")), kind.removeprefix("response."))
-            case "error":
-                raise ReportedError(200, event, billed=self._begun)
             case _ if event.get("object") == "response":
                 self._read_response(event, event.get("status"))
-            case _ if event.get("error"):
+            case kind if kind == "error" or event.get("error"):
                 raise ReportedError(200, event, billed=self._begun)
 
     def _read_response(self, response: dict[str, Any], status: Any) -> None:

@@ -184,7 +184,7 @@ def _advice(error: BaseException, server: McpServer) -> str:
     if isinstance(error, Unreachable):
         return str(error)
     if isinstance(error, Unset):
-        return f"It needs the environment variable {error.name}. Set it and restart."
+        return f"It needs the environment variable {error}. Set it and restart."
     if server.url:
         return "No MCP server answered at its url. Check that it is running, and the url's path (often /mcp)."
     return "It exited or did not speak MCP. Check its command, args and env; the log has what it last wrote."

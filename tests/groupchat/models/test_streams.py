@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groupchat.models import Completion, Fault, ToolSpec, Usage, reading
+from groupchat.models import Completion, Fault, ToolSpec, Usage
 from groupchat.models.chat_completions.answer import ChatAnswerReader
 from tests.groupchat.models.calls import failure_of, request
 from tests.support.scripted_model import DONE, Failure, Raw, Reply, event, response_event
@@ -124,7 +124,7 @@ ODD_BUT_WHOLE = {
 
 @pytest.mark.parametrize("raw", ODD_BUT_WHOLE.values(), ids=ODD_BUT_WHOLE)
 async def test_a_whole_answer_is_accepted_in_any_wrapping(model, raw, monkeypatch):
-    monkeypatch.setattr(reading, "USAGE_SECONDS", 0.05)
+    monkeypatch.setattr("groupchat.models.body.USAGE_SECONDS", 0.05)
     deltas = []
     model.script(raw)
     assert (await model.models().complete(request(), deltas.append)).text == "Hello"
