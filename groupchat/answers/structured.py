@@ -11,7 +11,7 @@ from typing import Any
 from json_repair.json_parser import JSONParser
 
 from groupchat.models import ToolCall
-from groupchat.models.answer import as_text, unique_id, valid_unicode
+from groupchat.models.lenient import as_text, unique_id, valid_unicode
 
 _LONGEST = 60_000
 _DEEPEST = 20

@@ -4,15 +4,15 @@ The body is judged by what it holds, since servers label streams as JSON and JSO
 """
 
 import json
-import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Mapping
-from typing import Any, NoReturn
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from pydantic_core import from_json
 
 from groupchat.models.datatypes import Completion, ToolCall, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
+from groupchat.models.lenient import as_text, fields_of, token_count, unique_id, valid_unicode
 
 UNSTATED = "unstated"
 """The finish reason of an answer that arrived complete, but gave no reason."""
@@ -164,14 +164,6 @@ def _parse_json(data: bytes | bytearray) -> Any:
     return document if end == len(text) else None
 
 
-def token_count(holder: Any, field: str) -> int:
-    """Reads a number of tokens that a provider reported. Anything but a plausible number is 0."""
-    value = fields_of(holder).get(field)
-    if isinstance(value, int | float) and 0 < value < 2**31:
-        return int(value)
-    return 0
-
-
 def openai_usage(reported: Any, input_field: str, output_field: str) -> Usage | None:
     """Reads the token counts of Chat Completions or Responses, which differ only in the names of two fields."""
     read = token_count(reported, input_field)
@@ -185,51 +177,8 @@ def openai_usage(reported: Any, input_field: str, output_field: str) -> Usage | 
     return Usage(read, written, min(read, cached), cache_writes)
 
 
-def fields_of(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def objects_in(value: Any) -> list[dict[str, Any]]:
-    if isinstance(value, list):
-        return [item for item in value if isinstance(item, dict)]
-    return []
-
-
-def unique_id(given: Any, taken: Container[str]) -> str:
-    """Returns the id that the provider gave a call, or a new one if that is missing or taken."""
-    if given and isinstance(given, str) and given not in taken:
-        return valid_unicode(given)
-    return secrets.token_hex(5)[:9]
-
-
 def add_call(calls: dict[str, ToolCall], given_id: Any, name: Any, arguments: Any) -> str:
     """Adds a call, as a provider sent it, to those of an answer. Returns the id that it is kept under."""
     call_id = unique_id(given_id, calls)
     calls[call_id] = ToolCall(call_id, valid_unicode(as_text(name)), valid_unicode(as_text(arguments)))
     return call_id
-
-
-def as_text(arguments: Any) -> str:
-    """Returns a value as text. Some servers send a call's parsed arguments in place of their JSON."""
-    if isinstance(arguments, str):
-        return arguments
-    if arguments is None:
-        return ""
-    return json.dumps(arguments, ensure_ascii=False)
-
-
-def valid_unicode(text: str) -> str:
-    """Joins the surrogate pairs that JSON escapes have split, and replaces lone halves."""
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-
-
-def as_object(text: str | bytes) -> dict[str, Any] | None:
-    try:
-        document = json.loads(text, parse_constant=_not_json)
-    except (ValueError, RecursionError):
-        return None
-    return document if isinstance(document, dict) else None
-
-
-def _not_json(constant: str) -> NoReturn:
-    raise ValueError(constant)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from groupchat import clock
-from groupchat.models.answer import objects_in, token_count
 from groupchat.models.datatypes import Usage
+from groupchat.models.lenient import objects_in, token_count
 from groupchat.models.profiles import PROFILES
 from groupchat.models.provider import Provider
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from groupchat.models import wire
-from groupchat.models.answer import AnswerReader, as_object
+from groupchat.models.answer import AnswerReader
 from groupchat.models.catalog import Listing
 from groupchat.models.causes import CauseLog, log
 from groupchat.models.chat_completions import request as chat_request
@@ -21,6 +21,7 @@ from groupchat.models.chat_completions.answer import ChatAnswerReader, ChatCalls
 from groupchat.models.datatypes import Completion, OnDelta, Request, Usage, estimate_tokens, prompt_text
 from groupchat.models.environment import Additions, Credentials, merged_fields
 from groupchat.models.faults import CURED_BY_WAITING, FaultMessage, Progress, ProviderError, ReportedError
+from groupchat.models.lenient import as_object
 from groupchat.models.messages import request as messages_request
 from groupchat.models.messages.answer import MessagesAnswerReader
 from groupchat.models.profiles import PROFILES, Dialect

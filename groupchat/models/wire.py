@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from groupchat.models.answer import as_object
 from groupchat.models.datatypes import Request, Round, ToolCall, ToolSpec
+from groupchat.models.lenient import as_object
 from groupchat.models.profiles import Dialect
 
 _GAP = "\n\n"

@@ -4,19 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from groupchat.models.answer import (
-    CHARACTERS_PER_CALL,
-    UNSTATED,
-    AnswerReader,
-    add_call,
-    as_object,
-    as_text,
-    fields_of,
-    objects_in,
-    openai_usage,
-)
+from groupchat.models.answer import CHARACTERS_PER_CALL, UNSTATED, AnswerReader, add_call, openai_usage
 from groupchat.models.datatypes import ToolCall
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
+from groupchat.models.lenient import as_object, as_text, fields_of, objects_in
 from groupchat.models.profiles import ReasoningField
 
 _MOST_PARTS = 10_000

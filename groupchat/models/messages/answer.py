@@ -4,18 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from groupchat.models.answer import (
-    CHARACTERS_PER_CALL,
-    AnswerReader,
-    add_call,
-    as_text,
-    fields_of,
-    objects_in,
-    token_count,
-    valid_unicode,
-)
+from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, add_call
 from groupchat.models.datatypes import ToolCall, Usage
 from groupchat.models.faults import FaultMessage, ReportedError
+from groupchat.models.lenient import as_text, fields_of, objects_in, token_count, valid_unicode
 
 _STREAMED = ("text", "thinking", "signature", "partial_json")
 _COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")

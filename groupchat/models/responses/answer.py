@@ -3,17 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from groupchat.models.answer import (
-    CHARACTERS_PER_CALL,
-    AnswerReader,
-    add_call,
-    as_text,
-    fields_of,
-    objects_in,
-    openai_usage,
-)
+from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, add_call, openai_usage
 from groupchat.models.datatypes import ToolCall
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
+from groupchat.models.lenient import as_text, fields_of, objects_in
 
 _GAP = "\n\n"
 
