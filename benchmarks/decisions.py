@@ -14,7 +14,7 @@ from string import ascii_lowercase
 from redis.asyncio import Redis
 
 from bot.decisions import search as decisions
-from bot.decisions.store import Decision, everything
+from bot.decisions.store import Decision, everything, save
 from bot.embedded.valkey import embedded_redis
 from bot.store.database import Database, Thread
 from bot.store.incoming import Advice, Version
@@ -81,7 +81,7 @@ async def main(folder: Path) -> None:
         db = Database(client, "bench", "T1", 86_400)
         for start, size in zip((0, *SIZES), SIZES, strict=False):
             for number in range(start, size):
-                await decisions.save(db, _decision(number))
+                await save(db, _decision(number))
             for name, job in _jobs(db).items():
                 rows.setdefault(name, []).append(await _milliseconds(*job))
         megabytes = (await client.info("memory"))["used_memory"] / 1e6

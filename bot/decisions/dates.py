@@ -1,71 +1,80 @@
 """The day on which a decision is to be reviewed, as people write it."""
 
-import calendar
+import asyncio
 import re
+import threading
 from contextlib import suppress
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone
+from typing import Any
 
 from bot.decisions import words
 from bot.slack.api import Json
 from groupchat import clock
 from groupchat.names import canonical
 
-_HOUR = 9
-_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
-_NAMED = {"today": "0 days", "tomorrow": "1 day"}
-_FROM_NOW = re.compile(r"(?:in )?(\d{1,3}|an?|one|next) (day|week|month|quarter|year)s?")
-_DAYS, _MONTHS = {"day": 1, "week": 7}, {"month": 1, "quarter": 3, "year": 12}
+_MORNING = time(9)
+_LONGEST = 60
+_QUARTERS = re.compile(r"(?:in )?(?:(\d{1,3})|an?|one|next) quarters?")
+_WEEKDAY = re.compile(r"(?:on )?(?:next |this )?(?:mon|tues?|wed|wednes|thu|thurs?|fri|sat|satur|sun)(?:day)?")
+_SHORT_YEAR = re.compile(r"\d\d?\W\d\d?\W\d\d?")
+_ONE_AT_A_TIME = threading.Lock()
+"""dateparser keeps its settings and caches in globals."""
 
 
 class BadDate(ValueError):
-    """Its text is for the person who wrote it."""
+    """The text is not one day that is still to come. The message is for the person who wrote it."""
 
 
-def review_on(text: str, profile: Json) -> tuple[date, float]:
-    """The day and when it is due, in the time zone of the person with this profile. Raises `BadDate`."""
+async def review_on(text: str, profile: Json) -> tuple[date, float]:
+    """Gives the day and when it is due, in the time zone of the person with this profile. Raises `BadDate`."""
     zone = timezone(timedelta(seconds=profile.get("tz_offset") or 0))
-    day = read_date(text, datetime.now(zone).date())
+    day = await asyncio.to_thread(read_date, text, _today(zone))
     return day, due_at(day, zone)
 
 
+def _today(zone: timezone) -> date:
+    return datetime.fromtimestamp(clock.now(), zone).date()
+
+
 def due_at(day: date, zone: timezone) -> float:
-    """In the morning there, or at once if that is today."""
-    if day <= datetime.now(zone).date():
-        return clock.now()
-    return datetime(day.year, day.month, day.day, _HOUR, tzinfo=zone).timestamp()
+    """Gives the morning of that day in the time zone, or now if the day is today."""
+    return clock.now() if day <= _today(zone) else datetime.combine(day, _MORNING, zone).timestamp()
 
 
 def read_date(text: str, today: date) -> date:
-    said = " ".join(re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|[./,]|\bof\b", " ", canonical(text)).split())
-    days = _from_now(_NAMED.get(said, said), today) or _dated(said, today)
+    """Reads a date in English, or raises `BadDate`. The first call that needs dateparser blocks while that loads."""
+    days = sorted(_meanings(text, today)) if len(text) <= _LONGEST else []
     if not days:
-        raise BadDate(words.unreadable_date(_months_later(today, 3)))
+        raise BadDate(words.unreadable_date(today + timedelta(90)))
     if len(days) > 1:
-        raise BadDate(words.ambiguous_date(*days[:2]))
+        raise BadDate(words.ambiguous_date(*days))
     if days[0] < today:
         raise BadDate(words.past_date(days[0]))
     return days[0]
 
 
-def _from_now(said: str, today: date) -> list[date]:
-    if (match := _FROM_NOW.fullmatch(said)) is None:
-        return []
-    count, unit = int(match[1]) if match[1].isdecimal() else 1, match[2]
-    return [today + timedelta(count * _DAYS[unit]) if unit in _DAYS else _months_later(today, count * _MONTHS[unit])]
+def _meanings(text: str, today: date) -> set[date]:
+    """Gives every day that the text could mean. A weekday, or a date with no year, is the next such day."""
+    with suppress(ValueError):
+        return {date.fromisoformat(text)}
+    import dateparser
 
-
-def _dated(said: str, today: date) -> list[date]:
-    """Every day that it could mean. With no year, it is the next such day."""
-    for year in ("", f" {today.year}", f" {today.year + 1}"):
-        days = set()
-        for form in _FORMATS:
-            with suppress(ValueError):
-                days.add(datetime.strptime(said + year, form).date())
-        if days and (not year or min(days) >= today):
-            return sorted(days)
-    return []
-
-
-def _months_later(day: date, months: int) -> date:
-    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
-    return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
+    said = canonical(text).replace("from today", "from now").replace("coming ", "")  # dateparser misreads these.
+    if quarters := _QUARTERS.fullmatch(said):
+        said = f"in {3 * int(quarters[1] or 1)} months"
+    if _SHORT_YEAR.fullmatch(said):
+        return set()
+    settings: Any = {
+        "RELATIVE_BASE": datetime.combine(today, time()),
+        "TIMEZONE": "UTC",
+        "PARSERS": ["relative-time", "absolute-time"],
+        "PREFER_DATES_FROM": "future",
+        # Otherwise it makes up what is missing from "March" or "5".
+        "REQUIRE_PARTS": [] if _WEEKDAY.fullmatch(said) else ["day", "month"],
+    }
+    days = set()
+    for order in ("YMD",) if said[:4].isdecimal() else ("DMY", "MDY"):
+        with _ONE_AT_A_TIME, suppress(ValueError, OverflowError):
+            if parsed := dateparser.parse(said, languages=["en"], settings=settings | {"DATE_ORDER": order}):
+                days.add(parsed.date())
+    return days

@@ -25,10 +25,11 @@ from groupchat.speech.options import lettered
 
 CALLBACK = "decision"
 _OTHER = "other"
-_LONGEST_DATE, _LONGEST_OPTION = 60, 75
+_LONGEST_OPTION = 75
 
 
 def opens_it(value: str) -> bool:
+    """Whether the button with this value opens the form."""
     button = parse_button(value)
     return isinstance(button, PollButton | DecisionButton) and button.action in ("record", "amend")
 
@@ -42,7 +43,7 @@ class DecisionForm:
         return Snapshot().after(await threads.read_log(db, thread)), await store.load(db, thread)
 
     async def open(self, body: Json) -> None:
-        """A form must be opened within three seconds of the click, so no worker is asked."""
+        """Opens the form. Slack allows three seconds from the click for that, so no worker is asked."""
         if (click := await self._intake.read_click(body)) is None:
             return
         thread, incoming = click
@@ -67,7 +68,7 @@ class DecisionForm:
         await slack.attempt("views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view)
 
     async def submission(self, body: Json) -> dict[str, Any] | None:
-        """Whatever is wrong is shown at a field, so that what was typed is still there."""
+        """Stores what was filled in. Whatever is wrong is shown at a field, so that what was typed is still there."""
         view, user = body["view"], body["user"]
         where, poll_id, opened, clock_offset = json.loads(view["private_metadata"])
         thread = Thread.parse(where)
@@ -103,8 +104,9 @@ class DecisionForm:
         if before and values.get("review") == str(before.review):
             fields |= {"review": before.review, "review_at": before.review_at}
         elif values.get("review"):
+            profile = await people.profile(user)
             try:
-                fields["review"], fields["review_at"] = dates.review_on(values["review"], await people.profile(user))
+                fields["review"], fields["review_at"] = await dates.review_on(values["review"], profile)
             except dates.BadDate as why:
                 raise Mistakes({"review": str(why)}) from None
         return {**fields, "by": await people.person(user), "reason": values.get("reason", "")}
@@ -117,7 +119,7 @@ def _obstacle(poll_id: int | None, state: Snapshot, decision: Decision | None) -
 
 
 def _basis(state: Snapshot, decision: Decision | None, poll_id: int | None) -> tuple[Advice, Version | None]:
-    """What the form is about, and the version that it starts from. `poll_id` is of the verdict whose button it was."""
+    """Gives what the form is about, and the version that it starts from. `poll_id` names the button's verdict."""
     if state.poll and state.poll.id == poll_id:
         advice = search.advice_on(state, state.poll)
     else:
@@ -127,12 +129,12 @@ def _basis(state: Snapshot, decision: Decision | None, poll_id: int | None) -> t
 
 
 def _value_of(option: str) -> str:
-    """Not its place, which a later verdict may give to another option while the form is open."""
+    """Names an option by its text, since a later verdict may give its place to another while the form is open."""
     return hashlib.sha256(option.encode(errors="replace")).hexdigest()[:16]
 
 
 def _choice(values: Values, advice: Advice, before: Version | None) -> str:
-    """Their own words count, unless those were there already and they have now picked an option."""
+    """Gives the choice. Their own words count, unless those were there already and they now picked an option."""
     own, picked = values.get("own", ""), values.get("choice", _OTHER)
     if own and (picked == _OTHER or not (before and own == before.choice)):
         return own
@@ -144,14 +146,14 @@ def _choice(values: Values, advice: Advice, before: Version | None) -> str:
 
 
 def _likely_choice(advice: Advice) -> str:
-    """The team's favourite if it has one, and otherwise the panel's."""
+    """Gives the team's favourite if it has one, and otherwise the panel's."""
     most = max(advice.team_votes, default=0)
     leaders = [option for option, count in advice.tally.items() if count == most]
     return leaders[0] if len(leaders) == 1 else advice.recommendation or ""
 
 
 def _labelled(options: Sequence[str]) -> dict[str, str]:
-    """Slack cuts a long option short, and then only its letter in the team's vote may tell it from another."""
+    """Labels the options. Slack cuts a long one short, so then each also gets its letter in the team's vote."""
     are_long = any(len(option) > _LONGEST_OPTION for option in options)
     return {
         _value_of(option): f"{letter}. {option}" if are_long else option for letter, option in lettered(options).items()
@@ -170,14 +172,18 @@ def _blocks(advice: Advice, before: Version | None, decision: Decision | None, u
         own: dict[str, Any] = {"title": words.OWN_CHOICE, "hint": words.OWN_CHOICE_HINT, "optional": True}
     else:
         own = {"title": words.CHOICE, "optional": False}
-    owner = (before.owner and before.owner.id) if before else user
-    people = {"type": "users_select", **({"initial_user": owner} if owner else {})}
-    review = str(before.review) if before and before.review else None
+    people, calendar = {"type": "users_select"}, {"type": "datepicker"}
+    if before is None:
+        people["initial_user"] = user
+    elif before.owner:
+        people["initial_user"] = before.owner.id
+    if before and before.review:
+        calendar["initial_date"] = str(before.review)
     return [
         *blocks,
         text_field("own", value=None if is_listed else choice, limit=search.MAX_CHOICE, lines=True, **own),
         text_field("reason", words.REASON, before.reason if before else None, search.MAX_REASON, lines=True),
         field("owner", words.OWNER, people, optional=True),
-        text_field("review", words.REVIEW_ON, review, _LONGEST_DATE, hint=words.DATE_HINT),
+        field("review", words.REVIEW_ON, calendar, optional=True, hint=words.DATE_HINT),
         context(words.KEPT),
     ]

@@ -12,6 +12,7 @@ from bot.slack.messages import DecisionButton
 from bot.slack.reading import from_message, mentioned_users
 from bot.store.database import Thread
 from bot.store.incoming import Advice, Incoming, Version
+from bot.store.queue import Review
 from bot.thread_input import ThreadInput
 from groupchat import clock
 from groupchat import events as e
@@ -20,11 +21,17 @@ from groupchat.events import UnreadableRecord
 _RETRY_SECONDS = 300
 _OWNER = re.compile(r"\bowner(?: is)?:? ?(<@[^<>]+>)", re.IGNORECASE)
 _REVIEW = re.compile(
-    r"[,;.(\n]\s?review(?: on| by| date)?:? ([^;()\n]{1,40}?)(?:[,;.]? owner\b|[;)\n]|\.\s|\.?\Z)", re.IGNORECASE
+    r"""
+    (?:[,;.(\n]\s? | \s(?:[-–—]|and|then)\s(?=review\ (?:on|in|by|next)\ ))  # So not "hold the review on Friday".
+    review(?:\ on|\ by|\ date)?:?\ ([^;()\n]{1,40}?)
+    (?:[,;.]?\ owner\b | [;)\n] | \.\s | \.?\Z)
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
 async def pressed(given: ThreadInput, button: DecisionButton) -> list[e.Event]:
+    """Carries out a decision's button, its form or its review, all of which arrive as clicks."""
     try:
         decision = await store.load(given.services.db, given.lease.thread)
     except UnreadableRecord:
@@ -39,7 +46,7 @@ async def pressed(given: ThreadInput, button: DecisionButton) -> list[e.Event]:
 
 
 async def typed(given: ThreadInput, text: str) -> list[e.Event]:
-    """`decided: TEXT`. As an amendment it keeps the owner and the review date, unless it names others."""
+    """Carries out `decided: TEXT`. An amendment keeps the owner and the review date, unless it names others."""
     if not text:
         return given.note(words.how_to_record(given.bot_name))
     if len(text) > search.MAX_CHOICE:
@@ -53,8 +60,9 @@ async def typed(given: ThreadInput, text: str) -> list[e.Event]:
     if (owner := _OWNER.search(incoming.text)) and (named := mentioned_users(owner[1])):
         fields["owner"] = await people.person(named[0])
     if review := _REVIEW.search(text):
+        profile = await people.profile(incoming.user)
         try:
-            fields["review"], fields["review_at"] = dates.review_on(review[1], await people.profile(incoming.user))
+            fields["review"], fields["review_at"] = await dates.review_on(review[1], profile)
         except dates.BadDate as why:
             given.whisper(words.recorded_without_a_date(str(why)))
     fields["advice"] = await _advice(given, decision)
@@ -72,14 +80,14 @@ async def _record(given: ThreadInput, decision: Decision | None, version: Versio
     versions = {each.id: each for each in (version, *decision.versions)}.values()
     decision = decision.model_copy(update={"versions": tuple(sorted(versions, key=lambda each: each.at))})
     await given.lease.check()
-    await search.save(services.db, decision)
+    await store.save(services.db, decision)
     given.audit("decision", change="amended" if len(decision.versions) > 1 else "recorded")
     await related.withdraw(services, thread)
     await given.replies.post_unlogged(f"decision-{version.id}", messages.recorded(decision))
 
 
 async def _advice(given: ThreadInput, decision: Decision | None) -> Advice:
-    """A typed decision is on the latest question. In a thread where no panel has been, that is its first message."""
+    """Finds what a typed decision is about: the latest question, or with no panel the thread's first message."""
     services, thread, state = given.services, given.lease.thread, given.state
     poll, last = state.poll, state.last_full_run
     has_verdict = poll and last and (poll.opened.text == last.opened.text or last.setup.kind == "short_answer")
@@ -117,14 +125,14 @@ async def _review(given: ThreadInput, decision: Decision | None) -> None:
     if decision and decision.awaits_review and decision.current.review_at <= clock.now():
         name = f"review-{decision.versions[0].id}-{decision.current.review}"
         await given.replies.post_unlogged(name, messages.review(decision))
-        await search.save(given.services.db, decision.model_copy(update={"reviewed": decision.current.review}))
+        await store.save(given.services.db, decision.model_copy(update={"reviewed": decision.current.review}))
     else:
         await store.schedule_review(given.services.db, given.lease.thread, decision)
 
 
 async def wake_for_reviews(services: Services) -> None:
-    """The thread may have expired long ago."""
-    for thread in await store.due_for_review(services.db, _RETRY_SECONDS):
+    """Puts each review that is due in its thread's inbox. The thread is opened again if it has expired."""
+    for review in await services.queue.claim(Review, _RETRY_SECONDS):
         now = clock.now()
         due = Incoming(kind="click", id=f"review:{now}", sent=now, text=str(DecisionButton("review")))
-        await services.deliver(thread, due, opens=True)
+        await services.deliver(review.thread, due, opens=True)

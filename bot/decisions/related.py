@@ -14,7 +14,7 @@ from groupchat.sources.documents import Document, extracted
 
 
 async def brought_into(given: ThreadInput, opened: e.Opened, question: str) -> tuple[list[e.Event], e.Noted | None]:
-    """The sources, and the line that says so."""
+    """Gives the related decisions as sources, and the line that links to them."""
     if opened.setup.is_follow_up:
         return [], None
     services, thread = given.services, given.lease.thread

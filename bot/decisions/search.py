@@ -36,7 +36,7 @@ def question_in(text: str) -> str:
 
 
 def question_of(state: Snapshot, opened: e.Opened) -> str:
-    """Where the thread itself was the topic, its first message says more than our words for that."""
+    """Gives the run's question. Where the thread itself was the topic, that is the thread's first message."""
     is_ours = opened.text in (THREAD_AS_TOPIC, SHOWN_AS_TOPIC) and state.entries
     return question_in(state.entries[0].text if is_ours else opened.text)
 
@@ -53,20 +53,9 @@ def advice_on(state: Snapshot, poll: Poll) -> Advice:
 
 
 def advice_for_amending(state: Snapshot, decision: Decision) -> Advice:
-    """A decision keeps its question. It takes up the latest verdict and votes only if they are on that one."""
+    """Gives the decision's advice, or the latest verdict and votes if they are on the same question."""
     kept, latest = decision.current.advice, state.poll and advice_on(state, state.poll)
     return latest if latest and latest.question == kept.question else kept
-
-
-def _terms_of(decision: Decision) -> list[str]:
-    """What it was amended from still finds it."""
-    current = decision.current
-    texts = [text for version in decision.versions for text in (version.advice.question, version.choice)]
-    return search_terms.terms(" ".join((*texts, current.reason, current.owner.name if current.owner else "")))
-
-
-async def save(db: Database, decision: Decision) -> None:
-    await store.save(db, decision, _terms_of(decision))
 
 
 def refusal_to_delete(services: Services, decision: Decision, user: str) -> str | None:
@@ -88,12 +77,13 @@ def _sought(query: str) -> list[str]:
 
 
 def matching(query: str) -> Callable[[Decision], bool]:
+    """Makes a test of whether a decision has all of the query's words. It works without the index."""
     sought = set(_sought(query))
-    return lambda decision: sought.issubset(decision.indexed)
+    return lambda decision: sought.issubset(decision.indexed if decision.is_indexed else decision.terms())
 
 
 async def search(db: Database, places: Sequence[str], query: str, most: int = MOST_LISTED) -> Found:
-    """With no words, the latest."""
+    """Finds the decisions with all of the words, or else the closest. With no words, it finds the latest."""
     terms = _sought(query)
     if (found := await store.with_all(db, places, terms, most + 1)) or len(terms) < 2:
         return Found(found[:most], there_are_more=len(found) > most)
@@ -112,7 +102,7 @@ def heading(found: Found, query: str, *, everywhere: bool) -> str:
 
 
 async def listing(services: Services, channel: str, user: str, query: str) -> Message:
-    """Of this channel. Nobody else reads a direct message, so there it is of all the person's channels."""
+    """Lists the channel's decisions. Nobody else reads a direct message, so there it covers all their channels."""
     places, footnotes, everywhere = [place_of(channel, user)], [], is_direct(channel)
     if everywhere:
         joined = await channels_of(services.slack, user)

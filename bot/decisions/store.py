@@ -135,7 +135,7 @@ async def starter_of(db: Database, thread: Thread) -> Person | None:
     return (await _outline(db, thread)).starter
 
 
-async def save(db: Database, decision: Decision, terms: Iterable[str] = ()) -> None:
+async def save(db: Database, decision: Decision) -> None:
     """Stores and indexes the decision, and queues its review."""
     thread = decision.thread
     decision = decision.model_copy(update={"indexed": decision.terms(), "indexed_at": int(decision.current.at)})
@@ -260,10 +260,6 @@ async def restore_reviews(db: Database) -> None:
     async for decision in everything(db):
         if decision and decision.awaits_review:
             await Queue(db).add(Review(thread=decision.thread), decision.seconds_to_review)
-
-
-async def due_for_review(db: Database, again_after: float) -> list[Thread]:
-    return [review.thread for review in await Queue(db).claim(Review, again_after)]
 
 
 async def note_copy(db: Database, thread: Thread, into: Thread, id_: str) -> None:

@@ -23,7 +23,7 @@ REVIEW_IS_DUE = "This decision is due for review."
 
 AMEND_TITLE, CHOICE, OTHER, OWN_CHOICE = "Amend decision", "Choice", "Something else", "Or in your own words"
 OWN_CHOICE_HINT = "What you write here is recorded in place of the choice above."
-REVIEW_ON, DATE_HINT = "Review on", 'A date, or the like of "in 3 months". On that day I post a reminder in the thread.'
+REVIEW_ON, DATE_HINT = "Review on", "On that day I post a reminder in the thread."
 NO_CHOICE = "Say what was decided."
 OPTIONS_CHANGED = "A later verdict no longer has that option. Write it in your own words below."
 FORGOTTEN_SINCE = "This thread was forgotten after you opened this form, so nothing was recorded."

@@ -77,8 +77,9 @@ def kept_in(view: Json) -> dict[str, str]:
 
 def values_in(view: Json) -> Values:
     def value(state: Json) -> str:
-        chosen = (state.get("selected_option") or {}).get("value") or state.get("selected_conversation")
-        return str(chosen or state.get("selected_user") or state.get("value") or "").strip()
+        entered = state.get("selected_option") or state
+        keys = ("value", "selected_conversation", "selected_user", "selected_date")
+        return next((str(entered[key]).strip() for key in keys if entered.get(key)), "")
 
     fields = (view.get("state") or {}).get("values") or {}
     return {block: value(state) for block, states in fields.items() for state in states.values()}

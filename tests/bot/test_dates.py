@@ -29,6 +29,23 @@ TODAY = date(2026, 12, 31)
         ("in 2 weeks", date(2027, 1, 14)),
         ("in 2 months", date(2027, 2, 28)),
         ("a year", date(2027, 12, 31)),
+        ("2027/03/04", date(2027, 3, 4)),
+        ("03/03/2027", date(2027, 3, 3)),
+        ("4 March 2027", date(2027, 3, 4)),
+        ("the 4th of March", date(2027, 3, 4)),
+        ("March 4", date(2027, 3, 4)),
+        ("next Friday", date(2027, 1, 1)),
+        ("next Thursday", date(2027, 1, 7)),
+        ("Wednesday", date(2027, 1, 6)),
+        ("on Tue", date(2027, 1, 5)),
+        ("this coming Monday", date(2027, 1, 4)),
+        ("Friday, 8 January", date(2027, 1, 8)),
+        ("in two weeks", date(2027, 1, 14)),
+        ("a week from today", date(2027, 1, 7)),
+        ("in a fortnight", date(2027, 1, 14)),
+        ("next month", date(2027, 1, 31)),
+        ("next quarter", date(2027, 3, 31)),
+        ("in 2 quarters", date(2027, 6, 30)),
     ],
 )
 def test_a_date_is_read(text, day):
@@ -39,7 +56,10 @@ def test_a_date_is_read(text, day):
     ("text", "why"),
     [
         ("03/04/2027", "4 March 2027 or 3 April 2027"),
+        ("3.4.", "4 March 2027 or 3 April 2027"),
         ("2026-12-30", "has passed"),
+        ("two weeks ago", "has passed"),
+        *((text, "cannot read") for text in ("5pm", "1798560332", "may", "", "tomorrow" + " " * 1000)),
         *(
             (text, "cannot read")
             for text in ("2027-02-30", "5", "March", "March 2027", "Q2", "in 9999 years", "27-03-14")

@@ -6,7 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import redis
 
+from bot.decisions import form, words
 from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA, OMAR, OUTSIDER, YOU
+from bot.slack.forms import text_field
 from tests.support.verdicts import (
     OFFSITE,
     answer_to,
@@ -45,7 +47,7 @@ async def test_a_decision_need_not_be_the_panels_and_keeps_who_amended_it(world)
     assert "until someone deletes it or the thread is forgotten" in json.dumps(world.slack.modal())
     world.slack.close_modal()
 
-    assert await record(talk, reason="Trains.", owner=OMAR, review=f"{LATER:%d %B %Y}") == {}
+    assert await record(talk, reason="Trains.", owner=OMAR, review=str(LATER)) == {}
     first = body(await posted(talk, "Recorded by Jamie"))
     for part in ("*Decision:* Prague", "Trains.", "Owner: Omar", "recommended: Lisbon", "team voted: Prague 1"):
         assert part in first
@@ -69,7 +71,6 @@ async def test_what_is_wrong_in_the_form_is_shown_at_its_field_and_nothing_is_re
     await world.start(OFFSITE)
     talk = await with_a_verdict(world)
     for values, block, why in (
-        ({"review": "soonish"}, "review", "cannot read that as a date"),
         ({"review": "2020-01-31"}, "review", "has passed"),
         ({"choice": "Something else"}, "own", "Say what was decided"),
     ):
@@ -83,6 +84,44 @@ async def test_what_is_wrong_in_the_form_is_shown_at_its_field_and_nothing_is_re
     await world.whispered(YOU, "erased")
     assert "was forgotten" in (await world.slack.submit({"own": "Lisbon"}, MAYA))["errors"]["own"]
     assert "Lisbon" not in world.stored()
+
+
+async def test_the_form_has_a_date_picker_that_starts_from_the_recorded_date(world):
+    await world.start(OFFSITE)
+    talk = await with_a_verdict(world)
+    await record(talk, review=str(LATER))
+    picker = (await open_form(talk, "Amend"))["review"]
+    assert (picker["type"], picker["initial_date"]) == ("datepicker", str(LATER))
+
+
+async def test_a_form_that_the_last_release_opened_with_a_typed_date_still_saves(world, monkeypatch):
+    blocks, typed_date = form._blocks, text_field("review", words.REVIEW_ON, None, 60)
+
+    def as_it_was(*arguments):
+        return [typed_date if block.get("block_id") == "review" else block for block in blocks(*arguments)]
+
+    monkeypatch.setattr(form, "_blocks", as_it_was)
+    await world.start(OFFSITE)
+    talk = await with_a_verdict(world)
+    assert "cannot read that as a date" in (await record(talk, review="soonish"))["review"]
+    world.slack.close_modal()
+    assert await record(talk, review=f"{LATER:%d %B %Y}") == {}
+    await posted(talk, f"Review on {words.day(LATER)}")
+
+
+async def test_a_typed_review_date_in_ordinary_words_is_found_and_echoed(world):
+    await world.start(OFFSITE)
+    today = datetime.now(UTC).date()
+    friday = today + timedelta((4 - today.weekday()) % 7 or 7)
+    for text, echo in (
+        ("Wagely, review on next Friday", f"Review on {words.day(friday)}"),
+        ("Wagely. Review in two weeks, owner @Omar", f"Review on {words.day(today + timedelta(14))}"),
+        ("take Wagely and review in two weeks", f"Review on {words.day(today + timedelta(14))}"),
+        ("hold the design review on Friday", words.NO_REVIEW),
+        ("Wagely, review on 03/04/2999", words.NO_REVIEW),
+    ):
+        assert echo in (await decide(world, text)).notes[0]
+    await world.whispered(YOU, "could be 4 March 2999 or 3 April 2999")
 
 
 async def test_one_line_records_it_in_any_thread_with_no_model_call(world):
@@ -209,7 +248,7 @@ async def test_a_related_decision_does_not_stand_in_for_a_file_that_cannot_be_re
 async def test_the_review_is_posted_once_even_after_the_thread_has_expired(world):
     await world.start(OFFSITE)
     talk = await with_a_verdict(world)
-    await record(talk, choice="Prague", review="tomorrow")
+    await record(talk, choice="Prague", review=str(datetime.now(UTC).date() + timedelta(1)))
     await world.settled()
     await world.stop()
     world.expire(talk)
@@ -255,7 +294,7 @@ async def test_text_in_a_decision_stays_text_and_fits(world, text):
     await world.start(OFFSITE)
     for _ in range(2):
         talk = await with_a_verdict(world)
-        assert await record(talk, own=text, reason=text * 2, review="today") == {}
+        assert await record(talk, own=text, reason=text * 2, review=str(datetime.now(UTC).date())) == {}
     await posted(talk, "due for review")
     shown = "".join((*talk.notes, await answer_to(world, "decisions"), await home(world)))
     assert "<https://x.test" not in shown and "\n*Owner:*" not in shown
