@@ -130,7 +130,7 @@ class Poster:
             _METHOD,
             channel=thread.channel,
             thread_ts=thread.ts,
-            metadata=metadata_for(f"{self._lease.birth}.{name}"),
+            metadata=metadata_for(f"{self._lease.log_id}.{name}"),
             unfurl_links=False,
             unfurl_media=False,
             **message.arguments(),
@@ -145,7 +145,9 @@ class Poster:
         while True:
             try:
                 messages = await self._slack.replies(*self._lease.thread)
-                return next((ts for found, ts in ours(self._slack, messages, self._lease.birth) if found == name), None)
+                return next(
+                    (ts for found, ts in ours(self._slack, messages, self._lease.log_id) if found == name), None
+                )
             except SlackError as error:
                 if error.shut_out:
                     raise

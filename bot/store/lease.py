@@ -25,6 +25,7 @@ _RENEW_SECONDS = 15
 
 
 def new_fence() -> str:
+    """Makes a worker's token for one thread. The last release nudges a holder only if its token has a colon."""
     return f"{FORMAT}:{secrets.token_hex(8)}"
 
 
@@ -46,7 +47,7 @@ class Lease:
     db: Database
     thread: Thread
     fence: str
-    birth: str
+    log_id: str
     """Tells this log from an earlier one of the same thread."""
     shown: int
     takeovers: int
@@ -57,7 +58,7 @@ class Lease:
     unconfirmed_for: float
     """For this many seconds it may still be making it."""
     length: int
-    """Of the log, when the lease was taken."""
+    """How many events the log had when the lease was taken."""
     is_current: bool
     """No earlier release can add to the log."""
     read_to: float
@@ -93,7 +94,7 @@ class Lease:
         return reply
 
     async def unread(self) -> Sequence[Incoming]:
-        """Oldest first."""
+        """Gives what is in the inbox, oldest first."""
         if self.may_have_input:
             await self.check()
         return self._parsed()
@@ -107,11 +108,11 @@ class Lease:
         return self._unread
 
     def defer(self, events: Sequence[e.Event]) -> None:
-        """They go into the log with the next write, as if before any input. Nothing outside may hang on them."""
+        """Logs the events with the next write, as if before any input. Nothing outside may depend on them."""
         self._deferred += events
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:
-        """`reads` takes the oldest unread input out of the inbox in the same step."""
+        """Logs the events, and says whether it did. `reads` also takes the oldest input out of the inbox."""
         source = """
         for _, record in ipairs(deferred) do redis.call('RPUSH', log, record) end
         if unless_unread and known + #new > 0 then return 0 end
@@ -192,11 +193,11 @@ class Lease:
         return self.posts[post]
 
     async def erase(self, up_to: float) -> None:
-        """Leaves only that time, so that Slack's retries of anything earlier are refused, and any later input."""
+        """Erases the thread up to a time. It keeps later messages, and that time, to refuse Slack's retries."""
         source = """
         local unread = redis.call('LRANGE', inbox, 0, -1)
         redis.call('UNLINK', unpack(KEYS))
-        redis.call('HSET', meta, 'v', format, 'birth', birth, 'forgotten', up_to, 'rest', '')
+        redis.call('HSET', meta, 'v', format, LOG_ID, log_id, 'forgotten', up_to, WAKE_AT, '')
         for _, item in ipairs(unread) do
             local readable, act = pcall(cjson.decode, item)
             if readable and act.kind == 'message' and act.sent > up_to then redis.call('RPUSH', inbox, item) end
@@ -205,10 +206,10 @@ class Lease:
         """
         keys = (self.db.key("post", self.thread.channel, ts) for ts in self.posts.values())
         await asyncio.gather(*(self.db.call("DEL", key) for key in keys))
-        await self._run(source, up_to=up_to, format=INBOX_FORMAT, birth=secrets.token_hex(4))
+        await self._run(source, up_to=up_to, format=INBOX_FORMAT, log_id=secrets.token_hex(4))
 
     async def erase_unknown_keys(self) -> None:
-        """Whatever else a later release keeps of the thread. It walks all of Redis, so it is only for such threads."""
+        """Erases what else a later release keeps of the thread. It walks all of Redis, so it is only for those."""
         source = """
         local ours, page = {}, redis.call('SCAN', cursor, 'MATCH', pattern, 'COUNT', 1000)
         for _, key in ipairs(KEYS) do ours[key] = true end
@@ -225,10 +226,11 @@ class Lease:
         return bool(await self._run("return redis.call('SADD', seen, what)", what=what))
 
     async def check(self) -> None:
+        """Raises `Superseded` if another worker has taken the thread."""
         await self._run_and_fetch("")
 
     async def release(self, wake_at: float | None) -> float | None:
-        """Nothing needs doing until then, or ever, unless input comes. Returns that time, or now if there is work.
+        """Lets go of the thread until `wake_at`, or until input comes. Returns that time, or now if there is work.
 
         Input for a thread that is held brings no job, so `may_have_input` then says whether any is left.
         """
@@ -236,11 +238,11 @@ class Lease:
             await self.append([])
         source = """
         redis.call('HDEL', meta, 'fence', 'takeovers')
-        redis.call('HSET', meta, 'shown', shown, 'read_to', read_to, 'rest', wakes and now + seconds or '')
-        if needs_reconcile then redis.call('HSET', meta, 'doubt', 1) end
-        local doubt = redis.call('HEXISTS', meta, 'doubt')
-        if doubt == 1 then redis.call('HSET', meta, 'rest', 0) end
-        return {doubt, redis.call('LLEN', inbox)}
+        redis.call('HSET', meta, 'shown', shown, 'read_to', read_to, WAKE_AT, wakes and now + seconds or '')
+        if needs_reconcile then redis.call('HSET', meta, NEEDS_RECONCILE, 1) end
+        local reconcile = redis.call('HEXISTS', meta, NEEDS_RECONCILE)
+        if reconcile == 1 then redis.call('HSET', meta, WAKE_AT, 0) end
+        return {reconcile, redis.call('LLEN', inbox)}
         """
         reconcile, unread = await self._run(
             source,
@@ -257,7 +259,7 @@ class Lease:
 async def acquire(
     db: Database, thread: Thread, fence: str, silence: float, *, any_format: bool = False
 ) -> Lease | float | None:
-    """A lease if there is work. Otherwise the time at which there will be, or None for never.
+    """Takes the lease if there is work. Otherwise it gives the time at which there will be, or None for never.
 
     A holder is displaced only after `silence` seconds without a write. Until then it is asked to reconcile, so it looks
     again once it has let go. A caller with no cause to think it dead gives infinity, and gets that back.
@@ -267,27 +269,27 @@ async def acquire(
     source = """
     if redis.call('EXISTS', meta) == 0 then return '' end
     if not any_format and (tonumber(redis.call('HGET', meta, 'v')) or math.huge) > format then return 0 end
-    local held, rest, heard = unpack(redis.call('HMGET', meta, 'fence', 'rest', 'heard'))
-    if not held and rest and redis.call('LLEN', inbox) == 0 and (rest == '' or tonumber(rest) > now) then
-        return rest == '' and '' or tostring(rest - now)
+    local holder, wake_at, heard = unpack(redis.call('HMGET', meta, 'fence', WAKE_AT, 'heard'))
+    if not holder and wake_at and redis.call('LLEN', inbox) == 0 and (wake_at == '' or tonumber(wake_at) > now) then
+        return wake_at == '' and '' or tostring(wake_at - now)
     end
-    if held ~= fence and heeds(held) and not silence then return 'inf' end
-    if held then redis.call('HSET', meta, 'doubt', 1) end
-    if held and held ~= fence then
-        local grace = (heard or 0) + (silence or math.huge) - now
+    if holder and holder ~= fence and not silence then return 'inf' end
+    if holder then redis.call('HSET', meta, NEEDS_RECONCILE, 1) end
+    if holder and holder ~= fence then
+        local grace = (heard or 0) + silence - now
         if grace > 0 then return tostring(grace) end
         redis.call('HINCRBY', meta, 'takeovers', 1)
     end
     redis.call('HSET', meta, 'fence', fence, 'heard', now)
-    local reply = {
+    return {
         redis.call('HGETALL', meta),
         redis.call('HGETALL', posts),
         redis.call('LRANGE', inbox, 0, -1),
         redis.call('LLEN', log),
         tostring(now),
+        redis.call('HGET', meta, LOG_ID),
+        redis.call('HDEL', meta, NEEDS_RECONCILE),
     }
-    redis.call('HDEL', meta, 'doubt')
-    return reply
     """
     reply = await run_script(
         db,
@@ -302,15 +304,16 @@ async def acquire(
         return clock.now() + float(reply) if reply else None
     if reply == 0:
         raise UnreadableRecord("The thread is marked with a later format.")
-    meta, posts, (inbox, length, now) = pairs(reply[0]), pairs(reply[1]), reply[2:]
+    meta, posts = pairs(reply[0]), pairs(reply[1])
+    inbox, length, now, log_id, needs_reconcile = reply[2:]
     return Lease(
         db,
         thread,
         fence,
-        meta["birth"],
+        log_id,
         shown=int(meta.get("shown", 0)),
         takeovers=int(meta.get("takeovers", 0)),
-        needs_reconcile="doubt" in meta,
+        needs_reconcile=bool(needs_reconcile),
         unconfirmed=None if meta.get("sending") in posts else meta.get("sending"),
         unconfirmed_for=float(meta.get("sending_until", 0)) - float(now),
         length=length,

@@ -28,13 +28,13 @@ INBOX_FORMAT = 1
 """A thread is in this format until something is logged, because a worker of any release can read its inbox."""
 
 _PRELUDE = """
+-- The fields of `meta` that are stored under other names than the code gives them.
+local LOG_ID, WAKE_AT, NEEDS_RECONCILE = 'birth', 'rest', 'doubt'
 local function keep()
     for _, key in ipairs({meta, inbox, seen, log, texts, sources, posts}) do redis.call('EXPIRE', key, retention) end
     -- Slack can deliver an event a day late, and what was forgotten must be refused for longer than that.
     if redis.call('HEXISTS', meta, 'forgotten') == 1 then redis.call('EXPIRE', meta, math.max(retention, 172800)) end
 end
--- A holder whose fence has a colon looks at the inbox as it lets go. An earlier release's does not.
-local function heeds(holder) return holder and holder:find(':') end
 """
 _PARTS = ("meta", "inbox", "seen", "log", "texts", "sources", "posts", "early", "missed")
 _EARLY_SECONDS = 600
@@ -42,6 +42,8 @@ _EARLY_SECONDS = 600
 
 
 class Put(Enum):
+    """What became of something that was put in an inbox."""
+
     REFUSED = 0
     NEEDS_A_JOB = 1
     HELD = 2
@@ -67,13 +69,13 @@ async def put(db: Database, thread: Thread, incoming: Incoming, *, opens: bool, 
             redis.call('EXPIRE', early, early_for)
         end
         if not opens then return 0 end
-        redis.call('HSET', meta, 'v', format, 'birth', birth)
+        redis.call('HSET', meta, 'v', format, LOG_ID, log_id)
     end
     if sent <= tonumber(redis.call('HGET', meta, 'forgotten') or -1) then return 0 end
     if redis.call('SADD', seen, id) == 1 or again then redis.call('RPUSH', inbox, item) end
     for _ = 1, redis.call('LLEN', early) do redis.call('RPUSH', inbox, redis.call('LPOP', early)) end
     keep()
-    return heeds(redis.call('HGET', meta, 'fence')) and 2 or 1
+    return redis.call('HEXISTS', meta, 'fence') == 1 and 2 or 1
     """
     stored = await run_script(
         db,
@@ -87,7 +89,7 @@ async def put(db: Database, thread: Thread, incoming: Incoming, *, opens: bool, 
         is_a_stop_sign=incoming.kind == "stop",
         early_for=_EARLY_SECONDS,
         format=INBOX_FORMAT,
-        birth=secrets.token_hex(4),
+        log_id=secrets.token_hex(4),
     )
     return Put(stored)
 
@@ -110,9 +112,8 @@ async def missed_a_reply(db: Database, thread: Thread) -> bool:
     return bool(await db.call("EXISTS", _keys(db, thread)["missed"]))
 
 
-async def birth_of(db: Database, thread: Thread) -> str | None:
-    birth: str | None = await db.call("HGET", _keys(db, thread)["meta"], "birth")
-    return birth
+async def log_id_of(db: Database, thread: Thread) -> str:
+    return str(await run_script(db, thread, "return redis.call('HGET', meta, LOG_ID) or ''"))
 
 
 async def is_later_than(db: Database, thread: Thread, format_: int) -> bool:
@@ -131,13 +132,13 @@ async def note_copy(db: Database, thread: Thread, into: Thread) -> None:
 
 
 async def copies_of(db: Database, thread: Thread) -> list[Thread]:
-    """The threads that were given some of this one's words."""
+    """Gives the threads that were given some of this one's words."""
     fields = await db.call("HKEYS", _keys(db, thread)["meta"])
     return [Thread(thread.channel, field.removeprefix("copy:")) for field in fields if field.startswith("copy:")]
 
 
 async def read_log(db: Database, thread: Thread, start: int = 0) -> list[e.Event]:
-    """In the current format, less what sources hold. Raises `UnreadableRecord` for what a later release wrote.
+    """Reads the log in the current format, less what sources hold. A later format raises `UnreadableRecord`.
 
     Only records that are in the current format already can be read without those before them.
     """
@@ -148,7 +149,7 @@ async def read_log(db: Database, thread: Thread, start: int = 0) -> list[e.Event
 
 
 async def read_log_to_run(db: Database, thread: Thread) -> list[e.Event]:
-    """With what its sources hold, if a run is live. Nothing else needs that."""
+    """Reads the log, with what its sources hold if a run is live. Nothing else needs that."""
     events = await read_log(db, thread)
     latest = next((event for event in reversed(events) if isinstance(event, e.Opened | e.Ended)), None)
     if not isinstance(latest, e.Opened) or not any(map(has_source_text, events)):
@@ -184,7 +185,7 @@ async def read_outline(db: Database, thread: Thread) -> Outline:
 
 async def request_reconcile(db: Database, thread: Thread) -> None:
     """Asks the thread's next worker to check for duplicates and a stale status."""
-    source = "if redis.call('EXISTS', meta) == 1 then redis.call('HSET', meta, 'doubt', 1, 'rest', 0) end"
+    source = "if redis.call('EXISTS', meta) == 1 then redis.call('HSET', meta, NEEDS_RECONCILE, 1, WAKE_AT, 0) end"
     await run_script(db, thread, source)
 
 
@@ -204,12 +205,12 @@ async def confirm(db: Database, thread: Thread, post: str, ts: str) -> str:
 
 
 async def posts_of(db: Database, thread: Thread) -> tuple[str, dict[str, str]]:
-    """The log's birth, and the `ts` of each of its posts."""
-    source = "return {redis.call('HGET', meta, 'birth') or '', redis.call('HGETALL', posts)}"
-    birth, posts = await run_script(db, thread, source)
-    return birth, pairs(posts)
+    """Gives the log's id, and the `ts` of each of its posts."""
+    source = "return {redis.call('HGET', meta, LOG_ID) or '', redis.call('HGETALL', posts)}"
+    log_id, posts = await run_script(db, thread, source)
+    return log_id, pairs(posts)
 
 
 async def thread_of(db: Database, channel: str, ts: str) -> Thread:
-    """The thread that one of our posts is in. Any other message is taken for a root."""
+    """Finds the thread that one of our posts is in. Any other message is taken for a root."""
     return Thread(channel, await db.call("GET", db.key("post", channel, ts)) or ts)

@@ -32,7 +32,7 @@ class DailyBudget:
     """A run is charged to whoever started it, to its channel and to the workspace."""
 
     def __init__(self, services: Services, lease: Lease) -> None:
-        self._services, self._lease, self._log = services, lease, f"{lease.birth}:{lease.thread}"
+        self._services, self._lease, self._log = services, lease, f"{lease.log_id}:{lease.thread}"
         self._settling: list[asyncio.Task[None]] = []
 
     def _caps(self, run: RunSnapshot) -> dict[str, Amount]:

@@ -41,7 +41,7 @@ class Lost:
     async def tell_all(self) -> None:
         db = self._services.db
         for thread, log_id in list(self.unfinished.items()):
-            if await threads.birth_of(db, thread) != log_id:
+            if await threads.log_id_of(db, thread) != log_id:
                 if await db.call("SET", db.key("refused", thread.channel, f"lost:{log_id}"), 1, "NX", "EX", 3600):
                     await self._tell(thread, log_id)
                 if self.unfinished.get(thread) == log_id:

@@ -23,7 +23,7 @@ class Recall:
 
     async def load(self, lease: Lease) -> tuple[Snapshot, list[e.Event]]:
         """The state as far as the thread shows it, and the events after that."""
-        known = self._states.pop((lease.thread, lease.birth), None)
+        known = self._states.pop((lease.thread, lease.log_id), None)
         if known and known.length <= lease.shown and not lease.needs_reconcile:
             news = await threads.read_log(lease.db, lease.thread, known.length) if known.length < lease.length else []
             shown, unshown = known.after(news[: lease.shown - known.length]), news[lease.shown - known.length :]
@@ -37,7 +37,7 @@ class Recall:
     def keep(self, lease: Lease, state: Snapshot) -> None:
         """Remembers the state, without what its sources hold."""
         if lease.is_current:
-            self._states[lease.thread, lease.birth] = state.without_source_text()
+            self._states[lease.thread, lease.log_id] = state.without_source_text()
 
     def expire(self) -> None:
         self._states.expire()

@@ -136,7 +136,7 @@ class Worker:
     async def _drive(self, lease: Lease) -> float | None:
         services, thread = self._services, lease.thread
         telemetry.TAKEOVERS.inc(bool(lease.takeovers))
-        self._lost.unfinished[thread] = lease.birth
+        self._lost.unfinished[thread] = lease.log_id
         # The job before this one may have removed the thread's wake-up, by which a channel's stop finds it.
         _, loaded = await asyncio.gather(services.watch_over([thread]), self._recall.load(lease))
         driver = self._drivers[thread] = Driver(services, lease, *loaded, self._leaving)
