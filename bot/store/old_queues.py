@@ -1,7 +1,6 @@
-"""Moving work into the queue from the sorted sets in which format 7 keeps it.
+"""Taking over the due work of format 7's workers. They add to it until the last has stopped, so this is done often.
 
-Its workers write to those sets until the last of them has stopped, so this is done over and over. Wake-ups need no
-moving, because both formats keep them in `due`.
+Both formats keep wake-ups in `due`. Edits, reads and reviews are moved there from the sorted sets that they had.
 """
 
 from collections.abc import AsyncIterator
@@ -39,12 +38,25 @@ _OLD_KEYS: dict[type[Item], dict[str, str]] = {
 """Each kind's sorted set, and the hash of its items if the set's members are only their names."""
 
 
+async def passed_over(db: Database, after: float) -> list[Thread]:
+    """Gives the threads that an old worker may have put off for a minute, because it cannot read them.
+
+    An old worker sets an expiry on `due` whenever it writes there. This removes it, and looks only if there was
+    one. Wake-ups within `after` seconds are left out.
+    """
+    source = f"""
+    if redis.call('PERSIST', due) == 0 then return {{}} end
+    {NOW}
+    return redis.call('ZRANGEBYSCORE', due, now + after, now + 60)
+    """
+    return list(map(Thread.parse, await db.script(source, {"due": db.key("due")}, after=after)))
+
+
 async def move(db: Database, queue: Queue, ahead: float) -> AsyncIterator[Item]:
     """Moves the old items, and yields each one before it leaves its old set. It is safe to repeat.
 
     An edit or a read is moved only if it is due within `ahead` seconds, since an old worker may have claimed it.
     """
-    await db.call("PERSIST", db.key("due"))  # An old worker gives the set an expiry whenever it writes to it.
     for kind, names in _OLD_KEYS.items():
         keys = {role: db.key(name) for role, name in names.items()}
         for member, text, at, now in await db.script(NOW + _ITEM + _FIND, keys, ahead=kind.has_record and ahead):

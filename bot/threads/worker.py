@@ -210,6 +210,9 @@ class Worker:
         elif not self._leaving.is_set():
             due = await services.queue.claim(WakeUp, self._lease_seconds)
             await asyncio.gather(*(services.jobs.add(each.thread, overdue=True) for each in due))
+            # A wake-up that is due any sooner may be one that a heartbeat keeps putting off.
+            passed_over = await old_queues.passed_over(services.db, after=2 * self._lease_seconds)
+            await asyncio.gather(*map(services.jobs.add, passed_over))
 
     async def _take_over_old_work(self) -> None:
         """Moves what the last release's workers have queued, just before one of them would do it."""

@@ -107,7 +107,6 @@ async def test_old_items_are_moved_once_with_their_times(db, queue, client):
     await client.zadd("bot:T1:{edits}:due", {"C1:without-a-record": 1})
     await client.zadd("bot:T1:rereads", {json.dumps({"v": 1, "thread": THREAD, "since": 1.5}): 1})
     await client.zadd("bot:T1:decisions:reviews", {str(THREAD): 1, str(ELSEWHERE): time.time() + 86_400})
-    await client.expire("bot:T1:due", 60)
 
     assert [len(await moved(db, queue)) for _ in range(2)] == [4, 0]
     assert await queue.claim(Edit, 60) == [edit("Done.")]
@@ -116,10 +115,13 @@ async def test_old_items_are_moved_once_with_their_times(db, queue, client):
     assert await client.zcard("bot:T1:due") == 4 and len(await client.keys()) == 2
 
 
-async def test_the_expiry_that_an_old_workers_heartbeat_sets_is_taken_off(db, queue, client):
-    await queue.add(Review(thread=THREAD), 86_400)
+async def test_an_old_workers_write_loses_its_expiry_and_shows_what_that_worker_passed_over(db, queue, client):
+    await queue.add(Review(thread=THREAD), 45)
+    for thread, seconds in ((THREAD, 60), (ELSEWHERE, 30), (Thread("C1", "3.0"), 600)):
+        await queue.add(WakeUp(thread=thread), seconds)
+    assert await old_queues.passed_over(db, after=30) == []
     await client.expire("bot:T1:due", 60)
-    await moved(db, queue)
+    assert await old_queues.passed_over(db, after=30) == [THREAD]
     assert await client.ttl("bot:T1:due") == -1
 
 

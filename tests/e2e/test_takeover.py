@@ -11,6 +11,7 @@ from bot.store import threads
 from bot.store.database import Database, RedisUnavailable, Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease, acquire
+from bot.store.queue import Queue, WakeUp
 from bot.threads.words import KEPT_CRASHING
 from bot.threads.worker import Worker
 from tests.support.world import held, panel
@@ -109,6 +110,7 @@ async def test_a_mention_that_is_given_up_on_gets_a_word_however_many_workers_di
         await threads.put(db, thread, mention, opens=True)
         for dead in range(5):
             await acquire(db, thread, f"worker {dead}", silence=0)
+        await Queue(db).add(WakeUp(thread=thread))
     await world.start()
     world.slack.deliver(talk.channel, talk.ts)
 
