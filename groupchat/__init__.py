@@ -4,7 +4,7 @@ What is named here is the public API, which later releases keep. The modules beh
 """
 
 from groupchat.catalog import builtin_panel, load_panel, parse_panel
-from groupchat.discussion import Convened, Discussion, Started, Transcript, Update
+from groupchat.discussion import Discussion
 from groupchat.engine.calls import View
 from groupchat.events import (
     Ballot,
@@ -28,6 +28,8 @@ from groupchat.models import Fault, ModelError, Models, Price, Provider, ToolCal
 from groupchat.panel import Agent, Budget, Condition, Edge, Moderator, Panel, Rule
 from groupchat.state import Entry
 from groupchat.tools import McpServer, Outcome, Sandbox, Toolbox, tool
+from groupchat.transcript import Transcript
+from groupchat.updates import Convened, Started, Update
 from groupchat.yaml_files import FileError
 
 __all__ = [

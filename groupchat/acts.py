@@ -67,7 +67,7 @@ class Chose:
 
 @dataclass(frozen=True)
 class Vote:
-    """For one of the latest verdict's options."""
+    """A vote for one of the latest verdict's options."""
 
     option: str
 
@@ -85,10 +85,6 @@ class Rewrote:
 Act = Typed | Asked | Pressed | Chose | Vote | Rewrote
 
 
-def _no_objection(panel: Panel, origin: str) -> str | None:
-    return None
-
-
 @dataclass(frozen=True)
 class Actor:
     """Who acted, and what the host offers them."""
@@ -96,11 +92,11 @@ class Actor:
     by: e.Person
     panels: PanelSet
     seed: int
-    """For the run that the act may open."""
+    """The seed of the run that the act may open."""
     id: str = ""
     sent: float = 0
     admin: bool = False
-    objection: Callable[[Panel, str], str | None] = _no_objection
+    objection: Callable[[Panel, str], str | None] = lambda panel, origin: None
     """The operator's reason, if any, why a panel that comes from the one of this name may not run."""
     listens: bool = False
     """Whether small calls may read short replies for requests, and follow-ups for who should answer."""

@@ -33,13 +33,10 @@ from groupchat.steering.commands import command_help, read_command
 from groupchat.steering.inputs import interpret
 from groupchat.tools import Toolbox
 from groupchat.transcript import Transcript
-from groupchat.updates import Convened, Feed, Started, Update
+from groupchat.updates import Feed, Update
 from groupchat.verdict import output as verdict_output
 from groupchat.verdict.output import accepted
 from groupchat.yaml_files import read_start
-
-__all__ = ["Convened", "Discussion", "Started", "Transcript", "Update"]
-
 
 Documents = Iterable[str | os.PathLike[str]]
 
@@ -360,14 +357,11 @@ def _shown(documents: Documents) -> list[e.Event]:
     paths = [documents] if isinstance(documents, str | os.PathLike) else list(documents)
     for path in paths:
         read_start(path, 0)
-    return [
-        e.Shown(id=f":file:{secrets.token_hex(8)}", name=_spelt(path.name), where=path.as_uri())
-        for path in dict.fromkeys(Path(path).absolute() for path in paths)
-    ]
-
-
-def _spelt(name: str) -> str:
-    return name.encode(errors="replace").decode()
+    shown: list[e.Event] = []
+    for path in dict.fromkeys(Path(path).absolute() for path in paths):
+        name = path.name.encode(errors="replace").decode()
+        shown.append(e.Shown(id=f":file:{secrets.token_hex(8)}", name=name, where=path.as_uri()))
+    return shown
 
 
 async def _fetch(shown: e.Shown, space: Space) -> Document:

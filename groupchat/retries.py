@@ -9,20 +9,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from groupchat import events as e
-from groupchat.events import CallEnded
 from groupchat.models import Fault
 from groupchat.state import Run
 from groupchat.state.steps import Ask, Steps, fail
 from groupchat.wording import duration
 
 OUTAGE_SECONDS = 300
-"""From a call's first fault of that kind."""
+"""How long an outage is waited out, from a call's first fault of that kind."""
 _BILLED_TRIES = 3
 _FIRST_DELAY = 0.5
 _LONGEST_DELAY = 10
 
 Faults = Sequence[e.CallEnded]
-"""Those of one call so far, oldest first. There is at least one."""
+"""The failed tries of one call so far, oldest first. There is at least one."""
 _TROUBLES = {
     Fault.BUSY: "the provider is busy",
     Fault.UNREACHABLE: "the provider cannot be reached",
@@ -44,15 +43,19 @@ def final_failure(faults: Faults) -> str | None:
     if not last.outage and len(_like_the_last(faults)) >= _BILLED_TRIES:
         return last.message
     waited = last.at - _waiting_since(faults)
+    tried = f"{last.message} I tried for {duration(waited)}."
     if waited >= OUTAGE_SECONDS:
-        return _tried_for(last.message, waited)
+        return tried
     if waited + last.retry_after > OUTAGE_SECONDS:
-        return _wait_too_long(last.message, waited, last.retry_after, OUTAGE_SECONDS)
+        too_long = f"It asks for a wait of {duration(last.retry_after)}, and I wait {duration(OUTAGE_SECONDS)} in all."
+        if waited >= 1:
+            return f"{tried} {too_long}"
+        return f"{last.message} {too_long}"
     return None
 
 
 def next_try(faults: Faults, seed: int) -> float:
-    """The time for it. The jitter keeps discussions that failed together from coming back together."""
+    """The time to try again. The jitter keeps discussions that failed together from coming back together."""
     last = faults[-1]
     delay = min(_LONGEST_DELAY, _FIRST_DELAY * 2.0 ** (len(_like_the_last(faults)) - 1))
     jitter = random.Random(f"{seed}/{last.call}").uniform(0.5, 1)
@@ -95,20 +98,10 @@ def trying_again(run: Run) -> str:
     return ""
 
 
-def _why_again(failed: CallEnded) -> str:
+def _why_again(failed: e.CallEnded) -> str:
     assert failed.fault
     if failed.used_up:
         return "Trying again: the model needs more room to reason…"
     if failed.retry_after >= 10:
         return f"Trying again: the provider asked for a wait of {duration(failed.retry_after)}…"
     return f"Trying again: {_TROUBLES[failed.fault]}…"
-
-
-def _tried_for(message: str, seconds: float) -> str:
-    return f"{message} I tried for {duration(seconds)}."
-
-
-def _wait_too_long(message: str, waited: float, asked: float, most: float) -> str:
-    if waited >= 1:
-        message = _tried_for(message, waited)
-    return f"{message} It asks for a wait of {duration(asked)}, and I wait {duration(most)} in all."

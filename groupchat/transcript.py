@@ -7,13 +7,18 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from groupchat import cost as groupchat_cost
 from groupchat import events as e
 from groupchat import wording
-from groupchat.cost import Spent
+from groupchat.cost import Spent, cost
 from groupchat.markdown.fences import fenced
 from groupchat.markdown.rules import linear_blocks
 from groupchat.state import Entry
+
+_NOTES = {"person": "person", "quoted": "quoted", "tool": "tool call", "closing": "closing"}
+_ENTRY = '<div style="border-left:3px solid {colour};margin:0.8em 0;padding-left:0.8em">{heading}{body}</div>'
+_COLOURS = {"person": "#8888", "closing": "#d9822b"}
+# Otherwise Jupyter sets whatever is between two prices as a formula.
+_PAGE = '<div class="tex2jax_ignore mathjax_ignore" style="max-width:50em">{}</div>'
 
 
 @dataclass(frozen=True)
@@ -35,21 +40,15 @@ class Transcript:
     """The model that was given as `output`, filled in. If it is None, `reason` and `detail` say why."""
 
     def _repr_html_(self) -> str:
-        ending = f"Ended: {wording.ending(e.Ended(reason=self.reason))}" if self.reason else "Not ended"
-        cost = groupchat_cost.cost(Spent(self.tokens, self.usd or 0, self.usd is None))
+        ending = f"Ended: {wording.ENDINGS[self.reason]}" if self.reason else "Not ended"
+        spent = Spent(self.tokens, self.usd or 0, self.usd is None)
         filled = "" if self.output is None else fenced(self.output.model_dump_json(indent=2))
         read = self.sources.text if self.sources and not self.closing else ""
-        return as_html(self.entries, (filled, read, self.detail, f"{ending} · {cost}"))
+        return _as_html(self.entries, (filled, read, self.detail, f"{ending} · {cost(spent)}"))
 
 
-_NOTES = {"person": "person", "quoted": "quoted", "tool": "tool call", "closing": "closing"}
-_ENTRY = '<div style="border-left:3px solid {colour};margin:0.8em 0;padding-left:0.8em">{heading}{body}</div>'
-_COLOURS = {"person": "#8888", "closing": "#d9822b"}
-# Otherwise Jupyter sets whatever is between two prices as a formula.
-_PAGE = '<div class="tex2jax_ignore mathjax_ignore" style="max-width:50em">{}</div>'
-
-
-def as_html(entries: Iterable[Entry], footnotes: Iterable[str]) -> str:
+def _as_html(entries: Iterable[Entry], footnotes: Iterable[str]) -> str:
+    """What was said is Markdown, but it can load nothing and is never HTML itself."""
     markdown = MarkdownIt("js-default", {"html": False, "breaks": True}).use(linear_blocks).disable("image")
     parts = []
     for entry in entries:

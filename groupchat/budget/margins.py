@@ -39,7 +39,7 @@ def uncounted(prompt: Prompt) -> int:
 
 
 def most_tokens(state: State, run: Run, model: ModelInfo, prompt: Prompt, shown: SourceFrames) -> int:
-    """The same for a prompt with the discussion in it, by the earlier count that says the most about it."""
+    """The most that a prompt with the discussion in it can be counted at, going by the best earlier count."""
     overestimate = [_overestimate_from_notes(state, run)]
     if counted := _counted_for(run, model):
         shared = (prompt.system, *prompt.transcript)[: counted.fingerprint.parts]
@@ -53,7 +53,7 @@ def most_tokens(state: State, run: Run, model: ModelInfo, prompt: Prompt, shown:
 
 
 def _overestimate_from_notes(state: State, run: Run) -> int:
-    """On sources that go in whole, as they may in a short follow-up to a run that had only notes."""
+    """Counts only sources that go in whole, as they may in a short follow-up to a run that had only notes."""
     done, allotted = run.reading.done, run.reading.allotted
     if done is None or allotted is None:
         return 0

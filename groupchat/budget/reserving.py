@@ -10,7 +10,6 @@ from functools import partial
 
 from groupchat import events as e
 from groupchat.budget import margins, room, thinking
-from groupchat.budget.room import Describe
 from groupchat.cost import dollars
 from groupchat.models import ModelInfo, Request, Usage
 from groupchat.panel import Budget
@@ -19,7 +18,7 @@ from groupchat.prompting.frames import frame
 from groupchat.sources import views
 from groupchat.sources import words as sources_words
 from groupchat.state import Phase, Run, State
-from groupchat.state.steps import Ask, Excerpt, SmallPrompt
+from groupchat.state.steps import Ask
 from groupchat.tools import Granted, Toolbox
 from groupchat.verdict.plan import closing_voices
 
@@ -30,8 +29,7 @@ _LESS_TALK = 0.8
 _LONGEST_SMALL_ANSWER = 2000
 """It is a few words, but a reasoning model thinks first."""
 _FOR_A_SMALL_CALL = 0.25
-"""Of what is left of the budget, so that the turn that it runs beside still has room."""
-TOO_LITTLE_LEFT = "Too little of the budget is left."
+"""A small call gets this share of what is left, so that the turn that it runs beside still has room."""
 
 
 class OverBudget(Exception):
@@ -41,6 +39,7 @@ class OverBudget(Exception):
 @dataclass(frozen=True)
 class Call:
     ask: Ask
+    model: ModelInfo
     request: Request
     started: e.CallStarted
 
@@ -100,7 +99,7 @@ def _is_long_enough(run: Run, shorter: _Plan, plan: _Plan) -> bool:
 
 
 def _usual_output(run: Run, plan: _Plan) -> int:
-    return min(plan.reserved.output_tokens, max(room.CLOSING_OUTPUT, _last_output(run)))
+    return min(plan.reserved.output_tokens, max(room.CLOSING_OUTPUT, run.calls.last_output))
 
 
 def _plan(
@@ -113,7 +112,7 @@ def _plan(
     shown: context.SourceFrames,
     most_talk: float,
 ) -> _Plan:
-    """At our estimate, and so that the calls to come have their part."""
+    """Plans a call at our estimate of its prompt, and leaves the calls to come their part of the budget."""
     budget, model, sources = room.budget_of(run, describe), describe(ask.voice.model), shown.tokens
     closing, shares = run.phase is Phase.CLOSING, batch + ask.followed_by
     if closing and run.opened.output and ask.purpose != "output":
@@ -123,11 +122,11 @@ def _plan(
     if closing:
         # A closing on a shortened transcript is better than none.
         fixed = room.overhead(run, ask.task) + _least_output(run, model) + sources
-        talk = min(talk, int(room.affordable(tokens / shares, usd / shares, model) / _scale(run)) - fixed)
+        talk = min(talk, int(room.affordable(tokens / shares, usd / shares, model) / run.calls.scale) - fixed)
     prompt = context.view(state, run, ask, granted, shown, max(talk, _LEAST_ROOM))
-    size = int(prompt.tokens * _scale(run))
+    size = int(prompt.tokens * run.calls.scale)
     if not closing:
-        kept_tokens, kept_usd = _kept_for_closing(run, budget, size, int(sources * _scale(run)), describe)
+        kept_tokens, kept_usd = _kept_for_closing(run, budget, size, int(sources * run.calls.scale), describe)
         tokens, usd = tokens - kept_tokens, usd - kept_usd
     output = _output_within(run, budget, ask, model, size, tokens / shares, usd / shares)
     margin = max(0, margins.most_tokens(state, run, model, prompt, shown) - size)
@@ -137,7 +136,7 @@ def _plan(
 def _alone(
     run: Run, budget: Budget, plan: _Plan, with_talk: Callable[[int], _Plan], tokens: float, usd: float
 ) -> _Plan:
-    """`plan` within what is left, margin and all. Its answer gives way, down to a usual one, and then its talk."""
+    """Fits `plan` and its margin in what is left. Its answer gives way, down to a usual one, and then its talk."""
     usual = _usual_output(run, plan)
     best = _sure_to_fit(plan, tokens, usd)
     while best.reserved.output_tokens < usual and plan.talk > _LEAST_ROOM:
@@ -148,43 +147,36 @@ def _alone(
     return best
 
 
-def admit_reading(state: State, run: Run, ask: Ask, excerpt: Excerpt, describe: room.Describe) -> Call:
-    """Reading must leave enough of the budget for a discussion."""
+def admit_apart(state: State, run: Run, ask: Ask, describe: room.Describe) -> Call:
+    """Lets through a call that does not see the discussion, within its own part of the budget, or raises."""
     budget, model = room.budget_of(run, describe), describe(ask.voice.model)
-    prompt = views.excerpt_prompt(state, run, ask, excerpt, max(room.TOPIC_IN_NOTES, model.context_tokens // 20))
-    tokens, usd = budget.tokens * room.FOR_READING - run.spent.tokens, budget.usd * room.FOR_READING - run.spent.usd
     longest = room.longest_answer(ask.voice, model)
-    plan = _apart(run, ask, prompt, longest, tokens, usd, describe)
-    if plan.reserved.output_tokens < min(longest, _LEAST_READING_OUTPUT):
-        raise OverBudget(sources_words.CANNOT_PAY)
-    return _call(state.length, plan)
-
-
-def admit_small(state: State, run: Run, ask: Ask, small: SmallPrompt, describe: room.Describe) -> Call:
-    budget, model = room.budget_of(run, describe), describe(ask.voice.model)
-    prompt = context.Prompt(small.system, (), f"{small.text}\n\n{frame('task', ask.task)}")
-    tokens, usd = budget.tokens - run.spent.tokens, budget.usd - run.spent.usd
-    longest = min(_LONGEST_SMALL_ANSWER, room.longest_answer(ask.voice, model))
-    plan = _apart(run, ask, prompt, longest, tokens * _FOR_A_SMALL_CALL, usd * _FOR_A_SMALL_CALL, describe)
-    if plan.reserved.output_tokens < min(longest, _LEAST_OUTPUT):
-        raise OverBudget(TOO_LITTLE_LEFT)
-    return _call(state.length, plan)
-
-
-def _apart(
-    run: Run, ask: Ask, prompt: context.Prompt, longest: int, tokens: float, usd: float, describe: room.Describe
-) -> _Plan:
-    """A call that does not see the discussion, within its own part of the budget."""
-    model, size = describe(ask.voice.model), prompt.tokens
+    if ask.excerpt:
+        for_topic = max(room.TOPIC_IN_NOTES, model.context_tokens // 20)
+        prompt = views.excerpt_prompt(state, run, ask, ask.excerpt, for_topic)
+        # Reading must leave enough of the budget for a discussion.
+        tokens = budget.tokens * room.FOR_READING - run.spent.tokens
+        usd = budget.usd * room.FOR_READING - run.spent.usd
+        least, refusal = _LEAST_READING_OUTPUT, sources_words.CANNOT_PAY
+    else:
+        assert ask.small
+        prompt = context.Prompt(ask.small.system, (), f"{ask.small.text}\n\n{frame('task', ask.task)}")
+        tokens = (budget.tokens - run.spent.tokens) * _FOR_A_SMALL_CALL
+        usd = (budget.usd - run.spent.usd) * _FOR_A_SMALL_CALL
+        longest = min(longest, _LONGEST_SMALL_ANSWER)
+        least, refusal = _LEAST_OUTPUT, "Too little of the budget is left."
+    size = prompt.tokens
     output = min(_answers_within(model, _with_reasoning(run, model, size, longest), size, tokens, usd))
     plan = _Plan(ask, model, prompt, Usage(size, output), margins.uncounted(prompt) - size)
-    plan = _sure_to_fit(plan, *_surely_left(run, room.budget_of(run, describe), describe))
+    plan = _sure_to_fit(plan, *_surely_left(run, budget, describe))
     _check_for_reasoning(run, ask, plan.reserved.output_tokens)
-    return plan
+    if plan.reserved.output_tokens < min(longest, least):
+        raise OverBudget(refusal)
+    return _call(state.length, plan)
 
 
 def _surely_left(run: Run, budget: Budget, describe: room.Describe) -> tuple[float, float]:
-    """However the prompts in flight are counted."""
+    """The tokens and dollars that are left, however the prompts in flight are counted."""
     in_flight = run.calls.unsettled.values()
     return (
         budget.tokens - run.spent.tokens - sum(call.margin for call in in_flight),
@@ -269,39 +261,24 @@ def _call(number: int, plan: _Plan) -> Call:
         margin=plan.margin,
         fingerprint=plan.fingerprint,
     )
-    return Call(ask, request, started)
-
-
-def _scale(run: Run) -> float:
-    """How far the provider's count ran above ours on the last call."""
-    if run.calls.last_answered is None:
-        return 1
-    started, ended = run.calls.last_answered
-    return max(1, ended.input_tokens / started.estimate)
-
-
-def _last_output(run: Run) -> int:
-    if run.calls.last_answered is None:
-        return 0
-    _, ended = run.calls.last_answered
-    return ended.output_tokens
+    return Call(ask, model, request, started)
 
 
 def _least_output(run: Run, model: ModelInfo) -> int:
     """A call that cannot afford an answer as long as the last one would only buy half a turn."""
-    return min(model.max_output_tokens, max(_LEAST_OUTPUT, _last_output(run)))
+    return min(model.max_output_tokens, max(_LEAST_OUTPUT, run.calls.last_output))
 
 
 def _kept_for_closing(
     run: Run, budget: Budget, size: int, sources: int, describe: room.Describe
 ) -> tuple[float, float]:
-    """At most half the budget: a closing can make do with less talk, but needs some to close.
+    """The closing keeps at most half the budget: it can make do with less talk, but needs some to close.
 
     It cannot do without the sources, so once there is some talk it keeps what they cost as well.
     """
     voices = closing_voices(run)
     prices = [price for voice in voices if (price := describe(voice.model).price)]
-    output = max(room.CLOSING_OUTPUT, _last_output(run))
+    output = max(room.CLOSING_OUTPUT, run.calls.last_output)
     fixed = Usage(sources if run.talk.turns else 0)
     rest = Usage(size - fixed.tokens + output, output)
     return (
@@ -311,8 +288,6 @@ def _kept_for_closing(
 
 
 # A host's own limits, such as daily caps, which hold beside a run's budget.
-
-_LEAST_OUTPUT = 150
 
 
 class NotYet(Exception):
@@ -337,16 +312,15 @@ def at_most(call: e.CallStarted, model: ModelInfo) -> tuple[int, float]:
     return call.tokens + unforeseen.tokens, usd
 
 
-def shortened(calls: Sequence[Call], left: Shortfall, describe: Describe) -> list[Call]:
-    """Each with the longest answer that an equal share pays for. Raises `left` if one would be too short to use."""
+def shortened(calls: Sequence[Call], left: Shortfall) -> list[Call]:
+    """Cuts each call's answer to what an equal share pays for. Raises `left` if one would be too short to use."""
     shorter = []
     for call in calls:
-        model = describe(call.request.model)
-        tokens, usd = at_most(call.started, model)
+        tokens, usd = at_most(call.started, call.model)
         excess = tokens - left.tokens / len(calls)
-        if model.price and model.price.output:
-            excess = max(excess, (usd - left.usd / len(calls)) / model.price.of(Usage(0, 1)))
-        shorter.append(_cut_by(call, int(excess) + 1, model) if excess > 0 else call)
+        if call.model.price and call.model.price.output:
+            excess = max(excess, (usd - left.usd / len(calls)) / call.model.price.of(Usage(0, 1)))
+        shorter.append(_cut_by(call, int(excess) + 1) if excess > 0 else call)
         if shorter[-1].request.max_tokens < min(call.request.max_tokens, _LEAST_OUTPUT):
             raise left
     if shorter == calls:
@@ -354,7 +328,7 @@ def shortened(calls: Sequence[Call], left: Shortfall, describe: Describe) -> lis
     return shorter
 
 
-def _cut_by(call: Call, tokens: int, model: ModelInfo) -> Call:
-    usd = (call.started.usd or 0) - model.price.of(Usage(0, tokens)) if model.price else None
+def _cut_by(call: Call, tokens: int) -> Call:
+    usd = (call.started.usd or 0) - call.model.price.of(Usage(0, tokens)) if call.model.price else None
     started = call.started.model_copy(update={"tokens": call.started.tokens - tokens, "usd": usd})
     return replace(call, request=replace(call.request, max_tokens=call.request.max_tokens - tokens), started=started)

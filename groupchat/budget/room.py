@@ -84,7 +84,7 @@ def _window(run: Run, voice: Voice, model: ModelInfo, granted: Granted, task: st
 
 
 def for_talk(run: Run, ask: Ask, model: ModelInfo, granted: Granted, budget: Budget, sources: int) -> int:
-    """The same for every speaker on a model and through the whole run, or the shared prefix would not be."""
+    """The room for the talk. It is the same for all speakers on a model, all run long, so that they share a prefix."""
     whole = affordable(budget.tokens, budget.usd, model)
     calls = min(_CALLS_PER_BUDGET, run.panel.max_turns + len(closing_voices(run)) + 1)
     paid_for = max(whole / calls - sources, min(_USEFUL_ROOM, whole / 3))

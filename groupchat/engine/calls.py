@@ -38,9 +38,8 @@ log = logging.getLogger("groupchat")
 _RECENT_ENTRIES = 30
 _SLOWER_ON_OWN_HARDWARE = 10
 _MOST_CALLS = 20
-"""In one answer. Each is logged and shown, even one that is over the turn's limit."""
-NO_ANSWER = "The model gave an empty answer. Try again, or use another model."
-CAME_LATE = "The model did not answer in time."
+"""The most tool calls in one answer. Each is logged and shown, even one that is over the turn's limit."""
+_NO_ANSWER = "The model gave an empty answer. Try again, or use another model."
 
 
 @dataclass(frozen=True)
@@ -81,14 +80,13 @@ class ModelCall:
         self._draft = Draft(self._setting)
 
     async def perform(self) -> e.CallEnded:
+        request = replace(self._call.request, watched=self._on_delta is not None)
+        on_chunk = self._stream if self._on_delta else self._received.append
         try:
             async with asyncio.timeout(self._patience()):
-                request = replace(self._call.request, watched=self._on_delta is not None)
-                completion = await self._models.complete(
-                    request, self._stream if self._on_delta else self._received.append
-                )
+                completion = await self._models.complete(request, on_chunk)
         except TimeoutError:
-            return self._ended(self._estimate(), fault=Fault.TIMEOUT, message=CAME_LATE)
+            return self._ended(self._estimate(), fault=Fault.TIMEOUT, message="The model did not answer in time.")
         except ModelError as error:
             usage = self._estimate() if error.billed else Usage()
             return self._ended(
@@ -109,20 +107,19 @@ class ModelCall:
         small = self._call.ask.small
         if small is None or small.seconds is None:
             return None
-        is_slow = self._models.describe(self._call.request.model).self_hosted
-        return small.seconds * (_SLOWER_ON_OWN_HARDWARE if is_slow else 1)
+        return small.seconds * (_SLOWER_ON_OWN_HARDWARE if self._call.model.self_hosted else 1)
 
     def _only_reasoned(self, usage: Usage) -> e.CallEnded:
         """It is worth another try only if the window has room for a higher cap."""
-        cap, model = self._call.request.max_tokens, self._models.describe(self._call.request.model)
-        higher = thinking.higher_cap(model, self._call.started.tokens - cap, cap)
+        cap = self._call.request.max_tokens
+        higher = thinking.higher_cap(self._call.model, self._call.started.tokens - cap, cap)
         fault = Fault.BROKEN if thinking.is_worth_buying(higher, cap) else Fault.REJECTED
         return self._ended(usage, fault=fault, message=thinking.reasoned_too_long(cap), used_up=cap)
 
     def _read(self, excerpt: Excerpt, completion: Completion, usage: Usage) -> e.CallEnded:
         text = without_thinking(completion.text, cut_short=completion.cut_short)
         if not text:
-            return self._ended(usage, fault=Fault.BROKEN, message=NO_ANSWER)
+            return self._ended(usage, fault=Fault.BROKEN, message=_NO_ANSWER)
         if not excerpt.picture:
             text = quotes.checked(text, excerpt.text)
         elif sources_calls.NO_PICTURE in text[:40]:
@@ -145,7 +142,7 @@ class ModelCall:
         elif calls:
             text = text or PASS  # It was told that it has no calls left, and this is the end of its turn.
         if not text and not (ask.purpose == "turn" and {e.Mark.TOOL_CALL, e.Mark.ECHO} & set(marks)):
-            return self._ended(usage, fault=Fault.BROKEN, message=NO_ANSWER)
+            return self._ended(usage, fault=Fault.BROKEN, message=_NO_ANSWER)
         if not is_pass(text):
             self._show(*self._draft.finish(text))
         return self._ended(usage, text=text, marks=marks)
@@ -173,7 +170,7 @@ class ModelCall:
         return Usage(self._call.started.estimate, written)
 
     def _ended(self, usage: Usage, **outcome: Any) -> e.CallEnded:
-        price = self._models.describe(self._call.request.model).price
+        price = self._call.model.price
         return e.CallEnded(
             call=self._call.started.call,
             input_tokens=usage.input_tokens,

@@ -35,13 +35,21 @@ from groupchat.state import Run, State
 from groupchat.state.steps import Allot, Ask, Consult, Convene, Fetch, Record, Steps, UseTool, Validate, Wait
 from groupchat.tools import Toolbox
 
+_SlowStep = Ask | Fetch | UseTool | Consult
+
 
 @dataclass(frozen=True)
-class _Flight:
+class _Job:
+    """A step that is being carried out in a task of its own."""
+
+    step: _SlowStep
     task: asyncio.Task[e.Event]
     dropped: Callable[[], e.Event] | None
-    reads_a_source: bool
-    is_a_call: bool
+    """Gives the event to log if the task is cancelled."""
+
+    @property
+    def reads_a_source(self) -> bool:
+        return isinstance(self.step, Fetch) or (isinstance(self.step, Ask) and self.step.excerpt is not None)
 
 
 class Runner:
@@ -61,11 +69,11 @@ class Runner:
         name: str = "",
     ) -> None:
         """`name` is the discussion's, for traces."""
-        self.spans = tracing.spans_for(name, models.describe)
+        self.spans = tracing.spans_for(name)
         self._output = output
         self.snapshot, self._fetcher, self._find_panel = snapshot, fetcher, find_panel
         self._journal, self._display, self._models, self._toolbox = journal, display, models, toolbox
-        self._flights: dict[str, _Flight] = {}
+        self._jobs: dict[str, _Job] = {}
         self.unshown: list[e.Event] = []
         """The last of the log, which the display has yet to show."""
         self._unread = True
@@ -91,7 +99,7 @@ class Runner:
                 self._woken.clear()
                 if self._state is not planned_for:
                     planned_for, steps = self._state, next_steps(self._state)
-                if await self._land(steps) or await self._show() or await self._hear():
+                if await self._collect(steps) or await self._show() or await self._hear():
                     continue
                 waits = [step.waiting for step in steps if isinstance(step, Wait)]
                 if late := [wait for wait in waits if wait.deadline <= clock.now()]:
@@ -101,13 +109,13 @@ class Runner:
                 elif (until := await self._start(steps)) is not None:
                     await self._sleep(min([until, *(wait.deadline for wait in waits)]))
         finally:
-            await self._cancel(list(self._flights))
+            await self._cancel(list(self._jobs))
 
     async def wind_up(self) -> None:
         """After `run` has raised: logs the answers that had come in, and what the calls that it cut off had used."""
         # Whether a tool's call is made again is for the next runner to say.
-        self._flights = {key: flight for key, flight in self._flights.items() if flight.is_a_call}
-        await self._land(next_steps(self._state))
+        self._jobs = {key: job for key, job in self._jobs.items() if isinstance(job.step, Ask)}
+        await self._collect(next_steps(self._state))
 
     async def _settle_orphans(self) -> None:
         """A call whose process died was sent its prompt. Nobody saw how much it wrote."""
@@ -122,23 +130,23 @@ class Runner:
                 usd = price.of(Usage(call.estimate))
         return e.CallEnded(call=call.call, input_tokens=call.estimate, usd=usd)
 
-    async def _land(self, steps: Steps) -> bool:
+    async def _collect(self, steps: Steps) -> bool:
         """Logs the answers that have come in, and drops the work that is no longer wanted."""
-        wanted = {step.key for step in steps if isinstance(step, Ask | Fetch | UseTool | Consult)}
-        over = [key for key, flight in self._flights.items() if flight.task.done() or key not in wanted]
+        wanted = {step.key for step in steps if isinstance(step, _SlowStep)}
+        over = [key for key, job in self._jobs.items() if job.task.done() or key not in wanted]
         await self._cancel(over)
         events = []
         for key in over:
-            flight = self._flights.pop(key)
+            job = self._jobs.pop(key)
             # A source that is no longer wanted may have been deleted, so nothing more of it is stored.
-            if not flight.task.cancelled() and (key in wanted or not flight.reads_a_source):
-                events.append(flight.task.result())
-            elif flight.dropped:
-                events.append(flight.dropped())
+            if not job.task.cancelled() and (key in wanted or not job.reads_a_source):
+                events.append(job.task.result())
+            elif job.dropped:
+                events.append(job.dropped())
         return bool(events) and await self._commit(events, unless_unread=False)
 
     async def _cancel(self, keys: list[str]) -> None:
-        if running := [self._flights[key].task for key in keys if self._flights[key].task.cancel()]:
+        if running := [self._jobs[key].task for key in keys if self._jobs[key].task.cancel()]:
             await asyncio.wait(running)
 
     async def _show(self) -> bool:
@@ -176,28 +184,17 @@ class Runner:
                 return None
         asks = []
         for step in steps:
-            if isinstance(step, Consult) and step.key not in self._flights:
-                self._fly(step.key, consult(step, self._state, run))
-            elif isinstance(step, UseTool) and step.key not in self._flights:
-                await self._use(run, step)
-                return None
-            elif isinstance(step, Fetch) and step.key not in self._flights:
-                await self._fetch(step)
-                return None
-            elif isinstance(step, Validate):
-                await self._commit([validate(step, self._output)])
-                return None
-            elif isinstance(step, Allot | Ask) and self._awaits_windows(run.panel):
+            if isinstance(step, Allot | Ask) and self._awaits_windows(run.panel):
                 return until
-            elif isinstance(step, Allot):
-                async with self._failing_if_missing():
-                    await self._commit([room.allot(self._state, run, step.basis, self._models.describe, self._toolbox)])
-                return None
-            elif isinstance(step, Convene):
-                await self._convene(step)
-                return None
-            elif isinstance(step, Ask) and step.key not in self._flights:
+            if isinstance(step, Record | Wait) or (isinstance(step, _SlowStep) and step.key in self._jobs):
+                continue
+            if isinstance(step, Ask):
                 asks.append(step)
+            elif isinstance(step, Consult):
+                self._launch(step, consult(step, self._state, run))
+            else:
+                await self._carry_out(run, step)
+                return None
         now = clock.now()
         try:
             if (ready := [ask for ask in asks if ask.not_before <= now]) and await self._call(run, ready):
@@ -215,19 +212,34 @@ class Runner:
             self._windows_known_for = panel
         return False
 
-    async def _fetch(self, step: Fetch) -> None:
-        try:
-            if await self._commit([step.progress]):
-                self._fly(step.key, fetch(step, self._fetcher), reads_a_source=True)
-        except OverBudget as refusal:
-            await self._commit([e.Ended(reason=e.Reason.BUDGET, detail=str(refusal))])
-
-    async def _convene(self, step: Convene) -> None:
-        if panel := await self._find_panel(step.name):
-            setup = replace(step.setup, panel=panel, seats=(), origin=panel.name)
-        else:
-            setup = replace(step.setup, why="")
-        await self._commit([e.Framed(setup=setup)])
+    async def _carry_out(self, run: Run, step: UseTool | Fetch | Validate | Allot | Convene) -> None:
+        """Each of these steps writes to the log at once, so the plan has to be asked again after it."""
+        match step:
+            case UseTool(use, action="vet"):
+                await self._commit([vet(use, run.panel, self._toolbox)])
+            case UseTool(use):
+                if isinstance(tool := runnable(use, run.panel, self._toolbox), e.ToolEnded):
+                    await self._commit([tool])
+                elif await self._commit([e.ToolStarted(use=use.id)]):
+                    sources = for_the_sandbox(self._state, run) if tool.takes_sources else {}
+                    self._launch(step, run_tool(use, tool, sources), lambda: interrupted(use))
+            case Fetch():
+                try:
+                    if await self._commit([step.progress]):
+                        self._launch(step, fetch(step, self._fetcher))
+                except OverBudget as refusal:
+                    await self._commit([e.Ended(reason=e.Reason.BUDGET, detail=str(refusal))])
+            case Validate():
+                await self._commit([validate(step, self._output)])
+            case Allot():
+                async with self._failing_if_missing():
+                    await self._commit([room.allot(self._state, run, step.basis, self._models.describe, self._toolbox)])
+            case Convene():
+                if panel := await self._find_panel(step.name):
+                    setup = replace(step.setup, panel=panel, seats=(), origin=panel.name)
+                else:
+                    setup = replace(step.setup, why="")
+                await self._commit([e.Framed(setup=setup)])
 
     async def _due(self, record: Record) -> float:
         first = record.events[0]
@@ -237,22 +249,20 @@ class Runner:
 
     async def _call(self, run: Run, asks: list[Ask]) -> bool:
         """False if it has to wait for the calls in flight, whose reservations will mostly come back."""
-        excerpt, small = asks[0].excerpt, asks[0].small
+        excerpt = asks[0].excerpt
         if excerpt or asks[0].kind.is_side_call:
             asks = asks[:1]
         async with self._failing_if_missing():
             try:
-                if excerpt:
-                    calls = [reserving.admit_reading(self._state, run, asks[0], excerpt, self._models.describe)]
-                elif small:
-                    calls = [reserving.admit_small(self._state, run, asks[0], small, self._models.describe)]
+                if excerpt or asks[0].small:
+                    calls = [reserving.admit_apart(self._state, run, asks[0], self._models.describe)]
                 else:
                     calls = reserving.admit(self._state, run, asks, self._models.describe, self._toolbox)
                 if not calls:
                     return False
                 calls = await self._log_starts(calls, *([excerpt.progress] if excerpt else []))
             except OverBudget as refusal:
-                if excerpt and any(flight.reads_a_source for flight in self._flights.values()):
+                if excerpt and any(job.reads_a_source for job in self._jobs.values()):
                     return False
                 keys = tuple(ask.key for ask in asks)
                 await self._commit([e.Refused(keys=keys, purpose=asks[0].purpose, message=str(refusal))])
@@ -261,17 +271,16 @@ class Runner:
                 if self.spans:
                     self.spans.called(run, call, clock.now())
                 performed = ModelCall(call, self._models, self._state, self._display.on_delta)
-                work = performed.perform()
-                self._fly(call.ask.key, work, performed.dropped, reads_a_source=bool(excerpt), is_a_call=True)
+                self._launch(call.ask, performed.perform(), performed.dropped)
         return True
 
     async def _log_starts(self, calls: list[reserving.Call], *beside: e.Event) -> list[reserving.Call]:
-        """The calls as the host has let them through. None if there is input to read first."""
+        """Returns the calls as the host has let them through, or no calls if there is input to read first."""
         while True:
             try:
                 return calls if await self._commit([*(call.started for call in calls), *beside]) else []
             except Shortfall as left:
-                calls = reserving.shortened(calls, left, self._models.describe)
+                calls = reserving.shortened(calls, left)
 
     @asynccontextmanager
     async def _failing_if_missing(self) -> AsyncIterator[None]:
@@ -281,28 +290,12 @@ class Runner:
         except (ModelError, LookupError) as error:
             await self._commit([e.Ended(reason=e.Reason.FAILED, detail=str(error))])
 
-    async def _use(self, run: Run, step: UseTool) -> None:
-        use = step.use
-        if step.action == "vet":
-            await self._commit([vet(use, run.panel, self._toolbox)])
-        elif isinstance(tool := runnable(use, run.panel, self._toolbox), e.ToolEnded):
-            await self._commit([tool])
-        elif await self._commit([e.ToolStarted(use=use.id)]):
-            sources = for_the_sandbox(self._state, run) if tool.takes_sources else {}
-            self._fly(step.key, run_tool(use, tool, sources), lambda: interrupted(use))
-
-    def _fly(
-        self,
-        key: str,
-        work: Coroutine[Any, Any, e.Event],
-        dropped: Callable[[], e.Event] | None = None,
-        *,
-        reads_a_source: bool = False,
-        is_a_call: bool = False,
+    def _launch(
+        self, step: _SlowStep, work: Coroutine[Any, Any, e.Event], dropped: Callable[[], e.Event] | None = None
     ) -> None:
         task = asyncio.create_task(work)
         task.add_done_callback(lambda _: self._woken.set())
-        self._flights[key] = _Flight(task, dropped, reads_a_source, is_a_call)
+        self._jobs[step.key] = _Job(step, task, dropped)
 
     async def _sleep(self, until: float) -> None:
         with suppress(TimeoutError):

@@ -11,7 +11,6 @@ from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_
 
 from groupchat import events as e
 from groupchat.budget.reserving import Call
-from groupchat.budget.room import Describe
 from groupchat.models.profiles import PROFILES
 from groupchat.state import Phase, Run, State, apply
 from groupchat.tools import Outcome
@@ -26,8 +25,8 @@ Attributes = dict[str, Any]
 class Spans:
     """Follows one runner. A span's times are those of its events in the log."""
 
-    def __init__(self, tracer: Tracer, identity: ContextVar[str | None], conversation: str, describe: Describe) -> None:
-        self._tracer, self._identity, self._conversation, self._describe = tracer, identity, conversation, describe
+    def __init__(self, tracer: Tracer, identity: ContextVar[str | None], conversation: str) -> None:
+        self._tracer, self._identity, self._conversation = tracer, identity, conversation
         self._with_words = os.environ.get(_CAPTURE, "").lower() in ("true", "span_only", "span_and_event")
         self._run: Span | None = None
         self._turns: dict[str, Span] = {}
@@ -57,7 +56,7 @@ class Spans:
                 self._run_ended(run, event)
 
     def called(self, run: Run, call: Call, at: float) -> None:
-        request, model = call.request, self._describe(call.request.model)
+        request, model = call.request, call.model
         assert model.provider
         address, profile = urlsplit(model.provider.base_url), model.provider.profile
         attributes = {
@@ -107,7 +106,7 @@ class Spans:
         return self._start("execute_tool", name, self._turn(run, use.speaker, at), at, attributes)
 
     def _turn_ended(self, run: Run, speaker: str, event: e.Event) -> None:
-        """With any tool that it cuts off. A model call has an event of its own still to come."""
+        """Also ends any tool that it cuts off. A model call has an event of its own still to come."""
         attributes = {"roundtable.outcome": "passed" if isinstance(event, e.Passed) else "dropped"}
         if isinstance(event, e.Turn):
             said = _messages("assistant", event.text, finish_reason="stop")

@@ -4,8 +4,6 @@ import sys
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
-from groupchat.budget.room import Describe
-
 if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
 
@@ -20,7 +18,7 @@ exports it. So a host with several workers makes the ids from this, and they all
 """
 
 
-def spans_for(conversation: str, describe: Describe) -> "Spans | None":
+def spans_for(conversation: str) -> "Spans | None":
     chosen, api = provider, sys.modules.get("opentelemetry.trace")
     if chosen is None and api and not isinstance(api.get_tracer_provider(), api.ProxyTracerProvider):
         chosen = api.get_tracer_provider()
@@ -28,4 +26,4 @@ def spans_for(conversation: str, describe: Describe) -> "Spans | None":
         return None
     from groupchat.engine.spans import Spans
 
-    return Spans(chosen.get_tracer("groupchat"), identity, conversation, describe)
+    return Spans(chosen.get_tracer("groupchat"), identity, conversation)

@@ -12,25 +12,14 @@ from typing import Annotated, Any, Self
 from pydantic import Field, TypeAdapter, ValidationError
 
 from groupchat.cards import Ballot, Check, Verdict
-from groupchat.events.base import (
-    FORMAT,
-    Input,
-    Logged,
-    Mark,
-    Person,
-    Reason,
-    as_record,
-    author,
-    holdings,
-    message_of,
-    stamped,
-)
+from groupchat.events.base import FORMAT, Input, Logged, Person, as_record, author, holdings, message_of, stamped
 from groupchat.events.calls import (
     CALL_KINDS,
     CallEnded,
     CallStarted,
     Consulted,
     Fingerprint,
+    Mark,
     Purpose,
     Refused,
     ToolEnded,
@@ -46,6 +35,7 @@ from groupchat.events.course import (
     Framed,
     Language,
     Passed,
+    Reason,
     Reopened,
     SideCallDone,
     TalkEnded,

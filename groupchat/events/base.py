@@ -1,7 +1,6 @@
 """What every event has."""
 
 from collections.abc import Mapping
-from enum import StrEnum
 from typing import Annotated, Any, Final, TypeVar
 
 from pydantic import Field
@@ -10,43 +9,6 @@ from groupchat import clock
 from groupchat.values import Holds, Label, Plain, Value, declared
 
 FORMAT: Final = 8
-
-
-class Reason(StrEnum):
-    """Why a run ended."""
-
-    MAX_TURNS = "max_turns"
-    BUDGET = "budget"
-    TIME_LIMIT = "time_limit"
-    STOP_PHRASE = "stop_phrase"
-    CONSENSUS = "consensus"
-    CONVERGED = "converged"
-    CONDITION = "condition"
-    MODERATOR = "moderator"
-    CHOOSER = "chooser"
-    DEAD_END = "dead_end"
-    APPROVED = "approved"
-    NOT_APPROVED = "not_approved"
-    WRAPPED_UP = "wrapped_up"
-    TIMED_OUT = "timed_out"
-    STOPPED = "stopped"
-    ABANDONED = "abandoned"
-    FAILED = "failed"
-    UNREAD = "unread"
-    UPDATED = "updated"
-
-
-class Mark(StrEnum):
-    """What people must be told about a model's answer, because it is not simply what the speaker said."""
-
-    LENGTH = "length"
-    REPETITION = "repetition"
-    DIALOGUE = "dialogue"
-    THINKING = "thinking"
-    TOOL_CALL = "tool_call"
-    ECHO = "echo"
-    OTHER_NAMES = "other_names"
-    """Nothing was left out, but some lines could be taken for another speaker's."""
 
 
 class Person(Value):

@@ -6,9 +6,10 @@ proposal and its place there.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Annotated, Literal
 
-from groupchat.events.base import Logged, Mark
+from groupchat.events.base import Logged
 from groupchat.models import Fault, ToolCall
 from groupchat.tools import Outcome
 from groupchat.values import Holds, ModelsWords, Plain, SeatName, Value
@@ -61,6 +62,19 @@ CALL_KINDS: Mapping[Purpose, CallKind] = {
     "closing": CallKind(streams=True),
     "output": CallKind(),
 }
+
+
+class Mark(StrEnum):
+    """What people must be told about a model's answer, because it is not simply what the speaker said."""
+
+    LENGTH = "length"
+    REPETITION = "repetition"
+    DIALOGUE = "dialogue"
+    THINKING = "thinking"
+    TOOL_CALL = "tool_call"
+    ECHO = "echo"
+    OTHER_NAMES = "other_names"
+    """Nothing was left out, but some lines could be taken for another speaker's."""
 
 
 class Fingerprint(Value):

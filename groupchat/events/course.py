@@ -1,24 +1,42 @@
 """The course of a run."""
 
+from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import computed_field
 
 from groupchat.cards import Card, Check, DraftCard, TextCard, Verdict, VerdictCard
 from groupchat.cards.citations import stated
-from groupchat.events.base import Input, Logged, Person, Reason
+from groupchat.events.base import Input, Logged, Person
 from groupchat.events.setup import Setup
 from groupchat.languages import card_words
 from groupchat.markdown.text import paragraphs
 from groupchat.models import ToolCall
-from groupchat.values import (
-    AboutSeats,
-    Holds,
-    ModelsWords,
-    PersonsWords,
-    Plain,
-    SeatName,
-)
+from groupchat.values import AboutSeats, Holds, ModelsWords, PersonsWords, Plain, SeatName
+
+
+class Reason(StrEnum):
+    """Why a run ended."""
+
+    MAX_TURNS = "max_turns"
+    BUDGET = "budget"
+    TIME_LIMIT = "time_limit"
+    STOP_PHRASE = "stop_phrase"
+    CONSENSUS = "consensus"
+    CONVERGED = "converged"
+    CONDITION = "condition"
+    MODERATOR = "moderator"
+    CHOOSER = "chooser"
+    DEAD_END = "dead_end"
+    APPROVED = "approved"
+    NOT_APPROVED = "not_approved"
+    WRAPPED_UP = "wrapped_up"
+    TIMED_OUT = "timed_out"
+    STOPPED = "stopped"
+    ABANDONED = "abandoned"
+    FAILED = "failed"
+    UNREAD = "unread"
+    UPDATED = "updated"
 
 
 class Framed(Logged):

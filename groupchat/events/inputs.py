@@ -5,14 +5,7 @@ from typing import Annotated, Any, Literal
 
 from groupchat.events.base import Input
 from groupchat.events.setup import Setup
-from groupchat.values import (
-    AboutSeats,
-    Holds,
-    ModelsWords,
-    PersonsWords,
-    Plain,
-    SeatName,
-)
+from groupchat.values import AboutSeats, Holds, ModelsWords, PersonsWords, Plain, SeatName
 
 
 class Opened(Input):

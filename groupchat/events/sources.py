@@ -3,12 +3,7 @@
 from typing import Literal
 
 from groupchat.events.base import Input, Logged
-from groupchat.values import (
-    Label,
-    Plain,
-    SourceText,
-    Value,
-)
+from groupchat.values import Label, Plain, SourceText, Value
 
 
 class Picture(Value):
@@ -48,9 +43,8 @@ class Extracted(Logged):
 
     def emptied(self) -> "Extracted":
         """This event without the source's text and pictures."""
-        return self.model_copy(
-            update={"text": "", "pictures": tuple(Picture(label=one.label) for one in self.pictures)}
-        )
+        labels = tuple(Picture(label=picture.label) for picture in self.pictures)
+        return self.model_copy(update={"text": "", "pictures": labels})
 
 
 class Reading(Logged):
@@ -67,7 +61,7 @@ class Allotted(Logged):
 
     type: Literal["allotted"] = "allotted"
     basis: Plain
-    """Stands for all that this was decided on. When that changes, the sources are read again."""
+    """A digest of all that the shares were worked out from. When it changes, the sources are read again."""
     shares: dict[Plain, int] = {}
     """In tokens, by source."""
     part: int = 0
@@ -95,7 +89,7 @@ class Sources(Logged):
     text: Label
     sources: tuple[SourceRead, ...] = ()
     links: tuple[Label, ...] = ()
-    """Those that were not opened."""
+    """The links that were not opened."""
     is_news: bool = True
     """False if the last such line in this discussion said the same."""
 

@@ -1,87 +1,88 @@
 """A read-only view of a discussion, for a host. The engine's own state stays behind it, and is free to change."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
+from typing import Final
 
 from groupchat import events as e
+from groupchat import wording
 from groupchat.acts import Act, Actor, InputContext, Meaning, Typed
-from groupchat.cost import Spent
-from groupchat.host.words import activity
-from groupchat.panel import Panel
 from groupchat.retries import trying_again
-from groupchat.state import Entry, Phase, Poll, Run, State, fold
+from groupchat.state import Phase, Run, State, fold
 from groupchat.steering.commands import command_in, is_a_stop
 from groupchat.steering.inputs import interpret
 
 
-@dataclass(frozen=True)
 class RunSnapshot:
     """One run, live or ended."""
 
-    number: int
-    opened: e.Opened
-    setup: e.Setup
-    phase: Phase
-    turns: int
-    """How many have been taken."""
-    most_turns: int
-    """The turn after which the talk ends, as things stand."""
-    last_turn: e.Turn | None
-    chosen: e.Chosen | None
-    """Who has the floor, and why."""
-    paused: bool
-    steered_at: float
-    """When people last told it to pause or to go on."""
-    waits: tuple[e.Waiting, ...]
-    sources: e.Sources | None
-    """What the panel has of the sources, once they have been read."""
-    calls_in_flight: Mapping[int, e.CallStarted]
-    settled: Spent
-    """What the calls that have ended cost."""
-    spent: Spent
-    """The same, with the worst case of the calls in flight."""
-    talk_ended: e.TalkEnded | None
-    was_reopened: bool
-    closing: e.Closing | None
-    ended: e.Ended | None
-    updated_at: float
-    _run: Run = field(repr=False)
-
-    @classmethod
-    def of(cls, run: Run) -> "RunSnapshot":
-        return cls(
-            number=run.number,
-            opened=run.opened,
-            setup=run.setup,
-            phase=run.phase,
-            turns=run.talk.turns,
-            most_turns=run.last_turn,
-            last_turn=run.talk.last_turn,
-            chosen=run.work.chosen,
-            paused=run.audience.paused,
-            steered_at=run.audience.steered_at,
-            waits=tuple(run.audience.waits.values()),
-            sources=run.reading.done,
-            calls_in_flight=run.calls.unsettled,
-            settled=run.calls.settled,
-            spent=run.spent,
-            talk_ended=run.ending.talk_ended,
-            was_reopened=run.ending.reopened is not None,
-            closing=run.ending.closing,
-            ended=run.ended,
-            updated_at=run.clock,
-            _run=run,
-        )
-
-    @property
-    def panel(self) -> Panel:
-        return self.setup.panel
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.number: Final = run.number
+        self.opened: Final = run.opened
+        self.setup: Final = run.setup
+        self.panel: Final = run.panel
+        self.phase: Final = run.phase
+        self.turns: Final = run.talk.turns
+        """How many turns have been taken."""
+        self.most_turns: Final = run.last_turn
+        """The turn after which the talk ends, as things stand."""
+        self.last_turn: Final = run.talk.last_turn
+        self.chosen: Final = run.work.chosen
+        """Who has the floor, and why."""
+        self.paused: Final = run.audience.paused
+        self.steered_at: Final = run.audience.steered_at
+        """When people last told it to pause or to go on."""
+        self.waits: Final = tuple(run.audience.waits.values())
+        self.sources: Final = run.reading.done
+        """What the panel has of the sources, once they have been read."""
+        self.calls_in_flight: Final = run.calls.unsettled
+        self.settled: Final = run.calls.settled
+        """What the calls that have ended cost."""
+        self.spent: Final = run.spent
+        """The same, with the worst case of the calls in flight."""
+        self.talk_ended: Final = run.ending.talk_ended
+        self.was_reopened: Final = run.ending.reopened is not None
+        self.closing: Final = run.ending.closing
+        self.ended: Final = run.ended
+        self.updated_at: Final = run.clock
 
     @property
     def activity(self) -> str:
-        """What a live run is doing, in words for people."""
-        return activity(self._run)
+        """What a live run is doing, in words for a status line."""
+        run = self._run
+        if run.audience.paused:
+            return f"Paused until {run.audience.held_by.name} replies" if run.audience.held_by else "Paused"
+        if waits := run.audience.waits.values():
+            if any(wait.call for wait in waits):
+                return "Waiting for approval"
+            return "Waiting for you"
+        if trouble := trying_again(run):
+            return trouble
+        purposes = {call.purpose for call in run.calls.unsettled.values()}
+        if run.reading.now and purposes.isdisjoint(("framing", "cast")):
+            return wording.reading_progress(run.reading.now)
+        if use := next((use for use in run.work.tool_uses if use.running), None):
+            return f"{use.speaker} is running {use.call.name}…"
+        match run.phase:
+            case Phase.CASTING if run.setup.frames:
+                return "Choosing who should answer…"
+            case Phase.CASTING:
+                return "Writing the cast…"
+            case Phase.OPENING if run.talk.moves:
+                return f"Openings to come: {', '.join(run.talk.openers)}…"
+            case Phase.OPENING:
+                return "Everyone is writing an opening…"
+            case Phase.CLOSING if "ballot" in purposes:
+                return "The judges are voting…" if run.panel.voters == "judges" else "The panel is voting…"
+            case Phase.CLOSING:
+                return f"{run.panel.moderator.name} is closing…"
+        if run.work.chosen:
+            return f"{run.work.chosen.speaker} is speaking…"
+        if "pick" in purposes:
+            return f"{run.panel.moderator.name} is picking a speaker…"
+        return "Starting…"
 
     @property
     def trouble(self) -> str:
@@ -101,16 +102,22 @@ class Snapshot:
 
     def __init__(self, state: State | None = None) -> None:
         self._state = state = state or State()
-        self.length: int = state.length
-        self.entries: tuple[Entry, ...] = state.entries
-        self.inputs: frozenset[str] = state.inputs
+        self.length: Final = state.length
+        self.entries: Final = state.entries
+        self.inputs: Final = state.inputs
         """The id of everything that people did and the log has."""
-        self.openings: tuple[e.Opened, ...] = state.openings
-        self.poll: Poll | None = state.poll
-        self.shown: Mapping[str, e.Shown] = state.material.shown
+        self.openings: Final = state.openings
+        self.poll: Final = state.poll
+        self.waits: Final = state.open_waits
+        """Every open wait: the live run's, and the discussion's own."""
+        self.shown: Final = state.material.shown
         """The sources that people have shown, by id."""
-        self.sources: e.Sources = state.material.told
+        self.sources: Final = state.material.last_reported
         """What people were last told was read."""
+        self.has_read_sources: Final = bool(state.material.extracted or state.material.answers)
+        """Whether the log has sources' content, which a live run needs."""
+        self.awaits_material: Final = state.run is not None and state.run.awaits_material
+        """The latest run ended because nothing that it was shown could be read."""
 
     def after(self, events: Iterable[e.Event]) -> "Snapshot":
         return Snapshot(fold(events, self._state))
@@ -122,7 +129,7 @@ class Snapshot:
     @cached_property
     def run(self) -> RunSnapshot | None:
         """The latest run, live or ended."""
-        return RunSnapshot.of(self._state.run) if self._state.run else None
+        return RunSnapshot(self._state.run) if self._state.run else None
 
     @property
     def live(self) -> RunSnapshot | None:
@@ -131,31 +138,16 @@ class Snapshot:
     @property
     def last_full_run(self) -> RunSnapshot | None:
         """The latest run that was not a follow-up."""
-        return RunSnapshot.of(self._state.last_full_run) if self._state.last_full_run else None
-
-    @property
-    def waits(self) -> tuple[e.Waiting, ...]:
-        """Every open wait: the live run's, and the discussion's own."""
-        return self._state.open_waits
+        return RunSnapshot(self._state.last_full_run) if self._state.last_full_run else None
 
     @property
     def starters(self) -> tuple[e.Person, ...]:
         """Who opened each run."""
         return tuple(opened.by for opened in self.openings if opened.by)
 
-    @property
-    def awaits_material(self) -> bool:
-        """The latest run ended because nothing that it was shown could be read."""
-        return self._state.run is not None and self._state.run.awaits_material
-
     def is_question(self, message: str) -> bool:
         """Whether a run was opened by the message with this id."""
         return self._state.is_question(message)
-
-    @property
-    def has_read_sources(self) -> bool:
-        """Whether the log has sources' content, which a live run needs."""
-        return bool(self._state.material.extracted or self._state.material.answers)
 
     def without_source_text(self) -> "Snapshot":
         """A much smaller copy to keep between runs. No run can go on from it if it `has_read_sources`."""

@@ -183,7 +183,7 @@ def _conclude(state: State, run: Run, sources: Sequence[Source], links: tuple[st
     none_seen = _why_none_are_seen(run, sources)
     reads = tuple(_how_read(state, run, source, none_seen) for source in sources)
     text = words.line(reads, links, has_tools=_has_tools(run))
-    told = e.Sources(text=text, sources=reads, links=links, is_news=text not in ("", state.material.told.text))
+    told = e.Sources(text=text, sources=reads, links=links, is_news=text not in ("", state.material.last_reported.text))
     new = [(source, read) for source, read in zip(sources, reads, strict=True) if source.is_new]
     if any(read.read != "unread" for _, read in new) or not _rests_on(state, run, [source for source, _ in new]):
         return record(told)
@@ -205,7 +205,7 @@ def _rests_on(state: State, run: Run, unread: Sequence[Source]) -> bool:
     written = sum(len(LINK.sub("", entry.text).encode(errors="replace")) for entry in entries)
     if unread:
         return written <= _BRIEF
-    new_links = set(unopened_links(state, entries)) - set(state.material.told.links)
+    new_links = set(unopened_links(state, entries)) - set(state.material.last_reported.links)
     return bool(new_links) and written <= _BRIEF_BESIDE_A_LINK and not _has_tools(run)
 
 

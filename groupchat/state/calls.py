@@ -30,8 +30,10 @@ class Calls:
     settled: Spent = field(default_factory=Spent)
     models: Mapping[str, str] = field(default_factory=dict)
     """The model that each speaker last ran on."""
-    last_answered: tuple[e.CallStarted, e.CallEnded] | None = None
-    """The latest answered call that had the discussion in its prompt."""
+    last_output: int = 0
+    """The tokens in the latest answer to a prompt with the discussion in it."""
+    scale: float = 1
+    """By what factor the provider's count of that prompt was above our estimate. It is at least 1."""
     prompt_limit: int | None = None
     """Half of the shortest prompt that a provider has found too long."""
     left_out: int = 0
@@ -71,7 +73,8 @@ class Calls:
             half = started.estimate // 2
             return replace(calls, prompt_limit=min(half, self.prompt_limit or half))
         if ended.text is not None and sees == "talk":
-            return replace(calls, last_answered=(started, ended), counted=self._counted_after(started, ended))
+            calls = replace(calls, counted=self._counted_after(started, ended), last_output=ended.output_tokens)
+            return replace(calls, scale=max(1, ended.input_tokens / max(1, started.estimate)))
         return calls
 
     def _counted_after(self, started: e.CallStarted, ended: e.CallEnded) -> Mapping[str, Counted]:
@@ -85,6 +88,8 @@ class Calls:
 
 @dataclass(frozen=True, slots=True)
 class SideCall:
+    """A call beside the talk that people's words asked for: to read a reply for a request, or to sum up so far."""
+
     key: str
     cause: e.Said | e.Commanded
     """The reply to read, or the request for a summary."""
@@ -116,6 +121,8 @@ class SideCalls:
 
 @dataclass(frozen=True, slots=True)
 class ToolUse:
+    """One tool call, which is proposed, vetted, perhaps approved, started and ended."""
+
     id: str
     speaker: str
     call: ToolCall
@@ -134,19 +141,12 @@ class ToolUse:
     def running(self) -> bool:
         return self.started and self.ended is None
 
-    def after_answer(self, wait: e.Waiting, answer: e.Answered) -> "ToolUse":
-        return replace(self, approval=answer) if wait.key == self.key else self
+    def after(self, event: e.ToolVetted | e.ToolStarted | e.ToolEnded) -> "ToolUse":
+        if isinstance(event, e.ToolVetted):
+            return replace(self, vetted=event)
+        if isinstance(event, e.ToolStarted):
+            return replace(self, started=True)
+        return replace(self, ended=event)
 
     def end(self, outcome: Outcome, text: str) -> e.ToolEnded:
         return e.ToolEnded(use=self.id, speaker=self.speaker, call=self.call, outcome=outcome, text=text)
-
-
-def advance(uses: tuple[ToolUse, ...], event: e.ToolVetted | e.ToolStarted | e.ToolEnded) -> tuple[ToolUse, ...]:
-    def advanced(use: ToolUse) -> ToolUse:
-        if isinstance(event, e.ToolVetted):
-            return replace(use, vetted=event)
-        if isinstance(event, e.ToolStarted):
-            return replace(use, started=True)
-        return replace(use, ended=event)
-
-    return tuple(advanced(use) if use.id == event.use else use for use in uses)

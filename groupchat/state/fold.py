@@ -15,7 +15,9 @@ from groupchat.state import transitions
 from groupchat.state.run import Run
 from groupchat.tools.results import cut_middle
 
-LONG_MESSAGE = 1000
+Kept = TypeVar("Kept")
+
+_LONG_MESSAGE = 1000
 """A message of more tokens is material rather than talk."""
 
 
@@ -39,7 +41,7 @@ class Entry:
         object.__setattr__(self, "tokens", estimate_tokens(self.text))
 
 
-def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -> tuple[Entry, ...]:
+def _entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -> tuple[Entry, ...]:
     match event:
         case e.Opened(source="", resumes=False) if event.text:
             entry = Entry("person", e.author(event), event.text, event.id, by=event.by)
@@ -63,8 +65,8 @@ def entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -
 
 
 def is_long(entry: Entry, run: Run) -> bool:
-    """The topic has a place of its own in a prompt."""
-    return entry.tokens > LONG_MESSAGE and entry.kind in ("person", "quoted") and entry.text != run.opened.text
+    """Whether a message is long enough to be a source. The topic is not: it has its own place in a prompt."""
+    return entry.tokens > _LONG_MESSAGE and entry.kind in ("person", "quoted") and entry.text != run.opened.text
 
 
 def _executed(turn: e.Turn, run: Run | None) -> e.ToolEnded | None:
@@ -73,12 +75,9 @@ def _executed(turn: e.Turn, run: Run | None) -> e.ToolEnded | None:
     return next((use.ended for use in run.work.tool_uses if use.speaker == turn.speaker), None)
 
 
-Kept = TypeVar("Kept")
-
-
 @dataclass(frozen=True, slots=True)
 class Material:
-    """Each mapping is by the id of a source, or of a message that is long enough to be one."""
+    """What people have shown and models have made of it, by the id of a source or of a long message."""
 
     shown: Mapping[str, e.Shown] = field(default_factory=dict)
     extracted: Mapping[str, e.Extracted] = field(default_factory=dict)
@@ -92,11 +91,11 @@ class Material:
     new: frozenset[str] = frozenset()
     """What people have shown since a run last ended."""
     first_new_entry: int = 0
-    told: e.Sources = field(default_factory=lambda: e.Sources(text=""))
+    last_reported: e.Sources = field(default_factory=lambda: e.Sources(text=""))
     """What people were last told was read."""
 
 
-def material_after(material: Material, event: e.Event, entries: int) -> Material:
+def _material_after(material: Material, event: e.Event, entries: int) -> Material:
     match event:
         case e.CallEnded(source=source, text=str(text)) if source:
             parts = {**material.answers.get(source, {}), event.part: text}
@@ -115,7 +114,7 @@ def material_after(material: Material, event: e.Event, entries: int) -> Material
         case e.Extracted():
             return replace(material, extracted={**material.extracted, event.source: event})
         case e.Sources():
-            return replace(material, told=event)
+            return replace(material, last_reported=event)
         case e.Edited(target=target):
             return replace(
                 material,
@@ -136,7 +135,7 @@ def _without(kept: Mapping[str, Kept], id_: str) -> Mapping[str, Kept]:
 
 @dataclass(frozen=True, slots=True)
 class Poll:
-    """A verdict, with the team's own votes on it."""
+    """The latest verdict, with people's own votes on its options. Those are counted apart from the panel's."""
 
     run: int
     """The number of the run that closed with the verdict."""
@@ -170,7 +169,7 @@ class Poll:
         return [vote.by for vote in self.votes.values() if vote.option == option and vote.by]
 
 
-def poll_after(poll: Poll | None, event: e.Event, run: Run | None) -> Poll | None:
+def _poll_after(poll: Poll | None, event: e.Event, run: Run | None) -> Poll | None:
     """`run` is as it was before the event."""
     if run and isinstance(event, e.Closing) and event.verdict:
         votes = poll.votes if poll and (run.setup.kind == "update" or poll.run == run.number) else {}
@@ -229,9 +228,9 @@ def fold(events: Iterable[e.Event], state: State | None = None) -> State:
 
 
 def apply(state: State, event: e.Event) -> State:
-    entries = entries_after(state.entries, event, state.run)
+    entries = _entries_after(state.entries, event, state.run)
     inputs, run, last_full_run = state.inputs, state.run, state.last_full_run
-    openings, poll = state.openings, poll_after(state.poll, event, run)
+    openings, poll = state.openings, _poll_after(state.poll, event, run)
     if isinstance(event, e.Input) and event.id:
         inputs |= {event.id}
     if isinstance(event, e.Opened):
@@ -244,18 +243,9 @@ def apply(state: State, event: e.Event) -> State:
             run = replace(run, clock=event.at)
         if not run.setup.is_follow_up:
             last_full_run = run
-    material = material_after(state.material, event, len(entries))
-    return State(
-        state.length + 1,
-        entries,
-        inputs,
-        run,
-        last_full_run,
-        openings,
-        poll,
-        material,
-        _waits_after(state.waits, event),
-    )
+    material = _material_after(state.material, event, len(entries))
+    waits = _waits_after(state.waits, event)
+    return State(state.length + 1, entries, inputs, run, last_full_run, openings, poll, material, waits)
 
 
 def _waits_after(waits: tuple[e.Waiting, ...], event: e.Event) -> tuple[e.Waiting, ...]:

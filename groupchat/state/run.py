@@ -32,13 +32,6 @@ class Move:
     cut: bool = False
 
 
-def openers_of(panel: Panel) -> tuple[str, ...]:
-    """Who gives a blind opening."""
-    if panel.opening != "blind":
-        return ()
-    return tuple(agent.name for agent in panel.personas)[: panel.max_turns]
-
-
 @dataclass(frozen=True, slots=True)
 class Talk:
     """Who has had the floor, and what they did with it."""
@@ -116,7 +109,7 @@ class Audience:
     unheard: tuple[str, ...] = ()
     """The people whose replies no released turn has had in its prompt."""
     missed: tuple[str, ...] = ()
-    """Those of the unheard whose replies the turn under way will not have had either."""
+    """The unheard people whose replies the turn under way will not have had either."""
     turns_without: int = 0
     """Turns since a person last took part."""
     paused: bool = False
@@ -130,9 +123,6 @@ class Audience:
     def wait_of(self, *kinds: e.WaitKind) -> e.Waiting | None:
         return next((wait for wait in self.waits.values() if wait.kind in kinds), None)
 
-    def wait_with_id(self, id_: int) -> e.Waiting | None:
-        return next((wait for wait in self.waits.values() if wait.id == id_), None)
-
 
 @dataclass(frozen=True, slots=True)
 class Questions:
@@ -144,9 +134,6 @@ class Questions:
     """How many waits for an answer the run has finished."""
     unanswered: tuple[str, ...] = ()
 
-    def gone_without(self) -> "Questions":
-        return Questions((), self.waits, (*self.unanswered, *(question for _, question in self.open)))
-
 
 @dataclass(frozen=True, slots=True)
 class ReadingProgress:
@@ -156,7 +143,7 @@ class ReadingProgress:
     allotted: e.Allotted | None = None
     done: e.Sources | None = None
     basis: str = ""
-    """The basis of the allotment that `done` came from."""
+    """The digest in the `Allotted` event that `done` came from."""
     prompt_limit: int | None = None
     """The limit on a prompt's size as it stood then."""
     cached_for: frozenset[str] = frozenset()

@@ -5,19 +5,8 @@ from dataclasses import replace
 from groupchat import events as e
 from groupchat.cost import Spent
 from groupchat.panel import Panel
-from groupchat.state.calls import SideCalls, ToolUse, advance
-from groupchat.state.run import (
-    Answer,
-    Audience,
-    Ending,
-    Move,
-    ReadingProgress,
-    Reopening,
-    Run,
-    Talk,
-    Work,
-    openers_of,
-)
+from groupchat.state.calls import SideCalls, ToolUse
+from groupchat.state.run import Answer, Audience, Ending, Move, ReadingProgress, Reopening, Run, Talk, Work
 
 _REPLIES_KEPT = 20
 
@@ -31,7 +20,10 @@ def opened(event: e.Opened, before: Run | None, start: int) -> Run:
 
 
 def _to_open(talk: Talk, panel: Panel) -> Talk:
-    openers = openers_of(panel)
+    """Says who is to give a blind opening."""
+    openers: tuple[str, ...] = ()
+    if panel.opening == "blind":
+        openers = tuple(agent.name for agent in panel.personas)[: panel.max_turns]
     return replace(talk, openers=openers, openings=len(openers))
 
 
@@ -45,7 +37,7 @@ def _taken_up(failed: Run, event: e.Opened, number: int) -> Run:
         number=number,
         clock=event.at,
         work=replace(failed.work, answers=answers, faults={}),
-        calls=replace(failed.calls, unsettled={}, settled=Spent(), last_answered=None),
+        calls=replace(failed.calls, unsettled={}, settled=Spent(), last_output=0, scale=1),
         ending=replace(failed.ending, closing=None, ended=None),
         side_calls=SideCalls(),
     )
@@ -78,7 +70,9 @@ def run_after(run: Run, event: e.Event) -> Run:
         case e.Allotted():
             return replace(run, reading=replace(run.reading, allotted=event))
         case e.Sources():
-            return _sources_read(run, event)
+            allotted = run.reading.allotted
+            assert allotted, "the room is shared out first"
+            return replace(run, reading=ReadingProgress(None, allotted, event, allotted.basis, run.calls.prompt_limit))
         case e.CallStarted() if e.CALL_KINDS[event.purpose].outlives_redo:
             return replace(run, calls=run.calls.after_start(event))
         case e.CallStarted():
@@ -92,7 +86,8 @@ def run_after(run: Run, event: e.Event) -> Run:
         case e.ToolsProposed():
             return _tools_proposed(run, event)
         case e.ToolVetted() | e.ToolStarted() | e.ToolEnded():
-            return replace(run, work=replace(run.work, tool_uses=advance(run.work.tool_uses, event)))
+            uses = tuple(use.after(event) if use.id == event.use else use for use in run.work.tool_uses)
+            return replace(run, work=replace(run.work, tool_uses=uses))
         case e.Framed():
             run = _convened(replace(run, setup=event.setup))
             return replace(run, audience=_asking_for(run.audience, event.setup.to))
@@ -137,7 +132,9 @@ def _replied(run: Run, said: e.Said) -> Run:
 
 
 def _after_questions(run: Run, *, answered: bool) -> Run:
-    questions = replace(run.questions, open=()) if answered else run.questions.gone_without()
+    questions = replace(run.questions, open=())
+    if not answered:
+        questions = replace(questions, unanswered=(*questions.unanswered, *(text for _, text in run.questions.open)))
     if run.audience.wait_of("question"):
         questions = replace(questions, waits=questions.waits + 1)
     return _without_waits(replace(run, questions=questions), "question")
@@ -180,7 +177,7 @@ def _extended(run: Run, event: e.Extended) -> Run:
 
 
 def _answered(run: Run, event: e.Answered) -> Run:
-    wait = run.audience.wait_with_id(event.wait)
+    wait = next((wait for wait in run.audience.waits.values() if wait.id == event.wait), None)
     if wait is None:
         return run
     if wait.kind == "question":
@@ -191,7 +188,7 @@ def _answered(run: Run, event: e.Answered) -> Run:
         run = replace(run, audience=replace(run.audience, steered_at=event.sent))
     match wait.kind, event.choice:
         case "approval", _:
-            uses = tuple(use.after_answer(wait, event) for use in run.work.tool_uses)
+            uses = tuple(replace(use, approval=event) if use.key == wait.key else use for use in run.work.tool_uses)
             return replace(run, work=replace(run.work, tool_uses=uses))
         case "pick", str(name):
             return replace(run, audience=replace(_asking_for(run.audience, name), turns_without=0))
@@ -267,12 +264,6 @@ def _call_ended(run: Run, event: e.CallEnded) -> Run:
     if run.reading.done and started.purpose not in run.reading.cached_for:
         run = replace(run, reading=replace(run.reading, cached_for=run.reading.cached_for | {started.purpose}))
     return _with_answer(run, event, started.key)
-
-
-def _sources_read(run: Run, event: e.Sources) -> Run:
-    allotted = run.reading.allotted
-    assert allotted, "the room is shared out first"
-    return replace(run, reading=ReadingProgress(None, allotted, event, allotted.basis, run.calls.prompt_limit))
 
 
 def _tools_proposed(run: Run, event: e.ToolsProposed) -> Run:
