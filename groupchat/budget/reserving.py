@@ -6,7 +6,7 @@ The budget is shared out at our estimate of each prompt. It must also hold with 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from groupchat import events as e
 from groupchat.budget import margins, room, thinking
@@ -38,15 +38,7 @@ class OverBudget(Exception):
 
 @dataclass(frozen=True)
 class Call:
-    ask: Ask
-    model: ModelInfo
-    request: Request
-    started: e.CallStarted
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """A call before it is given its place in the log."""
+    """A model call, with its prompt fitted and its worst case reserved."""
 
     ask: Ask
     model: ModelInfo
@@ -56,6 +48,47 @@ class _Plan:
     fingerprint: e.Fingerprint | None = None
     talk: int = 0
     """The room that the talk had in the prompt."""
+    number: int = 0
+    """Its place in the log, once it has been let through."""
+
+    @cached_property
+    def request(self) -> Request:
+        ask, prompt, voice = self.ask, self.prompt, self.ask.voice
+        return Request(
+            voice.model,
+            prompt.system,
+            prompt.transcript,
+            prompt.task,
+            self.reserved.output_tokens,
+            voice.temperature,
+            ask.schema,
+            prompt.tools,
+            prompt.rounds,
+            ask.may_call,
+            prompt.picture,
+            reasoning_effort=voice.reasoning_effort,
+            sources=prompt.sources,
+            strict=ask.purpose != "output",
+        )
+
+    @cached_property
+    def started(self) -> e.CallStarted:
+        return e.CallStarted(
+            call=self.number,
+            key=self.ask.key,
+            purpose=self.ask.purpose,
+            speaker=self.ask.voice.name,
+            model=self.model.name,
+            estimate=self.prompt.tokens,
+            tokens=self.reserved.tokens,
+            usd=self.model.price.of(self.reserved) if self.model.price else None,
+            left_out=self.prompt.left_out,
+            margin=self.margin,
+            fingerprint=self.fingerprint,
+        )
+
+    def with_output(self, tokens: int) -> "Call":
+        return replace(self, reserved=Usage(self.reserved.input_tokens, tokens))
 
 
 def admit(state: State, run: Run, asks: Sequence[Ask], describe: room.Describe, toolbox: Toolbox) -> list[Call]:
@@ -67,7 +100,7 @@ def admit(state: State, run: Run, asks: Sequence[Ask], describe: room.Describe, 
     """
     budget, shown = room.budget_of(run, describe), views.source_frames(state, run)
 
-    def plan(ask: Ask, most_talk: float = math.inf) -> _Plan:
+    def plan(ask: Ask, most_talk: float = math.inf) -> Call:
         return _plan(state, run, ask, len(asks), describe, toolbox.granted(ask.tools), shown, most_talk)
 
     try:
@@ -78,27 +111,27 @@ def admit(state: State, run: Run, asks: Sequence[Ask], describe: room.Describe, 
         raise
     tokens, usd = _surely_left(run, budget, describe)
     if _fit_together(plans, tokens, usd):
-        return [_call(number, one) for number, one in enumerate(plans, state.length)]
+        return [replace(one, number=number) for number, one in enumerate(plans, state.length)]
     if run.calls.unsettled:
         return []
     shorter = [_sure_to_fit(one, tokens / len(plans), usd / len(plans)) for one in plans]
     if len(plans) > 1 and all(map(partial(_is_long_enough, run), shorter, plans)):
-        return [_call(number, one) for number, one in enumerate(shorter, state.length)]
-    return [_call(state.length, _alone(run, budget, plans[0], partial(plan, asks[0]), tokens, usd))]
+        return [replace(one, number=number) for number, one in enumerate(shorter, state.length)]
+    return [replace(_alone(run, budget, plans[0], partial(plan, asks[0]), tokens, usd), number=state.length)]
 
 
-def _fit_together(plans: Sequence[_Plan], tokens: float, usd: float) -> bool:
+def _fit_together(plans: Sequence[Call], tokens: float, usd: float) -> bool:
     worst = [(Usage(one.reserved.input_tokens + one.margin, one.reserved.output_tokens), one.model) for one in plans]
     return sum(usage.tokens for usage, _ in worst) <= tokens and sum(_usd(*each) for each in worst) <= usd
 
 
-def _is_long_enough(run: Run, shorter: _Plan, plan: _Plan) -> bool:
+def _is_long_enough(run: Run, shorter: Call, plan: Call) -> bool:
     if run.work.used_up(plan.ask.key):
         return shorter == plan  # Its reasoning has used up a lower cap already.
     return shorter.reserved.output_tokens >= max(_usual_output(run, plan), plan.reserved.output_tokens // 2)
 
 
-def _usual_output(run: Run, plan: _Plan) -> int:
+def _usual_output(run: Run, plan: Call) -> int:
     return min(plan.reserved.output_tokens, max(room.CLOSING_OUTPUT, run.calls.last_output))
 
 
@@ -111,7 +144,7 @@ def _plan(
     granted: Granted,
     shown: context.SourceFrames,
     most_talk: float,
-) -> _Plan:
+) -> Call:
     """Plans a call at our estimate of its prompt, and leaves the calls to come their part of the budget."""
     budget, model, sources = room.budget_of(run, describe), describe(ask.voice.model), shown.tokens
     closing, shares = run.phase is Phase.CLOSING, batch + ask.followed_by
@@ -130,12 +163,12 @@ def _plan(
         tokens, usd = tokens - kept_tokens, usd - kept_usd
     output = _output_within(run, budget, ask, model, size, tokens / shares, usd / shares)
     margin = max(0, margins.most_tokens(state, run, model, prompt, shown) - size)
-    return _Plan(ask, model, prompt, Usage(size, output), margin, margins.fingerprint(run, prompt, shown), talk)
+    return Call(ask, model, prompt, Usage(size, output), margin, margins.fingerprint(run, prompt, shown), talk)
 
 
 def _alone(
-    run: Run, budget: Budget, plan: _Plan, with_talk: Callable[[int], _Plan], tokens: float, usd: float
-) -> _Plan:
+    run: Run, budget: Budget, plan: Call, with_talk: Callable[[int], Call], tokens: float, usd: float
+) -> Call:
     """Fits `plan` and its margin in what is left. Its answer gives way, down to a usual one, and then its talk."""
     usual = _usual_output(run, plan)
     best = _sure_to_fit(plan, tokens, usd)
@@ -167,12 +200,12 @@ def admit_apart(state: State, run: Run, ask: Ask, describe: room.Describe) -> Ca
         least, refusal = _LEAST_OUTPUT, "Too little of the budget is left."
     size = prompt.tokens
     output = min(_answers_within(model, _with_reasoning(run, model, size, longest), size, tokens, usd))
-    plan = _Plan(ask, model, prompt, Usage(size, output), margins.uncounted(prompt) - size)
+    plan = Call(ask, model, prompt, Usage(size, output), margins.uncounted(prompt) - size)
     plan = _sure_to_fit(plan, *_surely_left(run, budget, describe))
     _check_for_reasoning(run, ask, plan.reserved.output_tokens)
     if plan.reserved.output_tokens < min(longest, least):
         raise OverBudget(refusal)
-    return _call(state.length, plan)
+    return replace(plan, number=state.length)
 
 
 def _surely_left(run: Run, budget: Budget, describe: room.Describe) -> tuple[float, float]:
@@ -188,10 +221,9 @@ def _usd(usage: Usage, model: ModelInfo) -> float:
     return model.price.of(usage) if model.price else 0
 
 
-def _sure_to_fit(plan: _Plan, tokens: float, usd: float) -> _Plan:
+def _sure_to_fit(plan: Call, tokens: float, usd: float) -> Call:
     size, longest = plan.reserved.input_tokens, plan.reserved.output_tokens
-    output = min(_answers_within(plan.model, longest, size + plan.margin, tokens, usd))
-    return replace(plan, reserved=Usage(size, output))
+    return plan.with_output(min(_answers_within(plan.model, longest, size + plan.margin, tokens, usd)))
 
 
 def _with_reasoning(run: Run, model: ModelInfo, size: int, longest: int) -> int:
@@ -227,41 +259,6 @@ def _output_within(run: Run, budget: Budget, ask: Ask, model: ModelInfo, size: i
         return min(by_tokens, by_money)
     cap = f"{budget.tokens:,} tokens" if by_tokens <= by_money else dollars(budget.usd)
     raise OverBudget(f"This panel may spend {cap} a run.")
-
-
-def _call(number: int, plan: _Plan) -> Call:
-    ask, model, prompt, worst = plan.ask, plan.model, plan.prompt, plan.reserved
-    voice = ask.voice
-    request = Request(
-        voice.model,
-        prompt.system,
-        prompt.transcript,
-        prompt.task,
-        worst.output_tokens,
-        voice.temperature,
-        ask.schema,
-        prompt.tools,
-        prompt.rounds,
-        ask.may_call,
-        prompt.picture,
-        reasoning_effort=voice.reasoning_effort,
-        sources=prompt.sources,
-        strict=ask.purpose != "output",
-    )
-    started = e.CallStarted(
-        call=number,
-        key=ask.key,
-        purpose=ask.purpose,
-        speaker=voice.name,
-        model=model.name,
-        estimate=prompt.tokens,
-        tokens=worst.tokens,
-        usd=model.price.of(worst) if model.price else None,
-        left_out=prompt.left_out,
-        margin=plan.margin,
-        fingerprint=plan.fingerprint,
-    )
-    return Call(ask, model, request, started)
 
 
 def _least_output(run: Run, model: ModelInfo) -> int:
@@ -320,15 +317,9 @@ def shortened(calls: Sequence[Call], left: Shortfall) -> list[Call]:
         excess = tokens - left.tokens / len(calls)
         if call.model.price and call.model.price.output:
             excess = max(excess, (usd - left.usd / len(calls)) / call.model.price.of(Usage(0, 1)))
-        shorter.append(_cut_by(call, int(excess) + 1) if excess > 0 else call)
-        if shorter[-1].request.max_tokens < min(call.request.max_tokens, _LEAST_OUTPUT):
+        shorter.append(call.with_output(call.reserved.output_tokens - int(excess) - 1) if excess > 0 else call)
+        if shorter[-1].reserved.output_tokens < min(call.reserved.output_tokens, _LEAST_OUTPUT):
             raise left
     if shorter == calls:
         raise left
     return shorter
-
-
-def _cut_by(call: Call, tokens: int) -> Call:
-    usd = (call.started.usd or 0) - call.model.price.of(Usage(0, tokens)) if call.model.price else None
-    started = call.started.model_copy(update={"tokens": call.started.tokens - tokens, "usd": usd})
-    return replace(call, request=replace(call.request, max_tokens=call.request.max_tokens - tokens), started=started)
