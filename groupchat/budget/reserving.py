@@ -166,9 +166,7 @@ def _plan(
     return Call(ask, model, prompt, Usage(size, output), margin, margins.fingerprint(run, prompt, shown), talk)
 
 
-def _alone(
-    run: Run, budget: Budget, plan: Call, with_talk: Callable[[int], Call], tokens: float, usd: float
-) -> Call:
+def _alone(run: Run, budget: Budget, plan: Call, with_talk: Callable[[int], Call], tokens: float, usd: float) -> Call:
     """Fits `plan` and its margin in what is left. Its answer gives way, down to a usual one, and then its talk."""
     usual = _usual_output(run, plan)
     best = _sure_to_fit(plan, tokens, usd)
