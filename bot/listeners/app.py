@@ -75,7 +75,11 @@ def http_handler(listeners: Listeners, signing_secret: str) -> Handler:
         if not verifier.is_valid_request(body, request.headers):
             # Slack checks the certificate with a request that it does not sign.
             return web.Response(status=200 if "ssl_check=1" in body.split("&") else 401)
-        answer = await listeners.answer(_parse(body))
+        try:
+            parsed = _parse(body)
+        except (ValueError, RecursionError):
+            return web.Response(status=400)
+        answer = await listeners.answer(parsed)
         if answer is None:
             return web.Response(status=500)
         return web.json_response(answer) if answer else web.Response()
@@ -85,7 +89,12 @@ def http_handler(listeners: Listeners, signing_secret: str) -> Handler:
 
 def _parse(body: str) -> Json:
     """Reads a request: an event is JSON, a slash command is a form, and the rest are JSON in a form's `payload`."""
-    if body.startswith("{"):
-        return dict(json.loads(body))
-    form = dict(parse_qsl(body, keep_blank_values=True))
-    return json.loads(form["payload"]) if "payload" in form else form
+    if not body.startswith("{"):
+        form = dict(parse_qsl(body, keep_blank_values=True))
+        if "payload" not in form:
+            return form
+        body = form["payload"]
+    request = json.loads(body)
+    if not isinstance(request, dict):
+        raise ValueError("The request is not a JSON object.")
+    return request

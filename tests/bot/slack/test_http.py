@@ -41,3 +41,13 @@ async def test_only_a_freshly_signed_request_is_answered_except_slacks_check_of_
     form = {"type": "view_submission", "user": {"id": YOU}, "view": {"type": "modal", "callback_id": "home_export"}}
     submission = urlencode({"payload": json.dumps(form)})
     assert await post(submission, signed(submission, secret)) == (200, ""), "an empty body closes the modal"
+
+
+async def test_a_signed_request_that_cannot_be_parsed_is_a_bad_request(world):
+    secret = world.slack.signing_secret
+    program = await world.serve(SLACK_APP_TOKEN=None, SLACK_SIGNING_SECRET=secret)
+    url, too_deep = f"{program.url}/slack/events", '{"a":' * 100_000
+
+    for body in ("{", '{"type": "event_callback"} and more', "payload=", "payload=%7B", "payload=%5B%5D", too_deep):
+        async with aiohttp.request("POST", url, data=body, headers=signed(body, secret)) as response:
+            assert response.status == 400, body[:40]
