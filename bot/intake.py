@@ -7,12 +7,11 @@ from typing import Literal
 from cachetools import TTLCache
 
 from bot.services import Services
-from bot.slack import sessions, words
+from bot.slack import manifest, replies, words
 from bot.slack.api import Json
 from bot.slack.messages import DecisionButton, parse_button
 from bot.slack.people import team_of
 from bot.slack.reading import attachments, from_message, mentions, message_text, quotes, typed
-from bot.slack.replies import tell_once
 from bot.store import threads
 from bot.store.database import Thread
 from bot.store.incoming import EditId, Incoming
@@ -50,7 +49,7 @@ class Intake:
                 if event.get("reaction") in _STOP_SIGNS and user != self.me.user:
                     thread = await threads.thread_of(self.db, channel, ts)
                     await self._if_allowed(thread, act("stop", event.get("event_ts"), user), None, shared)
-            case {"type": sessions.STOPPED, "channel": str(channel), "thread_ts": str(ts), "user": str(user)}:
+            case {"type": manifest.STOPPED, "channel": str(channel), "thread_ts": str(ts), "user": str(user)}:
                 await self._native_stop(Thread(channel, ts), act("stop", event.get("event_ts"), user), shared)
             case {"type": "channel_left" | "group_left", "channel": str(channel)}:
                 await self.to_all(channel, act("removed", event.get("event_ts")))
@@ -123,7 +122,7 @@ class Intake:
         return True
 
     async def tell(self, thread: Thread, incoming: Incoming, text: str) -> None:
-        await tell_once(self._services.slack, self.db, thread, incoming, text, within=_RETRY_SECONDS)
+        await replies.tell_once(self._services.slack, self.db, thread, incoming, text, within=_RETRY_SECONDS)
 
     async def _edited(self, channel: str, message: Json, event: Json, shared: bool) -> None:
         """Stores an edit. Slack also reports a change when a message gains a reply or an empty preview."""

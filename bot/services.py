@@ -11,7 +11,7 @@ from bot.setup.settings import Settings
 from bot.slack.api import Identity, Json, Slack, SlackError
 from bot.slack.editor import Editor
 from bot.slack.people import Access, People
-from bot.slack.sessions import Sessions
+from bot.slack.replies import Sessions
 from bot.store import threads
 from bot.store.admission import Admission, Limits
 from bot.store.broadcast import Broadcast

@@ -13,7 +13,7 @@ from bot.slack import messages
 from bot.slack.api import Json, SlackError, WebApi, upload
 from bot.slack.poster import metadata_for, post_id
 from bot.slack.reading import attachments, message_text
-from bot.slack.sessions import is_agent, set_status
+from bot.slack.replies import is_agent, set_status
 from bot.sources import files
 from bot.store.database import Thread
 from groupchat import Models

@@ -5,11 +5,12 @@ from urllib.parse import quote
 
 from bot.errors import SetupError
 from bot.slack.identity import OPTIONAL_SCOPES, REQUIRED_SCOPES
-from bot.slack.sessions import AGENT_SCOPE, STOPPED
 from groupchat.yaml_files import dump_yaml
 
 COMMAND = "/roundtable"
 SHORTCUT = "ask_a_panel"
+AGENT_SCOPE = "assistant:write"
+STOPPED = "agent_session_stopped"
 _ABOUT = "A panel of persona agents discusses your question in the thread."
 _EVENTS = (
     "app_home_opened",

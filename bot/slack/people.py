@@ -99,6 +99,10 @@ class Access:
             return words.NOT_FOR_OUTSIDERS
         return None
 
+    async def takes_part(self, message: Json) -> bool:
+        """Whether a person who may use the bot wrote the message."""
+        return await self._people.wrote(message) and not await self.refusal(message["user"], team=team_of(message))
+
     async def is_full_member(self, user: str) -> bool:
         """Whether the person is known to be able to read every public channel, unlike a guest or an outsider."""
         profile = await self._people.profile(user)

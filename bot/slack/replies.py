@@ -1,19 +1,23 @@
-"""Sends the answers that a thread's log does not record: reactions, private replies and posts about decisions."""
+"""Sends what a thread's log does not record: reactions, private replies, posts about decisions and Slack's status."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable
 from contextlib import suppress
+from typing import Literal
 
-from bot.slack.api import Slack, SlackError
+from bot.slack.api import Identity, Json, Slack, SlackError, WebApi
+from bot.slack.manifest import AGENT_SCOPE
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import Message
 from bot.slack.poster import Poster
 from bot.store.database import Database, RedisUnavailable, Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease
+from groupchat.host import RunSnapshot
 
 log = logging.getLogger(__name__)
+SessionStatus = Literal["processing", "suspended", "active", "closed"]
 
 
 class Replies:
@@ -62,3 +66,51 @@ async def tell_once(slack: Slack, db: Database, thread: Thread, incoming: Incomi
         root = None if thread.ts == incoming.id else thread.ts
         where = {"channel": thread.channel, "user": incoming.user, "thread_ts": root}
         await slack.attempt("chat.postEphemeral", attempts=1, patience=0, text=mrkdwn(text), **where)
+
+
+def is_agent(me: Identity) -> bool:
+    return AGENT_SCOPE in (me.scopes or ())
+
+
+async def set_status(slack: WebApi, thread: Thread, status: SessionStatus) -> Json:
+    return await slack.call("agents.sessions.setStatus", status=status, channel_id=thread.channel, thread_ts=thread.ts)
+
+
+def session_status(run: RunSnapshot) -> SessionStatus:
+    """Returns Slack's status for a run. An `active` thread is ready for the next question."""
+    if run.ended:
+        return "active"
+    return "suspended" if run.paused or run.waits else "processing"
+
+
+class Sessions:
+    """Sets Slack's own status for each thread, with its stop button. Only an app that is declared an agent has it.
+
+    No turn waits for a status. Each thread's go out in order, and one that is out of date by then is skipped.
+    """
+
+    def __init__(self, slack: Slack) -> None:
+        self._slack = slack
+        self._wanted: dict[Thread, SessionStatus] = {}
+        self._sending: dict[Thread, asyncio.Task[None]] = {}
+
+    def set(self, thread: Thread, status: SessionStatus) -> None:
+        if is_agent(self._slack.me):
+            self._wanted[thread] = status
+            if thread not in self._sending:
+                self._sending[thread] = asyncio.create_task(self._send(thread))
+
+    async def close(self) -> None:
+        if self._sending:
+            await asyncio.wait(self._sending.values(), timeout=2)
+
+    async def _send(self, thread: Thread) -> None:
+        try:
+            while status := self._wanted.pop(thread, None):
+                try:
+                    with suppress(RedisUnavailable):
+                        await set_status(self._slack, thread, status)
+                except SlackError as error:
+                    log.warning("Slack refused the agent's status in thread %s (%s).", thread, error.code)
+        finally:
+            del self._sending[thread]

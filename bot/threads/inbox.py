@@ -8,11 +8,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from bot.slack.api import is_direct
+from bot.services import Services
+from bot.slack.api import Json, is_direct
 from bot.slack.messages import CommandButton, parse_button
-from bot.slack.reading import typed
+from bot.slack.reading import from_message, typed
+from bot.store import threads
+from bot.store.database import Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease
+from bot.store.threads import Put
 from groupchat import events as e
 from groupchat.host import Overtaken, RunSnapshot, acts
 
@@ -101,3 +105,13 @@ def is_stale(incoming: Incoming, meaning: acts.Meaning, run: RunSnapshot | None)
         case [e.Commanded() | e.Answered() | e.Extended() | e.TalkEnded() | e.Ended(), *_] | [_, e.Seated(), *_]:
             return predates(incoming, run)
     return False
+
+
+async def catch_up(services: Services, thread: Thread, messages: list[Json], sent: float, *, again: bool) -> None:
+    """Puts people's messages after `sent` in the inbox. `again` includes those that came before their run did."""
+    stored = Put.REFUSED
+    for message in messages:
+        if float(message["ts"]) > sent and await services.access.takes_part(message):
+            incoming = from_message(message, thread.channel, services.slack.me)
+            stored = await threads.put(services.db, thread, incoming, opens=False, again=again)
+    await services.wake(thread, stored)

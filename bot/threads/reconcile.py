@@ -13,7 +13,7 @@ from bot.slack.api import Json, SlackError
 from bot.store import threads
 from bot.store.database import Thread
 from bot.store.queue import Reread
-from bot.threads import history
+from bot.threads.inbox import catch_up
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ async def _compare(services: Services, reread: Reread, messages: list[Json]) -> 
     """Stores missed replies or deletes duplicates. That needs no lease, since doing either twice changes nothing."""
     db, thread = services.db, reread.thread
     if reread.since is not None:
-        await history.catch_up(services, thread, messages, reread.since, again=False)
+        await catch_up(services, thread, messages, reread.since, again=False)
         return
     log_id, posts = await threads.posts_of(db, thread)
     for name, ts in poster.ours(services.slack, messages, log_id):

@@ -1,26 +1,34 @@
 """Beginning a run in Slack: the engine has decided what to open, and this adds what the thread already holds."""
 
 import asyncio
+from typing import Literal
 
 from bot.decisions import related
 from bot.poll import words as poll_words
+from bot.services import Services
 from bot.slack import words as slack_words
 from bot.slack.api import Json
 from bot.slack.reading import from_message
 from bot.sources import shown as sources
 from bot.store import team, threads
+from bot.store.database import Thread
+from bot.store.incoming import Incoming
 from bot.store.queue import Reread
 from bot.thread_input import ThreadInput
-from bot.threads import history, reconcile, words
+from bot.threads import reconcile, words
+from bot.threads.inbox import catch_up
 from groupchat import events as e
-from groupchat.host import Snapshot, acts
+from groupchat.host import Snapshot, acts, read_command
+
+MOST_MESSAGES = 500
+"""Of a longer thread, the root and the latest are read."""
 
 
 async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event]:
     """The earlier messages and the sources, and then the opening. With no topic, what they hold is one."""
     services, incoming, thread, opened = given.services, given.incoming, given.lease.thread, opening.opened
     messages, is_needed = await _read(given)
-    earlier = await history.before(services, thread, messages or [], incoming, given.state)
+    earlier = await _earlier_messages(services, thread, messages or [], incoming, given.state)
     # Slack adds previews and transcripts a moment after it sends a message.
     copies = (
         from_message(each, thread.channel, services.slack.me) for each in messages or () if each["ts"] == incoming.id
@@ -41,7 +49,7 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
         )
     else:
         return given.note(words.ask_for_topic(given.bot_name, opened.setup.panel))
-    await history.catch_up(services, thread, messages or [], incoming.sent, again=True)
+    await catch_up(services, thread, messages or [], incoming.sent, again=True)
     if not given.state.entries:
         earlier = [*await sources.copies_of_previous(services, thread, incoming), *earlier]
     (decisions, told), _ = await asyncio.gather(
@@ -78,3 +86,43 @@ async def _read(given: ThreadInput) -> tuple[list[Json] | None, bool]:
 def _may_have_news(state: Snapshot) -> bool:
     """With none, a second vote would only be a second throw of the dice. That is of use if the first gave no answer."""
     return state.poll is not None and (state.poll.has_news or not state.poll.verdict.leaders)
+
+
+async def _earlier_messages(
+    services: Services, thread: Thread, messages: list[Json], mention: Incoming, state: Snapshot
+) -> list[e.Event]:
+    """What the log lacks of the thread up to the mention, with the sources there."""
+    me = services.slack.me
+    earlier = [
+        message
+        for message in messages
+        if float(message["ts"]) < mention.sent
+        and message["ts"] != mention.id
+        and message["ts"] not in state.inputs
+        and message.get("subtype") != "tombstone"
+        and (message["ts"] == mention.about or (message.get("user") != me.user and message.get("bot_id") != me.bot))
+    ]
+    found: list[e.Event] = []
+    if (skipped := len(earlier) - 1 - MOST_MESSAGES) > 0 and (id_ := f"{thread.ts}-earlier") not in state.inputs:
+        problem = words.only_the_latest(MOST_MESSAGES)
+        found += [e.Shown(id=id_, name=words.earlier_messages(skipped)), e.Extracted(source=id_, problem=problem)]
+    for message in earlier[:1] + earlier[1:][-MOST_MESSAGES:]:
+        human, incoming = await services.people.wrote(message), from_message(message, thread.channel, me)
+        text = await services.people.plain(incoming.text) or slack_words.see_attached(incoming.shown)
+        # What was said to the bot itself is not for the panel, and may yet arrive as an event to be acted on.
+        if not text or (human and _is_a_command(text, incoming, state)):
+            continue
+        by = await services.people.author(message)
+        kind: Literal["background", "quoted"] = "background" if await services.access.takes_part(message) else "quoted"
+        found.append(e.Said(id=incoming.id, sent=incoming.sent, by=by, text=text, kind=kind))
+        found += await sources.shown_in(services, thread, incoming.id, incoming)
+    return found
+
+
+def _is_a_command(text: str, incoming: Incoming, state: Snapshot) -> bool:
+    """Before the bot was called, "hold on" and "hi" were talk between colleagues."""
+    order = read_command(text)
+    if order is None or incoming.mentioned:
+        return order is not None
+    was_listening = any(opened.sent < incoming.sent for opened in state.openings)
+    return not order.could_be_talk or (was_listening and not order.command.takes_words)

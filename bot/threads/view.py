@@ -10,8 +10,7 @@ from bot.slack import words as slack_words
 from bot.slack.api import Json
 from bot.slack.messages import CommandButton, Message
 from bot.slack.poster import Poster
-from bot.slack.replies import Replies
-from bot.slack.sessions import SessionStatus, status_of
+from bot.slack.replies import Replies, SessionStatus, session_status
 from bot.slack.status import Status
 from bot.store.lease import Lease
 from bot.threads import words
@@ -120,7 +119,7 @@ class ThreadView:
             self._tell_slack(run)
 
     def _tell_slack(self, run: RunSnapshot) -> None:
-        if (status := status_of(run)) != self._session:
+        if (status := session_status(run)) != self._session:
             self._session = status
             self._sessions.set(self._lease.thread, status)
 

@@ -15,7 +15,7 @@ from bot.slack.api import is_slack_address
 from bot.sources import files
 from bot.store import records, threads
 from bot.store.database import Database, Thread
-from bot.threads import export, history
+from bot.threads import export, start
 from tests.support.documents import image, pdf, prose, saved, text_file, workbook
 from tests.support.world import Talk, held, panel
 
@@ -87,7 +87,7 @@ async def test_a_pasted_root_and_a_file_in_a_reply_are_read_whole_and_a_follow_u
 
 
 async def test_the_messages_of_a_thread_that_is_too_long_are_counted_as_unread(world, monkeypatch):
-    monkeypatch.setattr(history, "MOST_MESSAGES", 2)
+    monkeypatch.setattr(start, "MOST_MESSAGES", 2)
     await world.start(panel(max_turns=1))
     world.numbered()
     talk = Talk(world.slack, world.slack.say("The lease ends in May, and the landlord wants twice the rent. " * 3))
