@@ -50,15 +50,13 @@ class Intake:
                     thread = await threads.thread_of(self.db, channel, ts)
                     await self._if_allowed(thread, act("stop", event.get("event_ts"), user), None, shared)
             case {"type": manifest.STOPPED, "channel": str(channel), "thread_ts": str(ts), "user": str(user)}:
-                await self._native_stop(Thread(channel, ts), act("stop", event.get("event_ts"), user), shared)
+                # Slack's own stop button stays up until Slack is told otherwise, even if nothing is running.
+                thread = Thread(channel, ts)
+                if thread not in await self.queue.active_threads(channel):
+                    self._services.sessions.set(thread, "active")
+                await self._if_allowed(thread, act("stop", event.get("event_ts"), user), None, shared)
             case {"type": "channel_left" | "group_left", "channel": str(channel)}:
                 await self.to_all(channel, act("removed", event.get("event_ts")))
-
-    async def _native_stop(self, thread: Thread, stop: Incoming, shared: bool) -> None:
-        """Takes Slack's own stop button, which stays up until Slack is told otherwise, even if nothing is running."""
-        if thread not in await self.queue.active_threads(thread.channel):
-            self._services.sessions.set(thread, "active")
-        await self._if_allowed(thread, stop, None, shared)
 
     async def click(self, body: Json) -> None:
         if click := await self.read_click(body):

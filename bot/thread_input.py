@@ -54,12 +54,10 @@ class ThreadInput:
         audit.in_thread(action, self.incoming.user, self.lease.db.team, self.lease.thread, **about)
 
     def note(self, text: str) -> list[e.Event]:
-        """An answer that everyone in the thread sees."""
+        """Gives an answer that everyone in the thread sees."""
         return [e.Noted(id=self.incoming.id, note=text)]
 
     def whisper(self, text: str) -> list[e.Event]:
-        """An answer that only this person sees. It is not logged."""
-        incoming = self.incoming
-        is_reply = (incoming.about or incoming.id) != self.lease.thread.ts
-        self.replies.whisper(incoming.user, text, thread_has_replies=is_reply)
+        """Gives an answer that only this person sees. It is not logged."""
+        self.replies.whisper(self.incoming, text)
         return []

@@ -13,12 +13,13 @@ from bot.decisions.store import load_many
 from bot.home import modals, words
 from bot.home.form import MORE, Form, rows_in, values_of
 from bot.home.rights import NotAllowed, Rights
-from bot.home.tab import closed_tab, tab
+from bot.home.tab import tab
 from bot.intake import Intake, act
 from bot.services import Services
 from bot.slack.api import Json, SlackError
 from bot.slack.forms import Mistakes, Values, at_fields, kept_in, values_in
-from bot.slack.messages import DecisionButton
+from bot.slack.markup import mrkdwn
+from bot.slack.messages import DecisionButton, section
 from bot.store import team
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.team import ChannelSettings, Conflict, StoredPanel
@@ -47,10 +48,10 @@ class Home:
 
     async def opened(self, user: str) -> None:
         try:
-            view = await tab(await Rights.of(self._services, user))
+            blocks = await tab(await Rights.of(self._services, user))
         except (NotAllowed, RedisUnavailable) as error:
-            view = closed_tab(_why(error))
-        await self._show("views.publish", user_id=user, view=view)
+            blocks = [section(mrkdwn(_why(error)))]
+        await self._show("views.publish", user_id=user, view={"type": "home", "blocks": blocks})
 
     async def action(self, body: Json) -> None:
         action, view = body["actions"][0], body["view"]

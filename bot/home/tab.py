@@ -5,19 +5,19 @@ Slack allows 100 blocks. A workspace's panel takes at most two, and each other l
 
 import asyncio
 from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from bot.decisions import messages as decision_messages
 from bot.decisions import search
 from bot.decisions import words as decision_words
-from bot.decisions.search import question_of
 from bot.decisions.store import Decision, load_many
 from bot.home import words
 from bot.home.rights import Rights
 from bot.services import Services
 from bot.slack.api import Json, is_direct
 from bot.slack.forms import button, header
-from bot.slack.markup import line, mrkdwn
+from bot.slack.markup import line, linked, mrkdwn
 from bot.slack.messages import actions, context, section
 from bot.store import team, threads
 from bot.store.team import MAX_PANELS, Recent, StoredChannel, StoredPanel
@@ -35,11 +35,7 @@ _LONGEST_OUTCOME = 150
 _LATEST_DECISIONS = 3
 
 
-def closed_tab(why: str) -> Json:
-    return {"type": "home", "blocks": [section(mrkdwn(why))]}
-
-
-async def tab(rights: Rights) -> Json:
+async def tab(rights: Rights) -> list[Json]:
     services, db = rights.services, rights.services.db
     panels, channels, discussions, joined = await asyncio.gather(
         team.stored_panels(db),
@@ -49,7 +45,7 @@ async def tab(rights: Rights) -> Json:
     )
     panel_set = with_workspace(services, panels)
     default = None if panel_set.framing else mrkdwn(panel_set.default.name)
-    blocks = [
+    return [
         header(words.START),
         section(words.how_to_start(mrkdwn(services.slack.me.name), default)),
         header(words.RECENT),
@@ -66,7 +62,6 @@ async def tab(rights: Rights) -> Json:
         header(words.STOCK_PANELS),
         *_packed([_summary(panel) for panel in services.panel_set.panels.values()]),
     ]
-    return {"type": "home", "blocks": blocks}
 
 
 def _for_editors(rights: Rights, offer: Json) -> list[Json]:
@@ -130,30 +125,21 @@ async def _recent(services: Services, recent: Sequence[Recent], joined: Containe
     decided = {each.thread: each for each in await load_many(services.db, theirs)}
 
     async def entry(each: Recent) -> str:
-        try:
-            state = (
-                Snapshot().after(await threads.read_log(services.db, each.thread))
-                if each.thread in theirs
-                else Snapshot()
-            )
-        except UnreadableRecord:
-            state = Snapshot()
-        return _recent_entry(services, each, state, decided.get(each.thread))
+        state = Snapshot()
+        if each.thread in theirs:
+            with suppress(UnreadableRecord):
+                state = state.after(await threads.read_log(services.db, each.thread))
+        channel, ts = each.thread
+        day = f"{datetime.fromtimestamp(each.at, UTC):%Y-%m-%d %H:%M} UTC"
+        when = f"<!date^{int(each.at)}^{{date_short_pretty}}, {{time}}|{day}>"
+        where = words.DIRECT if is_direct(channel) else f"<#{channel}>"
+        last = state.last_full_run
+        question = line(search.question_of(state, last.opened), 2 * _LONGEST_OUTCOME) if last else ""
+        outcome = line(_outcome(state, decided.get(each.thread)), _LONGEST_OUTCOME)
+        about = f"{linked(services.slack.link(channel, ts, ts), mrkdwn(each.panel))} · {where} · {when}"
+        return "\n".join(filter(None, (question and f"*{question}*", outcome, about)))
 
     return await asyncio.gather(*map(entry, recent))
-
-
-def _recent_entry(services: Services, recent: Recent, state: Snapshot, decision: Decision | None) -> str:
-    channel, ts = recent.thread
-    day = f"{datetime.fromtimestamp(recent.at, UTC):%Y-%m-%d %H:%M} UTC"
-    when = f"<!date^{int(recent.at)}^{{date_short_pretty}}, {{time}}|{day}>"
-    where = words.DIRECT if is_direct(channel) else f"<#{channel}>"
-    last = state.last_full_run
-    question = line(question_of(state, last.opened), 2 * _LONGEST_OUTCOME) if last else ""
-    about = f"<{mrkdwn(services.slack.link(channel, ts, ts))}|{mrkdwn(recent.panel)}> · {where} · {when}"
-    return "\n".join(
-        filter(None, (question and f"*{question}*", line(_outcome(state, decision), _LONGEST_OUTCOME), about))
-    )
 
 
 def _outcome(state: Snapshot, decision: Decision | None) -> str:
@@ -161,7 +147,7 @@ def _outcome(state: Snapshot, decision: Decision | None) -> str:
     if run is None or last is None:
         return ""
     if decision and decision.current.at > last.opened.at:
-        return words.decided(decision.current.choice)
+        return f"Decided: {decision.current.choice}"
     if run.ended is None:
         return words.STILL_GOING
     if poll and poll.opened.at >= last.opened.at:
@@ -170,7 +156,7 @@ def _outcome(state: Snapshot, decision: Decision | None) -> str:
         return last.closing.draft or last.closing.body.replace("**", "")
     if last.setup.kind == "short_answer" and run.last_turn:
         return run.last_turn.text
-    return words.ended(wording.ending(run.ended))
+    return f"Ended: {wording.ending(run.ended)}"
 
 
 async def _latest_decisions(rights: Rights, joined: Iterable[str] | None) -> list[Json]:

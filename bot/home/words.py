@@ -78,16 +78,8 @@ def how_to_start(me: str, default: str | None) -> str:
     )
 
 
-def decided(choice: str) -> str:
-    return f"Decided: {choice}"
-
-
 def recommended(option: str | None) -> str:
     return f"Recommended: {option}" if option else "The vote gave no recommendation"
-
-
-def ended(why: str) -> str:
-    return f"Ended: {why}"
 
 
 def panels_used(count: int) -> str:

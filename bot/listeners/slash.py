@@ -4,7 +4,7 @@ Slack retries neither, and wants each answered within three seconds.
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.decisions import search as decisions
@@ -42,7 +42,9 @@ class SlashAndShortcut:
             return {}
         if isinstance(answer, str):
             # Slack does not say whether it takes a `markdown` block here.
-            answer = messages.only_the_first(messages.sections(in_slacks_dialect(answer)))
+            answer, *rest = messages.sections(in_slacks_dialect(answer))
+            if rest:
+                answer = replace(answer, blocks=[*answer.blocks, messages.context(words.DOES_NOT_FIT)])
         return {"response_type": "ephemeral", "text": answer.text, "blocks": answer.blocks}
 
     async def _command(self, user: str, channel: str, wire_text: str) -> str | messages.Message:

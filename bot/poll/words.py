@@ -11,10 +11,6 @@ SUPERSEDED = "That verdict is superseded. Use the buttons under the latest one i
 NOTHING_NEW = "Nothing has been added since that verdict. Reply with the new facts, and then update it."
 
 
-def vote_for(letter: str, option: str) -> str:
-    return f"Vote {letter}: {option}"
-
-
 def out_of_date(latest: Poll | None) -> str:
     return SUPERSEDED if latest else "That verdict is no longer stored: this thread was forgotten, or has expired."
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -252,25 +253,18 @@ async def upload(slack: WebApi, thread: Thread, name: str, text: str) -> str:
     """Posts `text` in the thread as a file, and returns the file's id."""
     client, data = slack.client, text.encode()
     assert client.session
-    ticket = await slack.call("files.getUploadURLExternal", attempts=3, patience=10, filename=name, length=len(data))
-    if not is_slack_address(slack, ticket["upload_url"]):
+    call = partial(slack.call, attempts=3, patience=10)
+    ticket = await call("files.getUploadURLExternal", filename=name, length=len(data))
+    address = ticket["upload_url"]
+    if not is_slack_address(slack, address):
         raise SlackError("unexpected_upload_host")
     try:
-        async with client.session.post(
-            ticket["upload_url"], data=data, allow_redirects=False, proxy=client.proxy
-        ) as sent:
+        async with client.session.post(address, data=data, allow_redirects=False, proxy=client.proxy) as sent:
             sent.raise_for_status()
     except (aiohttp.ClientError, TimeoutError):
         raise SlackError("no_answer") from None
     files = json.dumps([{"id": ticket["file_id"], "title": name}])
-    await slack.call(
-        "files.completeUploadExternal",
-        attempts=3,
-        patience=10,
-        files=files,
-        channel_id=thread.channel,
-        thread_ts=thread.ts,
-    )
+    await call("files.completeUploadExternal", files=files, channel_id=thread.channel, thread_ts=thread.ts)
     return str(ticket["file_id"])
 
 

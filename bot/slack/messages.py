@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from bot.slack import words
 from bot.slack.api import Json
-from bot.slack.markup import label, markdown_parts, mrkdwn, mrkdwn_parts, preview, width
+from bot.slack.markup import label, linked, markdown_parts, mrkdwn, mrkdwn_parts, preview, width
 from groupchat import Panel
 from groupchat import events as e
 from groupchat.host import Phase, RunSnapshot
@@ -145,13 +145,6 @@ def sections(text: str) -> list[Message]:
     return [Message(preview(html.unescape(group[0])), list(map(section, group))) for group in groups]
 
 
-def only_the_first(parts: list[Message]) -> Message:
-    """For where there is room for one message. It says so if there were more."""
-    if len(parts) == 1:
-        return parts[0]
-    return replace(parts[0], blocks=[*parts[0].blocks, context(words.DOES_NOT_FIT)])
-
-
 def spoken(panel: Panel, voice: Voice, text: str, *buttons: Json, as_persona: bool) -> list[Message]:
     if not as_persona:
         return markdown(f"**{voice.name}**\n\n{text}", *buttons)
@@ -177,10 +170,10 @@ def status(run: RunSnapshot, outcome_link: str | None = None, *, waiting_for: st
     title, progress = words.title(run), words.progress(run)
     heading = " · ".join(filter(None, (f"*{mrkdwn(title)}*", preview(words.roster(run), 2000))))
     if run.setup.why:
-        heading += f"\n{preview(words.chosen_for(run.setup.why))}"
+        heading += "\n" + preview(f"Why: {run.setup.why}")
     line = preview(waiting_for or progress)
-    linked = f"{line} · <{mrkdwn(outcome_link)}|{words.OUTCOME_LINK}>" if outcome_link else line
-    blocks = [section(heading), context(linked)]
+    footer = f"{line} · {linked(outcome_link, words.OUTCOME_LINK)}" if outcome_link else line
+    blocks = [section(heading), context(footer)]
     if not run.ended:
         blocks += _controls(run)
     is_open_talk = not run.panel.edges and run.panel.personas == run.panel.agents and run.most_turns > 1

@@ -6,12 +6,9 @@ brackets is a mention or a link. All text here is wire text, until `readable` tu
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
-from bot.slack import words
 from bot.slack.api import Identity, Json, is_direct
 from bot.store.incoming import Attachment, Incoming, Quote
-from groupchat.host import is_stop
 
 _USER = re.compile(r"<@([A-Z0-9_]+)(?:\|[^<>]*)?>")
 _LEADING_USER = re.compile(rf"(?:[\s*_~`\u200b\u2060\ufeff])*+{_USER.pattern}")
@@ -111,7 +108,7 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def message_text(message: Mapping[str, Any]) -> str:
+def message_text(message: Json) -> str:
     """Returns the wire text of a message, its blocks and its attachments, but not of what it `quotes`."""
     text = _string(message, "text")
     blocks = _children(message, "blocks")
@@ -124,29 +121,24 @@ def message_text(message: Mapping[str, Any]) -> str:
     return "\n".join(dict.fromkeys(part for part in parts if part.strip()))
 
 
-def _is_quoted(attachment: Mapping[str, Any]) -> bool:
+def _is_quoted(attachment: Json) -> bool:
     return any(attachment.get(key) for key in _QUOTED_KEYS)
 
 
-def quotes(message: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def quotes(message: Json) -> Iterator[tuple[str, str]]:
     """Yields a name and the wire text of each forwarded message, and of each preview that is more than an address."""
     for quoted in filter(_is_quoted, _children(message, "attachments")):
         address = _string(quoted, "original_url") or _string(quoted, "from_url") or _string(quoted, "app_unfurl_url")
         author = _string(quoted, "author_name") or _string(quoted, "author_subname")
+        sender = f" from {author}" if author else ""
         if quoted.get("is_share"):
-            name = words.forwarded(author)
+            name = f"forwarded message{sender}"
         elif quoted.get("is_msg_unfurl"):
-            name = words.preview_of_a_message(author)
+            name = f"preview of a message{sender}"
         else:
-            name = words.preview_of(address)
+            name = f"preview of {address or 'a link'}"
         if (text := _attachment(quoted)).strip("<> ") not in ("", address):
             yield name, text
-
-
-def files_in(message: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
-    """Yields a message's own files, and those of the messages that it quotes."""
-    for parent in (message, *_children(message, "attachments")):
-        yield from _children(parent, "files")
 
 
 def _with_fallback(text: str, parts: list[str]) -> list[str]:
@@ -165,7 +157,7 @@ def _gist(text: str) -> str:
     return re.sub(r"[\W_]+", "", readable(text, {})).casefold()
 
 
-def _attachment(attachment: Mapping[str, Any]) -> str:
+def _attachment(attachment: Json) -> str:
     title, link = _string(attachment, "title"), _string(attachment, "title_link")
     fields = [
         ": ".join(filter(None, [_string(field, "title"), _string(field, "value")]))
@@ -182,7 +174,7 @@ def _attachment(attachment: Mapping[str, Any]) -> str:
     return _lines(list(dict.fromkeys([*before, body, _string(attachment, "footer")])))
 
 
-def _block(block: Mapping[str, Any], depth: int = 0) -> str:
+def _block(block: Json, depth: int = 0) -> str:
     """The wire text of a block, or of an element in one. Controls, such as buttons, have none."""
     if depth > _MAX_DEPTH:
         return ""
@@ -232,7 +224,7 @@ def _as_wire(text: str) -> str:
     return escape(_unescape(text))
 
 
-def _leaf(element: Mapping[str, Any]) -> str | None:
+def _leaf(element: Json) -> str | None:
     text = _string(element, "text")
     match _string(element, "type"):
         case "mrkdwn" | "markdown":
@@ -242,7 +234,7 @@ def _leaf(element: Mapping[str, Any]) -> str | None:
         case "text" | "raw_text" | "raw_number":
             return escape(text or _string(element, "value"))
         case "image" if "title" in element or "block_id" in element:
-            return _as_wire(words.an_image(_string(element, "alt_text")))
+            return _as_wire(f"[An image that was not looked at: {_string(element, 'alt_text')}]")
         case "link" if url := escape(_string(element, "url")):
             return f"<{url}|{escape(text)}>" if text else f"<{url}>"
         case "date":
@@ -254,14 +246,14 @@ def _leaf(element: Mapping[str, Any]) -> str | None:
     return None
 
 
-def _string(parent: Mapping[str, Any], key: str) -> str:
+def _string(parent: Json, key: str) -> str:
     value = parent.get(key)
     if isinstance(value, str | int | float) and not isinstance(value, bool):
         return str(value)
     return ""
 
 
-def _children(parent: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
+def _children(parent: Json, key: str) -> list[Json]:
     value = parent.get(key)
     items = value if isinstance(value, list) else [value]
     return [item for item in items if isinstance(item, Mapping)]
@@ -301,30 +293,25 @@ def typed(incoming: Incoming) -> str:
     return readable(incoming.text, {}) if incoming.kind == "message" else ""
 
 
-def says_stop(incoming: Incoming) -> bool:
-    return is_stop(typed(incoming))
-
-
 def attachments(message: Json) -> tuple[Attachment, ...]:
-    return tuple(as_attachment(file) for file in files_in(message) if file.get("mode") != "tombstone")
+    """Returns a message's own files, and those of the messages that it quotes."""
+    files = (file for parent in (message, *_children(message, "attachments")) for file in _children(parent, "files"))
+    return tuple(as_attachment(file) for file in files if file.get("mode") != "tombstone")
 
 
 def as_attachment(file: Json) -> Attachment:
     is_canvas = file.get("filetype") in ("quip", "canvas") or file.get("mimetype") == CANVAS
     name = (is_canvas and file.get("title")) or file.get("name") or file.get("title") or "a file"
+    name = " ".join(str(name).split())
     start, has_more = transcribed(file)
     return Attachment(
         id=str(file.get("id")),
-        name=_shortened(" ".join(str(name).split())),
+        name=name if len(name) <= 100 else f"{name[:88]}…{name[-10:]}",
         mimetype=CANVAS if is_canvas else file.get("mimetype") or "",
         size=file.get("size") or 0,
         url=file.get("url_private_download") or file.get("url_private") or "",
         transcript="" if has_more else start,
     )
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= 100 else f"{name[:88]}…{name[-10:]}"
 
 
 def transcribed(file: Json) -> tuple[str, bool]:

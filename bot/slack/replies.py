@@ -36,10 +36,11 @@ class Replies:
         if self._slack.me.can("reactions:write"):
             self._call_meanwhile("reactions.add", timestamp=ts, name=emoji)
 
-    def whisper(self, user: str, text: str, *, thread_has_replies: bool) -> None:
-        """Tells one person something privately. Slack shows that in a thread only if the thread has replies."""
-        thread = self._lease.thread.ts if thread_has_replies or self._lease.posts else None
-        self._call_meanwhile("chat.postEphemeral", attempts=1, user=user, thread_ts=thread, text=mrkdwn(text))
+    def whisper(self, to: Incoming, text: str) -> None:
+        """Answers one person privately. Slack shows that in a thread only if the thread has replies."""
+        is_reply = (to.about or to.id) != self._lease.thread.ts
+        thread = self._lease.thread.ts if is_reply or self._lease.posts else None
+        self._call_meanwhile("chat.postEphemeral", attempts=1, user=to.user, thread_ts=thread, text=mrkdwn(text))
 
     def _call_meanwhile(self, method: str, **args: object) -> None:
         self.meanwhile(self._slack.attempt(method, channel=self._lease.thread.channel, **args))

@@ -92,22 +92,6 @@ def see_attached(names: Iterable[str]) -> str:
     return f"[Attached: {listed}]" if listed else ""
 
 
-def forwarded(author: str) -> str:
-    return f"forwarded message from {author}" if author else "forwarded message"
-
-
-def preview_of_a_message(author: str) -> str:
-    return f"preview of a message from {author}" if author else "preview of a message"
-
-
-def preview_of(address: str) -> str:
-    return f"preview of {address or 'a link'}"
-
-
-def an_image(alt_text: str) -> str:
-    return f"[An image that was not looked at: {alt_text}]"
-
-
 def _amount(amount: Amount) -> str:
     return f"{dollars(amount.usd)}, {amount.tokens:,} tokens"
 
@@ -134,10 +118,6 @@ def answered(wait: e.Waiting, answer: e.Answered) -> str:
 def names(people: Sequence[Person], most: int = 8) -> str:
     listed = ", ".join(person.name for person in people[:most])
     return f"{listed} and {len(people) - most} more" if len(people) > most else listed
-
-
-def chosen_for(reason: str) -> str:
-    return f"Why: {reason}"
 
 
 def title(run: RunSnapshot) -> str:

@@ -1,4 +1,4 @@
-"""What a Slack message puts before the panel: the events that say so, and fetching it when a run needs it."""
+"""Logs what a Slack message puts before the panel, and fetches it when a run needs it."""
 
 import hashlib
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ _MOST_ENTRIES = 8
 
 
 async def shown_in(services: Services, thread: Thread, message: str, incoming: Incoming) -> list[e.Event]:
-    """Nothing is fetched here, so no stop waits for it. What the message itself holds is extracted at once."""
+    """Returns the events for a message's files, quotes and links. Nothing is fetched, so no stop waits for it."""
     events: list[e.Event] = []
 
     def show(key: str, name: str, *, where: str = "", link: str = "", held: Document | None = None) -> None:
@@ -50,7 +50,7 @@ async def shown_in(services: Services, thread: Thread, message: str, incoming: I
 
 
 def not_yet_in(state: Snapshot, events: Iterable[e.Event]) -> list[e.Event]:
-    """An edit may have brought a message's sources before the message."""
+    """Leaves out the sources that the log has. An edit may have brought them before their message."""
     had = _ids_in(state)
 
     def source_of(event: e.Event) -> str | None:
@@ -62,13 +62,13 @@ def not_yet_in(state: Snapshot, events: Iterable[e.Event]) -> list[e.Event]:
 
 
 def gone_from(state: Snapshot, message: str, events: Iterable[e.Event]) -> tuple[str, ...]:
-    """The ids of the sources that came with a message, and are not among these that it has now."""
+    """Returns the ids of the sources that came with a message, and are not among the `events` that it has now."""
     has = {event.id for event in events if isinstance(event, e.Shown)}
     return tuple(sorted(id_ for id_ in _ids_in(state) - has if id_.startswith(f"{message}:")))
 
 
 def _ids_in(state: Snapshot) -> set[str]:
-    """Up to format 3, a file is an entry."""
+    """Returns the ids that a source may have. Up to format 3, a file is an entry."""
     return {*state.shown, *(entry.id for entry in state.entries)}
 
 
@@ -108,16 +108,18 @@ async def copies_of_previous(services: Services, thread: Thread, incoming: Incom
     if state.run is None or state.run.updated_at < clock.now() - RECENT_SECONDS:
         return []
     await threads.note_copy(services.db, previous, thread)
-    copies: list[e.Input] = list(map(_as_said, _gist(state)[-_MOST_ENTRIES:]))
+    copies: list[e.Said | e.Shown] = []
+    for entry in _gist(state)[-_MOST_ENTRIES:]:
+        by = e.Person(id="", name=entry.speaker)
+        copies.append(e.Said(by=by, text=entry.text, kind="background" if entry.kind == "person" else "quoted"))
     if not incoming.shown:
         read = {source.id for source in state.sources.sources if source.read != "unread"}
         copies += [shown for shown in state.shown.values() if shown.where and shown.id in read]
-    events = [copy.model_copy(update={"id": f"{_id_of_copy(previous)}:{n}"}) for n, copy in enumerate(copies)]
-    return [event for event in events if isinstance(event, e.Said | e.Shown)]
+    return [copy.model_copy(update={"id": f"{_id_of_copy(previous)}:{n}"}) for n, copy in enumerate(copies)]
 
 
 def _gist(state: Snapshot) -> list[Entry]:
-    """Of the agents' turns, only those that no card sums up."""
+    """Returns the entries worth copying: all but tool calls, and the agents' turns that a card sums up."""
     closings = [place for place, entry in enumerate(state.entries) if entry.kind == "closing"]
     last_card = max(closings, default=-1)
     return [
@@ -125,11 +127,6 @@ def _gist(state: Snapshot) -> list[Entry]:
         for place, entry in enumerate(state.entries)
         if entry.kind != "tool" and (entry.kind != "agent" or place > last_card)
     ]
-
-
-def _as_said(entry: Entry) -> e.Said:
-    by = e.Person(id="", name=entry.speaker)
-    return e.Said(by=by, text=entry.text, kind="background" if entry.kind == "person" else "quoted")
 
 
 async def withdraw_copies(services: Services, thread: Thread) -> None:

@@ -1,7 +1,7 @@
 """A thread that this release cannot read is left as it is for one that can. Only `forget` cannot wait for that."""
 
 from bot.services import Services
-from bot.slack.reading import readable, says_stop
+from bot.slack.reading import readable, typed
 from bot.slack.replies import tell_once
 from bot.store import threads
 from bot.store.database import Thread
@@ -9,7 +9,7 @@ from bot.store.incoming import Incoming
 from bot.store.lease import Lease, acquire
 from bot.threads import commands, words
 from groupchat import clock
-from groupchat.host import read_command
+from groupchat.host import is_stop, read_command
 
 LOOK_AGAIN_SECONDS = 60
 
@@ -38,7 +38,7 @@ def _says_forget(incoming: Incoming) -> bool:
 
 def _expects_an_answer(incoming: Incoming) -> bool:
     if incoming.kind == "message":
-        return not incoming.workflow and (incoming.mentioned or says_stop(incoming))
+        return not incoming.workflow and (incoming.mentioned or is_stop(typed(incoming)))
     return incoming.kind in ("click", "stop") and bool(incoming.user)
 
 
