@@ -5,12 +5,15 @@ import logging
 from collections.abc import Sequence
 from functools import partial
 
+from cachetools import TTLCache
+
 from bot import audit
 from bot.services import Services
 from bot.slack.api import SlackError
 from bot.sources import shown as sources
-from bot.store import team
+from bot.store import team, threads
 from bot.store.admission import Queued
+from bot.store.database import Thread
 from bot.store.incoming import EditId
 from bot.store.lease import Lease
 from bot.store.threads import read_log, read_log_to_run
@@ -33,6 +36,8 @@ log = logging.getLogger(__name__)
 MAX_TAKEOVERS = 3
 _QUEUE_POLL_SECONDS = 10
 """A thread is woken when its turn comes. This is for when the worker that should have woken it died."""
+_KEPT_SECONDS = 900
+_MOST_BYTES = 32 * 2**20
 
 
 class Driver:
@@ -208,3 +213,34 @@ class Driver:
             self._recorder.observe(events, self.runner.snapshot.run)
             audit.of_events(events, self.runner.snapshot.run, self._lease.db.team, self._lease.thread)
         return logged
+
+
+def _size(state: Snapshot) -> int:
+    """A rough guess at the bytes that a state takes up."""
+    return min(_MOST_BYTES, 20_000 * len(state.openings) + sum(500 + len(entry.text) for entry in state.entries) + 2000)
+
+
+class StateCache:
+    def __init__(self) -> None:
+        self._states: TTLCache[tuple[Thread, str], Snapshot] = TTLCache(_MOST_BYTES, _KEPT_SECONDS, getsizeof=_size)
+
+    async def load(self, lease: Lease) -> tuple[Snapshot, list[e.Event]]:
+        """The state as far as the thread shows it, and the events after that."""
+        known = self._states.pop((lease.thread, lease.log_id), None)
+        if known and known.length <= lease.shown and not lease.needs_reconcile:
+            news = await threads.read_log(lease.db, lease.thread, known.length) if known.length < lease.length else []
+            shown, unshown = known.after(news[: lease.shown - known.length]), news[lease.shown - known.length :]
+            state = shown.after(unshown)
+            # An edit changes earlier words, and a live run needs what its sources hold.
+            if not any(isinstance(event, e.Edited) for event in news) and not (state.live and state.has_read_sources):
+                return shown, unshown
+        events = await threads.read_log_to_run(lease.db, lease.thread) if lease.length else []
+        return Snapshot().after(events[: lease.shown]), events[lease.shown :]
+
+    def keep(self, lease: Lease, state: Snapshot) -> None:
+        """Remembers the state, without what its sources hold."""
+        if lease.is_current:
+            self._states[lease.thread, lease.log_id] = state.without_source_text()
+
+    def expire(self) -> None:
+        self._states.expire()

@@ -18,9 +18,8 @@ from bot.store.lease import Lease, Superseded, acquire, new_fence
 from bot.store.queue import Edit, WakeUp
 from bot.threads import reconcile, unreadable
 from bot.threads.commands import Forgotten
-from bot.threads.driver import Driver
+from bot.threads.driver import Driver, StateCache
 from bot.threads.lost import Lost
-from bot.threads.recall import Recall
 from groupchat import clock
 from groupchat.events import FORMAT, UnreadableRecord
 
@@ -40,7 +39,7 @@ class Worker:
         self._services, self._lease_seconds = services, lease_seconds
         self._beat_seconds = min(_LONGEST_BEAT, lease_seconds / 3)
         self._drivers: dict[Thread, Driver] = {}
-        self._recall, self._lost = Recall(), Lost(services)
+        self._recall, self._lost = StateCache(), Lost(services)
         self._leaving, self._emptied = asyncio.Event(), asyncio.Event()
         self._was_cut_off = False
         services.jobs.handle_with(self._attend)
