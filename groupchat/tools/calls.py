@@ -19,8 +19,9 @@ from groupchat.models import ToolSpec
 from groupchat.models.wire import plain_name
 from groupchat.tools.results import Outcome, Result, cut_middle, without_invisibles
 
-MAX_ARGUMENTS = 200_000
 logger = logging.getLogger(__name__)
+
+MAX_ARGUMENTS = 200_000
 _LONGEST_NAME = 64
 
 

@@ -4,19 +4,15 @@ import asyncio
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from groupchat.functions import Function
 from groupchat.tools.calls import Tool
-from groupchat.tools.mcp.connection import ServerConnection, remote_tool, why_not_callable
+from groupchat.tools.mcp.connection import ServerConnection
 from groupchat.tools.mcp.servers import McpServer
 from groupchat.tools.sandbox import Sandbox, python_tool
 from groupchat.tools.typed import function_tool
 
-if TYPE_CHECKING:
-    from mcp.types import Tool as Listed
-
-_START_SECONDS = 10
 _DEFAULT_SANDBOX = Sandbox()
 
 
@@ -57,7 +53,7 @@ class Toolbox:
         self._entries += 1
         if self._entries == 1:
             try:
-                await asyncio.gather(*(each.open(_START_SECONDS) for each in self._connections.values()))
+                await asyncio.gather(*(each.open() for each in self._connections.values()))
             except BaseException:
                 await self.__aexit__()
                 raise
@@ -86,10 +82,10 @@ class Toolbox:
             elif (connection := self._connection_for(grant)).failure:
                 unavailable[grant] = None
             else:
-                for listed in _offered(connection, grant.removeprefix(f"{connection.name}.")):
+                for listed in connection.offered(grant.removeprefix(f"{connection.name}.")):
                     if (connection.name, listed.name) not in remote:
                         remote.add((connection.name, listed.name))
-                        _add(tools, remote_tool(connection, listed))
+                        _add(tools, connection.tool(listed))
         return Granted(tools, tuple(unavailable))
 
     def _connection_for(self, grant: str) -> ServerConnection:
@@ -112,20 +108,6 @@ class Toolbox:
         if isinstance(function, Hashable):
             return self._cached_tool(function)
         return function_tool(function)
-
-
-def _offered(connection: ServerConnection, wanted: str) -> "list[Listed]":
-    """Returns the server's tool of that name, or for `*` all that can be called."""
-    usable = [listed for listed in connection.listed if not why_not_callable(listed)]
-    if wanted == "*":
-        return usable
-    for listed in connection.listed:
-        if listed.name == wanted:
-            if why := why_not_callable(listed):
-                raise LookupError(f"The tool {wanted} of the server {connection.name} cannot be used: {why}.")
-            return [listed]
-    has = ", ".join(listed.name for listed in usable) or "none"
-    raise LookupError(f"The server {connection.name} has no tool named {wanted}. It has: {has}.")
 
 
 def _add(tools: dict[str, Tool], tool: Tool) -> None:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_START_SECONDS = 10
 # Long enough for a launcher such as npx to download the server first.
 _CONNECT_SECONDS = 60
 _PROBE_SECONDS = 5
@@ -36,10 +37,6 @@ _LONGEST_PAUSE = 60
 _MOST_PAGES = 100
 _LONGEST_DESCRIPTION = 2_000
 _UNSURE = "The call may have had an effect, so check before repeating it."
-
-
-class NotSent(Exception):
-    """The server could not be reached, so the call had no effect."""
 
 
 @dataclass
@@ -54,7 +51,7 @@ class ServerConnection:
     def __init__(self, name: str, server: McpServer) -> None:
         self.name = name
         self.server = server
-        self.listed: list[Listed] = []
+        self._listed: list[Listed] = []
         self.failure: str | None = "It is not connected. Enter the Toolbox with `async with`."
         self._link: _Link | None = None
         self._scope: anyio.CancelScope | None = None
@@ -63,14 +60,14 @@ class ServerConnection:
         self._wanted = asyncio.Event()
         self._closing = False
 
-    async def open(self, seconds: float) -> None:
-        """Starts connecting, and waits up to `seconds` for the first attempt, which then goes on in the background."""
+    async def open(self) -> None:
+        """Starts connecting, and waits a while for the first attempt, which then goes on in the background."""
         self._closing = False
         self._attempted, self._wanted = asyncio.Event(), asyncio.Event()
         self.failure = "It has not answered yet. If that lasts, check that it is an MCP server and can start."
         self._owner = asyncio.create_task(self._keep_connected(), name=f"mcp {self.name}")
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._attempted.wait(), seconds)
+            await asyncio.wait_for(self._attempted.wait(), _START_SECONDS)
 
     async def close(self) -> None:
         self._closing = True
@@ -83,20 +80,58 @@ class ServerConnection:
         self._owner = None
         self._end_attempt("Its connection has been closed.")
 
-    async def call(self, tool: str, arguments: dict[str, Any]) -> "CallToolResult":
-        """Calls a tool. Raises `NotSent`, or else whatever went wrong after the call was sent."""
+    def offered(self, wanted: str) -> "list[Listed]":
+        """Returns the server's tool of that name, or for `*` all that can be called."""
+        usable = [listed for listed in self._listed if not _why_not_callable(listed)]
+        if wanted == "*":
+            return usable
+        for listed in self._listed:
+            if listed.name == wanted:
+                if why := _why_not_callable(listed):
+                    raise LookupError(f"The tool {wanted} of the server {self.name} cannot be used: {why}.")
+                return [listed]
+        has = ", ".join(listed.name for listed in usable) or "none"
+        raise LookupError(f"The server {self.name} has no tool named {wanted}. It has: {has}.")
+
+    def tool(self, listed: "Listed") -> Tool:
+        """Makes a tool of one that the server lists. Only the operator waives approval, never the server's hints."""
+        description = cut_middle(redact(listed.description or "", server_secrets(self.server)), _LONGEST_DESCRIPTION)
+        parameters = {"type": "object", "properties": {}, **listed.input_schema}
+        return Tool(
+            ToolSpec(spec_name(f"{self.name}__{listed.name}"), without_invisibles(description), parameters),
+            approval=self.server.approval and listed.name not in self.server.no_approval,
+            repeatable=False,
+            check=partial(check_schema, parameters),
+            perform=partial(self._call, listed.name),
+        )
+
+    async def _call(self, tool: str, arguments: dict[str, Any]) -> Result:
+        subject = f"The server {self.name}"
+        secrets = server_secrets(self.server)
         link = await self._working_link()
+        if link is None:
+            advice = "Go on without it, or try later."
+            return Result(Outcome.FAILED, f"{subject} is down, so the call was not sent. {advice}")
         link.calls += 1
         try:
             async with asyncio.timeout(self.server.timeout):
-                return await link.client.call_tool(tool, arguments)
-        except Exception:
+                answer = await link.client.call_tool(tool, arguments)
+        except Exception as error:
             link.suspect = True
-            raise
+            if isinstance(error, TimeoutError):
+                return Result(Outcome.UNKNOWN, f"{subject} gave no answer in {self.server.timeout:g} s. {_UNSURE}")
+            if _is_refusal(error):
+                reason = cut_middle(redact(str(error), secrets), MAX_ERROR)
+                return Result(Outcome.FAILED, f"{subject} refused: {reason}")
+            return Result(Outcome.UNKNOWN, f"{subject} failed during the call. {_UNSURE}")
         finally:
             link.calls -= 1
+        text = redact(_text_of(answer), secrets)
+        if answer.is_error:
+            return Result(Outcome.FAILED, cut_middle(text, MAX_ERROR) or "The tool failed and gave no reason.")
+        return Result(Outcome.OK, text or "Done.")
 
-    async def _working_link(self) -> _Link:
+    async def _working_link(self) -> _Link | None:
         if (link := self._link) and not await self._is_responsive(link):
             link.scope.cancel()
             if self._link is link:
@@ -105,8 +140,6 @@ class ServerConnection:
             self._wanted.set()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._attempted.wait(), _CONNECT_SECONDS)
-        if self._link is None:
-            raise NotSent
         return self._link
 
     async def _is_responsive(self, link: _Link) -> bool:
@@ -115,7 +148,7 @@ class ServerConnection:
             return True
         try:
             async with asyncio.timeout(min(self.server.timeout, _PROBE_SECONDS)):
-                self.listed = await _list_tools(link.client)
+                self._listed = await _list_tools(link.client)
         except Exception:
             return False
         link.suspect = False
@@ -147,7 +180,7 @@ class ServerConnection:
         try:
             with anyio.move_on_after(_CONNECT_SECONDS) as self._scope:
                 async with open_client(self.name, self.server) as client:
-                    self.listed = await _list_tools(client)
+                    self._listed = await _list_tools(client)
                     self._scope.deadline = math.inf
                     self._link, connected = _Link(client, self._scope), True
                     self._end_attempt(None)
@@ -190,48 +223,13 @@ def _advice(error: BaseException, server: McpServer) -> str:
     return "It exited or did not speak MCP. Check its command, args and env; the log has what it last wrote."
 
 
-def why_not_callable(listed: "Listed") -> str | None:
+def _why_not_callable(listed: "Listed") -> str | None:
     if listed.execution and listed.execution.task_support == "required":
         return "it runs only as an MCP task, which Roundtable does not start"
     match listed.meta:
         case {"ui": {"visibility": list(audiences)}} if "model" not in audiences:
             return "its server keeps it for its own interface, and not for models"
     return None
-
-
-def remote_tool(connection: ServerConnection, listed: "Listed") -> Tool:
-    """Makes a tool of one that a server lists. Only the operator waives approval, never the server's own hints."""
-    server = connection.server
-    description = without_invisibles(
-        cut_middle(redact(listed.description or "", server_secrets(server)), _LONGEST_DESCRIPTION)
-    )
-    parameters = {"type": "object", "properties": {}, **listed.input_schema}
-    return Tool(
-        ToolSpec(spec_name(f"{connection.name}__{listed.name}"), description, parameters),
-        approval=server.approval and listed.name not in server.no_approval,
-        repeatable=False,
-        check=partial(check_schema, parameters),
-        perform=partial(_call, connection, listed.name),
-    )
-
-
-async def _call(connection: ServerConnection, tool: str, arguments: dict[str, Any]) -> Result:
-    subject = f"The server {connection.name}"
-    secrets = server_secrets(connection.server)
-    try:
-        answer = await connection.call(tool, arguments)
-    except NotSent:
-        return Result(Outcome.FAILED, f"{subject} is down, so the call was not sent. Go on without it, or try later.")
-    except TimeoutError:
-        return Result(Outcome.UNKNOWN, f"{subject} gave no answer in {connection.server.timeout:g} s. {_UNSURE}")
-    except Exception as error:
-        if _is_refusal(error):
-            return Result(Outcome.FAILED, f"{subject} refused: {cut_middle(redact(str(error), secrets), MAX_ERROR)}")
-        return Result(Outcome.UNKNOWN, f"{subject} failed during the call. {_UNSURE}")
-    text = redact(_text_of(answer), secrets)
-    if answer.is_error:
-        return Result(Outcome.FAILED, cut_middle(text, MAX_ERROR) or "The tool failed and gave no reason.")
-    return Result(Outcome.OK, text or "Done.")
 
 
 def _is_refusal(error: Exception) -> bool:
