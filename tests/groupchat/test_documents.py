@@ -14,7 +14,7 @@ import pytest
 from openpyxl.comments import Comment
 from PIL import Image
 
-from groupchat.sources.documents import MAX_FILE_BYTES, Space, Unread, extract, extraction
+from groupchat.sources.documents import Space, Unread, extract, extraction
 from tests.support.documents import image, open_document, pdf, saved, workbook
 
 SPACE = Space(characters=10**6, pictures=60)
@@ -131,7 +131,7 @@ async def test_an_image_is_made_small_and_opaque_and_a_tall_one_is_sliced():
         ("a.png", lambda: image()[:200], "it is damaged"),
         ("a.bin", lambda: bytes(range(256)) * 9, "not a kind of file"),
         ("a.txt", lambda: b"x" * (SPACE.characters + 1), "more text than"),
-        ("a.txt", lambda: bytes(MAX_FILE_BYTES + 1), "over 20 MB"),
+        ("a.txt", lambda: bytes(extraction.MAX_FILE_BYTES + 1), "over 20 MB"),
     ],
 )
 async def test_a_file_that_cannot_be_read_says_why(name, make, reason):

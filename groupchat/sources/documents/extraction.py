@@ -7,12 +7,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from pydantic import BaseModel, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from groupchat import events as e
 from groupchat.events.sources import Picture
 from groupchat.models import estimate_tokens
-from groupchat.sources.documents import words
+from groupchat.sources.documents.converter import words
 from groupchat.state.steps import Space
 from groupchat.yaml_files import FileError, read_start
 
@@ -52,21 +52,13 @@ class Document:
     """Its real name, if that was not known when it was shown."""
 
 
-class _Converted(BaseModel):
-    """What the converter prints. Its `problem` and its `gaps` are keys of the tables in `words`."""
-
-    problem: str = ""
-    text: str = ""
-    pictures: tuple[Picture, ...] = ()
-    gaps: tuple[str, ...] = ()
-    code_page: str = ""
-    is_rounded: bool = False
-    is_table: bool = False
+_PRINTED: TypeAdapter[Document | str] = TypeAdapter(Document | str)
+"""What the converter prints: a document, or the reason why there is none."""
 
 
 def check_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise Unread(words.too_big(MAX_FILE_BYTES))
+        raise Unread(words.TOO_BIG.format(megabytes=MAX_FILE_BYTES // 2**20))
 
 
 async def read_file(path: str, space: Space) -> Document:
@@ -85,16 +77,14 @@ async def extract(name: str, data: bytes, space: Space) -> Document:
         suffix = ""
     limits = (space.characters, min(space.pictures, MAX_FILE_PICTURES), MAX_MEMORY, MAX_SECONDS)
     try:
-        found = _Converted.model_validate_json(await _convert(data, suffix, *map(str, limits)))
+        found = _PRINTED.validate_json(await _convert(data, suffix, *map(str, limits)))
     except TimeoutError:
-        raise Unread(words.too_busy(MAX_WAIT_SECONDS)) from None
+        raise Unread(words.TOO_BUSY.format(seconds=MAX_WAIT_SECONDS)) from None
     except (ValidationError, OSError):
-        raise Unread(words.PROBLEMS["crashed"]) from None
-    if found.problem:
-        raise Unread(words.PROBLEMS[found.problem].format(suffix=suffix))
-    gaps = tuple(words.GAPS[gap] for gap in dict.fromkeys(found.gaps))
-    remark = words.ROUNDED if found.is_rounded else words.read_as(found.code_page)
-    return Document(found.text, found.pictures, gaps, remark, found.is_table)
+        raise Unread(words.CRASHED) from None
+    if isinstance(found, str):
+        raise Unread(found)
+    return found
 
 
 async def _convert(data: bytes, *arguments: str) -> bytes:
@@ -116,14 +106,14 @@ async def _convert(data: bytes, *arguments: str) -> bytes:
             process.kill()
             await process.communicate()
     if process.returncode == -signal.SIGXCPU:
-        raise Unread(words.too_slow(MAX_SECONDS))
+        raise Unread(words.TOO_SLOW.format(seconds=MAX_SECONDS))
     return printed
 
 
 def extracted(source: str, document: Document, space: Space | None = None) -> e.Extracted:
     """Builds the event that records a document, or why it cannot be used."""
     if space and len(document.text) > space.characters:
-        return e.Extracted(source=source, problem=words.PROBLEMS["too_much_text"])
+        return e.Extracted(source=source, problem=words.TOO_MUCH_TEXT)
     if not document.text.strip() and not document.pictures:
-        return e.Extracted(source=source, problem=words.PROBLEMS["empty"])
+        return e.Extracted(source=source, problem=words.EMPTY)
     return e.Extracted(source=source, tokens=estimate_tokens(document.text), **vars(document))

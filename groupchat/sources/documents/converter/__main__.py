@@ -10,7 +10,7 @@ from dataclasses import asdict
 import anydoc
 from PIL.Image import DecompressionBombError
 
-from . import images, office, text
+from . import images, office, text, words
 from .found import Found, Problem
 
 _CONTROLS = re.compile(r"\x1b\[[\d;]*[mK]|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe]")
@@ -20,7 +20,7 @@ _CONTROLS = re.compile(r"\x1b\[[\d;]*[mK]|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe
 def _convert(data: bytes, suffix: str, found: Found) -> None:
     """Reads a file by what it holds. Its name only decides what to say of one that cannot be read."""
     if not data.strip():
-        raise Problem("empty")
+        raise Problem(words.EMPTY)
     kind = anydoc.format_from_bytes(data)
     if kind == "pdf":
         from . import pdf  # It takes as long to import as a small file takes to read.
@@ -31,26 +31,28 @@ def _convert(data: bytes, suffix: str, found: Found) -> None:
     elif image := images.try_open(data):
         images.read(image, found)
     elif suffix in images.SUFFIXES or (anydoc.format_from_extension(suffix) and suffix not in text.TABLES):
-        raise Problem("misnamed")
+        raise Problem(words.MISNAMED.format(suffix=suffix))
     else:
         text.read(data, suffix, found)
 
 
-def _outcome(data: bytes, suffix: str, most_characters: int, most_pictures: int) -> dict[str, object]:
+def _outcome(data: bytes, suffix: str, most_characters: int, most_pictures: int) -> dict[str, object] | str:
+    """Returns the fields of the file's `Document`, or the reason why it cannot be read."""
     try:
         _convert(data, suffix, found := Found(most_pictures))
     except Problem as problem:
-        return {"problem": str(problem)}
+        return str(problem)
     except (MemoryError, DecompressionBombError):
-        return {"problem": "too_complex"}
+        return words.TOO_COMPLEX
     except Exception:
-        return {"problem": "damaged"}
+        return words.DAMAGED
     lines = found.text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     found.text = _CONTROLS.sub("", lines).rstrip()
     if len(found.text) > most_characters:
-        return {"problem": "too_much_text"}
+        return words.TOO_MUCH_TEXT
     if not found.text and not found.pictures:
-        return {"problem": "too_many_pictures" if "too_many_pictures" in found.gaps else "empty"}
+        return words.NO_ROOM_FOR_PICTURES if words.TOO_MANY_PICTURES in found.gaps else words.EMPTY
+    found.gaps = list(dict.fromkeys(found.gaps))
     return asdict(found)
 
 

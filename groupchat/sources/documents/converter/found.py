@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 
 from PIL import Image
 
+from . import words
+
 LONGEST_SIDE = 1800
 
 
 class Problem(Exception):
-    """A file cannot be read. The argument is a key of `words.PROBLEMS`."""
+    """A file cannot be read. The message is one of `words`."""
 
 
 @dataclass
@@ -20,13 +22,12 @@ class Found:
     text: str = ""
     pictures: list[dict[str, str]] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
-    code_page: str = ""
+    remark: str = ""
     is_table: bool = False
-    is_rounded: bool = False
 
     def add_picture(self, label: str, draw: Callable[[], Image.Image]) -> None:
         if len(self.pictures) >= self.most_pictures:
-            self.gaps.append("too_many_pictures")
+            self.gaps.append(words.TOO_MANY_PICTURES)
         else:
             self.pictures.append({"label": label, "jpeg": _as_jpeg(draw())})
 

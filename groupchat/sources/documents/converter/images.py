@@ -5,6 +5,7 @@ from functools import partial
 
 from PIL import Image, ImageOps, ImageSequence
 
+from . import words
 from .found import LONGEST_SIDE, Found
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif")
@@ -23,7 +24,7 @@ def read(image: Image.Image, found: Found) -> None:
             found.add_picture(f"page {number}", page.copy)
         return
     if image.format != "MPO" and getattr(image, "is_animated", False):
-        found.gaps.append("frames")
+        found.gaps.append(words.FIRST_FRAME_ONLY)
     image = ImageOps.exif_transpose(image)
     # Shrinking a screenshot of a whole page would leave nothing legible. The slices overlap, so no line is cut in two.
     height = max(LONGEST_SIDE, image.width * 5 // 2)

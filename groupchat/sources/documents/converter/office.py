@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import anydoc
 
-from . import images
+from . import images, words
 from .found import Found, Problem
 
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
@@ -18,10 +18,10 @@ _LEAST_SIDE = 150
 _WORKBOOKS = ("xlsx", "ods")
 _SHEETS = r"xl/worksheets/[^/]+\.xml"
 _LEFT_OUT_OF_WORKBOOKS = (
-    ("hidden", r"xl/workbook\.xml", rb"<sheet\s[^>]*state=.(?:veryH|h)idden"),
-    ("hidden", _SHEETS, rb"<(?:row|col)\s[^>]*hidden=.(?:1|true)"),
-    ("formulas", _SHEETS, rb'<c (?![^>]*t="str")[^>]*><f[ >][^<]*</f>(?:<v ?/>|<v></v>)?</c>'),
-    ("charts", r"xl/(?:charts|media)/.+|Pictures/.+|Object \d+/content\.xml", rb"\A"),
+    (words.HIDDEN_CELLS, r"xl/workbook\.xml", rb"<sheet\s[^>]*state=.(?:veryH|h)idden"),
+    (words.HIDDEN_CELLS, _SHEETS, rb"<(?:row|col)\s[^>]*hidden=.(?:1|true)"),
+    (words.UNSAVED_FORMULAS, _SHEETS, rb'<c (?![^>]*t="str")[^>]*><f[ >][^<]*</f>(?:<v ?/>|<v></v>)?</c>'),
+    (words.CHARTS_LEFT_OUT, r"xl/(?:charts|media)/.+|Pictures/.+|Object \d+/content\.xml", rb"\A"),
 )
 """A gap, the parts of the file to look for it in, and what shows it there."""
 _PARTS_ANYDOC_SKIPS = (
@@ -36,19 +36,19 @@ def read(data: bytes, kind: str | None, found: Found) -> None:
         found.text, found.is_table = anydoc.to_markdown_bytes(data, ocr="reject"), kind in _WORKBOOKS
         assets = [] if found.is_table else anydoc.to_document(data).assets
     except anydoc.EncryptedError:
-        raise Problem("encrypted") from None
+        raise Problem(words.ENCRYPTED) from None
     except anydoc.ResourceLimitError:
-        raise Problem("too_complex") from None
+        raise Problem(words.TOO_COMPLEX) from None
     except anydoc.UnsupportedError:
-        raise Problem("unknown") from None
+        raise Problem(words.UNKNOWN_KIND) from None
     for number, asset in enumerate((asset for asset in assets if asset.media_type.startswith("image/")), 1):
         try:
             if (image := images.try_open(asset.data)) is None:
-                found.gaps.append("bad_picture")
+                found.gaps.append(words.BAD_PICTURE)
             elif min(image.size) >= _LEAST_SIDE:
                 found.add_picture(f"picture {number}", image.copy)
         except OSError:
-            found.gaps.append("bad_picture")
+            found.gaps.append(words.BAD_PICTURE)
     if data.startswith(b"PK"):
         _rest_of_the_package(zipfile.ZipFile(io.BytesIO(data)), found)
 
@@ -60,7 +60,8 @@ def _rest_of_the_package(package: zipfile.ZipFile, found: Found) -> None:
     for gap, names, sign in _LEFT_OUT_OF_WORKBOOKS if found.is_table else ():
         if any(re.search(sign, part) for part in parts(names)):
             found.gaps.append(gap)
-    found.is_rounded = found.is_table and _is_rounded(parts(_SHEETS), found.text)
+    if found.is_table and _is_rounded(parts(_SHEETS), found.text):
+        found.remark = words.ROUNDED
     extras = []
     for label, names, tags in _PARTS_ANYDOC_SKIPS:
         for element in (each for part in parts(names) for each in ElementTree.fromstring(part).iter()):

@@ -11,6 +11,7 @@ import pypdfium2 as pdfium
 from PIL import Image
 from pypdfium2 import raw
 
+from . import words
 from .found import LONGEST_SIDE, Found, Problem
 
 _LEAST_PICTURE = 0.04
@@ -25,7 +26,7 @@ def read(data: bytes, found: Found) -> None:
         document = pdfium.PdfDocument(data)
     except pdfium.PdfiumError as error:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
-        raise Problem("encrypted" if locked else "damaged") from None
+        raise Problem(words.ENCRYPTED if locked else words.DAMAGED) from None
     document.init_forms()
     pages = []
     for number, page in enumerate(document, 1):
@@ -64,9 +65,9 @@ def _page_text(characters: Any) -> str:
     for cells, following in pairwise([*rows, []]):
         in_a_table = len(cells) > 1 and (in_a_table or len(following) > 1)
         line = ""
-        for left, words in cells:
+        for left, run in cells:
             column = min(300, int(left / _POINTS_A_COLUMN)) if in_a_table else 0
-            line = line.ljust(column) + " ".join(words) + "  "
+            line = line.ljust(column) + " ".join(run) + "  "
         lines.append(line.rstrip())
     return "\n".join(lines).replace("\ufffe", "")  # That stands for a hyphen at the end of a line.
 

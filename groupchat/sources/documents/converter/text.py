@@ -2,6 +2,7 @@
 
 import chardet
 
+from . import words
 from .found import Found, Problem
 
 TABLES = (".csv", ".tsv")
@@ -13,8 +14,8 @@ def read(data: bytes, suffix: str, found: Found) -> None:
     encoding = chardet.detect(data, include_encodings=_UNICODE + _WINDOWS, max_bytes=len(data))["encoding"] or "utf-8"
     found.text, found.is_table = data.decode(encoding, "replace"), suffix in TABLES
     if (found.text.count("\0") + found.text.count("\ufffd")) * 20 > len(found.text):
-        raise Problem("unknown")
+        raise Problem(words.UNKNOWN_KIND)
     if "\ufffd" in found.text:
-        found.gaps.append("bad_characters")
+        found.gaps.append(words.BAD_CHARACTERS)
     if not data.isascii() and not encoding.lower().startswith("utf"):
-        found.code_page = encoding
+        found.remark = words.READ_AS.format(code_page=encoding)
