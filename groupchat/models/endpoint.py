@@ -166,10 +166,10 @@ class Endpoint:
                     usage = Usage(estimate_tokens(prompt_text(request)), request.max_tokens)
                     return Completion("", usage, cut_short=True)
                 refused.add(dialect)
-                narrower = _narrower(dialect, request, reported)
+                narrower = wire.fall_back(dialect, request, reported)
                 if narrower is None or narrower in refused:
                     self._causes.record(model, reported, (key or "", *self._additions.secrets), request)
-                    raise _most_specific(reported, request, self._additions) from None
+                    raise reported.most_specific(request, self._additions.body) from None
                 dialect = narrower
             else:
                 if refused:
@@ -225,24 +225,6 @@ class Endpoint:
 
 def _as_json(fields: dict[str, Any]) -> bytes:
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-
-
-def _narrower(dialect: Dialect, request: Request, reported: ReportedError) -> Dialect | None:
-    if not reported.is_negotiable or (request.picture and reported.refuses_pictures):
-        return None
-    return wire.fall_back(dialect, request, reported.text)
-
-
-def _most_specific(reported: ReportedError, request: Request, additions: Additions) -> ProviderError:
-    """Names the picture, the tools or the operator's field as the cause, if the provider's error does."""
-    if request.picture and reported.refuses_pictures:
-        return ProviderError(FaultMessage.CANNOT_SEE)
-    if request.uses_tools and reported.refuses_tools:
-        return ProviderError(FaultMessage.NO_TOOLS)
-    for name in additions.body:
-        if reported.is_negotiable and re.search(rf"\b{re.escape(name.lower())}\b", reported.text):
-            return ProviderError(FaultMessage.EXTRA_FIELD, name=name)
-    return reported
 
 
 def _calls_would_fail(failure: ProviderError) -> bool:

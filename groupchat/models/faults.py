@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -10,7 +10,7 @@ from enum import Enum
 from typing import Any, ClassVar, Self
 
 from groupchat import clock
-from groupchat.models.datatypes import Fault, ModelError
+from groupchat.models.datatypes import Fault, ModelError, Request
 
 
 def how_to_install(extra: str) -> str:
@@ -161,15 +161,21 @@ class ReportedError(ProviderError):
         return self.is_negotiable and bool(_UNREADABLE_CARRY.search(self.text))
 
     @property
-    def refuses_tools(self) -> bool:
-        """Whether the provider says that the model takes no tools at all."""
-        return not self.billed and bool(_NO_TOOLS.search(self.text))
-
-    @property
     def refuses_pictures(self) -> bool:
         """Whether the provider says that the model takes no pictures. Some say so with a 404 or a 500."""
         says_so = bool(_NO_PICTURES.search(self.text))
         return says_so and self.fault_message not in (FaultMessage.REFUSED, FaultMessage.RATE_LIMITED)
+
+    def most_specific(self, request: Request, extra_fields: Iterable[str]) -> ProviderError:
+        """Names the picture, the tools or one of the operator's fields as the cause, if the provider's words do."""
+        if request.picture and self.refuses_pictures:
+            return ProviderError(FaultMessage.CANNOT_SEE)
+        if request.uses_tools and not self.billed and _NO_TOOLS.search(self.text):
+            return ProviderError(FaultMessage.NO_TOOLS)
+        for name in extra_fields:
+            if self.is_negotiable and re.search(rf"\b{re.escape(name.lower())}\b", self.text):
+                return ProviderError(FaultMessage.EXTRA_FIELD, name=name)
+        return self
 
 
 _LONGEST_REPORT = 4000

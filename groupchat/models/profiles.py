@@ -56,7 +56,7 @@ class Profile:
     address: str | None = None
     """A pattern for the `host:port` of the URLs that imply this profile."""
     base_url: str | None = None
-    path: str = ""
+    path: str = "/v1"
     """Completes a base URL that has no path."""
     catalog: str | None = None
     """The provider's id in genai-prices."""
@@ -95,7 +95,6 @@ PROFILES: Mapping[ProfileName, Profile] = {
         ),
         address=r"(.+\.)?api\.openai\.com:\d+",
         base_url="https://api.openai.com/v1",
-        path="/v1",
         catalog="openai",
         responses_for_tools=True,
         lists_every_model=True,
@@ -112,20 +111,18 @@ PROFILES: Mapping[ProfileName, Profile] = {
         Dialect(json_with_tools=False),
         address=r".+:11434",
         base_url="http://127.0.0.1:11434/v1",
-        path="/v1",
         self_hosted=True,
         lists_every_model=True,
         # Ollama's smallest default. It cuts a longer prompt without a word.
         context_tokens=4096,
         capabilities_path="/api/show",
     ),
-    "vllm": Profile(
-        Dialect(json_with_tools=False), address=r"vllm\b.*", path="/v1", self_hosted=True, lists_every_model=True
-    ),
+    "vllm": Profile(Dialect(json_with_tools=False), address=r"vllm\b.*", self_hosted=True, lists_every_model=True),
     "deepseek": Profile(
         Dialect(json_mode="json_object", reasoning_field="reasoning_content"),
         address=r"api\.deepseek\.com:\d+",
         base_url="https://api.deepseek.com/v1",
+        path="",
         catalog="deepseek",
     ),
     "mistral": Profile(
@@ -133,7 +130,6 @@ PROFILES: Mapping[ProfileName, Profile] = {
         Dialect(stream_options=False, json_with_tools=False, short_call_ids=True),
         address=r"(api|codestral)\.mistral\.ai:\d+",
         base_url="https://api.mistral.ai/v1",
-        path="/v1",
         catalog="mistral",
         traced_as="mistral_ai",
     ),
@@ -149,7 +145,6 @@ PROFILES: Mapping[ProfileName, Profile] = {
         Dialect(json_mode=None),
         address=r"api\.anthropic\.com:\d+",
         base_url="https://api.anthropic.com/v1",
-        path="/v1",
         catalog="anthropic",
         # The listing belongs to the native API, not to the compatible one.
         listing_key_header="x-api-key",
@@ -163,17 +158,16 @@ PROFILES: Mapping[ProfileName, Profile] = {
         catalog="openrouter",
         claude_models=r"~?anthropic/",
     ),
-    "plain": Profile(),
+    "plain": Profile(path=""),
     # No address implies these three: each host also has a compatible API, which earlier releases used.
     "claude": Profile(
         base_url="https://api.anthropic.com/v1",
-        path="/v1",
         catalog="anthropic",
         messages_api=True,
         traced_as="anthropic",
     ),
-    "bedrock": Profile(catalog="aws", messages_api=True, cloud="Amazon Bedrock", traced_as="aws.bedrock"),
-    "vertex": Profile(path="/v1", catalog="google", messages_api=True, cloud="Vertex AI", traced_as="gcp.vertex_ai"),
+    "bedrock": Profile(path="", catalog="aws", messages_api=True, cloud="Amazon Bedrock", traced_as="aws.bedrock"),
+    "vertex": Profile(catalog="google", messages_api=True, cloud="Vertex AI", traced_as="gcp.vertex_ai"),
 }
 
 

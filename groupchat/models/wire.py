@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from groupchat.models.datatypes import Request, Round, ToolCall, ToolSpec
+from groupchat.models.faults import ReportedError
 from groupchat.models.lenient import as_object
 from groupchat.models.profiles import Dialect
 
@@ -114,35 +115,37 @@ def mark_for_cache(part: dict[str, Any]) -> None:
     part["cache_control"] = {"type": "ephemeral"}
 
 
-def fall_back(dialect: Dialect, request: Request, reported: str) -> Dialect | None:
-    """Returns the dialect without the first feature that was sent and that the lower-case error names."""
-    if dialect.cache_breakpoints and re.search("prompt_cache_(breakpoint|options)", reported):
+def fall_back(dialect: Dialect, request: Request, error: ReportedError) -> Dialect | None:
+    """Returns the dialect without the first feature that was sent and that the error names."""
+    if not error.is_negotiable or (request.picture and error.refuses_pictures):
+        return None
+    if dialect.cache_breakpoints and re.search("prompt_cache_(breakpoint|options)", error.text):
         return replace(dialect, cache_breakpoints=False)
-    if dialect.cache_marks and "cache_control" in reported:
+    if dialect.cache_marks and "cache_control" in error.text:
         return replace(dialect, cache_marks=False)
-    if dialect.cache_key and "prompt_cache_key" in reported:
+    if dialect.cache_key and "prompt_cache_key" in error.text:
         return replace(dialect, cache_key=False)
-    if dialect.stream and _NO_STREAM.search(reported):
+    if dialect.stream and _NO_STREAM.search(error.text):
         return replace(dialect, stream=False)
-    if dialect.stream_options and re.search("stream_options|include_usage", reported):
+    if dialect.stream_options and re.search("stream_options|include_usage", error.text):
         return replace(dialect, stream_options=False)
-    if dialect.temperature and request.temperature is not None and "temperature" in reported:
+    if dialect.temperature and request.temperature is not None and "temperature" in error.text:
         return replace(dialect, temperature=False)
-    if forbids_calls(request, dialect) and re.search("tool.choice", reported):
+    if forbids_calls(request, dialect) and re.search("tool.choice", error.text):
         return replace(dialect, tool_choice=False)
-    if request.tools and dialect.reasoning_field and re.search(dialect.reasoning_field.replace("_", "."), reported):
+    if request.tools and dialect.reasoning_field and re.search(dialect.reasoning_field.replace("_", "."), error.text):
         return replace(dialect, reasoning_field=None)
-    if (wanted := effort(request, dialect)) and _EFFORT.search(reported):
+    if (wanted := effort(request, dialect)) and _EFFORT.search(error.text):
         return replace(dialect, refused_efforts=dialect.refused_efforts | {wanted})
-    if request.tools and json_mode(request, dialect) and _JSON_BESIDE_TOOLS.match(reported):
+    if request.tools and json_mode(request, dialect) and _JSON_BESIDE_TOOLS.match(error.text):
         return replace(dialect, json_with_tools=False)
-    if json_mode(request, dialect) and _JSON_MODE.search(reported):
+    if json_mode(request, dialect) and _JSON_MODE.search(error.text):
         return replace(dialect, json_mode="json_object" if dialect.json_mode == "json_schema" else None)
-    if dialect.token_field in reported:
+    if dialect.token_field in error.text:
         # Never dropped: the budget rests on the cap.
         legacy = dialect.token_field == "max_tokens"
         return replace(dialect, token_field="max_completion_tokens" if legacy else "max_tokens")
-    if dialect.system_role and _SYSTEM_ROLE.search(reported):
+    if dialect.system_role and _SYSTEM_ROLE.search(error.text):
         return replace(dialect, system_role=False, cache_breakpoints=False)
     return None
 
