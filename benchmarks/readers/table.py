@@ -38,7 +38,7 @@ from groupchat.speech import typed
 from groupchat.speech.links import links_in
 from groupchat.state import Move, fold
 from groupchat.steering import calls as steering_calls
-from groupchat.steering import commands as orders
+from groupchat.steering import commands
 from groupchat.talk import calls as talk_calls
 from groupchat.talk import conditions
 from groupchat.talk.turns import read_code
@@ -137,7 +137,7 @@ _FROM_PEOPLE = (
     Reader("blocks and attachments", _in_blocks, MESSAGE, syntax.WIRE),
     Reader(
         "commands",
-        _all(lambda text: orders.read_command(text, _AGENTS), orders.tries_to_steer, orders.commands_meant),
+        _all(lambda text: commands.read_command(text, _AGENTS), commands.tries_to_steer, commands.commands_meant),
         MESSAGE,
         syntax.SPEECH,
     ),

@@ -76,8 +76,8 @@ class Answer(Part):
 def _read(model: type[Answer], text: str) -> Answer:
     """The plan reads an answer again at each step, hence the cache."""
     found = read_structured(text)
-    if found.fields:
-        fields = found.fields
+    if isinstance(found.value, dict) and found.value:
+        fields = with_lower_keys(found.value)
     elif isinstance(found.value, list) and model.bare_list:
         fields = {model.bare_list: with_lower_keys(found.value)}
     else:
@@ -124,7 +124,7 @@ def labelled(text: str, labels: Collection[str]) -> dict[str, str]:
 
 
 def list_in(value: object) -> list[Any] | None:
-    """The list that `value` is, or that it holds as a string of JSON or of bullets. None if there is none."""
+    """Returns the list that `value` is, or that it spells as a string of JSON or of bullets. None if there is none."""
     if isinstance(value, list):
         return value
     if not isinstance(value, str):

@@ -18,7 +18,7 @@ _SOMETHING = re.compile(r"\b(?:but|except|however|though|unless|only)\b|[\d?？`
 
 
 def is_pass(text: str) -> bool:
-    """The word alone, or with a line that says there is nothing to add. Beside anything else it is part of a turn."""
+    """Whether a turn is the word alone, or with a line that says there is nothing to add."""
     if len(text) > _LONGEST_PASS:
         return False
     if names.canonical(text) == "pass":
@@ -27,7 +27,7 @@ def is_pass(text: str) -> bool:
 
 
 def closing_line(text: str) -> str:
-    """In one spelling, but with its question mark: "Agreed?" agrees to nothing."""
+    """Returns the last line in one spelling, but with its question mark: "Agreed?" agrees to nothing."""
     line = text.rstrip().rpartition("\n")[2]
     if has_question_mark(line):
         return names.canonical(line) + "?"

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -19,15 +18,13 @@ _STEPS, _STEPS_A_CHARACTER = 50_000, 4
 _START = re.compile(r"""\{\s*+["'“‘]|\{\s*+\w++\s*+:|\{\s*+/[/*]|\[\s*+["'“{]""")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|["{}\[\]]', re.DOTALL)
 _FALSE = re.compile(r'("false"|\bfalse\b)|\\["\\]|"(?:[^"\\]|\\.)*+"', re.IGNORECASE | re.DOTALL)
-"""As a value, and not as a word in a longer string. An escaped quote starts none, or each would be read to the end."""
+"""Finds `false` as a value, not in a longer string. An escaped quote starts no string, or each is read to the end."""
 
 
 @dataclass(frozen=True)
 class JsonAnswer:
     value: Any = None
-    """None if the text holds no object or list."""
-    fields: Mapping[str, Any] = field(default_factory=dict)
-    """Of an object, with every key in lower case, at any depth."""
+    """None if the text has no object or list."""
     exact: bool = False
     """The answer reached its end, and reading it lost no `false`. Only such an answer can approve or run anything."""
 
@@ -53,7 +50,7 @@ def read_structured(text: str) -> JsonAnswer:
     if not isinstance(value, dict | list):
         return JsonAnswer()
     exact = closed and _count_false(source) <= _count_false(json.dumps(value))
-    return JsonAnswer(value, with_lower_keys(value) if isinstance(value, dict) else {}, exact)
+    return JsonAnswer(value, exact)
 
 
 def _value_of(source: str) -> Any:
@@ -86,7 +83,7 @@ class _Repair(JSONParser):
 
 
 def _extent(source: str) -> tuple[int, bool] | None:
-    """Where the value ends, and whether it was closed there. None if it is nested too deeply to be an answer.
+    """Returns where the value ends and whether it was closed there, or None if it is nested too deeply.
 
     A string that breaks off is left out, because half of an option or a reason can mean its opposite.
     """
@@ -116,7 +113,7 @@ def with_lower_keys(value: Any) -> Any:
 
 
 def read_calls(written: tuple[str, ...]) -> tuple[ToolCall, ...]:
-    """Tool calls that were written as text. None at all, unless every one is whole."""
+    """Reads tool calls that a model wrote as text, and not through its API. It gives none unless all are whole."""
     calls: list[ToolCall] = []
     for answer in map(read_structured, written):
         for call in answer.value if isinstance(answer.value, list) else [answer.value]:

@@ -17,7 +17,7 @@ _MARKS = {
 
 
 def note_under(text: str, marks: Iterable[Mark], speaker: str) -> str:
-    """What to put after a speaker's `text`, so that nothing about it has changed in silence."""
+    """Returns what to put after a speaker's `text`, so that nothing about it has changed in silence."""
     if not (said := "; ".join(_MARKS[mark].format(speaker=speaker) for mark in marks)):
         return ""
     if fence := open_fence(text):

@@ -56,15 +56,15 @@ _Names = Annotated[Lines, AfterValidator(_distinct_names), at_most(10)]
 
 
 def _question(state: State, run: Run) -> str:
-    """With what people said last before it, without which "and which header?" means nothing."""
+    """Frames the question with the message before it, without which "and which header?" means nothing."""
     topic, parts = run.opened.text, []
     earlier = (
         entry for entry in reversed(state.entries[: run.start]) if entry.kind == "person" and not is_long(entry, run)
     )
     if before := next((entry.text for entry in earlier if entry.text != topic), None):
         parts.append(frame("quoted", clip(before, _EARLIER_TOKENS), name="the message before it"))
-    if names := [source.name for source in sources_of(state, run)][-_MOST_SOURCES:]:
-        parts.append(frame("quoted", ", ".join(names), name="the names of its attachments"))
+    if attached := [source.name for source in sources_of(state, run)][-_MOST_SOURCES:]:
+        parts.append(frame("quoted", ", ".join(attached), name="the names of its attachments"))
     return "\n\n".join((*parts, frame("topic", clip(topic, _QUESTION_TOKENS))))
 
 
@@ -141,8 +141,8 @@ def cast(run: Run, key: str) -> Ask:
         'Answer in JSON: {"agents": [{"name": "...", "description": "...", "instructions": "..."}], '
         f"{ASK_FOR_LANGUAGE}}}"
     )
-    schema = Personas.json_schema()
-    return small_call(run, key, frame("topic", clip(run.opened.text, _QUESTION_TOKENS)), (task, schema), None)
+    topic = frame("topic", clip(run.opened.text, _QUESTION_TOKENS))
+    return small_call(run, key, topic, (task, Personas.json_schema()), seconds=None)
 
 
 class NamedOptions(Answer):

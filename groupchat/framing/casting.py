@@ -14,8 +14,8 @@ from groupchat.names import distinct, find
 from groupchat.panel import MAX_AGENTS, Agent, Panel
 from groupchat.panel.copies import derive, in_the_seat_of, with_seat
 from groupchat.panel.definition import advocate_of
-from groupchat.prompting.calls import language_events, language_of
-from groupchat.speech import options as option_words
+from groupchat.prompting.calls import language_events
+from groupchat.speech.options import respelt
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, optional_answer, record
 
@@ -23,9 +23,6 @@ _MOST_ROLES = 6
 _MOST_OPTIONS = 5
 _TURNS_EACH = 2
 _LONGEST_NAME = 60
-
-Seating = tuple[Panel, str]
-"""The panel that goes on, and what people must be told about it, if anything."""
 
 
 def cast(state: State, run: Run) -> Steps:
@@ -35,13 +32,14 @@ def cast(state: State, run: Run) -> Steps:
 
 
 def about_the_seats(note: str) -> tuple[e.Noted, ...]:
-    """What to log to tell people which of their roles or options got no seat. An empty note gives nothing."""
+    """Returns the event that tells people which of their roles or options got no seat. An empty note gives nothing."""
     return (e.Noted(note=note, from_question=True),) if note else ()
 
 
-def _cast_event(run: Run, setup: e.Setup) -> e.Cast:
+def _record_cast(run: Run, setup: e.Setup, note: str, language: str = "") -> Steps:
     reseated = setup.reseated or setup.panel != run.panel
-    return e.Cast(setup=replace(setup, roles=(), may_name_roles=False, reseated=reseated))
+    setup = replace(setup, roles=(), may_name_roles=False, reseated=reseated)
+    return record(e.Cast(setup=setup), *language_events(run, language), *about_the_seats(note))
 
 
 def _roles(run: Run) -> Steps:
@@ -53,12 +51,11 @@ def _roles(run: Run) -> Steps:
     if named and (agents is None or len(agents) not in (0, len(named))):
         agents = list(map(stock_agent, named))
     panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(run.panel, agents)
-    setup = run.setup.with_cast(panel, run.opened.question_id)
-    return record(_cast_event(run, setup), *language_events(run, written.language), *about_the_seats(note))
+    return _record_cast(run, run.setup.with_cast(panel, run.opened.question_id), note, written.language)
 
 
 def _agents_in(written: calls.Personas) -> list[Agent] | None:
-    """None unless every persona is usable."""
+    """Returns the personas as agents, or None unless every one is usable."""
     if "agents" not in written.model_fields_set:
         return None
     try:
@@ -68,8 +65,8 @@ def _agents_in(written: calls.Personas) -> list[Agent] | None:
     return agents if len(distinct(agent.name for agent in agents)) == len(agents) else None
 
 
-def _seated(panel: Panel, agents: Sequence[Agent]) -> Seating:
-    """One role joins the panel, and more take its seats."""
+def _seated(panel: Panel, agents: Sequence[Agent]) -> tuple[Panel, str]:
+    """Returns the panel that goes on, and any note for people. One role joins the panel, and more take its seats."""
     if not agents:
         return panel, ""
     if len(agents) == 1:
@@ -89,13 +86,13 @@ def _with_time_for(panel: Panel, agents: Sequence[Agent]) -> Panel:
     return derive(panel, agents=agents, max_turns=max(panel.max_turns, _TURNS_EACH * len(agents)))
 
 
-def obstacle_to_a_seat(panel: Panel, name: str) -> str | None:
-    """A graph or a selection function would never give a newcomer the floor."""
+def obstacle_to_a_seat(panel: Panel, name: str) -> str:
+    """Says why no seat can be added, if so. A graph or a selection function would never call on it."""
     if panel.edges or panel.chooser:
         return words.fixed_seats(panel.name, [name])
     if find(name, [panel.moderator.name]):
         return words.name_is_taken(name)
-    return words.no_room_for([name], MAX_AGENTS) if len(panel.agents) >= MAX_AGENTS else None
+    return words.no_room_for([name], MAX_AGENTS) if len(panel.agents) >= MAX_AGENTS else ""
 
 
 def stock_agent(role: str) -> Agent:
@@ -110,26 +107,22 @@ def _advocates(run: Run) -> Steps:
     if not options and text is None:
         return (Ask(key, "named_options", panel.moderator, *calls.named_options()),)
     named = calls.NamedOptions.read_if_whole(text or "")
-    options = options or option_words.respelt(named.options, run.opened.text)
+    options = options or respelt(named.options, run.opened.text)
     seat = advocate_of(panel)
     assert seat, "nothing else keeps a run in this phase"
     others = [agent for agent in panel.agents if agent is not seat]
     most = min(_MOST_OPTIONS, MAX_AGENTS - len(others))
     if len(options) < 2 or most < 2:
         debaters = [in_the_seat_of(seat, agent) for agent in builtin_panel().agents]
-        setup = replace(run.setup, panel=_with_time_for(panel, debaters))
-        return record(_cast_event(run, setup), *about_the_seats(words.NO_OPTIONS))
+        return _record_cast(run, replace(run.setup, panel=_with_time_for(panel, debaters)), words.NO_OPTIONS)
     advocates: list[Agent] = []
     for option in options[:most]:
         taken = [agent.name for agent in (*advocates, *others)]
-        name = _advocates_name(option, language_of(run, named.language), taken)
+        name = _advocates_name(option, run.setup.language or named.language, taken)
         duty = {"name": name, "instructions": calls.advocate(seat.instructions, option), "per_option": False}
         advocates.append(seat.model_copy(update=duty))
     setup = run.setup.with_cast(_with_time_for(panel, [*advocates, *others]), run.opened.question_id)
-    seated = _cast_event(run, replace(setup, compared=options))
-    return record(
-        seated, *language_events(run, named.language), *about_the_seats(words.no_room_for(options[most:], most))
-    )
+    return _record_cast(run, replace(setup, compared=options), words.no_room_for(options[most:], most), named.language)
 
 
 def _advocates_name(option: str, language: str, taken: Sequence[str]) -> str:

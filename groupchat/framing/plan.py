@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from groupchat import events as e
+from groupchat.acts import InputContext
 from groupchat.framing import calls, words
 from groupchat.framing.casting import about_the_seats, obstacle_to_a_seat, stock_agent
 from groupchat.languages import card_words
@@ -17,8 +18,8 @@ from groupchat.panel.copies import derive, in_the_seat_of, with_seat
 from groupchat.panel.definition import has_stages
 from groupchat.prompting.calls import language_events
 from groupchat.sources.views import sources_of
-from groupchat.speech import options as option_words
-from groupchat.speech import phrases as speech
+from groupchat.speech import phrases
+from groupchat.speech.options import respelt
 from groupchat.speech.typed import addressee
 from groupchat.state import Run, State
 from groupchat.state.steps import Convene, Steps, optional_answer, record
@@ -31,30 +32,30 @@ def frame(state: State, run: Run) -> Steps:
     if (text := optional_answer(run, key)) is None:
         return ((calls.follow_up if is_follow_up else calls.framing)(state, run, key),)
     if is_follow_up:
-        return _follow_up(state, run, calls.FollowUp.read_if_whole(text))
+        return _settle_follow_up(state, run, calls.FollowUp.read_if_whole(text))
     found = calls.Framing.read_if_whole(text)
     if language := language_events(run, found.language):
         return record(*language)
-    return _question(state, run, found)
+    return _settle_question(state, run, found)
 
 
 def _roles(run: Run, given: Sequence[str], options: Sequence[str] = ()) -> tuple[str, ...]:
     """Small models make roles up, or give the options again. Most must be the topic's words."""
-    topic, stems = run.opened.text, speech.stems(run.opened.text)
+    topic, stems = run.opened.text, phrases.stems(run.opened.text)
     roles = tuple(role for role in given if not find(role, options))
-    named = [role for role in roles if speech.is_among(role, topic) or set() < speech.stems(role) <= stems]
+    named = [role for role in roles if phrases.is_among(role, topic) or set() < phrases.stems(role) <= stems]
     return roles if 2 * len(named) > len(roles) else ()
 
 
 def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:
-    """Only if they are the asker's own words."""
+    """Keeps the options only if they are the asker's own words."""
     asked = " ".join((run.opened.text, *(source.name for source in sources_of(state, run))))
-    if len(given) < 2 or not all(speech.is_among(option, asked) for option in given):
+    if len(given) < 2 or not all(phrases.is_among(option, asked) for option in given):
         return ()
-    return option_words.respelt(given, run.opened.text)
+    return respelt(given, run.opened.text)
 
 
-def _question(state: State, run: Run, found: calls.Framing) -> Steps:
+def _settle_question(state: State, run: Run, found: calls.Framing) -> Steps:
     setup, roles = run.setup, _roles(run, found.roles, found.options)
     framed = replace(setup, frames="", offers=(), roles=roles, may_name_roles=setup.may_name_roles and not roles)
     if found.kind == "answer" and setup.frames == "question" and not (roles or setup.may_name_roles):
@@ -67,13 +68,27 @@ def _question(state: State, run: Run, found: calls.Framing) -> Steps:
 
 
 def _short_answer(panel: Panel, name: str) -> Panel:
-    """On the chair's model, and under the panel's limits."""
+    """Makes a panel of one, which answers once on the chair's model and under the panel's limits."""
     seat = in_the_seat_of(panel.moderator, Agent(name=name, instructions=calls.SHORT_ANSWER, icon="speech_balloon"))
     once = {"opening": "none", "closing": "none", "human_input": "never", "max_turns": 1, "max_questions": 0}
     return derive(panel, agents=[seat], name=words.SHORT_ANSWER, **once)
 
 
-def _follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
+def follow_up_setup(context: InputContext, setup: e.Setup, question: str, to: str | None) -> e.Setup:
+    """Sets up the short run that answers a question after the end. A small call may be left to settle who answers."""
+    panel, chair = setup.panel, setup.panel.moderator
+    to = to or addressee(question, (*(agent.name for agent in panel.personas), chair.name))
+    if to is None and chair.instructions and any(agent.seat == "person" for agent in panel.agents):
+        to = chair.name  # The scene is over, and the question is for whoever debriefed it.
+    needs_a_speaker = to is None and _is_for_one(panel, question)
+    if setup.may_name_roles or (needs_a_speaker and context.listens and len(panel.personas) > 1):
+        return replace(setup, kind="follow_up", to=to, frames="follow_up")
+    if needs_a_speaker:
+        to = _closest_to(question, panel, context.state)
+    return replace(setup, kind="follow_up", to=to, panel=_short_round(panel, to, question))
+
+
+def _settle_follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
     """Several roles make it a new discussion. A single role joins the panel to answer."""
     question, panel, roles = run.opened.text, run.panel, _roles(run, found.roles)
     framed = replace(run.setup, frames="", may_name_roles=False)
@@ -82,44 +97,36 @@ def _follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
     to, note = framed.to, ""
     if len(roles) == 1 and not find(roles[0], panel.names):
         newcomer = stock_agent(roles[0])
-        if not (note := obstacle_to_a_seat(panel, newcomer.name) or ""):
+        if not (note := obstacle_to_a_seat(panel, newcomer.name)):
             panel, to = with_seat(panel, newcomer), newcomer.name
             framed = framed.with_cast(panel, run.opened.question_id)
     elif run.setup.may_name_roles and not found.who:
         note = words.ROLES_UNREAD
-    if to is None and is_for_one(panel, question) and not find(found.who, [calls.EVERYONE]):
-        to = find(found.who, [agent.name for agent in panel.personas]) or closest_to(question, panel, state)
-    framed = replace(framed, panel=short_round(panel, to, question), to=to)
+    if to is None and _is_for_one(panel, question) and not find(found.who, [calls.EVERYONE]):
+        to = find(found.who, [agent.name for agent in panel.personas]) or _closest_to(question, panel, state)
+    framed = replace(framed, panel=_short_round(panel, to, question), to=to)
     return record(e.Framed(setup=framed), *about_the_seats(note))
 
 
-def whom_it_names(panel: Panel, question: str) -> str | None:
-    chair = panel.moderator
-    to = addressee(question, (*(agent.name for agent in panel.personas), chair.name))
-    if to is None and chair.instructions and any(agent.seat == "person" for agent in panel.agents):
-        return chair.name  # The scene is over, and the question is for whoever debriefed it.
-    return to
-
-
-def is_for_one(panel: Panel, question: str) -> bool:
+def _is_for_one(panel: Panel, question: str) -> bool:
     """Whether a question that names nobody gets a single answer. New work goes through all of its stages."""
-    return not has_stages(panel) and not speech.calls_for_a_round(question)
+    return not has_stages(panel) and not phrases.calls_for_a_round(question)
 
 
-def closest_to(question: str, panel: Panel, state: State) -> str:
-    """With no model's word on it: the persona whose duty, and then whose turns, share the most with the question."""
-    asked = speech.stems(question)
+def _closest_to(question: str, panel: Panel, state: State) -> str:
+    """Picks, with no model, the persona whose duty, and then whose turns, share the most with the question."""
+    asked = phrases.stems(question)
 
     def closeness(agent: Agent) -> tuple[int, int]:
         duty = f"{agent.name} {agent.description or ''} {agent.instructions}"
         turns = [entry.text for entry in state.entries if entry.kind == "agent" and entry.speaker == agent.name]
-        return len(asked & speech.stems(duty)), len(asked & speech.stems(" ".join(turns[-3:])))
+        return len(asked & phrases.stems(duty)), len(asked & phrases.stems(" ".join(turns[-3:])))
 
     return max(panel.personas, key=closeness).name
 
 
-def short_round(panel: Panel, to: str | None, question: str) -> Panel:
-    """One turn for each persona, or one answer from whoever was asked. New work goes through all of its stages."""
+def _short_round(panel: Panel, to: str | None, question: str) -> Panel:
+    """Gives one turn to each persona, or only to whoever was asked. New work goes through all of its stages."""
     if has_stages(panel) and (to is None or (to in panel.names and not panel.is_checker(to))):
         return derive(panel, max_turns=2) if panel.drafts else derive(panel, opening="none")
     agents = [
@@ -135,5 +142,5 @@ def short_round(panel: Panel, to: str | None, question: str) -> Panel:
         opening="none",
         closing="none",
         human_input="never",
-        max_turns=1 if to else len(agents) * speech.rounds_in(question),
+        max_turns=1 if to else len(agents) * phrases.rounds_in(question),
     )

@@ -1,7 +1,6 @@
 """Opening a run: a first one, a follow-up, a cast, an update, or the last one again. All of them go through `_open`."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from groupchat import events as e
 from groupchat import wording
@@ -11,22 +10,12 @@ from groupchat.names import canonical
 from groupchat.panel import MAX_TOPIC, Panel
 from groupchat.panel.copies import derive
 from groupchat.panel.definition import purpose
-from groupchat.speech import phrases as speech
+from groupchat.speech import phrases
 from groupchat.speech.typed import has_question_mark, split_panel
 from groupchat.state import Poll, Run
 
 _A_PASTE = 200
 """A line of this many characters is taken for pasted material."""
-
-
-class _Request(NamedTuple):
-    """The parts of `Opened` that differ with how a run is asked for."""
-
-    text: str
-    source: str = ""
-    about: str = ""
-    resumed_seed: int | None = None
-    """The seed of the failed run that this one takes up. It has ordered the options on ballots already cast."""
 
 
 def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
@@ -43,22 +32,22 @@ def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
         return Notice(wording.topic_too_long(len(topic)), public=True)
 
     panel = chosen or panels.default
-    setup = e.Setup(panel=panel, origin=panel.name, may_name_roles=speech.may_name_roles(topic))
-    request = _Request(topic, about=act.about)
+    setup = e.Setup(panel=panel, origin=panel.name, may_name_roles=phrases.may_name_roles(topic))
     if last and chosen is None and not last.setup.frames and last.setup.kind != "short_answer":
         setup = replace(setup, panel=last.panel, seats=last.setup.seats, origin=last.setup.origin)
         if topic and last.awaits_material and last is context.state.run:
-            return _open(context, request, setup)  # There is nothing to follow up on.
-        return _open(context, request, _follow_up(context, replace(setup, language=last.setup.language), topic, to))
+            return _open(context, setup, topic, about=act.about)  # There is nothing to follow up on.
+        setup = plan.follow_up_setup(context, replace(setup, language=last.setup.language), topic, to)
+        return _open(context, setup, topic, about=act.about)
     if chosen is None and (wanted := panels.unusable_default):
         return Notice(words.default_is_unusable(wanted, panels.broken.get(canonical(wanted))), public=True)
     if panels.framing and (chosen is None or act.open_to_framing):
         setup = replace(setup, frames="question")
-    if not topic and last and not act.about:
-        request = _Request(last.opened.text, last.opened.question_id)
-    elif not topic:
-        request = _Request("", source=act.about, about=act.about)
-    return _open(context, request, setup)
+    if topic:
+        return _open(context, setup, topic, about=act.about)
+    if last and not act.about:
+        return _open(context, setup, last.opened.text, last.opened.question_id)
+    return _open(context, setup, "", source=act.about, about=act.about)
 
 
 def again(context: InputContext, before: Run, *, resumes: bool = False) -> Meaning:
@@ -73,15 +62,14 @@ def again(context: InputContext, before: Run, *, resumes: bool = False) -> Meani
         panel = context.panels.get(panel.name) or panel
     asked = before.opened
     seed = asked.seed if resumes and _seats(panel) == _seats(before.panel) else None
-    request = _Request(asked.text, asked.question_id, asked.about, seed)
-    return _open(context, request, replace(before.setup, panel=panel))
+    return _open(context, replace(before.setup, panel=panel), asked.text, asked.question_id, asked.about, seed)
 
 
 def before_a_panel(context: InputContext, asked: e.Opened) -> Meaning:
     """Puts a question that got a short answer to a panel after all."""
     panel = context.panels.default
     setup = e.Setup(panel=panel, origin=panel.name, frames="panel" if context.panels.framing else "")
-    return _open(context, _Request(asked.text, asked.question_id), setup)
+    return _open(context, setup, asked.text, asked.question_id)
 
 
 def update(context: InputContext, poll: Poll) -> Meaning:
@@ -94,7 +82,7 @@ def update(context: InputContext, poll: Poll) -> Meaning:
         options=poll.verdict.options,
         language=poll.setup.language,
     )
-    return _open(context, _Request(poll.opened.text, poll.opened.question_id), setup)
+    return _open(context, setup, poll.opened.text, poll.opened.question_id)
 
 
 def with_material(context: InputContext, line: Typed) -> Meaning | None:
@@ -118,38 +106,26 @@ def _seats(panel: Panel) -> tuple[object, ...]:
     return (panel.opening, *((agent.name, agent.seat) for agent in panel.agents))
 
 
-def _follow_up(context: InputContext, setup: e.Setup, question: str, to: str | None) -> e.Setup:
-    panel = setup.panel
-    to = to or plan.whom_it_names(panel, question)
-    needs_a_speaker = to is None and plan.is_for_one(panel, question)
-    if setup.may_name_roles or (needs_a_speaker and context.listens and len(panel.personas) > 1):
-        return replace(setup, kind="follow_up", to=to, frames="follow_up")
-    if needs_a_speaker:
-        to = plan.closest_to(question, panel, context.state)
-    return replace(setup, kind="follow_up", to=to, panel=plan.short_round(panel, to, question))
-
-
 def _offers(context: InputContext) -> tuple[e.Offer, ...]:
-    """Only what could be called by name here, with the default first."""
+    """Lists the panels that could be called by name here, with the default first."""
     panels = sorted(context.panels.panels.values(), key=lambda panel: panel is not context.panels.default)
     usable = (panel for panel in panels if not context.objection(panel, panel.name))
     return tuple(e.Offer(name=panel.name, about=purpose(panel)) for panel in usable)
 
 
-def _open(context: InputContext, request: _Request, setup: e.Setup) -> Meaning:
-    """Every run opens here, so that even a panel from the log is held to the operator's rules as they are now."""
+def _open(
+    context: InputContext, setup: e.Setup, topic: str, source: str = "", about: str = "", old_seed: int | None = None
+) -> Meaning:
+    """Every run opens here, so that even a panel from the log must meet the operator's rules as they are now.
+
+    A run that takes up a failed one keeps its `old_seed`, which has ordered the options on ballots already cast.
+    """
     if objection := context.objection(setup.panel, setup.origin):
         return Notice(objection, public=True)
     if setup.awaits_a_panel:
         setup = replace(setup, offers=_offers(context))
-    seed = context.seed if request.resumed_seed is None else request.resumed_seed
-    opened = e.Opened(
-        text=request.text,
-        source=request.source,
-        about=request.about,
-        brief=context.panels.brief,
-        seed=seed,
-        resumes=request.resumed_seed is not None,
-        setup=setup,
-    )
+    seed = context.seed if old_seed is None else old_seed
+    resumes = old_seed is not None
+    brief = context.panels.brief
+    opened = e.Opened(text=topic, source=source, about=about, brief=brief, seed=seed, resumes=resumes, setup=setup)
     return Opening(context.signed(opened))

@@ -14,7 +14,7 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Language:
     names: list[str]
-    """Its code first."""
+    """What it is called, with its code first."""
     polite: str
     numbers: list[str]
     """The words for one, for two and so on."""
@@ -27,13 +27,13 @@ class Language:
 
 @cache
 def languages() -> Mapping[str, Language]:
-    """By code."""
+    """Returns every language, by its code."""
     paths = sorted(Path(__file__).parent.glob("*.toml"))
     return {path.stem: Language(**tomllib.loads(path.read_text(encoding="utf-8"))) for path in paths}
 
 
 def code_of(name: str) -> str:
-    """For "de", "de-CH", "German" or "Deutsch". Empty if there is no such file."""
+    """Returns "de" for "de-CH", "German" or "Deutsch", and nothing if there is no such file."""
     plain = name.casefold().replace("_", "-").partition("-")[0].strip()
     return next((code for code, language in languages().items() if plain in language.names), "")
 
@@ -43,6 +43,6 @@ def card_words(code: str) -> Mapping[str, str]:
 
 
 def in_words(number: int, code: str) -> str:
-    """A figure, past those that the language's file spells."""
+    """Spells a number from three up. One that the language's file does not spell stays a figure."""
     numbers = languages().get(code, languages()["en"]).numbers
     return numbers[number - 1].partition("|")[0] if 2 < number <= len(numbers) else str(number)

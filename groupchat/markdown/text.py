@@ -7,12 +7,12 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """With a visible sign for each character that can steer a terminal, or that cannot be stored."""
+    """Puts a visible sign in place of each character that can steer a terminal, or that cannot be stored."""
     return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def one_line(value: object, limit: int = 600) -> str:
-    """One line, so that a model's words cannot forge a part of the card that code writes."""
+    """Makes one line of it, so that a model's words cannot forge a part of the card that code writes."""
     text = " ".join(printable(value).split()) if isinstance(value, str) else ""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

@@ -1,7 +1,9 @@
-"""The one way to make a panel from another: for a follow-up, for a cast, or for any other change of seats.
+"""Copies of a panel: one that is derived from another, as for a follow-up or a cast, and one that a log has stored.
 
-Every key is kept unless it is named here. So no limit, and no key that a later release adds, can fall back to its
-default by being overlooked.
+A derived panel keeps every key that is not named here, so no limit can fall back to its default by being overlooked.
+
+No copy is validated: its panel was valid when the run began, and must open whatever the rules are now. Only a stored
+one's shape is checked. Each key and each choice must be one that this release knows, since it could honour no other.
 """
 
 from collections.abc import Sequence
@@ -22,10 +24,7 @@ _FEWEST_JUDGES = 3
 
 
 def derive(panel: Panel, *, agents: Sequence[Agent] | None = None, **changes: object) -> Panel:
-    """`panel` with these changes. New `agents` also reset the keys that speak of the old ones.
-
-    The result is not validated, because `panel` may come from a log that is older than today's rules.
-    """
+    """Returns `panel` with these changes. New `agents` also reset the keys that speak of the old ones."""
     if agents is None:
         return panel.model_copy(update=changes)
     reseated = {key: Panel.model_fields[key].get_default() for key in _ABOUT_THE_SEATS}
@@ -35,14 +34,14 @@ def derive(panel: Panel, *, agents: Sequence[Agent] | None = None, **changes: ob
 
 
 def with_seat(panel: Panel, agent: Agent) -> Panel:
-    """`panel` with one more agent, on the first persona's model. The keys that speak of the others still hold."""
+    """Adds an agent, on the first persona's model. The keys that speak of the others still apply."""
     seats = (*panel.agents, in_the_seat_of(panel.personas[0], agent))
     pattern = (*panel.pattern, agent.name) if panel.pattern else ()
     return panel.model_copy(update={"agents": seats, "pattern": pattern})
 
 
 def in_the_seat_of(old: Voice, new: Seat) -> Seat:
-    """`new` on the model that `old` was pinned to, and under its limits."""
+    """Puts `new` on the model that `old` was pinned to, and under its limits."""
     kept = ("model", "temperature", "max_tokens", "reasoning_effort")
     return new.model_copy(update={key: getattr(old, key) for key in kept})
 
@@ -73,9 +72,9 @@ LoggedPanel = Annotated[SerializeAsAny[Panel], PlainValidator(restore_panel)]
 
 
 def with_functions_of(given: Panel, stored: Panel) -> Panel:
-    """`stored` with the functions of `given`, where it names the same ones in the same places.
+    """Gives `stored` the functions of `given`, where it names the same ones in the same places.
 
-    A log holds only a function's name, and a lambda or a closure cannot be found by that.
+    A log has only a function's name, and a lambda or a closure cannot be found by that.
     """
     tools = {agent.name: agent.tools for agent in given.agents}
     agents = tuple(

@@ -89,7 +89,7 @@ class Moderator(Voice):
 
 
 class Agent(Voice):
-    """One seat at the table, held by a model, a person or the executor of code."""
+    """One seat at the table, played by a model, a person or the executor of code."""
 
     description: Line | None = None
     seat: Annotated[Literal["model", "person", "executor"], Choice] = "model"
@@ -120,7 +120,7 @@ _SHORTHANDS: dict[str, dict[str, object]] = {
 
 
 class Condition(Definition):
-    """A test of the discussion so far, for rules, edges and endings. Every key that is given must hold."""
+    """A test of the discussion so far, for rules, edges and endings. Every key that is given must be met."""
 
     says: Lines = ()
     phrase: Line | None = None
@@ -160,7 +160,7 @@ class Condition(Definition):
 
 
 class Rule(Definition):
-    """Gives `speaker` the floor when the condition holds."""
+    """Gives `speaker` the floor when the condition is met."""
 
     when: Condition
     speaker: Name
@@ -180,7 +180,7 @@ class Budget(Definition):
     tokens: Positive = 100_000
     usd: Annotated[Dollars, Field(gt=0)] = 0.50
     unpriced_tokens: Positive | None = None
-    """A lower cap on tokens, for a run on a hosted model with no known price, which `usd` cannot hold."""
+    """A lower cap on tokens, for a run on a hosted model with no known price, which `usd` cannot limit."""
 
 
 class PanelKeys(Definition):
@@ -238,7 +238,7 @@ class PanelKeys(Definition):
 
     @field_validator("pace", mode="before")
     @classmethod
-    def _auto_pace(cls, pace: object, _: ValidationInfo) -> object:
+    def _auto_pace(cls, pace: object) -> object:
         if isinstance(pace, str) and canonical(pace) == "auto":
             return None
         return pace
@@ -249,7 +249,7 @@ class PanelKeys(Definition):
 
     @property
     def personas(self) -> tuple[Agent, ...]:
-        """The seats that a model holds."""
+        """The seats that a model plays."""
         return tuple(agent for agent in self.agents if agent.seat == "model")
 
     @property
@@ -285,7 +285,7 @@ def has_sandbox(panel: PanelKeys) -> bool:
 
 
 def advocate_of(panel: PanelKeys) -> Agent | None:
-    """The seat that is yet to become one for each option."""
+    """Returns the seat that is yet to become one for each option."""
     return next((agent for agent in panel.agents if agent.per_option), None)
 
 

@@ -12,7 +12,7 @@ from groupchat.names import canonical, find
 from groupchat.panel.definition import Condition, PanelKeys
 from groupchat.yaml_files import Mistake
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
 class Panel(PanelKeys):
@@ -20,38 +20,34 @@ class Panel(PanelKeys):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        refuse_mistakes(self)
+        seen: set[str] = set()
+        for index, name in enumerate(self.names):
+            if canonical(name) in seen:
+                raise Mistake(f'two agents are named "{name}"; each needs its own name', "agents", index, "name")
+            seen.add(canonical(name))
+        if ":" in self.name:
+            raise Mistake("a panel's name cannot hold a colon, which ends it in a mention", "name")
+        if not self.personas:
+            raise Mistake("at least one agent must be played by a model", "agents")
+        for name, place in _references(self):
+            if name not in self.names:
+                close = get_close_matches(find(name, self.names) or name.title(), self.names, 1)
+                hint = f'did you mean "{close[0]}"?' if close else f"the agents are {', '.join(self.names)}"
+                raise Mistake(f'there is no agent named "{name}"; {hint}', *place)
+        _refuse_idle_keys(self)
+        _refuse_unreachable(self)
+        _refuse_misplaced_advocates(self)
         return self
 
 
-def refuse_mistakes(panel: Panel) -> None:
-    seen: set[str] = set()
-    for index, name in enumerate(panel.names):
-        if canonical(name) in seen:
-            raise Mistake(f'two agents are named "{name}"; each needs its own name', "agents", index, "name")
-        seen.add(canonical(name))
-    if ":" in panel.name:
-        raise Mistake("a panel's name cannot hold a colon, which ends it in a mention", "name")
-    if not panel.personas:
-        raise Mistake("at least one agent must be played by a model", "agents")
-    for name, place in _references(panel):
-        if name not in panel.names:
-            close = get_close_matches(find(name, panel.names) or name.title(), panel.names, 1)
-            hint = f'did you mean "{close[0]}"?' if close else f"the agents are {', '.join(panel.names)}"
-            raise Mistake(f'there is no agent named "{name}"; {hint}', *place)
-    _refuse_idle_keys(panel)
-    _refuse_unreachable(panel)
-    _refuse_misplaced_advocates(panel)
-
-
-def _conditions(panel: Panel) -> Iterator[tuple[Condition, Place]]:
-    roots: list[tuple[Condition | None, Place]] = [(panel.stop_when, ("stop_when",))]
+def _conditions(panel: Panel) -> Iterator[tuple[Condition, KeyPath]]:
+    roots: list[tuple[Condition | None, KeyPath]] = [(panel.stop_when, ("stop_when",))]
     roots += [(rule.when, ("rules", index, "when")) for index, rule in enumerate(panel.rules)]
     roots += [(edge.when, ("graph", index, "when")) for index, edge in enumerate(panel.graph)]
     return ((part, place) for root, place in roots if root for part in root.walk())
 
 
-def _references(panel: Panel) -> Iterator[tuple[str, Place]]:
+def _references(panel: Panel) -> Iterator[tuple[str, KeyPath]]:
     if panel.first:
         yield panel.first, ("first",)
     yield from ((name, ("pattern", index)) for index, name in enumerate(panel.pattern))
@@ -65,11 +61,12 @@ def _references(panel: Panel) -> Iterator[tuple[str, Place]]:
 
 
 def _refuse_idle_keys(panel: Panel) -> None:
-    """A key that would be ignored, or a condition that could never hold, is a mistake and not a no-op."""
+    """A key that would be ignored, or a condition that could never be met, is a mistake and not a no-op."""
     selection = panel.selection
     if panel.drafts and len(panel.agents) != 2:
         raise Mistake("maker_checker takes two agents: the first drafts and the second checks", "agents")
     checked = any(panel.is_checker(name) for name in panel.names)
+    takes_weights = selection in ("weighted", "random")
     needs_checker = "needs a checker: selection: maker_checker, or an agent with checks: true"
     for wrong, key, message in (
         (panel.drafts and panel.graph, "graph", "maker_checker has its own graph; remove one of them"),
@@ -79,11 +76,7 @@ def _refuse_idle_keys(panel: Panel) -> None:
         (selection == "pattern" and not panel.pattern, "selection", "add pattern: [NAME, NAME, ...]"),
         (selection == "weighted" and not panel.weights, "selection", "add weights: {NAME: 2, ...}"),
         (panel.pattern and selection != "pattern", "pattern", f"selection: {selection} follows no pattern"),
-        (
-            panel.weights and selection not in ("weighted", "random"),
-            "weights",
-            "weights go with selection: weighted or random",
-        ),
+        (panel.weights and not takes_weights, "weights", "weights go with selection: weighted or random"),
         (panel.chooser and selection != "auto", "chooser", f"remove this or selection: {selection}"),
         (panel.criteria and not checked, "criteria", f"this {needs_checker}"),
     ):
@@ -119,7 +112,7 @@ def _refuse_misplaced_advocates(panel: Panel) -> None:
 
 
 def warnings(panel: Panel, models: Models | None = None) -> list[str]:
-    """What is legal but probably not what the author wants."""
+    """Lists what is legal but probably not what the author wants."""
     found = []
     if len(panel.agents) > 5:
         found.append(f"{len(panel.agents)} agents: more than five cost more and mostly repeat one another.")

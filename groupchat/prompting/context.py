@@ -41,7 +41,7 @@ class Prompt:
     left_out: int = 0
     """How many of people's messages it lacks, or has only in part."""
     sources: int = 0
-    """How many of the transcript's first parts they are."""
+    """How many of the transcript's first parts are sources."""
 
     @property
     def tokens(self) -> int:
@@ -62,7 +62,7 @@ class SourceFrames:
 
     frames: tuple[str, ...] = ()
     names: Mapping[int, str] = field(default_factory=dict)
-    """Of those that are long messages, by their place in the transcript."""
+    """The names of the sources that are long messages, by their place in the transcript."""
 
     @property
     def tokens(self) -> int:
@@ -72,7 +72,11 @@ class SourceFrames:
 def view(state: State, run: Run, ask: Ask, granted: Granted, shown: SourceFrames, room: int) -> Prompt:
     """`room` is the tokens that the topic, the brief, the transcript and tools' results may take together."""
     rounds = _rounds(ask.uses, room // 2)
-    task = ask.task + tool_notes(granted.unavailable, may_call=ask.may_call)
+    task = ask.task
+    if granted.unavailable:
+        task += f"\nThese tools cannot be reached now: {', '.join(granted.unavailable)}."
+    if not ask.may_call:
+        task += "\nYou have no tool calls left. Answer with what you have."
     topic = clip(run.opened.text, room // 2)
     brief = clip(run.opened.brief, max(room // 6, room // 2 - estimate_tokens(topic)))
     parts = [frame("brief", brief), frame("topic", topic)] if brief else [frame("topic", topic)]
@@ -126,7 +130,7 @@ def _rounds(uses: Sequence[ToolUse], room: int) -> tuple[Round, ...]:
 
 
 def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[tuple[str, ...], list[Entry]]:
-    """The framed entries, and those from people or other apps that are not among them whole."""
+    """Returns the framed entries that fit, and those from people or other apps that were cut or left out."""
     caps = defaultdict(lambda: room // 3, tool=min(room // 3, _TOOL_TOKENS))
     kept = _kept(entries, caps, room)
     framed = [
@@ -164,12 +168,3 @@ def _kept(entries: Sequence[Entry], caps: Mapping[str, int], room: int) -> Seque
     # Only agents' old turns are given up for the sake of the cache; the rest go if they must.
     for_the_cache = min(len(spare), bisect_left(freed, -(-excess // step) * step))
     return sorted(order[max(for_the_cache, bisect_left(freed, excess)) :])
-
-
-def tool_notes(unavailable: tuple[str, ...], *, may_call: bool) -> str:
-    notes = ""
-    if unavailable:
-        notes += f"\nThese tools cannot be reached now: {', '.join(unavailable)}."
-    if not may_call:
-        notes += "\nYou have no tool calls left. Answer with what you have."
-    return notes

@@ -6,19 +6,17 @@ from groupchat.answers.markers import inert
 from groupchat.models import estimate_tokens
 
 _NOT_IN_LABELS = re.compile(r'[<>"\s]+')
-CUT_TEXT = "\n[… {count} characters left out …]\n"
+_TOO_SHORT_TO_CLIP = 30
 
 
 def clip(text: str, tokens: int) -> str:
     """Keeps the start and the end, where a long paste has its question and its error."""
-    if (size := estimate_tokens(text)) <= tokens:
+    if estimate_tokens(text) <= max(tokens, _TOO_SHORT_TO_CLIP):
         return text
     half = max(0, tokens - 15) * 3 // 2
     data = text.encode(errors="replace")
     head, tail = data[:half].decode(errors="ignore"), data[len(data) - half :].decode(errors="ignore")
-    if size > 30:
-        return head + CUT_TEXT.format(count=len(text) - len(head) - len(tail)) + tail
-    return text
+    return f"{head}\n[… {len(text) - len(head) - len(tail)} characters left out …]\n{tail}"
 
 
 def frame(tag: str, text: str, **labels: str | None) -> str:

@@ -1,4 +1,4 @@
-"""The rules that open every prompt of a discussion, and how a task names its speaker.
+"""The rules that open every prompt of a discussion.
 
 What is the same for the whole panel belongs in `system`, which providers cache. A task is paid for in full on every
 call, so tasks are short.

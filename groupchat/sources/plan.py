@@ -1,6 +1,6 @@
 """Reading the sources before a model is asked anything: fetch, describe, share out the room, take notes, and say so.
 
-It is done again whenever the sources change, and keeps all that still holds.
+It is done again whenever the sources change, and keeps all that is still true.
 """
 
 import hashlib
@@ -28,13 +28,13 @@ MAX_PICTURES = 60
 
 _AT_ONCE = 4
 _WORTH_CACHING = 4000
-"""Tokens of sources."""
+"""Sources with fewer tokens are not worth one call going ahead of the others."""
 _BRIEF, _BRIEF_BESIDE_A_LINK = 120, 45
-"""Bytes. People who have written no more than this have left the matter to what they showed."""
+"""People who have written no more bytes than this have left the matter to what they showed."""
 
 
 def before(state: State, run: Run, steps: Steps) -> Steps:
-    """`steps`, once the sources are read, if they call a model. A draft that is under way is left to finish."""
+    """Has the sources read before `steps`, if those call a model. A draft that is under way is left to finish."""
     if run.reading.now and steps and all(map(_chooses_a_speaker, steps)):
         return (*steps, *_read(state, run))  # A reply has the speaker chosen again, which must not cancel the reading.
     if not any(isinstance(step, Ask) for step in steps):
@@ -57,7 +57,7 @@ def _before_a_small_call(state: State, run: Run) -> Steps:
     if steps := _fetch(sources):
         return steps
     new = [source for source in sources if source.is_new]
-    if all(source.found.problem for source in new) and _rests_on(state, run, new):
+    if all(source.found.problem for source in new) and _question_needs(state, run, new):
         return _read(state, run)
     return ()
 
@@ -78,27 +78,27 @@ def _read(state: State, run: Run) -> Steps:
     if not (sources or links or progress.done or progress.now):
         return ()
     versions = [(source.id, state.material.edits.get(source.id)) for source in sources]
-    grounds = (versions, links, questions(state, run), run.panel.names, run.calls.prompt_limit)
-    basis = hashlib.sha256(ascii(grounds).encode()).hexdigest()[:16]
-    if progress.basis == basis and progress.allotted and progress.allotted.basis == basis and not progress.now:
+    inputs = (versions, links, questions(state, run), run.panel.names, run.calls.prompt_limit)
+    digest = hashlib.sha256(ascii(inputs).encode()).hexdigest()[:16]
+    if progress.basis == digest and progress.allotted and progress.allotted.basis == digest and not progress.now:
         return ()
     if steps := _fetch(sources) or _describe(run, sources):
         return steps
-    if progress.allotted is None or progress.allotted.basis != basis:
-        return (Allot(basis),)
+    if progress.allotted is None or progress.allotted.basis != digest:
+        return (Allot(digest),)
     return _take_notes(state, run, sources) or _conclude(state, run, sources, links)
 
 
 def _fetch(sources: Sequence[Source]) -> Steps:
-    """One at a time, so that each knows the space that is left. The latest come first, since they matter most."""
+    """Fetches one source at a time, so that each knows the space left. The latest matter most, so they come first."""
     waiting = [source for source in reversed(sources) if not source.extracted]
     if not waiting:
         return ()
-    held = [source for source in sources if source.shown and source.extracted and not source.found.problem]
-    if sum(not source.is_inline for source in held) >= MAX_SOURCES:
+    fetched = [source for source in sources if source.shown and source.extracted and not source.found.problem]
+    if sum(not source.is_inline for source in fetched) >= MAX_SOURCES:
         return record(*(e.Extracted(source=each.id, problem=words.too_many(MAX_SOURCES)) for each in waiting))
-    characters = sum(len(source.found.text) for source in held)
-    pictures = sum(len(source.found.pictures) for source in held)
+    characters = sum(len(source.found.text) for source in fetched)
+    pictures = sum(len(source.found.pictures) for source in fetched)
     latest, space = waiting[0], Space(MAX_CHARACTERS - characters, MAX_PICTURES - pictures)
     assert latest.shown, "a long message has nothing to fetch"
     return (Fetch(latest.shown, e.Reading(name=latest.name), space),)
@@ -109,7 +109,7 @@ def _key(purpose: str, source: Source, part: str) -> str:
 
 
 def _given_up(run: Run, key: str) -> e.Refused | e.CallEnded | None:
-    """Why this part will not be read. A fault that any call would have fails the run instead, as it does for a turn."""
+    """Returns why this part will not be read. A fault that any call would have fails the run, as it does for a turn."""
     if isinstance(refused := run.work.answers.get(key), e.Refused):
         return refused
     faults = [one for one in run.work.faults.get(key, ()) if not one.outage]
@@ -137,7 +137,7 @@ def _why_unseen(run: Run, source: Source, place: int) -> str:
 
 
 def _describe(run: Run, sources: Sequence[Source]) -> Steps:
-    """The first goes alone, to find out whether the model can see."""
+    """Has pictures described. The first goes alone, to find out whether the model can see."""
     if _why_none_are_seen(run, sources):
         return ()
     wanted = (
@@ -169,14 +169,14 @@ def _take_notes(state: State, run: Run, sources: Sequence[Source]) -> Steps:
 
 
 def _notes_calls(state: State, run: Run, source: Source) -> Iterator[tuple[int, Ask]]:
-    """Each with the number of its part."""
-    got = view_of(state, run, source)
-    for part in got.to_read:
+    """Yields the calls for this source's notes, each after the number of its part."""
+    view = view_of(state, run, source)
+    for part in view.to_read:
         if _given_up(run, key := _key("notes", source, part.key)):
             return
         progress = e.Reading(name=source.name, part=part.number, parts=part.of)
         excerpt = Excerpt(source.id, part.key, progress, source.text[part.start : part.end])
-        yield part.number, Ask(key, "notes", run.panel.moderator, calls.take_notes(got.notes_room), excerpt=excerpt)
+        yield part.number, Ask(key, "notes", run.panel.moderator, calls.take_notes(view.notes_room), excerpt=excerpt)
 
 
 def _conclude(state: State, run: Run, sources: Sequence[Source], links: tuple[str, ...]) -> Steps:
@@ -185,7 +185,7 @@ def _conclude(state: State, run: Run, sources: Sequence[Source], links: tuple[st
     text = words.line(reads, links, has_tools=_has_tools(run))
     told = e.Sources(text=text, sources=reads, links=links, is_news=text not in ("", state.material.last_reported.text))
     new = [(source, read) for source, read in zip(sources, reads, strict=True) if source.is_new]
-    if any(read.read != "unread" for _, read in new) or not _rests_on(state, run, [source for source, _ in new]):
+    if any(read.read != "unread" for _, read in new) or not _question_needs(state, run, [source for source, _ in new]):
         return record(told)
     told = told.model_copy(update={"is_news": True})
     return record(told, e.Ended(reason=e.Reason.UNREAD, detail=words.NOTHING_READ))
@@ -195,7 +195,7 @@ def _has_tools(run: Run) -> bool:
     return any(grant != "python" for agent in run.panel.agents for grant in agent.tools)
 
 
-def _rests_on(state: State, run: Run, unread: Sequence[Source]) -> bool:
+def _question_needs(state: State, run: Run, unread: Sequence[Source]) -> bool:
     """Whether a question that no model has heard yet came with these sources, or says little besides them or a link."""
     if run.reading.done or run.talk.moves or run.work.drafting:
         return False
@@ -210,7 +210,7 @@ def _rests_on(state: State, run: Run, unread: Sequence[Source]) -> bool:
 
 
 def _how_read(state: State, run: Run, source: Source, none_seen: str) -> e.SourceRead:
-    found, got, allotted = source.found, view_of(state, run, source), run.reading.allotted
+    found, view, allotted = source.found, view_of(state, run, source), run.reading.allotted
     assert allotted
     gaps = [found.problem, *found.gaps]
     if unseen := source.undescribed:
@@ -221,21 +221,21 @@ def _how_read(state: State, run: Run, source: Source, none_seen: str) -> e.Sourc
     if calls.BREAKS_OFF in source.descriptions:
         gaps.append(words.DESCRIPTION_BROKE_OFF)
     notes = [found.remark, words.DESCRIBED if source.descriptions else ""]
-    if got.is_notes or got.covers < 1:
-        failure = _given_up(run, _key("notes", source, got.to_read[0].key)) if got.to_read else None
+    if view.is_notes or view.covers < 1:
+        failure = _given_up(run, _key("notes", source, view.to_read[0].key)) if view.to_read else None
         notes.append(
             words.shortened(
                 "budget" if isinstance(failure, e.Refused) else allotted.limited_by,
-                got.covers,
-                as_notes=got.is_notes,
+                view.covers,
+                as_notes=view.is_notes,
                 for_code=has_sandbox(run.panel),
                 failure=failure.message if isinstance(failure, e.CallEnded) else "",
             )
         )
-    extent: e.Extent = "notes" if got.is_notes else "whole"
-    if not got.text:
+    extent: e.Extent = "notes" if view.is_notes else "whole"
+    if not view.text:
         extent = "unread"
-    elif any(gaps) or got.covers < 1:
+    elif any(gaps) or view.covers < 1:
         extent = "part"
     return e.SourceRead(id=source.id, name=source.name, read=extent, note="; ".join(filter(None, (*notes, *gaps))))
 
@@ -251,7 +251,7 @@ def is_complete(state: State, run: Run) -> bool:
 
 
 def missed(state: State, run: Run) -> str:
-    """What the last line on the sources does not cover: what came after it, and talk that had no room."""
+    """Says what the last line on the sources does not cover: what came after it, and talk that had no room."""
     done = run.reading.done or e.Sources(text="")
     read = {source.id for source in done.sources}
     late = [source.name for source in sources_of(state, run) if source.id not in read]

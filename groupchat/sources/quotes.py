@@ -20,7 +20,7 @@ _ALIKE = {**dict.fromkeys('"‘’“”„', "'"), **dict.fromkeys("–—−",
 _STARTS_A_WORD = r"(?<![a-z\d].{{{length}}})(?<!\d[.,].{{{length}}})"
 _ENDS_A_WORD = r"(?![a-z\d]|[.,]\d)"
 _MOST_QUOTES = 1000
-"""Of different ones in notes. Each takes a search of the source, and any more count as not found."""
+"""The most different quotes in notes. Each takes a search of the source, and any more count as not found."""
 
 
 def _folded_lines(text: str) -> list[str]:
@@ -36,7 +36,7 @@ def _folded(text: str) -> str:
 
 
 def checked(notes: str, source: str) -> str:
-    """`notes` with each quote that `source` has in “ ”, with its page, and every other quote taken out.
+    """Returns `notes` with each quote that `source` has in “ ”, with its page, and every other quote taken out.
 
     Case, spacing and the style of quotation marks and dashes may differ. No word or digit may.
     """
@@ -55,7 +55,7 @@ def checked(notes: str, source: str) -> str:
 
 
 def places_in(quotes: Sequence[str], name: str, source: str) -> dict[str, Location]:
-    """Where `source` first has each quote that it has: on a page if it marks them, and otherwise on a line."""
+    """Finds where `source` first has each quote: on a page if it marks them, and otherwise on a line."""
     lines = _folded_lines(source)
     folded, ends = " ".join(filter(None, lines)), list(accumulate(len(line) + bool(line) for line in lines))
     places = {}
@@ -70,7 +70,7 @@ def places_in(quotes: Sequence[str], name: str, source: str) -> dict[str, Locati
 
 
 def kept_in(notes: str) -> str:
-    """Only the source's own words in notes that were `checked`, each after the mark of its page."""
+    """Returns only the source's own words in notes that were `checked`, each after the mark of its page."""
     kept = re.findall(r"“([^”]*)”?(?: \(page (\d{1,9})\))?", notes)
     return "".join(f"[page {page or 0}] {quote}\n" for quote, page in kept)
 

@@ -17,7 +17,7 @@ from groupchat.state import Entry, Run, State, is_long
 from groupchat.state.steps import Ask, Excerpt
 
 LEAST_NOTES = 70
-"""Tokens, for the notes on one part."""
+"""The fewest tokens that the notes on one part get."""
 _START_OF_A_TABLE = 4000
 
 
@@ -66,7 +66,7 @@ class Source:
 
 
 def sources_of(state: State, run: Run) -> list[Source]:
-    """What is shown twice counts once."""
+    """Lists what people have shown, and then their long messages. What is shown twice counts once."""
     material, sources = state.material, []
     names: set[str] = set()
     places: set[str] = set()
@@ -98,7 +98,7 @@ def _unused(name: str, taken: set[str]) -> str:
 
 
 def unopened_links(state: State, entries: Iterable[Entry]) -> tuple[str, ...]:
-    """Those that people wrote, and that no source stands for."""
+    """Returns the links that people wrote, and that no source stands for."""
     opened = {shown.link for shown in state.material.shown.values()}
     texts = (entry.text for entry in entries if entry.kind == "person" and "://" in entry.text)
     return tuple(dict.fromkeys(link for text in texts for link in links_in(text) if link not in opened))
@@ -109,7 +109,7 @@ def for_the_sandbox(state: State, run: Run) -> dict[str, str]:
 
 
 def questions(state: State, run: Run) -> str:
-    """What notes are taken on. A follow-up may make no sense without the question before it."""
+    """Returns what notes are taken on. A follow-up may make no sense without the question before it."""
     if run.setup.kind == "follow_up" and state.last_full_run:
         return f"{state.last_full_run.opened.text}\n\n{run.opened.text}"
     return run.opened.text
@@ -134,7 +134,7 @@ class SourceView:
     to_read: tuple[Part, ...] = ()
     """The parts that have no notes, if there is room for more."""
     notes_room: int = 0
-    """Tokens, for those on one part."""
+    """The tokens that the notes on one part may take."""
 
 
 def view_of(state: State, run: Run, source: Source) -> SourceView:
@@ -180,7 +180,7 @@ def _parts(text: str, count: int, key: str) -> Iterator[Part]:
 
 
 def _break_before(text: str, place: int, reach: int) -> int:
-    """The end of a line or else of a word, if there is one within `reach`."""
+    """Finds the end of a line or else of a word, if there is one within `reach`."""
     return text.rfind("\n", place - reach, place) + 1 or text.rfind(" ", place - reach, place) + 1 or place
 
 
@@ -192,8 +192,8 @@ def source_frames(state: State, run: Run) -> SourceFrames:
     frames, names = [], {}
     for source in sources_of(state, run):
         if source.extracted and (read := how.get(source.id)) and read.read != "unread":
-            got = view_of(state, run, source)
-            text = calls.NOTES + got.text if got.is_notes else got.text
+            view = view_of(state, run, source)
+            text = calls.NOTES + view.text if view.is_notes else view.text
             frames.append(frame("quoted", text, name=source.name, read=calls.how_read(read)))
             if source.entry is not None:
                 names[source.entry] = source.name

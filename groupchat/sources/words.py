@@ -70,7 +70,7 @@ def shortened(limited_by: str, covers: float, *, as_notes: bool, for_code: bool,
 
 
 def _names(names: Iterable[str]) -> str:
-    """As code, so that no name can be a link, or pass for our own words."""
+    """Lists names as code, so that no name can be a link, or pass for our own words."""
     shown = [shorten(name, _LONGEST_NAME) for name in names]
     listed = ", ".join(f"`{name}`" for name in shown[:_MOST_NAMES])
     return f"{listed} and {len(shown) - _MOST_NAMES} more" if len(shown) > _MOST_NAMES else listed

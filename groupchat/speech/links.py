@@ -7,9 +7,6 @@ LINK = re.compile(r"https?://[^\s\x00-\x1f\x7f-\x9f<>`\"]+")
 
 
 def links_in(text: str) -> Iterator[str]:
-    return map(_trimmed, LINK.findall(text))
-
-
-def _trimmed(link: str) -> str:
-    link = link.rstrip(".,;:!?'*_]。，？！")
-    return link.removesuffix(")") if link.count(")") > link.count("(") else link
+    for link in LINK.findall(text):
+        link = link.rstrip(".,;:!?'*_]。，？！")
+        yield link.removesuffix(")") if link.count(")") > link.count("(") else link

@@ -27,24 +27,24 @@ def _find(words: str, text: str) -> re.Match[str] | None:
 
 
 def _as_written(words: str, text: str) -> str | None:
-    """These whole words with the case that they have in `text`, if it has them."""
+    """Returns these whole words with the case that they have in `text`, if it has them."""
     found = _find(words, text)
     return " ".join(found[0].split()) if found else None
 
 
 def respelt(options: Iterable[str], topic: str) -> tuple[str, ...]:
-    """Each with the case that it has in `topic`, if it is there."""
+    """Gives each option the case that it has in `topic`, if it is there."""
     return tuple(_as_written(option, topic) or option for option in options)
 
 
 def those_in(text: str, phrases: Iterable[str]) -> list[str]:
-    """Those that `text` has, as it has them and in its order."""
+    """Returns the phrases that `text` has, as it has them and in its order."""
     found = sorted(filter(None, (_find(phrase, text) for phrase in phrases)), key=lambda match: match.start())
     return [" ".join(match[0].split()) for match in found if match[0]]
 
 
 def names_to_choose_from(topic: str) -> tuple[str, ...]:
-    """Only of a question that opens with a list of names, as "Oslo, Rome or New York for the offsite?" does."""
+    """Returns the list of names that a question opens with, as "Oslo, Rome or New York for the offsite?" does."""
     listed = _A_CHOICE.match(topic[:_START_OF_A_TOPIC])
     return tuple(re.split(r",? (?:or|vs\.?) |, ", listed[1])) if listed else ()
 
@@ -56,5 +56,5 @@ def is_named_in(name: str, text: str) -> bool:
 
 
 def lettered(options: Sequence[str]) -> dict[str, str]:
-    """By the letter that each has on a ballot or in a tally."""
+    """Returns the options by the letter that each has on a ballot or in a tally."""
     return dict(zip(LETTERS, options, strict=False))

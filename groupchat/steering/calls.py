@@ -5,11 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator
 
 from groupchat import names
-from groupchat.answers.base import (
-    Answer,
-    Line,
-    cut_to,
-)
+from groupchat.answers.base import Answer, Line, cut_to
 from groupchat.panel import Panel
 from groupchat.prompting.calls import examples, small_call
 from groupchat.prompting.frames import frame
@@ -72,7 +68,7 @@ def steering(run: Run, key: str, reply: str) -> Ask:
 
 
 def summary_so_far(panel: Panel) -> str:
-    """Without the moderator's instructions, which are for the closing."""
+    """Asks for a summary. It leaves out the moderator's instructions, which are for the closing."""
     return (
         f"You are {panel.moderator.name}. Sum up the discussion so far in under 120 words: where each panelist "
         "stands, what people have added, and what is still open. It goes on after this, so conclude nothing."

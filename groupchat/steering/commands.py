@@ -1,19 +1,19 @@
 """Every command that can be given in a thread, and how to tell one in a line of chat with no model.
 
 To add one, write its handler in `controls` and give it a row in `COMMANDS`. The other ways to say it go in
-`text/languages`. The table is also what buttons are matched against, and what the help is made from.
+`languages`. The table is also what buttons are matched against, and what the help is made from.
 """
 
 import re
 from difflib import get_close_matches
 
 from groupchat.acts import Typed
-from groupchat.speech import phrases as speech
+from groupchat.speech import phrases
 from groupchat.speech.typed import after_word, bare_words, command_words, has_question_mark, which_of
 from groupchat.state import Run
 from groupchat.steering import controls, replies
 from groupchat.steering.controls import Command, GivenCommand, always, during_a_run, never
-from groupchat.talk import words as talk_words
+from groupchat.talk.words import CHOICES
 
 _MOST_SEARCH_WORDS = 6
 
@@ -32,13 +32,13 @@ def _after_a_short_answer(run: Run | None) -> bool:
 
 def _a_decision(rest: str) -> str | None:
     """With no colon, "decided against it" gets an answer on how to record one. A question is a topic."""
-    if given := re.match(r"\s*(?:[:：–—]|-\s)(?:[*_]+\s)?(.*)", rest, re.DOTALL):
-        return given[1].strip()
+    if decision := re.match(r"\s*(?:[:：–—]|-\s)(?:[*_]+\s)?(.*)", rest, re.DOTALL):
+        return decision[1].strip()
     return None if has_question_mark(rest) else ""
 
 
 def _search_words(rest: str) -> str | None:
-    """Longer, it is a topic that happens to start with the word."""
+    """Returns the words to search for. A longer text is a topic that happens to start with the word."""
     if command_words(f"decisions {rest}") == "decisions":
         return ""
     return rest.strip(" :：?") if len(rest.split()) <= _MOST_SEARCH_WORDS else None
@@ -67,9 +67,7 @@ COMMANDS = (
         controls.wrap_up,
         could_be_an_answer=True,
     ),
-    Command(
-        "next", ("next",), "has that agent speak next", controls.call_on, between=controls.ask_agent, takes_agent=True
-    ),
+    Command("next", ("next",), "has that agent speak next", controls.call_on, controls.ask_agent, takes_agent=True),
     Command(
         "more_rounds",
         (),
@@ -86,15 +84,7 @@ COMMANDS = (
     Command(
         "seat", (), "seats another role", controls.add_seat, in_other_words=during_a_run, example="get a lawyer in here"
     ),
-    Command(
-        "discuss",
-        (),
-        "",
-        controls.end_the_answer,
-        between=controls.ask_a_panel,
-        in_other_words=_after_a_short_answer,
-        opens_a_run=True,
-    ),
+    Command("discuss", (), "", controls.end_the_answer, controls.ask_a_panel, in_other_words=_after_a_short_answer),
     Command(
         "update",
         ("update the verdict",),
@@ -102,7 +92,6 @@ COMMANDS = (
         controls.end_the_answer,
         between=controls.update_the_verdict,
         in_other_words=_between_runs,
-        opens_a_run=True,
     ),
     Command("help", ("help",), "shows this", without_mention=never),
     Command("panels", ("panels",), "lists the panels", without_mention=never),
@@ -139,9 +128,9 @@ def read_command(text: str, agents: tuple[str, ...] = ()) -> GivenCommand | None
             return None if taken is None else GivenCommand(command, text, words=taken)
         if not command.takes_agent and said in command.phrases:
             return GivenCommand(command, text)
-        if command.takes_agent and (agent := _agent_after(command.phrases, text, agents)):
+        if command.takes_agent and (agent := which_of(text, agents, after=command.phrases[0])):
             return GivenCommand(command, text, agent)
-    phrase = speech.read_phrase(text)
+    phrase = phrases.read_phrase(text)
     if phrase is None or (phrase.command == "enough" and has_question_mark(text)):
         return None
     command = BY_NAME[phrase.command]
@@ -150,42 +139,38 @@ def read_command(text: str, agents: tuple[str, ...] = ()) -> GivenCommand | None
     )
 
 
-def _agent_after(phrases: tuple[str, ...], text: str, agents: tuple[str, ...]) -> str | None:
-    return next(filter(None, (which_of(text, agents, after=phrase) for phrase in phrases)), None)
-
-
 def command_in(line: Typed, run: Run | None = None) -> GivenCommand | None:
     """Like `read_command`, for a line in a discussion whose latest run this is. What could be talk is talk."""
-    order = read_command(line.text, run.panel.names if run else ())
-    if order is None:
+    given = read_command(line.text, run.panel.names if run else ())
+    if given is None:
         return None
-    command = order.command
-    if order.in_other_words and not command.in_other_words(run):
+    command = given.command
+    if given.in_other_words and not command.in_other_words(run):
         return None
-    if order.in_other_words and not command.steers and (line.has_files or not line.addressed):
+    if given.in_other_words and not command.steers and (line.has_files or not line.addressed):
         return None
-    if run and not run.ended and not line.names_the_bot and _could_be_talk(order, run):
+    if run and not run.ended and not line.names_the_bot and _could_be_talk(given, run):
         return None
-    return order
+    return given
 
 
-def _could_be_talk(order: GivenCommand, run: Run) -> bool:
-    command, audience = order.command, run.audience
+def _could_be_talk(given: GivenCommand, run: Run) -> bool:
+    command, audience = given.command, run.audience
     if audience.wait_of("seat") and not audience.paused:
         # It is their turn to play a part.
-        if order.in_other_words:
-            return command.name != "stop" or speech.length_in_words(order.text) > 1
-        return command.fits_a_role and bare_words(order.text) != command.phrases[0]
+        if given.in_other_words:
+            return command.name != "stop" or phrases.length_in_words(given.text) > 1
+        return command.fits_a_role and bare_words(given.text) != command.phrases[0]
     if not command.could_be_an_answer or audience.paused:
         return False
-    if order.in_other_words:
-        return replies.could_answer(order.text, run)
+    if given.in_other_words:
+        return replies.could_answer(given.text, run)
     asked = " ".join(question for _, question in run.questions.open)
-    return speech.echoes(order.text, asked)
+    return phrases.echoes(given.text, asked)
 
 
-def is_a_stop(order: GivenCommand | None) -> bool:
-    return order is not None and order.command.during is controls.stop
+def is_a_stop(given: GivenCommand | None) -> bool:
+    return given is not None and given.command.during is controls.stop
 
 
 def is_stop(text: str) -> bool:
@@ -193,7 +178,7 @@ def is_stop(text: str) -> bool:
 
 
 def agent_meant(text: str, agents: tuple[str, ...]) -> str | None:
-    """The command, for a `next` with a name that is nearly an agent's."""
+    """Returns the command that was meant by a `next` with a name that is nearly an agent's."""
     first, _, name = command_words(text).partition(" ")
     by_spelling = {bare_words(agent): agent for agent in agents}
     if first in BY_NAME["next"].phrases and (close := get_close_matches(name, by_spelling, 1, 0.75)):
@@ -202,7 +187,7 @@ def agent_meant(text: str, agents: tuple[str, ...]) -> str | None:
 
 
 def commands_meant(text: str) -> list[str]:
-    """For a message to the bot that is too like a command to spend money on as a question."""
+    """Suggests commands for a message to the bot that is too like a command to spend money on as a question."""
     said = command_words(text)
     if said in ("forget it", "forget that", "forget this", "forget everything", "forget about it"):
         return ["stop", "forget"]
@@ -211,15 +196,15 @@ def commands_meant(text: str) -> list[str]:
 
 
 def tries_to_steer(text: str) -> bool:
-    """For when the run is not at hand: a command, or what would be one with the right agent or the right wait."""
-    said, order = command_words(text), read_command(text)
+    """Whether it is a command, or would be one with the right agent or wait. Use it when the run is not at hand."""
+    said, given = command_words(text), read_command(text)
     first, _, name = said.partition(" ")
     calls_on_someone = first in BY_NAME["next"].phrases and 0 < len(name.split()) <= 2
-    is_command = order is not None and (order.command.steers or not order.could_be_talk)
-    return calls_on_someone or said in talk_words.CHOICES or is_command
+    is_command = given is not None and (given.command.steers or not given.could_be_talk)
+    return calls_on_someone or said in CHOICES or is_command
 
 
 def command_help(*, steers: bool, mention: str = "") -> str:
-    """A Markdown list of the commands that steer a run, or of those that the host carries out."""
+    """Lists, in Markdown, the commands that steer a run, or those that the host carries out."""
     shown = (each for each in COMMANDS if each.help and each.steers == steers)
     return "\n".join(f"- `{mention}{each.usage}` {each.help}" for each in shown)

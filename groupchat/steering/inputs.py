@@ -9,8 +9,7 @@ from groupchat.acts import Act, Asked, Chose, InputContext, Meaning, Notice, Pre
 from groupchat.framing import starting
 from groupchat.poll import plan as poll
 from groupchat.speech.typed import command_words, has_question_mark, is_aside, is_thanks, split_panel, which_of
-from groupchat.steering import replies
-from groupchat.steering import words as steering_words
+from groupchat.steering import replies, words
 from groupchat.steering.commands import BY_NAME, agent_meant, command_in, commands_meant, is_stop
 from groupchat.steering.controls import GivenCommand
 
@@ -34,17 +33,17 @@ def interpret(context: InputContext, act: Act) -> Meaning:
 
 
 def _typed(context: InputContext, line: Typed) -> Meaning:
-    """The first that fits: a wait's answer, a command, a vote, and otherwise a reply or a topic."""
+    """Takes a line as the first that fits: a wait's answer, a command, a vote, and otherwise a reply or a topic."""
     state = context.state
     if answer := _answer_in(context, line):
         return replies.answer(context, *answer)
-    order = command_in(line, state.run)
-    if order and order.words and split_panel(line.text, context.panels.panels)[0]:
-        order = None  # A team's panel may have had this name first.
+    given = command_in(line, state.run)
+    if given and given.words and split_panel(line.text, context.panels.panels)[0]:
+        given = None  # A team's panel may have had this name first.
     if line.addressed and not line.has_files and not line.text.strip(" .,?!"):
-        order = GivenCommand(BY_NAME["help"])
-    if order and (line.addressed or order.command.without_mention(state.run)):
-        return order.carry_out(context)
+        given = GivenCommand(BY_NAME["help"])
+    if given and (line.addressed or given.command.without_mention(state.run)):
+        return given.carry_out(context)
 
     aside = line.aside or is_aside(line.text)
     if vote := poll.typed(context, line.text):
@@ -54,13 +53,13 @@ def _typed(context: InputContext, line: Typed) -> Meaning:
     if not aside and not is_thanks(line.text) and (meaning := starting.with_material(context, line)):
         return meaning
     if not line.addressed:
-        if aside or (order and order.command.steers):
+        if aside or (given and given.command.steers):
             return []
         return Remark.NOT_ADDRESSED
     if is_thanks(line.text) and not line.has_files:
         return Remark.THANKS
     if not line.has_files and (meant := _meant(context, line)):
-        return Notice(steering_words.did_you_mean(*meant))
+        return Notice(words.did_you_mean(*meant))
     return starting.start(context, Asked(line.text))
 
 
@@ -69,7 +68,7 @@ def _during_a_run(context: InputContext, line: Typed, *, aside: bool) -> Meaning
     if not line.text:
         return []
     if not aside and (meant := _meant(context, line)):
-        return [*replies.reply(context, line.text), e.Noted(note=steering_words.did_you_mean(*meant))]
+        return [*replies.reply(context, line.text), e.Noted(note=words.did_you_mean(*meant))]
     return replies.reply(context, line.text, aside=aside, listens=context.listens and not line.has_files)
 
 
@@ -103,7 +102,7 @@ def _pressed(context: InputContext, button: Pressed) -> Meaning:
     if command is None:
         return []
     if command.steers and not command.opens_a_run and not (live and button.run in (None, live.number)):
-        return Notice(steering_words.OUT_OF_DATE)
+        return Notice(words.OUT_OF_DATE)
     return GivenCommand(command, run=button.run).carry_out(context)
 
 
@@ -112,4 +111,4 @@ def _chose(context: InputContext, act: Chose) -> Meaning:
     for wait in context.state.open_waits:
         if wait.id == act.wait and act.choice in wait.choices:
             return replies.answer(context, wait, act.choice)
-    return Notice(steering_words.OUT_OF_DATE)
+    return Notice(words.OUT_OF_DATE)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from groupchat import events as e
 from groupchat.acts import InputContext, Notice
-from groupchat.answers import words as answers_words
+from groupchat.answers.words import note_under
 from groupchat.catalog import PanelSet
 from groupchat.state import Phase, Run, SideCall, State
 from groupchat.state.steps import Ask, Record, Step, Steps
@@ -25,7 +25,7 @@ _BEFORE_A_TURN = 3
 
 
 def beside(state: State, run: Run, steps: Steps) -> Steps:
-    """`steps`, with the side calls' own first. A pause lets only a summary through."""
+    """Returns `steps`, with the side calls' own first. A pause lets only a summary through."""
     side_calls = [one for one in run.side_calls.open if not (run.audience.paused and isinstance(one.cause, e.Said))]
     if not side_calls:
         return steps
@@ -38,10 +38,10 @@ def beside(state: State, run: Run, steps: Steps) -> Steps:
     if not waiting:
         return steps
     until = waiting[-1].cause.at + _BEFORE_A_TURN
-    return (*asks, *filter(None, (_held_back(step, until) for step in steps)))
+    return (*asks, *filter(None, (_delayed(step, until) for step in steps)))
 
 
-def _held_back(step: Step, until: float) -> Step | None:
+def _delayed(step: Step, until: float) -> Step | None:
     """No run closes over a request that is still being read."""
     if not isinstance(step, Record):
         return step
@@ -60,7 +60,7 @@ def _call(run: Run, side_call: SideCall) -> Ask:
 
 
 def _outcome(state: State, run: Run, side_call: SideCall) -> list[e.Event] | None:
-    """None if it cannot be acted on yet."""
+    """Returns the events that a side call's answer leads to, or None if it cannot be acted on yet."""
     answer, said = side_call.answer, side_call.cause
     assert answer
     text = (answer.text or "") if isinstance(answer, e.CallEnded) else ""
@@ -85,4 +85,4 @@ def _summary(run: Run, answer: e.CallEnded | e.Refused, text: str) -> e.Noted:
     if not text or isinstance(answer, e.Refused):
         return e.Noted(note=words.no_summary(answer.message))
     chair = run.panel.moderator.name
-    return e.Noted(note=words.so_far(text + answers_words.note_under(text, answer.marks, chair)), speaker=chair)
+    return e.Noted(note=words.so_far(text + note_under(text, answer.marks, chair)), speaker=chair)

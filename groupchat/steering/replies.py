@@ -3,14 +3,14 @@
 from groupchat import events as e
 from groupchat import wording
 from groupchat.acts import InputContext, Meaning, Notice, Rewrote
-from groupchat.speech import phrases as speech
+from groupchat.speech import phrases
 from groupchat.speech.typed import addressee, is_thanks, split_panel
 from groupchat.state import Phase, Run
 
 MAX_REDOS = 2
 
 _LONGEST_REQUEST = 120
-"""Characters. A longer reply is taken to be about the subject."""
+"""A reply of more characters is taken to be about the subject."""
 _MOST_SIDE_CALLS = 5
 _END_OF_A_TEXT = 600
 
@@ -25,8 +25,8 @@ def earns_redo(run: Run) -> bool:
 def could_answer(text: str, run: Run) -> bool:
     """Whether these few words could be the answer to the topic, or to a question in the last turns."""
     turns = (move.text[-_END_OF_A_TEXT:] for move in run.talk.moves[-len(run.panel.agents) :] if move.text)
-    asked = (run.opened.text[:_END_OF_A_TEXT], run.opened.text[-_END_OF_A_TEXT:], *map(speech.questions_in, turns))
-    return speech.echoes(text, " ".join(asked))
+    asked = (run.opened.text[:_END_OF_A_TEXT], run.opened.text[-_END_OF_A_TEXT:], *map(phrases.questions_in, turns))
+    return phrases.echoes(text, " ".join(asked))
 
 
 def _may_steer(text: str, run: Run) -> bool:
@@ -35,13 +35,13 @@ def _may_steer(text: str, run: Run) -> bool:
         return False
     if any(agent.seat == "person" for agent in run.panel.agents):
         return False  # It may be a line in a part that they are playing.
-    return speech.length_in_words(text) > 1 and not (
-        is_thanks(text) or speech.is_quoted(text) or could_answer(text, run)
+    return phrases.length_in_words(text) > 1 and not (
+        is_thanks(text) or phrases.is_quoted(text) or could_answer(text, run)
     )
 
 
 def reply(context: InputContext, text: str, *, aside: bool = False, listens: bool = False) -> list[e.Event]:
-    """With `listens`, a short one that is for no particular agent is also read for a request to the bot."""
+    """Logs a reply. With `listens`, a short one for no particular agent is also read for a request to the bot."""
     run = context.state.live
     if aside or run is None:
         return [context.signed(e.Said(text=text, kind="background"))]
@@ -72,7 +72,7 @@ def resume(context: InputContext) -> list[e.Event]:
 
 
 def rewrite(context: InputContext, act: Rewrote) -> list[e.Event]:
-    """No prompt can have held words that are not in the transcript, so changing those redoes nothing."""
+    """No prompt can have had words that are not in the transcript, so changing those redoes nothing."""
     state, run, text = context.state, context.state.live, act.text
     if state.is_question(act.message):
         text = split_panel(text, context.panels.panels)[1] or text  # As when it was asked.

@@ -9,17 +9,7 @@ from pydantic import BeforeValidator, WithJsonSchema, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from groupchat import names
-from groupchat.answers.base import (
-    ASK_FOR_LANGUAGE,
-    BULLET,
-    LISTED,
-    Answer,
-    Language,
-    Line,
-    Part,
-    as_lines,
-    cut_to,
-)
+from groupchat.answers.base import ASK_FOR_LANGUAGE, BULLET, LISTED, Answer, Language, Line, Part, as_lines, cut_to
 from groupchat.markdown.text import paragraphs
 from groupchat.panel import Agent, Panel
 from groupchat.panel.definition import runs_code
@@ -28,12 +18,12 @@ from groupchat.prompting.rules import NO_LINKS, has_tools
 from groupchat.speech.typed import has_question_mark
 from groupchat.state import Run
 
-OVER = "(over)"
-_ENDINGS = ("over", "end", "done", "finish", "finished", "terminate")
 TOO_MANY_CALLS = "Not run: this turn has used all its tool calls. Answer with what you have."
 DENIED = "Not run: a person denied this call. Do not try it again."
 NOT_APPROVED_IN_TIME = "Not run: nobody approved this call in time. Do not try it again."
 INTERRUPTED = "The call was interrupted, and its outcome is unknown: it may have taken effect. Do not repeat it."
+OVER = "(over)"
+_ENDINGS = ("over", "end", "done", "finish", "finished", "terminate")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _SIGNS = {True: "✅", False: "❌", None: "❔"}
 _Truth = Annotated[
@@ -94,7 +84,7 @@ class Pick(Answer):
         return {"next": next(iter(given.values())), **given}
 
     def speaker(self, agents: tuple[str, ...]) -> str | None:
-        """An agent's name, or OVER, or None if the answer is neither."""
+        """Returns an agent's name, or OVER, or None if the answer is neither."""
         if self.next == OVER:
             return OVER
         if name := names.find(self.next, agents):
@@ -132,6 +122,8 @@ class Judged(Part):
 
 
 class CheckAnswer(Answer):
+    """A checker's judgement of the latest draft. What is unclear is never an approval."""
+
     title = "check"
     bare_list = "criteria"
     criteria: Annotated[tuple[Judged, ...], LISTED] = ()
@@ -163,7 +155,7 @@ class Review:
     readable: bool = True
 
     def refused(self, why: str) -> "Review":
-        """This review, but not approved, whatever the checker found."""
+        """Withdraws the approval, whatever the checker found."""
         return replace(self, approved=False, judged=(*self.judged, Judged(criterion=why, met=False)))
 
     @property

@@ -26,7 +26,7 @@ def _key(run: Run, condition: Condition) -> str:
 
 
 def consult(run: Run, conditions: Iterable[Condition | None]) -> Steps:
-    """The steps that must be done before `met` can judge these conditions."""
+    """Returns the steps that must be done before `met` can judge these conditions."""
     steps = []
     for part in (part for condition in conditions if condition for part in condition.walk()):
         if part.python is None:
@@ -40,7 +40,7 @@ def consult(run: Run, conditions: Iterable[Condition | None]) -> Steps:
 
 
 def met(run: Run, condition: Condition, *, to_end: bool = False) -> Reason | None:
-    """None if it does not hold; otherwise the reason that it would give for ending.
+    """Returns None if the condition is not met, and otherwise the reason that it would give for ending.
 
     A check or a result from before people's latest reply can still steer the talk, but is not enough `to_end` it.
     """
@@ -48,8 +48,8 @@ def met(run: Run, condition: Condition, *, to_end: bool = False) -> Reason | Non
     last = run.talk.moves[-1] if run.talk.moves else Move("", None)
     found: list[Reason | None] = []
 
-    def test(holds: object, reason: Reason = Reason.CONDITION) -> None:
-        found.append(reason if holds else None)
+    def test(is_met: object, reason: Reason = Reason.CONDITION) -> None:
+        found.append(reason if is_met else None)
 
     if condition.says:
         words = re.compile(names.any_of(condition.says), re.IGNORECASE)
@@ -85,7 +85,7 @@ def met(run: Run, condition: Condition, *, to_end: bool = False) -> Reason | Non
 
 
 def _all_agree(run: Run) -> bool:
-    """Every persona has agreed in so many words, with nothing else said by anyone since the first did."""
+    """Whether every persona has agreed in so many words, with nothing else said by anyone since the first did."""
     agreeing = set()
     for move in reversed(run.informed_moves):
         if move.text is None:
@@ -97,7 +97,7 @@ def _all_agree(run: Run) -> bool:
 
 
 def converged(run: Run) -> bool:
-    """A whole round has added nothing, and no person has spoken in it."""
+    """Whether a whole round has added nothing, and no person has spoken in it."""
     size = max(2, len(run.panel.agents))
     recent = run.talk.moves[-3 * size :]
     latest = range(len(recent) - 1, len(recent) - 1 - size, -1)
@@ -111,7 +111,7 @@ def _words(text: str) -> list[str]:
 
 
 def _adds_nothing(move: Move, earlier: tuple[Move, ...], agents: tuple[str, ...]) -> bool:
-    """A pass, a courtesy, or an earlier turn again. One new word or figure is enough to count as new."""
+    """Whether it is a pass, a courtesy, or an earlier turn again. One new word or figure counts as new."""
     if move.text is None:
         return True
     words = _words(move.text)

@@ -14,7 +14,7 @@ _FOR_EARLIER_SEATS = 0.5
 
 
 def opening(state: State, run: Run) -> Steps:
-    """All are written at once, and each is released when it is done. `context` keeps the others out of its prompt."""
+    """Has all blind openings written at once, and releases each when it is done. No prompt has another opening."""
     release: Record | None = None
     unfinished: list[Step] = []
     for name in run.talk.openers:

@@ -47,7 +47,7 @@ def choose(state: State, run: Run) -> Steps:
 
 
 def _allowed(run: Run, last: str | None, edges: list[Edge]) -> Eligible:
-    """Who may follow `last`, by the panel's graph."""
+    """Returns who may follow `last`, by the panel's graph."""
     panel = run.panel
     allowed = panel.names
     if panel.drafts and run.audience.unheard and not (last == allowed[0] and allowed[1] in run.audience.asked):
@@ -64,7 +64,7 @@ def _allowed(run: Run, last: str | None, edges: list[Edge]) -> Eligible:
 
 
 def _fresh(run: Run, allowed: Eligible) -> Eligible:
-    """Without those who have passed, or would follow their own turn though another could have spoken."""
+    """Leaves out those who have passed, or would follow their own turn though another could have spoken."""
     barred = set(run.talk.passed)
     # A pass posts nothing, so it does not part two turns of one speaker, unless a person has come between.
     moves = (move for move in reversed(run.talk.moves) if move.text is not None or not run.audience.turns_without)
@@ -78,7 +78,7 @@ def _chosen(speaker: str, why: str, slot: int | None = None) -> Steps:
 
 
 def _silence(run: Run, name: str) -> float:
-    """Moves since `name` had the floor. Whoever has never had it comes before anyone who has."""
+    """Counts the moves since `name` had the floor. Whoever has never had it comes before anyone who has."""
     since = (count for count, move in enumerate(reversed(run.talk.moves)) if move.speaker == name)
     return next(since, len(run.talk.moves) + 0.5)
 
@@ -95,9 +95,9 @@ def _auto(state: State, run: Run, eligible: Eligible) -> Steps:
 
 
 def _round_robin(state: State, run: Run, eligible: Eligible) -> Steps:
-    order = run.panel.names
-    after = order.index(run.talk.moves[-1].speaker) + 1 if run.talk.moves else 0
-    return _chosen(next(name for name in order[after:] + order[:after] if name in eligible), "round robin")
+    seats = run.panel.names
+    after = seats.index(run.talk.moves[-1].speaker) + 1 if run.talk.moves else 0
+    return _chosen(next(name for name in seats[after:] + seats[:after] if name in eligible), "round robin")
 
 
 def _slot(run: Run, eligible: Eligible) -> int | None:
@@ -122,7 +122,7 @@ def _random(state: State, run: Run, eligible: Eligible) -> Steps:
 
 
 def _weighted(state: State, run: Run, eligible: Eligible) -> Steps:
-    """Whoever is furthest behind their share, which spreads each agent's turns evenly."""
+    """Picks whoever is furthest behind their share, which spreads each agent's turns evenly."""
 
     def progress(name: str) -> float:
         return (sum(move.speaker == name for move in run.talk.moves) + 0.5) / run.panel.weights.get(name, 1)

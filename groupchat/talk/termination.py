@@ -9,7 +9,7 @@ from groupchat.talk.waits import put_questions, wait_for
 
 
 def approval(run: Run) -> e.Check | None:
-    """The check of the latest draft. None if that draft has not been checked."""
+    """Returns the check of the latest draft, or None if that draft has not been checked."""
     return next((move.check for move in reversed(run.talk.moves) if move.text is not None), None)
 
 
@@ -19,7 +19,7 @@ def _is_approved(run: Run) -> bool:
 
 
 def capped(state: State, run: Run) -> Steps:
-    """The limits that hold whatever anyone has said."""
+    """Ends the talk at its limit on turns or on time, whatever anyone has said."""
     panel = run.panel
     if run.talk.turns >= run.last_turn:
         return end_talk(state, run, Reason.MAX_TURNS)
@@ -29,7 +29,7 @@ def capped(state: State, run: Run) -> Steps:
 
 
 def concluded(state: State, run: Run) -> Steps:
-    """The panel's own ways to finish. None applies while a person is waiting for an answer."""
+    """Ends the talk in one of the panel's own ways. None applies while a person is waiting for an answer."""
     panel = run.panel
     if run.audience.unheard or not run.talk.turns or run.ending.reopened:
         return ()
@@ -76,7 +76,7 @@ def final_reason(run: Run, talk_ended: e.TalkEnded) -> Reason:
 
 
 def shortfall(run: Run, talk_ended: e.TalkEnded) -> str:
-    """Why the run has no answer, where its last turn or card could be taken for one, or where it has neither."""
+    """Says why the run has no answer, where its last turn or card could be taken for one, or where it has neither."""
     panel = run.panel
     if not (run.talk.turns or run.setup.kind == "update"):
         return words.nobody_spoke(talk_ended.reason)

@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from groupchat import events as e
 from groupchat import tool_words
 from groupchat.answers import markers
-from groupchat.answers import words as answers_words
 from groupchat.answers.keywords import is_pass
+from groupchat.answers.words import note_under
 from groupchat.markdown.rules import linear_blocks
 from groupchat.models import ToolCall
 from groupchat.panel import Agent
@@ -73,7 +73,7 @@ def _passes(run: Run, answer: e.CallEnded) -> bool:
 
 def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:
     text = answer.text or ""
-    note = answers_words.note_under(text, answer.marks, agent.name)
+    note = note_under(text, answer.marks, agent.name)
     if _passes(run, answer) and not note:
         note = words.WOULD_NOT_ANSWER
     cut = answer.cut or not text
@@ -87,7 +87,7 @@ def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...
     if draft and draft.cut:
         review = review.refused(words.DRAFT_BREAKS_OFF)
     text = review.markdown
-    note = answers_words.note_under(text, answer.marks, agent.name)
+    note = note_under(text, answer.marks, agent.name)
     check = e.Check(approved=review.approved, open_points=review.open_points)
     return e.Turn(speaker=agent.name, said=text, note=note, check=check, succeeded=_succeeded(uses))
 
@@ -99,14 +99,14 @@ def _succeeded(uses: tuple[ToolUse, ...]) -> bool | None:
 
 
 def _proposals(run: Run, moves: Sequence[Move]) -> Iterator[Move]:
-    """Latest first. What a checker quotes or an executor prints is not one."""
+    """Yields the turns that may have a draft or code, latest first. A check or an executor's output has neither."""
     for move in reversed(moves):
         if move.text is not None and not move.check and run.panel.agent(move.speaker).seat != "executor":
             yield move
 
 
 def read_code(text: str) -> str:
-    """The fenced Python in a turn, its blocks joined in order.
+    """Returns the fenced Python in a turn, with its blocks joined in order.
 
     With none so marked, blocks with no language count, unless they look like a sample of output.
     """
@@ -117,7 +117,7 @@ def read_code(text: str) -> str:
 
 
 def _program(run: Run) -> str | None:
-    """The latest code that may run, unless it was cut off."""
+    """Returns the latest code that may run, unless it was cut off."""
     for move in _proposals(run, _runnable(run)):
         if code := read_code(move.text or ""):
             return None if move.cut else code
@@ -125,7 +125,7 @@ def _program(run: Run) -> str | None:
 
 
 def _runnable(run: Run) -> Sequence[Move]:
-    """Nothing that was rejected or has been superseded, and only what was approved if an approval is waiting."""
+    """Leaves out what was rejected or superseded. If an approval is waiting, only what was approved is left."""
     moves = run.talk.moves
     checked = [place for place, move in enumerate(moves) if move.check]
     if not checked:

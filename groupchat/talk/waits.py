@@ -11,7 +11,7 @@ _A_DAY, _TEN_MINUTES = 86_400, 600
 
 
 def patience(panel: Panel, kind: e.WaitKind | None = None) -> float:
-    """How many seconds a wait lasts. A run can go on without the answer to a question, so by default that is short."""
+    """Returns the seconds that a wait lasts. A run can go on without an answer, so by default a question's is short."""
     if panel.wait_timeout is not None:
         return panel.wait_timeout
     return _TEN_MINUTES if kind == "question" else _A_DAY
@@ -29,7 +29,7 @@ def wait_for(
     call: ToolCall | None = None,
     prompt: str = "",
 ) -> Steps:
-    """Opens this wait, or holds on it if it is open. Gives no step once it is over.
+    """Opens this wait, or stays in it if it is open. Gives no step once it is over.
 
     A kind of which several can be open at once needs a `key` for each.
     """
@@ -55,7 +55,7 @@ def wait_for(
 
 
 def put_questions(state: State, run: Run) -> Steps:
-    """Not while a reply is unheard, since that may hold the answer."""
+    """Puts the agents' open questions to people, but not while a reply is unheard, since that may be the answer."""
     if not run.questions.open or run.audience.unheard:
         return ()
     prompt = words.questions(run.questions.open, patience(run.panel, "question"))

@@ -14,7 +14,6 @@ WOULD_NOT_ANSWER = " _(asked twice, it gave no other answer)_"
 DRAFT_BREAKS_OFF = "The draft breaks off before its end. Write a shorter one that is whole."
 PAUSED = "Paused. Write `continue` to go on."
 CHOICES = {"continue": "Continue", "finish": "Finish", "approve": "Approve", "deny": "Deny"}
-_GO_ON = "Go on without it"
 _PROMPTS = {
     "pause": PAUSED,
     "pick": "Who speaks next?",
@@ -42,7 +41,7 @@ def nobody_spoke(reason: Reason) -> str:
 
 
 def unfinished(reason: Reason, turns: int) -> str:
-    """Nothing, for an ending that is the panel's own or that people asked for."""
+    """Says what cut the work short. It says nothing of an ending that is the panel's own or that people asked for."""
     causes = {
         Reason.MAX_TURNS: f"It ran out of turns, after {turns},",
         Reason.TIME_LIMIT: "It ran out of time",
@@ -56,9 +55,9 @@ def unanswered(people: Iterable[str]) -> str:
 
 
 def worded(wait: Waiting) -> Waiting:
-    """The wait with its prompt, and a label for each choice."""
+    """Gives the wait its prompt, and a label for each choice."""
     if wait.kind == "question":
-        return wait.model_copy(update={"labels": (_GO_ON,)})
+        return wait.model_copy(update={"labels": ("Go on without it",)})
     if wait.call and wait.speaker:
         prompt = approval_wanted(wait.speaker, wait.call)
     else:

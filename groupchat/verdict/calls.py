@@ -29,12 +29,12 @@ from groupchat.markdown.fences import Block, sole_block
 from groupchat.markdown.text import one_line
 from groupchat.panel import Panel, Voice
 from groupchat.prompting.calls import Structured, as_voice
-from groupchat.speech.options import LETTERS, lettered
+from groupchat.speech.options import lettered
 from groupchat.state import Run
 from groupchat.tools.results import cut_middle
 
 _MOST_ITEMS = 40
-"""In any list. A longer one is a model that has run on."""
+"""A list with more items comes from a model that has run on."""
 _LETTER = re.compile(
     r"\W*(?i:(?:my )?(?:choice|vote|answer)(?: is)?\W+|i (?:vote for|vote|choose) )?(?i:option )?\W*"
     r"([A-Za-z])(?:\W*|[*_]*(?:[.):]| [-–—]| because)\s*(.*))"
@@ -45,7 +45,7 @@ _LONGEST_REPEATED = 2000
 
 
 def read_draft(text: str) -> Block:
-    """The text to copy, out of the fence that its writer may have put around it."""
+    """Takes the text to copy out of the fence that its writer may have put around it."""
     return sole_block(_ANNOUNCES_A_DRAFT.sub("", text)) or Block("", text)
 
 
@@ -60,7 +60,7 @@ def summary(panel: Panel) -> str:
 
 
 def output(panel: Panel, schema: Mapping[str, Any], earlier: str, problem: str) -> str:
-    """Without the moderator's instructions too. `problem` is what was wrong with the `earlier` answer."""
+    """Asks for a program's output, without the moderator's instructions. `problem` is the `earlier` answer's fault."""
     task = (
         f"You are {panel.moderator.name}. Give the outcome of the discussion to a program. Follow the closing if there "
         "is one, and add no fact that is not above. Answer with JSON alone, which must fit this schema:\n"
@@ -73,13 +73,14 @@ def output(panel: Panel, schema: Mapping[str, Any], earlier: str, problem: str) 
     return task
 
 
+_Severity = Annotated[Severity, BeforeValidator(lambda said: names.find(one_line(said), SEVERITIES) or "medium")]
+
+
 class Flaw(Part):
     quote: Line = ""
     problem: Line = ""
     fix: Line = ""
-    severity: Annotated[Severity, BeforeValidator(lambda said: names.find(one_line(said), SEVERITIES) or "medium")] = (
-        "medium"
-    )
+    severity: _Severity = "medium"
 
 
 class Findings(Answer):
@@ -133,7 +134,7 @@ class Options(Answer):
 
 
 def options(panel: Panel, known: Sequence[str]) -> Structured:
-    """`known` are on the ballot whatever the answer."""
+    """Asks for the options. Those that are `known` go on the ballot whatever the answer."""
     others = (
         "List the other distinct courses of action that emerged, at most four, and only those that rule out every one "
         "of the above. Make each one short, neutral sentence that stands alone, with any condition on it, and credit "
@@ -181,8 +182,7 @@ class Vote(Answer):
 
 def ballot(run: Run, voter: Voice, order: tuple[str, ...]) -> Structured:
     """Builds one voter's ballot. A judge's ballot names neither the voter nor a persona."""
-    letters = list(LETTERS[: len(order)])
-    listed = "\n".join(f"{letter}. {option}" for letter, option in zip(letters, order, strict=True))
+    listed = "\n".join(f"{letter}. {option}" for letter, option in lettered(order).items())
     is_judge = run.panel.voters == "judges"
     stance = "You represent no side" if is_judge else "Judge by what you answer for"
     afresh = "Judge afresh, with all that has come since the earlier verdict. " if run.setup.kind == "update" else ""
@@ -191,7 +191,7 @@ def ballot(run: Run, voter: Voice, order: tuple[str, ...]) -> Structured:
         f"On the evidence, which option is best for the people asking?\n{listed}\n"
         'Answer in JSON: {"reason": "one sentence", "choice": "LETTER"}'
     )
-    schema = Vote.json_schema(choice=letters)
+    schema = Vote.json_schema(choice=list(lettered(order)))
     return task if is_judge else as_voice(voter, task), schema
 
 

@@ -10,8 +10,8 @@ from groupchat import names
 from groupchat.cards.citations import Location
 from groupchat.cards.verdict import Point
 from groupchat.sources import quotes
-from groupchat.sources import words as sources_words
 from groupchat.sources.views import sources_of, view_of
+from groupchat.sources.words import message_from, result_for
 from groupchat.speech.phrases import is_a_passage
 from groupchat.state import Run, State, is_long
 from groupchat.tools import Outcome
@@ -26,16 +26,16 @@ _MOST_QUOTES = 100
 
 
 def _material(state: State, run: Run) -> Iterator[tuple[str, str]]:
-    """Each text after its name, sources first."""
+    """Yields each text's name and its words, sources first."""
     for source in sources_of(state, run):
         if source.extracted:
-            got = view_of(state, run, source)
-            yield source.name, quotes.kept_in(got.text) if got.is_notes else got.text
+            view = view_of(state, run, source)
+            yield source.name, quotes.kept_in(view.text) if view.is_notes else view.text
     for entry in state.entries:
         if entry.kind in ("person", "quoted") and not is_long(entry, run):
-            yield sources_words.message_from(entry.speaker), entry.text
+            yield message_from(entry.speaker), entry.text
         elif entry.tool and entry.tool.outcome is Outcome.OK:  # A failure may repeat what the tool was given.
-            yield sources_words.result_for(entry.speaker), entry.tool.text
+            yield result_for(entry.speaker), entry.tool.text
 
 
 def places_of(state: State, run: Run, quoted: Sequence[str]) -> dict[str, list[Location]]:

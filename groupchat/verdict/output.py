@@ -10,21 +10,20 @@ from groupchat.answers.structured import read_structured
 from groupchat.state import Run
 from groupchat.state.steps import Ask, Steps, Validate, fail
 from groupchat.tools.results import cut_middle
-from groupchat.verdict import calls as verdict_calls
-from groupchat.verdict import words
+from groupchat.verdict import calls, words
 
 _TRIES = 2
 _MOST_PROBLEMS = 5
 
 
 def _keys(run: Run) -> list[tuple[str, str]]:
-    """Of each try's call and its check. They hold the run's number, so that `continue` brings new tries."""
-    calls = (run.key(f"output:{run.number}:{number}") for number in range(_TRIES))
-    return [(key, f"{key}:checked") for key in calls]
+    """Lists the keys of each try's call and check. They have the run's number, so `continue` brings new tries."""
+    tries = (run.key(f"output:{run.number}:{number}") for number in range(_TRIES))
+    return [(key, f"{key}:checked") for key in tries]
 
 
 def fill_in(run: Run) -> Steps:
-    """No steps if none is wanted, there was no talk to fill it from, or it is done."""
+    """Gives no steps if no output is wanted, there was no talk to fill it from, or it is done."""
     schema, earlier, problem = run.opened.output, "", ""
     if schema is None or not (run.talk.turns or run.ending.closing):
         return ()
@@ -33,15 +32,8 @@ def fill_in(run: Run) -> Steps:
         if isinstance(answer, e.Refused):
             return fail(words.output_unpaid(schema["title"], answer.message))
         if not isinstance(answer, e.CallEnded):
-            return (
-                Ask(
-                    key,
-                    "output",
-                    run.panel.moderator,
-                    verdict_calls.output(run.panel, schema, earlier, problem),
-                    schema,
-                ),
-            )
+            task = calls.output(run.panel, schema, earlier, problem)
+            return (Ask(key, "output", run.panel.moderator, task, schema),)
         if not isinstance(checked, e.Consulted):
             return (Validate(check, answer.text or ""),)
         if checked.error is None:
@@ -51,7 +43,7 @@ def fill_in(run: Run) -> Steps:
 
 
 def accepted(run: Run) -> str | None:
-    """The answer that fitted, in a run that has kept it to its end."""
+    """Returns the answer that fitted, in a run that has kept it to its end."""
     for key, check in _keys(run) if run.ended else ():
         answer, checked = run.work.answers.get(key), run.work.answers.get(check)
         if isinstance(answer, e.CallEnded) and isinstance(checked, e.Consulted) and checked.error is None:

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from itertools import chain
 
 from groupchat import events as e
-from groupchat.answers import words as answers_words
 from groupchat.answers.structured import read_structured
+from groupchat.answers.words import note_under
 from groupchat.cards import Card, DraftCard, FindingsCard, TextCard, VerdictCard
 from groupchat.cards.findings import Finding
 from groupchat.cards.verdict import Point
@@ -19,10 +19,8 @@ from groupchat.names import distinct, find
 from groupchat.panel import Voice
 from groupchat.panel.copies import voters_of
 from groupchat.poll import plan as poll
-from groupchat.prompting.calls import language_of
 from groupchat.sources import plan as sources
-from groupchat.speech import options as option_words
-from groupchat.speech.options import LETTERS
+from groupchat.speech.options import LETTERS, is_named_in, names_to_choose_from, those_in
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, record
 from groupchat.talk.termination import approval
@@ -31,7 +29,7 @@ from groupchat.verdict.calls import Claim
 
 
 def closing_voices(run: Run) -> tuple[Voice, ...]:
-    """One for each call that it takes to close, and then to fill in the output if one is wanted."""
+    """Returns a voice for each call that it takes to close, and then to fill in the output if one is wanted."""
     panel, chair = run.panel, run.panel.moderator
     output = (chair,) if run.opened.output else ()
     if panel.drafts or panel.closing == "none":
@@ -58,8 +56,8 @@ def close(state: State, run: Run, reason: e.Reason) -> Steps:
 def _closing(
     state: State, run: Run, card: Card, note: str = "", language: str = "", quotes: tuple[int, int] = (0, 0)
 ) -> e.Closing:
-    """`quotes` is how many the card's writer gave, and how many of them were found."""
-    language = language or run.setup.language
+    """`language` is the one that the card's writer named. `quotes` is how many they gave, and how many were found."""
+    language = run.setup.language or language
     note += words.went_without(run.questions.unanswered, language)
     note += words.late_replies(run.audience.unheard)
     if line := sources.on_the_card(state, run):
@@ -82,7 +80,7 @@ def _summary(state: State, run: Run) -> Steps:
     if (answer := run.work.answers.get(key)) is None:
         return (Ask(key, "closing", chair, calls.summary(run.panel)),)
     if isinstance(answer, e.CallEnded) and answer.text:
-        note = answers_words.note_under(answer.text, answer.marks, chair.name)
+        note = note_under(answer.text, answer.marks, chair.name)
         return record(_closing(state, run, TextCard(text=answer.text), note))
     return ()
 
@@ -112,7 +110,16 @@ def _findings(state: State, run: Run) -> Steps:
     card = FindingsCard(overall=found.overall, findings=findings)
     note = words.broke_off({"list of findings": _was_cut(run, key)})
     quotes = (len(given), sum(quote in first_places for quote in given))
-    return record(_closing(state, run, card, note, language_of(run, found.language), quotes))
+    return record(_closing(state, run, card, note, found.language, quotes))
+
+
+def _was_cut(run: Run, key: str) -> bool:
+    """Whether an answer stops short. A provider does not always report that, but unclosed JSON shows it."""
+    answer = run.work.answers.get(key)
+    if not isinstance(answer, e.CallEnded):
+        return False
+    found = read_structured(answer.text or "")
+    return answer.cut or (found.value is not None and not found.exact)
 
 
 def _verdict(state: State, run: Run) -> Steps:
@@ -129,8 +136,66 @@ def _verdict(state: State, run: Run) -> Steps:
     note = words.broke_off({"list of options": _was_cut(run, run.key("options")), "explanation": _was_cut(run, key)})
     found = sum(len(point.locations) for point in card.points)
     quotes = (found + sum(point.missed for point in card.points), found)
-    closing = _closing(state, run, card, note, language_of(run, write_up.language), quotes)
+    closing = _closing(state, run, card, note, write_up.language, quotes)
     return record(closing, *poll.already_typed(state, run, verdict))
+
+
+def _count_votes(run: Run) -> e.Verdict | Steps | None:
+    """Returns the count, or the calls that it still needs. None means nothing to choose between, or no money."""
+    voters, key = voters_of(run.panel), run.key("options")
+    if key not in run.work.answers and not run.setup.compared:
+        asked = calls.options(run.panel, run.setup.options)
+        return (Ask(key, "options", run.panel.moderator, *asked, followed_by=len(voters) + 1),)
+    options = run.setup.compared or _options(run, answer_to(run, key) or "")
+    if len(options) < 2:
+        return None
+
+    papers = {}
+    for number, voter in enumerate(voters, 1):
+        order = _shuffled(run, number, options)
+        papers[_key_for(run, f"ballot:{number}", order)] = (voter, order)
+    if unasked := [(key, *paper) for key, paper in papers.items() if key not in run.work.answers]:
+        return tuple(
+            Ask(key, "ballot", voter, *calls.ballot(run, voter, order), followed_by=1) for key, voter, order in unasked
+        )
+    if all(answer_to(run, key) is None for key in papers):
+        return None
+    ballots = (
+        calls.Vote.read(answer_to(run, key) or "").counted(voter.name, order) for key, (voter, order) in papers.items()
+    )
+    return e.Verdict(options=options, ballots=tuple(ballots), voters=run.panel.voters)
+
+
+def _key_for(run: Run, name: str, inputs: object) -> str:
+    """Makes a key that changes with `inputs`, so that a stored answer is never read against other options or votes."""
+    return run.key(f"{name}:{zlib.crc32(ascii(inputs).encode()):08x}")
+
+
+def _options(run: Run, answer: str) -> tuple[str, ...]:
+    """The asker's come first, as they wrote them. Small models garble those, so the chair's copy is only a pointer."""
+    listed = calls.Options.read(answer)
+    topic, chairs, copied = run.opened.text, _distinct(listed.options), listed.asked
+    asked = run.setup.options or _distinct(those_in(topic, (*copied, *chairs)))
+    if len(asked) < 2:
+        asked = names_to_choose_from(topic) or asked
+    if len(asked) < 2:
+        # A yes-or-no question, whose one course of action the chair may have put in its own words.
+        own = asked or (copied if len(chairs) < 2 else ())
+        return _distinct([*(one for one in own if not any(is_named_in(one, each) for each in chairs)), *chairs])
+    named = {option: [own for own in asked if is_named_in(own, option)] for option in chairs}
+    others = {option: names for option, names in named.items() if not find(option, asked)}
+    # One that only rewords the asker's would split its vote. Several differ by their conditions.
+    added = (option for option, names in others.items() if len(names) != 1 or list(others.values()).count(names) > 1)
+    return _distinct([*asked, *added])
+
+
+def _distinct(options: Sequence[str]) -> tuple[str, ...]:
+    return distinct(options, key=lambda option: option.casefold().rstrip("."))[: len(LETTERS)]
+
+
+def _shuffled(run: Run, voter: int, options: tuple[str, ...]) -> tuple[str, ...]:
+    """Models favour the first option that they read, so each voter gets an order of its own."""
+    return tuple(random.Random(f"{run.opened.seed}/{voter}").sample(options, len(options)))
 
 
 def _verdict_card(state: State, run: Run, verdict: e.Verdict, write_up: calls.WriteUp) -> VerdictCard:
@@ -164,72 +229,3 @@ def _verdict_card(state: State, run: Run, verdict: e.Verdict, write_up: calls.Wr
         one_model=len(models) > 1 and len(set(models)) == 1,
         read_all=sources.is_complete(state, run),
     )
-
-
-def _was_cut(run: Run, key: str) -> bool:
-    """Whether an answer stops short. A provider does not always report that, but unclosed JSON shows it."""
-    answer = run.work.answers.get(key)
-    if not isinstance(answer, e.CallEnded):
-        return False
-    found = read_structured(answer.text or "")
-    return answer.cut or (found.value is not None and not found.exact)
-
-
-def _count_votes(run: Run) -> e.Verdict | Steps | None:
-    """The count, or the calls that it still needs. None if there is nothing to choose between, or no money to."""
-    voters, key = voters_of(run.panel), run.key("options")
-    if key not in run.work.answers and not run.setup.compared:
-        asked = calls.options(run.panel, run.setup.options)
-        return (Ask(key, "options", run.panel.moderator, *asked, followed_by=len(voters) + 1),)
-    options = run.setup.compared or _options(run, answer_to(run, key) or "")
-    if len(options) < 2:
-        return None
-
-    papers = {}
-    for number, voter in enumerate(voters, 1):
-        order = _shuffled(run, number, options)
-        papers[_key_for(run, f"ballot:{number}", order)] = (voter, order)
-    if unasked := [(key, *paper) for key, paper in papers.items() if key not in run.work.answers]:
-        return tuple(
-            Ask(key, "ballot", voter, *calls.ballot(run, voter, order), followed_by=1) for key, voter, order in unasked
-        )
-    if all(answer_to(run, key) is None for key in papers):
-        return None
-    ballots = (
-        calls.Vote.read(answer_to(run, key) or "").counted(voter.name, order) for key, (voter, order) in papers.items()
-    )
-    return e.Verdict(options=options, ballots=tuple(ballots), voters=run.panel.voters)
-
-
-def _key_for(run: Run, name: str, grounds: object) -> str:
-    """A key that changes with `grounds`, so that a stored answer is never read against other options or votes."""
-    return run.key(f"{name}:{zlib.crc32(ascii(grounds).encode()):08x}")
-
-
-def _options(run: Run, answer: str) -> tuple[str, ...]:
-    """The asker's come first, as they wrote them. Small models garble those, so the chair's copy is only a pointer."""
-    listed = calls.Options.read(answer)
-    topic, chairs, copied = run.opened.text, _distinct(listed.options), listed.asked
-    asked = run.setup.options or _distinct(option_words.those_in(topic, (*copied, *chairs)))
-    if len(asked) < 2:
-        asked = option_words.names_to_choose_from(topic) or asked
-    if len(asked) < 2:
-        # A yes-or-no question, whose one course of action the chair may have put in its own words.
-        own = asked or (copied if len(chairs) < 2 else ())
-        return _distinct(
-            [*(one for one in own if not any(option_words.is_named_in(one, each) for each in chairs)), *chairs]
-        )
-    named = {option: [own for own in asked if option_words.is_named_in(own, option)] for option in chairs}
-    others = {option: names for option, names in named.items() if not find(option, asked)}
-    # One that only rewords the asker's would split its vote. Several differ by their conditions.
-    added = (option for option, names in others.items() if len(names) != 1 or list(others.values()).count(names) > 1)
-    return _distinct([*asked, *added])
-
-
-def _distinct(options: Sequence[str]) -> tuple[str, ...]:
-    return distinct(options, key=lambda option: option.casefold().rstrip("."))[: len(LETTERS)]
-
-
-def _shuffled(run: Run, voter: int, options: tuple[str, ...]) -> tuple[str, ...]:
-    """Models favour the first option that they read, so each voter gets an order of its own."""
-    return tuple(random.Random(f"{run.opened.seed}/{voter}").sample(options, len(options)))

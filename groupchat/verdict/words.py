@@ -24,7 +24,7 @@ def late_replies(people: Iterable[str]) -> str:
 
 
 def broke_off(was_cut: Mapping[str, bool]) -> str:
-    """For the end of a card that was made from answers that were cut off."""
+    """Says at the end of a card which of the answers behind it were cut off."""
     parts = [part for part, cut in was_cut.items() if cut]
     if not parts:
         return ""
@@ -32,6 +32,6 @@ def broke_off(was_cut: Mapping[str, bool]) -> str:
 
 
 def went_without(questions: Iterable[str], language: str) -> str:
-    """An agent says in its question what it would assume."""
+    """Lists the questions that nobody answered. An agent says in its question what it would assume."""
     listed = section(card_words(language)["went_without"], dict.fromkeys(questions))
     return f"\n\n{listed}" if listed else ""
