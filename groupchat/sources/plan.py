@@ -183,12 +183,11 @@ def _conclude(state: State, run: Run, sources: Sequence[Source], links: tuple[st
     none_seen = _why_none_are_seen(run, sources)
     reads = tuple(_how_read(state, run, source, none_seen) for source in sources)
     text = words.line(reads, links, has_tools=_has_tools(run))
-    told = e.Sources(text=text, sources=reads, links=links, is_news=text not in ("", state.material.last_reported.text))
     new = [(source, read) for source, read in zip(sources, reads, strict=True) if source.is_new]
-    if any(read.read != "unread" for _, read in new) or not _question_needs(state, run, [source for source, _ in new]):
-        return record(told)
-    told = told.model_copy(update={"is_news": True})
-    return record(told, e.Ended(reason=e.Reason.UNREAD, detail=words.NOTHING_READ))
+    if all(read.read == "unread" for _, read in new) and _question_needs(state, run, [source for source, _ in new]):
+        told = e.Sources(text=text, sources=reads, links=links, is_news=True)
+        return record(told, e.Ended(reason=e.Reason.UNREAD, detail=words.NOTHING_READ))
+    return record(e.Sources(text=text, sources=reads, links=links, is_news=text not in ("", state.material.told.text)))
 
 
 def _has_tools(run: Run) -> bool:
