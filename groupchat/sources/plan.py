@@ -187,7 +187,8 @@ def _conclude(state: State, run: Run, sources: Sequence[Source], links: tuple[st
     if all(read.read == "unread" for _, read in new) and _question_needs(state, run, [source for source, _ in new]):
         told = e.Sources(text=text, sources=reads, links=links, is_news=True)
         return record(told, e.Ended(reason=e.Reason.UNREAD, detail=words.NOTHING_READ))
-    return record(e.Sources(text=text, sources=reads, links=links, is_news=text not in ("", state.material.told.text)))
+    is_news = text not in ("", state.material.last_reported.text)
+    return record(e.Sources(text=text, sources=reads, links=links, is_news=is_news))
 
 
 def _has_tools(run: Run) -> bool:
