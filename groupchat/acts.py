@@ -41,7 +41,7 @@ class Asked:
 
     topic: str
     panel: Panel | None = None
-    """Without one, the topic may begin with a panel's name."""
+    """If there is none, the topic may begin with a panel's name."""
     about: str = ""
     """The id of the message that it is a question about."""
     open_to_framing: bool = False
@@ -59,7 +59,7 @@ class Pressed:
 
 @dataclass(frozen=True)
 class Chose:
-    """One of a wait's choices."""
+    """A person picked one of a wait's choices."""
 
     wait: int
     choice: str

@@ -22,7 +22,6 @@ from groupchat import (
     Turn,
     Update,
     Waiting,
-    tool_words,
     wording,
 )
 from groupchat.cost import Spent, cost
@@ -102,7 +101,7 @@ class Screen:
                 self._finish(update)
             case ToolEnded() if update.speaker not in self._executors:
                 self._end_draft("")
-                self._print_dim(f"\n{tool_words.tool_call(update)}")
+                self._print_dim(f"\n{wording.tool_call(update)}")
             case Passed():
                 self._end_draft("")
                 self._writing.clear()  # The start of any other opening has not been shown, so it is printed whole.
@@ -114,7 +113,7 @@ class Screen:
                 self._end_draft()
                 done = self._discussion.transcript
                 spent = cost(Spent(done.tokens, done.usd or 0, done.usd is None))
-                self._print_dim(f"\nEnded: {wording.ending(update)} · {spent}")
+                self._print_dim(f"\nEnded: {wording.ENDINGS[update.reason]} · {spent}")
                 if update.detail:
                     print(update.detail, file=sys.stderr)
 

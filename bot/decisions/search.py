@@ -45,7 +45,7 @@ def advice_on(state: Snapshot, poll: Poll) -> Advice:
     return Advice(
         question=question_of(state, poll.opened),
         options=poll.verdict.options,
-        recommendation=poll.recommendation,
+        recommendation=poll.verdict.winner,
         assumptions=poll.verdict.assumptions,
         would_change=poll.verdict.would_change,
         team_votes=tuple(len(poll.voters_for(option)) for option in poll.verdict.options),

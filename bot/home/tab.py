@@ -151,12 +151,12 @@ def _outcome(state: Snapshot, decision: Decision | None) -> str:
     if run.ended is None:
         return words.STILL_GOING
     if poll and poll.opened.at >= last.opened.at:
-        return words.recommended(poll.recommendation)
+        return words.recommended(poll.verdict.winner)
     if last.closing:
         return last.closing.draft or last.closing.body.replace("**", "")
     if last.setup.kind == "short_answer" and run.last_turn:
         return run.last_turn.text
-    return f"Ended: {wording.ending(run.ended)}"
+    return f"Ended: {wording.ENDINGS[run.ended.reason]}"
 
 
 async def _latest_decisions(rights: Rights, joined: Iterable[str] | None) -> list[Json]:

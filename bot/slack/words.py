@@ -147,7 +147,7 @@ def _introduction(agent: Agent) -> str:
 def progress(run: RunSnapshot) -> str:
     spent = run.settled
     if run.ended:
-        why = wording.ending(run.ended)
+        why = wording.ENDINGS[run.ended.reason]
         if run.ended.detail and run.ended.reason in (e.Reason.BUDGET, e.Reason.ABANDONED):
             why += f". {run.ended.detail.rstrip('.')}"
         if run.setup.kind == "short_answer" and run.ended.reason is e.Reason.MAX_TURNS:

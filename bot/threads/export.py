@@ -87,7 +87,7 @@ def as_markdown(log: Sequence[e.Event]) -> str:
     parts = ["# Roundtable discussion"]
     runs, votes = _read(log)
     for run, entries in runs:
-        outcome = f"Ended: {wording.ending(run.ended)}" if run.ended else "Still running"
+        outcome = f"Ended: {wording.ENDINGS[run.ended.reason]}" if run.ended else "Still running"
         cost = groupchat_cost.cost(run.spent)
         parts += [
             f"## {_plain(run.panel.name)}: {_plain(run.opened.text[:200]) or '(topic deleted)'}",

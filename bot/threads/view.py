@@ -15,7 +15,7 @@ from bot.slack.status import Status
 from bot.store.lease import Lease
 from bot.threads import words
 from bot.threads.inbox import Inbox
-from groupchat import clock, tool_words
+from groupchat import clock, wording
 from groupchat import events as e
 from groupchat.host import Overtaken, Poll, RunSnapshot, Snapshot
 
@@ -144,7 +144,7 @@ class ThreadView:
                 parts = messages.spoken(panel, panel.agent(event.speaker), event.text, *offer, as_persona=persona)
                 await self._release(name, event.speaker, parts, run)
             case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
-                await self._post(name, messages.markdown(tool_words.tool_call(event, run.said_with(event))))
+                await self._post(name, messages.markdown(wording.tool_call(event, run.said_with(event))))
             case e.Closing():
                 share = (
                     [messages.button(slack_words.SHARE, CommandButton(run.number, "share"))] if event.verdict else []

@@ -96,4 +96,4 @@ def fell_short(ended: e.Ended, *, midway: bool) -> str:
         return f"{ended.detail} Mention me with it here, or reply `continue` to go on without it."
     if ended.reason is not e.Reason.BUDGET:
         return ended.detail
-    return f"The panel could not {'finish' if midway else 'start'}: {wording.ending(ended)}. {ended.detail}"
+    return f"The panel could not {'finish' if midway else 'start'}: {wording.ENDINGS[ended.reason]}. {ended.detail}"

@@ -27,7 +27,7 @@ _LEAST_READING_OUTPUT = 1000
 _LEAST_ROOM = 200
 _LESS_TALK = 0.8
 _LONGEST_SMALL_ANSWER = 2000
-"""It is a few words, but a reasoning model thinks first."""
+"""A small call's answer is a few words, but a reasoning model thinks first."""
 _FOR_A_SMALL_CALL = 0.25
 """A small call gets this share of what is left, so that the turn that it runs beside still has room."""
 

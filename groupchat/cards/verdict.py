@@ -190,7 +190,7 @@ def _sections(lines: list[_Line]) -> str:
 
 
 def _on_the_screen(head: str, lines: list[_Line]) -> list[_Line]:
-    """In their own order. Once a section's line does not fit, its later ones do not go before it."""
+    """Picks the lines that fit, in their own order. Once a section's line does not fit, nor do its later ones."""
     chosen: list[_Line] = []
     full: set[str] = set()
     for line in sorted((line for line in lines if line.rank is not None), key=lambda line: line.rank or 0):

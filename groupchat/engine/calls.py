@@ -110,7 +110,7 @@ class ModelCall:
         return small.seconds * (_SLOWER_ON_OWN_HARDWARE if self._call.model.self_hosted else 1)
 
     def _only_reasoned(self, usage: Usage) -> e.CallEnded:
-        """It is worth another try only if the window has room for a higher cap."""
+        """A call that only reasoned is worth another try only if the window has room for a higher cap."""
         cap = self._call.request.max_tokens
         higher = thinking.higher_cap(self._call.model, self._call.started.tokens - cap, cap)
         fault = Fault.BROKEN if thinking.is_worth_buying(higher, cap) else Fault.REJECTED

@@ -11,7 +11,7 @@ class Picture(Value):
 
     label: Plain
     jpeg: SourceText = ""
-    """In base64."""
+    """The picture, in base64."""
 
 
 class Shown(Input):
@@ -63,7 +63,7 @@ class Allotted(Logged):
     basis: Plain
     """A digest of all that the shares were worked out from. When it changes, the sources are read again."""
     shares: dict[Plain, int] = {}
-    """In tokens, by source."""
+    """Each source's share, in tokens."""
     part: int = 0
     """The tokens that one call reads for notes."""
     limited_by: Literal["window", "budget"] = "window"

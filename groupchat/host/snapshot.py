@@ -41,7 +41,7 @@ class RunSnapshot:
         self.settled: Final = run.calls.settled
         """What the calls that have ended cost."""
         self.spent: Final = run.spent
-        """The same, with the worst case of the calls in flight."""
+        """What is settled, plus the worst case of the calls in flight."""
         self.talk_ended: Final = run.ending.talk_ended
         self.was_reopened: Final = run.ending.reopened is not None
         self.closing: Final = run.ending.closing

@@ -14,7 +14,7 @@ from groupchat.state import Run, State
 
 _KINDS: dict[str, Kind] = {"updates": "update", "follow_up": "follow_up", "short": "short_answer"}
 _PURPOSES = {"optional": "framing", "describe": "describe", "notes": "notes", "errand": "steering"}
-"""By the start of a refused call's key. Any other call was one that the run needed."""
+"""A refused call's purpose, by the start of its key. Any other call was one that the run needed."""
 
 
 def from_format_7(record: dict[str, Any], state: State, log: Sequence[e.Event]) -> None:

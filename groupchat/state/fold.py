@@ -86,7 +86,7 @@ class Material:
     overestimate: Mapping[str, int] = field(default_factory=dict)
     """By how many tokens, at least, calls for notes have shown it to be below a token a byte."""
     recent_overestimate: Mapping[str, int] = field(default_factory=dict)
-    """The same since the room was last shared out. Only those parts are sure not to overlap."""
+    """The overestimate since the room was last shared out. Only those parts are sure not to overlap."""
     edits: Mapping[str, int] = field(default_factory=dict)
     new: frozenset[str] = frozenset()
     """What people have shown since a run last ended."""
@@ -160,10 +160,6 @@ class Poll:
     def verdict(self) -> e.Verdict:
         assert self.closing.verdict, "only a verdict has a poll"
         return self.closing.verdict
-
-    @property
-    def recommendation(self) -> str | None:
-        return self.verdict.winner
 
     def voters_for(self, option: str) -> list[e.Person]:
         return [vote.by for vote in self.votes.values() if vote.option == option and vote.by]

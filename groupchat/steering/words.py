@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from groupchat.events import Person, Reason
 from groupchat.models import ToolCall
-from groupchat.tool_words import tool_name
-from groupchat.wording import ENDINGS, counted
+from groupchat.wording import ENDINGS, counted, tool_name
 
 OUT_OF_DATE = "That button is out of date: what it was for has been answered, or has ended."
 ALREADY_PAUSED = "It is paused already. Write `continue` to go on."

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from markdown_it import MarkdownIt
 
 from groupchat import events as e
-from groupchat import tool_words
+from groupchat import wording
 from groupchat.answers import markers
 from groupchat.answers.keywords import is_pass
 from groupchat.answers.words import note_under
@@ -141,7 +141,7 @@ def _runnable(run: Run) -> Sequence[Move]:
 
 def _execute(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
     if uses and (result := uses[0].ended):
-        return record(e.Turn(speaker=agent.name, said=tool_words.ran(result), succeeded=result.outcome is Outcome.OK))
+        return record(e.Turn(speaker=agent.name, said=wording.executed(result), succeeded=result.outcome is Outcome.OK))
     if (code := _program(run)) is None:
         return record(e.Turn(speaker=agent.name, said=words.NO_CODE, succeeded=False))
     call = ToolCall("run", "python", json.dumps({"code": code}))

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from groupchat.events import Reason, Waiting
-from groupchat.tool_words import approval_wanted
-from groupchat.wording import ENDINGS, duration
+from groupchat.wording import ENDINGS, approval_wanted, duration
 
 NO_CODE = (
     "**Run: failed**\nThere is no code to run. Give the whole program in a fenced block marked `python`. "
