@@ -72,8 +72,7 @@ class Function:
 @cache
 def _module_in(path: str) -> ModuleType:
     spec = importlib.util.spec_from_file_location(f"_panel_{Path(path).stem}_{abs(hash(path))}", path)
-    if spec is None or spec.loader is None:
-        raise ImportError(path)
+    assert spec and spec.loader  # A path that ends in .py always has both.
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

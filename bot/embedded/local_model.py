@@ -117,7 +117,7 @@ async def local_model(
     report(Progress(f"Loading {source.label}"))
     async with serving(program, data_dir / "ollama", source.folder / "store", imported.context_tokens) as ollama:
         try:
-            await ollama.load(source.model)
+            await ollama.call("generate", source.model)  # With no prompt, this only loads it.
         except OllamaError as reason:
             raise SetupError(
                 f"Ollama could not load {source.label}: {reason}\nFree some memory, delete {source.folder} to set "
@@ -191,7 +191,7 @@ async def _set_up(source: _Weights, program: Path, report: Report) -> _Imported:
 
 async def _import(ollama: Ollama, source: _Weights, files: list[Path], report: Report) -> _Imported:
     await ollama.create(source.model, files, source.label, report)
-    shown = await ollama.show(source.model)
+    shown = await ollama.call("show", source.model)
     facts = shown.get("model_info", {})
     tiny = facts.get("general.parameter_count", _TINY_PARAMETERS) < _TINY_PARAMETERS
     trained_context = facts.get(f"{facts.get('general.architecture')}.context_length", _CONTEXT_TOKENS)
@@ -205,9 +205,11 @@ async def _import(ollama: Ollama, source: _Weights, files: list[Path], report: R
         # Ollama's threads spin while they wait for one another. With one on every core, any other busy
         # process slows it more than tenfold.
         parameters["num_thread"] = 1
+    changes = {"from": source.model, "parameters": parameters}
     if chat is not None:
-        parameters["stop"] = chat.stop
-    await ollama.configure(source.model, chat.template if chat else None, parameters)
+        parameters["stop"] = [chat.end_turn, chat.open_role]
+        changes["template"] = chat.template
+    await ollama.call("create", source.model, **changes)
     has_template = shown.get("template", "") not in ("", "{{ .Prompt }}")
     has_renderer = "\nRENDERER " in shown.get("modelfile", "")
     knows_chat_format = chat is not None or has_template or has_renderer

@@ -62,20 +62,14 @@ class Ollama:
         for digest, file in {digests[file.name]: file for file in files}.items():
             await self._post(f"blobs/{digest}", data=chunks(file))
         report(Progress(f"Preparing {what}"))
-        request = {"model": model, "files": digests, "stream": False}
+        request: dict[str, object] = {"files": digests}
         if any(file.suffix == ".safetensors" for file in files):
             request["quantize"] = "q8_0"  # Half the memory, and so faster, for next to no loss.
-        await self._post("create", json=request)
+        await self.call("create", model, **request)
 
-    async def configure(self, model: str, template: str | None, parameters: dict[str, object]) -> None:
-        changes = {"parameters": parameters, **({"template": template} if template else {})}
-        await self._post("create", json={"model": model, "from": model, "stream": False, **changes})
-
-    async def show(self, model: str) -> dict[str, Any]:
-        return await self._post("show", json={"model": model})
-
-    async def load(self, model: str) -> None:
-        await self._post("generate", json={"model": model, "stream": False})
+    async def call(self, path: str, model: str, **fields: object) -> dict[str, Any]:
+        """Make one call about `model`, and wait for its whole answer. Raises OllamaError."""
+        return await self._post(path, json={"model": model, "stream": False, **fields})
 
     async def version(self) -> str | None:
         """Ask the server for its version. Gives None while it does not answer."""
@@ -125,7 +119,14 @@ async def serving(program: Path, home: Path, store: Path, context_tokens: int) -
             child = Child([program, "serve"], home / "server.log", env=env)
         ollama = Ollama(f"http://{address}", http, child)
         async with supervised(child, f"Ollama ({program})", ollama.version, patience=_START_SECONDS, remedy=remedy):
-            _refuse_old(program, await ollama.version() or "")
+            version = await ollama.version() or ""
+            release = tuple(int(number) for number in re.findall(r"\d+", version)[:2])
+            # A build from source calls itself 0.0.0.
+            if (0, 0) < release < _OLDEST:
+                raise SetupError(
+                    f"{program} is Ollama {version}, which is too old. "
+                    "Update it, or take it off PATH and Roundtable will download its own."
+                )
             yield ollama
 
 
@@ -135,16 +136,6 @@ def drop_unused_blobs(store: Path) -> None:
     for blob in (store / "blobs").glob("sha256-*"):
         if blob.name.removeprefix("sha256-") not in manifests:
             blob.unlink()
-
-
-def _refuse_old(program: Path, version: str) -> None:
-    release = tuple(int(number) for number in re.findall(r"\d+", version)[:2])
-    # A build from source calls itself 0.0.0.
-    if (0, 0) < release < _OLDEST:
-        raise SetupError(
-            f"{program} is Ollama {version}, which is too old. "
-            "Update it, or take it off PATH and Roundtable will download its own."
-        )
 
 
 def _digest(file: Path) -> str:
@@ -168,10 +159,6 @@ class ChatFormat:
     def template(self) -> str:
         turn = self.open_role + "{{ .Role }}" + self.close_role + "{{ .Content }}" + self.end_turn + "\n"
         return "{{ range .Messages }}" + turn + "{{ end }}" + self.open_role + "assistant" + self.close_role
-
-    @property
-    def stop(self) -> list[str]:
-        return [self.end_turn, self.open_role]
 
 
 GRANITE = ChatFormat("<|start_of_role|>", "<|end_of_role|>", "<|end_of_text|>")

@@ -98,15 +98,14 @@ def _sizes(repo: str) -> dict[str, int]:
     endpoint = os.environ.get("HF_ENDPOINT")
     info = HfApi(endpoint).model_info(repo, files_metadata=True, timeout=_ANSWER_SECONDS)
     listed = {file.rfilename: file.size for file in info.siblings or []}
-
-    def size(name: str) -> int:
+    sizes = {}
+    for name in choose(list(listed)):
         # Some mirrors list no sizes.
         url = hf_hub_url(repo, name, endpoint=endpoint)
-        return listed[name] or get_hf_file_metadata(url, timeout=_ANSWER_SECONDS, endpoint=endpoint).size or 0
-
-    if chosen := choose(list(listed)):
-        return {name: size(name) for name in chosen}
-    raise WeightsUnavailable(repo, "it holds neither a GGUF file nor safetensors")
+        sizes[name] = listed[name] or get_hf_file_metadata(url, timeout=_ANSWER_SECONDS, endpoint=endpoint).size or 0
+    if not sizes:
+        raise WeightsUnavailable(repo, "it holds neither a GGUF file nor safetensors")
+    return sizes
 
 
 def _fetch(repo: str, sizes: dict[str, int], folder: Path, advance: Callable[[int, int], None]) -> list[Path]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 
 from pydantic import ValidationError
 
@@ -43,23 +43,21 @@ def configured_models(settings: Settings, config: Config) -> Models:
 @asynccontextmanager
 async def open_models(settings: Settings, config: Config, report: Report) -> AsyncIterator[tuple[Models, str, str]]:
     """Gives the models, the default one's name for people, and a caveat about it if there is one."""
-    async with AsyncExitStack() as stack:
-        if is_local(settings):
-            local = await stack.enter_async_context(local_model(settings.data_dir, settings.local_model, report))
-            provider = Provider(
-                base_url=local.base_url,
-                profile="ollama",
-                context_tokens=local.context_tokens,
-                max_output_tokens=local.max_output_tokens,
-                timeout_seconds=600,
-            )
-            prices = {**config.prices, local.model: Price(input=0, output=0)}
-            models = Models(local.model, provider, providers=config.providers, prices=prices)
-            about = (local.label, local.caveat or "")
-        else:
-            models = configured_models(settings, config)
-            about = (models.default or "", "")
-        yield (await stack.enter_async_context(models), *about)
+    if not is_local(settings):
+        async with configured_models(settings, config) as models:
+            yield models, models.default or "", ""
+        return
+    async with local_model(settings.data_dir, settings.local_model, report) as local:
+        provider = Provider(
+            base_url=local.base_url,
+            profile="ollama",
+            context_tokens=local.context_tokens,
+            max_output_tokens=local.max_output_tokens,
+            timeout_seconds=600,
+        )
+        prices = {**config.prices, local.model: Price(input=0, output=0)}
+        async with Models(local.model, provider, providers=config.providers, prices=prices) as models:
+            yield models, local.label, local.caveat or ""
 
 
 async def check_default(models: Models) -> None:

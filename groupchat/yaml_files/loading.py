@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from groupchat.yaml_files.problems import Example, FileError, NotAMapping, Place, Problem, explain, shorten, summarise
+from groupchat.yaml_files.problems import Example, FileError, Place, Problem, explain, shorten, summarise
 from groupchat.yaml_files.scalars import snake_case
 from groupchat.yaml_files.shapes import keys, shape_at
 from groupchat.yaml_files.syntax import MAX_DEPTH, TOO_DEEP, Malformed, Tree, line_of, tag_of
@@ -48,13 +48,9 @@ def parse_yaml(
 
 
 def _parse(text: str, model: type[M], source: str, context: dict[str, Any] | None, example: Example | None) -> M:
+    document = Document(text, source, model, example)
     try:
-        document = Document(text, source, model)
         return model.model_validate(document.data, context=context)
-    except NotAMapping as error:
-        if example:
-            error.summary = f"{error}\n{example}"
-        raise
     except ValidationError as error:
         problems = [replace(each, source=source, line=document.line(each.path)) for each in explain(error, model)]
     refusal = FileError(*sorted(problems, key=lambda problem: problem.line or 0))
@@ -105,14 +101,17 @@ class Document:
     With a `model`, `Max-Turns` is read as its key `max_turns`, and a key with no value counts as not given.
     """
 
-    def __init__(self, text: str, source: str, model: type | None = None) -> None:
+    def __init__(self, text: str, source: str, model: type | None = None, example: Example | None = None) -> None:
         try:
             self.tree = Tree(text)
             root = self.tree.root
             if not isinstance(root, MappingNode):
                 found = "a list" if isinstance(root, SequenceNode) else "plain text"
                 cause = f"expected lines like `key: value` at the top level, got {found}"
-                raise NotAMapping(Problem(source, line_of(root), (), cause))
+                refusal = FileError(Problem(source, line_of(root), (), cause))
+                if example:
+                    refusal.summary = f"{refusal}\n{example}"
+                raise refusal
             self._lines: dict[Place, int] = {(): line_of(root)}
             self.data = self._mapping(root, model, ())
         except Malformed as error:

@@ -35,7 +35,6 @@ _EXPECTED = {
     "less_than_equal": "at most {le:.15g}",
 }
 _SECRET_KEY = re.compile(r"(key|token|secret|password|authorization)$", re.IGNORECASE)
-
 _FEW_MISTAKES = 2
 _MAX_LISTED = 5
 
@@ -70,10 +69,6 @@ class FileError(ValueError):
         return self.summary or "\n".join(map(str, self.problems))
 
 
-class NotAMapping(FileError):
-    """A file is YAML, but its top level is a list or plain text."""
-
-
 class Mistake(ValueError):
     """Raised by a validator to point at a place below the model or field that it checks."""
 
@@ -88,7 +83,7 @@ def shorten(text: str, limit: int = 60) -> str:
     return start + "…" if len(text) > limit else start
 
 
-def join_words(words: list[str], conjunction: str) -> str:
+def _join_words(words: list[str], conjunction: str) -> str:
     """Joins words as in "a, b or c"."""
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
@@ -116,7 +111,7 @@ def _problem(error: ErrorDetails, model: type[BaseModel]) -> Problem:
     place = tuple(step for step in error["loc"] if step != "[key]")
     cause = error.get("ctx", {}).get("error")
     if isinstance(cause, Mistake):
-        return Problem("", None, place + cause.path, str(cause))
+        place += cause.path
     if isinstance(cause, Exception):
         return Problem("", None, place, str(cause))
     if error["type"] == "missing":
@@ -125,7 +120,7 @@ def _problem(error: ErrorDetails, model: type[BaseModel]) -> Problem:
         known = _keys_beside(place, model)
         if guess := _closest(str(place[-1]), known):
             return Problem("", None, place, f'unknown key; did you mean "{guess}"?', "mistyped_key")
-        return Problem("", None, place, f"unknown key; expected {join_words(known, 'or')}", "foreign_key")
+        return Problem("", None, place, f"unknown key; expected {_join_words(known, 'or')}", "foreign_key")
     if error["type"].endswith(("too_short", "too_long")):
         return Problem("", None, place, _wrong_length(error))
     return Problem("", None, place, _wrong_value(error, secret=_is_secret(error["input"], place, model)))
@@ -151,7 +146,7 @@ def _wrong_value(error: ErrorDetails, *, secret: bool) -> str:
     choices = []
     if kind in ("literal_error", "enum"):
         choices = re.findall(r"'([^']*)'", context["expected"])
-        expected = join_words(choices, "or")
+        expected = _join_words(choices, "or")
     elif template := _EXPECTED.get(kind) or _EXPECTED.get(kind.partition("_")[0]):
         expected = template.format_map(context)
     else:
@@ -265,4 +260,4 @@ def _listed(items: Iterable[str]) -> str:
     names = [shorten(item) for item in dict.fromkeys(items)]
     if len(names) > _MAX_LISTED:
         names[_MAX_LISTED - 1 :] = [f"{len(names) - _MAX_LISTED + 1} more"]
-    return join_words(names, "and")
+    return _join_words(names, "and")

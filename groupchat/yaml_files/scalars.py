@@ -3,7 +3,6 @@
 import math
 import re
 from decimal import Decimal
-from enum import Enum
 from typing import Annotated
 
 from pydantic import BeforeValidator
@@ -88,7 +87,7 @@ def _seconds(value: object) -> float:
 
 
 def _choice(value: object) -> object:
-    if isinstance(value, str) and not isinstance(value, Enum):
+    if isinstance(value, str):
         return snake_case(value)
     return value
 

@@ -5,7 +5,6 @@ No value is constructed, so no tag is ever acted on. The limits hold before any 
 
 import io
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -25,7 +24,6 @@ TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
 
 _SAFE_TAGS = {"!!str", "!!int", "!!float", "!!bool", "!!map", "!!seq"}
 _ASSIGNMENT = re.compile(r"\s*(?:- +)*([\w-][\w -]{0,40}): +(\S.*)")
-
 # Older YAML readers take these for booleans and base-60 numbers.
 _MISREAD = re.compile(r"y|n|yes|no|on|off|[-+]?\d[\d_:.]*", re.IGNORECASE)
 
@@ -172,13 +170,8 @@ class _Representer(SafeRepresenter):
             style = "|" if text.removesuffix("\n") == text.strip() != "" else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style=style)
 
-    def mapping(self, mapping: Mapping[str, object]) -> Any:
-        # Given pairs instead of a mapping, the library keeps their order.
-        return self.represent_mapping("tag:yaml.org,2002:map", list(mapping.items()))
-
 
 _Representer.add_representer(str, _Representer.text)
-_Representer.add_representer(dict, _Representer.mapping)
 
 
 def dump_yaml(data: object) -> str:
@@ -186,6 +179,7 @@ def dump_yaml(data: object) -> str:
     yaml = YAML(typ="safe", pure=True)
     yaml.Representer = _Representer
     yaml.default_flow_style = False
+    yaml.representer.sort_base_mapping_type_on_output = False
     yaml.width = 2**30
     yaml.indent(mapping=2, sequence=4, offset=2)
     output = io.StringIO()
