@@ -73,15 +73,20 @@ class _EnvironmentSettings(BaseSettings, Settings):
 
 def _load_dotenv(path: Path) -> None:
     """Adds the file's variables to the environment, where keys and OTEL_* are looked for too. The environment wins."""
-    found = {}
+    already_set = {name for name, value in os.environ.items() if value}
     for binding in parse_stream(io.StringIO(read_text(path))):
+        text = binding.original.string
+        line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
         if binding.error or (binding.key and binding.value is None):
-            text = binding.original.string
-            line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
             raise SetupError(f"{path}, line {line}: expected NAME=value, with any quotes closed.")
-        if binding.key:
-            found[binding.key] = binding.value or ""
-    os.environ.update({name: value for name, value in found.items() if not os.environ.get(name)})
+        if binding.key and binding.key not in already_set:
+            try:
+                os.environ[binding.key] = binding.value or ""
+            except UnicodeEncodeError:
+                raise SetupError(
+                    f"{path}, line {line}: this has a character that the system's locale cannot hold. "
+                    "Start Roundtable with PYTHONUTF8=1 in its environment."
+                ) from None
 
 
 def load_settings() -> Settings:

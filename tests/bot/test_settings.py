@@ -1,6 +1,7 @@
 """Settings come from the environment and from `.env`, and a wrong one is named."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -75,3 +76,21 @@ def test_a_broken_line_of_dotenv_is_named_and_not_repeated(line):
     Path(".env").write_text(f"A=1\n\n{line}\n")
     with pytest.raises(SetupError, match=r"^\.env, line 3: expected NAME=value, with any quotes closed\.$"):
         load_settings()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the environment is not in the locale's encoding.")
+def test_a_value_that_the_locale_cannot_hold_is_named_with_a_remedy_that_works():
+    Path(".env").write_text("A=1\n\nROUNDTABLE_MODEL=modèle\n", encoding="utf-8")
+
+    def panels(**variables):
+        env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", **variables}
+        return subprocess.run([sys.executable, "-m", "bot", "panels"], env=env, capture_output=True, text=True)
+
+    refused = panels()
+    assert (refused.returncode, refused.stderr.strip()) == (
+        1,
+        ".env, line 3: this has a character that the system's locale cannot hold. "
+        "Start Roundtable with PYTHONUTF8=1 in its environment.",
+    )
+    assert panels(PYTHONUTF8="1").returncode == 0
+    assert panels(ROUNDTABLE_MODEL="plain").returncode == 0
