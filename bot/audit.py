@@ -26,7 +26,7 @@ def in_thread(action: Action, user: str | None, team: str, thread: tuple[str, st
 
 
 def of_events(events: Sequence[e.Event], run: RunSnapshot | None, team: str, thread: tuple[str, str]) -> None:
-    """`run` is as it was before they were logged."""
+    """Records the starts, stops and approvals among the events. `run` is as it was before they were logged."""
     number = run.number if run else 0
     for event in events:
         user = event.by.id if isinstance(event, e.Input) and event.by else None

@@ -3,10 +3,11 @@
 import hmac
 import json
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, generate_latest
 
 from groupchat import events as e
@@ -34,10 +35,10 @@ class Recorder:
     def __init__(self, thread: str, *, with_text: bool) -> None:
         self._thread, self._with_text = thread, with_text
         self._spent: dict[str | None, Spent] = {}
-        """Towards each speaker's next turn. Under None, what it took to choose the speaker."""
+        """What has been spent on each speaker's next turn. Under None is what it took to choose the speaker."""
 
     def observe(self, events: Sequence[e.Event], run: RunSnapshot | None) -> None:
-        """`run` is as it was before them."""
+        """Counts and logs the events. `run` is as it was before them."""
         if run is None:
             return
         for event in events:
@@ -88,8 +89,8 @@ class Recorder:
         log.info("%s", json.dumps(line))
 
 
-def metrics_handler(token: str | None, *, port_is_public: bool) -> Callable[[web.Request], Awaitable[web.Response]]:
-    """Slack must be able to reach a port that takes its events, and so anyone can: there, a token is required."""
+def metrics_handler(token: str | None, *, port_is_public: bool) -> Handler:
+    """Builds the handler of `/metrics`. Anyone can reach a port that takes Slack's events, so that needs a token."""
 
     async def handle(request: web.Request) -> web.Response:
         given = request.headers.get("Authorization", "").encode(errors="replace")

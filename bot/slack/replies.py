@@ -17,6 +17,7 @@ from bot.store.lease import Lease
 from groupchat.host import RunSnapshot
 
 log = logging.getLogger(__name__)
+
 SessionStatus = Literal["processing", "suspended", "active", "closed"]
 
 
@@ -32,9 +33,10 @@ class Replies:
         except SlackError as error:
             log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
 
-    def react(self, ts: str, emoji: str) -> None:
-        if self._slack.me.can("reactions:write"):
-            self._call_meanwhile("reactions.add", timestamp=ts, name=emoji)
+    def react(self, input_id: str, emoji: str) -> None:
+        """Reacts to an input if it is a message, whose id is its `ts`. A click's is not."""
+        if input_id.replace(".", "").isdigit() and self._slack.me.can("reactions:write"):
+            self._call_meanwhile("reactions.add", timestamp=input_id, name=emoji)
 
     def whisper(self, to: Incoming, text: str) -> None:
         """Answers one person privately. Slack shows that in a thread only if the thread has replies."""

@@ -9,10 +9,9 @@ from bot.decisions import search as decisions
 from bot.decisions import store as stored_decisions
 from bot.poll import words as poll_words
 from bot.services import Services
-from bot.slack import api
 from bot.slack import words as slack_words
-from bot.slack.api import SlackError
-from bot.sources import shown
+from bot.slack.api import SlackError, upload
+from bot.sources.shown import withdraw_copies
 from bot.store import team, threads
 from bot.store.database import Thread
 from bot.store.incoming import Incoming
@@ -30,10 +29,6 @@ HANDLERS: dict[str, Handler] = {}
 
 class Forgotten(Exception):
     """The thread's keys are gone, and the lease with them."""
-
-
-async def carry_out(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
-    return await HANDLERS[command.name](given, command)
 
 
 def _handles(name: str) -> Callable[[Handler], Handler]:
@@ -90,14 +85,14 @@ async def _export(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
         return given.note(words.EXPORT_NEEDS_SCOPE)
     text = await asyncio.to_thread(export.as_markdown, await threads.read_log(services.db, thread))
 
-    async def upload() -> None:
+    async def send() -> None:
         try:
-            await api.upload(services.slack, thread, f"roundtable-{thread.ts}.md", text)
+            await upload(services.slack, thread, f"roundtable-{thread.ts}.md", text)
         except SlackError as error:
             given.whisper(words.export_failed(error.code))
 
     given.audit("export")  # Before the upload, whose outcome may be unclear.
-    given.replies.meanwhile(upload())
+    given.replies.meanwhile(send())
     return given.note("")
 
 
@@ -119,14 +114,14 @@ async def _forget(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
 
 
 async def starters_of(services: Services, thread: Thread, logged: Sequence[Person]) -> list[Person]:
-    """A decision outlasts the log, and still knows whose thread it was."""
+    """Returns who started the thread's runs. A decision outlasts the log, and still knows whose thread it was."""
     return list(filter(None, (await stored_decisions.starter_of(services.db, thread), *logged)))
 
 
 def refusal_to_forget(
     services: Services, incoming: Incoming, starters: Sequence[Person], last_opened: float
 ) -> str | None:
-    """Erasing cannot be undone, so the word alone is not enough: it must be addressed to the bot."""
+    """Returns why the thread may not be erased, if so. It cannot be undone, so the bot must be addressed."""
     if not incoming.mentioned:
         return words.how_to_forget(services.slack.me.name)
     if starters and incoming.user not in (starters[0].id, *services.config.admins):
@@ -137,7 +132,7 @@ def refusal_to_forget(
 
 
 async def erase(services: Services, lease: Lease, incoming: Incoming, starters: Sequence[Person]) -> None:
-    await shown.withdraw_copies(services, lease.thread)
+    await withdraw_copies(services, lease.thread)
     await recording.erase(services, lease.thread)
     await team.unremember(lease.db, {starter.id for starter in starters}, lease.thread)
     await lease.erase(incoming.sent)

@@ -11,7 +11,7 @@ from bot import audit
 from bot.services import Services
 from bot.slack.api import SlackError
 from bot.sources import shown as sources
-from bot.store import team, threads
+from bot.store import team
 from bot.store.admission import Queued
 from bot.store.database import Thread
 from bot.store.incoming import EditId
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 MAX_TAKEOVERS = 3
 _QUEUE_POLL_SECONDS = 10
 """A thread is woken when its turn comes. This is for when the worker that should have woken it died."""
-_KEPT_SECONDS = 900
+_CACHED_SECONDS = 900
 _MOST_BYTES = 32 * 2**20
 
 
@@ -64,7 +64,7 @@ class Driver:
         self.runner.nudge()
 
     async def _find_panel(self, name: str | None) -> Panel | None:
-        """As it is now: it may have been changed or withdrawn since framing was offered it."""
+        """Returns a panel as it is now. It may have been changed or withdrawn since framing was offered it."""
         panel_set = await panel_set_for(self._services, self._lease.thread.channel)
         panel = panel_set.get(name or panel_set.unusable_default or panel_set.default.name)
         return None if panel is None or rules.objection(self._services, panel, panel.name) else panel
@@ -96,9 +96,9 @@ class Driver:
     async def _work(self) -> float | None:
         lease, runner = self._lease, self.runner
         if lease.takeovers >= MAX_TAKEOVERS:
-            await self._break_deadlock()
+            await self._end_crash_loop()
         if lease.needs_reconcile and runner.snapshot.run:
-            await self.gate.budget.square(runner.snapshot.run, await read_log(lease.db, lease.thread))
+            await self.gate.budget.reconcile(runner.snapshot.run, await read_log(lease.db, lease.thread))
         if lease.needs_reconcile and (run := runner.snapshot.live):
             # Slack retries what nobody acknowledged, but minutes later, and one of those may be a stop.
             await reconcile.soon(self._services, lease.thread, run.opened.sent)
@@ -130,8 +130,8 @@ class Driver:
         await self._log([event], reads=reads)
         self.runner.adopt([event])
 
-    async def _break_deadlock(self) -> None:
-        """Whatever keeps killing workers is the run, or else the next input or post."""
+    async def _end_crash_loop(self) -> None:
+        """Gets rid of whatever keeps killing workers: the run, or else the next input or post."""
         lease, runner = self._lease, self.runner
         log.error("Thread %s made no progress through %d workers.", lease.thread, lease.takeovers)
         if runner.snapshot.live:
@@ -145,7 +145,7 @@ class Driver:
             await self._add(e.Noted(note=words.KEPT_CRASHING), reads=True)
 
     async def _give_up(self, error: SlackError) -> float | None:
-        """Slack has refused a post for good. What is unshown stays in the log, and the run ends."""
+        """Ends the run, because Slack has refused a post for good. What is unshown stays in the log."""
         log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
         await self.runner.wind_up()
         self.runner.unshown, self._lease.shown, self._lease.needs_reconcile = [], self.runner.snapshot.length, False
@@ -155,7 +155,7 @@ class Driver:
         return clock.now()
 
     async def take(self, state: Snapshot) -> Sequence[e.Event] | None:
-        self._inbox.stay()
+        self._inbox.raise_if_leaving()
         if (incoming := await self._inbox.next()) is None:
             return None
         try:
@@ -184,7 +184,7 @@ class Driver:
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
         if unless_unread:
-            self._inbox.stay()
+            self._inbox.raise_if_leaving()
         if (run := self.runner.snapshot.run) is None:
             return await self._log(events, unless_unread=unless_unread)
         if self._lease.is_current and all(isinstance(event, e.Chosen) for event in events):
@@ -197,16 +197,11 @@ class Driver:
             raise
         logged = await self._log(events, unless_unread=unless_unread)
         await self.gate.after(run, events, logged=logged)
-        if logged:
-            await self._remember_the_panel(events)
-        return logged
-
-    async def _remember_the_panel(self, events: Sequence[e.Event]) -> None:
-        """App Home lists a person's discussions by their panels."""
-        run = self.runner.snapshot.run
         for event in events:
-            if isinstance(event, e.Framed) and not event.setup.is_follow_up and run and run.opened.by:
+            if logged and isinstance(event, e.Framed) and not event.setup.is_follow_up and run.opened.by:
+                # App Home lists a person's discussions by their panels.
                 await team.remember(self._services.db, run.opened.by.id, self._lease.thread, event.setup.panel.name)
+        return logged
 
     async def _log(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:
         if logged := await self._lease.append(events, unless_unread=unless_unread, reads=reads):
@@ -216,25 +211,27 @@ class Driver:
 
 
 def _size(state: Snapshot) -> int:
-    """A rough guess at the bytes that a state takes up."""
+    """Guesses roughly how many bytes a state takes up."""
     return min(_MOST_BYTES, 20_000 * len(state.openings) + sum(500 + len(entry.text) for entry in state.entries) + 2000)
 
 
 class StateCache:
+    """Remembers threads' states for a while, so that the next message need not fold the whole log again."""
+
     def __init__(self) -> None:
-        self._states: TTLCache[tuple[Thread, str], Snapshot] = TTLCache(_MOST_BYTES, _KEPT_SECONDS, getsizeof=_size)
+        self._states: TTLCache[tuple[Thread, str], Snapshot] = TTLCache(_MOST_BYTES, _CACHED_SECONDS, getsizeof=_size)
 
     async def load(self, lease: Lease) -> tuple[Snapshot, list[e.Event]]:
-        """The state as far as the thread shows it, and the events after that."""
+        """Returns the state as far as the thread shows it, and the events after that."""
         known = self._states.pop((lease.thread, lease.log_id), None)
         if known and known.length <= lease.shown and not lease.needs_reconcile:
-            news = await threads.read_log(lease.db, lease.thread, known.length) if known.length < lease.length else []
+            news = await read_log(lease.db, lease.thread, known.length) if known.length < lease.length else []
             shown, unshown = known.after(news[: lease.shown - known.length]), news[lease.shown - known.length :]
             state = shown.after(unshown)
             # An edit changes earlier words, and a live run needs what its sources hold.
             if not any(isinstance(event, e.Edited) for event in news) and not (state.live and state.has_read_sources):
                 return shown, unshown
-        events = await threads.read_log_to_run(lease.db, lease.thread) if lease.length else []
+        events = await read_log_to_run(lease.db, lease.thread) if lease.length else []
         return Snapshot().after(events[: lease.shown]), events[lease.shown :]
 
     def keep(self, lease: Lease, state: Snapshot) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 
 from bot.slack.markup import markdown_parts
 from groupchat import Entry, wording
-from groupchat import cost as groupchat_cost
 from groupchat import events as e
+from groupchat.cost import cost
 from groupchat.host import RunSnapshot, Snapshot
 from groupchat.markdown.fences import fenced, lines_outside_code
 from groupchat.markdown.text import printable
@@ -18,7 +18,7 @@ _ROLES = {"person": " (person)", "quoted": " (quoted)", "tool": " (tool call)", 
 
 
 def _read(log: Sequence[e.Event]) -> tuple[list[tuple[RunSnapshot, tuple[Entry, ...]]], list[e.Voted]]:
-    """Each run, with what was said since the one before it ended; and people's votes on the latest verdict."""
+    """Returns each run with what was said since the one before it ended, and people's votes on the latest verdict."""
     state = Snapshot()
     finals: dict[int, tuple[RunSnapshot, int]] = {}
     for event in log:
@@ -37,25 +37,11 @@ def _time(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
 
 
-def _sources(run: RunSnapshot) -> dict[str, Any]:
-    if (read := run.sources) is None:
-        return {}
-    return {
-        "sources": [source.model_dump(exclude={"id"}) for source in read.sources],
-        "unopened_links": list(read.links),
-    }
-
-
-def _team_votes(votes: Sequence[e.Voted]) -> dict[str, Any]:
-    if not votes:
-        return {}
-    return {"team_votes": [{"name": e.author(vote), "option": vote.option} for vote in votes]}
-
-
 def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
-    logged, votes = _read(log)
-    runs = [
-        {
+    runs, votes = _read(log)
+    record: dict[str, Any] = {"v": 1, "runs": []}
+    for run, entries in runs:
+        fields: dict[str, Any] = {
             "panel": run.panel.name,
             "topic": run.opened.text,
             "started": _time(run.opened.at),
@@ -65,11 +51,14 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
             "usd": None if run.spent.unpriced else run.spent.usd,
             "entries": [{key: getattr(entry, key) for key in ("kind", "speaker", "text")} for entry in entries],
             "verdict": run.closing and run.closing.verdict and run.closing.verdict.model_dump(exclude_unset=True),
-            **_sources(run),
         }
-        for run, entries in logged
-    ]
-    return {"v": 1, "runs": runs, **_team_votes(votes)}
+        if run.sources is not None:
+            fields["sources"] = [source.model_dump(exclude={"id"}) for source in run.sources.sources]
+            fields["unopened_links"] = list(run.sources.links)
+        record["runs"].append(fields)
+    if votes:
+        record["team_votes"] = [{"name": e.author(vote), "option": vote.option} for vote in votes]
+    return record
 
 
 def _plain(text: str) -> str:
@@ -77,21 +66,20 @@ def _plain(text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    """No ping if it is pasted back into Slack, and no HTML or remote image in a viewer."""
+    """Escapes text so that it pings nobody if pasted into Slack, and shows no HTML or remote image in a viewer."""
     lines = lines_outside_code("\n\n".join(markdown_parts(printable(text))))
     return "".join(re.sub(r"<(?=[A-Za-z/!?])", "&lt;", line) if prose else line for line, prose in lines)
 
 
 def as_markdown(log: Sequence[e.Event]) -> str:
-    """All that anyone said is inside a quote, so only we can write a heading that names a speaker."""
+    """Writes the record. What anyone said is inside a quote, so only we can write a heading that names a speaker."""
     parts = ["# Roundtable discussion"]
     runs, votes = _read(log)
     for run, entries in runs:
         outcome = f"Ended: {wording.ENDINGS[run.ended.reason]}" if run.ended else "Still running"
-        cost = groupchat_cost.cost(run.spent)
         parts += [
             f"## {_plain(run.panel.name)}: {_plain(run.opened.text[:200]) or '(topic deleted)'}",
-            f"{_time(run.opened.at)} · {_plain(', '.join(run.panel.names))} · {outcome} · {cost}",
+            f"{_time(run.opened.at)} · {_plain(', '.join(run.panel.names))} · {outcome} · {cost(run.spent)}",
         ]
         if run.sources and run.sources.text:
             parts.append(_inert(run.sources.text))

@@ -1,9 +1,10 @@
-"""What a thread must pass before it calls a model or fetches a file: its place, the model's hold and the daily caps."""
+"""What a thread passes before it calls a model or fetches a file: its place, any cooldown and the daily caps."""
 
 import asyncio
 import random
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from bot.services import Services
 from bot.store import ledger
@@ -19,9 +20,9 @@ from groupchat.host import NotYet, OverBudget, RunSnapshot, Shortfall, at_most
 from groupchat.models import Usage
 from groupchat.retries import OUTAGE_SECONDS
 
-_LEAST_HOLD = 1.0
+_LEAST_COOLDOWN = 1.0
 """Seconds, for an outage that did not say how long it would last."""
-_FOR_RESERVATIONS = 600
+_RESERVATION_PATIENCE = 600
 """Seconds. Only a reservation whose thread was lost stays for that long."""
 _SMALLEST_TURN = Usage(1000, 150)
 _DAY = 86_400
@@ -57,23 +58,23 @@ class Gate:
             self._wait_for_the_models(calls)
             await self._reserve(run, calls)
         else:
-            await self._refuse_if_over_a_cap(run)
+            with suppress(ModelError):  # The first call says that the model is missing.
+                await self.budget.check(run)
         self.waiting_for = ""
 
     async def after(self, run: RunSnapshot, events: Sequence[e.Event], *, logged: bool) -> None:
+        self.budget.settle(run, events, logged=logged)
         if not logged:
-            self.budget.refund(run, [event for event in events if isinstance(event, e.CallStarted)])
             return
-        self.budget.settle(run, events)
         for event in events:
             if isinstance(event, e.CallEnded) and (call := run.calls_in_flight.get(event.call)):
                 if not event.outage:
                     self._held_since = None
                 elif event.retry_after <= OUTAGE_SECONDS:
-                    await self._services.cooldowns.add(f"model:{call.model}", event.retry_after or _LEAST_HOLD)
+                    await self._services.cooldowns.add(f"model:{call.model}", event.retry_after or _LEAST_COOLDOWN)
 
     def _wait_for_the_models(self, calls: Sequence[e.CallStarted]) -> None:
-        """Other threads can keep a hold going, so at last this one tries for itself, and fails if it has to."""
+        """Waits out a model's cooldown. Other threads can keep one going, so in the end this one tries for itself."""
         if held := max(self._services.cooldowns.left(f"model:{call.model}") for call in calls):
             self._held_since = self._held_since or time.monotonic()
             if time.monotonic() - self._held_since < OUTAGE_SECONDS:
@@ -85,15 +86,9 @@ class Gate:
             return
         self._short_since = self._short_since or time.monotonic()
         waited = time.monotonic() - self._short_since
-        if waited > _FOR_RESERVATIONS:
+        if waited > _RESERVATION_PATIENCE:
             raise OverBudget(words.CAP_IS_RESERVED)
         self._wait(min(5, waited / 4), words.WAITING_FOR_THE_CAP)
-
-    async def _refuse_if_over_a_cap(self, run: RunSnapshot) -> None:
-        try:
-            await self.budget.check(run)
-        except ModelError:
-            return  # The first call says that the model is missing.
 
     def _wait(self, seconds: float, why: str) -> None:
         self.waiting_for = why
@@ -101,7 +96,7 @@ class Gate:
 
 
 def _reservation_id(call: e.CallStarted) -> str:
-    """With its time, because a call that never reached the log leaves its number to another."""
+    """Names a call in the ledger. The time is part of it, since a call that was never logged frees its number."""
     return f"{call.call}@{call.at:.6f}"
 
 
@@ -110,18 +105,14 @@ def _used(ended: e.CallEnded) -> Amount:
 
 
 class DailyBudget:
-    """A run is charged to whoever started it, to its channel and to the workspace."""
+    """Charges a run to whoever started it, to its channel and to the workspace. The ledger follows the log."""
 
     def __init__(self, services: Services, lease: Lease) -> None:
         self._services, self._lease, self._log = services, lease, f"{lease.log_id}:{lease.thread}"
         self._settling: list[asyncio.Task[None]] = []
 
-    def _caps(self, run: RunSnapshot) -> dict[str, Amount]:
-        payer = run.opened.by.id if run.opened.by else ""
-        return accounts(self._services.config.daily_caps, payer, self._lease.thread.channel)
-
     async def reserve(self, run: RunSnapshot, calls: Sequence[e.CallStarted]) -> bool:
-        """All of them or none. False if only other calls' reservations are in the way, and `Shortfall` if more is."""
+        """Reserves every call or none. False means others' reservations are in the way, and `Shortfall` the cap."""
         describe = self._services.models.describe
         worst = {_reservation_id(call): Amount(*at_most(call, describe(call.model))) for call in calls}
         return await self._reserve(run, calls[0].at, worst)
@@ -136,9 +127,12 @@ class DailyBudget:
         self, run: RunSnapshot, at: float, calls: Mapping[str, Amount], *, only_asking: bool = False
     ) -> bool:
         await self.settled()
-        db, caps = self._lease.db, self._caps(run)
+        payer = run.opened.by.id if run.opened.by else ""
+        caps = accounts(self._services.config.daily_caps, payer, self._lease.thread.channel)
         try:
-            return await ledger.reserve(db, ledger.day_of(at), self._log, calls, caps, only_asking=only_asking)
+            return await ledger.reserve(
+                self._lease.db, ledger.day_of(at), self._log, calls, caps, only_asking=only_asking
+            )
         except ledger.Overdrawn as over:
             cap, left = caps[over.account], over.left
             amounts = (f"{cap.tokens:,} tokens", f"{left.tokens:,}")
@@ -147,26 +141,25 @@ class DailyBudget:
             whose, name = over.account.partition(":")[0], e.author(run.opened)
             raise Shortfall(words.over_daily_cap(whose, name, *amounts, _DAY - at % _DAY), *left) from None
 
-    def refund(self, run: RunSnapshot, calls: Sequence[e.CallStarted]) -> None:
-        for call in calls:
-            self._settle(run, call.at, {_reservation_id(call): Amount()})
-
-    def settle(self, run: RunSnapshot, events: Sequence[e.Event]) -> None:
+    def settle(self, run: RunSnapshot, events: Sequence[e.Event], *, logged: bool) -> None:
+        """Charges the calls whose end was logged, and refunds those whose start was not."""
         for event in events:
-            if isinstance(event, e.CallEnded) and (call := run.calls_in_flight.get(event.call)):
-                self._settle(run, call.at, {_reservation_id(call): _used(event)})
+            if not logged and isinstance(event, e.CallStarted):
+                self._settle(event.at, {_reservation_id(event): Amount()})
+            elif logged and isinstance(event, e.CallEnded) and (call := run.calls_in_flight.get(event.call)):
+                self._settle(call.at, {_reservation_id(call): _used(event)})
 
-    def _settle(self, run: RunSnapshot, at: float, calls: Mapping[str, Amount]) -> None:
-        """Beside the thread's next step, so that it costs no round trip of its own."""
+    def _settle(self, at: float, calls: Mapping[str, Amount]) -> None:
+        """Writes to the ledger during the thread's next step, so that it costs no round trip of its own."""
         settling = ledger.settle(self._lease.db, ledger.day_of(at), self._log, calls)
         self._settling.append(asyncio.create_task(settling))
 
     async def settled(self) -> None:
-        """Raises if a settlement may not have been stored."""
+        """Waits for the writes to the ledger, and raises if one may not have been stored."""
         settling, self._settling = self._settling, []
         await asyncio.gather(*settling)
 
-    async def square(self, run: RunSnapshot, log: Sequence[e.Event]) -> None:
+    async def reconcile(self, run: RunSnapshot, log: Sequence[e.Event]) -> None:
         """Settles what an earlier worker reserved and then did not log, or logged as ended and did not settle."""
         started = {event.call: _reservation_id(event) for event in log if isinstance(event, e.CallStarted)}
         used = {started.get(event.call): _used(event) for event in log if isinstance(event, e.CallEnded)}
@@ -174,4 +167,4 @@ class DailyBudget:
         for at in (clock.now(), clock.now() - _DAY):
             if calls := set(await ledger.open_calls(self._lease.db, ledger.day_of(at), self._log)) - in_flight:
                 await self._lease.check()  # Or they might be a successor's.
-                self._settle(run, at, {call: used.get(call, Amount()) for call in calls})
+                self._settle(at, {call: used.get(call, Amount()) for call in calls})

@@ -26,19 +26,19 @@ class Leaving(Exception):
 
 
 class Inbox:
-    """It is also what the thread's posts wait with, so that no wait outlasts a stop or a shutdown."""
+    """Gives out a thread's input. The thread's posts wait with it too, so no wait outlasts a stop or a shutdown."""
 
     def __init__(self, lease: Lease, live: Callable[[], RunSnapshot | None], leaving: asyncio.Event) -> None:
         self._lease, self._live, self._leaving = lease, live, leaving
         self._nudged = asyncio.Event()
         self._not_stops: set[tuple[int, str]] = set()
-        """The number of a run and the id of an item, so that a flood is looked through once."""
+        """Each run's number with the items that do not stop it, so that a flood is looked through once."""
 
     def nudge(self) -> None:
         self._lease.may_have_input = True
         self._nudged.set()
 
-    def stay(self) -> None:
+    def raise_if_leaving(self) -> None:
         if self._leaving.is_set():
             raise Leaving
 
@@ -63,7 +63,7 @@ class Inbox:
         until = time.monotonic() + seconds
         while True:
             self._nudged.clear()
-            self.stay()
+            self.raise_if_leaving()
             if heeding_stops:
                 await self.heed_stops()
             if time.monotonic() >= until:
@@ -74,7 +74,7 @@ class Inbox:
 
 
 def stops(incoming: Incoming, run: RunSnapshot, channel: str) -> bool:
-    """A stop belongs to the run that was going when it was sent, however late it arrives."""
+    """Whether the item stops this run. A stop belongs to the run that was going when it was sent."""
     if incoming.workflow:
         return False
     if incoming.kind == "click":
@@ -85,7 +85,7 @@ def stops(incoming: Incoming, run: RunSnapshot, channel: str) -> bool:
 
 
 def predates(incoming: Incoming, run: RunSnapshot) -> bool:
-    """A button says which run it belongs to, so a click never does."""
+    """Whether the item was sent before the run began. A click never counts, since its button names its run."""
     return incoming.kind != "click" and incoming.sent < run.opened.sent
 
 

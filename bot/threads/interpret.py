@@ -1,4 +1,4 @@
-"""From an item in a thread's inbox to events. The engine says what it means; this translates, both ways."""
+"""Turns an item in a thread's inbox into events. The engine says what it means, and this translates both ways."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ from groupchat import clock
 from groupchat import events as e
 from groupchat.host import acts, command_in, read_command
 
-HINT_SECONDS = 120
+_HINT_SECONDS = 120
 
 
 async def events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
@@ -30,7 +30,7 @@ async def events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
 
 
 def _as_ending(given: ThreadInput, view: ThreadView, ended: e.Ended) -> e.Ended:
-    """Under an id of its own, because what ends a run is read again once the ending has been shown."""
+    """Gives an ending an id of its own, because what ends a run is read again once the ending has been shown."""
     incoming = given.incoming
     fields = {"id": f"end:{incoming.id}", "sent": incoming.sent, "withheld": view.withheld}
     if view.cut_off:
@@ -68,12 +68,12 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
         panels = await panel_set_for(given.services, given.lease.thread.channel)
     meaning = given.interpret(act, await given.person(), panels)
     if is_stale(incoming, meaning, given.state.run):
-        meaning = await _overtaken(given, act)
+        meaning = await _late_reply(given, act)
     return await _carry_out(given, meaning)
 
 
-async def _overtaken(given: ThreadInput, act: acts.Act) -> list[e.Event]:
-    """A reply that a stop went ahead of keeps its place in the record."""
+async def _late_reply(given: ThreadInput, act: acts.Act) -> list[e.Event]:
+    """Logs a reply that a stop went ahead of, so that it keeps its place in the record."""
     incoming, run = given.incoming, given.state.run
     if not isinstance(act, acts.Typed) or not act.text or read_command(act.text):
         return []
@@ -83,7 +83,7 @@ async def _overtaken(given: ThreadInput, act: acts.Act) -> list[e.Event]:
 
 
 def _may_open_a_run(act: acts.Act) -> bool:
-    """Talk in a finished thread cannot, and is not worth fetching the channel's panels for."""
+    """Whether it is worth fetching the channel's panels. Talk in a finished thread cannot open a run."""
     if isinstance(act, acts.Typed):
         return act.addressed or read_command(act.text) is not None
     return isinstance(act, acts.Asked | acts.Pressed)
@@ -133,7 +133,7 @@ async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | None:
 
 
 def _from_a_workflow(given: ThreadInput, text: str) -> acts.Act | None:
-    """Only to open a thread, or a workflow that answers our posts would go round for ever."""
+    """Lets a workflow open a thread and no more. One that answers our posts would otherwise go round for ever."""
     line = acts.Typed(text, addressed=True)
     if (order := command_in(line)) and order.command.name == "decisions":
         return line if given.incoming.id == given.lease.thread.ts else None
@@ -152,7 +152,7 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
         case acts.Opening():
             return await start.with_thread(given, meaning)
         case acts.HostCommand():
-            return await commands.carry_out(given, meaning)
+            return await commands.HANDLERS[meaning.name](given, meaning)
         case acts.Notice(public=True) if given.state.live:
             return given.note(meaning.text)
         case acts.Notice(public=True):
@@ -177,9 +177,9 @@ def _refusal(given: ThreadInput, why: str) -> list[e.Event]:
 
 
 async def _hint(given: ThreadInput) -> list[e.Event]:
-    """Once, to the first person who goes on talking as if the run had not ended."""
+    """Tells the first person who goes on talking that the run has just ended."""
     last = given.state.run
-    just_ended = last and last.ended and clock.now() - last.ended.at < HINT_SECONDS
+    just_ended = last and last.ended and clock.now() - last.ended.at < _HINT_SECONDS
     if last and just_ended and await given.lease.first_time(f"hint:{last.number}"):
         return given.whisper(words.hint(given.bot_name))
     return []
@@ -190,7 +190,7 @@ def edits_of(inputs: frozenset[str], message: str) -> list[EditId]:
 
 
 async def _edit(given: ThreadInput) -> list[e.Event]:
-    """An edit may overtake its message, so during a run it is kept even for one that the log does not have yet."""
+    """Logs an edit or a deletion. It may arrive before its message, so during a run it is kept regardless."""
     incoming, state, run = given.incoming, given.state, given.state.live
     this = EditId.parse(incoming.id)
     assert this, "an edit's id says what it changes"
@@ -201,9 +201,8 @@ async def _edit(given: ThreadInput) -> list[e.Event]:
     text = await given.services.people.plain(incoming.text)
     panels = await panel_set_for(given.services, given.lease.thread.channel) if incoming.mentioned else None
     if not text and incoming.shown:
-        text = (
-            slack_words.SHOWN_AS_TOPIC if state.is_question(this.message) else slack_words.see_attached(incoming.shown)
-        )
+        is_question = state.is_question(this.message)
+        text = slack_words.SHOWN_AS_TOPIC if is_question else slack_words.see_attached(incoming.shown)
     shown = await sources.shown_in(given.services, given.lease.thread, this.message, incoming)
     removed = sources.gone_from(state, this.message, shown)
     events = given.interpret(acts.Rewrote(this.message, text, removed), panels=panels)
@@ -216,7 +215,7 @@ async def _edit(given: ThreadInput) -> list[e.Event]:
 
 
 def _as_new_request(given: ThreadInput) -> Incoming | None:
-    """The edited message, if the edit asks something of the bot that has had no answer yet.
+    """Returns the edited message, if the edit asks something of the bot that has had no answer yet.
 
     That is a mention added to a message, or new words in one that opened no run, such as one that was refused.
     """
@@ -235,5 +234,5 @@ def _as_new_request(given: ThreadInput) -> Incoming | None:
 
 
 def _refusal_id(message: str) -> str:
-    """Not the message's own, so that a later run still reads the question from the thread."""
+    """Names a refusal. With the message's own id, a later run would not read the question from the thread."""
     return f"refused:{message}"

@@ -1,4 +1,4 @@
-"""Beginning a run in Slack: the engine has decided what to open, and this adds what the thread already holds."""
+"""Begins a run in Slack. The engine has decided what to open, and this adds what the thread already holds."""
 
 import asyncio
 from typing import Literal
@@ -21,11 +21,11 @@ from groupchat import events as e
 from groupchat.host import Snapshot, acts, read_command
 
 MOST_MESSAGES = 500
-"""Of a longer thread, the root and the latest are read."""
+"""In a longer thread, only the root and this many of the latest messages are read."""
 
 
 async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event]:
-    """The earlier messages and the sources, and then the opening. With no topic, what they hold is one."""
+    """Returns the earlier messages, the sources and the opening. With no topic, what they hold is the topic."""
     services, incoming, thread, opened = given.services, given.incoming, given.lease.thread, opening.opened
     messages, is_needed = await _read(given)
     earlier = await _earlier_messages(services, thread, messages or [], incoming, given.state)
@@ -44,9 +44,8 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     if topic := opened.text or known.get(opened.source):
         opened = opened.model_copy(update={"text": topic})
     elif known or own:
-        opened = opened.model_copy(
-            update={"text": slack_words.SHOWN_AS_TOPIC if own else slack_words.THREAD_AS_TOPIC, "source": ""}
-        )
+        stand_in = slack_words.SHOWN_AS_TOPIC if own else slack_words.THREAD_AS_TOPIC
+        opened = opened.model_copy(update={"text": stand_in, "source": ""})
     else:
         return given.note(words.ask_for_topic(given.bot_name, opened.setup.panel))
     await catch_up(services, thread, messages or [], incoming.sent, again=True)
@@ -66,9 +65,9 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
 
 
 async def _read(given: ThreadInput) -> tuple[list[Json] | None, bool]:
-    """The messages, and whether there are known to be more than the mention. Only then is a busy Slack waited for.
+    """Returns the thread's messages, and whether it is known to have more than the mention.
 
-    Replies that came before the thread was ours were dropped, so a read that is not made now is queued.
+    Only then is a busy Slack waited for. A read that is not made now is queued, since early replies were dropped.
     """
     services, incoming, thread, read_to = given.services, given.incoming, given.lease.thread, given.lease.read_to
     reread = Reread(thread=thread, since=incoming.sent)
@@ -84,14 +83,14 @@ async def _read(given: ThreadInput) -> tuple[list[Json] | None, bool]:
 
 
 def _may_have_news(state: Snapshot) -> bool:
-    """With none, a second vote would only be a second throw of the dice. That is of use if the first gave no answer."""
+    """Whether to vote again. With no news it is a second throw of the dice, of use only if the first gave no answer."""
     return state.poll is not None and (state.poll.has_news or not state.poll.verdict.leaders)
 
 
 async def _earlier_messages(
     services: Services, thread: Thread, messages: list[Json], mention: Incoming, state: Snapshot
 ) -> list[e.Event]:
-    """What the log lacks of the thread up to the mention, with the sources there."""
+    """Returns the messages before the mention that the log lacks, with their sources."""
     me = services.slack.me
     earlier = [
         message
@@ -120,7 +119,7 @@ async def _earlier_messages(
 
 
 def _is_a_command(text: str, incoming: Incoming, state: Snapshot) -> bool:
-    """Before the bot was called, "hold on" and "hi" were talk between colleagues."""
+    """Whether an earlier message was a command. Before the bot was called, "hold on" was talk between colleagues."""
     order = read_command(text)
     if order is None or incoming.mentioned:
         return order is not None

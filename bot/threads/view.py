@@ -1,4 +1,4 @@
-"""Showing a discussion's events in its Slack thread. Showing an event twice changes nothing."""
+"""Shows a discussion's events in its Slack thread. Showing an event twice changes nothing."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -19,17 +19,16 @@ from groupchat import clock, wording
 from groupchat import events as e
 from groupchat.host import Overtaken, Poll, RunSnapshot, Snapshot
 
-HEARD, COUNTED = "eyes", "white_check_mark"
 _PROMPT_SECONDS = 2
 _READ_PER_SECOND = 60
-"""Characters, for someone skimming."""
+"""How many characters someone skims in a second."""
 
 
-def _closing(run: RunSnapshot) -> str:
+def _closing_name(run: RunSnapshot) -> str:
     return card_name(run.number, is_second=run.was_reopened)
 
 
-def _status(run: RunSnapshot) -> str:
+def _status_name(run: RunSnapshot) -> str:
     return f"status-{run.number}"
 
 
@@ -37,13 +36,8 @@ def _was_stopped(run: RunSnapshot | None) -> bool:
     return run is not None and run.ended is not None and run.ended.reason is e.Reason.STOPPED
 
 
-def _is_a_message(input_id: str) -> bool:
-    """A message's id is its `ts`. A click's is not."""
-    return input_id.replace(".", "").isdigit()
-
-
 def _offers(run: RunSnapshot, poll: Poll | None) -> list[Json]:
-    """The buttons under a turn."""
+    """Returns the buttons that go under a turn."""
     if run.setup.kind == "short_answer":
         return [messages.button(slack_words.ASK_A_PANEL, CommandButton(run.number, "discuss"))]
     if poll and run.setup.kind == "follow_up" and run.turns >= run.most_turns:
@@ -56,7 +50,7 @@ def _open_waits(state: Snapshot) -> dict[int, e.Waiting]:
 
 
 def _shared(shared: e.Shared, state: Snapshot) -> str:
-    """The verdict, under the request that first put its question. A later one may have only said `continue`."""
+    """Writes the verdict under the request that first put its question. A later one may have only said `continue`."""
     if (poll := state.poll) is None or poll.run != shared.run:
         return ""
     question = next((first for first in state.openings if first.id == poll.opened.question_id), poll.opened)
@@ -64,7 +58,7 @@ def _shared(shared: e.Shared, state: Snapshot) -> str:
 
 
 class ThreadView:
-    """A post is named after its event's place in the log, and a long one's parts are numbered after a dot."""
+    """Posts a thread's events. A post is named after its event's place in the log, then a dot and its part's number."""
 
     on_delta = None
 
@@ -80,9 +74,9 @@ class ThreadView:
         self._session: SessionStatus | None = None
         self.replies = Replies(self._slack, lease, self._poster)
         self.withheld = False
-        """A stop has come before any of the last turn or the closing was posted."""
+        """Whether a stop came before any of the last turn or the closing was posted."""
         self.cut_off = ""
-        """The speaker, if it has come after only some was."""
+        """The speaker, if a stop came when only part of their message was posted."""
 
     async def due(self, state: Snapshot, event: e.Turn | e.Closing) -> float:
         run = state.run
@@ -92,11 +86,11 @@ class ThreadView:
             pace = reading if run.panel.pace is None else run.panel.pace
             if (paced := max(run.last_turn.at, self._poster.last_posted) + pace) > clock.now():
                 return paced
-        self._lease.next_post = f"{_closing(run) if run and isinstance(event, e.Closing) else state.length}.0"
+        self._lease.next_post = f"{_closing_name(run) if run and isinstance(event, e.Closing) else state.length}.0"
         return await self._poster.slot()
 
     async def show(self, events: Sequence[e.Event], state: Snapshot) -> None:
-        """Raises `Overtaken` as soon as there is a stop to act on."""
+        """Posts the events, but raises `Overtaken` as soon as there is a stop to act on."""
         is_stopping = _was_stopped(state.run) and any(isinstance(event, e.Ended) for event in events)
         self._poster.hurry(is_stopping)
         if is_stopping and state.run and await self._poster.slot() > clock.now() + _PROMPT_SECONDS:
@@ -114,7 +108,7 @@ class ThreadView:
         self._lease.shown = state.length
 
     def refresh(self, state: Snapshot) -> None:
-        if (run := state.live) and (ts := self._lease.posts.get(_status(run))):
+        if (run := state.live) and (ts := self._lease.posts.get(_status_name(run))):
             self._status.progress(ts, lambda: messages.status(run, waiting_for=self._waiting_for()))
             self._tell_slack(run)
 
@@ -128,13 +122,11 @@ class ThreadView:
         match event:
             case e.Opened():
                 self.withheld, self.cut_off = False, ""
-                await self._poster.post(_status(run), messages.status(run))
+                await self._poster.post(_status_name(run), messages.status(run))
             case e.Cast():
                 await self.settle(run)
-            case e.Said(kind="reply") | e.Commanded() | e.Extended() | e.Answered() | e.TalkEnded() if _is_a_message(
-                event.id
-            ):
-                self.replies.react(event.id, HEARD)
+            case e.Said(kind="reply") | e.Commanded() | e.Extended() | e.Answered() | e.TalkEnded():
+                self.replies.react(event.id, "eyes")
             case e.Sources(is_news=True):
                 await self._post(name, messages.markdown(event.text))
             case e.Noted():
@@ -146,17 +138,15 @@ class ThreadView:
             case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
                 await self._post(name, messages.markdown(wording.tool_call(event, run.said_with(event))))
             case e.Closing():
-                share = (
-                    [messages.button(slack_words.SHARE, CommandButton(run.number, "share"))] if event.verdict else []
-                )
-                parts = messages.spoken(panel, panel.moderator, event.text, *share, as_persona=persona)
-                await self._release(_closing(run), event.speaker, parts, run)
+                share = messages.button(slack_words.SHARE, CommandButton(run.number, "share"))
+                offer = [share] if event.verdict else []
+                parts = messages.spoken(panel, panel.moderator, event.text, *offer, as_persona=persona)
+                await self._release(_closing_name(run), event.speaker, parts, run)
                 if event.verdict and poll:
                     await self.poll.supersede(poll)
             case e.Voted() if poll and (run.ended or poll.run != run.number):
                 await self.poll.count(poll)
-                if _is_a_message(event.id):
-                    self.replies.react(event.id, COUNTED)
+                self.replies.react(event.id, "white_check_mark")
             case e.Waiting() if event.is_question and (event.outlasts_run or not run.ended):
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event
@@ -166,7 +156,7 @@ class ThreadView:
                 await self._end(name, event, run)
 
     async def _release(self, name: str, speaker: str, parts: list[Message], run: RunSnapshot) -> None:
-        """No part of a speaker's message follows a stop."""
+        """Posts a speaker's message. No part of it follows a stop."""
         if _was_stopped(run):
             return
         try:
@@ -202,7 +192,7 @@ class ThreadView:
                 await self._editor.edit(self._lease.thread, max(parts), messages.waited(wait, answer))
 
     def waits_posted_after(self, sent: float) -> frozenset[int]:
-        """The open waits that someone who wrote at that time had not seen. Both times are Slack's."""
+        """Returns the open waits that someone who wrote at that time had not seen. Both times are Slack's."""
         posts = self._lease.posts
         return frozenset(id_ for id_ in self._waits if float(posts.get(f"{id_}.0", 0)) > sent)
 
@@ -210,9 +200,9 @@ class ThreadView:
         """Leaves the status message true, for a run that has ended or is waiting."""
         self._tell_slack(run)
         thread, posts = self._lease.thread, self._lease.posts
-        closing = posts.get(f"{_closing(run)}.0")
+        closing = posts.get(f"{_closing_name(run)}.0")
         link = self._slack.link(thread.channel, closing, thread.ts) if closing else None
-        if ts := posts.get(_status(run)):
+        if ts := posts.get(_status_name(run)):
             await self._status.settle(ts, messages.status(run, link, waiting_for=waiting_for))
 
     def close(self) -> None:

@@ -39,7 +39,7 @@ class Worker:
         self._services, self._lease_seconds = services, lease_seconds
         self._beat_seconds = min(_LONGEST_BEAT, lease_seconds / 3)
         self._drivers: dict[Thread, Driver] = {}
-        self._recall, self._lost = StateCache(), Lost(services)
+        self._states, self._lost = StateCache(), Lost(services)
         self._leaving, self._emptied = asyncio.Event(), asyncio.Event()
         self._was_cut_off = False
         services.jobs.handle_with(self._attend)
@@ -137,14 +137,14 @@ class Worker:
         telemetry.TAKEOVERS.inc(bool(lease.takeovers))
         self._lost.unfinished[thread] = lease.log_id
         # The job before this one may have removed the thread's wake-up, by which a channel's stop finds it.
-        _, loaded = await asyncio.gather(services.watch_over([thread]), self._recall.load(lease))
+        _, loaded = await asyncio.gather(services.watch_over([thread]), self._states.load(lease))
         driver = self._drivers[thread] = Driver(services, lease, *loaded, self._leaving)
         del loaded
         services.nudgers[thread] = driver.nudge
         driver.nudge()  # No nudge could reach it until now.
         try:
             wake_at = await driver.drive()
-            self._recall.keep(lease, driver.runner.snapshot)
+            self._states.keep(lease, driver.runner.snapshot)
         except Forgotten:
             wake_at, lease.may_have_input = clock.now(), True
         finally:
@@ -190,7 +190,7 @@ class Worker:
 
     async def _beat(self) -> None:
         await self._report_in()
-        self._recall.expire()
+        self._states.expire()
         telemetry.RUNNING.set(sum(driver.gate.has_place for driver in self._drivers.values()))
         telemetry.QUEUED.set(await self._services.admission.queued())
         began = time.monotonic()
