@@ -10,7 +10,8 @@ import re
 from dataclasses import dataclass
 
 from groupchat import names
-from groupchat.answers import dialogue, markers
+from groupchat.answers import markers
+from groupchat.answers.markers import label_at
 from groupchat.answers.scaffolding import Setting, StartFinder, without_closing_tags
 from groupchat.events import Mark
 from groupchat.markdown.fences import HIDDEN, without_code
@@ -18,6 +19,8 @@ from groupchat.markdown.text import printable
 
 _LOOP_PROBE, _LEAST_LOOP, _LEAST_REPEATS = 100, 300, 5
 _SENTENCE_END = re.compile(r"[.!?。！？]+(?!\w)|[。！？]|(?=\n)")
+_FIRST_PERSON = re.compile(r"\W*+(?:\S++ ++){0,2}?(?:(?:I|[Ii]ch|[Jj]e|[Yy]o|[Яя])\b|Me too|[我私])")
+_LEAD_IN = re.compile(r"\s*#|.*[:：][*_\s]*\Z")
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def clean(reply: str, setting: Setting, *, cut_short: bool = False, streaming: b
             text = text[: entry.start()]
             marks.append(Mark.DIALOGUE)
             break
-    text, about_names = dialogue.own_lines(text, setting.speaker, setting.others, is_script=start.labelled)
+    text, about_names = _own_lines(text, setting.speaker, setting.others, is_script=start.labelled)
     marks += about_names
     breaks_off = cut_short and len(text) == length and not calls
     text = without_closing_tags(text.rstrip(), setting, wrapped=start.wrapped)
@@ -107,3 +110,30 @@ def _end_of_first_repeat(text: str) -> int | None:
         return None
     sentence = _SENTENCE_END.search(text, start + period - 2, start + 2 * period)
     return sentence.end() if sentence else start + period
+
+
+def _own_lines(text: str, speaker: str, others: tuple[str, ...], *, is_script: bool) -> tuple[str, list[Mark]]:
+    """Cuts a reply where it starts to speak for others. `is_script` says that the speaker labelled their own words.
+
+    A list of who does what can look like a dialogue that the speaker made up. So lines are cut only on evidence of a
+    script, and where it is unclear they are all kept, with a mark that says whose they are.
+    """
+    if not others:
+        return text, []
+    marks: list[Mark] = []
+    start, introduced, paragraph_ended, after_lead_in = 0, False, False, False
+    for line in without_code(text).splitlines(keepends=True):
+        if match := label_at(line, 0, others):
+            speaks = _FIRST_PERSON.match(line, match.end()) is not None
+            if start and not introduced and (is_script or speaks):
+                return text[:start], [*marks, Mark.DIALOGUE]
+            if speaks or not introduced:
+                marks = [Mark.OTHER_NAMES]
+        if not line.isspace():
+            is_lead_in = not match and _LEAD_IN.match(line) is not None
+            if is_lead_in or (paragraph_ended and not after_lead_in and not label_at(line, 0, (speaker, *others))):
+                introduced = is_lead_in
+            after_lead_in = is_lead_in
+        paragraph_ended = line.isspace()
+        start += len(line)
+    return text, marks

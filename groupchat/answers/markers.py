@@ -1,9 +1,12 @@
 """The markers that models put in their replies, and how to tell one in use from one that is spoken of."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import takewhile
 
+from groupchat import names
 from groupchat.markdown.fences import HIDDEN, without_code
 
 FRAMES = "agent|person|quoted|closing|tool|task|topic|brief"
@@ -31,6 +34,8 @@ ASK = "ASK"
 """Opens a line in which an agent asks people for a fact. People see `_SIGN` in its place."""
 _SIGN = "❓ "
 _MARKED = re.compile(rf" {{0,3}}(?:[-*] )?([*_`]{{0,2}}){ASK}([*_`]{{0,2}}) ?[:：]([*_`]{{0,2}})\s*(.+)")
+_WORD = re.compile(r"[^\W_]{1,20}")
+_LONGEST_OPENING = 100
 
 
 def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
@@ -100,3 +105,25 @@ def questions_in(turn: str) -> tuple[str, ...]:
     last_first = (line for line in reversed(turn.split("\n")) if line.strip())
     asked = list(takewhile(lambda line: line.startswith(_SIGN), last_first))
     return tuple(line.removeprefix(_SIGN).strip() for line in reversed(asked))
+
+
+def label_at(text: str, at: int, speakers: tuple[str, ...]) -> re.Match[str] | None:
+    """Matches a speaker's label: `Name:`, or the name as a heading. `@Name:` and `- Name:` are not labels."""
+    # Each thread has its own people, and compiling a pattern for them costs more than all the rest of a turn.
+    opening = _first_word(text[at : at + _LONGEST_OPENING])
+    likely = tuple(name for name in speakers if opening.startswith(_first_word(name)))
+    return _label(likely).match(text, at) if likely else None
+
+
+@lru_cache(maxsize=512)
+def _first_word(text: str) -> str:
+    found = _WORD.search(unicodedata.normalize("NFD", text))
+    return found[0].casefold() if found else ""
+
+
+@lru_cache(maxsize=512)
+def _label(speakers: tuple[str, ...]) -> re.Pattern[str]:
+    name = "|".join(map(names.spelling, sorted(speakers, key=len, reverse=True)))
+    colon = r"[*_\]]*+[ \t]*+(?:\([^()\n]{1,40}\)[*_]*+)?[:：](?:[*_]{1,2}(?=\s))?"
+    heading = r"(?(mark)[*_\]]*+[ \t]*+(?=\n)|(?!))"
+    return re.compile(rf"[^\S\n]*+(?P<mark>#++ ?[*_]*+|[*_\[]++)?(?P<name>{name})(?:{colon}|{heading})[ \t]*", re.I)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from groupchat import names
-from groupchat.answers import dialogue, markers
+from groupchat.answers import markers
 from groupchat.events import Mark
 from groupchat.markdown.fences import HIDDEN, without_code
 
@@ -165,10 +165,10 @@ class StartFinder:
 
     def _label(self, setting: Setting) -> bool:
         own = (setting.speaker,)
-        if label := dialogue.label_at(self.text, self._next, own):
+        if label := markers.label_at(self.text, self._next, own):
             self.at, self.labelled = label.end(), True
             return True
-        label = dialogue.label_at(self.text, self._next, setting.others)
+        label = markers.label_at(self.text, self._next, setting.others)
         if label is None:
             return False
         if end := self._end_of_any(setting.said_by(label["name"]), label.end()):
@@ -176,7 +176,7 @@ class StartFinder:
             return True
         # A script that opens with someone else's line: the reply is what stands under the speaker's own name.
         for line in re.compile("\n").finditer(self._prose, label.end()):
-            if dialogue.label_at(self._prose, line.end(), own):
+            if markers.label_at(self._prose, line.end(), own):
                 self.at = line.end()
                 self.marks.append(Mark.DIALOGUE)
                 return True
