@@ -10,12 +10,11 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.errors import SetupError
-from bot.playground.fake_slack.backend import Backend
 from bot.playground.fake_slack.delivery import Delivery
 from bot.playground.fake_slack.events import EVENT_SCOPES
 from bot.playground.fake_slack.files import MAX_UPLOAD, READ_SCOPE
-from bot.playground.fake_slack.interactions import COMMAND_SCOPE, Interactions
 from bot.playground.fake_slack.methods import CUSTOMIZE, METHODS
+from bot.playground.fake_slack.slack import COMMAND_SCOPE, FakeSlack
 from bot.playground.fake_slack.statefile import StateFile
 from bot.playground.fake_slack.webapi import WebApi
 from bot.playground.fake_slack.workspace import SCOPE_PREFIXES
@@ -28,7 +27,7 @@ ALL_SCOPES = frozenset(
 """Every scope that an app can have without being declared an agent."""
 
 
-class StandIn(Interactions):
+class StandIn(FakeSlack):
     """A small, strict Slack. Use it with `async with`, and only from that event loop.
 
     `rates` enforces Slack's rate limits. For tests, `awkward` adds its duplicates, echoes, reordering and
@@ -51,20 +50,18 @@ class StandIn(Interactions):
         self._routes = list(routes)
         self.seed = random.randrange(1_000_000) if seed is None else seed
         granted = set(ALL_SCOPES if scopes is None else scopes)
-        super().__init__(Backend(granted, awkward, random.Random(self.seed), self._delivery_class))
-        self._api = self._api_class(self._backend, rates)
-        self._page = Page(self, self._delivery)
+        super().__init__(granted, awkward, random.Random(self.seed), self._delivery_class)
+        self._api = self._api_class(self, rates)
+        self._page = Page(self)
         self._state = StateFile(Path(state_file), self.workspace) if state_file else None
         self._port = port
-        self.bot_token = self._files.bot_token = self._api.bot_token
-        self.app_token = self._api.app_token
 
     async def __aenter__(self) -> Self:
         app = web.Application(middlewares=[self._only_our_own_page], client_max_size=MAX_UPLOAD + 1)
         app.router.add_route("*", "/api/{method}", self._api.serve)
-        app.router.add_get("/link", self._delivery.serve_socket)
+        app.router.add_get("/link", self.delivery.serve_socket)
         app.add_routes(self._routes)
-        self._files.add_to(app)
+        self.files.add_to(app)
         self._page.add_to(app)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await self._runner.setup()
@@ -78,14 +75,14 @@ class StandIn(Interactions):
                 "Set ROUNDTABLE_PORT to another, or to 0 for any free one."
             ) from None
         self._port = self._runner.addresses[0][1]
-        self._backend.url = self._files.url = f"http://127.0.0.1:{self._port}/"
+        self.url = self.files.url = f"http://127.0.0.1:{self._port}/"
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         self._page.close()
-        self._delivery.drop_sockets()
+        self.delivery.drop_sockets()
         await self._runner.cleanup()
-        await self._delivery.close()
+        await self.delivery.close()
         if self._state:
             await self._state.close()
 
@@ -97,10 +94,6 @@ class StandIn(Interactions):
         if not ours or request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             raise web.HTTPForbidden(text=f"The playground answers only at {self.url}")
         return await handler(request)
-
-    @property
-    def url(self) -> str:
-        return self._backend.url
 
     @property
     def api_url(self) -> str:

@@ -182,7 +182,7 @@ async def test_polling_never_reaches_slack(world, watched, monkeypatch):
 
 
 async def test_a_rotating_token_is_warned_of_and_its_expiry_explained(world, watched, monkeypatch, caplog):
-    token = world.slack.bot_token = world.slack._api.bot_token = "xoxe.xoxb-1-secret"
+    token = world.slack.bot_token = "xoxe.xoxb-1-secret"
     check = await world.run("check")
     assert await check.exit_status() == 0 and "rotating token" in check.output
 
@@ -197,12 +197,12 @@ async def test_a_rotating_token_is_warned_of_and_its_expiry_explained(world, wat
 
 async def test_each_attempt_at_the_socket_has_a_fresh_url_and_waits_longer(world, watched, closed_port):
     async with watched() as bot:
-        backend, before = world.slack._backend, len(calls_to(world, "apps.connections.open"))
+        before = len(calls_to(world, "apps.connections.open"))
         # The URLs that are given out meanwhile will never work.
-        home, backend.url = backend.url, f"http://127.0.0.1:{closed_port}/"
+        home, world.slack.url = world.slack.url, f"http://127.0.0.1:{closed_port}/"
         world.slack.drop_sockets()
         await world.slack.until(lambda: len(calls_to(world, "apps.connections.open")) >= before + 2)
-        backend.url = home
+        world.slack.url = home
         await bot.logs("socket cannot be reached")
 
         await bot.logs("Slack's socket is back.")
@@ -217,7 +217,7 @@ async def test_a_socket_that_has_gone_silent_is_down_and_a_revoked_app_token_is_
     monkeypatch.setattr(socket_mode, "_HEARTBEAT_SECONDS", 1)
     async with watched() as bot:
         world.slack.fail("apps.connections.open", "invalid_auth", times=math.inf)
-        for request in world.slack._delivery.sockets.values():
+        for request in world.slack.delivery.sockets.values():
             request.transport.pause_reading()
         await bot.logs("Slack refused SLACK_APP_TOKEN (invalid_auth)")
         status, answer = await bot.healthz()
@@ -226,9 +226,9 @@ async def test_a_socket_that_has_gone_silent_is_down_and_a_revoked_app_token_is_
 
 async def test_the_socket_is_renewed_when_slack_asks(world, watched):
     async with watched() as bot:
-        [old] = world.slack._delivery.sockets
+        [old] = world.slack.delivery.sockets
         world.slack.ask_reconnect()
-        await world.slack.until(lambda: world.slack.connections and old not in world.slack._delivery.sockets)
+        await world.slack.until(lambda: world.slack.connections and old not in world.slack.delivery.sockets)
         await bot.still_works()
 
 

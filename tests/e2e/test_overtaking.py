@@ -7,7 +7,7 @@ import signal
 import pytest
 import redis.asyncio
 
-from bot.playground.fake_slack.refusal import RateLimited
+from bot.playground.fake_slack.rates import RateLimited
 from bot.playground.fake_slack.workspace import GENERAL, MAYA
 from bot.store.database import Database, Thread
 from bot.store.lease import Lease

@@ -35,7 +35,7 @@ def link_to(world, channel, ts):
 async def test_every_kind_is_read_and_one_line_says_so_in_the_thread_on_the_card_and_in_the_export(world):
     await world.start(panel(max_turns=1, closing="summary"))
     world.model.script("It says Error 502.", "One.", "They agree.")
-    inner = world.slack._files.attach(text_file("inner.txt", "Inside a forward"), MAYA)
+    inner = world.slack.files.attach(text_file("inner.txt", "Inside a forward"), MAYA)
     uploads = [
         ("bid.pdf", pdf("The price is 40."), "application/pdf"),
         ("prices.xlsx", saved(workbook(A=[["Tea", 5]])), "application/vnd.ms-excel"),
@@ -180,7 +180,7 @@ async def test_with_nothing_readable_it_asks_and_a_new_file_starts_the_panel(wor
 
 
 def clip(world, **more):
-    described = world.slack._files.attach(("audio_message.m4a", b"sound", "audio/mp4"), YOU)
+    described = world.slack.files.attach(("audio_message.m4a", b"sound", "audio/mp4"), YOU)
     described |= more
     return described
 
@@ -199,7 +199,7 @@ async def test_a_voice_clip_is_slacks_transcript_or_a_request_for_text(world, mo
     talk = world.mention("", files=[long])
     await world.slack.until(lambda: any(call.method == "files.info" for call in world.slack.calls))
     captions = "WEBVTT\n\n00:00.000 --> 00:02.000\nDo we\n\n00:02.000 --> 00:04.000\nmove to Lyon?\n"
-    long["vtt"] = world.slack._files.attach(("a.vtt", captions.encode(), "text/vtt"), YOU)["url_private"]
+    long["vtt"] = world.slack.files.attach(("a.vtt", captions.encode(), "text/vtt"), YOU)["url_private"]
     long["transcription"] = {"status": "complete", "preview": {"content": "Do we", "has_more": True}}
     await talk.ends()
     assert "Do we\nmove to Lyon?" in world.model.calls[1].user
@@ -243,7 +243,7 @@ async def test_a_preview_that_comes_after_its_message_is_read_by_the_next_turn(w
     channel = world.slack.workspace.channels[GENERAL]
     before = channel.messages[talk.ts]
     after = before | {"attachments": [{"from_url": "https://a.example/", "title": "Rivals cut prices"}]}
-    world.slack._events._send_change(channel, before, after)
+    world.slack.events._send_change(channel, before, after)
     await world.slack.until(lambda: world.kept(talk, "sources"))
     second.hold.set()
     await talk.ends()
@@ -260,7 +260,7 @@ async def test_a_preview_on_an_outsiders_message_is_no_edit_that_takes_it_back(w
     channel = world.slack.workspace.channels[GENERAL]
     before = channel.messages[talk.ts]
     after = before | {"attachments": [{"from_url": "https://a.example/", "title": "Tracking"}]}
-    world.slack._events._send_change(channel, before, after)
+    world.slack.events._send_change(channel, before, after)
     await world.slack.until(lambda: not world.slack.unacked)
     second.hold.set()
     await talk.ends()
@@ -277,7 +277,7 @@ async def test_pictures_do_not_use_up_the_limit_on_text_files(world):
 async def test_a_file_that_an_event_only_names_is_looked_up(world):
     await world.start(panel(max_turns=1))
     world.numbered()
-    file = world.slack._files.attach(text_file("log.txt", "It broke"), YOU)
+    file = world.slack.files.attach(text_file("log.txt", "It broke"), YOU)
     await world.mention("read this", files=[{"id": file["id"], "file_access": "check_file_info"}]).ends()
     assert '<quoted name="log.txt" read="whole">\nIt broke' in world.model.calls[0].user
 
@@ -309,7 +309,7 @@ async def test_a_redirect_is_followed_and_the_token_goes_to_no_host_but_slacks(w
     await world.start(panel(max_turns=1))
     world.numbered()
     take_for_slacks(monkeypatch, str(file_host.make_url("/to")))
-    real, elsewhere = world.slack._files.attach(text_file("a.txt", "It broke"), YOU), file_host.make_url("/other")
+    real, elsewhere = world.slack.files.attach(text_file("a.txt", "It broke"), YOU), file_host.make_url("/other")
     addresses = {
         "moved.txt": file_host.make_url("/to").with_query(address=real["url_private"]),
         "led away.txt": file_host.make_url("/to").with_query(address=str(elsewhere)),

@@ -8,8 +8,7 @@ from urllib.parse import quote
 
 from aiohttp import web
 
-from bot.playground.fake_slack.refusal import Refusal
-from bot.playground.fake_slack.workspace import BOT_USER, TEAM, Change, Json, StoredFile, Workspace
+from bot.playground.fake_slack.workspace import BOT_USER, TEAM, Change, Json, Refusal, StoredFile, Workspace
 
 Attachment = tuple[str, bytes, str]  # name, content, media type
 
@@ -30,11 +29,11 @@ class _Upload:
 
 
 class Files:
-    def __init__(self, workspace: Workspace, scopes: set[str]) -> None:
+    def __init__(self, workspace: Workspace, scopes: set[str], bot_token: str) -> None:
         self.url = ""
-        self.bot_token = ""
         self.described: dict[str, Json] = {}
         self._workspace = workspace
+        self._bot_token = bot_token
         self._scopes = scopes
         self._uploads: dict[str, _Upload] = {}
 
@@ -109,7 +108,7 @@ class Files:
 
     async def _serve_app(self, request: web.Request) -> web.Response:
         """Serves a file to the app. Without the token and the scope, it gets the sign-in page, still as a 200."""
-        if request.headers.get("Authorization") != f"Bearer {self.bot_token}" or READ_SCOPE not in self._scopes:
+        if request.headers.get("Authorization") != f"Bearer {self._bot_token}" or READ_SCOPE not in self._scopes:
             return web.Response(text=_SIGN_IN, content_type="text/html")
         return await self._serve(request)
 

@@ -5,8 +5,7 @@ import re
 from typing import Any, TypeGuard
 
 from bot.playground.fake_slack.markup import markdown_parser
-from bot.playground.fake_slack.refusal import Refusal
-from bot.playground.fake_slack.workspace import Json
+from bot.playground.fake_slack.workspace import Json, Refusal
 
 MAX_TEXT = 4_000
 MAX_BLOCKS = 50

@@ -1,4 +1,4 @@
-"""Slack's text formats: what becomes of typed text, emoji names, and the Markdown dialect of its blocks."""
+"""Slack's text formats: what becomes of typed text and @names, emoji names, and the Markdown dialect of its blocks."""
 
 import html
 import re
@@ -8,10 +8,13 @@ from functools import lru_cache
 import emoji
 from markdown_it import MarkdownIt
 
-from bot.playground.fake_slack.workspace import Member
+from bot.playground.fake_slack.workspace import BOT_ID, Json, Member
 
 URL = re.compile(r"""https?://[^\s<>|`]*[^\s<>|`.,;:!?'")\]*_~]""")
 BROADCAST = re.compile(r"(?<![\w@])@(here|channel|everyone)\b", re.IGNORECASE)
+# A status message opens with "*Title* · Ann, Bob" or "*Title* · Ann (who she is); Bob (who he is)".
+_ROSTER = re.compile(r"\*.+?\* · (.+)")
+_ASIDE = re.compile(r"\([^()]*(?:\)|$)")
 
 # Slack's names that the emoji package knows by another.
 _ALIASES = {
@@ -73,3 +76,21 @@ def from_typed(text: str, people: Iterable[Member], personas: Iterable[str] = ()
         return f"<!{name}>" if BROADCAST.fullmatch(match[0]) else escaped
 
     return special.sub(convert, text)
+
+
+def personas_in(message: Json) -> list[str]:
+    """The persona who posted a message, or those whom it lists. To Slack these names are only labels."""
+    if message.get("bot_id") != BOT_ID:
+        return []
+    if name := message.get("username"):
+        return [name]
+    match message.get("blocks"):
+        case [{"type": "section", "text": {"text": str(heading)}}, *_] if roster := _ROSTER.match(heading):
+            return _names(html.unescape(roster[1]))
+    return []
+
+
+def _names(roster: str) -> list[str]:
+    while _ASIDE.search(roster):
+        roster = _ASIDE.sub("", roster)
+    return [name.strip() for name in re.split("[,;]", roster) if name.strip()]

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.playground.fake_slack import limits
-from bot.playground.fake_slack.backend import Backend
 from bot.playground.fake_slack.markup import URL, glyph
 from bot.playground.fake_slack.rates import POSTS_IN_A_CHANNEL, SEVERAL_HUNDRED, TIER_2, TIER_3, TIER_4, Rate
-from bot.playground.fake_slack.refusal import Refusal
+from bot.playground.fake_slack.slack import FakeSlack
 from bot.playground.fake_slack.workspace import (
     APP,
     BOT_ID,
@@ -22,6 +21,7 @@ from bot.playground.fake_slack.workspace import (
     Channel,
     Json,
     Member,
+    Refusal,
     is_reply,
     without,
 )
@@ -40,7 +40,7 @@ _AWKWARD_PAGE = 15
 class Method:
     """A Web API method, with what a call must have before its handler runs."""
 
-    handler: Callable[[Backend, Json], Json]
+    handler: Callable[[FakeSlack, Json], Json]
     rates: tuple[Rate, ...]
     scope: str | None = None
     required: tuple[str, ...] = ()
@@ -52,16 +52,16 @@ class Method:
         return self.scope and self.scope.replace("channels:", f"{SCOPE_PREFIXES[kind]}:")
 
 
-def _auth_test(slack: Backend, args: Json) -> Json:
+def _auth_test(slack: FakeSlack, args: Json) -> Json:
     who = {"user": BOT_NAME.lower(), "user_id": BOT_USER, "bot_id": BOT_ID}
     return {"url": slack.url, "team": "Playground", "team_id": TEAM, "is_enterprise_install": False, **who}
 
 
-def _open_connection(slack: Backend, args: Json) -> Json:
+def _open_connection(slack: FakeSlack, args: Json) -> Json:
     return {"url": f"ws{slack.url.removeprefix('http')}link?ticket={slack.delivery.issue_ticket()}"}
 
 
-def _post_message(slack: Backend, args: Json) -> Json:
+def _post_message(slack: FakeSlack, args: Json) -> Json:
     if args["channel"] in slack.workspace.people:
         args = {**args, "channel": slack.workspace.direct_channel(args["channel"]).id}
     channel = _joined_channel(slack, args)
@@ -76,7 +76,7 @@ def _post_message(slack: Backend, args: Json) -> Json:
     return {"channel": channel.id, "ts": message["ts"], "message": message}
 
 
-def _post_ephemeral(slack: Backend, args: Json) -> Json:
+def _post_ephemeral(slack: FakeSlack, args: Json) -> Json:
     channel = _joined_channel(slack, args)
     if args["user"] not in slack.workspace.people:
         raise Refusal("user_not_in_channel")
@@ -88,7 +88,7 @@ def _post_ephemeral(slack: Backend, args: Json) -> Json:
     return {"message_ts": slack.workspace.post_ephemeral(channel.id, args["user"], message, thread)}
 
 
-def _update(slack: Backend, args: Json) -> Json:
+def _update(slack: FakeSlack, args: Json) -> Json:
     channel = _joined_channel(slack, args)
     before = _message(channel, args["ts"])
     if before.get("bot_id") != BOT_ID:
@@ -104,7 +104,7 @@ def _update(slack: Backend, args: Json) -> Json:
     return {"channel": channel.id, "ts": after["ts"], "text": after["text"], "message": after}
 
 
-def _delete(slack: Backend, args: Json) -> Json:
+def _delete(slack: FakeSlack, args: Json) -> Json:
     channel = _joined_channel(slack, args)
     message = _message(channel, args["ts"])
     if message.get("bot_id") != BOT_ID:
@@ -113,7 +113,7 @@ def _delete(slack: Backend, args: Json) -> Json:
     return {"channel": channel.id, "ts": message["ts"]}
 
 
-def _permalink(slack: Backend, args: Json) -> Json:
+def _permalink(slack: FakeSlack, args: Json) -> Json:
     channel = _channel(slack, args)
     message = _message(channel, args["message_ts"])
     link = f"{slack.url}archives/{channel.id}/p{message['ts'].replace('.', '')}"
@@ -122,7 +122,7 @@ def _permalink(slack: Backend, args: Json) -> Json:
     return {"channel": channel.id, "permalink": link}
 
 
-def _replies(slack: Backend, args: Json) -> Json:
+def _replies(slack: FakeSlack, args: Json) -> Json:
     """Returns one page of a thread. Every page opens with the root, whatever the cursor and the time range."""
     thread = _joined_channel(slack, args).thread(args["ts"])
     if not thread:
@@ -151,7 +151,7 @@ def _replies(slack: Backend, args: Json) -> Json:
     return {"messages": page, "has_more": True, "response_metadata": {"next_cursor": cursor}}
 
 
-def _channel_info(slack: Backend, args: Json) -> Json:
+def _channel_info(slack: FakeSlack, args: Json) -> Json:
     channel = _channel(slack, args)
     if channel.im_with:
         return {"channel": {"id": channel.id, "is_im": True, "user": channel.im_with, "is_archived": False}}
@@ -163,19 +163,19 @@ def _channel_info(slack: Backend, args: Json) -> Json:
     return {"channel": {"id": channel.id, "name": channel.name, **kind, **never, **shared, **state}}
 
 
-def _members(slack: Backend, args: Json) -> Json:
+def _members(slack: FakeSlack, args: Json) -> Json:
     channel = _channel(slack, args)
     return {"members": [person.id for person in slack.workspace.people.values() if channel.is_open_to(person)]}
 
 
-def _canvas_content(slack: Backend, args: Json) -> Json:
+def _canvas_content(slack: FakeSlack, args: Json) -> Json:
     file = slack.workspace.files.get(str(args["canvas_id"]))
     if not file or file.mimetype != CANVAS:
         raise Refusal("canvas_not_found")
     return {"content": file.content.decode(errors="replace")}
 
 
-def _user_info(slack: Backend, args: Json) -> Json:
+def _user_info(slack: FakeSlack, args: Json) -> Json:
     person = _person(slack, args)
     user = {"id": person.id, "team_id": person.team, "name": person.name.lower(), "real_name": person.name}
     usual = dict.fromkeys(("deleted", "is_bot", "is_admin", "is_owner", "is_restricted"), False)
@@ -183,14 +183,14 @@ def _user_info(slack: Backend, args: Json) -> Json:
     return {"user": {**user, **usual, "profile": profile, **person.traits}}
 
 
-def _user_channels(slack: Backend, args: Json) -> Json:
+def _user_channels(slack: FakeSlack, args: Json) -> Json:
     person = _person(slack, args)
     visible = (each for each in slack.workspace.channels.values() if each.has_bot or not each.private)
     channels = (each for each in visible if each.kind in ("channel", "group"))
     return {"channels": [{"id": each.id} for each in channels if each.is_open_to(person)]}
 
 
-def _set_reaction(slack: Backend, args: Json, present: bool) -> Json:
+def _set_reaction(slack: FakeSlack, args: Json, present: bool) -> Json:
     channel, name = _joined_channel(slack, args), args["name"]
     ts = _message(channel, args["timestamp"])["ts"]
     if name.startswith(":") or not glyph(name):
@@ -201,11 +201,11 @@ def _set_reaction(slack: Backend, args: Json, present: bool) -> Json:
     return {}
 
 
-def _begin_upload(slack: Backend, args: Json) -> Json:
+def _begin_upload(slack: FakeSlack, args: Json) -> Json:
     return slack.files.begin_upload(str(args["filename"]), str(args["length"]))
 
 
-def _complete_upload(slack: Backend, args: Json) -> Json:
+def _complete_upload(slack: FakeSlack, args: Json) -> Json:
     channel = _joined_channel(slack, {"channel": args["channel_id"]}) if args.get("channel_id") else None
     files = slack.files.complete_uploads(args["files"])
     if channel:
@@ -216,18 +216,18 @@ def _complete_upload(slack: Backend, args: Json) -> Json:
     return {"files": files}
 
 
-def _file_info(slack: Backend, args: Json) -> Json:
+def _file_info(slack: FakeSlack, args: Json) -> Json:
     if not (file := slack.files.described.get(str(args["file"]))):
         raise Refusal("file_not_found")
     return {"file": file}
 
 
-def _delete_file(slack: Backend, args: Json) -> Json:
+def _delete_file(slack: FakeSlack, args: Json) -> Json:
     slack.files.delete(str(args["file"]))
     return {}
 
 
-def _set_session_status(slack: Backend, args: Json) -> Json:
+def _set_session_status(slack: FakeSlack, args: Json) -> Json:
     _message(_joined_channel(slack, {"channel": args["channel_id"]}), args["thread_ts"])
     if args["status"] not in ("processing", "suspended", "active", "closed"):
         raise Refusal("invalid_arguments", "status must be processing, suspended, active or closed")
@@ -236,15 +236,15 @@ def _set_session_status(slack: Backend, args: Json) -> Json:
     return {}
 
 
-def _publish_view(slack: Backend, args: Json) -> Json:
+def _publish_view(slack: FakeSlack, args: Json) -> Json:
     return {"view": slack.surfaces.publish(args["user_id"], args["view"], args.get("hash"))}
 
 
-def _open_view(slack: Backend, args: Json) -> Json:
+def _open_view(slack: FakeSlack, args: Json) -> Json:
     return {"view": slack.surfaces.open(args["trigger_id"], args["view"])}
 
 
-def _update_view(slack: Backend, args: Json) -> Json:
+def _update_view(slack: FakeSlack, args: Json) -> Json:
     return {"view": slack.surfaces.update(args["view_id"], args["view"], args.get("hash"))}
 
 
@@ -283,21 +283,21 @@ METHODS = {
 }
 
 
-def _channel(slack: Backend, args: Json) -> Channel:
+def _channel(slack: FakeSlack, args: Json) -> Channel:
     channel = slack.workspace.channels.get(args["channel"])
     if not channel or (channel.private and not channel.has_bot):
         raise Refusal("channel_not_found")
     return channel
 
 
-def _joined_channel(slack: Backend, args: Json) -> Channel:
+def _joined_channel(slack: FakeSlack, args: Json) -> Channel:
     channel = _channel(slack, args)
     if not channel.has_bot:
         raise Refusal("not_in_channel")
     return channel
 
 
-def _person(slack: Backend, args: Json) -> Member:
+def _person(slack: FakeSlack, args: Json) -> Member:
     if args["user"] not in slack.workspace.people:
         raise Refusal("user_not_found")
     return slack.workspace.people[args["user"]]
@@ -309,7 +309,7 @@ def _message(channel: Channel, ts: str) -> Json:
     return channel.messages[ts]
 
 
-def _author(slack: Backend, args: Json) -> Json:
+def _author(slack: FakeSlack, args: Json) -> Json:
     persona = {key: str(args[key]) for key in _PERSONA if args.get(key) and CUSTOMIZE in slack.scopes}
     if persona:
         return {"bot_id": BOT_ID, "app_id": APP, "subtype": "bot_message", **persona}

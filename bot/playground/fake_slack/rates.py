@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bot.playground.fake_slack.refusal import RateLimited
+from bot.playground.fake_slack.workspace import Refusal
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,12 @@ TIER_3 = Rate(50, burst=50)
 TIER_4 = Rate(100, burst=100)
 SEVERAL_HUNDRED = Rate(300, burst=300)
 POSTS_IN_A_CHANNEL = Rate(60, burst=5, per_channel=True)
+
+
+class RateLimited(Refusal):
+    def __init__(self, retry_after: int) -> None:
+        super().__init__("ratelimited")
+        self.retry_after = retry_after
 
 
 class Buckets:

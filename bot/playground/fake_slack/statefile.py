@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from bot.playground.fake_slack.workspace import Change, Channel, Json, Member, NotSaved, StoredFile, Workspace
+from bot.playground.fake_slack.workspace import Change, Channel, Json, Member, Refusal, StoredFile, Workspace
 from groupchat import clock
 
 FORMAT = 1
@@ -69,7 +69,8 @@ class StateFile:
             _write(self._journal, "ab", b"\n" + _record([change]))
         except OSError as error:
             log.warning("The playground could not save to %s: %s", self._journal, error)
-            raise NotSaved(f"The playground could not save that in {self._path.parent}: {error.strerror}.") from None
+            reason = f"The playground could not save that in {self._path.parent}: {error.strerror}."
+            raise Refusal("internal_error", reason) from None
 
     def _merge_journal(self) -> None:
         workspace, draft = self._workspace, self._path.with_name(f"{self._path.name}.tmp")

@@ -2,12 +2,111 @@
 
 import secrets
 import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from bot.playground.fake_slack.form import OpenView
-from bot.playground.fake_slack.refusal import Refusal
-from bot.playground.fake_slack.viewlimits import check_view
-from bot.playground.fake_slack.workspace import APP, BOT_ID, HISTORY, TEAM, Json, Workspace
+from bot.playground.fake_slack.viewlimits import MAX_INPUT, check_view, is_date
+from bot.playground.fake_slack.workspace import APP, BOT_ID, HISTORY, TEAM, Json, Refusal, Workspace
+
+# For each type of element but a static select: the key of its initial value, and the key of its value when submitted.
+_KEYS = {
+    "plain_text_input": ("initial_value", "value"),
+    "conversations_select": ("initial_conversation", "selected_conversation"),
+    "users_select": ("initial_user", "selected_user"),
+    "datepicker": ("initial_date", "selected_date"),
+}
+
+
+class Incomplete(ValueError):
+    """Slack's own client would not send this form."""
+
+
+@dataclass
+class OpenView:
+    """A view as one person has it open: what they have entered, and what is wrong with it."""
+
+    view: Json
+    # Both by block id.
+    typed: dict[str, str] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+    # An error that is about the whole form.
+    trouble: str = ""
+
+    @property
+    def inputs(self) -> dict[str, Json]:
+        return {block["block_id"]: block for block in self.view["blocks"] if block["type"] == "input"}
+
+    def show(self, view: Json) -> None:
+        """Replaces the view. What was entered stays wherever the block and its element keep their ids."""
+        before = self.inputs
+        self.view, self.errors, self.trouble = view, {}, ""
+        self.typed = {
+            key: self.typed[key]
+            for key, block in self.inputs.items()
+            if key in self.typed
+            and all(block["element"][same] == before[key]["element"][same] for same in ("action_id", "type"))
+            and not _why_impossible(block["element"], self.typed[key])
+        }
+
+    def fill(self, values: Mapping[str, str]) -> None:
+        inputs = self.inputs
+        for key, value in values.items():
+            if key not in inputs:
+                raise LookupError(f"The view has no input {key!r}. It has {list(inputs)}.")
+            if why := _why_impossible(inputs[key]["element"], value):
+                raise LookupError(f"The input {key!r} {why}.")
+        self.typed |= values
+
+    def value_of(self, block: Json) -> str:
+        return self.typed.get(block["block_id"], _initial_value(block["element"]))
+
+    def mistakes(self) -> dict[str, str]:
+        return {key: why for key, block in self.inputs.items() if (why := _mistake(block, self.value_of(block)))}
+
+    def with_state(self) -> Json:
+        values = {
+            key: {block["element"]["action_id"]: _state(block["element"], self.value_of(block))}
+            for key, block in self.inputs.items()
+        }
+        return {**self.view, "state": {"values": values}}
+
+
+def _initial_value(element: Json) -> str:
+    if element["type"] == "static_select":
+        return str(element.get("initial_option", {}).get("value", ""))
+    key, _ = _KEYS[element["type"]]
+    return str(element.get(key, ""))
+
+
+def _why_impossible(element: Json, value: str) -> str | None:
+    """Says why nobody could enter this value in Slack's client, or returns None if they could."""
+    offered = [option["value"] for option in element.get("options", ())]
+    if value and element["type"] == "static_select" and value not in offered:
+        return f"has no option {value!r}. It has {offered}"
+    if value and element["type"] == "datepicker" and not is_date(value):
+        return f"takes a date written as YYYY-MM-DD, not {value!r}"
+    return None
+
+
+def _mistake(block: Json, value: str) -> str | None:
+    most = block["element"].get("max_length", MAX_INPUT)
+    if not value:
+        if block.get("optional"):
+            return None
+        return "Please complete this required field."
+    if len(value) > most:
+        return f"Please enter at most {most:,} characters."
+    return None
+
+
+def _state(element: Json, value: str) -> Json:
+    kind = element["type"]
+    if kind == "static_select":
+        chosen = next((option for option in element["options"] if option["value"] == value), None)
+        return {"type": kind, "selected_option": chosen}
+    _, key = _KEYS[kind]
+    return {"type": kind, key: value or None}
 
 
 class Surfaces:

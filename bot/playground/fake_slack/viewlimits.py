@@ -6,8 +6,7 @@ from typing import Any
 
 from bot.playground.fake_slack import limits
 from bot.playground.fake_slack.limits import check_string, check_text, require
-from bot.playground.fake_slack.refusal import Refusal
-from bot.playground.fake_slack.workspace import Json
+from bot.playground.fake_slack.workspace import Json, Refusal
 
 MAX_BLOCKS = 100
 MAX_OPTIONS = 100

@@ -1,16 +1,14 @@
 """The Web API's front door: encodings, tokens, scopes and rates, then the method."""
 
 import json
-import secrets
 from contextlib import suppress
 
 from aiohttp import web
 
-from bot.playground.fake_slack.backend import Backend
 from bot.playground.fake_slack.methods import METHODS, Method
-from bot.playground.fake_slack.rates import Buckets
-from bot.playground.fake_slack.refusal import RateLimited, Refusal
-from bot.playground.fake_slack.workspace import Json, NotSaved
+from bot.playground.fake_slack.rates import Buckets, RateLimited
+from bot.playground.fake_slack.slack import FakeSlack
+from bot.playground.fake_slack.workspace import Json, Refusal
 
 _STRUCTURED = ("blocks", "attachments", "metadata", "view", "files")
 _IDENTIFIERS = (
@@ -28,10 +26,8 @@ _IDENTIFIERS = (
 
 
 class WebApi:
-    def __init__(self, backend: Backend, rates: bool) -> None:
-        self.bot_token = f"xoxb-{secrets.token_hex(16)}"
-        self.app_token = f"xapp-{secrets.token_hex(16)}"
-        self._backend = backend
+    def __init__(self, slack: FakeSlack, rates: bool) -> None:
+        self._slack = slack
         self._buckets = Buckets() if rates else None
 
     async def serve(self, request: web.Request) -> web.Response:
@@ -42,8 +38,8 @@ class WebApi:
             if isinstance(refusal, RateLimited):
                 response.set_status(429)
                 response.headers["Retry-After"] = str(refusal.retry_after)
-        response.headers["x-oauth-scopes"] = ",".join(sorted(self._backend.scopes))
-        self._backend.workspace.changed()
+        response.headers["x-oauth-scopes"] = ",".join(sorted(self._slack.scopes))
+        self._slack.workspace.changed()
         return response
 
     async def _answer(self, request: web.Request) -> Json:
@@ -63,24 +59,21 @@ class WebApi:
             self._buckets.take(name, str(args.get("channel")), method.rates)
 
     def _perform(self, request: web.Request, name: str, args: Json) -> Json:
-        try:
-            return METHODS[name].handler(self._backend, args)
-        except NotSaved as error:
-            raise Refusal("internal_error", str(error)) from None
+        return METHODS[name].handler(self._slack, args)
 
     def _check_token(self, method: Method, token: object) -> None:
         if not token:
             raise Refusal("not_authed")
-        if token not in (self.bot_token, self.app_token):
+        if token not in (self._slack.bot_token, self._slack.app_token):
             raise Refusal("invalid_auth")
-        if (token == self.app_token) != method.app_level:
+        if (token == self._slack.app_token) != method.app_level:
             raise Refusal("not_allowed_token_type")
 
     def _check_scope(self, method: Method, args: Json) -> None:
-        channel = self._backend.workspace.channels.get(args.get("channel", ""))
+        channel = self._slack.workspace.channels.get(args.get("channel", ""))
         needed = method.scope_in(channel.kind) if channel else method.scope
-        if needed and needed not in self._backend.scopes:
-            raise Refusal("missing_scope", needed=needed, provided=",".join(sorted(self._backend.scopes)))
+        if needed and needed not in self._slack.scopes:
+            raise Refusal("missing_scope", needed=needed, provided=",".join(sorted(self._slack.scopes)))
 
 
 async def _arguments(request: web.Request, method: Method) -> Json:

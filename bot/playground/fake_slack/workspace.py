@@ -129,8 +129,16 @@ class Change:
     people: Sequence[Member] = ()
 
 
-class NotSaved(Exception):
-    """A change could not be saved, and so was not made."""
+class Refusal(Exception):
+    """An answer with `ok: false`. The reason goes where Slack puts its own, in `response_metadata`."""
+
+    def __init__(self, error: str, reason: str = "", **fields: Any) -> None:
+        super().__init__(error)
+        self.error = error
+        self.reason = reason
+        self.body = {"ok": False, "error": error, **fields}
+        if reason:
+            self.body["response_metadata"] = {"messages": [f"[ERROR] {reason}"]}
 
 
 def is_reply(message: Json) -> bool:
@@ -160,7 +168,7 @@ class Workspace:
         self.ephemerals: deque[Json] = deque(maxlen=HISTORY)
         # Called with the channel and ts of a message that changed, or with neither for any other change.
         self.watchers: list[Callable[[str | None, str | None], None]] = []
-        # Called with each change before it is made. It raises NotSaved if it cannot store it.
+        # Called with each change before it is made. It raises a Refusal if it cannot store it.
         self.save: Callable[[Change], None] | None = None
         self._last_microsecond = 0
 

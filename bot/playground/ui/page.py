@@ -8,8 +8,7 @@ from typing import Literal
 
 from aiohttp import web
 
-from bot.playground.fake_slack.delivery import Delivery
-from bot.playground.fake_slack.interactions import SHORTCUTS, Interactions
+from bot.playground.fake_slack.slack import SHORTCUTS, FakeSlack
 from bot.playground.fake_slack.workspace import BOT_USER, TEAM, Json
 from bot.playground.ui.tab import HOME, Tab
 from bot.playground.ui.views import form_view, message_view
@@ -55,11 +54,10 @@ class Notice:
 
 
 class Page:
-    def __init__(self, slack: Interactions, delivery: Delivery) -> None:
+    def __init__(self, slack: FakeSlack) -> None:
         self.notice: Notice | None = None
         self._slack = slack
         self._workspace = slack.workspace
-        self._delivery = delivery
         self._tabs: dict[Tab, web.Request] = {}
 
     def add_to(self, app: web.Application) -> None:
@@ -108,7 +106,7 @@ class Page:
         channels = [each for each in self._workspace.channels.values() if each.is_open_to(viewer)]
         return {
             "type": "overview",
-            "botConnected": self._delivery.reachable,
+            "botConnected": self._slack.delivery.reachable,
             "notice": asdict(self.notice) if self.notice else None,
             "starters": STARTERS,
             "shortcuts": list(SHORTCUTS.items()) if viewer.team == TEAM else [],

@@ -9,9 +9,9 @@ from contextlib import suppress
 from typing import Any
 
 from bot.playground.fake_slack.files import Attachment
-from bot.playground.fake_slack.form import Incomplete
-from bot.playground.fake_slack.interactions import COMMAND, SHORTCUTS, Interactions
-from bot.playground.fake_slack.workspace import BOT_NAME, BOT_USER, GENERAL, TEAM, YOU, Json, NotSaved
+from bot.playground.fake_slack.slack import COMMAND, SHORTCUTS, FakeSlack
+from bot.playground.fake_slack.surfaces import Incomplete
+from bot.playground.fake_slack.workspace import BOT_NAME, BOT_USER, GENERAL, TEAM, YOU, Json, Refusal
 
 # Stands in for a channel's id while the Home tab is showing.
 HOME = "home"
@@ -23,7 +23,7 @@ _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 
 
 class Tab:
-    def __init__(self, slack: Interactions) -> None:
+    def __init__(self, slack: FakeSlack) -> None:
         self.viewer = YOU
         self.channel = GENERAL
         # The page counts the places that it opens, so that it can drop messages meant for an earlier one.
@@ -49,8 +49,8 @@ class Tab:
         try:
             request |= json.loads(data)
             answer = self._act(request) or {"type": "done"}
-        except NotSaved as error:
-            answer = _problem(str(error))
+        except Refusal as error:
+            answer = _problem(error.reason)
         except (LookupError, ValueError, TypeError):
             answer = _problem(_IMPOSSIBLE)
         self._answer(answer | {"number": request.get("number")})

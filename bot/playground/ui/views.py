@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from bot.playground.fake_slack.form import OpenView
-from bot.playground.fake_slack.markup import as_typed, glyph
-from bot.playground.fake_slack.personas import personas_in
+from bot.playground.fake_slack.markup import as_typed, glyph, personas_in
+from bot.playground.fake_slack.surfaces import OpenView
 from bot.playground.fake_slack.workspace import BOT_ID, Channel, Json, Workspace, in_channel, is_reply
 from bot.playground.ui.render import is_safe, markdown_html, mrkdwn_html, plain_html
 

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.playground.fake_slack.limits import check_blocks, check_metadata
-from bot.playground.fake_slack.refusal import Refusal
+from bot.playground.fake_slack.workspace import Refusal
 from tests.support.slack.pings import live_mentions
 
 

@@ -7,8 +7,7 @@ import pytest
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.playground.fake_slack.rates import POSTS_IN_A_CHANNEL, Buckets
-from bot.playground.fake_slack.refusal import RateLimited
+from bot.playground.fake_slack.rates import POSTS_IN_A_CHANNEL, Buckets, RateLimited
 from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA, YOU
 
 METADATA = {"event_type": "turn", "event_payload": {"id": "7"}}

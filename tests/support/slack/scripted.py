@@ -10,7 +10,7 @@ from typing import Any
 from bot.playground import StandIn
 from bot.playground.fake_slack.delivery import Envelope
 from bot.playground.fake_slack.methods import METHODS
-from bot.playground.fake_slack.people import buttons_in
+from bot.playground.fake_slack.slack import buttons_in
 from bot.playground.fake_slack.workspace import BOT_ID, BOT_USER, GENERAL, TEAM, YOU, Json
 from tests.support.slack.delivery import WatchedDelivery
 from tests.support.slack.faults import FaultHook, PlannedFault
@@ -30,8 +30,9 @@ class ScriptedSlack(StandIn):
     _delivery_class = WatchedDelivery
 
     def __init__(self, awkward=True, **options):
+        self._scopes = set()
         super().__init__(awkward=awkward, **options)
-        self.signing_secret = self._delivery.signing_secret
+        self.signing_secret = self.delivery.signing_secret
         # A late or repeated event carries the message as it was first said.
         self._as_said = {}
 
@@ -43,7 +44,7 @@ class ScriptedSlack(StandIn):
 
     def say(self, text, *, user=YOU, channel=GENERAL, thread=None, deliver=True, raw=False, files=(), **extra):
         """A file is a name, its bytes and a media type, or a description to pass on as it is."""
-        described = [each if isinstance(each, dict) else self._files.attach(each, user) for each in files]
+        described = [each if isinstance(each, dict) else self.files.attach(each, user) for each in files]
         content = self._content(text if raw else self._as_sent(text, channel, thread), user, described)
         return self._post(channel, content | extra, thread, deliver)
 
@@ -55,7 +56,7 @@ class ScriptedSlack(StandIn):
             super().click(channel, ts, label, user)
 
     def press_slacks_stop(self, thread, channel=GENERAL, user=YOU):
-        self._events.session_stopped(self.workspace.channels[channel], thread, user)
+        self.events.session_stopped(self.workspace.channels[channel], thread, user)
 
     def add_person(self, name: str, *, team: str = TEAM, **traits: Any) -> str:
         """Traits, such as `is_admin=True`, appear in `users.info`. Another team makes an outsider."""
@@ -66,7 +67,7 @@ class ScriptedSlack(StandIn):
 
     def remove_bot(self, channel: str = GENERAL, user: str = YOU) -> None:
         place = self.workspace.channels[channel]
-        self._events.bot_removed(place, user)
+        self.events.bot_removed(place, user)
         place.has_bot = False
         self.workspace.changed()
 
@@ -108,7 +109,7 @@ class ScriptedSlack(StandIn):
     def deliver(self, channel: str, ts: str, retry: int = 0) -> None:
         """Send a message's events, for the first time or again."""
         place = self.workspace.channels[channel]
-        self._events.posted(place, self._as_said.get((channel, ts)) or place.messages[ts], retry)
+        self.events.posted(place, self._as_said.get((channel, ts)) or place.messages[ts], retry)
 
     def modal(self, user: str = YOU) -> Json | None:
         form = self.surfaces.modals.get(user)
@@ -136,47 +137,47 @@ class ScriptedSlack(StandIn):
 
     @property
     def scopes(self) -> set[str]:
-        return self._backend.scopes
+        return self._scopes
 
     @scopes.setter
     def scopes(self, scopes: Iterable[str]) -> None:
         granted = set(scopes)
-        self._backend.scopes.clear()
-        self._backend.scopes.update(granted)
+        self._scopes.clear()
+        self._scopes.update(granted)
 
     @property
     def subscriptions(self) -> set[str]:
         """The events that the app gets, under their names in a manifest. By default, all."""
-        return self._events.subscriptions
+        return self.events.subscriptions
 
     @subscriptions.setter
     def subscriptions(self, names: Iterable[str]) -> None:
-        self._events.subscriptions = set(names)
+        self.events.subscriptions = set(names)
 
     @property
     def events_url(self) -> str | None:
         """When set, events go here as signed HTTP instead of over Socket Mode."""
-        return self._delivery.events_url
+        return self.delivery.events_url
 
     @events_url.setter
     def events_url(self, url: str | None) -> None:
-        self._delivery.use_url(url)
+        self.delivery.use_url(url)
 
     @property
     def retry_delays(self) -> Sequence[float]:
-        return self._delivery.retry_delays
+        return self.delivery.retry_delays
 
     @retry_delays.setter
     def retry_delays(self, seconds: Sequence[float]) -> None:
-        self._delivery.retry_delays = seconds
+        self.delivery.retry_delays = seconds
 
     @property
     def ack_timeout(self) -> float:
-        return self._delivery.ack_timeout
+        return self.delivery.ack_timeout
 
     @ack_timeout.setter
     def ack_timeout(self, seconds: float) -> None:
-        self._delivery.ack_timeout = seconds
+        self.delivery.ack_timeout = seconds
 
     # What has happened.
 
@@ -208,16 +209,16 @@ class ScriptedSlack(StandIn):
 
     @property
     def envelopes(self) -> list[Envelope]:
-        return list(self._delivery.envelopes)
+        return list(self.delivery.envelopes)
 
     @property
     def connections(self) -> int:
-        return len(self._delivery.sockets)
+        return len(self.delivery.sockets)
 
     @property
     def unacked(self) -> int:
         """Envelopes that are waiting, in flight, or were given up on."""
-        return self._delivery.unacked
+        return self.delivery.unacked
 
     async def until(self, predicate: Callable[[], Any | Awaitable[Any]], timeout: float = 20) -> Any:
         """Wait for the predicate to give something true, and return that."""
@@ -265,7 +266,7 @@ class ScriptedSlack(StandIn):
         self._api.faults.hook = hook
 
     def drop_sockets(self) -> None:
-        self._delivery.drop_sockets()
+        self.delivery.drop_sockets()
 
     def ask_reconnect(self) -> None:
-        self._delivery.ask_reconnect()
+        self.delivery.ask_reconnect()

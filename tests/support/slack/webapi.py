@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from bot.playground.fake_slack.refusal import RateLimited, Refusal
+from bot.playground.fake_slack.rates import RateLimited
 from bot.playground.fake_slack.webapi import WebApi
-from bot.playground.fake_slack.workspace import HISTORY, Json
+from bot.playground.fake_slack.workspace import HISTORY, Json, Refusal
 from tests.support.slack.faults import Faults
 from tests.support.slack.pings import Ping, live_mentions
 
@@ -28,8 +28,8 @@ _CALL = web.RequestKey("call", Call)
 
 
 class WatchedApi(WebApi):
-    def __init__(self, backend, rates):
-        super().__init__(backend, rates)
+    def __init__(self, slack, rates):
+        super().__init__(slack, rates)
         self.calls = deque(maxlen=HISTORY)
         self.deleted = deque(maxlen=HISTORY)
         self.pings = []
@@ -65,7 +65,7 @@ class WatchedApi(WebApi):
             raise RateLimited(retry_after=1)
         if fault and fault not in _AFTER_THE_WORK:
             raise Refusal(fault)
-        channel = self._backend.workspace.channels.get(args.get("channel") or args.get("channel_id"))
+        channel = self._slack.workspace.channels.get(args.get("channel") or args.get("channel_id"))
         before = channel and channel.messages.get(args.get("ts"))
         answer = super()._perform(request, name, args)
         if name == "chat.delete":

@@ -1,13 +1,28 @@
-"""What people do with the app itself: its command, buttons, shortcuts, Home tab and modals."""
+"""The stand-in's parts, and what people do there: with messages, and with the app's command, buttons and views."""
 
-from collections.abc import Mapping
+import random
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
 
-from bot.playground.fake_slack.delivery import Envelope
-from bot.playground.fake_slack.form import Incomplete, OpenView
+from bot.playground.fake_slack.delivery import Delivery, Envelope
+from bot.playground.fake_slack.events import Events
+from bot.playground.fake_slack.files import Attachment, Files
 from bot.playground.fake_slack.limits import check_blocks
-from bot.playground.fake_slack.people import PeopleActions, buttons_in
-from bot.playground.fake_slack.refusal import Refusal
-from bot.playground.fake_slack.workspace import APP, BOT_ID, BOT_USER, GENERAL, TEAM, YOU, Channel, Json, without
+from bot.playground.fake_slack.markup import URL, from_typed, personas_in
+from bot.playground.fake_slack.surfaces import Incomplete, OpenView, Surfaces
+from bot.playground.fake_slack.workspace import (
+    APP,
+    BOT_ID,
+    BOT_USER,
+    GENERAL,
+    TEAM,
+    YOU,
+    Channel,
+    Json,
+    Refusal,
+    Workspace,
+    without,
+)
 
 COMMAND = "/roundtable"
 COMMAND_SCOPE = "commands"
@@ -17,11 +32,84 @@ SHORTCUTS = {"ask_a_panel": "Ask a panel"}
 _TROUBLE = "We had some trouble connecting. Try again?"
 
 
-class Interactions(PeopleActions):
+class FakeSlack:
+    """Everything that a Web API method or a person may read or change. A person's act returns before its events go."""
+
+    def __init__(self, scopes: set[str], awkward: bool, chance: random.Random, delivery_class: type[Delivery]) -> None:
+        self.scopes = scopes
+        self.awkward = awkward
+        self.chance = chance
+        self.url = ""
+        self.bot_token = f"xoxb-{secrets.token_hex(16)}"
+        self.app_token = f"xapp-{secrets.token_hex(16)}"
+        self.workspace = Workspace()
+        self.delivery = delivery_class(chance, self.workspace.changed)
+        self.events = Events(self.workspace, self.delivery, self.scopes, awkward, chance)
+        self.files = Files(self.workspace, self.scopes, self.bot_token)
+        self.surfaces = Surfaces(self.workspace)
+
+    def dm(self, user: str = YOU) -> str:
+        """The channel of this person's direct messages with the app."""
+        return self.workspace.direct_channel(user).id
+
+    def say(
+        self,
+        text: str,
+        *,
+        user: str = YOU,
+        channel: str = GENERAL,
+        thread: str | None = None,
+        files: Sequence[Attachment] = (),
+    ) -> str:
+        place = self.workspace.channels[channel]
+        described = [self.files.attach(each, user) for each in files]
+        content = self._content(self._as_sent(text, channel, thread), user, described)
+        message = self.workspace.post(place, content, thread)
+        self._announce(place, message)
+        return str(message["ts"])
+
+    def edit(self, channel: str, ts: str, text: str) -> None:
+        place = self.workspace.channels[channel]
+        before = place.messages[ts]
+        edited = {"user": before.get("user"), "ts": self.workspace.next_ts()}
+        after = {**before, "text": self._as_sent(text, channel, before.get("thread_ts")), "edited": edited}
+        self.workspace.replace(place, after)
+        self.events.edited(place, before, after)
+
+    def delete(self, channel: str, ts: str) -> None:
+        place = self.workspace.channels[channel]
+        before = place.messages[ts]
+        self.events.deleted(place, before, self.workspace.remove(place, ts))
+
+    def react(self, channel: str, ts: str, name: str, user: str = YOU, *, present: bool = True) -> None:
+        """Add a reaction, or with `present=False` take it back."""
+        place, name = self.workspace.channels[channel], name.strip(":")
+        if self.workspace.set_reaction(place, ts, name, user, present):
+            self.events.reacted(place, ts, name, user, present)
+
+    def _as_sent(self, text: str, channel: str = GENERAL, thread: str | None = None) -> str:
+        messages = self.workspace.channels[channel].thread(thread) if thread else []
+        personas = {name for message in messages for name in personas_in(message)}
+        return from_typed(text, self.workspace.people.values(), personas)
+
+    def _content(self, text: str, user: str, files: list[Json]) -> Json:
+        team = self.workspace.people[user].team
+        content: Json = {"user": user, "team": team, "text": text}
+        if team != TEAM:
+            content |= {"user_team": team, "source_team": team}
+        if files:
+            content |= {"subtype": "file_share", "files": files, "upload": False}
+        return content
+
+    def _announce(self, place: Channel, message: Json) -> None:
+        link = URL.search(message["text"])
+        self.events.posted(place, message)
+        self.events.after_post(place, message, link[0] if link else None)
+
     async def command(self, text: str, user: str = YOU, channel: str = GENERAL) -> Json | None:
         """Send the slash command with this text after it. The app's answer is shown, and returned."""
         person, place = self.workspace.people[user], self.workspace.channels[channel]
-        if COMMAND_SCOPE not in self._backend.scopes:
+        if COMMAND_SCOPE not in self.scopes:
             self._say_as_slackbot(f"{COMMAND} is not a valid command.", user, channel)
             return None
         payload = {
@@ -39,7 +127,7 @@ class Interactions(PeopleActions):
             "trigger_id": self.surfaces.issue_trigger(user),
         }
         envelope = Envelope("slash_commands", payload)
-        if not await self._delivery.ask(envelope):
+        if not await self.delivery.ask(envelope):
             self._say_as_slackbot(f"{COMMAND} failed because the app did not respond.", user, channel)
         elif envelope.response:
             self._show_answer(envelope.response, user, channel)
@@ -72,10 +160,10 @@ class Interactions(PeopleActions):
 
     def _send_click(self, block_id: str, button: Json, user: str, **where: object) -> None:
         action = {**without(button, "confirm", "url"), "block_id": block_id, "action_ts": self.workspace.next_ts()}
-        self._delivery.send(self._interaction("block_actions", user, actions=[action], **where))
+        self.delivery.send(self._interaction("block_actions", user, actions=[action], **where))
 
     def shortcut(self, channel: str, ts: str, callback_id: str = "ask_a_panel", user: str = YOU) -> None:
-        if COMMAND_SCOPE not in self._backend.scopes:
+        if COMMAND_SCOPE not in self.scopes:
             raise LookupError(f"An app has no shortcuts without the scope {COMMAND_SCOPE!r}.")
         place = self.workspace.channels[channel]
         fields = {
@@ -85,10 +173,10 @@ class Interactions(PeopleActions):
             "message_ts": ts,
             "action_ts": self.workspace.next_ts(),
         }
-        self._delivery.send(self._interaction("message_action", user, **fields))
+        self.delivery.send(self._interaction("message_action", user, **fields))
 
     def open_home(self, user: str = YOU) -> None:
-        self._events.home_opened(self.workspace.channels[self.dm(user)], user, self.home(user))
+        self.events.home_opened(self.workspace.channels[self.dm(user)], user, self.home(user))
 
     def home(self, user: str = YOU) -> Json | None:
         form = self.surfaces.homes.get(user)
@@ -115,7 +203,7 @@ class Interactions(PeopleActions):
         if form.errors:
             raise Incomplete(form.errors)
         envelope = self._interaction("view_submission", user, view=form.with_state(), response_urls=[])
-        if not await self._delivery.ask(envelope):
+        if not await self.delivery.ask(envelope):
             form.trouble = _TROUBLE
         elif self.surfaces.modals.get(user) is form:
             self._apply_response(envelope.response or {}, form, user)
@@ -171,3 +259,11 @@ class Interactions(PeopleActions):
                     form.trouble = f"{_TROUBLE} ({refusal.reason or refusal.error})"
             case _:
                 del self.surfaces.modals[user]
+
+
+def buttons_in(message: Json) -> Iterator[tuple[str, Json]]:
+    """Yields each button of a message or a view, with the id of its block."""
+    for index, block in enumerate(message.get("blocks", ())):
+        for element in (*block.get("elements", ()), block.get("accessory", {})):
+            if element.get("type") == "button":
+                yield block.get("block_id", f"block{index}"), element
