@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from benchmarks.chaos.cast import Discussion
 from benchmarks.chaos.evidence import Post, Remark
-from bot.playground.fake_slack.delivery import Envelope
 from bot.slack.poster import post_id
 from tests.support.redis_server import RedisServer
+from tests.support.slack.delivery import WatchedEnvelope
 from tests.support.slack.scripted import ScriptedSlack
 from tests.support.world import body, buttons
 
@@ -43,12 +43,12 @@ def spent(redis: RedisServer) -> list[dict[str, str]]:
 
 class Deliveries:
     def __init__(self, slack: ScriptedSlack) -> None:
-        self._by_message: dict[str, list[Envelope]] = defaultdict(list)
+        self._by_message: dict[str, list[WatchedEnvelope]] = defaultdict(list)
         for envelope in slack.envelopes:
             self._by_message[envelope.payload["event"].get("ts", "")].append(envelope)
         self._epoch = time.time() - time.monotonic()
 
-    def _of(self, ts: str) -> list[Envelope]:
+    def _of(self, ts: str) -> list[WatchedEnvelope]:
         if ts not in self._by_message:
             raise RuntimeError("The stand-in has forgotten the earliest events. Run fewer discussions.")
         return self._by_message[ts]

@@ -1,7 +1,6 @@
 """The stand-in as a whole: one loopback server, and what its launcher can do there."""
 
 import os
-import random
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
@@ -10,48 +9,25 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.errors import SetupError
-from bot.playground.fake_slack.delivery import Delivery
-from bot.playground.fake_slack.events import EVENT_SCOPES
-from bot.playground.fake_slack.files import MAX_UPLOAD, READ_SCOPE
-from bot.playground.fake_slack.methods import CUSTOMIZE, METHODS
-from bot.playground.fake_slack.slack import COMMAND_SCOPE, FakeSlack
+from bot.playground.fake_slack.files import MAX_UPLOAD
+from bot.playground.fake_slack.slack import FakeSlack
 from bot.playground.fake_slack.statefile import StateFile
 from bot.playground.fake_slack.webapi import WebApi
-from bot.playground.fake_slack.workspace import SCOPE_PREFIXES
 from bot.playground.ui.page import Notice, Page
-
-ALL_SCOPES = frozenset(
-    {CUSTOMIZE, COMMAND_SCOPE, READ_SCOPE, *filter(None, EVENT_SCOPES.values())}
-    | {scope for method in METHODS.values() for kind in SCOPE_PREFIXES if (scope := method.scope_in(kind))}
-) - {"assistant:write"}
-"""Every scope that an app can have without being declared an agent."""
 
 
 class StandIn(FakeSlack):
-    """A small, strict Slack. Use it with `async with`, and only from that event loop.
+    """A small Slack on a loopback port. Use it with `async with`, and only from that event loop.
 
-    `rates` enforces Slack's rate limits. For tests, `awkward` adds its duplicates, echoes, reordering and
-    short pages, by a chance that `seed` makes repeatable. `routes` are served beside its own.
+    `routes` are served beside its own.
     """
 
-    _api_class = WebApi
-    _delivery_class = Delivery
-
     def __init__(
-        self,
-        port: int = 0,
-        rates: bool = True,
-        awkward: bool = False,
-        scopes: Iterable[str] | None = None,
-        state_file: str | Path | None = None,
-        seed: int | None = None,
-        routes: Iterable[web.RouteDef] = (),
+        self, port: int = 0, state_file: str | Path | None = None, routes: Iterable[web.RouteDef] = ()
     ) -> None:
+        super().__init__()
         self._routes = list(routes)
-        self.seed = random.randrange(1_000_000) if seed is None else seed
-        granted = set(ALL_SCOPES if scopes is None else scopes)
-        super().__init__(granted, awkward, random.Random(self.seed), self._delivery_class)
-        self._api = self._api_class(self, rates)
+        self._api = WebApi(self)
         self._page = Page(self)
         self._state = StateFile(Path(state_file), self.workspace) if state_file else None
         self._port = port

@@ -18,9 +18,10 @@ from yarl import URL
 
 from benchmarks.peers.entrants import UV
 from bot.cli.app import app
-from bot.playground.fake_slack.methods import METHODS
+from bot.playground.fake_slack.methods import METHODS as PLAYGROUND_METHODS
 from bot.slack.identity import OPTIONAL_SCOPES, REQUIRED_SCOPES
 from bot.slack.manifest import manifest
+from tests.support.slack.methods import METHODS
 from tests.support.world import MANIFEST, ROOT
 
 SCOPES = MANIFEST["oauth_config"]["scopes"]["bot"]
@@ -62,6 +63,13 @@ def test_the_manifest_asks_for_the_scopes_that_the_bot_uses_and_no_others():
     source = "".join(path.read_text() for path in (ROOT / "bot").rglob("*.py") if "playground" not in path.parts)
     called = [method for name, method in METHODS.items() if re.search(rf'"{name}"', source)]
     assert {method.scope for method in called if method.scope} - {"connections:write"} <= set(AGENT_SCOPES)
+
+
+def test_the_playground_has_every_method_that_the_bot_can_call_there():
+    source = "".join(path.read_text() for path in (ROOT / "bot").rglob("*.py") if "playground" not in path.parts)
+    called = {name for name in METHODS if f'"{name}"' in source}
+    # It has no canvases, its app is not an agent, and only `check --live` deletes a file.
+    assert called - PLAYGROUND_METHODS.keys() == {"canvases.getContent", "agents.sessions.setStatus", "files.delete"}
 
 
 def test_the_manifest_file_is_what_the_command_prints_and_its_link_holds():

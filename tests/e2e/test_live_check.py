@@ -8,9 +8,9 @@ import pytest
 from aiohttp import web
 
 from bot.playground.fake_slack.files import Files
-from bot.playground.fake_slack.methods import METHODS
 from bot.playground.fake_slack.workspace import GENERAL
 from tests.support.scripted_model import Failure, Reply
+from tests.support.slack.methods import METHODS
 from tests.support.world import panel
 
 TRIALS = ("a persona's name", "a markdown block", "metadata read back", "an edit", "a deletion", "a file up and down")

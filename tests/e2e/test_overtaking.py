@@ -7,13 +7,13 @@ import signal
 import pytest
 import redis.asyncio
 
-from bot.playground.fake_slack.rates import RateLimited
 from bot.playground.fake_slack.workspace import GENERAL, MAYA
 from bot.store.database import Database, Thread
 from bot.store.lease import Lease
 from bot.store.queue import Queue, Reread
 from bot.threads import export
 from bot.threads import words as threads_words
+from tests.support.slack.rates import RateLimited
 from tests.support.world import body, buttons, held, panel
 
 

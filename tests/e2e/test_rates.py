@@ -7,8 +7,8 @@ from collections import Counter
 
 import pytest
 
-from bot.playground.fake_slack.rates import RateLimited
 from tests.support.scripted_model import Reply
+from tests.support.slack.rates import RateLimited
 from tests.support.slack.scripted import ScriptedSlack
 from tests.support.world import World, panel
 

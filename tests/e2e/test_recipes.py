@@ -4,8 +4,8 @@ import json
 import re
 from dataclasses import replace
 
-from bot.playground.fake_slack.methods import METHODS
 from bot.playground.fake_slack.workspace import GENERAL, MAYA, TEAM
+from tests.support.slack.methods import METHODS
 from tests.support.slack.scripted import ScriptedSlack
 from tests.support.verdicts import answer_to, decide, posted
 from tests.support.world import ROOT, Talk, World, panel

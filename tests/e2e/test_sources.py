@@ -9,7 +9,6 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from redis.asyncio import Redis
 
-from bot.playground.fake_slack.methods import CANVAS
 from bot.playground.fake_slack.workspace import GENERAL, MAYA, OUTSIDER, YOU
 from bot.slack.api import is_slack_address
 from bot.sources import files
@@ -17,6 +16,7 @@ from bot.store import records, threads
 from bot.store.database import Database, Thread
 from bot.threads import export, start
 from tests.support.documents import image, pdf, prose, saved, text_file, workbook
+from tests.support.slack.methods import CANVAS
 from tests.support.world import Talk, held, panel
 
 PLENTY = {"tokens": 10**7}

@@ -1,12 +1,10 @@
-"""Gets events to the app, over Socket Mode, and retries those that it does not acknowledge."""
+"""Gets events to the app over Socket Mode. What is sent while it is not connected waits until it is."""
 
 import asyncio
 import json
-import random
 import secrets
-import time
 import uuid
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -15,8 +13,6 @@ from aiohttp import web
 
 from bot.playground.fake_slack.workspace import APP, Json
 
-MAX_SOCKETS = 10
-
 
 @dataclass
 class Envelope:
@@ -24,25 +20,25 @@ class Envelope:
 
     type: Literal["events_api", "interactive", "slash_commands"]
     payload: Json
-    retry_attempt: int = 0
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
-    # Both by `time.monotonic()`. There is one entry in `sent_at` for each attempt.
-    sent_at: list[float] = field(default_factory=list)
-    acked_at: float | None = None
+    acked: asyncio.Event = field(default_factory=asyncio.Event)
     # What came with the ack.
     response: Json | None = None
 
+    def frame(self) -> Json:
+        frame = {"envelope_id": self.id, "type": self.type, "payload": self.payload}
+        answerable = self.type == "slash_commands" or self.payload.get("type") == "view_submission"
+        return {**frame, "accepts_response_payload": answerable}
+
 
 class Delivery:
-    def __init__(self, chance: random.Random, changed: Callable[[], None]) -> None:
-        self.retry_delays: Sequence[float] = (0, 60, 300)
+    def __init__(self, changed: Callable[[], None]) -> None:
         self.ack_timeout = 3.0
         self.sockets: dict[web.WebSocketResponse, web.Request] = {}
-        self._chance = chance
         self._changed = changed
         self._tickets: set[str] = set()
         self._reachable = asyncio.Event()
-        self._open: dict[str, tuple[Envelope, asyncio.Event]] = {}
+        self._open: dict[str, Envelope] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     @property
@@ -50,14 +46,14 @@ class Delivery:
         return bool(self.sockets)
 
     def send(self, envelope: Envelope) -> None:
-        self._spawn(self._send_until_acked(envelope))
+        self._spawn(self._deliver(envelope))
 
     async def ask(self, envelope: Envelope) -> bool:
         """Send once, for a person who is waiting. Returns whether the ack came in time."""
         with suppress(TimeoutError):
             async with asyncio.timeout(self.ack_timeout):
-                await self._send_until_acked(envelope)
-        return envelope.acked_at is not None
+                await self._deliver(envelope)
+        return envelope.acked.is_set()
 
     def issue_ticket(self) -> str:
         ticket = secrets.token_urlsafe(16)
@@ -71,14 +67,14 @@ class Delivery:
         self._tickets.remove(ticket)
         socket = web.WebSocketResponse(timeout=1, compress=False)
         await socket.prepare(request)
-        if len(self.sockets) >= MAX_SOCKETS:
-            await socket.send_json({"type": "disconnect", "reason": "too_many_websockets"})
-            await socket.close()
-            return socket
+        await self._listen(socket, request)
+        return socket
+
+    async def _listen(self, socket: web.WebSocketResponse, request: web.Request) -> None:
         self.sockets[socket] = request
         try:
             hello = {"num_connections": len(self.sockets), "connection_info": {"app_id": APP}}
-            await _offer(socket, {"type": "hello", **hello})
+            await offer(socket, {"type": "hello", **hello})
             self._routes_changed()
             async for frame in socket:
                 with suppress(ValueError, KeyError, TypeError):
@@ -87,7 +83,6 @@ class Delivery:
         finally:
             self.sockets.pop(socket, None)
             self._routes_changed()
-        return socket
 
     def drop_sockets(self) -> None:
         for request in self.sockets.values():
@@ -115,55 +110,35 @@ class Delivery:
         self._changed()
 
     def _acknowledge(self, envelope_id: str, response: object) -> None:
-        if envelope_id in self._open:
-            envelope, acked = self._open.pop(envelope_id)
-            envelope.acked_at = time.monotonic()
+        if envelope := self._open.pop(envelope_id, None):
             envelope.response = response if isinstance(response, dict) and response else None
-            acked.set()
+            envelope.acked.set()
             self._changed()
 
-    async def _send_until_acked(self, envelope: Envelope) -> None:
-        acked = asyncio.Event()
-        self._open[envelope.id] = (envelope, acked)
+    async def _deliver(self, envelope: Envelope) -> None:
+        self._open[envelope.id] = envelope
         try:
-            while not await self._attempt(envelope, acked):
-                # Slack never repeats a click: it shows the person a warning instead.
-                if envelope.type != "events_api" or envelope.retry_attempt >= len(self.retry_delays):
-                    return
-                if await _is_set_within(acked, self.retry_delays[envelope.retry_attempt]):
-                    return
-                envelope.retry_attempt += 1
+            await self._attempt(envelope)
         finally:
             self._open.pop(envelope.id, None)
 
-    async def _attempt(self, envelope: Envelope, acked: asyncio.Event) -> bool:
+    async def _attempt(self, envelope: Envelope) -> None:
         while not self.reachable:
             await self._reachable.wait()
-        envelope.sent_at.append(time.monotonic())
-        return await self._transmit(envelope, acked)
+        await self._transmit(envelope)
 
-    async def _transmit(self, envelope: Envelope, acked: asyncio.Event) -> bool:
-        await _offer(self._chance.choice(list(self.sockets)), _frame(envelope))
-        return await _is_set_within(acked, self.ack_timeout)
-
-
-def _frame(envelope: Envelope) -> Json:
-    frame = {"envelope_id": envelope.id, "type": envelope.type, "payload": envelope.payload}
-    retry = {
-        "retry_attempt": envelope.retry_attempt,
-        "retry_reason": "timeout" if envelope.retry_attempt else "",
-    }
-    answerable = envelope.type == "slash_commands" or envelope.payload.get("type") == "view_submission"
-    return {**frame, "accepts_response_payload": answerable, **(retry if envelope.type == "events_api" else {})}
+    async def _transmit(self, envelope: Envelope) -> None:
+        await offer(next(reversed(self.sockets)), envelope.frame())
+        await is_set_within(envelope.acked, self.ack_timeout)
 
 
-async def _offer(socket: web.WebSocketResponse, frame: Json) -> None:
+async def offer(socket: web.WebSocketResponse, frame: Json) -> None:
     """Sends a frame. One that is lost with its socket is no error: it goes unacknowledged, like any other."""
     with suppress(ConnectionError):
         await socket.send_json(frame)
 
 
-async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
+async def is_set_within(event: asyncio.Event, seconds: float) -> bool:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()

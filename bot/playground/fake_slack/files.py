@@ -12,29 +12,26 @@ from bot.playground.fake_slack.workspace import BOT_USER, TEAM, Change, Json, Re
 
 Attachment = tuple[str, bytes, str]  # name, content, media type
 
-READ_SCOPE = "files:read"
 MAX_UPLOAD = 32_000_000
 MAX_SNIPPET = 1_000_000
 
 _FILETYPES = {"txt": "text", "md": "markdown", "py": "python", "js": "javascript", "yml": "yaml", "": "binary"}
-_SIGN_IN = "<!DOCTYPE html><html><head><title>Slack</title></head><body>Sign in to Playground</body></html>"
+SIGN_IN = "<!DOCTYPE html><html><head><title>Slack</title></head><body>Sign in to Playground</body></html>"
 _NEVER_RENDERED = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "default-src 'none'; sandbox"}
 
 
 @dataclass
 class _Upload:
     name: str
-    length: int
     content: bytes | None = None
 
 
 class Files:
-    def __init__(self, workspace: Workspace, scopes: set[str], bot_token: str) -> None:
+    def __init__(self, workspace: Workspace, bot_token: str) -> None:
         self.url = ""
         self.described: dict[str, Json] = {}
         self._workspace = workspace
         self._bot_token = bot_token
-        self._scopes = scopes
         self._uploads: dict[str, _Upload] = {}
 
     def add_to(self, app: web.Application) -> None:
@@ -64,27 +61,13 @@ class Files:
         }
         return self.described[file_id]
 
-    def delete(self, file_id: str) -> None:
-        if file_id not in self.described:
-            raise Refusal("file_not_found")
-        if self.described[file_id]["user"] != BOT_USER:
-            raise Refusal("cant_delete_file")
-        self._workspace.apply(Change(files={file_id: None}))
-        del self.described[file_id]
-
-    def begin_upload(self, name: str, length: str) -> Json:
-        if not length.isdecimal() or not int(length):
-            raise Refusal("invalid_arguments", "length must be a number of bytes, greater than 0")
-        if int(length) > MAX_UPLOAD:
-            raise Refusal("file_upload_size_restricted")
+    def begin_upload(self, name: str) -> Json:
         file_id = _new_id()
-        self._uploads[file_id] = _Upload(name, int(length))
+        self._uploads[file_id] = _Upload(name)
         return {"file_id": file_id, "upload_url": f"{self.url}upload/v1/{file_id}"}
 
-    def complete_uploads(self, wanted: object) -> list[Json]:
+    def complete_uploads(self, wanted: list[Json]) -> list[Json]:
         """Each upload can be completed once, after its bytes have come."""
-        if not isinstance(wanted, list) or not all(isinstance(each, dict) and "id" in each for each in wanted):
-            raise Refusal("invalid_arguments", "files must be an array of objects with an id")
         described = []
         for each in wanted:
             upload = self._uploads.pop(str(each["id"]), None)
@@ -100,16 +83,13 @@ class Files:
         upload = self._uploads.get(request.match_info["id"])
         if not upload:
             raise web.HTTPNotFound
-        content = await request.read()
-        if len(content) != upload.length:
-            raise web.HTTPBadRequest(text=f"Expected {upload.length} bytes, and got {len(content)}.")
-        upload.content = content
-        return web.Response(text=f"OK - {len(content)}")
+        upload.content = await request.read()
+        return web.Response(text=f"OK - {len(upload.content)}")
 
     async def _serve_app(self, request: web.Request) -> web.Response:
-        """Serves a file to the app. Without the token and the scope, it gets the sign-in page, still as a 200."""
-        if request.headers.get("Authorization") != f"Bearer {self._bot_token}" or READ_SCOPE not in self._scopes:
-            return web.Response(text=_SIGN_IN, content_type="text/html")
+        """Serves a file to the app. Without the token, it gets the sign-in page, still as a 200."""
+        if request.headers.get("Authorization") != f"Bearer {self._bot_token}":
+            return web.Response(text=SIGN_IN, content_type="text/html")
         return await self._serve(request)
 
     async def _serve(self, request: web.Request) -> web.Response:

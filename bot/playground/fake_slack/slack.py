@@ -1,14 +1,12 @@
 """The stand-in's parts, and what people do there: with messages, and with the app's command, buttons and views."""
 
-import random
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 
 from bot.playground.fake_slack.delivery import Delivery, Envelope
 from bot.playground.fake_slack.events import Events
 from bot.playground.fake_slack.files import Attachment, Files
-from bot.playground.fake_slack.limits import check_blocks
-from bot.playground.fake_slack.markup import URL, from_typed, personas_in
+from bot.playground.fake_slack.markup import from_typed, personas_in
 from bot.playground.fake_slack.surfaces import Incomplete, OpenView, Surfaces
 from bot.playground.fake_slack.workspace import (
     APP,
@@ -19,34 +17,45 @@ from bot.playground.fake_slack.workspace import (
     YOU,
     Channel,
     Json,
-    Refusal,
     Workspace,
     without,
 )
 
+# What the app is told that it may do. It is not declared an agent, so `assistant:write` is not among them.
+SCOPES = (
+    "app_mentions:read",
+    "canvases:read",
+    "chat:write",
+    "chat:write.customize",
+    "commands",
+    "files:read",
+    "files:write",
+    "reactions:read",
+    "reactions:write",
+    "users:read",
+    *(f"{kind}:{right}" for kind in ("channels", "groups", "im", "mpim") for right in ("history", "read")),
+)
+
 COMMAND = "/roundtable"
-COMMAND_SCOPE = "commands"
 # The message menu: each callback id, and its label.
 SHORTCUTS = {"ask_a_panel": "Ask a panel"}
 
-_TROUBLE = "We had some trouble connecting. Try again?"
+TROUBLE = "We had some trouble connecting. Try again?"
 
 
 class FakeSlack:
     """Everything that a Web API method or a person may read or change. A person's act returns before its events go."""
 
-    def __init__(self, scopes: set[str], awkward: bool, chance: random.Random, delivery_class: type[Delivery]) -> None:
-        self.scopes = scopes
-        self.awkward = awkward
-        self.chance = chance
+    def __init__(self) -> None:
+        self.scopes = set(SCOPES)
         self.url = ""
         self.bot_token = f"xoxb-{secrets.token_hex(16)}"
         self.app_token = f"xapp-{secrets.token_hex(16)}"
         self.workspace = Workspace()
-        self.delivery = delivery_class(chance, self.workspace.changed)
-        self.events = Events(self.workspace, self.delivery, self.scopes, awkward, chance)
-        self.files = Files(self.workspace, self.scopes, self.bot_token)
-        self.surfaces = Surfaces(self.workspace)
+        self.delivery = Delivery(self.workspace.changed)
+        self.events = Events(self.workspace, self.delivery)
+        self.files = Files(self.workspace, self.bot_token)
+        self.surfaces = Surfaces()
 
     def dm(self, user: str = YOU) -> str:
         """The channel of this person's direct messages with the app."""
@@ -65,7 +74,7 @@ class FakeSlack:
         described = [self.files.attach(each, user) for each in files]
         content = self._content(self._as_sent(text, channel, thread), user, described)
         message = self.workspace.post(place, content, thread)
-        self._announce(place, message)
+        self.events.posted(place, message)
         return str(message["ts"])
 
     def edit(self, channel: str, ts: str, text: str) -> None:
@@ -101,17 +110,9 @@ class FakeSlack:
             content |= {"subtype": "file_share", "files": files, "upload": False}
         return content
 
-    def _announce(self, place: Channel, message: Json) -> None:
-        link = URL.search(message["text"])
-        self.events.posted(place, message)
-        self.events.after_post(place, message, link[0] if link else None)
-
     async def command(self, text: str, user: str = YOU, channel: str = GENERAL) -> Json | None:
         """Send the slash command with this text after it. The app's answer is shown, and returned."""
         person, place = self.workspace.people[user], self.workspace.channels[channel]
-        if COMMAND_SCOPE not in self.scopes:
-            self._say_as_slackbot(f"{COMMAND} is not a valid command.", user, channel)
-            return None
         payload = {
             "command": COMMAND,
             # As with `should_escape` in the manifest.
@@ -163,8 +164,6 @@ class FakeSlack:
         self.delivery.send(self._interaction("block_actions", user, actions=[action], **where))
 
     def shortcut(self, channel: str, ts: str, callback_id: str = "ask_a_panel", user: str = YOU) -> None:
-        if COMMAND_SCOPE not in self.scopes:
-            raise LookupError(f"An app has no shortcuts without the scope {COMMAND_SCOPE!r}.")
         place = self.workspace.channels[channel]
         fields = {
             "callback_id": callback_id,
@@ -204,7 +203,7 @@ class FakeSlack:
             raise Incomplete(form.errors)
         envelope = self._interaction("view_submission", user, view=form.with_state(), response_urls=[])
         if not await self.delivery.ask(envelope):
-            form.trouble = _TROUBLE
+            form.trouble = TROUBLE
         elif self.surfaces.modals.get(user) is form:
             self._apply_response(envelope.response or {}, form, user)
         self.workspace.changed()
@@ -237,26 +236,16 @@ class FakeSlack:
     def _show_answer(self, answer: Json, user: str, channel: str) -> None:
         content: Json = {"text": str(answer.get("text") or ""), "bot_id": BOT_ID, "user": BOT_USER, "team": TEAM}
         if answer.get("blocks"):
-            try:
-                check_blocks(answer["blocks"])
-            except Refusal as refusal:
-                self._say_as_slackbot(f'{COMMAND} failed with the error "{refusal.error}"', user, channel)
-                return
             content["blocks"] = answer["blocks"]
         if content["text"] or "blocks" in content:
             self.workspace.post_ephemeral(channel, user, content)
 
     def _apply_response(self, answer: Json, form: OpenView, user: str) -> None:
         match answer:
-            case {"response_action": "errors", "errors": dict(errors)} if errors.keys() <= form.inputs.keys():
-                form.errors = {key: str(why) for key, why in errors.items()}
-            case {"response_action": "errors"}:
-                form.trouble = _TROUBLE
-            case {"response_action": "update"}:
-                try:
-                    self.surfaces.redraw(form, answer.get("view"))
-                except Refusal as refusal:
-                    form.trouble = f"{_TROUBLE} ({refusal.reason or refusal.error})"
+            case {"response_action": "errors", "errors": errors}:
+                form.errors = errors
+            case {"response_action": "update", "view": view}:
+                self.surfaces.redraw(form, view)
             case _:
                 del self.surfaces.modals[user]
 

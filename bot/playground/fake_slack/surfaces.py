@@ -1,13 +1,14 @@
 """Each person's Home tab and open modal, and the triggers that let the app open one."""
 
 import secrets
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
-from bot.playground.fake_slack.viewlimits import MAX_INPUT, check_view, is_date
-from bot.playground.fake_slack.workspace import APP, BOT_ID, HISTORY, TEAM, Json, Refusal, Workspace
+from bot.playground.fake_slack.workspace import APP, BOT_ID, TEAM, Json, Refusal
+
+MAX_INPUT = 3_000
 
 # For each type of element but a static select: the key of its initial value, and the key of its value when submitted.
 _KEYS = {
@@ -72,6 +73,14 @@ class OpenView:
         return {**self.view, "state": {"values": values}}
 
 
+def is_date(value: Any) -> bool:
+    """Whether this is a real day written as YYYY-MM-DD, the only form that a date picker takes."""
+    try:
+        return bool(date.fromisoformat(value).isoformat() == value)
+    except (TypeError, ValueError):
+        return False
+
+
 def _initial_value(element: Json) -> str:
     if element["type"] == "static_select":
         return str(element.get("initial_option", {}).get("value", ""))
@@ -110,59 +119,40 @@ def _state(element: Json, value: str) -> Json:
 
 
 class Surfaces:
-    def __init__(self, workspace: Workspace) -> None:
-        self.trigger_seconds = 3.0
+    def __init__(self) -> None:
         # Both by person.
         self.homes: dict[str, OpenView] = {}
         self.modals: dict[str, OpenView] = {}
-        self._workspace = workspace
-        # Whose it is and when it was issued, or nothing once it has been used.
-        self._triggers: dict[str, tuple[str, float] | None] = {}
 
     def issue_trigger(self, user: str) -> str:
-        trigger = f"{self._workspace.next_ts()}.{secrets.token_hex(8)}"
-        self._triggers[trigger] = (user, time.monotonic())
-        if len(self._triggers) > HISTORY:
-            del self._triggers[next(iter(self._triggers))]
-        return trigger
+        return f"{user}.{secrets.token_hex(8)}"
 
-    def publish(self, user: str, view: Any, expected_hash: str | None) -> Json:
-        if user not in self._workspace.people:
-            raise Refusal("invalid_arguments", "user_id is not someone in this workspace")
+    def publish(self, user: str, view: Json, expected_hash: str | None) -> Json:
         if user in self.homes:
             return self.redraw(self.homes[user], view, expected_hash)
-        self.homes[user] = OpenView(_as_stored(view, "home"))
+        self.homes[user] = OpenView(_as_stored(view))
         return self.homes[user].view
 
-    def open(self, trigger: str, view: Any) -> Json:
-        stored = _as_stored(view, "modal")
-        if trigger not in self._triggers:
-            raise Refusal("invalid_trigger_id")
-        if not (issued := self._triggers[trigger]):
-            raise Refusal("exchanged_trigger_id")
-        user, at = issued
-        if time.monotonic() - at >= self.trigger_seconds:
-            raise Refusal("expired_trigger_id")
-        self._triggers[trigger] = None
-        self.modals[user] = OpenView(stored)
-        return stored
+    def open(self, trigger: str, view: Json) -> Json:
+        user, _, _ = trigger.partition(".")
+        self.modals[user] = OpenView(_as_stored(view))
+        return self.modals[user].view
 
-    def update(self, view_id: str, view: Any, expected_hash: str | None) -> Json:
+    def update(self, view_id: str, view: Json, expected_hash: str | None) -> Json:
         for form in (*self.modals.values(), *self.homes.values()):
             if form.view["id"] == view_id:
                 return self.redraw(form, view, expected_hash)
         raise Refusal("not_found")
 
-    def redraw(self, form: OpenView, view: Any, expected_hash: str | None = None) -> Json:
-        stored = _as_stored(view, form.view["type"], form.view["id"])
+    def redraw(self, form: OpenView, view: Json, expected_hash: str | None = None) -> Json:
+        stored = _as_stored(view, form.view["id"])
         if expected_hash and expected_hash != form.view["hash"]:
             raise Refusal("hash_conflict")
         form.show(stored)
         return stored
 
 
-def _as_stored(view: Any, kind: str, view_id: str | None = None) -> Json:
-    check_view(view, kind)
+def _as_stored(view: Json, view_id: str | None = None) -> Json:
     view_id = view_id or f"V{secrets.token_hex(5).upper()}"
     return {
         "private_metadata": "",

@@ -29,9 +29,6 @@ OUTSIDER = "U0OUTSIDER"
 GENERAL = "C0GENERAL"
 LEADS = "G0LEADS"
 
-# Each kind of channel, and how the names of its scopes and message events spell it.
-SCOPE_PREFIXES = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
-
 # How many calls, envelopes and the like are remembered, so that a long run does not grow without end.
 HISTORY = 20_000
 
@@ -93,9 +90,6 @@ class Channel:
         if person.team == TEAM:
             return self.im_with in (None, person.id)
         return self.shared
-
-    def top_level(self) -> list[Json]:
-        return [message for message in self.messages.values() if in_channel(message)]
 
     def thread(self, ts: str) -> list[Json]:
         if ts not in self.messages:
@@ -202,17 +196,6 @@ class Workspace:
         if person := self.people.get(message.get("user", "")):
             return person.name
         return str(message.get("username") or (BOT_NAME if message.get("bot_id") == BOT_ID else "Someone"))
-
-    def add_person(self, name: str, team: str, traits: Json) -> str:
-        person = Member(f"U1{len(self.people):07d}", name, team, traits)
-        self.apply(Change(people=[person]))
-        return person.id
-
-    def add_channel(self, name: str, private: bool = False, *, group_dm: bool = False) -> str:
-        private = private or group_dm
-        channel = Channel(f"{'G' if private else 'C'}1{len(self.channels):07d}", name, private, group_dm=group_dm)
-        self.apply(Change(channel))
-        return channel.id
 
     def direct_channel(self, user: str) -> Channel:
         channel_id = f"D{user[1:]}"

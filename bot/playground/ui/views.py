@@ -76,9 +76,6 @@ def _parts(workspace: Workspace, message: Json) -> Iterator[Json]:
         yield from _block_parts(workspace, block)
     if not message.get("blocks") and message.get("text"):
         yield {"kind": "text", "html": mrkdwn_html(message["text"], workspace)}
-    for attachment in message.get("attachments", ()):
-        if lines := [str(attachment[key]) for key in ("pretext", "title", "text") if attachment.get(key)]:
-            yield {"kind": "attachment", "html": mrkdwn_html("\n".join(lines), workspace)}
 
 
 def _block_parts(workspace: Workspace, block: Json) -> Iterator[Json]:

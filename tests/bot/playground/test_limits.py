@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.playground.fake_slack.limits import check_blocks, check_metadata
 from bot.playground.fake_slack.workspace import Refusal
+from tests.support.slack.limits import check_blocks, check_metadata
 from tests.support.slack.pings import live_mentions
 
 

@@ -20,7 +20,7 @@ import asyncio, sys
 from bot.playground import StandIn
 
 async def serve():
-    async with StandIn(rates=False, state_file=sys.argv[1]) as slack:
+    async with StandIn(state_file=sys.argv[1]) as slack:
         print(slack.url, slack.bot_token, flush=True)
         await asyncio.Event().wait()
 

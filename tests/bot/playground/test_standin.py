@@ -68,7 +68,7 @@ async def test_a_wait_that_times_out_shows_the_threads(slack):
 
 
 async def test_unless_a_test_asks_for_trouble_each_event_comes_once():
-    async with StandIn(seed=1) as slack, aiohttp.ClientSession() as session:
+    async with StandIn() as slack, aiohttp.ClientSession() as session:
         token = {"Authorization": f"Bearer {slack.app_token}"}
         async with session.post(f"{slack.api_url}apps.connections.open", headers=token) as response:
             url = (await response.json())["url"]

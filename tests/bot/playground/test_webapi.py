@@ -7,8 +7,8 @@ import pytest
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.playground.fake_slack.rates import POSTS_IN_A_CHANNEL, Buckets, RateLimited
 from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA, YOU
+from tests.support.slack.rates import POSTS_IN_A_CHANNEL, Buckets, RateLimited
 
 METADATA = {"event_type": "turn", "event_payload": {"id": "7"}}
 

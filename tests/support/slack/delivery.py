@@ -1,4 +1,4 @@
-"""The stand-in's delivery of events, with a record of each, and over signed HTTP on request."""
+"""The stand-in's delivery of events, with a record of each, Slack's retries, and signed HTTP on request."""
 
 import asyncio
 import hashlib
@@ -9,21 +9,40 @@ import secrets
 import time
 from collections import deque
 from contextlib import suppress
+from dataclasses import dataclass, field
 from urllib.parse import urlencode, urlsplit
 
 import aiohttp
 
-from bot.playground.fake_slack.delivery import Delivery, Envelope, _offer
+from bot.playground.fake_slack.delivery import Delivery, Envelope, is_set_within, offer
 from bot.playground.fake_slack.workspace import HISTORY
+
+MAX_SOCKETS = 10
+
+
+@dataclass
+class WatchedEnvelope(Envelope):
+    retry_attempt: int = 0
+    # Both by `time.monotonic()`. There is one entry in `sent_at` for each attempt.
+    sent_at: list[float] = field(default_factory=list)
+    acked_at: float | None = None
+
+    def frame(self):
+        if self.type != "events_api":
+            return super().frame()
+        reason = "timeout" if self.retry_attempt else ""
+        return super().frame() | {"retry_attempt": self.retry_attempt, "retry_reason": reason}
 
 
 class WatchedDelivery(Delivery):
     def __init__(self, chance, changed):
-        super().__init__(chance, changed)
+        super().__init__(changed)
+        self.retry_delays = (0, 60, 300)
         self.signing_secret = secrets.token_hex(16)
         self.envelopes = deque(maxlen=HISTORY)
         self.unacked = 0
         self.events_url = None
+        self._chance = chance
         self._session = None
 
     @property
@@ -31,32 +50,55 @@ class WatchedDelivery(Delivery):
         return bool(self.events_url or self.sockets)
 
     def send(self, envelope):
-        self._note(envelope)
-        super().send(envelope)
+        super().send(self._watch(envelope))
 
     async def ask(self, envelope):
-        self._note(envelope)
-        return await super().ask(envelope)
+        watched = self._watch(envelope)
+        acked = await super().ask(watched)
+        envelope.response = watched.response
+        return acked
 
     async def close(self):
         await super().close()
         if self._session:
             await self._session.close()
 
-    def _note(self, envelope):
-        self.envelopes.append(envelope)
+    def _watch(self, envelope):
+        self.envelopes.append(WatchedEnvelope(**vars(envelope)))
         self.unacked += 1
+        return self.envelopes[-1]
+
+    async def _listen(self, socket, request):
+        if len(self.sockets) < MAX_SOCKETS:
+            await super()._listen(socket, request)
+        else:
+            await socket.send_json({"type": "disconnect", "reason": "too_many_websockets"})
+            await socket.close()
 
     def _acknowledge(self, envelope_id, response):
         if envelope_id in self._open:
+            self._open[envelope_id].acked_at = time.monotonic()
             self.unacked -= 1
         super()._acknowledge(envelope_id, response)
 
-    async def _transmit(self, envelope, acked):
-        if not self.events_url:
-            return await super()._transmit(envelope, acked)
-        await self._post(self.events_url, envelope)
-        return acked.is_set()
+    async def _attempt(self, envelope):
+        await super()._attempt(envelope)
+        # Slack never repeats a click: it shows the person a warning instead.
+        while envelope.type == "events_api" and envelope.retry_attempt < len(self.retry_delays):
+            if envelope.acked.is_set() or await is_set_within(
+                envelope.acked, self.retry_delays[envelope.retry_attempt]
+            ):
+                return
+            envelope.retry_attempt += 1
+            await super()._attempt(envelope)
+
+    async def _transmit(self, envelope):
+        envelope.sent_at.append(time.monotonic())
+        if self.events_url:
+            await self._post(self.events_url, envelope)
+        else:
+            await offer(self._chance.choice(list(self.sockets)), envelope.frame())
+            await is_set_within(envelope.acked, self.ack_timeout)
 
     def use_url(self, url: str | None) -> None:
         if url is not None and not _is_loopback(url):
@@ -66,9 +108,9 @@ class WatchedDelivery(Delivery):
 
     def ask_reconnect(self) -> None:
         for socket in self.sockets:
-            self._spawn(_offer(socket, {"type": "disconnect", "reason": "refresh_requested"}))
+            self._spawn(offer(socket, {"type": "disconnect", "reason": "refresh_requested"}))
 
-    async def _post(self, url: str, envelope: Envelope) -> None:
+    async def _post(self, url: str, envelope: WatchedEnvelope) -> None:
         self._session = self._session or aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
         body, headers = _signed(envelope, self.signing_secret)
         with suppress(aiohttp.ClientError, TimeoutError):
@@ -89,7 +131,7 @@ def _parsed(answer: str) -> object:
         return {"text": answer} if answer else None
 
 
-def _signed(envelope: Envelope, secret: str) -> tuple[bytes, dict[str, str]]:
+def _signed(envelope: WatchedEnvelope, secret: str) -> tuple[bytes, dict[str, str]]:
     body, content_type = json.dumps(envelope.payload), "application/json"
     if envelope.type != "events_api":
         fields = {"payload": body} if envelope.type == "interactive" else envelope.payload

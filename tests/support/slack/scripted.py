@@ -2,19 +2,36 @@
 
 import asyncio
 import inspect
+import random
 import zlib
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from bot.playground import StandIn
-from bot.playground.fake_slack.delivery import Envelope
-from bot.playground.fake_slack.methods import METHODS
-from bot.playground.fake_slack.slack import buttons_in
-from bot.playground.fake_slack.workspace import BOT_ID, BOT_USER, GENERAL, TEAM, YOU, Json
-from tests.support.slack.delivery import WatchedDelivery
+from bot.playground.fake_slack.markup import URL
+from bot.playground.fake_slack.slack import COMMAND, TROUBLE, buttons_in
+from bot.playground.fake_slack.workspace import (
+    BOT_ID,
+    BOT_USER,
+    GENERAL,
+    TEAM,
+    YOU,
+    Change,
+    Channel,
+    Json,
+    Member,
+    Refusal,
+    in_channel,
+)
+from tests.support.slack.delivery import WatchedDelivery, WatchedEnvelope
+from tests.support.slack.events import AwkwardEvents
 from tests.support.slack.faults import FaultHook, PlannedFault
+from tests.support.slack.files import StrictFiles
+from tests.support.slack.limits import check_blocks
+from tests.support.slack.methods import METHODS
 from tests.support.slack.pings import Ping
+from tests.support.slack.surfaces import StrictSurfaces
 from tests.support.slack.transcript import describe
 from tests.support.slack.webapi import Call, WatchedApi
 
@@ -26,12 +43,21 @@ class ScriptedSlack(StandIn):
     bot_user_id = BOT_USER
     bot_id = BOT_ID
 
-    _api_class = WatchedApi
-    _delivery_class = WatchedDelivery
+    def __init__(self, *, rates=True, awkward=True, scopes=None, seed=None, **options):
+        """`rates` enforces Slack's rate limits.
 
-    def __init__(self, awkward=True, **options):
-        self._scopes = set()
-        super().__init__(awkward=awkward, **options)
+        `awkward` adds its duplicates, echoes, reordering and short pages, by a chance that `seed` makes repeatable.
+        """
+        super().__init__(**options)
+        self.seed = random.randrange(1_000_000) if seed is None else seed
+        self.awkward, self.chance = awkward, random.Random(self.seed)
+        if scopes is not None:
+            self.scopes = scopes
+        self.delivery = WatchedDelivery(self.chance, self.workspace.changed)
+        self.events = AwkwardEvents(self)
+        self.files = StrictFiles(self)
+        self.surfaces = StrictSurfaces(self.workspace)
+        self._api = WatchedApi(self, rates)
         self.signing_secret = self.delivery.signing_secret
         # A late or repeated event carries the message as it was first said.
         self._as_said = {}
@@ -60,10 +86,15 @@ class ScriptedSlack(StandIn):
 
     def add_person(self, name: str, *, team: str = TEAM, **traits: Any) -> str:
         """Traits, such as `is_admin=True`, appear in `users.info`. Another team makes an outsider."""
-        return self.workspace.add_person(name, team, traits)
+        person = Member(f"U1{len(self.workspace.people):07d}", name, team, traits)
+        self.workspace.apply(Change(people=[person]))
+        return person.id
 
     def add_channel(self, name: str, *, private: bool = False, group_dm: bool = False) -> str:
-        return self.workspace.add_channel(name, private, group_dm=group_dm)
+        private, number = private or group_dm, len(self.workspace.channels)
+        channel = Channel(f"{'G' if private else 'C'}1{number:07d}", name, private, group_dm=group_dm)
+        self.workspace.apply(Change(channel))
+        return channel.id
 
     def remove_bot(self, channel: str = GENERAL, user: str = YOU) -> None:
         place = self.workspace.channels[channel]
@@ -130,8 +161,42 @@ class ScriptedSlack(StandIn):
         message = self.workspace.post(place, content, thread)
         self._as_said[channel, message["ts"]] = message
         if deliver:
-            self._announce(place, message)
+            link = URL.search(message["text"])
+            self.events.posted(place, message)
+            self.events.after_post(place, message, link[0] if link else None)
         return message["ts"]
+
+    # What Slack checks when people use the app.
+
+    async def command(self, text, user=YOU, channel=GENERAL):
+        if "commands" not in self.scopes:
+            self._say_as_slackbot(f"{COMMAND} is not a valid command.", user, channel)
+            return None
+        return await super().command(text, user, channel)
+
+    def shortcut(self, *where, **how):
+        if "commands" not in self.scopes:
+            raise LookupError("An app has no shortcuts without the scope 'commands'.")
+        super().shortcut(*where, **how)
+
+    def _show_answer(self, answer, user, channel):
+        try:
+            if answer.get("blocks"):
+                check_blocks(answer["blocks"])
+        except Refusal as refusal:
+            self._say_as_slackbot(f'{COMMAND} failed with the error "{refusal.error}"', user, channel)
+        else:
+            super()._show_answer(answer, user, channel)
+
+    def _apply_response(self, answer, form, user):
+        action, errors = answer.get("response_action"), answer.get("errors")
+        if action == "errors" and not (isinstance(errors, dict) and errors.keys() <= form.inputs.keys()):
+            form.trouble = TROUBLE
+            return
+        try:
+            super()._apply_response({"view": None, **answer}, form, user)
+        except Refusal as refusal:
+            form.trouble = f"{TROUBLE} ({refusal.reason or refusal.error})"
 
     # How the app is installed.
 
@@ -141,9 +206,7 @@ class ScriptedSlack(StandIn):
 
     @scopes.setter
     def scopes(self, scopes: Iterable[str]) -> None:
-        granted = set(scopes)
-        self._scopes.clear()
-        self._scopes.update(granted)
+        self._scopes = set(scopes)
 
     @property
     def subscriptions(self) -> set[str]:
@@ -185,7 +248,7 @@ class ScriptedSlack(StandIn):
         return self.workspace.channels[channel].thread(ts)
 
     def messages(self, channel: str = GENERAL) -> list[Json]:
-        return self.workspace.channels[channel].top_level()
+        return list(filter(in_channel, self.workspace.channels[channel].messages.values()))
 
     def file_content(self, file_id: str) -> bytes:
         return self.workspace.files[file_id].content
@@ -208,7 +271,7 @@ class ScriptedSlack(StandIn):
         return list(self._api.pings)
 
     @property
-    def envelopes(self) -> list[Envelope]:
+    def envelopes(self) -> list[WatchedEnvelope]:
         return list(self.delivery.envelopes)
 
     @property

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from bot.playground.fake_slack.workspace import Json, Workspace
+from bot.playground.fake_slack.workspace import Json, Workspace, in_channel
 from tests.support.slack.webapi import Call
 
 _THREADS = 10
@@ -12,7 +12,8 @@ _FAILURES = 10
 
 
 def describe(workspace: Workspace, calls: list[Call]) -> str:
-    roots = [(root["ts"], channel) for channel in workspace.channels.values() for root in channel.top_level()]
+    channels = workspace.channels.values()
+    roots = [(ts, channel) for channel in channels for ts, root in channel.messages.items() if in_channel(root)]
     lines = [f"({len(roots) - _THREADS} earlier threads are left out)"] if len(roots) > _THREADS else []
     for ts, channel in sorted(roots, key=lambda root: root[0])[-_THREADS:]:
         lines.append(f"#{channel.name} {ts}")

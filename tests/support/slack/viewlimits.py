@@ -1,16 +1,15 @@
 """The sizes and shapes that Slack accepts in a modal or on the Home tab."""
 
 import json
-from datetime import date
 from typing import Any
 
-from bot.playground.fake_slack import limits
-from bot.playground.fake_slack.limits import check_string, check_text, require
+from bot.playground.fake_slack.surfaces import MAX_INPUT, is_date
 from bot.playground.fake_slack.workspace import Json, Refusal
+from tests.support.slack import limits
+from tests.support.slack.limits import check_string, check_text, require
 
 MAX_BLOCKS = 100
 MAX_OPTIONS = 100
-MAX_INPUT = 3_000
 MAX_BYTES = 250_000
 
 # Slack takes these, but the stand-in has no code for them. It refuses them, so that none is silently ignored.
@@ -24,14 +23,6 @@ def check_view(view: Any, kind: str) -> None:
         raise Refusal("invalid_arguments", refusal.reason) from None
     if len(json.dumps(view, ensure_ascii=False).encode(errors="replace")) > MAX_BYTES:
         raise Refusal("view_too_large")
-
-
-def is_date(value: Any) -> bool:
-    """Whether this is a real day written as YYYY-MM-DD, the only form that a date picker takes."""
-    try:
-        return bool(date.fromisoformat(value).isoformat() == value)
-    except (TypeError, ValueError):
-        return False
 
 
 def _check_view(view: Any, kind: str) -> None:
