@@ -29,7 +29,7 @@ from groupchat.speech.terms import terms as terms_in
 _ALL = "*"
 _STEMMING = "#2"
 """A term that stands for the way in which terms are made. Change it with that, and decisions are indexed again."""
-_AT_ONCE, _OVERLAP_SECONDS = 500, 1
+_AT_ONCE, _OVERLAP_SECONDS = 200, 1
 _LATEST_FOR_A_TERM = 100
 _RANGE = """
 local function latest(prefix, most)

@@ -56,7 +56,7 @@ class Worker:
             partial(recording.wake_for_reviews, services): 5,
             self._take_over_old_work: self._beat_seconds,
             partial(decisions.reindex, services.db): self._beat_seconds,
-            partial(decisions.restore_reviews, services.db): math.inf,
+            partial(decisions.restore_reviews, services.db): math.inf,  # Once.
             self._listen: 0,
             self._beat: 0,
             self._tell_the_lost: 0,
@@ -209,13 +209,13 @@ class Worker:
         elif not self._leaving.is_set():
             due = await services.queue.claim(WakeUp, self._lease_seconds)
             await asyncio.gather(*(services.jobs.add(each.thread, overdue=True) for each in due))
-            # A wake-up that is due any sooner may be one that a heartbeat keeps putting off.
-            passed_over = await old_queues.passed_over(services.db, after=2 * self._lease_seconds)
-            await asyncio.gather(*map(services.jobs.add, passed_over))
 
     async def _take_over_old_work(self) -> None:
-        """Moves what the last release's workers have queued, just before one of them would do it."""
+        """Takes what the last release's workers have put off, before one of them would get to it."""
         services = self._services
+        # A wake-up that is due any sooner may be one that a heartbeat keeps putting off.
+        passed_over = await old_queues.passed_over(services.db, after=2 * self._lease_seconds)
+        await asyncio.gather(*map(services.jobs.add, passed_over))
         async for item in old_queues.move(services.db, services.queue, ahead=1.5 * self._beat_seconds):
             if isinstance(item, Edit):
                 # It may be older than an edit that this release has sent, so the thread's status is drawn again.

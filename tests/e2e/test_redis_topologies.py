@@ -8,7 +8,9 @@ import redis
 import trustme
 
 from bot.embedded.child import Child, free_port
+from bot.store.queue import Edit
 from tests.support.redis_server import RedisServer, server_program
+from tests.support.verdicts import decide, posted
 from tests.support.world import held, panel
 
 pytestmark = pytest.mark.slow
@@ -136,3 +138,10 @@ async def test_on_a_cluster(world, servers, tmp_path):
         talk = world.mention()
         assert "all turns taken" in await talk.ends()
         assert len(talk.turns) == 3
+
+    await posted(await decide(world, "we wait, review today"), "due for review")
+    old_edit = Edit(thread=(talk.channel, talk.ts), ts=talk.posts[-1]["ts"], text="Edited.", blocks=[])
+    with redis.RedisCluster("127.0.0.1", nodes[0].port) as client:
+        client.hset(f"roundtable:{world.slack.team_id}:{{edits}}:owed", "message", old_edit.model_dump_json())
+        client.zadd(f"roundtable:{world.slack.team_id}:{{edits}}:due", {"message": 1})
+    await posted(talk, "Edited.")
