@@ -14,6 +14,7 @@ from bot.store.database import Database, RedisUnavailable, Thread
 from bot.store.queue import Edit, Queue, WakeUp
 
 _METHOD = "chat.update"
+_LOOK_SECONDS = 5
 _RETRY_SECONDS = 1
 _OPTIONAL_APART = 0.2
 """Seconds between one process's optional edits. It bounds what those cost, whether or not Slack's rates are kept."""
@@ -24,6 +25,8 @@ class Editor:
         self._slack, self._db, self._queue, self._claim_seconds = slack, db, Queue(db), claim_seconds
         self._sending: set[asyncio.Task[None]] = set()
         self._optional = asyncio.Lock()
+        self._came_due = asyncio.Event()
+        """Set when an edit that this process put off is due."""
 
     async def edit(self, thread: Thread, ts: str, message: Message) -> None:
         """Changes a message, and returns once the edit is queued. If this is cancelled, it is made all the same."""
@@ -43,12 +46,16 @@ class Editor:
         finally:
             asyncio.get_running_loop().call_later(_OPTIONAL_APART, self._optional.release)
 
-    async def send_next(self) -> bool:
-        """Sends the edit that has been due the longest, and says whether there was one."""
+    async def send_next(self) -> None:
+        """Sends the edit that has been due the longest. If none is due, it waits until it is time to look again."""
         await asyncio.sleep(self._slack.cooldowns.left(_METHOD))
+        self._came_due.clear()
         if due := await self._queue.claim(Edit, self._claim_seconds, most=1):
             await self._send(due[0])
-        return bool(due)
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LOOK_SECONDS):
+                await self._came_due.wait()
 
     async def close(self) -> None:
         if self._sending:
@@ -58,6 +65,8 @@ class Editor:
         """Queues the edit, and says whether it is the caller's to send now."""
         cooldown = self._slack.cooldowns.left(_METHOD)
         is_new = await self._queue.add(edit, cooldown or self._claim_seconds)
+        if cooldown:
+            asyncio.get_running_loop().call_later(cooldown, self._came_due.set)
         return is_new and not cooldown
 
     async def _send_if(self, claimed: asyncio.Task[bool], edit: Edit) -> None:
@@ -70,7 +79,8 @@ class Editor:
             await self._slack.send(_METHOD, channel=edit.thread.channel, ts=edit.ts, text=edit.text, blocks=edit.blocks)
         except SlackError as error:
             if error.transient:
-                await self._queue.put_off([edit], error.retry_after or _RETRY_SECONDS)
+                await self._queue.put_off([edit], seconds := error.retry_after or _RETRY_SECONDS)
+                asyncio.get_running_loop().call_later(seconds, self._came_due.set)
                 return
         if isinstance(outcome := await self._queue.done(edit), Edit):
             await self._queue.put_off([outcome], self._claim_seconds)

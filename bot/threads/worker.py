@@ -48,10 +48,11 @@ class Worker:
     async def running(self) -> AsyncIterator[list[asyncio.Task[None]]]:
         """Runs the worker, and gives its tasks. None of them ends unless something is badly wrong."""
         services = self._services
-        # Each kind of due work has a loop of its own, so that a slow kind holds up no other.
+        # Each kind of due work has a loop of its own, so that a slow kind holds up no other. A number is the
+        # seconds to pause between rounds.
         chores: dict[Chore, float] = {
             self._wake_threads: 1,
-            services.editor.send_next: 1,
+            services.editor.send_next: 0,
             partial(reconcile.read_next, services): 2,
             partial(recording.wake_for_reviews, services): 5,
             self._take_over_old_work: self._beat_seconds,
