@@ -13,8 +13,8 @@ from benchmarks.chaos.violations import Kind
 from bot.threads.words import KEPT_CRASHING
 from groupchat import Panel, Person
 from groupchat import events as e
-from groupchat import wording as engine_words
 from groupchat.models import Fault, Usage
+from groupchat.wording import ENDINGS
 from tests.support.redis_server import RedisServer
 from tests.support.world import panel
 
@@ -60,7 +60,7 @@ def request(at, speaker, prompt="", answer="Point 3.", outcome=Outcome.ANSWERED)
     return Call(at, speaker, prompt, answer, USAGE, outcome)
 
 
-STATUS = Post("status-1", 1, f"Ended: {engine_words.ending(e.Ended(reason=e.Reason.STOPPED))}")
+STATUS = Post("status-1", 1, f"Ended: {ENDINGS[e.Reason.STOPPED]}")
 ONE, TWO = Post("2.0", 3, "Point 1."), Post("5.0", 6, "Point 2.")
 LOG = [
     started(1, "Ann"),
@@ -95,7 +95,7 @@ def last_call(outcome, usage, **how):
 
 def ended(reason, detail="", **changes):
     ending = e.Ended(at=9, reason=reason, detail=detail)
-    posts = [replace(STATUS, text=f"Ended: {engine_words.ending(ending)}"), *changes.pop("turns", (ONE, TWO))]
+    posts = [replace(STATUS, text=f"Ended: {ENDINGS[reason]}"), *changes.pop("turns", (ONE, TWO))]
     return case(**{"log": [*LOG[:6], ending], "posts": posts, "remarks": [], "stop": None, **changes})
 
 
@@ -233,6 +233,7 @@ async def test_the_append_only_file_places_a_stop_among_the_calls(world, tmp_pat
         said = talk.say("stop")
         await talk.ends()
         await world.stop()
+        await asyncio.sleep(2 * aof._LOOK_SECONDS)  # So that it has seen the file since the stop.
         watching.cancel()
         over = time.time()
 

@@ -13,7 +13,7 @@ from benchmarks.chaos.evidence import Evidence, Outcome, Post
 from benchmarks.chaos.violations import Findings, Kind, Violation
 from bot.threads.words import KEPT_CRASHING
 from groupchat import events as e
-from groupchat import wording as engine_words
+from groupchat.wording import ENDINGS
 
 POST_WINDOW = 2
 """Seconds after a stop in which a post that was admitted before it may appear: one to be sent, and one to arrive."""
@@ -214,7 +214,7 @@ def _ending(case: Evidence) -> Findings:
     if len(endings) != 1:
         yield Kind.NO_ENDING, f"the log has {len(endings)} endings"
         return
-    if not statuses or f"Ended: {engine_words.ending(endings[0])}" not in statuses[0].text or statuses[0].has_buttons:
+    if not statuses or f"Ended: {ENDINGS[endings[0].reason]}" not in statuses[0].text or statuses[0].has_buttons:
         yield Kind.STALE_STATUS, f"it ended as {endings[0].reason} and its status is {statuses}"
     if any(isinstance(event, e.Turn | e.Closing) for event in log[log.index(endings[0]) :]):
         yield Kind.STRAY_TURN, "a turn was released after the end"
