@@ -184,7 +184,7 @@ async def test_the_released_bot_takes_events_for_a_thread_that_it_leaves_alone(w
     old = await world.serve(PYTHONPATH=released_source)
     log = world.kept(talk, "log")
     talk.say("Legal objects.")
-    await old.prints("was stored by a later release")
+    await old.prints("is left for a later release")
     assert world.kept(talk, "log") == log and "takeovers" not in world.kept(talk, "meta")
 
     await world.serve(arguments=["--worker-only"])
@@ -271,4 +271,4 @@ async def test_a_verdict_of_the_released_bot_can_be_voted_on_and_updated(world, 
     await talk.click("Update the verdict")
     await talk.ends(run=2)
     await tally_shows(talk, "B. Prague — *1* (Maya)")
-    assert "Vote 3–0" in body(await posted(talk, "*Superseded.*")) and "Judges 3–0" in talk.turns[-1][1]
+    assert "Judges 3–0" in body(await posted(talk, "*Superseded.*")) and "Judges 3–0" in talk.turns[-1][1]
