@@ -52,7 +52,13 @@ OF_COUNTING_TOKENS = {"estimate", "margin", "fingerprint", "tokens", "input_toke
 class Host:
     def __init__(self, model):
         self.model, self.holds = model, []
+        self._state, self._folded = fold([]), 0
         model.respond = self._respond
+
+    def state_after(self, log):
+        """The log only grows, so only its new events are folded."""
+        self._state, self._folded = fold(log[self._folded :], self._state), len(log)
+        return self._state
 
     def _respond(self, call):
         self.holds.append(hold := asyncio.Event())
@@ -64,7 +70,7 @@ class Host:
         await self.begin()
         for step in script:
             log = await self._idle()
-            live = fold(log).live
+            live = self.state_after(log).live
             if step is not LET_THE_MODEL_FINISH:
                 await self.type(step, between_runs=live is None)
             elif live and live.calls.unsettled:
@@ -78,7 +84,7 @@ class Host:
         async with asyncio.timeout(20):
             while True:
                 caught_up, log = await self.has_read_everything(), await self.log()
-                state = fold(log)
+                state = self.state_after(log)
                 if caught_up and state.run and self._only_waits(state, log):
                     return log
                 await asyncio.sleep(0.01)
@@ -106,7 +112,7 @@ class InSlack(Host):
 
     async def type(self, line, *, between_runs):
         # An answer counts only once its question has been posted, which a waiting run has done when it lets go.
-        while not fold(await self.log()).run.calls.unsettled and await self._is_held():  # noqa: ASYNC110
+        while not self.state_after(await self.log()).run.calls.unsettled and await self._is_held():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
         self.talk.say(f"@roundtable {line}" if between_runs else line)
 
