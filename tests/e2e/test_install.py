@@ -18,7 +18,7 @@ from yarl import URL
 
 from benchmarks.peers.entrants import UV
 from bot.cli.app import app
-from bot.playground.fake_slack.methods import METHODS as PLAYGROUND_METHODS
+from bot.playground.fake_slack.webapi import METHODS as PLAYGROUND_METHODS
 from bot.slack.identity import OPTIONAL_SCOPES, REQUIRED_SCOPES
 from bot.slack.manifest import manifest
 from tests.support.slack.methods import METHODS

@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import comb, sqrt
+from statistics import NormalDist
 from typing import Any
 
-from bot.cli.evaluation.answers import MOST_CALLS, SideAnswer
-from bot.cli.evaluation.calls import total
+from bot.cli.evaluation.answers import MOST_CALLS, SideAnswer, total
 from bot.cli.evaluation.matching import final_answer
 from bot.cli.evaluation.trial import Trial, TrialResult
-from bot.cli.evaluation.uncertainty import LEVEL, sign_test, wilson
 from groupchat import Reason
 from groupchat.cost import Spent, cost
+
+LEVEL = 0.05
+_Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 
 Data = dict[str, Any]
 
@@ -229,3 +232,16 @@ def _lines(numbers: Sequence[int]) -> str:
     if len(numbers) > _MOST_LINES:
         listed += f" and {len(numbers) - _MOST_LINES} more"
     return f"lines {listed}"
+
+
+def wilson(count: int, of: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    centre = count + _Z**2 / 2
+    reach = _Z * sqrt(count * (of - count) / of + _Z**2 / 4) if of else centre
+    return max(0.0, (centre - reach) / (of + _Z**2)), min(1.0, (centre + reach) / (of + _Z**2))
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The exact two-sided chance of a split this uneven between sides that are equally good."""
+    decided = wins + losses
+    return min(1.0, 2 * sum(comb(decided, count) for count in range(min(wins, losses) + 1)) / (1 << decided))

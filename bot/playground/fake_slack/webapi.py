@@ -1,12 +1,27 @@
-"""The Web API's front door: it reads a call's arguments and checks its token, and then the method runs."""
+"""The Web API's methods that the bot calls. To add one, write its handler and give it a row in `METHODS`."""
 
 import json
+from collections.abc import Callable
 
 from aiohttp import web
 
-from bot.playground.fake_slack.methods import METHODS
 from bot.playground.fake_slack.slack import FakeSlack
-from bot.playground.fake_slack.workspace import Json, Refusal
+from bot.playground.fake_slack.workspace import (
+    APP,
+    BOT_ID,
+    BOT_NAME,
+    BOT_USER,
+    GENERAL,
+    TEAM,
+    Channel,
+    Json,
+    Member,
+    Refusal,
+    without,
+)
+
+PERSONA = ("username", "icon_emoji", "icon_url")
+_AS_ITSELF = {"user": BOT_USER, "bot_profile": {"id": BOT_ID, "app_id": APP, "name": BOT_NAME}}
 
 
 class WebApi:
@@ -47,3 +62,199 @@ async def _arguments(request: web.Request) -> Json:
     if request.content_type == "application/json" and request.body_exists:
         args |= await request.json()
     return args
+
+
+def _auth_test(slack: FakeSlack, args: Json) -> Json:
+    who = {"user": BOT_NAME.lower(), "user_id": BOT_USER, "bot_id": BOT_ID}
+    return {"url": slack.url, "team": "Playground", "team_id": TEAM, "is_enterprise_install": False, **who}
+
+
+def _open_connection(slack: FakeSlack, args: Json) -> Json:
+    return {"url": f"ws{slack.url.removeprefix('http')}link?ticket={slack.delivery.issue_ticket()}"}
+
+
+def _post_message(slack: FakeSlack, args: Json) -> Json:
+    if args["channel"] in slack.workspace.people:
+        args = {**args, "channel": slack.workspace.direct_channel(args["channel"]).id}
+    channel = joined_channel(slack, args)
+    content = _content(args) | _author(args)
+    if args.get("thread_ts") and args.get("reply_broadcast"):
+        content = without(content, *PERSONA) | {"subtype": "thread_broadcast"}
+    message = slack.workspace.post(channel, content, args.get("thread_ts"))
+    return {"channel": channel.id, "ts": message["ts"], "message": message}
+
+
+def _post_ephemeral(slack: FakeSlack, args: Json) -> Json:
+    channel = joined_channel(slack, args)
+    thread = args.get("thread_ts")
+    message = _content(args) | _author(args)
+    # In a thread with no replies yet the call succeeds, and nobody sees the message.
+    if thread and not channel.replies.get(thread):
+        return {"message_ts": slack.workspace.next_ts()}
+    return {"message_ts": slack.workspace.post_ephemeral(channel.id, args["user"], message, thread)}
+
+
+def _update(slack: FakeSlack, args: Json) -> Json:
+    channel = joined_channel(slack, args)
+    dropped = ["blocks", *(key for key in ("metadata", "attachments") if key in args)]
+    after = without(message_in(channel, args["ts"]), *dropped) | _content(args)
+    after["edited"] = {"user": BOT_ID, "ts": slack.workspace.next_ts()}
+    slack.workspace.replace(channel, after)
+    return {"channel": channel.id, "ts": after["ts"], "text": after["text"], "message": after}
+
+
+def _delete(slack: FakeSlack, args: Json) -> Json:
+    channel = joined_channel(slack, args)
+    message = message_in(channel, args["ts"])
+    slack.workspace.remove(channel, message["ts"])
+    return {"channel": channel.id, "ts": message["ts"]}
+
+
+def _replies(slack: FakeSlack, args: Json) -> Json:
+    """Returns a thread as one page. It opens with the root, however old that is."""
+    thread = joined_channel(slack, args).thread(args["ts"])
+    if not thread:
+        raise Refusal("thread_not_found")
+    oldest = float(args.get("oldest") or 0)
+    return {"messages": [thread[0], *(reply for reply in thread[1:] if float(reply["ts"]) > oldest)], "has_more": False}
+
+
+def _channel_info(slack: FakeSlack, args: Json) -> Json:
+    channel = visible_channel(slack, args)
+    if channel.im_with:
+        return {"channel": {"id": channel.id, "is_im": True, "user": channel.im_with, "is_archived": False}}
+    kind = {"is_channel": not channel.private, "is_group": channel.private, "is_private": channel.private}
+    kind["is_mpim"] = channel.group_dm
+    never = dict.fromkeys(("is_im", "is_archived"), False)
+    shared = dict.fromkeys(("is_shared", "is_ext_shared"), channel.shared)
+    state = {"is_member": channel.has_bot, "is_general": channel.id == GENERAL, "context_team_id": TEAM}
+    return {"channel": {"id": channel.id, "name": channel.name, **kind, **never, **shared, **state}}
+
+
+def _members(slack: FakeSlack, args: Json) -> Json:
+    channel = visible_channel(slack, args)
+    return {"members": [person.id for person in slack.workspace.people.values() if channel.is_open_to(person)]}
+
+
+def _user_info(slack: FakeSlack, args: Json) -> Json:
+    person = _person(slack, args)
+    user = {"id": person.id, "team_id": person.team, "name": person.name.lower(), "real_name": person.name}
+    usual = dict.fromkeys(("deleted", "is_bot", "is_admin", "is_owner", "is_restricted"), False)
+    profile = {"display_name": person.name, "real_name": person.name}
+    return {"user": {**user, **usual, "profile": profile, **person.traits}}
+
+
+def _user_channels(slack: FakeSlack, args: Json) -> Json:
+    person = _person(slack, args)
+    visible = (each for each in slack.workspace.channels.values() if each.has_bot or not each.private)
+    channels = (each for each in visible if each.kind in ("channel", "group"))
+    return {"channels": [{"id": each.id} for each in channels if each.is_open_to(person)]}
+
+
+def _add_reaction(slack: FakeSlack, args: Json) -> Json:
+    channel = joined_channel(slack, args)
+    ts = message_in(channel, args["timestamp"])["ts"]
+    if not slack.workspace.set_reaction(channel, ts, args["name"], BOT_USER, present=True):
+        raise Refusal("already_reacted")
+    return {}
+
+
+def _begin_upload(slack: FakeSlack, args: Json) -> Json:
+    return slack.files.begin_upload(args["filename"])
+
+
+def _complete_upload(slack: FakeSlack, args: Json) -> Json:
+    channel = joined_channel(slack, {"channel": args["channel_id"]}) if args.get("channel_id") else None
+    files = slack.files.complete_uploads(args["files"])
+    if channel:
+        content = {"text": str(args.get("initial_comment", "")), "files": files, "upload": False}
+        slack.workspace.post(channel, content | _author({}), args.get("thread_ts"))
+    return {"files": files}
+
+
+def _file_info(slack: FakeSlack, args: Json) -> Json:
+    if not (file := slack.files.described.get(str(args["file"]))):
+        raise Refusal("file_not_found")
+    return {"file": file}
+
+
+def _publish_view(slack: FakeSlack, args: Json) -> Json:
+    return {"view": slack.surfaces.publish(args["user_id"], args["view"], args.get("hash"))}
+
+
+def _open_view(slack: FakeSlack, args: Json) -> Json:
+    return {"view": slack.surfaces.open(args["trigger_id"], args["view"])}
+
+
+def _update_view(slack: FakeSlack, args: Json) -> Json:
+    return {"view": slack.surfaces.update(args["view_id"], args["view"], args.get("hash"))}
+
+
+METHODS: dict[str, Callable[[FakeSlack, Json], Json]] = {
+    "auth.test": _auth_test,
+    "apps.connections.open": _open_connection,
+    "chat.postMessage": _post_message,
+    "chat.postEphemeral": _post_ephemeral,
+    "chat.update": _update,
+    "chat.delete": _delete,
+    "conversations.replies": _replies,
+    "conversations.info": _channel_info,
+    "conversations.members": _members,
+    "users.info": _user_info,
+    "users.conversations": _user_channels,
+    "reactions.add": _add_reaction,
+    "files.getUploadURLExternal": _begin_upload,
+    "files.completeUploadExternal": _complete_upload,
+    "files.info": _file_info,
+    "views.publish": _publish_view,
+    "views.open": _open_view,
+    "views.update": _update_view,
+}
+
+
+def visible_channel(slack: FakeSlack, args: Json) -> Channel:
+    channel = slack.workspace.channels.get(args["channel"])
+    if not channel or (channel.private and not channel.has_bot):
+        raise Refusal("channel_not_found")
+    return channel
+
+
+def joined_channel(slack: FakeSlack, args: Json) -> Channel:
+    channel = visible_channel(slack, args)
+    if not channel.has_bot:
+        raise Refusal("not_in_channel")
+    return channel
+
+
+def _person(slack: FakeSlack, args: Json) -> Member:
+    if args["user"] not in slack.workspace.people:
+        raise Refusal("user_not_found")
+    return slack.workspace.people[args["user"]]
+
+
+def message_in(channel: Channel, ts: str) -> Json:
+    if ts not in channel.messages:
+        raise Refusal("message_not_found")
+    return channel.messages[ts]
+
+
+def _author(args: Json) -> Json:
+    persona = {key: str(args[key]) for key in PERSONA if args.get(key)}
+    if persona:
+        return {"bot_id": BOT_ID, "app_id": APP, "subtype": "bot_message", **persona}
+    return {"bot_id": BOT_ID, "app_id": APP, **_AS_ITSELF}
+
+
+def _content(args: Json) -> Json:
+    content: Json = {"text": str(args.get("text", ""))}
+    if args.get("blocks"):
+        content["blocks"] = [_with_ids(block, index) for index, block in enumerate(args["blocks"])]
+    return content | {key: args[key] for key in ("attachments", "metadata") if args.get(key)}
+
+
+def _with_ids(block: Json, index: int) -> Json:
+    """Fills in the ids that the app left out of an actions block, as Slack does."""
+    if block["type"] != "actions":
+        return block
+    elements = [{"action_id": f"action{index}.{at}", **each} for at, each in enumerate(block["elements"])]
+    return {"block_id": f"block{index}", **block, "elements": elements}

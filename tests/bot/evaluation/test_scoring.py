@@ -3,9 +3,9 @@
 import pytest
 
 from bot.cli.evaluation.answers import decision
-from bot.cli.evaluation.judging import read_choice, unlabelled
 from bot.cli.evaluation.matching import is_right
-from bot.cli.evaluation.uncertainty import sign_test, wilson
+from bot.cli.evaluation.report import sign_test, wilson
+from bot.cli.evaluation.trial import read_choice, unlabelled
 from groupchat import Closing, Panel, Turn
 from groupchat.cards import TextCard
 from groupchat.events import Check

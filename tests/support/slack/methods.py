@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.playground.fake_slack.markup import URL, glyph
-from bot.playground.fake_slack.methods import METHODS as PLAIN
-from bot.playground.fake_slack.methods import PERSONA, joined_channel, message_in, visible_channel
+from bot.playground.fake_slack.webapi import METHODS as PLAIN
+from bot.playground.fake_slack.webapi import PERSONA, joined_channel, message_in, visible_channel
 from bot.playground.fake_slack.workspace import BOT_ID, BOT_USER, Json, Refusal, is_reply, without
 from tests.support.slack import limits
 from tests.support.slack.events import SCOPE_PREFIXES
