@@ -10,11 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.cli.console import progress_bar
-from bot.cli.panels import choose_panel
 from bot.cli.screen import JsonLines, Screen
 from bot.errors import SetupError
 from bot.setup import models as providers
-from bot.setup.config import Config, find_panel, load_config, load_panel_set
+from bot.setup.config import Config, choose_panel, find_panel, load_config, load_panel_set
 from bot.setup.settings import Settings
 from groupchat import Discussion, Panel, Reason
 from groupchat.host import is_stop

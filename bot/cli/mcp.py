@@ -16,10 +16,9 @@ from pydantic import BaseModel, Field
 
 from bot import audit
 from bot.cli.console import progress_bar
-from bot.cli.panels import choose_panel
 from bot.errors import SetupError
 from bot.setup import models as providers
-from bot.setup.config import Config, load_config, load_panel_set
+from bot.setup.config import Config, choose_panel, load_config, load_panel_set
 from bot.setup.settings import Settings
 from groupchat import (
     Convened,

@@ -1,22 +1,11 @@
-"""Panels on the command line: which one answers a question, and how `roundtable panels` prints them."""
+"""`roundtable panels`: the list of panels, and one panel's file with its graph."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from bot.setup.config import Config, by_name
 from groupchat import Condition, Panel
 from groupchat.catalog import PanelSet, as_file
 from groupchat.markdown.fences import fenced
-
-
-def choose_panel(panel_set: PanelSet, config: Config, name: str | None) -> tuple[Panel, list[Panel]]:
-    """Returns the panel to start with, and those that framing may pick instead. With none, there is no framing.
-
-    With no name, a question is framed wherever Slack would frame it. `auto` also overrides a default panel.
-    """
-    if not name and panel_set.framing:
-        return panel_set.default, list(panel_set.panels.values())
-    return by_name(panel_set, config, name)
 
 
 def listing(panel_set: PanelSet) -> str:

@@ -164,8 +164,13 @@ def load_panel_set(settings: Settings, config: Config) -> PanelSet:
     return PanelSet(panels, broken, _required(config.default_panel, panels, broken), framing=framing)
 
 
-def by_name(panel_set: PanelSet, config: Config, name: str | None) -> tuple[Panel, list[Panel]]:
-    """Finds a panel by name, never by path. With `auto`, it also lists the panels that framing may pick instead."""
+def choose_panel(panel_set: PanelSet, config: Config, name: str | None) -> tuple[Panel, list[Panel]]:
+    """Finds the panel to start with, by name and never by path, and those that framing may pick instead.
+
+    With no name, a question is framed wherever Slack would frame it. `auto` also overrides a default panel.
+    """
+    if not name and panel_set.framing:
+        return panel_set.default, list(panel_set.panels.values())
     if name == "auto" and name not in {*panel_set.panels, *panel_set.broken}:
         return panel_set.default, list(panel_set.panels.values()) if config.framing else []
     return _named_or_default(panel_set, name), []
