@@ -1,5 +1,3 @@
 """The `roundtable` program. `app` declares the commands, and each has a module of its own."""
 
 from bot.cli.app import main
-
-__all__ = ["main"]

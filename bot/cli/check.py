@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bot import tracing
 from bot.errors import SetupError
@@ -13,9 +12,6 @@ from bot.setup.settings import Settings
 from groupchat import FileError, ModelError, Models, Panel, Toolbox, load_panel
 from groupchat.catalog import builtin_panels
 from groupchat.panel.validation import unpriced, warnings
-
-if TYPE_CHECKING:
-    from bot.slack.api import WebApi
 
 _NO_CACHING = "The anthropic profile has no caching, which is most of the bill with sources. Use profile: claude."
 
@@ -84,6 +80,7 @@ def _panel_warnings(panel: Panel, settings: Settings, config: Config, toolbox: T
 
 
 async def _check_slack(findings: _Findings, settings: Settings, live: str | None) -> None:
+    from bot.cli.live import SlackTrials
     from bot.slack import identity
     from bot.slack.api import WebApi, web_client
     from bot.store.cooldowns import Cooldowns
@@ -97,25 +94,20 @@ async def _check_slack(findings: _Findings, settings: Settings, live: str | None
             warned += identity.limitations(me := await identity.identify(client))
             if settings.slack_app_token:
                 await identity.check_app_token(client, settings.slack_app_token.get_secret_value())
-        if me and live is not None:
-            await _try_slack(findings, WebApi(client, me, Cooldowns()), live)
-
-
-async def _try_slack(findings: _Findings, slack: "WebApi", channel: str) -> None:
-    from bot.cli.live import SlackTrials
-
-    trials = SlackTrials(slack, channel)
-    with findings.of(f"Slack: a post in {trials.thread.channel}"):
-        await trials.begin()
-    if not trials.thread.ts:
-        return
-    try:
-        for what, trial in trials.trials().items():
-            with findings.of(f"Slack: {what}") as warned:
-                warned += filter(None, [await trial()])
-    finally:
-        with findings.of("Slack: cleaning up"):
-            await trials.clean_up()
+        if me is None or live is None:
+            return
+        trials = SlackTrials(WebApi(client, me, Cooldowns()), live)
+        with findings.of(f"Slack: a post in {trials.thread.channel}"):
+            await trials.begin()
+        if not trials.thread.ts:
+            return
+        try:
+            for what, trial in trials.trials().items():
+                with findings.of(f"Slack: {what}") as warned:
+                    warned += filter(None, [await trial()])
+        finally:
+            with findings.of("Slack: cleaning up"):
+                await trials.clean_up()
 
 
 async def _check_redis(findings: _Findings, settings: Settings, config: Config) -> None:

@@ -108,7 +108,9 @@ class Screen:
                 self._print_dim(f"\n{update.speaker} has nothing to add.")
             case Waiting():
                 self._end_draft("" if update.call else _DROPPED)
-                self._console.print(f"\n{_question(update)}", style="bold")
+                self._console.print(f"\n{update.prompt}", style="bold")
+                if update.choices:
+                    self._console.print(f"Type {' or '.join(update.choices)}.", style="bold")
             case Ended():
                 self._end_draft()
                 done = self._discussion.transcript
@@ -145,12 +147,6 @@ class Screen:
 
     def _print_dim(self, text: str) -> None:
         self._console.print(text, style="dim")
-
-
-def _question(waiting: Waiting) -> str:
-    if not waiting.choices:
-        return waiting.prompt
-    return f"{waiting.prompt}\nType {' or '.join(waiting.choices)}."
 
 
 class JsonLines:

@@ -2,5 +2,3 @@
 
 from bot.playground.standin import StandIn
 from bot.playground.ui.page import Notice
-
-__all__ = ["Notice", "StandIn"]

@@ -13,11 +13,10 @@ from bot.cli.evaluation.trial import Trial, TrialResult
 from groupchat import Reason
 from groupchat.cost import Spent, cost
 
-LEVEL = 0.05
-_Z = NormalDist().inv_cdf(1 - LEVEL / 2)
-
 Data = dict[str, Any]
 
+LEVEL = 0.05
+_Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 NOT_QUALITY = "With this model the figures say nothing about quality. They show only that the evaluation runs."
 _SCORES = {"wins": TrialResult.WIN, "ties": TrialResult.TIE, "losses": TrialResult.LOSS}
 _CUT_OFF = (Reason.BUDGET, Reason.TIME_LIMIT, Reason.TIMED_OUT)
@@ -80,15 +79,12 @@ def summary(setup: Setup, trials: Sequence[Trial]) -> Data:
     counts = Counter(trial.outcome for trial in trials)
     scored = [trial for trial in trials if trial.outcome in _SCORES.values()]
     known = [trial for trial in scored if trial.question.expected]
-    wins, losses = counts[TrialResult.WIN], counts[TrialResult.LOSS]
-    p = sign_test(wins, losses)
     paired = [(bool(t.right(t.panel)), bool(t.right(t.majority))) for t in known if t.majority and not t.majority.error]
     return vars(setup) | {
         "finished": len(trials),
         "scored": len(scored),
         **{name: _share(counts[outcome], len(scored)) for name, outcome in _SCORES.items()},
-        "p": p,
-        "better": _better(p, wins, losses, "plain"),
+        **_significance(counts[TrialResult.WIN], counts[TrialResult.LOSS], "plain"),
         "right": {
             "panel": _share(sum(bool(trial.right(trial.panel)) for trial in known), len(known)),
             "plain": _share(sum(bool(trial.right(trial.plain)) for trial in known), len(known)),
@@ -111,13 +107,11 @@ def summary(setup: Setup, trials: Sequence[Trial]) -> Data:
 def _against_the_majority(trials: Sequence[Trial], paired: Sequence[tuple[bool, bool]]) -> Data:
     """Compares the panel with the majority vote. Each pair says whether the one was right, and the other."""
     wins, losses = paired.count((True, False)), paired.count((False, True))
-    p = sign_test(wins, losses)
     asked = [(trial.question.line, trial.majority) for trial in trials if trial.majority]
     return {
         "wins": wins,
         "losses": losses,
-        "p": p,
-        "better": _better(p, wins, losses, "majority"),
+        **_significance(wins, losses, "majority"),
         "calls": sum(answer.calls for _, answer in asked),
         "undecided": [line for line, answer in asked if not (answer.text or answer.error)],
         "capped": [line for line, answer in asked if answer.calls == MOST_CALLS],
@@ -219,10 +213,11 @@ def _with_line_numbers(notes: dict[str, str], lines: Data) -> list[str]:
     return [f"{note}: {_lines(lines[key])}" for key, note in notes.items() if lines[key]]
 
 
-def _better(p: float, wins: int, losses: int, other: str) -> str | None:
+def _significance(wins: int, losses: int, other: str) -> Data:
+    p = sign_test(wins, losses)
     if p >= LEVEL:
-        return None
-    return "panel" if wins > losses else other
+        return {"p": p, "better": None}
+    return {"p": p, "better": "panel" if wins > losses else other}
 
 
 def _lines(numbers: Sequence[int]) -> str:
