@@ -55,8 +55,11 @@ class StandIn(FakeSlack):
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        self._page.close()
-        self.delivery.drop_sockets()
+        assert self._runner.server
+        # Otherwise cleaning up would wait for the page's sockets and the app's.
+        for connection in self._runner.server.connections:
+            if connection.transport:
+                connection.transport.abort()
         await self._runner.cleanup()
         await self.delivery.close()
         if self._state:

@@ -46,7 +46,7 @@ class Delivery:
         return bool(self.sockets)
 
     def send(self, envelope: Envelope) -> None:
-        self._spawn(self._deliver(envelope))
+        self.spawn(self._deliver(envelope))
 
     async def ask(self, envelope: Envelope) -> bool:
         """Send once, for a person who is waiting. Returns whether the ack came in time."""
@@ -84,20 +84,13 @@ class Delivery:
             self.sockets.pop(socket, None)
             self._routes_changed()
 
-    def drop_sockets(self) -> None:
-        for request in self.sockets.values():
-            if request.transport:
-                request.transport.abort()
-        self.sockets.clear()
-        self._routes_changed()
-
     async def close(self) -> None:
-        self.drop_sockets()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """Runs work that waits on the app, until it is done or the stand-in closes."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)

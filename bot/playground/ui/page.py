@@ -58,24 +58,15 @@ class Page:
         self.notice: Notice | None = None
         self._slack = slack
         self._workspace = slack.workspace
-        self._tabs: dict[Tab, web.Request] = {}
 
     def add_to(self, app: web.Application) -> None:
         for path in ("/", "/home", "/archives/{channel}", "/archives/{channel}/{message}", "/static/{name}"):
             app.router.add_get(path, _serve_file)
         app.router.add_get("/page", self._serve_socket)
 
-    def close(self) -> None:
-        for tab, request in self._tabs.items():
-            for task in tab.waiting:
-                task.cancel()
-            if request.transport:
-                request.transport.abort()
-
     async def _serve_socket(self, request: web.Request) -> web.StreamResponse:
         socket, tab = web.WebSocketResponse(compress=False, max_msg_size=MAX_REQUEST), Tab(self._slack)
         await socket.prepare(request)
-        self._tabs[tab] = request
         self._workspace.watchers.append(tab.on_change)
         sender = asyncio.create_task(self._keep_current(tab, socket))
         try:
@@ -84,7 +75,6 @@ class Page:
         finally:
             sender.cancel()
             self._workspace.watchers.remove(tab.on_change)
-            del self._tabs[tab]
         return socket
 
     async def _keep_current(self, tab: Tab, socket: web.WebSocketResponse) -> None:

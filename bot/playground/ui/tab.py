@@ -33,8 +33,6 @@ class Tab:
         self.stale: set[str] = set()
         self.answers: list[Json] = []
         self.wake = asyncio.Event()
-        # Requests that wait for the app's ack.
-        self.waiting: set[asyncio.Task[None]] = set()
         self._slack = slack
         self._workspace = slack.workspace
 
@@ -134,9 +132,7 @@ class Tab:
             except LookupError:
                 self._answer(_problem(_IMPOSSIBLE))
 
-        task = asyncio.create_task(run())
-        self.waiting.add(task)
-        task.add_done_callback(self.waiting.discard)
+        self._slack.delivery.spawn(run())
 
 
 def _problem(text: str) -> Json:

@@ -106,9 +106,16 @@ class WatchedDelivery(Delivery):
         self.events_url = url
         self._routes_changed()
 
+    def drop_sockets(self) -> None:
+        for request in self.sockets.values():
+            if request.transport:
+                request.transport.abort()
+        self.sockets.clear()
+        self._routes_changed()
+
     def ask_reconnect(self) -> None:
         for socket in self.sockets:
-            self._spawn(offer(socket, {"type": "disconnect", "reason": "refresh_requested"}))
+            self.spawn(offer(socket, {"type": "disconnect", "reason": "refresh_requested"}))
 
     async def _post(self, url: str, envelope: WatchedEnvelope) -> None:
         self._session = self._session or aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
