@@ -76,7 +76,7 @@ def _open_connection(slack: FakeSlack, args: Json) -> Json:
 def _post_message(slack: FakeSlack, args: Json) -> Json:
     if args["channel"] in slack.workspace.people:
         args = {**args, "channel": slack.workspace.direct_channel(args["channel"]).id}
-    channel = joined_channel(slack, args)
+    channel = channel_in(slack, args)
     content = _content(args) | _author(args)
     if args.get("thread_ts") and args.get("reply_broadcast"):
         content = without(content, *PERSONA) | {"subtype": "thread_broadcast"}
@@ -85,7 +85,7 @@ def _post_message(slack: FakeSlack, args: Json) -> Json:
 
 
 def _post_ephemeral(slack: FakeSlack, args: Json) -> Json:
-    channel = joined_channel(slack, args)
+    channel = channel_in(slack, args)
     thread = args.get("thread_ts")
     message = _content(args) | _author(args)
     # In a thread with no replies yet the call succeeds, and nobody sees the message.
@@ -95,7 +95,7 @@ def _post_ephemeral(slack: FakeSlack, args: Json) -> Json:
 
 
 def _update(slack: FakeSlack, args: Json) -> Json:
-    channel = joined_channel(slack, args)
+    channel = channel_in(slack, args)
     dropped = ["blocks", *(key for key in ("metadata", "attachments") if key in args)]
     after = without(message_in(channel, args["ts"]), *dropped) | _content(args)
     after["edited"] = {"user": BOT_ID, "ts": slack.workspace.next_ts()}
@@ -104,7 +104,7 @@ def _update(slack: FakeSlack, args: Json) -> Json:
 
 
 def _delete(slack: FakeSlack, args: Json) -> Json:
-    channel = joined_channel(slack, args)
+    channel = channel_in(slack, args)
     message = message_in(channel, args["ts"])
     slack.workspace.remove(channel, message["ts"])
     return {"channel": channel.id, "ts": message["ts"]}
@@ -112,7 +112,7 @@ def _delete(slack: FakeSlack, args: Json) -> Json:
 
 def _replies(slack: FakeSlack, args: Json) -> Json:
     """Returns a thread as one page. It opens with the root, however old that is."""
-    thread = joined_channel(slack, args).thread(args["ts"])
+    thread = channel_in(slack, args).thread(args["ts"])
     if not thread:
         raise Refusal("thread_not_found")
     oldest = float(args.get("oldest") or 0)
@@ -120,19 +120,19 @@ def _replies(slack: FakeSlack, args: Json) -> Json:
 
 
 def _channel_info(slack: FakeSlack, args: Json) -> Json:
-    channel = visible_channel(slack, args)
+    channel = channel_in(slack, args)
     if channel.im_with:
         return {"channel": {"id": channel.id, "is_im": True, "user": channel.im_with, "is_archived": False}}
     kind = {"is_channel": not channel.private, "is_group": channel.private, "is_private": channel.private}
     kind["is_mpim"] = channel.group_dm
     never = dict.fromkeys(("is_im", "is_archived"), False)
     shared = dict.fromkeys(("is_shared", "is_ext_shared"), channel.shared)
-    state = {"is_member": channel.has_bot, "is_general": channel.id == GENERAL, "context_team_id": TEAM}
+    state = {"is_member": True, "is_general": channel.id == GENERAL, "context_team_id": TEAM}
     return {"channel": {"id": channel.id, "name": channel.name, **kind, **never, **shared, **state}}
 
 
 def _members(slack: FakeSlack, args: Json) -> Json:
-    channel = visible_channel(slack, args)
+    channel = channel_in(slack, args)
     return {"members": [person.id for person in slack.workspace.people.values() if channel.is_open_to(person)]}
 
 
@@ -146,13 +146,12 @@ def _user_info(slack: FakeSlack, args: Json) -> Json:
 
 def _user_channels(slack: FakeSlack, args: Json) -> Json:
     person = _person(slack, args)
-    visible = (each for each in slack.workspace.channels.values() if each.has_bot or not each.private)
-    channels = (each for each in visible if each.kind in ("channel", "group"))
+    channels = (each for each in slack.workspace.channels.values() if each.kind in ("channel", "group"))
     return {"channels": [{"id": each.id} for each in channels if each.is_open_to(person)]}
 
 
 def _add_reaction(slack: FakeSlack, args: Json) -> Json:
-    channel = joined_channel(slack, args)
+    channel = channel_in(slack, args)
     ts = message_in(channel, args["timestamp"])["ts"]
     if not slack.workspace.set_reaction(channel, ts, args["name"], BOT_USER, present=True):
         raise Refusal("already_reacted")
@@ -164,7 +163,7 @@ def _begin_upload(slack: FakeSlack, args: Json) -> Json:
 
 
 def _complete_upload(slack: FakeSlack, args: Json) -> Json:
-    channel = joined_channel(slack, {"channel": args["channel_id"]}) if args.get("channel_id") else None
+    channel = channel_in(slack, {"channel": args["channel_id"]}) if args.get("channel_id") else None
     files = slack.files.complete_uploads(args["files"])
     if channel:
         content = {"text": str(args.get("initial_comment", "")), "files": files, "upload": False}
@@ -212,18 +211,10 @@ METHODS: dict[str, Callable[[FakeSlack, Json], Json]] = {
 }
 
 
-def visible_channel(slack: FakeSlack, args: Json) -> Channel:
-    channel = slack.workspace.channels.get(args["channel"])
-    if not channel or (channel.private and not channel.has_bot):
+def channel_in(slack: FakeSlack, args: Json) -> Channel:
+    if args["channel"] not in slack.workspace.channels:
         raise Refusal("channel_not_found")
-    return channel
-
-
-def joined_channel(slack: FakeSlack, args: Json) -> Channel:
-    channel = visible_channel(slack, args)
-    if not channel.has_bot:
-        raise Refusal("not_in_channel")
-    return channel
+    return slack.workspace.channels[args["channel"]]
 
 
 def _person(slack: FakeSlack, args: Json) -> Member:
@@ -246,15 +237,5 @@ def _author(args: Json) -> Json:
 
 
 def _content(args: Json) -> Json:
-    content: Json = {"text": str(args.get("text", ""))}
-    if args.get("blocks"):
-        content["blocks"] = [_with_ids(block, index) for index, block in enumerate(args["blocks"])]
-    return content | {key: args[key] for key in ("attachments", "metadata") if args.get(key)}
-
-
-def _with_ids(block: Json, index: int) -> Json:
-    """Fills in the ids that the app left out of an actions block, as Slack does."""
-    if block["type"] != "actions":
-        return block
-    elements = [{"action_id": f"action{index}.{at}", **each} for at, each in enumerate(block["elements"])]
-    return {"block_id": f"block{index}", **block, "elements": elements}
+    given = {key: args[key] for key in ("blocks", "attachments", "metadata") if args.get(key)}
+    return {"text": str(args.get("text", "")), **given}

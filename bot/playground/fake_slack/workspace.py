@@ -29,7 +29,7 @@ OUTSIDER = "U0OUTSIDER"
 GENERAL = "C0GENERAL"
 LEADS = "G0LEADS"
 
-# How many calls, envelopes and the like are remembered, so that a long run does not grow without end.
+# How many ephemeral messages and the like are remembered, so that a long run does not grow without end.
 HISTORY = 20_000
 
 _THREAD_SUMMARY = ("thread_ts", "reply_count", "latest_reply")
@@ -62,7 +62,6 @@ class Channel:
     id: str
     name: str
     private: bool = False
-    has_bot: bool = True
     # For a direct message, the person whom the app is talking to.
     im_with: str | None = None
     group_dm: bool = False

@@ -83,7 +83,7 @@ class AwkwardEvents(Events):
     def _send(self, channel: Channel, event: Json, retry: int = 0) -> None:
         name = f"message.{SCOPE_PREFIXES[channel.kind]}" if event["type"] == "message" else event["type"]
         if (
-            not channel.has_bot
+            channel.id in self._slack.removed_from
             or name not in self.subscriptions
             or EVENT_SCOPES[name] not in (None, *self._slack.scopes)
         ):

@@ -8,7 +8,7 @@ from functools import partial
 
 from bot.playground.fake_slack.markup import URL, glyph
 from bot.playground.fake_slack.webapi import METHODS as PLAIN
-from bot.playground.fake_slack.webapi import PERSONA, joined_channel, message_in, visible_channel
+from bot.playground.fake_slack.webapi import PERSONA, channel_in, message_in
 from bot.playground.fake_slack.workspace import BOT_ID, BOT_USER, Json, Refusal, is_reply, without
 from tests.support.slack import limits
 from tests.support.slack.events import SCOPE_PREFIXES
@@ -39,8 +39,9 @@ class Method:
 
 
 def _post_message(slack, args):
-    if args["channel"] not in slack.workspace.people:
-        joined_channel(slack, args)
+    if args["channel"] in slack.workspace.people:
+        args = {**args, "channel": slack.dm(args["channel"])}
+    _joined_channel(slack, args)
     checked = _checked(slack, args, limits.MAX_TEXT) | {"reply_broadcast": _flag(args, "reply_broadcast")}
     answer = PLAIN["chat.postMessage"](slack, checked)
     channel, message = slack.workspace.channels[answer["channel"]], answer["message"]
@@ -52,14 +53,14 @@ def _post_message(slack, args):
 
 
 def _post_ephemeral(slack, args):
-    joined_channel(slack, args)
+    _joined_channel(slack, args)
     if args["user"] not in slack.workspace.people:
         raise Refusal("user_not_in_channel")
     return PLAIN["chat.postEphemeral"](slack, _checked(slack, args, limits.MAX_TEXT))
 
 
 def _update(slack, args):
-    channel = joined_channel(slack, args)
+    channel = _joined_channel(slack, args)
     before = message_in(channel, args["ts"])
     if before.get("bot_id") != BOT_ID:
         raise Refusal("cant_update_message")
@@ -73,7 +74,7 @@ def _update(slack, args):
 
 
 def _delete(slack, args):
-    channel = joined_channel(slack, args)
+    channel = _joined_channel(slack, args)
     message = message_in(channel, args["ts"])
     if message.get("bot_id") != BOT_ID:
         raise Refusal("cant_delete_message")
@@ -83,7 +84,7 @@ def _delete(slack, args):
 
 
 def _permalink(slack, args):
-    channel = visible_channel(slack, args)
+    channel = _visible_channel(slack, args)
     message = message_in(channel, args["message_ts"])
     link = f"{slack.url}archives/{channel.id}/p{message['ts'].replace('.', '')}"
     if is_reply(message):
@@ -93,7 +94,7 @@ def _permalink(slack, args):
 
 def _replies(slack, args):
     """Returns one page of a thread. Every page opens with the root, whatever the cursor and the time range."""
-    thread = joined_channel(slack, args).thread(args["ts"])
+    thread = _joined_channel(slack, args).thread(args["ts"])
     if not thread:
         raise Refusal("thread_not_found")
     oldest, latest = _time(args, "oldest", 0), _time(args, "latest", float("inf"))
@@ -120,6 +121,26 @@ def _replies(slack, args):
     return {"messages": page, "has_more": True, "response_metadata": {"next_cursor": cursor}}
 
 
+def _channel_info(slack, args):
+    channel = _visible_channel(slack, args)
+    answer = PLAIN["conversations.info"](slack, args)
+    if not channel.im_with:
+        answer["channel"]["is_member"] = channel.id not in slack.removed_from
+    return answer
+
+
+def _members(slack, args):
+    _visible_channel(slack, args)
+    return PLAIN["conversations.members"](slack, args)
+
+
+def _user_channels(slack, args):
+    hidden = {each for each in slack.removed_from if slack.workspace.channels[each].private}
+    return {
+        "channels": [each for each in PLAIN["users.conversations"](slack, args)["channels"] if each["id"] not in hidden]
+    }
+
+
 def _canvas_content(slack, args):
     file = slack.workspace.files.get(str(args["canvas_id"]))
     if not file or file.mimetype != CANVAS:
@@ -128,7 +149,7 @@ def _canvas_content(slack, args):
 
 
 def _set_reaction(slack, args, present):
-    channel, name = joined_channel(slack, args), args["name"]
+    channel, name = _joined_channel(slack, args), args["name"]
     ts = message_in(channel, args["timestamp"])["ts"]
     if name.startswith(":") or not glyph(name):
         raise Refusal("invalid_name")
@@ -143,6 +164,8 @@ def _begin_upload(slack, args):
 
 
 def _complete_upload(slack, args):
+    if args.get("channel_id"):
+        _joined_channel(slack, {"channel": args["channel_id"]})
     answer = PLAIN["files.completeUploadExternal"](slack, args)
     if channel := slack.workspace.channels.get(args.get("channel_id")):
         message = next(reversed(channel.messages.values()))
@@ -157,7 +180,7 @@ def _delete_file(slack, args):
 
 
 def _set_session_status(slack, args):
-    message_in(joined_channel(slack, {"channel": args["channel_id"]}), args["thread_ts"])
+    message_in(_joined_channel(slack, {"channel": args["channel_id"]}), args["thread_ts"])
     if args["status"] not in ("processing", "suspended", "active", "closed"):
         raise Refusal("invalid_arguments", "status must be processing, suspended, active or closed")
     if "agent_session_stopped" not in slack.events.subscriptions:
@@ -178,17 +201,11 @@ METHODS = {
     "chat.delete": Method(_delete, (TIER_3,), "chat:write", required=("channel", "ts")),
     "chat.getPermalink": Method(_permalink, (SEVERAL_HUNDRED,), required=("channel", "message_ts"), reads_json=False),
     "conversations.replies": Method(_replies, (TIER_3,), "channels:history", ("channel", "ts"), reads_json=False),
-    "conversations.info": Method(
-        PLAIN["conversations.info"], (TIER_3,), "channels:read", ("channel",), reads_json=False
-    ),
-    "conversations.members": Method(
-        PLAIN["conversations.members"], (TIER_4,), "channels:read", ("channel",), reads_json=False
-    ),
+    "conversations.info": Method(_channel_info, (TIER_3,), "channels:read", ("channel",), reads_json=False),
+    "conversations.members": Method(_members, (TIER_4,), "channels:read", ("channel",), reads_json=False),
     "canvases.getContent": Method(_canvas_content, (TIER_3,), "canvases:read", required=("canvas_id",)),
     "users.info": Method(PLAIN["users.info"], (TIER_4,), "users:read", required=("user",), reads_json=False),
-    "users.conversations": Method(
-        PLAIN["users.conversations"], (TIER_3,), "channels:read", required=("user",), reads_json=False
-    ),
+    "users.conversations": Method(_user_channels, (TIER_3,), "channels:read", required=("user",), reads_json=False),
     "reactions.add": Method(partial(_set_reaction, present=True), (TIER_3,), "reactions:write", _REACTION),
     "reactions.remove": Method(partial(_set_reaction, present=False), (TIER_2,), "reactions:write", _REACTION),
     "files.getUploadURLExternal": Method(
@@ -206,6 +223,20 @@ METHODS = {
 }
 
 
+def _visible_channel(slack, args):
+    channel = channel_in(slack, args)
+    if channel.private and channel.id in slack.removed_from:
+        raise Refusal("channel_not_found")
+    return channel
+
+
+def _joined_channel(slack, args):
+    channel = _visible_channel(slack, args)
+    if channel.id in slack.removed_from:
+        raise Refusal("not_in_channel")
+    return channel
+
+
 def _checked(slack, args, max_text):
     """Refuses a message that Slack would refuse, and returns the arguments that Slack would heed."""
     text, blocks, attachments = str(args.get("text", "")), args.get("blocks"), args.get("attachments")
@@ -219,12 +250,21 @@ def _checked(slack, args, max_text):
         raise Refusal("msg_too_long")
     if blocks:
         limits.check_blocks(blocks)
+        blocks = [_with_ids(block, index) for index, block in enumerate(blocks)]
     if attachments and not limits.is_list_of_objects(attachments):
         raise Refusal("invalid_attachments")
     if args.get("metadata"):
         limits.check_metadata(args["metadata"])
     heeded = args if CUSTOMIZE in slack.scopes else without(args, *PERSONA)
     return heeded | {"blocks": blocks}
+
+
+def _with_ids(block: Json, index: int) -> Json:
+    """Fills in the ids that the app left out of an actions block, as Slack does."""
+    if block["type"] != "actions":
+        return block
+    elements = [{"action_id": f"action{index}.{at}", **each} for at, each in enumerate(block["elements"])]
+    return {"block_id": f"block{index}", **block, "elements": elements}
 
 
 def _flag(args: Json, key: str, default: bool = False) -> bool:

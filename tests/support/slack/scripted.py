@@ -59,6 +59,7 @@ class ScriptedSlack(StandIn):
         self.surfaces = StrictSurfaces(self.workspace)
         self._api = WatchedApi(self, rates)
         self.signing_secret = self.delivery.signing_secret
+        self.removed_from = set()
         # A late or repeated event carries the message as it was first said.
         self._as_said = {}
 
@@ -99,7 +100,7 @@ class ScriptedSlack(StandIn):
     def remove_bot(self, channel: str = GENERAL, user: str = YOU) -> None:
         place = self.workspace.channels[channel]
         self.events.bot_removed(place, user)
-        place.has_bot = False
+        self.removed_from.add(channel)
         self.workspace.changed()
 
     def say_as_bot(
