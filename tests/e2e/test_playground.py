@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+from datetime import UTC, datetime
 
 import pytest
 from playwright.async_api import expect
@@ -205,10 +206,10 @@ async def test_a_team_votes_updates_the_verdict_records_a_decision_and_finds_it_
     await press("Record decision", OMAR)
     await dialog.get_by_label("Reason").fill("We can all go by train.")
     await dialog.get_by_label("Owner").select_option(MAYA)
-    await dialog.get_by_label("Review on").fill("soonish")
+    await dialog.get_by_label("Review on").fill("2020-01-01")
     await dialog.get_by_role("button", name="Save").click()
-    await expect(dialog).to_contain_text("I cannot read that as a date")
-    await dialog.get_by_label("Review on").fill("today")
+    await expect(dialog).to_contain_text("has passed")
+    await dialog.get_by_label("Review on").fill(str(datetime.now(UTC).date()))
     await dialog.get_by_role("button", name="Save").click()
     await expect(thread).to_contain_text("Owner: Maya")
     await expect(thread).to_contain_text("This decision is due for review.")
