@@ -271,4 +271,5 @@ async def test_a_verdict_of_the_released_bot_can_be_voted_on_and_updated(world, 
     await talk.click("Update the verdict")
     await talk.ends(run=2)
     await tally_shows(talk, "B. Prague — *1* (Maya)")
-    assert "Judges 3–0" in body(await posted(talk, "*Superseded.*")) and "Judges 3–0" in talk.turns[-1][1]
+    assert "Vote 3–0" in body(await posted(talk, "*Superseded.*"))
+    assert "Vote 3–0" in talk.turns[-1][1] and "still Lisbon (it was 3–0)" in talk.turns[-1][1]
