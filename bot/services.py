@@ -14,13 +14,11 @@ from bot.slack.people import Access, People
 from bot.slack.replies import Sessions
 from bot.store import threads
 from bot.store.admission import Admission, Limits
-from bot.store.broadcast import Broadcast
-from bot.store.cooldowns import SharedCooldowns
-from bot.store.database import Database, Thread
+from bot.store.database import Broadcast, Database, Thread
 from bot.store.incoming import Incoming
 from bot.store.jobs import Jobs
 from bot.store.queue import Queue, WakeUp
-from bot.store.rates import Rates
+from bot.store.rates import Rates, SharedCooldowns
 from bot.store.threads import Put
 from groupchat import Models, Toolbox
 from groupchat.catalog import PanelSet

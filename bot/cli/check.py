@@ -83,7 +83,7 @@ async def _check_slack(findings: _Findings, settings: Settings, live: str | None
     from bot.cli.live import SlackTrials
     from bot.slack import identity
     from bot.slack.api import WebApi, web_client
-    from bot.store.cooldowns import Cooldowns
+    from bot.store.rates import Cooldowns
 
     async with AsyncExitStack() as stack:
         me = None

@@ -16,13 +16,12 @@ from bot.embedded.valkey import embedded_redis, running_url
 from bot.errors import SetupError
 from bot.setup.config import load_config
 from bot.setup.settings import Settings
-from bot.store import threads
+from bot.store import ledger, threads
 from bot.store.database import Database, RedisUnavailable, Thread, known_teams
 from bot.store.incoming import Version
 from bot.store.jobs import open_jobs
 from bot.store.ledger import WORKSPACE, Amount
 from bot.threads import export
-from bot.workspace import spending
 from groupchat.cost import dollars
 from groupchat.events import UnreadableRecord
 from groupchat.markdown.text import printable
@@ -100,7 +99,7 @@ def _version_as_json(version: Version) -> dict[str, Any]:
 
 async def usage(settings: Settings, days: int, *, as_json: bool, playground: bool) -> str:
     async with _workspaces(settings, playground=playground) as workspaces:
-        reports = {db.team: await spending.by_day(db, days) for db in workspaces}
+        reports = {db.team: await ledger.by_day(db, days) for db in workspaces}
     if as_json:
         rows = [
             {"team": team, "day": str(day), "account": account, **amount._asdict()}
@@ -111,11 +110,11 @@ async def usage(settings: Settings, days: int, *, as_json: bool, playground: boo
         return json.dumps(rows, indent=2)
     lines = []
     for team, report in reports.items():
-        sums = spending.totals(report)
+        sums = ledger.totals(report)
         lines += [f"Workspace {team}, the last {days} days (UTC)", _row("in all", sums.get(WORKSPACE, Amount()))]
         lines += ["By day", *(_row(str(day), spent[WORKSPACE]) for day, spent in report.items() if spent)]
         for kind in ("person", "channel"):
-            lines += [f"By {kind}", *(_row(*pair) for pair in spending.of_kind(sums, kind))]
+            lines += [f"By {kind}", *(_row(*pair) for pair in ledger.of_kind(sums, kind))]
     if lines:
         return "\n".join([*lines, "Dollars leave out models with no known price."])
     return "No bot has run here yet."

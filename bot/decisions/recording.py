@@ -5,7 +5,7 @@ Each of these is done again if its worker dies, because its inbox item is taken 
 
 import re
 
-from bot.decisions import dates, messages, related, search, store, words
+from bot.decisions import dates, messages, search, store, words
 from bot.decisions.store import Decision
 from bot.services import Services
 from bot.slack.messages import DecisionButton
@@ -82,7 +82,7 @@ async def _record(given: ThreadInput, decision: Decision | None, version: Versio
     await given.lease.check()
     await store.save(services.db, decision)
     given.audit("decision", change="amended" if len(decision.versions) > 1 else "recorded")
-    await related.withdraw(services, thread)
+    await _withdraw_copies(services, thread)
     await given.replies.post_unlogged(f"decision-{version.id}", messages.recorded(decision))
 
 
@@ -105,7 +105,7 @@ async def _advice(given: ThreadInput, decision: Decision | None) -> Advice:
 
 
 async def erase(services: Services, thread: Thread) -> None:
-    await related.withdraw(services, thread)
+    await _withdraw_copies(services, thread)
     await store.delete(services.db, thread)
 
 
@@ -136,3 +136,10 @@ async def wake_for_reviews(services: Services) -> None:
         now = clock.now()
         due = Incoming(kind="click", id=f"review:{now}", sent=now, text=str(DecisionButton("review")))
         await services.deliver(review.thread, due, opens=True)
+
+
+async def _withdraw_copies(services: Services, thread: Thread) -> None:
+    """Deletes the copies that later discussions were given of this thread's decision, as if each were a message."""
+    for into, copy in await store.copies_of(services.db, thread):
+        await services.deliver(into, Incoming.deletion(copy, clock.now()))
+    await store.drop_copies(services.db, thread)

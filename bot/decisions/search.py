@@ -8,14 +8,16 @@ from bot.decisions.store import Decision
 from bot.services import Services
 from bot.slack.api import is_direct
 from bot.slack.messages import Message
+from bot.slack.people import channels_of
 from bot.slack.words import SHOWN_AS_TOPIC, THREAD_AS_TOPIC
 from bot.store.database import Database
 from bot.store.incoming import Advice
-from bot.workspace.membership import channels_of
+from bot.thread_input import ThreadInput
 from groupchat import Person
 from groupchat import events as e
 from groupchat.cards.citations import stated
 from groupchat.host import Poll, Snapshot
+from groupchat.sources.documents import Document, extracted
 from groupchat.speech import terms as search_terms
 
 MAX_CHOICE, MAX_REASON = 1000, 2000
@@ -115,3 +117,20 @@ async def listing(services: Services, channel: str, user: str, query: str) -> Me
         footnotes.append(words.how_to_record(services.slack.me.name))
     entries = (messages.entry(services.slack, each, with_place=everywhere) for each in found.decisions)
     return messages.listing(heading(found, query, everywhere=everywhere), entries, footnotes)
+
+
+async def brought_into(given: ThreadInput, opened: e.Opened, question: str) -> tuple[list[e.Event], e.Noted | None]:
+    """Gives a new discussion copies of its channel's related decisions as sources, and the line that links to them."""
+    if opened.setup.is_follow_up:
+        return [], None
+    services, thread = given.services, given.lease.thread
+    events: list[e.Event] = []
+    links = []
+    for decision in await related(services.db, place_of(thread.channel, given.incoming.user), question):
+        copy = f"decision:{decision.thread.ts}@{decision.current.at:.3f}"
+        if (id_ := f"{copy}:text") not in given.state.shown:
+            await store.note_copy(services.db, decision.thread, thread, copy)
+            events.append(e.Shown(id=id_, name=words.source_name(decision), related=True))
+            events.append(extracted(id_, Document(words.in_full(decision))))
+            links.append((decision, services.slack.link(*decision.thread, decision.thread.ts)))
+    return events, e.Noted(note=words.given_to_the_panel(links)) if links else None

@@ -14,8 +14,8 @@ from bot.slack.api import Json
 from bot.slack.forms import MAX_INPUT, Values, button, choice_field, field, modal, text_field
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import actions, context, section
+from bot.slack.people import channels_of
 from bot.store.team import ChannelSettings, StoredPanel
-from bot.workspace.membership import channels_of
 from bot.workspace.rules import allowed_models
 from groupchat import Panel
 from groupchat.catalog import PanelSet, as_file

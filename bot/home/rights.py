@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from bot.home import words
 from bot.services import Services
+from bot.slack.people import channels_of, unarchived
 from bot.store.team import StoredPanel
-from bot.workspace.membership import channels_of, unarchived
 
 
 class NotAllowed(Exception):

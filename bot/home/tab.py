@@ -19,9 +19,9 @@ from bot.slack.api import Json, is_direct
 from bot.slack.forms import button, header
 from bot.slack.markup import line, linked, mrkdwn
 from bot.slack.messages import actions, context, section
+from bot.slack.people import channels_of, unarchived
 from bot.store import team, threads
 from bot.store.team import MAX_PANELS, Recent, StoredChannel, StoredPanel
-from bot.workspace.membership import channels_of, unarchived
 from bot.workspace.panels import in_channel, with_workspace
 from bot.workspace.rules import is_reserved
 from groupchat import Panel, wording

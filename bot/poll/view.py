@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from bot.poll import words
 from bot.slack.api import Json, Slack
-from bot.slack.editor import Editor
+from bot.slack.editor import Editor, Status
 from bot.slack.markup import label, line, linked, mrkdwn
 from bot.slack.messages import Message, PollButton, actions, button, context, markdown, section
 from bot.slack.poster import Poster
-from bot.slack.status import Status
 from bot.slack.words import names
 from bot.store.lease import Lease
 from groupchat.host import Poll

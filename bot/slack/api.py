@@ -15,9 +15,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
-from bot.store.cooldowns import Cooldowns, SharedCooldowns
 from bot.store.database import Thread
-from bot.store.rates import Rates
+from bot.store.rates import Cooldowns, Rates, SharedCooldowns
 from bot.telemetry import SLACK_ERRORS
 from groupchat import clock
 from groupchat.models.provider import is_loopback

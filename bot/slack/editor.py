@@ -5,6 +5,7 @@ Only a message's latest edit is kept, and only the worker that has claimed it se
 """
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 
 from bot.slack.api import Slack, SlackError
@@ -18,6 +19,8 @@ _LOOK_SECONDS = 5
 _RETRY_SECONDS = 1
 _OPTIONAL_APART = 0.2
 """Seconds between one process's optional edits. It bounds what those cost, whether or not Slack's rates are kept."""
+_GATHER_SECONDS = 0.15
+_APART_SECONDS = 1.0
 
 
 class Editor:
@@ -89,3 +92,44 @@ class Editor:
             # This one was so slow that it may have overwritten a later one.
             await threads.request_reconcile(self._db, edit.thread)
             await self._queue.put_off([WakeUp(thread=edit.thread)], 0)
+
+
+class Status:
+    """Keeps a message, such as a run's status, current without ever holding up a turn."""
+
+    def __init__(self, editor: Editor, thread: Thread) -> None:
+        self._editor, self._thread = editor, thread
+        self._wanted: tuple[str, Callable[[], Message]] | None = None
+        self._shown: tuple[str, Message] | None = None
+        self._task: asyncio.Task[None] | None = None
+
+    def progress(self, ts: str, draw: Callable[[], Message]) -> None:
+        """Shows progress when Slack has an edit to spare. Only the latest is drawn and sent."""
+        self._wanted = (ts, draw)
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._catch_up())
+
+    async def settle(self, ts: str, message: Message) -> None:
+        """Makes an edit that must arrive, and that no progress edit may overwrite."""
+        self.close()
+        await self._edit(ts, message)
+
+    def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            self._task = None
+
+    async def _edit(self, ts: str, message: Message) -> None:
+        if (ts, message) != self._shown:
+            self._shown = None
+            await self._editor.edit(self._thread, ts, message)
+            self._shown = (ts, message)
+
+    async def _catch_up(self) -> None:
+        await asyncio.sleep(_GATHER_SECONDS)
+        with suppress(RedisUnavailable):
+            while self._wanted and (self._wanted[0], self._wanted[1]()) != self._shown:
+                await self._editor.wait_for_spare_rate()
+                (ts, draw), self._wanted = self._wanted, None
+                await self._edit(ts, draw())
+                await asyncio.sleep(_APART_SECONDS)

@@ -6,7 +6,7 @@ from cachetools import FIFOCache
 
 from bot.setup.config import AccessRules
 from bot.slack import words
-from bot.slack.api import Identity, Json, Slack, is_direct
+from bot.slack.api import Identity, Json, Slack, SlackError, is_direct
 from bot.slack.reading import mentioned_users, readable
 from groupchat import Person, clock
 
@@ -14,6 +14,7 @@ _FRESH_FOR = 3600
 _MOST_MENTIONS = 20
 _FROM_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
 _SLACK_ITSELF = ("USLACKBOT", "USLACK")
+_CHANNELS_SECONDS = 2
 
 
 class People:
@@ -134,3 +135,18 @@ class Access:
 def team_of(message: Json) -> str | None:
     team = message.get("user_team") or message.get("team")
     return str(team) if team else None
+
+
+async def channels_of(slack: Slack, user: str) -> dict[str, Json] | None:
+    """Gives the person's channels by id, or None if Slack will not say. Slack omits private ones without the bot."""
+    query = {"user": user, "types": "public_channel,private_channel"}
+    try:
+        async with asyncio.timeout(_CHANNELS_SECONDS):
+            pages = slack.pages("users.conversations", attempts=1, patience=0, **query)
+            return {channel["id"]: channel async for page in pages for channel in page["channels"]}
+    except (SlackError, TimeoutError):
+        return None
+
+
+def unarchived(channels: dict[str, Json] | None) -> set[str]:
+    return {id_ for id_, channel in (channels or {}).items() if not channel.get("is_archived")}

@@ -17,9 +17,7 @@ from typing import Any
 from docket import CurrentExecution, Docket, Execution, TaskCall, Worker
 
 from bot.errors import SetupError
-from bot.store.batches import Batches
-from bot.store.causes import OUT_OF_REACH, cause
-from bot.store.database import DEADLINE, FAILURES, RedisUnavailable, Thread
+from bot.store.database import DEADLINE, FAILURES, OUT_OF_REACH, Batches, RedisUnavailable, Thread, cause
 
 _JOB = "attend"
 _SCHEMES = ("redis", "rediss", "unix", "redis+sentinel", "rediss+sentinel", "redis+cluster", "rediss+cluster")

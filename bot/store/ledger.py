@@ -9,11 +9,12 @@ A day's hash has `UNIT:ACCOUNT`, which includes the open reservations, and `rese
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
-from datetime import UTC, date, datetime
+from collections.abc import Iterator, Mapping
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from bot.store.database import Database, pairs
+from groupchat import clock
 
 KEPT_DAYS = 90
 WORKSPACE = "workspace"
@@ -148,3 +149,22 @@ async def spent_on(db: Database, day: date) -> dict[str, Amount]:
         if unit in Amount._fields:
             found[account][unit] = float(value)
     return {account: Amount(round(sums["tokens"]), max(0.0, round(sums["usd"], 6))) for account, sums in found.items()}
+
+
+async def by_day(db: Database, days: int) -> dict[date, dict[str, Amount]]:
+    """Gives each day's spending by account, the latest day first."""
+    today = day_of(clock.now())
+    return {day: await spent_on(db, day) for day in (today - timedelta(back) for back in range(days))}
+
+
+def totals(days: Mapping[date, Mapping[str, Amount]]) -> dict[str, Amount]:
+    """Adds up the days for each account, the biggest spender first."""
+    sums: dict[str, Amount] = {}
+    for account, amount in (pair for day in days.values() for pair in day.items()):
+        before = sums.get(account, Amount())
+        sums[account] = Amount(before.tokens + amount.tokens, before.usd + amount.usd)
+    return dict(sorted(sums.items(), key=lambda pair: (pair[1].usd, pair[1].tokens), reverse=True))
+
+
+def of_kind(sums: Mapping[str, Amount], kind: str) -> Iterator[tuple[str, Amount]]:
+    return ((account.partition(":")[2], sum_) for account, sum_ in sums.items() if account.startswith(f"{kind}:"))

@@ -12,7 +12,7 @@ from bot.store.admission import Queued
 from bot.store.lease import Lease
 from bot.store.ledger import Amount
 from bot.threads import words
-from bot.workspace.spending import accounts
+from bot.workspace.rules import accounts
 from groupchat import ModelError, clock
 from groupchat import events as e
 from groupchat.cost import dollars

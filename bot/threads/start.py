@@ -3,7 +3,7 @@
 import asyncio
 from typing import Literal
 
-from bot.decisions import related
+from bot.decisions import search
 from bot.poll import words as poll_words
 from bot.services import Services
 from bot.slack import words as slack_words
@@ -52,7 +52,7 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     if not given.state.entries:
         earlier = [*await sources.copies_of_previous(services, thread, incoming), *earlier]
     (decisions, told), _ = await asyncio.gather(
-        related.brought_into(given, opened, topic or next(iter(known.values()), "")),
+        search.brought_into(given, opened, topic or next(iter(known.values()), "")),
         team.remember(services.db, incoming.user, thread, opened.setup.panel.name),
     )
     events = [*decisions, *sources.not_yet_in(given.state, [*earlier, *own]), *asked]

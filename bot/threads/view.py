@@ -8,10 +8,10 @@ from bot.services import Services
 from bot.slack import messages
 from bot.slack import words as slack_words
 from bot.slack.api import Json
+from bot.slack.editor import Status
 from bot.slack.messages import CommandButton, Message
 from bot.slack.poster import Poster
 from bot.slack.replies import Replies, SessionStatus, session_status
-from bot.slack.status import Status
 from bot.store.lease import Lease
 from bot.threads import words
 from bot.threads.inbox import Inbox

@@ -16,10 +16,9 @@ from bot.store import old_queues, threads
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.lease import Lease, Superseded, acquire, new_fence
 from bot.store.queue import Edit, WakeUp
-from bot.threads import reconcile, unreadable
+from bot.threads import reconcile, stranded
 from bot.threads.commands import Forgotten
 from bot.threads.driver import Driver, StateCache
-from bot.threads.lost import Lost
 from groupchat import clock
 from groupchat.events import FORMAT, UnreadableRecord
 
@@ -39,7 +38,7 @@ class Worker:
         self._services, self._lease_seconds = services, lease_seconds
         self._beat_seconds = min(_LONGEST_BEAT, lease_seconds / 3)
         self._drivers: dict[Thread, Driver] = {}
-        self._states, self._lost = StateCache(), Lost(services)
+        self._states, self._lost = StateCache(), stranded.Lost(services)
         self._leaving, self._emptied = asyncio.Event(), asyncio.Event()
         self._was_cut_off = False
         services.jobs.handle_with(self._attend)
@@ -128,7 +127,7 @@ class Worker:
             if isinstance(held, Lease):
                 await held.release(clock.now())  # In good order, or the next worker would count a takeover.
                 await self._services.make_way(thread)
-            return await unreadable.attend(self._services, thread, fence, silence)
+            return await stranded.attend_unreadable(self._services, thread, fence, silence)
         if held is None:
             await self._services.make_way(thread)
         return held

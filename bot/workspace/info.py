@@ -4,8 +4,9 @@ from itertools import islice
 
 from bot.services import Services
 from bot.slack import words
+from bot.store import ledger
 from bot.store.ledger import WORKSPACE, Amount
-from bot.workspace import spending
+from bot.workspace import rules
 from bot.workspace.panels import panel_set_for
 
 _DAYS = 30
@@ -24,14 +25,14 @@ async def panel_list(services: Services, channel: str) -> str:
 async def usage(services: Services, user: str, channel: str) -> str:
     """Reports today's spending against the caps. Only an admin is told what other people spent."""
     is_admin = user in services.config.admins
-    days = await spending.by_day(services.db, _DAYS if is_admin else 1)
+    days = await ledger.by_day(services.db, _DAYS if is_admin else 1)
     today = next(iter(days.values()))
-    caps = spending.accounts(services.config.daily_caps, user, channel)
+    caps = rules.accounts(services.config.daily_caps, user, channel)
     text = words.usage_today([(today.get(account, Amount()), cap) for account, cap in caps.items()])
     if not is_admin:
         return text
-    sums = spending.totals(days)
-    top = {kind: list(islice(spending.of_kind(sums, kind), 5)) for kind in ("person", "channel")}
+    sums = ledger.totals(days)
+    top = {kind: list(islice(ledger.of_kind(sums, kind), 5)) for kind in ("person", "channel")}
     people = [(await services.people.person(id_)).name for id_, _ in top["person"]]
     spenders = [*zip(people, (amount for _, amount in top["person"]), strict=True)]
     spenders += [(f"channel {id_}", amount) for id_, amount in top["channel"]]

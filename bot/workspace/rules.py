@@ -1,10 +1,13 @@
-"""The operator's rules on which models and tools a panel may use."""
+"""The operator's rules on which models and tools a panel may use, and on what may be spent in a day."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from bot.services import Services
+from bot.setup.config import DailyCaps
 from bot.slack import words
+from bot.store import ledger
+from bot.store.ledger import Amount
 from groupchat import Panel
 from groupchat.functions import Function
 from groupchat.names import canonical
@@ -82,3 +85,8 @@ def _refusal(place: Place, kind: str, name: str, allowed: Sequence[str]) -> Prob
     return Problem(
         WORKSPACE, None, place, f'the operator does not allow the {kind} "{shorten(name)}" (allowed: {choices})'
     )
+
+
+def accounts(caps: DailyCaps, person: str, channel: str) -> dict[str, Amount]:
+    capped = {f"person:{person}": caps.person, f"channel:{channel}": caps.channel, ledger.WORKSPACE: caps.workspace}
+    return {account: Amount(cap.tokens, cap.usd) for account, cap in capped.items()}
