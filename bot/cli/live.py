@@ -57,7 +57,7 @@ class SlackTrials:
 
     async def begin(self) -> None:
         with _if_refused("The bot cannot post there."):
-            answer = await self._send(channel=self.thread.channel, text=_OPENING)
+            answer = await self._post(text=_OPENING)
         self.thread = Thread(answer["channel"], answer["ts"])
 
     def trials(self) -> dict[str, Trial]:
@@ -73,14 +73,12 @@ class SlackTrials:
             trials["the agent's status"] = self._status
         return trials
 
-    async def _send(self, **arguments: Any) -> Json:
+    async def _post(self, **arguments: Any) -> Json:
         """Posts a message. Only a rate limit is tried again: after any other failure, it may be there already."""
-        answer = await self._slack.call("chat.postMessage", attempts=3, repeatable=False, **arguments)
+        where: dict[str, Any] = {"channel": self.thread.channel, "thread_ts": self.thread.ts or None}
+        answer = await self._slack.call("chat.postMessage", attempts=3, repeatable=False, **where, **arguments)
         self._posted.append(answer["ts"])
         return answer
-
-    async def _post(self, **arguments: object) -> Json:
-        return await self._send(channel=self.thread.channel, thread_ts=self.thread.ts, **arguments)
 
     async def _persona(self) -> None:
         with _if_refused("Agents cannot be told apart by their names."):

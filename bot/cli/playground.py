@@ -39,8 +39,10 @@ async def playground(settings: Settings, *, browser: bool) -> None:
         await stack.enter_async_context(slack)
         slack.show(Notice("Starting"))
         print(f"The playground is at {slack.url} (Ctrl-C ends it)", flush=True)
-        if browser and sys.stdout.isatty():
-            threading.Thread(target=_open_browser, args=(slack.url,), daemon=True).start()
+        # With no desktop, a text-mode browser would take over the terminal.
+        has_desktop = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ)
+        if browser and has_desktop and sys.stdout.isatty():
+            threading.Thread(target=webbrowser.open, args=(slack.url,), daemon=True).start()
         in_terminal = progress_bar()
 
         def report(progress: Progress) -> None:
@@ -66,9 +68,3 @@ async def playground(settings: Settings, *, browser: bool) -> None:
         slack.show(Notice(bot.model, bot.caveat, state="ready"))
         print(f"Ready, with {bot.model}. {bot.caveat}".strip(), flush=True)
         await bot.watch()
-
-
-def _open_browser(url: str) -> None:
-    """Opens the page, unless there is no desktop: a text-mode browser would take over the terminal."""
-    if sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ):
-        webbrowser.open(url)

@@ -26,11 +26,22 @@ _PLAIN = "Answer the question as well as you can, in the asker's language."
 
 @dataclass(frozen=True)
 class Reply:
-    """A model's text and what it cost to get, retries included. After an error, the text is empty."""
+    """What a side or the judge answered, and what that cost, retries included.
+
+    The text is empty after an error, and after a vote with no winner.
+    """
 
     text: str
     spent: Spent
     error: str | None = None
+    grounds: tuple[str, ...] = ()
+    """The winning voters' reasons, without which a judge would weigh one sentence against a whole reply."""
+    ended: Reason | None = None
+    quotes_given: int = 0
+    quotes_found: int = 0
+    """How many of the quotes on the card were found by code."""
+    calls: int = 0
+    """How many plain calls took part in a majority vote."""
 
 
 async def call(models: Models, request: Request) -> Reply:
@@ -84,35 +95,21 @@ def total(replies: Iterable[Reply]) -> Spent:
     return Spent(sum(p.tokens for p in parts), sum(p.usd for p in parts), any(p.unpriced for p in parts))
 
 
-@dataclass(frozen=True)
-class SideAnswer(Reply):
-    """What the panel, the plain call or the majority answered. The text is also empty after a vote with no winner."""
-
-    grounds: tuple[str, ...] = ()
-    """The winning voters' reasons, without which a judge would weigh one sentence against a whole reply."""
-    ended: Reason | None = None
-    quotes_given: int = 0
-    quotes_found: int = 0
-    """How many of the quotes on the card were found by code."""
-    calls: int = 0
-    """How many plain calls took part in a majority vote."""
-
-
-async def ask_plainly(topic: str, models: Models) -> SideAnswer:
+async def ask_plainly(topic: str, models: Models) -> Reply:
     model = models.describe()
     reply = await call(models, Request(model.name, _PLAIN, (), topic, model.max_output_tokens))
     if not (reply.text or reply.error):
-        return SideAnswer("", reply.spent, "The answer was empty.")
-    return SideAnswer(reply.text, reply.spent, reply.error)
+        return Reply("", reply.spent, "The answer was empty.")
+    return reply
 
 
-async def ask_majority(topic: str, models: Models, allowed: Spent) -> SideAnswer:
+async def ask_majority(topic: str, models: Models, allowed: Spent) -> Reply:
     """Makes plain calls until they have cost about as much as `allowed`, and takes the commonest final answer."""
-    answers: list[SideAnswer] = []
+    answers: list[Reply] = []
     while len(answers) < MOST_CALLS and _affords_another(answers, allowed):
         answers.append(await ask_plainly(topic, models))
         if answers[-1].error:
-            return SideAnswer("", total(answers), answers[-1].error, calls=len(answers))
+            return Reply("", total(answers), answers[-1].error, calls=len(answers))
     votes: dict[tuple[Term, ...], list[str]] = {}
     for answer in answers:
         if stated := terms(final_answer(answer.text)):
@@ -120,10 +117,10 @@ async def ask_majority(topic: str, models: Models, allowed: Spent) -> SideAnswer
     most = max(map(len, votes.values()), default=0)
     leaders = [texts[0] for texts in votes.values() if len(texts) == most]
     winner = leaders[0] if len(leaders) == 1 else ""
-    return SideAnswer(winner, total(answers), calls=len(answers))
+    return Reply(winner, total(answers), calls=len(answers))
 
 
-def _affords_another(answers: Sequence[SideAnswer], allowed: Spent) -> bool:
+def _affords_another(answers: Sequence[Reply], allowed: Spent) -> bool:
     """Whether one more call would bring the cost nearer to `allowed`: in dollars if both are priced, or else tokens."""
     if not answers:
         return True
@@ -133,7 +130,7 @@ def _affords_another(answers: Sequence[SideAnswer], allowed: Spent) -> bool:
     return so_far + so_far / len(answers) / 2 < target
 
 
-async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) -> SideAnswer:
+async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) -> Reply:
     """Runs the discussion with nobody to answer its waits. Raises `ModelError` if it met a fatal fault."""
     discussion = Discussion(panel, models, toolbox=toolbox)
     discussion.close_input()
@@ -147,10 +144,10 @@ async def ask_panel(topic: str, panel: Panel, models: Models, toolbox: Toolbox) 
             spent = spent.plus(event.input_tokens + event.output_tokens, event.usd)
     done = discussion.transcript
     if done.reason is Reason.FAILED or not turns:
-        return SideAnswer("", spent, done.detail, ended=done.reason)
+        return Reply("", spent, done.detail, ended=done.reason)
     text, grounds = decision(panel, done.closing, turns)
     quotes = done.closing.model_dump(include={"quotes_given", "quotes_found"}) if done.closing else {}
-    return SideAnswer(text, spent, grounds=grounds, ended=done.reason, **quotes)
+    return Reply(text, spent, grounds=grounds, ended=done.reason, **quotes)
 
 
 def decision(panel: Panel, closing: Closing | None, turns: Sequence[Turn]) -> tuple[str, tuple[str, ...]]:

@@ -7,7 +7,7 @@ from math import comb, sqrt
 from statistics import NormalDist
 from typing import Any
 
-from bot.cli.evaluation.answers import MOST_CALLS, SideAnswer, total
+from bot.cli.evaluation.answers import MOST_CALLS, Reply, total
 from bot.cli.evaluation.matching import final_answer
 from bot.cli.evaluation.trial import Trial, TrialResult
 from groupchat import Reason
@@ -54,7 +54,7 @@ def record(trial: Trial) -> Data:
     """One question's line in the `--out` file."""
     question, judgement = trial.question, trial.judgement
 
-    def side(answer: SideAnswer) -> Data:
+    def side(answer: Reply) -> Data:
         final = final_answer(answer.text) if question.expected else None
         scored = {"answer": answer.text, "final": final, "right": trial.right(answer), "error": answer.error}
         return scored | _cost(answer.spent)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from bot.cli.evaluation.answers import Reply, SideAnswer, ask_majority, ask_panel, ask_plainly, call
+from bot.cli.evaluation.answers import Reply, ask_majority, ask_panel, ask_plainly, call
 from bot.cli.evaluation.matching import is_right
 from bot.cli.evaluation.questions import Question
 from groupchat import Models, Panel, Toolbox, names
@@ -65,7 +65,7 @@ class Judgement:
 
 
 async def judge(
-    question: str, by_panel: SideAnswer, plain: SideAnswer, panel: Panel, models: Models, model: str | None
+    question: str, by_panel: Reply, plain: Reply, panel: Panel, models: Models, model: str | None
 ) -> Judgement:
     shown = {
         side: unlabelled("\n\n".join((answer.text, *answer.grounds)), question, panel)
@@ -122,10 +122,10 @@ class Trial:
     """One question, with each side's answer."""
 
     question: Question
-    panel: SideAnswer
-    plain: SideAnswer
+    panel: Reply
+    plain: Reply
     judgement: Judgement
-    majority: SideAnswer | None = None
+    majority: Reply | None = None
     """The majority is asked only where an answer is expected. It has no part in the outcome."""
 
     @property
@@ -137,7 +137,7 @@ class Trial:
     def undecided(self) -> bool:
         return not self.panel.text and not self.errors
 
-    def right(self, answer: SideAnswer) -> bool | None:
+    def right(self, answer: Reply) -> bool | None:
         """Whether this is the expected answer. It is None if none is expected, or if the side failed."""
         if self.question.expected and not answer.error:
             return is_right(answer.text, self.question.expected)
