@@ -45,11 +45,8 @@ class Events:
             event["item_user"] = author
         self._send(channel, event)
 
-    def home_opened(self, channel: Channel, user: str, view: Json | None) -> None:
-        event: Json = {"type": "app_home_opened", "user": user, "channel": channel.id, "tab": "home"}
-        if view:
-            event["view"] = view
-        self._send(channel, event)
+    def home_opened(self, channel: Channel, user: str) -> None:
+        self._send(channel, {"type": "app_home_opened", "user": user, "channel": channel.id, "tab": "home"})
 
     def _send_change(self, channel: Channel, before: Json, after: Json) -> None:
         self._send_hidden(channel, subtype="message_changed", message=after, previous_message=before)

@@ -137,18 +137,13 @@ class FakeSlack:
     def _say_as_slackbot(self, text: str, user: str, channel: str) -> None:
         self.workspace.post_ephemeral(channel, user, {"username": "Slackbot", "text": text})
 
-    def click(self, channel: str, ts: str, label: str, user: str = YOU) -> None:
-        """Press the message's button with this text or action id."""
+    def click(self, channel: str, ts: str, action_id: str, user: str = YOU) -> None:
         place = self.workspace.channels[channel]
         ephemeral = (each for each in self.workspace.ephemerals if each["ts"] == ts)
-        self._click(place, place.messages.get(ts) or next(ephemeral, {}), label, user)
+        self._click(place, place.messages.get(ts) or next(ephemeral, {}), action_id, user)
 
-    def _click(self, place: Channel, message: Json, label: str, user: str) -> None:
-        found = list(buttons_in(message))
-        matches = [(block, each) for block, each in found if label in (each["text"]["text"], each.get("action_id"))]
-        if not matches:
-            labels = [button["text"]["text"] for _, button in found]
-            raise LookupError(f"Message {message.get('ts')} has no button {label!r}. It has {labels}.")
+    def _click(self, place: Channel, message: Json, action_id: str, user: str) -> None:
+        block_id, button = {each["action_id"]: (block, each) for block, each in buttons_in(message)}[action_id]
         ephemeral = "visible_to" in message
         container = {"type": "message", "message_ts": message["ts"], "channel_id": place.id, "is_ephemeral": ephemeral}
         if "thread_ts" in message:
@@ -156,7 +151,6 @@ class FakeSlack:
         where = {"channel": {"id": place.id, "name": place.name_for_apps}, "container": container}
         if not ephemeral:
             where["message"] = message
-        block_id, button = matches[0]
         self._send_click(block_id, button, user, state={"values": {}}, **where)
 
     def _send_click(self, block_id: str, button: Json, user: str, **where: object) -> None:
@@ -175,11 +169,7 @@ class FakeSlack:
         self.delivery.send(self._interaction("message_action", user, **fields))
 
     def open_home(self, user: str = YOU) -> None:
-        self.events.home_opened(self.workspace.channels[self.dm(user)], user, self.home(user))
-
-    def home(self, user: str = YOU) -> Json | None:
-        form = self.surfaces.homes.get(user)
-        return form.with_state() if form else None
+        self.events.home_opened(self.workspace.channels[self.dm(user)], user)
 
     def fill(self, values: Mapping[str, str], user: str = YOU) -> None:
         """Enter values, by block id, and send nothing."""

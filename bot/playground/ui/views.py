@@ -120,7 +120,7 @@ def _words(parent: Json, key: str) -> str:
 def _buttons(workspace: Workspace, block: Json, elements: list[Json]) -> list[Json]:
     return [
         {
-            "id": element.get("action_id", element["text"]["text"]),
+            "id": element["action_id"],
             "block": block.get("block_id"),
             "html": plain_html(element["text"]["text"]),
             "style": element.get("style", "default"),

@@ -88,6 +88,8 @@ class AwkwardEvents(Events):
             or EVENT_SCOPES[name] not in (None, *self._slack.scopes)
         ):
             return
+        if name == "app_home_opened" and (view := self._slack.home(event["user"])):
+            event = event | {"view": view}
         payload = self._payload(channel, event)
         self.delivery.send(WatchedEnvelope("events_api", payload, retry_attempt=retry))
         if self.awkward and self.chance.random() < DUPLICATE_CHANCE:

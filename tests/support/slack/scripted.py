@@ -76,11 +76,19 @@ class ScriptedSlack(StandIn):
         return self._post(channel, content | extra, thread, deliver)
 
     def click(self, channel, ts, label, user=YOU, *, as_seen=None):
-        """`as_seen` is an older copy of the message."""
+        """Press a button by its text or its action id. `as_seen` is an older copy of the message."""
         if as_seen:
             self._click(self.workspace.channels[channel], as_seen, label, user)
         else:
             super().click(channel, ts, label, user)
+
+    def _click(self, place, message, label, user):
+        buttons = [button for _, button in buttons_in(message)]
+        for button in buttons:
+            if label in (button["text"]["text"], button["action_id"]):
+                return super()._click(place, message, button["action_id"], user)
+        labels = [button["text"]["text"] for button in buttons]
+        raise LookupError(f"Message {message.get('ts')} has no button {label!r}. It has {labels}.")
 
     def press_slacks_stop(self, thread, channel=GENERAL, user=YOU):
         self.events.session_stopped(self.workspace.channels[channel], thread, user)
@@ -142,6 +150,10 @@ class ScriptedSlack(StandIn):
         """Send a message's events, for the first time or again."""
         place = self.workspace.channels[channel]
         self.events.posted(place, self._as_said.get((channel, ts)) or place.messages[ts], retry)
+
+    def home(self, user: str = YOU) -> Json | None:
+        form = self.surfaces.homes.get(user)
+        return form.with_state() if form else None
 
     def modal(self, user: str = YOU) -> Json | None:
         form = self.surfaces.modals.get(user)
