@@ -12,7 +12,6 @@ from groupchat.tools.results import cut_middle
 
 NOTHING_RUNNING = "No discussion is running here."
 ALREADY_RUNNING = "A panel is already at work in this thread. Reply there to join in."
-CAST_SUFFIX = ", your cast"
 
 ENDINGS = {
     Reason.MAX_TURNS: "all turns taken",

@@ -133,7 +133,7 @@ def roster(run: RunSnapshot) -> str:
     """Personas that were written for this run are introduced."""
     if run.setup.awaits_a_panel or run.setup.kind == "short_answer" or run.setup.kind == "update":
         return ""
-    if run.panel.name.endswith(wording.CAST_SUFFIX) and not run.setup.is_follow_up:
+    if all(seat.question for seat in run.setup.seats) and not (run.setup.compared or run.setup.is_follow_up):
         return "; ".join(map(_introduction, run.panel.agents))
     return ", ".join(run.setup.roles or run.panel.names)
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from groupchat.markdown.fences import fenced
-from groupchat.wording import CAST_SUFFIX
 from groupchat.yaml_files import FileError
 
+_CAST_SUFFIX = ", your cast"
 NOT_FRAMED = "the usual panel, for want of a usable choice from the model"
 A_MATTER_OF_FACT = "a question of fact"
 SHORT_ANSWER = "short answer"
@@ -21,7 +21,7 @@ NO_OPTIONS = (
 
 
 def cast_name(panel_name: str) -> str:
-    return panel_name.removesuffix(CAST_SUFFIX)[:45] + CAST_SUFFIX
+    return panel_name.removesuffix(_CAST_SUFFIX)[:45] + _CAST_SUFFIX
 
 
 def fixed_seats(panel_name: str, roles: Iterable[str]) -> str:
