@@ -91,9 +91,11 @@ async def running_bot(
 
         services = Services(settings, config, panel_set, models, toolbox, client, me, db, jobs)
         await rename_clashing_panels(services)
-        tasks = await enter(Worker(services, settings.lease_seconds).running())
+        tasks = await enter(Worker(services).running())
         parts = [health.of_redis(db), health.of_token(client, identity.BOT_TOKEN, bot_token)]
-        routes = []
+        token = settings.metrics_token.get_secret_value() if settings.metrics_token else None
+        metrics = telemetry.metrics_handler(token, port_is_public=listens and not app_token)
+        routes = [web.get("/metrics", metrics)]
 
         secret = settings.slack_signing_secret.get_secret_value() if settings.slack_signing_secret else ""
         listeners = Listeners(services)
@@ -103,9 +105,6 @@ async def running_bot(
             parts += [health.of_socket(socket.problem), health.of_token(client, identity.APP_TOKEN, app_token)]
         elif listens:
             routes.append(web.post("/slack/events", http_handler(listeners, secret)))
-        token = settings.metrics_token.get_secret_value() if settings.metrics_token else None
-        metrics = telemetry.metrics_handler(token, port_is_public=listens and not app_token)
-        routes.append(web.get("/metrics", metrics))
         monitor = health.Health(parts, token_warnings)
         tasks += await enter(monitor.watching())
         yield Bot(model, caveat, tasks, monitor.answer, routes)

@@ -14,13 +14,11 @@ import math
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Sequence
 from datetime import date
-from typing import Literal
-
-from pydantic import ValidationError
 
 from bot.store.database import Database, Thread, revision_of
 from bot.store.incoming import Version
 from bot.store.queue import Queue, Review
+from bot.store.records import Record
 from groupchat import Person, clock
 from groupchat import events as e
 from groupchat.events import UnreadableRecord
@@ -39,10 +37,9 @@ local function count(prefix) return redis.call('ZLEXCOUNT', index, '[' .. prefix
 """
 
 
-class Decision(e.Value):
+class Decision(Record):
     """What people recorded for a thread, with every amendment."""
 
-    v: Literal[1] = 1
     thread: Thread
     place: str
     """The id of the channel that may see it, or for a direct message, of the person."""
@@ -94,17 +91,10 @@ def _members(record: Decision | _Outline, thread: Thread) -> set[str]:
     return {f"{term} {record.place} {record.indexed_at:010} {thread}" for term in (_ALL, *record.indexed)}
 
 
-def _read(text: str | None) -> Decision | None:
-    try:
-        return Decision.model_validate_json(text) if text else None
-    except ValidationError:
-        return None
-
-
 async def load(db: Database, thread: Thread) -> Decision | None:
     """Gives the thread's decision. Raises `UnreadableRecord` for a later release's, which must not be overwritten."""
     text = await db.call("HGET", db.key("decisions"), str(thread))
-    if (decision := _read(text)) is None and text:
+    if (decision := Decision.read(text)) is None and text:
         raise UnreadableRecord("This thread's decision cannot be read.")
     return decision
 
@@ -112,7 +102,7 @@ async def load(db: Database, thread: Thread) -> Decision | None:
 async def load_many(db: Database, threads: Sequence[Thread]) -> list[Decision]:
     """Gives the threads' decisions in order, without any that cannot be read."""
     texts = await db.call("HMGET", db.key("decisions"), *map(str, threads)) if threads else []
-    return list(filter(None, map(_read, texts)))
+    return list(filter(None, map(Decision.read, texts)))
 
 
 async def everything(db: Database) -> AsyncIterator[Decision | None]:
@@ -124,7 +114,7 @@ async def everything(db: Database) -> AsyncIterator[Decision | None]:
         for thread, text in zip(flat[::2], flat[1::2], strict=True):
             if thread not in seen:
                 seen.add(thread)
-                yield _read(text)
+                yield Decision.read(text)
 
 
 async def _outline(db: Database, thread: Thread) -> _Outline:
@@ -175,7 +165,7 @@ async def reindex(db: Database) -> None:
 async def _reindex_one(db: Database, thread: Thread) -> None:
     """Needs no lease, since it changes only `indexed`. The new terms go in last, so a crash leaves it to be redone."""
     text = await db.call("HGET", db.key("decisions"), str(thread))
-    if (old := _read(text)) is None:
+    if (old := Decision.read(text)) is None:
         return
     new = old.model_copy(update={"indexed": await asyncio.to_thread(old.terms)})
     members = _members(new, thread)

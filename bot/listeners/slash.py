@@ -59,7 +59,7 @@ class SlashAndShortcut:
             return answer + words.kept(order.words)
         if len(text) > MAX_TOPIC:
             return wording.topic_too_long(len(text)) + words.kept(text)
-        if not await services.db.is_up():
+        if await services.db.problem():
             raise RedisUnavailable
         # A slash command leaves no message, and a discussion needs one to hang from.
         asker = (await services.people.person(user)).name

@@ -165,6 +165,11 @@ class Database:
                 raise
         return await self.call("EVAL", program, *values)
 
+    async def fields_of(self, key: str) -> dict[str, str]:
+        """Reads a whole hash."""
+        reply = await self.call("HGETALL", key)
+        return reply if isinstance(reply, dict) else pairs(reply)
+
     async def replace(self, key: str, field: str, revision: str, record: str) -> bool:
         """Writes a field of a hash if it is still at `revision`, and says whether it did.
 
@@ -190,9 +195,6 @@ class Database:
         except RedisUnavailable as error:
             return str(error)
         return None
-
-    async def is_up(self) -> bool:
-        return await self.problem() is None
 
     async def check(self) -> None:
         """Raises SetupError unless Redis runs scripts and takes writes."""

@@ -4,16 +4,13 @@ import math
 from datetime import date
 from typing import Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
-
+from bot.store.records import Record
 from groupchat import Person
 from groupchat import events as e
 from groupchat.events import UnreadableRecord
 
 
-class Attachment(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Attachment(e.Value):
     id: str
     name: str
     mimetype: str
@@ -23,10 +20,8 @@ class Attachment(BaseModel):
     """What is said in a clip, if Slack gave all of it."""
 
 
-class Quote(BaseModel):
+class Quote(e.Value):
     """A forwarded message, or the preview of a link."""
-
-    model_config = ConfigDict(frozen=True)
 
     name: str
     text: str
@@ -85,10 +80,7 @@ class Version(e.Value):
     advice: Advice = Advice()
 
 
-class Incoming(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    v: Literal[1] = 1
+class Incoming(Record):
     kind: Literal["message", "edit", "click", "stop", "removed"]
     id: str
     """The same for every delivery of the same act. For a message, its `ts`."""
@@ -120,7 +112,6 @@ class Incoming(BaseModel):
 
     @classmethod
     def parse(cls, item: str) -> Self:
-        try:
-            return cls.model_validate_json(item)
-        except ValidationError:
-            raise UnreadableRecord("An item in the inbox cannot be read.") from None
+        if (incoming := cls.read(item)) is None:
+            raise UnreadableRecord("An item in the inbox cannot be read.")
+        return incoming

@@ -38,6 +38,7 @@ class Jobs:
         async def attend(thread: str, overdue: bool = False, execution: Execution = running) -> None:
             await handler(Thread.parse(thread), overdue or execution.redelivered)
 
+        self._docket.tasks.clear()  # pydocket has three of its own, and each costs an idle worker a command a second.
         self._docket.register(attend, names=[_JOB])
 
     async def add(self, thread: Thread, *, overdue: bool = False) -> None:

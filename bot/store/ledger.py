@@ -9,11 +9,11 @@ A day's hash has `UNIT:ACCOUNT`, which includes the open reservations, and `rese
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
-from bot.store.database import Database, pairs
+from bot.store.database import Database
 from groupchat import clock
 
 KEPT_DAYS = 90
@@ -142,9 +142,8 @@ async def open_calls(db: Database, day: date, log: str) -> list[str]:
 
 async def spent_on(db: Database, day: date) -> dict[str, Amount]:
     """Gives the day's spending by account, open reservations included."""
-    flat = await db.script("return redis.call('HGETALL', spent)", {"spent": db.key("spent", day)})
     found: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for field, value in pairs(flat).items():
+    for field, value in (await db.fields_of(db.key("spent", day))).items():
         unit, _, account = field.partition(":")
         if unit in Amount._fields:
             found[account][unit] = float(value)
@@ -166,5 +165,5 @@ def totals(days: Mapping[date, Mapping[str, Amount]]) -> dict[str, Amount]:
     return dict(sorted(sums.items(), key=lambda pair: (pair[1].usd, pair[1].tokens), reverse=True))
 
 
-def of_kind(sums: Mapping[str, Amount], kind: str) -> Iterator[tuple[str, Amount]]:
-    return ((account.partition(":")[2], sum_) for account, sum_ in sums.items() if account.startswith(f"{kind}:"))
+def of_kind(sums: Mapping[str, Amount], kind: str) -> list[tuple[str, Amount]]:
+    return [(account.partition(":")[2], sum_) for account, sum_ in sums.items() if account.startswith(f"{kind}:")]

@@ -28,8 +28,6 @@ if item_of(member) == item and redis.call('ZSCORE', due, member) == at then
     if records then redis.call('HDEL', records, member) end
 end
 """
-
-
 _OLD_KEYS: dict[type[Item], dict[str, str]] = {
     Edit: {"due": "{edits}:due", "records": "{edits}:owed"},
     Reread: {"due": "rereads"},
@@ -44,11 +42,9 @@ async def passed_over(db: Database, after: float) -> list[Thread]:
     An old worker sets an expiry on `due` whenever it writes there. This removes it, and looks only if there was
     one. Wake-ups within `after` seconds are left out.
     """
-    source = f"""
-    if redis.call('PERSIST', due) == 0 then return {{}} end
-    {NOW}
-    return redis.call('ZRANGEBYSCORE', due, now + after, now + 60)
-    """
+    if not await db.call("PERSIST", db.key("due")):
+        return []
+    source = NOW + "return redis.call('ZRANGEBYSCORE', due, now + after, now + 60)"
     return list(map(Thread.parse, await db.script(source, {"due": db.key("due")}, after=after)))
 
 

@@ -10,12 +10,12 @@ The set never expires, since a review may be years away. It holds only ids, and 
 Anything more that an item holds is its record. Records are in a hash that expires a day after the last was added.
 """
 
-from collections.abc import Iterable
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from bot.store.database import NOW, Argument, Database, Thread
+from bot.store.records import Record
 from groupchat import clock
 
 _LANE_WIDTH = 10**12
@@ -23,21 +23,19 @@ _LANE_WIDTH = 10**12
 _RECORD_SECONDS = 86_400
 
 
-class Item(BaseModel):
+class Item(Record):
     """One piece of work for a thread. The queue holds one item of each `name`."""
 
-    model_config = ConfigDict(frozen=True)
-
     lane: ClassVar[int]
+    name_format: ClassVar[str]
     has_record: ClassVar[bool] = False
     """Without a record, the item is rebuilt from its name, which must end in its thread."""
 
-    v: Literal[1] = 1
     thread: Thread
 
     @property
     def name(self) -> str:
-        raise NotImplementedError
+        return self.name_format.format_map(vars(self))
 
 
 class WakeUp(Item):
@@ -49,49 +47,37 @@ class WakeUp(Item):
     # Earlier releases keep their wake-ups in this set, with these names and scores. So during a rolling upgrade, a
     # worker of either release wakes the other's threads, and finds them for a channel's `stop`.
     lane = 0
-
-    @property
-    def name(self) -> str:
-        return str(self.thread)
+    name_format = "{thread}"
 
 
 class Reread(Item):
     """Compare a thread with Slack's copy of it, which Slack was too busy to give at the time."""
 
     lane, has_record = 1, True
+    name_format = "read:{thread}:{since}"
 
     since: float | None
     """People's messages after this time may never have reached us. None if only our own posts are to be checked."""
     asked_at: float = Field(default_factory=clock.now)
     """Makes each request's record differ, so that a read which is already under way does not answer a new request."""
 
-    @property
-    def name(self) -> str:
-        return f"read:{self.thread}:{self.since}"
-
 
 class Edit(Item):
     """Change one of our messages. A later edit of the message replaces this one."""
 
     lane, has_record = 2, True
+    name_format = "edit:{thread.channel}:{ts}"
 
     ts: str
     text: str
     blocks: list[dict[str, Any]]
-
-    @property
-    def name(self) -> str:
-        return f"edit:{self.thread.channel}:{self.ts}"
 
 
 class Review(Item):
     """Remind a thread that its decision is due for review."""
 
     lane = 3
-
-    @property
-    def name(self) -> str:
-        return f"review:{self.thread}"
+    name_format = "review:{thread}"
 
 
 Kind = TypeVar("Kind", bound=Item)
@@ -160,7 +146,7 @@ class Queue:
         claimed = await self._run(NOW + source, kind, seconds=seconds, most=most, has_record=kind.has_record)
         if kind.has_record:
             return list(map(kind.model_validate_json, claimed))
-        return [kind(thread=thread) for thread in _threads_in(claimed)]
+        return [kind(thread=Thread(*name.split(":")[-2:])) for name in claimed]
 
     async def done(self, item: Kind) -> Kind | bool:
         """Takes the item out, and says whether it was still there.
@@ -181,8 +167,4 @@ class Queue:
     async def active_threads(self, channel: str) -> list[Thread]:
         """The channel's threads that have a wake-up, which are those with unfinished business."""
         names = await self._db.call("ZRANGE", self._due, "-inf", f"({_LANE_WIDTH}", "BYSCORE")
-        return [thread for thread in _threads_in(names) if thread.channel == channel]
-
-
-def _threads_in(names: Iterable[str]) -> list[Thread]:
-    return [Thread(*name.split(":")[-2:]) for name in names]
+        return [thread for thread in map(Thread.parse, names) if thread.channel == channel]

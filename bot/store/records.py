@@ -1,4 +1,4 @@
-"""Turning an event into what Redis stores, and back. What each field holds decides where it goes.
+"""Turning values into the records that Redis stores, and back. What an event's field holds decides where it goes.
 
 A person's words go in the thread's `texts`, by the id of their message. A source's content goes in its `sources`,
 compressed, in fields named `SOURCE|PART`. An edit or a deletion can so reach both without a change to the log.
@@ -7,12 +7,29 @@ compressed, in fields named `SOURCE|PART`. An edit or a deletion can so reach bo
 import base64
 import zlib
 from collections.abc import Mapping
+from typing import Literal, Self
+
+from pydantic import ValidationError
 
 from groupchat import events as e
 from groupchat.events.sources import Picture, picture_part
 from groupchat.values import Holds
 
 GONE = "its text is no longer stored; attach it again"
+
+
+class Record(e.Value):
+    """A value that is stored as JSON, and names its format."""
+
+    v: Literal[1] = 1
+
+    @classmethod
+    def read(cls, text: str | None) -> Self | None:
+        """Gives None if there is no text, or it is in another format."""
+        try:
+            return cls.model_validate_json(text) if text else None
+        except ValidationError:
+            return None
 
 
 def _field_with(holds: Holds, event: e.Event) -> str:

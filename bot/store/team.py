@@ -8,14 +8,13 @@ A record that cannot be read, such as one from a later release, is passed over a
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
-from typing import Literal, Self
+from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict, ValidationError
-
-from bot.store.database import NOW, Database, Thread, pairs, revision_of
+from bot.store.database import NOW, Database, Thread, revision_of
+from bot.store.records import Record
 from groupchat import FileError, Panel, clock, parse_panel
 from groupchat.names import canonical
 
@@ -31,24 +30,12 @@ class Conflict(StrEnum):
     FULL = "full"
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-    v: Literal[1] = 1
-
-    @classmethod
-    def read(cls, text: str) -> Self | None:
-        try:
-            return cls.model_validate_json(text)
-        except ValidationError:
-            return None
-
-
-class _PanelRecord(_Record):
+class _PanelRecord(Record):
     creator: str
     file: str
 
 
-class ChannelSettings(_Record):
+class ChannelSettings(Record):
     """What people have set for a channel in Slack."""
 
     panel: str | None = None
@@ -57,7 +44,7 @@ class ChannelSettings(_Record):
     """The default that was deleted. It is not kept as `panel`, or whoever next took the name would take the channel."""
 
 
-class _RecentRecord(_Record):
+class _RecentRecord(Record):
     panel: str
     at: float
 
@@ -79,23 +66,16 @@ class StoredPanel:
         return self.panel.name if self.panel else self.key
 
 
-@dataclass(frozen=True)
-class StoredChannel:
+class StoredChannel(NamedTuple):
     revision: str = ""
-    settings: ChannelSettings | None = field(default_factory=ChannelSettings)
+    settings: ChannelSettings | None = ChannelSettings()
     """None if the record cannot be read."""
 
 
-@dataclass(frozen=True)
-class Recent:
+class Recent(NamedTuple):
     thread: Thread
     panel: str
     at: float
-
-
-async def _records(db: Database, key: str) -> dict[str, str]:
-    reply = await db.call("HGETALL", key)
-    return reply if isinstance(reply, dict) else pairs(reply)
 
 
 @lru_cache(maxsize=4 * MAX_PANELS)
@@ -109,7 +89,7 @@ def _stored_panel(key: str, text: str) -> StoredPanel:
 
 
 async def stored_panels(db: Database) -> list[StoredPanel]:
-    return [_stored_panel(key, text) for key, text in sorted((await _records(db, db.key("panels"))).items())]
+    return [_stored_panel(key, text) for key, text in sorted((await db.fields_of(db.key("panels"))).items())]
 
 
 async def stored_panel(db: Database, key: str) -> StoredPanel | None:
@@ -156,7 +136,7 @@ async def stored_channel(db: Database, channel: str) -> StoredChannel:
 
 
 async def stored_channels(db: Database) -> dict[str, StoredChannel]:
-    return {channel: _stored_channel(text) for channel, text in (await _records(db, db.key("channels"))).items()}
+    return {channel: _stored_channel(text) for channel, text in (await db.fields_of(db.key("channels"))).items()}
 
 
 async def save_channel(db: Database, channel: str, settings: ChannelSettings, revision: str) -> bool:
@@ -203,7 +183,7 @@ async def recent(db: Database, user: str) -> list[Recent]:
     """Gives the person's recent discussions, newest first."""
     found = [
         Recent(Thread.parse(thread), record.panel, record.at)
-        for thread, text in (await _records(db, db.key("recent", user))).items()
+        for thread, text in (await db.fields_of(db.key("recent", user))).items()
         if (record := _RecentRecord.read(text)) and record.at > clock.now() - db.retention
     ]
     return sorted(found, key=lambda each: (each.at, each.thread), reverse=True)

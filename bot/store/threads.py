@@ -13,9 +13,8 @@ import asyncio
 import json
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.store.database import Argument, Database, Thread, pairs
 from bot.store.incoming import Incoming
@@ -112,10 +111,6 @@ async def missed_a_reply(db: Database, thread: Thread) -> bool:
     return bool(await db.call("EXISTS", _keys(db, thread)["missed"]))
 
 
-async def log_id_of(db: Database, thread: Thread) -> str:
-    return str(await run_script(db, thread, "return redis.call('HGET', meta, LOG_ID) or ''"))
-
-
 async def is_later_than(db: Database, thread: Thread, format_: int) -> bool:
     source = "return (tonumber(redis.call('HGET', meta, 'v')) or 0) > format"
     return bool(await run_script(db, thread, source, format=format_))
@@ -154,12 +149,11 @@ async def read_log_to_run(db: Database, thread: Thread) -> list[e.Event]:
     latest = next((event for event in reversed(events) if isinstance(event, e.Opened | e.Ended)), None)
     if not isinstance(latest, e.Opened) or not any(map(has_source_text, events)):
         return events
-    fields = pairs(await run_script(db, thread, "return redis.call('HGETALL', sources)"))
+    fields = await db.fields_of(_keys(db, thread)["sources"])
     return await asyncio.to_thread(lambda: [with_source_text(event, fields) for event in events])
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(NamedTuple):
     """The little that every format keeps in the same place, which is enough to honour a `forget`."""
 
     unread: list[Incoming]

@@ -18,6 +18,7 @@ from bot.threads.inbox import catch_up
 log = logging.getLogger(__name__)
 
 _PROMPT_SECONDS = 2
+_LOOK_SECONDS = 2
 _CLAIM_SECONDS = 30
 
 
@@ -38,21 +39,21 @@ async def read_now_or_later(services: Services, reread: Reread) -> list[Json] | 
         return None
 
 
-async def read_next(services: Services) -> bool:
-    """Makes the read that has been due the longest, and says whether there was one. One that fails comes due again."""
-    due = await services.queue.claim(Reread, _CLAIM_SECONDS, most=1)
-    while due:
+async def read_next(services: Services) -> None:
+    """Makes the read that has been due the longest, or else waits a while. One that fails comes due again."""
+    if not (due := await services.queue.claim(Reread, _CLAIM_SECONDS, most=1)):
+        await asyncio.sleep(_LOOK_SECONDS)
+        return
+    while True:
         try:
             await _compare(services, due[0], await _read(services, due[0]))
+            break
         except SlackError as error:
             if not error.retry_after:
-                break
+                return
             await asyncio.sleep(error.retry_after)
-        else:
-            if isinstance(asked_again := await services.queue.done(due[0]), Reread):
-                await services.queue.put_off([asked_again], 0)
-            break
-    return bool(due)
+    if isinstance(asked_again := await services.queue.done(due[0]), Reread):
+        await services.queue.put_off([asked_again], 0)
 
 
 async def _read(services: Services, reread: Reread) -> list[Json]:

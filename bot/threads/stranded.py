@@ -1,5 +1,6 @@
 """Telling people that their thread cannot go on, because Redis has lost it or only a later release can read it."""
 
+import asyncio
 import logging
 import secrets
 
@@ -7,7 +8,7 @@ from cachetools import LRUCache
 
 from bot.services import Services
 from bot.slack import messages
-from bot.slack.api import Json, SlackError
+from bot.slack.api import Json
 from bot.slack.poster import post_id
 from bot.slack.reading import readable, typed
 from bot.slack.replies import tell_once
@@ -31,6 +32,7 @@ class Lost:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._data_id: str | None = None
+        self._emptied = asyncio.Event()
         self.unfinished: LRUCache[Thread, str] = LRUCache(_MOST_REMEMBERED)
         """The log id of each thread that this worker has, or left waiting. Another may have finished it since."""
 
@@ -43,23 +45,23 @@ class Lost:
             return False
         log.error("Redis has lost its data. Unfinished discussions are told so. See appendonly in docs/production.md.")
         await db.register()
+        self._emptied.set()
         return True
 
-    async def tell_all(self) -> None:
+    async def tell_when_emptied(self) -> None:
+        await self._emptied.wait()
         db = self._services.db
         for thread, log_id in list(self.unfinished.items()):
-            if await threads.log_id_of(db, thread) != log_id:
+            stored_id, _ = await threads.posts_of(db, thread)
+            if stored_id != log_id:
                 if await db.call("SET", db.key("refused", thread.channel, f"lost:{log_id}"), 1, "NX", "EX", 3600):
                     await self._tell(thread, log_id)
                 if self.unfinished.get(thread) == log_id:
                     del self.unfinished[thread]
+        self._emptied.clear()
 
     async def _tell(self, thread: Thread, log_id: str) -> None:
-        slack = self._services.slack
-        try:
-            found = await slack.replies(*thread)
-        except SlackError:
-            return
+        found = await self._services.read_thread(thread) or ()
         statuses = [one for one in found if (post_id(one) or "").startswith(f"{log_id}.status-") and _has_buttons(one)]
         for status in statuses:
             blocks = [status["blocks"][0], messages.context(words.LOST_STATUS)]
@@ -67,7 +69,7 @@ class Lost:
         if statuses:
             self._services.sessions.set(thread, "active")
             where, [note] = {"channel": thread.channel, "thread_ts": thread.ts}, messages.markdown(words.LOST)
-            await slack.attempt("chat.postMessage", patience=120, **where, **note.arguments())
+            await self._services.slack.attempt("chat.postMessage", patience=120, **where, **note.arguments())
 
 
 def _has_buttons(message: Json) -> bool:

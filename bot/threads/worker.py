@@ -27,19 +27,16 @@ log = logging.getLogger(__name__)
 _JOBS_BESIDE_RUNS = 2000
 _LONGEST_BEAT = 5
 
-Chore = Callable[[], Awaitable[bool | None]]
-"""One round of a loop. It returns True if the next round should follow with no pause."""
-
 
 class Worker:
     """Takes threads' jobs in one process, and does the work that comes due."""
 
-    def __init__(self, services: Services, lease_seconds: float) -> None:
-        self._services, self._lease_seconds = services, lease_seconds
-        self._beat_seconds = min(_LONGEST_BEAT, lease_seconds / 3)
+    def __init__(self, services: Services) -> None:
+        self._services, self._lease_seconds = services, services.settings.lease_seconds
+        self._beat_seconds = min(_LONGEST_BEAT, self._lease_seconds / 3)
         self._drivers: dict[Thread, Driver] = {}
         self._states, self._lost = StateCache(), stranded.Lost(services)
-        self._leaving, self._emptied = asyncio.Event(), asyncio.Event()
+        self._leaving = asyncio.Event()
         self._was_cut_off = False
         services.jobs.handle_with(self._attend)
 
@@ -49,17 +46,17 @@ class Worker:
         services = self._services
         # Each kind of due work has a loop of its own, so that a slow kind holds up no other. A number is the
         # seconds to pause between rounds.
-        chores: dict[Chore, float] = {
+        chores: dict[Callable[[], Awaitable[None]], float] = {
             self._wake_threads: 1,
             services.editor.send_next: 0,
-            partial(reconcile.read_next, services): 2,
+            partial(reconcile.read_next, services): 0,
             partial(recording.wake_for_reviews, services): 5,
             self._take_over_old_work: self._beat_seconds,
-            partial(decisions.reindex, services.db): self._beat_seconds,
+            partial(decisions.reindex, services.db): 6 * self._beat_seconds,
             partial(decisions.restore_reviews, services.db): math.inf,  # Once.
             self._listen: 0,
             self._beat: 0,
-            self._tell_the_lost: 0,
+            self._lost.tell_when_emptied: 0,
             services.cooldowns.listen: 0,
         }
         loops = [asyncio.create_task(self._for_ever(chore, pause)) for chore, pause in chores.items()]
@@ -160,11 +157,11 @@ class Worker:
         for driver in self._drivers.values():
             driver.nudge()
 
-    async def _for_ever(self, chore: Chore, pause: float) -> None:
+    async def _for_ever(self, chore: Callable[[], Awaitable[None]], pause: float) -> None:
         while True:
             try:
-                if not await chore():
-                    await asyncio.sleep(pause)
+                await chore()
+                await asyncio.sleep(pause)
             except RedisUnavailable:
                 if not self._was_cut_off:
                     self._was_cut_off = True
@@ -186,7 +183,6 @@ class Worker:
         await self._services.watch_over(self._drivers)
         if await self._lost.redis_was_emptied():
             self._nudge_all()
-            self._emptied.set()
 
     async def _beat(self) -> None:
         await self._report_in()
@@ -221,8 +217,3 @@ class Worker:
                 # It may be older than an edit that this release has sent, so the thread's status is drawn again.
                 await threads.request_reconcile(services.db, item.thread)
                 await services.jobs.add(item.thread)
-
-    async def _tell_the_lost(self) -> None:
-        await self._emptied.wait()
-        await self._lost.tell_all()
-        self._emptied.clear()

@@ -1,7 +1,5 @@
 """What the bot answers about itself, whether it was asked by a mention or by the slash command."""
 
-from itertools import islice
-
 from bot.services import Services
 from bot.slack import words
 from bot.store import ledger
@@ -32,8 +30,7 @@ async def usage(services: Services, user: str, channel: str) -> str:
     if not is_admin:
         return text
     sums = ledger.totals(days)
-    top = {kind: list(islice(ledger.of_kind(sums, kind), 5)) for kind in ("person", "channel")}
-    people = [(await services.people.person(id_)).name for id_, _ in top["person"]]
-    spenders = [*zip(people, (amount for _, amount in top["person"]), strict=True)]
-    spenders += [(f"channel {id_}", amount) for id_, amount in top["channel"]]
+    people, channels = ledger.of_kind(sums, "person"), ledger.of_kind(sums, "channel")
+    spenders = [((await services.people.person(id_)).name, amount) for id_, amount in people[:5]]
+    spenders += [(f"channel {id_}", amount) for id_, amount in channels[:5]]
     return f"{text}\n\n{words.usage_over(_DAYS, sums.get(WORKSPACE, Amount()), spenders)}"
