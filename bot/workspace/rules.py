@@ -9,6 +9,7 @@ from bot.slack import words
 from bot.store import ledger
 from bot.store.ledger import Amount
 from groupchat import Panel
+from groupchat.catalog import builtin_panels
 from groupchat.functions import Function
 from groupchat.names import canonical
 from groupchat.yaml_files import Place, Problem, shorten
@@ -45,7 +46,9 @@ def objection(services: Services, panel: Panel, origin: str) -> str | None:
     models, tools = allowed_models(services), list(services.config.workspace_panels.tools)
     if is_reserved(services, canonical(origin)) and (current := services.panel_set.get(origin)):
         models += [need.name for need in _needs(current) if need.kind == "model"]
-        tools = [need.name for need in _needs(current) if need.kind == "tool"]
+        if current not in builtin_panels():  # A team's panel may have had a built-in one's name first.
+            tools = []
+        tools += [need.name for need in _needs(current) if need.kind == "tool"]
     if reasons := dict.fromkeys(problem.message for problem in _beyond(panel, models, tools)):
         return words.withdrawn(services.slack.me.name, reasons)
     return None

@@ -89,3 +89,22 @@ async def test_a_teams_panel_whose_name_a_built_in_one_has_taken_is_renamed_once
         await talk.ends()
         assert [name for name, _ in talk.turns] == ["Sam"]
     assert "We sell bicycles." in world.model.calls[0].prompt
+
+
+@pytest.mark.slow
+async def test_a_follow_up_on_a_renamed_panel_may_still_use_the_tools_that_the_workspace_allows(world, source):
+    config = {"workspace_panels": {"tools": ["python"]}}
+    ours = panel("review", [{"name": "Sam", "instructions": "Compute.", "tools": ["python"]}], max_turns=1)
+    async with Redis.from_url(world.redis_url) as client:
+        await team.save_panel(Database(client, "roundtable", world.slack.team_id, 60), "review", json.dumps(ours), MAYA)
+    old = await world.serve(panel(), config=config, PYTHONPATH=source)
+    world.numbered()
+    talk = world.mention("review: this plan")
+    await talk.ends()
+    await world.settled()
+    await old.kill()
+
+    await world.start(panel(), config=config)
+    talk.say("@roundtable Sam, why?")
+    await world.slack.until(lambda: talk.notes or len(talk.turns) == 2)
+    assert [name for name, _ in talk.turns] == ["Sam", "Sam"], talk.notes
