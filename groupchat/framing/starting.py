@@ -5,6 +5,7 @@ from dataclasses import replace
 from groupchat import events as e
 from groupchat import wording
 from groupchat.acts import Asked, InputContext, Meaning, Notice, Opening, Typed
+from groupchat.catalog import builtin_panels
 from groupchat.framing import plan, words
 from groupchat.names import canonical
 from groupchat.panel import MAX_TOPIC, Panel
@@ -59,10 +60,16 @@ def again(context: InputContext, before: Run, *, resumes: bool = False) -> Meani
     if not (before.setup.is_follow_up or before.setup.reseated):
         if error := context.panels.broken.get(canonical(panel.name)):
             return Notice(words.broken_panel(error), public=True)
-        panel = context.panels.get(panel.name) or panel
+        if (current := context.panels.get(panel.name)) and not _only_took_the_name(current, panel):
+            panel = current
     asked = before.opened
     seed = asked.seed if resumes and _seats(panel) == _seats(before.panel) else None
     return _open(context, replace(before.setup, panel=panel), asked.text, asked.question_id, asked.about, seed)
+
+
+def _only_took_the_name(current: Panel, earlier: Panel) -> bool:
+    """Whether a built-in panel now has the name of an unrelated one, as it does once a team's has been renamed."""
+    return current in builtin_panels() and set(current.names).isdisjoint(earlier.names)
 
 
 def before_a_panel(context: InputContext, asked: e.Opened) -> Meaning:

@@ -194,7 +194,7 @@ async def test_erasing_a_direct_message_reaches_its_copies(world, erased_by):
     await world.slack.until(lambda: "hunter2" not in world.stored())
 
 
-async def test_ask_frames_only_with_auto_and_listens_to_typed_lines(world):
+async def test_beside_a_default_panel_ask_frames_only_with_auto_and_listens_to_typed_lines(world):
     world.write(panel(max_turns=2), panel("duo", ["Dee", "Eve"]))
     frames(world, "answer")
     world.model.script("429.", "One.", "Two.")

@@ -108,3 +108,7 @@ async def test_a_follow_up_on_a_renamed_panel_may_still_use_the_tools_that_the_w
     talk.say("@roundtable Sam, why?")
     await world.slack.until(lambda: talk.notes or len(talk.turns) == 2)
     assert [name for name, _ in talk.turns] == ["Sam", "Sam"], talk.notes
+    await talk.ends(run=2)
+    talk.say("@roundtable continue")
+    await talk.ends(run=3)
+    assert [name for name, _ in talk.turns] == ["Sam"] * 3

@@ -15,6 +15,8 @@ from tests.support.documents import prose
 from tests.support.scripted_claude import blocks_of, marked
 from tests.support.scripted_model import Failure, Raw, Reply, event, response_event
 
+pytestmark = pytest.mark.xdist_group("claude")  # So that only one worker imports the SDK.
+
 SEARCH = ToolSpec("search", "Finds things.", {"type": "object", "properties": {"q": {"type": "string"}}})
 
 
