@@ -232,6 +232,8 @@ def _asking_for(audience: Audience, name: str | None) -> Audience:
 
 def _without_waits(run: Run, *kinds: e.WaitKind) -> Run:
     """Closes these waits. Their answers go too, so that one that has just timed out does not settle the next."""
+    if not (run.audience.waits or run.work.answers):
+        return run  # As after most turns. Copying a run is most of what the fold costs.
     waits = {key: wait for key, wait in run.audience.waits.items() if wait.kind not in kinds}
     answers = {key: answer for key, answer in run.work.answers.items() if key not in kinds}
     return replace(run, audience=replace(run.audience, waits=waits), work=replace(run.work, answers=answers))
@@ -297,15 +299,17 @@ def _moved(run: Run, move: Move) -> Run:
     audience = run.audience
     informed = not run.talk.openers and not audience.missed
     talk = _talk_after(run.talk, move, run.work.chosen, informed=informed)
+    asked, unheard = audience.asked, audience.unheard
     if informed:
-        audience = replace(audience, asked=tuple(name for name in audience.asked if name != move.speaker))
+        asked = tuple(name for name in asked if name != move.speaker)
     is_executor = run.panel.agent(move.speaker).seat == "executor"
     if is_executor and all(earlier.check for earlier in run.informed_moves):
         talk = replace(talk, uninformed=len(talk.moves))  # It ran code that was written before the latest reply.
     # An executor reads no reply, and an opening answers none that is for a particular agent.
-    if not is_executor and not (run.talk.openers and audience.asked):
-        audience = replace(audience, unheard=audience.missed)
-    audience = replace(audience, turns_without=audience.turns_without + talk.turns - run.talk.turns)
+    if not is_executor and not (run.talk.openers and asked):
+        unheard = audience.missed
+    turns_without = audience.turns_without + talk.turns - run.talk.turns
+    audience = replace(audience, asked=asked, unheard=unheard, turns_without=turns_without)
     work = replace(run.work, tool_uses=tuple(use for use in run.work.tool_uses if use.speaker != move.speaker))
     if talk.openers:
         # The other openings are being written at the same time, in the same epoch.
