@@ -20,7 +20,7 @@ from benchmarks.load.rig import Subject
 from benchmarks.load.scenarios import FOLLOW_UP_SECONDS, MODEL_SECONDS, RAMP_SECONDS, Figures, Sizes
 from benchmarks.load.workers import Unfinished, unpack
 
-RELEASED = "3a336bd"
+RELEASED = "0f47909"
 
 
 @dataclass(frozen=True)
