@@ -25,7 +25,7 @@ from bot.setup.config import Config, load_config, load_panel_set
 from bot.setup.settings import Settings
 from bot.slack import identity
 from bot.slack.api import web_client
-from bot.store.database import Database
+from bot.store.database import Database, RedisUnavailable
 from bot.store.jobs import open_jobs
 from bot.threads.worker import Worker
 from bot.watchdog import exiting_if_stuck
@@ -90,7 +90,10 @@ async def running_bot(
         toolbox = await enter(config.open_toolbox())
 
         services = Services(settings, config, panel_set, models, toolbox, client, me, db, jobs)
-        await rename_clashing_panels(services)
+        try:
+            await rename_clashing_panels(services)
+        except RedisUnavailable as error:
+            raise SetupError(str(error)) from None
         tasks = await enter(Worker(services).running())
         parts = [health.of_redis(db), health.of_token(client, identity.BOT_TOKEN, bot_token)]
         token = settings.metrics_token.get_secret_value() if settings.metrics_token else None

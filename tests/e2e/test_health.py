@@ -141,6 +141,13 @@ async def test_a_redis_that_cannot_serve_stops_a_start(world, own_redis, closed_
     await refused_by_serve_and_check(world, own_redis.bot_url, words)
 
 
+async def test_a_redis_that_fails_late_in_a_start_is_named_without_a_traceback(world, own_redis):
+    order(own_redis, "ACL SETUSER bot -hgetall")
+    program = await world.run("serve", REDIS_URL=own_redis.bot_url)
+    assert await program.exit_status() == 1
+    assert "ACL denies" in program.output and "Traceback" not in program.output
+
+
 async def test_a_plain_url_for_a_cluster_stops_a_start_even_if_one_node_has_every_slot(world, tmp_path):
     with RedisServer(tmp_path / "node", "--cluster-enabled", "yes", "--cluster-port", str(free_port())) as node:
         with node.client() as client:
