@@ -18,7 +18,7 @@ from groupchat.sources import calls, words
 from groupchat.sources.documents import Space
 from groupchat.sources.views import Source, questions, sources_of, unopened_links, view_of
 from groupchat.speech.links import LINK
-from groupchat.state import Run, State
+from groupchat.state import Phase, Run, State
 from groupchat.state.steps import Allot, Ask, Consult, Excerpt, Fetch, Record, Step, Steps, record
 
 MAX_SOURCES = 50
@@ -34,17 +34,28 @@ _BRIEF, _BRIEF_BESIDE_A_LINK = 120, 45
 
 
 def before(state: State, run: Run, steps: Steps) -> Steps:
-    """Has the sources read before `steps`, if those call a model. A draft that is under way is left to finish."""
+    """Has the sources read before `steps`, if those call a model. Calls that are under way finish first."""
     if run.reading.now and steps and all(map(_chooses_a_speaker, steps)):
         return (*steps, *_read(state, run))  # A reply has the speaker chosen again, which must not cancel the reading.
     if not any(isinstance(step, Ask) for step in steps):
         return steps
     if all(step.small for step in steps if isinstance(step, Ask)):
         return _before_a_small_call(state, run) or steps
-    may_read = not run.work.drafting or run.reading.prompt_limit != run.calls.prompt_limit or run.reading.now
-    if may_read and (reading := _read(state, run)):
-        return (*reading, *(step for step in steps if not isinstance(step, Ask)))
-    return _one_first(state, run, steps)
+    going_on = tuple(step for step in steps if not isinstance(step, Ask) or _is_under_way(run, step))
+    if len(going_on) == len(steps) or not (reading := _read(state, run)):
+        return _one_first(state, run, steps)
+    if any(isinstance(step, Ask) for step in going_on):
+        return going_on
+    return (*reading, *going_on)
+
+
+def _is_under_way(run: Run, ask: Ask) -> bool:
+    """Whether a call goes on without a source that has come since. A retry does not, as it gets a new prompt."""
+    if run.reading.now or run.reading.prompt_limit != run.calls.prompt_limit:
+        return False
+    if run.phase is Phase.CLOSING and run.work.drafting and run.work.answers:
+        return True  # Ballots were cast without the source, so the card must say that it came late.
+    return any(call.key == ask.key for call in run.calls.unsettled.values())
 
 
 def _chooses_a_speaker(step: Step) -> bool:

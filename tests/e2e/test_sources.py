@@ -16,6 +16,7 @@ from bot.store import records, threads
 from bot.store.database import Database, Thread
 from bot.threads import export, start
 from tests.support.documents import image, pdf, prose, saved, text_file, workbook
+from tests.support.scripted_model import Reply
 from tests.support.slack.methods import CANVAS
 from tests.support.world import Talk, held, panel
 
@@ -109,6 +110,19 @@ async def test_a_file_that_comes_too_late_for_the_closing_is_named_on_the_card(w
     closing.hold.set()
     await talk.ends()
     assert talk.turns[-1][1].endswith("**Came too late to be read:** `late.txt` (ask a follow-up)")
+
+
+async def test_a_turn_that_is_tried_again_has_the_file_that_came_during_its_first_try(world):
+    await world.start(panel(max_turns=1))
+    world.model.script(broken := Reply("Half a thought", hold=asyncio.Event(), finish=None), "One.")
+    talk = world.mention()
+    await world.called(1)
+    reply = talk.say("aside: for the record", files=[text_file("rent.txt", "The rent is 900.")])
+    await world.slack.until(lambda: reply in (world.kept(talk, "texts") or {}))
+    broken.hold.set()
+    await talk.ends()
+    assert ["The rent is 900." in call.user for call in world.model.calls] == [False, True]
+    assert (talk.notes, talk.turns) == (["**Read whole:** `rent.txt`"], [("Ann", "One.")])
 
 
 async def test_edits_deletions_and_forget_reach_text_notes_and_descriptions(world):
