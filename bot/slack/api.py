@@ -207,12 +207,10 @@ class WebApi:
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 return
 
-    async def messages_in(
-        self, channel: str, ts: str, oldest: str | None = None, *, patience: float = _PATIENCE
-    ) -> dict[str, Json]:
+    async def messages_in(self, channel: str, ts: str, oldest: str | None = None) -> dict[str, Json]:
         """Fetches a thread's messages. They are keyed by `ts`, since every page repeats the root."""
         where = {"channel": channel, "ts": ts, "oldest": oldest}
-        pages = self.pages(_REPLIES, patience=patience, include_all_metadata="true", **where)
+        pages = self.pages(_REPLIES, include_all_metadata="true", **where)
         return {message["ts"]: message async for page in pages for message in page.get("messages", ())}
 
     def link(self, channel: str, ts: str, thread: str) -> str:
@@ -232,10 +230,13 @@ class Slack(WebApi):
         """Fetches a thread's messages, oldest first.
 
         Slack allows 50 such calls a minute. A call made `if_spare` is refused unless it leaves 30 for the others.
+        Once begun, it waits for each page like any other. If a long thread started over, it might never be read.
         """
+        if if_spare and (wait := self.cooldowns.left(_REPLIES)):
+            raise SlackError("ratelimited", wait)
         if (wait := await self.rates.reserve(_REPLIES, 1.2, 20, now_or_never=if_spare)) and if_spare:
             raise SlackError("ratelimited", wait)
-        found = await self.messages_in(channel, ts, oldest, patience=0 if if_spare else _PATIENCE)
+        found = await self.messages_in(channel, ts, oldest)
         return sorted(found.values(), key=lambda message: float(message["ts"]))
 
 

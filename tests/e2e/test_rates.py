@@ -1,6 +1,7 @@
 """Two bots on one Redis are one app to Slack, and keep to its rates together."""
 
 import asyncio
+import itertools
 import math
 import time
 from collections import Counter
@@ -10,7 +11,7 @@ import pytest
 from tests.support.scripted_model import Reply
 from tests.support.slack.rates import RateLimited
 from tests.support.slack.scripted import ScriptedSlack
-from tests.support.world import World, panel
+from tests.support.world import World, held, panel
 
 
 @pytest.fixture
@@ -68,6 +69,26 @@ async def test_a_rush_of_mentions_leaves_slack_a_read_for_a_thread_that_needs_on
     await strict.called(61)
     assert "The audit is in March." in strict.model.calls[-1].prompt
     assert [call for call in slack.calls if call.method == "conversations.replies" and call.error] == []
+
+
+async def test_a_long_thread_is_read_to_its_end_while_slack_gives_one_page_at_a_time(world):
+    await world.start(panel())
+    world.model.respond = lambda call: held()
+    reads = itertools.count()
+
+    def refuse_every_other(method, args):
+        if method == "conversations.replies" and next(reads) % 2:
+            raise RateLimited(1)
+
+    world.slack.fault_hook = refuse_every_other
+    talk = world.mention(deliver=False)
+    for number in range(40):  # The stand-in gives up to 30 to a page.
+        talk.say(f"aside: {number}", deliver=False)
+    talk.say("Mind the audit in March.", deliver=False)
+    world.slack.deliver(talk.channel, talk.ts)
+
+    await world.slack.until(lambda: "Mind the audit in March." in world.stored())
+    assert "ratelimited" in [call.error for call in world.slack.calls]
 
 
 async def test_a_retry_after_given_to_one_bot_is_obeyed_by_the_other(world, redis_server):
