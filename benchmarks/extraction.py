@@ -1,16 +1,16 @@
 """Times the converter on PDFs of several lengths, and prints the results as Markdown."""
 
 import io
-import json
 import subprocess
 import sys
 import time
 from statistics import median
 
+from pydantic import TypeAdapter
 from reportlab.pdfgen.canvas import Canvas
 
 from benchmarks.peers.scenario import document
-from groupchat.sources.documents import extraction
+from groupchat.sources.documents import Document, extraction
 
 PAGES = (1, 50, 500)
 LINES = 45
@@ -35,7 +35,7 @@ def _convert(data: bytes, pages: int) -> tuple[float, float, int]:
     command = [sys.executable, "-c", _MEASURED, *extraction.CONVERTER, ".pdf", *map(str, limits)]
     began = time.monotonic()
     done = subprocess.run(command, input=data, cwd=extraction.FOLDER, capture_output=True, check=True)
-    seconds, text = time.monotonic() - began, json.loads(done.stdout)["text"]
+    seconds, text = time.monotonic() - began, TypeAdapter(Document).validate_json(done.stdout).text
     if text.count("[Page ") != pages or text.count(".") < pages * LINES:
         sys.exit(f"The text of {pages} pages is not whole.")
     return seconds, int(done.stderr) / (1e6 if sys.platform == "darwin" else 1e3), len(text)

@@ -131,6 +131,6 @@ async def brought_into(given: ThreadInput, opened: e.Opened, question: str) -> t
         if (id_ := f"{copy}:text") not in given.state.shown:
             await store.note_copy(services.db, decision.thread, thread, copy)
             events.append(e.Shown(id=id_, name=words.source_name(decision), related=True))
-            events.append(extracted(id_, Document(words.in_full(decision))))
+            events.append(extracted(id_, Document.of(words.in_full(decision))))
             links.append((decision, services.slack.link(*decision.thread, decision.thread.ts)))
     return events, e.Noted(note=words.given_to_the_panel(links)) if links else None

@@ -60,7 +60,7 @@ async def _canvas(slack: WebApi, file: Attachment) -> Document:
     _require(slack, "canvases:read")
     if (answer := await slack.attempt("canvases.getContent", canvas_id=file.id)) is None:
         raise Unread(words.CANVAS_NOT_GIVEN)
-    return Document(str(answer.get("content") or ""))
+    return Document.of(str(answer.get("content") or ""))
 
 
 async def _transcript(slack: WebApi, file: Attachment) -> Document:
@@ -76,7 +76,7 @@ async def _transcript(slack: WebApi, file: Attachment) -> Document:
             start, has_more = "".join(_CUE.findall(captions)), False
     if not start:
         raise Unread(words.NO_TRANSCRIPT)
-    return Document(start, gaps=(words.PART_OF_A_TRANSCRIPT,) if has_more else (), remark=words.AS_TRANSCRIBED)
+    return Document.of(start, gaps=(words.PART_OF_A_TRANSCRIPT,) if has_more else (), remark=words.AS_TRANSCRIBED)
 
 
 async def download(slack: WebApi, address: str, *, is_html: bool = False) -> bytes:

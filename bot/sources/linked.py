@@ -48,7 +48,7 @@ async def read(slack: Slack, people: People, access: Access, link: Permalink, he
     except SlackError as error:
         raise Unread(words.thread_not_given(error.code)) from None
     said = [await _transcribed(people, message, link) for message in messages if message.get("subtype") != "tombstone"]
-    return Document("\n\n".join(said), gaps=(words.LINKED_FILES,) if any(map(attachments, messages)) else ())
+    return Document.of("\n\n".join(said), gaps=(words.LINKED_FILES,) if any(map(attachments, messages)) else ())
 
 
 async def _info(slack: Slack, channel: str) -> Json:

@@ -34,16 +34,16 @@ async def shown_in(services: Services, thread: Thread, message: str, incoming: I
 
     for file in incoming.files:
         if file.transcript:
-            show(f"file:{file.id}", file.name, held=Document(file.transcript, remark=words.AS_TRANSCRIBED))
+            show(f"file:{file.id}", file.name, held=Document.of(file.transcript, remark=words.AS_TRANSCRIBED))
         else:
             show(f"file:{file.id}", file.name, where=file.model_dump_json())
     for quote in incoming.quotes:
-        show(f"quote:{_digest(quote.text)}", quote.name, held=Document(await services.people.plain(quote.text)))
+        show(f"quote:{_digest(quote.text)}", quote.name, held=Document.of(await services.people.plain(quote.text)))
     for link in dict.fromkeys(links_in(readable(incoming.text, {}))):
         if (target := Permalink.parse(link, services.slack)) is None:
             continue
         if (target.channel, target.root) == thread:
-            show(f"link:{_digest(link)}", words.LINKED_THREAD, link=link, held=Document(words.THIS_THREAD))
+            show(f"link:{_digest(link)}", words.LINKED_THREAD, link=link, held=Document.of(words.THIS_THREAD))
         else:
             show(f"link:{_digest(link)}", words.LINKED_THREAD, link=link, where=link)
     return events

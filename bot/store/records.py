@@ -5,17 +5,21 @@ compressed, in fields named `SOURCE|PART`. An edit or a deletion can so reach bo
 """
 
 import base64
+import json
 import zlib
 from collections.abc import Mapping
 from typing import Literal, Self
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from groupchat import events as e
 from groupchat.events.sources import Picture, picture_part
+from groupchat.host import sections_in
+from groupchat.sections import Section
 from groupchat.values import Holds
 
 GONE = "its text is no longer stored; attach it again"
+_SECTIONS = TypeAdapter(tuple[Section, ...])
 
 
 class Record(e.Value):
@@ -76,7 +80,8 @@ def _with_source_apart(event: e.Event) -> dict[str, object]:
         return {"event": e.as_record(event.model_copy(update={"text": ""})), "fields": fields}
     assert isinstance(event, e.Extracted), "a new event that holds a source's text needs a field to be stored in"
     fields = {_picture_field(event.source, picture_part(place)): one.jpeg for place, one in enumerate(event.pictures)}
-    fields[f"{event.source}|text"] = _packed(event.text)
+    sections = _SECTIONS.dump_python(event.sections, exclude_defaults=True)
+    fields[f"{event.source}|sections"] = _packed(json.dumps(sections, ensure_ascii=False))
     return {"event": e.as_record(event.emptied()), "fields": fields}
 
 
@@ -86,13 +91,17 @@ def with_source_text(event: e.Event, fields: Mapping[str, str]) -> e.Event:
         return event.model_copy(update={"text": _unpacked(fields.get(f"{event.source}|{event.part}"))})
     if not isinstance(event, e.Extracted):
         return event
-    if (text := _unpacked(fields.get(f"{event.source}|text"))) is None:
+    if (stored := _unpacked(fields.get(f"{event.source}|sections"))) is not None:
+        sections = _SECTIONS.validate_json(stored)
+    elif (in_format_7 := _unpacked(fields.get(f"{event.source}|text"))) is not None:
+        sections = sections_in(in_format_7, [picture.label for picture in event.pictures])
+    else:
         return e.Extracted(at=event.at, source=event.source, problem=GONE)
     pictures = tuple(
         Picture(label=picture.label, jpeg=fields.get(_picture_field(event.source, picture_part(place)), ""))
         for place, picture in enumerate(event.pictures)
     )
-    return event.model_copy(update={"text": text, "pictures": pictures})
+    return event.model_copy(update={"sections": sections, "pictures": pictures})
 
 
 def _packed(text: str) -> str:

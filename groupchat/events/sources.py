@@ -1,9 +1,10 @@
 """Sources: material, as against talk. Their text is in `Extracted` and `CallEnded`, and a host may keep it apart."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from groupchat.events.base import Input, Logged
-from groupchat.values import Label, Plain, SourceText, Value
+from groupchat.sections import Section
+from groupchat.values import Holds, Label, Plain, SourceText, Value
 
 
 class Picture(Value):
@@ -32,19 +33,26 @@ class Extracted(Logged):
 
     type: Literal["extracted"] = "extracted"
     source: Plain
-    text: SourceText = ""
+    sections: Annotated[tuple[Section, ...], Holds.SOURCE] = ()
+    """Each picture has an empty section, in the same order, where its description will stand."""
     tokens: int = 0
     pictures: tuple[Picture, ...] = ()
     gaps: tuple[Plain, ...] = ()
     remark: Plain = ""
     is_table: bool = False
+    files: int = 1
+    """How many files it counts as. Those inside a mail or a zip count too."""
     name: Label = ""
     problem: Plain = ""
+
+    @property
+    def characters(self) -> int:
+        return sum(len(section.text) for section in self.sections)
 
     def emptied(self) -> "Extracted":
         """This event without the source's text and pictures."""
         labels = tuple(Picture(label=picture.label) for picture in self.pictures)
-        return self.model_copy(update={"text": "", "pictures": labels})
+        return self.model_copy(update={"sections": (), "pictures": labels})
 
 
 class Reading(Logged):

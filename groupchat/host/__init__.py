@@ -10,6 +10,7 @@ from groupchat.erasure import without_question
 from groupchat.host.snapshot import RunSnapshot, Snapshot
 from groupchat.host.supplied import Display, Journal, Overtaken
 from groupchat.migrations import upgrade
+from groupchat.migrations.format_7 import sections_in
 from groupchat.state import Phase, Poll
 from groupchat.steering.commands import (
     COMMANDS,
@@ -40,6 +41,7 @@ __all__ = [
     "is_a_stop",
     "is_stop",
     "read_command",
+    "sections_in",
     "tries_to_steer",
     "upgrade",
     "without_question",

@@ -1,4 +1,7 @@
-"""From format 7 to format 8. Format 7 kept cards as Markdown, seats as names, and a call's kind in its key."""
+"""From format 7 to format 8. Format 7 kept cards as Markdown, a source as one text, and seats as names.
+
+A call's kind was in its key.
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +13,7 @@ from groupchat.events.setup import Kind
 from groupchat.languages import languages
 from groupchat.panel import Agent
 from groupchat.panel.copies import restore_panel
+from groupchat.sections import Place, Section
 from groupchat.state import Run, State
 
 _KINDS: dict[str, Kind] = {"updates": "update", "follow_up": "follow_up", "short": "short_answer"}
@@ -34,12 +38,31 @@ def from_format_7(record: dict[str, Any], state: State, log: Sequence[e.Event]) 
             record["type"] = "side_call_done"
         case "noted" if log and not record.get("id"):
             record["from_question"] = isinstance(log[-1], e.Framed | e.Cast | e.Language)
+        case "extracted":
+            labels = [picture["label"] for picture in record.get("pictures", ())]
+            record["sections"] = sections_in(record.pop("text", ""), labels)
         case "turn":
             record["said"] = _without_note(record)
         case "closing":
             _as_a_card(record)
     if run and "key" in record:
         record["key"] = _key(record["key"], run)
+
+
+def sections_in(text: str, pictures: Sequence[str]) -> tuple[Section, ...]:
+    """Cuts up a source that was kept as one text. In a PDF's, each page began with its number, as in "[Page 2]".
+
+    Any other text may be a conversion, whose lines nobody can look up. A picture's label ended with its page.
+    """
+    before, *pages = re.split(r"(?:\A|\n\n)\[Page (\d{1,9})\]\n", text)
+    if before:
+        sections = [Section(text)]
+    else:
+        sections = [Section(page, Place(page=int(n))) for n, page in zip(pages[::2], pages[1::2], strict=True)]
+    for label in pictures:
+        page = re.search(r"page (\d+)$", label)
+        sections.append(Section("", Place(page=int(page[1]) if page else 0), describes=label))
+    return tuple(sorted(sections, key=lambda section: section.place.page))
 
 
 def _key(key: str, run: Run) -> str:

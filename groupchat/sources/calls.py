@@ -2,7 +2,6 @@
 
 from groupchat.events import SourceRead
 
-DESCRIPTION = "\n\n[A model's description of {label}]\n{text}"
 BREAKS_OFF = "\n[This breaks off at the length limit.]"
 NO_PICTURE = "NO IMAGE"
 READER = (

@@ -106,11 +106,12 @@ def _fetch(sources: Sequence[Source]) -> Steps:
     if not waiting:
         return ()
     fetched = [source for source in sources if source.shown and source.extracted and not source.found.problem]
-    if sum(not source.is_inline for source in fetched) >= MAX_SOURCES:
+    files = sum(source.found.files for source in fetched if not source.is_inline)
+    if files >= MAX_SOURCES:
         return record(*(e.Extracted(source=each.id, problem=words.too_many(MAX_SOURCES)) for each in waiting))
-    characters = sum(len(source.found.text) for source in fetched)
+    characters = sum(source.found.characters for source in fetched)
     pictures = sum(len(source.found.pictures) for source in fetched)
-    latest, space = waiting[0], Space(MAX_CHARACTERS - characters, MAX_PICTURES - pictures)
+    latest, space = waiting[0], Space(MAX_CHARACTERS - characters, MAX_PICTURES - pictures, MAX_SOURCES - files)
     assert latest.shown, "a long message has nothing to fetch"
     return (Fetch(latest.shown, e.Reading(name=latest.name), space),)
 
@@ -229,7 +230,7 @@ def _how_read(state: State, run: Run, source: Source, none_seen: str) -> e.Sourc
         if source.text:
             why = words.pictures_left_out(why, all_of_them=len(unseen) == len(found.pictures))
         gaps.append(why)
-    if calls.BREAKS_OFF in source.descriptions:
+    if any(calls.BREAKS_OFF in description for description in source.descriptions):
         gaps.append(words.DESCRIPTION_BROKE_OFF)
     notes = [found.remark, words.DESCRIBED if source.descriptions else ""]
     if view.is_notes or view.covers < 1:

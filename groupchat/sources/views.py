@@ -2,7 +2,9 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 from groupchat import events as e
@@ -11,6 +13,7 @@ from groupchat.models import estimate_tokens
 from groupchat.panel.definition import has_sandbox
 from groupchat.prompting.context import Prompt, SourceFrames
 from groupchat.prompting.frames import clip, frame
+from groupchat.sections import Section, written_out
 from groupchat.sources import calls, words
 from groupchat.speech.links import links_in
 from groupchat.state import Entry, Run, State, is_long
@@ -19,6 +22,7 @@ from groupchat.state.steps import Ask, Excerpt
 LEAST_NOTES = 70
 """The fewest tokens that the notes on one part get."""
 _START_OF_A_TABLE = 4000
+_AROUND_A_DESCRIPTION = 25
 
 
 @dataclass(frozen=True)
@@ -49,20 +53,28 @@ class Source:
         return [place for place in range(len(self.found.pictures)) if picture_part(place) not in self.answers]
 
     @property
-    def descriptions(self) -> str:
-        return "".join(
-            calls.DESCRIPTION.format(label=picture.label, text=self.answers[picture_part(place)])
-            for place, picture in enumerate(self.found.pictures)
-            if picture_part(place) in self.answers
-        )
+    def descriptions(self) -> list[str]:
+        parts = map(picture_part, range(len(self.found.pictures)))
+        return [self.answers[part] for part in parts if part in self.answers]
 
-    @property
+    @cached_property
+    def sections(self) -> tuple[Section, ...]:
+        """The source's sections, with each picture's description in its place. One that has none is left out."""
+        parts, filled = map(picture_part, count()), []
+        for section in self.found.sections:
+            if not section.describes:
+                filled.append(section)
+            elif (part := next(parts)) in self.answers:
+                filled.append(replace(section, text=self.answers[part]))
+        return tuple(filled)
+
+    @cached_property
     def text(self) -> str:
-        return (self.found.text + self.descriptions).lstrip("\n")
+        return written_out(self.sections)
 
     @property
     def tokens(self) -> int:
-        return self.found.tokens + estimate_tokens(self.descriptions)
+        return self.found.tokens + sum(estimate_tokens(each) + _AROUND_A_DESCRIPTION for each in self.descriptions)
 
 
 def sources_of(state: State, run: Run) -> list[Source]:
@@ -80,7 +92,7 @@ def sources_of(state: State, run: Run) -> list[Source]:
     for place, entry in enumerate(state.entries):
         if is_long(entry, run):
             id_, name = entry.id or f"entry {place}", _unused(words.long_message(entry.speaker), names)
-            found = e.Extracted(source=id_, text=entry.text, tokens=entry.tokens)
+            found = e.Extracted(source=id_, sections=(Section(entry.text),), tokens=entry.tokens)
             is_new = place >= material.first_new_entry
             sources.append(Source(id_, name, found, material.answers.get(id_, {}), is_new, entry=place))
     return sources
@@ -89,10 +101,10 @@ def sources_of(state: State, run: Run) -> list[Source]:
 def _unused(name: str, taken: set[str]) -> str:
     """A name is spelt the same for people, in a prompt's label and as a key in the sandbox."""
     plain = " ".join("".join(c if c.isprintable() and c not in '<>"`' else " " for c in name).split())[:120] or "?"
-    name, count = plain, 1
+    name, number = plain, 1
     while name in taken:
-        count += 1
-        name = f"{plain} ({count})"
+        number += 1
+        name = f"{plain} ({number})"
     taken.add(name)
     return name
 
@@ -171,11 +183,11 @@ def _start_of(text: str, tokens: int) -> SourceView:
     return SourceView(start, len(start) / max(1, len(text)))
 
 
-def _parts(text: str, count: int, key: str) -> Iterator[Part]:
-    size, start = len(text) // count, 0
-    for number in range(1, count + 1):
-        end = len(text) if number == count else _break_before(text, number * size, min(2000, size // 10))
-        yield Part(f"{key} {number}/{count}", number, count, start, end)
+def _parts(text: str, parts: int, key: str) -> Iterator[Part]:
+    size, start = len(text) // parts, 0
+    for number in range(1, parts + 1):
+        end = len(text) if number == parts else _break_before(text, number * size, min(2000, size // 10))
+        yield Part(f"{key} {number}/{parts}", number, parts, start, end)
         start = end
 
 

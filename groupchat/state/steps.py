@@ -72,6 +72,7 @@ class Space:
 
     characters: int
     pictures: int
+    files: int
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,7 @@ async def test_edits_deletions_and_forget_reach_text_notes_and_descriptions(worl
 
     world.slack.delete(GENERAL, shown)
     world.slack.edit(GENERAL, pasted, "Never mind.")
-    await world.slack.until(lambda: kept_text(world, talk) == "Equal pay")
+    await world.slack.until(lambda: kept_text(world, talk) == '[{"text": "Equal pay", "place": {"line": 1}}]')
     await talk.click("Continue")
     await talk.has_turns(2)
     assert not any(words in world.model.calls[-1].user for words in ("Salary", "pay slip", "Noted", "Bonus"))

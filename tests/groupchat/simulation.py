@@ -13,6 +13,7 @@ from groupchat.catalog import PanelSet, builtin_panel
 from groupchat.engine.runner import Runner
 from groupchat.host.snapshot import Snapshot, state_of
 from groupchat.models import Completion, Fault, ModelError, ModelInfo, Price, ToolCall, Usage, estimate_tokens
+from groupchat.sections import Section
 from groupchat.sources.documents import Document, Picture, Unread
 from groupchat.steering.inputs import interpret
 from groupchat.tools import Toolbox, tool
@@ -138,7 +139,8 @@ class Simulation:
         if self._dice.random() < 0.2:
             raise Unread("it is damaged")
         pictures = (Picture(label="a scan", jpeg="AAAA"),) * self._dice.choice([0, 0, 2])
-        return Document("A line of it.\n" * (int(shown.where) // 14), pictures)
+        text = Document.of("A line of it.\n" * (int(shown.where) // 14)).sections
+        return Document((*text, *(Section("", describes=picture.label) for picture in pictures)), pictures)
 
     async def find_panel(self, name):
         panel = self.state.run.panel

@@ -17,7 +17,7 @@ from PIL import Image
 from groupchat.sources.documents import Space, Unread, extract, extraction
 from tests.support.documents import image, open_document, pdf, saved, workbook
 
-SPACE = Space(characters=10**6, pictures=60)
+SPACE = Space(characters=10**6, pictures=60, files=50)
 
 
 async def read(name, data, space=SPACE):
@@ -114,7 +114,7 @@ async def test_other_kinds_are_told_by_their_content(name, make):
 async def test_an_image_is_made_small_and_opaque_and_a_tall_one_is_sliced():
     [clear] = (await read("a.png", image((3600, 1800), colour=(0, 0, 0, 0)))).pictures
     assert (opened(clear).size, opened(clear).getpixel((900, 500))) == ((1800, 900), (255, 255, 255))
-    tall = await read("page.jpg", image((800, 6000), "JPEG"), Space(0, pictures=3))
+    tall = await read("page.jpg", image((800, 6000), "JPEG"), Space(0, pictures=3, files=1))
     assert [opened(picture).size for picture in tall.pictures] == [(800, 1800)] * 3
     assert "more pictures" in tall.gaps[0]
 

@@ -195,7 +195,7 @@ async def test_a_picture_is_described_once_and_marked_as_a_description(model, fi
     assert [call.pictures[0][:23] for call in model.calls if call.pictures] == ["data:image/jpeg;base64,"] * 2
     for call in talk(model):
         assert "[A model's description of the image]\nIt says Error 502." in call.user
-        assert "Cover\n\n[A model's description of scanned page 2]" in call.user
+        assert "Cover\n\n[Page 2]\n[A model's description of scanned page 2]" in call.user
     assert table.transcript.sources.text == "**Read whole:** `shot.png`, `scan.pdf` (pictures as described by a model)"
 
 
@@ -298,7 +298,7 @@ async def test_with_too_many_to_share_the_room_the_latest_are_read_and_the_run_g
     log = []
     for number in range(300):
         shown = e.Shown(id=f"{number}:quote", name=f"preview {number}")
-        log += [shown, extracted(shown.id, Document(prose(f"Page {number}", 300)))]
+        log += [shown, extracted(shown.id, Document.of(prose(f"Page {number}", 300)))]
     table = await Table(model, log=[event.model_dump_json() for event in log], closing="summary").play()
     assert (extents(table)["preview 299"], extents(table)["preview 0"], table.order) == (
         "whole",

@@ -6,12 +6,14 @@ import signal
 import sys
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import Self
 
 from pydantic import TypeAdapter, ValidationError
 
 from groupchat import events as e
 from groupchat.events.sources import Picture
 from groupchat.models import estimate_tokens
+from groupchat.sections import Section, written_out
 from groupchat.sources.documents.converter import words
 from groupchat.state.steps import Space
 from groupchat.yaml_files import FileError, read_start
@@ -41,15 +43,26 @@ class Unread(Exception):
 class Document:
     """The text and pictures of a source, and what people should know of how it was read."""
 
-    text: str = ""
+    sections: tuple[Section, ...] = ()
     pictures: tuple[Picture, ...] = ()
     gaps: tuple[str, ...] = ()
     """What was left out, in words for people."""
     remark: str = ""
     """What else they should know of how it was read."""
     is_table: bool = False
+    files: int = 1
     name: str = ""
     """Its real name, if that was not known when it was shown."""
+
+    @classmethod
+    def of(cls, text: str, *, gaps: tuple[str, ...] = (), remark: str = "") -> Self:
+        """Makes a document of prose that has no pages or lines to cite, such as a message or a transcript."""
+        return cls((Section(text),) if text.strip() else (), gaps=gaps, remark=remark)
+
+    @property
+    def text(self) -> str:
+        """Its own words as a model gets them, before any picture has been described."""
+        return written_out(section for section in self.sections if section.text)
 
 
 _PRINTED: TypeAdapter[Document | str] = TypeAdapter(Document | str)
@@ -112,8 +125,9 @@ async def _convert(data: bytes, *arguments: str) -> bytes:
 
 def extracted(source: str, document: Document, space: Space | None = None) -> e.Extracted:
     """Builds the event that records a document, or why it cannot be used."""
-    if space and len(document.text) > space.characters:
+    found = e.Extracted(source=source, tokens=estimate_tokens(document.text), **vars(document))
+    if space and found.characters > space.characters:
         return e.Extracted(source=source, problem=words.TOO_MUCH_TEXT)
-    if not document.text.strip() and not document.pictures:
+    if not found.sections:
         return e.Extracted(source=source, problem=words.EMPTY)
-    return e.Extracted(source=source, tokens=estimate_tokens(document.text), **vars(document))
+    return found

@@ -1,7 +1,6 @@
 """Sets the converter's limits, picks a reader for the file, and prints what it finds."""
 
 import json
-import re
 import resource
 import sys
 from contextlib import suppress
@@ -12,9 +11,6 @@ from PIL.Image import DecompressionBombError
 
 from . import images, office, text, words
 from .found import Found, Problem
-
-_CONTROLS = re.compile(r"\x1b\[[\d;]*[mK]|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe]")
-"""Control characters, and the colours of a log that was copied from a terminal."""
 
 
 def _convert(data: bytes, suffix: str, found: Found) -> None:
@@ -46,11 +42,9 @@ def _outcome(data: bytes, suffix: str, most_characters: int, most_pictures: int)
         return words.TOO_COMPLEX
     except Exception:
         return words.DAMAGED
-    lines = found.text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    found.text = _CONTROLS.sub("", lines).rstrip()
-    if len(found.text) > most_characters:
+    if sum(len(section.text) for section in found.sections) > most_characters:
         return words.TOO_MUCH_TEXT
-    if not found.text and not found.pictures:
+    if not found.sections:
         return words.NO_ROOM_FOR_PICTURES if words.TOO_MANY_PICTURES in found.gaps else words.EMPTY
     found.gaps = list(dict.fromkeys(found.gaps))
     return asdict(found)

@@ -6,7 +6,7 @@ from functools import partial
 from PIL import Image, ImageOps, ImageSequence
 
 from . import words
-from .found import LONGEST_SIDE, Found
+from .found import LONGEST_SIDE, Found, Place
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif")
 
@@ -21,7 +21,7 @@ def try_open(data: bytes) -> Image.Image | None:
 def read(image: Image.Image, found: Found) -> None:
     if image.format == "TIFF":
         for number, page in enumerate(ImageSequence.Iterator(image), 1):
-            found.add_picture(f"page {number}", page.copy)
+            found.add_picture(f"page {number}", page.copy, Place(page=number))
         return
     if image.format != "MPO" and getattr(image, "is_animated", False):
         found.gaps.append(words.FIRST_FRAME_ONLY)

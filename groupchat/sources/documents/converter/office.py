@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import anydoc
 
 from . import images, words
-from .found import Found, Problem
+from .found import Found, Problem, Section
 
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 """How the old Office formats begin, and so does a newer one that is encrypted."""
@@ -33,7 +33,7 @@ _PARTS_ANYDOC_SKIPS = (
 
 def read(data: bytes, kind: str | None, found: Found) -> None:
     try:
-        found.text, found.is_table = anydoc.to_markdown_bytes(data, ocr="reject"), kind in _WORKBOOKS
+        text, found.is_table = anydoc.to_markdown_bytes(data, ocr="reject"), kind in _WORKBOOKS
         assets = [] if found.is_table else anydoc.to_document(data).assets
     except anydoc.EncryptedError:
         raise Problem(words.ENCRYPTED) from None
@@ -41,6 +41,7 @@ def read(data: bytes, kind: str | None, found: Found) -> None:
         raise Problem(words.TOO_COMPLEX) from None
     except anydoc.UnsupportedError:
         raise Problem(words.UNKNOWN_KIND) from None
+    found.add(Section(text))
     for number, asset in enumerate((asset for asset in assets if asset.media_type.startswith("image/")), 1):
         try:
             if (image := images.try_open(asset.data)) is None:
@@ -50,17 +51,17 @@ def read(data: bytes, kind: str | None, found: Found) -> None:
         except OSError:
             found.gaps.append(words.BAD_PICTURE)
     if data.startswith(b"PK"):
-        _rest_of_the_package(zipfile.ZipFile(io.BytesIO(data)), found)
+        _rest_of_the_package(zipfile.ZipFile(io.BytesIO(data)), text, found)
 
 
-def _rest_of_the_package(package: zipfile.ZipFile, found: Found) -> None:
+def _rest_of_the_package(package: zipfile.ZipFile, shown: str, found: Found) -> None:
     def parts(pattern: str) -> Iterator[bytes]:
         return (package.read(name) for name in package.namelist() if re.fullmatch(pattern, name))
 
     for gap, names, sign in _LEFT_OUT_OF_WORKBOOKS if found.is_table else ():
         if any(re.search(sign, part) for part in parts(names)):
             found.gaps.append(gap)
-    if found.is_table and _is_rounded(parts(_SHEETS), found.text):
+    if found.is_table and _is_rounded(parts(_SHEETS), shown):
         found.remark = words.ROUNDED
     extras = []
     for label, names, tags in _PARTS_ANYDOC_SKIPS:
@@ -68,7 +69,7 @@ def _rest_of_the_package(package: zipfile.ZipFile, found: Found) -> None:
             if element.tag.rpartition("}")[2] in tags and (text := "".join(element.itertext()).strip()):
                 cell = f" on {element.get('ref')}" if element.get("ref") else ""
                 extras.append(f"[{label}{cell}: {text}]")
-    found.text = "\n".join((found.text, *dict.fromkeys(extras)))
+    found.add(Section("\n".join(dict.fromkeys(extras))))
 
 
 def _is_rounded(sheets: Iterator[bytes], text: str) -> bool:

@@ -12,7 +12,7 @@ from PIL import Image
 from pypdfium2 import raw
 
 from . import words
-from .found import LONGEST_SIDE, Found, Problem
+from .found import LONGEST_SIDE, Found, Place, Problem, Section
 
 _LEAST_PICTURE = 0.04
 """A page is looked at if pictures cover more than this share of it."""
@@ -28,17 +28,14 @@ def read(data: bytes, found: Found) -> None:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise Problem(words.ENCRYPTED if locked else words.DAMAGED) from None
     document.init_forms()
-    pages = []
     for number, page in enumerate(document, 1):
         text = _page_text(page.get_textpage())
         if sum(not (c.isprintable() or c.isspace()) or c == "\ufffd" for c in text[:500]) * 3 > len(text[:500]):
             text = ""  # Its fonts do not say which characters they draw.
+        found.add(Section("\n".join(filter(None, (text, *_annotations(page, document.formenv)))), Place(page=number)))
         if label := _picture_label(page, text):
-            found.add_picture(f"{label} {number}", partial(_render, page))
-        if written := "\n".join(filter(None, (text, *_annotations(page, document.formenv)))):
-            pages.append(f"[Page {number}]\n{written}")
+            found.add_picture(f"{label} {number}", partial(_render, page), Place(page=number))
         page.close()
-    found.text = "\n\n".join(pages)
 
 
 def _render(page: Any) -> Image.Image:
