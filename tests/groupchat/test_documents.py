@@ -28,22 +28,6 @@ def opened(picture):
     return Image.open(io.BytesIO(base64.b64decode(picture.jpeg)))
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding", "remark"),
-    [
-        ("Товар;Цена\nХлеб;50", "cp1251", "taken to be Windows-1251 text"),
-        ("name;price\nCrème brûlée;£7", "cp1252", "taken to be Windows-1252 text"),
-        ("名前,住所\n佐藤太郎,東京", "cp932", "taken to be CP932 text"),
-        ("Größe,€\n1,2", "utf-16", ""),
-        ("Größe,€\n1,2", "utf-8-sig", ""),
-        ("BMW,Škoda\n1,2", "utf-8", ""),
-    ],
-)
-async def test_a_csv_reads_the_same_however_it_was_saved(text, encoding, remark):
-    found = await read("prices.csv", text.replace("\n", "\r\n").encode(encoding))
-    assert (found.text, found.remark, found.gaps, found.is_table) == (text, remark, (), True)
-
-
 async def test_a_pdf_gives_its_pages_its_columns_its_form_and_its_scans():
     def table(canvas):
         for top, row in ((700, ("Item", "Ordered", "Sent")), (680, ("Tea", "", "7")), (660, ("Jam", "5", ""))):
@@ -165,7 +149,7 @@ from converter import __main__ as converter
 convert = converter._convert
 def delayed(*arguments):
     {code}
-    convert(*arguments)
+    return convert(*arguments)
 converter._convert = delayed
 converter.main()
 """

@@ -88,7 +88,7 @@ async def extract(name: str, data: bytes, space: Space) -> Document:
     suffix = PurePath(name).suffix.lower()
     if not suffix[1:].isalnum():
         suffix = ""
-    limits = (space.characters, min(space.pictures, MAX_FILE_PICTURES), MAX_MEMORY, MAX_SECONDS)
+    limits = (space.characters, min(space.pictures, MAX_FILE_PICTURES), space.files, MAX_MEMORY, MAX_SECONDS)
     try:
         found = _PRINTED.validate_json(await _convert(data, suffix, *map(str, limits)))
     except TimeoutError:

@@ -18,6 +18,11 @@ def try_open(data: bytes) -> Image.Image | None:
         return None
 
 
+def is_decoration(width: float, height: float) -> bool:
+    """Whether a picture of this size is taken for a logo, an icon or a rule. A wide strip may be a screenshot."""
+    return min(width, height) < 30 or (min(width, height) < 150 and max(width, height) <= 600)
+
+
 def read(image: Image.Image, found: Found) -> None:
     if image.format == "TIFF":
         for number, page in enumerate(ImageSequence.Iterator(image), 1):

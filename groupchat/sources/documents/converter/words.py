@@ -1,5 +1,7 @@
 """Why a file, or a part of one, was not read, and what to do about it."""
 
+from collections.abc import Sequence
+
 # Why a whole file was not read.
 EMPTY = "it is empty; attach a copy that has the content"
 ENCRYPTED = "it is protected by a password; attach a copy without one"
@@ -13,6 +15,13 @@ CRASHED = "it is damaged, or takes too much memory to open; save it again, or at
 TOO_BIG = "it is over {megabytes} MB; attach a smaller file, or the part that matters"
 TOO_SLOW = "it took over {seconds} s to open; attach the part that matters"
 TOO_BUSY = "the machine was too busy to open it in {seconds} s; attach it again"
+TOO_TANGLED = "its parts are nested too deeply to open; print it to a PDF, or paste its text"
+ENCRYPTED_MAIL = "it is an encrypted mail; open it, and paste its text or attach its files"
+SIGNED_MAIL = "it is a signed mail in a form that I cannot open; paste its text, or attach its files"
+UNKNOWN_COMPRESSION = "it is compressed in a way that I cannot open; attach it by itself"
+TOO_MANY_FILES = "it holds more files than the {files} that this discussion has room for; attach those that matter"
+TOO_BIG_UNPACKED = "it is over {megabytes} MB when unpacked; attach the files that matter"
+TOO_DEEP = "it has mails or zips inside one another, more than {levels} deep; attach the files that matter"
 
 # Gaps: what was left out of one that was read.
 TOO_MANY_PICTURES = "it has more pictures or scanned pages than the limit; attach the rest apart"
@@ -22,7 +31,41 @@ BAD_CHARACTERS = "some of its characters could not be decoded; save it as UTF-8"
 HIDDEN_CELLS = "hidden rows, columns or sheets were left out; unhide them if they matter"
 UNSAVED_FORMULAS = "some formulas have no saved result; open it in a spreadsheet and save it again"
 CHARTS_LEFT_OUT = "its charts and pictures were left out; attach a screenshot if they matter"
+HIDDEN_ON_A_PAGE = "hidden text or pictures were left out; paste them if they matter"
+LINKED_PICTURES = (
+    "pictures, charts or frames that it links to or draws were not seen; attach a screenshot if they matter"
+)
+MAIL_CUT_SHORT = "the mail breaks off before its end; save it again"
 
 # Remarks on how it was read. A code page is named because it is always a guess.
 ROUNDED = "with numbers as its sheets show them, so some may be rounded"
 READ_AS = "taken to be {code_page} text"
+AS_A_PAGE = "as a page, without its markup or scripts; attach it as .txt to have its code read"
+
+# Notes on the files inside a mail or a zip.
+_MOST_NAMES = 12
+_LONGEST_NAME = 100
+_BRACKETS = str.maketrans("[]", "()", '<>"`')
+
+
+def plain_name(name: str) -> str:
+    """Drops from a name whatever could end its quotes, its line or its `[File …]` mark."""
+    name = " ".join("".join(c if c.isprintable() else " " for c in name.translate(_BRACKETS)).split()) or "?"
+    return name if len(name) <= _LONGEST_NAME else f"{name[:30]}…{name[31 - _LONGEST_NAME :]}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    listed = ", ".join(f"`{name}`" for name in names[:_MOST_NAMES])
+    return f"{listed} and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else listed
+
+
+def holding(names: Sequence[str]) -> str:
+    return f"with {_listed(names)}"
+
+
+def about(names: Sequence[str], note: str) -> str:
+    return f"{_listed(names)}: {note}"
+
+
+def not_read(names: Sequence[str], why: str) -> str:
+    return f"{_listed(names)} {'was' if len(names) == 1 else 'were'} not read: {why}"
