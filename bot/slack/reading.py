@@ -31,6 +31,8 @@ _NOT_CHILDREN = (*_WORDS_IN, "rows", "actions", "accessory")
 _CONTROLS = re.compile(r"actions|input|overflow|checkboxes|.*(?:button|buttons|select|picker|_input)")
 _MAX_DEPTH = 12
 CANVAS = "application/vnd.slack-docs"
+EMAIL = "application/vnd.slack-email"
+"""Our own type for an email that was sent to a channel. Slack calls it "text/html", which is only its body."""
 
 
 def mentioned_users(text: str) -> list[str]:
@@ -303,11 +305,14 @@ def as_attachment(file: Json) -> Attachment:
     is_canvas = file.get("filetype") in ("quip", "canvas") or file.get("mimetype") == CANVAS
     name = (is_canvas and file.get("title")) or file.get("name") or file.get("title") or "a file"
     name = " ".join(str(name).split())
+    mimetype = CANVAS if is_canvas else file.get("mimetype") or ""
+    if file.get("filetype") == "email" and mimetype in ("text/html", ""):  # An uploaded `.eml` may be an "email" too.
+        mimetype = EMAIL
     start, has_more = transcribed(file)
     return Attachment(
         id=str(file.get("id")),
         name=name if len(name) <= 100 else f"{name[:88]}…{name[-10:]}",
-        mimetype=CANVAS if is_canvas else file.get("mimetype") or "",
+        mimetype=mimetype,
         size=file.get("size") or 0,
         url=file.get("url_private_download") or file.get("url_private") or "",
         transcript="" if has_more else start,

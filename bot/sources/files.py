@@ -1,4 +1,4 @@
-"""Reads the files, canvases and clips that people attach. Only Slack's hosts are contacted."""
+"""Reads the files, canvases, clips and emails that people attach. Only Slack's hosts are contacted."""
 
 import asyncio
 import re
@@ -10,8 +10,8 @@ import aiohttp
 from yarl import URL
 
 from bot.slack.api import Json, WebApi, is_slack_address
-from bot.slack.reading import CANVAS, as_attachment, transcribed
-from bot.sources import words
+from bot.slack.reading import CANVAS, EMAIL, as_attachment, transcribed
+from bot.sources import emails, words
 from bot.store.incoming import Attachment
 from groupchat.sources import documents
 from groupchat.sources.documents import Document, Space, Unread
@@ -25,7 +25,7 @@ _CUE = re.compile(r"-->.*\n?((?:.+\n?)*)")
 
 async def read(slack: WebApi, file: Attachment, space: Space) -> Document:
     """Reads an attachment as a document, or raises `Unread` with the reason."""
-    if file.url or file.mimetype == CANVAS:
+    if file.url or file.mimetype in (CANVAS, EMAIL):
         return await _read(slack, file, space)
     file = as_attachment(await _info(slack, file))  # In a Slack Connect channel, an event gives only a file's id.
     try:
@@ -37,6 +37,8 @@ async def read(slack: WebApi, file: Attachment, space: Space) -> Document:
 async def _read(slack: WebApi, file: Attachment, space: Space) -> Document:
     if file.mimetype == CANVAS:
         return await _canvas(slack, file)
+    if file.mimetype == EMAIL:  # An event may have only a part of it.
+        return await emails.read(await _info(slack, file), partial(download, slack), space)
     if file.mimetype.startswith(("audio/", "video/")) and not file.name.endswith((".ts", ".mts")):
         return await _transcript(slack, file)
     documents.check_size(file.size)
@@ -79,7 +81,7 @@ async def _transcript(slack: WebApi, file: Attachment) -> Document:
     return Document.of(start, gaps=(words.PART_OF_A_TRANSCRIPT,) if has_more else (), remark=words.AS_TRANSCRIBED)
 
 
-async def download(slack: WebApi, address: str, *, is_html: bool = False) -> bytes:
+async def download(slack: WebApi, address: str, is_html: bool = False) -> bytes:
     """Fetches a file with the bot's token, or raises `Unread`. Each redirect must lead to Slack too."""
     _require(slack, "files:read")
     client, timeout = slack.client, aiohttp.ClientTimeout(total=_DOWNLOAD_SECONDS, sock_connect=5)

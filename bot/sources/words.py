@@ -1,4 +1,4 @@
-"""What the bot says about the files, canvases, clips and linked threads that it reads or cannot read."""
+"""What the bot says about the files, canvases, clips, emails and linked threads that it reads or cannot read."""
 
 FILE_ELSEWHERE = "it is not stored in Slack; download it and attach it"
 FILE_NOT_GIVEN = "Slack did not hand it over; attach it again"
@@ -6,6 +6,8 @@ CANVAS_NOT_GIVEN = "Slack did not hand it over; share the canvas with this chann
 AS_TRANSCRIBED = "Slack's transcript"
 NO_TRANSCRIPT = "Slack has no transcript of it; write what it says"
 PART_OF_A_TRANSCRIPT = "Slack gave only its start; write the rest"
+ONLY_PLAIN_TEXT = "Slack gave only its plain text, which may be cut short; attach it as an .eml file"
+ATTACHMENTS_NOT_KEPT = "Slack did not keep all of its attachments; attach those that matter"
 LINKED_THREAD, THE_LINKED_ONE = "linked thread", " (the link is to this message)"
 THIS_THREAD = "[The link is to a message in this same thread.]"
 LINKED_FILES = "the files in it were not opened; attach those that matter"

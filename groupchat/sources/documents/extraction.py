@@ -74,6 +74,11 @@ def check_size(size: int) -> None:
         raise Unread(words.TOO_BIG.format(megabytes=MAX_FILE_BYTES // 2**20))
 
 
+def check_count(files_inside: int, space: Space) -> None:
+    if 1 + files_inside > space.files:
+        raise Unread(words.TOO_MANY_FILES.format(files=space.files - 1))
+
+
 async def read_file(path: str, space: Space) -> Document:
     try:
         data = await asyncio.to_thread(read_start, path, MAX_FILE_BYTES + 1)

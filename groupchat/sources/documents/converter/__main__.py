@@ -49,6 +49,8 @@ def _convert(data: bytes, suffix: str, found: Found) -> Iterable[Member]:
         from . import html
 
         html.read(data, found)
+        if not found.sections and not found.gaps:
+            raise Problem(words.ONLY_MARKUP)
         found.remark = "; ".join(filter(None, (found.remark, words.AS_A_PAGE)))
     elif suffix in images.SUFFIXES or (anydoc.format_from_extension(suffix) and suffix not in text.TABLES):
         raise Problem(words.MISNAMED.format(suffix=suffix))

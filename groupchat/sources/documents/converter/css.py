@@ -15,13 +15,15 @@ Style = dict[str, str]
 Colour = tuple[float, ...]
 """Red, green, blue and opacity, each from 0 to 1."""
 
-_DEFAULTS: dict[str, Style] = {
-    **{tag: {"text-decoration": "line-through"} for tag in ("s", "del", "strike")},
-    **{tag: {"white-space": "pre"} for tag in ("pre", "textarea")},
-    "sup": {"vertical-align": "super"},
-    "a": {"color": "blue"},
-    "mark": {"background": "yellow"},
-}
+_DEFAULTS = """
+    s, del, strike { text-decoration: line-through !important }
+    sup, msup > :last-child { vertical-align: super !important }
+    pre, textarea { white-space: pre }
+    a[href] { color: blue }
+    mark { background: yellow }
+    [hidden], dialog:not([open]) { display: none }
+"""
+"""A browser's own rules. The first two always hold, since many pages strike or raise those elements in other ways."""
 _ATTRIBUTES = {"color": "color", "text": "color", "bgcolor": "background", "width": "width", "height": "height"}
 _SYNONYMS = {
     "background-color": "background",
@@ -95,7 +97,8 @@ class Styles:
         sheets = [sheet.text() for sheet in page.css("style") if _WIDE_SCREEN.search(sheet.attrs.sget("media"))]
         rules = [rule for sheet in sheets for rule in _rules(tinycss2.parse_stylesheet(sheet))]
         classes = {name for node in page.css("[class]") for name in node.attrs.sget("class").lower().split()}
-        for selector, declared in sorted(rules, key=lambda rule: _specificity(rule[0])):
+        rules.sort(key=lambda rule: _specificity(rule[0]))
+        for selector, declared in (*_rules(tinycss2.parse_stylesheet(_DEFAULTS)), *rules):
             # Each search covers the whole page, and most of a site's rules are for its other pages.
             if classes.issuperset(re.findall(r"\.([\w-]+)", re.split(r"[(\[\\]", selector.lower())[0])):
                 with suppress(SelectolaxError):
@@ -104,12 +107,9 @@ class Styles:
 
     def of(self, node: LexborNode) -> Style:
         attributes = node.attributes
-        style = dict(_DEFAULTS.get(node.tag or "", ()))
-        style |= {_ATTRIBUTES[name]: value for name, value in attributes.items() if value and name in _ATTRIBUTES}
+        style = {_ATTRIBUTES[name]: value for name, value in attributes.items() if value and name in _ATTRIBUTES}
         if attributes.get("background"):
             style["background-image"] = "url"
-        if "hidden" in attributes or (node.tag == "dialog" and "open" not in attributes):
-            style["display"] = "none"
         declared = [*self._matched.get(node.mem_id, ()), _declarations(attributes.get("style") or "")]
         for ordinary, _ in declared:
             style |= ordinary
@@ -148,7 +148,7 @@ def _declarations(block: str) -> tuple[Style, Style]:
 
 def pixels(length: str) -> float | None:
     """Returns a length in pixels, or None if it depends on the layout."""
-    if not (match := _LENGTH.search(length)) or (match[2] == "%" and float(match[1])):
+    if "(" in length or not (match := _LENGTH.search(length)) or (match[2] == "%" and float(match[1])):
         return None
     return float(match[1]) * _PIXELS.get(match[2], 0)
 
@@ -156,8 +156,9 @@ def pixels(length: str) -> float | None:
 def _font_pixels(size: str, inherited: float) -> float:
     if size in ("inherit", "smaller", "larger"):
         return inherited
-    if (match := _LENGTH.search(size)) and match[2] in ("em", "%"):
-        return inherited * float(match[1]) / (100 if match[2] == "%" else 1)
+    units = {"em": inherited, "%": inherited / 100, "rem": 100}  # Some pages set their root's size as high as that.
+    if (match := _LENGTH.search(size)) and match[2] in units:
+        return float(match[1]) * units[match[2]]
     given = pixels(size)
     return 16 if given is None else given
 

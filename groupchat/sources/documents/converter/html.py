@@ -14,7 +14,7 @@ from . import images, text, words
 from .css import Look, Style, Styles, pixels
 from .found import Found, Place, Section
 
-_NO_TEXT = re.compile(r"head|title|script|style|template|noscript|noembed|noframes|datalist|rp|-comment")
+_NO_TEXT = re.compile(r"head|title|script|style|template|noscript|noembed|noframes|datalist|rp|annotation|-comment")
 _HEADING = re.compile(r"h[1-6]")
 _BLOCK = re.compile(
     r"address|article|aside|blockquote|caption|center|d[dlt]|details|dialog|div|fieldset|figcaption|figure|footer|form"
@@ -76,6 +76,8 @@ class _Page:
         is_block = not look.is_removed and display in ("block", "flex", "grid", "list-item", "table", "table-row")
         if is_block:
             self._end_paragraph()
+        elif display != "none" and (display != "inline" or _BLOCK.fullmatch(tag)):
+            self.runs.append(_Run(" ", outer))  # A box within a line is set off by its margins.
         if _HEADING.fullmatch(tag) and not self.in_cell:
             self._heading(node, look)
         elif _PICTURE.fullmatch(tag):
@@ -86,7 +88,7 @@ class _Page:
             self.marker += marker
             self.quoting += tag == "blockquote"
             side_by_side = tag == "tr" or display.endswith(("flex", "grid", "table-row"))
-            for child, its_marker in _children(node, style):
+            for child, its_marker in self._children(node, style):
                 self.walk(child, look, its_marker)
                 if side_by_side:
                     self.runs.append(_Run(_NEXT_CELL))
@@ -94,6 +96,22 @@ class _Page:
                 self._end_paragraph()
             self.quoting -= tag == "blockquote"
             self.marker = self.marker.removesuffix(marker)
+
+    def _children(self, node: LexborNode, style: Style) -> Iterator[tuple[LexborNode, str]]:
+        """Yields an element's children, each with its bullet or number if it is an item of a list."""
+        numbering, number, step = "", 1, 1
+        if node.tag == "ol":
+            numbering = _NUMBERINGS.get(style.get("list-style", "")) or node.attrs.sget("type") or "1"
+            if "reversed" in node.attrs:
+                number, step = sum(child.tag == "li" for child in node.iter()), -1
+            number = _number(node, "start", number)
+        for child in node.iter(include_text=True):
+            if child.tag != "li" or self.styles.of(child).get("display") == "none":
+                yield child, ""
+            else:
+                number = _number(child, "value", number)
+                yield child, f"{_numeral(number, numbering)}. " if numbering else "- "
+                number += step
 
     def _add(self, written: str, look: Look) -> None:
         if not look.hides_text:
@@ -169,11 +187,14 @@ class _Page:
             if address.startswith("data:"):
                 data = base64.b64decode(address.partition(",")[2] + "==")
             image = images.try_open(data) if data else None
-        if _is_decoration(node, style, image.size if image else None):
-            if self.in_cell and label:  # A small picture in a table is often its tick or its cross.
-                self._add(f" [picture: {label}] ", look)
-        elif look.is_removed or look.is_invisible:
-            self.found.gaps.append(words.HIDDEN_ON_A_PAGE)
+        is_decoration = _is_decoration(node, style, image.size if image else None)
+        named = _Run(f" [picture: {label}] " if label else " ", look)
+        if look.is_removed or look.is_invisible:
+            if node.tag == "img" and not is_decoration:
+                self.found.gaps.append(words.HIDDEN_ON_A_PAGE)
+        elif is_decoration:
+            if self.in_cell:  # A small picture in a table is often its tick or its cross.
+                self.runs.append(named)
         elif image:
             self.end_section()
             try:
@@ -182,7 +203,7 @@ class _Page:
                 self.found.gaps.append(words.BAD_PICTURE)
         else:
             self.found.gaps.append(words.BAD_PICTURE if data else words.LINKED_PICTURES)
-            self._add(f" [picture: {label}] " if label else " ", look)
+            self.runs.append(named)
 
 
 def _is_decoration(node: LexborNode, style: Style, own_size: tuple[int, int] | None) -> bool:
@@ -190,8 +211,6 @@ def _is_decoration(node: LexborNode, style: Style, own_size: tuple[int, int] | N
     if own_size and images.is_decoration(*own_size):
         return True
     width, height = (pixels(style.get(side, "")) for side in ("width", "height"))
-    if width is None and height is None and len(box := node.attrs.sget("viewBox").split()) == 4:
-        width, height = pixels(box[2]), pixels(box[3])
     if sides := [side for side in (width, height) if side is not None]:
         shape = own_size[0] / own_size[1] if own_size else 1
         size = sides if len(sides) == 2 else (width or sides[0] * shape, height or sides[0] / shape)
@@ -199,7 +218,10 @@ def _is_decoration(node: LexborNode, style: Style, own_size: tuple[int, int] | N
     if own_size:
         return False
     said = " ".join(node.attrs.sget(name)[-200:] for name in ("src", "alt", "class", "id"))
-    return not node.attrs.get("alt", "absent") or bool(_NAMED_AS_DECORATION.search(said))
+    box = [pixels(side) or 0 for side in node.attrs.sget("viewBox").split()[2:]]
+    is_icon = len(box) == 2 and "width" not in style and images.is_decoration(*box)
+    is_marked = not node.attrs.get("alt", "absent") or node.attrs.get("aria-hidden") == "true"
+    return is_icon or is_marked or bool(_NAMED_AS_DECORATION.search(said))
 
 
 def _shown_by(node: LexborNode) -> str:
@@ -213,23 +235,6 @@ def _shown_by(node: LexborNode) -> str:
     if kind in ("checkbox", "radio"):
         return "☒ " if "checked" in node.attrs else "☐ "
     return "" if kind in ("hidden", "password") else f" {node.attrs.sget('value')} "
-
-
-def _children(node: LexborNode, style: Style) -> Iterator[tuple[LexborNode, str]]:
-    """Yields an element's children, each with its bullet or number if it is an item of a list."""
-    numbering, number, step = "", 1, 1
-    if node.tag == "ol":
-        numbering = _NUMBERINGS.get(style.get("list-style", "")) or node.attrs.sget("type") or "1"
-        if "reversed" in node.attrs:
-            number, step = sum(child.tag == "li" for child in node.iter()), -1
-        number = _number(node, "start", number)
-    for child in node.iter(include_text=True):
-        if child.tag != "li":
-            yield child, ""
-        else:
-            number = _number(child, "value", number)
-            yield child, f"{_numeral(number, numbering)}. " if numbering else "- "
-            number += step
 
 
 def _number(node: LexborNode, attribute: str, default: int) -> int:

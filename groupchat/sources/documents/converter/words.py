@@ -15,6 +15,7 @@ CRASHED = "it is damaged, or takes too much memory to open; save it again, or at
 TOO_BIG = "it is over {megabytes} MB; attach a smaller file, or the part that matters"
 TOO_SLOW = "it took over {seconds} s to open; attach the part that matters"
 TOO_BUSY = "the machine was too busy to open it in {seconds} s; attach it again"
+ONLY_MARKUP = "it has only markup and scripts; print the page to a PDF, or attach it as .txt to have its code read"
 TOO_TANGLED = "its parts are nested too deeply to open; print it to a PDF, or paste its text"
 ENCRYPTED_MAIL = "it is an encrypted mail; open it, and paste its text or attach its files"
 SIGNED_MAIL = "it is a signed mail in a form that I cannot open; paste its text, or attach its files"
