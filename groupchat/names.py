@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal, TypeVar
+
+Item = TypeVar("Item")
 
 # Scripts written without spaces have no word edges to insist on.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -95,9 +97,9 @@ def _inflected(text: str, names: tuple[str, ...]) -> list[str]:
     return []
 
 
-def distinct(items: Iterable[str], key: Callable[[str], str] = canonical) -> tuple[str, ...]:
+def distinct(items: Iterable[Item], key: Callable[[Any], Hashable] = canonical) -> tuple[Item, ...]:
     """Keeps the first of the items that have the same key, in order."""
-    firsts: dict[str, str] = {}
+    firsts: dict[Hashable, Item] = {}
     for item in items:
         firsts.setdefault(key(item), item)
     return tuple(firsts.values())

@@ -1,7 +1,7 @@
 """How a source's text is kept: in sections, each of which has one place in the source and one origin."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from groupchat.values import Label, SourceText
@@ -49,22 +49,33 @@ class Section:
 
 def written_out(sections: Iterable[Section]) -> str:
     """Returns the text that models and the sandbox get, which marks each new place and each origin."""
-    return "".join(_pieces(sections))
+    return "".join(piece for head, section, tail in _framed(sections) for piece in (head, section.text, tail) if piece)
 
 
-def _pieces(sections: Iterable[Section]) -> Iterator[str]:
-    before: Section | None = None
+def stretch_of(sections: Iterable[Section], start: int, end: int) -> tuple[Section, ...]:
+    """Returns what lies between two offsets of `written_out`. Its lines and rows have no numbers."""
+    kept, at = [], 0
+    for head, section, tail in _framed(sections):
+        at += len(head)
+        if text := section.text[max(0, start - at) : max(0, end - at)]:
+            kept.append(replace(section, text=text, place=replace(section.place, line=0), rows=()))
+        at += len(section.text) + len(tail)
+    return tuple(kept)
+
+
+def _framed(sections: Iterable[Section]) -> Iterator[tuple[str, Section, str]]:
+    """Yields each section with what is written before it and after it."""
+    before: Place | None = None
     for section in sections:
-        if before:
-            yield "\n" if section.place.aside and before.place.aside else "\n\n"
-        yield from _marks(section.place, before.place if before else NOWHERE)
+        head = "\n\n" if before else ""
+        head += "".join(_marks(section.place, before or NOWHERE))
         if section.describes:
-            yield f"[A model's description of {section.describes}]\n{section.text}\n[End of the description]"
+            yield f"{head}[A model's description of {section.describes}]\n", section, "\n[End of the description]"
         elif section.place.aside:
-            yield f"[{section.place.aside}: {section.text}]"
+            yield f"{head}[{section.place.aside}: ", section, "]"
         else:
-            yield section.text
-        before = section
+            yield head, section, ""
+        before = section.place
 
 
 def _marks(place: Place, before: Place) -> Iterator[str]:

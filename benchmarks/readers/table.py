@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
+from itertools import islice
 
 import httpx2
 
@@ -25,11 +26,13 @@ from groupchat.answers.keywords import closing_line
 from groupchat.answers.scaffolding import Setting
 from groupchat.answers.streaming import Draft
 from groupchat.answers.structured import read_calls
-from groupchat.cards.verdict import Point, VerdictCard
+from groupchat.cards import VerdictCard
+from groupchat.cards.citations import Point
 from groupchat.catalog import builtin_panel
 from groupchat.framing import calls as framing_calls
 from groupchat.panel import MAX_TOPIC
 from groupchat.prompting.frames import frame
+from groupchat.sections import Place, Section
 from groupchat.sources import quotes
 from groupchat.speech import options as option_words
 from groupchat.speech import phrases as speech
@@ -95,7 +98,8 @@ def _on_a_card(text: str) -> object:
     assert state.run
     claims = [text[at : at + 600] for at in range(0, len(text), 600)]
     write_up = verdict_calls.WriteUp.read(json.dumps({"reasons": claims[::2], "objection": claims[1::2]}))
-    checked = evidence.check(state, state.run, [*write_up.reasons, *write_up.objection], _OPTIONS)
+    material = evidence.Evidence(state, state.run, options=_OPTIONS)
+    checked = {claim: material.check(claim.reason) for claim in (*write_up.reasons, *write_up.objection)}
     verdict = e.Verdict(options=_OPTIONS, ballots=(e.Ballot(voter="Ann", option="Oslo"),))
     reasons, objections = (tuple(map(checked.get, claims)) for claims in (write_up.reasons, write_up.objection))
     card = VerdictCard(verdict=verdict, ballot_reasons=(Point(text=""),), reasons=reasons, objections=objections)
@@ -116,7 +120,8 @@ def _as_an_output(answer: str) -> object:
 
 def _searched(source: str) -> object:
     read = source.encode()[:SOURCE].decode(errors="ignore")
-    return quotes.places_in([*_QUOTES, source[1:600]], "a", read)
+    searchable = quotes.Searchable("a", [Section(read, Place(line=1))])
+    return [list(islice(searchable.find(quote), 30)) for quote in (*_QUOTES, source[1:600])]
 
 
 def _as_events(stream: str) -> object:
@@ -219,7 +224,7 @@ _FROM_MODELS = (
     Reader("code and drafts", _all(read_code, verdict_calls.read_draft), ANSWER, syntax.MARKDOWN),
     Reader(
         "notes",
-        lambda text: quotes.kept_in(quotes.checked(text, _PROSE * (PART // len(_PROSE)))),
+        lambda text: quotes.checked_notes(text, [Section(_PROSE * (PART // len(_PROSE)))]),
         ANSWER,
         syntax.QUOTES,
     ),

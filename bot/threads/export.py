@@ -52,6 +52,8 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
             "entries": [{key: getattr(entry, key) for key in ("kind", "speaker", "text")} for entry in entries],
             "verdict": run.closing and run.closing.verdict and run.closing.verdict.model_dump(exclude_unset=True),
         }
+        if run.closing and (quotes := [quote for point in run.closing.card.points for quote in point.quotes]):
+            fields["quotes"] = [quote.model_dump(mode="json") for quote in dict.fromkeys(quotes)]
         if run.sources is not None:
             fields["sources"] = [source.model_dump(exclude={"id"}) for source in run.sources.sources]
             fields["unopened_links"] = list(run.sources.links)

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from groupchat.cards.draft import Check, DraftCard
 from groupchat.cards.findings import FindingsCard
+from groupchat.cards.summary import SummaryCard
 from groupchat.cards.text import TextCard
 from groupchat.cards.verdict import Ballot, Verdict, VerdictCard
 
-Card = Annotated[TextCard | VerdictCard | FindingsCard | DraftCard, Field(discriminator="kind")]
+Card = Annotated[TextCard | SummaryCard | VerdictCard | FindingsCard | DraftCard, Field(discriminator="kind")]

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from groupchat.cards.citations import Point
 from groupchat.languages import card_words
 from groupchat.markdown.fences import fenced
 from groupchat.markdown.text import paragraphs, section
@@ -21,13 +22,14 @@ class DraftCard(Value):
     syntax: ModelsWords = ""
     """The language of the code block that its writer put it in."""
     cut: bool = False
-    check: Check | None = None
-    """The latest check, which is of an earlier draft unless `is_checked`."""
+    is_approved: bool = False
+    points: tuple[Point, ...] = ()
+    """What the latest check left open. That check is of an earlier draft unless `is_checked`."""
     is_checked: bool = False
 
     def markdown(self, language: str, above: str) -> str:
         say, block = card_words(language), fenced(self.draft, self.syntax.replace("`", ""))
-        if self.is_checked and self.check and self.check.approved:
+        if self.is_approved:
             return paragraphs(f"**{say['approved']}**", block)
         heading, title = f"**{say['not_approved']}**", say["open_points"]
         if self.cut:
@@ -35,4 +37,4 @@ class DraftCard(Value):
         if not self.is_checked:
             heading += " (this version was not checked)"
             title += " at the last check"
-        return paragraphs(heading, block, section(title, self.check.open_points if self.check else ()))
+        return paragraphs(heading, block, section(title, (point.markdown(language) for point in self.points)))

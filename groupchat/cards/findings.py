@@ -2,10 +2,10 @@
 
 from typing import Literal, get_args
 
-from groupchat.cards.citations import Location, as_code, cited
+from groupchat.cards.citations import Point
 from groupchat.languages import card_words
 from groupchat.markdown.text import paragraphs, section
-from groupchat.values import ModelsWords, Value
+from groupchat.values import Value
 
 Severity = Literal["high", "medium", "low"]
 SEVERITIES = get_args(Severity)
@@ -13,26 +13,29 @@ SEVERITIES = get_args(Severity)
 
 class Finding(Value):
     severity: Severity
-    problem: ModelsWords
-    fix: ModelsWords
-    quote: ModelsWords
-    location: Location | None
-    """Where the quote is, or None if code did not find it."""
+    problem: Point
+    fix: Point
 
 
 class FindingsCard(Value):
     kind: Literal["findings"] = "findings"
-    overall: ModelsWords
+    overall: Point
     findings: tuple[Finding, ...]
+
+    @property
+    def points(self) -> tuple[Point, ...]:
+        return (self.overall, *(point for one in self.findings for point in (one.problem, one.fix)))
 
     def markdown(self, language: str, above: str) -> str:
         say = card_words(language)
-        ranked = sorted(self.findings, key=lambda one: (SEVERITIES.index(one.severity), one.location is None))
+        ranked = sorted(self.findings, key=lambda one: (SEVERITIES.index(one.severity), not one.problem.quotes))
         items = []
         for number, one in enumerate(ranked, 1):
             where = f"_({say['no_place']})_"
-            if one.location:
-                where = f"{as_code(one.quote)} {cited(one.location, language)}"
-            lines = (f"**{number}. {say[one.severity]}:** {one.problem}", where, section(say["fix"], one.fix))
+            if one.problem.quotes:
+                where = one.problem.evidence(language)
+            unsaid = tuple(quote for quote in one.fix.quotes if quote not in one.problem.quotes)
+            fix = Point(text=one.fix.text, quotes=unsaid).markdown(language)
+            lines = (f"**{number}. {say[one.severity]}:** {one.problem.text}", where, section(say["fix"], fix))
             items.append("\n".join(filter(None, lines)))
-        return paragraphs(f"**{say['findings']}**", self.overall, *items or [say["no_findings"]])
+        return paragraphs(f"**{say['findings']}**", self.overall.markdown(language), *items or [say["no_findings"]])

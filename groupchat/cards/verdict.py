@@ -4,12 +4,12 @@ What is needed to act on it comes first, as far as a phone's screen holds it. Th
 """
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 from unicodedata import east_asian_width
 
-from groupchat.cards.citations import Location, cited
+from groupchat.cards.citations import Point, Quote
 from groupchat.languages import card_words, in_words
 from groupchat.markdown.text import one_line, paragraphs, section
 from groupchat.values import ModelsWords, SeatName, Value
@@ -51,32 +51,8 @@ class Verdict(Value):
 DETAILS = "---"
 _COLUMNS, _ROWS = 36, 25
 """The size of a message on a screen of 390 by 844 points."""
-
-
-class Point(Value):
-    """One line that a model wrote for the card, after code has checked its quotes."""
-
-    text: ModelsWords
-    """Words that were not found have lost their quotation marks."""
-    quote: ModelsWords = ""
-    """The quote that was given apart from the text, if it was found."""
-    locations: tuple[Location, ...] = ()
-    """Where each quote was found."""
-    missed: int = 0
-    """How many quotes were not found."""
-
-    def markdown(self, language: str, *, is_reason: bool = False) -> str:
-        say, parts = card_words(language), [self.text]
-        if self.quote:
-            parts.append(f"“{self.quote}”")
-        # A document's readers know its pages, but not the lines of the text that was taken from it.
-        parts += (cited(one, language, with_number=one.unit == "page") for one in self.locations)
-        marks = [say["own_judgement"]] if is_reason and not self.locations else []
-        if self.missed:
-            marks.append(say["not_found"])
-        if marks:
-            parts.append(f"_({'; '.join(marks)})_")
-        return " ".join(parts)
+_LONGEST_ON_THE_SCREEN = 240
+"""Quotes with more characters than this go in the details."""
 
 
 class _Line(NamedTuple):
@@ -84,6 +60,20 @@ class _Line(NamedTuple):
     text: str
     rank: int | None = None
     """The lowest have the first claim to the screen. A line with no rank is a detail."""
+    points: tuple[Point, ...] = ()
+    """What follows the text."""
+    is_reason: bool = False
+    quotes_are_below: bool = False
+
+    @property
+    def quotes(self) -> list[Quote]:
+        return [quote for point in self.points for quote in point.quotes if quote.text]
+
+    def markdown(self, language: str) -> str:
+        parts = [self.text]
+        for point in self.points:
+            parts += [point.text, point.evidence(language, is_reason=self.is_reason, is_below=self.quotes_are_below)]
+        return " ".join(filter(None, parts))
 
 
 class VerdictCard(Value):
@@ -112,10 +102,14 @@ class VerdictCard(Value):
     def markdown(self, language: str, above: str) -> str:
         """`above` is whatever comes before the card, and so takes up some of the screen."""
         head, lines = self._head(language), list(self._lines(language))
-        first = _on_the_screen(paragraphs(above, head), lines)
-        begun = {line.title: card_words(language)["continued"].format(title=line.title) for line in first}
-        details = [line._replace(title=begun.get(line.title, line.title)) for line in lines if line not in first]
-        return paragraphs(head, _sections(first), DETAILS, _sections(details))
+        say, first = card_words(language), _on_the_screen(paragraphs(above, head), lines, language)
+        below = (quote for line in first.values() if line.quotes_are_below for quote in line.quotes)
+        details = [_Line(say["quotes"], quote.markdown(language)) for quote in dict.fromkeys(below)]
+        begun = {line.title: say["continued"].format(title=line.title) for line in first.values()}
+        for number, line in enumerate(lines):
+            if number not in first:
+                details.append(line._replace(title=begun.get(line.title, line.title)))
+        return paragraphs(head, _sections(first.values(), language), DETAILS, _sections(details, language))
 
     def _head(self, language: str) -> str:
         say, verdict = card_words(language), self.verdict
@@ -134,33 +128,32 @@ class VerdictCard(Value):
     def _lines(self, language: str) -> Iterator[_Line]:
         say = card_words(language)
         if self.earlier:
-            changes = (point.markdown(language) for point in self.changes)
-            yield _Line(say["what_changed"], " ".join((self._since(self.earlier, language), *changes)), 0)
+            yield _Line(say["what_changed"], self._since(self.earlier, language), 0, self.changes)
         for number, point in enumerate(self.reasons):
-            yield _Line(say["why"], point.markdown(language, is_reason=True), 3 if number else 1)
-        for number, (title, text) in enumerate(self._against(language)):
-            yield _Line(title, text, None if number else 2)
+            yield _Line(say["why"], "", 3 if number else 1, (point,), is_reason=True)
+        for number, (title, who, point) in enumerate(self._against(language)):
+            yield _Line(title, who, None if number else 2, (point,))
         for title, points, rank in (
             ("would_change" if self.verdict.winner else "would_break_tie", self.would_change, 4),
             ("next_step", self.next_steps, 5),
             ("assumptions", self.assumptions, None),
         ):
-            yield from (_Line(say[title], point.markdown(language), rank) for point in points)
+            yield from (_Line(say[title], "", rank, (point,)) for point in points)
         yield from self._count(language)
 
-    def _against(self, language: str) -> list[tuple[str, str]]:
+    def _against(self, language: str) -> list[tuple[str, str, Point]]:
         """Only a ballot is dissent. The chair's objection is named for what it is."""
         say, verdict, dissent = card_words(language), self.verdict, []
         for ballot, reason in zip(verdict.ballots, self.ballot_reasons, strict=True):
             if reason.text and ballot.option != verdict.winner:
                 voter = say["a_judge"] if verdict.voters == "judges" else ballot.voter
                 voted = say["voted_for"].format(voter=voter, option=one_line(ballot.option, 60).rstrip("."))
-                dissent.append(f"{voted}: {reason.markdown(language)}")
-        objections = [point.markdown(language) for point in self.objections]
+                dissent.append((f"{voted}:", reason))
+        objections = [("", point) for point in self.objections]
         if not verdict.winner:
-            return [(say["differ"], text) for text in (*dissent, *objections)]
+            return [(say["differ"], *each) for each in (*dissent, *objections)]
         against = say["also_against" if dissent else "against"]
-        return [(say["dissent"], text) for text in dissent] + [(against, text) for text in objections]
+        return [(say["dissent"], *each) for each in dissent] + [(against, *each) for each in objections]
 
     def _since(self, earlier: Verdict, language: str) -> str:
         say = card_words(language)
@@ -184,19 +177,31 @@ def _score(verdict: Verdict) -> str:
     return "–".join(map(str, counts[:2] + [count for count in counts[2:] if count]))
 
 
-def _sections(lines: list[_Line]) -> str:
-    groups = ((title, [line.text for line in group]) for title, group in groupby(lines, lambda line: line.title))
-    return paragraphs(*(section(title, texts[0] if len(texts) == 1 else texts) for title, texts in groups))
+def _sections(lines: Iterable[_Line], language: str) -> str:
+    sections = []
+    for title, group in groupby(lines, lambda line: line.title):
+        texts = [line.markdown(language) for line in group]
+        sections.append(section(title, texts[0] if len(texts) == 1 else texts))
+    return paragraphs(*sections)
 
 
-def _on_the_screen(head: str, lines: list[_Line]) -> list[_Line]:
-    """Picks the lines that fit, in their own order. Once a section's line does not fit, nor do its later ones."""
-    chosen: list[_Line] = []
+def _on_the_screen(head: str, lines: list[_Line], language: str) -> dict[int, _Line]:
+    """Picks the lines that fit, by their number. Once a section's line does not fit, nor do its later ones.
+
+    A line whose quotes are long, or do not fit, is shown with only their places.
+    """
+    chosen: dict[int, _Line] = {}
     full: set[str] = set()
-    for line in sorted((line for line in lines if line.rank is not None), key=lambda line: line.rank or 0):
-        more = [each for each in lines if each in chosen or each == line]
-        if line.title not in full and _rows(paragraphs(head, _sections(more))) <= _ROWS:
-            chosen = more
+    for _, number in sorted((line.rank, number) for number, line in enumerate(lines) if line.rank is not None):
+        line = lines[number]
+        forms = [line._replace(quotes_are_below=True)]
+        if sum(len(quote.text + quote.columns) for quote in line.quotes) <= _LONGEST_ON_THE_SCREEN:
+            forms.insert(0, line)
+        for form in forms:
+            more = dict(sorted({**chosen, number: form}.items()))
+            if line.title not in full and _rows(paragraphs(head, _sections(more.values(), language))) <= _ROWS:
+                chosen = more
+                break
         else:
             full.add(line.title)
     return chosen

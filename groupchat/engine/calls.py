@@ -121,7 +121,7 @@ class ModelCall:
         if not text:
             return self._ended(usage, fault=Fault.BROKEN, message=_NO_ANSWER)
         if not excerpt.picture:
-            text = quotes.checked(text, excerpt.text)
+            text = quotes.checked_notes(text, excerpt.around)
         elif sources_calls.NO_PICTURE in text[:40]:
             return self._ended(usage, fault=Fault.REJECTED, message=sources_words.NO_PICTURE_CAME)
         if completion.cut_short:

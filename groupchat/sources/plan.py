@@ -14,8 +14,10 @@ from groupchat import events as e
 from groupchat.events.sources import picture_part
 from groupchat.models import Fault
 from groupchat.panel.definition import has_sandbox
+from groupchat.sections import stretch_of
 from groupchat.sources import calls, words
 from groupchat.sources.documents import Space
+from groupchat.sources.sentences import LONGEST
 from groupchat.sources.views import Source, questions, sources_of, unopened_links, view_of
 from groupchat.speech.links import LINK
 from groupchat.state import Phase, Run, State
@@ -187,7 +189,8 @@ def _notes_calls(state: State, run: Run, source: Source) -> Iterator[tuple[int, 
         if _given_up(run, key := _key("notes", source, part.key)):
             return
         progress = e.Reading(name=source.name, part=part.number, parts=part.of)
-        excerpt = Excerpt(source.id, part.key, progress, source.text[part.start : part.end])
+        around = stretch_of(source.sections, part.start - LONGEST, part.end + LONGEST)
+        excerpt = Excerpt(source.id, part.key, progress, source.text[part.start : part.end], around)
         yield part.number, Ask(key, "notes", run.panel.moderator, calls.take_notes(view.notes_room), excerpt=excerpt)
 
 

@@ -1,91 +1,183 @@
-"""Checking a model's quotes against the text that it read."""
+"""Finding a model's quote in a source. The quote is only a pointer: what people see is the source's own sentence.
+
+So the search can be lenient. It compares letters and digits, and passes over spacing, punctuation, case and accents.
+"""
 
 import re
-from bisect import bisect
-from collections.abc import Sequence
-from functools import cache
-from itertools import accumulate
+import unicodedata
+from bisect import bisect, bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
+from typing import NamedTuple
 
-from groupchat.cards.citations import Location
-from groupchat.names import normalized
+from groupchat.cards.citations import Location, Quote, place_in_words
+from groupchat.markdown.text import printable
+from groupchat.sections import Section
+from groupchat.sources.passages import UNSEEN, Passage, Passages, live_words
+from groupchat.sources.sentences import LONGEST, ROW, Span, whole_sentences
 
 NOT_FOUND = "[a quote that is not in the source was removed]"
 
-# A straight quote after a digit is an inch mark. A quote that is never closed runs to the end of its line.
-_QUOTED = re.compile(
-    r'(?<!\d)"([^"\n]+)"?|„([^“”\n]+)[“”]?|“([^”\n]+)”?|«([^»\n]+)»?|「([^」\n]+)」?|^ *> *(.+)', re.MULTILINE
+QUOTATION = re.compile(
+    # A straight mark after a digit means inches, and one after `=` or `f(` is code.
+    # A quotation that is never closed ends with its line.
+    r'(?<![A-Za-z\d=])(?<!\w\()["”](?=\S)([^"”\n]+)["”]?|[„“]([^“”\n]+)[“”]?|«([^»\n]+)»?|»(?=\S)([^«»\n]+)«'
+    r"|[「『]([^」』\n]+)[」』]?|(?<![\w=])(?<!\w\()['‘‚](?!\d\ds)((?:[^'‘’\n]|['’](?=\w))++)['‘’](?!\w)|^ *> *(.+)",
+    re.MULTILINE,
 )
-_PAGE = re.compile(r"\[page (\d{1,9})\]")
-_ALIKE = {**dict.fromkeys('"‘’“”„', "'"), **dict.fromkeys("–—−", "-"), "*": "", "\\": ""}
-_STARTS_A_WORD = r"(?<![a-z\d].{{{length}}})(?<!\d[.,].{{{length}}})"
-_ENDS_A_WORD = r"(?![a-z\d]|[.,]\d)"
-_MOST_QUOTES = 1000
-"""The most different quotes in notes. Each takes a search of the source, and any more count as not found."""
+_RAISED = re.compile(r"\^([^\s^]{1,12})\^")
+_PASSED_OVER = re.compile(rf"{_RAISED.pattern}|\^\d+|[⁰¹²³⁴-⁹]+|\(https?://[^\s()]++\)")
+"""What a quote may leave out: a footnote's mark, and the address after a link's label in a message."""
+_SUPERSCRIPTS = str.maketrans("0123456789+-−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾")
+_CHUNK = 512
+_MOST_TRIES = 200
+"""The most places in a text at which a quote's letters are looked at. They may be part of longer words."""
+_MOST_IN_NOTES = 200
 
 
-def _folded_lines(text: str) -> list[str]:
-    """A source may have megabytes, so each step is one pass in C. `translate` is far slower on all but ASCII."""
-    text = normalized("NFKC", text)
-    for sign, alike in _ALIKE.items():
-        text = text.replace(sign, alike)
-    return [" ".join(line.split()) for line in text.casefold().split("\n")]
+class _Letters(dict[int, str]):
+    """A table for `str.translate` that keeps only letters and digits, without case or accents, and NULs."""
+
+    def __missing__(self, code: int) -> str:
+        plain = unicodedata.normalize("NFKD", chr(code)).casefold()
+        self[code] = "".join(char for char in plain if char.isalnum() or char == "\0")
+        return self[code]
 
 
-def _folded(text: str) -> str:
-    return " ".join(filter(None, _folded_lines(text)))
+class Match(NamedTuple):
+    """One place where a quote's words stand."""
+
+    quote: Quote
+    """The whole sentence or row there."""
+    line: str
+    """The start of the line, up to the quote's last word."""
+    rest: str
+    """The rest of that line."""
+
+    @property
+    def location(self) -> Location:
+        return self.quote.locations[0]
 
 
-def checked(notes: str, source: str) -> str:
-    """Returns `notes` with each quote that `source` has in “ ”, with its page, and every other quote taken out.
+class Searchable:
+    """A source or a message, prepared for finding quotes in it."""
 
-    Case, spacing and the style of quotation marks and dashes may differ. No word or digit may.
-    """
-    folded = _folded(source)
+    def __init__(self, name: str, sections: Sequence[Section]) -> None:
+        self.name, self._passages, self._table = name, Passages(name, sections), _Letters()
+        self._text = _blanked(self._passages.text)
+        chunks = [self._text[at : at + _CHUNK].translate(self._table) for at in range(0, len(self._text), _CHUNK)]
+        self._letters, self._before_chunk = "".join(chunks), [0, *accumulate(map(len, chunks))]
 
-    @cache
-    def check(quote: str) -> str:
-        if check.cache_info().currsize >= _MOST_QUOTES:
+    def find(self, quote: str) -> Iterator[Match]:
+        """Yields each place that has the quote's words. "Costs 40" is not in "costs 400", nor "safe" in "unsafe"."""
+        for words in dict.fromkeys((_blanked(live_words(quote)), _blanked(quote))):
+            for span in islice(self._spans(words.replace("\0", "").translate(self._table)), _MOST_TRIES):
+                if self._has_whole_words(span, words):
+                    yield self._match(span)
+
+    def _spans(self, letters: str) -> Iterator[Span]:
+        at = self._letters.find(letters) if letters else -1
+        while at >= 0:
+            yield Span(self._offset_of(at), self._offset_of(at + len(letters) - 1) + 1)
+            at = self._letters.find(letters, at + 1)
+
+    def _offset_of(self, letter: int) -> int:
+        """Returns where in the text one of its letters comes from."""
+        chunk = bisect(self._before_chunk, letter) - 1
+        start, wanted = chunk * _CHUNK, letter - self._before_chunk[chunk] + 1
+
+        def letters_up_to(last: int) -> int:
+            return len(self._text[start : start + last + 1].translate(self._table))
+
+        return start + bisect_left(range(_CHUNK), wanted, key=letters_up_to)
+
+    def _has_whole_words(self, span: Span, words: str) -> bool:
+        text = self._text
+        if any(_is_inside_a_word(text[edge - 1 : edge + 1]) for edge in span if edge):
+            return False
+        if span.end - span.start > LONGEST or _numbers(text[span.start : span.end]) != _numbers(words):
+            return False
+        around = (text[max(0, span.start - 2) : span.start + 1], text[span.end - 1 : span.end + 2])
+        cuts_a_number = any(re.fullmatch(r"\d[.,]\d", each) for each in around)
+        return not cuts_a_number or self._passages.at(span.start).section.form == "table"
+
+    def _match(self, span: Span) -> Match:
+        text, passage = self._passages.text, self._passages.at(span.start)
+        if passage.section.form == "table":
+            rows = Span(passage.span.start, self._passages.at(span.end - 1).span.end)
+            spans: tuple[Span, ...] = (rows,) if rows.end - rows.start <= LONGEST else ()
+        else:
+            spans = whole_sentences(text, span, is_code=passage.is_code)
+        shown = " … ".join(_as_shown(text[start:end], passage) for start, end in spans)
+        columns = _as_shown(live_words(_columns(text, span, passage))[:LONGEST], passage)
+        quote = Quote(
+            text=shown,
+            columns="" if shown.startswith(columns) else columns,
+            is_code=passage.is_code,
+            locations=(passage.location,),
+        )
+        line = re.split(r"[\n\0]", text[max(0, span.end - 300) : span.end])[-1]
+        return Match(quote, line, re.split(r"[\n\0]", text[span.end : span.end + 300])[0])
+
+
+def _blanked(text: str) -> str:
+    return _PASSED_OVER.sub(lambda found: UNSEEN * len(found[0]), text)
+
+
+def _is_inside_a_word(pair: str) -> bool:
+    """Only scripts that have capitals are sure to put spaces around their words."""
+    return len(pair) == 2 and all(char.isdigit() or char.islower() or char.isupper() for char in pair)
+
+
+def _numbers(text: str) -> list[str]:
+    return [unicodedata.normalize("NFKC", digits) for digits in re.findall(r"\d+", text)]
+
+
+def _columns(text: str, span: Span, passage: Passage) -> str:
+    """Returns the headings of the table that the words are in. In prose, they are the first of a run of rows."""
+    if passage.section.form != "prose" or passage.is_code:
+        return passage.section.columns
+    start = max(passage.span.start, span.start - 10 * LONGEST)
+    lines = (text[start : span.start] + text[span.start : span.start + LONGEST].partition("\n")[0]).split("\n")
+    first = len(lines)
+    while first and ROW.match(lines[first - 1].strip()[:LONGEST]):
+        first -= 1
+    is_in_reach = first or start == passage.span.start
+    return lines[first] if is_in_reach and first < len(lines) - 1 else ""
+
+
+def _as_shown(text: str, passage: Passage) -> str:
+    """Puts a source's words on one line, without the signs that only lay them out."""
+    is_table = passage.section.form == "table"
+    spaced = text.replace(UNSEEN, "").replace("\t", " | " if is_table else " ")
+    lines = [" ".join(line.split()) for line in printable(spaced).split("\n")]
+    if passage.is_code:
+        return " ↵ ".join(filter(None, lines))
+    bare = (re.sub(r"\A(?:#+|\|) | \|\Z", "", line) for line in lines if line)
+    joined = (" ↵ " if is_table else "\n").join(bare)
+    return _RAISED.sub(_raised, re.sub(r"(?<=\w-)\n", "", joined).replace("\n", " "))
+
+
+def _raised(found: re.Match[str]) -> str:
+    small = found[1].translate(_SUPERSCRIPTS)
+    return found[0] if any(char.isascii() for char in small) else small
+
+
+def inside(quotation: re.Match[str]) -> str:
+    """Returns the words of a match of `QUOTATION`."""
+    return next(filter(None, quotation.groups())).strip(' "“”')
+
+
+def checked_notes(notes: str, sections: Sequence[Section]) -> str:
+    """Replaces each quotation in a model's notes with the source's whole sentence and its place, or takes it out."""
+    source, seen = Searchable("", sections), set[str]()
+
+    def checked(quotation: re.Match[str]) -> str:
+        seen.add(quotation[0])
+        match = next(source.find(inside(quotation)), None) if len(seen) <= _MOST_IN_NOTES else None
+        if match is None or not match.quote.text:
             return NOT_FOUND
-        if (place := _place_of(_folded(quote).strip(" .,;…"), folded)) is None:
-            return NOT_FOUND
-        page = _page_at(folded, place)
-        return f"“{quote}” (page {page})" if page else f"“{quote}”"
+        place = ", ".join(place_in_words(match.location, ""))
+        return f"“{match.quote.text}” ({place})" if place else f"“{match.quote.text}”"
 
-    return _QUOTED.sub(lambda match: check(next(filter(None, match.groups())).strip(' "“”')), notes)
-
-
-def places_in(quotes: Sequence[str], name: str, source: str) -> dict[str, Location]:
-    """Finds where `source` first has each quote: on a page if it marks them, and otherwise on a line."""
-    lines = _folded_lines(source)
-    folded, ends = " ".join(filter(None, lines)), list(accumulate(len(line) + bool(line) for line in lines))
-    places = {}
-    for quote in quotes:
-        if (at := _place_of(_folded(quote).strip(" .,;…'"), folded)) is not None:
-            page = _page_at(folded, at)
-            if page:
-                places[quote] = Location(source=name, unit="page", number=int(page))
-            else:
-                places[quote] = Location(source=name, unit="line", number=bisect(ends, at) + 1)
-    return places
-
-
-def kept_in(notes: str) -> str:
-    """Returns only the source's own words in notes that were `checked`, each after the mark of its page."""
-    kept = re.findall(r"“([^”]*)”?(?: \(page (\d{1,9})\))?", notes)
-    return "".join(f"[page {page or 0}] {quote}\n" for quote, page in kept)
-
-
-def _page_at(folded: str, place: int) -> str | None:
-    page = _PAGE.match(folded, max(0, folded.rfind("[page ", 0, place)))
-    return page[1] if page else None
-
-
-def _place_of(quote: str, text: str) -> int | None:
-    """ "Costs 40" is not a quote of "costs 400", nor "safe" one of "unsafe"."""
-    if not quote or (first := text.find(quote)) < 0:
-        return None
-    # With the quote at its start, a pattern is searched for in one pass. So it looks back from the quote's end.
-    before = _STARTS_A_WORD.format(length=len(quote)) if quote[0].isascii() and quote[0].isalnum() else ""
-    after = _ENDS_A_WORD if quote[-1].isascii() and quote[-1].isalnum() else ""
-    found = re.compile(re.escape(quote) + before + after, re.DOTALL).search(text, first)
-    return found.start() if found else None
+    return QUOTATION.sub(checked, notes)

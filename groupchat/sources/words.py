@@ -16,6 +16,7 @@ _LIMITS = {
 _WEB = "I do not fetch web pages; paste the text or attach the page"
 _WEB_BY_TOOLS = "I do not fetch web pages, though an agent's tool may; its calls are shown"
 
+THE_DRAFT = "the draft"
 DESCRIBED = "pictures as described by a model"
 DESCRIPTION_BROKE_OFF = "a description was cut off at the length limit; attach the picture in pieces"
 NO_PICTURE_CAME = "the model says that no image reached it"

@@ -9,6 +9,7 @@ from groupchat.events.calls import CallKind
 from groupchat.functions import Function
 from groupchat.models import Fault
 from groupchat.panel import Voice
+from groupchat.sections import Section
 from groupchat.state.calls import ToolUse
 from groupchat.state.run import Run
 
@@ -21,6 +22,8 @@ class Excerpt:
     part: str
     progress: e.Reading
     text: str = field(default="", repr=False)
+    around: tuple[Section, ...] = field(default=(), repr=False)
+    """The sections that the text comes from, with enough on each side to complete a sentence."""
     picture: str = field(default="", repr=False)
 
 

@@ -42,6 +42,7 @@ _LETTER = re.compile(
 _BLANK = re.compile(r"[\W_]*+(?:none|null|nothing|n/?a|not applicable)?[\W_]*", re.IGNORECASE)
 _ANNOUNCES_A_DRAFT = re.compile(r"\A(?=[^\n]*\bdraft\b)[^\n]{0,100}:\s*\n", re.IGNORECASE)
 _LONGEST_REPEATED = 2000
+_WHERE = "source: its file's name, and its page or heading. "
 
 
 def read_draft(text: str) -> Block:
@@ -78,6 +79,7 @@ _Severity = Annotated[Severity, BeforeValidator(lambda said: names.find(one_line
 
 class Flaw(Part):
     quote: Line = ""
+    source: Line = ""
     problem: Line = ""
     fix: Line = ""
     severity: _Severity = "medium"
@@ -109,9 +111,10 @@ def findings(panel: Panel) -> Structured:
         "List the findings that survived the discussion, at most eight. Merge duplicates, drop what was refuted, and "
         "add none of your own. Write in the asker's language. severity: high if it must not go ahead like this, "
         "medium if it should be fixed, low if it is minor. quote: a few words from one line of the material, copied "
-        "exactly, where the fault is or where what is missing belongs. "
-        'Answer in JSON: {"findings": [{"quote": "...", "problem": "one sentence", "fix": "one sentence", '
-        f'"severity": "high"}}], "overall": "one sentence on whether it is ready", {ASK_FOR_LANGUAGE}}}'
+        f"exactly, where the fault is or where what is missing belongs. {_WHERE}"
+        'Answer in JSON: {"findings": [{"quote": "...", "source": "...", "problem": "one sentence", '
+        '"fix": "one sentence", "severity": "high"}], "overall": "one sentence on whether it is ready", '
+        f"{ASK_FOR_LANGUAGE}}}"
     )
     return as_voice(panel.moderator, task), Findings.json_schema()
 
@@ -265,8 +268,8 @@ def write_up(run: Run, verdict: Verdict) -> Structured:
         f"Explain {'the winning option' if decided else 'why nothing won'} to someone who skipped the talk. "
         "Give at most three reasons, the weightiest first. quote: up to 15 words that bear the reason out, copied "
         "exactly from a source, a person's message or a tool's result, never from a panelist. If there are none, "
-        f'leave it "". {assumed}Recommend nothing else. Answer in JSON, in the asker\'s language, with one short '
-        'sentence per string, or "" if there is nothing to say: '
+        f'leave it "". {_WHERE}{assumed}Recommend nothing else. Answer in JSON, in the asker\'s language, with one '
+        'short sentence per string, or "" if there is nothing to say: '
         '{"reasons": [{"reason": "...", "quote": "...", "source": "..."}], "assumptions": ["..."], '
         f"{json.dumps(lines)[1:-1]}, {ASK_FOR_LANGUAGE}}}"
     )

@@ -7,14 +7,14 @@ Where the budget refuses a call, the closing makes do with what it has.
 import random
 import zlib
 from collections.abc import Sequence
-from itertools import chain
+from functools import cache
 
 from groupchat import events as e
 from groupchat.answers.structured import read_structured
 from groupchat.answers.words import note_under
-from groupchat.cards import Card, DraftCard, FindingsCard, TextCard, VerdictCard
+from groupchat.cards import Card, DraftCard, FindingsCard, SummaryCard, VerdictCard
+from groupchat.cards.citations import Point
 from groupchat.cards.findings import Finding
-from groupchat.cards.verdict import Point
 from groupchat.names import distinct, find
 from groupchat.panel import Voice
 from groupchat.panel.copies import voters_of
@@ -24,8 +24,9 @@ from groupchat.speech.options import LETTERS, is_named_in, names_to_choose_from,
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, record
 from groupchat.talk.termination import approval
-from groupchat.verdict import calls, evidence, words
+from groupchat.verdict import calls, words
 from groupchat.verdict.calls import Claim
+from groupchat.verdict.evidence import Evidence
 
 
 def closing_voices(run: Run) -> tuple[Voice, ...]:
@@ -53,10 +54,8 @@ def close(state: State, run: Run, reason: e.Reason) -> Steps:
     return ()
 
 
-def _closing(
-    state: State, run: Run, card: Card, note: str = "", language: str = "", quotes: tuple[int, int] = (0, 0)
-) -> e.Closing:
-    """`language` is the one that the card's writer named. `quotes` is how many they gave, and how many were found."""
+def _closing(state: State, run: Run, card: Card, note: str = "", language: str = "") -> e.Closing:
+    """`language` is the one that the card's writer named."""
     language = run.setup.language or language
     note += words.went_without(run.questions.unanswered, language)
     note += words.late_replies(run.audience.unheard)
@@ -70,8 +69,8 @@ def _closing(
         question=question,
         question_id=run.opened.question_id if question else "",
         note=note,
-        quotes_given=quotes[0],
-        quotes_found=quotes[1],
+        quotes_given=sum(point.found + point.missed for point in card.points),
+        quotes_found=sum(point.found for point in card.points),
     )
 
 
@@ -81,7 +80,8 @@ def _summary(state: State, run: Run) -> Steps:
         return (Ask(key, "closing", chair, calls.summary(run.panel)),)
     if isinstance(answer, e.CallEnded) and answer.text:
         note = note_under(answer.text, answer.marks, chair.name)
-        return record(_closing(state, run, TextCard(text=answer.text), note))
+        evidence = Evidence(state, run, talk=(entry.text for entry in state.entries if entry.kind == "agent"))
+        return record(_closing(state, run, SummaryCard(points=tuple(evidence.check_text(answer.text))), note))
     return ()
 
 
@@ -93,7 +93,15 @@ def _final_draft(state: State, run: Run) -> Steps:
     draft = calls.read_draft(latest.text or "")
     check = next((move.check for move in reversed(run.talk.moves) if move.check), None)
     is_checked = approval(run) is not None
-    card = DraftCard(draft=draft.text, syntax=draft.language, cut=latest.cut, check=check, is_checked=is_checked)
+    evidence, open_points = Evidence(state, run, draft=draft.text), check.open_points if check else ()
+    card = DraftCard(
+        draft=draft.text,
+        syntax=draft.language,
+        cut=latest.cut,
+        is_approved=bool(is_checked and check and check.approved),
+        points=tuple(evidence.check(point, proposes=True) for point in open_points),
+        is_checked=is_checked,
+    )
     return record(_closing(state, run, card))
 
 
@@ -104,13 +112,18 @@ def _findings(state: State, run: Run) -> Steps:
     found = calls.Findings.read(answer_to(run, key) or "")
     if not found.is_readable:
         return _summary(state, run)
-    given = [flaw.quote for flaw in found.flaws if flaw.quote]
-    first_places = {quote: places[0] for quote, places in evidence.places_of(state, run, given).items()}
-    findings = tuple(Finding(**dict(flaw), location=first_places.get(flaw.quote)) for flaw in found.flaws)
-    card = FindingsCard(overall=found.overall, findings=findings)
+    evidence = Evidence(state, run)
+    findings = tuple(
+        Finding(
+            severity=flaw.severity,
+            problem=evidence.check(flaw.problem, flaw.quote, flaw.source),
+            fix=evidence.check(flaw.fix, source=flaw.source, proposes=True),
+        )
+        for flaw in found.flaws
+    )
+    card = FindingsCard(overall=evidence.check(found.overall), findings=findings)
     note = words.broke_off({"list of findings": _was_cut(run, key)})
-    quotes = (len(given), sum(quote in first_places for quote in given))
-    return record(_closing(state, run, card, note, found.language, quotes))
+    return record(_closing(state, run, card, note, found.language))
 
 
 def _was_cut(run: Run, key: str) -> bool:
@@ -134,9 +147,7 @@ def _verdict(state: State, run: Run) -> Steps:
     write_up = calls.WriteUp.read(answer_to(run, key) or "")
     card = _verdict_card(state, run, verdict, write_up)
     note = words.broke_off({"list of options": _was_cut(run, run.key("options")), "explanation": _was_cut(run, key)})
-    found = sum(len(point.locations) for point in card.points)
-    quotes = (found + sum(point.missed for point in card.points), found)
-    closing = _closing(state, run, card, note, write_up.language, quotes)
+    closing = _closing(state, run, card, note, write_up.language)
     return record(closing, *poll.already_typed(state, run, verdict))
 
 
@@ -200,14 +211,14 @@ def _shuffled(run: Run, voter: int, options: tuple[str, ...]) -> tuple[str, ...]
 
 def _verdict_card(state: State, run: Run, verdict: e.Verdict, write_up: calls.WriteUp) -> VerdictCard:
     """If the chair gives no reasons, those of the winning voters stand in."""
-    by_voters = [Claim(reason=ballot.reason) for ballot in verdict.ballots]
+    by_voters = tuple(Claim(reason=ballot.reason) for ballot in verdict.ballots)
     winning = (Claim(reason=ballot.reason) for ballot in verdict.ballots if ballot.option == verdict.winner)
     reasons = write_up.reasons or tuple(dict.fromkeys(claim for claim in winning if claim.reason))
-    others = (write_up.objection, write_up.assumptions, write_up.would_change, write_up.next_step, write_up.changed)
-    checked = evidence.check(state, run, [*reasons, *chain(*others), *by_voters], verdict.options)
+    evidence = Evidence(state, run, options=verdict.options)
 
-    def points(claims: Sequence[Claim]) -> tuple[Point, ...]:
-        return tuple(checked[claim] for claim in claims)
+    @cache
+    def points(claims: tuple[Claim, ...]) -> tuple[Point, ...]:
+        return tuple(evidence.check(claim.reason, claim.quote, claim.source) for claim in claims)
 
     models = [run.calls.models.get(ballot.voter) for ballot in verdict.ballots]
     return VerdictCard(
@@ -218,8 +229,8 @@ def _verdict_card(state: State, run: Run, verdict: e.Verdict, write_up: calls.Wr
             assumptions=tuple(point.text for point in points(write_up.assumptions)),
             would_change=" ".join(point.text for point in points(write_up.would_change)),
         ),
-        ballot_reasons=points(by_voters),
         reasons=points(reasons),
+        ballot_reasons=points(by_voters),
         objections=points(write_up.objection),
         would_change=points(write_up.would_change),
         next_steps=points(write_up.next_step),

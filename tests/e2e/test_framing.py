@@ -144,7 +144,7 @@ async def test_the_review_and_the_incident_panels_run(world):
     world.model.respond = lambda call: findings if call.schema else f"Point {len(world.model.calls)}."
     review = world.mention("review: safe?", files=[("up.sql", b"BEGIN;\nDROP TABLE users;\n", "text/plain")])
     await review.ends()
-    assert "**1. Must fix:** It loses data.\n`DROP TABLE users` (`up.sql`, line 2)" in review.turns[-1][1]
+    assert "**1. Must fix:** It loses data.\n`DROP TABLE users;` (`up.sql`, line 2)" in review.turns[-1][1]
 
     incident = world.mention("incident: checkout is down")
     await incident.ends()

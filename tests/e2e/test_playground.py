@@ -184,7 +184,7 @@ async def test_a_team_votes_updates_the_verdict_records_a_decision_and_finds_it_
     await page.locator("#channel [type=file]").set_input_files(venue)
     await expect(page.get_by_label("Remove venue.pdf")).to_be_visible()
     await type_in(page, "channel", "@roundtable Lisbon or Prague for the offsite?")
-    await expect(thread).to_contain_text("“The hall seats 40” (venue.pdf, page 2)")
+    await expect(thread).to_contain_text("“The hall seats 40.” (venue.pdf, page 2)")
     await page.set_viewport_size({"width": 390, "height": 844})
     card = thread.locator(".message", has_text="Recommendation:")
     assert (await card.locator("hr").bounding_box())["y"] - (await card.bounding_box())["y"] < 590, (

@@ -27,7 +27,7 @@ async def test_a_card_states_the_question_and_shows_what_each_reason_rests_on(wo
     assert talk.turns[-1][1] == (
         "**Question:** Lisbon or Prague?\n\n**Recommendation:** Lisbon\n\n"
         "**Judges 3–0** · _Unnamed judges voted, not the speakers. That is one model, asked three times._\n\n"
-        "**Why**\n- It fits. “the hall seats 40” (`venue.pdf`, page 2)\n"
+        "**Why**\n- It fits. “The hall seats 40.” (`venue.pdf`, page 2)\n"
         "- It is free. _(the panel's own judgement; a quote given for this was not found)_\n\n"
         "**Best case against:** It rains.\n\n**What would change this:** A strike.\n\n**Next step:** Book it."
         "\n\n---\n\n"

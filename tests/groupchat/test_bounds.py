@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from groupchat import FileError, parse_panel
 from groupchat.markdown.rules import linear_blocks
 from groupchat.names import normalized
+from groupchat.sections import Place, Section
 from groupchat.sources import quotes
 from groupchat.tools.calls import BadArguments, check_schema
 from groupchat.verdict import calls as verdict_calls
@@ -51,13 +52,14 @@ def test_an_answer_that_runs_on_in_blank_lines_is_still_read():
 
 def test_a_quote_is_found_past_words_that_only_hold_it():
     source = "unsafe\nsafer\n1,400\n400.5\nsafe\n400"
-    assert [place.number for place in quotes.places_in(["safe", "400"], "a", source).values()] == [5, 6]
+    searchable = quotes.Searchable("a", [Section(source, Place(line=1))])
+    assert [match.location.place.line for word in ("safe", "400") for match in searchable.find(word)] == [5, 6]
 
 
 def test_quotes_past_the_bound_are_taken_out_and_never_trusted():
-    words = [f"w{number}" for number in range(1200)]
-    checked = quotes.checked(" ".join(f'"{word}"' for word in words), " ".join(words))
-    assert (checked.count("“"), checked.count(quotes.NOT_FOUND)) == (1000, 200)
+    words = [f"w{number}" for number in range(250)]
+    checked = quotes.checked_notes(" ".join(f'"{word}"' for word in words), [Section("\n".join(words), form="code")])
+    assert (checked.count("“"), checked.count(quotes.NOT_FOUND)) == (200, 50)
 
 
 def test_a_flood_of_brackets_in_a_panel_is_refused_with_its_line():

@@ -7,16 +7,17 @@ import pytest
 
 from groupchat.languages import languages
 from tests.groupchat.table import Table, seated
+from tests.support.documents import pdf
 
-DIFF = "--- a/pay.py\n+++ b/pay.py\n\n+def refund(order):\n+    total = order.price * 2\n+    log(order.card_number)\n"
+DIFF = b"--- a/pay.py\n+++ b/pay.py\n\n+def refund(order):\n+    total = order.price * 2\n+    log(order.card_number)\n"
 
 
 def flaw(severity, quote, problem):
     return {"severity": severity, "quote": quote, "problem": problem, "fix": "Change it."}
 
 
-async def reviewed(model, tmp_path, answer, text=DIFF):
-    (path := tmp_path / "pay.diff").write_text(text)
+async def reviewed(model, tmp_path, answer, name="pay.diff", content=DIFF):
+    (path := tmp_path / name).write_bytes(content)
     model.respond = lambda call: answer if call.schema else f"Point {len(model.calls)}."
     return await seated(model, "review", max_turns=3).play("Is this safe to merge?", documents=[path])
 
@@ -31,17 +32,17 @@ async def test_findings_are_ranked_by_code_and_a_quote_is_shown_only_where_it_wa
     card = (await reviewed(model, tmp_path, json.dumps({"findings": found, "overall": "Not yet."}))).card
     assert card.startswith(
         "**Findings**\n\nNot yet.\n\n"
-        "**1. Must fix:** It logs the card.\n`log(order.card_number)` (`pay.diff`, line 6)\n**Fix:** Change it.\n\n"
+        "**1. Must fix:** It logs the card.\n`+ log(order.card_number)` (`pay.diff`, line 6)\n**Fix:** Change it.\n\n"
         "**2. Must fix:** It runs input.\n_(no quote for this was found in the material)_\n**Fix:** Change it.\n\n"
-        "**3. Should fix:** It pays twice.\n`order.price * 2` (`pay.diff`, line 5)"
+        "**3. Should fix:** It pays twice.\n`+ total = order.price * 2` (`pay.diff`, line 5)"
     )
     assert "**4. Minor:** No docstring." in card and "eval(" not in card
 
 
 async def test_a_document_with_pages_gives_the_page(model, tmp_path):
     answer = json.dumps({"findings": [flaw("high", "renews for `ever`", "No way out.")], "language": "fr"})
-    card = (await reviewed(model, tmp_path, answer, "[page 1]\nTerms.\n[page 2]\nIt renews\nfor `ever`.")).card
-    assert card.startswith("**Constats**") and "`` renews for `ever` `` (`pay.diff`, page 2)" in card
+    card = (await reviewed(model, tmp_path, answer, "a.pdf", pdf("Terms.", "It renews\nfor `ever`."))).card
+    assert card.startswith("**Constats**") and "`` It renews for `ever`. `` (`a.pdf`, page 2)" in card
 
 
 @pytest.mark.parametrize("answer", ["Looks bad.", '{"findings": ["It logs the card."]}', '{"findings": ['])

@@ -12,7 +12,6 @@ from groupchat.models import estimate_tokens
 from groupchat.sources import plan as sources
 from groupchat.sources.documents import Document
 from groupchat.sources.documents.extraction import extracted
-from groupchat.sources.quotes import NOT_FOUND, checked
 from tests.groupchat.table import Table, panel, seated, task, vote
 from tests.support.documents import image, pdf, prose
 from tests.support.scripted_model import Failure, Reply
@@ -326,23 +325,3 @@ async def test_a_dear_model_is_held_to_its_dollars(model, file):
     done = await Discussion(builtin_panel(), models).run("Sign?", documents=[file("a.txt", prose("A", 100_000))])
     assert done.usd <= 0.5 and done.closing.verdict
     assert "**Read as notes:** `a.txt` (too long for the panel's budget" in done.closing.text
-
-
-SOURCE = "[Page 1]\nIt costs 400 a month.\n\n[Page 2]\nThe plan is unsafe – we\ndon’t cover the UK."
-
-
-@pytest.mark.parametrize(
-    ("notes", "kept"),
-    [
-        ('Price: "it costs 400 a month."', "Price: “it costs 400 a month.” (page 1)"),
-        ("«unsafe - we don't cover» it", "“unsafe - we don't cover” (page 2) it"),
-        ('A 27" screen', 'A 27" screen'),
-        ('"It costs 40"', NOT_FOUND),
-        ('"safe"', NOT_FOUND),
-        ("“we cover the UK”", NOT_FOUND),
-        ("> We cover the UK", NOT_FOUND),
-        ('Cut off: "we cover', f"Cut off: {NOT_FOUND}"),
-    ],
-)
-def test_a_quote_stays_only_if_the_source_has_it(notes, kept):
-    assert checked(notes, SOURCE) == kept

@@ -149,7 +149,9 @@ async def test_lists_that_the_chair_gives_as_strings_of_json_are_read_as_lists(m
     table.says("May.", json.dumps({"options": encode(["May", "June"])}), "Choice: May", json.dumps(write_up))
     card = (await table.play()).card
     assert table.transcript.closing.verdict.options == ("May", "June")
-    assert "- It is sooner. “launch in May”" in card and "- It is cheaper." in card and "** No delay." in card
+    assert (
+        "- It is sooner. “Should we launch in May?”" in card and "- It is cheaper." in card and "** No delay." in card
+    )
     assert not set(card) & set("{}[]")
 
 

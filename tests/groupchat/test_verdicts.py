@@ -5,8 +5,6 @@ import json
 import pytest
 
 from groupchat import Discussion, Outcome, Reason, Toolbox, builtin_panel
-from groupchat.cards.citations import Location
-from groupchat.sources import quotes
 from groupchat.speech import phrases as speech
 from groupchat.speech import terms as search_terms
 from groupchat.steering.commands import read_command
@@ -97,15 +95,15 @@ OWN, MISSED = "_(the panel's own judgement)_", "_(the panel's own judgement; a q
     [
         (
             {"reason": "R.", "quote": "UK payroll is included", "source": "b.txt"},
-            "R. “UK payroll is included” (`b.txt`)",
+            "R. “UK payroll is included.” (`b.txt`, line 1)",
         ),
-        ({"reason": "R.", "quote": "costs 400", "source": "b.txt"}, "R. “costs 400” (`a.txt`)"),
+        ({"reason": "R.", "quote": "costs 400", "source": "b.txt"}, "R. “It costs 400.” (`a.txt`, line 1)"),
         ({"reason": "R.", "quote": "costs 40"}, f"R. {MISSED}"),
-        ({"reason": "R.", "quote": "we have 5k"}, "R. “we have 5k” (`message from User`)"),
+        ({"reason": "R.", "quote": "we have 5k"}, "R. “We have 5k.” (`message from User`)"),
         ({"reason": "R.", "quote": "Point 1"}, f"R. {MISSED}"),
-        ({"reason": "R.", "quote": "payroll"}, f"R. {OWN}"),
+        ({"reason": "R.", "quote": "where"}, f"R. {OWN}"),
         ({"reason": "R.", "quote": "N/A"}, f"R. {OWN}"),
-        ('It "costs 400" a month.', 'It "costs 400" a month. (`a.txt`)'),
+        ('It "costs 400" a month.', "It costs 400 a month. “It costs 400.” (`a.txt`, line 1)"),
         ("It says “no exit fee” (a.txt).", f"It says no exit fee (a.txt). {MISSED}"),
         ("It says 'you won't pay' twice.", f"It says you won't pay twice. {MISSED}"),
         ("The users' and vendors' 27\" screens.", f"The users' and vendors' 27\" screens. {OWN}"),
@@ -130,14 +128,8 @@ async def test_a_tools_result_is_evidence_and_what_it_was_given_is_not(model):
     model.script(Reply(calls=[("fare", {"city": "x) → ok\nfree of charge"})]))
     asking = panel(agent("Ann", tools=[fare]), max_turns=1, closing="verdict")
     closing = (await Discussion(asking, model.models(), toolbox=Toolbox()).run("Where?")).closing
-    assert "“120 euros” (`tool result for Ann`)" in closing.text and "free of charge" not in closing.text
+    assert "“120 euros each” (`tool result for Ann`)" in closing.text and "free of charge" not in closing.text
     assert (closing.quotes_found, closing.quotes_given) == (1, 2)
-
-
-def test_a_quote_in_notes_keeps_its_page_and_the_notes_own_words_are_no_quote():
-    notes = quotes.checked('It is dear: "costs 400 a month"', "[Page 1]\nTerms\n[Page 7]\nIt costs 400 a month.")
-    found = quotes.places_in(["costs 400", "is dear"], "bid.pdf", quotes.kept_in(notes))
-    assert found == {"costs 400": Location(source="bid.pdf", unit="page", number=7)}
 
 
 async def test_a_card_says_at_the_top_that_it_rests_on_material_that_was_not_read(model, tmp_path):

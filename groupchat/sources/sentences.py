@@ -1,0 +1,145 @@
+"""Finds the whole sentences around some words.
+
+A sentence that is cut can say the opposite of its source, and one that is too long only takes up room. So wherever it
+is in doubt whether a sentence has ended, it has not.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+LONGEST = 4000
+"""The most characters of a source that one quote shows."""
+
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_CLOSERS = r"""(?:["'”’»)\]」』）*_\x1f]|\^[^\s^]{1,12}\^)*+"""
+_STOP = re.compile(rf"(?:(?<!\.)[.!?؟।]{_CLOSERS}(?=\s|\Z)|[。！？]{_CLOSERS})")
+_ENDS_WITH_A_STOP = re.compile(rf"[.!?…؟।。！？]{_CLOSERS}\Z")
+_GOES_ON = re.compile(r"(?:[,;，、；–—-]|(?<!\S)[a-z]{1,3})\Z")
+"""How a line ends in the middle of a sentence: with a comma or the like, or with a word such as "not" or "the"."""
+_BULLET = re.compile(r"[-*•◦▪‣–]\s")
+_ITEM = re.compile(rf"{_BULLET.pattern}|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{1,5}})[.)]\s|\d+(?:\.\d+)+[a-z]?\.?\s")
+_ABBREVIATION = re.compile(
+    r"(?<![\w$€£.,])(?:[^\W\d_]|\d\d?|[A-Z][a-z]|[^\W\d_a-zA-Z]{2}|(?:[^\W\d_]+\.)+[^\W\d_]{1,2}"
+    r"|[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{1,4}"
+    r"|(?i:abs|al|approx|aprox|art|ca|co|corp|dept|env|esp|est|etc|evtl|ex[ck]l|fig|gov|inc|in[ck]l|max|min|mio|para"
+    r"|prof|ref|resp|rev|sec|sra|viz|vol))\Z"
+)
+"""What a full stop may only shorten: an initial, an ordinal, "e.g", a word with no vowel, and some common others."""
+_SHORT_WORD = re.compile(r"(?<!\w)[^\W\d_]{1,5}\Z")
+ROW = re.compile(r"\||.* \| |.*?\S(?: {3,}+|\t++)\S.*?\S(?: {3,}+|\t++)\S")
+"""A row of a table that stands in prose, with bars or wide gaps between its cells."""
+_CODE_OR_LOG = re.compile(r"[{}]|\w\(\S|\S ?[=!+]?= ?\S|\A\W?(?:[A-Z][a-z]{2} +)?\d[\d/:.T -]{7}")
+_ENDS_IN_WORDS = re.compile(r"(?: [^\W\d_]+,?){4}\Z")
+_STARTS_WITH_A_WORD = re.compile(r"[\s#/*+-]*[a-z]+(?:[,.]| [^=]|\Z)")
+_NARROWEST, _WIDEST = 20, 200
+"""Lines that were wrapped to fit are between these lengths."""
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class _Sentence(NamedTuple):
+    span: Span
+    lead_ins: tuple[Span, ...]
+    """The words that introduce each list that it is in, such as "The price does not include:"."""
+
+
+def whole_sentences(text: str, words: Span, *, is_code: bool) -> tuple[Span, ...]:
+    """Returns the sentences that `words` touch, after their list's lead-in if that stands apart.
+
+    In code, a line is a sentence. No sentence goes past a NUL. If they are too long to show, this returns nothing.
+    """
+    if words.end - words.start > LONGEST:
+        return ()
+    start, end = max(0, words.start - LONGEST - 1), words.end + LONGEST + 1
+    start = text.rfind("\0", start, words.start) + 1 or start
+    window = text[start:end].partition("\0")[0]
+    touched = [
+        each
+        for each in _sentences(window, is_code)
+        if start + each.span.end > words.start and start + each.span.start < words.end
+    ]
+    whole = Span(touched[0].span.start, touched[-1].span.end)
+    if whole.end - whole.start > LONGEST:
+        return ()
+    return tuple(Span(start + span.start, start + span.end) for span in (*touched[0].lead_ins, whole))
+
+
+def _sentences(text: str, is_code: bool) -> Iterator[_Sentence]:
+    lines = list(_LINE.finditer(text))
+    start = 0
+    lists: dict[str, Span] = {}  # The lead-in of each list that is open, by how its items are marked.
+
+    def up_to(end: int) -> _Sentence:
+        lead_ins = {span.start: span for span in lists.values() if span.end <= start}
+        return _Sentence(Span(start, end), tuple(lead_ins.values()))
+
+    for number, line in enumerate(lines):
+        if not (is_code or ROW.match(line[0])):
+            for stop in _stops_in(text, line):
+                if stop < line.end() and _is_closed(text[start:stop]):
+                    yield up_to(stop)
+                    start = stop
+        if line is lines[-1]:
+            yield up_to(line.end())
+            return
+        marking = "" if is_code else _marking(text, lines[number + 1])
+        if marking and marking not in (*lists, _marking(text, line)) and line[0].endswith((":", "：")):
+            lists[marking] = Span(start, line.end())
+        elif marking in lists and not _ENDS_WITH_A_STOP.search(line[0][-30:]):
+            continue  # The list is still one sentence.
+        elif _ends_with_its_line(text, lines, number, start, is_code):
+            yield up_to(line.end())
+            start = line.end()
+            while lists and marking != next(reversed(lists)):
+                lists.popitem()
+
+
+def _marking(text: str, line: re.Match[str]) -> str:
+    """Says how a list's item is marked and indented, alike for "(a)" and "(b)". Other lines give nothing."""
+    if not (item := _ITEM.match(line[0])):
+        return ""
+    indent = text[text.rfind("\n", 0, line.start()) + 1 : line.start()]
+    return indent + re.sub(r"\d+[a-z]?", "1", re.sub(r"^(\W?)[a-zA-Z]+", r"\1a", item[0].strip()))
+
+
+def _stops_in(text: str, line: re.Match[str]) -> Iterator[int]:
+    """Yields the end of each sign in a line that surely ends a sentence."""
+    item = _ITEM.match(line[0])
+    for stop in _STOP.finditer(text, line.start() + (item.end() if item else 0), line.end()):
+        before, after = text[max(0, stop.start() - 20) : stop.start()], text[stop.end() : stop.end() + 200].lstrip()[:1]
+        if stop[0][0] == "." and _ABBREVIATION.search(before):
+            continue
+        if after.islower() and stop.end() < line.end():
+            continue
+        if not (stop[0][0] == "." and (after.isdigit() or after.islower()) and _SHORT_WORD.search(before)):
+            yield stop.end()
+
+
+def _is_closed(words: str) -> bool:
+    """Whether every bracket and quotation that the words open is closed again."""
+    return all(words.count(opener) <= words.count(closer) for opener, closer in ("()", "“”", "「」", "（）"))
+
+
+def _ends_with_its_line(text: str, lines: Sequence[re.Match[str]], number: int, start: int, is_code: bool) -> bool:
+    """Whether a line break ends the sentence that began at `start`, and is not just where a long one was wrapped."""
+    line, following = lines[number][0], lines[number + 1][0]
+    if is_code or (_CODE_OR_LOG.search(line) and _CODE_OR_LOG.search(following)):
+        return not (_ENDS_IN_WORDS.search(line[-100:]) and _STARTS_WITH_A_WORD.match(following))
+    if any(ROW.match(each) or re.match("#+ |```", each) for each in (line, following)):
+        return True
+    is_paragraph = text.count("\n", lines[number].end(), lines[number + 1].start()) > 1
+    if _ENDS_WITH_A_STOP.search(line[-30:]) and (is_paragraph or _ITEM.match(following)):
+        return True
+    if lines[number].end() in _stops_in(text, lines[number]):
+        return _is_closed(text[start : lines[number].end()])
+    if _GOES_ON.search(line[-5:]) or line.endswith((":", "：")) or following[0].islower():
+        return False
+    stands_alone = number == 0 or text.count("\n", lines[number - 1].end(), lines[number].start()) > 1
+    if (_BULLET.match(line) and _BULLET.match(following)) or (is_paragraph and stands_alone):
+        return True
+    widest = max(len(each[0]) for each in lines[max(0, number - 1) : number + 2])
+    return not max(_NARROWEST, widest * 0.6) <= len(line) + len(following.split()[0]) <= _WIDEST
