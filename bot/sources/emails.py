@@ -3,6 +3,7 @@
 Slack keeps its headers in the file's description, its body as the file, and each attachment at an address of its own.
 """
 
+import asyncio
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -12,6 +13,8 @@ from bot.slack.api import Json
 from bot.sources import words
 from groupchat.sources import documents
 from groupchat.sources.documents import Document, Space, Unread
+
+_SECONDS_FOR_ATTACHMENTS = 120
 
 Download = Callable[[str, bool], Awaitable[bytes]]
 """Fetches an address from Slack, given whether a web page is expected there."""
@@ -29,18 +32,19 @@ async def read(email: Json, download: Download, space: Space) -> Document:
             raise
         body = _entity({"Content-Type": "text/plain; charset=utf-8"}, email["plain_text"].encode(errors="replace"))
         gaps.append(words.ONLY_PLAIN_TEXT)
-    parts, size = [body], len(body)
+    parts, size, deadline = [body], len(body), asyncio.get_running_loop().time() + _SECONDS_FOR_ATTACHMENTS
     for attachment in attachments:
         name, kind = attachment.get("filename") or "attachment", attachment.get("mimetype") or ""
         documents.check_size(size + (attachment.get("size") or 0))
         try:
-            data = await download(attachment.get("url") or "", "html" in kind)
-        except Unread as why:
-            gaps.append(documents.not_read([documents.plain_name(name)], str(why)))
+            async with asyncio.timeout_at(deadline):
+                data = await download(attachment.get("url") or "", "html" in kind)
+        except (Unread, TimeoutError) as why:
+            gaps.append(documents.not_read([documents.plain_name(name)], str(why) or words.FILE_NOT_GIVEN))
             continue
         headers = {
             "Content-Type": kind if kind.startswith(("image/", "message/rfc822")) else "application/octet-stream",
-            "Content-Disposition": f"inline; filename*={encode_rfc2231(name, 'utf-8')}",
+            "Content-Disposition": f"attachment; filename*={encode_rfc2231(name, 'utf-8')}",
             "Content-Location": attachment["url"],
         }
         parts.append(_entity(headers, data))

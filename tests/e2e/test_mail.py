@@ -5,6 +5,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from bot.playground.fake_slack.workspace import YOU
+from bot.sources import emails
 from tests.support.documents import image, pdf, text_file
 from tests.support.mails import mail, zipped
 from tests.support.world import Talk, panel
@@ -77,6 +78,13 @@ async def test_what_slack_does_not_hand_over_is_named_and_no_other_host_is_asked
     assert "`far.txt` was not read: it is not stored in Slack" in report
     assert "`gone.txt` was not read: Slack did not hand it over" in report and "did not keep all of its" in report
     assert "The price is 40." in prompt and "Net 30" in prompt and not asked_for
+
+
+async def test_attachments_share_a_limit_on_time(world, monkeypatch):
+    monkeypatch.setattr(emails, "_SECONDS_FOR_ATTACHMENTS", 0)
+    await world.start(panel(max_turns=1))
+    report, prompt = await asked(world, send_email(world, "<p>It is 40.", [attachment(world, "a.txt", b"Net 30")]))
+    assert "`a.txt` was not read: Slack did not hand it over" in report and "It is 40." in prompt
 
 
 @pytest.mark.parametrize(

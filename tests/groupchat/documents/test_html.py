@@ -118,7 +118,7 @@ async def test_what_is_hidden_is_left_out_and_named(markup):
         "<style>.tab.open{display:block} .tab{display:none}</style><p class='tab open'>Shown",
         "<style>@media (max-width:600px){p{display:none}} @media print{p{display:none}}</style><p>Shown",
         "<style>p:hover, p::before, p:no-such{display:none}</style><p>Shown",
-        "<p style='height:0'>Shown<div hidden>&nbsp;&zwnj;</div>",
+        "<p style='height:0'>Shown<div hidden>&nbsp;&zwnj;¶</div>",
         "Shown<img src='https://t.example/open' width=1 height=1><img src='acme-logo.png'><img src=a.png alt=''>",
         "Shown<svg viewBox='0 0 24 24'><path/></svg>",
     ],
@@ -177,8 +177,13 @@ async def test_a_page_that_was_exported_as_a_workbook_is_read():
 
 @pytest.mark.parametrize(
     ("markup", "reason"),
-    [("<div>" * 2000 + "Deep", "nested too deeply"), ("<div id=app></div><script>go()</script>", "only markup")],
-    ids=["deep", "script"],
+    [
+        ("<div>" * 2000 + "Deep", "nested too deeply"),
+        ("<div>" * 10**6, "nested too deeply"),
+        ("<div id=app></div><script>go()</script>", "only markup"),
+        ("<table>" + "<tr><td rowspan=0 colspan=1000>a<td>b" * 2000, "too much memory"),
+    ],
+    ids=["deep", "deeper", "script", "spans"],
 )
 async def test_a_page_that_cannot_be_read_says_why(markup, reason):
     with pytest.raises(Unread, match=reason):

@@ -98,10 +98,16 @@ async def test_a_picture_in_the_body_is_seen_in_its_place_and_logos_are_not():
     page = "Before<img src='cid:chart'>After<img src='cid:logo'><img src='https://t.example/o' width=1 height=1>"
     made = message(page, subtype="html")
     for name, size in (("chart", (600, 400)), ("logo", (180, 60)), ("unused", (32, 32))):
-        made.add_related(image(size), "image", "png", cid=f"<{name}>", filename=f"{name}.png")
+        made.add_related(image(size), "image", "png", cid=f"<{name}>", filename=f"{name}.png", disposition="inline")
     found = await read("a.eml", made.as_bytes())
     assert [each.describes or each.text for each in found.sections[1:]] == ["Before", "picture 1", "After"]
     assert (found.gaps, found.remark, found.files) == ((), "", 1)
+
+
+async def test_a_small_picture_that_was_attached_as_a_file_is_seen():
+    made = message()
+    made.add_attachment(image((300, 60)), "image", "png", filename="total.png", cid="<f_1>")
+    assert len((await read("a.eml", made.as_bytes())).pictures) == 1
 
 
 @pytest.mark.parametrize(
@@ -123,6 +129,8 @@ async def test_a_sealed_mail_gives_the_true_reason(data, reason):
 async def test_a_mail_that_breaks_off_is_read_in_part():
     found = await read("a.eml", mail("Hello.", {"terms.txt": b"Net 30. " * 200})[:-500])
     assert "Hello." in found.text and "breaks off" in found.gaps[0]
+    ends_early = multipart("mixed", "\nHello.\n--edge--", "Content-Type: text/plain\n\nLost.")
+    assert "breaks off" in (await read("a.eml", ends_early)).gaps[0]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from . import images, text, words
 from .css import Look, Style, Styles, pixels
-from .found import Found, Place, Section
+from .found import Found, Place, Problem, Section
 
 _NO_TEXT = re.compile(r"head|title|script|style|template|noscript|noembed|noframes|datalist|rp|annotation|-comment")
 _HEADING = re.compile(r"h[1-6]")
@@ -20,6 +20,8 @@ _BLOCK = re.compile(
     r"address|article|aside|blockquote|caption|center|d[dlt]|details|dialog|div|fieldset|figcaption|figure|footer|form"
     r"|h[1-6r]|header|legend|li|main|menu|nav|[ou]l|p|pre|section|summary|table|tr"
 )
+_CONTAINER = re.compile(r"<(/?)(?:div|section|article|blockquote|center|[oud]l)\b", re.IGNORECASE)
+_DEEPEST = 10_000
 _PICTURE = re.compile(r"img|svg|canvas|i?frame|object|embed|video|audio")
 _NAMED_AS_DECORATION = re.compile(r"(?<![a-z])(logo|icon|avatar|badge|spacer|pixel)s?(?![a-z])", re.IGNORECASE)
 _CHARSET = re.compile(rb"<(?:meta|\?xml)\s[^<>]*(?:charset|encoding)\s*=[\s\"']*(?!utf-16)([\w-]+)", re.IGNORECASE)
@@ -27,7 +29,7 @@ _BLANKS = re.compile(r"[\s\u00ad\u034f\u200b-\u200f\u2060\ufeff]*")
 """Spaces, and the characters of no width with which mails pad their previews."""
 _ROMAN = (("c", 100), ("xc", 90), ("l", 50), ("xl", 40), ("x", 10), ("ix", 9), ("v", 5), ("iv", 4), ("i", 1))
 _NUMBERINGS = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I", "decimal": "1"}
-_MOST_COLUMNS = 1000
+_MOST_COLUMNS, _MOST_CELLS = 1000, 10**7
 _NEXT_CELL = "\0"
 """Stands between boxes that are side by side. The parser lets no text have this character."""
 
@@ -41,7 +43,10 @@ def read(data: bytes, found: Found, charset: str = "", pictures: Mapping[str, by
     """A mail gives its `charset` and its own `pictures`, by address. Returns the addresses of those that were used."""
     if not charset and (declared := _CHARSET.search(data, 0, 2**16)):
         charset = declared[1].decode()
-    tree = LexborHTMLParser(text.decode(data, found, charset), scripting=True)
+    markup = text.decode(data, found, charset)
+    if max(accumulate(-1 if closes else 1 for closes in _CONTAINER.findall(markup)), default=0) > _DEEPEST:
+        raise Problem(words.TOO_TANGLED)  # The parser's time grows with the square of the depth.
+    tree = LexborHTMLParser(markup, scripting=True)
     page = _Page(found, Styles(tree), pictures or {})
     assert tree.root
     page.walk(tree.root, Look())
@@ -116,7 +121,7 @@ class _Page:
     def _add(self, written: str, look: Look) -> None:
         if not look.hides_text:
             self.runs.append(_Run(written if look.keeps_spaces else re.sub(r"\s+", " ", written), look))
-        elif not _BLANKS.fullmatch(written):
+        elif re.search(r"\w", written):
             self.found.gaps.append(words.HIDDEN_ON_A_PAGE)
         elif not look.is_removed:
             self.runs.append(_Run(" "))
@@ -254,12 +259,10 @@ def _numeral(number: int, numbering: str) -> str:
 
 
 def _holds_data(table: LexborNode, rows: list[list[LexborNode]]) -> bool:
-    if table.attrs.get("role") in ("presentation", "none") or not rows:
+    if table.attrs.get("role") in ("presentation", "none") or sum(len(row) > 1 for row in rows) < 2:
         return False
-    if sum(len(row) > 1 for row in rows) < 2:
-        return False
-    cells = [cell for row in rows for cell in row]
-    return any(cell.tag == "th" for cell in cells) or not any(cell.css_first("table, h1, h2, h3") for cell in cells)
+    has_headings = any(cell.tag == "th" for row in rows for cell in row)
+    return has_headings or all(inside.mem_id == table.mem_id for inside in table.css("table, h1, h2, h3"))
 
 
 def _grid(rows: list[list[tuple[LexborNode, str]]]) -> list[list[str]]:
@@ -273,6 +276,8 @@ def _grid(rows: list[list[tuple[LexborNode, str]]]) -> list[list[str]]:
                 column += 1
             width = max(width, column + 1)
             across = range(column, column + min(_number(cell, "colspan", 1) or 1, _MOST_COLUMNS))
+            if across.stop * len(rows) > _MOST_CELLS:
+                raise Problem(words.TOO_COMPLEX)
             for covered in grid[number : number + (_number(cell, "rowspan", 1) or len(rows))]:
                 covered.update(dict.fromkeys(across, written))
     return [[row.get(column, "") for column in range(width)] for row in grid]

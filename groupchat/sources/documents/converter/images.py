@@ -20,7 +20,7 @@ def try_open(data: bytes) -> Image.Image | None:
 
 def is_decoration(width: float, height: float) -> bool:
     """Whether a picture of this size is taken for a logo, an icon or a rule. A wide strip may be a screenshot."""
-    return min(width, height) < 30 or (min(width, height) < 150 and max(width, height) <= 600)
+    return min(width, height) < 30 or (min(width, height) < 150 and max(width, height) <= 400)
 
 
 def read(image: Image.Image, found: Found) -> None:

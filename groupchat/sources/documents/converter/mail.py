@@ -42,7 +42,8 @@ def read_message(message: EmailMessage, found: Found) -> list[Member]:
     lines = (f"{name}: {' '.join(value.split())}" for name in _HEADERS for value in message.get_all(name, ()) if value)
     found.add(Section("\n\n".join(lines)))
     parts = list(_shown_parts(message))
-    if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects):
+    lacks_its_end = any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects)
+    if lacks_its_end or "content-type:" in (message.epilogue or "").lower():
         found.gaps.append(words.MAIL_CUT_SHORT)
     pictures = {name: _data(part) for part in parts if _is_picture(part) for name in _addresses(part)}
     used: set[str] = set()
@@ -88,7 +89,7 @@ def _is_picture(part: EmailMessage) -> bool:
 
 def _is_decoration(part: EmailMessage) -> bool:
     """A small picture is a logo, unless someone attached it as a file."""
-    if not _is_picture(part) or (part.is_attachment() and not part["Content-ID"]):
+    if not _is_picture(part) or part.is_attachment():
         return False
     image = images.try_open(_data(part))
     return image is not None and images.is_decoration(*image.size)

@@ -36,7 +36,7 @@ HIDDEN_ON_A_PAGE = "hidden text or pictures were left out; paste them if they ma
 LINKED_PICTURES = (
     "pictures, charts or frames that it links to or draws were not seen; attach a screenshot if they matter"
 )
-MAIL_CUT_SHORT = "the mail breaks off before its end; save it again"
+MAIL_CUT_SHORT = "the mail breaks off before its last part ends; save it again"
 
 # Remarks on how it was read. A code page is named because it is always a guess.
 ROUNDED = "with numbers as its sheets show them, so some may be rounded"
