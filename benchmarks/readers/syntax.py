@@ -31,7 +31,10 @@ JSON = _syntax(
     '{¦}¦[¦]¦"¦"¦\'¦“¦”¦\\¦\\"¦\\u¦"a"¦"a":¦"a",¦"a §",¦{"a":1},¦a:¦//¦/*¦#¦(¦)¦```¦true¦false¦e¦- a\n¦vote ¦why: ',
     '{"a":¦{"a": "¦{a:¦["¦[{¦{"options": [¦{"asked": [¦{"reasons": [¦{"criteria": [¦{"findings": [¦{"choice": "¦{"a',
 )
-QUOTES = _syntax('"¦“¦”¦„¦«¦「¦\'¦‘¦’¦> ¦"a §" ¦"a a" ¦[page ¦[page 1]¦ (page 1)¦\\¦é¦ﷺ', '"¦“')
+QUOTES = _syntax(
+    '"¦“¦”¦„¦«¦»¦「¦\'¦‘¦’¦> ¦"a §" ¦"a a" ¦a 1¦a 1. A¦~~¦^¦[¦](¦(¦| ¦- ¦(a) ¦:\n¦```¦\t¦@@ -1 +1,999999 @@\n¦+¦\\¦é¦ﷺ',
+    '"¦“',
+)
 YAML = _syntax(
     "[¦]¦{¦}¦\"¦'¦- ¦? ¦: ¦#¦&a ¦*a¦!¦|¦>¦%¦---\n¦\\¦a: b\n¦a§: b\n¦  ¦a, ¦a§, ¦<<: ¦{says: a§}, ¦\u00a0",
     "name: ¦name: a\nagents:\n- name: a\n  instructions: ¦name: a\nagents: [¦name: a\nstop_when: [¦"

@@ -29,7 +29,7 @@ _RAISED = re.compile(r"\^([^\s^]{1,12})\^")
 _PASSED_OVER = re.compile(rf"{_RAISED.pattern}|\^\d+|[⁰¹²³⁴-⁹]+|\(https?://[^\s()]++\)")
 """What a quote may leave out: a footnote's mark, and the address after a link's label in a message."""
 _SUPERSCRIPTS = str.maketrans("0123456789+-−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾")
-_CHUNK = 512
+_CHUNK = 2048
 _MOST_TRIES = 200
 """The most places in a text at which a quote's letters are looked at. They may be part of longer words."""
 _MOST_IN_NOTES = 200

@@ -17,6 +17,7 @@ _STOP = re.compile(rf"(?:(?<!\.)[.!?؟।]{_CLOSERS}(?=\s|\Z)|[。！？]{_CLOSE
 _ENDS_WITH_A_STOP = re.compile(rf"[.!?…؟।。！？]{_CLOSERS}\Z")
 _GOES_ON = re.compile(r"(?:[,;，、；–—-]|(?<!\S)[a-z]{1,3})\Z")
 """How a line ends in the middle of a sentence: with a comma or the like, or with a word such as "not" or "the"."""
+_COLONS = (":", "：", "—")
 _BULLET = re.compile(r"[-*•◦▪‣–]\s")
 _ITEM = re.compile(rf"{_BULLET.pattern}|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{1,5}})[.)]\s|\d+(?:\.\d+)+[a-z]?\.?\s")
 _ABBREVIATION = re.compile(
@@ -29,7 +30,11 @@ _ABBREVIATION = re.compile(
 _SHORT_WORD = re.compile(r"(?<!\w)[^\W\d_]{1,5}\Z")
 ROW = re.compile(r"\||.* \| |.*?\S(?: {3,}+|\t++)\S.*?\S(?: {3,}+|\t++)\S")
 """A row of a table that stands in prose, with bars or wide gaps between its cells."""
-_CODE_OR_LOG = re.compile(r"[{}]|\w\(\S|\S ?[=!+]?= ?\S|\A\W?(?:[A-Z][a-z]{2} +)?\d[\d/:.T -]{7}")
+_CODE_OR_LOG = re.compile(
+    r"\W?(?:[A-Z][a-z]{2} +|[A-Z]+ +|[\d./-]{8,10}[T ])?[\d ]{0,3}\d:\d\d:\d\d"
+    r"|(?!.*?(?: [^\W\d_]++,?){4} ).*?(?:[{}=]|\w\(\S)"
+)
+"""A line that starts with a time, or that has signs of code and no run of plain words."""
 _ENDS_IN_WORDS = re.compile(r"(?: [^\W\d_]+,?){4}\Z")
 _STARTS_WITH_A_WORD = re.compile(r"[\s#/*+-]*[a-z]+(?:[,.]| [^=]|\Z)")
 _NARROWEST, _WIDEST = 20, 200
@@ -45,6 +50,21 @@ class _Sentence(NamedTuple):
     span: Span
     lead_ins: tuple[Span, ...]
     """The words that introduce each list that it is in, such as "The price does not include:"."""
+
+
+class _Lists(dict[str, Span]):
+    """The lists that are open, outermost first: how each one's items are marked, and its lead-in, if any."""
+
+    def around(self, sentence: Span) -> _Sentence:
+        lead_ins = {span.start: span for span in self.values() if span.start < span.end <= sentence.start}
+        return _Sentence(sentence, tuple(lead_ins.values()))
+
+    def go_on_to(self, marking: str) -> None:
+        """Closes the lists that a line with this marking is not in. If it is in none, it may open one."""
+        while self and marking != next(reversed(self)):
+            self.popitem()
+        if marking:
+            self.setdefault(marking, Span(0, 0))
 
 
 def whole_sentences(text: str, words: Span, *, is_code: bool) -> tuple[Span, ...]:
@@ -70,32 +90,31 @@ def whole_sentences(text: str, words: Span, *, is_code: bool) -> tuple[Span, ...
 
 def _sentences(text: str, is_code: bool) -> Iterator[_Sentence]:
     lines = list(_LINE.finditer(text))
-    start = 0
-    lists: dict[str, Span] = {}  # The lead-in of each list that is open, by how its items are marked.
-
-    def up_to(end: int) -> _Sentence:
-        lead_ins = {span.start: span for span in lists.values() if span.end <= start}
-        return _Sentence(Span(start, end), tuple(lead_ins.values()))
-
+    start, lists = 0, _Lists()
+    lists.go_on_to(_marking(text, lines[0]))
     for number, line in enumerate(lines):
         if not (is_code or ROW.match(line[0])):
             for stop in _stops_in(text, line):
                 if stop < line.end() and _is_closed(text[start:stop]):
-                    yield up_to(stop)
+                    yield lists.around(Span(start, stop))
                     start = stop
+        so_far = Span(start, line.end())
         if line is lines[-1]:
-            yield up_to(line.end())
+            yield lists.around(so_far)
             return
         marking = "" if is_code else _marking(text, lines[number + 1])
-        if marking and marking not in (*lists, _marking(text, line)) and line[0].endswith((":", "：")):
-            lists[marking] = Span(start, line.end())
-        elif marking in lists and not _ENDS_WITH_A_STOP.search(line[0][-30:]):
+        has_stop = _ENDS_WITH_A_STOP.search(line[0][-30:])
+        ends = _ends_with_its_line(text, lines, number, start, is_code)
+        # "Not included" introduces bullets without a colon, and "You may not" an (a). A title says nothing of clause 7.
+        leads_on = (ends or "a" in marking) and not (has_stop or "1" in marking or ROW.match(line[0]))
+        if marking and marking not in lists and (leads_on or line[0].endswith(_COLONS)):
+            lists[marking] = so_far
+        if marking in lists and not has_stop and text[slice(*lists[marking])].endswith(_COLONS):
             continue  # The list is still one sentence.
-        elif _ends_with_its_line(text, lines, number, start, is_code):
-            yield up_to(line.end())
+        if ends:
+            yield lists.around(so_far)
             start = line.end()
-            while lists and marking != next(reversed(lists)):
-                lists.popitem()
+            lists.go_on_to(marking)
 
 
 def _marking(text: str, line: re.Match[str]) -> str:
@@ -127,7 +146,7 @@ def _is_closed(words: str) -> bool:
 def _ends_with_its_line(text: str, lines: Sequence[re.Match[str]], number: int, start: int, is_code: bool) -> bool:
     """Whether a line break ends the sentence that began at `start`, and is not just where a long one was wrapped."""
     line, following = lines[number][0], lines[number + 1][0]
-    if is_code or (_CODE_OR_LOG.search(line) and _CODE_OR_LOG.search(following)):
+    if is_code or (_CODE_OR_LOG.match(line) and _CODE_OR_LOG.match(following)):
         return not (_ENDS_IN_WORDS.search(line[-100:]) and _STARTS_WITH_A_WORD.match(following))
     if any(ROW.match(each) or re.match("#+ |```", each) for each in (line, following)):
         return True
@@ -136,10 +155,12 @@ def _ends_with_its_line(text: str, lines: Sequence[re.Match[str]], number: int, 
         return True
     if lines[number].end() in _stops_in(text, lines[number]):
         return _is_closed(text[start : lines[number].end()])
-    if _GOES_ON.search(line[-5:]) or line.endswith((":", "：")) or following[0].islower():
+    if _GOES_ON.search(line[-5:]) or line.endswith(_COLONS) or following[0].islower():
         return False
     stands_alone = number == 0 or text.count("\n", lines[number - 1].end(), lines[number].start()) > 1
-    if (_BULLET.match(line) and _BULLET.match(following)) or (is_paragraph and stands_alone):
+    if is_paragraph and stands_alone:
+        return True
+    if _BULLET.match(line) and _BULLET.match(following) and not following[1:].lstrip(" (")[:1].islower():
         return True
     widest = max(len(each[0]) for each in lines[max(0, number - 1) : number + 2])
     return not max(_NARROWEST, widest * 0.6) <= len(line) + len(following.split()[0]) <= _WIDEST
