@@ -37,13 +37,13 @@ class Extracted(Logged):
     """Each picture has an empty section, in the same order, where its description will stand."""
     tokens: int = 0
     pictures: tuple[Picture, ...] = ()
-    gaps: tuple[Plain, ...] = ()
-    remark: Plain = ""
+    gaps: tuple[Label, ...] = ()
+    remark: Label = ""
     is_table: bool = False
     files: int = 1
     """How many files it counts as. Those inside a mail or a zip count too."""
     name: Label = ""
-    problem: Plain = ""
+    problem: Label = ""
 
     @property
     def characters(self) -> int:
@@ -86,7 +86,7 @@ class SourceRead(Value):
     id: Plain
     name: Label
     read: Extent
-    note: Plain = ""
+    note: Label = ""
     """The reason and the remedy, or anything else to know."""
 
 

@@ -5,9 +5,10 @@ So the search can be lenient. It compares letters and digits, and passes over sp
 
 import re
 import unicodedata
-from bisect import bisect, bisect_left
+from array import array
+from bisect import bisect
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate, count, islice
 from typing import NamedTuple
 
 from groupchat.cards.citations import Location, Quote, place_in_words
@@ -67,6 +68,7 @@ class Searchable:
         self._text = _blanked(self._passages.text)
         chunks = [self._text[at : at + _CHUNK].translate(self._table) for at in range(0, len(self._text), _CHUNK)]
         self._letters, self._before_chunk = "".join(chunks), [0, *accumulate(map(len, chunks))]
+        self._letters_up_to: dict[int, array[int]] = {}
 
     def find(self, quote: str) -> Iterator[Match]:
         """Yields each place that has the quote's words. "Costs 40" is not in "costs 400", nor "safe" in "unsafe"."""
@@ -84,12 +86,11 @@ class Searchable:
     def _offset_of(self, letter: int) -> int:
         """Returns where in the text one of its letters comes from."""
         chunk = bisect(self._before_chunk, letter) - 1
-        start, wanted = chunk * _CHUNK, letter - self._before_chunk[chunk] + 1
-
-        def letters_up_to(last: int) -> int:
-            return len(self._text[start : start + last + 1].translate(self._table))
-
-        return start + bisect_left(range(_CHUNK), wanted, key=letters_up_to)
+        start = chunk * _CHUNK
+        if chunk not in self._letters_up_to:
+            counts = (len(self._table[ord(char)]) for char in self._text[start : start + _CHUNK])
+            self._letters_up_to[chunk] = array("I", accumulate(counts))
+        return start + bisect(self._letters_up_to[chunk], letter - self._before_chunk[chunk])
 
     def _has_whole_words(self, span: Span, words: str) -> bool:
         text = self._text
@@ -170,11 +171,10 @@ def inside(quotation: re.Match[str]) -> str:
 
 def checked_notes(notes: str, sections: Sequence[Section]) -> str:
     """Replaces each quotation in a model's notes with the source's whole sentence and its place, or takes it out."""
-    source, seen = Searchable("", sections), set[str]()
+    source, numbers = Searchable("", sections), count(1)
 
     def checked(quotation: re.Match[str]) -> str:
-        seen.add(quotation[0])
-        match = next(source.find(inside(quotation)), None) if len(seen) <= _MOST_IN_NOTES else None
+        match = next(source.find(inside(quotation)), None) if next(numbers) <= _MOST_IN_NOTES else None
         if match is None or not match.quote.text:
             return NOT_FOUND
         place = ", ".join(place_in_words(match.location, ""))
