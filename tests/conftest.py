@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.local_model",
     "tests.support.browser",
     "tests.support.converter",
+    "tests.support.released",
     "tests.support.scripted_claude",
     "tests.support.world",
 ]

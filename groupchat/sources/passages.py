@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
+from operator import itemgetter
 from typing import NamedTuple
 
 from groupchat.cards.citations import Location
-from groupchat.sections import Section
+from groupchat.sections import NOWHERE, Place, Section
 from groupchat.sources import diffs
 from groupchat.sources.sentences import Span
 
@@ -19,6 +20,7 @@ UNSEEN = "\x1f"
 
 _STRUCK = re.compile(r"~~(?!\s|~\w*\n)(?:[^~\n]++|~(?!~)|\n(?!\n))++~~")
 _LINK = re.compile(r"\[(?<![\w\]]\[)([^\[\]\n]*+)\]\((?:[^()\s]|\([^()\s]*+\))++\)")
+_HEADING = re.compile(r"(?<![^\n\0])#{1,6} ([^\n\0]{1,200})")
 _BETWEEN = {"prose": re.compile(r"\n\s*\n"), "table": re.compile(r"\n"), "code": re.compile(r"\n")}
 _CSV_ROW = re.compile(r'(?:[^\n"]++|(?<![^,;\t\n])"(?:[^"]++|"")*+"|")*+(?:\n|\Z)')
 """A cell in quotation marks may have line breaks."""
@@ -72,6 +74,16 @@ class Passages:
     def _fences(self) -> "array[int]":
         return array("I", (found.start() for found in re.finditer("```+", self.text)))
 
+    @cached_property
+    def _headings(self) -> list[tuple[int, str]]:
+        found = ((heading.start(), heading[1].replace(UNSEEN, "")) for heading in _HEADING.finditer(self.text))
+        return [(start, words) for start, words in found if bisect(self._fences, start) % 2 == 0]
+
+    def _heading_over(self, start: int, offset: int) -> str:
+        """Finds a place in Markdown that came with none, such as a canvas."""
+        last = bisect(self._headings, offset, key=itemgetter(0)) - 1
+        return self._headings[last][1] if last >= 0 and self._headings[last][0] >= start else ""
+
     def at(self, offset: int) -> Passage:
         """Returns the passage at an offset. Its place is that of the offset's own line."""
         position = bisect(self._offsets, offset) - 1
@@ -80,12 +92,16 @@ class Passages:
         index = bisect(starts, offset - base) - 1
         end = starts[index + 1] if index + 1 < len(starts) else len(section.text)
         place = section.place
+        changed = diffs.line_at(self.text, self._hunks, offset)
+        is_code = section.form == "code" or bool(changed) or _count_between(self._fences, base, offset) % 2 == 1
         if section.rows:
             place = replace(place, row=section.rows[index])
-        if changed := diffs.line_at(self.text, self._hunks, offset):
+        if changed:
             place = replace(place, file=changed.file or place.file, line=changed.number)
         elif place.line:
             place = replace(place, line=place.line + _count_between(self._line_breaks, base, offset))
+        elif place == NOWHERE and not is_code:
+            place = Place(heading=self._heading_over(base, offset))
         location = Location(
             source=self._name,
             passage=self._counts[number] + index + 1,
@@ -93,7 +109,6 @@ class Passages:
             origin="description" if section.describes else "document",
             is_removed=bool(changed and changed.is_removed),
         )
-        is_code = section.form == "code" or bool(changed) or _count_between(self._fences, base, offset) % 2 == 1
         return Passage(Span(base + starts[index], base + end), section, location, is_code)
 
 

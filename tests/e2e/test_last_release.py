@@ -1,11 +1,8 @@
 """Taking over from the last release: its workers' due work, its decisions, and its teams' panels."""
 
 import asyncio
-import io
 import json
 import math
-import subprocess
-import tarfile
 
 import pytest
 from redis.asyncio import Redis
@@ -14,25 +11,12 @@ from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA
 from bot.store import team
 from bot.store.database import Database
 from tests.support.verdicts import answer_to, decide
-from tests.support.world import ROOT, buttons, held, panel
-
-LAST_RELEASE = "0f47909"
-
-
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    archive = subprocess.run(["git", "archive", LAST_RELEASE, "bot", "groupchat"], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"This checkout's history does not reach back to {LAST_RELEASE}.")
-    folder = tmp_path_factory.mktemp("last-release")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    return folder
+from tests.support.world import buttons, held, panel
 
 
 @pytest.mark.slow
-async def test_what_an_old_worker_does_beside_a_new_one_is_not_stranded_when_it_dies(world, source):
-    old = await world.serve(panel(), PYTHONPATH=source)
+async def test_what_an_old_worker_does_beside_a_new_one_is_not_stranded_when_it_dies(world, released_source):
+    old = await world.serve(panel(), PYTHONPATH=released_source)
     refused = {"chat.update"}
     world.slack.fail("chat.update", "429", math.inf, when=lambda _: refused)
     world.model.script("One.", "Two.", "Three.")
@@ -55,7 +39,7 @@ async def test_what_an_old_worker_does_beside_a_new_one_is_not_stranded_when_it_
 
 
 @pytest.mark.slow
-async def test_a_channels_stop_that_an_old_worker_takes_reaches_a_new_workers_thread(world, source):
+async def test_a_channels_stop_that_an_old_worker_takes_reaches_a_new_workers_thread(world, released_source):
     new = await world.serve(panel())
     world.model.script("One.", held(), held())
     talk = world.mention()
@@ -64,7 +48,7 @@ async def test_a_channels_stop_that_an_old_worker_takes_reaches_a_new_workers_th
     await new.kill()
     await world.called(3)
 
-    await world.serve(PYTHONPATH=source)
+    await world.serve(PYTHONPATH=released_source)
     world.mention("stop")
     assert "stopped" in await talk.ends()
 
@@ -92,12 +76,12 @@ async def test_a_teams_panel_whose_name_a_built_in_one_has_taken_is_renamed_once
 
 
 @pytest.mark.slow
-async def test_a_follow_up_on_a_renamed_panel_may_still_use_the_tools_that_the_workspace_allows(world, source):
+async def test_a_follow_up_on_a_renamed_panel_may_still_use_the_tools_that_the_workspace_allows(world, released_source):
     config = {"workspace_panels": {"tools": ["python"]}}
     ours = panel("review", [{"name": "Sam", "instructions": "Compute.", "tools": ["python"]}], max_turns=1)
     async with Redis.from_url(world.redis_url) as client:
         await team.save_panel(Database(client, "roundtable", world.slack.team_id, 60), "review", json.dumps(ours), MAYA)
-    old = await world.serve(panel(), config=config, PYTHONPATH=source)
+    old = await world.serve(panel(), config=config, PYTHONPATH=released_source)
     world.numbered()
     talk = world.mention("review: this plan")
     await talk.ends()

@@ -1,11 +1,8 @@
 """Threads that another release stored: earlier ones go on, later ones are left alone, and both can run side by side."""
 
 import asyncio
-import io
 import json
 import re
-import subprocess
-import tarfile
 
 import pytest
 from redis.asyncio import Redis
@@ -16,11 +13,10 @@ from bot.store.database import Database, Thread
 from bot.threads import export
 from groupchat.events import FORMAT
 from tests.fixtures.record import CONFIG, PANELS
+from tests.support.documents import image, pdf
 from tests.support.samples import FIXTURES, load, world_as_recorded
 from tests.support.verdicts import answer_to, posted, record, script_verdicts, tally_shows
-from tests.support.world import ROOT, body, buttons, held, panel
-
-RELEASED = "0f47909"
+from tests.support.world import body, buttons, held, panel
 
 
 @pytest.fixture(params=sorted(FIXTURES.glob("v*/threads")), ids=lambda path: path.parent.name)
@@ -161,17 +157,6 @@ async def test_export_says_that_it_cannot_read_a_later_releases_thread(later):
     assert "quorum" in program.output and "upgrade" in program.output
 
 
-@pytest.fixture(scope="module")
-def released_source(tmp_path_factory):
-    archive = subprocess.run(["git", "archive", RELEASED, "bot", "groupchat"], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"This checkout's history does not reach back to {RELEASED}.")
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
-        source.extractall(folder, filter="data")
-    return folder
-
-
 @pytest.mark.slow
 async def test_the_released_bot_takes_events_for_a_thread_that_it_leaves_alone(world, released_source):
     """Nothing here waits for the minute after which the released worker looks at such a thread again."""
@@ -273,3 +258,22 @@ async def test_a_verdict_of_the_released_bot_can_be_voted_on_and_updated(world, 
     await tally_shows(talk, "B. Prague — *1* (Maya)")
     assert "Vote 3–0" in body(await posted(talk, "*Superseded.*"))
     assert "Vote 3–0" in talk.turns[-1][1] and "still Lisbon (it was 3–0)" in talk.turns[-1][1]
+
+
+@pytest.mark.slow
+async def test_a_file_that_the_released_bot_stored_is_quoted_at_its_true_pages(world, released_source):
+    old = await world.serve(panel(max_turns=1, closing="verdict"), PYTHONPATH=released_source)
+    script_verdicts(world.model, reasons=[{"reason": "R.", "quote": words} for words in ("is 900", "to sublet")])
+    world.model.script("The rent is 900.")
+    lease = pdf("Cover", image(), "You are not\nallowed to sublet.")
+    talk = world.mention("Lisbon or Prague?", files=[("lease.pdf", lease, "application/pdf")])
+    await talk.ends()
+    await world.settled()
+    await old.kill()
+    await world.serve()
+
+    talk.say("We are sixty now.", user=MAYA)
+    await talk.click("Update the verdict")
+    await talk.ends(run=2)
+    assert "“The rent is 900.” (`lease.pdf`, page 2, a model's description" in talk.turns[-1][1]
+    assert "“You are not allowed to sublet.” (`lease.pdf`, page 3)" in talk.turns[-1][1]

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.playground.fake_slack.workspace import MAYA, OMAR, OUTSIDER, YOU
+from bot.threads import export
 from tests.support.documents import pdf
 from tests.support.scripted_model import Failure
 from tests.support.verdicts import OFFSITE, posted, script_verdicts, tallies, tally_shows, with_a_verdict
@@ -34,6 +35,10 @@ async def test_a_card_states_the_question_and_shows_what_each_reason_rests_on(wo
         "**Assumptions:** Fares hold.\n\n**How the judges voted**\n- Lisbon — 3\n- Prague — 0\n- Stay home — 0\n\n"
         "**Read whole:** `venue.pdf`"
     )
+    [quote] = export.as_json(await world.log(talk))["runs"][0]["quotes"]
+    [at] = quote["locations"]
+    assert (quote["text"], at["source"], at["origin"]) == ("The hall seats 40.", "venue.pdf", "document")
+    assert (at["passage"], at["place"]["page"]) == (2, 2)
 
 
 async def test_deleting_the_question_reaches_the_stored_card(world):

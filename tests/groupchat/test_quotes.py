@@ -88,11 +88,10 @@ def test_a_cut_quote_shows_its_whole_sentence(source, quote, whole):
             "“Not included: … - SSO is another.”",
         ),
         ("Terms\nThe tenant pays for all of the repairs.", "pays for all", "“The tenant pays for all of the repairs.”"),
-        ("# Terms of the lease\nThe tenant pays", "tenant pays", "“The tenant pays”"),
         ("8.1 We exclude:\n(a) calls;\n(b) visits.\n8.2 Mail is free.", "mail is free", "“8.2 Mail is free.”"),
         ("- Excluded:\n  - Calls\n- Mail is free", "mail is free", "“- Mail is free”"),
         ("Never:\n1. On a call:\n- Sing.\n- Do hum.\n2. Run.", "do hum", "“Never: 1. On a call: … - Do hum.”"),
-        ("# Not included\n\n- Calls\n- Home visits\n\nEnd.", "home visits", "“Not included … - Home visits”"),
+        ("Not included\n\n- Calls\n- Home visits\n\nEnd.", "home visits", "“Not included … - Home visits”"),
         ("We call.\n- Once a day, or\n  more often\n- Mail is free", "mail is free", "“- Mail is free”"),
         (
             "No fee(s) are due for any of the unit(s)\nShared by user(s) of the plan.",
@@ -249,6 +248,12 @@ def test_what_follows_a_diff_is_not_taken_for_a_line_of_it():
 )
 def test_a_heading_is_not_found_in_the_contents(source, place):
     assert shown(source, "Late payment") == f"“Late payment” (`a`, {place})"
+
+
+def test_markdown_that_came_with_no_places_is_cited_by_its_headings():
+    canvas = "Some notes\n# Terms of the lease\nThe tenant pays\n# Exit"
+    assert shown(canvas, "tenant pays") == "“The tenant pays” (`a`, section `Terms of the lease`)"
+    assert shown(canvas, "some notes") == "“Some notes” (`a`)"
 
 
 def test_a_passage_has_its_number_in_the_whole_source():
