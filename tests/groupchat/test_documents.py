@@ -2,16 +2,13 @@
 
 import asyncio
 import base64
-import datetime
 import io
 import os
 import sys
 from pathlib import Path
 
-import docx
 import pptx
 import pytest
-from openpyxl.comments import Comment
 from PIL import Image
 
 from groupchat.sources.documents import Space, Unread, extract, extraction
@@ -44,35 +41,6 @@ async def test_a_pdf_gives_its_pages_its_columns_its_form_and_its_scans():
     assert (tea.index("7"), jam.index("5")) == (columns.index("Sent"), columns.index("Ordered"))
     assert rest == ["[Form field Signed by: Purchasing]", "[Comment: Too dear]"]
     assert [picture.label for picture in found.pictures] == ["scanned page 3"]
-
-
-async def test_a_word_file_gives_its_comments_its_header_and_its_pictures_but_no_icon():
-    document = docx.Document()
-    document.add_comment(document.add_paragraph("We pay in 30 days.").runs, "Legal says 60")
-    document.sections[0].header.paragraphs[0].text = "Draft"
-    for size in ((600, 400), (32, 32)):
-        document.add_picture(io.BytesIO(image(size)))
-    found = await read("terms.docx", saved(document))
-    assert all(part in found.text for part in ("in 30 days.", "[Comment: Legal says 60]", "footer: Draft]"))
-    assert [opened(picture).size for picture in found.pictures] == [(600, 400)]
-
-
-async def test_a_workbook_keeps_its_sheets_its_dates_and_its_empty_cells():
-    rows = [["Item", "Due", "Price"], ["Tea", None, 5], [None, datetime.date(2027, 2, 1), 7.25]]
-    found = await read("prices.xlsx", saved(workbook(Prices=rows, Terms=[["Net 30"]])))
-    assert all(part in found.text for part in ("## Prices", "| Tea |  | 5 |", "|  | 2027-02-01 | 7.25 |", "Net 30"))
-    assert (found.gaps, found.remark, found.is_table) == ((), "", True)
-
-
-async def test_what_a_workbook_does_not_give_is_named():
-    book = workbook(Prices=[["Item", "Price"], ["Tea", 5.126], ["Jam", 7], ["Total", "=B2+B3"]])
-    book.active.row_dimensions[3].hidden = True
-    book.active["B2"].number_format = "0.00"
-    book.active["B2"].comment = Comment("Without tax", "")
-    found = await read("prices.xlsx", saved(book))
-    assert "[Comment on B2: Without tax]" in found.text and "Jam" not in found.text
-    assert "| Tea | 5.13 |" in found.text and "rounded" in found.remark
-    assert [gap.split()[:2] for gap in found.gaps] == [["hidden", "rows,"], ["some", "formulas"]]
 
 
 def slides():

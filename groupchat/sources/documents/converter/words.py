@@ -29,9 +29,6 @@ TOO_MANY_PICTURES = "it has more pictures or scanned pages than the limit; attac
 BAD_PICTURE = "some of its pictures are in a format that I cannot open; attach them as PNG"
 FIRST_FRAME_ONLY = "only the first frame was looked at"
 BAD_CHARACTERS = "some of its characters could not be decoded; save it as UTF-8"
-HIDDEN_CELLS = "hidden rows, columns or sheets were left out; unhide them if they matter"
-UNSAVED_FORMULAS = "some formulas have no saved result; open it in a spreadsheet and save it again"
-CHARTS_LEFT_OUT = "its charts and pictures were left out; attach a screenshot if they matter"
 HIDDEN_ON_A_PAGE = "hidden text or pictures were left out; paste them if they matter"
 LINKED_PICTURES = (
     "pictures, charts or frames that it links to or draws were not seen; attach a screenshot if they matter"
@@ -39,7 +36,6 @@ LINKED_PICTURES = (
 MAIL_CUT_SHORT = "the mail breaks off before its last part ends; save it again"
 
 # Remarks on how it was read. A code page is named because it is always a guess.
-ROUNDED = "with numbers as its sheets show them, so some may be rounded"
 READ_AS = "taken to be {code_page} text"
 AS_A_PAGE = "as a page, without its markup or scripts; attach it as .txt to have its code read"
 
