@@ -454,6 +454,13 @@ async def test_a_loss_keeps_its_sign_whatever_its_format():
         assert rows_of(await read("result", saved(book))) == {1: [text for _, text in SIGNS]}
 
 
+async def test_a_value_that_a_merged_cell_covers_is_left_out_and_named():
+    book = workbook(Fees=[["Region", "Item"], ["North", "Tea"], ["secret", "Jam"]])
+    book.active.merged_cells.add("A2:A3")
+    found = await read("a.xlsx", saved(book))
+    assert (rows_of(found)[3], found.gaps) == (["North", "Jam"], (words.HIDDEN_TEXT,))
+
+
 async def test_every_number_of_a_long_sheet_stays_in_its_own_cell():
     book = workbook(Sums=[[number, -(number % 50)] for number in range(1, 130)])
     for row in book.active:

@@ -62,8 +62,9 @@ def is_hidden(shape: Element) -> bool:
 
 def has_arrows(drawing: Element) -> bool:
     """Whether a drawing says something with its lines: it has an arrow, a line that joins shapes, or pen strokes."""
-    signs = drawing.iter(A + "headEnd", A + "tailEnd", A + "stCxn", "{*}contentPart")
-    return any(sign.get("type") != "none" and (sign.attrib or "End" not in local_name(sign)) for sign in signs)
+    if any(end.get("type", "none") != "none" for end in drawing.iter(A + "headEnd", A + "tailEnd")):
+        return True
+    return next(drawing.iter(A + "stCxn", "{*}contentPart"), None) is not None
 
 
 def text_of(element: Element) -> str:
@@ -122,8 +123,7 @@ def _points(data: Element | None, writer: Writer) -> dict[int, str]:
     for point in data.iter(_C + "pt"):
         index = int(point.get("idx", 0))
         points[index] = f"{point.findtext(_C + 'v', '')} {points.get(index, '')}".strip()
-    code = data.findtext(f".//{_C}formatCode", "")
-    if code not in number_formats.GENERAL:
+    if code := data.findtext(f".//{_C}formatCode"):
         numbers = {index: float(text) for index, text in points.items() if text[-1:].isdigit()}
         texts = number_formats.formatted(((number, code) for number in numbers.values()), writer.found)
         points.update(zip(numbers, texts, strict=True))

@@ -84,6 +84,7 @@ def as_rows(cells: Cells) -> dict[int, list[str]]:
 
 
 def add_sheet(sheet: Sheet, found: Found) -> None:
+    _drop_covered(sheet, found)
     repeat_merged(sheet.cells, sheet.merged)
     _drop_hidden(sheet, found)
     place = Place(sheet=sheet.name)
@@ -100,8 +101,20 @@ def _columns(cells: Cells) -> list[int]:
     return sorted(set().union(*cells.values()))
 
 
+def _drop_covered(sheet: Sheet, found: Found) -> None:
+    """Drops the values that cells still hold under a merged cell."""
+    rows = sorted(sheet.cells)
+    for span in sheet.merged:
+        label = sheet.cells.get(span.top, {}).get(span.left)
+        for number in rows[bisect_left(rows, span.top) : bisect_right(rows, span.bottom)]:
+            row, first = sheet.cells[number], span.left + (number == span.top)
+            if {row.pop(column) for column in list(row) if first <= column <= span.right} - {label}:
+                found.gaps.append(words.HIDDEN_TEXT)
+    sheet.cells = {number: row for number, row in sheet.cells.items() if row}
+
+
 def _drop_hidden(sheet: Sheet, found: Found) -> None:
-    for number, row in list(sheet.cells.items()):
+    for number, row in list(sheet.cells.items()) if sheet.hidden_rows or sheet.hidden_columns else ():
         if hidden := list(row) if number in sheet.hidden_rows else sheet.hidden_columns.intersection(row):
             found.gaps.append(words.HIDDEN_CELLS)
         for column in hidden:

@@ -5,6 +5,7 @@ anydoc passes them on. `written` turns them into `~~` and `^` once a whole parag
 """
 
 import re
+from functools import cache
 from typing import TypedDict
 
 from ..found import Found
@@ -42,7 +43,11 @@ class Look(TypedDict, total=False):
 def is_unseen(look: Look) -> bool:
     if look.get("hidden") or look.get("points", _LEAST_POINTS) < _LEAST_POINTS:
         return True
-    colour, fill = look.get("colour", UNKNOWN), look.get("fill", WHITE)
+    return _are_alike(look.get("colour", UNKNOWN), look.get("fill", WHITE))
+
+
+@cache
+def _are_alike(colour: str, fill: str) -> bool:
     if not (_COLOUR.fullmatch(colour) and _COLOUR.fullmatch(fill)):
         return False
     return all(abs(a - b) < _LEAST_CONTRAST for a, b in zip(bytes.fromhex(colour), bytes.fromhex(fill), strict=True))

@@ -108,6 +108,10 @@ class _Reader:
             struck = marked(text_of(deletion), {"struck": True}, self._writer.found)
             become(point, TEXT + "span" if is_inline else TEXT + "p", struck)
         etree.strip_elements(root, TEXT + "tracked-changes", TABLE + "tracked-changes")
+        etree.strip_tags(root, TEXT + "numbered-paragraph")
+        for field in each(root, "{*}fieldmark"):
+            if any(value.endswith("FORMCHECKBOX") for value in field.values()):
+                become(field, TEXT + "span", "☒" if any("true" in setting.values() for setting in field) else "☐")
         controls = {control.get(FORM + "id"): control for control in root.iterfind(f".//{FORM}form/*")}
         for frame in each(root, DRAW + "control"):
             is_inline = next(frame.iterancestors(TEXT + "p", TEXT + "h"), None) is not None
@@ -130,8 +134,6 @@ class _Reader:
         blocks = list(body)
         drawn = (at for at, block in enumerate(blocks) if any(map(self._is_behind_text, block.iter(*_SHAPES))))
         backed = {near for at in drawn for near in range(at - _BLOCKS_ON_A_PAGE, at + _BLOCKS_ON_A_PAGE)}
-        for shape in body.iter(*_SHAPES):
-            self._styles.look(shape)["fill"] = UNKNOWN
         for at, block in enumerate(blocks):
             self._styles.mark(block, {"fill": UNKNOWN} if at in backed else page)
             if str(block.tag).startswith(DRAW):

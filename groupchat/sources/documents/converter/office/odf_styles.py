@@ -52,7 +52,8 @@ class Styles:
         look = outer | self.look(element) if element.attrib else outer
         if element.tag in (OFFICE + "annotation", TEXT + "note-body"):
             look = {"hidden": look.get("hidden", False), "fill": UNKNOWN}
-        elif element.tag == TABLE + "table" and element.get(TABLE + "template-name"):
+        elif element.get(TABLE + "template-name") or element.get(TEXT + "anchor-type"):
+            # A table's template may fill its cells, and anything may be behind a shape that floats in a text.
             look = look | {"fill": UNKNOWN}
         has_text = element.text or (len(element) and any(child.tail for child in element))
         if has_text and not is_plain(look):

@@ -13,6 +13,8 @@ from .writer import Writer, shown
 
 _CELLS = (TABLE + "table-cell", TABLE + "covered-table-cell")
 _VALUES = tuple(OFFICE + kind + "value" for kind in ("", "date-", "time-", "boolean-", "string-"))
+_PARAGRAPH, _STYLE = TEXT + "p", TABLE + "style-name"
+_ROWS_SPANNED, _COLUMNS_SPANNED = TABLE + "number-rows-spanned", TABLE + "number-columns-spanned"
 _LAST_ROW, _LAST_COLUMN = 1_048_576, 16_384
 _MOST_CELLS = 5_000_000
 """A few bytes can repeat a cell a million times over."""
@@ -65,19 +67,18 @@ class _SheetReader:
     def _read_row(self, rows: range, row: Element) -> None:
         cells: dict[int, str] = {}
         for columns, cell in _numbered(row.iterchildren(*_CELLS), "columns", _LAST_COLUMN):
-            if cell.tag != _CELLS[0] or not (
-                len(cell) or cell.get(OFFICE + "value-type") or cell.get(TABLE + "formula")
-            ):
+            settings = dict(cell.items())
+            if not (len(cell) or OFFICE + "value-type" in settings or TABLE + "formula" in settings):
                 continue
-            name = cell.get(TABLE + "style-name") or self._column_styles.get(columns.start, "")
+            name = settings.get(_STYLE) or self._column_styles.get(columns.start, "")
             if name not in self._looks:
                 look = self._styles.named_look(("table-cell", name))
                 self._looks[name] = look, is_plain(look)
-            if text := self._text(cell, *self._looks[name], rows.start, columns.start):
+            if text := self._text(cell, settings, *self._looks[name], rows.start, columns.start):
                 cells |= dict.fromkeys(columns, text)
                 if self._looks[name][0].get("bold"):
                     self.sheet.bold_rows.add(rows.start)
-                down, across = cell.get(TABLE + "number-rows-spanned"), cell.get(TABLE + "number-columns-spanned")
+                down, across = settings.get(_ROWS_SPANNED), settings.get(_COLUMNS_SPANNED)
                 if down or across:
                     bottom, right = rows.start + int(down or 1) - 1, columns.start + int(across or 1) - 1
                     self.sheet.merged.append(Span(rows.start, columns.start, bottom, right))
@@ -87,17 +88,19 @@ class _SheetReader:
         if cells:
             self.sheet.cells |= {number: dict(cells) for number in rows}
 
-    def _text(self, cell: Element, look: Look, is_plain_look: bool, row: int, column: int) -> str:
-        paragraphs = list(cell.iterchildren(TEXT + "p"))
+    def _text(
+        self, cell: Element, settings: dict[str, str], look: Look, is_plain_look: bool, row: int, column: int
+    ) -> str:
+        paragraphs = [child for child in cell if child.tag == _PARAGRAPH]
         if len(paragraphs) < len(cell):
             self.annotated.append((row, column, cell))
         if paragraphs and (len(paragraphs) > 1 or len(paragraphs[0])):
             for paragraph in paragraphs:
                 self._styles.mark(paragraph, look)
             return shown(" ".join(map(text_of, paragraphs)))
-        stored = next((value for name in _VALUES if (value := cell.get(name))), "")
+        stored = next(filter(None, map(settings.get, _VALUES)), "")
         text = (paragraphs[0].text or "") if paragraphs else stored
-        if number := cell.get(OFFICE + "value"):
+        if number := settings.get(_VALUES[0]):
             text = number_formats.checked(text, float(number), self._found) if text != number else text
         elif stored and not text:
             self._found.gaps.append(words.HIDDEN_TEXT)

@@ -39,10 +39,10 @@ class Package:
         data = self.read(name) or b"<missing/>"
         if len(data) > _MOST_BYTES_IN_A_TREE:
             raise Problem(TOO_COMPLEX)
+        if b"purl.oclc.org" in data[:2000]:
+            data = _STRICT_NAMESPACE.sub(rb"http://schemas.openxmlformats.org/\1/2006/", data)
         try:
-            return etree.fromstring(
-                _STRICT_NAMESPACE.sub(rb"http://schemas.openxmlformats.org/\1/2006/", data), _PARSER
-            )
+            return etree.fromstring(data, _PARSER)
         except etree.XMLSyntaxError as error:
             if error.code == etree.ErrorTypes.ERR_NO_MEMORY:
                 raise MemoryError from None

@@ -1,7 +1,7 @@
 """Reads RTF. anydoc reads its text, after this has marked what is raised or deleted and taken out what is hidden."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from . import words
@@ -9,11 +9,16 @@ from .blocks import Blocks
 from .looks import RAISED, RAISED_END, STRUCK, STRUCK_END, UNKNOWN, Look, is_unseen
 from .writer import HEADER, Writer
 
-_TOKEN = re.compile(r"\\u-?\d+ ?(?:\\'..|[^\\{}])?|\\([a-zA-Z]+)(-?\d+)? ?|\\'..|\\.|[{}]|[^\\{}]+", re.DOTALL)
+_TOKEN = re.compile(
+    r"\\u-?\d+ ?(?:(?:\\'..)+|[^\\{}])?|\\([a-zA-Z]+)(-?\d+)? ?|(?:\\'..)+|\\.|[{}]|[^\\{}]+", re.DOTALL
+)
 _TEXT_WORDS = ("endash", "emdash", "lquote", "rquote", "ldblquote", "rdblquote", "bullet")
 _NOT_TEXT = ("fonttbl", "colortbl", "stylesheet", "info", "pict", "fldinst", "listtable", "listtext", "pntext", "sp")
 _TEXT_AFTER_A_STAR = ("shpinst", "footnote", "annotation")
 _ASIDES = {"annotation": "Comment"} | {part + pages: HEADER for part in ("header", "footer") for pages in ("", *"lrf")}
+_WORDS_THAT_MATTER = {*_NOT_TEXT, *_TEXT_AFTER_A_STAR, *_ASIDES, "plain", "pard", "v", "deleted", "fs", "cf", "shptxt"}
+_WORDS_THAT_MATTER |= {"super", "nosupersub", "sub", "up", "highlight", "cb", "cbpat", "chcbpat"}
+_WORDS_THAT_MATTER |= {"trowd", "clcbpat", "intbl"}
 
 
 @dataclass
@@ -54,7 +59,7 @@ class _Mender:
         for token in _TOKEN.finditer(self._source):
             group, text, word = groups[-1], token[0], token[1]
             if text == "{":
-                groups.append(replace(group, look=group.look.copy(), aside=""))
+                groups.append(_Group(group.output, group.look.copy(), group.is_text))
             elif text == "}" and len(groups) > 1:
                 groups.pop()
                 if group.aside:
@@ -63,12 +68,12 @@ class _Mender:
                     group = groups[-1]
             elif text == r"\*":
                 group.was_text, group.is_text = group.is_text, False
-            elif word and word not in _TEXT_WORDS:
+            elif word in _WORDS_THAT_MATTER:
                 self._apply(word, int(token[2] or 1), group)
                 if word in _ASIDES:
                     group.output.append(text)
                     group.output, group.aside, text = [], _ASIDES[word], ""
-            elif group.is_text and text.strip():
+            elif group.is_text and (not word or word in _TEXT_WORDS) and text.strip():
                 text = self._marked(text, group.look)
             group.output.append(text)
         return "".join(groups[0].output)

@@ -14,7 +14,8 @@ from .package import TRUE, Element, Package, R, attribute, local_name
 from .writer import HEADER, Writer, shown
 
 P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
-_SHAPES = (P + "sp", P + "pic", P + "cxnSp", P + "graphicFrame")
+_GRAPHICS = (P + "pic", P + "graphicFrame")
+_SHAPES = (P + "sp", P + "cxnSp", *_GRAPHICS)
 _TITLES = ("title", "ctrTitle")
 _FOOTERS = ("ftr", "hdr", "dt")
 _FALSE = ("0", "false")
@@ -183,7 +184,7 @@ class _Reader:
             page.shapes = [_inheriting(shape, page) for shape in _shapes(tree)]
         for shape in page.shapes:
             is_drawn = not shape.role or root.tag == P + "sld"
-            if is_drawn and (shape.element.tag == P + "pic" or shape.fill not in (None, "none")):
+            if is_drawn and (shape.element.tag in _GRAPHICS or shape.fill not in (None, "none")):
                 page.painted.append(shape.box)
         return page
 
@@ -275,4 +276,4 @@ def _title(shapes: list[_Shape]) -> _Shape | None:
 
 
 def _has_content(shape: _Shape) -> bool:
-    return shape.element.tag in (P + "pic", P + "graphicFrame") or bool(drawings.text_of(shape.element).strip())
+    return shape.element.tag in _GRAPHICS or bool(drawings.text_of(shape.element).strip())

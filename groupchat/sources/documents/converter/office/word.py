@@ -1,5 +1,6 @@
 """Reads a Word file. anydoc reads its text, after this has mended the XML where anydoc would misread it."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from lxml import etree
@@ -17,6 +18,7 @@ _STYLE_NAMES = (W + "rStyle", W + "pStyle", W + "tblStyle")
 _PROPERTIES = (W + "rPr", W + "pPr", W + "tcPr", W + "tblPr")
 _SHAPES = ("/picture", "/wordprocessingShape", "/wordprocessingGroup", "/wordprocessingCanvas")
 """The kinds of graphic that anydoc reads."""
+_BEHIND_TEXT = etree.XPath(".//*[@behindDoc='1' or @behindDoc='true' or contains(@style, 'z-index:-')]")
 _BLOCKS_ON_A_PAGE = 20
 _LEAST_BACKDROP = 2_000_000
 """A drawing in a header that is this high, in EMUs (about 5 cm), may lie behind the text of every page."""
@@ -42,7 +44,6 @@ class _Mender:
             self._page["fill"] = UNKNOWN if document.find(f"{W}background/*") is not None else colour
         headers = self._headers(document)
         self._mend(document, self._main)
-        self._anchor_comments(document)
         body = document.find(W + "body")
         if body is not None:
             body.insert(0, paragraph := etree.Element(W + "p"))
@@ -50,6 +51,7 @@ class _Mender:
         parts = {self._main: document}
         for name in filter(None, (package.related(self._main, kind) for kind in ("footnotes", "endnotes"))):
             parts[name] = self._mend(package.xml(name), name)
+        self._anchor_comments(parts.values())
         return package.replaced({name: etree.tostring(root, encoding="utf-8") for name, root in parts.items()})
 
     def _headers(self, document: Element) -> list[str]:
@@ -61,9 +63,8 @@ class _Mender:
             if is_used.get(reference.get(W + "type", ""), True):
                 name = self._package.target(self._main, reference.get(R + "id"))
                 header = self._mend(self._package.xml(name), name)
-                watermarks = [path.get("string", "") for path in header.iter("{*}textpath")]
                 pictures = self._writer.later(partial(self._write_header_pictures, header, name))
-                texts.append(" ".join([*watermarks, *_text_of(header).split(), pictures]))
+                texts.append(" ".join([*_text_of(header).split(), pictures]))
                 if any(map(_is_backdrop, header.iter("{*}anchor"))):
                     self._page["fill"] = UNKNOWN
         return texts
@@ -73,16 +74,16 @@ class _Mender:
         for frame in filter(_is_backdrop, header.iter("{*}anchor", "{*}inline")):
             drawings.write_pictures(frame, self._package, name, self._writer)
 
-    def _anchor_comments(self, document: Element) -> None:
+    def _anchor_comments(self, roots: Iterable[Element]) -> None:
         name = self._package.related(self._main, "comments")
         comments = {comment.get(W + "id"): comment for comment in self._mend(self._package.xml(name), name)}
-        for reference in each(document, W + "commentReference"):
+        for reference in (reference for root in roots for reference in each(root, W + "commentReference")):
             if (comment := comments.pop(reference.get(W + "id"), None)) is not None:
                 become(
                     reference, W + "t", self._writer.later(partial(self._writer.aside, "Comment", _text_of(comment)))
                 )
-        for comment in comments.values():
-            self._writer.aside("Comment", _text_of(comment))
+        if comments:  # Word does not show a comment that is anchored nowhere.
+            self._found.gaps.append(words.HIDDEN_TEXT)
 
     def _mend(self, root: Element, part: str) -> Element:
         _spell_out(root)
@@ -146,9 +147,12 @@ class _Mender:
             else:
                 write = partial(drawings.write_graphic, drawing[0], self._package, part, self._writer)
                 become(holder, W + "t", self._writer.later(write))
-        for path in each(root, "{*}textpath") if part == self._main else ():
-            if (picture := next(path.iterancestors(W + "pict"), None)) is not None and path.get("string"):
-                become(picture, W + "t", path.get("string", ""))
+        for picture in each(root, W + "pict"):  # The older form of a drawing.
+            if any("visibility:hidden" in shape.get("style", "") for shape in picture):
+                self._found.gaps.append(words.HIDDEN_SHAPES)
+                remove(picture)
+            elif word_art := attribute(picture, "*/{*}textpath[@string]", "string"):
+                become(picture, W + "t", f"{word_art} ")
 
     def _style(self, name: str) -> Look:
         if name not in self._style_looks:
@@ -231,7 +235,7 @@ def _settle_paragraphs(root: Element) -> None:
 def _blocks_before_a_drawing(root: Element) -> set[Element]:
     """Finds the paragraphs and tables that may be on one page with a drawing that lies behind the text."""
     blocks = root.findall(f"{W}body/*")
-    drawn = (at for at, block in enumerate(blocks) if block.find(".//{*}anchor[@behindDoc='1']") is not None)
+    drawn = (at for at, block in enumerate(blocks) if _BEHIND_TEXT(block))
     return {block for at in drawn for block in blocks[max(0, at - _BLOCKS_ON_A_PAGE) : at + _BLOCKS_ON_A_PAGE]}
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import xlrd
 
-from ..found import Place, Problem
+from ..found import Found, Place, Problem
 from ..words import ENCRYPTED
 from . import number_formats, words
 from .grids import Sheet, Span, add_sheet, cell_name, header_text
-from .looks import UNKNOWN, WHITE, Look, marked
+from .looks import UNKNOWN, WHITE, Look, is_plain, marked
 from .writer import HEADER, Writer, shown
 
 _PRINT_HEADERS, _CHART, _SHAPE, _COMMENT_SHAPE, _FILTER_ARROW = (0x14, 0x15), 0x1002, 0x5D, 0x19, 0x14
@@ -21,7 +21,12 @@ _PRINT_HEADERS, _CHART, _SHAPE, _COMMENT_SHAPE, _FILTER_ARROW = (0x14, 0x15), 0x
 def read(data: bytes, writer: Writer) -> None:
     try:
         book = xlrd.open_workbook(
-            file_contents=data, formatting_info=True, ragged_rows=True, on_demand=True, logfile=io.StringIO()
+            file_contents=data,
+            formatting_info=True,
+            ragged_rows=True,
+            on_demand=True,
+            ignore_workbook_corruption=True,
+            logfile=io.StringIO(),
         )
     except xlrd.XLRDError as error:
         raise Problem(ENCRYPTED) if "encrypted" in str(error) else error from None
@@ -51,30 +56,43 @@ def _sheet(book: Any, page: Any, looks: list[Look], writer: Writer) -> Sheet:
     sheet.merged = [Span(top + 1, left + 1, bottom, right) for top, bottom, left, right in page.merged_cells]
     sheet.hidden_rows = {at + 1 for at, row in page.rowinfo_map.items() if row.hidden}
     sheet.hidden_columns = {at + 1 for at, column in page.colinfo_map.items() if column.hidden or not column.width}
-    cells = [(r, c, cell) for r in range(page.nrows) for c, cell in enumerate(page.row(r)) if cell.value != ""]
-    numbers = (cell for _, _, cell in cells if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE))
-    codes = ((cell.value, _code(book, book.xf_list[cell.xf_index])) for cell in numbers)
-    formatted = number_formats.formatted(codes, writer.found, from_1904=bool(book.datemode))
-    for row, column, cell in cells:
-        look = looks[cell.xf_index]
-        if cell.ctype == xlrd.XL_CELL_TEXT:
-            text = cell.value
-        elif cell.ctype == xlrd.XL_CELL_BOOLEAN:
-            text = "TRUE" if cell.value else "FALSE"
-        elif cell.ctype == xlrd.XL_CELL_ERROR:
-            text = xlrd.error_text_from_code.get(cell.value, "#N/A")
-        else:
-            text = next(formatted)
-        changes = page.rich_text_runlist_map.get((row, column), ())
-        starts = [0, *(start for start, _ in changes), None]
-        fonts = [look, *(look | _font_look(book, font) for _, font in changes)]
-        if text := shown(
-            "".join(marked(text[starts[at] : starts[at + 1]], font, writer.found) for at, font in enumerate(fonts))
-        ):
+    plain = [is_plain(look) for look in looks]
+    for row, column, style, text in _cells(book, page, writer.found):
+        look, changes = looks[style], page.rich_text_runlist_map.get((row, column), ())
+        if changes or not plain[style]:
+            starts = [0, *(start for start, _ in changes), None]
+            fonts = [look, *(look | _font_look(book, font) for _, font in changes)]
+            runs = (marked(text[starts[at] : starts[at + 1]], font, writer.found) for at, font in enumerate(fonts))
+            text = shown("".join(runs))
+        if text.strip():
             sheet.cells.setdefault(row + 1, {})[column + 1] = text
             if look["bold"]:
                 sheet.bold_rows.add(row + 1)
     return sheet
+
+
+def _cells(book: Any, page: Any, found: Found) -> Iterator[tuple[int, int, int, str]]:
+    """Gives the row, the column, the index of the style and the text of each cell that has a value."""
+    codes = [_code(book, style) for style in book.xf_list]
+    numbers = []
+    for row in range(page.nrows):
+        for column, (kind, value) in enumerate(zip(page.row_types(row), page.row_values(row), strict=True)):
+            if value == "":
+                continue
+            style = page.cell_xf_index(row, column)
+            if kind == xlrd.XL_CELL_TEXT:
+                yield row, column, style, value
+            elif kind == xlrd.XL_CELL_BOOLEAN:
+                yield row, column, style, "TRUE" if value else "FALSE"
+            elif kind == xlrd.XL_CELL_ERROR:
+                yield row, column, style, xlrd.error_text_from_code.get(value, "#N/A")
+            elif codes[style] in number_formats.GENERAL:
+                yield row, column, style, number_formats.general(value)
+            else:
+                numbers.append((row, column, style, value))
+    coded = ((value, codes[style]) for _, _, style, value in numbers)
+    texts = number_formats.formatted(coded, found, from_1904=bool(book.datemode))
+    yield from ((row, column, style, text) for (row, column, style, _), text in zip(numbers, texts, strict=True))
 
 
 def _code(book: Any, style: Any) -> number_formats.Format:

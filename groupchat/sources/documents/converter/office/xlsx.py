@@ -52,7 +52,9 @@ class _Workbook:
         styles = package.xml(package.related(main, "styles"))
         self._styles = {str(index): style for index, style in enumerate(self._cell_styles(styles))}
         self._rule_styles = styles.findall("{*}dxfs/{*}dxf")
-        self._strings = [self._runs(item) for item in self._stream(package.related(main, "sharedStrings"), "si")]
+        strings = package.related(main, "sharedStrings")
+        items = self._stream(strings, "si") if strings.lower() in package.names else ()
+        self._strings = [self._runs(item) for item in items]
 
     def write_sheet(self, name: str, part: str) -> None:
         sheet = Sheet(name)
@@ -61,8 +63,8 @@ class _Workbook:
         texts: list[tuple[_Cell, _Runs]] = []
         rest, row = etree.Element("rest"), 0
         for element in self._stream(part, "row", "worksheet"):
-            if local_name(element) == "worksheet":
-                rest.extend(list(element))
+            if element.getparent() is None:
+                rest.extend([child for child in element if local_name(child) != "sheetData"])
                 continue
             row = int(element.get("r") or row + 1)
             if element.get("hidden") in TRUE or float(element.get("ht", 1)) == 0:
@@ -78,7 +80,6 @@ class _Workbook:
         self._mark(texts, sheet, self._painted(rest, part))
         _read_layout(rest, sheet)
         self._add_checkboxes(sheet, part)
-        sheet.cells = {number: cells for number, cells in sheet.cells.items() if cells}
         add_sheet(sheet, self._found)
         self._write_comments(sheet, part)
         self._write_drawings(sheet, self._package.related(part, "drawing"))
@@ -89,12 +90,12 @@ class _Workbook:
 
     def _stream(self, part: str, *tags: str) -> Iterator[Element]:
         """Gives each element with one of these tags when it is complete, and then frees it."""
-        if not part:
-            return
         with self._package.zip.open(self._package.names[part.lower()]) as file:
             for _, element in etree.iterparse(file, tag=[f"{{*}}{tag}" for tag in tags], resolve_entities=False):
                 yield element
                 element.clear()
+                if (parent := element.getparent()) is not None and parent[0] is not element:
+                    del parent[0]
 
     def _read_row(
         self,
@@ -106,8 +107,6 @@ class _Workbook:
     ) -> None:
         """Puts a row's plain cells in the sheet. The rest go to `numbers` to be formatted, or `texts` to be marked."""
         plain, column, is_bold = sheet.cells.setdefault(row, {}), 0, False
-        namespace = str(cells.tag).removesuffix("row")
-        value_tag, inline_tag = namespace + "v", namespace + "is"
         for cell in cells:
             reference, kind = cell.get("r"), cell.get("t", "n")
             column = _column(reference.rstrip("0123456789")) if reference else column + 1
@@ -115,15 +114,13 @@ class _Workbook:
                 continue
             style = self._styles.get(cell.get("s", "0"), _UNSTYLED)
             is_bold = style.look.get("bold", False)
-            stored = cell[-1]
-            if stored.tag not in (value_tag, inline_tag):
-                stored = next(cell.iterchildren(value_tag, inline_tag), _NOTHING)
-            value = stored.text
+            stored = cell[0] if len(cell) == 1 else next(cell.iterchildren("{*}v", "{*}is"), cell[0])
+            value = None if str(stored.tag).endswith("}f") else stored.text
             text: str | _Runs
             if kind == "inlineStr":
                 text = self._runs(stored)
             elif not value:
-                if kind != "str" and cell[0].tag == namespace + "f":
+                if kind != "str" and local_name(cell[0]) == "f":
                     self._found.gaps.append(words.UNSAVED_FORMULAS)
                 continue
             elif kind == "s":
@@ -262,7 +259,6 @@ class _Workbook:
 
 
 _UNSTYLED = _Style({}, 0, True)
-_NOTHING = etree.Element("nothing")
 
 
 def _read_layout(root: Element, sheet: Sheet) -> None:
