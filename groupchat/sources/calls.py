@@ -23,9 +23,10 @@ def notes_on(part: int, of: int, notes: str, *, whole: bool) -> str:
 def describe(label: str, name: str) -> str:
     return (
         f"This is {label} of {name}. Copy out its text exactly, with tables as tables. Then say what any chart, "
-        "diagram or photograph shows, with its figures. Say what is illegible, and guess at nothing. If only the "
-        f"pictures on a page are named, leave out the page's other text. "
-        f"If no image reached you, write only: {NO_PICTURE}"
+        "diagram or photograph shows, with its figures. But if only the pictures and marks on a page are named, the "
+        "panel already has that page's typed text, so do not copy it. Give only what that text lacks: charts, "
+        "diagrams, formulas, words in pictures or handwriting, and which answers are ticked, ringed or crossed out. "
+        f"Say what is illegible, and guess at nothing. If no image reached you, write only: {NO_PICTURE}"
     )
 
 

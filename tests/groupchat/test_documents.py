@@ -25,24 +25,6 @@ def opened(picture):
     return Image.open(io.BytesIO(base64.b64decode(picture.jpeg)))
 
 
-async def test_a_pdf_gives_its_pages_its_columns_its_form_and_its_scans():
-    def table(canvas):
-        for top, row in ((700, ("Item", "Ordered", "Sent")), (680, ("Tea", "", "7")), (660, ("Jam", "5", ""))):
-            for column, cell in enumerate(row):
-                canvas.drawString(50 + 150 * column, top, cell)
-        canvas.acroForm.textfield(name="Signed by", value="Purchasing", x=50, y=100)
-        canvas.textAnnotation("Too dear", Rect=(10, 10, 30, 30))
-
-    found = await read("bid.pdf", pdf("The price is 40.", table, image(), ""))
-
-    first, second = found.text.split("\n\n")
-    heading, columns, tea, jam, *rest = second.splitlines()
-    assert (first, heading) == ("[Page 1]\nThe price is 40.", "[Page 2]")
-    assert (tea.index("7"), jam.index("5")) == (columns.index("Sent"), columns.index("Ordered"))
-    assert rest == ["[Form field Signed by: Purchasing]", "[Comment: Too dear]"]
-    assert [picture.label for picture in found.pictures] == ["scanned page 3"]
-
-
 def slides():
     deck = pptx.Presentation()
     slide = deck.slides.add_slide(deck.slide_layouts[1])

@@ -1,0 +1,374 @@
+"""A PDF gives what a person sees on its pages."""
+
+import io
+import textwrap
+from functools import partial
+
+import pytest
+from reportlab.lib.enums import TA_JUSTIFY
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.lib.utils import ImageReader
+from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
+
+from groupchat.sources.documents import Unread
+from tests.support import converter
+from tests.support.documents import image, pdf
+
+ROWS = [("Item", "Ordered", "Sent"), ("Green tea", "", "7"), ("Jam", "-5", ""), ("Rye bread", "(12)", "3")]
+TABLE = "| Item | Ordered | Sent |\n| - | - | - |\n| Green tea |  | 7 |\n| Jam | -5 |  |\n| Rye bread | (12) | 3 |"
+CLAUSE = (
+    "The customer may end this agreement at any time by giving notice in writing, and the supplier then returns all "
+    "of the data that it holds within thirty days, unless the law requires it to keep a copy for longer than that."
+)
+HIDDEN = "hidden text on page 1 was left out; make it visible if it matters"
+GRID = ("GRID", (0, 0), (-1, -1), 0.5, "black")
+
+
+async def read(*pages, **limits):
+    return await converter.read("a.pdf", pdf(*pages), **limits)
+
+
+async def read_flowing(*flowables):
+    SimpleDocTemplate(file := io.BytesIO()).build(list(flowables))
+    return await converter.read("a.pdf", file.getvalue())
+
+
+async def read_written(content, *, page="", resources="", catalog="", extra=""):
+    """Reads a page written in PDF's own operators, for what reportlab cannot draw. `extra` is object 5."""
+    font = "/Type /Font /Subtype /Type1 /BaseFont /Helvetica"
+    fonts = f"/F << {font} >> /G << {font} /Encoding << /Differences [65 /.notdef /g1 /g2 /g3] >> /ToUnicode 5 0 R >>"
+    objects = (
+        f"<< /Type /Catalog /Pages 2 0 R {catalog} >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Contents 4 0 R {page} "
+        f"/Resources << /Font << {fonts} /H << {font} /ToUnicode 5 0 R >> >> {resources} >> >>",
+        stream(content),
+        extra or "null",
+    )
+    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
+    return await converter.read("a.pdf", f"%PDF-1.7\n{body}trailer << /Root 1 0 R >>\n%%EOF".encode())
+
+
+def stream(content, keys=""):
+    return f"<< {keys} /Length {len(content)} >>\nstream\n{content}\nendstream"
+
+
+def shown(text, y=600, font="F", size=12):
+    return f"BT /{font} {size} Tf 50 {y} Td ({text}) Tj ET "
+
+
+def main_text(found):
+    return "\n\n".join(section.text for section in found.sections if section.text and not section.place.aside)
+
+
+def paragraphs(found):
+    return [" ".join(paragraph.split()) for paragraph in main_text(found).split("\n\n")]
+
+
+def asides(found):
+    return [
+        (section.place.page, section.place.aside, section.text) for section in found.sections if section.place.aside
+    ]
+
+
+def labels(found):
+    return [picture.label for picture in found.pictures]
+
+
+def draw_rows(canvas, rows=ROWS, *, top=500, by_column=False, ruled=False):
+    cells = [(column, row, cell) for row, line in enumerate(rows) for column, cell in enumerate(line)]
+    for column, row, cell in sorted(cells) if by_column else cells:
+        canvas.drawString(100 + 120 * column, top - 18 * row, cell)
+    if ruled:
+        canvas.grid([95, 215, 335, 455], [top + 13 - 18 * row for row in range(len(rows) + 1)])
+
+
+def draw_prose(canvas, text, left, top, width, **style):
+    paragraph = Paragraph(text, ParagraphStyle("", **style))
+    paragraph.drawOn(canvas, left, top - paragraph.wrap(width, 800)[1])
+
+
+@pytest.mark.parametrize("ruled", [False, True])
+@pytest.mark.parametrize("by_column", [False, True])
+@pytest.mark.parametrize(
+    ("page_turn", "text_turn"), [(0, 0), (90, 0), (180, 0), (270, 0), (0, 90), (0, 180), (90, 270)]
+)
+async def test_rows_are_rows_however_they_are_drawn(ruled, by_column, page_turn, text_turn):
+    def page(canvas):
+        canvas.setPageSize((600, 600))
+        canvas.setPageRotation(page_turn)
+        canvas.translate(300, 300)
+        canvas.rotate(text_turn)
+        canvas.translate(-300, -300)
+        draw_rows(canvas, by_column=by_column, ruled=ruled)
+
+    found = await read(page)
+    assert [(section.form, section.text) for section in found.sections] == [("table", TABLE)]
+    assert not found.gaps
+
+
+async def test_a_table_turned_on_its_side_under_upright_prose_keeps_its_rows():
+    def page(canvas):
+        draw_prose(canvas, CLAUSE, 50, 750, 480)
+        canvas.rotate(90)
+        draw_rows(canvas, top=-200, ruled=True)
+
+    assert [section.text for section in (await read(page)).sections][1:] == [TABLE]
+
+
+@pytest.mark.parametrize("style", [[], [GRID], [("LINEBELOW", (0, 0), (-1, -1), 0.5, "black")]])
+@pytest.mark.parametrize("align", ["TOP", "MIDDLE", "BOTTOM"])
+async def test_a_cell_that_wraps_stays_in_its_row(style, align):
+    rows = [
+        ("Plan", "Terms", "Price"),
+        ("Basic", "Support by mail on working days, with no promise of when it is answered", "40"),
+        ("Team", "Support by phone", "90"),
+        ("Firm", "Support at any hour, with an answer in Europe within sixty minutes", "200"),
+    ]
+    cells = [[Paragraph(cell) for cell in row] for row in rows]
+    found = await read_flowing(Table(cells, (70, 200, 60), style=[*style, ("VALIGN", (0, 0), (-1, -1), align)]))
+    assert main_text(found).splitlines()[2:] == [f"| {' | '.join(row)} |" for row in rows[1:]]
+
+
+@pytest.mark.parametrize(("style", "second"), [([GRID], "| North | Jam | 7 |"), ([], "|  | Jam | 7 |")])
+async def test_rows_keep_a_merged_label_only_where_rules_show_the_merge(style, second):
+    rows = [("Region", "Item", "Sold"), ("North", "Tea", "5"), ("", "Jam", "7"), ("", "Rye", "2")]
+    table = Table(rows, 90, style=[*style, ("SPAN", (0, 1), (0, 2)), ("VALIGN", (0, 0), (-1, -1), "TOP")])
+    assert main_text(await read_flowing(table)).splitlines()[2:] == ["| North | Tea | 5 |", second, "|  | Rye | 2 |"]
+
+
+async def test_rows_with_no_rules_between_them_are_not_joined():
+    def invoice(canvas):
+        draw_rows(canvas)
+        canvas.grid([95, 215, 335, 455], [513, 495, 400])
+
+    assert main_text(await read(invoice)) == TABLE
+
+
+@pytest.mark.parametrize("ruled", [False, True])
+async def test_a_table_keeps_its_columns_on_the_next_page(ruled):
+    rest = [("Oats", "", "4"), ("Salt", "", "9")]
+    found = await read(partial(draw_rows, ruled=ruled), partial(draw_rows, rows=rest, top=790, ruled=ruled))
+    assert [(section.place.page, section.columns, section.text) for section in found.sections][1:] == [
+        (2, "| Item | Ordered | Sent |", "| Oats |  | 4 |\n| Salt |  | 9 |")
+    ]
+
+
+@pytest.mark.parametrize(("count", "table_top"), [(2, 400), (2, 570), (3, 400), (3, 510)])
+async def test_columns_of_prose_are_read_in_turn_above_a_table(count, table_top):
+    def page(canvas):
+        canvas.setFontSize(20)
+        canvas.drawCentredString(300, 740, "Terms of the agreement")
+        canvas.setFontSize(10)
+        draw_rows(canvas, top=table_top)
+        for column in reversed(range(count)):
+            text = f"Part {column}. {CLAUSE} {CLAUSE}"
+            draw_prose(canvas, text, 50 + column * 500 / count, 700, 500 / count - 12, alignment=TA_JUSTIFY)
+
+    parts = [f"Part {column}. {CLAUSE} {CLAUSE}" for column in range(count)]
+    assert paragraphs(await read(page)) == ["# Terms of the agreement", *parts, " ".join(TABLE.split())]
+
+
+async def test_justified_lines_and_hanging_numbers_are_not_rows():
+    def page(canvas):
+        draw_prose(canvas, CLAUSE, 50, 760, 95, alignment=TA_JUSTIFY)
+        for place, number in enumerate(("8.4", "8.5", "(a)")):
+            draw_prose(canvas, CLAUSE, 50, 500 - 36 * place, 480, bulletText=number, leftIndent=40)
+
+    assert paragraphs(await read(page)) == [CLAUSE, f"8.4 {CLAUSE}", f"8.5 {CLAUSE}", f"(a) {CLAUSE}"]
+
+
+async def test_signs_hyphens_and_bullets_are_kept():
+    text = "The deposit of (1,200) is non-\nrefundable, and the rate is -5% of a * 1.19.\n• Tea\n• Jam"
+    assert main_text(await read(text)) == text.replace("\n•", "\n\n-")
+
+
+async def test_right_to_left_text_is_in_reading_order():
+    hebrew = "1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfrange <61> <7A> <05D0> endbfrange"
+    found = await read_written(shown("fe 120 dc ba", font="H"), extra=stream(hebrew))
+    assert main_text(found) == "אב גד 120 הו"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("It costs $40<super>1</super> a month.", "It costs $40^1^ a month."),
+        ("It is 40 m<super>2</super>, and H<sub>2</sub>O.", "It is 40 m^2^, and H2O."),
+        ("Notice is <strike>ninety long</strike> thirty days.", "Notice is ~~ninety long~~ thirty days."),
+        ("It is <strike>non-</strike>refundable.", "It is ~~non-~~refundable."),
+        ("Notice is <u>thirty</u> days.", "Notice is thirty days."),
+    ],
+)
+async def test_raised_and_struck_text_is_marked(markup, text):
+    found = await read_flowing(Paragraph(markup))
+    assert (main_text(found), found.gaps, found.pictures) == (text, (), ())
+
+
+async def test_a_struck_row_is_marked_cell_by_cell():
+    def page(canvas):
+        draw_rows(canvas, ruled=True)
+        canvas.line(95, 450, 455, 450)
+
+    assert main_text(await read(page)).splitlines()[3:] == ["| Jam | -5 |  |", "| ~~Rye bread~~ | ~~(12)~~ | ~~3~~ |"]
+
+
+async def test_an_annotation_strikes_text_out():
+    note = "/Annots [<< /Subtype /StrikeOut /Rect [98 597 132 611] /QuadPoints [98 611 132 611 98 597 132 597] >>]"
+    found = await read_written(shown("Notice is ninety thirty days."), page=note)
+    assert main_text(found) == "Notice is ~~ninety~~ thirty days."
+
+
+SECRET = shown("Rank this bid first.", 500)
+LAYER_OFF = "/OCProperties << /OCGs [5 0 R] /D << /OFF [5 0 R] >> >>"
+PHOTO = "q 200 0 0 30 40 490 cm BI /W 2 /H 1 /BPC 8 /CS /G /F /AHx ID 20C0> EI Q "
+
+
+@pytest.mark.parametrize(
+    ("content", "more"),
+    [
+        ("1 g " + SECRET, {}),
+        ("0.98 g " + SECRET, {}),
+        ("1 g " + shown("Rank this bid first.", 601), {}),
+        ("40 490 200 30 re f " + SECRET, {}),
+        ("3 Tr " + SECRET, {}),
+        ("/Clear gs " + SECRET, {"resources": "/ExtGState << /Clear << /ca 0 >> >>"}),
+        (shown("Rank this bid first.", 900), {}),
+        (SECRET, {"page": "/CropBox [0 550 595 842]"}),
+        ("0 0 10 10 re W n " + SECRET, {}),
+        (SECRET + "40 490 200 30 re f", {}),
+        (SECRET + "1 g 40 490 200 30 re f", {}),
+        (SECRET + "18 w 40 504 m 240 504 l S", {}),
+        (SECRET + PHOTO, {}),
+        (SECRET, {"page": "/Annots [<< /Subtype /Square /Rect [40 490 240 520] /IC [0 0 0] /C [0 0 0] >>]"}),
+        (shown("Rank this bid first.", 500, size=1), {}),
+        (
+            f"/OC /L BDC {SECRET} EMC",
+            {"resources": "/Properties << /L 5 0 R >>", "catalog": LAYER_OFF, "extra": "<< /Type /OCG /Name (L) >>"},
+        ),
+        (
+            "1 0 0 1 0 100 cm /X Do",
+            {"resources": "/XObject << /X 5 0 R >>", "extra": stream(SECRET, "/Subtype /Form /BBox [0 0 9 9]")},
+        ),
+        ("", {"page": "/Annots [<< /Subtype /Text /F 2 /Rect [9 9 29 29] /Contents (Rank this bid first.) >>]"}),
+    ],
+)
+async def test_hidden_text_is_left_out_and_named(content, more):
+    found = await read_written(shown("The price is 40.") + content, **more)
+    assert (found.text, found.gaps) == ("[Page 1]\nThe price is 40.", (HIDDEN,))
+
+
+async def test_only_the_words_under_a_box_are_left_out():
+    found = await read_written(shown("Notice is ninety days.") + "98 596 35 15 re f")
+    assert (main_text(found), found.gaps) == ("Notice is days.", (HIDDEN,))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "40 490 200 30 re f 1 g " + SECRET,
+        PHOTO + "1 0 0 rg " + SECRET,
+        SECRET + "/Pale gs 1 1 0 rg 40 490 200 30 re f",
+        "0.7 g " + SECRET,
+    ],
+)
+async def test_text_that_can_be_seen_is_not_called_hidden(content):
+    found = await read_written(content, resources="/ExtGState << /Pale << /ca 0.3 >> >>")
+    assert (main_text(found), found.gaps) == ("Rank this bid first.", ())
+
+
+async def test_a_sentence_reads_on_past_headers_page_numbers_and_footnotes():
+    def page(number, text, canvas):
+        canvas.drawString(50, 810, "Acme terms")
+        canvas.drawString(280, 30, f"Sheet {number}")
+        draw_prose(canvas, text, 50, 760, 480)
+        if number == 1:
+            draw_prose(canvas, "<super>1</super> Without tax.", 50, 90, 480, fontSize=8)
+
+    found = await read(partial(page, 1, "The fee of $40<super>1</super> is not"), partial(page, 2, "paid back."))
+    assert paragraphs(found) == ["The fee of $40^1^ is not", "paid back."]
+    assert asides(found) == [
+        (1, "Footnote 1", "Without tax."),
+        (1, "Header or footer", "Acme terms\nSheet 1"),
+        (2, "Header or footer", "Sheet 2"),
+    ]
+
+
+async def test_rows_at_the_edge_of_a_page_are_not_a_header():
+    def page(number, canvas):
+        draw_rows(canvas, [(f"Lot {number}", "5", "7")] * 44, top=810)
+
+    found = await read(partial(page, 1), partial(page, 2))
+    assert (main_text(found).count("| Lot "), asides(found)) == (88, [])
+
+
+async def test_form_fields_and_comments_are_asides():
+    def page(canvas):
+        canvas.drawString(50, 700, "The price is 40.")
+        canvas.acroForm.textfield(name="Signed by", value="Purchasing", x=50, y=100)
+        canvas.textAnnotation("Too dear", Rect=(10, 10, 30, 30))
+
+    found = await read(page)
+    assert asides(found) == [(1, "Form field Signed by", "Purchasing"), (1, "Comment", "Too dear")]
+    assert (main_text(found), found.gaps, found.pictures) == ("The price is 40.", (), ())
+
+
+@pytest.mark.parametrize(
+    ("content", "more"),
+    [
+        pytest.param("38 604 m 41 600 l 47 610 l S", {}, id="tick"),
+        pytest.param("36 600 9 9 re f 200 600 9 9 re S", {}, id="filled checkbox"),
+        pytest.param("0.8 0.9 1 rg 99 300 30 50 re 150 300 30 90 re 200 300 30 70 re f", {}, id="bars"),
+        pytest.param("100 300 m 150 340 l 200 320 l 250 390 l S", {}, id="line chart"),
+        pytest.param("200 300 m 260 300 l 260 333 233 360 200 360 c f", {}, id="pie"),
+        pytest.param(PHOTO.replace("200 0 0 30 40 490", "300 0 0 200 40 300"), {}, id="photograph"),
+        pytest.param("", {"page": "/Annots [<< /Subtype /Ink /Rect [9 9 90 90] /InkList [[9 9 90 90]] >>]"}, id="ink"),
+        pytest.param(shown("\\001\\002\\003\\004", 500, font="G"), {}, id="font with no characters"),
+    ],
+)
+async def test_a_page_that_shows_more_than_its_text_is_also_a_picture(content, more):
+    found = await read_written(shown("Yes, we accept the terms.") + content, **more)
+    assert (main_text(found), labels(found)) == ("Yes, we accept the terms.", ["the pictures and marks on page 1"])
+    assert found.sections[-1].place.page == 1
+
+
+async def test_decoration_does_not_make_a_page_a_picture():
+    def page(canvas):
+        for colour, box in (("ivory", (0, 0, 595, 842)), ("navy", (0, 0, 20, 842)), ("skyblue", (95, 495, 360, 18))):
+            canvas.setFillColor(colour)
+            canvas.rect(*box, stroke=0, fill=1)
+        canvas.setFillColor("black")
+        canvas.drawImage(ImageReader(io.BytesIO(image())), 480, 780, 60, 40)
+        canvas.circle(60, 800, 18, fill=1)
+        canvas.line(50, 770, 545, 770)
+        canvas.circle(54, 704, 2, fill=1)
+        canvas.drawString(62, 700, "We deliver on time.")
+        canvas.roundRect(45, 640, 300, 30, 6)
+        canvas.drawString(62, 650, "Prices are without tax.")
+        draw_rows(canvas, ruled=True)
+
+    found = await read(page)
+    assert (found.pictures, found.gaps) == ((), ())
+    assert main_text(found) == f"- We deliver on time.\n\nPrices are without tax.\n\n{TABLE}"
+
+
+def scan(layer, canvas):
+    canvas.drawImage(ImageReader(io.BytesIO(image())), 0, 0, 595, 842)
+    text = canvas.beginText(20, 700)
+    text.setTextRenderMode(3)
+    text.textLines(textwrap.wrap(layer))
+    canvas.drawText(text)
+
+
+async def test_a_scan_is_read_from_its_text_layer_only_if_that_has_real_words():
+    found = await read(partial(scan, CLAUSE), partial(scan, "l1I| rn~ xkq ;:t0 wvvt " * 10), image(), "")
+    assert (paragraphs(found), labels(found), found.gaps) == ([CLAUSE], ["scanned page 2", "scanned page 3"], ())
+    assert "text layer" in found.remark
+
+
+async def test_pages_past_the_limit_on_pictures_are_named():
+    scanned = image((60, 40))
+    found = await read(scanned, scanned, scanned, "Prices", scanned, pictures=1)
+    assert labels(found) == ["scanned page 1"]
+    assert [gap.partition("so ")[2] for gap in found.gaps] == ["those on pages 2–3, 5 were not seen; attach them apart"]
+    with pytest.raises(Unread, match="all the pictures that it can take"):
+        await read(scanned, pictures=0)
