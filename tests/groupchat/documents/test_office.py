@@ -556,6 +556,7 @@ ODF_SPACES = 'xmlns:xlink="http://www.w3.org/1999/xlink" ' + " ".join(
     for prefix in ("office", "text", "table", "style", "presentation", "chart", *ODF_NAMES)
 )
 ODF_STYLES = {
+    "Title": "",
     "Raised": '<style:text-properties style:text-position="super 58%"/>',
     "Gone": '<style:text-properties style:text-line-through-style="solid"/>',
     "Secret": '<style:text-properties text:display="none"/>',
@@ -606,7 +607,7 @@ async def test_an_open_text_reads_as_it_looks_with_its_asides():
     body = f"""
         <text:tracked-changes><text:changed-region text:id="c"><text:deletion><text:p>ninety</text:p></text:deletion>
         </text:changed-region></text:tracked-changes>
-        <text:h>Price</text:h>
+        <text:p text:style-name="Title">Price</text:p>
         <text:p>{span("Gone", "$50<text:s/>net")} $40{span("Raised", "1")}{hidden}</text:p>
         <text:section text:display="none"><text:p>secret</text:p></text:section>
         <text:p text:style-name="Dark">In <text:change text:change-id="c"/> 30 days<text:note text:note-class="footnote"
@@ -624,6 +625,13 @@ async def test_an_open_text_reads_as_it_looks_with_its_asides():
         ("Price", "", "Boxed"),
     ]
     assert found.gaps == (words.HIDDEN_TEXT,)
+
+
+async def test_a_prefix_that_is_not_declared_does_not_make_a_file_damaged():
+    data = open_document(
+        "text", '<text:p odd:setting="1">Net 30</text:p>', **{"META-INF/manifest.xml": "<m:manifest/>"}
+    )
+    assert (await read("a.odt", data)).text == "Net 30"
 
 
 async def test_an_open_list_that_goes_on_at_an_inner_level_keeps_its_numbers():
@@ -686,6 +694,12 @@ async def test_rtf_reads_as_it_looks():
     found = await read("a.rtf", source)
     lines = ["[Header or footer: Draft]", "~~$50~~ $40^1^ in ~~ninety~~ 30 days", "[Comment: Café]"]
     assert (sorted(found.text.split("\n\n")), found.gaps) == (sorted(lines), (words.HIDDEN_TEXT,))
+
+
+async def test_white_text_stays_in_a_shaded_cell_of_rtf():
+    source = rb"{\rtf1{\colortbl;\red255\green255\blue255;}\pard\intbl\cf1 Plan\cell\trowd\clcbpat2\cellx900\row}"
+    found = await read("a.rtf", source)
+    assert (found.text, found.gaps) == ("Plan", ())
 
 
 async def test_an_epub_reads_as_it_looks():

@@ -58,7 +58,7 @@ _BLOCKS_ON_A_PAGE = 20
 
 
 def read(package: Package, writer: Writer) -> None:
-    if package.xml("META-INF/manifest.xml").find(".//{*}encryption-data") is not None:
+    if b"encryption-data" in package.read("META-INF/manifest.xml"):
         raise Problem(ENCRYPTED)
     if mended := _Reader(package, writer).read():
         Blocks(mended, "odp" if b"presentation" in package.read("mimetype") else "odt", writer).write()
@@ -136,7 +136,10 @@ class _Reader:
         backed = {near for at in drawn for near in range(at - _BLOCKS_ON_A_PAGE, at + _BLOCKS_ON_A_PAGE)}
         for at, block in enumerate(blocks):
             self._styles.mark(block, {"fill": UNKNOWN} if at in backed else page)
-            if str(block.tag).startswith(DRAW):
+            if block.tag == TEXT + "p" and "is-title" in self._styles.settings(block):
+                block.tag = TEXT + "h"  # It is the document's title, which has no number.
+                block.set(TEXT + "is-list-header", "true")
+            elif str(block.tag).startswith(DRAW):
                 block.addprevious(paragraph := etree.Element(TEXT + "p"))
                 paragraph.append(block)
         self._write_headers(self._shared, page)

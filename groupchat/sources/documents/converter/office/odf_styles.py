@@ -74,6 +74,8 @@ class Styles:
 
 def settings_of(style: Element) -> Settings:
     settings = {"master-page-name": name} if (name := style.get(STYLE + "master-page-name")) else {}
+    if style.get(STYLE + "name") == "Title":
+        settings["is-title"] = "true"
     for group in style:
         values = {str(name).rpartition("}")[2]: str(value) for name, value in group.items()}
         if local_name(group) == "text-properties":

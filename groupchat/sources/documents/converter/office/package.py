@@ -19,6 +19,9 @@ TRUE = ("1", "true", "on")
 _MOST_BYTES = 400 * 2**20
 _MOST_BYTES_IN_A_TREE = 100 * 2**20
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+LENIENT_PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, recover=True)
+_NAMESPACE_ERRORS = (etree.ErrorTypes.NS_ERR_UNDEFINED_NAMESPACE, etree.ErrorTypes.WAR_NS_URI)
+"""Some programs write a namespace carelessly, which loses none of the text."""
 _STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 
 
@@ -46,6 +49,8 @@ class Package:
         except etree.XMLSyntaxError as error:
             if error.code == etree.ErrorTypes.ERR_NO_MEMORY:
                 raise MemoryError from None
+            if error.code in _NAMESPACE_ERRORS:
+                return etree.fromstring(data, LENIENT_PARSER)
             raise
 
     def relations(self, part: str) -> dict[str, tuple[str, str]]:

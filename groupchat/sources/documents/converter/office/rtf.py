@@ -17,8 +17,7 @@ _NOT_TEXT = ("fonttbl", "colortbl", "stylesheet", "info", "pict", "fldinst", "li
 _TEXT_AFTER_A_STAR = ("shpinst", "footnote", "annotation")
 _ASIDES = {"annotation": "Comment"} | {part + pages: HEADER for part in ("header", "footer") for pages in ("", *"lrf")}
 _WORDS_THAT_MATTER = {*_NOT_TEXT, *_TEXT_AFTER_A_STAR, *_ASIDES, "plain", "pard", "v", "deleted", "fs", "cf", "shptxt"}
-_WORDS_THAT_MATTER |= {"super", "nosupersub", "sub", "up", "highlight", "cb", "cbpat", "chcbpat"}
-_WORDS_THAT_MATTER |= {"trowd", "clcbpat", "intbl"}
+_WORDS_THAT_MATTER |= {"super", "nosupersub", "sub", "up", "highlight", "cb", "cbpat", "chcbpat", "intbl"}
 
 
 @dataclass
@@ -51,7 +50,7 @@ class _Mender:
         self._colours = {at: bytes(int(part) % 256 for part in entry).hex() for at, entry in enumerate(entries)}
         code_page = re.search(r"\\ansicpg\d+", source)
         self._start = r"{\rtf1\ansi" + (code_page[0] if code_page else "") + " "
-        self._is_shaded_row = False
+        self._has_shaded_cells = r"\clcbpat" in source  # A row's shading may come before or after its text.
         self._has_backdrop = bool(re.search(r"\\shpfblwtxt1|\\background\b", source))
 
     def mended(self) -> str:
@@ -97,9 +96,7 @@ class _Mender:
                 look["fill"] = UNKNOWN
             case "pard":
                 look.pop("fill", None)
-            case "trowd" | "clcbpat":
-                self._is_shaded_row = word == "clcbpat"
-            case "intbl" if self._is_shaded_row:
+            case "intbl" if self._has_shaded_cells:
                 look["fill"] = UNKNOWN
             case "shptxt":
                 group.is_text, look["fill"] = True, UNKNOWN

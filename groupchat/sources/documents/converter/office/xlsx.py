@@ -12,7 +12,7 @@ from . import drawings, number_formats, words
 from .grids import Sheet, Span, add_sheet, cell_name, header_text
 from .looks import UNKNOWN, WHITE, Look, is_plain, is_unseen, marked
 from .number_formats import GENERAL, Format
-from .package import TRUE, Element, Package, R, attribute, local_name
+from .package import LENIENT_PARSER, TRUE, Element, Package, R, attribute, local_name
 from .writer import HEADER, Writer, shown
 
 _LAST_ROW, _LAST_COLUMN = 1_048_576, 16_384
@@ -165,7 +165,7 @@ class _Workbook:
         if b'"Checkbox"' not in drawing and b'"Radio"' not in drawing:
             return
         # Excel's VML is not always well formed.
-        for shape in etree.fromstring(drawing, etree.XMLParser(recover=True, resolve_entities=False)):
+        for shape in etree.fromstring(drawing, LENIENT_PARSER):
             is_box = attribute(shape, "{*}ClientData", "ObjectType") in ("Checkbox", "Radio")
             if is_box and "visibility:hidden" not in shape.get("style", ""):
                 column, _, row, *_ = (int(each) + 1 for each in shape.findtext("*/{*}Anchor", "0,0,0").split(","))
