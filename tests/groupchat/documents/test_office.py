@@ -696,9 +696,15 @@ async def test_rtf_reads_as_it_looks():
     assert (sorted(found.text.split("\n\n")), found.gaps) == (sorted(lines), (words.HIDDEN_TEXT,))
 
 
-async def test_white_text_stays_in_a_shaded_cell_of_rtf():
-    source = rb"{\rtf1{\colortbl;\red255\green255\blue255;}\pard\intbl\cf1 Plan\cell\trowd\clcbpat2\cellx900\row}"
-    found = await read("a.rtf", source)
+@pytest.mark.parametrize(
+    "body",
+    [
+        rb"\pard\intbl\cf1 Plan\cell\trowd\clcbpat2\cellx900\row",
+        rb"{\stylesheet{\s1\cbpat2 Dark;}{\s2\sbasedon1 Like dark;}}\pard\s2\cf1 Plan\par",
+    ],
+)
+async def test_white_text_in_rtf_stays_in_a_shaded_cell_or_style(body):
+    found = await read("a.rtf", rb"{\rtf1{\colortbl;\red255\green255\blue255;\red0\green0\blue99;}" + body + b"}")
     assert (found.text, found.gaps) == ("Plan", ())
 
 

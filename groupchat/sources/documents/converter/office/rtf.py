@@ -17,7 +17,7 @@ _NOT_TEXT = ("fonttbl", "colortbl", "stylesheet", "info", "pict", "fldinst", "li
 _TEXT_AFTER_A_STAR = ("shpinst", "footnote", "annotation")
 _ASIDES = {"annotation": "Comment"} | {part + pages: HEADER for part in ("header", "footer") for pages in ("", *"lrf")}
 _WORDS_THAT_MATTER = {*_NOT_TEXT, *_TEXT_AFTER_A_STAR, *_ASIDES, "plain", "pard", "v", "deleted", "fs", "cf", "shptxt"}
-_WORDS_THAT_MATTER |= {"super", "nosupersub", "sub", "up", "highlight", "cb", "cbpat", "chcbpat", "intbl"}
+_WORDS_THAT_MATTER |= {"super", "nosupersub", "sub", "up", "highlight", "cb", "cbpat", "chcbpat", "intbl", "s"}
 
 
 @dataclass
@@ -51,6 +51,7 @@ class _Mender:
         code_page = re.search(r"\\ansicpg\d+", source)
         self._start = r"{\rtf1\ansi" + (code_page[0] if code_page else "") + " "
         self._has_shaded_cells = r"\clcbpat" in source  # A row's shading may come before or after its text.
+        self._has_shaded_styles = False
         self._has_backdrop = bool(re.search(r"\\shpfblwtxt1|\\background\b", source))
 
     def mended(self) -> str:
@@ -93,6 +94,9 @@ class _Mender:
             case "cf":
                 look["colour"] = self._colours.get(value, UNKNOWN)
             case "highlight" | "cb" | "cbpat" | "chcbpat" if value and self._colours.get(value) != "ffffff":
+                look["fill"] = UNKNOWN
+                self._has_shaded_styles |= not group.is_text
+            case "s" if value and self._has_shaded_styles:  # A paragraph does not repeat what its style inherits.
                 look["fill"] = UNKNOWN
             case "pard":
                 look.pop("fill", None)
