@@ -137,6 +137,29 @@ async def test_rows_keep_a_merged_label_only_where_rules_show_the_merge(style, s
     assert main_text(await read_flowing(table)).splitlines()[2:] == ["| North | Tea | 5 |", second, "|  | Rye | 2 |"]
 
 
+async def test_a_printed_sheet_keeps_a_number_apart_from_the_text_beside_it():
+    def sheet(canvas):
+        for left, heading in ((50, "Item name"), (150, "Unit price"), (300, "Note")):
+            canvas.drawString(left, 700, heading)
+        for top, item, price, note in ((686, "Green tea", "-1.5", "sold out"), (672, "Rye bread", "30", "")):
+            canvas.drawString(50, top, item)
+            canvas.drawRightString(297, top, price)
+            canvas.drawString(300, top, note)
+
+    assert main_text(await read(sheet)).splitlines()[2:] == ["| Green tea | -1.5 | sold out |", "| Rye bread | 30 |  |"]
+
+
+async def test_rules_that_are_clipped_away_strike_nothing():
+    found = await read_written(shown("Notice is ninety days.") + "0 0 9 9 re W n 40 604 m 240 604 l S")
+    assert main_text(found) == "Notice is ninety days."
+
+
+async def test_double_spacing_does_not_cut_a_sentence():
+    text = "Every Party Shall Keep All Customer Data Safe " * 5 + "Always."
+    found = await read_flowing(*(Paragraph(text, ParagraphStyle("", leading=leading)) for leading in (12, 24, 12)))
+    assert all(paragraph.endswith("Always.") for paragraph in paragraphs(found))
+
+
 async def test_rows_with_no_rules_between_them_are_not_joined():
     def invoice(canvas):
         draw_rows(canvas)
@@ -363,6 +386,16 @@ async def test_a_scan_is_read_from_its_text_layer_only_if_that_has_real_words():
     found = await read(partial(scan, CLAUSE), partial(scan, "l1I| rn~ xkq ;:t0 wvvt " * 10), image(), "")
     assert (paragraphs(found), labels(found), found.gaps) == ([CLAUSE], ["scanned page 2", "scanned page 3"], ())
     assert "text layer" in found.remark
+
+
+async def test_invisible_text_on_a_background_picture_is_not_taken_for_a_text_layer():
+    def slide(canvas):
+        scan(CLAUSE, canvas)
+        canvas.addLiteral("0 Tr")
+        canvas.drawString(50, 300, "Our offer")
+
+    found = await read(slide)
+    assert (main_text(found), found.gaps) == ("Our offer", (HIDDEN,))
 
 
 async def test_pages_past_the_limit_on_pictures_are_named():

@@ -19,7 +19,7 @@ from .. import words as reasons
 from ..found import LONGEST_SIDE, Found, Place, Problem, Section, as_row
 from . import margins, page, pictures, words
 from .layout import Item, Paragraph, blocks_of
-from .lines import joined
+from .lines import joined, unwrapped
 from .page import Page
 from .tables import Table
 
@@ -132,7 +132,7 @@ class _Writer:
                 self._write_table(block, place, None if position else open_table)
                 prose, before = "", None
             elif block.size > 1.14 * self.size and len(block.lines) <= 3 and block.text[-1] not in ".,;":
-                prose, before = prose + "\n\n# " + block.text.replace("\n", " "), None
+                prose, before = prose + "\n\n# " + unwrapped(block.lines), None
             else:
                 goes_on = before and block.continues(before)
                 prose, before = prose + ("\n" if goes_on else "\n\n") + block.text, block

@@ -70,7 +70,7 @@ class Drawing:
         self.quarters = quarters
         self.page = Box(*upright(*page.get_bbox(), quarters))  # type: ignore[call-arg]
         self.shapes: list[Shape] = []
-        self.texts: dict[int | None, tuple[int, Setting]] = {}
+        self.texts: dict[int | None, tuple[int, Setting]] = {None: (0, Setting())}
         """The order and the setting of each text object, by its address."""
         self._forms_have_layers = forms_have_layers
         self._clips: dict[int | None, Box] = {}

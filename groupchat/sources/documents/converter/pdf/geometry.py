@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 Edges = tuple[float, float, float, float]
 """Left, top, right and bottom."""
-_STRIP = 16
+_STRIPS = 50
 
 
 @dataclass(slots=True, eq=False)
@@ -91,13 +91,14 @@ class Index(Generic[AnyBox]):
 
     def __init__(self, boxes: Iterable[AnyBox], page: Box) -> None:
         self._strips: dict[int, list[AnyBox]] = defaultdict(list)
-        self._page = page
+        self._page, self._height = page, max(1, page.height / _STRIPS)
         for box in boxes:
             for strip in self._strips_of(box):
                 self._strips[strip].append(box)
 
     def _strips_of(self, box: Box) -> range:
-        return range(int(max(box.top, self._page.top) // _STRIP), int(min(box.bottom, self._page.bottom) // _STRIP) + 1)
+        top, bottom = max(box.top, self._page.top), min(box.bottom, self._page.bottom)
+        return range(int(top // self._height), int(bottom // self._height) + 1)
 
     def touching(self, box: Box) -> list[AnyBox]:
         """Returns the boxes that overlap this one. A box may be returned more than once."""

@@ -4,13 +4,13 @@ import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, groupby, pairwise
-from operator import attrgetter
+from itertools import chain, groupby, pairwise
+from operator import attrgetter, itemgetter
 
 from .geometry import Box, Index, around, merged
-from .lines import BULLETS, MARKER, Line, Phrase, is_right_to_left, joined, lines_of
+from .lines import BULLETS, MARKER, Line, Phrase, drawing_cuts, is_right_to_left, joined, lines_of
 from .runs import WIDE_GAP
-from .tables import Span, Table, columns_of, fits, is_item, spans_columns, unruled_table
+from .tables import Span, Table, are_side_by_side, columns_of, fits, is_item, spans_columns, unruled_table
 
 Item = Phrase | Table
 Band = list[Item]
@@ -84,32 +84,35 @@ def _in_columns(bands: list[Band], size: float) -> Iterator[tuple[range, float]]
         end = start + 1
         while end < len(bands) and len(wider := merged(filled + _filled(bands[end], gap), gap)) > 1:
             end, filled = end + 1, wider
-        parts = _drawn_in_turn(bands, range(start, end))
-        contents = [list(chain(*bands[part.start : part.stop])) for part in parts]
-        split = [len(items) > 1 and len(_filled(items, gap)) > 1 for items in contents]
-        found = False
-        for place, (part, items) in enumerate(zip(parts, contents, strict=True)):
-            if not split[place] or len(items) <= len(_filled(items, gap)):
-                continue
-            above = part.start > start and split[place - 1] and _space_above(bands, part.start) < 2.5 * size
-            below = part.stop < end and split[place + 1] and _space_above(bands, part.stop) < 2.5 * size
-            if (edge := _gutter(items, gap, alone=not (above or below))) is not None:
-                found = True
-                yield part, edge
-        # Some programs draw each line across all the columns.
-        if not found and len(parts) > 2 and (edge := _gutter(list(chain(*contents)), gap, alone=False)) is not None:
-            yield range(start, end), edge
+        cuts = drawing_cuts([[item.start for item in band] for band in bands[start:end]])
+        parts = [range(*ends) for ends in pairwise([start, *(start + cut for cut in sorted(cuts)), end])]
+        for _, together in groupby(zip(parts, _groups(bands, parts, size), strict=True), itemgetter(1)):
+            yield from _parts_in_columns(bands, [part for part, _ in together], gap)
 
 
-def _drawn_in_turn(bands: list[Band], stretch: range) -> list[range]:
-    """Cuts a stretch wherever all above is drawn before, or after, all below. That parts rows, but not columns."""
-    cuts = set()
-    for sign in (1, -1):
-        starts = [[sign * item.start for item in bands[place]] for place in stretch]
-        latest = list(accumulate(map(max, starts), max))
-        earliest = list(accumulate(map(min, reversed(starts)), min))[::-1]
-        cuts |= {stretch[place] for place in range(1, len(starts)) if latest[place - 1] < earliest[place]}
-    return [range(*ends) for ends in pairwise([stretch.start, *sorted(cuts), stretch.stop])]
+def _groups(bands: list[Band], parts: list[range], size: float) -> Iterator[int]:
+    """Numbers the parts so that those with no heading or wide space between them have the same number."""
+    number = 0
+    for part in parts:
+        first = bands[part.start][0]
+        is_heading = isinstance(first, Phrase) and first.size > 1.15 * size
+        number += is_heading or _space_above(bands, part.start) > 2.5 * size
+        yield number
+
+
+def _parts_in_columns(bands: list[Band], parts: list[range], gap: float) -> list[tuple[range, float]]:
+    contents = {part: list(chain(*bands[part.start : part.stop])) for part in parts}
+    split = {part: items for part, items in contents.items() if len(items) > 1 and len(_filled(items, gap)) > 1}
+    edges = {
+        part: _gutter(items, gap, alone=len(split) == 1)
+        for part, items in split.items()
+        if len(part) > 1 or len(split) == 1 or len(items) > 8
+    }
+    if len(split) > 2 and all(
+        edge is None for edge in edges.values()
+    ):  # Some programs draw each line across all the columns.
+        edges = {range(parts[0].start, parts[-1].stop): _gutter(list(chain(*contents.values())), gap, alone=False)}
+    return [(part, edge) for part, edge in edges.items() if edge is not None]
 
 
 def _filled(items: list[Item], gap: float) -> list[Span]:
@@ -160,10 +163,11 @@ def _gutter(items: list[Item], gap: float, *, alone: bool) -> float | None:
     for left, right in pairwise(worded):
         one, other = strips[left], strips[right]
         flowing = _flows(one) + _flows(other)
-        if alone:
-            may_be_columns = bool(flowing) or any(isinstance(item, Table) for item in one + other)
-        else:
-            may_be_columns = flowing * len(one + other) > 16 or (flowing == 2 and _runs_on(one, other))
+        may_be_columns = (
+            (min(len(one), len(other)) > 1 and flowing * len(one + other) > (0 if alone else 16))
+            or (flowing + alone > 1 and _runs_on(one, other))
+            or (alone and any(isinstance(item, Table) for item in one + other))
+        )
         for strip in strips[left:right] if may_be_columns else ():
             edge = max(item.right for item in strip)
             if _are_read_apart(items, edge, both_flow=flowing == 2):
@@ -189,16 +193,22 @@ def _flows(strip: list[Item]) -> bool:
     if len(phrases) < 2 or (width := Box(*around(phrases)).width) < _NARROWEST_COLUMN * phrases[0].size:
         return False
     lines = [joined(line) for line in lines_of(phrases)]
-    full = [(line, after.text[0]) for line, after in pairwise(lines) if line.width > 0.7 * width]
+    full = [(line, after.text[0]) for line, after in pairwise(lines) if _is_full(line, width)]
     going_on = sum((first.isalpha() and not first.isupper()) or line.text[-1] == "." for line, first in full)
     return len(full) >= max(1, len(lines) / 3) and going_on >= len(full) / 4
+
+
+def _is_full(line: Phrase, width: float) -> bool:
+    return line.width > 0.7 * width and (" " in line.text or not line.text.isascii())
 
 
 def _are_read_apart(items: list[Item], edge: float, *, both_flow: bool) -> bool:
     """Tells columns from a table with prose in its cells, whose sides are drawn in turn or stand level."""
     drawn = [item.left > edge for item in sorted(items, key=attrgetter("start"))]
     turns = sum(one != other for one, other in pairwise(drawn))
-    fewer, more = sorted(({round(item.bottom) for item in side} for side in _sides(items, edge)), key=len)
+    fewer, more = sorted(
+        ({round(item.bottom - 0.2 * item.height) for item in side} for side in _sides(items, edge)), key=len
+    )
     if both_flow:
         return turns <= 1 + len(fewer) / 6 or turns >= 2 * len(fewer) - 2 > 4
     return turns <= 1 + len(fewer) / 6 and not len(fewer & more) >= 0.9 * len(fewer) > 1
@@ -217,25 +227,34 @@ def _blocks(lines: list[Line], rules: Index[Box], size: float, known: Sequence[S
 def _stretches(lines: list[Line], size: float) -> Iterator[tuple[int, int]]:
     """Yields the start and end of each stretch of lines that may be a table."""
     split = [len(line) > 1 and not is_item(line) for line in lines]
+    for place, (above, below) in enumerate(pairwise(lines)):
+        if are_side_by_side(above, below):
+            split[place] = split[place + 1] = True
     end = 0
     for start in range(len(lines)):
         if start < end or not split[start]:
             continue
-        end = last = start + 1
-        columns = columns_of([lines[start]])
-        while end < len(lines) and lines[end][0].top - lines[end - 1][0].bottom < 3 * lines[end][0].size:
-            line = lines[end]
-            if split[end]:
-                columns = (
-                    columns_of([line], columns) if len(line) <= len(columns) else columns_of(lines[start : end + 1])
-                )
-                last = end + 1
-            elif spans_columns(line[-1], columns) or line[0].size > 1.15 * max(size, lines[start][0].size):
+        first, last, measured = start, start + 1, 0
+        while first > end and _leads_into(lines[first - 1], lines[first], lines[start]):
+            first -= 1
+        for place in range(start + 1, len(lines)):
+            line = lines[place]
+            if line[0].top - lines[place - 1][0].bottom > 3 * line[0].size:
                 break
-            elif last == end and _hangs_from(line, lines[end - 1], columns):
-                last = end + 1
-            end += 1
-        yield start, (end := last)
+            if not split[place]:
+                if measured < last:  # The first line is left out, since headings may be centred.
+                    columns, measured = columns_of(lines[min(start + 1, last - 1) : last][-20:]), last
+                if spans_columns(line[-1], columns) or line[0].size > 1.15 * max(size, lines[start][0].size):
+                    break
+            if split[place] or (last == place and _hangs_from(line, lines[place - 1], columns)):
+                last = place + 1
+        yield first, (end := last)
+
+
+def _leads_into(line: Line, below: Line, row: Line) -> bool:
+    """Tells whether a line is the top of a cell, not the first, in a table's first row."""
+    close = below[0].top - line[0].bottom < 0.4 * line[0].size
+    return close and any(abs(line[0].left - phrase.left) < 1 for phrase in row[1:])
 
 
 def _hangs_from(line: Line, above: Line, columns: list[Span]) -> bool:
@@ -262,23 +281,26 @@ def _paragraphs(split: list[Line], *, begins_column: bool) -> Iterator[Paragraph
 
 
 def _begins_paragraph(above: Phrase, line: Phrase, nearby: list[Phrase], usual_gap: float, *, hangs: bool) -> bool:
+    """Errs towards no, since a false break would cut a sentence in two."""
     gap = (line.top - above.bottom) / line.size
-    finished, first_word = _SENTENCE_END.search(above.text), line.text.partition(" ")[0]
-    if hangs or line.text[0] in BULLETS or _FOOTNOTE_MARK.match(line.text) or gap > usual_gap + 1.5:
+    if hangs or line.text[0] in BULLETS or _FOOTNOTE_MARK.match(line.text) or gap > usual_gap + 2:
         return True
-    if line.text[0].islower() and not finished and not MARKER.fullmatch(first_word):
-        return False
-    if gap > usual_gap + 0.3 or abs(line.size - above.size) > (0.12 if finished else 0.25) * line.size:
-        return True
-    if finished and gap > 0.7:
-        return True
-    if MARKER.fullmatch(first_word) and not first_word.isdigit():
-        listed = any(MARKER.fullmatch(other.text.partition(" ")[0]) for other in nearby if other.top < line.top)
-        if finished or (listed and line.left < above.left + 1):
-            return True
+    first_word = line.text.partition(" ")[0]
+    is_marker = MARKER.fullmatch(first_word) and not first_word.isdigit()
     width = max([other.right for other in nearby]) - min(above.left, line.left)
-    if not finished:
-        return above.width < 0.5 * width and line.text[0].isupper() and line.left < above.left + 3 * line.size
     room = width - above.width - line.width * (len(first_word) + 1) / len(line.text)
-    indented = line.left - above.left > 0.8 * line.size and not MARKER.fullmatch(above.text.partition(" ")[0])
-    return room > 2 * line.size or indented
+    resized = abs(line.size - above.size) / line.size
+    if _SENTENCE_END.search(above.text):
+        indented = line.left - above.left > 0.8 * line.size and not _starts_with_marker(above)
+        return bool(is_marker) or gap > min(usual_gap + 0.3, 0.7) or resized > 0.12 or room > 2 * line.size or indented
+    if first_word[0].islower():
+        return bool(is_marker) and gap > usual_gap + 0.3
+    if is_marker and line.left < above.left + 1 and any(_starts_with_marker(n) for n in nearby if n.top < line.top):
+        return True
+    is_full = room < 3 * line.size and above.width > 25 * line.size
+    is_short = above.width < 0.5 * width and first_word[0].isupper() and line.left < above.left + 3 * line.size
+    return resized > 0.25 or is_short or (gap > usual_gap + 0.3 and (resized > 0.05 or not is_full))
+
+
+def _starts_with_marker(line: Phrase) -> bool:
+    return bool(MARKER.fullmatch(line.text.partition(" ")[0]))

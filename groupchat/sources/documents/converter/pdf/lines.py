@@ -4,16 +4,19 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from operator import attrgetter
 
 from .geometry import Box, around
-from .runs import RIGHT_TO_LEFT, WIDE_GAP, Run
+from .runs import NARROW_GAP, RIGHT_TO_LEFT, WIDE_GAP, Run
 
 BULLETS = "•◦▪▫‣∙·●○■➢➤►▶\uf0b7\uf0a7\uf0d8\uf076"
-MARKER = re.compile(rf"[{BULLETS}*–-]|\(?(\d{{1,3}}|[a-zA-Z]|[ivxIVX]{{1,5}})[.)]|§? ?\d{{1,3}}(\.\d{{1,3}})*\.?")
+MARKER = re.compile(
+    rf"[{BULLETS}*–-]|\(?(\d{{1,3}}|[a-zA-Z]|[ivxIVX]{{1,5}})[.)]|(§ ?|[A-Z]\.)?\d{{1,3}}(\.\d{{1,3}})*\.?"
+)
 """The bullet or number of a list's item or a clause."""
 _LEFT_TO_RIGHT = re.compile(r"[A-Za-zÀ-ԯ]([^\u0590-\u08ff\ufb1d-\ufefc]*[A-Za-zÀ-ԯ\d])?|[%$€]?\d+([.,:/-]\d+)*[%$€]?")
+_WRAPPED_AT_HYPHEN = re.compile(r"(?<=\w-)\n")
 _MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")
 
@@ -51,12 +54,21 @@ def phrases_of(runs: Sequence[Run]) -> list[Phrase]:
         line.sort(key=attrgetter("left", "start"))
         first, right = 0, line[0].right
         for place, run in enumerate(line):
-            if place and run.left - right > WIDE_GAP * max(run.style.size, line[place - 1].style.size):
+            if place and run.left - right > 0.1 * run.style.size and _is_gap(line[place - 1], run, run.left - right):
                 phrases.append(_phrase(line[first:place]))
                 first = place
             right = max(right, run.right)
         phrases.append(_phrase(line[first:]))
     return phrases
+
+
+def _is_gap(before: Run, run: Run, width: float) -> bool:
+    """Tells a gap from a space. A spreadsheet sets a number hard against the text in the next cell."""
+    size = max(run.style.size, before.style.size)
+    follows_number = before.text[-1].isdigit() and run.start != before.end and not (before.raised or run.raised)
+    if follows_number and (run.parted or width < 0.2 * size):
+        return True
+    return width > (NARROW_GAP if run.parted else WIDE_GAP) * size
 
 
 def _attach(level: list[Run], line: list[Run], *, raised: bool) -> None:
@@ -132,6 +144,19 @@ def lines_of(phrases: Iterable[Phrase]) -> list[Line]:
     return lines
 
 
+def drawing_cuts(starts: list[list[int]]) -> set[int]:
+    """Returns the lines such that all above is drawn before, or after, all from there on.
+
+    Most programs draw a column or a cell whole before the next, so there are cuts between rows but not across columns.
+    """
+    cuts = set()
+    for signed in (starts, [[-start for start in line] for line in starts]):
+        latest = list(accumulate(map(max, signed), max))
+        earliest = list(accumulate(map(min, reversed(signed)), min))[::-1]
+        cuts |= {place for place in range(1, len(starts)) if latest[place - 1] < earliest[place]}
+    return cuts
+
+
 def joined(line: Line) -> Phrase:
     if len(line) == 1:
         return line[0]
@@ -139,6 +164,12 @@ def joined(line: Line) -> Phrase:
     if is_right_to_left(line):
         texts.reverse()
     return Phrase(*around(line), " ".join(texts), max(line, key=attrgetter("width")).size, line[0].start)
+
+
+def unwrapped(lines: Iterable[Phrase]) -> str:
+    """Writes the lines of a cell or a heading as one. A hyphen that ends a line is kept, with no space after it."""
+    text = "\n".join([line.text for line in lines])
+    return _WRAPPED_AT_HYPHEN.sub("", text).replace("\n", " ") if "\n" in text else text
 
 
 def is_right_to_left(phrases: Sequence[Phrase]) -> bool:

@@ -29,7 +29,8 @@ class EdgeLine:
 
 def edge_lines(phrases: list[Phrase], tables: Iterable[Box], page: Box, number: int) -> list[list[EdgeLine]]:
     """Returns the lines at the top and at the foot of a page, each from the edge inwards."""
-    lines = lines_of(phrases)
+    middle, far = page.y, 0.2 * page.height
+    lines = lines_of([phrase for phrase in phrases if abs(phrase.bottom - middle) > far])
     edges = []
     for edge, inwards in ((page.top, lines), (page.bottom, lines[::-1])):
         distances = [abs(line[0].y - edge) for line in inwards[: _MOST_LINES + 2]]
@@ -45,8 +46,11 @@ def edge_lines(phrases: list[Phrase], tables: Iterable[Box], page: Box, number: 
                 next_inner - inner if len(line) > 1 and len(inwards[place + 1 :][:1] and inwards[place + 1]) > 1 else 0
             )
             apart = inner - distance > max(1.7 * line[0].size, 1.3 * min(spacing, 40))
+            apart &= len(line) < 3 or edge == page.bottom or inner - distance > 3 * line[0].size  # Or it heads a table.
             apart |= any(line[0].size < 0.8 * inner_line[0].size for inner_line in inwards[place + 1 : place + 2])
-            found.append(EdgeLine(line, {(round(distance / 4), sign) for sign in _signs(line, number)}, alone, apart))
+            found.append(
+                EdgeLine(line, {(round((line[0].y - edge) / 4), sign) for sign in _signs(line, number)}, alone, apart)
+            )
         edges.append(found)
     return edges
 

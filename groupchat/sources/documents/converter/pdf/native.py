@@ -25,6 +25,7 @@ def _unchecked(function: Any, result: Any = ctypes.c_int) -> Any:
 
 
 character_box = _unchecked(raw.FPDFText_GetLooseCharBox)
+character_generated = _unchecked(raw.FPDFText_IsGenerated)
 character_matrix = _unchecked(raw.FPDFText_GetMatrix)
 character_object = _unchecked(raw.FPDFText_GetTextObject, ctypes.c_void_p)
 character_origin = _unchecked(raw.FPDFText_GetCharOrigin)

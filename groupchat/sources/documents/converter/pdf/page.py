@@ -10,7 +10,7 @@ from .geometry import Box, Index
 from .lines import BULLETS, Phrase, phrases_of
 from .runs import SLANTED, Run, Text, main_direction
 from .tables import Table, ruled_tables
-from .visibility import mark_struck, split_by_visibility
+from .visibility import mark_struck, split_by_visibility, text_layer
 
 
 @dataclass(slots=True)
@@ -48,9 +48,9 @@ def read(page: Any, number: int, form: Any, *, forms_have_layers: bool) -> Page:
     notes, text = annotations.read(page, form, drawing), Text(characters, drawing)
     runs, hidden = split_by_visibility(page, text, drawing)
     is_scan = pictures.is_scan(drawing, runs, hidden)
-    from_text_layer = is_scan and pictures.is_good_layer(hidden)
-    if from_text_layer:
-        runs = runs + hidden
+    layer = text_layer(page, drawing, runs, hidden) if is_scan else []
+    if from_text_layer := pictures.is_good_layer(layer):
+        runs = runs + layer
     unknown = pictures.unreadable(runs)
     lost = sum(len(run.text) for run in unknown)
     runs = mark_struck([run for run in runs if run not in unknown], text, drawing)
@@ -68,7 +68,7 @@ def read(page: Any, number: int, form: Any, *, forms_have_layers: bool) -> Page:
         margins.edge_lines(layers[0].phrases, layers[0].tables, drawing.page, number),
         notes,
         slanted,
-        has_hidden_text=notes.some_hidden or (bool(hidden) and not is_scan),
+        has_hidden_text=notes.some_hidden or len(hidden) > len(layer),
         needs_copying=(is_scan and not from_text_layer) or lost > sizes.total() / 2,
         has_unknown_signs=_replace_unknown_signs(layers) or bool(lost),
         from_text_layer=from_text_layer,

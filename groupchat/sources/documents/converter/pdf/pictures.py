@@ -63,7 +63,7 @@ def shows_more(drawing: Drawing, runs: list[Run], size: float, on_other_pages: s
     is_letterhead = all(sign(image) in on_other_pages and _is_in_margin(image, page) for image in images)
     if sum(image.area for image in images) > _LEAST_PICTURE * page.area and not is_letterhead:
         return True
-    marks = [shape for shape in shapes if shape.kind == "figure" or shape in images]
+    marks = images + [shape for shape in shapes if shape.kind == "figure"]
     icons = [mark for mark in marks[:_MOST_ICONS] if _is_icon(mark, marks[:_MOST_ICONS], text, size)]
     marks = [mark for mark in marks if not any(icon.holds(mark) for icon in icons)]
     if any(_is_meaningful(mark, page, text, size, repeated=sign(mark) in on_other_pages) for mark in marks):

@@ -6,17 +6,18 @@ import re
 import struct
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import mode
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw
 
 from . import native
 from .drawing import Colour, Drawing, paint_of
-from .geometry import Box, Edges, turned, upright
+from .geometry import Box, around, upright
 
 WIDE_GAP = 0.8
 """A gap of this many times the font's size is more than a space."""
+NARROW_GAP = 0.45
+"""Between two pieces of text with no space written, this much is enough."""
 SLANTED = -1
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _LAST_HYPHEN = "\ufffe"
@@ -53,6 +54,8 @@ class Run(Box):
     order: int
     spaced: bool
     """Whether a space comes before it."""
+    parted: bool
+    """Whether no space is written before it, on a page that writes the spaces between its words."""
     struck: bool = False
     raised: bool = False
 
@@ -69,7 +72,7 @@ def main_direction(characters: Any) -> int | None:
         if raw.FPDFText_GetUnicode(characters, index) > ord(" ") and native.character_matrix(handle, index, _numbers):
             directions.append(_direction(_numbers[0], _numbers[1]))
     straight = [direction for direction in directions if direction != SLANTED]
-    return mode(straight) if straight else None
+    return max(straight, key=straight.count, default=None)
 
 
 class Text:
@@ -82,8 +85,11 @@ class Text:
         self._text: str = characters.get_text_range(errors="replace")
         if len(self._text) != (count := characters.count_chars()):
             codes = (raw.FPDFText_GetUnicode(characters, index) for index in range(count))
-            self._text = "".join(chr(code) if 0 < code <= 0x10FFFF else "\ufffd" for code in codes)
+            self._text = "".join(chr(code) if 0 < code <= 0x10FFFF else "\x1a" for code in codes)
             self._text = self._text.replace("\x02", _LAST_HYPHEN)
+        # TeX, for one, writes no spaces. PDFium then makes them up.
+        spaces = [self._text.find(" ", start) for start in range(0, count, count // 12 + 1)]
+        self._writes_spaces = not all(native.character_generated(self._handle, at) for at in spaces)
 
     def runs(self) -> list[Run]:
         """Returns the page's runs, in the order in which they are drawn. Most of the reader's time is spent here."""
@@ -96,13 +102,13 @@ class Text:
         for word in _WORD.finditer(self._text):
             start, end = word.span()
             last = object_at(handle, end - 1)
-            whole = last == drawn_by or self._has_one_style(start, end, last)
+            whole = last == drawn_by or last == object_at(handle, start) or self._has_one_style(start, end)
             for first, after in ((start, end),) if whole else pairwise(range(start, end + 1)):
                 measure(handle, first, edges)
                 if (
-                    -space < edges[near] - reach < space
+                    -space < edges[near] - reach < (1.5 * space if last == drawn_by else space)
                     and -1 < edges[level] - line < 1
-                    and ((last == drawn_by and whole) or self._style(first) == runs[-1].style)
+                    and ((last == drawn_by and whole) or self._may_extend(runs[-1], first))
                 ):
                     measure(handle, after - 1, edges)
                     reach = edges[far]
@@ -110,19 +116,25 @@ class Text:
                     continue
                 line = edges[level]
                 runs.append(run := self._run(first, after))
-                reach, space = sign * run.right, 0 if run.style.quarters else 0.62 * run.style.size
+                reach, space = sign * run.right, 0 if run.style.quarters else NARROW_GAP * run.style.size
             drawn_by = last
         for run in runs:
             run.text = self._written(run.start, run.end)
         return runs
 
-    def _has_one_style(self, start: int, end: int, last_object: int) -> bool:
+    def _may_extend(self, run: Run, index: int) -> bool:
+        """Tells whether another object goes on with a run. One that follows a number may be the next cell."""
+        return (index == run.end or not self._text[run.end - 1].isdigit()) and self._style(index) == run.style
+
+    def _has_one_style(self, start: int, end: int) -> bool:
         """Some programs draw each letter as an object of its own, so a word of letters is judged by its two ends."""
-        if native.character_object(self._handle, start) == last_object:
-            return True
         if not self._text[start : end - 1].isalpha() or (style := self._style(start)) != self._style(end - 1):
             return False
-        return 0 < self._box(end - 1)[2] - self._box(start)[0] < (end - start) * style.size
+        near, far, _, sign = _AXES[self._drawing.quarters]
+        native.character_box(self._handle, start, _numbers)
+        left = _numbers[near]
+        native.character_box(self._handle, end - 1, _numbers)
+        return bool(0 < sign * (_numbers[far] - left) < (end - start) * style.size)
 
     def characters(self, run: Run) -> list[Run]:
         """Splits a run into one for each character."""
@@ -149,34 +161,37 @@ class Text:
             return text
         return " ".join(text.replace("\r\n", "").split()).replace(_LAST_HYPHEN, "-")
 
-    def _box(self, index: int) -> Edges:
+    def _box(self, index: int) -> Box:
         native.character_box(self._handle, index, _numbers)
         left, top, right, bottom = _four_floats(_numbers)
-        quarters = self._drawing.quarters
-        return turned((left, -top, right, -bottom), quarters) if quarters else (left, -top, right, -bottom)
+        return Box(*upright(left, bottom, right, top, self._drawing.quarters))
 
     def _run(self, start: int, end: int) -> Run:
-        address = native.character_object(self._handle, start)
-        style = self._styles.get(address) or self._style(start)
-        left, top, right, bottom = self._box(start)
-        if end - start > 1:
-            last = self._box(end - 1)
-            left, right = min(left, last[0]), max(right, last[2])
-            if style.quarters:
-                top, bottom = min(top, last[1]), max(bottom, last[3])
-        if not style.quarters:  # Fonts disagree about their height, so the box is set by the baseline.
-            native.character_origin(self._handle, start, _x, _y)
-            baseline = (-_y[0], _x[0], _y[0], -_x[0])[self._drawing.quarters]
+        handle, quarters = self._handle, self._drawing.quarters
+        address = native.character_object(handle, start)
+        style = self._styles.get(address) or self._new_style(start, address)
+        if style.quarters:
+            left, top, right, bottom = around([self._box(start), self._box(end - 1)])
+        else:  # Fonts disagree about their height, so the box is set by the baseline.
+            near, far, _, sign = _AXES[quarters]
+            native.character_box(handle, start, _numbers)
+            left = sign * _numbers[near]
+            native.character_box(handle, end - 1, _numbers)
+            native.character_origin(handle, start, _x, _y)
+            right, baseline = sign * _numbers[far], (-_y[0], _x[0], _y[0], -_x[0])[quarters]
             top, bottom = baseline - 0.8 * style.size, baseline + 0.2 * style.size
-        spaced = self._text[start - 1] in " \xa0"
-        return Run(left, top, right, bottom, "", start, end, style, self._drawing.texts[address][0], spaced)
+            left, right = (left, right) if left < right else (right, left)
+        order, spaced = self._drawing.texts[address][0], self._text[start - 1] in " \xa0"
+        parted = self._writes_spaces and (not spaced or native.character_generated(handle, start - 1) == 1)
+        return Run(left, top, right, bottom, "", start, end, style, order, spaced, parted)
 
     def _style(self, index: int) -> Style:
-        """Returns the style of a character. It is worked out once for all the objects that have the same settings."""
+        address = native.character_object(self._handle, index)
+        return self._styles.get(address) or self._new_style(index, address)
+
+    def _new_style(self, index: int, address: int | None) -> Style:
+        """Reads the style of a text object. It is worked out once for all the objects that have the same settings."""
         handle, drawing = self._handle, self._drawing
-        address = native.character_object(handle, index)
-        if style := self._styles.get(address):
-            return style
         item, setting = native.Handle(address), drawing.texts[address][1]
         render_mode = native.render_mode(item)
         paint = paint_of(item, stroke=render_mode == raw.FPDF_TEXTRENDERMODE_STROKE)
@@ -195,7 +210,7 @@ class Text:
             quarters = _direction(a * size, b * size)
             size = abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1)
             if size < 3:  # A font that draws its own letters may do so at any scale.
-                size = max(size, Box(*self._box(index)).height / 1.3)
+                size = max(size, self._box(index).height / 1.3)
             style = self._by_settings[settings] = Style(
                 max(0.1, round(size, 1)),
                 quarters if quarters == SLANTED else (quarters - drawing.quarters) % 4,

@@ -6,15 +6,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
+from operator import attrgetter
 
 from .geometry import Box, Index, around, merged
-from .lines import MARKER, Line, Phrase, is_right_to_left, joined, lines_of, phrases_of
+from .lines import MARKER, Line, Phrase, drawing_cuts, is_right_to_left, joined, lines_of, phrases_of, unwrapped
 from .runs import Run
 
 Span = tuple[float, float]
 Cell = tuple[int, int]
 """A row and a column."""
+Row = dict[int, list[Phrase]]
+"""The phrases of a row or of a line, by their column."""
 _NUMBER = re.compile(r"\W*([A-Z]{3} )?\d[\d\W]*( [A-Z]{3})?")
 _SLACK = 2.5
 """Rules that are this many points apart meet."""
@@ -64,22 +66,21 @@ def ruled_tables(
         inside = [run for run in runs if ys[0] < run.y < ys[-1] and xs[0] < run.x < xs[-1]]
         if 2 * sum(not run.style.quarters for run in inside) <= len(inside):
             continue
-        owners = _owners(xs, ys, level, upright)
+        owners, inner = _owners(xs, ys, level, upright), xs[1:-1]
         cells = defaultdict(list)
         for run in inside:
-            row = bisect(ys, run.y) - 1
-            first, last = _slot(xs, run.left + 1), _slot(xs, run.right - 1)
-            for piece in [run] if owners[row, first] == owners[row, last] else characters(run):
-                cells[owners[row, first if first == last else _slot(xs, piece.x)]].append(piece)
+            row = bisect(ys, (run.top + run.bottom) / 2) - 1
+            first, last = bisect(inner, run.left + 1), bisect(inner, run.right - 1)
+            if first >= last or owners[row, first] == owners[row, last]:
+                cells[owners[row, first]].append(run)
+                continue
+            for character in characters(run):
+                cells[owners[row, bisect(inner, character.x)]].append(character)
         if rows := _ruled_rows({cell: _cell_lines(within) for cell, within in cells.items()}, owners, xs, len(ys) - 1):
             tables.append(Table(xs[0], ys[0], xs[-1], ys[-1], rows, list(pairwise(xs)), inside[0].start))
             taken = set(inside)
             runs = [run for run in runs if run not in taken]
     return tables, runs
-
-
-def _slot(edges: list[float], place: float) -> int:
-    return bisect(edges, place, 1, len(edges) - 1) - 1
 
 
 def _grids(level: _Rules, upright: _Rules) -> Iterator[tuple[list[float], list[float]]]:
@@ -104,8 +105,7 @@ def _grids(level: _Rules, upright: _Rules) -> Iterator[tuple[list[float], list[f
 def _owners(xs: list[float], ys: list[float], level: _Rules, upright: _Rules) -> dict[Cell, Cell]:
     """Maps each cell to the first cell of those that it is merged with, which no rule parts it from."""
     floors = [
-        {_slot([*ys, ys[-1]], y + _SLACK) for y, _ in level.crossing(ys[0], ys[-1], sum(span) / 2)}
-        for span in pairwise(xs)
+        {bisect(ys, y + _SLACK) - 1 for y, _ in level.crossing(ys[0], ys[-1], sum(span) / 2)} for span in pairwise(xs)
     ]
     owners: dict[Cell, Cell] = {}
     for row, span in enumerate(pairwise(ys)):
@@ -137,7 +137,7 @@ def _ruled_rows(
         return []
     if any(len(lines) > 20 and len(cells) < 6 for lines in cells.values()):
         return []
-    texts = {cell: " ".join([joined(line).text for line in lines]) for cell, lines in cells.items()}
+    texts = {cell: unwrapped(map(joined, lines)) for cell, lines in cells.items()}
     rows = []
     for row in range(height):
         owned = [owners[row, column] for column in range(len(xs) - 1)]
@@ -171,12 +171,15 @@ def _tidied(rows: list[list[str]], phrases: list[Phrase]) -> list[list[str]]:
 
 def columns_of(lines: Sequence[Line], known: Sequence[Span] = ()) -> list[Span]:
     """Finds the columns in which lines stand. The fullest lines go first, so a heading over two does not join them."""
-    columns = list(known)
+    columns, placed = list(known), set()
     for line in sorted(lines, key=len, reverse=True):
         for phrase in line:
+            if (span := (phrase.left, phrase.right)) in placed:
+                continue
+            placed.add(span)
             under = _under(phrase, columns)
             if not under:
-                columns.insert(under.start, (phrase.left, phrase.right))
+                columns.insert(under.start, span)
             elif len(under) == 1:
                 left, right = columns[under.start]
                 columns[under.start] = (min(left, phrase.left), max(right, phrase.right))
@@ -194,8 +197,13 @@ def _under(phrase: Box, columns: Sequence[Span]) -> range:
 
 def fits(line: Line, columns: Sequence[Span]) -> bool:
     """Tells whether each phrase of a line stands in a column of its own."""
-    places = [_under(phrase, columns) for phrase in line]
-    return all(len(under) == 1 for under in places) and len(set(places)) == len(line)
+    before = -1
+    for phrase in line:
+        under = _under(phrase, columns)
+        if len(under) != 1 or under.start == before:
+            return False
+        before = under.start
+    return True
 
 
 def spans_columns(phrase: Phrase, columns: Sequence[Span]) -> bool:
@@ -205,16 +213,17 @@ def spans_columns(phrase: Phrase, columns: Sequence[Span]) -> bool:
 def unruled_table(lines: list[Line], rules: Index[Box], known: Sequence[Span]) -> Table | None:
     """Makes a table of lines that have wide gaps, unless they are prose. `known` are the columns of the last page."""
     split = [line for line in lines if len(line) > 1]
-    goes_on = bool(known) and all(fits(line, known) for line in split)
+    goes_on = bool(known and split) and all(fits(line, known) for line in split)
     columns = columns_of(lines, known) if goes_on else _under_their_headings(columns_of(lines), lines)
-    if not goes_on and _is_prose(split, columns):
+    staggered = len(columns) > 1 and sum(are_side_by_side(*pair) for pair in pairwise(lines)) > 1
+    if not (goes_on or staggered) and _is_prose(split, columns):
         return None
     phrases = [phrase for line in lines for phrase in line]
     return Table(*around(phrases), _tidied(_rows(lines, columns, rules), phrases), columns, phrases[0].start)
 
 
 def _under_their_headings(columns: list[Span], lines: list[Line]) -> list[Span]:
-    """Joins a heading that has nothing under it to a column close by that has no heading, as when it is centred."""
+    """Joins a heading that has nothing under it to the next column that has no heading, as when it is centred."""
     headed = {_under(phrase, columns).start for phrase in lines[0]}
     if len(headed) == len(columns):
         return columns
@@ -223,9 +232,9 @@ def _under_their_headings(columns: list[Span], lines: list[Line]) -> list[Span]:
     result = columns[:1]
     for place, (left, right) in enumerate(columns[1:], 1):
         pair = {place - 1, place}
-        close = left - result[-1][1] < 3 * lines[0][0].size or range(place - 1, place + 1) in places
+        close = place > 1 or left - result[-1][1] < 3 * lines[0][0].size or range(2) in places
         if close and pair & bare and pair - headed:
-            result[-1], headed = (result[-1][0], right), headed | pair
+            result[-1], headed, bare = (result[-1][0], right), headed | pair, bare - pair
         else:
             result.append((left, right))
     return result
@@ -235,7 +244,8 @@ def _is_prose(lines: list[Line], columns: list[Span]) -> bool:
     if len(lines) < 2 or len(columns) < 2:
         return True
     size = lines[0][0].size
-    gap = median(after.left - before.right for line in lines for before, after in pairwise(line))
+    gaps = sorted([after.left - before.right for line in lines for before, after in pairwise(line)])
+    gap = gaps[len(gaps) // 2]
     if any(_NUMBER.fullmatch(line[-1].text) for line in lines) and gap > 1.2 * size:
         return False
     if sum(any(spans_columns(phrase, columns) for phrase in line) for line in lines) > 0.34 * len(lines):
@@ -243,6 +253,13 @@ def _is_prose(lines: list[Line], columns: list[Span]) -> bool:
     justified = all(line[0].left - columns[0][0] < 1 and columns[-1][1] - line[-1].right < 2 for line in lines)
     flowing = any(line[0].text[0].islower() for line in lines)
     return (justified and flowing and gap < 4 * size) or (len(lines) < 4 and gap < 1.3 * size)
+
+
+def are_side_by_side(above: Line, below: Line) -> bool:
+    """Tells whether two lines are less than a line apart in different columns, as cells that are centred may be."""
+    if below[0].top > above[0].bottom - 0.15 * below[0].size:
+        return False
+    return all(max(one.left - other.right, other.left - one.right) > 0.4 * one.size for one in above for other in below)
 
 
 def is_item(line: Line) -> bool:
@@ -253,33 +270,69 @@ def is_item(line: Line) -> bool:
 
 def _rows(lines: list[Line], columns: list[Span], rules: Index[Box] | None) -> list[list[str]]:
     """Sets lines into columns, and joins the lines of a row whose cells wrap."""
-    gaps = [(below[0].top - above[0].bottom) / below[0].size for above, below in pairwise(lines)]
-    ruled = [
-        bool(rules and rules.touching(Box(columns[0][0], above[0].bottom - 1, columns[-1][1], below[0].top + 1)))
-        for above, below in pairwise(lines)
-    ]
-    closest = max(0.1, min(gaps, default=0))
-    apart = [has_rule or gap > min(closest + 0.25, 0.8) for gap, has_rule in zip(gaps, ruled, strict=True)]
-    rows_are_set_apart = sum(apart[1:]) >= max(1, len(lines) / 6)
-    rows: list[dict[int, list[Phrase]]] = []
-    for line, gap, is_apart in zip(lines, [0.0, *gaps], [True, *apart], strict=True):
-        cells = defaultdict(list)
+    ends = [right for _, right in columns[:-1]]
+    placed: list[Row] = []
+    for line in lines:
+        placed.append({})
         for phrase in line:
-            cells[min(_under(phrase, columns).start, len(columns) - 1)].append(phrase)
-        if is_apart or not (gap < -0.15 or _wraps(rows[-1], cells, columns, likely=rows_are_set_apart)):
-            rows.append({})
+            placed[-1].setdefault(bisect(ends, phrase.left), []).append(phrase)
+    apart, together = _breaks(lines, placed, columns, rules)
+    rows_are_set_apart = sum(apart[1:]) >= max(1, len(lines) / 6)
+    rows = placed[:1]
+    for cells, is_apart, is_together in zip(placed[1:], apart, together, strict=True):
+        if is_apart or not (is_together or _wraps(rows[-1], cells, columns, likely=rows_are_set_apart)):
+            rows.append(cells)
+            continue
         for column, phrases in cells.items():
             rows[-1].setdefault(column, []).extend(phrases)
-    return [[" ".join([phrase.text for phrase in row.get(at, ())]) for at in range(len(columns))] for row in rows]
+    return [[unwrapped(row.get(at, ())) for at in range(len(columns))] for row in rows]
 
 
-def _wraps(row: dict[int, list[Phrase]], line: dict[int, list[Phrase]], columns: list[Span], *, likely: bool) -> bool:
+def _breaks(
+    lines: list[Line], placed: list[Row], columns: list[Span], rules: Index[Box] | None
+) -> tuple[list[bool], list[bool]]:
+    """Tells of each line after the first whether it surely starts a row, and whether it surely does not."""
+    ruled = [bool(rules and _is_ruled(above, below, columns, rules)) for above, below in pairwise(lines)]
+    if sum(ruled) > 1 and _part_every_row(ruled, placed, len(columns)):
+        return ruled, [True] * len(ruled)
+    tallest = [max(line, key=attrgetter("size")) for line in lines]
+    gaps = [(below.top - above.bottom) / below.size for above, below in pairwise(tallest)]
+    stacks = ([line[column][0] for line in placed if column in line] for column in range(len(columns)))
+    spacings = sorted([(b.top - a.bottom) / b.size for stack in stacks for a, b in pairwise(stack)]) or [0]
+    widest = min(max(0.1, spacings[len(spacings) // 10]) + 0.25, 0.8)
+    cuts = drawing_cuts([[phrase.start for phrase in line] for line in lines])
+    is_cut = [place in cuts for place in range(1, len(lines))]
+    drawn_by_rows = len(lines) / 8 < len(cuts) < len(is_cut) and _part_every_row(is_cut, placed, len(columns))
+    apart = [has_rule or gap > widest for gap, has_rule in zip(gaps, ruled, strict=True)]
+    return apart, [gap < -0.15 or (drawn_by_rows and not cut) for gap, cut in zip(gaps, is_cut, strict=True)]
+
+
+def _is_ruled(above: Line, below: Line, columns: list[Span], rules: Index[Box]) -> bool:
+    """Tells whether a rule parts two lines. An underline is too short to count."""
+    between = Box(columns[0][0], above[0].bottom - 1, columns[-1][1], below[0].top + 1)
+    return sum(rule.width for rule in set(rules.touching(between))) > 0.6 * between.width
+
+
+def _part_every_row(breaks: list[bool], lines: list[Row], width: int) -> bool:
+    """Tells whether breaks part every row, and not only groups of rows or a total."""
+    starts: list[int] = []
+    for line, has_break in zip(lines, [True, *breaks], strict=True):
+        starts = [] if has_break else starts
+        starts += [column for column, (phrase, *_) in line.items() if _NUMBER.fullmatch(phrase.text)]
+        if 0 in line and len(line) > width / 2 and not line[0][0].text[0].islower():
+            starts.append(-1)
+        if len(set(starts)) < len(starts):
+            return False
+    return True
+
+
+def _wraps(row: Row, line: Row, columns: list[Span], *, likely: bool) -> bool:
     """Tells whether a line only goes on with the cells of the row above it."""
-    if not likely and len(line) >= len(row):
+    if not likely and len(line) >= len(row) and (0 in row or len(row) > 1):
         return False
     for column, (phrase, *_) in line.items():
         if column not in row:
-            if not likely or len(row) > 1:
+            if len(row) > 1 or (0 in row and not likely):
                 return False
             continue
         above = joined([other for other in row[column] if other.top > row[column][-1].top - 1])

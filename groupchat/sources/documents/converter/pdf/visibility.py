@@ -163,3 +163,22 @@ def _strikes(rule: Shape, run: Run, boxes: list[Shape]) -> bool:
     if rule.colour and rule.order < run.order and contrast(rule.colour, WHITE) < 80 < contrast(run.style.colour, WHITE):
         return False  # It is a faint line of a grid, behind the text.
     return not any(box.order > rule.order and box.holds(crossed) for box in boxes)
+
+
+def text_layer(page: Any, drawing: Drawing, seen: list[Run], hidden: list[Run]) -> list[Run]:
+    """Returns the hidden runs of a scan that only spell out what its picture shows, as those from OCR do."""
+    last_image = max(shape.order for shape in drawing.shapes if shape.kind == "image")
+    layer = [
+        run for run in hidden if (not run.style.painted or run.order < last_image) and run.shared_area(drawing.page)
+    ]
+    if not layer or not (seen or any(run.style.painted for run in layer)):
+        return layer  # This is how OCR usually leaves a page, and a scan is slow to render.
+    scale = min(1, math.sqrt(_MOST_PIXELS / drawing.page.area))
+    picture, inked = page.render(scale, grayscale=True).to_pil(), 0
+    for run in layer:
+        left, top = (run.left - drawing.page.left) * scale, (run.top - drawing.page.top) * scale
+        darkest, lightest = picture.crop(
+            (left, top, left + run.width * scale + 2, top + run.height * scale + 2)
+        ).getextrema()
+        inked += lightest - darkest > 3 * _LEAST_CONTRAST
+    return layer if inked > 0.7 * len(layer) else []
