@@ -48,7 +48,7 @@ class Passages:
 
     def __init__(self, name: str, sections: Sequence[Section]) -> None:
         self._name, self._sections = name, sections
-        self._order = sorted(range(len(sections)), key=lambda number: _stands_apart(sections[number]))
+        self._order = _reading_order(sections)
         pieces, before = [], None
         for section in (sections[number] for number in self._order):
             pieces += [_joint(before, section), section.text if section.form == "code" else live_words(section.text)]
@@ -114,6 +114,17 @@ class Passages:
 
 def _count_between(offsets: Sequence[int], start: int, end: int) -> int:
     return bisect_left(offsets, end) - bisect_left(offsets, start)
+
+
+def _reading_order(sections: Sequence[Section]) -> list[int]:
+    """Moves to the end what stands apart, and a table that interrupts a sentence, as one at the top of a page may."""
+    apart, goes_on = set(), False
+    for number, section in reversed(list(enumerate(sections))):
+        if _stands_apart(section) or (section.form == "table" and goes_on):
+            apart.add(number)
+        else:
+            goes_on = section.form == "prose" and bool(section.place.page) and section.text[:1].islower()
+    return sorted(range(len(sections)), key=apart.__contains__)
 
 
 def _stands_apart(section: Section) -> bool:

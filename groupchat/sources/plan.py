@@ -231,7 +231,9 @@ def _how_read(state: State, run: Run, source: Source, none_seen: str) -> e.Sourc
     if unseen := source.undescribed:
         why = none_seen or _why_unseen(run, source, unseen[0])
         if source.text:
-            why = words.pictures_left_out(why, all_of_them=len(unseen) == len(found.pictures))
+            places = [section.place for section in found.sections if section.describes]
+            pages = [0 if places[number].file else places[number].page for number in unseen]
+            why = words.pictures_left_out(why, pages, all_of_them=len(unseen) == len(found.pictures))
         gaps.append(why)
     if any(calls.BREAKS_OFF in description for description in source.descriptions):
         gaps.append(words.DESCRIPTION_BROKE_OFF)

@@ -30,6 +30,8 @@ _RAISED = re.compile(r"\^([^\s^]{1,12})\^")
 _PASSED_OVER = re.compile(rf"{_RAISED.pattern}|\^\d+|[⁰¹²³⁴-⁹]+|\(https?://[^\s()]++\)")
 """What a quote may leave out: a footnote's mark, and the address after a link's label in a message."""
 _SUPERSCRIPTS = str.maketrans("0123456789+-−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾")
+_BROKEN_WORD = re.compile(r"(?<!\w)(\w++)-\n *(\w+)")
+_NEARBY = 50_000
 _CHUNK = 2048
 _MOST_TRIES = 200
 """The most places in a text at which a quote's letters are looked at. They may be part of longer words."""
@@ -109,7 +111,8 @@ class Searchable:
             spans: tuple[Span, ...] = (rows,) if rows.end - rows.start <= LONGEST else ()
         else:
             spans = whole_sentences(text, span, is_code=passage.is_code)
-        shown = " … ".join(_as_shown(text[start:end], passage) for start, end in spans)
+        nearby = text[max(0, span.start - _NEARBY) : span.end + _NEARBY]
+        shown = " … ".join(_as_shown(_unbroken(text[start:end], nearby), passage) for start, end in spans)
         columns = _as_shown(live_words(_columns(text, span, passage))[:LONGEST], passage)
         quote = Quote(
             text=shown,
@@ -147,6 +150,15 @@ def _columns(text: str, span: Span, passage: Passage) -> str:
     return lines[first] if is_in_reach and first < len(lines) - 1 else ""
 
 
+def _unbroken(text: str, nearby: str) -> str:
+    """Joins each word that a line's end broke. Its hyphen stays, unless the source has the word without one."""
+
+    def joined(broken: re.Match[str]) -> str:
+        return whole if (whole := broken[1] + broken[2]) in nearby else f"{broken[1]}-{broken[2]}"
+
+    return _BROKEN_WORD.sub(joined, text)
+
+
 def _as_shown(text: str, passage: Passage) -> str:
     """Puts a source's words on one line, without the signs that only lay them out."""
     is_table = passage.section.form == "table"
@@ -155,8 +167,8 @@ def _as_shown(text: str, passage: Passage) -> str:
     if passage.is_code:
         return " ↵ ".join(filter(None, lines))
     bare = (re.sub(r"\A(?:#+|\|) | \|\Z", "", line) for line in lines if line)
-    joined = (" ↵ " if is_table else "\n").join(bare)
-    return _RAISED.sub(_raised, re.sub(r"(?<=\w-)\n", "", joined).replace("\n", " "))
+    joined = (" ↵ " if is_table else " ").join(bare)
+    return _RAISED.sub(_raised, joined)
 
 
 def _raised(found: re.Match[str]) -> str:

@@ -130,11 +130,8 @@ def _stops_in(text: str, line: re.Match[str]) -> Iterator[int]:
     item = _ITEM.match(line[0])
     for stop in _STOP.finditer(text, line.start() + (item.end() if item else 0), line.end()):
         before, after = text[max(0, stop.start() - 20) : stop.start()], text[stop.end() : stop.end() + 200].lstrip()[:1]
-        if stop[0][0] == "." and _ABBREVIATION.search(before):
-            continue
-        if after.islower() and stop.end() < line.end():
-            continue
-        if not (stop[0][0] == "." and (after.isdigit() or after.islower()) and _SHORT_WORD.search(before)):
+        is_shortened = _ABBREVIATION.search(before) or (after.isdigit() and _SHORT_WORD.search(before))
+        if stop[0][0] in "。！？" or not (after.islower() or (stop[0][0] == "." and is_shortened)):
             yield stop.end()
 
 

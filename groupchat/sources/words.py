@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from groupchat.events import Extent, SourceRead
+from groupchat.sources.documents.converter.words import as_names, page_ranges
 from groupchat.yaml_files import shorten
 
 _HEADINGS = {"whole": "Read whole", "notes": "Read as notes", "part": "Read in part", "unread": "Not read"}
-_MOST_NAMES = 12
 _LONGEST_NAME = 130
 _LIMITS = {
     "window": ("too long for the model's window", "attach less, or use a model with a larger one"),
@@ -50,8 +50,10 @@ def could_not_describe(fault: str) -> str:
     return f"describing it failed: {fault.rstrip('.')}; paste its text"
 
 
-def pictures_left_out(why: str, *, all_of_them: bool) -> str:
-    return f"{'its' if all_of_them else 'some of its'} pictures or scanned pages were not seen: {why}"
+def pictures_left_out(why: str, pages: Sequence[int], *, all_of_them: bool) -> str:
+    """`pages` has the page of each picture that was not seen, or 0 for one that has no page to name."""
+    where = f" on {page_ranges(sorted(set(pages)))}" if all(pages) else ""
+    return f"{'its' if all_of_them else 'some of its'} pictures, drawings or scans{where} were not seen: {why}"
 
 
 def shortened(limited_by: str, covers: float, *, as_notes: bool, for_code: bool, failure: str) -> str:
@@ -71,10 +73,7 @@ def shortened(limited_by: str, covers: float, *, as_notes: bool, for_code: bool,
 
 
 def _names(names: Iterable[str]) -> str:
-    """Lists names as code, so that no name can be a link, or pass for our own words."""
-    shown = [shorten(name, _LONGEST_NAME) for name in names]
-    listed = ", ".join(f"`{name}`" for name in shown[:_MOST_NAMES])
-    return f"{listed} and {len(shown) - _MOST_NAMES} more" if len(shown) > _MOST_NAMES else listed
+    return as_names([shorten(name, _LONGEST_NAME) for name in names])
 
 
 def line(sources: Sequence[SourceRead], links: Sequence[str], *, has_tools: bool) -> str:

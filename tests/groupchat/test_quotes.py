@@ -101,6 +101,7 @@ def test_a_cut_quote_shows_its_whole_sentence(source, quote, whole):
         ("8.1 You shall not\n\n(a) sublet.\n\n(b) keep pets.", "keep pets", "“8.1 You shall not … (b) keep pets.”"),
         ("- Phone support\n- Single sign-on", "phone support", "“- Phone support”"),
         ("The deposit is non-\nrefundable.", "is nonrefundable", "“The deposit is non-refundable.”"),
+        ("No sub-\nletting. Nor any subletting fee.", "no subletting", "“No subletting.”"),
         ("賃料は五万円です。転貸は認められていません。以上。", "転貸は認められ", "“転貸は認められていません。”"),
         ("The ﬁrst café isn’t open – yet.", "first cafe isn't open - yet", "“The ﬁrst café isn’t open – yet.”"),
         ("It is $40^1^ a seat.^2^ No more.", "$40 a seat", "“It is $40¹ a seat.²”"),
@@ -145,6 +146,8 @@ def test_words_that_the_source_does_not_have_are_no_quote(source, quote):
 def test_a_sentence_runs_on_over_a_page_break_and_its_footer():
     lease = [page(1, "No pets. It is not"), page(1, "Page 1 of 2", aside="Footer"), page(2, "allowed to sublet. End.")]
     assert shown(lease, "is not allowed to") == "“It is not allowed to sublet.” (`a`, page 1)"
+    assert shown(lease, "allowed to sublet") == "“It is not allowed to sublet.” (`a`, page 2)"
+    lease.insert(2, Section("| Rent | 900 |", Place(page=2), "table"))
     assert shown(lease, "allowed to sublet") == "“It is not allowed to sublet.” (`a`, page 2)"
     assert shown(lease, "page 1 of 2") == "“Page 1 of 2” (`a`, page 1, `Footer`)"
 

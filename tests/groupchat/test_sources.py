@@ -219,6 +219,15 @@ async def test_a_model_that_cannot_see_says_so_once(model, file, refusal):
     assert "**Not read:** `a.png`, `b.png` (" in model.calls[-1].user
 
 
+async def test_pages_that_no_model_could_look_at_are_named(model, file):
+    answering(model)
+    model.script("NO IMAGE")
+    table = await Table(model).play(documents=[file("a.pdf", pdf("Cover", image(), image(), "End", image()))])
+    assert "**Read in part:** `a.pdf` (its pictures, drawings or scans on pages 2–3, 5 were not seen: " in (
+        table.transcript.sources.text
+    )
+
+
 @pytest.mark.parametrize(("capabilities", "extent"), [(["completion"], "unread"), (["completion", "vision"], "whole")])
 async def test_ollama_is_asked_first_since_a_blind_model_there_invents_a_description(model, file, capabilities, extent):
     answering(model)

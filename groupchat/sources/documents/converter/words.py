@@ -43,6 +43,7 @@ AS_A_PAGE = "as a page, without its markup or scripts; attach it as .txt to have
 _MOST_NAMES = 12
 _LONGEST_NAME = 100
 _BRACKETS = str.maketrans("[]", "()", '<>"`')
+_MOST_RANGES = 8
 
 
 def plain_name(name: str) -> str:
@@ -51,18 +52,29 @@ def plain_name(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:30]}…{name[31 - _LONGEST_NAME :]}"
 
 
-def _listed(names: Sequence[str]) -> str:
+def as_names(names: Sequence[str]) -> str:
+    """Lists names as code, so that no name can be a link, or pass for our own words."""
     listed = ", ".join(f"`{name}`" for name in names[:_MOST_NAMES])
     return f"{listed} and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else listed
 
 
 def holding(names: Sequence[str]) -> str:
-    return f"with {_listed(names)}"
+    return f"with {as_names(names)}"
 
 
 def about(names: Sequence[str], note: str) -> str:
-    return f"{_listed(names)}: {note}"
+    return f"{as_names(names)}: {note}"
 
 
 def not_read(names: Sequence[str], why: str) -> str:
-    return f"{_listed(names)} {'was' if len(names) == 1 else 'were'} not read: {why}"
+    return f"{as_names(names)} {'was' if len(names) == 1 else 'were'} not read: {why}"
+
+
+def page_ranges(numbers: Sequence[int]) -> str:
+    """Names pages, as in "pages 2, 5–7"."""
+    known = set(numbers)
+    firsts = [number for number in numbers if number - 1 not in known]
+    lasts = [number for number in numbers if number + 1 not in known]
+    ranges = [str(first) if first == last else f"{first}–{last}" for first, last in zip(firsts, lasts, strict=True)]
+    more = " and later ones" if len(ranges) > _MOST_RANGES else ""
+    return f"{'page' if len(numbers) == 1 else 'pages'} {', '.join(ranges[:_MOST_RANGES])}{more}"

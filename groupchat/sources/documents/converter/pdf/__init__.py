@@ -49,11 +49,11 @@ def read(data: bytes, found: Found) -> None:
             else:
                 unseen.append(current.number)
     if hidden:
-        found.gaps.append(words.HIDDEN_TEXT.format(pages=words.pages(hidden)))
+        found.gaps.append(words.HIDDEN_TEXT.format(pages=reasons.page_ranges(hidden)))
     if unseen and not found.sections:
         raise Problem(reasons.NO_ROOM_FOR_PICTURES)
     if unseen:
-        found.gaps.append(words.PAGES_NOT_SEEN.format(pages=words.pages(unseen)))
+        found.gaps.append(words.PAGES_NOT_SEEN.format(pages=reasons.page_ranges(unseen)))
 
 
 def _with_neighbours(document: Any, data: bytes) -> Iterator[tuple[Page, list[Page]]]:
