@@ -11,6 +11,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from groupchat.cards.citations import Location
+from groupchat.markdown.text import one_line
 from groupchat.sections import NOWHERE, Place, Section
 from groupchat.sources import diffs
 from groupchat.sources.sentences import Span
@@ -76,7 +77,7 @@ class Passages:
 
     @cached_property
     def _headings(self) -> list[tuple[int, str]]:
-        found = ((heading.start(), heading[1].replace(UNSEEN, "")) for heading in _HEADING.finditer(self.text))
+        found = ((heading.start(), one_line(heading[1].replace(UNSEEN, ""))) for heading in _HEADING.finditer(self.text))
         return [(start, words) for start, words in found if bisect(self._fences, start) % 2 == 0]
 
     def _heading_over(self, start: int, offset: int) -> str:

@@ -5,7 +5,7 @@ in its place. An agent's turn or an earlier card is no evidence, and neither is 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, groupby, islice
 
@@ -35,10 +35,10 @@ class Evidence:
     """
 
     def __init__(
-        self, state: State, run: Run, *, options: Sequence[str] = (), draft: str = "", talk: Iterable[str] = ()
+        self, state: State, run: Run, *, options: Sequence[str] = (), draft: str = "", talk: Sequence[str] = ()
     ) -> None:
         self._state, self._run, self._options, self._draft = state, run, options, draft
-        self._talk = Searchable("", [Section(turn) for turn in talk])
+        self._turns = talk
         self._checked = 0
 
     @cached_property
@@ -50,6 +50,10 @@ class Evidence:
     @cached_property
     def _messages(self) -> list[Searchable]:
         return [Searchable(name, [Section(text)]) for name, text in _said(self._state, self._run)]
+
+    @cached_property
+    def _talk(self) -> Searchable:
+        return Searchable("", [Section(turn) for turn in self._turns])
 
     def check_text(self, markdown: str) -> Iterator[Point]:
         """Checks a longer text line by line. A table is checked as a whole, and a block of code is left alone."""

@@ -80,7 +80,7 @@ def _summary(state: State, run: Run) -> Steps:
         return (Ask(key, "closing", chair, calls.summary(run.panel)),)
     if isinstance(answer, e.CallEnded) and answer.text:
         note = note_under(answer.text, answer.marks, chair.name)
-        evidence = Evidence(state, run, talk=(entry.text for entry in state.entries if entry.kind == "agent"))
+        evidence = Evidence(state, run, talk=[entry.text for entry in state.entries if entry.kind == "agent"])
         return record(_closing(state, run, SummaryCard(points=tuple(evidence.check_text(answer.text))), note))
     return ()
 
