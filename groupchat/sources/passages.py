@@ -77,8 +77,8 @@ class Passages:
 
     @cached_property
     def _headings(self) -> list[tuple[int, str]]:
-        found = ((heading.start(), one_line(heading[1].replace(UNSEEN, ""))) for heading in _HEADING.finditer(self.text))
-        return [(start, words) for start, words in found if bisect(self._fences, start) % 2 == 0]
+        in_prose = (found for found in _HEADING.finditer(self.text) if bisect(self._fences, found.start()) % 2 == 0)
+        return [(found.start(), one_line(found[1].replace(UNSEEN, ""))) for found in in_prose]
 
     def _heading_over(self, start: int, offset: int) -> str:
         """Finds a place in Markdown that came with none, such as a canvas."""

@@ -13,6 +13,7 @@ LONGEST = 4000
 
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _CLOSERS = r"""(?:["'”’»)\]」』）*_\x1f]|\^[^\s^]{1,12}\^)*+"""
+"""What may follow a sentence's last sign: quotation marks, brackets, blanked-out words and a footnote's mark."""
 _STOP = re.compile(rf"(?:(?<!\.)[.!?؟।]{_CLOSERS}(?=\s|\Z)|[。！？]{_CLOSERS})")
 _ENDS_WITH_A_STOP = re.compile(rf"[.!?…؟।。！？]{_CLOSERS}\Z")
 _GOES_ON = re.compile(r"(?:[,;，、；–—-]|(?<!\S)[a-z]{1,3})\Z")
@@ -20,6 +21,7 @@ _GOES_ON = re.compile(r"(?:[,;，、；–—-]|(?<!\S)[a-z]{1,3})\Z")
 _COLONS = (":", "：", "—")
 _BULLET = re.compile(r"[-*•◦▪‣–]\s")
 _ITEM = re.compile(rf"{_BULLET.pattern}|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{1,5}})[.)]\s|\d+(?:\.\d+)+[a-z]?\.?\s")
+"""How a list's item starts: with a bullet, "3.", "(a)" or "8.4"."""
 _ABBREVIATION = re.compile(
     r"(?<![\w$€£.,])(?:[^\W\d_]|\d\d?|[A-Z][a-z]|[^\W\d_a-zA-Z]{2}|(?:[^\W\d_]+\.)+[^\W\d_]{1,2}"
     r"|[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{1,4}"
@@ -35,10 +37,14 @@ _CODE_OR_LOG = re.compile(
     r"|(?!.*?(?: [^\W\d_]++,?){4} ).*?(?:[{}=]|\w\(\S)"
 )
 """A line that starts with a time, or that has signs of code and no run of plain words."""
+_HEADING_OR_FENCE = re.compile("#+ |```")
 _ENDS_IN_WORDS = re.compile(r"(?: [^\W\d_]+,?){4}\Z")
 _STARTS_WITH_A_WORD = re.compile(r"[\s#/*+-]*[a-z]+(?:[,.]| [^=]|\Z)")
+"""A line that ends in plain words, and one that starts with one, are a wrapped sentence even in a comment in code."""
 _NARROWEST, _WIDEST = 20, 200
 """Lines that were wrapped to fit are between these lengths."""
+_FULL = 0.6
+"""With the next word, such a line is at least this share as long as its neighbours."""
 
 
 class Span(NamedTuple):
@@ -145,19 +151,36 @@ def _ends_with_its_line(text: str, lines: Sequence[re.Match[str]], number: int, 
     line, following = lines[number][0], lines[number + 1][0]
     if is_code or (_CODE_OR_LOG.match(line) and _CODE_OR_LOG.match(following)):
         return not (_ENDS_IN_WORDS.search(line[-100:]) and _STARTS_WITH_A_WORD.match(following))
-    if any(ROW.match(each) or re.match("#+ |```", each) for each in (line, following)):
+    rows = sum(bool(ROW.match(each)) for each in (line, following))
+    if rows == 2 or _HEADING_OR_FENCE.match(line) or _HEADING_OR_FENCE.match(following):
         return True
-    is_paragraph = text.count("\n", lines[number].end(), lines[number + 1].start()) > 1
-    if _ENDS_WITH_A_STOP.search(line[-30:]) and (is_paragraph or _ITEM.match(following)):
+    if _ENDS_WITH_A_STOP.search(line[-30:]) and (_is_blank_after(text, lines, number) or _ITEM.match(following)):
         return True
     if lines[number].end() in _stops_in(text, lines[number]):
         return _is_closed(text[start : lines[number].end()])
-    if _GOES_ON.search(line[-5:]) or line.endswith(_COLONS) or following[0].islower():
+    if following[0].islower():
         return False
-    stands_alone = number == 0 or text.count("\n", lines[number - 1].end(), lines[number].start()) > 1
-    if is_paragraph and stands_alone:
+    if rows:
         return True
+    if _GOES_ON.search(line[-5:]) or line.endswith(_COLONS):
+        return False
+    return _is_complete(text, lines, number)
+
+
+def _is_complete(text: str, lines: Sequence[re.Match[str]], number: int) -> bool:
+    """Whether a line that has no punctuation at its end is a heading, an item or the like, going by its shape."""
+    line, following = lines[number][0], lines[number + 1][0]
+    if _is_blank_after(text, lines, number):
+        if number == 0 or _is_blank_after(text, lines, number - 1):
+            return True
+    elif _ENDS_IN_WORDS.search(line[-100:]) and not _ITEM.match(following):
+        return False
     if _BULLET.match(line) and _BULLET.match(following) and not following[1:].lstrip(" (")[:1].islower():
         return True
     widest = max(len(each[0]) for each in lines[max(0, number - 1) : number + 2])
-    return not max(_NARROWEST, widest * 0.6) <= len(line) + len(following.split()[0]) <= _WIDEST
+    was_wrapped = max(_NARROWEST, widest * _FULL) <= len(line) + len(following.split()[0]) <= _WIDEST
+    return not was_wrapped
+
+
+def _is_blank_after(text: str, lines: Sequence[re.Match[str]], number: int) -> bool:
+    return text.count("\n", lines[number].end(), lines[number + 1].start()) > 1

@@ -52,6 +52,11 @@ def table_with(model, sources, name=None, **fields):
     [
         ("Pay in May. The tenant is not allowed to sublet. No pets.", "allowed to sublet", None),
         ("Pay in May. The tenant is not\nallowed to sublet. No pets.", "allowed to sublet", None),
+        (
+            "Pay in May.\nWe do not ever include\nSupport, at any time of the day or of the night, anywhere. No pets.",
+            "any time",
+            None,
+        ),
         ("Pay in May. The fee is waived if you pay by May. No pets.", "The fee is waived", None),
         ("Pay in May. The deposit is non-refundable. No pets.", "refundable", None),
         ("Pay in May. The margin moved by −5% last year. No pets.", "5% last year", None),
@@ -102,6 +107,7 @@ def test_a_cut_quote_shows_its_whole_sentence(source, quote, whole):
         ("- Phone support\n- Single sign-on", "phone support", "“- Phone support”"),
         ("The deposit is non-\nrefundable.", "is nonrefundable", "“The deposit is non-refundable.”"),
         ("No sub-\nletting. Nor any subletting fee.", "no subletting", "“No subletting.”"),
+        ("Plans A | B never\nallow a sublet.", "allow a sublet", "“Plans A | B never allow a sublet.”"),
         ("賃料は五万円です。転貸は認められていません。以上。", "転貸は認められ", "“転貸は認められていません。”"),
         ("The ﬁrst café isn’t open – yet.", "first cafe isn't open - yet", "“The ﬁrst café isn’t open – yet.”"),
         ("It is $40^1^ a seat.^2^ No more.", "$40 a seat", "“It is $40¹ a seat.²”"),
