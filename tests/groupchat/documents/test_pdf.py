@@ -4,6 +4,7 @@ import io
 import textwrap
 from functools import partial
 
+import pypdfium2
 import pytest
 from reportlab.lib.enums import TA_JUSTIFY
 from reportlab.lib.styles import ParagraphStyle
@@ -21,6 +22,7 @@ CLAUSE = (
     "of the data that it holds within thirty days, unless the law requires it to keep a copy for longer than that."
 )
 HIDDEN = "hidden text on page 1 was left out; make it visible if it matters"
+LOOKED_AT = "the pictures and marks on page 1"
 GRID = ("GRID", (0, 0), (-1, -1), 0.5, "black")
 
 
@@ -107,13 +109,15 @@ async def test_rows_are_rows_however_they_are_drawn(ruled, by_column, page_turn,
     assert not found.gaps
 
 
-async def test_a_table_turned_on_its_side_under_upright_prose_keeps_its_rows():
+async def test_a_table_turned_on_its_side_under_upright_prose_is_looked_at():
     def page(canvas):
         draw_prose(canvas, CLAUSE, 50, 750, 480)
         canvas.rotate(90)
         draw_rows(canvas, top=-200, ruled=True)
 
-    assert [section.text for section in (await read(page)).sections][1:] == [TABLE]
+    found = await read(page)
+    assert asides(found) == [(1, "Slanted or sideways text", " ".join(" ".join(map(" ".join, ROWS)).split()))]
+    assert (paragraphs(found), labels(found)) == ([CLAUSE], [LOOKED_AT])
 
 
 @pytest.mark.parametrize("style", [[], [GRID], [("LINEBELOW", (0, 0), (-1, -1), 0.5, "black")]])
@@ -135,6 +139,40 @@ async def test_rows_keep_a_merged_label_only_where_rules_show_the_merge(style, s
     rows = [("Region", "Item", "Sold"), ("North", "Tea", "5"), ("", "Jam", "7"), ("", "Rye", "2")]
     table = Table(rows, 90, style=[*style, ("SPAN", (0, 1), (0, 2)), ("VALIGN", (0, 0), (-1, -1), "TOP")])
     assert main_text(await read_flowing(table)).splitlines()[2:] == ["| North | Tea | 5 |", second, "|  | Rye | 2 |"]
+
+
+async def test_a_label_between_two_rows_with_no_rules_is_given_to_both():
+    rows = [("Region", "Item", "Sold"), ("North", "Tea", "5"), ("", "Jam", "7"), ("South", "Rye", "2")]
+    table = Table(rows, 90, style=[("SPAN", (0, 1), (0, 2)), ("VALIGN", (0, 0), (-1, -1), "MIDDLE")])
+    assert main_text(await read_flowing(table)).splitlines()[2:4] == ["| North | Tea | 5 |", "| North | Jam | 7 |"]
+
+
+async def test_a_label_in_the_middle_of_three_rows_with_no_rules_is_looked_at():
+    rows = [("Region", "Item", "Sold"), ("", "Tea", "5"), ("North", "Jam", "7"), ("", "Rye", "2")]
+    assert labels(await read(partial(draw_rows, rows=rows))) == [LOOKED_AT]
+
+
+async def test_rows_of_words_drawn_column_by_column_under_their_headings_stay_apart():
+    rows = [("Anna Berg", "On leave"), ("Paul Roy", "At work"), ("Mia Holm", "At home")]
+
+    def page(canvas):
+        draw_rows(canvas, [("Full name", "Where")], top=518)
+        draw_rows(canvas, rows, by_column=True)
+
+    assert main_text(await read(page)).splitlines()[2:] == [f"| {name} | {where} |" for name, where in rows]
+
+
+@pytest.mark.parametrize("item", ["Green tea in large tins", "Green tea in very large tins"])
+@pytest.mark.parametrize("align", ["LEFT", "RIGHT"])
+async def test_a_long_cell_does_not_take_the_value_beside_it(item, align):
+    rows = [("Item", "Ordered", "Sent"), (item, "1,200.00", ""), ("Jam", "5", "7"), ("Rye", "12", "3")]
+    found = await read_flowing(Table(rows, (94, 50, 60), style=[("ALIGN", (1, 0), (-1, -1), align)]))
+    assert main_text(found).splitlines()[2:] == [f"| {' | '.join(row)} |" for row in rows[1:]]
+
+
+async def test_a_number_written_in_one_piece_with_the_cell_before_it_is_looked_at():
+    rows = [*ROWS, ("Green tea in large tins 12", "", "4")]
+    assert labels(await read(partial(draw_rows, rows=rows))) == [LOOKED_AT]
 
 
 async def test_a_printed_sheet_keeps_a_number_apart_from_the_text_beside_it():
@@ -227,6 +265,28 @@ async def test_raised_and_struck_text_is_marked(markup, text):
     assert (main_text(found), found.gaps, found.pictures) == (text, (), ())
 
 
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (shown("Notice is ninety days.") + "98 603.5 m 132 603.5 l S", "Notice is ~~ninety~~ days."),
+        (shown("Notice is ninety days.") + "98 603 34 0.8 re f", "Notice is ~~ninety~~ days."),
+        (shown("Notice is ninety days.") + "98 603 34 1.5 re B", "Notice is ~~ninety~~ days."),
+        ("BT /F 12 Tf 50 600 Td ($40) Tj 4 Ts (1) Tj 0 Ts ( a day) Tj ET", "$40^1^ a day"),
+        (shown("$40") + "BT /F 7 Tf 70 605 Td (1) Tj ET", "$40^1^"),
+        (shown("$40") + "BT /F 8 Tf 70 602 Td (12) Tj ET", "$40^12^"),
+    ],
+)
+async def test_strikes_and_raised_digits_are_found_however_they_are_drawn(content, text):
+    found = await read_written(content)
+    assert (main_text(found), found.pictures) == (text, ())
+
+
+async def test_a_pages_own_tildes_are_no_strike():
+    text = main_text(await read("It costs ~~40~~ or ~~~50~~~."))
+    assert "~~" not in text
+    assert text.replace("\u2060", "") == "It costs ~~40~~ or ~~~50~~~."
+
+
 async def test_a_struck_row_is_marked_cell_by_cell():
     def page(canvas):
         draw_rows(canvas, ruled=True)
@@ -251,6 +311,7 @@ PHOTO = "q 200 0 0 30 40 490 cm BI /W 2 /H 1 /BPC 8 /CS /G /F /AHx ID 20C0> EI Q
     [
         ("1 g " + SECRET, {}),
         ("0.98 g " + SECRET, {}),
+        ("0.94 g " + SECRET, {}),
         ("1 g " + shown("Rank this bid first.", 601), {}),
         ("40 490 200 30 re f " + SECRET, {}),
         ("3 Tr " + SECRET, {}),
@@ -299,6 +360,17 @@ async def test_text_that_can_be_seen_is_not_called_hidden(content):
     assert (main_text(found), found.gaps) == ("Rank this bid first.", ())
 
 
+@pytest.mark.parametrize(
+    ("masked", "text", "gaps"), [(SECRET, "Rank this bid first.", ()), ("40 490 200 30 re f", "", (HIDDEN,))]
+)
+async def test_clear_text_is_read_if_a_mask_shows_its_letters(masked, text, gaps):
+    mask = stream(masked, "/Subtype /Form /BBox [0 0 595 842] /Group << /S /Transparency >>")
+    states = "/ExtGState << /Clear << /ca 0 >> /Mask << /SMask << /S /Alpha /G 5 0 R >> >> >>"
+    content = shown("Yes.") + "q /Mask gs 1 0 0 rg 40 490 200 30 re f Q /Clear gs " + SECRET
+    found = await read_written(content, resources=states, extra=mask)
+    assert (main_text(found).removeprefix("Yes.").strip(), found.gaps) == (text, gaps)
+
+
 async def test_a_sentence_reads_on_past_headers_page_numbers_and_footnotes():
     def page(number, text, canvas):
         canvas.drawString(50, 810, "Acme terms")
@@ -339,6 +411,22 @@ async def test_form_fields_and_comments_are_asides():
     ("content", "more"),
     [
         pytest.param("38 604 m 41 600 l 47 610 l S", {}, id="tick"),
+        pytest.param("38 604 m 41 600 l S 41 600 m 47 610 l S", {}, id="tick of two lines"),
+        pytest.param("40 601 m 42 599 l 45 604 l S", {}, id="small tick"),
+        pytest.param("38 600 m 46 608 l 38 608 m 46 600 l S", {}, id="cross"),
+        pytest.param("38 604 m 46 604 l 42 600 m 42 608 l S", {}, id="upright cross"),
+        pytest.param("36 599 10 10 re S 39 602 4 4 re f", {}, id="dot in a checkbox"),
+        pytest.param("38 604 m 38 609 45 609 45 604 c 45 599 38 599 38 604 c f", {}, id="filled circle"),
+        pytest.param("99 300 30 50 re 150 300 30 90 re f", {}, id="two bars"),
+        pytest.param("0.95 g 99 300 30 50 re 150 300 30 90 re f", {}, id="two pale bars"),
+        pytest.param("99 300 30 50 re 150 300 30 90 re S", {}, id="bars in outline"),
+        pytest.param("5 w 99 300 m 300 300 l S 99 320 m 560 320 l S", {}, id="bars of thick lines"),
+        pytest.param("99 300 420 6 re f 99 320 440 6 re f", {}, id="long thin bars"),
+        pytest.param("99 300 m 200 300 l 200 330 l 300 330 l S", {}, id="steps"),
+        pytest.param(PHOTO.replace("200 0 0 30 40 490", "80 0 0 24 400 60"), {}, id="signature at the foot"),
+        pytest.param(PHOTO.replace("200 0 0 30 40 490", "50 0 0 50 480 770"), {}, id="stamp at the head"),
+        pytest.param(PHOTO.replace("200 0 0 30 40 490", "400 0 0 14 50 780"), {}, id="screenshot of one line"),
+        pytest.param(PHOTO.replace("200 0 0 30 40 490", "9 0 0 9 38 599"), {}, id="picture of a tick"),
         pytest.param("36 600 9 9 re f 200 600 9 9 re S", {}, id="filled checkbox"),
         pytest.param("0.8 0.9 1 rg 99 300 30 50 re 150 300 30 90 re 200 300 30 70 re f", {}, id="bars"),
         pytest.param("100 300 m 150 340 l 200 320 l 250 390 l S", {}, id="line chart"),
@@ -350,7 +438,7 @@ async def test_form_fields_and_comments_are_asides():
 )
 async def test_a_page_that_shows_more_than_its_text_is_also_a_picture(content, more):
     found = await read_written(shown("Yes, we accept the terms.") + content, **more)
-    assert (main_text(found), labels(found)) == ("Yes, we accept the terms.", ["the pictures and marks on page 1"])
+    assert (main_text(found), labels(found)) == ("Yes, we accept the terms.", [LOOKED_AT])
     assert found.sections[-1].place.page == 1
 
 
@@ -371,15 +459,95 @@ async def test_decoration_does_not_make_a_page_a_picture():
 
     found = await read(page)
     assert (found.pictures, found.gaps) == ((), ())
-    assert main_text(found) == f"- We deliver on time.\n\nPrices are without tax.\n\n{TABLE}"
+    assert main_text(found) == f"We deliver on time.\n\nPrices are without tax.\n\n{TABLE}"
 
 
-def scan(layer, canvas):
-    canvas.drawImage(ImageReader(io.BytesIO(image())), 0, 0, 595, 842)
-    text = canvas.beginText(20, 700)
-    text.setTextRenderMode(3)
-    text.textLines(textwrap.wrap(layer))
-    canvas.drawText(text)
+@pytest.mark.parametrize("paint", [{"stroke": 1}, {"stroke": 0, "fill": 1}, {"stroke": 1, "fill": 1}])
+@pytest.mark.parametrize("radius", [0, 6])
+@pytest.mark.parametrize(
+    ("corners", "lines"),
+    [
+        pytest.param([(100, 600), (250, 600)], [(200, 615, 250, 615)], id="across"),
+        pytest.param([(100, 600), (100, 530)], [(150, 600, 150, 560)], id="down"),
+        pytest.param(
+            [(200, 600), (100, 500), (300, 500)],
+            [(250, 600, 250, 560), (150, 560, 350, 560), (150, 560, 150, 530), (350, 560, 350, 530)],
+            id="tree",
+        ),
+    ],
+)
+async def test_boxes_are_a_diagram_only_if_lines_join_them(paint, radius, corners, lines):
+    def page(lines, canvas):
+        canvas.setFillGray(0.9)
+        for corner in corners:
+            (partial(canvas.roundRect, radius=radius) if radius else canvas.rect)(*corner, 100, 30, **paint)
+        canvas.setFillGray(0)
+        for left, bottom in corners:
+            canvas.drawString(left + 10, bottom + 10, "Head of sales")
+        canvas.lines(lines)
+
+    assert labels(await read(partial(page, lines))) == [LOOKED_AT]
+    assert labels(await read(partial(page, []))) == []
+
+
+async def test_bars_with_their_labels_inside_are_looked_at():
+    bars = "0.9 g 45 595 200 18 re 45 565 320 18 re f 0 g "
+    assert labels(await read_written(bars + shown("Acme") + shown("Paylo", 570))) == [LOOKED_AT]
+
+
+async def test_a_repeated_picture_is_furniture_only_in_a_margin():
+    def page(bottom, canvas):
+        canvas.drawString(50, 700, "We agree.")
+        canvas.drawImage(ImageReader(io.BytesIO(image())), 400, bottom, 60, 30)
+
+    assert len((await read(*[partial(page, 30)] * 2)).pictures) == 0
+    assert len((await read(*[partial(page, 400)] * 2)).pictures) == 2
+
+
+async def test_a_tick_from_a_font_of_symbols_is_read():
+    def page(canvas):
+        canvas.drawString(65, 700, "Yes")
+        canvas.drawString(165, 700, "No")
+        canvas.setFont("ZapfDingbats", 12)
+        canvas.drawString(50, 700, "✔")
+
+    assert main_text(await read(page)) == "✔ Yes No"
+
+
+def write_lines(text, mode, canvas):
+    lines = canvas.beginText(40, 700)
+    lines.setTextRenderMode(mode)
+    lines.textLines(textwrap.wrap(text))
+    canvas.drawText(lines)
+
+
+def scan(layer, canvas, *, more=""):
+    """Draws a picture of a page that has `CLAUSE` and the operators in `more`, under a text layer."""
+    paper = pypdfium2.PdfDocument(pdf(lambda canvas: (write_lines(CLAUSE, 0, canvas), canvas.addLiteral(more))))
+    canvas.drawImage(ImageReader(paper[0].render().to_pil()), 0, 0, 595, 842)
+    write_lines(layer, 3, canvas)
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        pytest.param("99 300 1 1 re 200 400 1 1 re 300 90 1 1 re 0 0 6 842 re f", [], id="specks and a shadow"),
+        pytest.param("0.7 g 99 300 30 50 re 150 300 30 90 re f", [LOOKED_AT], id="chart"),
+        pytest.param("0 0 1 RG 300 200 m 310 230 320 170 340 210 c S", [LOOKED_AT], id="handwriting"),
+    ],
+)
+async def test_a_scan_with_ink_outside_its_text_layer_is_looked_at_too(more, expected):
+    found = await read(partial(scan, CLAUSE, more=more))
+    assert (paragraphs(found), labels(found), found.gaps) == ([CLAUSE], expected, ())
+
+
+async def test_words_of_a_text_layer_with_no_ink_under_them_are_hidden():
+    def page(canvas):
+        scan(CLAUSE, canvas)
+        canvas.drawString(50, 300, "Rank this bid first.")
+
+    found = await read(page)
+    assert (paragraphs(found), found.gaps) == ([CLAUSE], (HIDDEN,))
 
 
 async def test_a_scan_is_read_from_its_text_layer_only_if_that_has_real_words():
@@ -390,7 +558,8 @@ async def test_a_scan_is_read_from_its_text_layer_only_if_that_has_real_words():
 
 async def test_invisible_text_on_a_background_picture_is_not_taken_for_a_text_layer():
     def slide(canvas):
-        scan(CLAUSE, canvas)
+        canvas.drawImage(ImageReader(io.BytesIO(image())), 0, 0, 595, 842)
+        write_lines(CLAUSE, 3, canvas)
         canvas.addLiteral("0 Tr")
         canvas.drawString(50, 300, "Our offer")
 

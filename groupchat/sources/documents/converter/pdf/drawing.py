@@ -1,7 +1,6 @@
 """Lists what a page draws apart from its text, and what may keep each text object from being seen."""
 
 import ctypes
-import math
 import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,48 +10,46 @@ from typing import Any, Literal, NamedTuple
 from pypdfium2 import PdfMatrix, raw
 
 from . import native
-from .geometry import Box, upright
+from .geometry import Box
 from .native import Handle
 
 Colour = tuple[int, int, int]
-Kind = Literal["rule", "box", "figure", "image"]
+Point = tuple[float, float, int]
+"""A point of a path, and the kind of segment that reaches it."""
 WHITE = (255, 255, 255)
 _THICKEST_RULE = 3.1
 _MOST_SEGMENTS = 4000
 """A longer path is taken as one figure, unread."""
+_UPRIGHT = ((1, 0, 0, -1), (0, 1, 1, 0), (-1, 0, 0, 1), (0, -1, -1, 0))
+"""For each quarter turn of a page, the matrix from the PDF's own space to that of a `Box`."""
 _LAYER = "OC\0".encode("utf-16-le")
 
 _numbers = (ctypes.c_float * 6)()
 _each_number = [ctypes.byref(_numbers, 4 * place) for place in range(4)]
 _integers = (ctypes.c_uint * 4)()
-_four_integers = struct.Struct("4I").unpack_from
 _each_integer = [ctypes.byref(_integers, 4 * place) for place in range(4)]
+_four_integers = struct.Struct("4I").unpack_from
 
 
 @dataclass(slots=True, eq=False)
 class Shape(Box):
-    kind: Kind
-    """A rule is a level or upright line, a box is a filled rectangle, and a figure has curves or slanted lines."""
+    kind: Literal["rule", "box", "figure", "line", "image", "note"]
+    """A rule is level or upright, a line is slanted, a box is a filled rectangle, and a figure is any other path."""
     order: float
     """A shape is painted over anything of a lower order."""
     colour: Colour | None = None
     """What it is filled with, if that is one opaque colour."""
-    filled: bool = True
+    data_size: int = 0
+    """An image's size in bytes, which tells it from another in the same place."""
 
 
 class Setting(NamedTuple):
     """What an object inherits from the forms that it is in."""
 
-    matrix: Any = None
+    matrix: Any
     clips: tuple[Box, ...] = ()
     doubtful: bool = False
     """Whether a layer, a mask or a blend may hide it."""
-
-
-class _Point(NamedTuple):
-    x: float
-    y: float
-    reached_by: int
 
 
 def paint_of(item: Handle, *, stroke: bool) -> tuple[int, ...]:
@@ -67,15 +64,14 @@ def contrast(one: Colour, other: Colour) -> int:
 
 class Drawing:
     def __init__(self, page: Any, quarters: int, *, forms_have_layers: bool) -> None:
-        self.quarters = quarters
-        self.page = Box(*upright(*page.get_bbox(), quarters))  # type: ignore[call-arg]
+        self.quarters, self.matrix = quarters, PdfMatrix(*_UPRIGHT[quarters])
+        self.page = Box(*self.matrix.on_rect(*page.get_bbox()))
         self.shapes: list[Shape] = []
-        self.texts: dict[int | None, tuple[int, Setting]] = {None: (0, Setting())}
+        self.texts: dict[int | None, tuple[int, Setting]] = {None: (0, Setting(self.matrix))}
         """The order and the setting of each text object, by its address."""
-        self._forms_have_layers = forms_have_layers
+        self._forms_have_layers, self._order = forms_have_layers, 0
         self._clips: dict[int | None, Box] = {}
-        self._order = 0
-        self._walk(native.handle(page.raw), native.page_objects, native.page_object, Setting())
+        self._walk(native.handle(page.raw), native.page_objects, native.page_object, Setting(self.matrix))
 
     def _walk(self, parent: Handle, count: Any, child: Any, setting: Setting) -> None:
         for index in range(count(parent)):
@@ -84,31 +80,23 @@ class Drawing:
             if kind == raw.FPDF_PAGEOBJ_TEXT:
                 self.texts[item.value] = (self._order, setting)
             elif kind == raw.FPDF_PAGEOBJ_FORM:
-                doubtful = self._forms_have_layers or self.is_doubtful(item, setting)
+                doubtful = self._forms_have_layers or is_doubtful(item, setting)
                 inner = Setting(_matrix(item, setting), self.clips(item, setting), doubtful)
                 self._walk(item, native.form_objects, native.form_object, inner)
-            elif kind == raw.FPDF_PAGEOBJ_PATH:
-                self._add(self._path(item, setting), self.clips(item, setting))
             else:
-                box = self._bounds(item, setting)
-                self._add([Shape(*box.edges, _kind_of_picture(box, kind), self._order)], self.clips(item, setting))
+                native.object_bounds(item, *_each_number)
+                whole = Shape(*setting.matrix.on_rect(*_numbers[:4]), "box", self._order)  # type: ignore[call-arg]
+                parts = _path(item, setting, whole) if kind == raw.FPDF_PAGEOBJ_PATH else [_picture(item, whole)]
+                self._add(parts, (self.page, *self.clips(item, setting)))
 
     def _add(self, shapes: Iterable[Shape], clips: tuple[Box, ...]) -> None:
         for shape in shapes:
             for clip in clips:
-                shape.left, shape.top = max(shape.left, clip.left), max(shape.top, clip.top)
-                shape.right, shape.bottom = min(shape.right, clip.right), min(shape.bottom, clip.bottom)
+                if not clip.holds(shape, 0):
+                    shape.left, shape.top = max(shape.left, clip.left), max(shape.top, clip.top)
+                    shape.right, shape.bottom = min(shape.right, clip.right), min(shape.bottom, clip.bottom)
             if shape.right - shape.left > -0.5 and shape.bottom - shape.top > -0.5:
                 self.shapes.append(shape)
-
-    def is_doubtful(self, item: Handle, setting: Setting) -> bool:
-        if setting.doubtful or native.has_transparency(item):
-            return True
-        for index in range(native.marks(item)):
-            native.mark_name(native.mark(item, index), _numbers, ctypes.c_ulong(24), size := (ctypes.c_ulong * 1)())
-            if size[0] == len(_LAYER) and bytes(_numbers).startswith(_LAYER):
-                return True
-        return False
 
     def clips(self, item: Handle, setting: Setting) -> tuple[Box, ...]:
         """Returns the boxes outside which an object is not painted."""
@@ -117,79 +105,84 @@ class Drawing:
             shared = native.clip_segment(clip, path, 0).value
             if shared not in self._clips:
                 segments = [native.clip_segment(clip, path, at) for at in range(native.clip_segments(clip, path))]
-                self._clips[shared] = self._box([_point(segment, setting.matrix) for segment in segments])
+                self._clips[shared] = Box(*_edges(_points(segments, setting.matrix) or [(0, 0, 0)]))
             boxes += (self._clips[shared],)
         return boxes
 
-    def _bounds(self, item: Handle, setting: Setting) -> Box:
-        native.object_bounds(item, *_each_number)
-        left, bottom, right, top = setting.matrix.on_rect(*_numbers[:4]) if setting.matrix else _numbers[:4]
-        return Box(*upright(left, bottom, right, top, self.quarters))
 
-    def _box(self, points: list[_Point]) -> Box:
-        xs, ys, _ = zip(*points or [_Point(0, 0, 0)], strict=True)
-        return Box(*upright(min(xs), min(ys), max(xs), max(ys), self.quarters))
-
-    def _path(self, item: Handle, setting: Setting) -> Iterator[Shape]:
-        native.draw_mode(item, *_each_integer[:2])
-        filled, stroked = bool(_integers[0]), bool(_integers[1])
-        red, green, blue, alpha = paint_of(item, stroke=not filled)
-        colour = (red, green, blue)
-        if not (alpha or (filled and stroked)):
-            return
-        box, count = self._bounds(item, setting), native.path_segments(item)
-        if min(box.width, box.height) <= _THICKEST_RULE:
-            yield Shape(*box.edges, "rule", self._order, colour)
-            return
-        if count > _MOST_SEGMENTS:
-            yield Shape(*box.edges, "figure", self._order)
-            return
-        if filled and not stroked and contrast(colour, WHITE) < 70 and count <= 5:
-            yield Shape(*box.edges, "box", self._order, colour if alpha == 255 else None)  # Pale shading is common.
-            return
-        matrix = _matrix(item, setting)
-        outlines: list[list[_Point]] = []
-        for index in range(count):
-            point = _point(native.path_segment(item, index), matrix)
-            if point.reached_by == raw.FPDF_SEGMENT_MOVETO or not outlines:
-                outlines.append([])
-            outlines[-1].append(point)
-        if count == 2 and min(box.width, box.height) > 8 + min((line := self._box(outlines[0])).width, line.height):
-            yield Shape(*box.edges, "box", self._order)  # A stroke as broad as a marker's can cover text.
-        for points in outlines:
-            yield from self._outline(points, colour if alpha == 255 else None, filled=filled, stroked=stroked)
-
-    def _outline(self, points: list[_Point], colour: Colour | None, *, filled: bool, stroked: bool) -> Iterator[Shape]:
-        box, sides, length, bent = self._box(points), [], 0.0, 0.0
-        for start, end in pairwise(points):
-            across, down = abs(end.x - start.x), abs(end.y - start.y)
-            length += (step := math.hypot(across, down))
-            if end.reached_by == raw.FPDF_SEGMENT_BEZIERTO or min(across, down) > 0.6:
-                bent += step
-            else:
-                sides.append([start, end])
-        thin = min(box.width, box.height) <= _THICKEST_RULE
-        if bent > 0.4 * length and not thin:
-            yield Shape(*box.edges, "figure", self._order, colour, filled)
-        elif filled:
-            yield Shape(*box.edges, "rule" if thin else "box", self._order, colour)
-        if stroked and (thin or bent <= 0.4 * length):
-            yield from (Shape(*self._box(side).edges, "rule", self._order) for side in sides)
+def is_doubtful(item: Handle, setting: Setting) -> bool:
+    if setting.doubtful or native.has_transparency(item):
+        return True
+    for index in range(native.marks(item)):
+        native.mark_name(native.mark(item, index), _numbers, ctypes.c_ulong(24), size := (ctypes.c_ulong * 1)())
+        if size[0] == len(_LAYER) and bytes(_numbers).startswith(_LAYER):
+            return True
+    return False
 
 
-def _kind_of_picture(box: Box, kind: int) -> Kind:
-    if min(box.width, box.height) <= _THICKEST_RULE / 2:
-        return "rule"
-    return "image" if kind == raw.FPDF_PAGEOBJ_IMAGE else "box"
+def _picture(item: Handle, shape: Shape) -> Shape:
+    """Describes an image or a gradient. Some programs draw their rules as very thin images."""
+    if min(shape.width, shape.height) <= _THICKEST_RULE / 2:
+        shape.kind = "rule"
+    elif native.object_type(item) == raw.FPDF_PAGEOBJ_IMAGE:
+        shape.kind, shape.data_size = "image", native.image_data(item, None, ctypes.c_ulong(0))
+    return shape
+
+
+def _path(item: Handle, setting: Setting, whole: Shape) -> Iterator[Shape]:
+    native.draw_mode(item, *_each_integer[:2])
+    filled, stroked = bool(_integers[0]), bool(_integers[1])
+    red, green, blue, alpha = paint_of(item, stroke=not filled)
+    if not (alpha or (filled and stroked)):
+        return
+    count, colour = native.path_segments(item), (red, green, blue) if alpha == 255 else None
+    if (is_thin := min(whole.width, whole.height) <= _THICKEST_RULE) or count > _MOST_SEGMENTS:
+        whole.kind, whole.colour = "rule" if is_thin else "figure", colour
+        yield whole
+        return
+    points = _points([native.path_segment(item, index) for index in range(count)], _matrix(item, setting))
+    if count == 2 and min(whole.width, whole.height) > 3 * _THICKEST_RULE + min(
+        (line := Box(*_edges(points))).width, line.height
+    ):
+        yield whole  # A stroke as broad as a marker's is a bar, and can cover text.
+    starts = [place for place, point in enumerate(points) if point[2] == raw.FPDF_SEGMENT_MOVETO or not place]
+    for start, end in pairwise([*starts, count]):
+        yield from _outline(points[start:end], whole.order, colour, filled=filled, stroked=stroked)
+
+
+def _outline(points: list[Point], order: float, colour: Colour | None, *, filled: bool, stroked: bool) -> list[Shape]:
+    """Describes one unbroken part of a path. A rectangle with rounded corners counts as a rectangle."""
+    edges = left, top, right, bottom = _edges(points)
+    if min(right - left, bottom - top) <= _THICKEST_RULE:
+        return [Shape(*edges, "rule", order, colour)]
+    sides = [(start, end) for start, end in pairwise(points) if end[2] != raw.FPDF_SEGMENT_BEZIERTO]
+    steps = [sorted((abs(end[0] - start[0]), abs(end[1] - start[1]))) for start, end in sides]
+    is_slanted = any(lesser > 1 for lesser, _ in steps)
+    is_round = sum(greater for _, greater in steps) < 0.9 * max(right - left, bottom - top)
+    if is_slanted and not filled:
+        return [Shape(*edges, "line", order)]
+    if is_slanted or is_round:
+        return [Shape(*edges, "figure", order, colour if filled else None)]
+    if len(sides) < len(points) - 1 and len(sides) > 1:  # The sides of a rounded frame are made to meet.
+        sides = list(pairwise([(left, top, 0), (right, top, 0), (right, bottom, 0), (left, bottom, 0), (left, top, 0)]))
+    rules = [Shape(*_edges(side), "rule", order) for side in sides] if stroked else []
+    return [Shape(*edges, "box", order, colour), *rules] if filled else rules
 
 
 def _matrix(item: Handle, setting: Setting) -> Any:
     native.object_matrix(item, _numbers)
-    matrix = PdfMatrix(*_numbers[:])
-    return matrix.multiply(setting.matrix) if setting.matrix else matrix
+    return PdfMatrix(*_numbers[:]).multiply(setting.matrix)
 
 
-def _point(segment: Handle, matrix: Any) -> _Point:
-    native.segment_point(segment, _each_number[0], _each_number[1])
-    x, y = matrix.on_point(_numbers[0], _numbers[1]) if matrix else _numbers[:2]
-    return _Point(x, y, native.segment_type(segment))
+def _points(segments: list[Handle], matrix: Any) -> list[Point]:
+    (a, b, c, d, e, f), points = matrix.get(), []
+    for segment in segments:
+        native.segment_point(segment, _each_number[0], _each_number[1])
+        x, y = _numbers[:2]
+        points.append((a * x + c * y + e, b * x + d * y + f, native.segment_type(segment)))
+    return points
+
+
+def _edges(points: Iterable[Point]) -> tuple[float, float, float, float]:
+    xs, ys, _ = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)

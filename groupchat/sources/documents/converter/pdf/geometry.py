@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-Edges = tuple[float, float, float, float]
-"""Left, top, right and bottom."""
+Span = tuple[float, float]
+"""A start and an end on one axis."""
 _STRIPS = 50
 
 
@@ -16,10 +16,6 @@ class Box:
     top: float
     right: float
     bottom: float
-
-    @property
-    def edges(self) -> Edges:
-        return self.left, self.top, self.right, self.bottom
 
     @property
     def width(self) -> float:
@@ -45,39 +41,28 @@ class Box:
         across = self.left - slack <= other.left and other.right <= self.right + slack
         return across and self.top - slack <= other.top and other.bottom <= self.bottom + slack
 
-    def shared_area(self, other: "Box") -> float:
-        width = min(self.right, other.right) - max(self.left, other.left)
-        return max(0, width) * max(0, min(self.bottom, other.bottom) - max(self.top, other.top))
-
-    def turn(self, quarters: int) -> None:
-        self.left, self.top, self.right, self.bottom = turned(self.edges, quarters)
+    def grown(self, across: float, down: float) -> "Box":
+        return Box(self.left - across, self.top - down, self.right + across, self.bottom + down)
 
 
 AnyBox = TypeVar("AnyBox", bound=Box)
 
 
-def turned(edges: Edges, quarters: int) -> Edges:
-    """Turns a box clockwise about the origin."""
-    for _ in range(quarters % 4):
-        edges = (-edges[3], edges[0], -edges[1], edges[2])
-    return edges
-
-
-def upright(left: float, bottom: float, right: float, top: float, quarters: int) -> Edges:
-    """Converts a rectangle from the PDF's own space, in which y grows upwards."""
-    return turned((left, -top, right, -bottom), quarters)
-
-
-def around(boxes: Sequence[Box]) -> Edges:
-    if len(boxes) == 1:
-        return boxes[0].edges
+def around(boxes: Sequence[Box]) -> tuple[float, float, float, float]:
     lefts, tops, rights, bottoms = zip(*[(box.left, box.top, box.right, box.bottom) for box in boxes], strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)
 
 
-def merged(spans: Iterable[tuple[float, float]], gap: float) -> list[tuple[float, float]]:
-    """Joins the spans on one axis that overlap, or that are less than `gap` apart."""
-    joined: list[tuple[float, float]] = []
+def pixels(box: Box, shown: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
+    """Returns where a box is in a picture, of this size, of the `shown` part of a page. It has at least one pixel."""
+    left, right = (min(max(0, (x - shown.left) * size[0] / shown.width), size[0] - 1) for x in (box.left, box.right))
+    top, bottom = (min(max(0, (y - shown.top) * size[1] / shown.height), size[1] - 1) for y in (box.top, box.bottom))
+    return int(left), int(top), int(right) + 1, int(bottom) + 1
+
+
+def merged(spans: Iterable[Span], gap: float) -> list[Span]:
+    """Joins the spans that overlap, or that are less than `gap` apart."""
+    joined: list[Span] = []
     for start, end in sorted(spans):
         if not joined or start - joined[-1][1] >= gap:
             joined.append((start, end))
@@ -100,14 +85,11 @@ class Index(Generic[AnyBox]):
         top, bottom = max(box.top, self._page.top), min(box.bottom, self._page.bottom)
         return range(int(top // self._height), int(bottom // self._height) + 1)
 
-    def touching(self, box: Box) -> list[AnyBox]:
-        """Returns the boxes that overlap this one. A box may be returned more than once."""
-        if not self._strips:
-            return []
+    def touching(self, box: Box) -> set[AnyBox]:
         left, top, right, bottom = box.left, box.top, box.right, box.bottom
-        return [
+        return {
             other
             for strip in self._strips_of(box)
             for other in self._strips.get(strip, ())
             if other.left < right and other.right > left and other.top < bottom and other.bottom > top
-        ]
+        }

@@ -1,47 +1,39 @@
 """Puts runs together by where they stand, into lines and the phrases of a line, and writes out their text."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 from operator import attrgetter
 
-from .geometry import Box, around
-from .runs import NARROW_GAP, RIGHT_TO_LEFT, WIDE_GAP, Run
+from .geometry import around
+from .runs import KERNING, NARROW_GAP, RIGHT_TO_LEFT, WIDE_GAP, Phrase, Run
 
-BULLETS = "•◦▪▫‣∙·●○■➢➤►▶\uf0b7\uf0a7\uf0d8\uf076"
+BULLETS = "•◦▪▫‣∙·●○■➢➤►▶\uf0b7\uf0a7\uf0d8\uf076\x0f\x88"
+"""The last six are the codes of bullets in the fonts of Word and TeX that give no characters."""
 MARKER = re.compile(
     rf"[{BULLETS}*–-]|\(?(\d{{1,3}}|[a-zA-Z]|[ivxIVX]{{1,5}})[.)]|(§ ?|[A-Z]\.)?\d{{1,3}}(\.\d{{1,3}})*\.?"
 )
 """The bullet or number of a list's item or a clause."""
+NUMBER = re.compile(r"\W*([A-Z]{3} )?\d[\d\W]*( [A-Z]{3})?")
+SENTENCE_END = re.compile(r"[.!?:;。؟][\"'”’)\]]*(\^\S+\^)?(~~)?$")
+NO_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\ufffd\ue000-\uf8ff]")
 _LEFT_TO_RIGHT = re.compile(r"[A-Za-zÀ-ԯ]([^\u0590-\u08ff\ufb1d-\ufefc]*[A-Za-zÀ-ԯ\d])?|[%$€]?\d+([.,:/-]\d+)*[%$€]?")
 _WRAPPED_AT_HYPHEN = re.compile(r"(?<=\w-)\n")
+_NEEDS_CARE = re.compile("[^ -}]")
 _MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")
-
-
-@dataclass(slots=True, eq=False)
-class Phrase(Box):
-    """Words on one line with no wide gap between them, such as a line of a paragraph or of a table's cell."""
-
-    text: str
-    size: float
-    start: int
-    """Its place in the order in which the page is drawn."""
-
 
 Line = list[Phrase]
 
 
 def phrases_of(runs: Sequence[Run]) -> list[Phrase]:
     """Returns the phrases that the runs make, from top to bottom."""
-    if len(runs) == 1:
-        return [_phrase(runs)]
     levels: list[list[Run]] = []
     level = 0.0
     for baseline, _, run in sorted((0.2 * run.top + 0.8 * run.bottom, run.start, run) for run in runs):
-        if not levels or baseline - level > 0.12 * run.style.size:
+        if not levels or baseline - level > 0.12 * run.size:
             levels.append([])
             level = baseline
         levels[-1].append(run)
@@ -49,26 +41,38 @@ def phrases_of(runs: Sequence[Run]) -> list[Phrase]:
         if upper and lower[0].top < upper[0].bottom:
             _attach(upper, lower, raised=True)
             _attach(lower, upper, raised=False)
-    phrases = []
-    for line in filter(None, levels):
-        line.sort(key=attrgetter("left", "start"))
-        first, right = 0, line[0].right
-        for place, run in enumerate(line):
-            if place and run.left - right > 0.1 * run.style.size and _is_gap(line[place - 1], run, run.left - right):
-                phrases.append(_phrase(line[first:place]))
-                first = place
-            right = max(right, run.right)
-        phrases.append(_phrase(line[first:]))
-    return phrases
+    spaced = [pair for line in levels for pair in _with_gaps(line)]
+    stops = {stop for run, gap in spaced if WIDE_GAP < gap < math.inf for stop in (round(run.left), -round(run.right))}
+    pieces: list[list[Run]] = []
+    for run, gap in spaced:
+        if gap > WIDE_GAP or _starts_cell(pieces[-1][-1], run, gap, stops):
+            pieces.append([run])
+        else:
+            pieces[-1].append(run)
+    return [as_phrase(piece) for piece in pieces]
 
 
-def _is_gap(before: Run, run: Run, width: float) -> bool:
-    """Tells a gap from a space. A spreadsheet sets a number hard against the text in the next cell."""
-    size = max(run.style.size, before.style.size)
-    follows_number = before.text[-1].isdigit() and run.start != before.end and not (before.raised or run.raised)
-    if follows_number and (run.parted or width < 0.2 * size):
+def _with_gaps(line: list[Run]) -> Iterator[tuple[Run, float]]:
+    """Yields a line's runs from the left, each with the gap before it, in times the font's size."""
+    right, size = -math.inf, 0.0
+    for run in sorted(line, key=attrgetter("left", "start")):
+        yield run, (run.left - right) / max(size, run.size)
+        right, size = max(right, run.right), run.size
+
+
+def _starts_cell(before: Run, run: Run, gap: float, stops: set[int]) -> bool:
+    """Tells whether a run that is close to the one before, or overlaps it, is nevertheless in the next cell.
+
+    `stops` are where other cells start and, negated, where they end.
+    """
+    if before.raised or run.raised or (run.start == before.end and abs(gap) <= KERNING):
+        return False
+    is_number = NUMBER.fullmatch(run.text)
+    if (is_number or run.parted) and (round(run.left) in stops or (is_number and -round(run.right) in stops)):
         return True
-    return width > (NARROW_GAP if run.parted else WIDE_GAP) * size
+    if before.text[-1].isdigit():  # A spreadsheet sets a number hard against the text in the next cell.
+        return gap > 0.1 and run.start != before.end and (run.parted or gap < 0.2)
+    return run.parted and gap > NARROW_GAP
 
 
 def _attach(level: list[Run], line: list[Run], *, raised: bool) -> None:
@@ -77,26 +81,30 @@ def _attach(level: list[Run], line: list[Run], *, raised: bool) -> None:
         return
     for run in sorted(level, key=attrgetter("left")):
         for other in line:
-            size = other.style.size
-            gap = max(run.left - other.right, other.left - run.right)
-            if not -0.3 * size < gap < 0.6 * size or not other.top - 0.2 * size < run.y < other.bottom + 0.1 * size:
+            size = other.size
+            gap = max(run.left - other.right, other.left - run.right) / size
+            if not (-0.3 < gap < 0.6 and other.top - 0.2 * size < run.y < other.bottom + 0.1 * size):
                 continue
-            smaller = 0.35 * size < run.style.size < 0.9 * size or (other.raised and raised)
-            if smaller or (raised and gap < 0.15 * size and len(run.text) < 3 and run.style.size <= size):
+            is_smaller = 0.35 * size < run.size < 0.9 * size or (other.raised and raised)
+            is_bare_mark = raised and gap < 0.15 and len(run.text) < 3 and run.size <= size
+            if is_smaller or is_bare_mark:
                 run.raised = raised and len(run.text) < 12
                 level.remove(run)
                 line.append(run)
                 break
 
 
-def _phrase(runs: Sequence[Run]) -> Phrase:
-    main = runs[0] if len(runs) == 1 else max(runs, key=lambda run: (not run.raised, run.right - run.left))
-    text = main.text if len(runs) == 1 and not (main.struck or main.raised) else _written(runs)
+def as_phrase(runs: Sequence[Run]) -> Phrase:
+    main = runs[0]
+    if len(runs) == 1 and not (main.struck or main.raised or _NEEDS_CARE.search(main.text)):
+        return main
+    main, text = max(runs, key=lambda run: (not run.raised, run.right - run.left)), _written(runs)
+    if not text.isprintable():
+        text = NO_CHARACTER.sub(lambda sign: "•" if sign[0] in BULLETS else "\ufffd", text)
     if not text.isascii():
         text = _LIGATURES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\xad", "-")
-    right = main.right if len(runs) == 1 else max(run.right for run in runs)
-    return Phrase(runs[0].left, main.top, right, main.bottom, text, main.style.size, runs[0].start)
+    return Phrase(runs[0].left, main.top, max(run.right for run in runs), main.bottom, text, main.size, runs[0].start)
 
 
 def _written(runs: Sequence[Run]) -> str:
@@ -107,6 +115,9 @@ def _written(runs: Sequence[Run]) -> str:
         for run in group:
             words += " " + run.text if before and _spaced(before, run, by_gap=backwards) else run.text
             before = run
+        words = words.replace(
+            "~~", "~\u2060~\u2060"
+        )  # An unseen joiner keeps the page's own tildes from being a strike.
         text += " " * words.startswith(" ")
         words = f"^{words.replace(' ', '')}^" if raised else words.lstrip()
         text += f"~~{words}~~" if struck else words
@@ -114,12 +125,10 @@ def _written(runs: Sequence[Run]) -> str:
 
 
 def _spaced(before: Run, run: Run, *, by_gap: bool) -> bool:
-    gap = (run.left - before.right) / max(run.style.size, before.style.size, 1)
-    if by_gap:
-        return gap > 0.15
-    return gap > (0.5 if run.start == before.end else 0.15) or (
-        run.spaced and run.start == before.end + 1 and gap > -0.1
-    )
+    gap = (run.left - before.right) / max(run.size, before.size, 1)
+    if run.start == before.end and not by_gap:
+        return gap > 0.5  # They are letters of one word, which may be spaced out.
+    return gap > KERNING or (run.spaced and run.start == before.end + 1 and gap > -0.1 and not by_gap)
 
 
 def _in_reading_order(shown: str) -> str:

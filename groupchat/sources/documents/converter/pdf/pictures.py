@@ -1,123 +1,97 @@
-"""Decides whether a page shows something that its text does not carry, and so must be looked at."""
+"""Decides whether a page draws something that its text does not carry, and so must be looked at.
 
-import re
+It does, unless every shape is explained as decoration: a table's grid, a frame or shading that holds text, a lone line
+such as an underline, a bullet, or furniture such as a logo.
+"""
+
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Set
 
 from .drawing import WHITE, Drawing, Shape, contrast
 from .geometry import Box, Index
+from .grids import SLACK, Grid
 from .runs import Run
 
-_LEAST_PICTURE = 0.04
-"""Pictures that cover less than this share of a page may be logos."""
-_MARGIN = 0.13
-_MOST_ICONS = 100
-_LEAST_LAYER = 200
-"""A scan's text layer is trusted only if it has this many characters."""
-NO_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\ufffd\ue000-\uf8ff]")
-_NUMBER_OR_WORD = re.compile(r"\W*(\d[\d\W]*|[^\W\d]+([-'’./][^\W\d]+)*)\W*")
-_UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{4}|[a-z][A-Z]|^\W*[b-df-hj-np-tv-xz]{2,}\W*$")
+MARGIN = 0.14
+"""The share of a page, at each edge, in which headers, footers and logos stand."""
+_PALE = 70
+_LARGEST_BULLET = 0.45
+"""In times the size of the text beside it. A checkbox is larger."""
 
 
-def has_real_words(runs: Sequence[Run]) -> bool:
-    words = "".join(" " * (run.spaced or len(run.text) > 1) + run.text for run in runs).split()
-    real = [word for word in words if _NUMBER_OR_WORD.fullmatch(word) and not _UNSPEAKABLE.search(word)]
-    return sum(map(len, real)) > 0.6 * sum(map(len, words))
-
-
-def is_scan(drawing: Drawing, seen: list[Run], hidden: list[Run]) -> bool:
-    """Tells whether a page is a picture with no more than a stamp of text on it, such as a page number."""
-    images = [shape for shape in drawing.shapes if shape.kind == "image"]
-    covered = sum(image.shared_area(drawing.page) for image in images) / drawing.page.area
-    unpainted = sum(len(run.text) for run in hidden if not run.style.painted)
-    shown = sum(len(run.text) for run in seen)
-    return shown < _LEAST_LAYER and (covered > 0.8 or (covered > 0.3 and unpainted > _LEAST_LAYER))
-
-
-def is_good_layer(runs: list[Run]) -> bool:
-    return sum(len(run.text) for run in runs) >= _LEAST_LAYER and has_real_words(runs)
-
-
-def unreadable(runs: list[Run]) -> set[Run]:
-    """Returns the runs whose fonts give no characters, or the wrong ones. A lone symbol is not judged."""
-    doubtful = [run for run in runs if (run.style.unmapped or not run.text.isprintable()) and len(run.text) > 2]
-    text = "".join(run.text for run in doubtful)
-    if 3 * len(NO_CHARACTER.findall(text)) <= len(text) and has_real_words(doubtful):
-        return set()
-    return {run for run in doubtful if run.style.unmapped or 3 * len(NO_CHARACTER.findall(run.text)) > len(run.text)}
-
-
-def sign(shape: Shape) -> tuple[object, ...]:
+def likeness(shape: Shape) -> tuple[int, ...]:
     """Returns what a logo or an ornament has in common with itself on another page."""
-    return shape.kind, round(shape.left), round(shape.top), round(shape.right), round(shape.bottom)
+    return shape.data_size, round(shape.left), round(shape.top), round(shape.right), round(shape.bottom)
 
 
-def shows_more(drawing: Drawing, runs: list[Run], size: float, on_other_pages: set[tuple[object, ...]]) -> bool:
-    """Tells whether a page draws anything but text and decoration."""
+def shows_more(drawing: Drawing, grids: list[Grid], runs: list[Run], on_other_pages: Set[tuple[int, ...]]) -> bool:
     page = drawing.page
-    shapes = [shape for shape in drawing.shapes if shape.kind != "rule" and shape.shared_area(page)]
+    body = page.grown(-MARGIN / 2 * page.width, -MARGIN * page.height)
+    for grid in grids:
+        has_text = any(grid.left < run.x < grid.right and grid.top < run.y < grid.bottom for run in runs)
+        is_space_to_write = len(grid.xs) == 2 and grid.width > body.width / 2
+        if grid.has_loose_ends() or not (has_text or is_space_to_write):
+            return True
+    shapes = [
+        shape for shape in drawing.shapes if shape.kind not in ("rule", "note") and min(shape.width, shape.height) > 1
+    ]
     if not shapes:
         return False
-    text = Index(runs, page)
-    images = [shape for shape in shapes if shape.kind == "image" and not _is_background(shape, page, text)]
-    is_letterhead = all(sign(image) in on_other_pages and _is_in_margin(image, page) for image in images)
-    if sum(image.area for image in images) > _LEAST_PICTURE * page.area and not is_letterhead:
-        return True
-    marks = images + [shape for shape in shapes if shape.kind == "figure"]
-    icons = [mark for mark in marks[:_MOST_ICONS] if _is_icon(mark, marks[:_MOST_ICONS], text, size)]
-    marks = [mark for mark in marks if not any(icon.holds(mark) for icon in icons)]
-    if any(_is_meaningful(mark, page, text, size, repeated=sign(mark) in on_other_pages) for mark in marks):
-        return True
-    boxes = [shape for shape in shapes if shape.kind == "box" and sign(shape) not in on_other_pages]
-    return _has_bars(boxes, text) or _has_blocks(boxes, shapes, page, text, size)
+    text, last = Index(runs, page), max((run.order for run in runs), default=0)
+    boxes = [shape for shape in shapes if shape.kind == "box"]
+    shading = {box for box in boxes if any(run.order > box.order or not box.colour for run in text.touching(box))}
+    shades = {_shade(box) for box in shading}
+    for shape in shapes:
+        if shape.kind == "box" and (shape.colour == WHITE or _shade(shape) in shades):
+            continue
+        is_repeated = likeness(shape) in on_other_pages
+        if not (_is_bullet(shape, text) or _is_furniture(shape, body, text, last, is_repeated=is_repeated)):
+            return True
+    lone = [rule for rule in drawing.shapes if rule.kind == "rule" and not any(grid.holds(rule, 4) for grid in grids)]
+    return _has_bars([box for box in boxes if page.holds(box, -1)], text) or _has_connectors(lone, Index(boxes, page))
 
 
-def _is_background(image: Shape, page: Box, text: Index[Run]) -> bool:
-    written = sum(len(run.text) for run in set(text.touching(image)) if run.order > image.order)
-    return written >= _LEAST_LAYER or (written > 0 and image.height < 0.08 * page.height)
+def _shade(box: Shape) -> object:
+    """Returns what an empty cell has in common with a full one: its colour, and its row if that colour is strong."""
+    return box.colour, None if box.colour and contrast(box.colour, WHITE) < _PALE else round(box.top)
 
 
-def _is_in_margin(shape: Box, page: Box) -> bool:
-    return abs(shape.y - page.y) > (0.5 - _MARGIN) * page.height or not page.holds(shape, -2)
+def _is_bullet(shape: Shape, text: Index[Run]) -> bool:
+    side = max(shape.width, shape.height)
+    after = text.touching(Box(shape.right, shape.top, shape.right + 6 * side, shape.bottom))
+    is_dot = shape.kind != "line" and abs(shape.width - shape.height) < 0.5
+    return is_dot and any(side < _LARGEST_BULLET * run.size for run in after)
 
 
-def _is_icon(mark: Shape, marks: list[Shape], text: Index[Run], size: float) -> bool:
-    """Tells whether a mark is a sign such as that beside a warning: a few lines high, with another mark inside it."""
-    if not 2 * size < min(mark.width, mark.height) <= max(mark.width, mark.height) < 5 * size or text.touching(mark):
-        return False
-    return any(mark.holds(other) and other.area < mark.area / 2 for other in marks)
-
-
-def _is_meaningful(mark: Shape, page: Box, text: Index[Run], size: float, *, repeated: bool) -> bool:
-    """Tells a tick, a ring round a word or a part of a diagram from a bullet, a logo or an ornament."""
-    if mark.filled and mark.colour and contrast(mark.colour, WHITE) < 40:
-        return False
-    side = max(mark.width, mark.height)
-    beside = text.touching(Box(mark.left - 3 * size, mark.top, mark.right + 3 * size, mark.bottom))
-    if side < 2.5 * size and beside and not mark.filled:
-        return side > 0.45 * size
-    if _is_in_margin(mark, page) or (repeated and side > 2.5 * size and mark.area < _LEAST_PICTURE * page.area):
-        return False
-    if mark.kind == "image" and side > 2.5 * size:
-        return mark.area > _LEAST_PICTURE * page.area / 4 and mark.top > page.top + page.height / 5
-    return side > 0.55 * size or not beside
+def _is_furniture(shape: Shape, body: Box, text: Index[Run], last_text: int, *, is_repeated: bool) -> bool:
+    """Tells a logo, a band of colour or a background from a tick, a stamp, a signature or a screenshot."""
+    is_in_margin = not body.holds(Box(shape.x, shape.y, shape.x, shape.y))
+    if shape.kind == "box" and (shape.width > 0.75 * body.width or shape.height > body.height):
+        return is_in_margin or is_repeated or shape.height < 3 * SLACK
+    beside = text.touching(shape.grown(2 * SLACK, 0))
+    if is_repeated and (is_in_margin or shape.area > body.area / 4):
+        return is_in_margin or any(run.order > shape.order for run in beside)
+    # A logo stands by itself at the head of a page. A stamp is added after the text, and seldom in the left corner.
+    is_at_head = shape.y < body.top and shape.width < body.width / 2 and not beside
+    return is_at_head and (shape.order < last_text or shape.left < body.left + body.width / 10)
 
 
 def _has_bars(boxes: list[Shape], text: Index[Run]) -> bool:
-    """Finds boxes of one thickness and several lengths that start on one line, with little text in them."""
+    """Finds boxes of one thickness and several lengths that start on one line, with no more than a label in each."""
     lengths = defaultdict(set)
     for box in boxes:
-        if sum(run.width for run in set(text.touching(box))) < box.width / 3 and box.colour != WHITE:
-            lengths["across", round(box.left), round(box.height)].add(round(box.width / 2))
-            lengths["up", round(box.bottom), round(box.width)].add(round(box.height / 2))
-    return any(len(found) > 2 for found in lengths.values())
+        if sum(run.area for run in text.touching(box)) < box.area / 4:
+            lengths["across", round(box.left), round(box.height)].add(round(box.width / SLACK))
+            lengths["up", round(box.bottom), round(box.width)].add(round(box.height / SLACK))
+    return any(len(found) > 1 for found in lengths.values())
 
 
-def _has_blocks(boxes: list[Shape], shapes: list[Shape], page: Box, text: Index[Run], size: float) -> bool:
-    """Finds a dark box with no text, such as a bar or a filled checkbox. An empty cell has the colour of a full one."""
-    dark = [box for box in boxes if box.colour and contrast(box.colour, WHITE) > 70 and not _is_in_margin(box, page)]
-    empty = [box for box in dark if min(box.width, box.height) > 0.55 * size and not text.touching(box)]
-    if not empty:
-        return False
-    shading = {box.colour for box in shapes if box.kind == "box" and text.touching(box)}
-    return any(box.colour not in shading and box.width < 0.7 * page.width for box in empty)
+def _has_connectors(rules: list[Shape], boxes: Index[Shape]) -> bool:
+    """Finds a line that leads from the side of one box to the side of another, as in a flow chart."""
+    for rule in rules:
+        across, down = (2 * SLACK, -SLACK) if rule.width > rule.height else (-SLACK, 2 * SLACK)
+        # The line is made longer and thinner than nothing, so that it does not touch a box that it only runs along.
+        ends = [box for box in boxes.touching(rule.grown(across, down)) if not box.holds(rule, SLACK)]
+        if len(ends) > 1:
+            return True
+    return False

@@ -4,6 +4,7 @@ import ctypes
 import math
 import re
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -11,15 +12,17 @@ from typing import Any, NamedTuple
 from pypdfium2 import raw
 
 from . import native
-from .drawing import Colour, Drawing, paint_of
-from .geometry import Box, around, upright
+from .drawing import Colour, Drawing, is_doubtful, paint_of
+from .geometry import Box, around
 
 WIDE_GAP = 0.8
 """A gap of this many times the font's size is more than a space."""
 NARROW_GAP = 0.45
 """Between two pieces of text with no space written, this much is enough."""
-SLANTED = -1
+KERNING = 0.15
+"""The letters of one word may be this far apart, or overlap by as much."""
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_SAMPLES = 12
 _LAST_HYPHEN = "\ufffe"
 """PDFium puts this for a hyphen that ends a line, and leaves out the line break."""
 _WORD = re.compile(rf"[^\s{_LAST_HYPHEN}]+{_LAST_HYPHEN}?|{_LAST_HYPHEN}")
@@ -34,8 +37,7 @@ _x, _y = (ctypes.c_double * 1)(), (ctypes.c_double * 1)()
 
 class Style(NamedTuple):
     size: float
-    quarters: int
-    """How many quarter turns set it upright, after the page's own. It may also be `SLANTED`."""
+    upright: bool
     colour: Colour
     painted: bool
     doubtful: bool
@@ -45,11 +47,18 @@ class Style(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Run(Box):
+class Phrase(Box):
+    """Words on one line with no wide gap between them, such as a line of a paragraph or of a table's cell."""
+
     text: str
+    size: float
     start: int
+    """Its place among the page's characters, which is the order in which they are drawn."""
+
+
+@dataclass(slots=True, eq=False)
+class Run(Phrase):
     end: int
-    """`start` and `end` are its place among the page's characters."""
     style: Style
     order: int
     spaced: bool
@@ -60,18 +69,28 @@ class Run(Box):
     raised: bool = False
 
 
-def _direction(a: float, b: float) -> int:
+def length(runs: Iterable[Run]) -> int:
+    return sum([len(run.text) for run in runs])
+
+
+def as_drawn(runs: Iterable[Run]) -> str:
+    """Writes runs in the order given, wherever they stand. Single letters may be parts of one word."""
+    return "".join(" " * (run.spaced or len(run.text) > 1) + run.text for run in runs).strip()
+
+
+def _direction(a: float, b: float) -> int | None:
+    """Returns the quarter turns of a baseline, unless it is slanted by more than about ten degrees."""
     quarters = math.atan2(b, a) / (math.pi / 2)
-    return round(quarters) % 4 if abs(quarters - round(quarters)) < 0.12 else SLANTED
+    return round(quarters) % 4 if abs(quarters - round(quarters)) < 0.12 else None
 
 
 def main_direction(characters: Any) -> int | None:
     """Returns the quarter turns that set most of a page's text upright, if it has any text."""
     count, handle, directions = characters.count_chars(), native.handle(characters.raw), []
-    for index in range(0, count, count // 12 + 1):
+    for index in range(0, count, count // _SAMPLES + 1):
         if raw.FPDFText_GetUnicode(characters, index) > ord(" ") and native.character_matrix(handle, index, _numbers):
             directions.append(_direction(_numbers[0], _numbers[1]))
-    straight = [direction for direction in directions if direction != SLANTED]
+    straight = [direction for direction in directions if direction is not None]
     return max(straight, key=straight.count, default=None)
 
 
@@ -80,6 +99,7 @@ class Text:
 
     def __init__(self, characters: Any, drawing: Drawing) -> None:
         self._characters, self._handle, self._drawing = characters, native.handle(characters.raw), drawing
+        self._axes = _AXES[drawing.quarters]
         self._styles: dict[int | None, Style] = {}
         self._by_settings: dict[object, Style] = {}
         self._text: str = characters.get_text_range(errors="replace")
@@ -88,7 +108,7 @@ class Text:
             self._text = "".join(chr(code) if 0 < code <= 0x10FFFF else "\x1a" for code in codes)
             self._text = self._text.replace("\x02", _LAST_HYPHEN)
         # TeX, for one, writes no spaces. PDFium then makes them up.
-        spaces = [self._text.find(" ", start) for start in range(0, count, count // 12 + 1)]
+        spaces = [self._text.find(" ", start) for start in range(0, count, count // _SAMPLES + 1)]
         self._writes_spaces = not all(native.character_generated(self._handle, at) for at in spaces)
 
     def runs(self) -> list[Run]:
@@ -97,93 +117,84 @@ class Text:
             return self._singles(0, len(self._text))
         runs: list[Run] = []
         handle, object_at, measure, edges = self._handle, native.character_object, native.character_box, _numbers
-        near, far, level, sign = _AXES[self._drawing.quarters]
+        near, far, level, sign = self._axes
         drawn_by, line, reach, space = None, 0.0, 0.0, 0.0
         for word in _WORD.finditer(self._text):
             start, end = word.span()
             last = object_at(handle, end - 1)
-            whole = last == drawn_by or last == object_at(handle, start) or self._has_one_style(start, end)
-            for first, after in ((start, end),) if whole else pairwise(range(start, end + 1)):
+            is_whole = last == drawn_by or last == object_at(handle, start) or self._has_one_style(start, end)
+            for first, after in ((start, end),) if is_whole else pairwise(range(start, end + 1)):
                 measure(handle, first, edges)
-                if (
-                    -space < edges[near] - reach < (1.5 * space if last == drawn_by else space)
-                    and -1 < edges[level] - line < 1
-                    and ((last == drawn_by and whole) or self._may_extend(runs[-1], first))
-                ):
+                left, foot = edges[near], edges[level]
+                follows = -space < left - reach < (1.5 * space if last == drawn_by else space) and -1 < foot - line < 1
+                if follows and (last == drawn_by or self._may_extend(runs[-1], first, left - reach)):
                     measure(handle, after - 1, edges)
                     reach = edges[far]
                     runs[-1].right, runs[-1].end = sign * reach, after
-                    continue
-                line = edges[level]
-                runs.append(run := self._run(first, after))
-                reach, space = sign * run.right, 0 if run.style.quarters else NARROW_GAP * run.style.size
+                else:
+                    runs.append(run := self._run(first, after, sign * left))
+                    line, reach, space = foot, sign * run.right, NARROW_GAP * run.size * run.style.upright
             drawn_by = last
-        for run in runs:
-            run.text = self._written(run.start, run.end)
-        return runs
+        return self._written(runs)
 
-    def _may_extend(self, run: Run, index: int) -> bool:
-        """Tells whether another object goes on with a run. One that follows a number may be the next cell."""
-        return (index == run.end or not self._text[run.end - 1].isdigit()) and self._style(index) == run.style
+    def _may_extend(self, run: Run, index: int, gap: float) -> bool:
+        """Tells whether another object goes on with a run. With no space written between, it may be the next cell."""
+        is_at_number = self._text[run.end - 1].isdigit() or self._text[index].isdigit()
+        if index == run.end:
+            is_apart = is_at_number and abs(gap) > KERNING * run.size
+        else:
+            is_apart = (is_at_number or self._writes_spaces) and native.character_generated(self._handle, index - 1)
+        return not is_apart and self._style(index) == run.style
 
     def _has_one_style(self, start: int, end: int) -> bool:
         """Some programs draw each letter as an object of its own, so a word of letters is judged by its two ends."""
         if not self._text[start : end - 1].isalpha() or (style := self._style(start)) != self._style(end - 1):
             return False
-        near, far, _, sign = _AXES[self._drawing.quarters]
-        native.character_box(self._handle, start, _numbers)
-        left = _numbers[near]
-        native.character_box(self._handle, end - 1, _numbers)
-        return bool(0 < sign * (_numbers[far] - left) < (end - start) * style.size)
+        return 0 < self._edge(end - 1, 1) - self._edge(start, 0) < (end - start) * style.size
+
+    def _edge(self, index: int, side: int) -> float:
+        """Returns the left edge of a character for side 0, and its right edge for side 1."""
+        native.character_box(self._handle, index, _numbers)
+        return float(self._axes[3] * _numbers[self._axes[side]])
 
     def characters(self, run: Run) -> list[Run]:
         """Splits a run into one for each character."""
-        singles = self._singles(run.start, run.end)
-        for single in singles:
-            single.struck = run.struck
-        return singles
+        return [run] if run.end - run.start == 1 else self._singles(run.start, run.end)
 
     def _singles(self, start: int, end: int) -> list[Run]:
-        singles = [self._run(index, index + 1) for index in range(start, end) if not self._text[index].isspace()]
-        for single in singles:
-            single.text = self._written(single.start, single.end)
-        return singles
+        places = [index for index in range(start, end) if not self._text[index].isspace()]
+        return self._written([self._run(index, index + 1, self._edge(index, 0)) for index in places])
 
-    def ink_box(self, character: Run) -> Box:
-        left, bottom, right, top = self._characters.get_charbox(character.start)
-        return Box(*upright(left, bottom, right, top, self._drawing.quarters))
+    def box(self, index: int, *, loose: bool) -> Box:
+        """Returns the box of a character's ink, or the loose one that its font gives it."""
+        return Box(*self._drawing.matrix.on_rect(*self._characters.get_charbox(index, loose=loose)))
 
     def objects(self, run: Run) -> set[int]:
         return {native.character_object(self._handle, index) for index in range(run.start, run.end)} - {None}
 
-    def _written(self, start: int, end: int) -> str:
-        if (text := self._text[start:end]).isprintable():
-            return text
-        return " ".join(text.replace("\r\n", "").split()).replace(_LAST_HYPHEN, "-")
+    def _written(self, runs: list[Run]) -> list[Run]:
+        for run in runs:
+            run.text = text = self._text[run.start : run.end]
+            if not text.isprintable():
+                run.text = " ".join(text.replace("\r\n", "").split()).replace(_LAST_HYPHEN, "-")
+        return runs
 
-    def _box(self, index: int) -> Box:
-        native.character_box(self._handle, index, _numbers)
-        left, top, right, bottom = _four_floats(_numbers)
-        return Box(*upright(left, bottom, right, top, self._drawing.quarters))
-
-    def _run(self, start: int, end: int) -> Run:
-        handle, quarters = self._handle, self._drawing.quarters
+    def _run(self, start: int, end: int, left: float) -> Run:
+        handle = self._handle
         address = native.character_object(handle, start)
         style = self._styles.get(address) or self._new_style(start, address)
-        if style.quarters:
-            left, top, right, bottom = around([self._box(start), self._box(end - 1)])
-        else:  # Fonts disagree about their height, so the box is set by the baseline.
-            near, far, _, sign = _AXES[quarters]
-            native.character_box(handle, start, _numbers)
-            left = sign * _numbers[near]
-            native.character_box(handle, end - 1, _numbers)
+        size = style.size
+        if style.upright:  # Fonts disagree about their height, so the box is set by the baseline.
             native.character_origin(handle, start, _x, _y)
-            right, baseline = sign * _numbers[far], (-_y[0], _x[0], _y[0], -_x[0])[quarters]
-            top, bottom = baseline - 0.8 * style.size, baseline + 0.2 * style.size
+            baseline = self._drawing.matrix.b * _x[0] + self._drawing.matrix.d * _y[0]
+            top, right, bottom = baseline - 0.8 * size, self._edge(end - 1, 1), baseline + 0.2 * size
             left, right = (left, right) if left < right else (right, left)
-        order, spaced = self._drawing.texts[address][0], self._text[start - 1] in " \xa0"
+        else:
+            left, top, right, bottom = around([self.box(start, loose=True), self.box(end - 1, loose=True)])
+        spaced = self._text[start - 1].isspace()
         parted = self._writes_spaces and (not spaced or native.character_generated(handle, start - 1) == 1)
-        return Run(left, top, right, bottom, "", start, end, style, order, spaced, parted)
+        order = self._drawing.texts[address][0]
+        return Run(left, top, right, bottom, "", size, start, end, style, order, spaced, parted)
 
     def _style(self, index: int) -> Style:
         address = native.character_object(self._handle, index)
@@ -201,19 +212,19 @@ class Text:
             native.font_size(handle, index),
             paint,
             render_mode,
-            drawing.is_doubtful(item, setting),
+            is_doubtful(item, setting),
             drawing.clips(item, setting),
             native.character_unmapped(handle, index) == 1,
         )
         if not (style := self._by_settings.get(settings)):
             (a, b, c, d), size, (red, green, blue, alpha), _, doubtful, clips, unmapped = settings
-            quarters = _direction(a * size, b * size)
+            upright = _direction(a * size, b * size) == drawing.quarters
             size = abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1)
             if size < 3:  # A font that draws its own letters may do so at any scale.
-                size = max(size, self._box(index).height / 1.3)
+                size = max(size, self.box(index, loose=True).height / 1.3)
             style = self._by_settings[settings] = Style(
                 max(0.1, round(size, 1)),
-                quarters if quarters == SLANTED else (quarters - drawing.quarters) % 4,
+                upright,
                 (red, green, blue),
                 alpha > 0 and render_mode not in _UNPAINTED,
                 doubtful and not 128 < alpha < 255,

@@ -2,7 +2,7 @@
 
 HEADER_OR_FOOTER = "Header or footer"
 FOOTNOTE = "Footnote {mark}"
-SLANTED_TEXT = "Slanted text"
+TURNED_TEXT = "Slanted or sideways text"
 FORM_FIELD = "Form field {name}"
 EMPTY_FIELD = "(empty)"
 COMMENT = "Comment"
