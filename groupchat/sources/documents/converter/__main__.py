@@ -8,9 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 
-import anydoc
-
-from . import images, office, text, words
+from . import text, words
 from .found import Found, Problem
 from .members import Member, Unpacker, reason_for
 
@@ -32,12 +30,16 @@ def _convert(data: bytes, suffix: str, found: Found) -> Iterable[Member]:
         from . import mail
 
         return mail.read(data, found)
-    kind = anydoc.format_from_bytes(data)
-    if kind == "pdf":
+    if data.startswith(b"%PDF-") or (kind := _kind_of(data)) == "pdf":
         from . import pdf
 
         pdf.read(data, found)
-    elif not kind and data.startswith(office.COMPOUND_FILE) and _OUTLOOK_PROPERTY in data:
+        return ()
+    import anydoc
+
+    from . import images, office
+
+    if not kind and data.startswith(office.COMPOUND_FILE) and _OUTLOOK_PROPERTY in data:
         from . import outlook
 
         return outlook.read(data, found)
@@ -61,6 +63,12 @@ def _convert(data: bytes, suffix: str, found: Found) -> Iterable[Member]:
     else:
         text.read(data, suffix, found)
     return ()
+
+
+def _kind_of(data: bytes) -> str | None:
+    import anydoc
+
+    return anydoc.format_from_bytes(data)
 
 
 def _is_mail(data: bytes, suffix: str) -> bool:

@@ -11,11 +11,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
-
-from PIL import Image
+from typing import TYPE_CHECKING, Literal
 
 from . import words
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 LONGEST_SIDE = 1800
 _CONTROLS = re.compile(r"\x1b\[[\d;]*[mK]|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe]")
@@ -82,7 +83,7 @@ class Found:
         numbers, texts = zip(*numbered, strict=True)
         self.add(Section("\n".join(texts), place, "table", columns, numbers if place.sheet else ()))
 
-    def add_picture(self, label: str, draw: Callable[[], Image.Image], place: Place = NOWHERE) -> None:
+    def add_picture(self, label: str, draw: Callable[[], "Image.Image"], place: Place = NOWHERE) -> None:
         """Adds a picture for a model to describe. The description will stand at this point among the sections."""
         if len(self.pictures) >= self.most_pictures:
             self.gaps.append(words.TOO_MANY_PICTURES)
@@ -102,7 +103,9 @@ def heading_row(rows: Sequence[Sequence[str]]) -> int:
     return next((place for place, width in enumerate(widths[:_ROWS_ABOVE_A_TABLE]) if width * 2 > usual), 0)
 
 
-def _as_jpeg(image: Image.Image) -> str:
+def _as_jpeg(image: "Image.Image") -> str:
+    from PIL import Image  # It is slow to import, and most files have no picture.
+
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     on_white.convert("RGB").save(saved := io.BytesIO(), "JPEG", quality=80)

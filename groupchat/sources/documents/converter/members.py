@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from PIL.Image import DecompressionBombError
-
 from . import words
 from .found import Found, Problem
 
@@ -29,6 +27,8 @@ class PastALimit(Problem):
 
 
 def reason_for(error: Exception) -> str:
+    from PIL.Image import DecompressionBombError
+
     if isinstance(error, Problem):
         return str(error)
     if isinstance(error, RecursionError):

@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-import chardet
-
 from . import words
 from .found import Found, Place, Problem, Section, heading_row
 
@@ -41,6 +39,8 @@ def decode(data: bytes, found: Found, charset: str = "") -> str:
     """Turns bytes into text. Their encoding is guessed, unless a page or a mail has declared its `charset`."""
     encoding = None if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else _codec(charset)
     if not encoding:
+        import chardet
+
         guess = chardet.detect(data, include_encodings=_UNICODE + _WINDOWS, max_bytes=len(data) or 1)
         encoding = guess["encoding"] or "utf-8"
         if not data.isascii() and not encoding.lower().startswith("utf"):
