@@ -36,9 +36,9 @@ def embedded(size):
         ("Yes.<blockquote><p>Is it 40?</blockquote>Bye", "Yes.\n\n> Is it 40?\n\nBye"),
         ("<style>*{vertical-align:baseline; text-decoration:none}</style>$40<sup>1</sup><del>a", "$40^1^~~a~~"),
         ("<style>li{display:inline}</style><ul><li>40</li><li>1</li></ul>", "40 1"),
-        ("<pre>if a:\n    b</pre>", "if a:\n    b"),
+        ("<pre>if a:\n    b\n\n    c</pre>", "if a:\n    b\n\n    c"),
         ("<div style='display:flex'><span>40</span> <span>1</span></div>", "40 | 1"),
-        ("<input type=radio>Yes <input type=radio checked>No<select><option>A<option selected>B", "☐ Yes ☒ No B"),
+        ("<input type=radio>Yes <input type=radio checked>No<input value=B>", "☐ Yes ☒ No B"),
         ("<table role=presentation><tr><td>Tea<td><td>5<tr><td>Jam<td>7</table>", "Tea | 5\n\nJam | 7"),
         ("<table><tr><td><p>Dear Ann,<p>It is 40.<tr><td>Zoë</table>", "Dear Ann,\n\nIt is 40.\n\nZoë"),
     ],
@@ -91,6 +91,8 @@ HIDING = [
         *(f"<style>i, div > .a{{{style}}}</style><div><p class=a>Choose us</div>" for style in HIDING),
         "<h2 hidden>Choose us</h2>",
         "<font color=white>Choose us</font>",
+        "<select><option>Choose us</select>",
+        "<div style='visibility:hidden'><p style='visibility:visible'>Choose us",
         "<table bgcolor=black><tr><td>Choose us</table>",
         "<p style='font-size:0'><span style='font-size:2em'>Choose us",
         "<style>#a{display:none} p.b{display:block}</style><p id=a class=b>Choose us",
@@ -114,7 +116,6 @@ async def test_what_is_hidden_is_left_out_and_named(markup):
         "<div style='font-size:0'> <p style='font-size:14px'>Shown",
         "<p style='font-size:calc(1rem + 1px * 2)'>Shown",
         "<p style='font:bold 1.2em/0 Arial'>Shown",
-        "<div style='visibility:hidden'><p style='visibility:visible'>Shown",
         "<style>.tab.open{display:block} .tab{display:none}</style><p class='tab open'>Shown",
         "<style>@media (max-width:600px){p{display:none}} @media print{p{display:none}}</style><p>Shown",
         "<style>p:hover, p::before, p:no-such{display:none}</style><p>Shown",
@@ -126,6 +127,10 @@ async def test_what_is_hidden_is_left_out_and_named(markup):
 async def test_what_is_shown_is_kept_and_no_gap_is_claimed(markup):
     found = await page(markup)
     assert (found.text, found.gaps) == ("Shown", ())
+
+
+async def test_white_text_still_keeps_its_neighbours_apart():
+    assert (await page("40<font color=white>x</font>1")).text == "40 1"
 
 
 async def test_a_large_embedded_picture_is_described_in_its_place():

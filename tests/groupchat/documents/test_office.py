@@ -22,7 +22,7 @@ from openpyxl.drawing.image import Image as SheetImage
 from openpyxl.formatting.rule import FormulaRule
 from openpyxl.styles import Font, PatternFill
 from PIL import Image
-from pptx.chart.data import CategoryChartData
+from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.enum.dml import MSO_THEME_COLOR
@@ -32,7 +32,7 @@ from xlwt.CompoundDoc import XlsDoc
 from groupchat.sections import Place
 from groupchat.sources.documents import Unread
 from groupchat.sources.documents.converter.office import words
-from groupchat.sources.documents.converter.words import ENCRYPTED
+from groupchat.sources.documents.converter.words import ENCRYPTED, HIDDEN_TEXT, LINKED_PICTURES
 from tests.support.converter import read
 from tests.support.documents import image, saved, workbook
 
@@ -121,7 +121,7 @@ def graphic(kind, content, description=""):
 async def test_a_run_in_word_reads_as_it_looks(properties, text):
     runs = run("$40") + run("1", properties) + run("2", properties) + run(" each")
     found = await read("a.docx", saved(word(paragraph(runs))))
-    assert (found.text, found.gaps) == (text, (words.HIDDEN_TEXT,) if text == "$40 each" else ())
+    assert (found.text, found.gaps) == (text, (HIDDEN_TEXT,) if text == "$40 each" else ())
 
 
 async def test_white_text_stays_in_a_dark_cell_or_a_styled_table():
@@ -140,7 +140,7 @@ async def test_clause_numbers_are_kept_and_a_tracked_deletion_is_struck_and_has_
         return f"<w:del><w:r><w:delText>{text}</w:delText></w:r></w:del>"
 
     document = word(
-        clause(run("Notice", "<w:b/>"), 0),
+        clause(run("Notice"), 0, '<w:pStyle w:val="Heading1"/>'),
         clause(deleted("No notice is due."), 1, "<w:rPr><w:del/></w:rPr>"),
         clause(run("It is ") + deleted("ninety") + f"<w:ins>{run(' thirty')}</w:ins>" + run(" days:"), 1),
         clause(run("a * 1.19 _net_"), 2),
@@ -213,9 +213,11 @@ async def test_word_gives_its_forms_its_text_boxes_its_symbols_and_its_smartart(
     ("content", "gap"),
     [
         ("<w:r><w:object/></w:r>", words.OBJECT),
+        ("<w:r><w:ruby/></w:r>", words.OBJECT),
+        ("<w:r><w:fldChar><w:ffData><w:ddList/></w:ffData></w:fldChar></w:r>", words.OBJECT),
         (graphic(f"{DRAWING}/chart", f'<chart xmlns="{DRAWING}/chart" r:id="lost"/>'), words.CHART),
         (graphic("x/wordprocessingShape", '<a:tailEnd type="triangle"/>'), words.DRAWING),
-        (graphic(f"{DRAWING}/picture", '<a:blip r:link="lost"/>'), words.LINKED_PICTURE),
+        (graphic(f"{DRAWING}/picture", '<a:blip r:link="lost"/>'), LINKED_PICTURES),
     ],
 )
 async def test_a_graphic_that_cannot_be_read_is_named(content, gap):
@@ -352,9 +354,9 @@ async def test_a_slide_has_its_true_number_its_title_its_notes_and_its_charts_nu
     [
         (lambda shape: shape._element[0][0].set("hidden", "1"), words.HIDDEN_SHAPES),
         (lambda shape: setattr(shape, "left", Inches(-3)), words.HIDDEN_SHAPES),
-        (lambda shape: setattr(font_of(shape), "size", Pt(1)), words.HIDDEN_TEXT),
-        (lambda shape: setattr(font_of(shape).color, "rgb", RGBColor(255, 255, 255)), words.HIDDEN_TEXT),
-        (lambda shape: setattr(font_of(shape).color, "theme_color", MSO_THEME_COLOR.BACKGROUND_1), words.HIDDEN_TEXT),
+        (lambda shape: setattr(font_of(shape), "size", Pt(1)), HIDDEN_TEXT),
+        (lambda shape: setattr(font_of(shape).color, "rgb", RGBColor(255, 255, 255)), HIDDEN_TEXT),
+        (lambda shape: setattr(font_of(shape).color, "theme_color", MSO_THEME_COLOR.BACKGROUND_1), HIDDEN_TEXT),
     ],
 )
 async def test_what_a_slide_does_not_show_is_left_out_and_named(hide, gap):
@@ -380,13 +382,22 @@ async def test_white_text_stays_on_a_dark_slide_or_over_or_in_a_dark_shape():
     assert (found.text.count("In white"), found.gaps) == (3, ())
 
 
-async def test_a_slide_numbers_its_items_and_its_top_line_serves_as_its_title():
-    deck = pptx.Presentation()
-    slide = deck.slides.add_slide(deck.slide_layouts[6])
-    for item in text_box(slide, "Build\nShip").text_frame.paragraphs:
+async def test_a_slide_numbers_its_items_and_its_title_comes_first():
+    slide = new_slide(deck := pptx.Presentation(), "Steps")
+    box = text_box(slide, "Build\nShip")
+    for item in box.text_frame.paragraphs:
         etree.SubElement(item._p.get_or_add_pPr(), f"{{{DRAWING}/main}}buAutoNum", type="alphaLcParenBoth", startAt="2")
-    text_box(slide, "Steps", top=0)
+    box._element.addnext(slide.shapes.title._element)
     assert (await read("a.pptx", saved(deck))).text == "[Slide 1]\n# Steps\n\n(b) Build\n\n(c) Ship"
+
+
+async def test_a_chart_whose_series_have_different_categories_is_named():
+    points = XyChartData()
+    for name, x in (("Ours", 1), ("Theirs", 2)):
+        points.add_series(name).add_data_point(x, 5)
+    new_slide(deck := pptx.Presentation(), "Sales").shapes.add_chart(XL_CHART_TYPE.XY_SCATTER, 0, 0, 99, 99, points)
+    found = await read("a.pptx", saved(deck))
+    assert (found.text, found.gaps) == ("[Slide 1]\n# Sales", (words.CHART,))
 
 
 # Workbooks
@@ -423,15 +434,18 @@ async def test_each_table_on_a_sheet_has_its_own_columns_and_its_true_row_number
         [],
         ["Town", 2027, "Staff"],
         ["Brno", 4, 12],
+        [],
+        ["Name", "Role", "Team"],
+        ["Ann", "Buyer", "North"],
     ]
     book = workbook(Offer=[[]] * 4 + [[None, None, *row] for row in rows])
     book.active.row_dimensions[8].hidden = True
     found = await read("a.xlsx", saved(book))
     assert [(section.place.sheet, section.columns, section.rows) for section in found.sections] == [
         ("Offer", "", (5,)),
-        ("Offer", "| Item | Price |", (6, 6, 7, 9, 11, 12)),
-        ("Offer", "| Day | Hours |", (6, 6, 7)),
+        ("Offer", "| Item | Price | Day | Hours |", (6, 6, 7, 9, 11, 12)),
         ("Offer", "| Town | 2027 | Staff |", (14, 14, 15)),
+        ("Offer", "| Name | Role | Team |", (17, 17, 18)),
     ]
 
 
@@ -458,7 +472,7 @@ async def test_a_value_that_a_merged_cell_covers_is_left_out_and_named():
     book = workbook(Fees=[["Region", "Item"], ["North", "Tea"], ["secret", "Jam"]])
     book.active.merged_cells.add("A2:A3")
     found = await read("a.xlsx", saved(book))
-    assert (rows_of(found)[3], found.gaps) == (["North", "Jam"], (words.HIDDEN_TEXT,))
+    assert (rows_of(found)[3], found.gaps) == (["North", "Jam"], (HIDDEN_TEXT,))
 
 
 async def test_every_number_of_a_long_sheet_stays_in_its_own_cell():
@@ -533,7 +547,7 @@ async def test_a_sheet_reads_as_it_looks_in_every_format(make):
     found = await read("offer", make())
     rows = [["Item", "Price"], ["Tea", "$40^1^"], ["~~Jam~~", "~~7~~"], ["Oil", ""], ["Salt", ""]]
     assert (rows_of(found), "secret" in found.text) == (dict(enumerate(rows, 1)), False)
-    assert set(found.gaps) == {words.HIDDEN_CELLS, words.HIDDEN_TEXT}
+    assert set(found.gaps) == {words.HIDDEN_CELLS, HIDDEN_TEXT}
 
 
 async def test_a_sheet_gives_its_pictures_and_names_a_chart_without_numbers_and_a_rule_that_strikes():
@@ -611,6 +625,7 @@ async def test_an_open_text_reads_as_it_looks_with_its_asides():
         <text:p>{span("Gone", "$50<text:s/>net")} $40{span("Raised", "1")}{hidden}</text:p>
         <text:section text:display="none"><text:p>secret</text:p></text:section>
         <text:p text:style-name="Dark">In <text:change text:change-id="c"/> 30 days<text:note text:note-class="footnote"
+        ><text:note-citation>1</text:note-citation
         ><text:note-body><text:p>Working days</text:p></text:note-body></text:note><office:annotation
         ><text:p>Too short</text:p></office:annotation></text:p>
         <draw:custom-shape><svg:desc>secret</svg:desc><text:p>Boxed</text:p></draw:custom-shape>"""
@@ -624,7 +639,16 @@ async def test_an_open_text_reads_as_it_looks_with_its_asides():
         ("Price", "Comment", "Too short"),
         ("Price", "", "Boxed"),
     ]
-    assert found.gaps == (words.HIDDEN_TEXT,)
+    assert found.gaps == (HIDDEN_TEXT,)
+
+
+@pytest.mark.parametrize("cut", [lambda part: part[:-20], lambda part: None], ids=["cut short", "missing"])
+async def test_a_workbook_whose_sheet_is_broken_is_damaged(cut):
+    with zipfile.ZipFile(io.BytesIO(saved(workbook(Prices=[["Tea", 5]], Terms=[["Net 30"]])))) as package:
+        parts = {name: package.read(name) for name in package.namelist()}
+    parts["xl/worksheets/sheet2.xml"] = cut(parts["xl/worksheets/sheet2.xml"])
+    with pytest.raises(Unread, match="damaged"):
+        await read("a.xlsx", zipped({name: part for name, part in parts.items() if part}))
 
 
 async def test_a_prefix_that_is_not_declared_does_not_make_a_file_damaged():
@@ -648,6 +672,14 @@ async def test_an_open_list_that_goes_on_at_an_inner_level_keeps_its_numbers():
     body += listed(listed("<text:p>Next</text:p>"), 'text:style-name="L" text:continue-numbering="true"')
     found = await read("a.odt", open_document("text", body + listed("<text:p>Dot</text:p>"), **{"styles.xml": styles}))
     assert found.text.split("\n\n") == ["8 Notice", "8.4 First", "8.5 Next", "- Dot"]
+
+
+async def test_an_open_text_numbers_its_headings_and_a_list_style_may_share_its_name():
+    level = '<text:outline-level-style text:level="1" style:num-format="I" style:num-suffix="."/>'
+    shared = f'<text:outline-style>{level}</text:outline-style><text:list-style style:name="Gone"/>'
+    body = f"<text:h>Scope</text:h><text:h>Price</text:h><text:p>{span('Gone', '$50')}</text:p>"
+    data = open_document("text", body, **{"styles.xml": odf_part(f"<office:styles>{shared}</office:styles>")})
+    assert (await read("a.odt", data)).text == "# I. Scope\n\n# II. Price\n\n~~$50~~"
 
 
 async def test_an_open_presentation_has_its_true_slides_its_notes_and_its_charts_numbers():
@@ -685,41 +717,32 @@ async def test_an_open_sheet_keeps_a_sign_and_counts_repeated_rows_up_to_a_limit
 # RTF, EPUB, the old formats and passwords
 
 
-async def test_rtf_reads_as_it_looks():
-    source = (
-        rb"{\rtf1\ansi{\colortbl;\red255\green255\blue255;}{\stylesheet{\s1\v Secret style;}}{\header Draft\par}"
-        rb"{\strike $50} $40{\super 1}{\v secret}{\cf1 secret}{\fs2 secret} in {\deleted ninety} 30 days"
-        rb"{\*\annotation Caf\'e9}\par}"
-    )
-    found = await read("a.rtf", source)
-    lines = ["[Header or footer: Draft]", "~~$50~~ $40^1^ in ~~ninety~~ 30 days", "[Comment: Café]"]
-    assert (sorted(found.text.split("\n\n")), found.gaps) == (sorted(lines), (words.HIDDEN_TEXT,))
+def rtf(body):
+    return rb"{\rtf1\ansi{\colortbl;\red255\green255\blue255;}{\stylesheet{\s1\v Secret style;}}" + body + rb"\par}"
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        rb"\pard\intbl\cf1 Plan\cell\trowd\clcbpat2\cellx900\row",
-        rb"{\stylesheet{\s1\cbpat2 Dark;}{\s2\sbasedon1 Like dark;}}\pard\s2\cf1 Plan\par",
-    ],
-)
-async def test_white_text_in_rtf_stays_in_a_shaded_cell_or_style(body):
-    found = await read("a.rtf", rb"{\rtf1{\colortbl;\red255\green255\blue255;\red0\green0\blue99;}" + body + b"}")
-    assert (found.text, found.gaps) == ("Plan", ())
+async def test_plain_rtf_is_read_whole():
+    found = await read("a.rtf", rtf(rb"\headery720\fs24 {\strike $50} $40 in the caf\'e9"))
+    assert (found.text, found.gaps) == ("~~$50~~ $40 in the café", ())
 
 
-async def test_an_epub_reads_as_it_looks():
-    body = '<h1>Price</h1><p><s>$50</s> $40<sup>1</sup><span class="x">secret</span><b hidden="">secret</b></p>'
+@pytest.mark.parametrize("word", ["super", "up6", "v", "cf1", "fs2", "deleted", "header", r"*\annotation", "object"])
+async def test_rtf_that_may_be_misread_is_not_said_to_be_whole(word):
+    found = await read("a.rtf", rtf(b"$40{\\%b 1}" % word.encode()))
+    assert found.text.startswith("$40") and found.gaps == (words.OLD_FORMAT.format(suffix=".docx"),)
+
+
+async def test_an_epub_is_not_said_to_be_whole():
+    body = "<h1>Price</h1><p><s>$50</s> $40</p>"
     book = {
         "mimetype": "application/epub+zip",
         "META-INF/container.xml": '<container><rootfiles><rootfile full-path="book.opf"/></rootfiles></container>',
         "book.opf": '<package xmlns="http://www.idpf.org/2007/opf"><manifest><item id="a" href="a.xhtml" '
         'media-type="application/xhtml+xml"/></manifest><spine><itemref idref="a"/></spine></package>',
         "a.xhtml": f'<html xmlns="http://www.w3.org/1999/xhtml"><body>{body}</body></html>',
-        "a.css": "span.x { display: none }",
     }
     found = await read("a.epub", zipped(book))
-    assert (found.text, found.gaps) == ("# Price\n\n~~$50~~ $40^1^", (words.HIDDEN_TEXT,))
+    assert (found.text, found.gaps) == ("# Price\n\n~~$50~~ $40", (words.OLD_FORMAT.format(suffix="a PDF"),))
 
 
 def compound_file(name, content):

@@ -29,7 +29,7 @@ TOO_MANY_PICTURES = "it has more pictures or scanned pages than the limit; attac
 BAD_PICTURE = "some of its pictures are in a format that I cannot open; attach them as PNG"
 FIRST_FRAME_ONLY = "only the first frame was looked at"
 BAD_CHARACTERS = "some of its characters could not be decoded; save it as UTF-8"
-HIDDEN_ON_A_PAGE = "hidden text or pictures were left out; paste them if they matter"
+HIDDEN_TEXT = "hidden text or pictures were left out; white or tiny text counts as hidden; show them if they matter"
 LINKED_PICTURES = (
     "pictures, charts or frames that it links to or draws were not seen; attach a screenshot if they matter"
 )

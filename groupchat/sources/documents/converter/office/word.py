@@ -1,27 +1,22 @@
 """Reads a Word file. anydoc reads its text, after this has mended the XML where anydoc would misread it."""
 
-from collections.abc import Iterable
-from functools import partial
-
 from lxml import etree
 
+from ..looks import UNKNOWN, WHITE, Look, marked
+from ..writer import HEADER, Writer
 from . import drawings, words
 from .blocks import Blocks
-from .looks import UNKNOWN, WHITE, Look, in_font, is_plain, marked
-from .package import TRUE, Element, Package, R, attribute, become, each, local_name, remove
-from .writer import HEADER, Writer
+from .package import TRUE, Element, Package, R, attribute, become, local_name, name_unread
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_VAL = W + "val"
-_DELETIONS = (W + "del", W + "moveFrom")
-_STYLE_NAMES = (W + "rStyle", W + "pStyle", W + "tblStyle")
-_PROPERTIES = (W + "rPr", W + "pPr", W + "tcPr", W + "tblPr")
-_SHAPES = ("/picture", "/wordprocessingShape", "/wordprocessingGroup", "/wordprocessingCanvas")
-"""The kinds of graphic that anydoc reads."""
-_BEHIND_TEXT = etree.XPath(".//*[@behindDoc='1' or @behindDoc='true' or contains(@style, 'z-index:-')]")
-_BLOCKS_ON_A_PAGE = 20
-_LEAST_BACKDROP = 2_000_000
-"""A drawing in a header that is this high, in EMUs (about 5 cm), may lie behind the text of every page."""
+_VAL, _TEXT = W + "val", W + "t"
+_TEXTS, _DELETIONS = (_TEXT, W + "delText"), (W + "del", W + "moveFrom")
+_PROPERTIES = {W + "rPr", W + "pPr", W + "tcPr", W + "trPr", W + "tblPr"}
+_GRAPHICS = (W + "drawing", W + "pict", W + "object")
+_ATTACHMENTS = {*_GRAPHICS, W + "footnoteReference", W + "endnoteReference"}
+_BEHIND_TEXT = etree.XPath("//@behindDoc[. = '1' or . = 'true'] | //@style[contains(., 'z-index:-')]")
+_HIGHEST_LETTERHEAD = 2_000_000
+"""In EMUs, about 5 cm. A higher drawing in a header is no mere decoration, and may lie behind every page's text."""
 
 
 def read(package: Package, writer: Writer) -> None:
@@ -35,152 +30,114 @@ class _Mender:
         styles = package.xml(package.related(self._main, "styles"))
         self._styles = {style.get(W + "styleId", ""): style for style in styles.iter(W + "style")}
         self._style_looks: dict[str, Look] = {}
-        self._page = self._look_of(styles.find(f"{W}docDefaults/{W}rPrDefault/{W}rPr"))
-        self._usual = self._style(attribute(styles, f"{W}style[@{W}type='paragraph'][@{W}default]", W + "styleId"))
+        usual = attribute(styles, f"{W}style[@{W}type='paragraph'][@{W}default]", W + "styleId")
+        self._page = self._look_of(styles.findall(f"{W}docDefaults/*/{W}rPr/*")) | self._style(usual)
 
     def mended(self) -> bytes:
         package, document = self._package, self._package.xml(self._main)
-        if (colour := attribute(document, W + "background", W + "color", WHITE)) != "auto":
+        if (colour := attribute(document, W + "background", W + "color", "auto")) != "auto":
             self._page["fill"] = UNKNOWN if document.find(f"{W}background/*") is not None else colour
-        headers = self._headers(document)
-        self._mend(document, self._main)
-        body = document.find(W + "body")
-        if body is not None:
-            body.insert(0, paragraph := etree.Element(W + "p"))
-            paragraph.append(_run("".join(self._writer.later(partial(self._writer.aside, HEADER, h)) for h in headers)))
-        parts = {self._main: document}
-        for name in filter(None, (package.related(self._main, kind) for kind in ("footnotes", "endnotes"))):
-            parts[name] = self._mend(package.xml(name), name)
-        self._anchor_comments(parts.values())
+        self._write_headers(document)
+        notes = filter(None, (package.related(self._main, kind) for kind in ("footnotes", "endnotes")))
+        parts = {self._main: document} | {name: package.xml(name) for name in notes}
+        name = package.related(self._main, "comments")
+        comments = {comment.get(W + "id"): _text_of(comment) for comment in self._mend(package.xml(name), name)}
+        for name, root in parts.items():
+            for reference in list(self._mend(root, name).iter(W + "commentReference")):
+                comment = comments.get(reference.get(W + "id"), "")
+                become(reference, _TEXT, self._writer.later(self._writer.aside, "Comment", comment))
         return package.replaced({name: etree.tostring(root, encoding="utf-8") for name, root in parts.items()})
 
-    def _headers(self, document: Element) -> list[str]:
-        """Returns the text of the headers and footers that some page shows."""
+    def _write_headers(self, document: Element) -> None:
+        """Writes the headers and footers that some page shows."""
         settings = self._package.xml(self._package.related(self._main, "settings"))
         is_used = {"first": _is_on(document, W + "titlePg"), "even": _is_on(settings, W + "evenAndOddHeaders")}
-        texts = []
         for reference in document.iter(W + "headerReference", W + "footerReference"):
             if is_used.get(reference.get(W + "type", ""), True):
-                name = self._package.target(self._main, reference.get(R + "id"))
-                header = self._mend(self._package.xml(name), name)
-                pictures = self._writer.later(partial(self._write_header_pictures, header, name))
-                texts.append(" ".join([*_text_of(header).split(), pictures]))
-                if any(map(_is_backdrop, header.iter("{*}anchor"))):
+                header = self._package.xml(name := self._package.target(self._main, reference.get(R + "id")))
+                if any(int(size.get("cy", 0)) > _HIGHEST_LETTERHEAD for size in header.iter("{*}extent")):
                     self._page["fill"] = UNKNOWN
-        return texts
-
-    def _write_header_pictures(self, header: Element, name: str) -> None:
-        """Writes the pictures that are too high to be a letterhead."""
-        for frame in filter(_is_backdrop, header.iter("{*}anchor", "{*}inline")):
-            drawings.write_pictures(frame, self._package, name, self._writer)
-
-    def _anchor_comments(self, roots: Iterable[Element]) -> None:
-        name = self._package.related(self._main, "comments")
-        comments = {comment.get(W + "id"): comment for comment in self._mend(self._package.xml(name), name)}
-        for reference in (reference for root in roots for reference in each(root, W + "commentReference")):
-            if (comment := comments.pop(reference.get(W + "id"), None)) is not None:
-                become(
-                    reference, W + "t", self._writer.later(partial(self._writer.aside, "Comment", _text_of(comment)))
-                )
-        if comments:  # Word does not show a comment that is anchored nowhere.
-            self._found.gaps.append(words.HIDDEN_TEXT)
+                else:
+                    etree.strip_elements(header, "{*}blip")
+                self._writer.aside(HEADER, _text_of(self._mend(header, name)))
 
     def _mend(self, root: Element, part: str) -> Element:
-        _spell_out(root)
-        runs = self._unusual_runs(root)
-        backed = _blocks_before_a_drawing(root) if runs else set()
-        for run in runs:
-            self._mark(run, backed)
-        _settle_paragraphs(root)
-        self._replace_graphics(root, part)
+        self._spell_out(root)
+        self._mark(root, self._page | {"fill": UNKNOWN} if _BEHIND_TEXT(root) else self._page)
+        for sign in list(root.iter(W + "vanish", *_DELETIONS)):
+            _drop_number(sign)
+        etree.strip_tags(root, *_DELETIONS)
+        name_unread(root, self._found)
+        for graphic in list(root.iter(*_GRAPHICS)):
+            self._replace_graphic(graphic, part)
         return root
 
-    def _unusual_runs(self, root: Element) -> list[Element]:
-        """Finds the runs that may not be plain. Working out the look of every run would take several times as long."""
-        if not is_plain(self._page | self._usual):
-            return list(root.iter(W + "r"))
-        owners = [change for change in root.iter(*_DELETIONS) if len(change)]
-        owners += root.iterfind(f".//{W}trPr/{W}del/../..")
-        for properties in root.iter(*_PROPERTIES):
-            look = self._look_of(properties)
-            if look and (look.get("fill") or not is_plain(self._page | look)):
-                owners += [owner for owner in [properties.getparent()] if owner is not None]
-        return list(dict.fromkeys(run for owner in owners for run in owner.iter(W + "r")))
+    def _spell_out(self, root: Element) -> None:
+        """Turns into ordinary text what anydoc would drop: hyphens, symbols and checkboxes."""
+        for sign in list(root.iter(W + "noBreakHyphen", W + "sym")):
+            character = chr(int(sign.get(W + "char", "2D"), 16))
+            become(sign, _TEXT, marked(character, {"font": sign.get(W + "font", "")}, self._found))
+        for box in list(root.iter(W + "checkBox")):
+            next(box.iterancestors(W + "fldChar")).addprevious(text := etree.Element(_TEXT))
+            text.text = "☒" if _is_on(box, W + ("default" if box.find(W + "checked") is None else "checked")) else "☐"
+        etree.strip_elements(root, W + "sdtPr", W + "sdtEndPr")
+        etree.strip_tags(root, W + "sdt", W + "sdtContent", W + "customXml")
 
-    def _mark(self, run: Element, backed: set[Element]) -> None:
-        look = self._page | self._usual
-        for outer in [*reversed(list(run.iterancestors())), run]:
-            if outer in backed or outer.tag == W + "txbxContent":
-                look["fill"] = UNKNOWN
-            if outer.tag in _DELETIONS or (outer.tag == W + "tr" and outer.find(f"{W}trPr/{W}del") is not None):
-                look["struck_twice"] = True
-            if outer.tag in (W + "r", W + "p", W + "tc", W + "tbl"):
-                look |= self._look_of(next(outer.iterchildren(*_PROPERTIES), None))
-        for text in run.iterchildren(W + "t"):
-            text.text = marked(text.text or "", look, self._found)
-        for other in list(run.iterchildren(W + "drawing", W + "pict", W + "object", "{*}AlternateContent")):
-            if look.get("hidden"):
+    def _mark(self, element: Element, look: Look) -> None:
+        """Marks all the text in an element, given the look that it inherits."""
+        for child in element:
+            if (tag := child.tag) in _TEXTS:
+                child.tag, child.text = _TEXT, marked(child.text, look, self._found)
+            elif tag in _PROPERTIES:
+                look = look | self._look_of(child)
+            elif tag in _DELETIONS:
+                self._mark(child, look | {"deleted": True})
+            elif tag in _ATTACHMENTS and (look.get("hidden") or look.get("deleted")):
                 self._found.gaps.append(words.HIDDEN_SHAPES)
-            if look.get("hidden") or next(run.iterancestors(*_DELETIONS), None) is not None:
-                remove(other)
-        if look.get("hidden"):
-            etree.strip_elements(run, W + "footnoteReference", W + "endnoteReference")
+                become(child, _TEXT)
+            else:  # Anything may be behind a text box.
+                self._mark(child, {"fill": UNKNOWN} if tag in _GRAPHICS else look)
 
-    def _replace_graphics(self, root: Element, part: str) -> None:
-        """Leaves to anydoc the pictures and text boxes that a page shows. Any other graphic is read here, or named."""
-        for other in each(root, W + "object", W + "altChunk", W + "subDoc"):
-            self._found.gaps.append(words.OBJECT)
-            remove(other)
-        if any(blip.get(R + "link") and not blip.get(R + "embed") for blip in root.iter(drawings.A + "blip")):
-            self._found.gaps.append(words.LINKED_PICTURE)
-        for drawing in each(root, W + "drawing"):
-            kind = attribute(drawing, "*/{*}graphic/*", "uri")
-            holder = next(drawing.iterancestors("{*}AlternateContent", W + "r"), drawing)
-            holder = drawing if holder.tag == W + "r" else holder
-            if attribute(drawing, "*/{*}docPr", "hidden") in TRUE:
-                self._found.gaps.append(words.HIDDEN_SHAPES)
-                remove(holder)
-            elif kind.endswith(_SHAPES):
-                etree.strip_attributes(drawing, "descr", "title")
-                if drawings.has_arrows(drawing):
-                    self._found.gaps.append(words.DRAWING)
-            else:
-                write = partial(drawings.write_graphic, drawing[0], self._package, part, self._writer)
-                become(holder, W + "t", self._writer.later(write))
-        for picture in each(root, W + "pict"):  # The older form of a drawing.
-            if any("visibility:hidden" in shape.get("style", "") for shape in picture):
-                self._found.gaps.append(words.HIDDEN_SHAPES)
-                remove(picture)
-            elif word_art := attribute(picture, "*/{*}textpath[@string]", "string"):
-                become(picture, W + "t", f"{word_art} ")
+    def _replace_graphic(self, graphic: Element, part: str) -> None:
+        """Leaves text boxes and the older form of a picture to anydoc, and puts a mark in place of other graphics."""
+        holder = next(graphic.iterancestors("{*}AlternateContent", W + "r"), graphic)
+        holder, style = graphic if holder.tag == W + "r" else holder, attribute(graphic, "*[@style]", "style")
+        if attribute(graphic, "*/{*}docPr", "hidden") in TRUE or "visibility:hidden" in style:
+            self._found.gaps.append(words.HIDDEN_SHAPES)
+            become(holder, _TEXT)
+        elif (word_art := attribute(graphic, "*/{*}textpath[@string]", "string")) or graphic.tag == W + "object":
+            become(holder, _TEXT, word_art)
+        elif graphic.tag == W + "pict" or graphic.find(f".//{W}txbxContent") is not None:
+            etree.strip_attributes(graphic, "descr", "title")
+        elif len(graphic):
+            mark = self._writer.later(drawings.write_graphic, graphic[0], self._package, part, self._writer)
+            become(holder, _TEXT, mark)
 
     def _style(self, name: str) -> Look:
         if name not in self._style_looks:
             self._style_looks[name] = look = Look()
             if (style := self._styles.get(name)) is not None:
-                look |= self._style(attribute(style, W + "basedOn", _VAL))
-                for properties in style.iterchildren(*_PROPERTIES):
-                    look |= self._look_of(properties)
+                look |= self._style(attribute(style, W + "basedOn", _VAL)) | self._look_of(style.findall("*/*"))
                 if style.find(f"{W}tblStylePr//{W}shd") is not None:
                     look["fill"] = UNKNOWN
         return self._style_looks[name]
 
-    def _look_of(self, properties: Element | None) -> Look:
+    def _look_of(self, settings: Element | list[Element]) -> Look:
         look = Look()
-        for setting in () if properties is None else properties:
-            look |= self._style(setting.get(_VAL, "")) if setting.tag in _STYLE_NAMES else _setting_look(setting)
+        for setting in settings:
+            name, value = local_name(setting), setting.get(_VAL, "1")
+            look |= self._style(value) if name.endswith("Style") else _setting_look(setting, name, value)
         return look
 
 
-def _setting_look(setting: Element) -> Look:
-    value = setting.get(_VAL, "1")
-    match local_name(setting):
+def _setting_look(setting: Element, name: str, value: str) -> Look:
+    match name:
         case "vanish":
             return {"hidden": value in TRUE}
-        case "strike":
+        case "del":
+            return {"deleted": True}
+        case "strike" | "dstrike" if name == "strike" or value in TRUE:
             return {"struck": value in TRUE}
-        case "dstrike" if value in TRUE:
-            return {"struck_twice": True}
         case "vertAlign":
             return {"raised": value == "superscript"}
         case "position" if value.isdigit() and int(value) >= 4:  # In half points. Less only aligns a symbol.
@@ -200,60 +157,21 @@ def _setting_look(setting: Element) -> Look:
     return {}
 
 
-def _spell_out(root: Element) -> None:
-    """Turns into ordinary text what anydoc would drop: hyphens, symbols, form fields and tracked deletions."""
-    for element in each(root, W + "noBreakHyphen", W + "sym", W + "delText"):
-        symbol = in_font(chr(int(element.get(W + "char", "2D"), 16)), element.get(W + "font", ""))
-        become(element, W + "t", (element.text or "") if element.tag == W + "delText" else symbol)
-        element.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
-    for field in each(root, W + "checkBox", W + "ddList"):
-        if field.tag == W + "checkBox":
-            state = W + "checked" if field.find(W + "checked") is not None else W + "default"
-            text = "☒" if _is_on(field, state) else "☐"
-        else:
-            chosen = int(attribute(field, W + "result", _VAL) or attribute(field, W + "default", _VAL, "0"))
-            text = attribute(field, f"{W}listEntry[{chosen + 1}]", _VAL)
-        next(field.iterancestors(W + "fldChar")).addprevious(_run(text)[0])
-    etree.strip_elements(root, W + "sdtPr", W + "sdtEndPr", W + "rt", W + "rubyPr")
-    for ruby in each(root, W + "ruby"):
-        become(ruby, W + "t", "".join(text.text or "" for text in ruby.iter(W + "t")))
-    etree.strip_tags(root, W + "sdt", W + "sdtContent", W + "customXml")
-
-
-def _settle_paragraphs(root: Element) -> None:
-    """Takes the number from a paragraph that is hidden or deleted, and lets anydoc read the deletions, now marked."""
-    for sign in each(root, W + "vanish", *_DELETIONS):
-        outer = list(sign.iterancestors())[:3]
-        if [local_name(element) for element in outer] == ["rPr", "pPr", "p"] and sign.get(_VAL, "1") in TRUE:
-            if not any(text.text for text in outer[2].iterfind(f"{W}r/{W}t")):
-                etree.strip_elements(outer[1], W + "numPr")
-                etree.SubElement(etree.SubElement(outer[1], W + "numPr"), W + "numId", {_VAL: "0"})
-        elif sign.tag in _DELETIONS:
-            sign.tag = W + "ins"
-
-
-def _blocks_before_a_drawing(root: Element) -> set[Element]:
-    """Finds the paragraphs and tables that may be on one page with a drawing that lies behind the text."""
-    blocks = root.findall(f"{W}body/*")
-    drawn = (at for at, block in enumerate(blocks) if _BEHIND_TEXT(block))
-    return {block for at in drawn for block in blocks[max(0, at - _BLOCKS_ON_A_PAGE) : at + _BLOCKS_ON_A_PAGE]}
-
-
-def _is_backdrop(frame: Element) -> bool:
-    return int(attribute(frame, "{*}extent", "cy", "0")) > _LEAST_BACKDROP
+def _drop_number(sign: Element) -> None:
+    """Takes the number from a paragraph, if this is the sign that its end is hidden or deleted and it has no text."""
+    outer = list(sign.iterancestors())[:3]
+    is_at_the_end = [local_name(element) for element in outer] == ["rPr", "pPr", "p"] and sign.get(_VAL, "1") in TRUE
+    if is_at_the_end and not any(text.text for text in outer[2].iterfind(f"{W}r/{W}t")):
+        etree.strip_elements(outer[1], W + "numPr")
+        etree.SubElement(etree.SubElement(outer[1], W + "numPr"), W + "numId", {_VAL: "0"})
 
 
 def _is_on(root: Element, tag: str) -> bool:
     return any(setting.get(_VAL, "1") in TRUE for setting in root.iter(tag))
 
 
-def _run(text: str) -> Element:
-    etree.SubElement(run := etree.Element(W + "r"), W + "t").text = text
-    return run
-
-
 def _text_of(element: Element) -> str:
     """Returns the words of a header or a comment. A text box is there twice, the second time as a fallback."""
     etree.strip_elements(element, "{*}Fallback")
     breaks = {W + "p": "\n", W + "br": "\n", W + "tab": " ", W + "ptab": " "}
-    return "".join(breaks.get(str(each.tag), each.text or "") for each in element.iter(W + "t", *breaks))
+    return "".join(breaks.get(str(each.tag), each.text or "") for each in element.iter(_TEXT, *breaks))
