@@ -1,7 +1,5 @@
 """Has anydoc read a document, and writes out its blocks: headings, numbered lists, tables, links and footnotes."""
 
-from collections.abc import Iterable
-
 import anydoc
 
 from ..looks import marked
@@ -22,7 +20,7 @@ class Blocks:
         for asset in self._assets if self._kind == "ppt" else ():  # anydoc does not say where these pictures stand.
             self._writer.picture(asset.data)
 
-    def _text(self, blocks: Iterable[anydoc.Block]) -> str:
+    def _text(self, blocks: list[anydoc.Block]) -> str:
         return "\n\n".join(map(self._block, blocks))
 
     def _block(self, block: anydoc.Block) -> str:

@@ -4,7 +4,7 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 from urllib.parse import unquote
 
@@ -70,7 +70,7 @@ class Package:
         """Names the part of a kind, such as "styles", that belongs to another. The whole file's own part is ""."""
         return next((target for each, target in self.relations(part).values() if each == kind), "")
 
-    def replaced(self, parts: Mapping[str, bytes], without: str = "\0") -> bytes:
+    def replaced(self, parts: dict[str, bytes], without: str = "\0") -> bytes:
         """Returns a copy of the file in which some parts have new content."""
         changed = {name.lower(): data for name, data in parts.items()}
         with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
