@@ -30,20 +30,20 @@ def _convert(data: bytes, suffix: str, found: Found) -> Iterable[Member]:
         from . import mail
 
         return mail.read(data, found)
-    if data.startswith(b"%PDF-") or (kind := _kind_of(data)) == "pdf":
-        from . import pdf
-
-        pdf.read(data, found)
-        return ()
+    if data.startswith(b"%PDF-"):
+        return _read_pdf(data, found)
     import anydoc
 
     from . import images, office
 
+    kind = anydoc.format_from_bytes(data)
+    if kind == "pdf":
+        return _read_pdf(data, found)
     if not kind and data.startswith(office.COMPOUND_FILE) and _OUTLOOK_PROPERTY in data:
         from . import outlook
 
         return outlook.read(data, found)
-    elif kind or data.startswith(office.COMPOUND_FILE):
+    if kind or data.startswith(office.COMPOUND_FILE):
         office.read(data, kind, found)
     elif image := images.try_open(data):
         images.read(image, found)
@@ -65,10 +65,11 @@ def _convert(data: bytes, suffix: str, found: Found) -> Iterable[Member]:
     return ()
 
 
-def _kind_of(data: bytes) -> str | None:
-    import anydoc
+def _read_pdf(data: bytes, found: Found) -> Iterable[Member]:
+    from . import pdf
 
-    return anydoc.format_from_bytes(data)
+    pdf.read(data, found)
+    return ()
 
 
 def _is_mail(data: bytes, suffix: str) -> bool:
