@@ -1,5 +1,6 @@
 """Sets the converter's limits, picks a reader for the file, and prints what it finds."""
 
+import gc
 import json
 import re
 import resource
@@ -108,6 +109,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CPU, (seconds, 2 * seconds))  # The first ends it with SIGXCPU.
     with suppress(ValueError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    gc.set_threshold(50_000)  # The readers make many small objects, and few cycles.
     outcome = _outcome(sys.stdin.buffer.read(), suffix, characters, pictures, files)
     sys.stdout.buffer.write(json.dumps(outcome, ensure_ascii=False).encode())
 

@@ -146,16 +146,15 @@ def _ruled_rows(cells: dict[Cell, list[Line]], owners: dict[Cell, Cell], grid: G
     rows, height = [], len(grid.ys) - 1
     for row in range(height):
         owned = [owners[row, column] for column in range(len(grid.xs) - 1)]
-        own = [cells[cell] for cell in dict.fromkeys(owned) if cell in cells and cell[0] == row]
-        if full and _are_several_rows(own, few_rules=height <= 3 and row > 0):
+        firsts = [cell for column, cell in enumerate(owned) if cell == (row, column) and cell in cells]
+        if full and _are_several_rows(own := [cells[cell] for cell in firsts], few_rules=height <= 3 and row > 0):
             lines = lines_of(phrase for lines in own for line in lines for phrase in line)
             rows += rows_of(lines, list(pairwise(grid.xs)))
-        elif own:
-            rows.append([texts.get(cell, "") for cell in owned])
-            for column, (_, first) in enumerate(owned):
-                # A label is repeated in each column that it covers, but a title or a long note is not.
-                if first != column and (owned[0] == owned[-1] or len(rows[-1][column]) > _LONGEST_LABEL):
-                    rows[-1][column] = ""
+        elif firsts:
+            # A label is repeated in each column that it covers, but a title or a long note is not.
+            longest = 0 if owned[0] == owned[-1] else _LONGEST_LABEL
+            written = [(texts.get(cell, ""), cell[1] == column) for column, cell in enumerate(owned)]
+            rows.append([text if is_first or len(text) <= longest else "" for text, is_first in written])
     return rows
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby, pairwise, starmap
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -68,8 +68,10 @@ def _paragraphs(split: list[Line], *, begins_column: bool) -> Iterator[Paragraph
 
 def _columns(items: Sequence[Item], size: float, depth: int = 0) -> Iterator[Sequence[Item]]:
     """Cuts a part of a page into pieces that each read from top to bottom."""
-    wide = sum(item.right - item.left > _NARROWEST_COLUMN * size for item in items)
-    if depth > _DEEPEST or (wide < 2 and not any(isinstance(item, Table) for item in items)):
+    phrases = [item for item in items if isinstance(item, Phrase)]
+    wide = [phrase.text for phrase in phrases if phrase.right - phrase.left > _NARROWEST_COLUMN * size]
+    has_prose = len(wide) > 1 and any(map(_goes_on, wide, wide))
+    if depth > _DEEPEST or not (has_prose or len(phrases) < len(items)):
         yield items
         return
     bands, done = _bands(items), 0
@@ -161,13 +163,14 @@ def _flows(strip: list[Item]) -> bool:
     if len(phrases) < 2 or (width := Box(*around(phrases)).width) < _NARROWEST_COLUMN * phrases[0].size:
         return False
     lines = [joined(line) for line in lines_of(phrases)]
-    full = [(line, after.text[0]) for line, after in pairwise(lines) if _is_full(line, width)]
-    going_on = sum((first.isalpha() and not first.isupper()) or line.text[-1] == "." for line, first in full)
-    return len(full) >= max(1, len(lines) / 3) and going_on >= len(full) / 4
+    full = [(line.text, after.text) for line, after in pairwise(lines) if line.width > 0.7 * width]
+    full = [(line, after) for line, after in full if " " in line or not line.isascii()]
+    return len(full) >= max(1, len(lines) / 3) and sum(starmap(_goes_on, full)) >= len(full) / 4
 
 
-def _is_full(line: Phrase, width: float) -> bool:
-    return line.width > 0.7 * width and (" " in line.text or not line.text.isascii())
+def _goes_on(line: str, after: str) -> bool:
+    """Tells whether two lines read like prose. A table's cells start with capitals, and have no full stops."""
+    return line[-1] == "." or (after[0].isalpha() and not after[0].isupper())
 
 
 def _are_read_apart(items: list[Item], edge: float, *, both_flow: bool) -> bool:

@@ -22,6 +22,8 @@ NO_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\ufffd\ue000-\uf8ff]")
 _LEFT_TO_RIGHT = re.compile(r"[A-Za-zÀ-ԯ]([^\u0590-\u08ff\ufb1d-\ufefc]*[A-Za-zÀ-ԯ\d])?|[%$€]?\d+([.,:/-]\d+)*[%$€]?")
 _WRAPPED_AT_HYPHEN = re.compile(r"(?<=\w-)\n")
 _NEEDS_CARE = re.compile("[^ -}]")
+_OWN_TILDES = "~\u2060~\u2060"
+"""An unseen joiner keeps a page's own tildes from being taken for a strike."""
 _MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")
 
@@ -115,9 +117,7 @@ def _written(runs: Sequence[Run]) -> str:
         for run in group:
             words += " " + run.text if before and _spaced(before, run, by_gap=backwards) else run.text
             before = run
-        words = words.replace(
-            "~~", "~\u2060~\u2060"
-        )  # An unseen joiner keeps the page's own tildes from being a strike.
+        words = words.replace("~~", _OWN_TILDES)
         text += " " * words.startswith(" ")
         words = f"^{words.replace(' ', '')}^" if raised else words.lstrip()
         text += f"~~{words}~~" if struck else words

@@ -126,14 +126,17 @@ class Text:
             for first, after in ((start, end),) if is_whole else pairwise(range(start, end + 1)):
                 measure(handle, first, edges)
                 left, foot = edges[near], edges[level]
-                follows = -space < left - reach < (1.5 * space if last == drawn_by else space) and -1 < foot - line < 1
-                if follows and (last == drawn_by or self._may_extend(runs[-1], first, left - reach)):
+                if after > first + 1:
                     measure(handle, after - 1, edges)
-                    reach = edges[far]
-                    runs[-1].right, runs[-1].end = sign * reach, after
+                right, gap = edges[far], left - reach
+                follows = -space < gap < (1.5 * space if last == drawn_by else space) and -1 < foot - line < 1
+                if follows and (last == drawn_by or self._may_extend(runs[-1], first, gap)):
+                    runs[-1].right, runs[-1].end = sign * right, after
                 else:
-                    runs.append(run := self._run(first, after, sign * left))
-                    line, reach, space = foot, sign * run.right, NARROW_GAP * run.size * run.style.upright
+                    address = last if is_whole else object_at(handle, first)
+                    runs.append(run := self._run(first, after, sign * left, sign * right, address))
+                    line, space = foot, NARROW_GAP * run.size * run.style.upright
+                reach = right
             drawn_by = last
         return self._written(runs)
 
@@ -150,20 +153,21 @@ class Text:
         """Some programs draw each letter as an object of its own, so a word of letters is judged by its two ends."""
         if not self._text[start : end - 1].isalpha() or (style := self._style(start)) != self._style(end - 1):
             return False
-        return 0 < self._edge(end - 1, 1) - self._edge(start, 0) < (end - start) * style.size
+        width = self._sides(end - 1)[1] - self._sides(start)[0]
+        return 0 < width < (end - start) * style.size
 
-    def _edge(self, index: int, side: int) -> float:
-        """Returns the left edge of a character for side 0, and its right edge for side 1."""
+    def _sides(self, index: int) -> tuple[float, float]:
+        near, far, _, sign = self._axes
         native.character_box(self._handle, index, _numbers)
-        return float(self._axes[3] * _numbers[self._axes[side]])
+        return sign * _numbers[near], sign * _numbers[far]
 
     def characters(self, run: Run) -> list[Run]:
         """Splits a run into one for each character."""
-        return [run] if run.end - run.start == 1 else self._singles(run.start, run.end)
+        return self._singles(run.start, run.end) if run.end > run.start + 1 else [run]
 
     def _singles(self, start: int, end: int) -> list[Run]:
-        places = [index for index in range(start, end) if not self._text[index].isspace()]
-        return self._written([self._run(index, index + 1, self._edge(index, 0)) for index in places])
+        places = [(at, native.character_object(self._handle, at)) for at in range(start, end) if self._text[at].strip()]
+        return self._written([self._run(at, at + 1, *self._sides(at), address) for at, address in places])
 
     def box(self, index: int, *, loose: bool) -> Box:
         """Returns the box of a character's ink, or the loose one that its font gives it."""
@@ -179,15 +183,13 @@ class Text:
                 run.text = " ".join(text.replace("\r\n", "").split()).replace(_LAST_HYPHEN, "-")
         return runs
 
-    def _run(self, start: int, end: int, left: float) -> Run:
-        handle = self._handle
-        address = native.character_object(handle, start)
+    def _run(self, start: int, end: int, left: float, right: float, address: int | None) -> Run:
         style = self._styles.get(address) or self._new_style(start, address)
-        size = style.size
+        handle, size, matrix = self._handle, style.size, self._drawing.matrix
         if style.upright:  # Fonts disagree about their height, so the box is set by the baseline.
             native.character_origin(handle, start, _x, _y)
-            baseline = self._drawing.matrix.b * _x[0] + self._drawing.matrix.d * _y[0]
-            top, right, bottom = baseline - 0.8 * size, self._edge(end - 1, 1), baseline + 0.2 * size
+            baseline = matrix.b * _x[0] + matrix.d * _y[0]
+            top, bottom = baseline - 0.8 * size, baseline + 0.2 * size
             left, right = (left, right) if left < right else (right, left)
         else:
             left, top, right, bottom = around([self.box(start, loose=True), self.box(end - 1, loose=True)])
