@@ -726,23 +726,46 @@ async def test_plain_rtf_is_read_whole():
     assert (found.text, found.gaps) == ("~~$50~~ $40 in the café", ())
 
 
-@pytest.mark.parametrize("word", ["super", "up6", "v", "cf1", "fs2", "deleted", "header", r"*\annotation", "object"])
-async def test_rtf_that_may_be_misread_is_not_said_to_be_whole(word):
+async def test_rtf_reads_as_it_looks():
+    hidden = rb"{\v secret}{\cf1 secret}{\fs2 secret}\v secret\plain "
+    found = await read("a.rtf", rtf(rb"$40{\super 1}" + hidden + rb" in {\deleted ninety} 30 days, m\up6 2\up0  too"))
+    assert (found.text, found.gaps) == ("$40^1^ in ~~ninety~~ 30 days, m^2^ too", (HIDDEN_TEXT,))
+    shaded = await read("a.rtf", rtf(rb"\cbpat2\cf1 Plan"))
+    assert (shaded.text, shaded.gaps) == ("Plan", ())
+
+
+@pytest.mark.parametrize("word", ["header", r"*\annotation", "object"])
+async def test_rtf_with_parts_that_are_not_read_is_not_said_to_be_whole(word):
     found = await read("a.rtf", rtf(b"$40{\\%b 1}" % word.encode()))
-    assert found.text.startswith("$40") and found.gaps == (words.OLD_FORMAT.format(suffix=".docx"),)
+    assert found.text.startswith("$40") and found.gaps == (words.RTF_ASIDES,)
 
 
-async def test_an_epub_is_not_said_to_be_whole():
-    body = "<h1>Price</h1><p><s>$50</s> $40</p>"
+async def test_bold_lines_are_the_headings_of_a_document_that_has_none():
+    lines = [
+        ("Payment", "<w:b/>"),
+        ("In 30 days.", ""),
+        ("You must never ever pay late.", "<w:b/>"),
+        ("Exit", "<w:b/>"),
+    ]
+    found = await read("a.docx", saved(word(*(paragraph(run(*line)) for line in lines))))
+    assert [section.place.heading for section in found.sections] == ["Payment", "Exit"]
+
+
+async def test_an_epub_reads_as_it_looks():
+    head = '<head><title/><link rel="stylesheet" href="a.css"/></head>'
+    body = '<h1>Café</h1><p><s>$50</s> $40<i>1</i><span class="x">secret</span></p><img src="a%201.png"/>'
     book = {
         "mimetype": "application/epub+zip",
         "META-INF/container.xml": '<container><rootfiles><rootfile full-path="book.opf"/></rootfiles></container>',
         "book.opf": '<package xmlns="http://www.idpf.org/2007/opf"><manifest><item id="a" href="a.xhtml" '
         'media-type="application/xhtml+xml"/></manifest><spine><itemref idref="a"/></spine></package>',
-        "a.xhtml": f'<html xmlns="http://www.w3.org/1999/xhtml"><body>{body}</body></html>',
+        "a.xhtml": f'<html xmlns="http://www.w3.org/1999/xhtml">{head}<body>{body}</body></html>',
+        "a.css": "span.x { display: none } i { position: relative; top: -0.33em }",
+        "a 1.png": image(),
     }
     found = await read("a.epub", zipped(book))
-    assert (found.text, found.gaps) == ("# Price\n\n~~$50~~ $40", (words.OLD_FORMAT.format(suffix="a PDF"),))
+    assert (found.text, found.gaps) == ("# Café\n\n~~$50~~ $40^1^", (HIDDEN_TEXT,))
+    assert sizes_of(found) == [(600, 400)]
 
 
 def compound_file(name, content):

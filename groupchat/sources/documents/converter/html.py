@@ -241,7 +241,7 @@ def _look_under(outer: Look, style: Style) -> Look:
         look["hidden"] = True
     if "line-through" in style.get("text-decoration", ""):
         look["struck"] = True
-    if style.get("vertical-align") == "super":
+    if style.get("vertical-align") == "super" or re.fullmatch(r"-0?\.[3-9]\d*em", style.get("top", "")):
         look["raised"] = True
     if size := style.get("font-size"):
         look["points"] = _points(size, outer.get("points", 12))
@@ -255,7 +255,7 @@ def _look_under(outer: Look, style: Style) -> Look:
 
 
 def _pixels(length: str) -> float | None:
-    """Returns a length in _pixels, or None if it depends on the layout."""
+    """Returns a length in pixels, or None if it depends on the layout."""
     if "(" in length or not (match := _LENGTH.search(length)) or (match[2] == "%" and float(match[1])):
         return None
     return float(match[1]) * _PIXELS.get(match[2], 0)

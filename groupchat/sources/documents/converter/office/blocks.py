@@ -1,11 +1,14 @@
 """Has anydoc read a document, and writes out its blocks: headings, numbered lists, tables, links and footnotes."""
 
+import re
+
 import anydoc
 
 from ..looks import marked
 from ..writer import Writer, heading, item, link, numeral, shown
 
 _FORMS = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
+_LONGEST_BOLD_HEADING = 100
 
 
 class Blocks:
@@ -14,6 +17,8 @@ class Blocks:
         self._writer, self._kind, self._blocks, self._assets = writer, kind, document.blocks, document.assets
         self._notes = {note.id: note for note in document.notes}
         self._cited: dict[str, dict[str, int]] = {"footnote": {}, "endnote": {}}
+        # One heading is only the document's title.
+        self._bold_is_heading = "ppt" not in kind and sum(block.kind == "heading" for block in self._blocks) <= 1
 
     def write(self) -> None:
         self._writer.write(self._text(self._blocks))
@@ -34,7 +39,9 @@ class Blocks:
             text = self._text(quoted)
             return self._writer.later(self._writer.aside, "Speaker notes", text) if self._kind == "ppt" else text
         text = block.text or "".join(map(self._inline, block.content or ()))
-        return heading(text, 1 if self._kind == "pptx" else block.level or 1) if block.kind == "heading" else text
+        if block.kind == "heading":
+            return heading(text, 1 if self._kind == "pptx" else block.level or 1)
+        return heading(text, 1) if self._bold_is_heading and _is_a_bold_line(block, shown(text)) else text
 
     def _table(self, table: anydoc.Table) -> str:
         grid = table.grid
@@ -64,6 +71,14 @@ class Blocks:
                 text = self._text(note.blocks) if is_new else ""
                 return f"^{number}^" + self._writer.later(self._writer.aside, f"{note.kind.title()} {number}", text)
         return "\n" if inline.kind == "line_break" else ""
+
+
+def _is_a_bold_line(block: anydoc.Block, text: str) -> bool:
+    """Whether a paragraph is short, all bold and no sentence, as a heading is where nobody uses styles."""
+    if len(text) > _LONGEST_BOLD_HEADING or re.search(r"\n|(?:\S+ ){4}\S+[.,;!]$", text):
+        return False
+    worded = [inline for inline in block.content or () if re.search(r"[^\W\d]{2}", inline.text or "")]
+    return bool(worded) and all(inline.style and inline.style.bold for inline in worded)
 
 
 def _label(number: int, listed: anydoc.List) -> str:

@@ -1,4 +1,4 @@
-"""Opens the zip of XML parts that a newer Office file or an OpenDocument file is."""
+"""Opens the zip of XML parts that a newer Office file, an OpenDocument file or an EPUB is."""
 
 import io
 import posixpath

@@ -13,6 +13,7 @@ OLD_FORMAT = (
     "in this format, hidden or deleted text may read as ordinary text, raised digits may join a number, "
     "and comments, headers and charts may be missing; save it as {suffix}"
 )
+RTF_ASIDES = "its headers, comments, text boxes or embedded files may be missing or misread; save it as .docx"
 OLD_DRAWINGS = "its charts, pictures or text boxes were left out; save it as .xlsx"
 
 UNREAD = {
