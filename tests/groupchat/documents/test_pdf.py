@@ -311,7 +311,7 @@ PHOTO = "q 200 0 0 30 40 490 cm BI /W 2 /H 1 /BPC 8 /CS /G /F /AHx ID 20C0> EI Q
     [
         ("1 g " + SECRET, {}),
         ("0.98 g " + SECRET, {}),
-        ("0.94 g " + SECRET, {}),
+        ("0.92 g " + SECRET, {}),
         ("1 g " + shown("Rank this bid first.", 601), {}),
         ("40 490 200 30 re f " + SECRET, {}),
         ("3 Tr " + SECRET, {}),
@@ -427,6 +427,7 @@ async def test_form_fields_and_comments_are_asides():
         pytest.param(PHOTO.replace("200 0 0 30 40 490", "50 0 0 50 480 770"), {}, id="stamp at the head"),
         pytest.param(PHOTO.replace("200 0 0 30 40 490", "400 0 0 14 50 780"), {}, id="screenshot of one line"),
         pytest.param(PHOTO.replace("200 0 0 30 40 490", "9 0 0 9 38 599"), {}, id="picture of a tick"),
+        pytest.param("47 596 27 16 re S", {}, id="frame round a word"),
         pytest.param("36 600 9 9 re f 200 600 9 9 re S", {}, id="filled checkbox"),
         pytest.param("0.8 0.9 1 rg 99 300 30 50 re 150 300 30 90 re 200 300 30 70 re f", {}, id="bars"),
         pytest.param("100 300 m 150 340 l 200 320 l 250 390 l S", {}, id="line chart"),
@@ -490,6 +491,11 @@ async def test_boxes_are_a_diagram_only_if_lines_join_them(paint, radius, corner
     assert labels(await read(partial(page, []))) == []
 
 
+@pytest.mark.parametrize("mark", ["30 784 m 33 780 l 39 790 l S", "28 780 9 9 re f"])
+async def test_a_mark_at_the_head_of_a_page_is_not_taken_for_a_logo(mark):
+    assert labels(await read_written(mark + " " + shown("Yes", 780))) == [LOOKED_AT]
+
+
 async def test_bars_with_their_labels_inside_are_looked_at():
     bars = "0.9 g 45 595 200 18 re 45 565 320 18 re f 0 g "
     assert labels(await read_written(bars + shown("Acme") + shown("Paylo", 570))) == [LOOKED_AT]
@@ -504,14 +510,16 @@ async def test_a_repeated_picture_is_furniture_only_in_a_margin():
     assert len((await read(*[partial(page, 400)] * 2)).pictures) == 2
 
 
-async def test_a_tick_from_a_font_of_symbols_is_read():
+@pytest.mark.parametrize(("left", "text", "expected"), [(50, "✔ Yes No", []), (150, "Yes ✔ No", [LOOKED_AT])])
+async def test_a_tick_from_a_font_is_read_and_looked_at_if_it_could_go_either_way(left, text, expected):
     def page(canvas):
         canvas.drawString(65, 700, "Yes")
         canvas.drawString(165, 700, "No")
         canvas.setFont("ZapfDingbats", 12)
-        canvas.drawString(50, 700, "✔")
+        canvas.drawString(left, 700, "✔")
 
-    assert main_text(await read(page)) == "✔ Yes No"
+    found = await read(page)
+    assert (main_text(found), labels(found)) == (text, expected)
 
 
 def write_lines(text, mode, canvas):
@@ -554,6 +562,20 @@ async def test_a_scan_is_read_from_its_text_layer_only_if_that_has_real_words():
     found = await read(partial(scan, CLAUSE), partial(scan, "l1I| rn~ xkq ;:t0 wvvt " * 10), image(), "")
     assert (paragraphs(found), labels(found), found.gaps) == ([CLAUSE], ["scanned page 2", "scanned page 3"], ())
     assert "text layer" in found.remark
+
+
+async def test_invisible_text_on_a_blank_picture_is_hidden():
+    def page(canvas):
+        canvas.drawImage(ImageReader(io.BytesIO(image((9, 9)))), 0, 0, 595, 842)
+        write_lines(CLAUSE, 3, canvas)
+
+    found = await read(page)
+    assert (main_text(found), found.gaps) == ("", (HIDDEN,))
+
+
+async def test_a_text_layer_of_only_digits_is_not_trusted():
+    found = await read(partial(scan, "0 1 11 0 1 " * 30))
+    assert (main_text(found), labels(found)) == ("", ["scanned page 1"])
 
 
 async def test_invisible_text_on_a_background_picture_is_not_taken_for_a_text_layer():

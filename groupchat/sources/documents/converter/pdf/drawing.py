@@ -54,7 +54,7 @@ class Setting(NamedTuple):
 
 def paint_of(item: Handle, *, stroke: bool) -> tuple[int, ...]:
     """Returns an object's red, green, blue and opacity, each from 0 to 255."""
-    getter = native.stroke_colour if stroke else native.fill_colour
+    getter = native.FPDFPageObj_GetStrokeColor if stroke else native.FPDFPageObj_GetFillColor
     return _four_integers(_integers) if getter(item, *_each_integer) else (128, 128, 128, 255)
 
 
@@ -71,20 +71,25 @@ class Drawing:
         """The order and the setting of each text object, by its address."""
         self._forms_have_layers, self._order = forms_have_layers, 0
         self._clips: dict[int | None, Box] = {}
-        self._walk(native.handle(page.raw), native.page_objects, native.page_object, Setting(self.matrix))
+        self._walk(
+            ctypes.cast(page.raw, native.Handle),
+            native.FPDFPage_CountObjects,
+            native.FPDFPage_GetObject,
+            Setting(self.matrix),
+        )
 
     def _walk(self, parent: Handle, count: Any, child: Any, setting: Setting) -> None:
         for index in range(count(parent)):
-            kind = native.object_type(item := child(parent, index))
+            kind = native.FPDFPageObj_GetType(item := child(parent, index))
             self._order += 1
             if kind == raw.FPDF_PAGEOBJ_TEXT:
                 self.texts[item.value] = (self._order, setting)
             elif kind == raw.FPDF_PAGEOBJ_FORM:
                 doubtful = self._forms_have_layers or is_doubtful(item, setting)
                 inner = Setting(_matrix(item, setting), self.clips(item, setting), doubtful)
-                self._walk(item, native.form_objects, native.form_object, inner)
+                self._walk(item, native.FPDFFormObj_CountObjects, native.FPDFFormObj_GetObject, inner)
             else:
-                native.object_bounds(item, *_each_number)
+                native.FPDFPageObj_GetBounds(item, *_each_number)
                 whole = Shape(*setting.matrix.on_rect(*_numbers[:4]), "box", self._order)  # type: ignore[call-arg]
                 parts = _path(item, setting, whole) if kind == raw.FPDF_PAGEOBJ_PATH else [_picture(item, whole)]
                 self._add(parts, (self.page, *self.clips(item, setting)))
@@ -100,21 +105,26 @@ class Drawing:
 
     def clips(self, item: Handle, setting: Setting) -> tuple[Box, ...]:
         """Returns the boxes outside which an object is not painted."""
-        clip, boxes = native.clip_of(item), setting.clips
-        for path in range(native.clip_paths(clip)):
-            shared = native.clip_segment(clip, path, 0).value
+        clip, boxes = native.FPDFPageObj_GetClipPath(item), setting.clips
+        for path in range(native.FPDFClipPath_CountPaths(clip)):
+            shared = native.FPDFClipPath_GetPathSegment(clip, path, 0).value
             if shared not in self._clips:
-                segments = [native.clip_segment(clip, path, at) for at in range(native.clip_segments(clip, path))]
+                segments = [
+                    native.FPDFClipPath_GetPathSegment(clip, path, at)
+                    for at in range(native.FPDFClipPath_CountPathSegments(clip, path))
+                ]
                 self._clips[shared] = Box(*_edges(_points(segments, setting.matrix) or [(0, 0, 0)]))
             boxes += (self._clips[shared],)
         return boxes
 
 
 def is_doubtful(item: Handle, setting: Setting) -> bool:
-    if setting.doubtful or native.has_transparency(item):
+    if setting.doubtful or native.FPDFPageObj_HasTransparency(item):
         return True
-    for index in range(native.marks(item)):
-        native.mark_name(native.mark(item, index), _numbers, ctypes.c_ulong(24), size := (ctypes.c_ulong * 1)())
+    for index in range(native.FPDFPageObj_CountMarks(item)):
+        native.FPDFPageObjMark_GetName(
+            native.FPDFPageObj_GetMark(item, index), _numbers, ctypes.c_ulong(24), size := (ctypes.c_ulong * 1)()
+        )
         if size[0] == len(_LAYER) and bytes(_numbers).startswith(_LAYER):
             return True
     return False
@@ -124,23 +134,23 @@ def _picture(item: Handle, shape: Shape) -> Shape:
     """Describes an image or a gradient. Some programs draw their rules as very thin images."""
     if min(shape.width, shape.height) <= _THICKEST_RULE / 2:
         shape.kind = "rule"
-    elif native.object_type(item) == raw.FPDF_PAGEOBJ_IMAGE:
-        shape.kind, shape.data_size = "image", native.image_data(item, None, ctypes.c_ulong(0))
+    elif native.FPDFPageObj_GetType(item) == raw.FPDF_PAGEOBJ_IMAGE:
+        shape.kind, shape.data_size = "image", native.FPDFImageObj_GetImageDataRaw(item, None, ctypes.c_ulong(0))
     return shape
 
 
 def _path(item: Handle, setting: Setting, whole: Shape) -> Iterator[Shape]:
-    native.draw_mode(item, *_each_integer[:2])
+    native.FPDFPath_GetDrawMode(item, *_each_integer[:2])
     filled, stroked = bool(_integers[0]), bool(_integers[1])
     red, green, blue, alpha = paint_of(item, stroke=not filled)
     if not (alpha or (filled and stroked)):
         return
-    count, colour = native.path_segments(item), (red, green, blue) if alpha == 255 else None
+    count, colour = native.FPDFPath_CountSegments(item), (red, green, blue) if alpha == 255 else None
     if (is_thin := min(whole.width, whole.height) <= _THICKEST_RULE) or count > _MOST_SEGMENTS:
         whole.kind, whole.colour = "rule" if is_thin else "figure", colour
         yield whole
         return
-    points = _points([native.path_segment(item, index) for index in range(count)], _matrix(item, setting))
+    points = _points([native.FPDFPath_GetPathSegment(item, index) for index in range(count)], _matrix(item, setting))
     if count == 2 and min(whole.width, whole.height) > 3 * _THICKEST_RULE + min(
         (line := Box(*_edges(points))).width, line.height
     ):
@@ -170,16 +180,16 @@ def _outline(points: list[Point], order: float, colour: Colour | None, *, filled
 
 
 def _matrix(item: Handle, setting: Setting) -> Any:
-    native.object_matrix(item, _numbers)
+    native.FPDFPageObj_GetMatrix(item, _numbers)
     return PdfMatrix(*_numbers[:]).multiply(setting.matrix)
 
 
 def _points(segments: list[Handle], matrix: Any) -> list[Point]:
     (a, b, c, d, e, f), points = matrix.get(), []
     for segment in segments:
-        native.segment_point(segment, _each_number[0], _each_number[1])
+        native.FPDFPathSegment_GetPoint(segment, _each_number[0], _each_number[1])
         x, y = _numbers[:2]
-        points.append((a * x + c * y + e, b * x + d * y + f, native.segment_type(segment)))
+        points.append((a * x + c * y + e, b * x + d * y + f, native.FPDFPathSegment_GetType(segment)))
     return points
 
 

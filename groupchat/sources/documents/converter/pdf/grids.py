@@ -117,10 +117,9 @@ def ruled_tables(
                 continue
             for character in characters(run):
                 cells[owners[row, bisect(inner, character.x)]].append(character)
-        is_upright = 2 * sum(within[0].style.upright for within in cells.values()) > len(cells)
-        if rows := is_upright and _ruled_rows(
-            {cell: _cell_lines(within) for cell, within in cells.items()}, owners, grid
-        ):
+        lines = {cell: _cell_lines(within) for cell, within in cells.items()}
+        is_upright = sum(within[0].style.upright for within in cells.values()) > len(cells) / 2
+        if is_upright and (rows := _ruled_rows(lines, owners, grid)):
             start = next(iter(cells.values()))[0].start
             tables.append(Table(*around([grid]), rows, list(pairwise(xs)), start))
             runs = outside
@@ -139,8 +138,7 @@ def _ruled_rows(cells: dict[Cell, list[Line]], owners: dict[Cell, Cell], grid: G
     """Returns no rows if the rules only frame the text, or leave most of its columns unmarked."""
     full = {cell: lines for cell, lines in cells.items() if len(lines) > 1 or len(lines[0]) > 1}
     split = sum(any(len(line) > 1 and NUMBER.fullmatch(line[-1].text) for line in lines) for lines in full.values())
-    frames_columns = len(cells) < 6 and any(len(lines) > 20 for lines in cells.values())
-    if len({column for _, column in cells}) < 2 or split > len(cells) / 4 or frames_columns:
+    if len({column for _, column in cells}) < 2 or split > len(cells) / 4:
         return []
     texts = {cell: unwrapped(map(joined, lines)) if cell in full else lines[0][0].text for cell, lines in cells.items()}
     rows, height = [], len(grid.ys) - 1

@@ -38,8 +38,8 @@ class Ink:
         """The page without the suspect text, except that text in clear ink is given a colour to show its letters."""
         for run in self._suspects:
             for item in map(native.Handle, self._text.objects(run)):
-                native.set_active(item, not run.style.painted)
-                native.set_fill_colour(item, 0, 255, 0, 255)
+                native.FPDFPageObj_SetIsActive(item, not run.style.painted)
+                native.FPDFPageObj_SetFillColor(item, 0, 255, 0, 255)
         return self._render()
 
     def judge(self, run: Run, areas: Iterable[Shape]) -> list[tuple[Run, bool]]:
@@ -50,6 +50,8 @@ class Ink:
             return [(run, False)]
         behind = self._without.crop(whole).convert("RGB")
         change = _difference(shown, behind)
+        if not any(change.histogram()[_LEAST_CONTRAST + 5 :]):  # So faint that thin letters would drop out.
+            return [(run, False)]
         if not run.style.painted:
             return [(run, _stands_out(shown, change.point(lambda level: 255 * (level > 128))))]
         if all(area.colour and area.holds(run) for area in areas):

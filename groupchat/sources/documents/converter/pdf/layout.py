@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from .geometry import Box, Span, around, merged
-from .lines import BULLETS, MARKER, SENTENCE_END, Line, drawing_cuts, is_right_to_left, joined, lines_of
+from .lines import BULLETS, SENTENCE_END, Line, drawing_cuts, is_right_to_left, joined, lines_of
 from .runs import WIDE_GAP, Phrase
 from .tables import Table, is_item, tables_in
 
@@ -19,6 +19,10 @@ _MOST_IN_A_ROW = 16
 """A table's row may have this many lines, or half as many if the cells on both sides of a gutter are prose."""
 _NARROWEST_COLUMN = 8
 """A column of prose is at least this many times as wide as its font's size."""
+_FULL = 0.7
+"""A line of prose that wraps fills this share of its column."""
+_CLEAR_GAP, _CERTAIN_GAP = 0.3, 2
+"""How much wider than the usual gap between lines that between paragraphs is, in times the font's size."""
 
 
 class Paragraph(NamedTuple):
@@ -54,16 +58,13 @@ def _paragraphs(split: list[Line], *, begins_column: bool) -> Iterator[Paragraph
     for place, ((above, line), gap) in enumerate(zip(pairwise(lines), gaps, strict=True), 1):
         is_marked = is_item(split[place]) or line.text[0] in BULLETS + "^"
         is_resized = abs(line.size - above.size) > 0.1 * line.size
-        is_set_apart = (gap > usual + 0.3 or is_resized) and not line.text[0].islower()
-        may_have_ended = is_set_apart and (
-            is_resized or above.width < 0.7 * line.width or SENTENCE_END.search(above.text)
-        )
-        if is_marked or gap > usual + 2 or may_have_ended:
+        is_set_apart = (gap > usual + _CLEAR_GAP or is_resized) and not line.text[0].islower()
+        may_have_ended = is_resized or above.width < _FULL * line.width or SENTENCE_END.search(above.text)
+        if is_marked or gap > usual + _CERTAIN_GAP or (is_set_apart and may_have_ended):
             starts.append(place)
     for start, end in pairwise([*starts, len(lines)]):
-        yield Paragraph(
-            "\n".join([line.text for line in lines[start:end]]), lines[start].size, begins_column and not start
-        )
+        text = "\n".join([line.text for line in lines[start:end]])
+        yield Paragraph(text, lines[start].size, begins_column and not start)
 
 
 def _columns(items: Sequence[Item], size: float, depth: int = 0) -> Iterator[Sequence[Item]]:
@@ -110,6 +111,7 @@ def _in_columns(bands: list[Band], size: float) -> Iterator[tuple[range, float]]
 
 
 def _follows(above: list[Item], below: list[Item], size: float) -> bool:
+    """Tells whether two parts are close enough, with at most a line between them, to be rows of one table."""
     return below[0].top - max(item.bottom for item in above) < 4 * size
 
 
@@ -141,20 +143,14 @@ def _gutter(items: list[Item], gap: float, *, may_be_row: bool) -> float | None:
     strips: list[list[Item]] = [[] for _ in starts]
     for item in items:
         strips[bisect(starts, item.left) - 1].append(item)
-    worded = [place for place, strip in enumerate(strips) if not all(map(_is_marker, strip))]
-    for left, right in pairwise(worded):
-        both = strips[left] + strips[right]
-        flowing = _flows(strips[left]) + _flows(strips[right])
-        is_long = min(len(strips[left]), len(strips[right])) > 1 and flowing * len(both) > _MOST_IN_A_ROW * may_be_row
-        if is_long or any(isinstance(item, Table) for item in both):
-            edges = (max(item.right for item in strip) for strip in strips[left:right])
-            if edge := next((edge for edge in edges if _are_read_apart(items, edge, both_flow=flowing == 2)), None):
+    for one, other in pairwise(strips):
+        flowing = _flows(one) + _flows(other)
+        is_long = min(len(one), len(other)) > 1 and flowing * len(one + other) > _MOST_IN_A_ROW * may_be_row
+        if is_long or any(isinstance(item, Table) for item in one + other):
+            edge = max(item.right for item in one)
+            if _are_read_apart(items, edge, both_flow=flowing == 2):
                 return edge
     return None
-
-
-def _is_marker(item: Item) -> bool:
-    return isinstance(item, Phrase) and bool(MARKER.fullmatch(item.text))
 
 
 def _flows(strip: list[Item]) -> bool:
@@ -163,7 +159,7 @@ def _flows(strip: list[Item]) -> bool:
     if len(phrases) < 2 or (width := Box(*around(phrases)).width) < _NARROWEST_COLUMN * phrases[0].size:
         return False
     lines = [joined(line) for line in lines_of(phrases)]
-    full = [(line.text, after.text) for line, after in pairwise(lines) if line.width > 0.7 * width]
+    full = [(line.text, after.text) for line, after in pairwise(lines) if line.width > _FULL * width]
     full = [(line, after) for line, after in full if " " in line or not line.isascii()]
     return len(full) >= max(1, len(lines) / 3) and sum(starmap(_goes_on, full)) >= len(full) / 4
 
@@ -177,9 +173,10 @@ def _are_read_apart(items: list[Item], edge: float, *, both_flow: bool) -> bool:
     """Tells columns from a table with prose in its cells, whose sides are drawn in turn or stand level."""
     drawn = [item.left > edge for item in sorted(items, key=attrgetter("start"))]
     turns = sum(one != other for one, other in pairwise(drawn))
-    fewer, more = sorted(
-        ({round(item.bottom - 0.2 * item.height) for item in side} for side in _sides(items, edge)), key=len
-    )
+    fewer, more = sorted(({round(item.bottom) for item in side} for side in _sides(items, edge)), key=len)
+    is_drawn_by_sides = turns <= 1 + len(fewer) / 6  # A few lines, such as a caption, may be out of turn.
     if both_flow:
-        return turns <= 1 + len(fewer) / 6 or turns >= 2 * len(fewer) - 2 > 4
-    return turns <= 1 + len(fewer) / 6 and not len(fewer & more) >= 0.9 * len(fewer) > 1
+        is_drawn_by_lines = len(fewer) > 3 and turns >= 2 * len(fewer) - 2
+        return is_drawn_by_sides or is_drawn_by_lines
+    stands_level = len(fewer) > 1 and len(fewer & more) >= 0.9 * len(fewer)
+    return is_drawn_by_sides and not stands_level

@@ -24,6 +24,7 @@ _WRAPPED_AT_HYPHEN = re.compile(r"(?<=\w-)\n")
 _NEEDS_CARE = re.compile("[^ -}]")
 _OWN_TILDES = "~\u2060~\u2060"
 """An unseen joiner keeps a page's own tildes from being taken for a strike."""
+_LONGEST_MARK, _MOST_PAIRS = 12, 20_000
 _MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")
 
@@ -79,7 +80,7 @@ def _starts_cell(before: Run, run: Run, gap: float, stops: set[int]) -> bool:
 
 def _attach(level: list[Run], line: list[Run], *, raised: bool) -> None:
     """Moves raised or lowered runs into the line whose words they stand beside."""
-    if len(level) * len(line) > 20_000:
+    if len(level) * len(line) > _MOST_PAIRS:
         return
     for run in sorted(level, key=attrgetter("left")):
         for other in line:
@@ -88,9 +89,9 @@ def _attach(level: list[Run], line: list[Run], *, raised: bool) -> None:
             if not (-0.3 < gap < 0.6 and other.top - 0.2 * size < run.y < other.bottom + 0.1 * size):
                 continue
             is_smaller = 0.35 * size < run.size < 0.9 * size or (other.raised and raised)
-            is_bare_mark = raised and gap < 0.15 and len(run.text) < 3 and run.size <= size
+            is_bare_mark = raised and gap < KERNING and len(run.text) < 3 and run.size <= size
             if is_smaller or is_bare_mark:
-                run.raised = raised and len(run.text) < 12
+                run.raised = raised and len(run.text) < _LONGEST_MARK
                 level.remove(run)
                 line.append(run)
                 break

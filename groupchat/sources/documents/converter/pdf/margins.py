@@ -12,6 +12,7 @@ from .pictures import MARGIN
 from .runs import Phrase
 
 _MOST_LINES = 3
+_HEIGHT_SLACK = 4
 _FOOTNOTE = re.compile(r"\^([\w*†‡]{1,3})\^ ?|(\d{1,3}|[*†‡]+)[.)]? ")
 _PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(page )?(\d{1,4}|[ivx]{1,5})( ?(/|of) ?\d+)?[-–— ]*")
 
@@ -33,10 +34,10 @@ def edges_of(phrases: list[Phrase], page: Box, number: int) -> Iterator[Edge]:
                 break
             may_head_a_table = len(line) > 2 and edge == page.top
             is_small = any(line[0].size < 0.8 * inner[0].size for inner in inwards[place + 1 : place + 2])
-            if is_small or distances[place + 1] - distances[place] > (3 if may_head_a_table else 1.7) * line[0].size:
-                yield Edge(
-                    inwards[: place + 1], {(round(distances[place] / 4), text) for text in _likenesses(line, number)}
-                )
+            least_step = (3 if may_head_a_table else 1.7) * line[0].size  # Lines of text are about 1.2 apart.
+            if is_small or distances[place + 1] - distances[place] > least_step:
+                likenesses = {(round(distances[place] / _HEIGHT_SLACK), text) for text in _likenesses(line, number)}
+                yield Edge(inwards[: place + 1], likenesses)
                 break
 
 

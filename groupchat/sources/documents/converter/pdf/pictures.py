@@ -15,8 +15,10 @@ from .runs import Run
 MARGIN = 0.14
 """The share of a page, at each edge, in which headers, footers and logos stand."""
 _PALE = 70
+"""A pale colour differs from white by less than this, of 255."""
 _LARGEST_BULLET = 0.45
 """In times the size of the text beside it. A checkbox is larger."""
+_LARGEST_TICK, _TALLEST_LOGO, _THICKEST_DIVIDER = 20, 80, 7
 
 
 def likeness(shape: Shape) -> tuple[int, ...]:
@@ -30,11 +32,10 @@ def shows_more(drawing: Drawing, grids: list[Grid], runs: list[Run], on_other_pa
     for grid in grids:
         has_text = any(grid.left < run.x < grid.right and grid.top < run.y < grid.bottom for run in runs)
         is_space_to_write = len(grid.xs) == 2 and grid.width > body.width / 2
-        if grid.has_loose_ends() or not (has_text or is_space_to_write):
+        frames_a_word = len(grid.xs) == len(grid.ys) == 2 and max(grid.width, grid.height) < 3 * _LARGEST_TICK
+        if frames_a_word or grid.has_loose_ends() or not (has_text or is_space_to_write):
             return True
-    shapes = [
-        shape for shape in drawing.shapes if shape.kind not in ("rule", "note") and min(shape.width, shape.height) > 1
-    ]
+    shapes = [shape for shape in drawing.shapes if shape.kind not in ("rule", "note") and shape.area > 1]
     if not shapes:
         return False
     text, last = Index(runs, page), max((run.order for run in runs), default=0)
@@ -47,8 +48,10 @@ def shows_more(drawing: Drawing, grids: list[Grid], runs: list[Run], on_other_pa
         is_repeated = likeness(shape) in on_other_pages
         if not (_is_bullet(shape, text) or _is_furniture(shape, body, text, last, is_repeated=is_repeated)):
             return True
-    lone = [rule for rule in drawing.shapes if rule.kind == "rule" and not any(grid.holds(rule, 4) for grid in grids)]
-    return _has_bars([box for box in boxes if page.holds(box, -1)], text) or _has_connectors(lone, Index(boxes, page))
+    rules = [shape for shape in drawing.shapes if shape.kind == "rule"]
+    lone = [rule for rule in rules if not any(grid.holds(rule, 2 * SLACK) for grid in grids)]
+    boxes = [box for box in boxes if page.holds(box, -1)]  # One that reaches the page's edge is a background.
+    return _has_bars(boxes, text) or _has_connectors(lone, Index(boxes, page))
 
 
 def _shade(box: Shape) -> object:
@@ -60,20 +63,24 @@ def _is_bullet(shape: Shape, text: Index[Run]) -> bool:
     side = max(shape.width, shape.height)
     after = text.touching(Box(shape.right, shape.top, shape.right + 6 * side, shape.bottom))
     is_dot = shape.kind != "line" and abs(shape.width - shape.height) < 0.5
-    return is_dot and any(side < _LARGEST_BULLET * run.size for run in after)
+    starts_line = not text.touching(Box(shape.left - 20 * side, shape.top, shape.left, shape.bottom))
+    return is_dot and starts_line and any(side < _LARGEST_BULLET * run.size for run in after)
 
 
 def _is_furniture(shape: Shape, body: Box, text: Index[Run], last_text: int, *, is_repeated: bool) -> bool:
     """Tells a logo, a band of colour or a background from a tick, a stamp, a signature or a screenshot."""
     is_in_margin = not body.holds(Box(shape.x, shape.y, shape.x, shape.y))
+    is_small, beside = max(shape.width, shape.height) < _LARGEST_TICK, text.touching(shape.grown(2 * SLACK, 0))
     if shape.kind == "box" and (shape.width > 0.75 * body.width or shape.height > body.height):
-        return is_in_margin or is_repeated or shape.height < 3 * SLACK
-    beside = text.touching(shape.grown(2 * SLACK, 0))
-    if is_repeated and (is_in_margin or shape.area > body.area / 4):
-        return is_in_margin or any(run.order > shape.order for run in beside)
+        return is_in_margin or is_repeated or shape.height < _THICKEST_DIVIDER
+    if is_repeated and is_in_margin:
+        return not (is_small and shape.kind == "line")
+    if is_repeated and shape.area > body.area / 4:
+        return any(run.order > shape.order for run in beside)
     # A logo stands by itself at the head of a page. A stamp is added after the text, and seldom in the left corner.
-    is_at_head = shape.y < body.top and shape.width < body.width / 2 and not beside
-    return is_at_head and (shape.order < last_text or shape.left < body.left + body.width / 10)
+    fits_head = shape.y < body.top and shape.width < body.width / 2 and shape.height < _TALLEST_LOGO
+    may_be_stamp = shape.order > last_text and shape.left > body.left + body.width / 10
+    return fits_head and not (is_small or beside or may_be_stamp)
 
 
 def _has_bars(boxes: list[Shape], text: Index[Run]) -> bool:

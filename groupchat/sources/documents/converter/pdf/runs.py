@@ -26,6 +26,7 @@ _SAMPLES = 12
 _LAST_HYPHEN = "\ufffe"
 """PDFium puts this for a hyphen that ends a line, and leaves out the line break."""
 _WORD = re.compile(rf"[^\s{_LAST_HYPHEN}]+{_LAST_HYPHEN}?|{_LAST_HYPHEN}")
+_TWO_WORDS = re.compile("[a-z][A-Z][a-z]")
 _AXES = ((0, 2, 3, 1), (3, 1, 2, 1), (2, 0, 1, -1), (1, 3, 0, -1))
 """For each turn of a page: which edges of PDFium's box are a letter's start, end and foot, and their sign."""
 _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
@@ -86,9 +87,9 @@ def _direction(a: float, b: float) -> int | None:
 
 def main_direction(characters: Any) -> int | None:
     """Returns the quarter turns that set most of a page's text upright, if it has any text."""
-    count, handle, directions = characters.count_chars(), native.handle(characters.raw), []
+    count, handle, directions = characters.count_chars(), ctypes.cast(characters.raw, native.Handle), []
     for index in range(0, count, count // _SAMPLES + 1):
-        if raw.FPDFText_GetUnicode(characters, index) > ord(" ") and native.character_matrix(handle, index, _numbers):
+        if raw.FPDFText_GetUnicode(characters, index) > ord(" ") and native.FPDFText_GetMatrix(handle, index, _numbers):
             directions.append(_direction(_numbers[0], _numbers[1]))
     straight = [direction for direction in directions if direction is not None]
     return max(straight, key=straight.count, default=None)
@@ -98,7 +99,7 @@ class Text:
     """The characters of one page."""
 
     def __init__(self, characters: Any, drawing: Drawing) -> None:
-        self._characters, self._handle, self._drawing = characters, native.handle(characters.raw), drawing
+        self._characters, self._handle, self._drawing = characters, ctypes.cast(characters.raw, native.Handle), drawing
         self._axes = _AXES[drawing.quarters]
         self._styles: dict[int | None, Style] = {}
         self._by_settings: dict[object, Style] = {}
@@ -109,20 +110,25 @@ class Text:
             self._text = self._text.replace("\x02", _LAST_HYPHEN)
         # TeX, for one, writes no spaces. PDFium then makes them up.
         spaces = [self._text.find(" ", start) for start in range(0, count, count // _SAMPLES + 1)]
-        self._writes_spaces = not all(native.character_generated(self._handle, at) for at in spaces)
+        self._writes_spaces = not all(native.FPDFText_IsGenerated(self._handle, at) for at in spaces)
 
     def runs(self) -> list[Run]:
         """Returns the page's runs, in the order in which they are drawn. Most of the reader's time is spent here."""
         if RIGHT_TO_LEFT.search(self._text):  # PDFium's order for such letters is not to be relied on.
             return self._singles(0, len(self._text))
         runs: list[Run] = []
-        handle, object_at, measure, edges = self._handle, native.character_object, native.character_box, _numbers
+        handle, object_at, measure, edges = (
+            self._handle,
+            native.character_object,
+            native.FPDFText_GetLooseCharBox,
+            _numbers,
+        )
         near, far, level, sign = self._axes
         drawn_by, line, reach, space = None, 0.0, 0.0, 0.0
         for word in _WORD.finditer(self._text):
             start, end = word.span()
             last = object_at(handle, end - 1)
-            is_whole = last == drawn_by or last == object_at(handle, start) or self._has_one_style(start, end)
+            is_whole = last == drawn_by or last == object_at(handle, start) or self._is_one_word(start, end)
             for first, after in ((start, end),) if is_whole else pairwise(range(start, end + 1)):
                 measure(handle, first, edges)
                 left, foot = edges[near], edges[level]
@@ -144,30 +150,33 @@ class Text:
         """Tells whether another object goes on with a run. With no space written between, it may be the next cell."""
         is_at_number = self._text[run.end - 1].isdigit() or self._text[index].isdigit()
         if index == run.end:
-            is_apart = is_at_number and abs(gap) > KERNING * run.size
+            is_apart = (abs(gap) if is_at_number else -gap) > KERNING * run.size
         else:
-            is_apart = (is_at_number or self._writes_spaces) and native.character_generated(self._handle, index - 1)
+            is_apart = (is_at_number or self._writes_spaces) and native.FPDFText_IsGenerated(self._handle, index - 1)
         return not is_apart and self._style(index) == run.style
 
-    def _has_one_style(self, start: int, end: int) -> bool:
-        """Some programs draw each letter as an object of its own, so a word of letters is judged by its two ends."""
-        if not self._text[start : end - 1].isalpha() or (style := self._style(start)) != self._style(end - 1):
-            return False
-        width = self._sides(end - 1)[1] - self._sides(start)[0]
-        return 0 < width < (end - start) * style.size
+    def _is_one_word(self, start: int, end: int) -> bool:
+        """Some programs draw each letter as an object of its own, so a plain word is judged by its two ends."""
+        word = self._text[start:end]
+        is_plain = word[:-1].isalpha() and not word[-1].isdigit() and not _TWO_WORDS.search(word)
+        return is_plain and self._style(start) == self._style(end - 1)
 
-    def _sides(self, index: int) -> tuple[float, float]:
-        near, far, _, sign = self._axes
-        native.character_box(self._handle, index, _numbers)
-        return sign * _numbers[near], sign * _numbers[far]
+    def _style(self, index: int) -> Style:
+        address = native.character_object(self._handle, index)
+        return self._styles.get(address) or self._new_style(index, address)
 
     def characters(self, run: Run) -> list[Run]:
         """Splits a run into one for each character."""
         return self._singles(run.start, run.end) if run.end > run.start + 1 else [run]
 
     def _singles(self, start: int, end: int) -> list[Run]:
-        places = [(at, native.character_object(self._handle, at)) for at in range(start, end) if self._text[at].strip()]
-        return self._written([self._run(at, at + 1, *self._sides(at), address) for at, address in places])
+        (near, far, _, sign), singles = self._axes, []
+        for index in range(start, end):
+            if not self._text[index].isspace():
+                native.FPDFText_GetLooseCharBox(self._handle, index, _numbers)
+                address = native.character_object(self._handle, index)
+                singles.append(self._run(index, index + 1, sign * _numbers[near], sign * _numbers[far], address))
+        return self._written(singles)
 
     def box(self, index: int, *, loose: bool) -> Box:
         """Returns the box of a character's ink, or the loose one that its font gives it."""
@@ -187,36 +196,32 @@ class Text:
         style = self._styles.get(address) or self._new_style(start, address)
         handle, size, matrix = self._handle, style.size, self._drawing.matrix
         if style.upright:  # Fonts disagree about their height, so the box is set by the baseline.
-            native.character_origin(handle, start, _x, _y)
+            native.FPDFText_GetCharOrigin(handle, start, _x, _y)
             baseline = matrix.b * _x[0] + matrix.d * _y[0]
             top, bottom = baseline - 0.8 * size, baseline + 0.2 * size
             left, right = (left, right) if left < right else (right, left)
         else:
             left, top, right, bottom = around([self.box(start, loose=True), self.box(end - 1, loose=True)])
         spaced = self._text[start - 1].isspace()
-        parted = self._writes_spaces and (not spaced or native.character_generated(handle, start - 1) == 1)
+        parted = self._writes_spaces and (not spaced or native.FPDFText_IsGenerated(handle, start - 1) == 1)
         order = self._drawing.texts[address][0]
         return Run(left, top, right, bottom, "", size, start, end, style, order, spaced, parted)
-
-    def _style(self, index: int) -> Style:
-        address = native.character_object(self._handle, index)
-        return self._styles.get(address) or self._new_style(index, address)
 
     def _new_style(self, index: int, address: int | None) -> Style:
         """Reads the style of a text object. It is worked out once for all the objects that have the same settings."""
         handle, drawing = self._handle, self._drawing
         item, setting = native.Handle(address), drawing.texts[address][1]
-        render_mode = native.render_mode(item)
+        render_mode = native.FPDFTextObj_GetTextRenderMode(item)
         paint = paint_of(item, stroke=render_mode == raw.FPDF_TEXTRENDERMODE_STROKE)
-        native.character_matrix(handle, index, _numbers)
+        native.FPDFText_GetMatrix(handle, index, _numbers)
         settings = (
             _four_floats(_numbers),
-            native.font_size(handle, index),
+            native.FPDFText_GetFontSize(handle, index),
             paint,
             render_mode,
             is_doubtful(item, setting),
             drawing.clips(item, setting),
-            native.character_unmapped(handle, index) == 1,
+            native.FPDFText_HasUnicodeMapError(handle, index) == 1,
         )
         if not (style := self._by_settings.get(settings)):
             (a, b, c, d), size, (red, green, blue, alpha), _, doubtful, clips, unmapped = settings

@@ -39,7 +39,8 @@ def is_scan(drawing: Drawing, seen: list[Run], hidden: list[Run]) -> bool:
 
 
 def is_trusted(layer: list[Run]) -> bool:
-    return length(layer) >= _LEAST_LAYER and has_real_words(layer)
+    has_words = len(re.findall(r"[^\W\d]{3}", as_drawn(layer))) > 10
+    return length(layer) >= _LEAST_LAYER and has_words and has_real_words(layer)
 
 
 def text_layer(page: Any, drawing: Drawing, seen: list[Run], hidden: list[Run]) -> tuple[list[Run], bool]:
@@ -53,10 +54,10 @@ def text_layer(page: Any, drawing: Drawing, seen: list[Run], hidden: list[Run]) 
     paper = counts.index(max(counts))
     ink = picture.point(lambda level: 255 * (abs(level - paper) > _LEAST_INK))
     inked = [run for run in layer if ink.crop(pixels(run.grown(1, 1), drawing.page, ink.size)).getbbox()]
-    # A layer that is merely out of line with its picture is kept, unless the page has text of its own.
+    # A layer that is merely out of line with its picture is kept, unless the page is blank or has text of its own.
     if len(inked) > 0.7 * len(layer):
         layer = inked
-    elif seen or any(run.style.painted for run in layer):
+    elif seen or not ink.getbbox() or any(run.style.painted for run in layer):
         layer = []
     for run in layer + seen:
         ink.paste(0, pixels(run.grown(0.3 * run.size, 0.3 * run.size), drawing.page, ink.size))

@@ -1,4 +1,7 @@
-"""Finds the tables that have no grid, by the columns in which their text stands."""
+"""Finds the tables that have no grid, by the columns in which their text stands.
+
+Gaps are measured in times the font's size.
+"""
 
 import math
 from bisect import bisect
@@ -8,10 +11,18 @@ from itertools import pairwise
 
 from .geometry import Box, Span, around
 from .lines import MARKER, NUMBER, Line, drawing_cuts, unwrapped
-from .runs import Phrase
+from .runs import NARROW_GAP, Phrase
 
 Row = dict[int, list[Phrase]]
 """The phrases of a row or of a line, by their column."""
+HEADING = 1.14
+"""A heading is more than this many times the size of ordinary text."""
+_OVERLAP = -0.15
+"""Lines with a gap below this cannot be one above the other in a column."""
+_WITHIN_CELL, _WITHIN_TABLE = 0.5, 3
+"""The widest gaps between lines."""
+_WIDEST_SPACE, _WIDEST_JUSTIFIED_SPACE = 1.15, 4
+_RECENT_LINES = 20
 
 
 @dataclass(slots=True, eq=False)
@@ -56,12 +67,12 @@ def _stretches(lines: list[Line], size: float) -> Iterator[range]:
             first -= 1
         end, measured = start + 1, 0
         for place in range(start + 1, len(lines)):
-            line = lines[place]
-            gap = (line[0].top - lines[place - 1][0].bottom) / line[0].size
+            line, gap = lines[place], _gap(lines[place - 1], lines[place])
             if not split[place] and measured < end:  # The first line is left out, since headings may be centred.
-                columns, measured = _columns_of(lines[min(start + 1, end - 1) : end][-20:]), end
-            is_heading = line[0].size > 1.15 * max(size, lines[start][0].size)
-            if gap > 3 or not (split[place] or (len(_under(line[-1], columns)) < 2 and not is_heading)):
+                columns, measured = _columns_of(lines[min(start + 1, end - 1) : end][-_RECENT_LINES:]), end
+            is_heading = line[0].size > HEADING * max(size, lines[start][0].size)
+            is_text = not split[place] and (is_heading or len(_under(line[-1], columns)) > 1)
+            if is_text or gap > _WITHIN_TABLE:
                 break
             if split[place] or (end == place and _hangs_from_table(line, gap, columns)):
                 end = place + 1
@@ -70,15 +81,12 @@ def _stretches(lines: list[Line], size: float) -> Iterator[range]:
 
 def _leads_into(line: Line, below: Line, row: Line) -> bool:
     """Tells whether a line is the top of a cell, not the first, in a table's first row."""
-    close = below[0].top - line[0].bottom < 0.4 * line[0].size
-    return close and any(abs(line[0].left - phrase.left) < 1 for phrase in row[1:])
+    return _gap(line, below) < _WITHIN_CELL and any(abs(line[0].left - phrase.left) < 1 for phrase in row[1:])
 
 
 def _hangs_from_table(line: Line, gap: float, columns: list[Span]) -> bool:
-    """Tells whether a line with one phrase, or with a number and one phrase, belongs to the table above it."""
-    if len(line) > 1:
-        return _fits(line, columns)
-    return gap < 0.5 and (line[0].left > columns[0][1] or not line[0].text[0].isupper())
+    """Tells whether a line with no wide gap is the rest of a cell above it."""
+    return gap < _WITHIN_CELL and (line[0].left > columns[0][1] or not line[0].text[0].isupper())
 
 
 def _columns_of(lines: Sequence[Line], known: Sequence[Span] = ()) -> list[Span]:
@@ -109,13 +117,8 @@ def _under(phrase: Box, columns: Sequence[Span]) -> range:
 
 def _fits(line: Line, columns: Sequence[Span]) -> bool:
     """Tells whether each phrase of a line stands in a column of its own."""
-    before = -1
-    for phrase in line:
-        under = _under(phrase, columns)
-        if len(under) != 1 or under.start == before:
-            return False
-        before = under.start
-    return True
+    places = {_under(phrase, columns) for phrase in line}
+    return len(places) == len(line) and all(len(place) == 1 for place in places)
 
 
 def _under_their_headings(columns: list[Span], lines: list[Line]) -> list[Span]:
@@ -137,25 +140,28 @@ def _under_their_headings(columns: list[Span], lines: list[Line]) -> list[Span]:
 
 
 def _is_prose(lines: list[Line], columns: list[Span]) -> bool:
+    """Tells whether the gaps in some lines are only wide spaces."""
     if len(lines) < 2 or len(columns) < 2:
         return True
-    size = lines[0][0].size
     gaps = sorted([after.left - before.right for line in lines for before, after in pairwise(line)])
-    gap = gaps[len(gaps) // 2]
-    if any(NUMBER.fullmatch(line[-1].text) for line in lines) and gap > 1.2 * size:
+    gap = gaps[len(gaps) // 2] / lines[0][0].size
+    if gap > _WIDEST_SPACE and any(NUMBER.fullmatch(line[-1].text) for line in lines):
         return False
-    if sum(any(len(_under(phrase, columns)) > 1 for phrase in line) for line in lines) > 0.34 * len(lines):
+    out_of_line = sum(any(len(_under(phrase, columns)) > 1 for phrase in line) for line in lines)
+    if out_of_line > len(lines) / 3 or (len(lines) < 4 and gap < _WIDEST_SPACE):
         return True
-    justified = all(line[0].left - columns[0][0] < 1 and columns[-1][1] - line[-1].right < 2 for line in lines)
-    flowing = any(line[0].text[0].islower() for line in lines)
-    return (justified and flowing and gap < 4 * size) or (len(lines) < 4 and gap < 1.3 * size)
+    is_justified = all(line[0].left - columns[0][0] < 1 and columns[-1][1] - line[-1].right < 2 for line in lines)
+    return is_justified and gap < _WIDEST_JUSTIFIED_SPACE and any(line[0].text[0].islower() for line in lines)
+
+
+def _gap(above: Line, below: Line) -> float:
+    return (below[0].top - above[0].bottom) / below[0].size
 
 
 def _are_side_by_side(above: Line, below: Line) -> bool:
     """Tells whether two lines are less than a line apart in different columns, as cells that are centred may be."""
-    if below[0].top > above[0].bottom - 0.15 * below[0].size:
-        return False
-    return all(max(one.left - other.right, other.left - one.right) > 0.4 * one.size for one in above for other in below)
+    gaps = (max(one.left - other.right, other.left - one.right) / one.size for one in above for other in below)
+    return _gap(above, below) < _OVERLAP and min(gaps) > NARROW_GAP
 
 
 def is_item(line: Line) -> bool:
@@ -178,20 +184,18 @@ def rows_of(lines: list[Line], columns: list[Span]) -> list[list[str]]:
     ends = [right for _, right in columns[:-1]]
     cuts = drawing_cuts([[phrase.start for phrase in line] for line in lines])
     is_drawn_by_rows = len(cuts) > len(lines) / 8
-    gaps = [(below[0].top - above[0].bottom) / below[0].size for above, below in pairwise(lines)]
+    gaps = [_gap(above, below) for above, below in pairwise(lines)]
     widest = min(0.8, 0.3 + min([gap for gap in gaps if gap > 0.1], default=0))  # More than between a cell's lines.
     rows: list[Row] = []
     for place, (line, gap) in enumerate(zip(lines, [math.inf, *gaps], strict=True)):
         cells: Row = {}
         for phrase in line:
             cells.setdefault(bisect(ends, phrase.left), []).append(phrase)
-        likely = gap < -0.15 or (is_drawn_by_rows and place not in cuts)
+        likely = gap < _OVERLAP or (is_drawn_by_rows and place not in cuts)
         if gap < widest and _goes_on(rows[-1], cells, columns, likely=likely):
             for column, phrases in cells.items():
                 rows[-1].setdefault(column, []).extend(phrases)
-        elif (
-            gap < 0 and 0 in rows[-1] and lines[place - 1] == rows[-1][0][-1:]
-        ):  # A label between two rows is that of both.
+        elif gap < 0 and lines[place - 1] == rows[-1].get(0, [])[-1:]:  # A label between two rows is that of both.
             rows.append({0: rows[-1][0].copy(), **cells})
         else:
             rows.append(cells)

@@ -27,7 +27,8 @@ def split_by_visibility(page: Any, text: Text, drawing: Drawing) -> tuple[list[R
         style, near = run.style, areas.touching(run) if shapes else ()
         is_squeezed = style.upright and run.right - run.left < 0.05 * run.size * (len(run.text) - 3)
         # A browser draws text with a gradient as a box behind a mask, and then writes the words in clear ink.
-        if run.size <= _SMALLEST_SIZE or is_squeezed or not (style.painted or any(area.kind == "box" for area in near)):
+        is_clear = not style.painted and not any(area.kind == "box" for area in near)
+        if run.size <= _SMALLEST_SIZE or is_squeezed or is_clear:
             hidden.append(run)
         elif style.doubtful or not style.painted or _is_suspect(run, near):
             suspects.append(run)
@@ -68,7 +69,7 @@ def _are_alike(one: Colour, other: Colour) -> bool:
 
 
 def mark_struck(runs: list[Run], text: Text, drawing: Drawing) -> list[Run]:
-    """Marks the characters that a rule goes through, and takes those rules out of the drawing."""
+    """Marks the characters through whose middle a rule goes, and takes those rules out of the drawing."""
     rules = [shape for shape in drawing.shapes if shape.kind == "rule" and shape.width > max(2, shape.height)]
     if not rules:
         return runs
@@ -76,7 +77,7 @@ def mark_struck(runs: list[Run], text: Text, drawing: Drawing) -> list[Run]:
     levels, boxes = [rule.y for rule in rules], [shape for shape in drawing.shapes if shape.kind == "box"]
     marked, used = [], set()
     for run in runs:
-        first, last = bisect(levels, run.top + 0.3 * run.size), bisect(levels, run.top + 0.7 * run.size)
+        first, last = bisect(levels, run.top + 0.25 * run.size), bisect(levels, run.top + 0.7 * run.size)
         strikes = [rule for rule in rules[first:last] if _strikes(rule, run, boxes)] if first < last else ()
         if not strikes:
             marked.append(run)
@@ -94,6 +95,7 @@ def _strikes(rule: Shape, run: Run, boxes: list[Shape]) -> bool:
     crossed = Box(max(rule.left, run.left), rule.top, min(rule.right, run.right), rule.bottom)
     if not run.style.upright or crossed.width < min(0.3 * run.size, run.width / 2):
         return False
-    if rule.colour and rule.order < run.order and contrast(rule.colour, WHITE) < 80 < contrast(run.style.colour, WHITE):
-        return False  # It is a faint line of a grid, behind the text.
+    is_faint = rule.colour and _are_alike(rule.colour, WHITE) and not _are_alike(run.style.colour, WHITE)
+    if is_faint and rule.order < run.order:
+        return False  # It is a line of a grid, behind the text.
     return not any(box.order > rule.order and box.holds(crossed) for box in boxes)

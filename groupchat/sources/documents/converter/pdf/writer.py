@@ -1,5 +1,6 @@
 """Writes a PDF's pages as sections, and remembers what carries over from one page to the next."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
@@ -12,10 +13,10 @@ from .layout import Block, Item, blocks_of
 from .lines import BULLETS, SENTENCE_END, joined
 from .page import Page
 from .runs import length
-from .tables import Table
+from .tables import HEADING, Table
 
-_HEADING = 1.14
-"""A heading is more than this many times the size of ordinary text."""
+_TICK_AMONG_WORDS = re.compile(r"\w\W? [✓✔✗✘■●] \w")
+"""In "Yes ✔ No", only the page shows which answer is ticked."""
 
 
 class Writer:
@@ -39,7 +40,7 @@ class Writer:
         taken = {phrase for line in running for phrase in line}
         items: list[Item] = [*page.tables, *(phrase for phrase in page.phrases if phrase not in taken)]
         blocks, footnotes = margins.without_footnotes(list(blocks_of(items, self._size, self._columns)), self._size)
-        page.has_unread_marks |= any(isinstance(block, Table) and block.is_unsure for block in blocks)
+        page.has_unread_marks |= any(map(_is_unsure, blocks))
         self._write_blocks(blocks, Place(page=page.number))
         headers = [text for text in dict.fromkeys(joined(line).text for line in running) if text not in self._headers]
         self._headers.update(headers)
@@ -55,7 +56,7 @@ class Writer:
                 prose = ""
                 continue
             text, size, begins_column = block
-            if size > _HEADING * self._size and text.count("\n") < 3 and text[-1] not in ".,;":
+            if size > HEADING * self._size and text.count("\n") < 3 and text[-1] not in ".,;":
                 prose += "\n\n# " + text.replace("\n", " ")
             elif text[0] in BULLETS:
                 prose += "\n\n- " + text[1:].lstrip()
@@ -71,3 +72,7 @@ class Writer:
         goes_on = lines_up and self._table_page != place.page and as_row(table.rows[0]) != self._headings
         self._found.add_table(dict(enumerate(table.rows)), place, columns=self._headings if goes_on else "")
         self._columns, self._headings, self._table_page = table.columns, self._found.sections[-1].columns, place.page
+
+
+def _is_unsure(block: Block) -> bool:
+    return block.is_unsure if isinstance(block, Table) else bool(_TICK_AMONG_WORDS.search(block.text))
