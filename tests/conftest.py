@@ -7,9 +7,9 @@ pytest_plugins = [
     "tests.support.local_model",
     "tests.support.browser",
     "tests.support.converter",
-    "tests.support.released",
     "tests.support.scripted_claude",
     "tests.support.world",
+    "tests.support.released",
 ]
 
 # Python's default of 700 spends a tenth of the run looking for garbage. `serve` raises it too.

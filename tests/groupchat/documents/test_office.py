@@ -740,6 +740,29 @@ async def test_rtf_with_parts_that_are_not_read_is_not_said_to_be_whole(word):
     assert found.text.startswith("$40") and found.gaps == (words.RTF_ASIDES,)
 
 
+@pytest.mark.parametrize(
+    ("in_header", "colour", "between", "stays"),
+    [
+        (False, "navy", 0, True),
+        (False, "navy", 30, False),
+        (False, "white", 0, False),
+        (True, "navy", 30, True),
+        (True, "white", 0, False),
+    ],
+)
+async def test_white_text_stays_only_where_a_dark_picture_may_be_behind_it(in_header, colour, between, stays):
+    document = docx.Document()
+    holder = document.sections[0].header.paragraphs[0] if in_header else document.add_paragraph()
+    drawing = holder.add_run().add_picture(io.BytesIO(image(colour=colour)))._inline
+    drawing.tag = drawing.tag.replace("inline", "anchor")
+    drawing.set("behindDoc", "1")
+    for _ in range(between):
+        document.add_paragraph("Terms.")
+    document.add_paragraph().add_run("Choose us").font.color.rgb = docx.shared.RGBColor(255, 255, 255)
+    found = await read("a.docx", saved(document))
+    assert ("Choose us" in found.text, found.gaps) == (stays, () if stays else (HIDDEN_TEXT,))
+
+
 async def test_bold_lines_are_the_headings_of_a_document_that_has_none():
     lines = [
         ("Payment", "<w:b/>"),

@@ -1,6 +1,7 @@
 """Reads photographs, screenshots and scans."""
 
 import io
+from contextlib import suppress
 from functools import partial
 
 from PIL import Image, ImageOps, ImageSequence
@@ -9,6 +10,7 @@ from . import words
 from .found import LONGEST_SIDE, Found, Place
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif")
+_PALE = 200
 
 
 def try_open(data: bytes) -> Image.Image | None:
@@ -16,6 +18,16 @@ def try_open(data: bytes) -> Image.Image | None:
         return Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "AVIF"))
     except OSError:
         return None
+
+
+def is_pale(data: bytes) -> bool:
+    """Whether this is a picture whose middle is nearly white, or is transparent."""
+    with suppress(OSError):
+        if image := try_open(data):
+            middle = ImageOps.crop(image.convert("RGBA").resize((30, 30)), 6)
+            on_white = Image.alpha_composite(Image.new("RGBA", middle.size, "white"), middle)
+            return min(on_white.convert("L").tobytes()) > _PALE
+    return False
 
 
 def is_decoration(width: float, height: float) -> bool:

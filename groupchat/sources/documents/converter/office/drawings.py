@@ -1,5 +1,7 @@
 """Reads the shapes, charts and SmartArt that Word, PowerPoint and Excel store in one way, as DrawingML."""
 
+from collections.abc import Iterable, Iterator
+
 from ..found import Found
 from ..looks import UNKNOWN, WHITE, Look, marked
 from ..writer import Writer, item
@@ -10,10 +12,20 @@ from .sheets import formatted
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _PLAIN_GRAPHICS = ("/picture", "/wordprocessingShape", "/wordprocessingGroup", "/wordprocessingCanvas")
 _OTHER_COLOURS = (A + "hlinkClick", A + "highlight", f"{A}ln/{A}solidFill", f"{A}effectLst/*")
+_BLOCKS_ON_A_PAGE = 20
 Theme = dict[str, str]
 """A theme's colours, by names such as "lt1" and "accent2"."""
 Box = list[float]
 """Where a shape stands: its left, its top, its width and its height. An empty one may be anywhere."""
+
+
+def over_backdrops(blocks: list[Element], backdrops: Iterable[Element], page: Look) -> Iterator[tuple[Element, Look]]:
+    """Gives each block of a text with the look of its page, whose colour is unknown near a drawing behind the text."""
+    holders = {holder for backdrop in backdrops for holder in (backdrop, *backdrop.iterancestors())}
+    anchored = (at for at, block in enumerate(blocks) if block in holders)
+    near = {other for at in anchored for other in range(at - _BLOCKS_ON_A_PAGE, at + _BLOCKS_ON_A_PAGE)}
+    for at, block in enumerate(blocks):
+        yield block, page | {"fill": UNKNOWN} if at in near else page
 
 
 def touch(a: Box, b: Box) -> bool:

@@ -12,7 +12,7 @@ from ..looks import UNKNOWN, WHITE, Look, marked
 from ..words import ENCRYPTED, TOO_COMPLEX
 from ..writer import HEADER, Spans, Writer, heading, item, link, numeral, shown
 from . import words
-from .drawings import Box, touch, write_chart
+from .drawings import Box, over_backdrops, touch, write_chart
 from .package import Element, Package, local_name, name_unread, path_from
 from .sheets import LAST_COLUMN, LAST_ROW, Sheet, checked
 
@@ -60,10 +60,11 @@ class _Reader:
     def write_text(self) -> None:
         layouts = [_settings_of(master).get("page-layout-name") for master in self._masters.values()]
         fills = {self._styles.look(layout).get("fill", WHITE) for layout in layouts} or {WHITE}
-        is_backed = any(self._styles.of(shape).get("run-through") == "background" for shape in self.body.iter(*_SHAPES))
+        behind = (each for each in self.body.iter(*_SHAPES) if self._styles.of(each).get("run-through") == "background")
         for master in self._masters.values():
             self._write_headers(master)
-        self._writer.write(self._inside(self.body, {"fill": UNKNOWN if is_backed or len(fills) > 1 else fills.pop()}))
+        blocks = over_backdrops(list(self.body), behind, {"fill": UNKNOWN if len(fills) > 1 else fills.pop()})
+        self._writer.write("".join(self._text(block, look) for block, look in blocks))
 
     def write_slide(self, number: int, page: Element) -> None:
         if self._styles.of(page).get("visibility") == "hidden":

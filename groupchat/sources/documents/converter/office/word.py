@@ -2,6 +2,7 @@
 
 from lxml import etree
 
+from .. import images
 from ..looks import UNKNOWN, WHITE, Look, marked
 from ..writer import HEADER, Writer
 from . import drawings, words
@@ -14,7 +15,7 @@ _TEXTS, _DELETIONS = (_TEXT, W + "delText"), (W + "del", W + "moveFrom")
 _PROPERTIES = {W + "rPr", W + "pPr", W + "tcPr", W + "trPr", W + "tblPr"}
 _GRAPHICS = (W + "drawing", W + "pict", W + "object")
 _ATTACHMENTS = {*_GRAPHICS, W + "footnoteReference", W + "endnoteReference"}
-_BEHIND_TEXT = etree.XPath("//@behindDoc[. = '1' or . = 'true'] | //@style[contains(., 'z-index:-')]")
+_BEHIND_TEXT = etree.XPath("//@behindDoc[. = '1' or . = 'true']/.. | //@style[contains(., 'z-index:-')]/..")
 _HIGHEST_LETTERHEAD = 2_000_000
 """In EMUs, about 5 cm. A higher drawing in a header is no mere decoration, and may lie behind every page's text."""
 
@@ -55,15 +56,20 @@ class _Mender:
         for reference in document.iter(W + "headerReference", W + "footerReference"):
             if is_used.get(reference.get(W + "type", ""), True):
                 header = self._package.xml(name := self._package.target(self._main, reference.get(R + "id")))
-                if any(int(size.get("cy", 0)) > _HIGHEST_LETTERHEAD for size in header.iter("{*}extent")):
-                    self._page["fill"] = UNKNOWN
-                else:
+                frames = header.iter("{*}anchor", "{*}inline")
+                high = [each for each in frames if int(attribute(each, "{*}extent", "cy", "0")) > _HIGHEST_LETTERHEAD]
+                if not high:
                     etree.strip_elements(header, "{*}blip")
+                elif any(self._may_be_dark(drawing, name) for drawing in high):
+                    self._page["fill"] = UNKNOWN
                 self._writer.aside(HEADER, _text_of(self._mend(header, name)))
 
     def _mend(self, root: Element, part: str) -> Element:
         self._spell_out(root)
-        self._mark(root, self._page | {"fill": UNKNOWN} if _BEHIND_TEXT(root) else self._page)
+        dark = (drawing for drawing in _BEHIND_TEXT(root) if self._may_be_dark(drawing, part))
+        blocks = root.findall(f"{W}body/*") or [root]
+        for block, look in drawings.over_backdrops(blocks, dark, self._page):
+            self._mark([block], look)
         for sign in list(root.iter(W + "vanish", *_DELETIONS)):
             _drop_number(sign)
         etree.strip_tags(root, *_DELETIONS)
@@ -71,6 +77,11 @@ class _Mender:
         for graphic in list(root.iter(*_GRAPHICS)):
             self._replace_graphic(graphic, part)
         return root
+
+    def _may_be_dark(self, drawing: Element, part: str) -> bool:
+        """Whether white text could show on a drawing. It cannot on a picture that is pale, as a letterhead is."""
+        data = self._package.read(self._package.target(part, attribute(drawing, ".//{*}blip", R + "embed")))
+        return not images.is_pale(data)
 
     def _spell_out(self, root: Element) -> None:
         """Turns into ordinary text what anydoc would drop: hyphens, symbols and checkboxes."""
@@ -83,9 +94,9 @@ class _Mender:
         etree.strip_elements(root, W + "sdtPr", W + "sdtEndPr")
         etree.strip_tags(root, W + "sdt", W + "sdtContent", W + "customXml")
 
-    def _mark(self, element: Element, look: Look) -> None:
-        """Marks all the text in an element, given the look that it inherits."""
-        for child in element:
+    def _mark(self, children: Element | list[Element], look: Look) -> None:
+        """Marks all the text in some elements, given the look that they inherit."""
+        for child in children:
             if (tag := child.tag) in _TEXTS:
                 child.tag, child.text = _TEXT, marked(child.text, look, self._found)
             elif tag in _PROPERTIES:
