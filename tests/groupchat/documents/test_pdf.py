@@ -573,8 +573,9 @@ async def test_invisible_text_on_a_blank_picture_is_hidden():
     assert (main_text(found), found.gaps) == ("", (HIDDEN,))
 
 
-async def test_a_text_layer_of_only_digits_is_not_trusted():
-    found = await read(partial(scan, "0 1 11 0 1 " * 30))
+@pytest.mark.parametrize("junk", ["0 1 11 0 1 ", "iii aaaa ooo "])
+async def test_a_text_layer_of_only_digits_or_repeated_letters_is_not_trusted(junk):
+    found = await read(partial(scan, junk * 30))
     assert (main_text(found), labels(found)) == ("", ["scanned page 1"])
 
 

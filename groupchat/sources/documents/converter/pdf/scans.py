@@ -14,7 +14,7 @@ _LONGEST_SIDE, _EDGE, _SQUARE = 840, 20, 8
 """In pixels. A scan has shadows at its edges, and specks, so ink counts if it amounts to a line across a square."""
 _LEAST_INK = 50
 _NUMBER_OR_WORD = re.compile(r"\W*(\d[\d\W]*|[^\W\d]+([-'’./][^\W\d]+)*)\W*")
-_UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{4}|[a-z][A-Z]|^\W*[b-df-hj-np-tv-xz]{2,}\W*$")
+_UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{4}|[a-z][A-Z]|([a-z])\1\1|^\W*[b-df-hj-np-tv-xz]{2,}\W*$")
 
 
 def has_real_words(runs: list[Run]) -> bool:
