@@ -80,7 +80,7 @@ class Evidence:
             if given not in results:
                 results[given] = self._quotes_for(given, hints, proposes=proposes)
             bare = QUOTATION.sub(inside, given)
-            if results[given] is not None:
+            if results[given] is not None and not proposes:
                 return bare
             return as_code(bare) if "*" in bare else f"*{bare}*"
 

@@ -345,7 +345,7 @@ async def test_so_is_a_review_but_new_wording_is_not_called_a_missed_quote(model
     closing = (await table_with(model, LEASE, closing="findings").play()).transcript.closing
     assert closing.body == (
         f"**Findings**\n\n{CHECKED}\n\n**1. Should fix:** We are allowed to sublet and get free parking.\n"
-        f'{WHOLE} {MISSED}\n**Fix:** Write *may sublet freely* for allowed to sublet, or `x = "y z"`.'
+        f'{WHOLE} {MISSED}\n**Fix:** Write *may sublet freely* for *allowed to sublet*, or `x = "y z"`.'
     )
     assert (closing.quotes_found, closing.quotes_given) == (3, 5)
 
@@ -362,7 +362,7 @@ async def test_so_is_a_summary_where_the_panels_own_words_are_no_quote(model):
 async def test_so_are_the_open_points_of_a_draft(model):
     check = json.dumps({"criteria": [{"criterion": "Tone", "note": 'It says "sorry for it".', "met": False}] * 3})
     table = await seated(model, "draft", max_turns=2).says("We are not sorry for it.", check).play()
-    assert ": It says sorry for it. “We are not sorry for it.” (`the draft`)" in table.card
+    assert ": It says *sorry for it*. “We are not sorry for it.” (`the draft`)" in table.card
 
 
 async def test_a_quote_from_a_scan_has_its_page_and_is_marked_as_a_description(model):
