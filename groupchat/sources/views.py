@@ -15,6 +15,7 @@ from groupchat.prompting.context import Prompt, SourceFrames
 from groupchat.prompting.frames import clip, frame
 from groupchat.sections import Section, written_out
 from groupchat.sources import calls, words
+from groupchat.sources.documents.converter.words import unused
 from groupchat.speech.links import links_in
 from groupchat.state import Entry, Run, State, is_long
 from groupchat.state.steps import Ask, Excerpt
@@ -101,12 +102,7 @@ def sources_of(state: State, run: Run) -> list[Source]:
 def _unused(name: str, taken: set[str]) -> str:
     """A name is spelt the same for people, in a prompt's label and as a key in the sandbox."""
     plain = " ".join("".join(c if c.isprintable() and c not in '<>"`' else " " for c in name).split())[:120] or "?"
-    name, number = plain, 1
-    while name in taken:
-        number += 1
-        name = f"{plain} ({number})"
-    taken.add(name)
-    return name
+    return unused(plain, taken)
 
 
 def unopened_links(state: State, entries: Iterable[Entry]) -> tuple[str, ...]:

@@ -15,10 +15,10 @@ from groupchat.events.sources import Picture
 from groupchat.models import estimate_tokens
 from groupchat.sections import Section, written_out
 from groupchat.sources.documents.converter import words
+from groupchat.sources.documents.converter.members import MAX_FILE_BYTES
 from groupchat.state.steps import Space
 from groupchat.yaml_files import FileError, read_start
 
-MAX_FILE_BYTES = 20 * 2**20
 MAX_SECONDS = 30
 """The limit counts processor time, so that a file is not refused because the machine has other work."""
 MAX_WAIT_SECONDS = 180

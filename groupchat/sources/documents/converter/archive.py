@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from . import words
 from .found import Problem
-from .members import MOST_BYTES, Member
+from .members import MAX_FILE_BYTES, Member
 
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\._|(\.DS_Store|Thumbs\.db|desktop\.ini)$)|/$", re.IGNORECASE)
 _PACKAGE_PARTS = ("[Content_Types].xml", "mimetype", "META-INF/MANIFEST.MF", "Index/Document.iwa")
@@ -39,6 +39,6 @@ def _member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> Memb
     entry.file_size = sys.maxsize  # The stated size may be false, so what comes out is measured.
     try:
         with archive.open(entry) as file:
-            return Member(name, file.read(MOST_BYTES + 1))
+            return Member(name, file.read(MAX_FILE_BYTES + 1))
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
         return Member(name, problem=words.DAMAGED)

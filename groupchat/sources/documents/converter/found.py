@@ -103,10 +103,14 @@ def heading_row(rows: Sequence[Sequence[str]]) -> int:
     return next((place for place, width in enumerate(widths[:_ROWS_ABOVE_A_TABLE]) if width * 2 > usual), 0)
 
 
-def _as_jpeg(image: "Image.Image") -> str:
+def on_white(image: "Image.Image") -> "Image.Image":
+    """Returns a picture as it looks on paper, which shows through wherever it is transparent."""
     from PIL import Image  # It is slow to import, and most files have no picture.
 
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+
+
+def _as_jpeg(image: "Image.Image") -> str:
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    on_white.convert("RGB").save(saved := io.BytesIO(), "JPEG", quality=80)
+    on_white(image).convert("RGB").save(saved := io.BytesIO(), "JPEG", quality=80)
     return base64.b64encode(saved.getvalue()).decode()

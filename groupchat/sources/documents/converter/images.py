@@ -7,7 +7,7 @@ from functools import partial
 from PIL import Image, ImageOps, ImageSequence
 
 from . import words
-from .found import LONGEST_SIDE, Found, Place
+from .found import LONGEST_SIDE, Found, Place, on_white
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif")
 _PALE = 200
@@ -25,8 +25,7 @@ def is_pale(data: bytes) -> bool:
     with suppress(OSError):
         if image := try_open(data):
             middle = ImageOps.crop(image.convert("RGBA").resize((30, 30)), 6)
-            on_white = Image.alpha_composite(Image.new("RGBA", middle.size, "white"), middle)
-            return min(on_white.convert("L").tobytes()) > _PALE
+            return min(on_white(middle).convert("L").tobytes()) > _PALE
     return False
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from . import words
 from .found import Found, Problem
 
-MOST_BYTES = 20 * 2**20
+MAX_FILE_BYTES = 20 * 2**20
 MOST_LEVELS = 4
 """A PDF in a zip that is attached to a mail is two levels deep."""
 
@@ -74,8 +74,8 @@ class Unpacker:
                 raise PastALimit(words.TOO_DEEP.format(levels=MOST_LEVELS))
             if self._found.files + len(taken) > self._most_files:
                 raise PastALimit(words.TOO_MANY_FILES.format(files=self._most_files - 1))
-            if self._size + growth > MOST_BYTES:
-                raise PastALimit(words.TOO_BIG_UNPACKED.format(megabytes=MOST_BYTES // 2**20))
+            if self._size + growth > MAX_FILE_BYTES:
+                raise PastALimit(words.TOO_BIG_UNPACKED.format(megabytes=MAX_FILE_BYTES // 2**20))
         self._found.files += len(taken)
         self._size += max(0, growth)
         return taken
@@ -86,7 +86,7 @@ class Unpacker:
             raise PastALimit(words.TOO_MUCH_TEXT)
 
     def _read_member(self, member: Member, folder: str, level: int) -> None:
-        path, found = self._unused(folder + words.plain_name(member.name)), self._found
+        path, found = words.unused(folder + words.plain_name(member.name), self._paths), self._found
         inner, suffix = Found(found.most_pictures - len(found.pictures)), PurePosixPath(member.name).suffix.lower()
         try:
             if member.problem:
@@ -110,11 +110,3 @@ class Unpacker:
             self._gaps[gap].append(path)
         for each in members:
             self._read_member(each, f"{path}/", level + 1)
-
-    def _unused(self, wanted: str) -> str:
-        path, number = wanted, 1
-        while path in self._paths:
-            number += 1
-            path = f"{wanted} ({number})"
-        self._paths.add(path)
-        return path

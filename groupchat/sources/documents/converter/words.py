@@ -39,6 +39,9 @@ MAIL_CUT_SHORT = "the mail breaks off before its last part ends; save it again"
 READ_AS = "taken to be {code_page} text"
 AS_A_PAGE = "as a page, without its markup or scripts; attach it as .txt to have its code read"
 
+HEADER = "Header or footer"
+"""The label of such an aside."""
+
 # Notes on the files inside a mail or a zip.
 _MOST_NAMES = 12
 _LONGEST_NAME = 100
@@ -50,6 +53,16 @@ def plain_name(name: str) -> str:
     """Drops from a name whatever could end its quotes, its line or its `[File …]` mark."""
     name = " ".join("".join(c if c.isprintable() else " " for c in name.translate(_BRACKETS)).split()) or "?"
     return name if len(name) <= _LONGEST_NAME else f"{name[:30]}…{name[31 - _LONGEST_NAME :]}"
+
+
+def unused(name: str, taken: set[str]) -> str:
+    """Numbers a name if it is taken, as in "plan.txt (2)", and then takes it."""
+    numbered, number = name, 1
+    while numbered in taken:
+        number += 1
+        numbered = f"{name} ({number})"
+    taken.add(numbered)
+    return numbered
 
 
 def as_names(names: Sequence[str]) -> str:

@@ -10,12 +10,12 @@ from itertools import product
 from . import images, words
 from .found import Found, Place, Section
 from .looks import written
+from .words import HEADER
 
 Cells = dict[int, dict[int, str]]
 """The text of the cells that have any, by row and then by column."""
 Spans = dict[tuple[int, int], tuple[int, int]]
 """The height and the width of cells, by their row and column."""
-HEADER = "Header or footer"
 FIGURE = re.compile(r"(?:[A-Z]{3} )?\W*\d[\d\W]*(?:[A-Z]{3}|[kKmM]|kr\.?|zł|Kč)?\W*")
 _INSERT, _HEADING, KEPT_SPACE = re.compile("\ufdd4([0-9]+)\ufdd5"), "\ufdd6", "\ufdd7"
 """Marks, like those in `looks`, for what is written later, each level of a heading, and a space that indents code."""

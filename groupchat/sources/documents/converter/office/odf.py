@@ -9,8 +9,8 @@ from lxml import etree
 
 from ..found import Place, Problem
 from ..looks import UNKNOWN, WHITE, Look, marked
-from ..words import ENCRYPTED, TOO_COMPLEX
-from ..writer import HEADER, Spans, Writer, heading, item, link, numeral, shown
+from ..words import ENCRYPTED, HEADER, TOO_COMPLEX
+from ..writer import Spans, Writer, heading, item, link, numeral, shown
 from . import words
 from .drawings import Box, over_backdrops, touch, write_chart
 from .package import Element, Package, local_name, name_unread, path_from

@@ -11,8 +11,8 @@ import anydoc
 
 from ..found import Found, Place, Section, as_row, heading_row
 from ..looks import UNKNOWN, Look, marked
-from ..words import HIDDEN_TEXT
-from ..writer import FIGURE, HEADER, Cells, Spans, Writer, as_rows, repeat_merged, shown
+from ..words import HEADER, HIDDEN_TEXT
+from ..writer import FIGURE, Cells, Spans, Writer, as_rows, repeat_merged, shown
 from . import words
 
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384

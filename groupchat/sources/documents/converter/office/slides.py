@@ -7,7 +7,8 @@ from lxml import etree
 
 from ..found import Place
 from ..looks import UNKNOWN, WHITE
-from ..writer import HEADER, Writer
+from ..words import HEADER
+from ..writer import Writer
 from . import drawings, words
 from .blocks import Blocks
 from .drawings import A, Box, Theme, colour_of, text_of, touch

@@ -4,7 +4,8 @@ from lxml import etree
 
 from .. import images
 from ..looks import UNKNOWN, WHITE, Look, marked
-from ..writer import HEADER, Writer
+from ..words import HEADER
+from ..writer import Writer
 from . import drawings, words
 from .blocks import Blocks
 from .package import TRUE, Element, Package, R, attribute, become, local_name, name_unread

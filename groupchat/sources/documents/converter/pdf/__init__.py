@@ -17,7 +17,7 @@ from .. import words as reasons
 from ..found import LONGEST_SIDE, Found, Place, Problem
 from . import pictures, words
 from .page import Page
-from .writer import Writer
+from .writer import PageWriter
 
 _NEIGHBOURS = 2
 """A page is compared with this many on each side, since odd and even pages may have different headers."""
@@ -31,7 +31,7 @@ def read(data: bytes, found: Found) -> None:
         raise Problem(reasons.ENCRYPTED if locked else reasons.DAMAGED) from None
     with closing(document):
         document.init_forms()
-        writer, hidden, unseen = Writer(found), [], []
+        writer, hidden, unseen = PageWriter(found), [], []
         for current, neighbours in _with_neighbours(document, data):
             writer.write(current, neighbours)
             if current.has_hidden_text:

@@ -1,6 +1,5 @@
 """What the PDF reader says of a file, and its names for the parts of a page."""
 
-HEADER_OR_FOOTER = "Header or footer"
 FOOTNOTE = "Footnote {mark}"
 TURNED_TEXT = "Slanted or sideways text"
 FORM_FIELD = "Form field {name}"

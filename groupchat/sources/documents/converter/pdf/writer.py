@@ -7,7 +7,8 @@ from itertools import groupby
 from operator import attrgetter
 
 from ..found import Found, Place, Section, as_row
-from . import margins, words
+from ..words import HEADER
+from . import margins
 from .geometry import Span
 from .layout import Block, Item, blocks_of
 from .lines import BULLETS, SENTENCE_END, joined
@@ -19,7 +20,7 @@ _TICK_AMONG_WORDS = re.compile(r"\w\W? [✓✔✗✘■●] \w")
 """In "Yes ✔ No", only the page shows which answer is ticked."""
 
 
-class Writer:
+class PageWriter:
     def __init__(self, found: Found) -> None:
         self._found = found
         self._sizes: Counter[float] = Counter()
@@ -44,7 +45,7 @@ class Writer:
         self._write_blocks(blocks, Place(page=page.number))
         headers = [text for text in dict.fromkeys(joined(line).text for line in running) if text not in self._headers]
         self._headers.update(headers)
-        for label, text in (*footnotes, (words.HEADER_OR_FOOTER, "\n".join(headers)), *page.asides):
+        for label, text in (*footnotes, (HEADER, "\n".join(headers)), *page.asides):
             self._found.add(Section(text, Place(page=page.number, aside=label)))
 
     def _write_blocks(self, blocks: list[Block], place: Place) -> None:
