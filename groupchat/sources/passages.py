@@ -140,6 +140,8 @@ def _joint(before: Section | None, section: Section) -> str:
         return "\0"
     if section.form != "prose" or before.form != "prose":
         return "\0"
+    if here.page > there.page + 1:  # The page between, such as a scan, has the rest of the sentence.
+        return "\0"
     return "\n\n" if here.page == there.page else "\n"
 
 

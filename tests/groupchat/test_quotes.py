@@ -142,6 +142,7 @@ def test_the_card_has_the_sources_own_words(source, quote, card):
         ("We do not cover the UK.", "we cover the UK"),
         ("Notice is ~~ninety~~ thirty days.", "Notice is ninety"),
         ("~~You may\nsublet.~~ No pets.", "You may sublet"),
+        ([page(1, "The tenant may"), page(3, "pay nothing.")], "may pay nothing"),
         ([page(1, "You may"), page(1, "sublet it", aside="Comment")], "may sublet it"),
     ],
 )
