@@ -11,6 +11,7 @@ from groupchat.state.steps import Ask, Record, Step, Steps
 from groupchat.steering import calls, words
 from groupchat.steering.commands import BY_NAME
 from groupchat.steering.controls import GivenCommand
+from groupchat.verdict.evidence import checked_summary
 
 _COMMAND_FOR = {
     "pause": "hold",
@@ -65,7 +66,7 @@ def _outcome(state: State, run: Run, side_call: SideCall) -> list[e.Event] | Non
     assert answer
     text = (answer.text or "") if isinstance(answer, e.CallEnded) else ""
     if isinstance(said, e.Commanded):
-        return [_summary(run, answer, text)]
+        return [_summary(state, run, answer, text)]
     wish = calls.Wish.read_if_whole(text)
     name = None if wish.about == calls.SUBJECT else _COMMAND_FOR.get(wish.action)
     if name is None or not said.text or (name == "hold" and side_call.overtaken) or (name == "seat" and not wish.role):
@@ -81,8 +82,9 @@ def _outcome(state: State, run: Run, side_call: SideCall) -> list[e.Event] | Non
     return meaning
 
 
-def _summary(run: Run, answer: e.CallEnded | e.Refused, text: str) -> e.Noted:
+def _summary(state: State, run: Run, answer: e.CallEnded | e.Refused, text: str) -> e.Noted:
     if not text or isinstance(answer, e.Refused):
         return e.Noted(note=words.no_summary(answer.message))
     chair = run.panel.moderator.name
-    return e.Noted(note=words.so_far(text + note_under(text, answer.marks, chair)), speaker=chair)
+    checked = checked_summary(state, run, text).markdown(run.setup.language, "")
+    return e.Noted(note=words.so_far(checked + note_under(text, answer.marks, chair)), speaker=chair)

@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import chain, groupby, islice
 
 from groupchat import names
+from groupchat.cards import SummaryCard
 from groupchat.cards.citations import Point, Quote, as_code
 from groupchat.markdown.fences import HIDDEN, lines_outside_code, without_code
 from groupchat.sections import Section
@@ -55,18 +56,6 @@ class Evidence:
     def _talk(self) -> Searchable:
         return Searchable("", [Section(turn) for turn in self._turns])
 
-    def check_text(self, markdown: str) -> Iterator[Point]:
-        """Checks a longer text line by line. A table is checked as a whole, and a block of code is left alone."""
-        lines = ((line.removesuffix("\n"), is_prose) for line, is_prose in lines_outside_code(markdown))
-        for (is_prose, is_table), group in groupby(lines, lambda each: (each[1], each[0].startswith("|"))):
-            texts = [line for line, _ in group]
-            if not is_prose:
-                yield Point(text="\n".join(texts))
-            elif is_table:
-                yield self.check("\n".join(texts))
-            else:
-                yield from map(self.check, texts)
-
     def check(self, text: str, quote: str = "", source: str = "", *, proposes: bool = False) -> Point:
         """Checks each quotation in a text, and the `quote` that came with it. A fix `proposes` new wording."""
         hints = Hints(source, text)
@@ -107,6 +96,22 @@ class Evidence:
         if not quotes and (proposes or any(self._talk.find(given))):
             return None
         return quotes
+
+
+def checked_summary(state: State, run: Run, markdown: str) -> SummaryCard:
+    """Checks the chair's summary line by line. A table is checked as a whole, and a block of code is left alone."""
+    evidence = Evidence(state, run, talk=[entry.text for entry in state.entries if entry.kind == "agent"])
+    lines = ((line.removesuffix("\n"), is_prose) for line, is_prose in lines_outside_code(markdown))
+    points = []
+    for (is_prose, is_table), group in groupby(lines, lambda each: (each[1], each[0].startswith("|"))):
+        texts = [line for line, _ in group]
+        if not is_prose:
+            points.append(Point(text="\n".join(texts)))
+        elif is_table:
+            points.append(evidence.check("\n".join(texts)))
+        else:
+            points += map(evidence.check, texts)
+    return SummaryCard(points=tuple(points))
 
 
 def _search(given: str, hints: Hints, texts: Sequence[Searchable]) -> tuple[Quote, ...]:

@@ -12,7 +12,7 @@ from functools import cache
 from groupchat import events as e
 from groupchat.answers.structured import read_structured
 from groupchat.answers.words import note_under
-from groupchat.cards import Card, DraftCard, FindingsCard, SummaryCard, VerdictCard
+from groupchat.cards import Card, DraftCard, FindingsCard, VerdictCard
 from groupchat.cards.citations import Point
 from groupchat.cards.findings import Finding
 from groupchat.names import distinct, find
@@ -26,7 +26,7 @@ from groupchat.state.steps import Ask, Steps, answer_to, record
 from groupchat.talk.termination import approval
 from groupchat.verdict import calls, words
 from groupchat.verdict.calls import Claim
-from groupchat.verdict.evidence import Evidence
+from groupchat.verdict.evidence import Evidence, checked_summary
 
 
 def closing_voices(run: Run) -> tuple[Voice, ...]:
@@ -80,8 +80,7 @@ def _summary(state: State, run: Run) -> Steps:
         return (Ask(key, "closing", chair, calls.summary(run.panel)),)
     if isinstance(answer, e.CallEnded) and answer.text:
         note = note_under(answer.text, answer.marks, chair.name)
-        evidence = Evidence(state, run, talk=[entry.text for entry in state.entries if entry.kind == "agent"])
-        return record(_closing(state, run, SummaryCard(points=tuple(evidence.check_text(answer.text))), note))
+        return record(_closing(state, run, checked_summary(state, run, answer.text), note))
     return ()
 
 

@@ -6,6 +6,7 @@ import textwrap
 
 import pytest
 
+from groupchat import Noted, Turn
 from groupchat import events as e
 from groupchat.sections import Place, Section
 from groupchat.sources.documents import Document, Picture, extracted
@@ -358,6 +359,12 @@ async def test_so_is_a_summary_where_the_panels_own_words_are_no_quote(model):
         f'{CHECKED}\n- Call it *Blue Harbor*.\n```\nsay "no such words"\n```\n| a |\n|-|\n| No pets |\n\n'
         "“No pets.” (`lease.pdf`, page 2)"
     )
+
+
+async def test_so_is_a_summary_that_someone_asks_for_during_the_run(model):
+    model.respond = lambda call: CUT_AND_INVENTED if "You are Chair" in call.user else f"Point {len(model.calls)}."
+    table = await table_with(model, LEASE, "debate").when(Turn, "summarize so far").play()
+    assert [note.note for note in table.seen(Noted) if note.speaker] == [f"**Summary so far**\n\n{CHECKED}"]
 
 
 async def test_so_are_the_open_points_of_a_draft(model):
