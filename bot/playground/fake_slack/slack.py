@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from bot.playground.fake_slack.delivery import Delivery, Envelope
 from bot.playground.fake_slack.events import Events
@@ -15,8 +16,10 @@ from bot.playground.fake_slack.workspace import (
     GENERAL,
     TEAM,
     YOU,
+    Change,
     Channel,
     Json,
+    Refusal,
     Workspace,
     without,
 )
@@ -95,6 +98,16 @@ class FakeSlack:
         place, name = self.workspace.channels[channel], name.strip(":")
         if self.workspace.set_reaction(place, ts, name, user, present):
             self.events.reacted(place, ts, name, user, present)
+
+    def invite(self, name: str, channel: str) -> None:
+        """Adds the person with this name to a channel, as Slack's `/invite` does."""
+        place = self.workspace.channels[channel]
+        person = next((each for each in self.workspace.people.values() if each.name.lower() == name.lower()), None)
+        if not person or person.invited_to is None or place.im_with or place.is_open_to(person):
+            raise Refusal("cant_invite", f"{name} is here already, or cannot be added here.")
+        self.workspace.apply(Change(people=[replace(person, invited_to=[*person.invited_to, channel])]))
+        joined = {"subtype": "channel_join", "user": person.id, "text": f"<@{person.id}> has joined the channel"}
+        self.events.posted(place, self.workspace.post(place, joined, None))
 
     def _as_sent(self, text: str, channel: str = GENERAL, thread: str | None = None) -> str:
         messages = self.workspace.channels[channel].thread(thread) if thread else []

@@ -11,7 +11,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from bot.playground.fake_slack.workspace import Change, Channel, Json, Member, Refusal, StoredFile, Workspace
@@ -49,7 +49,9 @@ class StateFile:
                 log.warning("The playground's saved messages could not be read. They are kept in %s.", aside)
             return
         # The built-in people have the names that this release gives them.
-        self._workspace.people = saved.people | self._workspace.people
+        for id_, person in self._workspace.people.items():
+            saved.people[id_] = replace(person, invited_to=saved.people[id_].invited_to)
+        self._workspace.people = saved.people
         self._workspace.channels |= saved.channels
         self._workspace.files |= saved.files
 

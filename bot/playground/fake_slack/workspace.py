@@ -25,8 +25,12 @@ MAYA = "U0MAYA"
 OMAR = "U0OMAR"
 ADMIN = "U0ADMIN"
 OUTSIDER = "U0OUTSIDER"
+PRIYA = "U0PRIYA"
+GUEST = "U0GUEST"
 
 GENERAL = "C0GENERAL"
+PRODUCT = "C0PRODUCT"
+SALES = "C0SALES"
 LEADS = "G0LEADS"
 
 # How many ephemeral messages and the like are remembered, so that a long run does not grow without end.
@@ -42,11 +46,15 @@ class Member:
     team: str = TEAM
     # Merged into the answer of `users.info`: is_admin, is_restricted, is_stranger and so on.
     traits: Json = field(default_factory=dict)
+    # The private channels that they are in, and for a guest the public ones too. None stands for all of them.
+    invited_to: Sequence[str] | None = None
 
     @property
     def role(self) -> str:
         if self.team != TEAM:
             return "outsider"
+        if self.traits.get("is_restricted"):
+            return "guest"
         return "admin" if self.traits.get("is_admin") else "member"
 
 
@@ -86,9 +94,12 @@ class Channel:
         return self.id == GENERAL
 
     def is_open_to(self, person: Member) -> bool:
-        if person.team == TEAM:
-            return self.im_with in (None, person.id)
-        return self.shared
+        if person.team != TEAM:
+            return self.shared
+        if self.im_with:
+            return self.im_with == person.id
+        needs_invitation = self.private or person.role == "guest"
+        return not needs_invitation or person.invited_to is None or self.id in person.invited_to
 
     def thread(self, ts: str) -> list[Json]:
         if ts not in self.messages:
@@ -153,10 +164,13 @@ class Workspace:
             MAYA: Member(MAYA, "Maya"),
             OMAR: Member(OMAR, "Omar"),
             ADMIN: Member(ADMIN, "Ada", traits={"is_admin": True}),
+            PRIYA: Member(PRIYA, "Priya", invited_to=[]),
+            GUEST: Member(GUEST, "Noor", traits={"is_restricted": True}, invited_to=[GENERAL]),
             OUTSIDER: Member(OUTSIDER, "Victor", PARTNER_TEAM, {"is_stranger": True}),
             BOT_USER: Member(BOT_USER, BOT_NAME, traits={"is_bot": True}),
         }
-        self.channels = {GENERAL: Channel(GENERAL, "general"), LEADS: Channel(LEADS, "leads", private=True)}
+        names = {GENERAL: "general", PRODUCT: "product", SALES: "sales", LEADS: "leads"}
+        self.channels = {id_: Channel(id_, name, private=id_ == LEADS) for id_, name in names.items()}
         self.files: dict[str, StoredFile] = {}
         self.ephemerals: deque[Json] = deque(maxlen=HISTORY)
         # Called with the channel and ts of a message that changed, or with neither for any other change.

@@ -19,6 +19,7 @@ MAX_TYPED = 40_000
 
 _IMPOSSIBLE = "That is no longer possible here."
 _COMMAND = re.compile(rf"{COMMAND}(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_INVITE = re.compile(r"/invite\s+@?(\w+)\s*", re.IGNORECASE)
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 
 
@@ -108,6 +109,8 @@ class Tab:
             return _problem(f"{COMMAND} cannot carry a file. Remove it, or mention @{BOT_NAME} instead.")
         if command:
             self._in_background(self._slack.command(command[1] or "", self.viewer, place.id))
+        elif invited := _INVITE.fullmatch(text):
+            self._slack.invite(invited[1], place.id)
         elif text.strip() or files:
             ts = self._slack.say(text, user=self.viewer, channel=place.id, thread=thread, files=files)
             called = bool(place.im_with) or f"<@{BOT_USER}>" in place.messages[ts]["text"]

@@ -53,11 +53,12 @@ async def test_files_go_both_ways_and_only_your_own_messages_can_be_changed(page
 
     menus = page.get_by_role("button", name="More actions")
     await menus.first.press("Enter")
-    await expect(page.get_by_role("menuitem")).to_have_text(["Ask a panel"])
+    await expect(page.get_by_role("menuitem")).to_have_text(["Ask a panel", "Copy link"])
     await page.keyboard.press("Enter")
     assert (await slack.until(lambda: app.payloads("message_action")))[0]["message"]["ts"] == theirs
 
     await menus.last.press("Enter")
+    await page.keyboard.press("ArrowDown")
     await page.keyboard.press("ArrowDown")
     await page.keyboard.press("Enter")
     await page.keyboard.type(", too")

@@ -27,6 +27,10 @@ function addressOf({ channel, thread }) {
   return `/archives/${channel}${thread ? `/p${thread.replace(".", "")}` : ""}`;
 }
 
+export function permalink(channel, ts, root) {
+  return location.origin + addressOf({ channel, thread: ts }) + (root ? `?thread_ts=${root}&cid=${channel}` : "");
+}
+
 /** For a move that the person made, which Back undoes. */
 export function pushAddress(place) {
   if (addressOf(place) !== location.pathname) history.pushState(OURS, "", addressOf(place));

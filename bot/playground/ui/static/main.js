@@ -1,6 +1,6 @@
 // Holds what the page knows, and joins the socket to the parts that draw it.
 
-import { HOME, currentPlace, placeAt, pushAddress, putChannelBehind, replaceAddress } from "./address.js";
+import { HOME, currentPlace, permalink, placeAt, pushAddress, putChannelBehind, replaceAddress } from "./address.js";
 import { addressable } from "./completion.js";
 import { createComposer } from "./composer.js";
 import { connect } from "./connection.js";
@@ -70,6 +70,7 @@ const actions = {
   remove: (ts) => send({ type: "delete", ts }),
   shortcut: (ts, id) => send({ type: "shortcut", ts, id }),
   shortcuts: () => overview.shortcuts,
+  copyLink: (ts, root) => navigator.clipboard.writeText(permalink(place.channel, ts, root)),
   openThread(ts) {
     go({ channel: place.channel, thread: ts });
     threadComposer.focus();

@@ -10,7 +10,7 @@ import { pickFromMenu, pickReaction } from "./picker.js";
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
 
-const ROLES = { admin: "ADMIN", outsider: "EXTERNAL" };
+const ROLES = { admin: "ADMIN", guest: "GUEST", outsider: "EXTERNAL" };
 const DELETING = {
   title: "Delete message",
   html: "Are you sure you want to delete this message? This cannot be undone.",
@@ -53,11 +53,12 @@ export function updateMessage(node, message, actions) {
   setText(find(".count"), replies === 1 ? "1 reply" : `${replies} replies`);
 }
 
-function menu(node, { ts, source }, actions) {
+function menu(node, { ts, thread, source }, actions) {
   const shortcuts = actions.shortcuts().map(([id, label]) => [label, () => actions.shortcut(ts, id)]);
-  if (source === null) return shortcuts;
+  const forAnyone = [...shortcuts, ["Copy link", () => actions.copyLink(ts, thread)]];
+  if (source === null) return forAnyone;
   return [
-    ...shortcuts,
+    ...forAnyone,
     ["Edit message", () => startEditing(node, source, (text) => actions.edit(ts, text))],
     ["Delete message", async () => (await confirmed(DELETING)) && actions.remove(ts)],
   ];

@@ -25,7 +25,6 @@ export function pickReaction(anchor, chosen) {
 /** Each item is a label and what choosing it does. */
 export function pickFromMenu(anchor, items) {
   const buttons = items.map(([label, chosen]) => choice(anchor, label, chosen, { role: "menuitem" }));
-  if (!buttons.length) buttons.push(choice(anchor, "No actions for you here", () => {}, { role: "menuitem" }));
   show(anchor, buttons, { className: "picker menu", role: "menu", ariaLabel: "Message actions" });
 }
 
