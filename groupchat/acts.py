@@ -66,13 +66,6 @@ class Chose:
 
 
 @dataclass(frozen=True)
-class Vote:
-    """A vote for one of the latest verdict's options."""
-
-    option: str
-
-
-@dataclass(frozen=True)
 class Rewrote:
     """An edit of an earlier message. Empty text deletes it."""
 
@@ -82,7 +75,7 @@ class Rewrote:
     """The ids of what came with the message and is now gone, such as its files."""
 
 
-Act = Typed | Asked | Pressed | Chose | Vote | Rewrote
+Act = Typed | Asked | Pressed | Chose | Rewrote
 
 
 @dataclass(frozen=True)

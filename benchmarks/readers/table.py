@@ -39,6 +39,7 @@ from groupchat.speech import phrases as speech
 from groupchat.speech import terms as search_terms
 from groupchat.speech import typed
 from groupchat.speech.links import links_in
+from groupchat.speech.votes import may_be_votes_for
 from groupchat.state import Move, fold
 from groupchat.steering import calls as steering_calls
 from groupchat.steering import commands
@@ -153,7 +154,12 @@ _FROM_PEOPLE = (
         syntax.SPEECH,
     ),
     Reader("roles in a topic", _all(speech.may_name_roles, speech.calls_for_a_round), MESSAGE, syntax.SPEECH),
-    Reader("typed votes", lambda text: speech.vote_in(text, _OPTIONS), MESSAGE, syntax.SPEECH),
+    Reader(
+        "typed votes",
+        lambda text: may_be_votes_for(text, _OPTIONS),
+        MESSAGE,
+        syntax.SPEECH,
+    ),
     Reader("search terms", _all(search_terms.key_terms, speech.stems), MESSAGE, syntax.SPEECH),
     Reader("questions", _all(decisions.question_in, markers.questions_in), MESSAGE, syntax.SPEECH),
     Reader("links", lambda text: list(links_in(text)), MESSAGE, syntax.SPEECH),

@@ -5,6 +5,7 @@ from groupchat.host import Poll
 TEAM_VOTE = "Your team's vote"
 HOW_TO_VOTE = "One vote each, which you can change. It is counted apart from the panel's."
 CARRIED_OVER = "Votes on the earlier verdict carry over."
+COUNT_THIS = "Count this as a vote for {}?"
 RECORD, UPDATE = "Record decision", "Update the verdict"
 LATER_VERDICT = "a later verdict"
 SUPERSEDED = "That verdict is superseded. Use the buttons under the latest one in this thread."

@@ -44,6 +44,11 @@ class Replies:
         thread = self._lease.thread.ts if is_reply or self._lease.posts else None
         self._call_meanwhile("chat.postEphemeral", attempts=1, user=to.user, thread_ts=thread, text=mrkdwn(text))
 
+    def show_only(self, user: str, message: Message) -> None:
+        """Shows one person a message with buttons. Slack gives the thread with a click on it."""
+        where = {"user": user, "thread_ts": self._lease.thread.ts}
+        self._call_meanwhile("chat.postEphemeral", attempts=1, text=message.text, blocks=message.blocks, **where)
+
     def _call_meanwhile(self, method: str, **args: object) -> None:
         self.meanwhile(self._slack.attempt(method, channel=self._lease.thread.channel, **args))
 

@@ -92,8 +92,8 @@ def predates(incoming: Incoming, run: RunSnapshot) -> bool:
 def is_stale(incoming: Incoming, meaning: acts.Meaning, run: RunSnapshot | None) -> bool:
     if run is None or isinstance(meaning, acts.HostCommand):
         return False
-    if isinstance(meaning, list) and any(isinstance(event, e.Voted) for event in meaning):
-        return False
+    if isinstance(meaning, list) and len(meaning) == 1 and isinstance(meaning[0], e.Said):
+        return False  # A vote counts whenever it arrives.
     if incoming.kind == "click" and isinstance(meaning, acts.Opening):
         return False
     if run.ended:

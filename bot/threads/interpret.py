@@ -18,6 +18,7 @@ from bot.workspace.panels import panel_set_for
 from groupchat import clock
 from groupchat import events as e
 from groupchat.host import acts, command_in, read_command
+from groupchat.speech.votes import may_be_votes_for
 
 _HINT_SECONDS = 120
 
@@ -54,15 +55,13 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
         case "click" if isinstance(button := parse_button(incoming.text), DecisionButton):
             return await recording.pressed(given, button)
         case "click":
-            act = _click(given)
+            act = await _click(given)
         case "message":
             act = await _message(given, view)
         case _:
             act = None
-    if act is None:
-        return []
-    if isinstance(act, acts.Notice):
-        return given.whisper(act.text)
+    if not isinstance(act, acts.Act):
+        return await _carry_out(given, act or [])
     panels = None
     if run is None and (_may_open_a_run(act) or given.state.awaits_material):
         panels = await panel_set_for(given.services, given.lease.thread.channel)
@@ -89,13 +88,14 @@ def _may_open_a_run(act: acts.Act) -> bool:
     return isinstance(act, acts.Asked | acts.Pressed)
 
 
-def _click(given: ThreadInput) -> acts.Act | acts.Notice | None:
+async def _click(given: ThreadInput) -> acts.Act | acts.Meaning | None:
     run, poll = given.state.live, given.state.poll
     match parse_button(given.incoming.text):
         case PollButton(id_) if poll is None or poll.id != id_:
             return acts.Notice(poll_words.out_of_date(poll))
         case PollButton(_, "vote", place) if poll and place < len(poll.verdict.options):
-            return acts.Vote(poll.verdict.options[place])
+            option = poll.verdict.options[place]
+            return [e.Voted(id=given.incoming.id, sent=given.incoming.sent, by=await given.person(), option=option)]
         case PollButton(_, "update") if poll:
             return acts.Pressed("update", poll.run)
         case CommandButton(number, command):
@@ -191,14 +191,18 @@ def edits_of(inputs: frozenset[str], message: str) -> list[EditId]:
 
 async def _edit(given: ThreadInput) -> list[e.Event]:
     """Logs an edit or a deletion. It may arrive before its message, so during a run it is kept regardless."""
-    incoming, state, run = given.incoming, given.state, given.state.live
+    incoming, state, run, poll = given.incoming, given.state, given.state.live, given.state.poll
     this = EditId.parse(incoming.id)
     assert this, "an edit's id says what it changes"
     earlier = edits_of(state.inputs, this.message)
     is_known = this.message in state.inputs or sources.gone_from(state, this.message, ())
-    if any(other.made > this.made for other in earlier) or not (run or earlier or is_known):
-        return []
     text = await given.services.people.plain(incoming.text)
+    said = []
+    if not (run or is_known or incoming.mentioned) and poll and may_be_votes_for(text, poll.verdict.options):
+        by = await given.person()
+        said = [e.Said(id=this.message, sent=float(this.message), by=by, text=text, kind="background")]
+    if any(other.made > this.made for other in earlier) or not (run or earlier or is_known or said):
+        return []
     panels = await panel_set_for(given.services, given.lease.thread.channel) if incoming.mentioned else None
     if not text and incoming.shown:
         is_question = state.is_question(this.message)
@@ -211,7 +215,7 @@ async def _edit(given: ThreadInput) -> list[e.Event]:
         await sources.withdraw_copies(given.services, given.lease.thread)
     if run and this.deletes and this.message in (given.lease.thread.ts, run.opened.question_id):
         return [*events, e.Ended(reason=e.Reason.ABANDONED)]
-    return [*events, *sources.not_yet_in(state, shown)]
+    return [*said, *events, *sources.not_yet_in(state, shown)]
 
 
 def _as_new_request(given: ThreadInput) -> Incoming | None:

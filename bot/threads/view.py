@@ -68,11 +68,11 @@ class ThreadView:
         """`shown` is the state as far as the thread already shows it."""
         self._slack, self._people, self._editor, self._lease = services.slack, services.people, services.editor, lease
         self._poster, self._status = Poster(self._slack, lease, inbox), Status(self._editor, lease.thread)
-        self.poll = PollView(self._slack, self._editor, lease, self._poster)
         self._waits, self._waiting_for = _open_waits(shown), waiting_for
         self._sessions = services.sessions
         self._session: SessionStatus | None = None
         self.replies = Replies(self._slack, lease, self._poster)
+        self.poll = PollView(self._slack, self._editor, lease, self._poster, self.replies)
         self.withheld = False
         """Whether a stop came before any of the last turn or the closing was posted."""
         self.cut_off = ""
@@ -119,6 +119,8 @@ class ThreadView:
 
     async def _show(self, name: str, event: e.Event, run: RunSnapshot, poll: Poll | None) -> None:
         panel, persona = run.panel, self._slack.me.can("chat:write.customize")
+        if poll and (run.ended or poll.run != run.number) and isinstance(event, e.Input):
+            await self.poll.follow(poll, event)
         match event:
             case e.Opened():
                 self.withheld, self.cut_off = False, ""
@@ -144,9 +146,6 @@ class ThreadView:
                 await self._release(_closing_name(run), event.speaker, parts, run)
                 if event.verdict and poll:
                     await self.poll.supersede(poll)
-            case e.Voted() if poll and (run.ended or poll.run != run.number):
-                await self.poll.count(poll)
-                self.replies.react(event.id, "white_check_mark")
             case e.Waiting() if event.is_question and (event.outlasts_run or not run.ended):
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event

@@ -108,7 +108,7 @@ class Answered(Input):
 
 
 class Voted(Input):
-    """A person's vote on the latest verdict's options. It takes the place of their earlier one."""
+    """A person pressed the button for one of the latest verdict's options. A typed vote is only a `Said`."""
 
     type: Literal["voted"] = "voted"
     option: ModelsWords

@@ -1,13 +1,13 @@
 """Reading ordinary speech against the phrases in `languages`, with no model."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 from groupchat.languages import Language, languages
 from groupchat.names import UNSPACED, normalized
-from groupchat.speech.typed import LONGEST_COMMAND, bare_words, command_words, has_question_mark
+from groupchat.speech.typed import LONGEST_COMMAND, bare_words, command_words
 
 _ACCENTS = re.compile("[\u0300-\u036f'’`´]")
 _STOP_SIGNS = re.compile("🛑|⏹|:(?:octagonal_sign|stop_sign|black_square_for_stop):")
@@ -17,9 +17,6 @@ _SENTENCES = re.compile(r"[^.!?。！？\n]*+[.!?。！？\n]?")
 _CLAUSE_ENDS = re.compile(r"[?!;？！。；(（\n]|\.\s|\s[-–—]|[–—]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _ONE_MORE_WORD = r"(?: [^\W\d]+)"
-_BEFORE_A_REASON = re.compile(r"[,;!\n，。]|\.\s|\s[-–—]\s|\s(?:because|since|too|as well)\b")
-_A_CONDITION = re.compile(r"\s*(?:but )?(?:only )?(?:if|unless|provided|or|not)\b", re.IGNORECASE)
-_LONGEST_VOTE = 700
 _END_OF_A_TOPIC = 320
 _STEM = 5
 _MOST_ROUNDS = 10
@@ -34,17 +31,17 @@ class Phrase(NamedTuple):
     subject: str = ""
 
 
-def _without_accents(text: str) -> str:
+def without_accents(text: str) -> str:
     return normalized("NFC", _ACCENTS.sub("", normalized("NFD", text.casefold())))
 
 
 def plain(text: str) -> str:
     """Returns `text` without case, accents, punctuation or emoji."""
-    return bare_words(_without_accents(text))
+    return bare_words(without_accents(text))
 
 
 def _ungrouped(pattern: str) -> str:
-    return re.sub(r"\((?!\?)", "(?:", _without_accents(pattern))
+    return re.sub(r"\((?!\?)", "(?:", without_accents(pattern))
 
 
 def _compiled(language: Language, phrases: Iterable[str]) -> re.Pattern[str]:
@@ -94,14 +91,14 @@ def _with_slot(command: str, slot: str, language: Language, text: str) -> Phrase
     if slot.isdecimal():
         return Phrase(command, int(slot))
     for count, spellings in enumerate(language.numbers, 1):
-        if slot in _without_accents(spellings).split("|"):
+        if slot in without_accents(spellings).split("|"):
             return Phrase(command, count)
     as_typed = re.search(rf"\b{re.escape(slot)}\b", text, re.IGNORECASE)
     return Phrase(command, role=as_typed[0] if as_typed else slot)
 
 
 @cache
-def _cue(name: str, template: str = "{}") -> re.Pattern[str]:
+def cue(name: str, template: str = "{}") -> re.Pattern[str]:
     cues = (_ungrouped(language.cues[name]) for language in languages().values() if name in language.cues)
     return re.compile(template.format(f"(?:{'|'.join(cues)})"))
 
@@ -115,16 +112,16 @@ def may_name_roles(topic: str) -> bool:
     later = clauses[1:][-2:]
     if clauses and not end.endswith(("?", "？")):
         later += re.split("[,，]", clauses[-1])[1:]
-    opens_a_cast = _cue("cast_clause", f"(?:please )?{{}}(?: |(?<=[{UNSPACED}]))")
+    opens_a_cast = cue("cast_clause", f"(?:please )?{{}}(?: |(?<=[{UNSPACED}]))")
     return bool(
         any(opens_a_cast.match(plain(clause)) for clause in later)
-        or _cue("cast_start", "(?:please |can you |could you )?{}").match(plain(text[:_END_OF_A_TOPIC]))
-        or _cue("cast_anywhere").search(plain(end))
+        or cue("cast_start", "(?:please |can you |could you )?{}").match(plain(text[:_END_OF_A_TOPIC]))
+        or cue("cast_anywhere").search(plain(end))
     )
 
 
 def calls_for_a_round(follow_up: str) -> bool:
-    return rounds_in(follow_up) > 1 or _cue("everyone").search(plain(follow_up[-_END_OF_A_TOPIC:])) is not None
+    return rounds_in(follow_up) > 1 or cue("everyone").search(plain(follow_up[-_END_OF_A_TOPIC:])) is not None
 
 
 def rounds_in(follow_up: str) -> int:
@@ -150,26 +147,6 @@ def is_among(words: str, text: str) -> bool:
 def is_a_passage(text: str) -> bool:
     """Whether the text is more than one plain word."""
     return len(text.split()) > 1 or any(map(str.isdigit, text)) or len(_UNSPACED.findall(text)) > 3
-
-
-def vote_in(text: str, options: Sequence[str]) -> str | None:
-    """Returns the option that a message opens by voting for. A reason may follow, but no condition or question."""
-    first, *rest = _BEFORE_A_REASON.split(text.strip()[:_LONGEST_VOTE], maxsplit=1)
-    if is_quoted(text) or has_question_mark(first) or _A_CONDITION.match("".join(rest)):
-        return None
-    for wording in (text, first) if len(text) < _LONGEST_VOTE else (first,):
-        said = _cue("vote", "{}(.+)").fullmatch(_as_a_vote(wording))
-        if said is None or has_question_mark(wording):
-            continue
-        for option in options:
-            if said[1].strip() == _as_a_vote(option):
-                return option
-    return None
-
-
-def _as_a_vote(text: str) -> str:
-    """Simplifies text for comparing votes, but keeps "C++" and "C#" apart from "C"."""
-    return plain(text.replace("+", " plus ").replace("#", " sharp "))
 
 
 def length_in_words(text: str) -> int:

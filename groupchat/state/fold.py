@@ -6,11 +6,12 @@ events in the current format: see `groupchat.migrations` for older ones.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Literal, TypeVar
 
 from groupchat import events as e
 from groupchat.models import estimate_tokens
+from groupchat.speech.votes import vote_in
 from groupchat.state import transitions
 from groupchat.state.run import Run
 from groupchat.tools.results import cut_middle
@@ -134,6 +135,17 @@ def _without(kept: Mapping[str, Kept], id_: str) -> Mapping[str, Kept]:
 
 
 @dataclass(frozen=True, slots=True)
+class Voiced:
+    """A message or a press that may be a vote."""
+
+    event: e.Said | e.Opened | e.Voted
+    question: str
+    """The id of the question that it is about. It is empty if no verdict had been given or was on its way."""
+    in_the_tally: tuple[str, ...] = ()
+    """The options that had letters at the time."""
+
+
+@dataclass(frozen=True)
 class Poll:
     """The latest verdict, with people's own votes on its options. Those are counted apart from the panel's."""
 
@@ -144,8 +156,8 @@ class Poll:
     closing: e.Closing
     is_second_card: bool
     """A late reply reopened its run, which so closed twice."""
-    votes: Mapping[str, e.Voted] = field(default_factory=dict)
-    """Each person's vote, by their id."""
+    voiced: tuple[Voiced, ...] = ()
+    """Votes are counted from these as they read now, so an edit or a deletion changes the count."""
     has_news: bool = False
     """Something has been said, shown or edited since the card."""
     superseded: "Poll | None" = None
@@ -161,23 +173,53 @@ class Poll:
         assert self.closing.verdict, "only a verdict has a poll"
         return self.closing.verdict
 
+    @cached_property
+    def votes(self) -> Mapping[str, e.Voted]:
+        """Each person's vote, by their id. The one that they sent last counts."""
+        latest = {}
+        for one in sorted(self.voiced, key=lambda one: one.event.sent):
+            event, options = one.event, self.verdict.options
+            option = event.option if isinstance(event, e.Voted) else vote_in(event.text, options, one.in_the_tally)
+            if option and event.by and event.by.id:
+                latest[event.by.id] = e.Voted(id=event.id, sent=event.sent, by=event.by, option=option)
+        return {person: vote for person, vote in latest.items() if vote.option in self.verdict.options}
+
     def voters_for(self, option: str) -> list[e.Person]:
         return [vote.by for vote in self.votes.values() if vote.option == option and vote.by]
 
 
-def _poll_after(poll: Poll | None, event: e.Event, run: Run | None) -> Poll | None:
-    """`run` is as it was before the event."""
+def _voiced(event: e.Event, run: Run | None, poll: Poll | None) -> tuple[Voiced, ...]:
+    """Files a message under the question that is on its way to a verdict, or else under the latest verdict's."""
+    live = run if run and not run.ended and run.setup.kind != "follow_up" else None
+    match event:
+        case e.Said(kind="reply" | "background") if live and (live.setup.frames or live.panel.closing == "verdict"):
+            question = live.opened.question_id
+        case e.Said(kind="reply" | "background") | e.Voted() | e.Opened(setup=e.Setup(kind="follow_up")):
+            question = poll.opened.question_id if poll else ""
+        case _:
+            return ()
+    return (Voiced(event, question, poll.verdict.options if poll and poll.opened.question_id == question else ()),)
+
+
+def _poll_after(state: "State", event: e.Event, new: tuple[Voiced, ...]) -> Poll | None:
+    poll, run = state.poll, state.run
     if run and isinstance(event, e.Closing) and event.verdict:
-        votes = poll.votes if poll and (run.setup.kind == "update" or poll.run == run.number) else {}
-        kept = {person: vote for person, vote in votes.items() if vote.option in event.verdict.options}
+        questions = (run.opened.question_id,) if poll else (run.opened.question_id, "")
+        voiced = tuple(one for one in state.voiced if one.question in questions)
+        if poll and poll.opened.question_id == run.opened.question_id:
+            voiced = poll.voiced
         before = poll and replace(poll, superseded=None)
-        return Poll(run.number, run.opened, run.setup, event, bool(run.ending.reopened), kept, False, before)
+        return Poll(run.number, run.opened, run.setup, event, bool(run.ending.reopened), voiced, False, before)
     if poll is None:
         return None
+    if new and new[0].question == poll.opened.question_id:
+        poll = replace(poll, voiced=poll.voiced + new)
     match event:
-        case e.Voted(by=e.Person(id=person)):
-            return replace(poll, votes={**poll.votes, person: event})
-        case e.Said() | e.Shown() | e.Edited() | e.Turn():
+        case e.Edited():
+            # Format 7 also logged a typed vote as a press, under the id of its message.
+            kept = (one for one in poll.voiced if one.event.id != event.target or not isinstance(one.event, e.Voted))
+            return replace(poll, voiced=tuple(kept), has_news=True)
+        case e.Said() | e.Shown() | e.Turn():
             return replace(poll, has_news=True)
         case e.Ended(withheld=True) if run and run.ending.closing and run.ending.closing.verdict:
             return poll.superseded
@@ -204,6 +246,7 @@ class State:
     material: Material = field(default_factory=Material)
     waits: tuple[e.Waiting, ...] = ()
     """The open waits that belong to the discussion. Their deadlines hold whether a run is live or not."""
+    voiced: tuple[Voiced, ...] = ()
 
     @property
     def open_waits(self) -> tuple[e.Waiting, ...]:
@@ -226,7 +269,8 @@ def fold(events: Iterable[e.Event], state: State | None = None) -> State:
 def apply(state: State, event: e.Event) -> State:
     entries = _entries_after(state.entries, event, state.run)
     inputs, run, last_full_run = state.inputs, state.run, state.last_full_run
-    openings, poll = state.openings, _poll_after(state.poll, event, run)
+    voiced = _voiced(event, run, state.poll)
+    openings, poll = state.openings, _poll_after(state, event, voiced)
     if isinstance(event, e.Input) and event.id:
         inputs |= {event.id}
     if isinstance(event, e.Opened):
@@ -241,7 +285,8 @@ def apply(state: State, event: e.Event) -> State:
             last_full_run = run
     material = _material_after(state.material, event, len(entries))
     waits = _waits_after(state.waits, event)
-    return State(state.length + 1, entries, inputs, run, last_full_run, openings, poll, material, waits)
+    voiced = state.voiced + voiced
+    return State(state.length + 1, entries, inputs, run, last_full_run, openings, poll, material, waits, voiced)
 
 
 def _waits_after(waits: tuple[e.Waiting, ...], event: e.Event) -> tuple[e.Waiting, ...]:

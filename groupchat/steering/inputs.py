@@ -5,9 +5,9 @@ count, and its own wire format.
 """
 
 from groupchat import events as e
-from groupchat.acts import Act, Asked, Chose, InputContext, Meaning, Notice, Pressed, Remark, Rewrote, Typed, Vote
+from groupchat.acts import Act, Asked, Chose, InputContext, Meaning, Notice, Pressed, Remark, Rewrote, Typed
 from groupchat.framing import starting
-from groupchat.poll import plan as poll
+from groupchat.speech import votes
 from groupchat.speech.typed import command_words, has_question_mark, is_aside, is_thanks, split_panel, which_of
 from groupchat.steering import replies, words
 from groupchat.steering.commands import BY_NAME, agent_meant, command_in, commands_meant, is_stop
@@ -26,8 +26,6 @@ def interpret(context: InputContext, act: Act) -> Meaning:
             return _pressed(context, act)
         case Chose():
             return _chose(context, act)
-        case Vote():
-            return poll.cast(context, act.option)
         case Rewrote():
             return replies.rewrite(context, act)
 
@@ -46,8 +44,8 @@ def _typed(context: InputContext, line: Typed) -> Meaning:
         return given.carry_out(context)
 
     aside = line.aside or is_aside(line.text)
-    if vote := poll.typed(context, line.text):
-        return [*replies.reply(context, line.text, aside=aside), *vote]
+    if _is_for_the_tally(context, line):
+        return replies.reply(context, line.text, aside=aside)
     if state.live:
         return _during_a_run(context, line, aside=aside)
     if not aside and not is_thanks(line.text) and (meaning := starting.with_material(context, line)):
@@ -61,6 +59,19 @@ def _typed(context: InputContext, line: Typed) -> Meaning:
     if not line.has_files and (meant := _meant(context, line)):
         return Notice(words.did_you_mean(*meant))
     return starting.start(context, Asked(line.text))
+
+
+def _is_for_the_tally(context: InputContext, line: Typed) -> bool:
+    """Whether a line is a vote, or between runs may be one. It is logged for `Poll` to count, and calls no model."""
+    if (poll := context.state.poll) is None or not context.counts_votes:
+        return False
+    text, options = line.text, poll.verdict.options
+    if (is_exact := votes.vote_in(text, options, options) is not None) or context.state.live:
+        return is_exact
+    if not line.addressed:
+        return bool(votes.may_be_votes_for(text, options))
+    is_a_topic = has_question_mark(text) or split_panel(text, context.panels.panels)[0]
+    return votes.says_it_is_a_vote(text) and not is_a_topic
 
 
 def _during_a_run(context: InputContext, line: Typed, *, aside: bool) -> Meaning:

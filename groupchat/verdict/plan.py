@@ -18,7 +18,6 @@ from groupchat.cards.findings import Finding
 from groupchat.names import distinct, find
 from groupchat.panel import Voice
 from groupchat.panel.copies import voters_of
-from groupchat.poll import plan as poll
 from groupchat.sources import plan as sources
 from groupchat.speech.options import LETTERS, is_named_in, names_to_choose_from, those_in
 from groupchat.state import Run, State
@@ -146,8 +145,7 @@ def _verdict(state: State, run: Run) -> Steps:
     write_up = calls.WriteUp.read(answer_to(run, key) or "")
     card = _verdict_card(state, run, verdict, write_up)
     note = words.broke_off({"list of options": _was_cut(run, run.key("options")), "explanation": _was_cut(run, key)})
-    closing = _closing(state, run, card, note, write_up.language)
-    return record(closing, *poll.already_typed(state, run, verdict))
+    return record(_closing(state, run, card, note, write_up.language))
 
 
 def _count_votes(run: Run) -> e.Verdict | Steps | None:

@@ -252,7 +252,7 @@ async def test_a_verdict_of_the_released_bot_can_be_voted_on_and_updated(world, 
     await old.kill()
     await world.serve()
 
-    talk.say("I vote Prague, since we are sixty now", user=MAYA)
+    talk.say("I vote Prague", user=MAYA)
     await talk.click("Update the verdict")
     await talk.ends(run=2)
     await tally_shows(talk, "B. Prague — *1* (Maya)")

@@ -72,7 +72,7 @@ async def test_people_have_one_vote_each_apart_from_the_panels(world):
 async def test_a_vote_in_words_counts_before_the_card_and_after_it(world):
     await world.start(OFFSITE)
     root = world.slack.say("Where shall we go?")
-    world.slack.say("I vote Prague, it is closer", user=MAYA, thread=root)
+    world.slack.say("I vote Prague", user=MAYA, thread=root)
     world.slack.say("I vote Prague", user=OUTSIDER, thread=root)
     script_verdicts(world.model)
     (talk := Talk(world.slack, root)).say("@roundtable Lisbon or Prague?")

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from groupchat import Discussion, Outcome, Reason, Toolbox, builtin_panel
-from groupchat.speech import phrases as speech
 from groupchat.speech import terms as search_terms
 from groupchat.steering.commands import read_command
 from tests.groupchat.table import Table, agent, panel, seated, task
@@ -168,27 +167,6 @@ async def test_an_update_in_the_library_stays_within_the_budget(model):
     table.send("update the verdict")
     done = (await table.play(None)).transcript
     assert (done.reason, done.closing) == (Reason.BUDGET, None) and "the earlier verdict stands" in done.detail
-
-
-@pytest.mark.parametrize(
-    ("text", "option"),
-    [
-        ("I vote Lisbon", "Lisbon"),
-        ("My vote goes to *lisbon*!", "Lisbon"),
-        ("I vote for Lisbon because of the sun. Who books?", "Lisbon"),
-        ("+1 C++", "C++"),
-        ("I vote Paris, Texas", "Paris, Texas"),
-        ("Ich stimme für Lisbon", "Lisbon"),
-        ("I vote Lisbon?", None),
-        ("I vote Lisbon, but only if it is cheap", None),
-        ("I vote Lisbon or C", None),
-        ("I would not vote Lisbon", None),
-        ("> I vote Lisbon", None),
-        ("Lisbon", None),
-    ],
-)
-def test_only_a_plain_vote_is_counted(text, option):
-    assert speech.vote_in(text, ("Lisbon", "C", "C++", "Paris, Texas")) == option
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,0 @@
-"""People's own votes on a verdict."""
