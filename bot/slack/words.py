@@ -131,11 +131,11 @@ def title(run: RunSnapshot) -> str:
 
 def roster(run: RunSnapshot) -> str:
     """Personas that were written for this run are introduced."""
-    if run.setup.awaits_a_panel or run.setup.kind == "short_answer" or run.setup.kind == "update":
+    if run.setup.awaits_a_panel or run.setup.roles or run.setup.kind in ("short_answer", "update"):
         return ""
     if all(seat.question for seat in run.setup.seats) and not (run.setup.compared or run.setup.is_follow_up):
         return "; ".join(map(_introduction, run.panel.agents))
-    return ", ".join(run.setup.roles or run.panel.names)
+    return ", ".join(run.panel.names)
 
 
 def _introduction(agent: Agent) -> str:

@@ -67,6 +67,8 @@ class Input(Logged):
     id: Plain = ""
     sent: float = 0
     by: Person | None = None
+    names: Annotated[tuple[Label, ...], Field(exclude_if=lambda names: not names)] = ()
+    """Every name that the host knows for a message's author, and for the people that it mentions."""
 
 
 def author(event: Input) -> str:

@@ -126,13 +126,13 @@ class Personas(Answer):
     language: Language = ""
 
 
-def cast(run: Run, key: str) -> Ask:
+def cast(run: Run, key: str, roles: list[str]) -> Ask:
     wanted = (
         "If the asker says who should discuss the topic, write one persona for each of those roles, in that order. "
         "People whom the topic is about, things, conditions and polite words are not roles. "
         "If no role is asked for, give an empty list. "
     )
-    if roles := run.setup.roles:
+    if roles:
         wanted = f"The asker wants the topic discussed by: {'; '.join(roles)}. Write one persona for each, in order. "
     task = (
         f"{wanted}name: the role as the asker put it, with no article, in the asker's language. "

@@ -1,5 +1,6 @@
 """Seating what the asker named: a persona for each role, or an advocate for each option. A model reads which."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
@@ -9,13 +10,14 @@ from pydantic import ValidationError
 from groupchat import events as e
 from groupchat.catalog import builtin_panel
 from groupchat.framing import calls, words
-from groupchat.languages import card_words
-from groupchat.names import distinct, find
+from groupchat.languages import card_words, languages
+from groupchat.names import distinct, find, named
 from groupchat.panel import MAX_AGENTS, Agent, Panel
 from groupchat.panel.copies import derive, in_the_seat_of, with_seat
 from groupchat.panel.definition import advocate_of
 from groupchat.prompting.calls import language_events
 from groupchat.speech.options import respelt
+from groupchat.speech.phrases import plain
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, optional_answer, record
 
@@ -23,11 +25,12 @@ _MOST_ROLES = 6
 _MOST_OPTIONS = 5
 _TURNS_EACH = 2
 _LONGEST_NAME = 60
+_MENTION = re.compile(r"(?<!\w)@(\w+)")
 
 
 def cast(state: State, run: Run) -> Steps:
     if run.setup.roles or run.setup.may_name_roles:
-        return _roles(run)
+        return _roles(state, run)
     return _advocates(run)
 
 
@@ -42,37 +45,54 @@ def _record_cast(run: Run, setup: e.Setup, note: str, language: str = "") -> Ste
     return record(e.Cast(setup=setup), *language_events(run, language), *about_the_seats(note))
 
 
-def _roles(run: Run) -> Steps:
-    key, named = run.key("cast"), run.setup.roles
-    if (text := optional_answer(run, key, retried=True)) is None:
-        return (calls.cast(run, key),)
+def is_a_colleague(state: State, name: str) -> bool:
+    """Whether a seat's name has the first name of someone who is mentioned or is in the thread."""
+    people = state.people - {"User"}  # The library calls its caller that.
+    if state.run and not state.run.opened.names:  # This host looks up no mentions, so they are taken as typed.
+        typed = (found for entry in state.entries if entry.by for found in _MENTION.findall(entry.text))
+        people |= {found for found in typed if not any(named(seat, (found,)) for seat in state.run.panel.names)}
+    first_names = {plain(person).partition(" ")[0] for person in people} - {""}
+    # An account called "Legal Team" does not rule out the role "Legal".
+    first_names = {one for one in first_names if not re.fullmatch(languages()["en"].roles, one)}
+    return bool(find(name, people) or (first_names and named(plain(re.sub("['’]s", "", name)), tuple(first_names))))
+
+
+def _roles(state: State, run: Run) -> Steps:
+    key, asked = run.key("cast"), run.setup.roles
+    roles = [role for role in asked if not is_a_colleague(state, role)]
+    if (text := "" if asked and not roles else optional_answer(run, key, retried=True)) is None:
+        return (calls.cast(run, key, roles),)
     written = calls.Personas.read(text)
-    agents = _agents_in(written)
-    if named and (agents is None or len(agents) not in (0, len(named))):
-        agents = list(map(stock_agent, named))
-    panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(run.panel, agents)
+    people = [name for name in asked or (one.name for one in written.agents) if is_a_colleague(state, name)]
+    people = people or sorted(name for name in state.people if f"@{name}" in run.opened.text)
+    agents = _agents_in(state, written)
+    if asked and (agents is None or len(agents) not in (0, len(roles))):
+        agents = list(map(stock_agent, roles))
+    panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(state, run.panel, agents)
+    note = f"{words.not_played(people)} {note}".strip()
     return _record_cast(run, run.setup.with_cast(panel, run.opened.question_id), note, written.language)
 
 
-def _agents_in(written: calls.Personas) -> list[Agent] | None:
-    """Returns the personas as agents, or None unless every one is usable."""
+def _agents_in(state: State, written: calls.Personas) -> list[Agent] | None:
+    """Returns the personas that are not colleagues as agents, or None unless every one is usable."""
     if "agents" not in written.model_fields_set:
         return None
     try:
         agents = [Agent(**{key: value or None for key, value in persona}) for persona in written.agents]
     except ValidationError:
         return None
+    agents = [agent for agent in agents if not is_a_colleague(state, agent.name)]
     return agents if len(distinct(agent.name for agent in agents)) == len(agents) else None
 
 
-def _seated(panel: Panel, agents: Sequence[Agent]) -> tuple[Panel, str]:
+def _seated(state: State, panel: Panel, agents: Sequence[Agent]) -> tuple[Panel, str]:
     """Returns the panel that goes on, and any note for people. One role joins the panel, and more take its seats."""
     if not agents:
         return panel, ""
     if len(agents) == 1:
         if find(agents[0].name, panel.names):
             return panel, ""
-        if obstacle := obstacle_to_a_seat(panel, agents[0].name):
+        if obstacle := obstacle_to_a_seat(state, panel, agents[0].name):
             return panel, obstacle
         return derive(with_seat(panel, agents[0]), max_turns=panel.max_turns + _TURNS_EACH), ""
     if panel.edges or panel.personas != panel.agents:
@@ -86,8 +106,10 @@ def _with_time_for(panel: Panel, agents: Sequence[Agent]) -> Panel:
     return derive(panel, agents=agents, max_turns=max(panel.max_turns, _TURNS_EACH * len(agents)))
 
 
-def obstacle_to_a_seat(panel: Panel, name: str) -> str:
+def obstacle_to_a_seat(state: State, panel: Panel, name: str) -> str:
     """Says why no seat can be added, if so. A graph or a selection function would never call on it."""
+    if is_a_colleague(state, name):
+        return words.not_played([name])
     if panel.edges or panel.chooser:
         return words.fixed_seats(panel.name, [name])
     if find(name, [panel.moderator.name]):

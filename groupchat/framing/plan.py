@@ -97,7 +97,7 @@ def _settle_follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
     to, note = framed.to, ""
     if len(roles) == 1 and not find(roles[0], panel.names):
         newcomer = stock_agent(roles[0])
-        if not (note := obstacle_to_a_seat(panel, newcomer.name)):
+        if not (note := obstacle_to_a_seat(state, panel, newcomer.name)):
             panel, to = with_seat(panel, newcomer), newcomer.name
             framed = framed.with_cast(panel, run.opened.question_id)
     elif run.setup.may_name_roles and not found.who:

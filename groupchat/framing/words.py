@@ -35,6 +35,11 @@ def no_room_for(names: Sequence[str], most: int) -> str:
     return f"There is room for {most} seats, so there is none for {', '.join(names)}." if names else ""
 
 
+def not_played(people: Sequence[str]) -> str:
+    listed = " or ".join(name.lstrip("@") for name in people)
+    return f"The panel will not speak for {listed}. They can reply in this thread." if people else ""
+
+
 def name_is_taken(name: str) -> str:
     return f"I cannot seat {name}: that is the name of whoever chairs this panel."
 

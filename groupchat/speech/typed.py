@@ -10,7 +10,7 @@ _POLITE = re.compile(r"^(?:(?:please|pls|ok|okay|now) )+|(?: (?:please|pls|now|t
 _EMOJI = re.compile(r"(?<!\w):[a-z0-9_+-]+:")
 _NEEDS_NO_COLON = ("debate", "brainstorm", "premortem")
 _AFTER_A_NOUN = re.compile(
-    r"(?:is|was|has|had|does|did|will|would|seems|feels|of|or|and|vs)(?:n['’]t)?\b(?! (?:it|we|this|that|there)\b)",
+    r"(?:\w+s|\w+ed|had|did|will|would|can|could|may|might|of|or|and)(?:n['’]t)?\b(?! (?:it|we|this|that|there)\b)",
     re.IGNORECASE,
 )
 """In "debate is pointless", the panel's name is also the subject, so it stays in the topic."""

@@ -247,6 +247,8 @@ class State:
     waits: tuple[e.Waiting, ...] = ()
     """The open waits that belong to the discussion. Their deadlines hold whether a run is live or not."""
     voiced: tuple[Voiced, ...] = ()
+    people: frozenset[str] = frozenset()
+    """The names of everyone who has taken part or been mentioned."""
 
     @property
     def open_waits(self) -> tuple[e.Waiting, ...]:
@@ -285,8 +287,10 @@ def apply(state: State, event: e.Event) -> State:
             last_full_run = run
     material = _material_after(state.material, event, len(entries))
     waits = _waits_after(state.waits, event)
-    voiced = state.voiced + voiced
-    return State(state.length + 1, entries, inputs, run, last_full_run, openings, poll, material, waits, voiced)
+    voiced, people = state.voiced + voiced, state.people
+    if isinstance(event, e.Input):
+        people = people.union(event.names, [event.by.name] if event.by and event.by.id else [])
+    return State(state.length + 1, entries, inputs, run, last_full_run, openings, poll, material, waits, voiced, people)
 
 
 def _waits_after(waits: tuple[e.Waiting, ...], event: e.Event) -> tuple[e.Waiting, ...]:

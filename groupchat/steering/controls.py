@@ -224,7 +224,7 @@ def add_seat(context: InputContext, given: GivenCommand) -> Meaning:
     if name := find(given.agent, run.panel.names):
         return [*call_on(context, given._replace(agent=name)), e.Noted(note=words.is_seated(name))]
     agent = stock_agent(given.agent)
-    if obstacle := obstacle_to_a_seat(run.panel, agent.name) or _obstacle_to_more_turns(run):
+    if obstacle := obstacle_to_a_seat(context.state, run.panel, agent.name) or _obstacle_to_more_turns(run):
         return Notice(obstacle, public=True)
     return [
         *_as_talk(context, given),

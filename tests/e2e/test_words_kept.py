@@ -25,7 +25,7 @@ async def test_an_edited_reply_that_begins_with_a_panels_name_is_read_whole(worl
 async def test_a_panels_name_that_is_the_subject_stays_in_the_topic(world):
     await world.start(panel("debate", max_turns=1))
     world.numbered()
-    for text, topic in (("Debate is pointless", "Debate is pointless"), ("debate is it wise?", "is it wise?")):
+    for text, topic in (("Debate wastes time", "Debate wastes time"), ("debate is it wise?", "is it wise?")):
         await world.mention(text).ends()
         assert f"<topic>\n{topic}\n" in world.model.calls[-1].system
 
