@@ -124,7 +124,8 @@ async def names_in(services: Services, incoming: Incoming) -> tuple[str, ...]:
     users = filter(None, ("" if incoming.workflow else incoming.user, *mentioned_users(incoming.text)[:20]))
     names = []
     for user in await asyncio.gather(*map(services.people.profile, users)):
-        names += [(user.get("profile") or {}).get("display_name"), user.get("real_name"), user.get("name")]
+        profile = user.get("profile") or {}
+        names += [profile.get("display_name"), profile.get("real_name"), user.get("real_name"), user.get("name")]
     return tuple(dict.fromkeys(filter(None, names)))
 
 

@@ -119,7 +119,7 @@ class ThreadView:
 
     async def _show(self, name: str, event: e.Event, run: RunSnapshot, poll: Poll | None) -> None:
         panel, persona = run.panel, self._slack.me.can("chat:write.customize")
-        if poll and (run.ended or poll.run != run.number) and isinstance(event, e.Input):
+        if poll and (run.ended or poll.run != run.number) and isinstance(event, e.Input) and event.id:
             await self.poll.follow(poll, event)
         match event:
             case e.Opened():
