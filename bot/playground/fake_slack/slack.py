@@ -8,7 +8,7 @@ from bot.playground.fake_slack.delivery import Delivery, Envelope
 from bot.playground.fake_slack.events import Events
 from bot.playground.fake_slack.files import Attachment, Files
 from bot.playground.fake_slack.markup import from_typed, personas_in
-from bot.playground.fake_slack.surfaces import Incomplete, OpenView, Surfaces
+from bot.playground.fake_slack.surfaces import OpenView, Surfaces
 from bot.playground.fake_slack.workspace import (
     APP,
     BOT_ID,
@@ -186,7 +186,7 @@ class FakeSlack:
 
     def fill(self, values: Mapping[str, str], user: str = YOU) -> None:
         """Enter values, by block id, and send nothing."""
-        self._in_front(user).fill(values)
+        self._in_front(user).typed |= values
 
     def press(self, block_id: str, action_id: str, user: str = YOU) -> None:
         """Press a button in the open modal, or else on the Home tab."""
@@ -195,15 +195,15 @@ class FakeSlack:
         self._send_click(block_id, button, user, container={"type": "view", "view_id": view["id"]}, view=view)
 
     async def submit(self, values: Mapping[str, str], user: str = YOU) -> Json | None:
-        """Fill in the open modal and send it. Raises `Incomplete` where Slack would not let it go."""
+        """Fill in the open modal and send it. Where Slack would not let it go, the form shows why."""
         form = self.surfaces.modals.get(user)
         if not form or "submit" not in form.view:
             raise LookupError(f"{user} has no modal open that can be submitted.")
-        form.fill(values)
+        self.fill(values, user)
         form.errors, form.trouble = form.mistakes(), ""
         self.workspace.changed()
         if form.errors:
-            raise Incomplete(form.errors)
+            return None
         envelope = self._interaction("view_submission", user, view=form.with_state(), response_urls=[])
         if not await self.delivery.ask(envelope):
             form.trouble = TROUBLE

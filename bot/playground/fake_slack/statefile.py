@@ -113,12 +113,10 @@ def _record(changes: Iterable[Change]) -> bytes:
         record["people"] += map(asdict, change.people)
         record["files"] |= {key: file and vars(file) for key, file in change.files.items()}
         if channel := change.channel:
-            saved: Json = {key: getattr(channel, key) for key in ("id", "name", "private", "im_with")}
+            saved: Json = {key: getattr(channel, key) for key in ("id", "name", "private", "im_with", "group_dm")}
             saved["messages"] = [message for message in change.messages.values() if message]
             if gone := [ts for ts, message in change.messages.items() if not message]:
                 saved["gone"] = gone
-            if channel.group_dm:
-                saved["group_dm"] = True
             record["channels"].append(saved)
     return json.dumps(record, default=lambda content: base64.b64encode(content).decode()).encode()
 

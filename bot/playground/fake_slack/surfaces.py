@@ -1,14 +1,12 @@
 """Each person's Home tab and open modal, and the triggers that let the app open one."""
 
 import secrets
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date
-from typing import Any
 
 from bot.playground.fake_slack.workspace import APP, BOT_ID, TEAM, Json, Refusal
 
 MAX_INPUT = 3_000
+_IDENTIFY_AN_INPUT = ("action_id", "type", "options")
 
 # For each type of element but a static select: the key of its initial value, and the key of its value when submitted.
 _KEYS = {
@@ -17,10 +15,6 @@ _KEYS = {
     "users_select": ("initial_user", "selected_user"),
     "datepicker": ("initial_date", "selected_date"),
 }
-
-
-class Incomplete(ValueError):
-    """Slack's own client would not send this form."""
 
 
 @dataclass
@@ -39,25 +33,15 @@ class OpenView:
         return {block["block_id"]: block for block in self.view["blocks"] if block["type"] == "input"}
 
     def show(self, view: Json) -> None:
-        """Replaces the view. What was entered stays wherever the block and its element keep their ids."""
+        """Replaces the view. What was entered stays wherever the block and its element are the same."""
         before = self.inputs
         self.view, self.errors, self.trouble = view, {}, ""
         self.typed = {
             key: self.typed[key]
             for key, block in self.inputs.items()
-            if key in self.typed
-            and all(block["element"][same] == before[key]["element"][same] for same in ("action_id", "type"))
-            and not _why_impossible(block["element"], self.typed[key])
+            if key in self.typed.keys() & before.keys()
+            and all(block["element"].get(same) == before[key]["element"].get(same) for same in _IDENTIFY_AN_INPUT)
         }
-
-    def fill(self, values: Mapping[str, str]) -> None:
-        inputs = self.inputs
-        for key, value in values.items():
-            if key not in inputs:
-                raise LookupError(f"The view has no input {key!r}. It has {list(inputs)}.")
-            if why := _why_impossible(inputs[key]["element"], value):
-                raise LookupError(f"The input {key!r} {why}.")
-        self.typed |= values
 
     def value_of(self, block: Json) -> str:
         return self.typed.get(block["block_id"], _initial_value(block["element"]))
@@ -73,29 +57,11 @@ class OpenView:
         return {**self.view, "state": {"values": values}}
 
 
-def is_date(value: Any) -> bool:
-    """Whether this is a real day written as YYYY-MM-DD, the only form that a date picker takes."""
-    try:
-        return bool(date.fromisoformat(value).isoformat() == value)
-    except (TypeError, ValueError):
-        return False
-
-
 def _initial_value(element: Json) -> str:
     if element["type"] == "static_select":
         return str(element.get("initial_option", {}).get("value", ""))
     key, _ = _KEYS[element["type"]]
     return str(element.get(key, ""))
-
-
-def _why_impossible(element: Json, value: str) -> str | None:
-    """Says why nobody could enter this value in Slack's client, or returns None if they could."""
-    offered = [option["value"] for option in element.get("options", ())]
-    if value and element["type"] == "static_select" and value not in offered:
-        return f"has no option {value!r}. It has {offered}"
-    if value and element["type"] == "datepicker" and not is_date(value):
-        return f"takes a date written as YYYY-MM-DD, not {value!r}"
-    return None
 
 
 def _mistake(block: Json, value: str) -> str | None:

@@ -5,12 +5,10 @@ import base64
 import json
 import re
 from collections.abc import Coroutine
-from contextlib import suppress
 from typing import Any
 
 from bot.playground.fake_slack.files import Attachment
 from bot.playground.fake_slack.slack import COMMAND, SHORTCUTS, FakeSlack
-from bot.playground.fake_slack.surfaces import Incomplete
 from bot.playground.fake_slack.workspace import BOT_NAME, BOT_USER, GENERAL, TEAM, YOU, Json, Refusal
 
 # Stands in for a channel's id while the Home tab is showing.
@@ -119,9 +117,7 @@ class Tab:
 
     async def _submit(self, values: dict[str, str]) -> None:
         try:
-            # The form itself shows what is missing.
-            with suppress(Incomplete):
-                await self._slack.submit(values, self.viewer)
+            await self._slack.submit(values, self.viewer)
         finally:
             self._answer({"type": "submitted"})
 

@@ -7,10 +7,9 @@ from aiohttp.test_utils import TestServer
 from slack_sdk.errors import SlackApiError
 from slack_sdk.signature import SignatureVerifier
 
-from bot.playground.fake_slack.surfaces import Incomplete
 from bot.playground.fake_slack.workspace import GENERAL, LEADS, OUTSIDER, YOU, Refusal
 from tests.bot.playground.blocks import button, entered, field, home, modal, option, plain, section
-from tests.support.slack.scripted import ScriptedSlack
+from tests.support.slack.scripted import Incomplete, ScriptedSlack
 from tests.support.slack.viewlimits import check_view
 
 NOTES = ("my notes.txt", b"Berlin", "text/plain")

@@ -141,5 +141,5 @@ async def test_a_file_in_format_1_is_written_back_in_it_with_the_default_person_
     expected["people"][0]["name"] = "Jamie"
     written = json.loads((tmp_path / sample.name).read_text())
     assert (written["format"], written["files"]) == (1, expected["files"])
-    assert all(channel in written["channels"] for channel in expected["channels"])
+    assert all(channel | {"group_dm": False} in written["channels"] for channel in expected["channels"])
     assert all(person | {"invited_to": None} in written["people"] for person in expected["people"])

@@ -33,9 +33,14 @@ from tests.support.slack.methods import METHODS
 from tests.support.slack.pings import Ping
 from tests.support.slack.surfaces import StrictSurfaces
 from tests.support.slack.transcript import describe
+from tests.support.slack.viewlimits import why_impossible
 from tests.support.slack.webapi import Call, WatchedApi
 
 POLL_SECONDS = 0.05
+
+
+class Incomplete(LookupError):
+    """Slack's own client would not send this form."""
 
 
 class ScriptedSlack(StandIn):
@@ -191,6 +196,25 @@ class ScriptedSlack(StandIn):
         if "commands" not in self.scopes:
             raise LookupError("An app has no shortcuts without the scope 'commands'.")
         super().shortcut(*where, **how)
+
+    def fill(self, values, user=YOU):
+        inputs = self._in_front(user).inputs
+        for key, value in values.items():
+            if key not in inputs:
+                raise LookupError(f"The view has no input {key!r}. It has {list(inputs)}.")
+            if why := why_impossible(inputs[key]["element"], value):
+                raise LookupError(f"The input {key!r} {why}.")
+        super().fill(values, user)
+
+    async def submit(self, values, user=YOU):
+        """Raises `Incomplete` where Slack would not let the form go."""
+        form = self.surfaces.modals.get(user)
+        if form and "submit" in form.view:
+            self.fill(values, user)
+            if mistakes := form.mistakes():
+                await super().submit(values, user)
+                raise Incomplete(mistakes)
+        return await super().submit(values, user)
 
     def _show_answer(self, answer, user, channel):
         try:

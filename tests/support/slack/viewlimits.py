@@ -1,9 +1,10 @@
 """The sizes and shapes that Slack accepts in a modal or on the Home tab."""
 
 import json
+from datetime import date
 from typing import Any
 
-from bot.playground.fake_slack.surfaces import MAX_INPUT, is_date
+from bot.playground.fake_slack.surfaces import MAX_INPUT
 from bot.playground.fake_slack.workspace import Json, Refusal
 from tests.support.slack import limits
 from tests.support.slack.limits import check_string, check_text, require
@@ -93,3 +94,21 @@ def _check_select(element: Json) -> None:
         check_string(option.get("value"), 150, "option value")
     if "initial_option" in element:
         require(element["initial_option"] in element["options"], "initial_option must be one of the options")
+
+
+def is_date(value) -> bool:
+    """Whether this is a real day written as YYYY-MM-DD, the only form that a date picker takes."""
+    try:
+        return bool(date.fromisoformat(value).isoformat() == value)
+    except (TypeError, ValueError):
+        return False
+
+
+def why_impossible(element: dict, value: str) -> str | None:
+    """Says why nobody could enter this value in Slack's client, or returns None if they could."""
+    offered = [option["value"] for option in element.get("options", ())]
+    if value and element["type"] == "static_select" and value not in offered:
+        return f"has no option {value!r}. It has {offered}"
+    if value and element["type"] == "datepicker" and not is_date(value):
+        return f"takes a date written as YYYY-MM-DD, not {value!r}"
+    return None

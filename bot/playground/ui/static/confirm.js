@@ -1,8 +1,6 @@
 // The dialog that asks before something is done.
 
-import { setHtml, setText } from "./dom.js";
-
-const byId = (id) => document.getElementById(id);
+import { byId, setHtml, setText } from "./dom.js";
 
 /** Resolves to whether the person agreed. */
 export function confirmed({ title, html, confirm, deny, danger }) {

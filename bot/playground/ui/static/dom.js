@@ -1,5 +1,7 @@
 // Builds and updates elements. Updates touch only what differs, so focus, selection and scroll survive.
 
+export const byId = (id) => document.getElementById(id);
+
 export function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);
@@ -7,7 +9,7 @@ export function element(tag, properties = {}, ...children) {
 }
 
 export function fromTemplate(id) {
-  return document.getElementById(id).content.firstElementChild.cloneNode(true);
+  return byId(id).content.firstElementChild.cloneNode(true);
 }
 
 export function setText(node, text) {

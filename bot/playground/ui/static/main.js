@@ -4,15 +4,13 @@ import { HOME, currentPlace, permalink, placeAt, pushAddress, putChannelBehind, 
 import { addressable } from "./completion.js";
 import { createComposer } from "./composer.js";
 import { connect } from "./connection.js";
-import { element, reconcile, setText } from "./dom.js";
+import { byId, element, reconcile, setText } from "./dom.js";
 import { createPane } from "./pane.js";
 import { isPicking } from "./picker.js";
 import { drawApp, drawChannels, drawNotice, drawViewers } from "./sidebar.js";
 import { createSurfaces } from "./surfaces.js";
 
 const PROBLEM_MILLISECONDS = 5000;
-
-const byId = (id) => document.getElementById(id);
 
 let place = currentPlace();
 let visits = 0;

@@ -1,9 +1,7 @@
 // Who you are, the places that you can go, and the card about the model.
 
 import { HOME } from "./address.js";
-import { element, reconcile, setText } from "./dom.js";
-
-const byId = (id) => document.getElementById(id);
+import { byId, element, reconcile, setText } from "./dom.js";
 
 export function drawChannels(channels, current) {
   reconcile(byId("channels"), channels, {

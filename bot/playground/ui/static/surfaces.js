@@ -1,10 +1,8 @@
 // The app's own places: its Home tab, and the modal that it opens over the page.
 
-import { setText } from "./dom.js";
+import { byId, setText } from "./dom.js";
 import { enteredIn } from "./inputs.js";
 import { drawParts } from "./parts.js";
-
-const byId = (id) => document.getElementById(id);
 
 export function createSurfaces(send) {
   const dialog = byId("modal");
