@@ -165,20 +165,25 @@ class Home:
                 self._services.toolbox.granted(agent.tools)
         except LookupError as error:
             raise Mistakes({MORE: str(error)}) from None
+        gives_up = key if key != canonical(panel.name) and not is_reserved(self._services, key) else ""
+        if key != canonical(panel.name):
+            await rights.require_free_names(takes=canonical(panel.name), gives_up=gives_up)
         creator = old.creator if old and old.creator else rights.user
         if conflict := await team.save_panel(self._db, panel.name, as_file(panel), creator, old):
             raise NotAllowed(_CONFLICTS[conflict])
         change = {"change": "edited", "was": key} if old else {"change": "created"}
         audit.record("panel", rights.user, team=self._db.team, panel=canonical(panel.name), **change)
-        if old and key != canonical(panel.name) and not is_reserved(self._services, key):
+        if gives_up:
             await team.repoint_channels(self._db, key, panel.name)
 
     async def _delete_panel(self, rights: Rights, key: str, revision: str) -> None:
         rights.require_owner(stored := await self._stored(key))
+        gives_up = "" if is_reserved(self._services, key) else key
+        await rights.require_free_names(gives_up=gives_up)
         if not await team.delete_panel(self._db, replace(stored, revision=revision)):
             raise NotAllowed(words.CHANGED)
         audit.record("panel", rights.user, team=self._db.team, panel=key, change="deleted")
-        if not is_reserved(self._services, key):
+        if gives_up:
             await team.repoint_channels(self._db, key, None)
 
     async def _channel_form(self, rights: Rights, channel: str) -> Json:

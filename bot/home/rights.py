@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from bot.home import words
 from bot.services import Services
 from bot.slack.people import channels_of, unarchived
-from bot.store.team import StoredPanel
+from bot.store.team import StoredPanel, stored_channels
+from groupchat.names import canonical
 
 
 class NotAllowed(Exception):
@@ -41,6 +42,17 @@ class Rights:
         self.require_editor()
         if not self.owns(stored):
             raise NotAllowed(words.NOT_YOURS if stored.creator else words.UNREADABLE)
+
+    async def require_free_names(self, *, takes: str = "", gives_up: str = "") -> None:
+        """Refuses a change of names that would change the default panel of a channel that the person is not in.
+
+        A default that was chosen in Slack follows its panel, but one in the config file is only a name.
+        """
+        configured, chosen = self.services.config.channels, await stored_channels(self.services.db)
+        changed = {id_ for id_, each in configured.items() if each.panel and canonical(each.panel) in (takes, gives_up)}
+        changed |= {id_ for id_, each in chosen.items() if each.chose(takes)}
+        if changed and not changed <= unarchived(await channels_of(self.services.slack, self.user)):
+            raise NotAllowed(words.DEFAULT_ELSEWHERE)
 
     async def require_member(self, channel: str) -> None:
         """Refuses anyone who is not in the channel, even an admin: a private channel's brief is for its members."""

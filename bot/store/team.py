@@ -7,7 +7,7 @@
 A record that cannot be read, such as one from a later release, is passed over and never written to.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
@@ -70,6 +70,9 @@ class StoredChannel(NamedTuple):
     revision: str = ""
     settings: ChannelSettings | None = ChannelSettings()
     """None if the record cannot be read."""
+
+    def chose(self, key: str) -> bool:
+        return bool(self.settings and self.settings.panel and canonical(self.settings.panel) == key)
 
 
 class Recent(NamedTuple):
@@ -145,10 +148,10 @@ async def save_channel(db: Database, channel: str, settings: ChannelSettings, re
     return await db.replace(db.key("channels"), channel, revision, record)
 
 
-async def repoint_channels(db: Database, key: str, name: str | None) -> None:
+async def repoint_channels(db: Database, key: str, name: str | None, among: Container[str] | None = None) -> None:
     """Has the channels whose default was the panel under `key` follow it to a new name, or to none."""
     for channel, stored in (await stored_channels(db)).items():
-        if (settings := stored.settings) and settings.panel and canonical(settings.panel) == key:
+        if (settings := stored.settings) and stored.chose(key) and (among is None or channel in among):
             changes = {"panel": name, "deleted_panel": None if name else settings.panel}
             await save_channel(db, channel, settings.model_copy(update=changes), stored.revision)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import count
 
 from bot.services import Services
+from bot.slack.people import channels_of
 from bot.store import team
 from bot.store.team import ChannelSettings, StoredChannel, StoredPanel
 from bot.workspace.rules import WORKSPACE, forbidden, is_reserved
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _RENAMED = (
     'The team\'s panel "%s" is now "%s", because a built-in panel has its old name. Channels that chose it in Slack '
-    "follow it. If the config file names it, change the name there."
+    "follow it if its creator is in them. If the config file names it, change the name there."
 )
 
 
@@ -61,9 +62,9 @@ def in_channel(services: Services, panel_set: PanelSet, channel: str, stored: St
     chosen = stored.settings or ChannelSettings()
     configured = services.config.channels.get(channel)
     panel_set = replace(panel_set, brief=chosen.brief or (configured.brief if configured else ""))
-    if chosen.deleted_panel:
+    if chosen.deleted_panel and not is_reserved(services, canonical(chosen.deleted_panel)):
         return replace(panel_set, unusable_default=chosen.deleted_panel, framing=False)
-    name = chosen.panel or (configured.panel if configured else None)
+    name = chosen.panel or chosen.deleted_panel or (configured.panel if configured else None)
     return _with_default(replace(panel_set, framing=False), name) if name else panel_set
 
 
@@ -82,7 +83,7 @@ async def rename_clashing_panels(services: Services) -> None:
         name, numbers = f"team-{stored.name}", count(2)
         while canonical(name) in taken:
             name = f"team-{stored.name}-{next(numbers)}"
-        await team.repoint_channels(db, stored.key, name)
+        await team.repoint_channels(db, stored.key, name, await channels_of(services.slack, stored.creator or "") or ())
         file = as_file(derive(stored.panel, name=name))
         if await team.save_panel(db, name, file, stored.creator or "", replaces=stored) is None:
             log.warning(_RENAMED, stored.name, name)
