@@ -24,6 +24,7 @@ from groupchat.verdict.plan import closing_voices
 
 _LEAST_OUTPUT = 150
 _LEAST_READING_OUTPUT = 1000
+_FOR_LACK_OF_A_PRICE = " on a model with no price. Set one under prices in the config file, or 0 for your own server"
 _LEAST_ROOM = 200
 _LESS_TALK = 0.8
 _LONGEST_SMALL_ANSWER = 2000
@@ -81,7 +82,7 @@ class Call:
             model=self.model.name,
             estimate=self.prompt.tokens,
             tokens=self.reserved.tokens,
-            usd=self.model.price.of(self.reserved) if self.model.price else None,
+            usd=self.model.price and self.model.price_at(self.reserved.tokens + self.margin).of(self.reserved),
             left_out=self.prompt.left_out,
             margin=self.margin,
             fingerprint=self.fingerprint,
@@ -121,8 +122,8 @@ def admit(state: State, run: Run, asks: Sequence[Ask], describe: room.Describe, 
 
 
 def _fit_together(plans: Sequence[Call], tokens: float, usd: float) -> bool:
-    worst = [(Usage(one.reserved.input_tokens + one.margin, one.reserved.output_tokens), one.model) for one in plans]
-    return sum(usage.tokens for usage, _ in worst) <= tokens and sum(_usd(*each) for each in worst) <= usd
+    worst = [at_most(one.started, one.model) for one in plans]
+    return sum(each for each, _ in worst) <= tokens and sum(each for _, each in worst) <= usd
 
 
 def _is_long_enough(run: Run, shorter: Call, plan: Call) -> bool:
@@ -211,12 +212,12 @@ def _surely_left(run: Run, budget: Budget, describe: room.Describe) -> tuple[flo
     in_flight = run.calls.unsettled.values()
     return (
         budget.tokens - run.spent.tokens - sum(call.margin for call in in_flight),
-        budget.usd - run.spent.usd - sum(_usd(Usage(call.margin), describe(call.model)) for call in in_flight),
+        budget.usd - run.spent.usd - sum(_margin_usd(call, describe(call.model)) for call in in_flight),
     )
 
 
-def _usd(usage: Usage, model: ModelInfo) -> float:
-    return model.price.of(usage) if model.price else 0
+def _margin_usd(call: e.CallStarted, model: ModelInfo) -> float:
+    return model.price_at(call.tokens + call.margin).of(Usage(call.margin))
 
 
 def _sure_to_fit(plan: Call, tokens: float, usd: float) -> Call:
@@ -235,13 +236,11 @@ def _check_for_reasoning(run: Run, ask: Ask, output: int) -> None:
 
 def _answers_within(model: ModelInfo, longest: int, size: int, tokens: float, usd: float) -> tuple[int, int]:
     """The longest answer to a prompt of this size that `tokens` pay for, and the longest that `usd` do."""
-    by_money = longest
-    if model.price:
-        left = usd - model.price.of(Usage(size))
-        if each := model.price.of(Usage(0, 1)):
-            by_money = min(longest, int(left / each))
-        elif left < 0:
-            by_money = 0
+    price = model.price_at(size + longest)
+    left = usd - price.of(Usage(size))
+    by_money = longest if left >= 0 else 0
+    if each := price.of(Usage(0, 1)):
+        by_money = min(longest, int(left / each))
     return min(longest, int(tokens) - size), by_money
 
 
@@ -256,7 +255,8 @@ def _output_within(run: Run, budget: Budget, ask: Ask, model: ModelInfo, size: i
     if min(by_tokens, by_money) >= min(longest, least):
         return min(by_tokens, by_money)
     cap = f"{budget.tokens:,} tokens" if by_tokens <= by_money else dollars(budget.usd)
-    raise OverBudget(f"This panel may spend {cap} a run.")
+    is_lowered = by_tokens <= by_money and budget != run.panel.budget
+    raise OverBudget(f"This panel may spend {cap} a run{_FOR_LACK_OF_A_PRICE if is_lowered else ''}.")
 
 
 def _least_output(run: Run, model: ModelInfo) -> int:
@@ -272,7 +272,7 @@ def _kept_for_closing(
     It cannot do without the sources, so once there is some talk it keeps what they cost as well.
     """
     voices = closing_voices(run)
-    prices = [price for voice in voices if (price := describe(voice.model).price)]
+    prices = [describe(voice.model).price_at(size) for voice in voices]
     output = max(room.CLOSING_OUTPUT, run.calls.last_output)
     fixed = Usage(sources if run.talk.turns else 0)
     rest = Usage(size - fixed.tokens + output, output)
@@ -302,9 +302,7 @@ class Shortfall(OverBudget):
 
 def at_most(call: e.CallStarted, model: ModelInfo) -> tuple[int, float]:
     """The tokens and dollars that it can come to, whatever the tokenizer."""
-    unforeseen = Usage(call.margin)
-    usd = (call.usd or 0) + model.price.of(unforeseen) if model.price else 0
-    return call.tokens + unforeseen.tokens, usd
+    return call.tokens + call.margin, (call.usd or 0) + _margin_usd(call, model)
 
 
 def shortened(calls: Sequence[Call], left: Shortfall) -> list[Call]:
@@ -313,8 +311,8 @@ def shortened(calls: Sequence[Call], left: Shortfall) -> list[Call]:
     for call in calls:
         tokens, usd = at_most(call.started, call.model)
         excess = tokens - left.tokens / len(calls)
-        if call.model.price and call.model.price.output:
-            excess = max(excess, (usd - left.usd / len(calls)) / call.model.price.of(Usage(0, 1)))
+        if each := call.model.price_at(tokens).of(Usage(0, 1)):
+            excess = max(excess, (usd - left.usd / len(calls)) / each)
         shorter.append(call.with_output(call.reserved.output_tokens - int(excess) - 1) if excess > 0 else call)
         if shorter[-1].reserved.output_tokens < min(call.reserved.output_tokens, _LEAST_OUTPUT):
             raise left

@@ -23,6 +23,7 @@ FOR_READING = 0.5
 TOPIC_IN_NOTES = 300
 """The fewest tokens that the topic gets in a call for notes."""
 
+_UNPRICED_TOKENS = 100_000
 _TASK_ALLOWANCE = 800
 _CALLS_PER_BUDGET = 12
 """A long thread is cut so that the budget pays for this many prompts, but never below `_USEFUL_ROOM`."""
@@ -40,11 +41,10 @@ _LARGEST_PART = 24_000
 
 def budget_of(run: Run, describe: Describe) -> Budget:
     budget = run.panel.budget
-    if budget.unpriced_tokens is None or budget.unpriced_tokens >= budget.tokens:
+    cap = budget.unpriced_tokens or _UNPRICED_TOKENS
+    if cap >= budget.tokens or all(model.price or model.is_on_this_machine for _, model in _seats(run, describe)):
         return budget
-    if all(model.price or model.self_hosted for _, model in _seats(run, describe)):
-        return budget
-    return budget.model_copy(update={"tokens": budget.unpriced_tokens})
+    return budget.model_copy(update={"tokens": cap})
 
 
 def _seats(run: Run, describe: Describe) -> list[tuple[Voice, ModelInfo]]:
@@ -64,15 +64,20 @@ def overhead(run: Run, task: str) -> int:
 
 def affordable(tokens: float, usd: float, model: ModelInfo) -> float:
     """The prompt size, plus an answer, that this much pays for."""
-    each = model.price.of(Usage(1)) if model.price else 0
-    if not model.price or not each:
+    price = model.price_at(0)
+    if not (each := price.of(Usage(1))):
         return tokens
-    return min(tokens, (usd - model.price.of(Usage(0, CLOSING_OUTPUT))) / each + CLOSING_OUTPUT)
+    return min(tokens, (usd - price.of(Usage(0, CLOSING_OUTPUT))) / each + CLOSING_OUTPUT)
 
 
 def _longest_prompt(run: Run, voice: Voice, model: ModelInfo) -> int:
-    priced = model.priced_up_to and model.priced_up_to * 2 // 3  # A table of figures has more tokens than we estimate.
-    limits = (model.context_tokens - longest_answer(voice, model), priced, run.calls.prompt_limit)
+    """A prompt stays below a dearer tier. Even its worst case does, unless half of the budget pays for that."""
+    answer = longest_answer(voice, model)
+    limits = [model.context_tokens - answer, run.calls.prompt_limit]
+    for start in filter(None, model.tiers):
+        paid_for = run.panel.budget.usd / 2 / model.tiers[start].of(Usage(1))
+        limits.append(int(max(start, paid_for)) // MOST_PER_ESTIMATED - answer)
+        limits.append(start * 2 // 3)  # A table of figures has more tokens than we estimate.
     return min(limit for limit in limits if limit is not None)
 
 

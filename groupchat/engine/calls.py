@@ -89,6 +89,8 @@ class ModelCall:
             return self._ended(self._estimate(), fault=Fault.TIMEOUT, message="The model did not answer in time.")
         except ModelError as error:
             usage = self._estimate() if error.billed else Usage()
+            if error.usage:
+                usage = replace(error.usage, output_tokens=error.usage.output_tokens or usage.output_tokens)
             return self._ended(
                 usage, fault=error.fault, message=str(error), retry_after=error.retry_after, outage=error.outage
             )
@@ -170,13 +172,12 @@ class ModelCall:
         return Usage(self._call.started.estimate, written)
 
     def _ended(self, usage: Usage, **outcome: Any) -> e.CallEnded:
-        price = self._call.model.price
         return e.CallEnded(
             call=self._call.started.call,
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             cached_tokens=usage.cached_tokens,
-            usd=price.of(usage) if price else None,
+            usd=self._call.model.cost(usage),
             from_question=self._call.ask.kind.repeats_question,
             **outcome,
         )

@@ -126,8 +126,7 @@ class Runner:
     def _orphaned(self, call: e.CallStarted) -> e.CallEnded:
         usd = None
         with suppress(ModelError):
-            if price := self._models.describe(call.model).price:
-                usd = price.of(Usage(call.estimate))
+            usd = self._models.describe(call.model).cost(Usage(call.estimate))
         return e.CallEnded(call=call.call, input_tokens=call.estimate, usd=usd)
 
     async def _collect(self, steps: Steps) -> bool:

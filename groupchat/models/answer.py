@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from groupchat.models.datatypes import Completion, ToolCall, Usage
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
-from groupchat.models.lenient import as_text, fields_of, token_count, unique_id, valid_unicode
+from groupchat.models.lenient import as_text, fields_of, unique_id, valid_unicode
 
 UNSTATED = "unstated"
 """The finish reason of an answer that arrived complete, but gave no reason."""
@@ -28,7 +28,7 @@ class AnswerReader(ABC):
 
     _CUT_SHORT: tuple[str, ...]
     """The finish reasons of an answer that ran into a limit."""
-    _FAILURES: Mapping[str, FaultMessage] = {}
+    _FAILURES: Mapping[str, FaultMessage] = {"refusal": FaultMessage.REFUSED}
     """The finish reasons of an answer that failed."""
 
     def __init__(self, max_tokens: int) -> None:
@@ -45,7 +45,8 @@ class AnswerReader(ABC):
         """The lines that belong to no event, as in an answer that is not streamed."""
         self._half_surrogate = ""
         self._pieces: list[str] = []
-        self._usage: Usage | None = None
+        self.usage: Usage | None = None
+        self._failure: FaultMessage | None = None
         self._begun = False
 
     def feed(self, data: bytes) -> str:
@@ -78,8 +79,10 @@ class AnswerReader(ABC):
 
     def completion(self) -> Completion:
         """Returns the answer, or raises `ProviderError` if only part of one arrived."""
+        if self._failure:
+            raise ProviderError(self._failure, billed=True)
         # Some servers give no finish reason. A gateway closes a stream that broke off too, but has no usage for it.
-        if self.finish_reason is None and not (self.closed and self._usage):
+        if self.finish_reason is None and not (self.closed and self.usage and self.usage.output_tokens):
             is_truncated_json = self._unframed.lstrip().startswith(b"{") and _parse_json(self._unframed) is None
             if not self._begun and self._unframed and not is_truncated_json:
                 raise ProviderError(FaultMessage.GARBLED)
@@ -90,9 +93,9 @@ class AnswerReader(ABC):
         carry = json.dumps(wanted_back, separators=(",", ":")) if calls and wanted_back else ""
         cut_short = self.finish_reason in self._CUT_SHORT
         # Not every server reports the cap, least of all when reasoning has used it up.
-        if self._usage and (self.finish_reason in (None, UNSTATED) or not (text or calls)):
-            cut_short = cut_short or self._usage.output_tokens >= self._max_tokens
-        return Completion(text, self._usage, cut_short, calls, carry)
+        if self.usage and (self.finish_reason in (None, UNSTATED) or not (text or calls)):
+            cut_short = cut_short or self.usage.output_tokens >= self._max_tokens
+        return Completion(text, self.usage, cut_short, calls, carry)
 
     @abstractmethod
     def _read_event(self, event: dict[str, Any]) -> None:
@@ -102,10 +105,10 @@ class AnswerReader(ABC):
     def _tool_calls(self) -> tuple[Iterable[ToolCall], dict[str, Any]]:
         """Returns the finished answer's calls, and the fields that the provider wants back with their results."""
 
-    def _finish(self, reason: str) -> None:
-        if reason in self._FAILURES:
-            raise ProviderError(self._FAILURES[reason], billed=True)
-        self.finish_reason = reason
+    def _finish(self, reason: object) -> None:
+        """Ends the answer, if a reason is given. A failure is raised only later, since its usage may still come."""
+        if reason and isinstance(reason, str):
+            self.finish_reason, self._failure = reason, self._failure or self._FAILURES.get(reason)
 
     def _read_line(self, line: bytes) -> None:
         line = line.removeprefix(b"\xef\xbb\xbf")
@@ -162,19 +165,6 @@ def _parse_json(data: bytes | bytearray) -> Any:
     except (ValueError, RecursionError):
         return None
     return document if end == len(text) else None
-
-
-def openai_usage(reported: Any, input_field: str, output_field: str) -> Usage | None:
-    """Reads the token counts of Chat Completions or Responses, which differ only in the names of two fields."""
-    read = token_count(reported, input_field)
-    if not read:
-        return None  # Servers that do not count send zeros, which would make every call free.
-    # Gemini counts its thinking in the total alone, and charges for it as output.
-    written = max(token_count(reported, output_field), token_count(reported, "total_tokens") - read)
-    details = fields_of(reported.get(f"{input_field}_details"))
-    cached = token_count(details, "cached_tokens") or token_count(reported, "prompt_cache_hit_tokens")
-    cache_writes = token_count(details, "cache_write_tokens") if "cache_write_tokens" in details else None
-    return Usage(read, written, min(read, cached), cache_writes)
 
 
 def add_call(calls: dict[str, ToolCall], given_id: Any, name: Any, arguments: Any) -> str:

@@ -94,6 +94,10 @@ class Usage:
     """The part of `input_tokens` that the provider read from its cache."""
     cache_write_tokens: int | None = None
     """The part that it wrote to its cache. None is unknown, which is priced as if it were all the rest."""
+    hour_write_tokens: int = 0
+    """The part of `cache_write_tokens` that it keeps for an hour, which costs more."""
+    usd: float | None = None
+    """What the provider itself says that the call cost."""
 
     @property
     def tokens(self) -> int:
@@ -136,6 +140,9 @@ class Fault(StrEnum):
 
 class ModelError(Exception):
     """A failed call. The message is ours and safe to show: it never holds a key or the provider's text."""
+
+    usage: Usage | None = None
+    """What the provider reported before the call failed."""
 
     def __init__(
         self, fault: Fault, message: str, *, retry_after: float = 0, billed: bool = False, outage: bool = False

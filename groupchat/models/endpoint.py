@@ -55,10 +55,13 @@ class Endpoint:
         self._may_ask_at = float("inf") if self._profile.cloud else 0.0
 
     async def complete(self, model: str, request: Request, on_delta: OnDelta | None) -> Completion:
+        progress = Progress()
         try:
-            return await self._complete_in_time(model, request, on_delta)
+            return await self._complete_in_time(model, request, on_delta, progress)
         except ProviderError as failure:
-            raise failure.as_model_error(self._labels, model) from None
+            error = failure.as_model_error(self._labels, model)
+            error.usage = progress.usage
+            raise error from None
 
     async def probe(self, model: str) -> None:
         try:
@@ -118,8 +121,10 @@ class Endpoint:
         signed = {"authorization": f"Bearer {key}"} if key else {}
         return await self._connect(key).send(url, body, {**signed, **headers, **self._additions.headers})
 
-    async def _complete_in_time(self, model: str, request: Request, on_delta: OnDelta | None) -> Completion:
-        key, progress = await self._credentials.key(), Progress()
+    async def _complete_in_time(
+        self, model: str, request: Request, on_delta: OnDelta | None, progress: Progress
+    ) -> Completion:
+        key = await self._credentials.key()
         self._connect(key)  # The first time, its imports are slow, and no fault of the model's.
         deadline = asyncio.timeout(self.provider.timeout_seconds)
         try:
@@ -159,11 +164,12 @@ class Endpoint:
                 async with aclosing(await self._send(url, body, key)) as arriving:
                     completion = await arriving.read_answer(answer, on_delta, watched=request.watched)
             except ReportedError as reported:
+                answer.usage = reported.usage or answer.usage
                 if reported.refuses_reasoning and any(earlier.carry for earlier in request.rounds):
                     request = replace(request, rounds=tuple(replace(earlier, carry="") for earlier in request.rounds))
                     continue
                 if reported.used_up_the_cap:
-                    usage = Usage(estimate_tokens(prompt_text(request)), request.max_tokens)
+                    usage = answer.usage or Usage(estimate_tokens(prompt_text(request)), request.max_tokens)
                     return Completion("", usage, cut_short=True)
                 refused.add(dialect)
                 narrower = wire.fall_back(dialect, request, reported)
@@ -177,6 +183,8 @@ class Endpoint:
                 for effort in dialect.refused_efforts - first.refused_efforts:
                     log.warning("%s does not take reasoning_effort: %s, so it is asked without.", model, effort)
                 return completion
+            finally:
+                progress.usage = answer.usage
 
     def _prepare(self, model: str, request: Request, dialect: Dialect) -> tuple[str, bytes, AnswerReader]:
         """Picks the API, and returns the URL, the body and a reader for the answer.

@@ -10,7 +10,8 @@ from enum import Enum
 from typing import Any, ClassVar, Self
 
 from groupchat import clock
-from groupchat.models.datatypes import Fault, ModelError, Request
+from groupchat.models.datatypes import Fault, ModelError, Request, Usage
+from groupchat.models.lenient import fields_of, read_usage
 
 
 def how_to_install(extra: str) -> str:
@@ -99,6 +100,7 @@ class Progress:
     reused: bool = False
     """That connection had served an earlier request."""
     may_reuse: bool = True
+    usage: Usage | None = None
 
 
 class ProviderError(Exception):
@@ -131,7 +133,8 @@ class ReportedError(ProviderError):
         # An error inside a 200 may carry the status that it stands for.
         self.status = status if status >= 300 else _inner_status(document)
         retry_after = retry_after or _delay_in(self.text)
-        billed = billed or self.status == _ORIGIN_TIMED_OUT
+        self.usage = read_usage(fields_of(document).get("usage"))
+        billed = billed or bool(self.usage) or self.status == _ORIGIN_TIMED_OUT
         super().__init__(_classify(self.status, self.text), retry_after=retry_after, billed=billed)
 
     @classmethod

@@ -180,7 +180,7 @@ class Budget(Definition):
     tokens: Positive = 100_000
     usd: Annotated[Dollars, Field(gt=0)] = 0.50
     unpriced_tokens: Positive | None = None
-    """A lower cap on tokens, for a run on a hosted model with no known price, which `usd` cannot limit."""
+    """The cap on tokens for a run on a model that has no price and is not on this machine. None means 100,000."""
 
 
 class PanelKeys(Definition):

@@ -134,6 +134,7 @@ def unpriced(model: ModelInfo) -> str | None:
     if model.price:
         return None
     return (
-        f"No price is known for {model.name}, so dollar caps cannot apply to it; token caps do. "
-        "Set one under prices in the config file, or say under its provider's deployments which model it is."
+        f"No price is known for {model.name}, so dollar caps cannot apply to it. "
+        "Unless it runs on this machine, a run is held to the panel's unpriced_tokens, 100,000 by default. "
+        "Set a price in the config file, 0 for your own server, or say under deployments which model it is."
     )

@@ -87,7 +87,7 @@ async def test_with_large_sources_one_call_goes_first_so_that_the_others_find_th
         assert all(other.started > batch[0].finished for other in batch[1:])
 
 
-@pytest.mark.parametrize(("settings", "limit"), [({}, 100_000), ({"profile": "vllm"}, None)])
+@pytest.mark.parametrize(("settings", "limit"), [({"profile": "deepseek"}, 100_000), ({}, None)])
 async def test_a_hosted_model_with_no_price_spends_no_more_for_the_built_in_budget(model, settings, limit):
     model.respond = lambda call: Reply(f"Point {len(model.calls)}.", usage=(len(call.prompt) // 3, 4000))
     long = builtin_panel("brainstorm").model_copy(update={"max_turns": 30, "convergence": False})
@@ -118,7 +118,8 @@ async def test_what_does_not_fit_is_read_in_parts_into_notes_whose_quotes_are_ch
 async def test_what_the_budget_cannot_read_is_said_as_a_share_and_the_panel_still_closes(model, file):
     answering(model)
     texts = {name: prose(name, 400_000) for name in ("a.txt", "b.txt")}
-    table = await seated(model, "debate").play(documents=[file(*pair) for pair in texts.items()])
+    table = seated(model, "debate", budget={"tokens": 100_000})
+    await table.play(documents=[file(*pair) for pair in texts.items()])
 
     assert table.transcript.tokens <= 100_000 and "Judges 3–0" in table.card
     for source in table.transcript.sources.sources:

@@ -52,7 +52,7 @@ async def call(models: Models, request: Request) -> Reply:
     faults: list[e.CallEnded] = []
 
     def charged(usage: Usage) -> Spent:
-        return spent.plus(usage.tokens, model.price.of(usage) if model.price else None)
+        return spent.plus(usage.tokens, model.cost(usage))
 
     while True:
         try:
@@ -60,7 +60,7 @@ async def call(models: Models, request: Request) -> Reply:
         except ModelError as error:
             if error.fault in FATAL:
                 raise
-            spent = charged(Usage(prompt_tokens if error.billed else 0))
+            spent = charged(error.usage or Usage(prompt_tokens if error.billed else 0))
             faults.append(_failed(len(faults), error))
             message = final_failure(faults) if error.fault.transient else str(error)
             if message is not None:

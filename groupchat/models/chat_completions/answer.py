@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from groupchat.models.answer import CHARACTERS_PER_CALL, UNSTATED, AnswerReader, add_call, openai_usage
+from groupchat.models.answer import CHARACTERS_PER_CALL, UNSTATED, AnswerReader, add_call
 from groupchat.models.datatypes import ToolCall
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
-from groupchat.models.lenient import as_object, as_text, fields_of, objects_in
+from groupchat.models.lenient import as_object, as_text, fields_of, objects_in, read_usage
 from groupchat.models.profiles import ReasoningField
 
 _MOST_PARTS = 10_000
@@ -159,7 +159,7 @@ class ChatAnswerReader(AnswerReader):
         if event.get("error") or event.get("object") == "error":
             raise ReportedError(200, event, billed=self._begun)
         if usage := event.get("usage"):
-            self._usage = openai_usage(usage, "prompt_tokens", "completion_tokens") or self._usage
+            self.usage = read_usage(usage) or self.usage
         choices = event.get("choices")
         if choices and isinstance(choices, list) and isinstance(choices[0], dict):
             self._begun = True
@@ -174,13 +174,12 @@ class ChatAnswerReader(AnswerReader):
             reason = reason or UNSTATED  # A document that parses has arrived whole.
         if isinstance(message, dict):
             if message.get("refusal"):
-                raise ProviderError(FaultMessage.REFUSED, billed=True)
+                reason = "refusal"
             if content := message.get("content"):
                 self._add(content if isinstance(content, str) else _text_parts(content))
             if self._calls is not None:
                 self._characters_left -= self._calls.read(message)
-        if reason and isinstance(reason, str):
-            self._finish(reason)
+        self._finish(reason)
 
 
 def _text_parts(content: Any) -> str:

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, add_call
-from groupchat.models.datatypes import ToolCall, Usage
+from groupchat.models.datatypes import ToolCall
 from groupchat.models.faults import FaultMessage, ReportedError
-from groupchat.models.lenient import as_text, fields_of, objects_in, token_count, valid_unicode
+from groupchat.models.lenient import as_text, fields_of, objects_in, read_usage, valid_unicode
 
 _STREAMED = ("text", "thinking", "signature", "partial_json")
-_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
 
 
 @dataclass
@@ -29,25 +28,27 @@ class MessagesAnswerReader(AnswerReader):
     def __init__(self, max_tokens: int) -> None:
         super().__init__(max_tokens)
         self._blocks: list[_Block] = []
-        self._counts = dict.fromkeys(_COUNTS, 0)
+        self._counts: dict[str, Any] = {}
 
     def _read_event(self, event: dict[str, Any]) -> None:
         match event.get("type"):
             case "message_start":
                 self._begun = True
-                self._count(fields_of(event.get("message")).get("usage"))
+                self._count(fields_of(fields_of(event.get("message")).get("usage")) | {"output_tokens": 0})
             case "content_block_start":
                 self._begin_block(fields_of(event.get("content_block")))
             case "content_block_delta" if self._blocks:
                 self._extend(fields_of(event.get("delta")))
             case "message_delta":
-                self._stop(fields_of(event.get("delta")).get("stop_reason"), event.get("usage"))
+                self._count(event.get("usage"))
+                self._finish(fields_of(event.get("delta")).get("stop_reason"))
             case "message_stop":
                 self.closed = True
             case "message":
                 for block in objects_in(event.get("content")):
                     self._begin_block(block)
-                self._stop(event.get("stop_reason") or "end_turn", event.get("usage"))
+                self._count(event.get("usage"))
+                self._finish(event.get("stop_reason") or "end_turn")
             case _ if event.get("error"):
                 raise ReportedError(200, event, billed=self._begun)
 
@@ -69,17 +70,8 @@ class MessagesAnswerReader(AnswerReader):
 
     def _count(self, reported: Any) -> None:
         """Updates the token counts. Each one that Claude reports is a total so far."""
-        self._counts = {name: token_count(reported, name) or before for name, before in self._counts.items()}
-
-    def _stop(self, reason: Any, usage: Any) -> None:
-        self._count(usage)
-        if not (reason and isinstance(reason, str)):
-            return
-        self._finish(reason)
-        # Claude's `input_tokens` is only what came after the last cache mark.
-        uncached, cached, written, output = self._counts.values()
-        if read := uncached + cached + written:
-            self._usage = Usage(read, output, cached, written)
+        self._counts = {name: value for name, value in (*self._counts.items(), *fields_of(reported).items()) if value}
+        self.usage = read_usage({"cache_creation_input_tokens": 0, **self._counts}, cache_apart=True)
 
     def _tool_calls(self) -> tuple[Iterable[ToolCall], dict[str, Any]]:
         calls: dict[str, ToolCall] = {}

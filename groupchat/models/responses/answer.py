@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, add_call, openai_usage
+from groupchat.models.answer import CHARACTERS_PER_CALL, AnswerReader, add_call
 from groupchat.models.datatypes import ToolCall
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
-from groupchat.models.lenient import as_text, fields_of, objects_in
+from groupchat.models.lenient import as_text, fields_of, objects_in, read_usage
 
 _GAP = "\n\n"
 
@@ -36,7 +36,7 @@ class ResponsesAnswerReader(AnswerReader):
                 self._characters_left -= CHARACTERS_PER_CALL
                 self._items.append(fields_of(event.get("item")))
             case "response.refusal.delta" | "response.refusal.done":
-                raise ProviderError(FaultMessage.REFUSED, billed=True)
+                self._finish("refusal")
             case "response.completed" | "response.incomplete" | "response.failed" as kind:
                 self._read_response(fields_of(event.get("response")), kind.removeprefix("response."))
             case _ if event.get("object") == "response":
@@ -45,10 +45,10 @@ class ResponsesAnswerReader(AnswerReader):
                 raise ReportedError(200, event, billed=self._begun)
 
     def _read_response(self, response: dict[str, Any], status: Any) -> None:
+        self.usage = read_usage(response.get("usage"))
         if status == "failed" or response.get("error"):
-            raise ReportedError(
-                200, {"error": response.get("error")}, billed=self._begun or bool(response.get("output"))
-            )
+            billed = bool(self._begun or self.usage or response.get("output"))
+            raise ReportedError(200, {"error": response.get("error")}, billed=billed)
         reason = fields_of(response.get("incomplete_details")).get("reason")
         self._items = self._items or objects_in(response.get("output"))
         messages = [item for item in self._items if item.get("type") == "message"]
@@ -59,7 +59,6 @@ class ResponsesAnswerReader(AnswerReader):
             raise ProviderError(FaultMessage.BROKE_OFF, billed=True)
         if not self._pieces and (text := _GAP.join(filter(None, map(_text, messages)))):
             self._add(text)
-        self._usage = openai_usage(response.get("usage"), "input_tokens", "output_tokens")
         self.finish_reason = status
         self.closed = True
 

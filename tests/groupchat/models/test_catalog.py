@@ -52,7 +52,7 @@ def test_an_unknown_model_gets_cautious_limits_and_no_price():
 
 
 def test_a_price_that_rises_with_the_prompt_is_known_to_hold_only_so_far():
-    assert describe("gpt-6-luna", profile="openai").priced_up_to == 272_000
+    assert list(describe("gpt-6-luna", profile="openai").tiers) == [0, 272_000]
 
 
 @pytest.mark.parametrize("key", ["gpt-4o", "other:gpt-4o"])
