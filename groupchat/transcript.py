@@ -1,6 +1,5 @@
 """What a program gets back from a discussion."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -11,9 +10,11 @@ from groupchat import events as e
 from groupchat import wording
 from groupchat.cost import Spent, cost
 from groupchat.markdown.fences import fenced
+from groupchat.markdown.inert import JOINER, inert
 from groupchat.markdown.rules import linear_blocks
 from groupchat.state import Entry
 
+_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True}).use(linear_blocks).disable("image")
 _NOTES = {"person": "person", "quoted": "quoted", "tool": "tool call", "closing": "closing"}
 _ENTRY = '<div style="border-left:3px solid {colour};margin:0.8em 0;padding-left:0.8em">{heading}{body}</div>'
 _COLOURS = {"person": "#8888", "closing": "#d9822b"}
@@ -44,21 +45,22 @@ class Transcript:
         spent = Spent(self.tokens, self.usd or 0, self.usd is None)
         filled = "" if self.output is None else fenced(self.output.model_dump_json(indent=2))
         read = self.sources.text if self.sources and not self.closing else ""
-        return _as_html(self.entries, (filled, read, self.detail, f"{ending} · {cost(spent)}"))
+        footnotes = filter(None, (filled, read, self.detail, f"{ending} · {cost(spent)}"))
+        below = "".join(f'<div style="opacity:0.75">{_rendered(note)}</div>' for note in footnotes)
+        return _PAGE.format("".join(map(_as_html, self.entries)) + below)
 
 
-def _as_html(entries: Iterable[Entry], footnotes: Iterable[str]) -> str:
-    """What was said is Markdown, but it can load nothing and is never HTML itself."""
-    markdown = MarkdownIt("js-default", {"html": False, "breaks": True}).use(linear_blocks).disable("image")
-    parts = []
-    for entry in entries:
-        heading = f"<b>{escape(entry.speaker)}</b>"
-        if note := _NOTES.get(entry.kind):
-            heading += f" <small>{note}</small>"
-        if entry.kind in ("tool", "quoted"):
-            body = f'<pre style="white-space:pre-wrap">{escape(entry.text)}</pre>'
-        else:
-            body = markdown.render(entry.text)
-        parts.append(_ENTRY.format(colour=_COLOURS.get(entry.kind, "#1f9e92"), heading=heading, body=body))
-    parts += (f'<div style="opacity:0.75">{markdown.render(line)}</div>' for line in footnotes if line)
-    return _PAGE.format("".join(parts))
+def _rendered(markdown: str) -> str:
+    """Converts what was said to HTML. The joiners have then done their work, and would only spoil a copy."""
+    return str(_MARKDOWN.render(inert(markdown))).replace(JOINER, "")
+
+
+def _as_html(entry: Entry) -> str:
+    heading = f"<b>{escape(entry.speaker)}</b>"
+    if note := _NOTES.get(entry.kind):
+        heading += f" <small>{note}</small>"
+    if entry.kind in ("tool", "quoted"):
+        body = f'<pre style="white-space:pre-wrap">{escape(entry.text)}</pre>'
+    else:
+        body = _rendered(entry.text)
+    return _ENTRY.format(colour=_COLOURS.get(entry.kind, "#1f9e92"), heading=heading, body=body)

@@ -19,7 +19,7 @@ DECISION = _syntax("owner ¦owner <@¦<@U1>¦>¦, review ¦on ¦;¦(¦)", "Ship,
 WIRE = _syntax("<¦>¦|¦<@¦<@U1>¦<@U1|¦<#C1|¦<!date^¦<http://a|¦&¦&amp;¦&lt;¦`¦~¦of ¦\u200b¦/¦://", "<@U1>¦<¦<a")
 MARKDOWN = _syntax(
     '#¦# a\n¦>¦> ¦- ¦1. ¦    ¦`¦``¦```¦```\n¦~~~¦|¦a|¦-|¦|a\n¦a\n¦\n\n¦=\n¦[¦]¦](¦![¦]: ¦[a]: b\n¦(¦)¦"¦\\¦<¦<!¦<@¦@¦'
-    "@here¦&¦&#0¦**¦~¦http://a¦:a¦😀",
+    "@here¦&¦&#0¦**¦~¦http://a¦:a¦😀¦[a](http://a)¦[a](http://a/¦<http://a/¦www.¦<1¦&lt;",
     "a|b\n-|-\n¦```\n¦> ¦- ¦`a` <!x ¦[a]: ¦" + "a|" * 200 + "\n" + "-|" * 200 + "\n",
 )
 REPLY = _syntax(

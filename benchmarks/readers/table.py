@@ -30,6 +30,7 @@ from groupchat.cards import VerdictCard
 from groupchat.cards.citations import Point
 from groupchat.catalog import builtin_panel
 from groupchat.framing import calls as framing_calls
+from groupchat.markdown.inert import inert
 from groupchat.panel import MAX_TOPIC
 from groupchat.prompting.frames import frame
 from groupchat.sections import Place, Section
@@ -244,6 +245,7 @@ _FROM_MODELS = (
         syntax.MARKDOWN,
     ),
     Reader("previews and labels", _all(markup.line, lambda text: markup.label(text, 80)), ANSWER, syntax.MARKDOWN),
+    Reader("Markdown, made inert", inert, ANSWER, syntax.MARKDOWN),
     Reader("exports", lambda text: export.as_markdown([_opened(text)]), MESSAGE, syntax.MARKDOWN),
 )
 

@@ -12,6 +12,7 @@ from typing import Annotated
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel, Field
 
 from bot import audit
@@ -37,6 +38,7 @@ from groupchat import (
     wording,
 )
 from groupchat.catalog import PanelSet
+from groupchat.markdown.inert import inert, inert_json
 from groupchat.panel.definition import check_topic, purpose
 
 _ABOUT = """\
@@ -49,7 +51,6 @@ The panels:
 
 {files}"""
 _AUTO = "One of these is picked to fit the topic. A question of fact gets a short answer."
-_NO_FILES = "This server may read no files. Put the text in the topic, or have it started with --allow FOLDER."
 
 
 class Said(BaseModel):
@@ -76,19 +77,19 @@ class Outcome(BaseModel):
 
 
 def _outcome(panel: str, done: Transcript) -> Outcome:
-    turns = [Said(speaker=entry.speaker, text=entry.text) for entry in done.entries if entry.kind == "agent"]
+    turns = [Said(speaker=entry.speaker, text=inert(entry.text)) for entry in done.entries if entry.kind == "agent"]
     if done.reason is None or done.reason is Reason.FAILED or not turns:
         why = done.detail or f"Nobody spoke. The discussion ended as {done.reason}."
         raise ToolError(f"{why}\n{done.sources.text}" if done.sources else why)
     verdict = done.closing.verdict if done.closing else None
     return Outcome(
         panel=panel,
-        text=(done.closing or turns[-1]).text,
-        recommendation=verdict.leaders[0] if verdict and len(verdict.leaders) == 1 else None,
+        text=inert(done.closing.text) if done.closing else turns[-1].text,
+        recommendation=verdict.winner if verdict else None,
         verdict=verdict,
         draft=done.closing.draft if done.closing else None,
         reason=done.reason,
-        detail=done.detail,
+        detail=inert(done.detail),
         sources=list(done.sources.sources) if done.sources else [],
         turns=turns,
         tokens=done.tokens,
@@ -111,8 +112,6 @@ def _progress(update: Update) -> str | None:
 
 def _allowed_file(given: str, folders: Sequence[Path]) -> Path:
     """Finds the file in an allowed folder, once links are followed. The error never shows what exists elsewhere."""
-    if not folders:
-        raise ToolError(_NO_FILES)
     try:
         paths = [(folder / Path(given).expanduser()).resolve() for folder in folders]
     except (ValueError, RuntimeError, OSError):
@@ -126,7 +125,7 @@ def _allowed_file(given: str, folders: Sequence[Path]) -> Path:
 
 def _about_files(folders: Sequence[Path]) -> str:
     if not folders:
-        return _NO_FILES
+        return "This server may read no files. Put the text in the topic, or have it started with --allow FOLDER."
     return f"Files may be read from {', '.join(map(str, folders))}, but not hidden ones."
 
 
@@ -143,15 +142,17 @@ class _PanelTool:
         context: Context[None, None],
         panel: Annotated[str | None, Field(description="A panel's name. Leave it out for the default.")] = None,
         files: Annotated[list[str] | None, Field(description="Paths of files for the panel to read")] = None,
-    ) -> Outcome:
+    ) -> Annotated[CallToolResult, Outcome]:
         # In a task of its own, because the SDK would cancel each step of the tidying up as well.
         asking = asyncio.create_task(self._ask(topic, panel, files or [], context))
         try:
-            return await asyncio.shield(asking)
-        except (SetupError, FileError) as error:
-            raise ToolError(str(error)) from None
+            outcome = await asyncio.shield(asking)
+        except (SetupError, FileError, ToolError) as error:
+            raise ToolError(inert(str(error))) from None
         finally:
             asking.cancel()
+        text = TextContent(type="text", text=inert_json(outcome.model_dump_json(indent=2)))
+        return CallToolResult(content=[text], structured_content=outcome.model_dump(mode="json"))
 
     async def _ask(self, topic: str, name: str | None, files: list[str], context: Context[None, None]) -> Outcome:
         try:
@@ -172,7 +173,7 @@ class _PanelTool:
                         if isinstance(update, Convened):
                             panel = update.panel
                         elif message := _progress(update):
-                            await context.report_progress(next(steps), message=message)
+                            await context.report_progress(next(steps), message=inert(message))
         except asyncio.CancelledError:
             audit.record("stop", user, **where)
             raise

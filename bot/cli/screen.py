@@ -26,6 +26,8 @@ from groupchat import (
 )
 from groupchat.cost import Spent, cost
 from groupchat.host import COMMANDS
+from groupchat.markdown.fences import missing_fence
+from groupchat.markdown.inert import inert
 
 _DROPPED = " … (draft dropped)"
 _INTERNAL_FIELDS = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news", "questions"}
@@ -43,7 +45,7 @@ class Screen:
         self._executors: set[str] = set()
         self._speakers: list[str] = []
         """Everyone who has a colour, in the order of the colours."""
-        self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, tab_size=4)
         self._writing: set[str] = set()
         self._streamed: str | None = None
         self._roster = ""
@@ -77,10 +79,12 @@ class Screen:
                     self._print_dim(" · ".join(filter(None, (self._roster, update.why))))
             case Noted():
                 self._end_draft("")
-                self._console.print(f"\n{update.note}", style=None if update.speaker else "dim")
+                self._console.print(self._as_source(f"\n{update.note}"), style=None if update.speaker else "dim")
             case Started():
                 self._end_draft()
                 self._writing.add(update.speaker)
+            case Delta() if not self._console.is_terminal and any(sign in update.text for sign in "<[@"):
+                self._writing.clear()  # The rest waits until the whole turn can be made inert.
             case Delta() if self._writing == {update.speaker} and update.speaker != self._chair:
                 if update.replaces:
                     self._end_draft()
@@ -95,8 +99,7 @@ class Screen:
             case Sources(is_news=True):
                 self._end_draft()
                 self._writing.clear()
-                shown = Markdown(update.text) if self._console.is_terminal else update.text
-                self._console.print(shown, soft_wrap=not self._console.is_terminal)
+                self._print_markdown(update.text, rendered=self._console.is_terminal)
             case Turn() | Closing():
                 self._finish(update)
             case ToolEnded() if update.speaker not in self._executors:
@@ -120,15 +123,25 @@ class Screen:
                     print(update.detail, file=sys.stderr)
 
     def _finish(self, said: Turn | Closing) -> None:
-        if self._streamed is not None and said.text.startswith(self._streamed.rstrip()):
-            print(said.text[len(self._streamed) :], flush=True)
+        if self._streamed is not None and (text := self._as_source(said.text)).startswith(self._streamed.rstrip()):
+            print(text[len(self._streamed) :], flush=True)
             self._streamed = None
         else:
             self._end_draft()
             self._heading(said.speaker)
             rendered = isinstance(said, Closing) and self._console.is_terminal and said.draft is None
-            self._console.print(Markdown(said.text) if rendered else said.text, soft_wrap=not rendered)
+            self._print_markdown(said.text, rendered=rendered)
         self._writing.clear()
+
+    def _print_markdown(self, text: str, *, rendered: bool) -> None:
+        shown = Markdown(inert(text), hyperlinks=False) if rendered else self._as_source(text)
+        self._console.print(shown, soft_wrap=not rendered)
+
+    def _as_source(self, text: str) -> str:
+        """Output that is saved may be opened as Markdown, so it is made inert as it will stand: under a name."""
+        if self._console.is_terminal:
+            return text
+        return inert(f"Name\n{text}{missing_fence(text)}").partition("\n")[2]
 
     def _end_draft(self, why: str = _DROPPED) -> None:
         """Ends the draft that is being streamed, if there is one, with `why` after it."""

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from groupchat.markdown.rules import linear_blocks
+from groupchat.markdown.fences import fenced
+from groupchat.markdown.rules import block_parser
 
 # Slack makes a block of each of these, and one more of the prose between them: at most 39, of its 50.
 _EXPANDING = {"heading_open", "hr", "table_open", "fence", "code_block"}
@@ -19,16 +19,8 @@ MAX_EXPANDING = 19
 _FEW_LINES = re.compile(r"(?:.++\n*+){1,19}+")
 _MARKED_LINE = re.compile(r"^(?:[^\w\n]|[\d_])", re.MULTILINE)
 """Matches a line that does not start with a letter. Every expanding block has at least one."""
-_FENCES = ("```", "~~~")
 _MAX_MARGIN = 24
-
-
-def markdown_parser() -> MarkdownIt:
-    """A parser for the Markdown that Slack renders: CommonMark with tables and without HTML."""
-    return MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("table").use(linear_blocks)
-
-
-_PARSER = markdown_parser().disable(["inline", "reference"])
+_PARSER = block_parser()
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,27 +48,14 @@ def split(text: str, limit: int) -> list[str]:
     """Cuts `text`, which has LF line ends, into parts of at most about `limit` characters."""
     # Most turns need no parsing: they have too few lines for too many blocks, and no fence that could be open.
     is_short = len(text) <= limit // 2 and text == text.strip() and _FEW_LINES.fullmatch(text)
-    if is_short and not any(fence in text for fence in _FENCES):
+    if is_short and "```" not in text and "~~~" not in text:
         return [text]
     return _pack(text, _Room(limit))
 
 
 def has_too_many_blocks(text: str) -> bool:
-    if len(_MARKED_LINE.findall(text)) <= MAX_EXPANDING:
-        return False
-    return sum(token.type in _EXPANDING for token in _PARSER.parse(text)) > MAX_EXPANDING
-
-
-def _in_fence(code: str, info: str, marker: str = "```") -> str:
-    """Puts `code` in a fence, with another marker if one of its lines would close this one."""
-    longest = {
-        char: max(map(len, re.findall(rf"^[ \t]*({char}+)[ \t]*$", code, re.MULTILINE)), default=0) for char in "`~"
-    }
-    if longest[marker[0]] >= len(marker):
-        char = min(longest, key=longest.__getitem__)
-        marker = char * max(3, longest[char] + 1)
-    body = code.removesuffix("\n")
-    return f"{marker}{' ' if info.startswith('~') else ''}{info}\n{body}\n{marker}"
+    may_have = len(_MARKED_LINE.findall(text)) > MAX_EXPANDING
+    return may_have and sum(token.type in _EXPANDING for token in _PARSER.parse(text)) > MAX_EXPANDING
 
 
 def _blocks(text: str) -> Iterator[_Block]:
@@ -144,8 +123,7 @@ def _cut_code(token: Token, room: _Room) -> list[str]:
     code, info = token.content, token.info.strip()
     if len(info) > 100 or "`" in info:
         code, info = f"{info}\n{code}", ""
-    marker = token.markup[:16] or "```"
-    return [_in_fence(chunk, info, marker) for chunk in _chunks(code, room.less(_in_fence("", info, marker)))]
+    return [fenced(chunk.removesuffix("\n"), info) for chunk in _chunks(code, room.less(fenced("", info)))]
 
 
 def _cut_table(text: str, room: _Room) -> list[str]:

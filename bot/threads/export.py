@@ -6,14 +6,15 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any
 
-from bot.slack.markup import markdown_parts
 from groupchat import Entry, wording
 from groupchat import events as e
 from groupchat.cost import cost
 from groupchat.host import RunSnapshot, Snapshot
-from groupchat.markdown.fences import fenced, lines_outside_code
-from groupchat.markdown.text import printable
+from groupchat.markdown.fences import fenced
+from groupchat.markdown.inert import inert
+from groupchat.markdown.rules import block_parser
 
+_BLOCKS = block_parser()
 _ROLES = {"person": " (person)", "quoted": " (quoted)", "tool": " (tool call)", "closing": " (closing)", "agent": ""}
 
 
@@ -64,13 +65,16 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
 
 
 def _plain(text: str) -> str:
-    return _inert(re.sub(r"([\\`*_\[\]#])", r"\\\1", " ".join(text.split())))
+    return re.sub(r"([\\`*_\[\]#])", r"\\\1", " ".join(text.split()))
 
 
-def _inert(text: str) -> str:
-    """Escapes text so that it pings nobody if pasted into Slack, and shows no HTML or remote image in a viewer."""
-    lines = lines_outside_code("\n\n".join(markdown_parts(printable(text))))
-    return "".join(re.sub(r"<(?=[A-Za-z/!?])", "&lt;", line) if prose else line for line, prose in lines)
+def _quoted(text: str) -> str:
+    """Puts text in a quote, and its headings below the level of a speaker's."""
+    lines = [f"> {line}" if line else ">" for line in text.splitlines()]
+    for token in _BLOCKS.parse("\n".join(lines)) if "#" in text else ():
+        if token.map and token.markup in ("#", "##", "###"):
+            lines[token.map[0]] = lines[token.map[0]].replace("#", "####", 1)
+    return "\n".join(lines)
 
 
 def as_markdown(log: Sequence[e.Event]) -> str:
@@ -84,11 +88,10 @@ def as_markdown(log: Sequence[e.Event]) -> str:
             f"{_time(run.opened.at)} · {_plain(', '.join(run.panel.names))} · {outcome} · {cost(run.spent)}",
         ]
         if run.sources and run.sources.text:
-            parts.append(_inert(run.sources.text))
+            parts.append(run.sources.text)
         for entry in entries:
             text = fenced(entry.text) if entry.kind in ("tool", "quoted") else entry.text
-            quoted = "\n".join(f"> {line}".rstrip() for line in _inert(text).splitlines())
-            parts += [f"### {_plain(entry.speaker)}{_ROLES[entry.kind]}", quoted]
+            parts += [f"### {_plain(entry.speaker)}{_ROLES[entry.kind]}", _quoted(text)]
     if votes:
         parts += ["## The team's vote", "\n".join(f"- {_plain(e.author(one))}: {_plain(one.option)}" for one in votes)]
-    return "\n\n".join(parts) + "\n"
+    return inert("\n\n".join(parts) + "\n", for_slack=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from groupchat.events import Mark
-from groupchat.markdown.fences import open_fence
+from groupchat.markdown.fences import missing_fence
 
 _MARKS = {
     Mark.LENGTH: "cut off at the length limit",
@@ -20,6 +20,4 @@ def note_under(text: str, marks: Iterable[Mark], speaker: str) -> str:
     """Returns what to put after a speaker's `text`, so that nothing about it has changed in silence."""
     if not (said := "; ".join(_MARKS[mark].format(speaker=speaker) for mark in marks)):
         return ""
-    if fence := open_fence(text):
-        return f"\n{fence}\n\n_({said})_"
-    return f"\n\n_({said})_" if text else f"_({said})_"
+    return f"{missing_fence(text)}\n\n_({said})_" if text else f"_({said})_"

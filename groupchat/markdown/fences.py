@@ -36,9 +36,10 @@ def lines_outside_code(text: str) -> Iterator[tuple[str, bool]]:
     return ((line, not before and not after) for line, before, after in _lines(text))
 
 
-def open_fence(text: str) -> str:
-    """The fence that `text` leaves unclosed, if any."""
-    return next((after for _, _, after in reversed(list(_lines(text)))), "")
+def missing_fence(text: str) -> str:
+    """Returns what to add to `text` to close the block of code that it leaves open, if it does."""
+    fence = next((after for _, _, after in reversed(list(_lines(text)))), "")
+    return f"\n{fence}" if fence else ""
 
 
 def without_code(text: str) -> str:

@@ -5,6 +5,14 @@ from markdown_it.rules_block import StateBlock, blockquote, hr, table
 from markdown_it.rules_block.table import escapedSplit, getLine
 
 _MAX_LAZY_LINES = 8
+DOUBTFUL = "doubtful"
+"""The key, in a parse's `env`, of a list of the lines that another parser may read differently."""
+
+
+def block_parser() -> MarkdownIt:
+    """Returns a parser of blocks alone, for CommonMark with tables and without HTML or links' definitions."""
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).enable("table").use(linear_blocks)
+    return parser.disable(["inline", "reference"])
 
 
 def linear_blocks(parser: MarkdownIt) -> None:
@@ -26,11 +34,17 @@ def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         return False
     if silent:
         return True
-    stop, lazy = start, 0
+    stop, lazy, doubtful = start, 0, state.env.setdefault(DOUBTFUL, [])
     while stop < end and lazy < _MAX_LAZY_LINES and not state.isEmpty(stop):
-        lazy += state.src[state.bMarks[stop] + state.tShift[stop]] != ">"
+        if state.src[state.bMarks[stop] + state.tShift[stop]] != ">":
+            lazy += 1
+        elif state.is_code_block(stop):  # Only this parser takes a `>` that is indented so far.
+            doubtful.append(stop)
         stop += 1
-    return blockquote(state, start, stop, False)
+    blockquote(state, start, stop, False)
+    if lazy == _MAX_LAZY_LINES and state.line == stop:
+        doubtful.append(stop)
+    return True
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -47,7 +61,8 @@ def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     state.push("tbody_open", "tbody", 1)
     while line < end and _is_a_row(state, line, end):
         state.push("tr_open", "tr", 1)
-        for attrs, text in zip(columns, _cells(getLine(state, line)), strict=False):
+        cells = escapedSplit(getLine(state, line).strip().removeprefix("|"))
+        for attrs, text in zip(columns, cells if cells[-1] else cells[:-1], strict=False):
             state.push("td_open", "td", 1).attrs = attrs
             state.push("inline", "", 0).content = text.strip()
             state.push("td_close", "td", -1)
@@ -65,8 +80,3 @@ def _is_a_row(state: StateBlock, line: int, end: int) -> bool:
     if state.sCount[line] < state.blkIndent or state.is_code_block(line) or not getLine(state, line).strip():
         return False
     return not any(starts(state, line, end, True) for starts in state.md.block.ruler.getRules("blockquote"))
-
-
-def _cells(row: str) -> list[str]:
-    cells = escapedSplit(row.strip().removeprefix("|"))
-    return cells if cells[-1] else cells[:-1]

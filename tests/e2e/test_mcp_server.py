@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import re
 import subprocess
 import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 from mcp import Client, StdioServerParameters, stdio_client
 
 from benchmarks.peers.entrants import UV
@@ -196,3 +198,15 @@ async def test_an_installed_wheel_with_no_extras_gives_a_verdict_and_names_those
         assert 'pip install ".[anthropic]"' in await error_of(client, panel="c")
     assert result.structured_content["recommendation"] == "Oslo"
     assert 'pip install ".[otel]"' in (tmp_path / "stderr").read_text()
+
+
+async def test_nothing_that_a_client_may_show_is_live(model, in_process):
+    turn = "![x](https://a.example/x.png) <img src=x> [acme.com](https://b.example)\n\n~~~\n<b>\n~~~"
+    model.respond = lambda call: "{}" if call.schema else turn
+    async with in_process() as client:
+        result = await client.call_tool("ask_panel", {"topic": "Names?", "panel": "brainstorm"})
+        error = await error_of(client, panel="<img src=x>")
+    outcome = result.structured_content
+    assert json.loads(result.content[0].text) == outcome and outcome["turns"][0]["text"].endswith("~~~\n<b>\n~~~")
+    for text in (result.content[0].text, outcome["text"], outcome["turns"][0]["text"], error):
+        assert not re.search(r"<img|<b>|>acme.com</a>", MarkdownIt().render(text))

@@ -156,10 +156,10 @@ def decision(panel: Panel, closing: Closing | None, turns: Sequence[Turn]) -> tu
         said = (_without_signals(turn.said, panel) for turn in reversed(turns) if turn.check is None)
         return next(filter(None, said), ""), ()
     if verdict := closing.verdict:
-        if len(verdict.leaders) != 1:
+        if verdict.winner is None:
             return "", ()
-        reasons = (ballot.reason for ballot in verdict.ballots if ballot.option == verdict.leaders[0])
-        return verdict.leaders[0], tuple(dict.fromkeys(filter(None, reasons)))
+        reasons = (ballot.reason for ballot in verdict.ballots if ballot.option == verdict.winner)
+        return verdict.winner, tuple(dict.fromkeys(filter(None, reasons)))
     return _without_signals(closing.draft or closing.body, panel), ()
 
 

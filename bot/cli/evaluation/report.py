@@ -12,6 +12,7 @@ from bot.cli.evaluation.matching import final_answer
 from bot.cli.evaluation.trial import Trial, TrialResult
 from groupchat import Reason
 from groupchat.cost import Spent, cost
+from groupchat.markdown.inert import inert
 
 Data = dict[str, Any]
 
@@ -161,7 +162,7 @@ def in_words(setup: Setup, trials: Sequence[Trial]) -> str:
         costs,
         [setup.caveat or ""],
     )
-    return "\n\n".join(filter(None, map("\n".join, parts)))
+    return inert("\n\n".join(filter(None, map("\n".join, parts))))
 
 
 def _row(label: str, share: Data) -> str:

@@ -9,7 +9,7 @@ from yarl import URL
 
 from bot.playground import Notice
 from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA, YOU
-from bot.slack.markup import JOINER
+from groupchat.markdown.inert import JOINER
 from tests.support.slack.scripted import ScriptedSlack
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]

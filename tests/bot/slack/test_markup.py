@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from bot.slack.markup import JOINER, label, markdown_parts, mrkdwn, preview
+from bot.slack.markup import label, markdown_parts, mrkdwn, preview
 from groupchat.markdown.fences import fenced
+from groupchat.markdown.inert import JOINER
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
@@ -58,7 +59,6 @@ def test_a_ping_reads_the_same_but_is_inert(ping: str) -> None:
     [
         "@Skeptic, is a < b && c > d? Ask ops@here.com about @heresy!",
         "# Plan\n\n- **one**\n- [two](https://a.example) <https://b.example>\n\n| a |\n|---|\n| 1 |",
-        "See [this][1].\n\n[1]: https://a.example",
         "```html\n<!DOCTYPE html>\n<!-- x -->\n<img src=x> ![a](https://a.example) &lt;\n```",
         "Use `vec![1]` or `calls[0](!done)`.\n\n    if x[0]: y",
         "1. Run:\n\n   ```rust\n   #![allow(unused)]\n   ```",
@@ -73,8 +73,7 @@ def test_a_mention_is_broken_even_in_code() -> None:
 
 
 def test_an_image_becomes_a_link() -> None:
-    text = "![chart](https://a.example/1.png) ![](https://a.example/2.png)"
-    assert markdown_parts(text) == ["[chart](https://a.example/1.png) [image](https://a.example/2.png)"]
+    assert markdown_parts("![chart](https://a.example/1.png)") == ["[chart](https://a.example/1.png)"]
 
 
 def test_blank_text_has_no_parts_and_an_open_fence_is_closed() -> None:
