@@ -13,6 +13,7 @@ from groupchat import names
 from groupchat.answers import markers
 from groupchat.answers.markers import label_at
 from groupchat.answers.scaffolding import Setting, StartFinder, without_closing_tags
+from groupchat.answers.structured import read_structured
 from groupchat.events import Mark
 from groupchat.markdown.fences import HIDDEN, without_code
 from groupchat.markdown.text import printable
@@ -20,6 +21,7 @@ from groupchat.markdown.text import printable
 _LOOP_PROBE, _LEAST_LOOP, _LEAST_REPEATS = 100, 300, 5
 _SENTENCE_END = re.compile(r"[.!?。！？]+(?!\w)|[。！？]|(?=\n)")
 _FIRST_PERSON = re.compile(r"\W*+(?:\S++ ++){0,2}?(?:(?:I|[Ii]ch|[Jj]e|[Yy]o|[Яя])\b|Me too|[我私])")
+_OPENS_WITH_JSON = re.compile(r"""\s*+(?:```\w*+\s*+)?[{[]\s*+["'{]""")
 _LEAD_IN = re.compile(r"\s*#|.*[:：][*_\s]*\Z")
 
 
@@ -37,6 +39,9 @@ def without_thinking(text: str, *, cut_short: bool = False) -> str:
     """Removes the thinking from the start of an answer that code reads and people do not see."""
     start = StartFinder(printable(text), cut_short)
     start.skip_thinking()
+    halves = (start.text[: start.at], start.rest)
+    if start.at and _OPENS_WITH_JSON.match(text) and not all(read_structured(half).exact for half in halves):
+        return start.text.strip()  # The marker is in one of the answer's strings, or after the only answer.
     return start.rest.strip()
 
 

@@ -14,7 +14,16 @@ _NOTHING = re.compile(
     r"|нечего|ничего)\b|没有|ありません|なし|없",
     re.IGNORECASE,
 )
-_SOMETHING = re.compile(r"\b(?:but|except|however|though|unless|only)\b|[\d?？`]", re.IGNORECASE)
+_COURTESY = re.compile(
+    r"(?:[^\w?？`]|_|[我没有更多其他什么要可以补充的了特に追加することはありませんなし추가할내용이없습니다음]|(?:pass|i|we|ve|ll|s|t"
+    r"|have|has|do|don|not|no|is|are|been|so|will|to|at|on|for|from|of|the|this|that|it|my|me|side|end|here|now|right"
+    r"|time|round|nothing|anything|everything|all|already|covered|said|add|say|contribute|new|more|further|else|other"
+    r"|additional|useful|substantive|points?|comments?|thoughts|input|concerns|objections|questions|thanks|thank|you"
+    r"|ich|habe|nichts|mehr|hinzuzufügen|je|n|ai|rien|à|ajouter|tengo|nada|más|mais|que|a|añadir|agregar|acrescentar"
+    r"|niente|nulla|da|aggiungere|niets|toe|te|voegen|мне|больше|нечего|ничего|добавить)\b)*+",
+    re.IGNORECASE,
+)
+"""Matches a line of these words alone. Any other word may say something, so the turn is then posted."""
 
 
 def is_pass(text: str) -> bool:
@@ -23,7 +32,7 @@ def is_pass(text: str) -> bool:
         return False
     if names.canonical(text) == "pass":
         return True
-    return bool(_SAYS_PASS.search(text) and _NOTHING.search(text) and not _SOMETHING.search(text))
+    return bool(_SAYS_PASS.search(text) and _NOTHING.search(text) and _COURTESY.fullmatch(text))
 
 
 def closing_line(text: str) -> str:

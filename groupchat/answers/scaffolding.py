@@ -12,6 +12,8 @@ from groupchat.markdown.fences import HIDDEN, without_code
 
 _SPACE = re.compile(r"\s*")
 _BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+(?: {1,3}(?! ))?")
+_ONLY_TAGS = re.compile(r"(?:\s|<[^<>\s]*+>)*+")
+_INSIDE_A_SENTENCE = re.compile(r"""(?<=\w )|(?<=[`"'“‘(])""")
 _MOST_LAYERS, _LEAST_LAYERS = 50, 6
 _MOST_READ = 500_000
 """A budget of characters. Each layer may mean reading the whole reply, so a very long one gets fewer layers."""
@@ -83,10 +85,14 @@ class StartFinder:
         return space.end()
 
     def skip_thinking(self) -> None:
-        """Skips thinking, even with no opening marker, since some servers put that marker in the prompt."""
+        """Skips thinking. A closing marker alone may end thinking that the prompt opened, or follow the answer."""
         end = next(markers.used_in(self.text, markers.THINKING_ENDS), None)
         if end and not markers.THINKING_STARTS.search(self.text, 0, end.start()):
-            self.at = end.end()
+            if not self.unfinished and _ONLY_TAGS.fullmatch(self.text, end.end()):
+                self.text = self.text[: end.start()]
+            else:
+                self.marks += [Mark.THINKING] if end.start() > self._next else []
+                self.at = end.end()
         self._thinking()
 
     def skip_scaffolding(self, setting: Setting, *, streaming: bool) -> None:
@@ -107,13 +113,11 @@ class StartFinder:
         end = next((end for end in ends if not markers.sentence_goes_on(end)), None)
         if markers.sentence_goes_on(start) and not self.unfinished and not self._encloses(start, end):
             return False
-        if end:
-            self.at = end.end()
-        elif first := markers.THINKING_ENDS.search(self.text, start.end()):
-            self.at = first.end()
-            self.marks.append(Mark.THINKING)  # It may have been the subject of the sentence that follows.
-        else:
-            self.at = len(self.text)
+        passed = list(markers.THINKING_ENDS.finditer(self.text, start.end(), end.start() if end else len(self.text)))
+        if passed and not (end and all(_INSIDE_A_SENTENCE.match(self.text, each.start()) for each in passed)):
+            self.marks.append(Mark.THINKING)  # It is unclear which marker ended it.
+        end = end or next(iter(passed), None)
+        self.at = end.end() if end else len(self.text)
         return True
 
     def _encloses(self, start: re.Match[str], end: re.Match[str] | None) -> bool:
@@ -156,6 +160,8 @@ class StartFinder:
             self.marks.append(Mark.DIALOGUE)
         elif end and follows and _is_from_the_prompt(tag["tag"].lower(), inside, setting):
             self.at = end.end()
+            if inside not in setting.task and not inside.startswith(f"You are {setting.speaker}"):
+                self.marks.append(Mark.ECHO)
         elif not end and not is_own and (echo := self._end_of_any(setting.said_by(tag["name"] or ""), self.at)):
             self._skip_echo(echo)
         elif streaming and not is_own:

@@ -13,6 +13,7 @@ from groupchat.answers import words as answers_words
 from groupchat.answers.cleaning import Cleaned, clean, without_thinking
 from groupchat.answers.scaffolding import Setting
 from groupchat.answers.streaming import Draft
+from groupchat.answers.structured import read_structured
 from groupchat.events import Mark
 from groupchat.markdown.fences import fenced
 from groupchat.prompting.frames import frame
@@ -92,13 +93,15 @@ SCAFFOLDING = [
     f"Critic: {CRITIC}\n\n{{}}",
     f"{CRITIC}\n\n{{}}",
     f"<task>\n{TASK}\n</task>\n{{}}",
-    "<task>Your turn. §</task>\n{}",
+    "<task>You are PM. §</task>\n{}",
     f"{TASK}\n\n{{}}",
 ]
 TAKEN_BACK = [
     '<agent name="PM">\nSoon.\n</agent>\n{}',
-    "Hmm. §.</think>\n\n{}",
-    "analysis§.assistantfinal\n{}",
+    "{}\n</think>",
+    "{}</reasoning>\n\n",
+    "</think>\n{}",
+    "<response>{}\n[/THINK]\n</response>",
     "<task>\n{}\n</task>",
     "{}\n</agent>",
 ]
@@ -128,6 +131,12 @@ def test_a_reply_in_one_of_the_prompts_tags_is_not_taken_for_an_echo():
         ("Dev: Never.\nPM: Ship.", "Ship.", Mark.DIALOGUE),
         ("Ship.<|im_end|>\n<|im_start|>user\nThanks", "Ship.", Mark.DIALOGUE),
         ("Ship.\n<think>Or not?</think>\nIn May.", "Ship.\n\nIn May.", Mark.THINKING),
+        ("Never.\n</think>\nShip.", "Ship.", Mark.THINKING),
+        ("Hmm.</think>\n\nShip.", "Ship.", Mark.THINKING),
+        ("analysisHmm.assistantfinal\nShip.", "Ship.", Mark.THINKING),
+        ("<think>Hmm.</think> never.\n</think>\nShip.", "Ship.", Mark.THINKING),
+        ("<task>You answer for the delay.</task>\nShip.", "Ship.", Mark.ECHO),
+        ("<topic>Never.</topic>\nShip.", "Ship.", Mark.ECHO),
         ("Ship.\n<think>\nOr not", "Ship.", Mark.THINKING),
         (f'<agent name="Critic">{CRITIC}</agent>', "", Mark.ECHO),
     ],
@@ -184,6 +193,21 @@ def test_a_character_that_could_steer_a_terminal_leaves_a_sign():
 def test_a_structured_answer_loses_its_thinking_and_keeps_the_tags_that_it_speaks_of():
     answer = '{"note": "Done.</think>", "more": "It has a <think> tag."}'
     assert without_thinking(f"<thought>{{}}</thought>\n{answer}") == without_thinking(answer) == answer
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"a": [{"b": "B"}]}\n</think>',
+        '```json\n{"a": [{"b": "B"}]}\n```\n</think>\nI hope that helps.',
+        '{"c": "It ends. </think> Then", "a": [{"b": "B"}]}',
+        'Or {"a": 1}?\n</think>\n{"a": [{"b": "B"}]}',
+        '{"a": 1}\n</think>\n{"a": [{"b": "B"}]}',
+    ],
+)
+def test_a_structured_answer_is_not_lost_to_a_closing_marker_alone(reply):
+    found = read_structured(without_thinking(reply))
+    assert found.exact and found.value["a"] == [{"b": "B"}]
 
 
 words_of_prose = st.text("abcdefghij ÄéЖ中,.!?'-()0123456789", min_size=1, max_size=60).map(lambda text: f"So {text}.")

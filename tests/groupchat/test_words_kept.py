@@ -77,7 +77,14 @@ async def test_a_pass_with_a_courtesy_is_a_pass(model, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Do not ship on Friday.\n\nPASS", "Nothing new, but it is illegal.\nPASS", "Tests: PASS"]
+    "text",
+    [
+        "Do not ship on Friday.\n\nPASS",
+        "Nothing new, but it is illegal.\nPASS",
+        "Tests: PASS",
+        "Nothing in the lease allows it. PASS",
+        "PASS. Floods are not covered.",
+    ],
 )
 async def test_words_that_say_something_are_not_lost_to_a_pass(model, text):
     assert (await Table(model, max_turns=1).says(text).play()).turns == [("Ann", text)]
