@@ -14,7 +14,8 @@ from string import ascii_lowercase
 from redis.asyncio import Redis
 
 from bot.decisions import search as decisions
-from bot.decisions.store import Decision, everything, save
+from bot.decisions.record import Decision
+from bot.decisions.store import everything, save
 from bot.embedded.valkey import embedded_redis
 from bot.store.database import Database, Thread
 from bot.store.incoming import Advice, Version
@@ -39,7 +40,7 @@ def _decision(number: int) -> Decision:
     choice = f"{_prose(8)} case{number} {('north', 'south')[number % 2]}"
     advice = Advice(question=_prose(15), assumptions=(_prose(15), _prose(15)), would_change=_prose(15))
     version = Version(id=str(number), at=at, by=by, choice=choice, reason=_prose(30), advice=advice)
-    return Decision(thread=Thread(CHANNEL, f"{at}.000000"), place=CHANNEL, starter=by, versions=(version,))
+    return Decision.of(version, Thread(CHANNEL, f"{at}.000000"), CHANNEL, by)
 
 
 def _jobs(db: Database) -> dict[str, tuple[Callable[[], Awaitable[list[Decision]]], int]]:
@@ -81,7 +82,8 @@ async def main(folder: Path) -> None:
         db = Database(client, "bench", "T1", 86_400)
         for start, size in zip((0, *SIZES), SIZES, strict=False):
             for number in range(start, size):
-                await save(db, _decision(number))
+                decision = _decision(number)
+                await save(db, decision.thread, [decision])
             for name, job in _jobs(db).items():
                 rows.setdefault(name, []).append(await _milliseconds(*job))
         megabytes = (await client.info("memory"))["used_memory"] / 1e6

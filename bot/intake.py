@@ -11,8 +11,9 @@ from bot.slack import manifest, replies, words
 from bot.slack.api import Json
 from bot.slack.messages import DecisionButton, parse_button
 from bot.slack.people import team_of
+from bot.slack.poster import post_id
 from bot.slack.reading import attachments, from_message, mentions, message_text, quotes, typed
-from bot.store import threads
+from bot.store import copies, threads
 from bot.store.database import Thread
 from bot.store.incoming import EditId, Incoming
 from groupchat import clock
@@ -40,9 +41,7 @@ class Intake:
             case {"subtype": "message_changed", "channel": str(channel), "message": dict(message)}:
                 await self._edited(channel, message, event, shared)
             case {"subtype": "message_deleted", "channel": str(channel), "deleted_ts": str(ts)}:
-                before = event.get("previous_message") or {}
-                if before.get("bot_id") != self.me.bot or not before.get("thread_ts") or before["thread_ts"] == ts:
-                    await self._deleted(channel, before.get("thread_ts") or ts, ts, event)
+                await self._deleted(channel, (event.get("previous_message") or {}).get("thread_ts") or ts, ts, event)
             case {"type": "message" | "app_mention", "channel": str(channel), "ts": str()}:
                 await self._message(channel, event, shared)
             case {"type": "reaction_added", "item": {"channel": str(channel), "ts": str(ts)}, "user": str(user)}:
@@ -72,7 +71,8 @@ class Intake:
         thread = Thread(channel, root) if root else await threads.thread_of(self.db, channel, ts)
         # A decision outlasts its thread's record, so its buttons open one as a mention does.
         opens = isinstance(parse_button(action["value"]), DecisionButton)
-        return thread, act("click", action.get("action_ts"), body["user"]["id"], action["value"], mentioned=opens)
+        click = act("click", action.get("action_ts"), body["user"]["id"], action["value"], mentioned=opens)
+        return thread, click.model_copy(update={"about": ts}) if opens else click
 
     async def _message(self, channel: str, message: Json, shared: bool) -> None:
         if message.get("bot_id") == self.me.bot:
@@ -125,27 +125,34 @@ class Intake:
     async def _edited(self, channel: str, message: Json, event: Json, shared: bool) -> None:
         """Stores an edit. Slack also reports a change when a message gains a reply or an empty preview."""
         before = event.get("previous_message") or {}
-        if all(message.get(part) == before.get(part) for part in ("text", "blocks", "attachments", "files")):
-            return
-        if not await self._services.people.wrote(message):
+        is_same = all(message.get(part) == before.get(part) for part in ("text", "blocks", "attachments", "files"))
+        if is_same or self._only_counts(message):
             return
         same_words = message_text(message) == message_text(before)
         if same_words and _attached(message) == _attached(before):
             return
         thread = Thread(channel, message.get("thread_ts") or message["ts"])
+        only_adds = same_words and _attached(message) >= _attached(before)  # As when Slack adds a preview.
+        had_said = None if only_adds else await self._reach_copies(thread, message["ts"], before)
         made = float(event.get("event_ts") or event.get("ts") or clock.now())
         mention_is_new = bool(before) and mentions(message, self.me) and not mentions(before, self.me)
-        if not mention_is_new and not await threads.is_known(self.db, thread):
+        opens = had_said is not None
+        if message.get("bot_id") == self.me.bot or not (
+            mention_is_new or opens or await threads.is_known(self.db, thread)
+        ):
             return
         incoming = from_message(message, channel, self.me)
-        edit = partial(Incoming, kind="edit", id=str(EditId(incoming.id, made)), sent=made, about=incoming.id)
-        if refusal := await self._services.access.refusal(incoming.user, channel, team_of(message), shared=shared):
+        id_ = str(EditId(incoming.id, made))
+        edit = partial(Incoming, kind="edit", id=id_, sent=made, about=incoming.id, before=had_said or "")
+        if not await self._services.people.wrote(message):
+            await self.store(
+                thread, edit(text=incoming.text, files=incoming.files, quotes=incoming.quotes), opens=opens
+            )
+        elif refusal := await self._services.access.refusal(incoming.user, channel, team_of(message), shared=shared):
             if mention_is_new:
                 await self.tell(thread, incoming, refusal)
-            if same_words and _attached(message) >= _attached(before):
-                return  # Slack added a preview.
-            # They can take their words back, but not put new ones before the panel.
-            await self.store(thread, edit(user=incoming.user))
+            if not only_adds:  # They can take their words back, but not put new ones before the panel.
+                await self.store(thread, edit(user=incoming.user), opens=opens)
         else:
             edited = edit(
                 user=incoming.user,
@@ -155,12 +162,32 @@ class Intake:
                 files=incoming.files,
                 quotes=incoming.quotes,
             )
-            await self.store(thread, edited, opens=mention_is_new)
+            await self.store(thread, edited, opens=opens or mention_is_new)
+
+    def _only_counts(self, message: Json) -> bool:
+        """Whether it is one of our status messages or tallies, which change all the time and repeat nobody's words."""
+        name = (post_id(message) or "").partition(".")[2]
+        return message.get("bot_id") == self.me.bot and name.startswith(("status-", "tally-"))
 
     async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:
         """Stores a deletion, whoever wrote the message and however often Slack reports it."""
-        sent = float(event.get("event_ts") or clock.now())
-        await self.store(Thread(channel, root), Incoming.deletion(ts, sent))
+        thread, before = Thread(channel, root), event.get("previous_message") or {}
+        had_said = await self._reach_copies(thread, ts, before)
+        if before.get("bot_id") != self.me.bot or root == ts:
+            deletion = Incoming.deletion(ts, float(event.get("event_ts") or clock.now()), had_said or "")
+            await self.store(thread, deletion, opens=had_said is not None)
+
+    async def _reach_copies(self, thread: Thread, ts: str, before: Json) -> str | None:
+        """Withdraws other threads' copies of a message that has changed.
+
+        Its own thread may have one in a decision, which outlasts the log. Then this gives what the message had said.
+        """
+        # A link to a reply need not name its thread, and is then filed under the reply itself.
+        withdrawals = (
+            self._services.withdraw_copies(one, copies.message(ts)) for one in {thread, thread._replace(ts=ts)}
+        )
+        has_decisions, _ = await asyncio.gather(threads.has_decisions(self.db, thread), asyncio.gather(*withdrawals))
+        return from_message({**before, "ts": ts}, thread.channel, self.me).text if has_decisions else None
 
     async def to_all(self, channel: str, incoming: Incoming) -> int:
         """Stores the item for every thread in the channel that has a run going, and returns how many there are."""

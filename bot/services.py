@@ -12,7 +12,7 @@ from bot.slack.api import Identity, Json, Slack, SlackError
 from bot.slack.editor import Editor
 from bot.slack.people import Access, People
 from bot.slack.replies import Sessions
-from bot.store import threads
+from bot.store import copies, threads
 from bot.store.admission import Admission, Limits
 from bot.store.database import Broadcast, Database, Thread
 from bot.store.incoming import Incoming
@@ -20,7 +20,7 @@ from bot.store.jobs import Jobs
 from bot.store.queue import Queue, WakeUp
 from bot.store.rates import Rates, SharedCooldowns
 from bot.store.threads import Put
-from groupchat import Models, Toolbox
+from groupchat import Models, Toolbox, clock
 from groupchat.catalog import PanelSet
 from groupchat.events import FORMAT
 
@@ -68,6 +68,11 @@ class Services:
         stored = await threads.put(self.db, thread, incoming, opens=opens)
         await self.wake(thread, stored)
         return stored is not Put.REFUSED
+
+    async def withdraw_copies(self, thread: Thread, origin: str) -> None:
+        """Tells each discussion that copied this part of the thread that it has changed, or with `ALL` is forgotten."""
+        for copy in await copies.of(self.db, thread, origin):
+            await self.deliver(copy.into, Incoming.withdrawal(copy.id, clock.now(), is_gone=origin == copies.ALL))
 
     async def wake(self, thread: Thread, stored: Put) -> None:
         """Gets a worker to read what was just put in the thread's inbox."""

@@ -23,7 +23,7 @@ class Holds(Enum):
     NO_WORDS = auto()
     """An id, a code, a setting or our own wording."""
     LABEL = auto()
-    """The name of a person or of a file, or a link."""
+    """The name of a person or of a file, or a link. The last two are replaced when their message is deleted."""
     PERSON = auto()
     """A person's message. A host keeps it beside the log, where an edit or a deletion reaches it."""
     SOURCE = auto()

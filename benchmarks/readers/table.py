@@ -12,11 +12,12 @@ import httpx2
 
 from benchmarks.readers import syntax
 from benchmarks.readers.fuzzing import Reader
-from bot.decisions import dates, recording
-from bot.decisions import search as decisions
+from bot.decisions import dates
+from bot.decisions import typed as typed_decisions
 from bot.playground.fake_slack import markup as typing_in
 from bot.playground.fake_slack.workspace import Workspace
 from bot.playground.ui import render
+from bot.poll import verdicts
 from bot.slack import markup, reading
 from bot.threads import export
 from groupchat import FileError, names, parse_panel
@@ -162,7 +163,7 @@ _FROM_PEOPLE = (
         syntax.SPEECH,
     ),
     Reader("search terms", _all(search_terms.key_terms, speech.stems), MESSAGE, syntax.SPEECH),
-    Reader("questions", _all(decisions.question_in, markers.questions_in), MESSAGE, syntax.SPEECH),
+    Reader("questions", _all(verdicts.question_in, markers.questions_in), MESSAGE, syntax.SPEECH),
     Reader("links", lambda text: list(links_in(text)), MESSAGE, syntax.SPEECH),
     Reader(
         "options in a topic",
@@ -171,7 +172,9 @@ _FROM_PEOPLE = (
         syntax.SPEECH,
     ),
     Reader("dates", lambda text: dates.read_date(text, date(2030, 1, 1)), FIELD, syntax.DATE, (dates.BadDate,)),
-    Reader("typed decisions", _all(recording._OWNER.search, recording._REVIEW.search), MESSAGE, syntax.DECISION),
+    Reader(
+        "typed decisions", _all(typed_decisions._OWNER.search, typed_decisions._REVIEW.search), MESSAGE, syntax.DECISION
+    ),
     Reader("panels", parse_panel, 10 * FIELD, syntax.YAML, (FileError,)),
     Reader(
         "conditions",

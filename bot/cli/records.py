@@ -10,8 +10,8 @@ from typing import Any
 
 from bot.decisions import store as stored_decisions
 from bot.decisions import words as decision_words
+from bot.decisions.record import Decision
 from bot.decisions.search import matching
-from bot.decisions.store import Decision
 from bot.embedded.valkey import embedded_redis, running_url
 from bot.errors import SetupError
 from bot.setup.config import load_config
@@ -94,7 +94,8 @@ def _decision_as_json(team: str, decision: Decision) -> dict[str, Any]:
 def _version_as_json(version: Version) -> dict[str, Any]:
     at = datetime.fromtimestamp(version.at, UTC).isoformat(timespec="seconds")
     said = version.model_dump(mode="json", include={"by", "choice", "reason", "owner", "review"})
-    return {"at": at, **said, **version.advice.model_dump(mode="json"), "team_votes": version.advice.tally}
+    advice = version.advice.model_dump(mode="json", exclude={"question_id"})
+    return {"at": at, **said, **advice, "team_votes": version.advice.tally}
 
 
 async def usage(settings: Settings, days: int, *, as_json: bool, playground: bool) -> str:

@@ -3,24 +3,25 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from bot.decisions import dates, search, store, words
-from bot.decisions.store import Decision
+from bot.decisions import dates, record, search, store, words
+from bot.decisions.record import Decision
+from bot.decisions.recording import rebased
 from bot.intake import Intake
+from bot.poll import verdicts
 from bot.poll import words as poll_words
 from bot.services import Services
 from bot.slack.api import Json
 from bot.slack.forms import Mistakes, Values, at_fields, choice_field, field, modal, text_field, values_in
 from bot.slack.markup import line
-from bot.slack.messages import DecisionButton, PollButton, context, parse_button, section
+from bot.slack.messages import Button, DecisionButton, PollButton, context, parse_button, section
 from bot.slack.words import try_again
 from bot.store import threads
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.incoming import Advice, Incoming, Version
 from groupchat import clock
 from groupchat.events import UnreadableRecord
-from groupchat.host import Snapshot
 from groupchat.speech.options import lettered
 
 CALLBACK = "decision"
@@ -34,13 +35,30 @@ def opens_it(value: str) -> bool:
     return isinstance(button, PollButton | DecisionButton) and button.action in ("record", "amend")
 
 
+class _Kept(NamedTuple):
+    """What a form brings back with its submission."""
+
+    thread: str
+    poll: int | None
+    """The verdict whose button opened it."""
+    opened: float
+    clock_offset: float
+    decision: str = ""
+    based_on: str | None = None
+    """The id of the version that it shows, or empty if there was no decision yet."""
+
+
+class _Refused(Exception):
+    """Why the form does not open."""
+
+
 class DecisionForm:
     def __init__(self, services: Services, intake: Intake) -> None:
         self._services, self._intake = services, intake
 
-    async def _stored(self, thread: Thread) -> tuple[Snapshot, Decision | None]:
+    async def _stored(self, thread: Thread) -> tuple[dict[int, Advice], list[Decision]]:
         db = self._services.db
-        return Snapshot().after(await threads.read_log(db, thread)), await store.load(db, thread)
+        return verdicts.verdicts_in(await threads.read_log(db, thread)), await store.load(db, thread)
 
     async def open(self, body: Json) -> None:
         """Opens the form. Slack allows three seconds from the click for that, so no worker is asked."""
@@ -48,21 +66,21 @@ class DecisionForm:
             return
         thread, incoming = click
         button = parse_button(incoming.text)
-        poll_id = button.poll if isinstance(button, PollButton) else None
-        why_not = await self._services.access.refusal(incoming.user, thread.channel, body["user"].get("team_id"))
         try:
-            state, decision = await self._stored(thread)
-            why_not = why_not or _obstacle(poll_id, state, decision)
-        except UnreadableRecord:
-            why_not = why_not or words.UNREADABLE
-        if why_not:
-            await self._intake.tell(thread, incoming, why_not)
+            if why := await self._services.access.refusal(incoming.user, thread.channel, body["user"].get("team_id")):
+                raise _Refused(why)
+            advice, decision = _behind(button, incoming.about, *await self._stored(thread))
+        except (_Refused, UnreadableRecord) as why:
+            await self._intake.tell(thread, incoming, str(why) if isinstance(why, _Refused) else words.UNREADABLE)
             return
-        blocks = _blocks(*_basis(state, decision, poll_id), decision, incoming.user)
+        poll_id = button.poll if isinstance(button, PollButton) else None
+        ids = (decision.id, decision.current.id) if decision else ("", "")
+        kept = _Kept(str(thread), poll_id, incoming.sent, incoming.sent - clock.now(), *ids)
+        blocks = _blocks(advice, decision, incoming.user)
         view = {
             **modal("", words.AMEND_TITLE if decision else poll_words.RECORD, blocks, words.SAVE),
             "callback_id": CALLBACK,
-            "private_metadata": json.dumps([str(thread), poll_id, incoming.sent, incoming.sent - clock.now()]),
+            "private_metadata": json.dumps(kept),
         }
         slack = self._services.slack
         await slack.attempt("views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view)
@@ -70,17 +88,27 @@ class DecisionForm:
     async def submission(self, body: Json) -> dict[str, Any] | None:
         """Stores what was filled in. Whatever is wrong is shown at a field, so that what was typed is still there."""
         view, user = body["view"], body["user"]
-        where, poll_id, opened, clock_offset = json.loads(view["private_metadata"])
-        thread = Thread.parse(where)
+        kept = _Kept(*json.loads(view["private_metadata"]))
+        thread = Thread.parse(kept.thread)
         try:
             if refusal := await self._services.access.refusal(user["id"], thread.channel, user.get("team_id")):
                 raise Mistakes({"own": refusal})
-            fields = await self._fields(thread, poll_id, user["id"], values_in(view))
+            advice, decision = _subject(kept, *await self._stored(thread))
+            shown = decision.version(kept.based_on) if decision else None
+            fields = await self._fields(advice, shown, user["id"], values_in(view))
             # Versions are put in order by Slack's clock, which gives no time for a submission.
-            version = Version(id=f"form:{view['id']}", at=clock.now() + clock_offset, **fields)
+            version = Version(id=f"form:{view['id']}", at=clock.now() + kept.clock_offset, **fields)
+            rebased(version, decision, kept.based_on)
             # As sent when the form was opened, so that a `forget` since then refuses it.
-            save = str(DecisionButton("save"))
-            incoming = Incoming(kind="click", id=version.id, sent=opened, user=user["id"], text=save, decision=version)
+            incoming = Incoming(
+                kind="click",
+                id=version.id,
+                sent=kept.opened,
+                user=user["id"],
+                text=str(DecisionButton("save", kept.decision)),
+                decision=version,
+                based_on=kept.based_on,
+            )
             if not await self._intake.store(thread, incoming, opens=True):
                 raise Mistakes({"own": words.FORGOTTEN_SINCE})
         except Mistakes as mistakes:
@@ -89,15 +117,13 @@ class DecisionForm:
             return at_fields({"own": try_again() if isinstance(error, RedisUnavailable) else words.UNREADABLE})
         return None
 
-    async def _fields(self, thread: Thread, poll_id: int | None, user: str, values: Values) -> dict[str, Any]:
+    async def _fields(self, advice: Advice, before: Version | None, user: str, values: Values) -> dict[str, Any]:
+        """Reads the form's fields. `before` is the version that it showed, whose values stay if left alone."""
         people = self._services.people
-        state, decision = await self._stored(thread)
-        # A verdict that was updated meanwhile has taken the place of the one that the form was opened on.
-        if poll_id is not None and state.poll and state.poll.setup.kind == "update":
-            poll_id = state.poll.id
-        advice, before = _basis(state, decision, poll_id)
         fields: dict[str, Any] = {"advice": advice, "choice": _choice(values, advice, before)}
-        if owner := values.get("owner"):
+        if before and before.owner and values.get("owner") == before.owner.id:
+            fields["owner"] = before.owner
+        elif owner := values.get("owner"):
             if (await people.profile(owner)).get("is_bot") or owner == self._services.slack.me.user:
                 raise Mistakes({"owner": words.OWNER_IS_AN_APP})
             fields["owner"] = await people.person(owner)
@@ -112,20 +138,29 @@ class DecisionForm:
         return {**fields, "by": await people.person(user), "reason": values.get("reason", "")}
 
 
-def _obstacle(poll_id: int | None, state: Snapshot, decision: Decision | None) -> str | None:
-    if poll_id is not None:
-        return None if state.poll and state.poll.id == poll_id else poll_words.out_of_date(state.poll)
-    return None if decision else words.NO_DECISION
+def _behind(
+    button: Button | None, posted: str, on_file: dict[int, Advice], decisions: list[Decision]
+) -> tuple[Advice, Decision | None]:
+    """Finds what a button is about: its question with the latest verdict on that, and the decision so far."""
+    if isinstance(button, PollButton):
+        if (advice := on_file.get(button.poll)) is None:
+            raise _Refused(poll_words.out_of_date(None))
+        if verdicts.latest_on(advice, on_file.values()) is not advice:
+            raise _Refused(poll_words.SUPERSEDED)
+        return advice, record.on_question(decisions, advice)
+    if not isinstance(button, DecisionButton) or not (decision := record.meant_by(decisions, button.decision, posted)):
+        raise _Refused(words.NO_DECISION)
+    return verdicts.latest_on(decision.current.advice, on_file.values()), decision
 
 
-def _basis(state: Snapshot, decision: Decision | None, poll_id: int | None) -> tuple[Advice, Version | None]:
-    """Gives what the form is about, and the version that it starts from. `poll_id` names the button's verdict."""
-    if state.poll and state.poll.id == poll_id:
-        advice = search.advice_on(state, state.poll)
-    else:
-        advice = search.advice_for_amending(state, decision) if decision else Advice()
-    is_the_same_matter = decision and decision.current.advice.question == advice.question
-    return advice, decision.current if decision and is_the_same_matter else None
+def _subject(kept: _Kept, on_file: dict[int, Advice], decisions: list[Decision]) -> tuple[Advice, Decision | None]:
+    """Finds what a submitted form is about now. There may be a newer verdict, or a decision, since it opened."""
+    if kept.poll is not None and not kept.decision:
+        advice = verdicts.latest_on(on_file.get(kept.poll, Advice()), on_file.values())
+        return advice, record.on_question(decisions, advice)
+    if (decision := record.meant_by(decisions, kept.decision, str(kept.opened))) is None:
+        raise Mistakes({"own": words.DELETED_SINCE})
+    return verdicts.latest_on(decision.current.advice, on_file.values()), decision
 
 
 def _value_of(option: str) -> str:
@@ -140,7 +175,8 @@ def _choice(values: Values, advice: Advice, before: Version | None) -> str:
         return own
     if picked == _OTHER:
         raise Mistakes({"own": words.NO_CHOICE})
-    if option := next((option for option in advice.options if _value_of(option) == picked), None):
+    options = (*advice.options, before.choice) if before else advice.options
+    if option := next((option for option in options if _value_of(option) == picked), None):
         return option
     raise Mistakes({"choice": words.OPTIONS_CHANGED})
 
@@ -160,7 +196,8 @@ def _labelled(options: Sequence[str]) -> dict[str, str]:
     }
 
 
-def _blocks(advice: Advice, before: Version | None, decision: Decision | None, user: str) -> list[Json]:
+def _blocks(advice: Advice, decision: Decision | None, user: str) -> list[Json]:
+    before = decision.current if decision else None
     choice = before.choice if before else _likely_choice(advice)
     is_listed = choice in advice.options
     blocks = [section(f"*{words.QUESTION}:* {line(advice.question)}")] if advice.question else []

@@ -1,9 +1,10 @@
 """The messages about a team's decisions. All are mrkdwn, where escaping leaves no way to forge a link."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from bot.decisions import words
-from bot.decisions.store import Decision
+from bot.decisions.record import Decision, Post
 from bot.slack.api import Json, Slack
 from bot.slack.markup import line, linked, mrkdwn
 from bot.slack.messages import DecisionButton, Message, actions, button, context, section
@@ -24,9 +25,11 @@ def confirmed(offer: Json) -> Json:
     return {**offer, "confirm": {**dialog, "style": "danger"}}
 
 
-def _controls() -> list[Json]:
-    delete = confirmed(button(words.DELETE, DecisionButton("delete")))
-    return actions(button(words.AMEND, DecisionButton("amend")), delete)
+def _controls(decision: Decision, post: Post) -> list[Json]:
+    offers = [button(words.AMEND, DecisionButton("amend", decision.id))]
+    if decision.may_be_two and not post.is_review:
+        offers.append(button(words.KEEP_BOTH, DecisionButton("split", decision.id)))
+    return actions(*offers, confirmed(button(words.DELETE, DecisionButton("delete", decision.id))))
 
 
 def _stated(decision: Decision) -> list[Json]:
@@ -39,14 +42,24 @@ def _stated(decision: Decision) -> list[Json]:
     ]
 
 
-def recorded(decision: Decision) -> Message:
+def drawn(decision: Decision, post: Post) -> Message:
+    """Draws one of the decision's posts. Only one of the current version has buttons, and any other says why."""
+    count = 1 + [version.id for version in decision.versions].index(post.version)
+    as_then = decision.model_copy(update={"versions": decision.versions[:count]})
+    message = _review(as_then) if post.is_review else _recorded(as_then)
+    if count == len(decision.versions):
+        return replace(message, blocks=[*message.blocks, *_controls(decision, post)])
+    return Message(words.WAS_AMENDED, [section(words.WAS_AMENDED), *message.blocks])
+
+
+def _recorded(decision: Decision) -> Message:
     *earlier, current = decision.versions
     changed = words.before(earlier[-1].choice) if earlier and earlier[-1].choice != current.choice else ""
-    blocks = [*_stated(decision), *_aside(changed), *_aside(words.advice(decision)), context(words.KEPT), *_controls()]
+    blocks = [*_stated(decision), *_aside(changed), *_aside(words.advice(decision)), context(words.KEPT)]
     return Message(line(f"{words.DECISION}: {current.choice}", 1000), blocks, words.in_full(decision))
 
 
-def review(decision: Decision) -> Message:
+def _review(decision: Decision) -> Message:
     current, advice = decision.current, decision.current.advice
     blocks = [section(f"*{words.REVIEW_IS_DUE}*"), *_stated(decision)]
     if not (advice.assumptions or advice.would_change):
@@ -56,7 +69,7 @@ def review(decision: Decision) -> Message:
     if advice.assumptions:
         listed = "".join(f"\n• {line(each, 2900 // len(advice.assumptions) - 4)}" for each in advice.assumptions)
         blocks.append(section(f"*{words.ASSUMPTIONS}*{listed}"))
-    blocks += [*_field(words.WOULD_CHANGE, advice.would_change), *_controls()]
+    blocks += _field(words.WOULD_CHANGE, advice.would_change)
     in_plain_text = f"{words.REVIEW_IS_DUE}\n{words.in_full(decision)}"
     return Message(line(f"{words.REVIEW_IS_DUE} {current.choice}", 1000), blocks, in_plain_text)
 

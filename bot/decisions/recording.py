@@ -1,16 +1,15 @@
-"""Recording, amending, deleting and reviewing a thread's decision. Only a person records one.
+"""Recording, amending, deleting and reviewing a thread's decisions. Only a person records one.
 
 Each of these is done again if its worker dies, because its inbox item is taken out last. So each is safe to repeat.
 """
 
-import re
+from collections.abc import Sequence
 
-from bot.decisions import dates, messages, search, store, words
-from bot.decisions.store import Decision
+from bot.decisions import changes, messages, record, search, store, words
+from bot.decisions.record import Decision, Post
 from bot.services import Services
+from bot.slack.forms import Mistakes
 from bot.slack.messages import DecisionButton
-from bot.slack.reading import from_message, mentioned_users
-from bot.store.database import Thread
 from bot.store.incoming import Advice, Incoming, Version
 from bot.store.queue import Review
 from bot.thread_input import ThreadInput
@@ -18,128 +17,146 @@ from groupchat import clock
 from groupchat import events as e
 from groupchat.events import UnreadableRecord
 
-_RETRY_SECONDS = 300
-_OWNER = re.compile(r"\bowner(?: is)?:? ?(<@[^<>]+>)", re.IGNORECASE)
-_REVIEW = re.compile(
-    r"""
-    (?:[,;.(\n]\s? | \s(?:[-–—]|and|then)\s(?=review\ (?:on|in|by|next)\ ))  # So not "hold the review on Friday".
-    review(?:\ on|\ by|\ date)?:?\ ([^;()\n]{1,40}?)
-    (?:[,;.]?\ owner\b | [;)\n] | \.\s | \.?\Z)
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
+_CLAIM_SECONDS = 300
 
 
 async def pressed(given: ThreadInput, button: DecisionButton) -> list[e.Event]:
     """Carries out a decision's button, its form or its review, all of which arrive as clicks."""
+    incoming = given.incoming
     try:
-        decision = await store.load(given.services.db, given.lease.thread)
+        decisions = await changes.load(given.services, given.lease.thread)
     except UnreadableRecord:
-        return given.whisper(words.UNREADABLE) if given.incoming.user else []
+        return given.whisper(words.UNREADABLE) if incoming.user else []
+    decision = record.meant_by(decisions, button.decision, incoming.about)
     if button.action == "review":
-        await _review(given, decision)
+        await _review(given, decisions)
+    elif incoming.decision:
+        await _save_form(given, decisions, decision, incoming.decision)
+    elif decision is None:
+        given.whisper(words.NO_DECISION)
     elif button.action == "delete":
-        await _delete(given, decision)
-    elif button.action == "save" and given.incoming.decision:
-        await _record(given, decision, given.incoming.decision)
+        await _delete(given, decisions, decision)
+    elif button.action == "split":
+        await _split(given, decisions, decision)
     return []
 
 
-async def typed(given: ThreadInput, text: str) -> list[e.Event]:
-    """Carries out `decided: TEXT`. An amendment keeps the owner and the review date, unless it names others."""
-    if not text:
-        return given.note(words.how_to_record(given.bot_name))
-    if len(text) > search.MAX_CHOICE:
-        return given.note(words.too_long(len(text), search.MAX_CHOICE))
+def rebased(entry: Version, decision: Decision | None, based_on: str | None) -> Version:
+    """Applies only what was changed in a form to the decision as it is now.
+
+    Raises `Mistakes` where that would undo what someone else did after the form was opened.
+    """
+    if based_on is None or not (decision or based_on):
+        return entry
+    if decision is None:
+        raise Mistakes({"own": words.DELETED_SINCE})
+    if (base := decision.version(based_on)) is None:
+        raise Mistakes({"own": words.changed_since(decision, words.DECISION, decision.current.choice)})
+    kept: dict[str, object] = {}
+    conflicts = {}
+    for block, title, fields in _FIELDS:
+        then, theirs, mine = (getattr(each, fields[0]) for each in (base, decision.current, entry))
+        if mine == then:
+            kept |= {field: getattr(decision.current, field) for field in fields}
+        elif theirs not in (then, mine):
+            conflicts[block] = words.changed_since(decision, title, theirs)
+    if conflicts:
+        raise Mistakes(conflicts)
+    return entry.model_copy(update=kept)
+
+
+_FIELDS = (
+    ("own", words.CHOICE, ("choice",)),
+    ("reason", words.REASON, ("reason",)),
+    ("owner", words.OWNER, ("owner",)),
+    ("review", words.REVIEW_ON, ("review", "review_at")),
+)
+"""Each of the form's blocks, with its title and the fields that it sets."""
+
+
+async def _save_form(given: ThreadInput, decisions: list[Decision], decision: Decision | None, entry: Version) -> None:
+    if not given.incoming.based_on:
+        decision = record.on_question(decisions, entry.advice)
     try:
-        decision = await store.load(given.services.db, given.lease.thread)
-    except UnreadableRecord:
-        return given.note(words.UNREADABLE)
-    incoming, people = given.incoming, given.services.people
-    fields = decision.current.model_dump(include={"owner", "review", "review_at"}) if decision else {}
-    if (owner := _OWNER.search(incoming.text)) and (named := mentioned_users(owner[1])):
-        fields["owner"] = await people.person(named[0])
-    if review := _REVIEW.search(text):
-        profile = await people.profile(incoming.user)
-        try:
-            fields["review"], fields["review_at"] = await dates.review_on(review[1], profile)
-        except dates.BadDate as why:
-            given.whisper(words.recorded_without_a_date(str(why)))
-    fields["advice"] = await _advice(given, decision)
-    # An edit of the message has its id and a later time, and so amends it.
-    id_ = f"{incoming.id}@{incoming.sent:.6f}"
-    await _record(given, decision, Version(id=id_, at=incoming.sent, by=await given.person(), choice=text, **fields))
-    return given.note("")
+        if not (decision and decision.version(entry.id)):
+            entry = rebased(entry, decision, given.incoming.based_on)
+    except Mistakes as mistakes:  # Two forms were saved at the same moment.
+        given.whisper(words.not_saved(mistakes.at.values(), entry))
+    else:
+        await save(given, decisions, decision, entry)
 
 
-async def _record(given: ThreadInput, decision: Decision | None, version: Version) -> None:
+async def save(given: ThreadInput, decisions: list[Decision], decision: Decision | None, version: Version) -> None:
+    """Amends the decision with this version, or with none records a new one, and posts it."""
     services, thread = given.services, given.lease.thread
     if decision is None:
-        place, starter = search.place_of(thread.channel, version.by.id), (*given.state.starters, version.by)[0]
-        decision = Decision(thread=thread, place=place, starter=starter, versions=())
-    versions = {each.id: each for each in (version, *decision.versions)}.values()
-    decision = decision.model_copy(update={"versions": tuple(sorted(versions, key=lambda each: each.at))})
+        starter = (*(each.starter for each in decisions), *given.state.starters, version.by)[0]
+        decision = Decision.of(version, thread, search.place_of(thread.channel, version.by.id), starter)
+    elif not decision.version(version.id):
+        asked = decision.current.advice.model_dump(include={"question", "question_id"}, exclude_defaults=True)
+        decision = decision.amended(version.model_copy(update={"advice": version.advice.model_copy(update=asked)}))
     await given.lease.check()
-    await store.save(services.db, decision)
+    await changes.commit(services, thread, decisions, decisions := changes.replacing(decisions, decision))
     given.audit("decision", change="amended" if len(decision.versions) > 1 else "recorded")
-    await _withdraw_copies(services, thread)
-    await given.replies.post_unlogged(f"decision-{version.id}", messages.recorded(decision))
+    if posted := await _posted(given, f"decision-{version.id}", decision, Post(ts="", version=version.id)):
+        await store.save(services.db, thread, changes.replacing(decisions, posted))
 
 
-async def _advice(given: ThreadInput, decision: Decision | None) -> Advice:
-    """Finds what a typed decision is about: the latest question, or with no panel the thread's first message."""
-    services, thread, state = given.services, given.lease.thread, given.state
-    poll, last = state.poll, state.last_full_run
-    has_verdict = poll and last and (poll.opened.text == last.opened.text or last.setup.kind == "short_answer")
-    if poll and has_verdict and (decision is None or poll.opened.at > decision.current.at):
-        return search.advice_on(state, poll)
-    if decision:
-        return search.advice_for_amending(state, decision)
-    if last:
-        return Advice(question=search.question_of(state, last.opened))
-    if thread.ts == given.incoming.id:
-        return Advice()
-    messages = await services.read_thread(thread) or ()
-    roots = (from_message(each, thread.channel, services.slack.me).text for each in messages if each["ts"] == thread.ts)
-    return Advice(question=search.question_in(await services.people.plain(next(roots, ""))))
+async def _posted(given: ThreadInput, name: str, decision: Decision, post: Post) -> Decision | None:
+    """Posts the decision, and gives it with that post in its list. Gives None if Slack refused."""
+    if (ts := await given.replies.post_unlogged(name, messages.drawn(decision, post))) is None:
+        return None
+    posts = {each.ts: each for each in (*decision.posts, post.model_copy(update={"ts": ts}))}
+    await given.lease.check()
+    return decision.model_copy(update={"posts": tuple(posts.values())})
 
 
-async def erase(services: Services, thread: Thread) -> None:
-    await _withdraw_copies(services, thread)
-    await store.delete(services.db, thread)
-
-
-async def _delete(given: ThreadInput, decision: Decision | None) -> None:
-    if decision is None:
-        given.whisper(words.NO_DECISION)
-    elif refusal := search.refusal_to_delete(given.services, decision, given.incoming.user):
+async def _delete(given: ThreadInput, decisions: Sequence[Decision], decision: Decision) -> None:
+    if refusal := search.refusal_to_delete(given.services, decision, given.incoming.user):
         given.whisper(refusal)
-    else:
-        await erase(given.services, given.lease.thread)
-        given.audit("decision", change="deleted")
-        notice = messages.notice(words.deleted(await given.person()))
-        await given.replies.post_unlogged(f"deleted-{decision.current.id}", notice)
+        return
+    others = [each for each in decisions if each.id != decision.id]
+    await given.lease.check()
+    await changes.commit(given.services, given.lease.thread, decisions, others)
+    given.audit("decision", change="deleted")
+    notice = messages.notice(words.deleted(await given.person(), has_others=bool(others)))
+    await given.replies.post_unlogged(f"deleted-{decision.current.id}", notice)
 
 
-async def _review(given: ThreadInput, decision: Decision | None) -> None:
-    if decision and decision.awaits_review and decision.current.review_at <= clock.now():
-        name = f"review-{decision.versions[0].id}-{decision.current.review}"
-        await given.replies.post_unlogged(name, messages.review(decision))
-        await store.save(given.services.db, decision.model_copy(update={"reviewed": decision.current.review}))
-    else:
-        await store.schedule_review(given.services.db, given.lease.thread, decision)
+async def _split(given: ThreadInput, decisions: Sequence[Decision], decision: Decision) -> None:
+    """Makes a typed amendment a decision of its own. It loses what it only took over from the version before it."""
+    posts = tuple(post for post in decision.posts if post.version == decision.current.id)
+    if not decision.may_be_two or given.incoming.about not in (post.ts for post in posts):
+        given.whisper(words.CHANGED_SINCE)
+        return
+    *_, earlier, last = decision.versions
+    own = {name: value for name, value in last if name in ("choice", "by") or value != getattr(earlier, name)}
+    new = Decision.of(Version(**own | {"advice": Advice()}), decision.thread, decision.place, decision.starter)
+    rest = {"versions": decision.versions[:-1], "posts": tuple(post for post in decision.posts if post not in posts)}
+    after = [*changes.replacing(decisions, decision.model_copy(update=rest)), new.model_copy(update={"posts": posts})]
+    await given.lease.check()
+    await changes.commit(given.services, given.lease.thread, decisions, after)
+    given.audit("decision", change="recorded")
+
+
+async def _review(given: ThreadInput, decisions: list[Decision]) -> None:
+    """Posts each review that is due. One that Slack refuses stays due."""
+    db, thread = given.services.db, given.lease.thread
+    await store.schedule_review(db, thread, decisions)
+    for decision in list(decisions):
+        current = decision.current
+        if decision.awaits_review and current.review_at <= clock.now():
+            post = Post(ts="", version=current.id, is_review=True)
+            if posted := await _posted(given, f"review-{decision.versions[0].id}-{current.review}", decision, post):
+                decision = posted.model_copy(update={"reviewed": current.review, "review_refused_at": 0})
+            elif not decision.review_refused_at:
+                decision = decision.model_copy(update={"review_refused_at": clock.now()})
+            await store.save(db, thread, decisions := changes.replacing(decisions, decision))
 
 
 async def wake_for_reviews(services: Services) -> None:
     """Puts each review that is due in its thread's inbox. The thread is opened again if it has expired."""
-    for review in await services.queue.claim(Review, _RETRY_SECONDS):
+    for review in await services.queue.claim(Review, _CLAIM_SECONDS):
         now = clock.now()
         due = Incoming(kind="click", id=f"review:{now}", sent=now, text=str(DecisionButton("review")))
         await services.deliver(review.thread, due, opens=True)
-
-
-async def _withdraw_copies(services: Services, thread: Thread) -> None:
-    """Deletes the copies that later discussions were given of this thread's decision, as if each were a message."""
-    for into, copy in await store.copies_of(services.db, thread):
-        await services.deliver(into, Incoming.deletion(copy, clock.now()))
-    await store.drop_copies(services.db, thread)

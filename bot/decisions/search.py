@@ -1,28 +1,27 @@
-"""A team's decisions: what goes into one, who may see or delete it, and finding them."""
+"""A team's decisions: who may see or delete one, finding them, and giving them to a new discussion."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from bot.decisions import messages, store, words
-from bot.decisions.store import Decision
+from bot.decisions.record import Decision
+from bot.poll.verdicts import question_in
 from bot.services import Services
 from bot.slack.api import is_direct
 from bot.slack.messages import Message
 from bot.slack.people import channels_of
-from bot.slack.words import SHOWN_AS_TOPIC, THREAD_AS_TOPIC
+from bot.store import copies
+from bot.store.copies import Copy
 from bot.store.database import Database
-from bot.store.incoming import Advice
 from bot.thread_input import ThreadInput
-from groupchat import Person
 from groupchat import events as e
-from groupchat.cards.citations import stated
-from groupchat.host import Poll, Snapshot
 from groupchat.sources.documents import Document, extracted
 from groupchat.speech import terms as search_terms
 
 MAX_CHOICE, MAX_REASON = 1000, 2000
 MOST_LISTED = 10
-_LONGEST_QUESTION = 500
+LISTING = "listing:"
+"""Starts the id of a copy that is a list of decisions. The rest is the `ts` of its post."""
 _MOST_RELATED = 3
 _MOST_TERMS = 30
 _FEW_TERMS = 8
@@ -33,39 +32,12 @@ def place_of(channel: str, user: str) -> str:
     return user if is_direct(channel) else channel
 
 
-def question_in(text: str) -> str:
-    return stated(text, _LONGEST_QUESTION)
-
-
-def question_of(state: Snapshot, opened: e.Opened) -> str:
-    """Gives the run's question. Where the thread itself was the topic, that is the thread's first message."""
-    is_ours = opened.text in (THREAD_AS_TOPIC, SHOWN_AS_TOPIC) and state.entries
-    return question_in(state.entries[0].text if is_ours else opened.text)
-
-
-def advice_on(state: Snapshot, poll: Poll) -> Advice:
-    return Advice(
-        question=question_of(state, poll.opened),
-        options=poll.verdict.options,
-        recommendation=poll.verdict.winner,
-        assumptions=poll.verdict.assumptions,
-        would_change=poll.verdict.would_change,
-        team_votes=tuple(len(poll.voters_for(option)) for option in poll.verdict.options),
-    )
-
-
-def advice_for_amending(state: Snapshot, decision: Decision) -> Advice:
-    """Gives the decision's advice, or the latest verdict and votes if they are on the same question."""
-    kept, latest = decision.current.advice, state.poll and advice_on(state, state.poll)
-    return latest if latest and latest.question == kept.question else kept
-
-
 def refusal_to_delete(services: Services, decision: Decision, user: str) -> str | None:
-    entitled: list[Person | None] = [decision.starter, decision.versions[0].by, decision.current.owner]
-    people = {person.id: person for person in entitled if person}
-    if user in people or user in services.config.admins:
+    admins = services.config.admins
+    people = decision.who_may_delete(admins)
+    if user in admins or any(person.id == user for person in people):
         return None
-    return words.may_not_delete(list(people.values()))
+    return words.may_not_delete(people)
 
 
 class Found(NamedTuple):
@@ -80,8 +52,8 @@ def _sought(query: str) -> list[str]:
 
 def matching(query: str) -> Callable[[Decision], bool]:
     """Makes a test of whether a decision has all of the query's words. It works without the index."""
-    sought = set(_sought(query))
-    return lambda decision: sought.issubset(decision.indexed if decision.is_indexed else decision.terms())
+    sought = _sought(query)
+    return lambda decision: decision.count_of(sought) == len(sought)
 
 
 async def search(db: Database, places: Sequence[str], query: str, most: int = MOST_LISTED) -> Found:
@@ -103,7 +75,7 @@ def heading(found: Found, query: str, *, everywhere: bool) -> str:
     return words.found(len(found.decisions), is_search=bool(_sought(query)), everywhere=everywhere)
 
 
-async def listing(services: Services, channel: str, user: str, query: str) -> Message:
+async def listing(services: Services, channel: str, user: str, query: str) -> tuple[Message, list[Decision]]:
     """Lists the channel's decisions. Nobody else reads a direct message, so there it covers all their channels."""
     places, footnotes, everywhere = [place_of(channel, user)], [], is_direct(channel)
     if everywhere:
@@ -116,7 +88,17 @@ async def listing(services: Services, channel: str, user: str, query: str) -> Me
     elif not found.decisions:
         footnotes.append(words.how_to_record(services.slack.me.name))
     entries = (messages.entry(services.slack, each, with_place=everywhere) for each in found.decisions)
-    return messages.listing(heading(found, query, everywhere=everywhere), entries, footnotes)
+    return messages.listing(heading(found, query, everywhere=everywhere), entries, footnotes), found.decisions
+
+
+async def post_listing(given: ThreadInput, query: str) -> None:
+    """Posts the list in the thread. The post is a copy of each decision in it."""
+    incoming, thread = given.incoming, given.lease.thread
+    message, listed = await listing(given.services, thread.channel, incoming.user, query)
+    if ts := await given.replies.post_unlogged(f"decisions-{incoming.id}@{incoming.sent:.6f}", message):
+        for decision in listed:
+            copy = Copy(copies.decision(decision.id), thread, LISTING + ts)
+            await copies.note(given.services.db, decision.thread, copy)
 
 
 async def brought_into(given: ThreadInput, opened: e.Opened, question: str) -> tuple[list[e.Event], e.Noted | None]:
@@ -127,9 +109,9 @@ async def brought_into(given: ThreadInput, opened: e.Opened, question: str) -> t
     events: list[e.Event] = []
     links = []
     for decision in await related(services.db, place_of(thread.channel, given.incoming.user), question):
-        copy = f"decision:{decision.thread.ts}@{decision.current.at:.3f}"
-        if (id_ := f"{copy}:text") not in given.state.shown:
-            await store.note_copy(services.db, decision.thread, thread, copy)
+        copy = Copy(copies.decision(decision.id), thread, f"decision:{decision.thread.ts}@{decision.current.at:.3f}")
+        if (id_ := f"{copy.id}:text") not in given.state.shown:
+            await copies.note(services.db, decision.thread, copy)
             events.append(e.Shown(id=id_, name=words.source_name(decision), related=True))
             events.append(extracted(id_, Document.of(words.in_full(decision))))
             links.append((decision, services.slack.link(*decision.thread, decision.thread.ts)))

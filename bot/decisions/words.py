@@ -1,17 +1,22 @@
 """The words about a team's decisions. Those in capitals hold no one else's text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
 
-from bot.decisions.store import Decision
+from bot.decisions.record import Decision
 from bot.slack.words import names
+from bot.store.incoming import Version
 from groupchat import Person, wording
 
 AMEND, DELETE, CANCEL, SAVE = "Amend", "Delete", "Cancel", "Save"
-OPEN = "Open the thread"
+OPEN, KEEP_BOTH = "Open the thread", "Keep both decisions"
 
 KEPT = "A decision is kept after its discussion expires, until someone deletes it or the thread is forgotten."
-NO_DECISION = "This thread has no recorded decision."
+NO_DECISION = "There is no recorded decision behind that button any more. It has been deleted."
+WAS_AMENDED = "*No longer current.* This decision has been amended since. Its latest version is further down."
+WAS_DELETED = "This decision has been deleted."
+CHANGED_SINCE = "That decision has changed since. Use the buttons under its latest version."
+DELETED_SINCE = "This decision was deleted after you opened this form, so nothing was recorded."
 UNREADABLE = "A later version of me stored this thread's decision, so I cannot change it. Whoever runs me can upgrade."
 DELETE_TITLE, CONFIRM_DELETE = "Delete this decision?", "It is erased for everyone, with its amendments, for good."
 DELETING = "That decision is being deleted."
@@ -68,11 +73,34 @@ def assumed_for(recommendation: str) -> str:
 
 
 def will_amend(decision: Decision) -> str:
-    return f"This thread has a decision: {decision.current.choice.rstrip('.')}. Saving amends it, and keeps who did so."
+    return f"The decision so far: {decision.current.choice.rstrip('.')}. Saving amends it, and keeps who did so."
 
 
-def deleted(by: Person) -> str:
-    return f"{by.name} deleted this thread's decision. The messages in Slack stay."
+def changed_since(decision: Decision, field: str, value: str | Person | date | None) -> str:
+    if isinstance(value, Person | date):
+        value = value.name if isinstance(value, Person) else day(value)
+    return (
+        f"{decision.current.by.name} saved this decision after you opened this form. "
+        f"To change what they saved, close the form and press {AMEND}. {field}: {value or 'none'}"
+    )
+
+
+def not_saved(conflicts: Iterable[str], entry: Version) -> str:
+    wrote = f"You wrote: {entry.choice}\n{entry.reason}".rstrip()
+    return "\n".join(("Your form was not saved.", *conflicts, wrote))
+
+
+def edited_since(question: str) -> str:
+    return f"{question} (edited after the decision)"
+
+
+def listing_is_stale(me: str) -> str:
+    return f"A decision in this list has since been changed or deleted. For today's list, write `@{me} decisions`."
+
+
+def deleted(by: Person, *, has_others: bool) -> str:
+    which = "one of this thread's decisions" if has_others else "this thread's decision"
+    return f"{by.name} deleted {which}."
 
 
 def may_not_delete(people: Sequence[Person]) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from bot import audit
 from bot.decisions import search
 from bot.decisions import words as decision_words
+from bot.decisions.record import meant_by
 from bot.decisions.store import load_many
 from bot.home import modals, words
 from bot.home.form import MORE, Form, rows_in, values_of
@@ -46,9 +47,10 @@ class Home:
     def __init__(self, services: Services, intake: Intake) -> None:
         self._services, self._db, self._intake = services, services.db, intake
 
-    async def opened(self, user: str) -> None:
+    async def opened(self, user: str, deleting: str = "") -> None:
+        """Draws the tab. It leaves out the decision with the id `deleting`, which a worker is about to delete."""
         try:
-            blocks = await tab(await Rights.of(self._services, user))
+            blocks = await tab(await Rights.of(self._services, user), deleting)
         except (NotAllowed, RedisUnavailable) as error:
             blocks = [section(mrkdwn(_why(error)))]
         await self._show("views.publish", user_id=user, view={"type": "home", "blocks": blocks})
@@ -62,11 +64,13 @@ class Home:
                 longer = modals.panel_form(self._services, values, rows, **kept_in(view))
                 await self._show("views.update", view_id=view["id"], hash=view.get("hash"), view=longer)
             case "home_delete_decision":
+                deleting, outcome = "", decision_words.DELETING
                 try:
-                    outcome = await _delete_decision(await self._rights(body), self._intake, action)
+                    deleting = await _delete_decision(await self._rights(body), self._intake, action)
                 except (NotAllowed, RedisUnavailable) as error:
                     outcome = _why(error)
                 await self._show("views.update", view_id=view["id"], view=modals.notice(outcome))
+                await self._redraw(body["user"]["id"], deleting)
             case pressed:
                 try:
                     if modal := await self._modal(await self._rights(body), pressed, action.get("value", "")):
@@ -114,10 +118,10 @@ class Home:
         except SlackError as error:
             log.warning("Slack refused %s (%s).", method, error.code)
 
-    async def _redraw(self, user: str) -> None:
+    async def _redraw(self, user: str, deleting: str = "") -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(_REDRAW_SECONDS):
-                await self.opened(user)
+                await self.opened(user, deleting)
 
     async def _stored(self, key: str) -> StoredPanel:
         if stored := await team.stored_panel(self._db, key):
@@ -225,12 +229,13 @@ def _why(error: NotAllowed | RedisUnavailable) -> str:
 
 
 async def _delete_decision(rights: Rights, intake: Intake, action: Json) -> str:
-    """Deletes a decision and returns what to say. Unlike the thread's own button, it works in an archived channel."""
-    thread = Thread.parse(action["value"])
-    if not (found := await load_many(rights.services.db, [thread])):
-        return decision_words.NO_DECISION
-    if refusal := search.refusal_to_delete(rights.services, found[0], rights.user):
-        return refusal
-    click = act("click", action.get("action_ts"), rights.user, str(DecisionButton("delete")))
+    """Has a decision deleted, and returns its id. Unlike the thread's own button, it works in an archived channel."""
+    where, _, id_ = str(action["value"]).partition(" ")
+    thread = Thread.parse(where)
+    if (decision := meant_by(await load_many(rights.services.db, [thread]), id_, "")) is None:
+        raise NotAllowed(decision_words.NO_DECISION)
+    if refusal := search.refusal_to_delete(rights.services, decision, rights.user):
+        raise NotAllowed(refusal)
+    click = act("click", action.get("action_ts"), rights.user, str(DecisionButton("delete", id_)))
     await intake.store(thread, click, opens=True)
-    return decision_words.DELETING
+    return id_

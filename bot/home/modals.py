@@ -121,7 +121,7 @@ async def search_results(rights: Rights, sought: str) -> Json:
     for decision in found.decisions:
         row = section(decision_messages.entry(services.slack, decision, with_place=True))
         if not search.refusal_to_delete(services, decision, rights.user):
-            offer = button(words.DELETE, "delete_decision", str(decision.thread))
+            offer = button(words.DELETE, "delete_decision", f"{decision.thread} {decision.id}")
             row = {**row, "accessory": decision_messages.confirmed(offer)}
         blocks.append(row)
     if joined is None or found.there_are_more:

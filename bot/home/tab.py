@@ -11,9 +11,11 @@ from datetime import UTC, datetime
 from bot.decisions import messages as decision_messages
 from bot.decisions import search
 from bot.decisions import words as decision_words
-from bot.decisions.store import Decision, load_many
+from bot.decisions.record import Decision, on_question
+from bot.decisions.store import load_many
 from bot.home import words
 from bot.home.rights import Rights
+from bot.poll.verdicts import question_of
 from bot.services import Services
 from bot.slack.api import Json, is_direct
 from bot.slack.forms import button, header
@@ -21,6 +23,7 @@ from bot.slack.markup import line, linked, mrkdwn
 from bot.slack.messages import actions, context, section
 from bot.slack.people import channels_of, unarchived
 from bot.store import team, threads
+from bot.store.incoming import Advice
 from bot.store.team import MAX_PANELS, Recent, StoredChannel, StoredPanel
 from bot.workspace.panels import in_channel, with_workspace
 from bot.workspace.rules import is_reserved
@@ -35,7 +38,7 @@ _LONGEST_OUTCOME = 150
 _LATEST_DECISIONS = 3
 
 
-async def tab(rights: Rights) -> list[Json]:
+async def tab(rights: Rights, deleting: str) -> list[Json]:
     services, db = rights.services, rights.services.db
     panels, channels, discussions, joined = await asyncio.gather(
         team.stored_panels(db),
@@ -49,9 +52,9 @@ async def tab(rights: Rights) -> list[Json]:
         header(words.START),
         section(words.how_to_start(mrkdwn(services.slack.me.name), default)),
         header(words.RECENT),
-        *(_packed(await _recent(services, discussions, joined or ())) or [context(words.NO_RECENT)]),
+        *(_packed(await _recent(services, discussions, joined or (), deleting)) or [context(words.NO_RECENT)]),
         header(words.DECISIONS),
-        *await _latest_decisions(rights, joined),
+        *await _latest_decisions(rights, joined, deleting),
         header(words.OWN_PANELS),
         context(words.panels_used(len(panels)) if panels else words.NO_PANELS),
         *(block for stored in panels[:MAX_PANELS] for block in _own_panel(rights, panel_set, stored)),
@@ -116,13 +119,13 @@ def _packed(entries: Sequence[str]) -> list[Json]:
     return [*map(section, texts)]
 
 
-async def _recent(services: Services, recent: Sequence[Recent], joined: Container[str]) -> list[str]:
+async def _recent(services: Services, recent: Sequence[Recent], joined: Container[str], deleting: str) -> list[str]:
     """Lists a person's discussions. One in a channel that they are not known to be in now gets only its link.
 
     Each question and outcome is read from the log, so an edit, a deletion or a `forget` has no copy to reach here.
     """
     theirs = [each.thread for each in recent if is_direct(each.thread.channel) or each.thread.channel in joined]
-    decided = {each.thread: each for each in await load_many(services.db, theirs)}
+    decisions = [each for each in await load_many(services.db, theirs) if each.id != deleting]
 
     async def entry(each: Recent) -> str:
         state = Snapshot()
@@ -133,9 +136,10 @@ async def _recent(services: Services, recent: Sequence[Recent], joined: Containe
         day = f"{datetime.fromtimestamp(each.at, UTC):%Y-%m-%d %H:%M} UTC"
         when = f"<!date^{int(each.at)}^{{date_short_pretty}}, {{time}}|{day}>"
         where = words.DIRECT if is_direct(channel) else f"<#{channel}>"
-        last = state.last_full_run
-        question = line(search.question_of(state, last.opened), 2 * _LONGEST_OUTCOME) if last else ""
-        outcome = line(_outcome(state, decided.get(each.thread)), _LONGEST_OUTCOME)
+        asked = question_of(state, state.last_full_run.opened) if state.last_full_run else Advice()
+        question = line(asked.question, 2 * _LONGEST_OUTCOME)
+        decision = on_question([one for one in decisions if one.thread == each.thread], asked)
+        outcome = line(_outcome(state, decision), _LONGEST_OUTCOME)
         about = f"{linked(services.slack.link(channel, ts, ts), mrkdwn(each.panel))} · {where} · {when}"
         return "\n".join(filter(None, (question and f"*{question}*", outcome, about)))
 
@@ -159,10 +163,11 @@ def _outcome(state: Snapshot, decision: Decision | None) -> str:
     return f"Ended: {wording.ENDINGS[run.ended.reason]}"
 
 
-async def _latest_decisions(rights: Rights, joined: Iterable[str] | None) -> list[Json]:
+async def _latest_decisions(rights: Rights, joined: Iterable[str] | None, deleting: str) -> list[Json]:
     services = rights.services
     found = await search.search(services.db, [rights.user, *(joined or ())], "", _LATEST_DECISIONS)
-    blocks = [section(decision_messages.entry(services.slack, each, with_place=True)) for each in found.decisions]
+    listed = (each for each in found.decisions if each.id != deleting)
+    blocks = [section(decision_messages.entry(services.slack, each, with_place=True)) for each in listed]
     if joined is None:
         return [*blocks, context(decision_words.CHANNELS_UNKNOWN)]
     return [*blocks, *actions(button(words.SEARCH, "search"))] if blocks else [context(words.NO_DECISIONS)]

@@ -54,7 +54,8 @@ class SlashAndShortcut:
         text = await services.people.plain(wire_text)
         if order := command_in(acts.Typed(text or "help", addressed=True)):
             if order.command.name == "decisions":
-                return await decisions.listing(services, channel, user, order.words)
+                message, _ = await decisions.listing(services, channel, user, order.words)
+                return message
             answer = await self._outside_a_thread("stop" if is_a_stop(order) else order.command.name, user, channel)
             return answer + words.kept(order.words)
         if len(text) > MAX_TOPIC:

@@ -1,21 +1,21 @@
 """Shows the team's vote under a verdict. It is mrkdwn, where escaping leaves no way to forge a link."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from bot.poll import words
+from bot.poll.verdicts import advice_on
 from bot.slack.api import Json, Slack
 from bot.slack.editor import Editor, Status
-from bot.slack.markup import label, line, linked, mrkdwn
-from bot.slack.messages import Message, PollButton, actions, button, context, markdown, section
+from bot.slack.markup import label, line, linked
+from bot.slack.messages import Message, PollButton, actions, button, context, section
 from bot.slack.poster import Poster
 from bot.slack.replies import Replies
 from bot.slack.words import names
 from bot.store.lease import Lease
 from groupchat import events as e
-from groupchat.host import Poll
+from groupchat.host import Poll, Snapshot
 from groupchat.speech.options import lettered
-from groupchat.speech.votes import may_be_votes_for, says_it_is_a_vote
+from groupchat.speech.votes import may_be_votes_for, says_it_is_a_vote, vote_in
 
 _MOST_IN_A_ROW = 25
 _FOR_ALL_OPTIONS = 8000
@@ -54,6 +54,8 @@ class PollView:
             ts = await self._poster.post(_tally_name(poll), tally)  # A verdict from before format 6 has none yet.
             self._edits.progress(ts, lambda: tally)
             self._is_behind = True
+        elif isinstance(event, e.Said) and event.kind != "quoted" and vote_in(event.text, poll.verdict.options):
+            voiced = [event]  # Another question is on its way to a verdict, and this may be meant for either.
         await self._ask_about(poll, voiced)
 
     async def _ask_about(self, poll: Poll, voiced: Iterable[e.Input]) -> None:
@@ -66,7 +68,7 @@ class PollView:
             if options and not (vote and (vote.sent >= said.sent or options == [vote.option])):
                 unclear[said.by.id] = (said.id if says_it_is_a_vote(said.text) else said.by.id, options)
         for user, (asked, options) in unclear.items():
-            keys = [f"vote:{poll.id}:{asked}:{poll.verdict.options.index(one)}" for one in options]
+            keys = [f"vote:{poll.opened.question_id}:{asked}:{poll.verdict.options.index(one)}" for one in options]
             if any([await self._lease.first_time(key) for key in keys]):
                 text = line(words.COUNT_THIS.format(" or ".join(options)), 2000)
                 self._replies.show_only(user, Message(text, [section(text), *_vote_buttons(poll, options)]))
@@ -77,19 +79,16 @@ class PollView:
             await self._edits.settle(ts, _tally(poll))
         self._is_behind = False
 
-    async def supersede(self, poll: Poll) -> None:
-        """Marks the verdict before `poll` as superseded, once the new card is in the thread."""
-        old, thread, posts = poll.superseded, self._lease.thread, self._lease.posts
-        if old is None or (later := self._card_ts(poll)) is None:
+    async def close_earlier(self, poll: Poll, card: str, state: Snapshot) -> None:
+        """Closes the vote before this one, whose `card` has that `ts`. Another question can still be decided."""
+        old, thread = poll.superseded, self._lease.thread
+        if old is None or old.run == poll.run or (ts := self._lease.posts.get(_tally_name(old))) is None:
             return
-        link = linked(self._slack.link(thread.channel, later, thread.ts), words.LATER_VERDICT)
-        if ts := self._card_ts(old):
-            await self._edits.settle(ts, _superseded_card(old, link))
-        if old.run != poll.run and (ts := posts.get(_tally_name(old))):
-            await self._edits.settle(ts, _tally_with(old, context(words.vote_superseded(link))))
-
-    def _card_ts(self, poll: Poll) -> str | None:
-        return self._lease.posts.get(f"{card_name(poll.run, is_second=poll.is_second_card)}.0")
+        link = linked(self._slack.link(thread.channel, card, thread.ts), words.LATER_VERDICT)
+        below = [context(words.vote_closed(link)), *actions(_record_button(old))]
+        if advice_on(state, old).has_same_question(advice_on(state, poll)):
+            below = [context(words.vote_superseded(link))]
+        await self._edits.settle(ts, _tally_with(old, *below))
 
     def close(self) -> None:
         self._edits.close()
@@ -107,6 +106,10 @@ def _tally_with(poll: Poll, *below: Json) -> Message:
     sections = [section("\n".join(lines[at : at + rows])) for at in range(0, len(lines), rows)]
     text = line(f"{words.TEAM_VOTE}: {' · '.join(counts)}", 1000)
     return Message(text, [section(f"*{words.TEAM_VOTE}*"), *sections, *below])
+
+
+def _record_button(poll: Poll) -> Json:
+    return button(words.RECORD, PollButton(poll.id, "record"), "primary")
 
 
 def update_button(poll: Poll) -> Json:
@@ -129,12 +132,5 @@ def _tally(poll: Poll) -> Message:
         poll,
         *_vote_buttons(poll, poll.verdict.options),
         context(f"{words.HOW_TO_VOTE} {words.CARRIED_OVER}" if carried else words.HOW_TO_VOTE),
-        *actions(button(words.RECORD, PollButton(poll.id, "record"), "primary"), update_button(poll)),
+        *actions(_record_button(poll), update_button(poll)),
     )
-
-
-def _superseded_card(poll: Poll, link: str) -> Message:
-    """Marks a card's first part as superseded. The mark names the chair, since an edit may lose the persona."""
-    chair, first = mrkdwn(poll.setup.panel.moderator.name), markdown(poll.closing.text)[0]
-    note = section(words.card_superseded(chair, link))
-    return replace(first, text=words.card_superseded(chair, words.LATER_VERDICT), blocks=[note, *first.blocks])

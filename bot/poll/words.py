@@ -8,7 +8,7 @@ CARRIED_OVER = "Votes on the earlier verdict carry over."
 COUNT_THIS = "Count this as a vote for {}?"
 RECORD, UPDATE = "Record decision", "Update the verdict"
 LATER_VERDICT = "a later verdict"
-SUPERSEDED = "That verdict is superseded. Use the buttons under the latest one in this thread."
+SUPERSEDED = "That verdict is superseded, or the thread has gone on to another. Use the buttons under the latest one."
 NOTHING_NEW = "Nothing has been added since that verdict. Reply with the new facts, and then update it."
 
 
@@ -18,6 +18,10 @@ def out_of_date(latest: Poll | None) -> str:
 
 def card_superseded(chair: str, later: str) -> str:
     return f"*Superseded.* {chair} has given {later}, and this one no longer stands."
+
+
+def vote_closed(later: str) -> str:
+    return f"This vote is closed, because the thread has gone on to {later} on another question."
 
 
 def vote_superseded(later: str) -> str:

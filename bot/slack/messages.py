@@ -59,10 +59,12 @@ class PollButton(NamedTuple):
 
 class DecisionButton(NamedTuple):
     action: str
-    """`amend` or `delete`. The inbox also gets `save` from the form, and `review` when that is due."""
+    """`amend`, `delete` or `split`. The inbox also gets `save` from the form, and `review` when one is due."""
+    decision: str = ""
+    """The decision's id. The last release's buttons have none."""
 
     def __str__(self) -> str:
-        return f"decision:{self.action}"
+        return f"decision:{self.action}:{self.decision}".rstrip(":")
 
 
 Button = CommandButton | ChoiceButton | PollButton | DecisionButton
@@ -76,8 +78,8 @@ def parse_button(value: str) -> Button | None:
             return ChoiceButton(int(run), int(wait), int(choice))
         case ["poll", poll, action, option] if poll.isdecimal() and option.isdecimal():
             return PollButton(int(poll), action, int(option))
-        case ["decision", action]:
-            return DecisionButton(action)
+        case ["decision", action, *id_]:
+            return DecisionButton(action, "".join(id_))
     return None
 
 

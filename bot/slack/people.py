@@ -105,11 +105,15 @@ class Access:
         return await self._people.wrote(message) and not await self.refusal(message["user"], team=team_of(message))
 
     async def is_full_member(self, user: str) -> bool:
-        """Whether the person is known to be able to read every public channel, unlike a guest or an outsider."""
+        """Whether the person is known to be able to read every public channel of this workspace.
+
+        A guest cannot, and nor can someone from another organisation or from another of Enterprise Grid's workspaces.
+        """
         profile = await self._people.profile(user)
-        if not profile or profile.get("is_restricted") or profile.get("is_ultra_restricted"):
+        if any(profile.get(trait) for trait in ("is_restricted", "is_ultra_restricted", "is_stranger")):
             return False
-        return not await self._is_outsider(user, None, shared=True)
+        workspaces = (profile.get("team_id"), *(profile.get("enterprise_user") or {}).get("teams", ()))
+        return self._me.team in workspaces or bool(profile.get("is_bot"))
 
     async def _is_outsider(self, user: str, team: str | None, shared: bool) -> bool:
         profile, me = await self._people.profile(user), self._me

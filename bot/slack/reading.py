@@ -127,8 +127,8 @@ def _is_quoted(attachment: Json) -> bool:
     return any(attachment.get(key) for key in _QUOTED_KEYS)
 
 
-def quotes(message: Json) -> Iterator[tuple[str, str]]:
-    """Yields a name and the wire text of each forwarded message, and of each preview that is more than an address."""
+def quotes(message: Json) -> Iterator[Quote]:
+    """Yields each forwarded message, and each preview that is more than an address."""
     for quoted in filter(_is_quoted, _children(message, "attachments")):
         address = _string(quoted, "original_url") or _string(quoted, "from_url") or _string(quoted, "app_unfurl_url")
         author = _string(quoted, "author_name") or _string(quoted, "author_subname")
@@ -140,7 +140,7 @@ def quotes(message: Json) -> Iterator[tuple[str, str]]:
         else:
             name = f"preview of {address or 'a link'}"
         if (text := _attachment(quoted)).strip("<> ") not in ("", address):
-            yield name, text
+            yield Quote(name=_storable(name), text=_storable(text), address=_storable(address))
 
 
 def _with_fallback(text: str, parts: list[str]) -> list[str]:
@@ -276,7 +276,7 @@ def from_message(message: Json, channel: str, me: Identity, *, workflow: str = "
         text=without_mention(_storable(message_text(message)), me.user),
         mentioned=is_direct(channel) or mentions(message, me),
         files=attachments(message),
-        quotes=tuple(Quote(name=_storable(name), text=_storable(text)) for name, text in quotes(message)),
+        quotes=tuple(quotes(message)),
     )
 
 

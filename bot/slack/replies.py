@@ -26,12 +26,13 @@ class Replies:
         self._slack, self._lease, self._poster = slack, lease, poster
         self._background: set[asyncio.Task[None]] = set()
 
-    async def post_unlogged(self, name: str, message: Message) -> None:
-        """Posts, exactly once, a message of which the log must not keep a copy."""
+    async def post_unlogged(self, name: str, message: Message) -> str | None:
+        """Posts, exactly once, a message that the log must not keep. Gives its `ts`, or None if Slack refused."""
         try:
-            await self._poster.post(name, message)
+            return await self._poster.post(name, message)
         except SlackError as error:
             log.warning("Slack refused a post in thread %s (%s).", self._lease.thread, error.code)
+            return None
 
     def react(self, input_id: str, emoji: str) -> None:
         """Reacts to an input if it is a message, whose id is its `ts`. A click's is not."""

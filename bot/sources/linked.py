@@ -10,12 +10,14 @@ from bot.slack.api import Json, Slack, SlackError, is_direct
 from bot.slack.people import Access, People
 from bot.slack.reading import attachments, message_text, quotes
 from bot.sources import words
+from bot.store.database import Thread
 from groupchat.sources.documents import Document, Unread
 
 MOST_MEMBERS = 100
 """Slack says who is a guest one person at a time, and about a hundred times a minute."""
 
 _PATH = re.compile(r"/archives/([CGD][A-Z0-9]+)/p(\d+)(\d{6})/?")
+_TS = re.compile(r"\d+\.\d{6}")
 _SHARED = ("is_shared", "is_ext_shared", "is_org_shared", "is_pending_ext_shared")
 
 
@@ -35,7 +37,12 @@ class Permalink(NamedTuple):
         if not is_slacks or not (path := _PATH.fullmatch(url.path)):
             return None
         ts = f"{path[2]}.{path[3]}"
-        return cls(path[1], ts, url.query.get("thread_ts", ts))
+        root = url.query.get("thread_ts", "")
+        return cls(path[1], ts, root if _TS.fullmatch(root) else ts)
+
+    @property
+    def thread(self) -> Thread:
+        return Thread(self.channel, self.root)
 
 
 async def read(slack: Slack, people: People, access: Access, link: Permalink, here: str, asker: str) -> Document:
@@ -82,7 +89,7 @@ async def _require_full_members(slack: Slack, access: Access, channel: str, aske
 
 async def _transcribed(people: People, message: Json, link: Permalink) -> str:
     """Writes out one message. Its lines are indented, so that none can pass for the start of someone else's."""
-    text = "\n".join((message_text(message), *(f"[{name}]\n{quoted}" for name, quoted in quotes(message))))
+    text = "\n".join((message_text(message), *(f"[{quote.name}]\n{quote.text}" for quote in quotes(message))))
     files = slack_words.see_attached(file.name for file in attachments(message))
     lines = [*(await people.plain(text)).splitlines(), files]
     heading = (await people.author(message)).name + (words.THE_LINKED_ONE if message["ts"] == link.ts else "")

@@ -8,7 +8,8 @@ from bot.slack.api import is_direct
 from bot.slack.reading import readable
 from bot.sources import files, linked, words
 from bot.sources.linked import Permalink
-from bot.store import team, threads
+from bot.store import copies, team, threads
+from bot.store.copies import Copy
 from bot.store.database import Thread
 from bot.store.incoming import Attachment, Incoming
 from groupchat import Entry, clock
@@ -38,11 +39,15 @@ async def shown_in(services: Services, thread: Thread, message: str, incoming: I
         else:
             show(f"file:{file.id}", file.name, where=file.model_dump_json())
     for quote in incoming.quotes:
-        show(f"quote:{_digest(quote.text)}", quote.name, held=Document.of(await services.people.plain(quote.text)))
+        key = f"quote:{_digest(quote.text)}"
+        if original := Permalink.parse(quote.address, services.slack):
+            copy = Copy(copies.message(original.ts), thread, f"{message}:{key}")
+            await copies.note(services.db, original.thread, copy)
+        show(key, quote.name, held=Document.of(await services.people.plain(quote.text)))
     for link in dict.fromkeys(links_in(readable(incoming.text, {}))):
         if (target := Permalink.parse(link, services.slack)) is None:
             continue
-        if (target.channel, target.root) == thread:
+        if target.thread == thread:
             show(f"link:{_digest(link)}", words.LINKED_THREAD, link=link, held=Document.of(words.THIS_THREAD))
         else:
             show(f"link:{_digest(link)}", words.LINKED_THREAD, link=link, where=link)
@@ -78,21 +83,17 @@ def _digest(text: str) -> str:
 
 async def fetch(services: Services, thread: Thread, shown: e.Shown, space: Space) -> Document:
     if link := Permalink.parse(shown.link, services.slack):
+        await copies.note(services.db, link.thread, Copy(copies.ANY_MESSAGE, thread, shown.id))
         asker = shown.by.id if shown.by else ""
         return await linked.read(services.slack, services.people, services.access, link, thread.channel, asker)
     async with services.file_slots:
         return await files.read(services.slack, Attachment.model_validate_json(shown.where), space)
 
 
-def _id_of_copy(thread: Thread) -> str:
-    return f"previous:{thread.ts}"
-
-
 async def copies_of_previous(services: Services, thread: Thread, incoming: Incoming) -> list[e.Event]:
     """Copies in the direct message before this one, since people write each at the top level.
 
-    The copy has its questions and answers, and its files unless this message has some of its own. The thread that it
-    came from knows where its copies are, so that an edit or a `forget` reaches them.
+    The copy has its questions and answers, and its files unless this message has some of its own.
     """
     if not is_direct(thread.channel) or incoming.id != thread.ts:
         return []
@@ -101,21 +102,23 @@ async def copies_of_previous(services: Services, thread: Thread, incoming: Incom
     if not earlier:
         return []
     previous = max(earlier, key=lambda one: float(one.ts))
+    copy = Copy(copies.ANY_MESSAGE, thread, f"previous:{previous.ts}")
+    await copies.note(services.db, previous, copy)
     try:
         state = Snapshot().after(await threads.read_log(services.db, previous))
     except UnreadableRecord:
         return []
     if state.run is None or state.run.updated_at < clock.now() - RECENT_SECONDS:
         return []
-    await threads.note_copy(services.db, previous, thread)
-    copies: list[e.Said | e.Shown] = []
+    parts: list[e.Said | e.Shown] = []
     for entry in _gist(state)[-_MOST_ENTRIES:]:
         by = e.Person(id="", name=entry.speaker)
-        copies.append(e.Said(by=by, text=entry.text, kind="background" if entry.kind == "person" else "quoted"))
+        parts.append(e.Said(by=by, text=entry.text, kind="background" if entry.kind == "person" else "quoted"))
     if not incoming.shown:
         read = {source.id for source in state.sources.sources if source.read != "unread"}
-        copies += [shown for shown in state.shown.values() if shown.where and shown.id in read]
-    return [copy.model_copy(update={"id": f"{_id_of_copy(previous)}:{n}"}) for n, copy in enumerate(copies)]
+        read -= {id_ for id_, found in state.extracted.items() if found.problem}  # Withdrawn since.
+        parts += [shown for shown in state.shown.values() if shown.where and shown.id in read]
+    return [part.model_copy(update={"id": f"{copy.id}:{n}"}) for n, part in enumerate(parts)]
 
 
 def _gist(state: Snapshot) -> list[Entry]:
@@ -127,11 +130,3 @@ def _gist(state: Snapshot) -> list[Entry]:
         for place, entry in enumerate(state.entries)
         if entry.kind != "tool" and (entry.kind != "agent" or place > last_card)
     ]
-
-
-async def withdraw_copies(services: Services, thread: Thread) -> None:
-    """Deletes this thread's copies, as if each were a message. Their own copies then go the same way."""
-    if not is_direct(thread.channel):
-        return
-    for later in await threads.copies_of(services.db, thread):
-        await services.deliver(later, Incoming.deletion(_id_of_copy(thread), clock.now()))

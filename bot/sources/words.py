@@ -11,6 +11,7 @@ ATTACHMENTS_NOT_KEPT = "Slack did not keep all of its attachments; attach those 
 LINKED_THREAD, THE_LINKED_ONE = "linked thread", " (the link is to this message)"
 THIS_THREAD = "[The link is to a message in this same thread.]"
 LINKED_FILES = "the files in it were not opened; attach those that matter"
+WITHDRAWN = "its original has since been edited, deleted or forgotten; add it again if it still matters"
 THREAD_IS_PRIVATE = "it is not in a public channel of this workspace; forward the messages that matter"
 NOT_ALL_ARE_MEMBERS = "guests or outsiders may be here, who could not read it; forward the messages that matter"
 

@@ -26,6 +26,8 @@ class Quote(e.Value):
     name: str
     text: str
     """The text in Slack's markup."""
+    address: str = ""
+    """The link to the original."""
 
 
 class EditId(NamedTuple):
@@ -53,6 +55,8 @@ class Advice(e.Value):
     """The question, and the panel's verdict and the team's vote on it if there were any."""
 
     question: str = ""
+    question_id: str = ""
+    """The message that the question was copied from. The last release did not keep it."""
     options: tuple[str, ...] = ()
     recommendation: str | None = None
     assumptions: tuple[str, ...] = ()
@@ -63,6 +67,14 @@ class Advice(e.Value):
     @property
     def tally(self) -> dict[str, int]:
         return dict(zip(self.options, self.team_votes, strict=False))
+
+    def has_same_question(self, other: "Advice") -> bool:
+        """Whether both are on one question: the same message, or the same words and options in another."""
+        if self.question_id and self.question_id == other.question_id:
+            return True
+        has_same_options = bool(self.options) and set(self.options) == set(other.options)
+        is_origin_unknown = not (self.question_id and other.question_id)
+        return self.question == other.question != "" and (has_same_options or is_origin_unknown)
 
 
 class Version(e.Value):
@@ -78,6 +90,11 @@ class Version(e.Value):
     review: date | None = None
     review_at: float = 0
     advice: Advice = Advice()
+
+    @property
+    def message(self) -> str:
+        """The id of the message that it was typed in. Empty if it came from the form."""
+        return self.id.rpartition("@")[0]
 
 
 class Incoming(Record):
@@ -95,11 +112,17 @@ class Incoming(Record):
     files: tuple[Attachment, ...] = ()
     quotes: tuple[Quote, ...] = ()
     about: str = ""
-    """The message that an edit changes, or that a shortcut was used on."""
+    """The message that an edit changes, that a shortcut was used on, or that has a decision's button."""
+    before: str = ""
+    """What an edited or deleted message had said, if its thread has decisions."""
+    is_gone: bool = False
+    """The edit withdraws a copy whose origin is not to be read again."""
     workflow: str = ""
     """The workflow's name, if one wrote this and not a person."""
     decision: Version | None = None
     """What was filled in on the form that records a decision."""
+    based_on: str | None = None
+    """The id of the version that the form showed, or empty if there was no decision yet."""
 
     @property
     def shown(self) -> list[str]:
@@ -107,8 +130,13 @@ class Incoming(Record):
         return [each.name for each in self.files] + [each.name for each in self.quotes]
 
     @classmethod
-    def deletion(cls, message: str, sent: float) -> Self:
-        return cls(kind="edit", id=str(EditId(message)), sent=sent, about=message)
+    def deletion(cls, message: str, sent: float, before: str = "") -> Self:
+        return cls(kind="edit", id=str(EditId(message)), sent=sent, about=message, before=before)
+
+    @classmethod
+    def withdrawal(cls, copy: str, sent: float, *, is_gone: bool) -> Self:
+        """Makes the item that tells a discussion that the origin of one of its copies has changed."""
+        return cls(kind="edit", id=str(EditId(copy, sent)), sent=sent, about=copy, is_gone=is_gone)
 
     @classmethod
     def parse(cls, item: str) -> Self:

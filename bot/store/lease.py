@@ -171,7 +171,7 @@ class Lease:
         return True
 
     async def rewrite(self, events: Sequence[e.Event]) -> None:
-        """Replaces every record of the log. It is only for erasing what was made of deleted words."""
+        """Replaces every record of the log. It is only for erasing what was copied from words that are gone."""
         source = """
         redis.call('HSET', meta, 'v', format)
         for place, record in ipairs(records) do redis.call('LSET', log, place - 1, record) end
@@ -224,6 +224,10 @@ class Lease:
 
     async def first_time(self, what: str) -> bool:
         return bool(await self._run("return redis.call('SADD', seen, what)", what=what))
+
+    async def has_seen(self, id_: str) -> bool:
+        """Whether the item with this id has ever been in the inbox."""
+        return bool(await self._run("return redis.call('SISMEMBER', seen, id)", id=id_))
 
     async def check(self) -> None:
         """Raises `Superseded` if another worker has taken the thread."""

@@ -97,6 +97,10 @@ async def is_known(db: Database, thread: Thread) -> bool:
     return bool(await db.call("EXISTS", _keys(db, thread)["meta"]))
 
 
+async def has_decisions(db: Database, thread: Thread) -> bool:
+    return bool(await db.call("HEXISTS", db.key("decisions"), str(thread)))
+
+
 async def wants(db: Database, thread: Thread, incoming: Incoming) -> bool:
     """Whether the thread is ours. If its mention may be on the way, a reply leaves a mark with no words or author."""
     source = """
@@ -121,13 +125,8 @@ async def mark_seen(db: Database, thread: Thread, id_: str) -> None:
     await run_script(db, thread, "redis.call('SADD', seen, id); keep()", id=id_)
 
 
-async def note_copy(db: Database, thread: Thread, into: Thread) -> None:
-    source = "if redis.call('EXISTS', meta) == 1 then redis.call('HSET', meta, 'copy:' .. into, 1) end"
-    await run_script(db, thread, source, into=into.ts)
-
-
-async def copies_of(db: Database, thread: Thread) -> list[Thread]:
-    """Gives the threads that were given some of this one's words."""
+async def copied_into(db: Database, thread: Thread) -> list[Thread]:
+    """Gives the direct messages that format 7 gave some of this one's words."""
     fields = await db.call("HKEYS", _keys(db, thread)["meta"])
     return [Thread(thread.channel, field.removeprefix("copy:")) for field in fields if field.startswith("copy:")]
 

@@ -4,15 +4,14 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from bot import audit
-from bot.decisions import recording
+from bot.decisions import changes, typed
 from bot.decisions import search as decisions
 from bot.decisions import store as stored_decisions
 from bot.poll import words as poll_words
 from bot.services import Services
 from bot.slack import words as slack_words
 from bot.slack.api import SlackError, upload
-from bot.sources.shown import withdraw_copies
-from bot.store import team, threads
+from bot.store import copies, team, threads
 from bot.store.database import Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease
@@ -65,14 +64,12 @@ async def _share(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]
 
 @_handles("decided")
 async def _decided(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
-    return await recording.typed(given, command.words)
+    return await typed.decided(given, command.words)
 
 
 @_handles("decisions")
 async def _decisions(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
-    incoming = given.incoming
-    found = await decisions.listing(given.services, given.lease.thread.channel, incoming.user, command.words)
-    await given.replies.post_unlogged(f"decisions-{incoming.id}@{incoming.sent:.6f}", found)
+    await decisions.post_listing(given, command.words)
     return given.note("")
 
 
@@ -132,8 +129,8 @@ def refusal_to_forget(
 
 
 async def erase(services: Services, lease: Lease, incoming: Incoming, starters: Sequence[Person]) -> None:
-    await withdraw_copies(services, lease.thread)
-    await recording.erase(services, lease.thread)
+    await services.withdraw_copies(lease.thread, copies.ALL)
+    await changes.erase(services, lease.thread)
     await team.unremember(lease.db, {starter.id for starter in starters}, lease.thread)
     await lease.erase(incoming.sent)
     audit.in_thread("forget", incoming.user, lease.db.team, lease.thread)

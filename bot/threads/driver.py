@@ -14,22 +14,23 @@ from bot.sources import shown as sources
 from bot.store import team
 from bot.store.admission import Queued
 from bot.store.database import Thread
-from bot.store.incoming import EditId
 from bot.store.lease import Lease
+from bot.store.records import with_words
 from bot.store.threads import read_log, read_log_to_run
 from bot.telemetry import Recorder
 from bot.thread_input import ThreadInput
-from bot.threads import reconcile, words
+from bot.threads import reconcile, redrawing, words
+from bot.threads.edits import edits_of, those_that_change
 from bot.threads.gate import Gate, InQueue
 from bot.threads.inbox import Inbox, Leaving
-from bot.threads.interpret import edits_of, events_for
+from bot.threads.interpret import events_for
 from bot.threads.view import ThreadView
 from bot.workspace import rules
 from bot.workspace.panels import panel_set_for
 from groupchat import Panel, clock
 from groupchat import events as e
 from groupchat.engine.runner import Runner
-from groupchat.host import NotYet, Overtaken, Snapshot, without_question
+from groupchat.host import NotYet, Overtaken, Snapshot, after_edits
 
 log = logging.getLogger(__name__)
 
@@ -164,8 +165,8 @@ class Driver:
         except Overtaken:
             return []  # It is read again after the stop.
         stamped = [e.stamped(event) for event in events]
-        if (edit := EditId.parse(incoming.id)) and edit.deletes and state.is_question(edit.message):
-            await self._erase_question(edit.message)
+        if incoming.kind == "edit" and (changes := those_that_change(state, events)):
+            await self._erase_copies(changes)
         # What ends a run may have more to do once the ending has been shown, so it stays in the inbox.
         await self._log(stamped, reads=not any(isinstance(event, e.Ended) for event in events))
         edited = any(isinstance(event, e.Edited) for event in events) or edits_of(state.inputs, incoming.id)
@@ -176,11 +177,14 @@ class Driver:
             return stored[state.length :]
         return stamped
 
-    async def _erase_question(self, message: str) -> None:
+    async def _erase_copies(self, edits: list[e.Edited]) -> None:
+        """Takes what was copied from the edited messages out of our posts, and then out of the log."""
         await self._lease.append([])  # Whatever was deferred may name a role too.
         stored = await read_log(self._lease.db, self._lease.thread)
-        if (erased := without_question(stored, message)) != stored:
-            await self._lease.rewrite(erased)
+        texts = {edit.target: edit.text for edit in edits}
+        erased = [with_words(one, texts) if e.message_of(one) in texts else one for one in after_edits(stored, edits)]
+        await redrawing.redraw(self._services, self._lease, stored, erased)
+        await self._lease.rewrite(erased)
 
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
         if unless_unread:

@@ -16,6 +16,7 @@ from groupchat.markdown.rules import block_parser
 
 _BLOCKS = block_parser()
 _ROLES = {"person": " (person)", "quoted": " (quoted)", "tool": " (tool call)", "closing": " (closing)", "agent": ""}
+_INTERNAL = {"locations": {"__all__": {"source_id"}}}
 
 
 def _read(log: Sequence[e.Event]) -> tuple[list[tuple[RunSnapshot, tuple[Entry, ...]]], list[e.Voted]]:
@@ -54,7 +55,7 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
             "verdict": run.closing and run.closing.verdict and run.closing.verdict.model_dump(exclude_unset=True),
         }
         if run.closing and (quotes := [quote for point in run.closing.card.points for quote in point.quotes]):
-            fields["quotes"] = [quote.model_dump(mode="json") for quote in dict.fromkeys(quotes)]
+            fields["quotes"] = [quote.model_dump(mode="json", exclude=_INTERNAL) for quote in dict.fromkeys(quotes)]
         if run.sources is not None:
             fields["sources"] = [source.model_dump(exclude={"id"}) for source in run.sources.sources]
             fields["unopened_links"] = list(run.sources.links)

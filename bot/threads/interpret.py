@@ -9,16 +9,14 @@ from bot.slack.api import is_direct
 from bot.slack.messages import ChoiceButton, CommandButton, DecisionButton, PollButton, parse_button
 from bot.slack.reading import leading_mention
 from bot.sources import shown as sources
-from bot.store.incoming import EditId, Incoming
 from bot.thread_input import ThreadInput
-from bot.threads import commands, start, words
+from bot.threads import commands, edits, start, words
 from bot.threads.inbox import is_stale, predates, stops
 from bot.threads.view import ThreadView
 from bot.workspace.panels import panel_set_for
 from groupchat import clock
 from groupchat import events as e
 from groupchat.host import acts, command_in, read_command
-from groupchat.speech.votes import may_be_votes_for
 
 _HINT_SECONDS = 120
 
@@ -51,8 +49,8 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
         case "removed" if run and not predates(incoming, run):
             return [e.Ended(reason=e.Reason.ABANDONED)]
         case "edit":
-            events = await _edit(given)
-            if request := _as_new_request(given):
+            events = await edits.events_for(given)
+            if request := edits.as_new_request(given):
                 events += await _events_for(replace(given, incoming=request), view)
             return events
         case "click" if isinstance(button := parse_button(incoming.text), DecisionButton):
@@ -71,7 +69,8 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
     meaning = given.interpret(act, await given.person(), panels)
     if is_stale(incoming, meaning, given.state.run):
         meaning = await _late_reply(given, act)
-    return await _carry_out(given, meaning)
+    events = await _carry_out(given, meaning)
+    return [*await edits.linked_threads_to_check(given, events), *events]
 
 
 async def _late_reply(given: ThreadInput, act: acts.Act) -> list[e.Event]:
@@ -148,7 +147,7 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
     match meaning:
         case [e.Ended()] | []:
             return list(meaning)
-        case list() if edits_of(given.state.inputs, incoming.id):
+        case list() if edits.edits_of(given.state.inputs, incoming.id):
             return meaning  # An edit has overtaken it, and has said what its sources are.
         case list():
             return [*await sources.shown_in(given.services, given.lease.thread, incoming.id, incoming), *meaning]
@@ -173,7 +172,7 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
 
 
 def _refusal(given: ThreadInput, why: str) -> list[e.Event]:
-    id_ = _refusal_id(given.incoming.id)
+    id_ = edits.refusal_id(given.incoming.id)
     if id_ in given.state.inputs and not given.incoming.mention_is_new:
         return []
     return [e.Noted(id=id_, note=why)]
@@ -186,60 +185,3 @@ async def _hint(given: ThreadInput) -> list[e.Event]:
     if last and just_ended and await given.lease.first_time(f"hint:{last.number}"):
         return given.whisper(words.hint(given.bot_name))
     return []
-
-
-def edits_of(inputs: frozenset[str], message: str) -> list[EditId]:
-    return [_edit for id_ in inputs if (_edit := EditId.parse(id_)) and _edit.message == message]
-
-
-async def _edit(given: ThreadInput) -> list[e.Event]:
-    """Logs an edit or a deletion. It may arrive before its message, so during a run it is kept regardless."""
-    incoming, state, run, poll = given.incoming, given.state, given.state.live, given.state.poll
-    this = EditId.parse(incoming.id)
-    assert this, "an edit's id says what it changes"
-    earlier = edits_of(state.inputs, this.message)
-    is_known = this.message in state.inputs or sources.gone_from(state, this.message, ())
-    text = await given.services.people.plain(incoming.text)
-    said = []
-    if not (run or is_known or incoming.mentioned) and poll and may_be_votes_for(text, poll.verdict.options):
-        by = await given.person()
-        said = [e.Said(id=this.message, sent=float(this.message), by=by, text=text, kind="background")]
-    if any(other.made > this.made for other in earlier) or not (run or earlier or is_known or said):
-        return []
-    panels = await panel_set_for(given.services, given.lease.thread.channel) if incoming.mentioned else None
-    if not text and incoming.shown:
-        is_question = state.is_question(this.message)
-        text = slack_words.SHOWN_AS_TOPIC if is_question else slack_words.see_attached(incoming.shown)
-    shown = await sources.shown_in(given.services, given.lease.thread, this.message, incoming)
-    removed = sources.gone_from(state, this.message, shown)
-    events = given.interpret(acts.Rewrote(this.message, text, removed), panels=panels)
-    assert isinstance(events, list)
-    if removed or any(entry.id == this.message and entry.text != text for entry in state.entries):
-        await sources.withdraw_copies(given.services, given.lease.thread)
-    if run and this.deletes and this.message in (given.lease.thread.ts, run.opened.question_id):
-        return [*events, e.Ended(reason=e.Reason.ABANDONED)]
-    return [*said, *events, *sources.not_yet_in(state, shown)]
-
-
-def _as_new_request(given: ThreadInput) -> Incoming | None:
-    """Returns the edited message, if the edit asks something of the bot that has had no answer yet.
-
-    That is a mention added to a message, or new words in one that opened no run, such as one that was refused.
-    """
-    incoming, state = given.incoming, given.state
-    message = incoming.about
-    if state.live or not incoming.mentioned or state.is_question(message):
-        return None
-    if any(other.made > incoming.sent for other in edits_of(state.inputs, message)):
-        return None
-    was_said = any(entry.id == message for entry in state.entries)
-    was_answered = not was_said and not state.inputs.isdisjoint((message, _refusal_id(message)))
-    # Slack may also report a new mention as an event of its own, and that may have been answered first.
-    if incoming.mention_is_new == was_answered:
-        return None
-    return incoming.model_copy(update={"kind": "message", "id": message, "about": "", "mention_is_new": True})
-
-
-def _refusal_id(message: str) -> str:
-    """Names a refusal. With the message's own id, a later run would not read the question from the thread."""
-    return f"refused:{message}"

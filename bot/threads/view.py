@@ -13,7 +13,8 @@ from bot.slack.messages import CommandButton, Message
 from bot.slack.poster import Poster
 from bot.slack.replies import Replies, SessionStatus, session_status
 from bot.store.lease import Lease
-from bot.threads import words
+from bot.store.threads import read_log
+from bot.threads import redrawing, words
 from bot.threads.inbox import Inbox
 from groupchat import clock, wording
 from groupchat import events as e
@@ -49,14 +50,6 @@ def _open_waits(state: Snapshot) -> dict[int, e.Waiting]:
     return {wait.id: wait for wait in state.waits}
 
 
-def _shared(shared: e.Shared, state: Snapshot) -> str:
-    """Writes the verdict under the request that first put its question. A later one may have only said `continue`."""
-    if (poll := state.poll) is None or poll.run != shared.run:
-        return ""
-    question = next((first for first in state.openings if first.id == poll.opened.question_id), poll.opened)
-    return words.shared(e.author(shared), e.author(question), question.text, poll.closing.answer + poll.closing.note)
-
-
 class ThreadView:
     """Posts a thread's events. A post is named after its event's place in the log, then a dot and its part's number."""
 
@@ -69,7 +62,7 @@ class ThreadView:
         self._slack, self._people, self._editor, self._lease = services.slack, services.people, services.editor, lease
         self._poster, self._status = Poster(self._slack, lease, inbox), Status(self._editor, lease.thread)
         self._waits, self._waiting_for = _open_waits(shown), waiting_for
-        self._sessions = services.sessions
+        self._services, self._sessions = services, services.sessions
         self._session: SessionStatus | None = None
         self.replies = Replies(self._slack, lease, self._poster)
         self.poll = PollView(self._slack, self._editor, lease, self._poster, self.replies)
@@ -97,7 +90,7 @@ class ThreadView:
             await self.settle(state.run)  # Slack may take an edit while it takes no post.
         for index, event in enumerate(events, state.length - len(events)):
             if isinstance(event, e.Shared):
-                event = e.Noted(note=_shared(event, state), broadcast=True)
+                event = e.Noted(note=redrawing.shared_text(event, state), broadcast=True)
             if isinstance(event, e.Noted) and not event.speaker:
                 parts = messages.markdown(event.note)
                 await self._post(str(index), [replace(part, broadcast=event.broadcast) for part in parts])
@@ -144,8 +137,8 @@ class ThreadView:
                 offer = [share] if event.verdict else []
                 parts = messages.spoken(panel, panel.moderator, event.text, *offer, as_persona=persona)
                 await self._release(_closing_name(run), event.speaker, parts, run)
-                if event.verdict and poll:
-                    await self.poll.supersede(poll)
+                if event.verdict and poll and poll.superseded:
+                    await self._supersede(int(name), poll, run)
             case e.Waiting() if event.is_question and (event.outlasts_run or not run.ended):
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event
@@ -153,6 +146,13 @@ class ThreadView:
                 if poll and poll.run == run.number and event.reason is not e.Reason.ABANDONED:
                     await self.poll.open(poll)
                 await self._end(name, event, run)
+
+    async def _supersede(self, index: int, poll: Poll, run: RunSnapshot) -> None:
+        """Marks what the verdict at this place in the log has put out of date, once its card is in the thread."""
+        if card := self._lease.posts.get(f"{_closing_name(run)}.0"):
+            log = await read_log(self._lease.db, self._lease.thread)
+            await redrawing.redraw(self._services, self._lease, log[:index], log[: index + 1])
+            await self.poll.close_earlier(poll, card, Snapshot().after(log))
 
     async def _release(self, name: str, speaker: str, parts: list[Message], run: RunSnapshot) -> None:
         """Posts a speaker's message. No part of it follows a stop."""

@@ -61,6 +61,11 @@ def shared(by: str, asker: str, question: str, card: str) -> str:
     return f"{by} shared the panel's verdict.\n\n{asked(asker, question)}\n\n{card}"
 
 
+def redrawn(speaker: str) -> str:
+    whose = f"{speaker}'s message" if speaker else "This message"
+    return f"{whose} repeated something that has since been edited or deleted, and is changed to match."
+
+
 def export_failed(code: str) -> str:
     return f"Slack did not take the export ({code}). Please try again."
 

@@ -12,7 +12,7 @@ from bot import telemetry
 from bot.decisions import recording
 from bot.decisions import store as decisions
 from bot.services import Services
-from bot.store import old_queues, threads
+from bot.store import copies, old_queues, threads
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.lease import Lease, Superseded, acquire, new_fence
 from bot.store.queue import Edit, WakeUp
@@ -54,6 +54,7 @@ class Worker:
             self._take_over_old_work: self._beat_seconds,
             partial(decisions.reindex, services.db): 6 * self._beat_seconds,
             partial(decisions.restore_reviews, services.db): math.inf,  # Once.
+            partial(copies.sweep, services.db): 3600,
             self._listen: 0,
             self._beat: 0,
             self._lost.tell_when_emptied: 0,

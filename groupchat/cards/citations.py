@@ -8,7 +8,7 @@ from groupchat.languages import card_words
 from groupchat.markdown.text import one_line
 from groupchat.sections import NOWHERE, Place
 from groupchat.speech.phrases import questions_in
-from groupchat.values import AboutSeats, ModelsWords, Value
+from groupchat.values import AboutSeats, ModelsWords, Plain, Value
 
 _MARKUP = re.compile(r"[*`\\]|(?<!\w)_|~.*~|<\S|\]\(|&#?\w+;")
 _LONGEST_LABEL = 60
@@ -18,6 +18,8 @@ class Location(Value):
     """A passage of a source, of a person's message or of a tool's result."""
 
     source: AboutSeats
+    source_id: Plain = ""
+    """The id of the source or message. The quote goes when that does."""
     passage: int
     """The passage's number in its source, from 1."""
     place: Place = NOWHERE

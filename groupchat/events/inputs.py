@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+from groupchat.cards import SummaryCard
 from groupchat.events.base import Input
 from groupchat.events.setup import Setup
 from groupchat.values import AboutSeats, Holds, ModelsWords, PersonsWords, Plain, SeatName
@@ -68,6 +69,8 @@ class Edited(Input):
     text: PersonsWords = ""
     redo: bool = True
     """The turn under way is thrown away, to be written again with the new words."""
+    keeps_its_name: bool = False
+    """The target is a source that stays on the list. Only what was read of it goes, so it is fetched again."""
 
     def _message_id(self) -> str:
         return self.target
@@ -127,6 +130,8 @@ class Noted(Input):
     type: Literal["noted"] = "noted"
     note: AboutSeats
     broadcast: bool = False
+    card: SummaryCard | None = None
+    """The data that `note` was laid out from, if it is a summary. Its shape may change between releases."""
     speaker: Plain = ""
     """The chair, if these are its words."""
     from_question: bool = False

@@ -6,7 +6,7 @@ engine's `Runner` carry out the rest. See docs/architecture.md.
 
 from groupchat import acts
 from groupchat.budget.reserving import NotYet, OverBudget, Shortfall, at_most
-from groupchat.erasure import without_question
+from groupchat.erasure import after_edits
 from groupchat.host.snapshot import RunSnapshot, Snapshot
 from groupchat.host.supplied import Display, Journal, Overtaken
 from groupchat.migrations import upgrade
@@ -35,6 +35,7 @@ __all__ = [
     "Shortfall",
     "Snapshot",
     "acts",
+    "after_edits",
     "at_most",
     "command_help",
     "command_in",
@@ -44,5 +45,4 @@ __all__ = [
     "sections_in",
     "tries_to_steer",
     "upgrade",
-    "without_question",
 ]

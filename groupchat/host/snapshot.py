@@ -112,6 +112,8 @@ class Snapshot:
         """Every open wait: the live run's, and the discussion's own."""
         self.shown: Final = state.material.shown
         """The sources that people have shown, by id."""
+        self.extracted: Final = state.material.extracted
+        """What came of fetching each of them, by id."""
         self.sources: Final = state.material.last_reported
         """What people were last told was read."""
         self.has_read_sources: Final = bool(state.material.extracted or state.material.answers)

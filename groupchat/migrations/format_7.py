@@ -36,6 +36,9 @@ def from_format_7(record: dict[str, Any], state: State, log: Sequence[e.Event]) 
             record["keys"] = [_key(key, run) for key in record["keys"]]
         case "errand_done":
             record["type"] = "side_call_done"
+        case "noted" if state.poll and record.get("id") == f"share:{state.poll.run}":
+            by = {"id": "", "name": record["note"].partition(" shared ")[0]}
+            record |= {"type": "shared", "by": by, "run": state.poll.run}
         case "noted" if log and not record.get("id"):
             record["from_question"] = isinstance(log[-1], e.Framed | e.Cast | e.Language)
         case "extracted":

@@ -47,8 +47,8 @@ class Passages:
     them come last. A NUL parts the sections that no sentence runs between.
     """
 
-    def __init__(self, name: str, sections: Sequence[Section]) -> None:
-        self._name, self._sections = name, sections
+    def __init__(self, name: str, sections: Sequence[Section], id_: str = "") -> None:
+        self._name, self._id, self._sections = name, id_, sections
         self._order = _reading_order(sections)
         pieces, before = [], None
         for section in (sections[number] for number in self._order):
@@ -105,6 +105,7 @@ class Passages:
             place = Place(heading=self._heading_over(base, offset))
         location = Location(
             source=self._name,
+            source_id=self._id,
             passage=self._counts[number] + index + 1,
             place=place,
             origin="description" if section.describes else "document",

@@ -67,7 +67,7 @@ def _chooses_a_speaker(step: Step) -> bool:
 def _before_a_small_call(state: State, run: Run) -> Steps:
     """The sources are read for the panel that it settles. But it is not worth making if none of them can be opened."""
     sources = sources_of(state, run)
-    if steps := _fetch(sources):
+    if steps := _fetch(state, sources):
         return steps
     new = [source for source in sources if source.is_new]
     if all(source.found.problem for source in new) and _question_needs(state, run, new):
@@ -95,14 +95,14 @@ def _read(state: State, run: Run) -> Steps:
     digest = hashlib.sha256(ascii(inputs).encode()).hexdigest()[:16]
     if progress.basis == digest and progress.allotted and progress.allotted.basis == digest and not progress.now:
         return ()
-    if steps := _fetch(sources) or _describe(run, sources):
+    if steps := _fetch(state, sources) or _describe(run, sources):
         return steps
     if progress.allotted is None or progress.allotted.basis != digest:
         return (Allot(digest),)
     return _take_notes(state, run, sources) or _conclude(state, run, sources, links)
 
 
-def _fetch(sources: Sequence[Source]) -> Steps:
+def _fetch(state: State, sources: Sequence[Source]) -> Steps:
     """Fetches one source at a time, so that each knows the space left. The latest matter most, so they come first."""
     waiting = [source for source in reversed(sources) if not source.extracted]
     if not waiting:
@@ -115,7 +115,7 @@ def _fetch(sources: Sequence[Source]) -> Steps:
     pictures = sum(len(source.found.pictures) for source in fetched)
     latest, space = waiting[0], Space(MAX_CHARACTERS - characters, MAX_PICTURES - pictures, MAX_SOURCES - files)
     assert latest.shown, "a long message has nothing to fetch"
-    return (Fetch(latest.shown, e.Reading(name=latest.name), space),)
+    return (Fetch(latest.shown, e.Reading(name=latest.name), space, state.material.edits.get(latest.id, 0)),)
 
 
 def _key(purpose: str, source: Source, part: str) -> str:

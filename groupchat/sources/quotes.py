@@ -65,8 +65,8 @@ class Match(NamedTuple):
 class Searchable:
     """A source or a message, prepared for finding quotes in it."""
 
-    def __init__(self, name: str, sections: Sequence[Section]) -> None:
-        self.name, self._passages, self._table = name, Passages(name, sections), _Letters()
+    def __init__(self, name: str, sections: Sequence[Section], id_: str = "") -> None:
+        self.name, self._passages, self._table = name, Passages(name, sections, id_), _Letters()
         self._text = _blanked(self._passages.text)
         chunks = [self._text[at : at + _CHUNK].translate(self._table) for at in range(0, len(self._text), _CHUNK)]
         self._letters, self._before_chunk = "".join(chunks), [0, *accumulate(map(len, chunks))]

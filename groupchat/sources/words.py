@@ -11,12 +11,13 @@ _HEADINGS = {"whole": "Read whole", "notes": "Read as notes", "part": "Read in p
 _LONGEST_NAME = 130
 _LIMITS = {
     "window": ("too long for the model's window", "attach less, or use a model with a larger one"),
-    "budget": ("too long for the panel's budget", "attach less, or raise the budget"),
+    "budget": ("too long for the panel's budget", "attach less, raise the budget, or set the model's price"),
 }
 _WEB = "I do not fetch web pages; paste the text or attach the page"
 _WEB_BY_TOOLS = "I do not fetch web pages, though an agent's tool may; its calls are shown"
 
 THE_DRAFT = "the draft"
+DELETED = "since deleted"
 DESCRIBED = "pictures as described by a model"
 DESCRIPTION_BROKE_OFF = "a description was cut off at the length limit; attach the picture in pieces"
 NO_PICTURE_CAME = "the model says that no image reached it"
@@ -74,6 +75,16 @@ def shortened(limited_by: str, covers: float, *, as_notes: bool, for_code: bool,
 
 def _names(names: Iterable[str]) -> str:
     return as_names([shorten(name, _LONGEST_NAME) for name in names])
+
+
+def as_listed(name: str) -> str:
+    """Spells a source's name or a link as the report does."""
+    return _names([name])
+
+
+def names_in(note: str) -> list[str]:
+    """Finds the files that a source's note names, such as those inside a zip."""
+    return note.split("`")[1::2]
 
 
 def line(sources: Sequence[SourceRead], links: Sequence[str], *, has_tools: bool) -> str:

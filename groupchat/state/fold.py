@@ -119,7 +119,7 @@ def _material_after(material: Material, event: e.Event, entries: int) -> Materia
         case e.Edited(target=target):
             return replace(
                 material,
-                shown=_without(material.shown, target),
+                shown=material.shown if event.keeps_its_name else _without(material.shown, target),
                 extracted=_without(material.extracted, target),
                 answers=_without(material.answers, target),
                 overestimate=_without(material.overestimate, target),

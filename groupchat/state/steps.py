@@ -85,10 +85,12 @@ class Fetch:
     shown: e.Shown
     progress: e.Reading
     space: Space
+    edits: int
+    """How often the source has changed. What a fetch from before a change brings is not wanted."""
 
     @property
     def key(self) -> str:
-        return f"fetch/{self.shown.id}"
+        return f"fetch/{self.shown.id}/{self.edits}"
 
 
 @dataclass(frozen=True)

@@ -86,5 +86,6 @@ def _summary(state: State, run: Run, answer: e.CallEnded | e.Refused, text: str)
     if not text or isinstance(answer, e.Refused):
         return e.Noted(note=words.no_summary(answer.message))
     chair = run.panel.moderator.name
-    checked = checked_summary(state, run, text).markdown(run.setup.language, "")
-    return e.Noted(note=words.so_far(checked + note_under(text, answer.marks, chair)), speaker=chair)
+    card = checked_summary(state, run, text)
+    note = words.so_far(card.markdown(run.setup.language, "") + note_under(text, answer.marks, chair))
+    return e.Noted(note=note, speaker=chair, card=card)

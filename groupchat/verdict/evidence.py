@@ -46,11 +46,11 @@ class Evidence:
     def _sources(self) -> list[Searchable]:
         drafts = [Searchable(words.THE_DRAFT, [Section(self._draft)])] if self._draft else []
         sources = sources_of(self._state, self._run)
-        return drafts + [Searchable(source.name, source.sections) for source in sources if source.extracted]
+        return drafts + [Searchable(one.name, one.sections, one.id) for one in sources if one.extracted]
 
     @cached_property
     def _messages(self) -> list[Searchable]:
-        return [Searchable(name, [Section(text)]) for name, text in _said(self._state, self._run)]
+        return list(_said(self._state, self._run))
 
     @cached_property
     def _talk(self) -> Searchable:
@@ -120,10 +120,10 @@ def _search(given: str, hints: Hints, texts: Sequence[Searchable]) -> tuple[Quot
     return meant(given, list(islice(matches, _MOST_MATCHES)), hints)
 
 
-def _said(state: State, run: Run) -> Iterator[tuple[str, str]]:
-    """Yields the name and the text of each message and each tool's result that is not a source of its own."""
+def _said(state: State, run: Run) -> Iterator[Searchable]:
+    """Yields each message and each tool's result that is not a source of its own."""
     for entry in state.entries:
         if entry.kind in ("person", "quoted") and not is_long(entry, run):
-            yield words.message_from(entry.speaker), entry.text
+            yield Searchable(words.message_from(entry.speaker), [Section(entry.text)], entry.id)
         elif entry.tool and entry.tool.outcome is Outcome.OK:  # A failure may repeat what the tool was given.
-            yield words.result_for(entry.speaker), entry.tool.text
+            yield Searchable(words.result_for(entry.speaker), [Section(entry.tool.text)])

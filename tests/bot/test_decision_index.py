@@ -7,6 +7,7 @@ import pytest
 from redis.asyncio import Redis
 
 from bot.decisions import search, store
+from bot.decisions.record import Decision
 from bot.store.database import Database, Thread
 from bot.store.incoming import Version
 from bot.store.queue import Queue, Review
@@ -63,14 +64,14 @@ def db(client, monkeypatch):
 
 
 def decision(choice, at=100, **version):
-    versions = (Version(id=str(at), at=at, by=MAYA, choice=choice, **version),)
-    return store.Decision(thread=THREAD, place="C1", starter=MAYA, versions=versions)
+    return Decision.of(Version(id=str(at), at=at, by=MAYA, choice=choice, **version), THREAD, "C1", MAYA)
 
 
 async def save_as_the_last_release(client, choice, old_terms, at=100):
     if before := await client.hget(RECORDS, str(THREAD)):
         await client.zrem(INDEX, *members(json.loads(before)))
-    record = decision(choice, at).model_dump(mode="json") | {"indexed": old_terms, "indexed_at": at}
+    record = decision(choice, at).model_dump(mode="json", include={"thread", "place", "starter", "versions"})
+    record |= {"v": 1, "indexed": old_terms, "indexed_at": at}
     await client.zadd(INDEX, dict.fromkeys(members(record), 0))
     await client.hset(RECORDS, str(THREAD), json.dumps(record))
 
@@ -90,17 +91,18 @@ async def test_an_old_decision_is_indexed_again_once_and_stays_whole_and_deletab
     await asyncio.gather(*(store.reindex(db) for _ in range(3)))
     assert await found(db, "international") == await found(db, "migrate") == ["international migration"]
     assert await found(db, "internal") == []
-    assert (await store.load(db, THREAD)).model_dump(exclude={"indexed"}) == before.model_dump(exclude={"indexed"})
+    assert (await store.load(db, THREAD))[0].model_dump() == before[0].model_dump()
+    assert json.loads(await client.hget(RECORDS, str(THREAD)))["v"] == 1
 
     writes = (await client.info("persistence"))["rdb_changes_since_last_save"]
     await store.reindex(db)
     assert (await client.info("persistence"))["rdb_changes_since_last_save"] == writes
-    await store.delete(db, THREAD)
+    await store.save(db, THREAD, [])
     assert await client.keys() == []
 
 
 async def test_what_an_old_worker_amends_later_is_indexed_again_too(db, client):
-    await store.save(db, decision("stay"))
+    await store.save(db, THREAD, [decision("stay")])
     await save_as_the_last_release(client, "migration", ["migrati"], at=200)
     await store.reindex(db)
     assert await found(db, "migrate") == ["migration"]
@@ -114,7 +116,7 @@ async def test_indexing_that_is_cut_short_is_done_again(db, client, monkeypatch,
         await store.reindex(db)
     await store.reindex(db)
     assert await found(db, "migrate") == ["migration"]
-    await store.delete(db, THREAD)
+    await store.save(db, THREAD, [])
     assert await client.keys() == []
 
 
@@ -134,7 +136,7 @@ async def test_a_decision_that_is_deleted_while_it_is_indexed_leaves_nothing(db,
 
 
 async def test_a_review_comes_back_if_the_queue_expired_under_the_last_release(db, client):
-    await store.save(db, decision("stay", review="2020-01-01", review_at=1))
+    await store.save(db, THREAD, [decision("stay", review="2020-01-01", review_at=1)])
     await client.delete("bot:T1:due")
     await store.restore_reviews(db)
     assert await Queue(db).claim(Review, 60) == [Review(thread=THREAD)]

@@ -193,9 +193,10 @@ async def test_it_outlasts_its_thread_until_someone_who_may_deletes_it(world):
     await world.whispered(OMAR, "Only Jamie or an admin")
     talk.say("@roundtable forget", user=MAYA)
     await world.whispered(MAYA, "Only Jamie")
+    stale = await posted(talk, "Amended by Maya")
     await talk.click("Delete")
     await posted(talk, "Jamie deleted this thread's decision")
-    await talk.click("Amend")
+    world.slack.click(talk.channel, stale["ts"], "Amend", as_seen=stale)
     await world.whispered(YOU, "no recorded decision")
     await world.settled()
     assert [key for key in world.dump() if ":decisions" in key] == [] and "ardine" not in world.stored()
@@ -304,9 +305,10 @@ async def test_text_in_a_decision_stays_text_and_fits(world, text):
 async def test_a_later_releases_decision_is_left_alone_but_can_be_forgotten(world):
     await world.start(OFFSITE)
     talk = await decide(world, "buy the boat")
+    await world.settled()
     key, thread = f"roundtable:{world.slack.team_id}:decisions", f"{GENERAL}:{talk.ts}"
     with redis.Redis.from_url(world.redis_url) as client:
-        client.hset(key, thread, later := client.hget(key, thread).replace(b'"v":1', b'"v":2'))
+        client.hset(key, thread, later := client.hget(key, thread).replace(b'"v":2', b'"v":3'))
         talk.say("@roundtable decided: sell it")
         await posted(talk, "A later version of me")
         assert client.hget(key, thread) == later and "Left out: 1" in await printed(world)
@@ -326,5 +328,5 @@ async def test_a_later_question_in_the_thread_is_not_put_in_a_decisions_place_un
     assert "*Question:* Lisbon or Prague" in body(await posted(talk, "Owner: Maya"))
     await record(talk)
     assert "Sardines" not in body(await posted(talk, "*Decision:* May\n*Question:* which month?"))
-    assert "*Decision:* May" in await answer_to(world, "decisions Lisbon")
+    assert "*Decision:* Lisbon" in await answer_to(world, "decisions Lisbon")
     assert "*Decisions*" in await world.mention("decisions: a panel of that name?").ends()

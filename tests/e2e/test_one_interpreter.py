@@ -43,7 +43,7 @@ LINES = (
     "And Berlin? with a CFO and a customer",
 )
 LET_THE_MODEL_FINISH = None
-OF_THE_HOST = {"at", "sent", "id", "by", "who", "seed", "source", "deadline"}
+OF_THE_HOST = {"names", "at", "sent", "id", "by", "who", "seed", "source", "deadline"}
 OF_THE_LOGS_NUMBERING = {"call", "wait", "use", "key"}
 OF_COUNTING_TOKENS = {"estimate", "margin", "fingerprint", "tokens", "input_tokens", "output_tokens"}
 """A dropped call is counted by how much had streamed, and the first topic is by "Jamie" or by "User"."""

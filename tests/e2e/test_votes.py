@@ -71,6 +71,7 @@ async def test_the_later_vote_wins_and_none_crosses_to_another_question(world):
     talk.say("@roundtable offsite: where do we open an office?")
     await world.called(calls + 1)
     talk.say("I vote Oslo")
+    await world.whispered(YOU, "Count this as a vote for Oslo?")
     await talk.ends(run=3)
     await tally_shows(talk, "A. Lisbon — *0*", "B. Oslo — *1* (Jamie)")
     assert "C. Oslo — *1* (Maya)" in body(tallies(talk)[1])

@@ -11,7 +11,7 @@ from bot.store.records import as_stored
 from bot.threads import export
 from groupchat import Discussion, Reason, ToolCall, Waiting, builtin_panel
 from groupchat import events as e
-from groupchat.host import upgrade, without_question
+from groupchat.host import after_edits, upgrade
 from groupchat.values import FromQuestion, Holds, PersonsWords, SeatName, declared
 from tests.groupchat.table import Table, agent, panel, speaker, vote
 from tests.support.samples import FIXTURES
@@ -41,6 +41,10 @@ def as_in_slack(log):
     for number, record in enumerate((record for record in records if record["type"] == "opened"), 1):
         record["id"] = record["id"] or str(number)
     return upgrade(map(json.dumps, records))
+
+
+def without_question(events, message):
+    return after_edits(events, [e.Edited(target=message)])
 
 
 def is_untouched(events, message):

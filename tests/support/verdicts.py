@@ -5,7 +5,7 @@ import json
 import re
 
 from bot.playground.fake_slack.workspace import YOU
-from tests.support.world import body, buttons, panel
+from tests.support.world import body, panel
 
 OFFSITE = panel("offsite", max_turns=1, closing="verdict", voters="judges")
 WRITE_UP = {
@@ -65,13 +65,13 @@ async def open_form(talk, label="Record decision", user=YOU):
 
 async def record(talk, user=YOU, label="Record decision", **values):
     """Gives the errors at the form's fields, or else waits for the decision's message."""
-    before = sum("Amend" in buttons(post) for post in talk.posts)
+    before = len(talk.posts)
     form = await open_form(talk, label, user)
     if "choice" in values:
         values["choice"] = next(o["value"] for o in form["choice"]["options"] if o["text"]["text"] == values["choice"])
     if errors := (await talk.slack.submit(values, user) or {}).get("errors"):
         return errors
-    await talk.slack.until(lambda: sum("Amend" in buttons(post) for post in talk.posts) > before)
+    await talk.slack.until(lambda: any("Recorded by" in body(post) for post in talk.posts[before:]))
     return {}
 
 

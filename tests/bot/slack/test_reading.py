@@ -102,7 +102,7 @@ def test_forwards_and_previews_are_quoted_apart_from_the_persons_words() -> None
     ]
     message = {"text": "Well?", "attachments": attachments}
     assert message_text(message) == "Well?"
-    assert list(quotes(message)) == [
+    assert [(quote.name, quote.text) for quote in quotes(message)] == [
         ("forwarded message from Ann", "Ann\nShip it"),
         ("preview of a message", "All of it"),
         ("preview of https://b.example", "A site\nAbout us"),

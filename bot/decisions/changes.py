@@ -1,0 +1,93 @@
+"""Changing a thread's decisions, together with all that shows or repeats them: our posts, and the copies elsewhere.
+
+The record is saved last. A change is made again if its worker dies, and then finds the same differences.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from bot.decisions import messages, record, store, words
+from bot.decisions.record import Decision, Post
+from bot.poll.verdicts import question_in
+from bot.services import Services
+from bot.slack.poster import post_id
+from bot.store import copies
+from bot.store.database import Thread
+from bot.store.incoming import Version
+from bot.thread_input import ThreadInput
+from groupchat.events import UnreadableRecord
+
+
+async def load(services: Services, thread: Thread) -> list[Decision]:
+    """Loads the thread's decisions in order to change them. The last release's posts are looked up in Slack."""
+    decisions = await store.load(services.db, thread)
+    if not any(each.has_unknown_posts for each in decisions) or (found := await services.read_thread(thread)) is None:
+        return decisions
+    posts = {each.id: {post.ts: post for post in each.posts} for each in decisions}
+    known = {ts for each in posts.values() for ts in each}
+    for message in found:
+        kind, ts = (post_id(message) or "").partition(".")[2].partition("-")[0], message["ts"]
+        is_wanted = kind in ("decision", "review") and message.get("bot_id") == services.slack.me.bot
+        if is_wanted and ts not in known and (decision := record.meant_by(decisions, "", ts)):
+            version = [each for each in decision.versions if each.at <= float(ts)][-1]
+            posts[decision.id][ts] = Post(ts=ts, version=version.id, is_review=kind == "review")
+    return [
+        each.model_copy(update={"posts": tuple(posts[each.id].values()), "has_unknown_posts": False})
+        for each in decisions
+    ]
+
+
+def replacing(decisions: Sequence[Decision], changed: Decision) -> list[Decision]:
+    """Gives the decisions with this one in the place of its earlier self, or else at the end."""
+    return list({each.id: each for each in (*decisions, changed)}.values())
+
+
+async def commit(services: Services, thread: Thread, before: Sequence[Decision], after: Sequence[Decision]) -> None:
+    versions = {each.id: each.versions for each in after}
+    for decision in before:
+        if versions.get(decision.id) != decision.versions:
+            await services.withdraw_copies(thread, copies.decision(decision.id))
+            await copies.drop_format_7(services.db, thread)
+    drawn = {post.ts: messages.drawn(each, post) for each in after for post in each.posts}
+    for decision in before:
+        for post in decision.posts:
+            message = drawn.get(post.ts) or messages.notice(words.WAS_DELETED)
+            if message != messages.drawn(decision, post):
+                await services.editor.edit(thread, post.ts, message)
+    await store.save(services.db, thread, after)
+
+
+async def erase(services: Services, thread: Thread) -> None:
+    """Deletes all of the thread's decisions, even if a later release stored them."""
+    before: list[Decision] = []
+    with suppress(UnreadableRecord):
+        before = await load(services, thread)
+    await commit(services, thread, before, [])
+
+
+async def follow_edit(given: ThreadInput, text: str) -> None:
+    """Has an edit or a deletion of a message reach the decisions that have it as their question."""
+    services, thread, edit = given.services, given.lease.thread, given.incoming
+    had_said = await services.people.plain(edit.before)
+
+    def followed(version: Version) -> Version:
+        advice = version.advice
+        is_origin = advice.question_id == edit.about if advice.question_id else _says(had_said, advice.question)
+        if not is_origin or _says(text, advice.question):
+            return version
+        question = words.edited_since(question_in(text)) if text else ""
+        advice = advice.model_copy(update={"question": question, "question_id": edit.about})
+        return version.model_copy(update={"advice": advice})
+
+    def all_followed(decisions: Sequence[Decision]) -> list[Decision]:
+        return [each.model_copy(update={"versions": tuple(map(followed, each.versions))}) for each in decisions]
+
+    with suppress(UnreadableRecord):
+        if all_followed(stored := await store.load(services.db, thread)) != stored:
+            await commit(services, thread, before := await load(services, thread), all_followed(before))
+
+
+def _says(text: str, question: str) -> bool:
+    """Whether the text has the question's words. A long question is kept in pieces, with "…" between them."""
+    line = " ".join(text.split())
+    return bool(question) and all(piece.strip() in line for piece in question.split("…"))

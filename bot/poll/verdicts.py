@@ -1,0 +1,56 @@
+"""A thread's verdicts, and the question that each is on. A later verdict supersedes only one on the same question."""
+
+from collections.abc import Iterable, Sequence
+
+from bot.slack.words import SHOWN_AS_TOPIC, THREAD_AS_TOPIC
+from bot.store.incoming import Advice
+from groupchat import events as e
+from groupchat.cards.citations import stated
+from groupchat.host import Poll, Snapshot
+
+_LONGEST_QUESTION = 500
+
+
+def question_in(text: str) -> str:
+    return stated(text, _LONGEST_QUESTION)
+
+
+def question_of(state: Snapshot, opened: e.Opened) -> Advice:
+    """Gives the run's question. Where the thread itself was the topic, that is the thread's first message."""
+    is_first = opened.question_id == state.openings[0].question_id
+    if opened.text == THREAD_AS_TOPIC or (opened.text == SHOWN_AS_TOPIC and is_first):
+        # A message's id is its time. Anything else was copied from another thread.
+        for entry in state.entries:
+            if entry.id.replace(".", "").isdigit():
+                return Advice(question=question_in(entry.text), question_id=entry.id)
+    return Advice(question=question_in(opened.text), question_id=opened.question_id)
+
+
+def advice_on(state: Snapshot, poll: Poll) -> Advice:
+    asked = question_of(state, poll.opened)
+    return Advice(
+        question=asked.question,
+        question_id=asked.question_id,
+        options=poll.verdict.options,
+        recommendation=poll.verdict.winner,
+        assumptions=poll.verdict.assumptions,
+        would_change=poll.verdict.would_change,
+        team_votes=tuple(len(poll.voters_for(option)) for option in poll.verdict.options),
+    )
+
+
+def verdicts_in(log: Sequence[e.Event]) -> dict[int, Advice]:
+    """Gives each verdict with the team's vote as it last stood, by its poll's id and oldest first."""
+    state, polls = Snapshot(), dict[int, Poll]()
+    for event in log:
+        if state.poll and isinstance(event, e.Ended) and event.withheld:
+            del polls[state.poll.id]  # Nobody may have seen it. If they did, it is put back.
+        state = state.after([event])
+        if state.poll:
+            polls[state.poll.id] = state.poll
+    return {id_: advice_on(state, poll) for id_, poll in polls.items()}
+
+
+def latest_on(advice: Advice, verdicts: Iterable[Advice]) -> Advice:
+    """Gives the last of the verdicts that is on the same question, or else `advice` itself."""
+    return [advice, *filter(advice.has_same_question, verdicts)][-1]

@@ -1,0 +1,86 @@
+"""Keeps our earlier posts true: a card that a later verdict supersedes, and any that repeats words which have gone.
+
+Both are found in one way, by drawing the posts from the log as it was and as it is.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.poll import verdicts
+from bot.poll import words as poll_words
+from bot.poll.view import card_name
+from bot.services import Services
+from bot.slack import messages
+from bot.slack import words as slack_words
+from bot.slack.markup import linked, mrkdwn
+from bot.slack.messages import CommandButton, Message
+from bot.store.incoming import Advice
+from bot.store.lease import Lease
+from bot.threads import words
+from groupchat import events as e
+from groupchat.host import Snapshot
+
+
+@dataclass(frozen=True)
+class _Post:
+    text: str
+    speaker: str = ""
+    verdict: Advice | None = None
+    """The question of the verdict that it shows."""
+    shares: int | None = None
+    """The run whose verdict its button shares."""
+    superseded_by: str = ""
+    """The name of the later verdict's post."""
+
+
+def shared_text(shared: e.Shared, state: Snapshot) -> str:
+    """Writes the verdict under the request that first put its question. A later one may have only said `continue`."""
+    if (poll := state.poll) is None or poll.run != shared.run:
+        return ""
+    question = next((first for first in state.openings if first.id == poll.opened.question_id), poll.opened)
+    return words.shared(e.author(shared), e.author(question), question.text, poll.closing.answer + poll.closing.note)
+
+
+def _posts_in(log: Sequence[e.Event]) -> dict[str, _Post]:
+    """Gives the posts that can repeat people's words, by name."""
+    state, posts = Snapshot(), dict[str, _Post]()
+    for index, event in enumerate(log):
+        state = state.after([event])
+        run, poll = state.run, state.poll
+        match event:
+            case e.Sources(text=text) | e.Noted(note=text):
+                posts[str(index)] = _Post(text)
+            case e.Shared() if poll:
+                posts[str(index)] = _Post(shared_text(event, state), poll.closing.speaker, _question(state))
+            case e.Closing() if run:
+                name = card_name(run.number, is_second=run.was_reopened)
+                verdict = _question(state) if event.verdict else None
+                for earlier, post in posts.items():
+                    if verdict and post.verdict and not post.superseded_by and post.verdict.has_same_question(verdict):
+                        posts[earlier] = replace(post, shares=None, superseded_by=name)
+                posts[name] = _Post(event.text, event.speaker, verdict, run.number if verdict else None)
+    return posts
+
+
+def _question(state: Snapshot) -> Advice:
+    assert state.poll
+    return verdicts.question_of(state, state.poll.opened).model_copy(update={"options": state.poll.verdict.options})
+
+
+async def redraw(services: Services, lease: Lease, before: Sequence[e.Event], after: Sequence[e.Event]) -> None:
+    """Edits each post that differs between the two logs. An edit may lose a persona, so its mark names the speaker."""
+    was, thread = _posts_in(before), lease.thread
+    for name, post in _posts_in(after).items():
+        if name not in was or (post.text, post.superseded_by) == (was[name].text, was[name].superseded_by):
+            continue
+        mark = mrkdwn(words.redrawn(post.speaker))
+        if later := lease.posts.get(f"{post.superseded_by}.0"):
+            link = linked(services.slack.link(thread.channel, later, thread.ts), poll_words.LATER_VERDICT)
+            mark = poll_words.card_superseded(mrkdwn(post.speaker), link)
+        share = [messages.button(slack_words.SHARE, CommandButton(post.shares, "share"))] if post.shares else []
+        parts = messages.markdown(post.text, *share)
+        parts[:1] = [Message(mark, [messages.section(mark), *(parts[0].blocks if parts else ())])]
+        posted = sorted({ts for key, ts in lease.posts.items() if key.startswith(f"{name}.")})
+        parts += [Message(mark, [messages.context(mark)])] * (len(posted) - len(parts))
+        for ts, part in zip(posted, parts, strict=False):
+            await services.editor.edit(thread, ts, part)
