@@ -6,10 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.chaos import aof, audit, judge
+from benchmarks.chaos import aof, audit, judge, team
 from benchmarks.chaos.evidence import Announcement, Call, Evidence, Outcome, Post, Remark, Stop, Stored
 from benchmarks.chaos.run import run
 from benchmarks.chaos.violations import Kind
+from bot.decisions.record import Decision
+from bot.store.database import Thread
+from bot.store.incoming import Advice, Version
 from bot.threads.words import KEPT_CRASHING
 from groupchat import Panel, Person
 from groupchat import events as e
@@ -34,6 +37,9 @@ async def test_nothing_is_lost_repeated_or_overcharged_under_faults(tmp_path):
         "provider's outage with 503",
         "provider's outage with 429",
         "flood of replies",
+        "vote pressed",
+        "vote typed",
+        "decision recorded and amended twice",
         "file attached",
         "file attached that is slow to download",
     }
@@ -195,6 +201,43 @@ ALLOWED = {
 @pytest.mark.parametrize("name", ALLOWED)
 def test_the_judge_is_content_when(name):
     assert judge.violations(ALLOWED[name]) == []
+
+
+IDA = Person(id="U1", name="Ida")
+VOTES = {"1": team.Vote(1, "Ida", "Lisbon"), "2": team.Vote(2, "Ida", "Prague"), "3": team.Vote(3, "Ida", None)}
+INTENT = team.Intent(VOTES, ["Plan", "Another"], "Question 0?")
+TALLY = Post("tally-1", 1, "A. Lisbon — *0*\nB. Prague — *1* (Ida)")
+FIRST, LAST = Post("decision-1", 2, "No longer current."), Post("decision-2", 3, "Another", has_buttons=True)
+REVIEW = Post("review-1", 4, "Due", has_buttons=True)
+
+
+def decided(*choices, reason="Trains."):
+    fields = {"by": IDA, "owner": IDA, "reason": reason, "advice": Advice(question="Question 0?")}
+    versions = tuple(Version(id=choice, at=at, choice=choice, **fields) for at, choice in enumerate(choices))
+    return [Decision(id="1", thread=Thread("C1", "0"), place="C1", starter=IDA, versions=versions)]
+
+
+@pytest.mark.parametrize(
+    ("kinds", "posts", "stored"),
+    [
+        (set(), [TALLY, FIRST, LAST, REVIEW], decided("Plan", "Another")),
+        ({Kind.MISCOUNTED}, [replace(TALLY, text="A. Lisbon — *1* (Ida)\nB. Prague — *0*"), FIRST, LAST, REVIEW], None),
+        ({Kind.DECISION_WRONG}, [TALLY, FIRST, LAST, REVIEW], decided("Another")),
+        ({Kind.DECISION_WRONG}, [TALLY, FIRST, LAST, REVIEW], decided("Plan", "Another", reason="")),
+        ({Kind.DECISION_WRONG}, [TALLY, FIRST, LAST], None),
+        ({Kind.STALE_POST}, [TALLY, replace(FIRST, has_buttons=True), LAST, REVIEW], None),
+    ],
+    ids=[
+        "all is well",
+        "an earlier vote counts",
+        "a version is lost",
+        "the reason is lost",
+        "no review",
+        "old buttons",
+    ],
+)
+def test_the_judge_of_a_meeting(kinds, posts, stored):
+    assert {kind for kind, _ in team.findings(INTENT, posts, stored or decided("Plan", "Another"))} == kinds
 
 
 def test_what_cannot_be_prevented_is_counted_apart():

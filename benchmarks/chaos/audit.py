@@ -110,7 +110,7 @@ def _served_in_vain(case: Evidence) -> list[Call]:
 
 
 def _answers(call: Call, ended: e.CallEnded) -> bool:
-    return call.outcome is Outcome.ANSWERED and (ended.text or "").startswith(call.answer)
+    return call.outcome is Outcome.ANSWERED and call.answer in (ended.text or "")
 
 
 def _usage(ended: e.CallEnded) -> Usage:

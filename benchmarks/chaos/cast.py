@@ -19,6 +19,7 @@ PANELS: list[dict[str, Any]] = [
     {"name": "ring", "agents": _AGENTS, "selection": "round_robin", "closing": "none", "max_turns": 6, "pace": 0},
     {"name": "blind", "agents": _AGENTS, "opening": "blind", "closing": "summary", "max_turns": 6, "pace": 0.3},
 ]
+VERDICT = PANELS[0] | {"name": "verdict", "closing": "verdict", "voters": "judges", "max_turns": 1}
 _PEOPLE = (YOU, MAYA, OMAR)
 _FLOOD = 30
 
@@ -112,14 +113,15 @@ class Discussion:
         described: Json = {"id": f"F{self.number}", "name": "figures.txt", "mimetype": "text/plain", "size": len(text)}
         return [described | {"url_private_download": url}]
 
-    def _say(self, text: str, files: list[object] | None = None) -> None:
-        how = {"user": self.chance.choice(_PEOPLE), "channel": self.channel, "thread": self.ts or None}
+    def _say(self, text: str, files: list[object] | None = None, user: str = "") -> str:
+        how = {"user": user or self.chance.choice(_PEOPLE), "channel": self.channel, "thread": self.ts or None}
         ts = self.slack.say(text, files=files or (), deliver=False, **how)
         if self.ts:
             self.said[ts] = text
         else:
             self.ts = ts
         self._deliveries.create_task(self._deliver(ts, self._delays()))
+        return ts
 
     def _delays(self) -> list[float]:
         """Before each delivery of a message. One that is held back may be overtaken by the next."""

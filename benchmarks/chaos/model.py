@@ -1,6 +1,7 @@
 """The model and its provider: what they answer, how they fail, and their own record of both."""
 
 import itertools
+import json
 import random
 import re
 import time
@@ -15,10 +16,22 @@ MODEL_TIMEOUT = 4
 AT_LENGTH = "Go into detail."
 """In a question, this has the second turn take many posts."""
 
+OPTIONS = ("Lisbon", "Prague")
+
 _DETAILS = 130
 """Headings, of which one message holds only so many."""
 _DISCUSSION = re.compile(r"(?:Question|Remark) (\d+)[?-]")
 _SPEAKER = re.compile(r"<task>\nYou are (\w+)")
+
+
+def _structured(schema: str | None, answer: str) -> str:
+    """Puts the answer in the shape that a verdict's calls ask for."""
+    shapes = {
+        "options": {"note": answer, "options": OPTIONS},
+        "ballot": {"reason": answer, "choice": "A"},
+        "write_up": {"reasons": [{"reason": answer}]},
+    }
+    return json.dumps(shapes[schema]) if schema in shapes else answer
 
 
 class Model:
@@ -35,8 +48,9 @@ class Model:
         discussion, speaker = _DISCUSSION.search(request.prompt), _SPEAKER.search(request.user)
         assert discussion, request.prompt
         name, serial = speaker[1] if speaker else "", next(self._serial)
-        answer = {"": "Reading", "Chair": "Summary"}.get(name, "Point") + f" {serial}."
-        text = answer
+        kind = "Ballot" if request.schema == "ballot" else {"": "Reading", "Chair": "Summary"}.get(name, "Point")
+        answer = f"{kind} {serial}."
+        text = _structured(request.schema, answer)
         if AT_LENGTH in request.prompt and request.prompt.count("Point ") == 1:
             text += "".join(f"\n\n## Detail {serial}-{number}." for number in range(_DETAILS))
         # No estimate could come to the same figures.

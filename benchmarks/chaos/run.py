@@ -9,8 +9,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.chaos import aof, audit, judge, witness
-from benchmarks.chaos.cast import PANELS, SLOW_FILES, Discussion
+from benchmarks.chaos import aof, audit, judge, team, witness
+from benchmarks.chaos.cast import PANELS, SLOW_FILES, VERDICT, Discussion
 from benchmarks.chaos.evidence import Evidence, Stored
 from benchmarks.chaos.fleet import SIZE, Fleet
 from benchmarks.chaos.havoc import LEASE_SECONDS, Havoc
@@ -49,23 +49,25 @@ async def run(folder: Path, seed: int, count: int, without: Safeguard | None = N
         fleet = Fleet(folder, _settings(folder, slack, server.url, redis.url, rates), without)
         havoc, file = Havoc(seed, slack, redis, fleet, model, report.injected), aof.AppendOnlyFile(redis.folder)
         # A number that shares no factor with that of the plots, so that each channel has them all.
-        channels = [slack.add_channel(f"room-{number}") for number in range(9)]
+        channels = [slack.add_channel(f"room-{number}") for number in range(7)]
         discussions = [
-            Discussion(n, channels[n % len(channels)], random.Random(f"{seed} {n}"), slack, report.injected)
+            (team.Meeting if n % team.ONE_IN == 0 else Discussion)(
+                n, channels[n % len(channels)], random.Random(f"{seed} {n}"), slack, report.injected
+            )
             for n in range(count)
         ]
 
         async with _meanwhile(file.watch()), _meanwhile(fleet.supervise()):
             await slack.until(lambda: len(fleet.serving) == SIZE, PATIENCE)
             async with asyncio.TaskGroup() as group:
-                group.create_task(_play(discussions))
-                await havoc.wreak(lambda: bool(discussions[-1].ts))
+                playing = group.create_task(_play(discussions))
+                await havoc.wreak(playing.done)
             model.faulty = False
             if left := await _come_to_rest(slack, redis, discussions):
                 report.violations.append(Violation(Kind.RESTLESS, "Redis and Slack", ", ".join(left)))
             report.violations += (Violation(Kind.CRASH, "workers", crash) for crash in fleet.crashes())
 
-        lasting, spent = witness.lasting_keys(redis), witness.spent(redis)
+        lasting, spent, decisions = witness.lasting_keys(redis), witness.spent(redis), witness.decisions(redis)
         redis.stop()
         stored, deliveries, cases = file.read(), witness.Deliveries(slack), []
         for discussion in discussions:
@@ -77,6 +79,9 @@ async def run(folder: Path, seed: int, count: int, without: Safeguard | None = N
                 Evidence(thread, *seen, stored.get(thread, Stored()), keys, discussion.attached, havoc.freezes)
             )
             report.injected.update(deliveries.disorder(discussion))
+            if isinstance(discussion, team.Meeting):
+                found = team.findings(discussion.intent, seen[0], decisions.get(thread, ()))
+                report.violations += (Violation(kind, thread, detail) for kind, detail in found)
         report.injected.update(witness.rate_limits(slack))
     for case in cases:
         _judge(case, report, folder / "evidence.txt")
@@ -109,7 +114,7 @@ async def _play(discussions: list[Discussion]) -> None:
 
 def _settings(folder: Path, slack: ScriptedSlack, model_url: str, redis_url: str, rates: bool) -> dict[str, object]:
     (folder / "panels").mkdir()
-    for panel in PANELS:
+    for panel in (*PANELS, VERDICT):
         (folder / "panels" / f"{panel['name']}.yml").write_text(dump_yaml(panel))
     config = {
         "providers": {"chaos": {"base_url": model_url, "timeout_seconds": MODEL_TIMEOUT, "context_tokens": 100_000}},
@@ -153,7 +158,8 @@ async def _come_to_rest(slack: ScriptedSlack, redis: RedisServer, discussions: l
             left = [key for key in keys if key.endswith((":inbox", ":due", ":records"))]
             left += [key for key in keys if key.endswith(":meta") and client.hexists(key, "fence")]
             left += [f"the last edit of {each.channel}:{each.ts}" for each in discussions if not each.is_over]
-            if left := left + [f"{slack.unacked} unacked events"] * bool(slack.unacked):
+            unacked = sum(each.type == "events_api" and not each.acked_at for each in slack.envelopes)
+            if left := left + [f"{unacked} unacked events"] * bool(unacked):
                 busy_at = time.monotonic()
                 if busy_at > began + PATIENCE:
                     return left

@@ -6,6 +6,8 @@ from itertools import pairwise
 
 from benchmarks.chaos.cast import Discussion
 from benchmarks.chaos.evidence import Post, Remark
+from bot.decisions import record
+from bot.decisions.record import Decision
 from bot.slack.poster import post_id
 from tests.support.redis_server import RedisServer
 from tests.support.slack.delivery import WatchedEnvelope
@@ -34,6 +36,12 @@ def lasting_keys(redis: RedisServer) -> list[str]:
         return [key.decode() for key in client.scan_iter(count=1000) if client.ttl(key) == -1]
 
 
+def decisions(redis: RedisServer) -> dict[str, list[Decision]]:
+    with redis.client() as client:
+        stored = (pair for key in client.scan_iter("*:decisions", count=1000) for pair in client.hgetall(key).items())
+        return {thread.decode(): record.read(text.decode()) or [] for thread, text in stored}
+
+
 def spent(redis: RedisServer) -> list[dict[str, str]]:
     """The ledger's hash for each day."""
     with redis.client() as client:
@@ -45,7 +53,7 @@ class Deliveries:
     def __init__(self, slack: ScriptedSlack) -> None:
         self._by_message: dict[str, list[WatchedEnvelope]] = defaultdict(list)
         for envelope in slack.envelopes:
-            self._by_message[envelope.payload["event"].get("ts", "")].append(envelope)
+            self._by_message[envelope.payload.get("event", {}).get("ts", "")].append(envelope)
         self._epoch = time.time() - time.monotonic()
 
     def _of(self, ts: str) -> list[WatchedEnvelope]:
