@@ -35,6 +35,8 @@ def next_steps(state: State) -> Steps:
 def _main_steps(state: State, run: Run) -> Steps:
     if run.audience.paused:
         return _paused(state, run)
+    if not any(use.running for use in run.work.tool_uses) and (steps := casting.rename_namesake(state, run)):
+        return steps
     if run.phase is not Phase.CLOSING and (refusal := _refusal(run)):
         return termination.end_now(run, Reason.BUDGET, refusal)
     if run.phase is Phase.CLOSING and (refusal := _refusal(run, for_reasoning=True)):

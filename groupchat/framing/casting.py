@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle
+from itertools import count, cycle
 
 from pydantic import ValidationError
 
@@ -20,6 +20,7 @@ from groupchat.speech.options import respelt
 from groupchat.speech.phrases import plain
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, optional_answer, record
+from groupchat.state.transitions import renamed
 
 _MOST_ROLES = 6
 _MOST_OPTIONS = 5
@@ -55,6 +56,19 @@ def is_a_colleague(state: State, name: str) -> bool:
     # An account called "Legal Team" does not rule out the role "Legal".
     first_names = {one for one in first_names if not re.fullmatch(languages()["en"].roles, one)}
     return bool(find(name, people) or (first_names and named(plain(re.sub("['’]s", "", name)), tuple(first_names))))
+
+
+def rename_namesake(state: State, run: Run) -> Steps:
+    """Renames a seat or a chair that turns out to have a person's name. A selection function needs the old names."""
+    people = {name for person in state.people - {"User"} for name in (plain(person), plain(person).partition(" ")[0])}
+    voices = [voice.name for voice in (*run.panel.personas, run.panel.moderator)]
+    old = next((name for name in voices if plain(name.partition("(")[0]) in people - {""}), None)
+    if old is None or run.panel.chooser:
+        return ()
+    unused = (name for number in count(1) if not find(name := f"Agent {number}", (*voices, *people)))
+    panel, seats, to = renamed((run.panel, run.setup.seats, run.setup.to), {old: (new := next(unused))})
+    setup = replace(run.setup, panel=panel, seats=seats, to=to, reseated=True)
+    return record(e.Seated(setup=setup), e.Noted(note=words.RENAMED.format(old=old, new=new)))
 
 
 def _roles(state: State, run: Run) -> Steps:

@@ -10,6 +10,7 @@ _CAST_SUFFIX = ", your cast"
 NOT_FRAMED = "the usual panel, for want of a usable choice from the model"
 A_MATTER_OF_FACT = "a question of fact"
 SHORT_ANSWER = "short answer"
+RENAMED = "Someone here is called {old}, so the agent of that name speaks as {new}."
 ROLES_UNREAD = (
     "If you asked for particular roles, I could not seat them: I got no usable list from the model. The panel's own "
     "seats have the question."

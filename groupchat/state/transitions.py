@@ -1,6 +1,9 @@
 """What each event does to a run. Nothing here weighs a limit or a rule: the event says what was decided."""
 
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
+from typing import Any
+
+from pydantic import BaseModel
 
 from groupchat import events as e
 from groupchat.cost import Spent
@@ -58,7 +61,7 @@ def run_after(run: Run, event: e.Event) -> Run:
         case e.Extended():
             return _extended(run, event)
         case e.Seated():
-            return replace(run, setup=event.setup)
+            return _seated(run, event.setup)
         case e.SideCallDone():
             return replace(run, side_calls=run.side_calls.without(event.key))
         case e.Waiting(outlasts_run=False):
@@ -129,6 +132,29 @@ def _replied(run: Run, said: e.Said) -> Run:
     if said.may_steer:
         side_calls = side_calls.plus(said, run.number)
     return replace(run, audience=_asking_for(run.audience, said.to), side_calls=side_calls)
+
+
+def _seated(run: Run, setup: e.Setup) -> Run:
+    """A seat has been added or renamed. One that was renamed keeps its place in the talk."""
+    names = {old.name: new.name for old, new in zip(run.setup.seats, setup.seats, strict=False) if old != new}
+    talk, work, asked, waits = renamed((run.talk, run.work, run.audience.asked, run.audience.waits), names)
+    return replace(run, setup=setup, talk=talk, work=work, audience=replace(run.audience, asked=asked, waits=waits))
+
+
+def renamed(value: Any, names: dict[str, str]) -> Any:
+    """Copies a value, with each seat's new name wherever it has the old one."""
+    match value:
+        case str():
+            return names.get(value, value)
+        case tuple():
+            return tuple(renamed(item, names) for item in value)
+        case dict():
+            return {renamed(key, names): renamed(item, names) for key, item in value.items()}
+        case BaseModel() if not isinstance(value, e.Person):
+            return value.model_copy(update=renamed(dict(value), names))
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{name: renamed(getattr(value, name), names) for name in value.__dataclass_fields__})
+    return value
 
 
 def _after_questions(run: Run, *, answered: bool) -> Run:

@@ -1,6 +1,7 @@
 """In Slack, a colleague is known by their display name, their real name and their handle."""
 
 from tests.support.scripted_model import personas
+from tests.support.verdicts import script_verdicts
 from tests.support.world import Talk, panel
 
 
@@ -17,3 +18,13 @@ async def test_nobody_who_is_mentioned_or_in_the_thread_is_played(world):
     assert talk.notes == [
         "The panel will not speak for Maya or Priya or Jamie (founder). They can reply in this thread."
     ]
+
+
+async def test_a_panels_own_seat_gives_up_its_name_and_the_card_does_not_credit_it(world):
+    await world.start(panel(max_turns=3, opening="blind", closing="verdict"))
+    script_verdicts(world.model, "Lisbon", "Prague", "Prague")
+    talk = world.mention("Lisbon or Prague?", user=world.slack.add_person("Ann Lee"))
+    await talk.ends()
+
+    assert [name for name, _ in talk.turns] == ["Agent 1", "Bob", "Cy", "Chair"]
+    assert "Agent 1" in talk.turns[-1][1] and "Ann" not in talk.turns[-1][1]

@@ -46,3 +46,18 @@ async def test_a_follow_up_cannot_seat_a_colleague(model):
     table.send("What would @Maya say to that?")
     await table.play(None)
     assert table.order == "Ann Bob Cy Bob" and "will not speak for Maya" in notes(table)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {},
+        {"pattern": ["Ann", "Dana"], "selection": None},
+        {"graph": [{"from": "Ann", "to": "Dana"}, {"from": "Dana", "to": "Ann"}]},
+    ],
+)
+async def test_a_seat_gives_up_its_name_to_someone_who_joins(model, keys):
+    table = Table(model, "Ann", "Dana", max_turns=4, closing="summary", moderator={"name": "Dana (chair)"}, **keys)
+    await table.chats().when(Turn, "We have 5k left.", speaker="Dana").play()
+    assert table.order == "Ann Dana Ann Agent 1" and table.transcript.closing.speaker == "Agent 2"
+    assert "speaks as Agent 1" in notes(table)
