@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 from playwright.async_api import expect
 
-from bot.playground.fake_slack.workspace import ADMIN, MAYA, OMAR, OUTSIDER, YOU
+from bot.playground.fake_slack.workspace import ADMIN, MAYA, OMAR, OUTSIDER, PRIYA, YOU
 from tests.support.documents import image, pdf, prose
 from tests.support.local_model import TEST_WEIGHTS, share_local_model
 from tests.support.scripted_model import Reply
@@ -228,3 +228,59 @@ async def test_a_team_votes_updates_the_verdict_records_a_decision_and_finds_it_
     await dialog.get_by_role("button", name="Search", exact=True).click()
     await expect(dialog).to_contain_text("Matching decisions")
     await expect(dialog).to_contain_text("Prague, in June")
+
+
+@pytest.mark.slow
+async def test_several_people_vote_decide_twice_save_a_stale_form_and_delete_the_question(world, page):
+    world.write(OFFSITE)
+    script_verdicts(world.model)
+    await open_playground(world, page)
+    thread, dialog = page.locator("#thread"), page.locator("#modal")
+
+    async def be(user):
+        await page.get_by_label("Acting as").select_option(user)
+
+    await type_in(page, "channel", "@roundtable Lisbon or Prague for the Zorblat offsite?")
+    await expect(thread).to_contain_text("Your team's vote")
+    await type_in(page, "thread", "I vote Lisbon")
+    await be(MAYA)
+    await type_in(page, "thread", "I vote Prague, as long as it stays under 20k")
+    offer = thread.locator(".message", has_text="Count this as a vote for Prague?")
+    await expect(offer).to_be_visible()
+    await expect(thread).to_contain_text("A. Lisbon — 1 (Jamie)")
+    await expect(thread).to_contain_text("B. Prague — 0")
+    await offer.get_by_role("button").click()
+    await expect(thread).to_contain_text("B. Prague — 1 (Maya)")
+    await thread.get_by_role("button", name="Share to channel").click()
+    await thread.get_by_role("button", name="Record decision").click()
+    await dialog.get_by_label("Reason").fill("Sardines.")
+    await dialog.get_by_role("button", name="Save").click()
+    await expect(thread).to_contain_text("Recorded by Maya")
+
+    await be(OMAR)
+    await thread.get_by_role("button", name="Amend").click()
+    await dialog.get_by_label("Or in your own words").fill("Porto")
+    other = await page.context.browser.new_page()
+    await other.goto(page.url)
+    await other.get_by_label("Acting as").select_option(PRIYA)
+    await type_in(other, "thread", "@roundtable decided: Prague, owner @Priya")
+    await expect(thread).to_contain_text("No longer current")
+    await dialog.get_by_role("button", name="Save").click()
+    await expect(dialog).to_contain_text("Priya saved this decision after you opened this form")
+    await dialog.get_by_role("button", name="Cancel").click()
+
+    script_verdicts(world.model, options=["May", "June"])
+    await type_in(page, "thread", "@roundtable offsite: which month?")
+    await expect(thread).to_contain_text("This vote is closed")
+    await type_in(page, "thread", "@roundtable decided: June")
+    await expect(thread).to_contain_text("Decision: June")
+    await expect(thread.get_by_role("button", name="Amend")).to_have_count(2)
+
+    await be(YOU)
+    root = thread.locator(".message").first
+    await root.hover()
+    await root.get_by_label("More actions").click()
+    await page.get_by_role("menuitem", name="Delete").click()
+    await page.get_by_role("alertdialog").get_by_role("button", name="Delete").click()
+    await expect(page.locator("body")).not_to_contain_text("Zorblat")
+    await world.slack.until(lambda: "zorblat" not in world.stored().lower())
