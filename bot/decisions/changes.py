@@ -88,6 +88,6 @@ async def follow_edit(given: ThreadInput, text: str) -> None:
 
 
 def _says(text: str, question: str) -> bool:
-    """Whether the text has the question's words. A long question is kept in pieces, with "…" between them."""
-    line = " ".join(text.split())
+    """Whether the text has the question's words. Of a long question only what it asks is kept, between "…" marks."""
+    line = " ".join((*text.split(), question_in(text)))
     return bool(question) and all(piece.strip() in line for piece in question.split("…"))
