@@ -83,7 +83,7 @@ async def main(folder: Path) -> None:
         for start, size in zip((0, *SIZES), SIZES, strict=False):
             for number in range(start, size):
                 decision = _decision(number)
-                await save(db, decision.thread, [decision])
+                await save(db, decision.thread, [], [decision])
             for name, job in _jobs(db).items():
                 rows.setdefault(name, []).append(await _milliseconds(*job))
         megabytes = (await client.info("memory"))["used_memory"] / 1e6

@@ -54,7 +54,7 @@ async def commit(services: Services, thread: Thread, before: Sequence[Decision],
             message = drawn.get(post.ts) or messages.notice(words.WAS_DELETED)
             if message != messages.drawn(decision, post):
                 await services.editor.edit(thread, post.ts, message)
-    await store.save(services.db, thread, after)
+    await store.save(services.db, thread, before, after)
 
 
 async def erase(services: Services, thread: Thread) -> None:

@@ -62,7 +62,8 @@ def rebased(entry: Version, decision: Decision | None, based_on: str | None) -> 
             conflicts[block] = words.changed_since(decision, title, theirs)
     if conflicts:
         raise Mistakes(conflicts)
-    return entry.model_copy(update=kept)
+    # A form's time is only an estimate, and it must sort after the version that it builds on.
+    return entry.model_copy(update=kept | {"at": max(entry.at, decision.current.at)})
 
 
 _FIELDS = (
@@ -99,7 +100,7 @@ async def save(given: ThreadInput, decisions: list[Decision], decision: Decision
     await changes.commit(services, thread, decisions, decisions := changes.replacing(decisions, decision))
     given.audit("decision", change="amended" if len(decision.versions) > 1 else "recorded")
     if posted := await _posted(given, f"decision-{version.id}", decision, Post(ts="", version=version.id)):
-        await store.save(services.db, thread, changes.replacing(decisions, posted))
+        await store.save(services.db, thread, decisions, changes.replacing(decisions, posted))
 
 
 async def _posted(given: ThreadInput, name: str, decision: Decision, post: Post) -> Decision | None:
@@ -107,7 +108,6 @@ async def _posted(given: ThreadInput, name: str, decision: Decision, post: Post)
     if (ts := await given.replies.post_unlogged(name, messages.drawn(decision, post))) is None:
         return None
     posts = {each.ts: each for each in (*decision.posts, post.model_copy(update={"ts": ts}))}
-    await given.lease.check()
     return decision.model_copy(update={"posts": tuple(posts.values())})
 
 
@@ -151,7 +151,7 @@ async def _review(given: ThreadInput, decisions: list[Decision]) -> None:
                 decision = posted.model_copy(update={"reviewed": current.review, "review_refused_at": 0})
             elif not decision.review_refused_at:
                 decision = decision.model_copy(update={"review_refused_at": clock.now()})
-            await store.save(db, thread, decisions := changes.replacing(decisions, decision))
+            await store.save(db, thread, decisions, decisions := changes.replacing(decisions, decision))
 
 
 async def wake_for_reviews(services: Services) -> None:

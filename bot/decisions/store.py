@@ -17,6 +17,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from bot.decisions import record
 from bot.decisions.record import STEMMING, Decision, Outline, ThreadDecisions
 from bot.store.database import Database, Thread, revision_of
+from bot.store.lease import Superseded
 from bot.store.queue import Queue, Review
 from groupchat import Person, clock
 from groupchat.events import UnreadableRecord
@@ -71,24 +72,29 @@ async def starter_of(db: Database, thread: Thread) -> Person | None:
     return (await _outline(db, thread)).starter
 
 
-async def save(db: Database, thread: Thread, decisions: Sequence[Decision]) -> None:
-    """Stores and indexes all of the thread's decisions, and queues their next review. With none, the record goes."""
-    members: set[str] = set()
-    if decisions:
+async def save(db: Database, thread: Thread, before: Sequence[Decision], after: Sequence[Decision]) -> None:
+    """Replaces all of the thread's decisions, indexes them and queues their next review. With none, the record goes.
+
+    No fence covers this key. So it raises `Superseded` if another worker has changed them since `before` was loaded.
+    """
+    text = await db.call("HGET", db.key("decisions"), str(thread)) or ""
+    if [each.versions for each in record.read(text) or ()] != [each.versions for each in before]:
+        raise Superseded
+    members, new_text = set[str](), ""
+    if after:
         stored = ThreadDecisions(
-            place=decisions[0].place,
-            starter=decisions[0].starter,
-            indexed=record.terms_of(decisions),
-            indexed_at=int(max(decision.current.at for decision in decisions)),
-            decisions=tuple(decisions),
+            place=after[0].place,
+            starter=after[0].starter,
+            indexed=record.terms_of(after),
+            indexed_at=int(max(decision.current.at for decision in after)),
+            decisions=tuple(after),
         )
-        await _index(db, members := _members(stored, thread))
-    await _unindex(db, _members(await _outline(db, thread), thread) - members)
-    await schedule_review(db, thread, decisions)
-    if decisions:
-        await db.call("HSET", db.key("decisions"), str(thread), stored.model_dump_json())
-    else:
-        await db.call("HDEL", db.key("decisions"), str(thread))
+        members, new_text = _members(stored, thread), stored.model_dump_json()
+        await _index(db, members)
+    await _unindex(db, _members(Outline.model_validate_json(text or "{}"), thread) - members)
+    await schedule_review(db, thread, after)
+    if not await db.replace(db.key("decisions"), str(thread), text and revision_of(text), new_text):
+        raise Superseded
 
 
 async def _index(db: Database, members: set[str]) -> None:

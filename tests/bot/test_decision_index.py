@@ -10,6 +10,7 @@ from bot.decisions import search, store
 from bot.decisions.record import Decision
 from bot.store.database import Database, Thread
 from bot.store.incoming import Version
+from bot.store.lease import Superseded
 from bot.store.queue import Queue, Review
 from groupchat import Person
 from groupchat.speech.terms import terms
@@ -97,12 +98,12 @@ async def test_an_old_decision_is_indexed_again_once_and_stays_whole_and_deletab
     writes = (await client.info("persistence"))["rdb_changes_since_last_save"]
     await store.reindex(db)
     assert (await client.info("persistence"))["rdb_changes_since_last_save"] == writes
-    await store.save(db, THREAD, [])
+    await store.save(db, THREAD, await store.load(db, THREAD), [])
     assert await client.keys() == []
 
 
 async def test_what_an_old_worker_amends_later_is_indexed_again_too(db, client):
-    await store.save(db, THREAD, [decision("stay")])
+    await store.save(db, THREAD, [], [decision("stay")])
     await save_as_the_last_release(client, "migration", ["migrati"], at=200)
     await store.reindex(db)
     assert await found(db, "migrate") == ["migration"]
@@ -116,7 +117,7 @@ async def test_indexing_that_is_cut_short_is_done_again(db, client, monkeypatch,
         await store.reindex(db)
     await store.reindex(db)
     assert await found(db, "migrate") == ["migration"]
-    await store.save(db, THREAD, [])
+    await store.save(db, THREAD, await store.load(db, THREAD), [])
     assert await client.keys() == []
 
 
@@ -136,7 +137,15 @@ async def test_a_decision_that_is_deleted_while_it_is_indexed_leaves_nothing(db,
 
 
 async def test_a_review_comes_back_if_the_queue_expired_under_the_last_release(db, client):
-    await store.save(db, THREAD, [decision("stay", review="2020-01-01", review_at=1)])
+    await store.save(db, THREAD, [], [decision("stay", review="2020-01-01", review_at=1)])
     await client.delete("bot:T1:due")
     await store.restore_reviews(db)
     assert await Queue(db).claim(Review, 60) == [Review(thread=THREAD)]
+
+
+async def test_a_worker_that_was_frozen_cannot_save_over_its_successors_amendment(db):
+    await store.save(db, THREAD, [], loaded := [decision("stay")])
+    await store.save(db, THREAD, loaded, [loaded[0].amended(decision("go", at=200).current)])
+    with pytest.raises(Superseded):
+        await store.save(db, THREAD, loaded, loaded)
+    assert await found(db, "go") == ["go"]

@@ -227,8 +227,9 @@ async def test_a_short_answers_button_and_a_steered_runs_question_still_work(red
         assert "Twelve move." in world.model.calls[-1].user
 
 
-async def test_a_stored_vote_and_decision_go_on(redis_url, tmp_path, caplog):
-    async with world_as_recorded(FIXTURES / "v7" / "threads", redis_url, tmp_path, caplog) as (world, talks):
+@pytest.mark.parametrize("sample", ["v7", "v8"])
+async def test_a_stored_vote_and_decision_go_on(redis_url, tmp_path, caplog, sample):
+    async with world_as_recorded(FIXTURES / sample / "threads", redis_url, tmp_path, caplog) as (world, talks):
         await world.start(*PANELS, config=CONFIG)
         talk = talks["decided"]
         await talk.click("Vote B: Prague")
