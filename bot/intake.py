@@ -11,7 +11,7 @@ from bot.slack import manifest, replies, words
 from bot.slack.api import Json
 from bot.slack.messages import DecisionButton, parse_button
 from bot.slack.people import team_of
-from bot.slack.poster import post_id
+from bot.slack.poster import kind_of
 from bot.slack.reading import attachments, from_message, mentions, message_text, quotes, typed
 from bot.store import copies, threads
 from bot.store.database import Thread
@@ -23,6 +23,8 @@ _RETRY_SECONDS = 600
 """Slack's usual retries of an event all come within this time."""
 _TWIN_SECONDS = 5
 _STOP_SIGNS = ("octagonal_sign", "stop_sign")
+_COUNTERS = ("status", "tally")
+"""These posts of ours change all the time, and repeat nobody's words."""
 _ActKind = Literal["click", "stop", "removed"]
 
 
@@ -126,7 +128,7 @@ class Intake:
         """Stores an edit. Slack also reports a change when a message gains a reply or an empty preview."""
         before = event.get("previous_message") or {}
         is_same = all(message.get(part) == before.get(part) for part in ("text", "blocks", "attachments", "files"))
-        if is_same or self._only_counts(message):
+        if is_same or kind_of(self._services.slack, message) in _COUNTERS:
             return
         same_words = message_text(message) == message_text(before)
         if same_words and _attached(message) == _attached(before):
@@ -163,11 +165,6 @@ class Intake:
                 quotes=incoming.quotes,
             )
             await self.store(thread, edited, opens=opens or mention_is_new)
-
-    def _only_counts(self, message: Json) -> bool:
-        """Whether it is one of our status messages or tallies, which change all the time and repeat nobody's words."""
-        name = (post_id(message) or "").partition(".")[2]
-        return message.get("bot_id") == self.me.bot and name.startswith(("status-", "tally-"))
 
     async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:
         """Stores a deletion, whoever wrote the message and however often Slack reports it."""

@@ -10,7 +10,7 @@ from bot.decisions import messages, record, store, words
 from bot.decisions.record import Decision, Post
 from bot.poll.verdicts import question_in
 from bot.services import Services
-from bot.slack.poster import post_id
+from bot.slack.poster import kind_of
 from bot.store import copies
 from bot.store.database import Thread
 from bot.store.incoming import Version
@@ -26,9 +26,8 @@ async def load(services: Services, thread: Thread) -> list[Decision]:
     posts = {each.id: {post.ts: post for post in each.posts} for each in decisions}
     known = {ts for each in posts.values() for ts in each}
     for message in found:
-        kind, ts = (post_id(message) or "").partition(".")[2].partition("-")[0], message["ts"]
-        is_wanted = kind in ("decision", "review") and message.get("bot_id") == services.slack.me.bot
-        if is_wanted and ts not in known and (decision := record.meant_by(decisions, "", ts)):
+        kind, ts = kind_of(services.slack, message), message["ts"]
+        if kind in ("decision", "review") and ts not in known and (decision := record.meant_by(decisions, "", ts)):
             version = [each for each in decision.versions if each.at <= float(ts)][-1]
             posts[decision.id][ts] = Post(ts=ts, version=version.id, is_review=kind == "review")
     return [

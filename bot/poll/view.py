@@ -22,11 +22,6 @@ _FOR_ALL_OPTIONS = 8000
 """Characters, of the 13,000 or so that a message's blocks may have."""
 
 
-def card_name(run: int, *, is_second: bool) -> str:
-    """Names the post of a run's closing. A run that was reopened can close a second time."""
-    return f"closing-{run}-again" if is_second else f"closing-{run}"
-
-
 def _tally_name(poll: Poll) -> str:
     return f"tally-{poll.run}"
 

@@ -8,6 +8,7 @@ from bot.setup.config import AccessRules
 from bot.slack import words
 from bot.slack.api import Identity, Json, Slack, SlackError, is_direct
 from bot.slack.reading import mentioned_users, readable
+from bot.store.incoming import Incoming
 from groupchat import Person, clock
 
 _FRESH_FOR = 3600
@@ -52,10 +53,21 @@ class People:
         return message["bot_id"] != me.bot and (await self.profile(user)).get("is_bot") is False
 
     async def person(self, user: str) -> Person:
+        name = next(iter(await self._names(user)), user)
+        return Person(id=user, name=" ".join(name.split())[:80])
+
+    async def _names(self, user: str) -> list[str]:
+        """Returns those that the user has of a display name, a real name and a handle, in that order."""
         found = await self.profile(user)
         profile = found.get("profile") or {}
-        name = profile.get("display_name") or profile.get("real_name") or found.get("real_name") or found.get("name")
-        return Person(id=user, name=" ".join(str(name or user).split())[:80])
+        names = (profile.get("display_name"), profile.get("real_name"), found.get("real_name"), found.get("name"))
+        return [str(name) for name in names if name]
+
+    async def names_in(self, incoming: Incoming) -> tuple[str, ...]:
+        """Returns every name of a message's author, and of the people that it mentions."""
+        author = "" if incoming.workflow else incoming.user
+        users = filter(None, (author, *mentioned_users(incoming.text)[:_MOST_MENTIONS]))
+        return tuple(dict.fromkeys(name for names in await asyncio.gather(*map(self._names, users)) for name in names))
 
     async def author(self, message: Json) -> Person:
         """Returns who wrote a message. If an app did, the `Person` has no id."""

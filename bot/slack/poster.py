@@ -40,6 +40,12 @@ def post_id(message: Json) -> str | None:
     return None
 
 
+def kind_of(slack: Slack, message: Json) -> str:
+    """Returns the first word of a post's name, such as "status", whichever log it was for. Empty if it is not ours."""
+    name = (post_id(message) or "").partition(".")[2]
+    return name.partition("-")[0] if message.get("bot_id") == slack.me.bot else ""
+
+
 def ours(slack: Slack, messages: list[Json], log_id: str) -> list[tuple[str, str]]:
     """Returns the name and `ts` of each message that was posted for the given log."""
     prefix = f"{log_id}."

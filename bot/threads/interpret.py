@@ -27,7 +27,7 @@ async def events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
     events = await _events_for(given, view)
     for place, event in enumerate(events):
         if isinstance(event, e.Opened | e.Said | e.Edited) and not event.names:
-            events[place] = event.model_copy(update={"names": await start.names_in(given.services, given.incoming)})
+            events[place] = event.model_copy(update={"names": await given.services.people.names_in(given.incoming)})
     return [_as_ending(given, view, event) if isinstance(event, e.Ended) else event for event in events]
 
 

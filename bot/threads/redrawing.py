@@ -6,9 +6,8 @@ Both are found in one way, by drawing the posts from the log as it was and as it
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.poll import verdicts
 from bot.poll import words as poll_words
-from bot.poll.view import card_name
+from bot.poll.verdicts import advice_on
 from bot.services import Services
 from bot.slack import messages
 from bot.slack import words as slack_words
@@ -18,7 +17,7 @@ from bot.store.incoming import Advice
 from bot.store.lease import Lease
 from bot.threads import words
 from groupchat import events as e
-from groupchat.host import Snapshot
+from groupchat.host import RunSnapshot, Snapshot
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,16 @@ class _Post:
     text: str
     speaker: str = ""
     verdict: Advice | None = None
-    """The question of the verdict that it shows."""
+    """The verdict that it shows, with its question."""
     shares: int | None = None
     """The run whose verdict its button shares."""
     superseded_by: str = ""
     """The name of the later verdict's post."""
+
+
+def card_name(run: RunSnapshot) -> str:
+    """Names the post of a run's closing. A run that was reopened can close a second time."""
+    return f"closing-{run.number}-again" if run.was_reopened else f"closing-{run.number}"
 
 
 def shared_text(shared: e.Shared, state: Snapshot) -> str:
@@ -51,20 +55,15 @@ def _posts_in(log: Sequence[e.Event]) -> dict[str, _Post]:
             case e.Sources(text=text) | e.Noted(note=text):
                 posts[str(index)] = _Post(text)
             case e.Shared() if poll:
-                posts[str(index)] = _Post(shared_text(event, state), poll.closing.speaker, _question(state))
+                posts[str(index)] = _Post(shared_text(event, state), poll.closing.speaker, advice_on(state, poll))
             case e.Closing() if run:
-                name = card_name(run.number, is_second=run.was_reopened)
-                verdict = _question(state) if event.verdict else None
+                name = card_name(run)
+                verdict = advice_on(state, poll) if poll and event.verdict else None
                 for earlier, post in posts.items():
                     if verdict and post.verdict and not post.superseded_by and post.verdict.has_same_question(verdict):
                         posts[earlier] = replace(post, shares=None, superseded_by=name)
                 posts[name] = _Post(event.text, event.speaker, verdict, run.number if verdict else None)
     return posts
-
-
-def _question(state: Snapshot) -> Advice:
-    assert state.poll
-    return verdicts.question_of(state, state.poll.opened).model_copy(update={"options": state.poll.verdict.options})
 
 
 async def redraw(services: Services, lease: Lease, before: Sequence[e.Event], after: Sequence[e.Event]) -> None:

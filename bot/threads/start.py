@@ -8,7 +8,7 @@ from bot.poll import words as poll_words
 from bot.services import Services
 from bot.slack import words as slack_words
 from bot.slack.api import Json
-from bot.slack.reading import from_message, mentioned_users
+from bot.slack.reading import from_message
 from bot.sources import shown as sources
 from bot.store import team, threads
 from bot.store.database import Thread
@@ -113,20 +113,10 @@ async def _earlier_messages(
             continue
         by = await services.people.author(message)
         kind: Literal["background", "quoted"] = "background" if await services.access.takes_part(message) else "quoted"
-        names = await names_in(services, incoming) if human else ()
+        names = await services.people.names_in(incoming) if human else ()
         found.append(e.Said(id=incoming.id, sent=incoming.sent, by=by, names=names, text=text, kind=kind))
         found += await sources.shown_in(services, thread, incoming.id, incoming)
     return found
-
-
-async def names_in(services: Services, incoming: Incoming) -> tuple[str, ...]:
-    """Returns the display name, real name and handle of a message's author, and of the first 20 that it mentions."""
-    users = filter(None, ("" if incoming.workflow else incoming.user, *mentioned_users(incoming.text)[:20]))
-    names = []
-    for user in await asyncio.gather(*map(services.people.profile, users)):
-        profile = user.get("profile") or {}
-        names += [profile.get("display_name"), profile.get("real_name"), user.get("real_name"), user.get("name")]
-    return tuple(dict.fromkeys(filter(None, names)))
 
 
 def _is_a_command(text: str, incoming: Incoming, state: Snapshot) -> bool:

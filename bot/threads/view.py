@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from bot.poll.view import PollView, card_name, update_button
+from bot.poll.view import PollView, update_button
 from bot.services import Services
 from bot.slack import messages
 from bot.slack import words as slack_words
@@ -16,6 +16,7 @@ from bot.store.lease import Lease
 from bot.store.threads import read_log
 from bot.threads import redrawing, words
 from bot.threads.inbox import Inbox
+from bot.threads.redrawing import card_name
 from groupchat import clock, wording
 from groupchat import events as e
 from groupchat.host import Overtaken, Poll, RunSnapshot, Snapshot
@@ -23,10 +24,6 @@ from groupchat.host import Overtaken, Poll, RunSnapshot, Snapshot
 _PROMPT_SECONDS = 2
 _READ_PER_SECOND = 60
 """How many characters someone skims in a second."""
-
-
-def _closing_name(run: RunSnapshot) -> str:
-    return card_name(run.number, is_second=run.was_reopened)
 
 
 def _status_name(run: RunSnapshot) -> str:
@@ -79,7 +76,7 @@ class ThreadView:
             pace = reading if run.panel.pace is None else run.panel.pace
             if (paced := max(run.last_turn.at, self._poster.last_posted) + pace) > clock.now():
                 return paced
-        self._lease.next_post = f"{_closing_name(run) if run and isinstance(event, e.Closing) else state.length}.0"
+        self._lease.next_post = f"{card_name(run) if run and isinstance(event, e.Closing) else state.length}.0"
         return await self._poster.slot()
 
     async def show(self, events: Sequence[e.Event], state: Snapshot) -> None:
@@ -95,7 +92,7 @@ class ThreadView:
                 parts = messages.markdown(event.note)
                 await self._post(str(index), [replace(part, broadcast=event.broadcast) for part in parts])
             elif state.run:
-                await self._show(str(index), event, state.run, state.poll)
+                await self._show(str(index), event, state.run, state)
         await self._close_waits(events, state)
         self.refresh(state)
         self._lease.shown = state.length
@@ -110,8 +107,8 @@ class ThreadView:
             self._session = status
             self._sessions.set(self._lease.thread, status)
 
-    async def _show(self, name: str, event: e.Event, run: RunSnapshot, poll: Poll | None) -> None:
-        panel, persona = run.panel, self._slack.me.can("chat:write.customize")
+    async def _show(self, name: str, event: e.Event, run: RunSnapshot, state: Snapshot) -> None:
+        panel, poll, persona = run.panel, state.poll, self._slack.me.can("chat:write.customize")
         if poll and (run.ended or poll.run != run.number) and isinstance(event, e.Input) and event.id:
             await self.poll.follow(poll, event)
         match event:
@@ -136,9 +133,9 @@ class ThreadView:
                 share = messages.button(slack_words.SHARE, CommandButton(run.number, "share"))
                 offer = [share] if event.verdict else []
                 parts = messages.spoken(panel, panel.moderator, event.text, *offer, as_persona=persona)
-                await self._release(_closing_name(run), event.speaker, parts, run)
+                await self._release(card_name(run), event.speaker, parts, run)
                 if event.verdict and poll and poll.superseded:
-                    await self._supersede(int(name), poll, run)
+                    await self._supersede(int(name), poll, run, state)
             case e.Waiting() if event.is_question and (event.outlasts_run or not run.ended):
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event
@@ -147,12 +144,12 @@ class ThreadView:
                     await self.poll.open(poll)
                 await self._end(name, event, run)
 
-    async def _supersede(self, index: int, poll: Poll, run: RunSnapshot) -> None:
+    async def _supersede(self, index: int, poll: Poll, run: RunSnapshot, state: Snapshot) -> None:
         """Marks what the verdict at this place in the log has put out of date, once its card is in the thread."""
-        if card := self._lease.posts.get(f"{_closing_name(run)}.0"):
+        if card := self._lease.posts.get(f"{card_name(run)}.0"):
             log = await read_log(self._lease.db, self._lease.thread)
             await redrawing.redraw(self._services, self._lease, log[:index], log[: index + 1])
-            await self.poll.close_earlier(poll, card, Snapshot().after(log))
+            await self.poll.close_earlier(poll, card, state)
 
     async def _release(self, name: str, speaker: str, parts: list[Message], run: RunSnapshot) -> None:
         """Posts a speaker's message. No part of it follows a stop."""
@@ -199,7 +196,7 @@ class ThreadView:
         """Leaves the status message true, for a run that has ended or is waiting."""
         self._tell_slack(run)
         thread, posts = self._lease.thread, self._lease.posts
-        closing = posts.get(f"{_closing_name(run)}.0")
+        closing = posts.get(f"{card_name(run)}.0")
         link = self._slack.link(thread.channel, closing, thread.ts) if closing else None
         if ts := posts.get(_status_name(run)):
             await self._status.settle(ts, messages.status(run, link, waiting_for=waiting_for))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import count, cycle
 
 from pydantic import ValidationError
@@ -60,15 +61,22 @@ def is_a_colleague(state: State, name: str) -> bool:
 
 def rename_namesake(state: State, run: Run) -> Steps:
     """Renames a seat or a chair that turns out to have a person's name. A selection function needs the old names."""
-    people = {name for person in state.people - {"User"} for name in (plain(person), plain(person).partition(" ")[0])}
-    voices = [voice.name for voice in (*run.panel.personas, run.panel.moderator)]
-    old = next((name for name in voices if plain(name.partition("(")[0]) in people - {""}), None)
-    if old is None or run.panel.chooser:
+    voices = tuple(voice.name for voice in (*run.panel.personas, run.panel.moderator))
+    if run.panel.chooser or (change := _change_of_name(voices, state.people)) is None:
         return ()
-    unused = (name for number in count(1) if not find(name := f"Agent {number}", (*voices, *people)))
-    panel, seats, to = renamed((run.panel, run.setup.seats, run.setup.to), {old: (new := next(unused))})
+    old, new = change
+    panel, seats, to = renamed((run.panel, run.setup.seats, run.setup.to), {old: new})
     setup = replace(run.setup, panel=panel, seats=seats, to=to, reseated=True)
     return record(e.Seated(setup=setup), e.Noted(note=words.RENAMED.format(old=old, new=new)))
+
+
+@lru_cache(maxsize=512)
+def _change_of_name(voices: tuple[str, ...], people: frozenset[str]) -> tuple[str, str] | None:
+    """Finds the first voice with a person's name, and a free name for it. Every step of a run's plan asks this."""
+    taken = {name for person in people - {"User"} for name in (plain(person), plain(person).partition(" ")[0])} - {""}
+    if (old := next((name for name in voices if plain(name.partition("(")[0]) in taken), None)) is None:
+        return None
+    return old, next(name for number in count(1) if not find(name := f"Agent {number}", (*voices, *taken)))
 
 
 def _roles(state: State, run: Run) -> Steps:

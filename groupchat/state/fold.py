@@ -154,8 +154,6 @@ class Poll:
     opened: e.Opened
     setup: e.Setup
     closing: e.Closing
-    is_second_card: bool
-    """A late reply reopened its run, which so closed twice."""
     voiced: tuple[Voiced, ...] = ()
     """Votes are counted from these as they read now, so an edit or a deletion changes the count."""
     has_news: bool = False
@@ -209,7 +207,7 @@ def _poll_after(state: "State", event: e.Event, new: tuple[Voiced, ...]) -> Poll
         if poll and poll.opened.question_id == run.opened.question_id:
             voiced = poll.voiced
         before = poll and replace(poll, superseded=None)
-        return Poll(run.number, run.opened, run.setup, event, bool(run.ending.reopened), voiced, False, before)
+        return Poll(run.number, run.opened, run.setup, event, voiced, False, before)
     if poll is None:
         return None
     if new and new[0].question == poll.opened.question_id:
