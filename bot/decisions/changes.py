@@ -14,12 +14,13 @@ from bot.slack.poster import kind_of
 from bot.store import copies
 from bot.store.database import Thread
 from bot.store.incoming import Version
+from bot.store.lease import Superseded
 from bot.thread_input import ThreadInput
 from groupchat.events import UnreadableRecord
 
 
 async def load(services: Services, thread: Thread) -> list[Decision]:
-    """Loads the thread's decisions in order to change them. The last release's posts are looked up in Slack."""
+    """Loads the thread's decisions in order to change them. The last release's posts are looked up in Slack, once."""
     decisions = await store.load(services.db, thread)
     if not any(each.has_unknown_posts for each in decisions) or (found := await services.read_thread(thread)) is None:
         return decisions
@@ -30,10 +31,12 @@ async def load(services: Services, thread: Thread) -> list[Decision]:
         if kind in ("decision", "review") and ts not in known and (decision := record.meant_by(decisions, "", ts)):
             version = [each for each in decision.versions if each.at <= float(ts)][-1]
             posts[decision.id][ts] = Post(ts=ts, version=version.id, is_review=kind == "review")
-    return [
+    with_posts = [
         each.model_copy(update={"posts": tuple(posts[each.id].values()), "has_unknown_posts": False})
         for each in decisions
     ]
+    await store.save(services.db, thread, decisions, with_posts)
+    return with_posts
 
 
 def replacing(decisions: Sequence[Decision], changed: Decision) -> list[Decision]:
@@ -47,13 +50,22 @@ async def commit(services: Services, thread: Thread, before: Sequence[Decision],
         if versions.get(decision.id) != decision.versions:
             await services.withdraw_copies(thread, copies.decision(decision.id))
             await copies.drop_format_7(services.db, thread)
+    await _redraw(services, thread, before, after)
+    try:
+        await store.save(services.db, thread, before, after)
+    except Superseded:
+        # This worker was frozen, so it has just drawn the posts from a record that is out of date.
+        await _redraw(services, thread, after, await store.load(services.db, thread))
+        raise
+
+
+async def _redraw(services: Services, thread: Thread, before: Sequence[Decision], after: Sequence[Decision]) -> None:
     drawn = {post.ts: messages.drawn(each, post) for each in after for post in each.posts}
     for decision in before:
         for post in decision.posts:
             message = drawn.get(post.ts) or messages.notice(words.WAS_DELETED)
             if message != messages.drawn(decision, post):
                 await services.editor.edit(thread, post.ts, message)
-    await store.save(services.db, thread, before, after)
 
 
 async def erase(services: Services, thread: Thread) -> None:

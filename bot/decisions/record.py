@@ -175,5 +175,18 @@ def read(text: str) -> list[Decision] | None:
     return list(decisions)
 
 
+def write(decisions: Sequence[Decision]) -> str:
+    """Gives the record to store for a thread's decisions. It is empty if there are none."""
+    if not decisions:
+        return ""
+    return ThreadDecisions(
+        place=decisions[0].place,
+        starter=decisions[0].starter,
+        indexed=terms_of(decisions),
+        indexed_at=int(max(decision.current.at for decision in decisions)),
+        decisions=tuple(decisions),
+    ).model_dump_json()
+
+
 def terms_of(decisions: Sequence[Decision]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(term for decision in decisions for term in decision.terms()))

@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Sequence
 
 from bot.decisions import record
-from bot.decisions.record import STEMMING, Decision, Outline, ThreadDecisions
+from bot.decisions.record import STEMMING, Decision, Outline
 from bot.store.database import Database, Thread, revision_of
 from bot.store.lease import Superseded
 from bot.store.queue import Queue, Review
@@ -33,13 +33,22 @@ local function count(prefix) return redis.call('ZLEXCOUNT', index, '[' .. prefix
 """
 
 
-def _members(outline: Outline, thread: Thread) -> set[str]:
+def _members(text: str, thread: Thread) -> set[str]:
+    """Gives a stored record's entries in the index."""
+    if not text:
+        return set()
+    outline = Outline.model_validate_json(text)
     return {f"{term} {outline.place} {outline.indexed_at:010} {thread}" for term in (_ALL, *outline.indexed)}
+
+
+async def _text(db: Database, thread: Thread) -> str:
+    """Gives the thread's record as it is stored. It is empty if there is none."""
+    return await db.call("HGET", db.key("decisions"), str(thread)) or ""
 
 
 async def load(db: Database, thread: Thread) -> list[Decision]:
     """Gives the thread's decisions. Raises `UnreadableRecord` for a later release's, which must not be overwritten."""
-    text = await db.call("HGET", db.key("decisions"), str(thread))
+    text = await _text(db, thread)
     if (decisions := record.read(text) if text else []) is None:
         raise UnreadableRecord("This thread's decisions cannot be read.")
     return decisions
@@ -64,37 +73,30 @@ async def everything(db: Database) -> AsyncIterator[Decision | None]:
                     yield decision
 
 
-async def _outline(db: Database, thread: Thread) -> Outline:
-    return Outline.model_validate_json(await db.call("HGET", db.key("decisions"), str(thread)) or "{}")
-
-
 async def starter_of(db: Database, thread: Thread) -> Person | None:
-    return (await _outline(db, thread)).starter
+    return Outline.model_validate_json(await _text(db, thread) or "{}").starter
 
 
 async def save(db: Database, thread: Thread, before: Sequence[Decision], after: Sequence[Decision]) -> None:
     """Replaces all of the thread's decisions, indexes them and queues their next review. With none, the record goes.
 
-    No fence covers this key. So it raises `Superseded` if another worker has changed them since `before` was loaded.
+    No fence covers this key. So it raises `Superseded` if anything in them has changed since `before` was loaded.
     """
-    text = await db.call("HGET", db.key("decisions"), str(thread)) or ""
-    if [each.versions for each in record.read(text) or ()] != [each.versions for each in before]:
+    old, new = await _text(db, thread), record.write(after)
+    if [each.model_dump() for each in record.read(old) or ()] != [each.model_dump() for each in before]:
         raise Superseded
-    members, new_text = set[str](), ""
-    if after:
-        stored = ThreadDecisions(
-            place=after[0].place,
-            starter=after[0].starter,
-            indexed=record.terms_of(after),
-            indexed_at=int(max(decision.current.at for decision in after)),
-            decisions=tuple(after),
-        )
-        members, new_text = _members(stored, thread), stored.model_dump_json()
+    await _point_to(db, thread, new, instead_of=old)
+    if not await db.replace(db.key("decisions"), str(thread), old and revision_of(old), new):
+        await _point_to(db, thread, await _text(db, thread), instead_of=new)
+        raise Superseded
+
+
+async def _point_to(db: Database, thread: Thread, text: str, *, instead_of: str) -> None:
+    """Makes the index and the queue of reviews match one stored record, where they matched another."""
+    if members := _members(text, thread):
         await _index(db, members)
-    await _unindex(db, _members(Outline.model_validate_json(text or "{}"), thread) - members)
-    await schedule_review(db, thread, after)
-    if not await db.replace(db.key("decisions"), str(thread), text and revision_of(text), new_text):
-        raise Superseded
+    await _unindex(db, _members(instead_of, thread) - members)
+    await schedule_review(db, thread, record.read(text) or ())
 
 
 async def _index(db: Database, members: set[str]) -> None:
@@ -125,18 +127,18 @@ async def reindex(db: Database) -> None:
 
 async def _reindex_one(db: Database, thread: Thread) -> None:
     """Needs no lease, since it changes only `indexed`. The new terms go in last, so a crash leaves it to be redone."""
-    text = await db.call("HGET", db.key("decisions"), str(thread))
-    if not (decisions := text and record.read(text)):
+    text = await _text(db, thread)
+    if not (decisions := record.read(text)):
         return
     # The record keeps its version, so that the last release can still read it.
     new = json.dumps(json.loads(text) | {"indexed": await asyncio.to_thread(record.terms_of, decisions)})
-    members = _members(Outline.model_validate_json(new), thread)
-    await _unindex(db, _members(Outline.model_validate_json(text), thread) - members)
+    members = _members(new, thread)
+    await _unindex(db, _members(text, thread) - members)
     if await db.replace(db.key("decisions"), str(thread), revision_of(text), new):
         await _index(db, members)
         # Whoever was amending or deleting it at that moment knew only the old terms, and so leaves the new ones.
         await asyncio.sleep(_OVERLAP_SECONDS)
-        await _unindex(db, members - _members(await _outline(db, thread), thread))
+        await _unindex(db, members - _members(await _text(db, thread), thread))
 
 
 async def with_all(db: Database, places: Iterable[str], terms: Sequence[str], most: int) -> list[Decision]:

@@ -2,12 +2,13 @@
 
 import asyncio
 import json
+from datetime import date
 
 import pytest
 from redis.asyncio import Redis
 
 from bot.decisions import search, store
-from bot.decisions.record import Decision
+from bot.decisions.record import Decision, Post
 from bot.store.database import Database, Thread
 from bot.store.incoming import Version
 from bot.store.lease import Superseded
@@ -143,9 +144,35 @@ async def test_a_review_comes_back_if_the_queue_expired_under_the_last_release(d
     assert await Queue(db).claim(Review, 60) == [Review(thread=THREAD)]
 
 
-async def test_a_worker_that_was_frozen_cannot_save_over_its_successors_amendment(db):
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"versions": (decision("stay").current, decision("go", at=200).current)},
+        {"posts": (Post(ts="2.0", version="100", is_review=True),)},
+        {"reviewed": date(2020, 1, 1)},
+    ],
+    ids=["amended", "posted", "reviewed"],
+)
+async def test_a_worker_that_was_frozen_cannot_save_over_its_successor(db, change):
     await store.save(db, THREAD, [], loaded := [decision("stay")])
-    await store.save(db, THREAD, loaded, [loaded[0].amended(decision("go", at=200).current)])
+    await store.save(db, THREAD, loaded, [changed := loaded[0].model_copy(update=change)])
     with pytest.raises(Superseded):
         await store.save(db, THREAD, loaded, loaded)
-    assert await found(db, "go") == ["go"]
+    assert [each.model_dump() for each in await store.load(db, THREAD)] == [changed.model_dump()]
+
+
+async def test_a_save_that_froze_halfway_leaves_the_index_and_the_review_as_its_successor_did(db, client, monkeypatch):
+    await store.save(db, THREAD, [], loaded := [decision("stay")])
+    go_on, left = store._index, []
+
+    async def overtaken(*arguments):
+        monkeypatch.setattr(store, "_index", go_on)
+        await store.save(db, THREAD, loaded, [decision("stay put", review="2020-01-01", review_at=1)])
+        left.extend(await client.zrange(INDEX, 0, -1))
+        await go_on(*arguments)
+
+    monkeypatch.setattr(store, "_index", overtaken)
+    with pytest.raises(Superseded):
+        await store.save(db, THREAD, loaded, [decision("secret", at=200)])
+    assert await client.zrange(INDEX, 0, -1) == left
+    assert await Queue(db).claim(Review, 60) == [Review(thread=THREAD)]

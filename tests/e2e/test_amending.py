@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 import pytest
 import redis
 
+from bot.decisions import changes, words
 from bot.decisions import record as stored
-from bot.decisions import words
 from bot.playground.fake_slack.workspace import ADMIN, MAYA, OMAR, YOU
+from bot.store.lease import Superseded
 from tests.e2e.test_decisions import LATER, home, printed
 from tests.support.verdicts import (
     OFFSITE,
@@ -246,3 +247,27 @@ def test_a_stored_decision_whose_versions_answer_different_questions_is_split():
     assert [[one.choice for one in each.versions] for each in (where, when)] == [["Lisbon", "Prague"], ["May", "June"]]
     assert where.awaits_review and not when.awaits_review
     assert [stored.meant_by([where, when], "", ts) for ts in ("0.9", "2.1", "3.1")] == [None, when, where]
+
+
+async def test_a_frozen_worker_that_amends_late_does_not_bring_a_deleted_question_back(world, monkeypatch):
+    commit, made = changes.commit, []
+
+    async def remembered(*arguments):
+        made.append(arguments)
+        await commit(*arguments)
+
+    monkeypatch.setattr(changes, "commit", remembered)
+    await world.start(OFFSITE)
+    talk = await with_a_verdict(world)
+    for choice in ("Lisbon", "Prague"):
+        talk.say(f"@roundtable decided: {choice}")
+        await posted(talk, f"*Decision:* {choice}")
+    amendment = made[-1]
+    world.slack.delete(talk.channel, talk.ts)
+    await world.slack.until(lambda: not any("for the offsite" in body(post) for post in talk.posts))
+    await world.settled()
+
+    with pytest.raises(Superseded):
+        await commit(*amendment)
+    await world.settled()
+    assert [body(post) for post in talk.posts if "for the offsite" in body(post)] == []
