@@ -97,7 +97,7 @@ class Intake:
             if incoming.kind == "click":
                 await self.tell(thread, incoming, words.NOTHING_STORED)
             elif incoming.kind == "stop" and not await access.refusal(incoming.user, thread.channel, shared=shared):
-                await self.store(thread, incoming)  # It is kept for a while, in case its mention is still to come.
+                await self.store(thread, incoming, may_be_early=True)
         elif refusal := await access.refusal(incoming.user, thread.channel, team, shared=shared):
             if incoming.mentioned or incoming.kind != "message" or tries_to_steer(typed(incoming)):
                 await self.tell(thread, incoming, refusal)
@@ -138,10 +138,9 @@ class Intake:
         had_said = None if only_adds else await self._reach_copies(thread, message["ts"], before)
         made = float(event.get("event_ts") or event.get("ts") or clock.now())
         mention_is_new = bool(before) and mentions(message, self.me) and not mentions(before, self.me)
-        opens = had_said is not None
-        if message.get("bot_id") == self.me.bot or not (
-            mention_is_new or opens or await threads.is_known(self.db, thread)
-        ):
+        opens, may_be_early = had_said is not None, self._may_be_on_its_way(channel, before, made)
+        is_for_us = mention_is_new or opens or may_be_early or await threads.is_known(self.db, thread)
+        if message.get("bot_id") == self.me.bot or not is_for_us:
             return
         incoming = from_message(message, channel, self.me)
         id_ = str(EditId(incoming.id, made))
@@ -164,7 +163,7 @@ class Intake:
                 files=incoming.files,
                 quotes=incoming.quotes,
             )
-            await self.store(thread, edited, opens=opens or mention_is_new)
+            await self.store(thread, edited, opens=opens or mention_is_new, may_be_early=may_be_early)
 
     async def _deleted(self, channel: str, root: str, ts: str, event: Json) -> None:
         """Stores a deletion, whoever wrote the message and however often Slack reports it."""
@@ -172,7 +171,13 @@ class Intake:
         had_said = await self._reach_copies(thread, ts, before)
         if before.get("bot_id") != self.me.bot or root == ts:
             deletion = Incoming.deletion(ts, float(event.get("event_ts") or clock.now()), had_said or "")
-            await self.store(thread, deletion, opens=had_said is not None)
+            may_be_early = self._may_be_on_its_way(channel, before, deletion.sent)
+            await self.store(thread, deletion, opens=had_said is not None, may_be_early=may_be_early)
+
+    def _may_be_on_its_way(self, channel: str, message: Json, now: float) -> bool:
+        """Whether the message is a mention that Slack may still be trying to deliver."""
+        is_recent = now < float(message.get("ts") or 0) + _RETRY_SECONDS
+        return is_recent and from_message(message, channel, self.me).mentioned
 
     async def _reach_copies(self, thread: Thread, ts: str, before: Json) -> str | None:
         """Withdraws other threads' copies of a message that has changed.
@@ -193,12 +198,15 @@ class Intake:
             await self.store(thread, incoming)
         return len(active)
 
-    async def store(self, thread: Thread, incoming: Incoming, *, opens: bool = False) -> bool:
+    async def store(
+        self, thread: Thread, incoming: Incoming, *, opens: bool = False, may_be_early: bool = False
+    ) -> bool:
         """Stores the item, and returns whether it was kept. A mention's two events share one write and one job."""
         key = (thread, incoming, opens)
         storing = self._storing.get(key)
         if storing is None or (storing.done() and (storing.exception() or not storing.result())):
-            storing = self._storing[key] = asyncio.create_task(self._services.deliver(thread, incoming, opens=opens))
+            delivery = self._services.deliver(thread, incoming, opens=opens, may_be_early=may_be_early)
+            storing = self._storing[key] = asyncio.create_task(delivery)
         return await asyncio.shield(storing)
 
 

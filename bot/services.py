@@ -60,12 +60,14 @@ class Services:
         self.nudgers: dict[Thread, Callable[[], None]] = {}
         """For each thread that this process holds, the function that makes it read its inbox."""
 
-    async def deliver(self, thread: Thread, incoming: Incoming, *, opens: bool = False) -> bool:
+    async def deliver(
+        self, thread: Thread, incoming: Incoming, *, opens: bool = False, may_be_early: bool = False
+    ) -> bool:
         """Stores it in the thread's inbox and wakes the thread. False if it is not kept.
 
         A duplicate wakes the thread too: the first delivery may have died between storing and waking.
         """
-        stored = await threads.put(self.db, thread, incoming, opens=opens)
+        stored = await threads.put(self.db, thread, incoming, opens=opens, may_be_early=may_be_early)
         await self.wake(thread, stored)
         return stored is not Put.REFUSED
 

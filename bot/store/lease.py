@@ -225,9 +225,14 @@ class Lease:
     async def first_time(self, what: str) -> bool:
         return bool(await self._run("return redis.call('SADD', seen, what)", what=what))
 
-    async def has_seen(self, id_: str) -> bool:
-        """Whether the item with this id has ever been in the inbox."""
-        return bool(await self._run("return redis.call('SISMEMBER', seen, id)", id=id_))
+    async def has_or_expects(self, message: str) -> bool:
+        """Whether a message's words are stored, or the message is still to be read. It may not have arrived yet."""
+        source = """
+        if redis.call('HEXISTS', texts, id) == 1 then return true end
+        return redis.call('SISMEMBER', seen, id) == 0 and sent > tonumber(redis.call('HGET', meta, 'forgotten') or -1)
+        """
+        is_stored_or_to_come = await self._run_and_fetch(source, id=message, sent=float(message))
+        return bool(is_stored_or_to_come) or any(item.id == message for item in self._parsed())
 
     async def check(self) -> None:
         """Raises `Superseded` if another worker has taken the thread."""

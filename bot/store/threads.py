@@ -6,7 +6,7 @@ A thread's keys share a hash tag and an expiry:
 - `log`: the events, less people's words, and `texts`: those words, by message id
 - `sources`: the text of files and the like, with the notes and descriptions of it
 - `posts`: the Slack `ts` of each thing that we posted
-- `early`: stop signs that came before the thread was ours, and `missed`: that a reply did. Both expire soon.
+- `early`: stop signs and edits that overtook the first mention, and `missed`: that a reply did. Both expire soon.
 """
 
 import asyncio
@@ -59,11 +59,16 @@ async def run_script(db: Database, thread: Thread, source: str, **arguments: Arg
     return await db.script(_PRELUDE + source, _keys(db, thread), retention=db.retention, **arguments)
 
 
-async def put(db: Database, thread: Thread, incoming: Incoming, *, opens: bool, again: bool = False) -> Put:
-    """Stores `incoming` once. It is refused if the thread is none of ours and this does not open it."""
+async def put(
+    db: Database, thread: Thread, incoming: Incoming, *, opens: bool, may_be_early: bool = False, again: bool = False
+) -> Put:
+    """Stores `incoming` once. It is refused if the thread is none of ours and this does not open it.
+
+    What `may_be_early` is then kept for a while, and follows the mention that opens the thread if one comes.
+    """
     source = """
     if redis.call('EXISTS', meta) == 0 then
-        if is_a_stop_sign then
+        if may_be_early then
             redis.call('RPUSH', early, item)
             redis.call('EXPIRE', early, early_for)
         end
@@ -85,7 +90,7 @@ async def put(db: Database, thread: Thread, incoming: Incoming, *, opens: bool, 
         sent=incoming.sent,
         opens=opens,
         again=again,
-        is_a_stop_sign=incoming.kind == "stop",
+        may_be_early=may_be_early,
         early_for=_EARLY_SECONDS,
         format=INBOX_FORMAT,
         log_id=secrets.token_hex(4),

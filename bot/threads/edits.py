@@ -28,6 +28,10 @@ def edits_of(inputs: frozenset[str], message: str) -> list[EditId]:
     return [edit for id_ in inputs if (edit := EditId.parse(id_)) and edit.message == message]
 
 
+def is_deleted(state: Snapshot, message: str) -> bool:
+    return str(EditId(message)) in state.inputs
+
+
 def those_that_change(state: Snapshot, events: Iterable[e.Event]) -> list[e.Edited]:
     """Picks the edits that take words or a source out of the discussion. One that adds a preview does not."""
     edits = (event for event in events if isinstance(event, e.Edited))
@@ -50,9 +54,8 @@ async def _of_a_message(given: ThreadInput) -> list[e.Event]:
     incoming, state, run, poll = given.incoming, given.state, given.state.live, given.state.poll
     this = EditId.parse(incoming.id)
     assert this, "an edit's id says what it changes"
-    earlier = edits_of(state.inputs, this.message)
     is_known = this.message in state.inputs or sources.gone_from(state, this.message, ())
-    if any(other.made > this.made for other in earlier):
+    if any(other.made > this.made for other in edits_of(state.inputs, this.message)):
         return []
     text = await given.services.people.plain(incoming.text)
     await decisions.follow_edit(given, text)
@@ -62,9 +65,8 @@ async def _of_a_message(given: ThreadInput) -> list[e.Event]:
     if not (run or is_known or incoming.mentioned) and poll and may_be_votes_for(text, poll.verdict.options):
         by = await given.person()
         said = [e.Said(id=this.message, sent=float(this.message), by=by, text=text, kind="background")]
-    may_be_early = state.run and not await given.lease.has_seen(this.message)
-    if not (run or earlier or is_known or said or may_be_early):
-        return []
+    if not (run or is_known or said or await given.lease.has_or_expects(this.message)):
+        return [e.Noted(id=incoming.id, note="")]  # Its id is enough to refuse an older edit that is still to come.
     panels = await panel_set_for(given.services, given.lease.thread.channel) if incoming.mentioned else None
     if not text and incoming.shown:
         is_question = state.is_question(this.message)

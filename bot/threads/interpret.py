@@ -57,7 +57,7 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
             return await recording.pressed(given, button)
         case "click":
             act = await _click(given)
-        case "message":
+        case "message" if not edits.is_deleted(given.state, incoming.id):
             act = await _message(given, view)
         case _:
             act = None

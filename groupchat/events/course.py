@@ -201,9 +201,9 @@ class Closing(Logged):
 
     @property
     def _heading(self) -> str:
-        if not (self.question or self.question_id):
+        if not self.question:
             return ""
-        return f"**{card_words(self.language)['question']}:** {stated(self.question)}".rstrip()
+        return f"**{card_words(self.language)['question']}:** {stated(self.question)}"
 
     def _message_id(self) -> str:
         return self.question_id

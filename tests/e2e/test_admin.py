@@ -128,6 +128,8 @@ async def test_a_deletion_that_overtakes_its_message_still_holds(world):
     world.slack.delete(GENERAL, late)
     await world.slack.until(lambda: f"edit:{late}" in world.stored() and not world.slack.unacked)
     world.slack.deliver(GENERAL, late)
+    await world.slack.until(lambda: not world.slack.unacked)
+    talk.say("Think of the budget")
     await talk.ends()
     assert "password" not in world.stored() + world.model.calls[-1].prompt
 

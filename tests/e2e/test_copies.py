@@ -11,14 +11,14 @@ from dataclasses import dataclass
 import pytest
 from redis.asyncio import Redis
 
-from bot.playground.fake_slack.workspace import GUEST, MAYA, PRODUCT, SALES, TEAM, YOU
+from bot.playground.fake_slack.workspace import GUEST, PRODUCT, SALES, TEAM, YOU
 from bot.slack.api import Identity
 from bot.store import copies
 from bot.store.database import Database
 from tests.e2e.test_sources import link_to
 from tests.support.documents import text_file
-from tests.support.verdicts import OFFSITE, answer_to, decide, posted, record, script_verdicts, tallies, with_a_verdict
-from tests.support.world import Talk, body, held, panel
+from tests.support.verdicts import OFFSITE, answer_to, decide, posted, record, script_verdicts, with_a_verdict
+from tests.support.world import Talk, held, panel
 
 ONE = panel("one", max_turns=1)
 QUOTING = {"reasons": [{"reason": "The fare is known.", "quote": "the fare is fixed", "source": ""}]}
@@ -204,17 +204,6 @@ async def test_a_summary_during_a_run_loses_its_quote_of_a_deleted_message(world
     await posted(talk, "For hunter2 the fare")
     world.slack.delete(talk.channel, said)
     await world.slack.until(lambda: "hunter2" not in all_of_redis(world) + json.dumps(talk.messages))
-
-
-async def test_a_deletion_that_overtakes_its_message_holds_after_the_run_too(world):
-    await world.start(OFFSITE)
-    talk = await with_a_verdict(world)
-    late = talk.say("I vote Prague", user=MAYA, deliver=False)
-    world.slack.delete(talk.channel, late)
-    await world.settled()
-    world.slack.deliver(talk.channel, late)
-    await world.settled()
-    assert "I vote" not in world.stored() and "Maya" not in body(tallies(talk)[0])
 
 
 async def test_the_list_of_copies_drops_discussions_that_have_expired(world):

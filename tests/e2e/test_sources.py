@@ -173,6 +173,8 @@ async def test_a_deletion_that_overtakes_its_message_keeps_its_file_out(world):
     world.slack.delete(GENERAL, reply)
     await world.slack.until(lambda: reply in (world.kept(talk, "texts") or {}))
     world.slack.deliver(GENERAL, reply)
+    await world.slack.until(lambda: not world.slack.unacked)
+    talk.say("Think of the budget")
     await talk.ends()
     assert "salaries" not in world.model.calls[-1].user and talk.notes == []
 
