@@ -32,6 +32,7 @@ def test_each_example_has_a_test():
     assert [path.stem for path in (ROOT / "examples").glob("*.py") if f"test_{path.stem}" not in globals()] == []
 
 
+@pytest.mark.slow
 async def test_brainstorm(example, model):
     model.script("Open at five.", "Nobody is awake.", "Deliver.", "We have no van.", "Deliver by bike.", "Try a bike.")
     status, output, errors = await example("brainstorm")
@@ -39,6 +40,7 @@ async def test_brainstorm(example, model):
     assert list(map(speaker, model.calls)) == ["Inventor", "Critic", "Inventor", "Critic", "Editor", "Chair"]
 
 
+@pytest.mark.slow
 async def test_coding_graph(example, model):
     wrong, broken, right = (f"```python\n{code}\n```" for code in ("6 * 8", "print(6 * seven)", "print(6 * 7)"))
     model.script("Multiply.", wrong, "REVISION NEEDED: it is 7.", broken, "APPROVED", right, "APPROVED", "It is that.")
@@ -47,11 +49,13 @@ async def test_coding_graph(example, model):
     assert output.count("Runner:") == 2 and output.index("NameError") < output.index("\n42\n")
 
 
+@pytest.mark.slow
 async def test_requirements_document(example, model):
     model.script("# Reset\n\nMake it easy.", "REVISION NEEDED: number them.", "# Reset\n\n1. Send a link.", "APPROVED")
     assert await example("requirements_document") == (0, "# Reset\n\n1. Send a link.\n", "")
 
 
+@pytest.mark.slow
 async def test_typed_decision(example, model):
     decision = {"action": "negotiate", "yearly_cost": 4320.0, "risks": ["A term of three years"]}
     answers = {"options": {"options": ["Sign", "Negotiate"]}, "ballot": {"choice": "A"}, "Decision": decision}

@@ -79,6 +79,7 @@ def test_a_broken_line_of_dotenv_is_named_and_not_repeated(line):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the environment is not in the locale's encoding.")
+@pytest.mark.slow
 def test_a_value_that_the_locale_cannot_hold_is_named_with_a_remedy_that_works():
     Path(".env").write_text("A=1\n\nROUNDTABLE_MODEL=modèle\n", encoding="utf-8")
 

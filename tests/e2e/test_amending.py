@@ -151,6 +151,7 @@ async def test_of_two_forms_saved_in_the_same_moment_the_second_is_given_back(wo
     assert [each[1] for each in await decisions(world)] == ["Porto"]
 
 
+@pytest.mark.slow
 async def test_a_review_that_slack_refuses_is_still_owed(world, monkeypatch):
     monkeypatch.setattr(stored, "_FIRST_RETRY_SECONDS", 0.1)
     world.slack.fail("chat.postMessage", "token_expired", when=lambda args: "due for review" in args["text"])

@@ -138,7 +138,7 @@ async def follow_up(world, talk, user=YOU):
     return " ".join(call.prompt for call in world.model.calls[calls:] + world.model.small_calls[small:])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 async def test_a_secret_that_is_deleted_edited_out_or_forgotten_is_nowhere_in_redis_or_a_later_prompt(world, seed):
     """Each kind of copy meets each way of erasing under one of the seeds."""
     await world.start(OFFSITE, ONE)

@@ -94,6 +94,7 @@ REDIS_FAULTS = {
 
 
 @pytest.mark.parametrize("words", REDIS_FAULTS)
+@pytest.mark.slow
 async def test_what_ails_redis_is_logged_unasked_and_so_is_its_return(watched, own_redis, closed_port, words):
     harm, mend = REDIS_FAULTS[words]
     async with watched(REDIS_URL=own_redis.bot_url) as bot:

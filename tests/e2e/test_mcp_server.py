@@ -120,6 +120,7 @@ async def test_a_topic_is_framed_where_slack_would(in_process, model, tmp_path, 
     assert len(model.small_calls) == (answered_by == "short answer")
 
 
+@pytest.mark.slow
 async def test_cancelling_closes_the_models_request_and_the_server_goes_on(model, tmp_path):
     (tmp_path / "solo.yml").write_text(dump_yaml(panel("solo", ["Ann"], max_turns=1)))
     model.script(held(), Failure(402), "Go.")

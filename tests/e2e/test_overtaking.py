@@ -209,6 +209,7 @@ async def test_a_follow_up_starts_while_the_last_status_edit_is_owed(world):
     assert "Ended" not in body(talk.statuses[0])
 
 
+@pytest.mark.slow
 async def test_an_edit_that_a_dead_worker_owed_is_made_by_another(world):
     first = await world.serve(panel(max_turns=1))
     world.numbered()

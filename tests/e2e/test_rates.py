@@ -71,6 +71,7 @@ async def test_a_rush_of_mentions_leaves_slack_a_read_for_a_thread_that_needs_on
     assert [call for call in slack.calls if call.method == "conversations.replies" and call.error] == []
 
 
+@pytest.mark.slow
 async def test_a_long_thread_is_read_to_its_end_while_slack_gives_one_page_at_a_time(world):
     await world.start(panel())
     world.model.respond = lambda call: held()
@@ -91,6 +92,7 @@ async def test_a_long_thread_is_read_to_its_end_while_slack_gives_one_page_at_a_
     assert "ratelimited" in [call.error for call in world.slack.calls]
 
 
+@pytest.mark.slow
 async def test_a_retry_after_given_to_one_bot_is_obeyed_by_the_other(world, redis_server):
     talks, gates = await a_thread_on_each_bot(world, panel(max_turns=1))
     reopens = None

@@ -16,6 +16,7 @@ def events(program, *kinds):
     return [line for line in lines if not kinds or line["type"] in kinds]
 
 
+@pytest.mark.slow
 async def test_with_input_closed_it_runs_to_the_end_and_needs_neither_redis_nor_slack(world):
     world.forks = False
     world.write(panel(max_turns=2, closing="summary"))

@@ -58,6 +58,7 @@ def add_note(text):
     return Reply(calls=[("notes__add_note", {"text": text})])
 
 
+@pytest.mark.slow
 async def test_an_mcp_tool_is_called_after_approve_and_never_after_deny(world, notes):
     await world.start()
     world.model.script(add_note("<!channel> milk"), "Noted.", add_note("eggs"), "Not noted.")

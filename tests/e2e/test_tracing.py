@@ -203,6 +203,7 @@ assert all(span.parent.span_id == parent.context.span_id for span, parent in zip
 """
 
 
+@pytest.mark.slow
 async def test_the_library_loads_none_of_this_until_a_program_traces_and_then_joins_its_trace(world):
     world.model.script("One.", "Two.")
     await asyncio.to_thread(subprocess.run, [sys.executable, "-c", LIBRARY], env=world.environment(), check=True)

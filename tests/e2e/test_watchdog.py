@@ -4,6 +4,8 @@ import asyncio
 import signal
 import sys
 
+import pytest
+
 from bot.embedded.valkey import running_url
 from tests.support.redis_server import server_program
 from tests.support.world import Program
@@ -26,6 +28,7 @@ runpy.run_module("bot", run_name="__main__")
 """
 
 
+@pytest.mark.slow
 async def test_a_stuck_process_exits_with_its_stack_and_its_redis_follows(world):
     env = world.environment(REDIS_URL=None)
     env["PATH"] = f"{server_program().parent}:{env['PATH']}"

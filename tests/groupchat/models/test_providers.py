@@ -160,6 +160,7 @@ async def test_entra_id_without_its_extra_says_what_to_install(model, monkeypatc
     assert "roundtable[azure]" in str(await failure_of(model.models(profile="azure", entra_id=True)))
 
 
+@pytest.mark.slow
 def test_the_slow_imports_wait_until_they_are_needed():
     code = """
 import sys

@@ -150,6 +150,7 @@ def test_a_closure_read_from_a_log_is_found_among_the_given_functions():
         Toolbox().granted([stored])
 
 
+@pytest.mark.slow
 def test_an_unused_toolbox_imports_neither_sandbox_nor_sdk():
     code = "import sys, groupchat.tools as t; t.Toolbox().granted(['python']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

@@ -97,6 +97,7 @@ async def test_a_server_that_hangs_or_dies_is_replaced_and_no_call_is_sent_twice
     assert notes.read_text().split() == ["freezing", "dying", "back"]
 
 
+@pytest.mark.slow
 async def test_an_http_server_that_starts_late_is_used_until_it_dies(notes, monkeypatch):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
