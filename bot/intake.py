@@ -19,8 +19,6 @@ from bot.store.incoming import EditId, Incoming
 from groupchat import clock
 from groupchat.host import acts, command_in, is_a_stop, tries_to_steer
 
-_RETRY_SECONDS = 600
-"""Slack's usual retries of an event all come within this time."""
 _TWIN_SECONDS = 5
 _STOP_SIGNS = ("octagonal_sign", "stop_sign")
 _COUNTERS = ("status", "tally")
@@ -122,7 +120,7 @@ class Intake:
         return True
 
     async def tell(self, thread: Thread, incoming: Incoming, text: str) -> None:
-        await replies.tell_once(self._services.slack, self.db, thread, incoming, text, within=_RETRY_SECONDS)
+        await replies.tell_once(self._services.slack, self.db, thread, incoming, text, within=threads.RETRY_SECONDS)
 
     async def _edited(self, channel: str, message: Json, event: Json, shared: bool) -> None:
         """Stores an edit. Slack also reports a change when a message gains a reply or an empty preview."""
@@ -176,7 +174,7 @@ class Intake:
 
     def _may_be_on_its_way(self, channel: str, message: Json, now: float) -> bool:
         """Whether the message is a mention that Slack may still be trying to deliver."""
-        is_recent = now < float(message.get("ts") or 0) + _RETRY_SECONDS
+        is_recent = now < float(message.get("ts") or 0) + threads.RETRY_SECONDS
         return is_recent and from_message(message, channel, self.me).mentioned
 
     async def _reach_copies(self, thread: Thread, ts: str, before: Json) -> str | None:

@@ -36,8 +36,8 @@ local function keep()
 end
 """
 _PARTS = ("meta", "inbox", "seen", "log", "texts", "sources", "posts", "early", "missed")
-_EARLY_SECONDS = 600
-"""Slack's usual retries of a mention all come within this time."""
+RETRY_SECONDS = 600
+"""Slack's usual retries of an event all come within this time."""
 
 
 class Put(Enum):
@@ -91,7 +91,7 @@ async def put(
         opens=opens,
         again=again,
         may_be_early=may_be_early,
-        early_for=_EARLY_SECONDS,
+        early_for=RETRY_SECONDS,
         format=INBOX_FORMAT,
         log_id=secrets.token_hex(4),
     )
@@ -112,8 +112,8 @@ async def wants(db: Database, thread: Thread, incoming: Incoming) -> bool:
     if redis.call('EXISTS', meta) == 1 then return 1 end
     if may_be_early then redis.call('SET', missed, 1, 'EX', early_for) end
     """
-    may_be_early = incoming.kind == "message" and incoming.sent < float(thread.ts) + _EARLY_SECONDS
-    return bool(await run_script(db, thread, source, may_be_early=may_be_early, early_for=_EARLY_SECONDS))
+    may_be_early = incoming.kind == "message" and incoming.sent < float(thread.ts) + RETRY_SECONDS
+    return bool(await run_script(db, thread, source, may_be_early=may_be_early, early_for=RETRY_SECONDS))
 
 
 async def missed_a_reply(db: Database, thread: Thread) -> bool:

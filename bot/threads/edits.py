@@ -66,7 +66,7 @@ async def _of_a_message(given: ThreadInput) -> list[e.Event]:
         by = await given.person()
         said = [e.Said(id=this.message, sent=float(this.message), by=by, text=text, kind="background")]
     if not (run or is_known or said or await given.lease.has_or_expects(this.message)):
-        return [e.Noted(id=incoming.id, note="")]  # Its id is enough to refuse an older edit that is still to come.
+        return given.note("")  # This logs only its id, which is enough to refuse an older edit that is still to come.
     panels = await panel_set_for(given.services, given.lease.thread.channel) if incoming.mentioned else None
     if not text and incoming.shown:
         is_question = state.is_question(this.message)

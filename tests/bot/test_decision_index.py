@@ -159,6 +159,7 @@ async def test_a_worker_that_was_frozen_cannot_save_over_its_successor(db, chang
     with pytest.raises(Superseded):
         await store.save(db, THREAD, loaded, loaded)
     assert [each.model_dump() for each in await store.load(db, THREAD)] == [changed.model_dump()]
+    assert await found(db, changed.current.choice) == [changed.current.choice]
 
 
 async def test_a_save_that_froze_halfway_leaves_the_index_and_the_review_as_its_successor_did(db, client, monkeypatch):
