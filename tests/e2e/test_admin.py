@@ -177,6 +177,7 @@ async def test_retention_sets_how_long_a_thread_is_kept(world):
     world.numbered()
     await world.mention().ends()
     with redis.Redis.from_url(world.redis_url) as client:
+        await world.slack.until(lambda: not client.keys("*:running:*"))  # The run's place is given up last.
         lives = [client.ttl(key) for key in client.scan_iter(f"*{GENERAL}*") if b":jobs:" not in key]
     assert lives and all(7000 < life <= 7200 for life in lives)
 
