@@ -3,14 +3,14 @@
 The record is saved last. A change is made again if its worker dies, and then finds the same differences.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from bot.decisions import messages, record, store, words
 from bot.decisions.record import Decision, Post
 from bot.poll.verdicts import question_in
 from bot.services import Services
-from bot.slack.poster import kind_of
+from bot.slack.poster import name_of
 from bot.store import copies
 from bot.store.database import Thread
 from bot.store.incoming import Version
@@ -20,23 +20,32 @@ from groupchat.events import UnreadableRecord
 
 
 async def load(services: Services, thread: Thread) -> list[Decision]:
-    """Loads the thread's decisions in order to change them. The last release's posts are looked up in Slack, once."""
+    """Loads the thread's decisions in order to change them. Posts that they do not list yet are looked up in Slack."""
     decisions = await store.load(services.db, thread)
-    if not any(each.has_unknown_posts for each in decisions) or (found := await services.read_thread(thread)) is None:
+    lacks_posts = any(each.announced or each.has_unknown_posts for each in decisions)
+    if not lacks_posts or (found := await services.read_thread(thread)) is None:
         return decisions
-    posts = {each.id: {post.ts: post for post in each.posts} for each in decisions}
-    known = {ts for each in posts.values() for ts in each}
-    for message in found:
-        kind, ts = kind_of(services.slack, message), message["ts"]
-        if kind in ("decision", "review") and ts not in known and (decision := record.meant_by(decisions, "", ts)):
-            version = [each for each in decision.versions if each.at <= float(ts)][-1]
-            posts[decision.id][ts] = Post(ts=ts, version=version.id, is_review=kind == "review")
-    with_posts = [
-        each.model_copy(update={"posts": tuple(posts[each.id].values()), "has_unknown_posts": False})
-        for each in decisions
-    ]
+    known = {post.ts for each in decisions for post in each.posts}
+    unlisted = {message["ts"]: name_of(services.slack, message) for message in found if message["ts"] not in known}
+    with_posts = [_with_posts(each, decisions, unlisted) for each in decisions]
     await store.save(services.db, thread, decisions, with_posts)
     return with_posts
+
+
+def _with_posts(decision: Decision, decisions: Sequence[Decision], unlisted: Mapping[str, str]) -> Decision:
+    """Adds its own posts, from the names of the thread's messages by `ts`. The last release's are known by time."""
+    posts = list(decision.posts)
+    for ts, name in unlisted.items():
+        if name in decision.announced:
+            posts.append(decision.announced[name].model_copy(update={"ts": ts}))
+        elif (
+            decision.has_unknown_posts
+            and name.startswith(("decision-", "review-"))
+            and record.meant_by(decisions, "", ts) is decision
+        ):
+            version = [each for each in decision.versions if each.at <= float(ts)][-1]
+            posts.append(Post(ts=ts, version=version.id, is_review=name.startswith("review-")))
+    return decision.model_copy(update={"posts": tuple(posts), "announced": {}, "has_unknown_posts": False})
 
 
 def replacing(decisions: Sequence[Decision], changed: Decision) -> list[Decision]:

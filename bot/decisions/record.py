@@ -45,6 +45,8 @@ class Decision(e.Value):
     review_refused_at: float = 0
     """When Slack first refused the review that is due."""
     posts: tuple[Post, ...] = ()
+    announced: dict[str, Post] = Field(default_factory=dict)
+    """Posts that may have gone out, by name. They have no `ts` yet, so after a crash they are looked up in Slack."""
     has_unknown_posts: bool = False
     """The last release posted it, and kept no list of those posts."""
     indexed: tuple[str, ...] = Field((), exclude=True)
@@ -66,6 +68,12 @@ class Decision(e.Value):
     def amended(self, version: Version) -> Self:
         versions = sorted((*self.versions, version), key=lambda each: each.at)
         return self.model_copy(update={"versions": tuple(versions), "review_refused_at": 0})
+
+    def with_post(self, post: Post) -> Self:
+        """Lists a post that has gone out. If that is the review, the review is done."""
+        posts = tuple({each.ts: each for each in (*self.posts, post)}.values())
+        reviewed = {"reviewed": self.current.review, "review_refused_at": 0} if post.is_review else {}
+        return self.model_copy(update={"posts": posts, **reviewed})
 
     @property
     def may_be_two(self) -> bool:

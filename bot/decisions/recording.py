@@ -99,16 +99,25 @@ async def save(given: ThreadInput, decisions: list[Decision], decision: Decision
     await given.lease.check()
     await changes.commit(services, thread, decisions, decisions := changes.replacing(decisions, decision))
     given.audit("decision", change="amended" if len(decision.versions) > 1 else "recorded")
-    if posted := await _posted(given, f"decision-{version.id}", decision, Post(ts="", version=version.id)):
-        await store.save(services.db, thread, decisions, changes.replacing(decisions, posted))
+    await _post(given, decisions, decision, f"decision-{version.id}", Post(ts="", version=version.id))
 
 
-async def _posted(given: ThreadInput, name: str, decision: Decision, post: Post) -> Decision | None:
-    """Posts the decision, and gives it with that post in its list. Gives None if Slack refused."""
-    if (ts := await given.replies.post_unlogged(name, messages.drawn(decision, post))) is None:
-        return None
-    posts = {each.ts: each for each in (*decision.posts, post.model_copy(update={"ts": ts}))}
-    return decision.model_copy(update={"posts": tuple(posts.values())})
+async def _post(
+    given: ThreadInput, decisions: list[Decision], decision: Decision, name: str, post: Post
+) -> list[Decision]:
+    """Posts the decision, and gives the thread's decisions as they are then stored.
+
+    The post is announced in the record first, so that no crash can leave one that later changes would not reach.
+    """
+    db, thread = given.services.db, given.lease.thread
+    announced = decision.model_copy(update={"announced": {**decision.announced, name: post}})
+    await store.save(db, thread, decisions, decisions := changes.replacing(decisions, announced))
+    if ts := await given.replies.post_unlogged(name, messages.drawn(decision, post)):
+        decision = decision.with_post(post.model_copy(update={"ts": ts}))
+    elif post.is_review and not decision.review_refused_at:
+        decision = decision.model_copy(update={"review_refused_at": clock.now()})
+    await store.save(db, thread, decisions, decisions := changes.replacing(decisions, decision))
+    return decisions
 
 
 async def _delete(given: ThreadInput, decisions: Sequence[Decision], decision: Decision) -> None:
@@ -141,17 +150,12 @@ async def _split(given: ThreadInput, decisions: Sequence[Decision], decision: De
 
 async def _review(given: ThreadInput, decisions: list[Decision]) -> None:
     """Posts each review that is due. One that Slack refuses stays due."""
-    db, thread = given.services.db, given.lease.thread
-    await store.schedule_review(db, thread, decisions)
+    await store.schedule_review(given.services.db, given.lease.thread, decisions)
     for decision in list(decisions):
         current = decision.current
         if decision.awaits_review and current.review_at <= clock.now():
-            post = Post(ts="", version=current.id, is_review=True)
-            if posted := await _posted(given, f"review-{decision.versions[0].id}-{current.review}", decision, post):
-                decision = posted.model_copy(update={"reviewed": current.review, "review_refused_at": 0})
-            elif not decision.review_refused_at:
-                decision = decision.model_copy(update={"review_refused_at": clock.now()})
-            await store.save(db, thread, decisions, decisions := changes.replacing(decisions, decision))
+            name = f"review-{decision.versions[0].id}-{current.review}"
+            decisions = await _post(given, decisions, decision, name, Post(ts="", version=current.id, is_review=True))
 
 
 async def wake_for_reviews(services: Services) -> None:

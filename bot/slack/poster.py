@@ -40,10 +40,14 @@ def post_id(message: Json) -> str | None:
     return None
 
 
+def name_of(slack: Slack, message: Json) -> str:
+    """Returns a post's name, whichever log it was for. Empty if it is not ours."""
+    return (post_id(message) or "").partition(".")[2] if message.get("bot_id") == slack.me.bot else ""
+
+
 def kind_of(slack: Slack, message: Json) -> str:
-    """Returns the first word of a post's name, such as "status", whichever log it was for. Empty if it is not ours."""
-    name = (post_id(message) or "").partition(".")[2]
-    return name.partition("-")[0] if message.get("bot_id") == slack.me.bot else ""
+    """Returns the first word of a post's name, such as "status"."""
+    return name_of(slack, message).partition("-")[0]
 
 
 def ours(slack: Slack, messages: list[Json], log_id: str) -> list[tuple[str, str]]:

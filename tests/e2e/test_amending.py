@@ -1,14 +1,16 @@
 """A decision belongs to its question, and no amendment takes more than it was meant to."""
 
 import json
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
 import redis
 
-from bot.decisions import changes, words
+from bot.decisions import changes, recording, words
 from bot.decisions import record as stored
 from bot.playground.fake_slack.workspace import ADMIN, MAYA, OMAR, YOU
+from bot.slack.replies import Replies
 from bot.store.lease import Superseded
 from tests.e2e.test_decisions import LATER, home, printed
 from tests.support.verdicts import (
@@ -272,3 +274,35 @@ async def test_a_frozen_worker_that_amends_late_does_not_bring_a_deleted_questio
         await commit(*amendment)
     await world.settled()
     assert [body(post) for post in talk.posts if "for the offsite" in body(post)] == []
+
+
+@pytest.mark.parametrize("kind", ["decision", "review"])
+async def test_a_post_whose_worker_got_no_further_still_loses_a_deleted_question(world, monkeypatch, kind):
+    pressed, carry_out, post = recording.pressed, recording.save, Replies.post_unlogged
+
+    async def posting_and_dying(replies, name, message):
+        ts = await post(replies, name, message)
+        if name.startswith(kind):
+            raise InterruptedError
+        return ts
+
+    def given_up(work):
+        """Drops the inbox item halfway, as happens when three workers in a row have died on it."""
+
+        async def attempt(*arguments):
+            with suppress(InterruptedError):
+                await work(*arguments)
+            return []
+
+        return attempt
+
+    monkeypatch.setattr(Replies, "post_unlogged", posting_and_dying)
+    monkeypatch.setattr(recording, "pressed", given_up(pressed))
+    monkeypatch.setattr(recording, "save", given_up(carry_out))
+    await world.start(OFFSITE)
+    talk = await with_a_verdict(world)
+    talk.say("@roundtable decided: Lisbon" + (", review today" if kind == "review" else ""))
+    last = await posted(talk, "due for review" if kind == "review" else "*Decision:* Lisbon")
+    assert "for the offsite" in body(last)
+    world.slack.delete(talk.channel, talk.ts)
+    await world.slack.until(lambda: "for the offsite" not in body(shows(talk, last["ts"])), 10)
