@@ -3,6 +3,8 @@
 What is named here is the public API, which later releases keep. The modules behind it may change.
 """
 
+from groupchat.cards.citations import Location, Quote
+from groupchat.cards.table import Cell, Criterion, Flip, Table
 from groupchat.catalog import builtin_panel, load_panel, parse_panel
 from groupchat.discussion import Discussion
 from groupchat.engine.calls import View
@@ -18,14 +20,17 @@ from groupchat.events import (
     Reason,
     SourceRead,
     Sources,
+    Tabulated,
     ToolEnded,
     Turn,
     Verdict,
     Waiting,
 )
+from groupchat.figures.formulas import FormulaProblem
 from groupchat.host.supplied import Delta
 from groupchat.models import Fault, ModelError, Models, Price, Provider, ToolCall
 from groupchat.panel import Agent, Budget, Condition, Edge, Moderator, Panel, Rule
+from groupchat.sections import Place
 from groupchat.state import Entry
 from groupchat.tools import McpServer, Outcome, Sandbox, Toolbox, tool
 from groupchat.transcript import Transcript
@@ -36,10 +41,12 @@ __all__ = [
     "Agent",
     "Ballot",
     "Budget",
+    "Cell",
     "Check",
     "Closing",
     "Condition",
     "Convened",
+    "Criterion",
     "Delta",
     "Discussion",
     "Edge",
@@ -47,6 +54,9 @@ __all__ = [
     "Entry",
     "Fault",
     "FileError",
+    "Flip",
+    "FormulaProblem",
+    "Location",
     "McpServer",
     "ModelError",
     "Models",
@@ -56,8 +66,10 @@ __all__ = [
     "Panel",
     "Passed",
     "Person",
+    "Place",
     "Price",
     "Provider",
+    "Quote",
     "Reading",
     "Reason",
     "Rule",
@@ -65,6 +77,8 @@ __all__ = [
     "SourceRead",
     "Sources",
     "Started",
+    "Table",
+    "Tabulated",
     "ToolCall",
     "ToolEnded",
     "Toolbox",

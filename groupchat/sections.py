@@ -46,6 +46,10 @@ class Section:
     describes: Label = ""
     """The label of a picture, if the text is a model's description of that picture and not the document's own."""
 
+    @property
+    def is_csv(self) -> bool:
+        return self.form == "table" and not self.text.startswith("|")
+
 
 def written_out(sections: Iterable[Section]) -> str:
     """Returns the text that models and the sandbox get, which marks each new place and each origin."""

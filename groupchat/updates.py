@@ -37,6 +37,7 @@ Update = (
     | e.Waiting
     | e.Reading
     | e.Sources
+    | e.Tabulated
     | e.Closing
     | e.Ended
 )
@@ -69,7 +70,7 @@ class Feed:
             elif isinstance(event, e.Framed | e.Cast | e.Seated):
                 if run.phase is not Phase.CASTING and not run.setup.is_follow_up:
                     self.updates.put_nowait(Convened(panel=event.setup.panel, why=run.setup.why))
-            elif isinstance(event, Update):
+            elif isinstance(event, Update) and not (isinstance(event, e.Tabulated) and not event.is_news):
                 self.updates.put_nowait(event)
         told, self._trouble = self._trouble, run.trouble
         if self._trouble not in ("", told):

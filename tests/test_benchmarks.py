@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.peers import scenario
+from benchmarks.peers import plain_call, scenario
 from benchmarks.peers.arena import hold, running_stub
 from benchmarks.peers.caching import flatten, uncached
 from benchmarks.peers.entrants import OURS
@@ -44,3 +44,8 @@ def test_our_contender_does_the_work_that_was_set_and_less_would_be_noticed():
     for less in (replace(seen, turns=[12, 12, 11]), replace(seen, unstreamed=1), replace(seen, abridged=1)):
         assert shortfall(trial, less, printed["streamed"])
     assert shortfall(trial, seen, [12, 12, 12])
+
+
+async def test_a_whole_debate_on_a_long_document_costs_at_most_three_plain_calls():
+    plain, debate = await plain_call.measure()
+    assert debate.calls == 14 and debate.paid_for <= 3 * plain.paid_for

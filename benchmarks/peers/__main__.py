@@ -7,7 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.peers import measures, report
+from benchmarks.peers import measures, plain_call, report
 from benchmarks.peers.arena import Disqualified, running_stub
 from benchmarks.peers.entrants import FLOOR, OURS, PEERS, UV
 
@@ -37,7 +37,7 @@ def main() -> None:
     if 0 < soft < _OPEN_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(_OPEN_FILES, hard) if hard > 0 else _OPEN_FILES, hard))
     try:
-        print(*_measure(effort), report.setting(), sep="\n\n")
+        print(*_measure(effort), plain_call.report(), report.setting(), sep="\n\n")
     except (Disqualified, subprocess.SubprocessError) as error:
         sys.exit(str(error))
 

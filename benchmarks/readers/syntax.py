@@ -35,6 +35,7 @@ QUOTES = _syntax(
     '"¦“¦”¦„¦«¦»¦「¦\'¦‘¦’¦> ¦"a §" ¦"a a" ¦a 1¦a 1. A¦~~¦^¦[¦](¦(¦| ¦- ¦(a) ¦:\n¦```¦\t¦@@ -1 +1,999999 @@\n¦+¦\\¦é¦ﷺ',
     '"¦“',
 )
+FIGURES = _syntax("9¦0¦ 000¦,000¦1.¦+¦/¦^¦(¦)¦%¦k¦$¦EUR ¦|¦§+¦§,¦Phase ¦clause ¦http://a", "1¦(¦9^")
 YAML = _syntax(
     "[¦]¦{¦}¦\"¦'¦- ¦? ¦: ¦#¦&a ¦*a¦!¦|¦>¦%¦---\n¦\\¦a: b\n¦a§: b\n¦  ¦a, ¦a§, ¦<<: ¦{says: a§}, ¦\u00a0",
     "name: ¦name: a\nagents:\n- name: a\n  instructions: ¦name: a\nagents: [¦name: a\nstop_when: [¦"

@@ -35,7 +35,7 @@ from groupchat.markdown.inert import inert
 from groupchat.panel import MAX_TOPIC
 from groupchat.prompting.frames import frame
 from groupchat.sections import Place, Section
-from groupchat.sources import quotes
+from groupchat.sources import evidence, quotes
 from groupchat.speech import options as option_words
 from groupchat.speech import phrases as speech
 from groupchat.speech import terms as search_terms
@@ -45,13 +45,16 @@ from groupchat.speech.votes import may_be_votes_for
 from groupchat.state import Move, fold
 from groupchat.steering import calls as steering_calls
 from groupchat.steering import commands
+from groupchat.table.calls import GivenTable
+from groupchat.table.cells import checked
+from groupchat.table.scoring import scored
 from groupchat.talk import calls as talk_calls
 from groupchat.talk import conditions
 from groupchat.talk.turns import read_code
 from groupchat.tools import calls as tool_calls
 from groupchat.tools import results
 from groupchat.verdict import calls as verdict_calls
-from groupchat.verdict import evidence, output
+from groupchat.verdict import output
 from groupchat.yaml_files import dump_yaml
 
 MESSAGE = 40_000
@@ -102,11 +105,26 @@ def _on_a_card(text: str) -> object:
     claims = [text[at : at + 600] for at in range(0, len(text), 600)]
     write_up = verdict_calls.WriteUp.read(json.dumps({"reasons": claims[::2], "objection": claims[1::2]}))
     material = evidence.Evidence(state, state.run, options=_OPTIONS)
-    checked = {claim: material.check(claim.reason) for claim in (*write_up.reasons, *write_up.objection)}
+    points = {claim: material.check(claim.reason) for claim in (*write_up.reasons, *write_up.objection)}
     verdict = e.Verdict(options=_OPTIONS, ballots=(e.Ballot(voter="Ann", option="Oslo"),))
-    reasons, objections = (tuple(map(checked.get, claims)) for claims in (write_up.reasons, write_up.objection))
+    reasons, objections = (tuple(map(points.get, claims)) for claims in (write_up.reasons, write_up.objection))
     card = VerdictCard(verdict=verdict, ballot_reasons=(Point(text=""),), reasons=reasons, objections=objections)
     return e.Closing(speaker="Chair", card=card, question="Where?").text
+
+
+def _in_a_table(text: str) -> object:
+    """As the formulas, values and quotes of a table, against a topic that has the same text."""
+    state = fold([_opened(text[:MAX_TOPIC])])
+    assert state.run
+    pieces = [text[at : at + 400] for at in range(0, min(len(text), 16_000), 400)]
+    criteria = [{"name": f"C{at}", "kind": "figure", "better": "lower", "weight": "5"} for at in range(20)]
+    cells = [
+        {"option": _OPTIONS[at % 2], "criterion": f"C{at // 2}", ("formula", "value", "quote")[at % 3]: piece}
+        for at, piece in enumerate(pieces)
+    ]
+    given = GivenTable.read(json.dumps({"criteria": criteria, "cells": cells}))
+    table = scored(checked(given, _OPTIONS, evidence.Evidence(state, state.run), ""))
+    return e.Tabulated(speaker="Chair", table=table).text
 
 
 def _against_a_schema(text: str) -> None:
@@ -239,6 +257,7 @@ _FROM_MODELS = (
         syntax.QUOTES,
     ),
     Reader("cards", _on_a_card, 48_000, syntax.QUOTES),
+    Reader("tables", _in_a_table, 16_000, syntax.FIGURES),
     Reader("sources, for quotes", _searched, SOURCE, syntax.QUOTES),
     Reader("Markdown, for Slack", markup.markdown_parts, ANSWER, syntax.MARKDOWN),
     Reader(

@@ -169,12 +169,13 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 def export(
     thread: Annotated[str, typer.Argument(help="A link to a message in it, or CHANNEL_ID:TIMESTAMP.")],
     json: AsJson = False,
+    xlsx: Annotated[Path | None, typer.Option(help="Also save the verdict's table as a new workbook.")] = None,
     playground: FromPlayground = False,
 ) -> None:
     """Print a thread's discussion as Markdown or JSON."""
     from bot.cli.records import exported
 
-    print(asyncio.run(exported(_settings(), thread, as_json=json, playground=playground)).rstrip())
+    print(asyncio.run(exported(_settings(), thread, as_json=json, playground=playground, xlsx=xlsx)).rstrip())
 
 
 @app.command()

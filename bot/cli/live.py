@@ -120,7 +120,7 @@ class SlackTrials:
 
     async def _file(self) -> None:
         with _if_refused("export cannot upload its file."):
-            id_ = await upload(self._slack, self.thread, "roundtable-check.txt", _FILE)
+            id_ = await upload(self._slack, self.thread, "roundtable-check.txt", _FILE.encode())
         self._uploaded.append(id_)
         consequence = "Attached files cannot be read."
         try:

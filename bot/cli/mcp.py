@@ -65,7 +65,7 @@ class Outcome(BaseModel):
 
     panel: str
     text: str = Field(description="The closing card in Markdown, or else the last turn")
-    recommendation: str | None = Field(description="The option that won the vote. Null for a tie, or with no vote.")
+    recommendation: str | None = Field(description="The recommended option. Null for 'not yet', or with no vote.")
     verdict: Verdict | None
     draft: str | None = Field(description="The final draft of a maker and a checker")
     reason: Reason = Field(description="Why the discussion ended")
@@ -78,7 +78,7 @@ class Outcome(BaseModel):
 
 def _outcome(panel: str, done: Transcript) -> Outcome:
     turns = [Said(speaker=entry.speaker, text=inert(entry.text)) for entry in done.entries if entry.kind == "agent"]
-    if done.reason is None or done.reason is Reason.FAILED or not turns:
+    if done.reason is None or done.reason is Reason.FAILED or not (turns or done.closing):
         why = done.detail or f"Nobody spoke. The discussion ended as {done.reason}."
         raise ToolError(f"{why}\n{done.sources.text}" if done.sources else why)
     verdict = done.closing.verdict if done.closing else None

@@ -6,6 +6,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from bot.decisions import store as stored_decisions
@@ -23,7 +24,7 @@ from bot.store.jobs import open_jobs
 from bot.store.ledger import WORKSPACE, Amount
 from bot.threads import export
 from groupchat.cost import dollars
-from groupchat.events import UnreadableRecord
+from groupchat.events import Event, Opened, UnreadableRecord
 from groupchat.markdown.text import printable
 
 
@@ -57,7 +58,7 @@ def parse_thread(text: str) -> Thread:
     raise SetupError("Name the thread by its link (Copy link, in Slack), or as CHANNEL_ID:TIMESTAMP.")
 
 
-async def exported(settings: Settings, reference: str, *, as_json: bool, playground: bool) -> str:
+async def _log_of(settings: Settings, reference: str, *, playground: bool) -> list[Event]:
     thread = parse_thread(reference)
     async with _workspaces(settings, playground=playground) as workspaces:
         for db in workspaces:
@@ -65,9 +66,29 @@ async def exported(settings: Settings, reference: str, *, as_json: bool, playgro
                 log = await threads.read_log(db, thread)
             except UnreadableRecord as error:
                 raise SetupError(f"The discussion in {thread} cannot be exported. {error}") from None
-            if (record := export.as_json(log))["runs"]:
-                return json.dumps(record, indent=2) if as_json else export.as_markdown(log)
+            if any(isinstance(event, Opened) for event in log):
+                return log
     raise SetupError(f"No discussion is stored for {thread}. It may have expired or been forgotten.")
+
+
+async def exported(
+    settings: Settings, reference: str, *, as_json: bool, playground: bool, xlsx: Path | None = None
+) -> str:
+    """Returns the record. With `xlsx`, it also saves the table there."""
+    log = await _log_of(settings, reference, playground=playground)
+    if xlsx:
+        _save_workbook(log, xlsx)
+    return json.dumps(export.as_json(log), indent=2) if as_json else export.as_markdown(log)
+
+
+def _save_workbook(log: list[Event], path: Path) -> None:
+    if (workbook := export.workbook(log)) is None:
+        raise SetupError("This discussion has no table to save. Leave out --xlsx.")
+    try:
+        with path.open("xb") as file:
+            file.write(workbook)
+    except OSError as error:
+        raise SetupError(f"The table cannot be saved as {path}: {error.strerror}.") from None
 
 
 async def decisions(settings: Settings, words: str, *, as_json: bool, playground: bool) -> str:

@@ -18,6 +18,7 @@ from groupchat import (
     Reading,
     Sources,
     Started,
+    Tabulated,
     ToolEnded,
     Turn,
     Update,
@@ -32,7 +33,7 @@ from groupchat.markdown.inert import inert
 _DROPPED = " … (draft dropped)"
 _INTERNAL_FIELDS = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news", "questions"}
 _INTERNAL_FIELDS |= {"question_id", "quotes_given", "quotes_found"}
-_INTERNAL_FIELDS |= {"said", "card", "language", "question", "outlasts_run"}
+_INTERNAL_FIELDS |= {"said", "card", "language", "question", "outlasts_run", "disputes", "has_failed", "ruled_out"}
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
 
@@ -99,6 +100,10 @@ class Screen:
             case Sources(is_news=True):
                 self._end_draft()
                 self._writing.clear()
+                self._print_markdown(update.text, rendered=self._console.is_terminal)
+            case Tabulated():
+                self._end_draft()
+                self._heading(update.speaker)
                 self._print_markdown(update.text, rendered=self._console.is_terminal)
             case Turn() | Closing():
                 self._finish(update)

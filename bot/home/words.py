@@ -80,7 +80,7 @@ def how_to_start(me: str, default: str | None) -> str:
 
 
 def recommended(option: str | None) -> str:
-    return f"Recommended: {option}" if option else "The vote gave no recommendation"
+    return f"Recommended: {option}" if option else "No recommendation yet"
 
 
 def panels_used(count: int) -> str:

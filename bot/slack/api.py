@@ -249,9 +249,9 @@ def is_slack_address(slack: WebApi, address: str) -> bool:
         return False
 
 
-async def upload(slack: WebApi, thread: Thread, name: str, text: str) -> str:
-    """Posts `text` in the thread as a file, and returns the file's id."""
-    client, data = slack.client, text.encode()
+async def upload(slack: WebApi, thread: Thread, name: str, data: bytes) -> str:
+    """Posts `data` in the thread as a file, and returns the file's id."""
+    client = slack.client
     assert client.session
     call = partial(slack.call, attempts=3, patience=10)
     ticket = await call("files.getUploadURLExternal", filename=name, length=len(data))

@@ -80,11 +80,14 @@ async def _export(given: ThreadInput, command: acts.HostCommand) -> list[e.Event
         return given.whisper(slack_words.NOTHING_STORED)
     if not services.slack.me.can("files:write"):
         return given.note(words.EXPORT_NEEDS_SCOPE)
-    text = await asyncio.to_thread(export.as_markdown, await threads.read_log(services.db, thread))
+    log = await threads.read_log(services.db, thread)
+    text, workbook = await asyncio.to_thread(export.as_markdown, log), await asyncio.to_thread(export.workbook, log)
 
     async def send() -> None:
         try:
-            await upload(services.slack, thread, f"roundtable-{thread.ts}.md", text)
+            await upload(services.slack, thread, f"roundtable-{thread.ts}.md", text.encode())
+            if workbook:
+                await upload(services.slack, thread, f"roundtable-{thread.ts}.xlsx", workbook)
         except SlackError as error:
             given.whisper(words.export_failed(error.code))
 

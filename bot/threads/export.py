@@ -1,4 +1,4 @@
-"""A discussion as a record to keep, in Markdown or JSON."""
+"""A discussion as a record to keep, in Markdown or JSON, and its table as a workbook."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any
 
+from bot.threads.workbook import as_workbook
 from groupchat import Entry, wording
 from groupchat import events as e
 from groupchat.cost import cost
@@ -17,6 +18,7 @@ from groupchat.markdown.rules import block_parser
 _BLOCKS = block_parser()
 _ROLES = {"person": " (person)", "quoted": " (quoted)", "tool": " (tool call)", "closing": " (closing)", "agent": ""}
 _INTERNAL = {"locations": {"__all__": {"source_id"}}}
+_INTERNAL_IN_A_TABLE = {"cells": {"__all__": {"quotes": {"__all__": _INTERNAL}}}}
 
 
 def _read(log: Sequence[e.Event]) -> tuple[list[tuple[RunSnapshot, tuple[Entry, ...]]], list[e.Voted]]:
@@ -43,6 +45,7 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
     runs, votes = _read(log)
     record: dict[str, Any] = {"v": 1, "runs": []}
     for run, entries in runs:
+        verdict = run.closing.verdict if run.closing else None
         fields: dict[str, Any] = {
             "panel": run.panel.name,
             "topic": run.opened.text,
@@ -52,8 +55,10 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
             "tokens": run.spent.tokens,
             "usd": None if run.spent.unpriced else run.spent.usd,
             "entries": [{key: getattr(entry, key) for key in ("kind", "speaker", "text")} for entry in entries],
-            "verdict": run.closing and run.closing.verdict and run.closing.verdict.model_dump(exclude_unset=True),
+            "verdict": verdict and verdict.model_dump(exclude_unset=True, exclude={"table"}),
         }
+        if run.tabulated and run.tabulated.table:
+            fields["table"] = run.tabulated.table.model_dump(mode="json", exclude=_INTERNAL_IN_A_TABLE)
         if run.closing and (quotes := [quote for point in run.closing.card.points for quote in point.quotes]):
             fields["quotes"] = [quote.model_dump(mode="json", exclude=_INTERNAL) for quote in dict.fromkeys(quotes)]
         if run.sources is not None:
@@ -63,6 +68,14 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
     if votes:
         record["team_votes"] = [{"name": e.author(vote), "option": vote.option} for vote in votes]
     return record
+
+
+def workbook(log: Sequence[e.Event]) -> bytes | None:
+    """Writes the latest verdict's table. A what-if does not replace it, but a later question's table does."""
+    for run, _ in reversed(_read(log)[0]):
+        if run.tabulated and run.tabulated.table and run.setup.kind != "follow_up":
+            return as_workbook(run.tabulated.table, run.tabulated.language)
+    return None
 
 
 def _plain(text: str) -> str:
@@ -93,6 +106,8 @@ def as_markdown(log: Sequence[e.Event]) -> str:
         for entry in entries:
             text = fenced(entry.text) if entry.kind in ("tool", "quoted") else entry.text
             parts += [f"### {_plain(entry.speaker)}{_ROLES[entry.kind]}", _quoted(text)]
+        if run.tabulated and run.tabulated.table and not (run.closing and run.closing.verdict):
+            parts += [f"### {_plain(run.tabulated.speaker)} (table)", _quoted(run.tabulated.text)]
     if votes:
         parts += ["## The team's vote", "\n".join(f"- {_plain(e.author(one))}: {_plain(one.option)}" for one in votes)]
     return inert("\n\n".join(parts) + "\n", for_slack=True)

@@ -54,6 +54,8 @@ def _posts_in(log: Sequence[e.Event]) -> dict[str, _Post]:
         match event:
             case e.Sources(text=text) | e.Noted(note=text):
                 posts[str(index)] = _Post(text)
+            case e.Tabulated(is_news=True):
+                posts[str(index)] = _Post(event.text, event.speaker)
             case e.Shared() if poll:
                 posts[str(index)] = _Post(shared_text(event, state), poll.closing.speaker, advice_on(state, poll))
             case e.Closing() if run:

@@ -35,7 +35,7 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     )
     fresh = next((copy for copy in copies if copy.shown and copy.text == incoming.text), incoming)
     own = await sources.shown_in(services, thread, incoming.id, fresh)
-    if opened.setup.kind == "update" and not (earlier or own or _may_have_news(given.state)):
+    if opened.setup.kind == "update" and not _is_worth_a_new_vote(given.state.after([*earlier, *own])):
         return given.whisper(poll_words.NOTHING_NEW)
     known = {entry.id: entry.text for entry in given.state.entries}
     known |= {event.id: event.text for event in earlier if isinstance(event, e.Said)}
@@ -82,9 +82,10 @@ async def _read(given: ThreadInput) -> tuple[list[Json] | None, bool]:
     return messages, True
 
 
-def _may_have_news(state: Snapshot) -> bool:
-    """Whether to vote again. With no news it is a second throw of the dice, of use only if the first gave no answer."""
-    return state.poll is not None and (state.poll.has_news or not state.poll.verdict.leaders)
+def _is_worth_a_new_vote(state: Snapshot) -> bool:
+    """With no news it is a second throw of the dice, which is of use only if the first could not be read."""
+    poll = state.poll
+    return poll is not None and (poll.has_news or poll.was_unreadable)
 
 
 async def _earlier_messages(

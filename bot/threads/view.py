@@ -123,6 +123,9 @@ class ThreadView:
                 await self._post(name, messages.markdown(event.text))
             case e.Noted():
                 await self._post(name, messages.spoken(panel, panel.moderator, event.note, as_persona=persona))
+            case e.Tabulated(is_news=True) if not _was_stopped(run):
+                parts = messages.spoken(panel, panel.moderator, event.text, as_persona=persona)
+                await self._post(name, parts, is_spoken=True)
             case e.Turn():
                 offer = _offers(run, poll)
                 parts = messages.spoken(panel, panel.agent(event.speaker), event.text, *offer, as_persona=persona)

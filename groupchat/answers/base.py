@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache, lru_cache, partial
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from groupchat.answers.structured import read_structured, with_lower_keys
@@ -175,6 +175,12 @@ def cut_to(limit: int) -> BeforeValidator:
 LISTED = BeforeValidator(as_list)
 Line = Annotated[str, cut_to(600)]
 Lines = Annotated[tuple[str, ...], BeforeValidator(as_lines)]
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+Truth = Annotated[
+    bool | None,
+    BeforeValidator(lambda value: _TRUTHS.get(str(value).strip().lower())),
+    WithJsonSchema({"type": "boolean"}),
+]
 Language = Annotated[str, BeforeValidator(lambda name: code_of(one_line(name)))]
 """The code of the asker's language, or empty if we have no words in it."""
 ASK_FOR_LANGUAGE = '"language": "the two-letter code of the language that the asker wrote in"'

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from groupchat import names
 from groupchat.answers import markers
+from groupchat.answers.keywords import is_pass, without_pass
 from groupchat.answers.markers import label_at
 from groupchat.answers.scaffolding import Setting, StartFinder, without_closing_tags
 from groupchat.answers.structured import read_structured
@@ -67,6 +68,8 @@ def clean(reply: str, setting: Setting, *, cut_short: bool = False, streaming: b
         marks.append(Mark.REPETITION)
     elif breaks_off:
         marks.append(Mark.LENGTH)
+    if setting.may_pass and (streaming or not is_pass(text)):
+        text = without_pass(text)
     if setting.may_ask:
         text = markers.with_question_signs(text)
     return Cleaned(text.rstrip(), tuple(dict.fromkeys(marks)), calls)

@@ -9,6 +9,7 @@ PASS = "PASS"
 AGREED = "AGREED"
 _LONGEST_PASS = 100
 _SAYS_PASS = re.compile(r"\A\W*PASS\b|\bPASS\W*\Z")
+_ONLY_PASS = re.compile(r" ?[*_`(\[]{0,3}PASS[*_`)\].!]{0,4}\s*")
 _NOTHING = re.compile(
     r"\b(?:nothing|anything|no (?:further|more|new|other|additional)|covered|nichts|rien|nada|niente|nulla|niets"
     r"|нечего|ничего)\b|没有|ありません|なし|없",
@@ -33,6 +34,13 @@ def is_pass(text: str) -> bool:
     if names.canonical(text) == "pass":
         return True
     return bool(_SAYS_PASS.search(text) and _NOTHING.search(text) and _COURTESY.fullmatch(text))
+
+
+def without_pass(text: str) -> str:
+    """Removes the word from a turn that says more, where it is the first line or the last."""
+    lines = text.strip("\n").split("\n")
+    edges = {at for at in (0, len(lines) - 1) if _ONLY_PASS.fullmatch(lines[at])}
+    return "\n".join(line for at, line in enumerate(lines) if at not in edges).strip("\n") if edges else text
 
 
 def closing_line(text: str) -> str:

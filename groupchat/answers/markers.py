@@ -107,6 +107,11 @@ def questions_in(turn: str) -> tuple[str, ...]:
     return tuple(line.removeprefix(_SIGN).strip() for line in reversed(asked))
 
 
+def without_question(turn: str, question: str) -> str:
+    lines = turn.split("\n")
+    return "\n".join(line for line in lines if line.removeprefix(_SIGN).strip() != question).rstrip()
+
+
 def label_at(text: str, at: int, speakers: tuple[str, ...]) -> re.Match[str] | None:
     """Matches a speaker's label: `Name:`, or the name as a heading. `@Name:` and `- Name:` are not labels."""
     # Each thread has its own people, and compiling a pattern for them costs more than all the rest of a turn.

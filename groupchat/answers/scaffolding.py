@@ -35,6 +35,7 @@ class Setting:
     """The texts in `heard` that are other agents' turns."""
     may_ask: bool = False
     """Whether the reply may end with questions for people."""
+    may_pass: bool = False
 
     def said_by(self, name: str) -> Iterable[str]:
         return (text for speaker, text in self.heard if names.find(name, (speaker,)))

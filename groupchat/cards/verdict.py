@@ -1,18 +1,17 @@
-"""A verdict's card. The recommendation, the vote and the dissent come from the count, never from the chair.
+"""A verdict and its card. The headline, the dissent and the table's figures come from code, never from the chair."""
 
-What is needed to act on it comes first, as far as a phone's screen holds it. The rest follows a horizontal rule.
-"""
+from collections.abc import Iterator
+from typing import Literal
 
-import textwrap
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import Literal, NamedTuple
-from unicodedata import east_asian_width
-
-from groupchat.cards.citations import Point, Quote
+from groupchat.cards import table_text
+from groupchat.cards.citations import Point, marked
+from groupchat.cards.screen import Line, laid_out
+from groupchat.cards.table import Table
 from groupchat.languages import card_words, in_words
-from groupchat.markdown.text import one_line, paragraphs, section
+from groupchat.markdown.text import escaped, one_line, paragraphs, section
 from groupchat.values import ModelsWords, SeatName, Value
+
+Doubt = Literal["none_left", "too_little_known", "no_ballot", "tied", "split", "narrow", "outscored", "not_all_known"]
 
 
 class Ballot(Value):
@@ -20,60 +19,43 @@ class Ballot(Value):
 
     voter: SeatName
     option: ModelsWords | None
-    """None is an abstention."""
+    """None if the voter `chose_none`, or else an abstention."""
     reason: ModelsWords = ""
+    chose_none: bool = False
+    missing: ModelsWords = ""
+    """What the voter would need to know."""
 
 
 class Verdict(Value):
-    """The options and every ballot. The reasons for the result are on the card."""
+    """The options, every ballot and the table. The reasons for the result are on the card."""
 
     options: tuple[ModelsWords, ...]
+    """Those on the ballot. One that the table rules out is not among them, unless it rules out all."""
     ballots: tuple[Ballot, ...]
     voters: Literal["panel", "judges"] = "judges"
     assumptions: tuple[ModelsWords, ...] = ()
     would_change: ModelsWords = ""
+    firmness: Literal["clear", "close", "not_yet"] | None = None
+    """None in a verdict that an earlier release stored."""
+    doubts: tuple[Doubt, ...] = ()
+    """Why it is not clear."""
+    missing: tuple[ModelsWords, ...] = ()
+    """What the table lacks, and what the voters would need to know."""
+    table: Table | None = None
 
     def votes(self, option: str) -> int:
         return sum(ballot.option == option for ballot in self.ballots)
 
     @property
     def leaders(self) -> tuple[str, ...]:
-        """The options with the most votes: one is a recommendation, more are a tie, none means no vote."""
+        """The options with the most votes. More than one is a tie, and none means that no option got a vote."""
         most = max(map(self.votes, self.options))
         return tuple(option for option in self.options if most and self.votes(option) == most)
 
     @property
     def winner(self) -> str | None:
-        """The recommended option. None after a tie, or if nobody voted."""
-        return self.leaders[0] if len(self.leaders) == 1 else None
-
-
-DETAILS = "---"
-_COLUMNS, _ROWS = 36, 25
-"""The size of a message on a screen of 390 by 844 points."""
-_LONGEST_ON_THE_SCREEN = 240
-"""Quotes with more characters than this go in the details."""
-
-
-class _Line(NamedTuple):
-    title: str
-    text: str
-    rank: int | None = None
-    """The lowest have the first claim to the screen. A line with no rank is a detail."""
-    points: tuple[Point, ...] = ()
-    """What follows the text."""
-    is_reason: bool = False
-    quotes_are_below: bool = False
-
-    @property
-    def quotes(self) -> list[Quote]:
-        return [quote for point in self.points for quote in point.quotes if quote.text]
-
-    def markdown(self, language: str) -> str:
-        parts = [self.text]
-        for point in self.points:
-            parts += [point.text, point.evidence(language, is_reason=self.is_reason, is_below=self.quotes_are_below)]
-        return " ".join(filter(None, parts))
+        """The recommended option. None if the verdict is "not yet", as after a tie."""
+        return self.leaders[0] if len(self.leaders) == 1 and self.firmness != "not_yet" else None
 
 
 class VerdictCard(Value):
@@ -86,68 +68,92 @@ class VerdictCard(Value):
     would_change: tuple[Point, ...] = ()
     next_steps: tuple[Point, ...] = ()
     assumptions: tuple[Point, ...] = ()
+    missing: tuple[Point, ...] = ()
+    unchecked: tuple[ModelsWords, ...] = ()
+    """The figures in the options that are not in the material."""
     earlier: Verdict | None = None
     """The verdict that this one updates."""
     changes: tuple[Point, ...] = ()
     """What is new since the earlier verdict."""
+    earlier_table: Table | None = None
+    """The table that people saw last, if this verdict's was made after it."""
+    lacks_its_table: bool = False
     one_model: bool = False
     """Every ballot came from the same model."""
     read_all: bool = True
 
     @property
     def points(self) -> tuple[Point, ...]:
-        """All that the chair wrote."""
-        return self.reasons + self.objections + self.would_change + self.next_steps + self.assumptions + self.changes
+        """All that the chair wrote, the table's cells included."""
+        written = self.reasons + self.objections + self.would_change + self.next_steps + self.assumptions + self.changes
+        return written + (self.verdict.table.cells if self.verdict.table else ())
 
     def markdown(self, language: str, above: str) -> str:
-        """`above` is whatever comes before the card, and so takes up some of the screen."""
-        head, lines = self._head(language), list(self._lines(language))
-        say, first = card_words(language), _on_the_screen(paragraphs(above, head), lines, language)
-        below = (quote for line in first.values() if line.quotes_are_below for quote in line.quotes)
-        details = [_Line(say["quotes"], quote.markdown(language)) for quote in dict.fromkeys(below)]
-        begun = {line.title: say["continued"].format(title=line.title) for line in first.values()}
-        for number, line in enumerate(lines):
-            if number not in first:
-                details.append(line._replace(title=begun.get(line.title, line.title)))
-        return paragraphs(head, _sections(first.values(), language), DETAILS, _sections(details, language))
+        lines = [*self._findings(language), *self._argument(language), *self._workings(language)]
+        return paragraphs(laid_out(above, self._head(language), lines, language), self._count(language))
 
     def _head(self, language: str) -> str:
         say, verdict = card_words(language), self.verdict
+        doubts = (say[doubt] if doubt != "narrow" else self._flip(language) or say[doubt] for doubt in verdict.doubts)
+        firmness = " ".join((f"**{say[verdict.firmness or 'not_yet']}**", *doubts))
         if verdict.winner:
-            outcome = section(say["recommendation"], verdict.winner)
-        else:
-            outcome = f"**{say['tied' if verdict.leaders else 'no_ballot']}**"
-        vote, who = say["vote"], say["by_personas"]
-        if verdict.voters == "judges":
-            vote, who = say["judges"], say["by_judges"]
-        if self.one_model:
-            who += " " + say["one_model"].format(count=in_words(len(verdict.ballots), language))
-        warning = "" if self.read_all else f"⚠️ {say['partly_read']}"
-        return paragraphs(outcome, f"**{vote} {_score(verdict)}** · _{who}_", warning)
+            recommended = section(say["recommendation"], marked(verdict.winner, self.unchecked, language))
+            firmness = paragraphs(recommended, firmness if verdict.firmness else "")
+        warnings = [say["no_table"]] if self.lacks_its_table else []
+        if verdict.table:
+            warnings += map(escaped, table_text.remarks(verdict.table, language))
+        if not self.read_all:
+            warnings.append(say["partly_read"])
+        missing = [point.markdown(language) for point in self.missing]
+        return paragraphs(
+            firmness,
+            section(say["missing"], missing[0] if len(missing) == 1 else missing),
+            table_text.grid(verdict.table, language) if verdict.table else "",
+            *(f"⚠️ {warning}" for warning in warnings),
+        )
 
-    def _lines(self, language: str) -> Iterator[_Line]:
-        say = card_words(language)
+    def _flip(self, language: str) -> str:
+        """A flip on one figure alone says nothing of a winner that is behind on that figure."""
+        table = self.verdict.table
+        if table and table.flip and (table.scores or table.flip.leader == self.verdict.winner):
+            return escaped(table_text.flip(table, language))
+        return ""
+
+    def _findings(self, language: str) -> Iterator[Line]:
+        """Yields what has changed, and what is ruled out."""
+        say, table = card_words(language), self.verdict.table
         if self.earlier:
-            yield _Line(say["what_changed"], self._since(self.earlier, language), 0, self.changes)
+            yield Line(say["what_changed"], self._since(self.earlier, language), 0, self.changes)
+        if table and self.earlier_table:
+            for _, change in table_text.changes(table, self.earlier_table, language):
+                yield Line(say["what_changed"], escaped(change), 0)
+        for cell in table.cells if table else ():
+            if cell.rules_out:
+                quoted = Point(text="", quotes=cell.quotes)
+                yield Line(say["ruled_out"], escaped(table_text.label(cell)), 0, (quoted,))
+
+    def _argument(self, language: str) -> Iterator[Line]:
+        say, verdict = card_words(language), self.verdict
         for number, point in enumerate(self.reasons):
-            yield _Line(say["why"], "", 3 if number else 1, (point,), is_reason=True)
+            yield Line(say["why"], "", 5 if number else 1, (point,), is_reason=True)
         for number, (title, who, point) in enumerate(self._against(language)):
-            yield _Line(title, who, None if number else 2, (point,))
-        for title, points, rank in (
-            ("would_change" if self.verdict.winner else "would_break_tie", self.would_change, 4),
-            ("next_step", self.next_steps, 5),
-            ("assumptions", self.assumptions, None),
-        ):
-            yield from (_Line(say[title], "", rank, (point,)) for point in points)
-        yield from self._count(language)
+            yield Line(title, who, None if number else 3, (point,))
+        would_change = say["would_break_tie" if len(verdict.leaders) > 1 else "would_change"]
+        if "narrow" not in verdict.doubts and (flip := self._flip(language)):
+            yield Line(would_change, flip, 4)
+        yield from (Line(would_change, "", 6, (point,)) for point in self.would_change)
+        yield from (Line(say["next_step"], "", 7 if verdict.winner else 1, (point,)) for point in self.next_steps)
+        yield from (Line(say["assumptions"], "", None, (point,)) for point in self.assumptions)
 
     def _against(self, language: str) -> list[tuple[str, str, Point]]:
         """Only a ballot is dissent. The chair's objection is named for what it is."""
         say, verdict, dissent = card_words(language), self.verdict, []
+        favourite = verdict.leaders[0] if len(verdict.leaders) == 1 else None
         for ballot, reason in zip(verdict.ballots, self.ballot_reasons, strict=True):
-            if reason.text and ballot.option != verdict.winner:
+            if reason.text and ballot.option != favourite:
                 voter = say["a_judge"] if verdict.voters == "judges" else ballot.voter
-                voted = say["voted_for"].format(voter=voter, option=one_line(ballot.option, 60).rstrip("."))
+                option = one_line(ballot.option, 60).rstrip(".") or say["no_option"]
+                voted = say["voted_for"].format(voter=voter, option=marked(option, self.unchecked, language))
                 dissent.append((f"{voted}:", reason))
         objections = [("", point) for point in self.objections]
         if not verdict.winner:
@@ -158,59 +164,38 @@ class VerdictCard(Value):
     def _since(self, earlier: Verdict, language: str) -> str:
         say = card_words(language)
         if not earlier.winner:
-            return say["was_undecided"].format(score=_score(earlier))
-        wording = say["stands" if earlier.winner == self.verdict.winner else "was"]
-        return wording.format(option=earlier.winner.rstrip("."), score=_score(earlier))
+            return say["was_undecided"]
+        return say["stands" if earlier.winner == self.verdict.winner else "was"].format(
+            option=earlier.winner.rstrip(".")
+        )
 
-    def _count(self, language: str) -> Iterator[_Line]:
-        say, by_judges = card_words(language), self.verdict.voters == "judges"
-        title = say["judges_count" if by_judges else "personas_count"]
-        for option in (*self.verdict.options, None):
-            voters = [ballot.voter for ballot in self.verdict.ballots if ballot.option == option]
+    def _workings(self, language: str) -> Iterator[Line]:
+        say, table = card_words(language), self.verdict.table
+        if table is None:
+            return
+        for cell in table.cells:
+            if not cell.rules_out and (working := table_text.working(cell, language)):
+                yield Line(say["workings"], working)
+        if table.scores:
+            yield Line(say["workings"], say["scale"])
+
+    def _count(self, language: str) -> str:
+        say, verdict = card_words(language), self.verdict
+        if not verdict.ballots:
+            return ""
+        by_judges, ballots = verdict.voters == "judges", verdict.ballots
+        choices = {
+            marked(option, self.unchecked, language): [one.voter for one in ballots if one.option == option]
+            for option in verdict.options
+        }
+        for title, chose_none in (("chose_none", True), ("abstained", False)):
+            if voters := [one.voter for one in ballots if one.option is None and one.chose_none is chose_none]:
+                choices[say[title]] = voters
+        items = []
+        for choice, voters in choices.items():
             named = f" ({', '.join(voters)})" if voters and not by_judges else ""
-            if option or voters:
-                yield _Line(title, f"{option or say['abstained']} — {len(voters)}{named}")
-
-
-def _score(verdict: Verdict) -> str:
-    counts = sorted(map(verdict.votes, verdict.options), reverse=True)
-    return "–".join(map(str, counts[:2] + [count for count in counts[2:] if count]))
-
-
-def _sections(lines: Iterable[_Line], language: str) -> str:
-    sections = []
-    for title, group in groupby(lines, lambda line: line.title):
-        texts = [line.markdown(language) for line in group]
-        sections.append(section(title, texts[0] if len(texts) == 1 else texts))
-    return paragraphs(*sections)
-
-
-def _on_the_screen(head: str, lines: list[_Line], language: str) -> dict[int, _Line]:
-    """Picks the lines that fit, by their number. Once a section's line does not fit, nor do its later ones.
-
-    A line whose quotes are long, or do not fit, is shown with only their places.
-    """
-    chosen: dict[int, _Line] = {}
-    full: set[str] = set()
-    for _, number in sorted((line.rank, number) for number, line in enumerate(lines) if line.rank is not None):
-        line = lines[number]
-        forms = [line._replace(quotes_are_below=True)]
-        if sum(len(quote.text + quote.columns) for quote in line.quotes) <= _LONGEST_ON_THE_SCREEN:
-            forms.insert(0, line)
-        for form in forms:
-            more = dict(sorted({**chosen, number: form}.items()))
-            if line.title not in full and _rows(paragraphs(head, _sections(more.values(), language))) <= _ROWS:
-                chosen = more
-                break
-        else:
-            full.add(line.title)
-    return chosen
-
-
-def _rows(markdown: str) -> float:
-    """A paragraph's gap is about half a row, and a Chinese character two columns."""
-    shown = "".join(char * (1 + (east_asian_width(char) in "WF")) for char in markdown if char not in "*_")
-    indented = (
-        textwrap.wrap(line, _COLUMNS, subsequent_indent="   " * line.startswith("- ")) for line in shown.split("\n")
-    )
-    return sum(len(rows) or 0.5 for rows in indented)
+            items.append(f"{choice} — {len(voters)}{named}")
+        who = say["by_judges" if by_judges else "by_personas"]
+        if self.one_model:
+            who += " " + say["one_model"].format(count=in_words(len(ballots), language))
+        return paragraphs(section(say["judges_count" if by_judges else "personas_count"], items), f"_{who}_")

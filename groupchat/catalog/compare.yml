@@ -4,12 +4,14 @@ agents:
   - name: Advocate
     per_option: true
     instructions: >-
-      Make the strongest honest case for your option, for these people. Open with the two things that matter most to
-      them and on which it wins, with figures or quotes if the sources have any, and own up to its worst drawback.
-      Later, take on the best point made for a rival, and correct any false claim about yours. If a fact rules your
-      option out, say so.
+      Make the strongest honest case for your option, for these people. Take on the best point made for a rival, and
+      correct any false claim about yours. If a fact rules your option out, say so.
+    opening_instructions: >-
+      Open with the two things that matter most to them and on which your option wins, with figures or quotes if the
+      sources have any, and own up to its worst drawback.
 opening: blind
 closing: verdict
+table: true
 voters: judges
 max_turns: 4
 max_questions: 1

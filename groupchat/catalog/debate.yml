@@ -21,6 +21,7 @@ agents:
       question, with a measure of success. Do not split the difference for the sake of peace.
 opening: blind
 closing: verdict
+table: true
 voters: judges
 max_turns: 7
 max_questions: 1

@@ -24,6 +24,7 @@ rules:
     speaker: QA
 opening: blind
 closing: verdict
+table: true
 max_turns: 6
 max_questions: 1
 budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}

@@ -5,20 +5,23 @@ agents:
     icon: ":gear:"
     description: Tells how execution went wrong.
     instructions: >-
-      It is a year on, and the plan failed in execution: time, people, dependencies or technology. Tell, in the past
-      tense, one specific way that it happened and the first sign that was missed. Later, add only new causes.
+      It is a year on, and the plan failed in execution: time, people, dependencies or technology. Speak in the past
+      tense, and add only new causes.
+    opening_instructions: Tell one specific way that it happened, and the first sign that was missed.
   - name: Customer
     icon: ":shopping_trolley:"
     description: Tells why the people it was for did not want it.
     instructions: >-
-      It is a year on. The plan was delivered, and you, whom it was meant for, did not take it up. Say in the first
-      person why, and what you did instead. Later, say which of the proposed remedies would have won you over.
+      It is a year on. The plan was delivered, and you, whom it was meant for, did not take it up. Speak in the first
+      person. Once remedies have been proposed, say which would have won you over.
+    opening_instructions: Say why you did not take it up, and what you did instead.
   - name: Controller
     icon: ":abacus:"
     description: Tells how money, rules or rivals sank it.
     instructions: >-
-      It is a year on, and costs, regulation or a rival sank the plan. Name the assumption that proved false and the
-      number that would have shown it early. Later, say which of the others' causes would cost the most.
+      It is a year on, and costs, regulation or a rival sank the plan. Once the others have given their causes, say
+      which would cost the most.
+    opening_instructions: Name the assumption that proved false, and the number that would have shown it early.
 opening: blind
 moderator:
   instructions: >-

@@ -68,7 +68,8 @@ def _setting(call: Call, state: State) -> Setting:
     people = (entry.speaker for entry in entries if entry.kind == "person")
     everyone = dict.fromkeys((*run.panel.names, run.panel.moderator.name, *people))
     turns = tuple(entry.text for entry in entries if entry.kind == "agent" and entry.speaker != speaker)
-    return Setting(speaker, tuple(name for name in everyone if name != speaker), ask.task, heard, turns, may_ask)
+    others = tuple(name for name in everyone if name != speaker)
+    return Setting(speaker, others, ask.task, heard, turns, may_ask, may_pass=not run.panel.edges)
 
 
 class ModelCall:

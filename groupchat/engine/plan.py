@@ -16,6 +16,7 @@ from groupchat.sources import plan as sources
 from groupchat.state import Phase, Run, State
 from groupchat.state.steps import Steps, UseTool, Wait, fail, record
 from groupchat.steering import plan as steering
+from groupchat.table.plan import before_the_talk
 from groupchat.talk import termination
 from groupchat.talk.plan import opening, talk
 from groupchat.talk.waits import wait_for
@@ -64,6 +65,14 @@ def _casting(state: State, run: Run) -> Steps:
     return framing.frame(state, run) or casting.cast(state, run)
 
 
+def _opening(state: State, run: Run) -> Steps:
+    return before_the_talk(state, run) or opening(state, run)
+
+
+def _talk(state: State, run: Run) -> Steps:
+    return before_the_talk(state, run) or talk(state, run)
+
+
 def _closing(state: State, run: Run) -> Steps:
     talk_ended = run.ending.talk_ended
     assert talk_ended
@@ -83,7 +92,7 @@ def _closing(state: State, run: Run) -> Steps:
 
 _PHASES: dict[Phase, Callable[[State, Run], Steps]] = {
     Phase.CASTING: _casting,
-    Phase.OPENING: opening,
-    Phase.TALK: talk,
+    Phase.OPENING: _opening,
+    Phase.TALK: _talk,
     Phase.CLOSING: _closing,
 }

@@ -38,6 +38,7 @@ from groupchat.events.course import (
     Reason,
     Reopened,
     SideCallDone,
+    Tabulated,
     TalkEnded,
     Turn,
     Waiting,
@@ -76,6 +77,7 @@ Event = (
     | Cast
     | Language
     | SideCallDone
+    | Tabulated
     | Chosen
     | Turn
     | Passed

@@ -22,6 +22,7 @@ Purpose = Literal[
     "notes",
     "steering",
     "summary",
+    "table",
     "pick",
     "turn",
     "options",
@@ -45,6 +46,8 @@ class CallKind:
     """People can watch it being written, unless it answers in JSON."""
     repeats_question: bool = False
     """Its answer holds roles or options from the question, and is erased with that."""
+    is_long: bool = False
+    """Its answer is far longer than a turn, and so is no guide to the next call's."""
 
 
 CALL_KINDS: Mapping[Purpose, CallKind] = {
@@ -55,6 +58,7 @@ CALL_KINDS: Mapping[Purpose, CallKind] = {
     "notes": CallKind(sees="source_text", optional=True, outlives_redo=True),
     "steering": CallKind(sees="message", optional=True, outlives_redo=True, is_side_call=True),
     "summary": CallKind(optional=True, outlives_redo=True, is_side_call=True),
+    "table": CallKind(optional=True, is_long=True),
     "pick": CallKind(repeats_question=True),
     "turn": CallKind(streams=True),
     "options": CallKind(),

@@ -7,6 +7,8 @@ from pydantic import computed_field
 
 from groupchat.cards import Card, Check, DraftCard, TextCard, Verdict, VerdictCard
 from groupchat.cards.citations import stated
+from groupchat.cards.table import Table
+from groupchat.cards.table_text import as_a_post
 from groupchat.events.base import Input, Logged, Person
 from groupchat.events.setup import Setup
 from groupchat.languages import card_words
@@ -67,6 +69,31 @@ class SideCallDone(Logged):
     key: Plain
 
 
+class Tabulated(Logged):
+    """The table of options against criteria has been made, or made again."""
+
+    type: Literal["tabulated"] = "tabulated"
+    speaker: Plain
+    table: Table | None
+    """None if there was nothing to compare, or if it `has_failed`."""
+    earlier: Table | None = None
+    """The table that people saw last."""
+    has_failed: bool = False
+    is_news: bool = False
+    """People are to be shown it now. One that is made for the closing is shown on the card."""
+    language: Plain = ""
+    ruled_out: tuple[SeatName, ...] = ()
+    """The advocates whose options are ruled out."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def text(self) -> str:
+        """The table in Markdown, with what is ruled out and what has changed."""
+        if self.table:
+            return as_a_post(self.table, self.earlier, self.language)
+        return card_words(self.language)["no_table"] if self.has_failed else ""
+
+
 class Chosen(Logged):
     """A seat has been given the floor."""
 
@@ -93,6 +120,8 @@ class Turn(Logged):
     """The speaker's words break off."""
     questions: tuple[ModelsWords, ...] = ()
     """The questions at the end of the turn that the run will stop for."""
+    disputes: bool = False
+    """It says that a cell of the table is wrong."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -9,6 +9,7 @@ from groupchat.panel.copies import LoggedPanel
 from groupchat.values import FromQuestion, Holds, Plain, SeatName, Value
 
 Kind = Literal["discussion", "short_answer", "follow_up", "update"]
+MOST_ADVOCATES = 5
 
 
 class Offer(Value):
@@ -54,6 +55,8 @@ class Setup:
     """The options that the asker named, or that were on the ballot before an update."""
     compared: tuple[FromQuestion, ...] = ()
     """The options that the panel's advocates were seated for. The vote is on these."""
+    changes_figures: bool = False
+    """A follow-up corrects or supposes something that bears on the verdict's table."""
     language: Plain = ""
     reseated: bool = False
     """The seats are no longer those of the panel's file."""
@@ -72,6 +75,11 @@ class Setup:
     def awaits_a_panel(self) -> bool:
         """Framing has yet to pick the panel, so `panel` is only the default."""
         return self.frames in ("question", "panel")
+
+    @property
+    def advocates(self) -> tuple[str, ...]:
+        """The seats of the `compared` options, in the same order. They come first on the panel."""
+        return self.panel.names[: min(len(self.compared), MOST_ADVOCATES)]
 
     def seat_id(self, name: str) -> int:
         return next(seat.id for seat in self.seats if seat.name == name)

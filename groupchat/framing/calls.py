@@ -1,11 +1,13 @@
 """The calls that read a question before the talk: for its panel, its roles, its options, or who answers it."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator
 
 from groupchat import names
-from groupchat.answers.base import ASK_FOR_LANGUAGE, LISTED, Answer, Language, Line, Lines, Part, at_most, cut_to
+from groupchat.answers.base import ASK_FOR_LANGUAGE, LISTED, Answer, Language, Line, Lines, Part, Truth, at_most, cut_to
+from groupchat.panel import Agent, Moderator
 from groupchat.prompting.calls import Structured, duty, examples, small_call
 from groupchat.prompting.frames import clip, frame
 from groupchat.sources.views import sources_of
@@ -39,7 +41,10 @@ _QUESTION_TOKENS = 600
 _EARLIER_TOKENS = 100
 _MOST_SOURCES = 12
 _MOST_NAMES = 20
-AS_CHAIR = "You chaired this discussion."
+_AS_CHAIR = (
+    "You chaired this discussion, and take no side. Give the person what they ask for, in the form that they ask for, "
+    "from the sources, the talk and the closing. Where the panel differed, say so. Do no sums of your own."
+)
 SHORT_ANSWER = (
     "Answer the latest question directly, in one to three sentences, from the sources if there are any, and otherwise "
     "from what is well established. If you are not sure, or it may have changed, or it takes judgement, say so."
@@ -95,20 +100,30 @@ class FollowUp(Answer):
     title = "framing"
     who: Line = ""
     roles: _Names = ()
+    changes_figures: Truth = None
 
 
-def follow_up(state: State, run: Run, key: str) -> Ask:
-    personas = run.panel.personas
-    listed = "".join(f"\n- {agent.name}: {duty(agent)}" for agent in personas)
+def follow_up(state: State, run: Run, key: str, candidates: Sequence[Agent]) -> Ask:
+    listed = "".join(f"\n- {agent.name}: {duty(agent)}" for agent in candidates)
     task = (
-        f"The topic is a follow-up to a finished discussion among:{listed}\n"
-        f'who: the one best placed to answer it. "{EVERYONE}" only if it asks for everyone\'s view or for more '
-        "discussion, or brings a new fact that could change the conclusion.\n"
+        f"The topic is a follow-up to a finished discussion among {', '.join(run.panel.names)}. These can answer:"
+        f'{listed}\nwho: the one best placed to answer it. "{EVERYONE}" only if it asks for everyone\'s view or for '
+        "more discussion, or brings a new fact that could change the conclusion.\n"
         f"{_ROLES}\n"
-        'Answer in JSON: {"who": "...", "roles": []}'
+        "changes_figures: true if it corrects, adds or supposes a fact, an amount or a requirement.\n"
+        'Answer in JSON: {"who": "...", "roles": [], "changes_figures": false}'
     )
-    schema = FollowUp.json_schema(who=[*(agent.name for agent in personas), EVERYONE])
+    schema = FollowUp.json_schema(who=[*(agent.name for agent in candidates), EVERYONE])
     return small_call(run, key, _question(state, run), (task, schema), FRAMING_SECONDS)
+
+
+def chairs_seat(chair: Moderator) -> Agent:
+    """Seats the chair for a follow-up. Its own instructions were for the closing, so they become background."""
+    instructions = _AS_CHAIR
+    if chair.instructions:
+        instructions += f" For the closing, which is over, you were told: {chair.instructions}"
+    duties = {"instructions": instructions, "description": "Takes no side, and answers most follow-ups."}
+    return Agent.model_construct(**{**dict(chair), **duties})
 
 
 class Persona(Part):

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from groupchat import events as e
 from groupchat.catalog import builtin_panel
+from groupchat.events.setup import MOST_ADVOCATES
 from groupchat.framing import calls, words
 from groupchat.languages import card_words, languages
 from groupchat.names import distinct, find, named
@@ -24,7 +25,6 @@ from groupchat.state.steps import Ask, Steps, answer_to, optional_answer, record
 from groupchat.state.transitions import renamed
 
 _MOST_ROLES = 6
-_MOST_OPTIONS = 5
 _TURNS_EACH = 2
 _LONGEST_NAME = 60
 _MENTION = re.compile(r"(?<!\w)@(\w+)")
@@ -155,7 +155,7 @@ def _advocates(run: Run) -> Steps:
     seat = advocate_of(panel)
     assert seat, "nothing else keeps a run in this phase"
     others = [agent for agent in panel.agents if agent is not seat]
-    most = min(_MOST_OPTIONS, MAX_AGENTS - len(others))
+    most = min(MOST_ADVOCATES, MAX_AGENTS - len(others))
     if len(options) < 2 or most < 2:
         debaters = [in_the_seat_of(seat, agent) for agent in builtin_panel().agents]
         return _record_cast(run, replace(run.setup, panel=_with_time_for(panel, debaters)), words.NO_OPTIONS)

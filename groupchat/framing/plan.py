@@ -30,7 +30,9 @@ def frame(state: State, run: Run) -> Steps:
         return ()
     key, is_follow_up = run.key("framing"), run.setup.frames == "follow_up"
     if (text := optional_answer(run, key)) is None:
-        return ((calls.follow_up if is_follow_up else calls.framing)(state, run, key),)
+        if is_follow_up:
+            return (calls.follow_up(state, run, key, _candidates(run.panel)),)
+        return (calls.framing(state, run, key),)
     if is_follow_up:
         return _settle_follow_up(state, run, calls.FollowUp.read_if_whole(text))
     found = calls.Framing.read_if_whole(text)
@@ -84,14 +86,14 @@ def follow_up_setup(context: InputContext, setup: e.Setup, question: str, to: st
     if setup.may_name_roles or (needs_a_speaker and context.listens and len(panel.personas) > 1):
         return replace(setup, kind="follow_up", to=to, frames="follow_up")
     if needs_a_speaker:
-        to = _closest_to(question, panel, context.state)
-    return replace(setup, kind="follow_up", to=to, panel=_short_round(panel, to, question))
+        to = _candidates(panel)[0].name
+    return replace(setup, kind="follow_up", to=to, panel=_short_round(context.state, panel, to, question))
 
 
 def _settle_follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
     """Several roles make it a new discussion. A single role joins the panel to answer."""
     question, panel, roles = run.opened.text, run.panel, _roles(run, found.roles)
-    framed = replace(run.setup, frames="", may_name_roles=False)
+    framed = replace(run.setup, frames="", may_name_roles=False, changes_figures=bool(found.changes_figures))
     if len(roles) > 1 and not all(find(role, panel.names) for role in roles):
         return (Convene(None, replace(framed, kind="discussion", to=None, roles=roles)),)
     to, note = framed.to, ""
@@ -103,8 +105,9 @@ def _settle_follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
     elif run.setup.may_name_roles and not found.who:
         note = words.ROLES_UNREAD
     if to is None and _is_for_one(panel, question) and not find(found.who, [calls.EVERYONE]):
-        to = find(found.who, [agent.name for agent in panel.personas]) or _closest_to(question, panel, state)
-    framed = replace(framed, panel=_short_round(panel, to, question), to=to)
+        candidates = [agent.name for agent in _candidates(panel)]
+        to = find(found.who, candidates) or candidates[0]
+    framed = replace(framed, panel=_short_round(state, panel, to, question), to=to)
     return record(e.Framed(setup=framed), *about_the_seats(note))
 
 
@@ -113,28 +116,31 @@ def _is_for_one(panel: Panel, question: str) -> bool:
     return not has_stages(panel) and not phrases.calls_for_a_round(question)
 
 
-def _closest_to(question: str, panel: Panel, state: State) -> str:
-    """Picks, with no model, the persona whose duty, and then whose turns, share the most with the question."""
-    asked = phrases.stems(question)
+def _candidates(panel: Panel) -> list[Agent]:
+    """Lists who may answer a follow-up that names nobody. The first does, unless a small call picks another.
 
-    def closeness(agent: Agent) -> tuple[int, int]:
-        duty = f"{agent.name} {agent.description or ''} {agent.instructions}"
-        turns = [entry.text for entry in state.entries if entry.kind == "agent" and entry.speaker == agent.name]
-        return len(asked & phrases.stems(duty)), len(asked & phrases.stems(" ".join(turns[-3:])))
-
-    return max(panel.personas, key=closeness).name
+    That is the chair, who has no side to argue. An agent is on offer only for its tools, or if the chair never closes.
+    """
+    if panel.closing != "none":
+        return [_chair_of(panel), *(agent for agent in panel.personas if agent.tools)]
+    return list(panel.personas) if len(panel.personas) == 1 else [_chair_of(panel), *panel.personas]
 
 
-def _short_round(panel: Panel, to: str | None, question: str) -> Panel:
+def _chair_of(panel: Panel) -> Agent:
+    """A chair that never closes may have no model of its own."""
+    chair = calls.chairs_seat(panel.moderator)
+    return in_the_seat_of(panel.personas[0], chair) if panel.closing == "none" and not chair.model else chair
+
+
+def _short_round(state: State, panel: Panel, to: str | None, question: str) -> Panel:
     """Gives one turn to each persona, or only to whoever was asked. New work goes through all of its stages."""
     if has_stages(panel) and (to is None or (to in panel.names and not panel.is_checker(to))):
         return derive(panel, max_turns=2) if panel.drafts else derive(panel, opening="none")
-    agents = [
-        agent.model_copy(update={"checks": False, "per_option": False, "human_input": None}) for agent in panel.personas
-    ]
-    chair = panel.moderator
-    if to == chair.name and to not in panel.names:
-        agents = [Agent.model_construct(**{**dict(chair), "instructions": chair.instructions or calls.AS_CHAIR})]
+    ruled_out = state.last_full_run.talk.ruled_out if state.last_full_run and to is None else ()
+    plain = {"checks": False, "per_option": False, "human_input": None}
+    agents = [agent.model_copy(update=plain) for agent in panel.personas if agent.name not in ruled_out]
+    if not agents or (to == panel.moderator.name and to not in panel.names):
+        agents = [_chair_of(panel)]
     return derive(
         panel,
         agents=agents,

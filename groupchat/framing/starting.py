@@ -7,7 +7,7 @@ from groupchat import wording
 from groupchat.acts import Asked, InputContext, Meaning, Notice, Opening, Typed
 from groupchat.catalog import builtin_panels
 from groupchat.framing import plan, words
-from groupchat.names import canonical
+from groupchat.names import canonical, distinct
 from groupchat.panel import MAX_TOPIC, Panel
 from groupchat.panel.copies import derive
 from groupchat.panel.definition import purpose
@@ -81,12 +81,13 @@ def before_a_panel(context: InputContext, asked: e.Opened) -> Meaning:
 
 def update(context: InputContext, poll: Poll) -> Meaning:
     """Opens a new vote on the same question and options, with no talk."""
+    table = poll.verdict.table
     setup = e.Setup(
-        panel=derive(poll.setup.panel, opening="none"),
+        panel=derive(poll.setup.panel, opening="none", table=bool(table) or poll.lacks_its_table),
         seats=poll.setup.seats,
         origin=poll.setup.origin,
         kind="update",
-        options=poll.verdict.options,
+        options=distinct((*(table.options if table else ()), *poll.verdict.options), key=str),
         language=poll.setup.language,
     )
     return _open(context, setup, poll.opened.text, poll.opened.question_id)

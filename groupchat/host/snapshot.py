@@ -37,6 +37,8 @@ class RunSnapshot:
         self.waits: Final = tuple(run.audience.waits.values())
         self.sources: Final = run.reading.done
         """What the panel has of the sources, once they have been read."""
+        self.tabulated: Final = run.tables.latest
+        """The latest table that the run has made."""
         self.calls_in_flight: Final = run.calls.unsettled
         self.settled: Final = run.calls.settled
         """What the calls that have ended cost."""
@@ -65,6 +67,8 @@ class RunSnapshot:
             return wording.reading_progress(run.reading.now)
         if use := next((use for use in run.work.tool_uses if use.running), None):
             return f"{use.speaker} is running {use.call.name}…"
+        if "table" in purposes:
+            return f"{run.panel.moderator.name} is working out the table…"
         match run.phase:
             case Phase.CASTING if run.setup.frames:
                 return "Choosing who should answer…"

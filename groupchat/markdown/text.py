@@ -17,6 +17,11 @@ def one_line(value: object, limit: int = 600) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def escaped(text: str) -> str:
+    """Keeps plain text from ending a table's cell, or from formatting what follows it."""
+    return re.sub(r"[\\|*`]", r"\\\g<0>", text)
+
+
 def section(title: str, body: str | Iterable[str]) -> str:
     if isinstance(body, str):
         return f"**{title}:** {body}" if body else ""

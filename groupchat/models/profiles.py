@@ -38,6 +38,8 @@ class Dialect:
     cache_breakpoints: bool = False
     cache_marks: bool = False
     """Whether to send Claude's `cache_control`, without which it caches nothing."""
+    schema_splits_cache: bool = True
+    """Whether a response schema may count as the start of the prompt, so that each schema pays for the sources anew."""
     refused_efforts: frozenset[str] = frozenset()
     tool_choice: bool = True
     json_with_tools: bool = True
@@ -108,7 +110,7 @@ PROFILES: Mapping[ProfileName, Profile] = {
         responses_for_tools=True,
     ),
     "ollama": Profile(
-        Dialect(json_with_tools=False),
+        Dialect(json_with_tools=False, schema_splits_cache=False),
         address=r".+:11434",
         base_url="http://127.0.0.1:11434/v1",
         self_hosted=True,

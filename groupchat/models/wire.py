@@ -12,8 +12,8 @@ from groupchat.models.profiles import Dialect
 
 _GAP = "\n\n"
 _MATCHED_BREAKPOINTS = 80
-_CACHE_BEATS_SCHEMA_FROM = 20_000
-"""Past this many characters of shared prompt, Claude's cache is worth more than a schema."""
+_CACHE_BEATS_SCHEMA_FROM = 12_000
+"""Past this many characters of shared prompt, a provider's cache is worth more than a schema."""
 _SYSTEM_ROLE = re.compile(
     r"system.{0,3}(role|message|prompt|instruction)|role.{0,80}system|developer instruction"
     r"|roles must alternate|only user and assistant"
@@ -46,8 +46,8 @@ def json_mode(request: Request, dialect: Dialect) -> str | None:
         return None
     if request.tools and not dialect.json_with_tools:
         return None
-    if dialect.cache_marks and sum(map(len, request.transcript)) > _CACHE_BEATS_SCHEMA_FROM:
-        return None  # Each schema has a cache of its own at Claude. The task asks for the same JSON in words.
+    if dialect.schema_splits_cache and sum(map(len, request.transcript)) > _CACHE_BEATS_SCHEMA_FROM:
+        return None  # The task asks for the same JSON in words.
     return dialect.json_mode
 
 

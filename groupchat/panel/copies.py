@@ -21,6 +21,11 @@ Seat = TypeVar("Seat", bound=Voice)
 
 _ABOUT_THE_SEATS = ("selection", "chooser", "pattern", "weights", "rules", "graph", "first", "allow_repeat", "criteria")
 _FEWEST_JUDGES = 3
+_LENSES = (
+    "what each option costs, and what it gives for that",
+    "what could go wrong with each option, and how badly",
+    "how hard each option would be to undo",
+)
 
 
 def derive(panel: Panel, *, agents: Sequence[Agent] | None = None, **changes: object) -> Panel:
@@ -47,12 +52,13 @@ def in_the_seat_of(old: Voice, new: Seat) -> Seat:
 
 
 def voters_of(panel: Panel) -> tuple[Voice, ...]:
-    """Judges have no instructions, and take the personas' models in turn. Every model gets at least one."""
+    """Judges take the personas' models in turn, and every model gets one. A judge's instructions are its lens."""
     if panel.voters == "panel":
         return panel.personas
     seats = {agent.model: agent for agent in panel.personas}.values()
     numbers = range(1, max(_FEWEST_JUDGES, len(seats)) + 1)
-    return tuple(in_the_seat_of(seat, Voice(name=f"Judge {number}")) for seat, number in zip(cycle(seats), numbers))
+    judges = (Voice(name=f"Judge {number}", instructions=lens) for number, lens in zip(numbers, cycle(_LENSES)))
+    return tuple(map(in_the_seat_of, cycle(seats), judges))
 
 
 def _is_about_the_seats(condition: Condition) -> bool:

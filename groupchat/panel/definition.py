@@ -92,6 +92,8 @@ class Agent(Voice):
     """One seat at the table, played by a model, a person or the executor of code."""
 
     description: Line | None = None
+    opening_instructions: Text = ""
+    """Added to its instructions for its first turn only."""
     seat: Annotated[Literal["model", "person", "executor"], Choice] = "model"
     tools: Annotated[tuple[Grant, ...], BeforeValidator(_listed)] = ()
     checks: bool = False
@@ -103,7 +105,7 @@ class Agent(Voice):
     def _instructed(self) -> Self:
         if self.seat == "model" and not self.instructions:
             raise Mistake(f"{self.name} needs instructions: say what this agent answers for")
-        for key in ("tools", "checks", "per_option"):
+        for key in ("tools", "checks", "per_option", "opening_instructions"):
             if self.seat != "model" and getattr(self, key):
                 raise Mistake("only an agent played by a model takes this key", key)
         return self
@@ -204,6 +206,8 @@ class PanelKeys(Definition):
     opening: Annotated[Literal["none", "blind"], Choice] = "none"
     closing: Annotated[Literal["none", "summary", "verdict", "findings"], Choice] = "summary"
     voters: Annotated[Literal["panel", "judges"], Choice] = "panel"
+    table: bool = False
+    """A verdict on options that the asker names starts with a table of them."""
     max_turns: Annotated[Positive, Field(le=1000)] = 8
     max_tool_calls: Annotated[Positive, Field(le=50)] = 5
     max_questions: Annotated[Count, Field(ge=0, le=20)] = 0

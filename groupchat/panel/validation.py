@@ -122,6 +122,8 @@ def warnings(panel: Panel, models: Models | None = None) -> list[str]:
             found.append(f"{one.name} and {other.name} have near-identical instructions; give each a duty.")
     if panel.max_turns < len(panel.agents):
         found.append(f"max_turns is {panel.max_turns}, so not all {len(panel.agents)} agents can speak.")
+    if panel.table and panel.closing != "verdict":
+        found.append("table has no effect, since only closing: verdict uses one.")
     if silent := [name for name in panel.names if panel.pattern and name not in panel.pattern]:
         found.append(f"The pattern leaves out {', '.join(silent)}, who will speak only when asked.")
     if models is not None:

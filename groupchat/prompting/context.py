@@ -1,7 +1,8 @@
 """The one view of a discussion that models get.
 
-A prompt is a system message that the whole panel shares, the sources, the transcript, and then the speaker's task. Each
-prompt therefore starts with most of the one before it, whoever speaks, and providers serve that from cache.
+A prompt is a system message that the whole panel shares, the sources, any table, the transcript, and then the speaker's
+task. Each prompt therefore starts with most of the one before it, whoever speaks, and
+providers serve that from cache.
 """
 
 from bisect import bisect_left
@@ -11,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, groupby
 
 from groupchat.answers.markers import inert
+from groupchat.cards.table_text import for_a_prompt
 from groupchat.models import Round, ToolSpec, estimate_tokens
 from groupchat.prompting import rules
 from groupchat.prompting.frames import clip, frame
@@ -26,6 +28,7 @@ _LONG_MESSAGE_TOKENS = 200
 """What the transcript keeps of a message that is a source."""
 CUT_ENTRIES = "[… {count} earlier entries left out to fit …]"
 ASKED_ABOUT = "the topic asks about this"
+THE_TABLE = "the table, as code worked it out"
 NOTHING_YET = "[Nobody has spoken yet.]"
 IN_A_SOURCE = "{start}\n[… All of this message is above, as: {name}]"
 
@@ -80,7 +83,8 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, shown: SourceFrames
     topic = clip(run.opened.text, room // 2)
     brief = clip(run.opened.brief, max(room // 6, room // 2 - estimate_tokens(topic)))
     parts = [frame("brief", brief), frame("topic", topic)] if brief else [frame("topic", topic)]
-    room = max(room - sum(map(estimate_tokens, parts)) - _size(rounds), room // 6)
+    table = [frame("quoted", clip(for_a_prompt(state.table), room // 2), name=THE_TABLE)] if state.table else []
+    room = max(room - sum(map(estimate_tokens, parts + table)) - _size(rounds), room // 6)
     state = _with_pointers(state, shown)
     entries = state.entries if ask.purpose == "summary" else visible(state, run)
     if run.start == 1 and entries[0].text == run.opened.text:
@@ -92,7 +96,7 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, shown: SourceFrames
     tools = tuple(tool.spec for tool in granted.tools.values())
     return Prompt(
         "\n\n".join((rules.system(run), *parts)),
-        (*shown.frames, *(transcript or (NOTHING_YET,))),
+        (*shown.frames, *table, *(transcript or (NOTHING_YET,))),
         frame("task", task),
         tools,
         rounds,

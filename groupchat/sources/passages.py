@@ -147,6 +147,5 @@ def _joint(before: Section | None, section: Section) -> str:
 
 
 def _starts_of_passages(section: Section) -> "array[int]":
-    is_csv = section.form == "table" and not section.text.startswith("|")
-    ends = (found.end() for found in (_CSV_ROW if is_csv else _BETWEEN[section.form]).finditer(section.text))
+    ends = (found.end() for found in (_CSV_ROW if section.is_csv else _BETWEEN[section.form]).finditer(section.text))
     return array("I", [0]) + array("I", (end for end in ends if end < len(section.text)))

@@ -78,7 +78,7 @@ def _before_a_small_call(state: State, run: Run) -> Steps:
 def _one_first(state: State, run: Run, steps: Steps) -> Steps:
     """Calls that start together would each pay for the sources in full. After one, the provider has them cached."""
     first, *others = (step for step in steps if isinstance(step, Ask))
-    if not others or run.reading.done is None or first.purpose in run.reading.cached_for:
+    if not others or run.reading.done is None or run.reading.is_cached:
         return steps
     if sum(source.tokens for source in sources_of(state, run) if source.extracted) < _WORTH_CACHING:
         return steps

@@ -8,10 +8,13 @@ import unicodedata
 from array import array
 from bisect import bisect
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, count, islice
 from typing import NamedTuple
 
 from groupchat.cards.citations import Location, Quote, place_in_words
+from groupchat.figures.finding import found_in, rates_behind
+from groupchat.figures.reading import Figure
 from groupchat.markdown.text import printable
 from groupchat.sections import Section
 from groupchat.sources.passages import UNSEEN, Passage, Passages, live_words
@@ -63,14 +66,33 @@ class Match(NamedTuple):
 
 
 class Searchable:
-    """A source or a message, prepared for finding quotes in it."""
+    """A source or a message, prepared for finding quotes and figures in it."""
 
     def __init__(self, name: str, sections: Sequence[Section], id_: str = "") -> None:
         self.name, self._passages, self._table = name, Passages(name, sections, id_), _Letters()
         self._text = _blanked(self._passages.text)
-        chunks = [self._text[at : at + _CHUNK].translate(self._table) for at in range(0, len(self._text), _CHUNK)]
-        self._letters, self._before_chunk = "".join(chunks), [0, *accumulate(map(len, chunks))]
+        self._has_csv = any(section.is_csv for section in sections)
         self._letters_up_to: dict[int, array[int]] = {}
+
+    @cached_property
+    def _chunks(self) -> list[str]:
+        return [self._text[at : at + _CHUNK].translate(self._table) for at in range(0, len(self._text), _CHUNK)]
+
+    @cached_property
+    def _letters(self) -> str:
+        return "".join(self._chunks)
+
+    @cached_property
+    def _before_chunk(self) -> list[int]:
+        return [0, *accumulate(map(len, self._chunks))]
+
+    def figures(self, wanted: Figure, language: str = "", *, as_input: bool = False) -> Iterator[Figure]:
+        """Yields each place that has the figure. A formula's input may also be a percentage written as a factor."""
+        # In a CSV file, "140,175" may be one number or two.
+        for text in (self._text, self._text.replace(",", "|")) if self._has_csv else (self._text,):
+            yield from found_in(text, wanted, language)
+            if as_input:
+                yield from rates_behind(text, wanted)
 
     def find(self, quote: str) -> Iterator[Match]:
         """Yields each place that has the quote's words. "Costs 40" is not in "costs 400", nor "safe" in "unsafe"."""

@@ -13,7 +13,8 @@ _ACCENTS = re.compile("[\u0300-\u036f'’`´]")
 _STOP_SIGNS = re.compile("🛑|⏹|:(?:octagonal_sign|stop_sign|black_square_for_stop):")
 _REPEATED = re.compile(r"(.+?)(?: ?\1)+")
 _QUOTED = re.compile(r"""\s*[>"“„«「]""")
-_SENTENCES = re.compile(r"[^.!?。！？\n]*+[.!?。！？\n]?")
+_SENTENCES = re.compile(r"(?:[^.!?。！？\n]++|[.!?](?=[\w/=&]))*+[.!?。！？\n]?")
+"""A sign in the middle of a link or of a number ends no sentence."""
 _CLAUSE_ENDS = re.compile(r"[?!;？！。；(（\n]|\.\s|\s[-–—]|[–—]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _ONE_MORE_WORD = r"(?: [^\W\d]+)"
@@ -154,8 +155,16 @@ def length_in_words(text: str) -> int:
     return sum(-(-len(word) // 3) if _UNSPACED.search(word) else 1 for word in command_words(text).split())
 
 
+def sentences_in(text: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCES.findall(text) if any(map(str.isalnum, sentence))]
+
+
+def is_a_question(sentence: str) -> bool:
+    return sentence.endswith(("?", "？"))
+
+
 def questions_in(text: str) -> str:
-    return " ".join(sentence for sentence in _SENTENCES.findall(text) if sentence.endswith(("?", "？")))
+    return " ".join(filter(is_a_question, sentences_in(text)))
 
 
 def echoes(reply: str, question: str) -> bool:

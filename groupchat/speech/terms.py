@@ -13,6 +13,7 @@ from groupchat.speech.phrases import plain
 
 _RUNS = re.compile(rf"([{UNSPACED}\uac00-\ud7a3]+)|([^ {UNSPACED}\uac00-\ud7a3]+)")
 _LONGEST_WORD = 40
+_NAME_OR_FIGURE = re.compile(r"(?<= )[A-Z]\w+|\d+")
 _CYRILLIC = re.compile("[а-я]")
 _MISSED_ENDING = re.compile(
     r"""
@@ -70,3 +71,17 @@ def _filler() -> frozenset[str]:
 def key_terms(text: str) -> list[str]:
     """Gives the text's terms without those that any question might have."""
     return [term for term in terms(text) if term not in _filler()]
+
+
+def are_alike(one: str, other: str, share: float = 0.5) -> bool:
+    """Whether two short texts have this share of their key terms in common, and differ in no figure and no name."""
+    first, second = set(key_terms(one)), set(key_terms(other))
+    common = first & second
+    if len(common) < 2:
+        return plain(one) == plain(other) or (bool(common) and first == second and not _differ_in_names(one, other))
+    return len(common) >= share * len(first | second) and not _differ_in_names(one, other)
+
+
+def _differ_in_names(one: str, other: str) -> bool:
+    first, second = (set(_NAME_OR_FIGURE.findall(text)) for text in (one, other))
+    return bool(first - second and second - first)

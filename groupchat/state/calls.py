@@ -73,7 +73,8 @@ class Calls:
             half = started.estimate // 2
             return replace(calls, prompt_limit=min(half, self.prompt_limit or half))
         if ended.text is not None and sees == "talk":
-            calls = replace(calls, counted=self._counted_after(started, ended), last_output=ended.output_tokens)
+            output = self.last_output if e.CALL_KINDS[started.purpose].is_long else ended.output_tokens
+            calls = replace(calls, counted=self._counted_after(started, ended), last_output=output)
             return replace(calls, scale=max(1, ended.input_tokens / max(1, started.estimate)))
         return calls
 

@@ -10,7 +10,11 @@ from functools import cached_property, reduce
 from typing import Literal, TypeVar
 
 from groupchat import events as e
+from groupchat.cards import VerdictCard
+from groupchat.cards.table import Table
 from groupchat.models import estimate_tokens
+from groupchat.names import find
+from groupchat.speech.typed import is_thanks
 from groupchat.speech.votes import vote_in
 from groupchat.state import transitions
 from groupchat.state.run import Run
@@ -157,7 +161,9 @@ class Poll:
     voiced: tuple[Voiced, ...] = ()
     """Votes are counted from these as they read now, so an edit or a deletion changes the count."""
     has_news: bool = False
-    """Something has been said, shown or edited since the card."""
+    """Something other than a vote or thanks has been said, shown or edited since the card."""
+    small_talk: frozenset[str] = frozenset()
+    """The ids of the votes and the thanks since the card."""
     superseded: "Poll | None" = None
     """The poll on the verdict before this one."""
 
@@ -170,6 +176,16 @@ class Poll:
     def verdict(self) -> e.Verdict:
         assert self.closing.verdict, "only a verdict has a poll"
         return self.closing.verdict
+
+    @property
+    def lacks_its_table(self) -> bool:
+        return isinstance(self.closing.card, VerdictCard) and self.closing.card.lacks_its_table
+
+    @property
+    def was_unreadable(self) -> bool:
+        """Whether the model's table, or every one of its ballots, came to nothing."""
+        ballots = self.verdict.ballots
+        return self.lacks_its_table or (bool(ballots) and not any(one.option or one.chose_none for one in ballots))
 
     @cached_property
     def votes(self) -> Mapping[str, e.Voted]:
@@ -207,7 +223,7 @@ def _poll_after(state: "State", event: e.Event, new: tuple[Voiced, ...]) -> Poll
         if poll and poll.opened.question_id == run.opened.question_id:
             voiced = poll.voiced
         before = poll and replace(poll, superseded=None)
-        return Poll(run.number, run.opened, run.setup, event, voiced, False, before)
+        return Poll(run.number, run.opened, run.setup, event, voiced, superseded=before)
     if poll is None:
         return None
     if new and new[0].question == poll.opened.question_id:
@@ -216,12 +232,19 @@ def _poll_after(state: "State", event: e.Event, new: tuple[Voiced, ...]) -> Poll
         case e.Edited():
             # Format 7 also logged a typed vote as a press, under the id of its message.
             kept = (one for one in poll.voiced if one.event.id != event.target or not isinstance(one.event, e.Voted))
-            return replace(poll, voiced=tuple(kept), has_news=True)
+            is_news = not event.keeps_its_name and event.target not in poll.small_talk
+            return replace(poll, voiced=tuple(kept), has_news=poll.has_news or is_news)
+        case e.Said() if _is_small_talk(event.text, poll.verdict.options):
+            return replace(poll, small_talk=poll.small_talk | {event.id})
         case e.Said() | e.Shown() | e.Turn():
             return replace(poll, has_news=True)
         case e.Ended(withheld=True) if run and run.ending.closing and run.ending.closing.verdict:
             return poll.superseded
     return poll
+
+
+def _is_small_talk(text: str, options: tuple[str, ...]) -> bool:
+    return not text or is_thanks(text) or bool(vote_in(text, options, options) or find(text, options))
 
 
 @dataclass(frozen=True, slots=True)
@@ -252,6 +275,22 @@ class State:
     def open_waits(self) -> tuple[e.Waiting, ...]:
         """The live run's waits, oldest first, and then the discussion's own."""
         return (*self.live.audience.waits.values(), *self.waits) if self.live else self.waits
+
+    @property
+    def table_on_the_card(self) -> Table | None:
+        """The table of the verdict that the latest run follows up on or updates."""
+        run, poll, last = self.run, self.poll, self.last_full_run
+        if not (run and poll and last and run.setup.is_follow_up):
+            return None
+        is_on_it = run.setup.kind == "update" or last.opened.question_id == poll.opened.question_id
+        return poll.verdict.table if is_on_it else None
+
+    @property
+    def table(self) -> Table | None:
+        """The table that the latest run works from."""
+        if self.run and self.run.tables.latest:
+            return self.run.tables.latest.table
+        return self.table_on_the_card
 
     def is_question(self, message: str) -> bool:
         """Whether a run was opened by the message with this id."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from groupchat import events as e
+from groupchat.cards.table import Table
 from groupchat.cost import Spent
 from groupchat.panel import Panel
 from groupchat.panel.definition import advocate_of
@@ -54,6 +55,8 @@ class Talk:
     """How many of the first moves were made blind, or without the latest reply."""
     extra_turns: int = 0
     """The turns that people asked for, beyond the panel's."""
+    ruled_out: tuple[str, ...] = ()
+    """The advocates whose options the table has ruled out. They speak only if a person asks them to."""
 
 
 Answer = e.CallEnded | e.Refused | e.Consulted | e.Answered
@@ -146,8 +149,19 @@ class ReadingProgress:
     """The digest in the `Allotted` event that `done` came from."""
     prompt_limit: int | None = None
     """The limit on a prompt's size as it stood then."""
-    cached_for: frozenset[str] = frozenset()
-    """The purposes of the calls that have been answered since, so that a provider has their prefix in its cache."""
+    is_cached: bool = False
+    """A call that saw the sources has been answered since, so a provider has them in its cache."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tables:
+    """The tables that this run has made."""
+
+    latest: e.Tabulated | None = None
+    posted: Table | None = None
+    """The one that people were shown before the talk."""
+    is_stale: bool = False
+    """People have added something since the latest, or a panelist has disputed a cell."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -186,6 +200,7 @@ class Run:
     calls: Calls = field(default_factory=Calls)
     ending: Ending = field(default_factory=Ending)
     reading: ReadingProgress = field(default_factory=ReadingProgress)
+    tables: Tables = field(default_factory=Tables)
     questions: Questions = field(default_factory=Questions)
     side_calls: SideCalls = field(default_factory=SideCalls)
 
@@ -226,7 +241,17 @@ class Run:
         """The number of the turn after which the talk ends, as things stand."""
         if self.ending.reopened:
             return self.ending.reopened.last_turn
-        return self.panel.max_turns + self.talk.extra_turns
+        return max(1, self.panel.max_turns * len(self.speakers) // len(self.panel.agents)) + self.talk.extra_turns
+
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        """The seats that take turns."""
+        return tuple(name for name in self.panel.names if name not in self.talk.ruled_out)
+
+    @property
+    def has_something_to_close(self) -> bool:
+        """An update has no talk, and nor does a comparison whose table has ruled out every option."""
+        return bool(self.talk.turns) or self.setup.kind == "update" or not self.speakers
 
     @property
     def spent(self) -> Spent:

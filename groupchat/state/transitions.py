@@ -8,8 +8,9 @@ from pydantic import BaseModel
 from groupchat import events as e
 from groupchat.cost import Spent
 from groupchat.panel import Panel
+from groupchat.speech.typed import is_thanks
 from groupchat.state.calls import SideCalls, ToolUse
-from groupchat.state.run import Answer, Audience, Ending, Move, ReadingProgress, Reopening, Run, Talk, Work
+from groupchat.state.run import Answer, Audience, Ending, Move, ReadingProgress, Reopening, Run, Tables, Talk, Work
 
 _REPLIES_KEPT = 20
 
@@ -51,6 +52,8 @@ def run_after(run: Run, event: e.Event) -> Run:
         return _call_ended(run, event)  # A call that the ending cut off is still to be paid for.
     if run.ended:
         return _after_the_end(run, event)
+    if run.tables.latest and _outdates_the_table(run, event):
+        run = replace(run, tables=replace(run.tables, is_stale=True))
     match event:
         case e.Said(kind="reply"):
             return _replied(run, event)
@@ -98,6 +101,8 @@ def run_after(run: Run, event: e.Event) -> Run:
             return replace(run, setup=replace(run.setup, language=event.code))
         case e.Cast():
             return _convened(replace(run, setup=event.setup))
+        case e.Tabulated():
+            return _tabulated(run, event)
         case e.Chosen():
             return replace(run, work=replace(run.work, chosen=event), audience=replace(run.audience, waits={}))
         case e.Turn():
@@ -151,7 +156,7 @@ def renamed(value: Any, names: dict[str, str]) -> Any:
         case dict():
             return {renamed(key, names): renamed(item, names) for key, item in value.items()}
         case BaseModel() if not isinstance(value, e.Person):
-            return value.model_copy(update=renamed(dict(value), names))
+            return value.model_copy(update=renamed(vars(value), names))
     if is_dataclass(value) and not isinstance(value, type):
         return replace(value, **{name: renamed(getattr(value, name), names) for name in value.__dataclass_fields__})
     return value
@@ -170,6 +175,7 @@ def _after_the_end(run: Run, event: e.Event) -> Run:
     """A run that is taken up after a failure must not go on as if people had said nothing meanwhile."""
     if isinstance(event, e.Said) and event.kind == "background" and run.failed:
         run = replace(run, work=run.work.restarted(), talk=replace(run.talk, uninformed=len(run.talk.moves)))
+        run = replace(run, tables=replace(run.tables, is_stale=True))
         return _heard_from(run, event)
     return run
 
@@ -289,8 +295,8 @@ def _call_ended(run: Run, event: e.CallEnded) -> Run:
         run = replace(run, work=replace(run.work, faults=faults))
     if event.source:
         return run
-    if run.reading.done and started.purpose not in run.reading.cached_for:
-        run = replace(run, reading=replace(run.reading, cached_for=run.reading.cached_for | {started.purpose}))
+    if run.reading.done and not run.reading.is_cached and e.CALL_KINDS[started.purpose].sees == "talk":
+        run = replace(run, reading=replace(run.reading, is_cached=True))
     return _with_answer(run, event, started.key)
 
 
@@ -311,6 +317,28 @@ def _convened(run: Run) -> Run:
     return replace(
         run, talk=_to_open(run.talk, run.panel), audience=replace(audience, missed=()), work=run.work.restarted()
     )
+
+
+def _outdates_the_table(run: Run, event: e.Event) -> bool:
+    """In the closing, only what has the vote taken again counts. The card says that the rest came too late."""
+    is_in_time = run.ending.talk_ended is None
+    match event:
+        case e.Said(kind="reply"):
+            return (is_in_time or not run.ending.reopened) and not is_thanks(event.text)
+        case e.Edited(keeps_its_name=False):
+            return is_in_time or event.redo
+        case e.Shown():
+            return is_in_time
+    return isinstance(event, e.Turn) and event.disputes
+
+
+def _tabulated(run: Run, event: e.Tabulated) -> Run:
+    if run.ending.talk_ended:
+        return replace(run, tables=Tables(event, run.tables.posted))
+    openers = tuple(name for name in run.talk.openers if name not in event.ruled_out)
+    talk = replace(run.talk, openers=openers, openings=len(openers), ruled_out=event.ruled_out)
+    tables = Tables(event, event.table, is_stale=bool(run.audience.missed))
+    return replace(run, talk=talk, tables=tables, audience=replace(run.audience, missed=()), work=run.work.restarted())
 
 
 def _turn(run: Run, turn: e.Turn) -> Run:

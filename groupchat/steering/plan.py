@@ -6,12 +6,12 @@ from groupchat import events as e
 from groupchat.acts import InputContext, Notice
 from groupchat.answers.words import note_under
 from groupchat.catalog import PanelSet
+from groupchat.sources.evidence import checked_summary
 from groupchat.state import Phase, Run, SideCall, State
 from groupchat.state.steps import Ask, Record, Step, Steps
 from groupchat.steering import calls, words
 from groupchat.steering.commands import BY_NAME
 from groupchat.steering.controls import GivenCommand
-from groupchat.verdict.evidence import checked_summary
 
 _COMMAND_FOR = {
     "pause": "hold",

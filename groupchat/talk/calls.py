@@ -5,11 +5,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, WithJsonSchema, model_validator
+from pydantic import model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from groupchat import names
-from groupchat.answers.base import ASK_FOR_LANGUAGE, BULLET, LISTED, Answer, Language, Line, Part, as_lines, cut_to
+from groupchat.answers.base import (
+    ASK_FOR_LANGUAGE,
+    BULLET,
+    LISTED,
+    Answer,
+    Language,
+    Line,
+    Part,
+    Truth,
+    as_lines,
+    cut_to,
+)
 from groupchat.markdown.text import paragraphs
 from groupchat.panel import Agent, Panel
 from groupchat.panel.definition import runs_code
@@ -23,14 +34,13 @@ DENIED = "Not run: a person denied this call. Do not try it again."
 NOT_APPROVED_IN_TIME = "Not run: nobody approved this call in time. Do not try it again."
 INTERRUPTED = "The call was interrupted, and its outcome is unknown: it may have taken effect. Do not repeat it."
 OVER = "(over)"
+DISPUTE = "✋"
+_FROM_THE_TABLE = (
+    " People have the table, so do not repeat it. Take your figures from it, and do no sums. "
+    f"If a cell is wrong, say which and why in a line that starts with {DISPUTE}."
+)
 _ENDINGS = ("over", "end", "done", "finish", "finished", "terminate")
-_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _SIGNS = {True: "✅", False: "❌", None: "❔"}
-_Truth = Annotated[
-    bool | None,
-    BeforeValidator(lambda value: _TRUTHS.get(str(value).strip().lower())),
-    WithJsonSchema({"type": "boolean"}),
-]
 
 
 def no_such_tool(name: str, known: Iterable[str]) -> str:
@@ -40,6 +50,8 @@ def no_such_tool(name: str, known: Iterable[str]) -> str:
 def turn(run: Run, agent: Agent, *, again: bool) -> str:
     if run.talk.openers:
         task = "Give your opening position on the topic and your main reason. You have not seen the others'."
+        if agent.opening_instructions:
+            task = "This is your opening. You have not seen the others'."
     elif run.panel.drafts:
         wanted = "".join(f"\n- {criterion}" for criterion in run.panel.criteria)
         task = "Write the complete draft and nothing else, at the length it needs, fixing every point raised."
@@ -49,6 +61,10 @@ def turn(run: Run, agent: Agent, *, again: bool) -> str:
         task = "Your turn. Respond to what the people last said."
     else:
         task = "Your turn."
+    if not run.setup.is_follow_up and all(move.speaker != agent.name for move in run.talk.moves):
+        task = f"{agent.opening_instructions}\n{task}".lstrip()
+    if run.tables.posted:
+        task += _FROM_THE_TABLE
     if run.talk.openers and run.audience.unheard:
         task += " Take in what the people last said."
     if runs_code(run.panel) and run.result_is_outdated:
@@ -114,7 +130,7 @@ class Judged(Part):
 
     criterion: Line = ""
     note: Line = ""
-    met: _Truth = None
+    met: Truth = None
 
     @property
     def line(self) -> str:
@@ -128,7 +144,7 @@ class CheckAnswer(Answer):
     bare_list = "criteria"
     criteria: Annotated[tuple[Judged, ...], LISTED] = ()
     language: Language = ""
-    approved: SkipJsonSchema[_Truth] = None
+    approved: SkipJsonSchema[Truth] = None
 
 
 def criteria(panel: Panel) -> tuple[str, ...]:

@@ -98,7 +98,7 @@ def _all_agree(run: Run) -> bool:
 
 def converged(run: Run) -> bool:
     """Whether a whole round has added nothing, and no person has spoken in it."""
-    size = max(2, len(run.panel.agents))
+    size = max(2, len(run.speakers))
     recent = run.talk.moves[-3 * size :]
     latest = range(len(recent) - 1, len(recent) - 1 - size, -1)
     if len(recent) < size or run.audience.turns_without < sum(recent[at].text is not None for at in latest):

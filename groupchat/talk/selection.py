@@ -24,7 +24,7 @@ def choose(state: State, run: Run) -> Steps:
         return steps
     allowed = _allowed(run, last, edges)
     if not allowed:
-        return end_talk(state, run, Reason.DEAD_END)
+        return end_talk(state, run, Reason.DEAD_END if run.speakers else Reason.CONVERGED)
     if asked := next((name for name in run.audience.asked if name in allowed), None):
         return _chosen(asked, "asked by a person")
     if panel.first and not last:
@@ -39,6 +39,8 @@ def choose(state: State, run: Run) -> Steps:
         return _chosen(rule.speaker, "rule")
     if panel.chooser:
         return _by_function(state, run, eligible)
+    if panel.selection == "auto" and not panel.graph and not (eligible := _not_done(run, eligible)):
+        return end_talk(state, run, Reason.CONVERGED)
     if len(eligible) == 1 and panel.selection == "manual":
         eligible = tuple(name for name in allowed if name not in run.talk.passed)  # The choice is still people's.
     if len(eligible) == 1 and not panel.pattern:
@@ -49,7 +51,7 @@ def choose(state: State, run: Run) -> Steps:
 def _allowed(run: Run, last: str | None, edges: list[Edge]) -> Eligible:
     """Returns who may follow `last`, by the panel's graph."""
     panel = run.panel
-    allowed = panel.names
+    allowed = tuple(name for name in panel.names if name in run.speakers or name in run.audience.asked)
     if panel.drafts and run.audience.unheard and not (last == allowed[0] and allowed[1] in run.audience.asked):
         return allowed[:1]  # The draft that would be checked is one that has not taken in the reply.
     if panel.edges and last:
@@ -68,9 +70,23 @@ def _fresh(run: Run, allowed: Eligible) -> Eligible:
     barred = set(run.talk.passed)
     # A pass posts nothing, so it does not part two turns of one speaker, unless a person has come between.
     moves = (move for move in reversed(run.talk.moves) if move.text is not None or not run.audience.turns_without)
-    if not run.panel.allow_repeat and len(allowed) > 1 and (last := next(moves, None)):
+    has_company = len(allowed) > 1 or (run.talk.ruled_out and not run.audience.unheard)
+    if not run.panel.allow_repeat and has_company and (last := next(moves, None)):
         barred.add(last.speaker)
     return tuple(name for name in allowed if name not in barred)
+
+
+def _not_done(run: Run, eligible: Eligible) -> Eligible:
+    """Leaves out those who have passed, unless a person has written or a panelist has named them since."""
+    if run.talk.extra_turns or run.audience.unheard or run.ending.reopened:
+        return eligible
+    done: set[str] = set()
+    for move in run.informed_moves:
+        if move.text is None:
+            done.add(move.speaker)
+        elif done:
+            done -= {move.speaker, *names.named(move.text, run.panel.names)}
+    return tuple(name for name in eligible if name not in done)
 
 
 def _chosen(speaker: str, why: str, slot: int | None = None) -> Steps:

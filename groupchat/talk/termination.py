@@ -78,7 +78,7 @@ def final_reason(run: Run, talk_ended: e.TalkEnded) -> Reason:
 def shortfall(run: Run, talk_ended: e.TalkEnded) -> str:
     """Says why the run has no answer, where its last turn or card could be taken for one, or where it has neither."""
     panel = run.panel
-    if not (run.talk.turns or run.setup.kind == "update"):
+    if not run.has_something_to_close:
         return words.nobody_spoke(talk_ended.reason)
     if panel.drafts:
         is_done = _is_approved(run)

@@ -15,6 +15,7 @@ from groupchat.markdown.rules import linear_blocks
 from groupchat.models import ToolCall
 from groupchat.panel import Agent
 from groupchat.prompting.calls import language_events
+from groupchat.speech.terms import are_alike
 from groupchat.state import Move, Run, State, ToolUse
 from groupchat.state.steps import Ask, Steps, UseTool, record
 from groupchat.talk import calls, words
@@ -24,6 +25,8 @@ from groupchat.tools import Outcome
 
 _MARKDOWN = MarkdownIt().use(linear_blocks).disable(["inline", "reference"])
 _STATEMENT = re.compile(r"\w\(|^\w+ = .+\n\s*\S|^import ", re.MULTILINE)
+_ALIKE, _THE_SAME = 0.5, 0.75
+"""The shares of their key terms that two questions have in common."""
 
 
 def take(state: State, run: Run, agent: Agent) -> Steps:
@@ -78,7 +81,29 @@ def _turn(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]
         note = words.WOULD_NOT_ANSWER
     cut = answer.cut or not text
     questions = markers.questions_in(text) if run.may_ask and not cut else ()
-    return e.Turn(speaker=agent.name, said=text, note=note, cut=cut, questions=questions, succeeded=_succeeded(uses))
+    text, questions = _without_repeats(text, questions, [question for _, question in run.questions.open])
+    return e.Turn(
+        speaker=agent.name,
+        said=text,
+        note=note,
+        cut=cut,
+        questions=questions,
+        succeeded=_succeeded(uses),
+        disputes=calls.DISPUTE in text,
+    )
+
+
+def _without_repeats(text: str, questions: Sequence[str], earlier: Sequence[str]) -> tuple[str, tuple[str, ...]]:
+    """A question like an earlier one is put in the earlier one's words. If it is the same, it also leaves the turn."""
+
+    def like(question: str, share: float) -> str | None:
+        bare = question.partition("(")[0]  # What each would assume follows in brackets.
+        return next((one for one in earlier if are_alike(bare, one.partition("(")[0], share)), None)
+
+    for question in questions:
+        if like(question, _THE_SAME):
+            text = markers.without_question(text, question) or text
+    return text, tuple(like(question, _ALIKE) or question for question in questions)
 
 
 def _check(run: Run, agent: Agent, answer: e.CallEnded, uses: tuple[ToolUse, ...]) -> e.Turn:

@@ -64,7 +64,7 @@ def put_questions(state: State, run: Run) -> Steps:
 
 def questions_after_a_round(state: State, run: Run) -> Steps:
     """In a graph there are no rounds: each turn builds on the one before."""
-    round_is_over = len(run.moves_after_openings) % len(run.panel.agents) == 0
+    round_is_over = len(run.moves_after_openings) % max(1, len(run.speakers)) == 0
     if round_is_over or run.panel.edges or run.audience.wait_of("question"):
         return put_questions(state, run)
     return ()

@@ -33,12 +33,15 @@ from groupchat.speech.options import lettered
 from groupchat.state import Run
 from groupchat.tools.results import cut_middle
 
+NONE = "none"
+"""The choice of a voter who cannot recommend any option."""
 _MOST_ITEMS = 40
 """A list with more items comes from a model that has run on."""
 _LETTER = re.compile(
     r"\W*(?i:(?:my )?(?:choice|vote|answer)(?: is)?\W+|i (?:vote for|vote|choose) )?(?i:option )?\W*"
     r"([A-Za-z])(?:\W*|[*_]*(?:[.):]| [-–—]| because)\s*(.*))"
 )
+_CHOOSES_NONE = re.compile(r"\W*(?:none|neither)(?: of (?:them|these|the \w+))?\W*", re.IGNORECASE)
 _BLANK = re.compile(r"[\W_]*+(?:none|null|nothing|n/?a|not applicable)?[\W_]*", re.IGNORECASE)
 _ANNOUNCES_A_DRAFT = re.compile(r"\A(?=[^\n]*\bdraft\b)[^\n]{0,100}:\s*\n", re.IGNORECASE)
 _LONGEST_REPEATED = 2000
@@ -90,25 +93,25 @@ class Findings(Answer):
 
     title = "findings"
     bare_list = "findings"
-    findings: Annotated[tuple[Flaw, ...], LISTED, at_most(8)] = ()
+    findings: Annotated[tuple[Flaw, ...], LISTED] = ()
     overall: Line = ""
     language: Language = ""
 
     @property
     def flaws(self) -> list[Flaw]:
-        return [flaw for flaw in self.findings if flaw.problem]
+        return list(dict.fromkeys(flaw for flaw in self.findings if flaw.problem))
 
     @property
     def is_readable(self) -> bool:
         """An answer that cannot be read is not the same as one with no flaws."""
         if self.findings:
-            return bool(self.flaws) and len(self.findings) <= _MOST_ITEMS
+            return bool(self.flaws)
         return self.is_whole and "findings" in self.model_fields_set
 
 
 def findings(panel: Panel) -> Structured:
     task = (
-        "List the findings that survived the discussion, at most eight. Merge duplicates, drop what was refuted, and "
+        "List every finding that survived the discussion, worst first. Merge duplicates, drop what was refuted, and "
         "add none of your own. Write in the asker's language. severity: high if it must not go ahead like this, "
         "medium if it should be fixed, low if it is minor. quote: a few words from one line of the material, copied "
         f"exactly, where the fault is or where what is missing belongs. {_WHERE}"
@@ -155,51 +158,58 @@ def options(panel: Panel, known: Sequence[str]) -> Structured:
     return as_voice(panel.moderator, task), Options.json_schema()
 
 
+def _unless_blank(text: str) -> str:
+    return "" if _BLANK.fullmatch(text) else text
+
+
 class Vote(Answer):
     """One voter's answer to a ballot."""
 
     title = "ballot"
     reason: Line = ""
+    missing: Annotated[str, BeforeValidator(lambda given: _unless_blank(one_line("; ".join(as_lines(given)))))] = ""
     choice: Line = ""
     vote: SkipJsonSchema[Line] = ""
 
     @classmethod
     def from_text(cls, text: str) -> Mapping[str, object]:
         """With no label on it, the choice is the first line."""
-        found = labelled(text, ("reason", "reasoning", "why", "choice", "vote", "answer"))
+        found = labelled(text, ("reason", "reasoning", "why", "missing", "choice", "vote", "answer"))
         chosen = next(found[label] for label in ("choice", "vote", "answer", "") if label in found)
         choice, _, after = chosen.partition("\n")
         reasons = [found.get(label) for label in ("reason", "reasoning", "why")]
         before = "" if chosen == found[""] else found[""]
-        return {"choice": choice, "reason": next(filter(None, (*reasons, after, before)), "")}
+        reason = next(filter(None, (*reasons, after, before)), "")
+        return {"choice": choice, "reason": reason, "missing": found.get("missing")}
 
     def counted(self, voter: str, order: tuple[str, ...]) -> Ballot:
         """`order` has the options as this voter saw them. A choice that is unclear is an abstention."""
         choice, by_letter = self.choice or self.vote, lettered(order)
         if option := by_letter.get(choice) or (choice if choice in order else names.find(choice, order)):
-            return Ballot(voter=voter, option=option, reason=self.reason)
+            return Ballot(voter=voter, option=option, reason=self.reason, missing=self.missing)
+        if _CHOOSES_NONE.fullmatch(choice):
+            return Ballot(voter=voter, option=None, chose_none=True, reason=self.reason, missing=self.missing)
         if (letter := _LETTER.fullmatch(choice)) and (option := by_letter.get(letter[1].upper())):
-            return Ballot(voter=voter, option=option, reason=self.reason or letter[2] or "")
+            return Ballot(voter=voter, option=option, reason=self.reason or letter[2] or "", missing=self.missing)
         return Ballot(voter=voter, option=None)
 
 
 def ballot(run: Run, voter: Voice, order: tuple[str, ...]) -> Structured:
-    """Builds one voter's ballot. A judge's ballot names neither the voter nor a persona."""
+    """Builds one voter's ballot. A judge's ballot gives its lens, and names neither the voter nor a persona."""
     listed = "\n".join(f"{letter}. {option}" for letter, option in lettered(order).items())
     is_judge = run.panel.voters == "judges"
     stance = "You represent no side" if is_judge else "Judge by what you answer for"
+    lens = f"Look hardest at {voter.instructions}, and then weigh the whole. " if is_judge else ""
     afresh = "Judge afresh, with all that has come since the earlier verdict. " if run.setup.kind == "update" else ""
     task = (
-        f"This is a private ballot. {stance}, and it does not matter how many argued for what. {afresh}"
+        f"This is a private ballot. {stance}, and it does not matter how many argued for what. {lens}{afresh}"
         f"On the evidence, which option is best for the people asking?\n{listed}\n"
-        'Answer in JSON: {"reason": "one sentence", "choice": "LETTER"}'
+        f'Choose "{NONE}" if it is too close to call on what is known, or if none will do. missing: in a few words and '
+        'in the asker\'s language, the unknown fact that could well change your choice, or else "".\n'
+        f'Answer in JSON: {{"reason": "one sentence", "missing": "", "choice": "LETTER or {NONE}"}}'
     )
-    schema = Vote.json_schema(choice=list(lettered(order)))
+    schema = Vote.json_schema(choice=[*lettered(order), NONE])
     return task if is_judge else as_voice(voter, task), schema
-
-
-def _unless_blank(text: str) -> str:
-    return "" if _BLANK.fullmatch(text) else text
 
 
 class Claim(Part):
@@ -251,21 +261,26 @@ class WriteUp(Answer):
 
 def write_up(run: Run, verdict: Verdict) -> Structured:
     count = "\n".join(f"- {verdict.votes(option)} for: {option}" for option in verdict.options)
+    if declined := sum(ballot.chose_none for ballot in verdict.ballots):
+        count += f"\n- {declined} for none of them"
     given = "".join(f"\n- {ballot.reason}" for ballot in verdict.ballots if ballot.reason)
+    missing = f"The card already lists as missing: {'; '.join(verdict.missing)}\n" if verdict.missing else ""
+    sums = "The card shows the table, so do not repeat it. " if verdict.table else ""
     decided = verdict.winner is not None
     assumed = (
         "Among the assumptions, give those made for want of people's answers. " if run.questions.unanswered else ""
     )
     lines = {
-        "objection": "the strongest case against",
-        "would_change": f"the fact that would {'reverse this' if decided else 'break the tie'}",
+        "objection": "the strongest case against" if decided else "where the panel disagrees",
+        "would_change": f"the fact that would {'reverse this' if decided else 'settle it'}",
         "next_step": "one concrete action",
     }
     if run.setup.kind == "update":
         lines["changed"] = "what is new since the earlier verdict, and how it bears on this one"
     task = (
-        f"The vote is counted and final:\n{count}\nThe voters' reasons:{given or ' none'}\n"
-        f"Explain {'the winning option' if decided else 'why nothing won'} to someone who skipped the talk. "
+        f"The vote is counted and final:\n{count}\nThe voters' reasons:{given or ' none'}\n{missing}"
+        f"Explain {'the winning option' if decided else 'why no option can be recommended yet'} to someone who skipped "
+        f"the talk. {sums}Do no sums, and do not give the count. "
         "Give at most three reasons, the weightiest first. quote: up to 15 words that bear the reason out, copied "
         "exactly from a source, a person's message or a tool's result, never from a panelist. If there are none, "
         f'leave it "". {_WHERE}{assumed}Recommend nothing else. Answer in JSON, in the asker\'s language, with one '

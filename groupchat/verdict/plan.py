@@ -6,26 +6,30 @@ Where the budget refuses a call, the closing makes do with what it has.
 
 import random
 import zlib
-from collections.abc import Sequence
 from functools import cache
 
 from groupchat import events as e
 from groupchat.answers.structured import read_structured
 from groupchat.answers.words import note_under
 from groupchat.cards import Card, DraftCard, FindingsCard, VerdictCard
-from groupchat.cards.citations import Point
-from groupchat.cards.findings import Finding
-from groupchat.names import distinct, find
+from groupchat.cards.citations import Point, marked
+from groupchat.cards.findings import SEVERITIES, Finding
+from groupchat.cards.table import Table
+from groupchat.names import distinct
 from groupchat.panel import Voice
 from groupchat.panel.copies import voters_of
 from groupchat.sources import plan as sources
-from groupchat.speech.options import LETTERS, is_named_in, names_to_choose_from, those_in
+from groupchat.sources.evidence import Evidence, checked_summary
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, record
+from groupchat.table import plan as tables
 from groupchat.talk.termination import approval
 from groupchat.verdict import calls, words
 from groupchat.verdict.calls import Claim
-from groupchat.verdict.evidence import Evidence, checked_summary
+from groupchat.verdict.firmness import weighed
+from groupchat.verdict.options import on_the_ballot
+
+_MOST_FINDINGS = 50
 
 
 def closing_voices(run: Run) -> tuple[Voice, ...]:
@@ -35,12 +39,14 @@ def closing_voices(run: Run) -> tuple[Voice, ...]:
     if panel.drafts or panel.closing == "none":
         return output
     if panel.closing == "verdict":
-        return (chair, *voters_of(panel), chair, *output)
+        table = (chair,) if tables.is_due(run) else ()
+        options = () if run.setup.compared else (chair,)
+        return (*table, *options, *voters_of(panel), chair, *output)
     return (chair, *output)
 
 
 def close(state: State, run: Run, reason: e.Reason) -> Steps:
-    if not (run.talk.turns or run.setup.kind == "update"):
+    if not run.has_something_to_close:
         return ()
     if run.panel.drafts:
         return _final_draft(state, run)
@@ -110,16 +116,17 @@ def _findings(state: State, run: Run) -> Steps:
     found = calls.Findings.read(answer_to(run, key) or "")
     if not found.is_readable:
         return _summary(state, run)
-    evidence = Evidence(state, run)
+    evidence = Evidence(state, run, language=found.language)
+    flaws = sorted(found.flaws, key=lambda flaw: SEVERITIES.index(flaw.severity))
     findings = tuple(
         Finding(
             severity=flaw.severity,
             problem=evidence.check(flaw.problem, flaw.quote, flaw.source),
             fix=evidence.check(flaw.fix, source=flaw.source, proposes=True),
         )
-        for flaw in found.flaws
+        for flaw in flaws[:_MOST_FINDINGS]
     )
-    card = FindingsCard(overall=evidence.check(found.overall), findings=findings)
+    card = FindingsCard(overall=evidence.check(found.overall), findings=findings, more=len(flaws) - len(findings))
     note = words.broke_off({"list of findings": _was_cut(run, key)})
     return record(_closing(state, run, card, note, found.language))
 
@@ -134,11 +141,15 @@ def _was_cut(run: Run, key: str) -> bool:
 
 
 def _verdict(state: State, run: Run) -> Steps:
-    verdict = _count_votes(run)
-    if verdict is None:
+    if steps := tables.before_the_vote(state, run, calls_after=len(voters_of(run.panel)) + 2):
+        return steps
+    count = _count_votes(run, state.table)
+    if count is None:
         return () if run.setup.kind == "update" else _summary(state, run)
-    if not isinstance(verdict, e.Verdict):
-        return verdict
+    if not isinstance(count, e.Verdict):
+        return count
+    read_all = sources.is_complete(state, run)
+    verdict = weighed(count, has_open_questions=bool(run.questions.unanswered), read_all=read_all)
     key = _key_for(run, "write-up", [ballot.option for ballot in verdict.ballots])
     if key not in run.work.answers:
         return (Ask(key, "closing", run.panel.moderator, *calls.write_up(run, verdict)),)
@@ -148,15 +159,20 @@ def _verdict(state: State, run: Run) -> Steps:
     return record(_closing(state, run, card, note, write_up.language))
 
 
-def _count_votes(run: Run) -> e.Verdict | Steps | None:
+def _count_votes(run: Run, table: Table | None) -> e.Verdict | Steps | None:
     """Returns the count, or the calls that it still needs. None means nothing to choose between, or no money."""
     voters, key = voters_of(run.panel), run.key("options")
-    if key not in run.work.answers and not run.setup.compared:
-        asked = calls.options(run.panel, run.setup.options)
-        return (Ask(key, "options", run.panel.moderator, *asked, followed_by=len(voters) + 1),)
-    options = run.setup.compared or _options(run, answer_to(run, key) or "")
-    if len(options) < 2:
+    listed = distinct((*(run.setup.compared or run.setup.options), *(table.options if table else ())), key=str)
+    if not run.setup.compared:
+        if key not in run.work.answers:
+            asked = calls.options(run.panel, listed)
+            return (Ask(key, "options", run.panel.moderator, *asked, followed_by=len(voters) + 1),)
+        listed = on_the_ballot(run, listed, answer_to(run, key) or "")
+    if len(listed) < 2:
         return None
+    ruled_out = set(table.options) - set(table.remaining) if table else ()
+    if not (options := tuple(option for option in listed if option not in ruled_out)):
+        return e.Verdict(options=listed, ballots=(), voters=run.panel.voters, table=table)
 
     papers = {}
     for number, voter in enumerate(voters, 1):
@@ -171,34 +187,12 @@ def _count_votes(run: Run) -> e.Verdict | Steps | None:
     ballots = (
         calls.Vote.read(answer_to(run, key) or "").counted(voter.name, order) for key, (voter, order) in papers.items()
     )
-    return e.Verdict(options=options, ballots=tuple(ballots), voters=run.panel.voters)
+    return e.Verdict(options=options, ballots=tuple(ballots), voters=run.panel.voters, table=table)
 
 
 def _key_for(run: Run, name: str, inputs: object) -> str:
     """Makes a key that changes with `inputs`, so that a stored answer is never read against other options or votes."""
     return run.key(f"{name}:{zlib.crc32(ascii(inputs).encode()):08x}")
-
-
-def _options(run: Run, answer: str) -> tuple[str, ...]:
-    """The asker's come first, as they wrote them. Small models garble those, so the chair's copy is only a pointer."""
-    listed = calls.Options.read(answer)
-    topic, chairs, copied = run.opened.text, _distinct(listed.options), listed.asked
-    asked = run.setup.options or _distinct(those_in(topic, (*copied, *chairs)))
-    if len(asked) < 2:
-        asked = names_to_choose_from(topic) or asked
-    if len(asked) < 2:
-        # A yes-or-no question, whose one course of action the chair may have put in its own words.
-        own = asked or (copied if len(chairs) < 2 else ())
-        return _distinct([*(one for one in own if not any(is_named_in(one, each) for each in chairs)), *chairs])
-    named = {option: [own for own in asked if is_named_in(own, option)] for option in chairs}
-    others = {option: names for option, names in named.items() if not find(option, asked)}
-    # One that only rewords the asker's would split its vote. Several differ by their conditions.
-    added = (option for option, names in others.items() if len(names) != 1 or list(others.values()).count(names) > 1)
-    return _distinct([*asked, *added])
-
-
-def _distinct(options: Sequence[str]) -> tuple[str, ...]:
-    return distinct(options, key=lambda option: option.casefold().rstrip("."))[: len(LETTERS)]
 
 
 def _shuffled(run: Run, voter: int, options: tuple[str, ...]) -> tuple[str, ...]:
@@ -211,28 +205,32 @@ def _verdict_card(state: State, run: Run, verdict: e.Verdict, write_up: calls.Wr
     by_voters = tuple(Claim(reason=ballot.reason) for ballot in verdict.ballots)
     winning = (Claim(reason=ballot.reason) for ballot in verdict.ballots if ballot.option == verdict.winner)
     reasons = write_up.reasons or tuple(dict.fromkeys(claim for claim in winning if claim.reason))
-    evidence = Evidence(state, run, options=verdict.options)
+    made, language = run.tables.latest, run.setup.language or write_up.language
+    earlier_table = made.earlier if made else None
+    evidence = Evidence(state, run, options=verdict.options, tables=(verdict.table, earlier_table), language=language)
 
     @cache
     def points(claims: tuple[Claim, ...]) -> tuple[Point, ...]:
         return tuple(evidence.check(claim.reason, claim.quote, claim.source) for claim in claims)
 
+    def texts(claims: tuple[Claim, ...]) -> tuple[str, ...]:
+        return tuple(marked(point.text, point.unchecked, language) for point in points(claims))
+
+    explained = {"assumptions": texts(write_up.assumptions), "would_change": " ".join(texts(write_up.would_change))}
     models = [run.calls.models.get(ballot.voter) for ballot in verdict.ballots]
     return VerdictCard(
-        verdict=e.Verdict(
-            options=verdict.options,
-            ballots=verdict.ballots,
-            voters=verdict.voters,
-            assumptions=tuple(point.text for point in points(write_up.assumptions)),
-            would_change=" ".join(point.text for point in points(write_up.would_change)),
-        ),
+        verdict=e.Verdict(**{**dict(verdict), **explained}),
         reasons=points(reasons),
         ballot_reasons=points(by_voters),
         objections=points(write_up.objection),
         would_change=points(write_up.would_change),
         next_steps=points(write_up.next_step),
         assumptions=points(write_up.assumptions),
+        missing=points(tuple(Claim(reason=text) for text in verdict.missing)),
+        unchecked=evidence.unchecked("\n".join(verdict.options)),
         earlier=state.poll.verdict if state.poll and run.setup.kind == "update" else None,
+        earlier_table=earlier_table,
+        lacks_its_table=made is not None and made.has_failed,
         changes=points(write_up.changed),
         one_model=len(models) > 1 and len(set(models)) == 1,
         read_all=sources.is_complete(state, run),

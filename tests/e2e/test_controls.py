@@ -32,7 +32,7 @@ async def test_a_verdict_is_counted_and_can_be_shared_to_the_channel_once(world)
     await talk.ends()
     chair, card = talk.turns[-1]
     assert chair == "Chair" and "**Recommendation:** Run a pilot" in card
-    assert "Vote 2–0" in card and "Abstained" in card and "Pick ten customers." in card
+    assert "Run a pilot — 2" in card and "Abstained" in card and "Pick ten customers." in card
 
     await talk.click(words.SHARE, user=MAYA)
     await talk.click(words.SHARE)

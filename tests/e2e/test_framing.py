@@ -87,7 +87,7 @@ async def test_named_options_get_advocates_in_the_askers_language_with_no_second
     talk = world.mention("Welcher Anbieter?", files=files)
 
     assert "*Compare* · Für Paylo, Für Wagely" in await talk.ends()
-    assert "**Empfehlung:** Wagely" in talk.turns[-1][1] and len(world.model.calls) == 4 + 4
+    assert "**Empfehlung:** Wagely" in talk.turns[-1][1] and len(world.model.calls) == 1 + 4 + 4
 
 
 async def test_roles_in_any_wording_are_seated(world):

@@ -17,6 +17,7 @@ from bot.cli.mcp import open_server
 from bot.setup.settings import Settings
 from groupchat.yaml_files import dump_yaml
 from tests.support.scripted_model import Failure, ScriptedModel
+from tests.support.verdicts import plain_table
 from tests.support.world import ROOT, clean_environment, held, panel
 
 
@@ -30,6 +31,8 @@ def voting(model):
     def respond(call):
         if call.schema == "options":
             return json.dumps({"asked": ["Oslo", "Rome"], "options": []})
+        if call.schema == "table":
+            return json.dumps(plain_table(["Oslo", "Rome"]))
         if call.schema == "ballot":
             return json.dumps({"reason": "Cheaper.", "choice": call.user.partition(". Oslo")[0][-1]})
         return "{}" if call.schema else f"Point {len(model.calls)}.\nASK: What is the budget?"
@@ -88,6 +91,7 @@ async def test_a_client_gets_progress_and_a_verdict_and_is_asked_nothing(model, 
     outcome = result.structured_content
     assert (outcome["panel"], outcome["recommendation"]) == ("debate", "Oslo")
     assert outcome["verdict"]["options"] == ["Oslo", "Rome"] and len(outcome["verdict"]["ballots"]) == 3
+    assert outcome["verdict"]["table"]["cells"][0]["text"] == "Good" and "| Oslo | Good |" in outcome["text"]
     assert "What is the budget?" in outcome["text"] and outcome["turns"] and outcome["tokens"]
     assert json.loads(result.content[0].text) == outcome
     assert [done for done, _ in progress] == list(range(1, len(progress) + 1))

@@ -120,7 +120,7 @@ async def test_after_the_end_a_mention_gets_a_round_an_answer_or_a_new_run(world
     await talk.ends()
 
     expected = {
-        "what about cost?": ["Ann"],
+        "what about cost?": ["Chair"],
         "what do you all think of June?": ["Ann", "Bob", "Cy"],
         "Bob, are you sure?": ["Bob"],
         "continue": ["Ann", "Bob", "Cy", "Ann", "Chair"],

@@ -27,12 +27,13 @@ async def test_a_card_states_the_question_and_shows_what_each_reason_rests_on(wo
 
     assert talk.turns[-1][1] == (
         "**Question:** Lisbon or Prague?\n\n**Recommendation:** Lisbon\n\n"
-        "**Judges 3–0** · _Unnamed judges voted, not the speakers. That is one model, asked three times._\n\n"
+        "**A clear call.**\n\n"
         "**Why**\n- It fits. “The hall seats 40.” (`venue.pdf`, page 2)\n"
         "- It is free. _(the panel's own judgement; a quote given for this was not found)_\n\n"
         "**Best case against:** It rains.\n\n**What would change this:** A strike.\n\n**Next step:** Book it."
         "\n\n---\n\n"
         "**Assumptions:** Fares hold.\n\n**How the judges voted**\n- Lisbon — 3\n- Prague — 0\n- Stay home — 0\n\n"
+        "_Unnamed judges voted, not the speakers. That is one model, asked three times._\n\n"
         "**Read whole:** `venue.pdf`"
     )
     [quote] = export.as_json(await world.log(talk))["runs"][0]["quotes"]
@@ -123,7 +124,7 @@ async def test_an_update_votes_again_on_the_new_facts_with_no_new_debate(world):
     old, new = map(body, cards(talk))
     assert old.startswith("*Superseded.*") and cards(talk)[1]["ts"].replace(".", "") in old
     assert "**Question:** Lisbon or Prague for the offsite?\n\n**Recommendation:** Prague" in new
-    assert "**What changed:** The recommendation was Lisbon (3–0). No venue." in new
+    assert "**What changed:** The recommendation was Lisbon. No venue." in new
     assert buttons(cards(talk)[0]) == buttons(tallies(talk)[0]) == []
     await tally_shows(talk, "A. Lisbon — *1* (Maya)", "C. Vienna — *0*", "carry over")
 
@@ -151,7 +152,7 @@ async def test_a_follow_up_offers_an_update_and_one_that_is_stopped_or_fails_cha
 
     talk.say("continue")
     await talk.ends(run=5)
-    assert "The recommendation is still Lisbon (it was 3–0)." in body(cards(talk)[1])
+    assert "The recommendation is still Lisbon." in body(cards(talk)[1])
 
 
 @pytest.mark.parametrize("how", ["forgotten", "expired"])

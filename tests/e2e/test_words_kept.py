@@ -88,7 +88,7 @@ async def test_continue_after_the_closings_last_call_failed_makes_only_that_call
     await world.start()
     talk.say("continue")
     assert "3 turns" in await talk.ends(run=2)
-    assert [name for name, _ in talk.turns] == ["Ann", "Bob", "Cy", "Chair"] and "Vote 2–1" in talk.turns[-1][1]
+    assert [name for name, _ in talk.turns] == ["Ann", "Bob", "Cy", "Chair"] and "May — 2" in talk.turns[-1][1]
 
 
 async def test_what_was_said_after_the_failure_is_answered_before_the_closing(world):

@@ -30,6 +30,7 @@ LINES = (
     "",
     "Hm.\nASK: When?",
     "ASK: Who?",
+    "✋ May is wrong.",
 )
 DANA = e.Person(id="U1", name="Dana")
 COMPARING = {key: value for key, value in builtin_panel("compare") if key != "budget"}
@@ -170,6 +171,10 @@ class Simulation:
         pick = self._dice.choice
         if not schema or self._dice.random() < 0.2:
             return pick(LINES) if self._dice.random() < 0.4 else f"Point {len(self.log)}."
+        if schema["title"] == "table":
+            cell = {"criterion": "Ready", "quote": "do we launch"}
+            cells = [{**cell, "option": option, "value": pick(["yes", "no", ""])} for option in ("May", "June")]
+            return json.dumps({"criteria": [{"name": "Ready", "kind": "must"}], "cells": cells})
         choices = {key: pick(field["enum"]) for key, field in schema["properties"].items() if "enum" in field}
         if choices:
             choices |= {"role": pick(["Nurse", "Ann", "Chair", ""]), "roles": pick([[], [], ["we"], ["we", "do"]])}

@@ -75,3 +75,10 @@ def test_every_language_has_all_of_the_cards_words(code):
         return {key: [name for _, name, _, _ in Formatter().parse(text) if name] for key, text in card.items()}
 
     assert slots(languages()[code].card) == slots(languages()["en"].card)
+
+
+@pytest.mark.parametrize(("count", "last"), [(14, "**14. Minor:** Fault"), (53, "3 more findings did not fit here.")])
+async def test_every_finding_is_shown_or_counted_and_the_worst_come_first(model, tmp_path, count, last):
+    found = [flaw("low", "", f"Fault {'x' * number}.") for number in range(count - 1)] + [flaw("high", "", "Worst.")]
+    card = (await reviewed(model, tmp_path, json.dumps({"findings": found}))).card
+    assert last in card and "**1. Must fix:** Worst." in card and "maxItems" not in json.dumps(model.calls[-1].body)

@@ -127,7 +127,7 @@ async def test_compare_seats_an_advocate_for_each_option_and_votes_on_them_word_
     options = ("Postgres", "MySQL 8", "SQLite")
     table = await comparing(model, *options).play("Postgres, MySQL 8 or SQLite?")
     assert table.order == " ".join(f"For {option}" for option in options * 2)
-    own = next(call for call in model.calls[1:] if speaker(call) == "For MySQL 8")
+    own = next(call for call in model.calls[2:] if speaker(call) == "For MySQL 8")
     assert "Your option is: MySQL 8" in task(own) and "Point" not in own.user
     assert table.transcript.closing.verdict.options == options and "**Recommendation:** SQLite" in table.card
 

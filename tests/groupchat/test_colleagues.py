@@ -3,8 +3,10 @@
 import pytest
 
 from groupchat import Noted, Turn
+from groupchat.events import Refused
 from groupchat.framing.casting import is_a_colleague
 from groupchat.state import State
+from groupchat.state.transitions import renamed
 from tests.groupchat.table import Table
 from tests.support.scripted_model import personas
 
@@ -61,3 +63,8 @@ async def test_a_seat_gives_up_its_name_to_someone_who_joins(model, keys):
     await table.chats().when(Turn, "We have 5k left.", speaker="Dana").play()
     assert table.order == "Ann Dana Ann Agent 1" and table.transcript.closing.speaker == "Agent 2"
     assert "speaks as Agent 1" in notes(table)
+
+
+def test_a_seat_can_be_renamed_while_the_budget_has_refused_a_call():
+    refusal = Refused(keys=("1.0/turn",), purpose="turn", message="No money.")
+    assert renamed({"Dana": refusal}, {"Dana": "Agent 1"}) == {"Agent 1": refusal}

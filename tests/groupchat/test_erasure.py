@@ -154,7 +154,7 @@ async def test_a_cast_in_the_first_format_goes(model):
     last = [event.id for event in as_in_slack(log) if isinstance(event, e.Opened)][-1]
     after = Table(model, log=deleted(log, last)).chats().when(Waiting, "continue")
     assert kept(log, ("cfo", "buyer")) and kept(after.log, ("cfo", "buyer")) == []
-    assert set((await after.play(None)).order.split()) == {"Speaker", "1", "2"}
+    assert {name for name, _ in (await after.play(None)).turns} == {"Speaker 2"}  # The first has passed.
 
 
 async def test_a_cast_that_voted_in_the_last_format_goes_from_its_card_and_its_keys(model):

@@ -61,7 +61,7 @@ async def test_a_follow_up_gets_one_answer_from_whoever_is_best_placed_unless_it
     for line, answer, names in (
         ("is it legal?", {"who": "Cy"}, ["Cy"]),
         ("the budget has been halved", {"who": "everyone"}, ["Ann", "Bob", "Cy"]),
-        ("what does the contract allow?", None, ["Bob"]),
+        ("what does the contract allow?", None, ["Chair"]),
         ("what would a nurse say?", {"who": "Ann", "roles": ["nurse"]}, ["Nurse"]),
     ):
         model.understand, before = lambda call, answer=answer: answer, len(table.turns)

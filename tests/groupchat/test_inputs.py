@@ -111,7 +111,7 @@ async def test_a_question_about_an_approval_is_not_one(model, question):
 async def test_a_line_after_the_end_is_a_follow_up(model):
     table = await Table(model, max_turns=1, closing="summary").chats().play()
     expected = {
-        "What about cost?": "Ann",
+        "What about cost?": "Chair",
         "What does everyone think?": "Ann Bob Cy",
         "two more rounds": "Ann Bob Cy Ann Bob Cy",
         "Bob, are you sure?": "Bob",

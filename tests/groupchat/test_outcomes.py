@@ -37,7 +37,7 @@ async def test_code_counts_the_votes_and_keeps_the_dissent(model):
     card = (await verdict(model, ballots, write_up=overruling)).card
     assert [line for line in card.splitlines() if line.startswith("**Rec")] == ["**Recommendation:** Launch in May"]
     for part in (
-        "Vote 2–1",
+        "Launch in May — 2",
         "Bob voted for Wait for June: Reason of Bob.",
         "Hiring holds.",
         "load test",
@@ -52,7 +52,7 @@ async def test_code_counts_the_votes_and_keeps_the_dissent(model):
 
 async def test_a_tie_is_a_tie_and_an_unreadable_ballot_an_abstention(model):
     card = (await verdict(model, {"Ann": "Launch in May", "Bob": "Wait for June", "Cy": "A bit of both"})).card
-    assert "**No recommendation: the vote is tied.**" in card
+    assert "**Not yet.** No recommendation: the vote is tied." in card
     assert "Abstained (no readable ballot) — 1 (Cy)" in card
     assert "**What would break the tie:** A failed load test." in card
 
@@ -65,7 +65,7 @@ async def test_one_option_closes_with_a_summary(model):
 async def test_the_card_says_when_every_persona_ran_on_one_model(model):
     table = Table(model, max_turns=1, closing="verdict").says("May.", "- May\n- June", "May", "May", "May", "Hm.")
     card = (await table.play()).card
-    assert "Vote 3–0" in card
+    assert "May — 3" in card
     assert "one model, asked three times" in card
 
 

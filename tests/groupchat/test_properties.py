@@ -51,7 +51,8 @@ def panels(draw):
     if not drafts:
         keys |= {
             "opening": draw(one_of(["none", "blind"])),
-            "closing": draw(one_of(["summary", "verdict", "none", "findings"])),
+            "closing": draw(one_of(["summary", "verdict", "none", "findings", "verdict"])),
+            "table": draw(one_of([True, False])),
         }
         if draw(st.booleans()):
             links = [*pairwise(names), *draw(st.lists(st.tuples(name, name), max_size=4))]
@@ -76,7 +77,7 @@ def simulations(draw):
     seed = draw(st.integers(0, 999))
     framing = {"frames": draw(one_of(["", "", "question", "follow_up"])), "offers": (e.Offer(name="any", about=""),)}
     framing["kind"] = "follow_up" if framing["frames"] == "follow_up" else "discussion"
-    opened = e.Opened(text="When do we launch?", setup=e.Setup(panel=chosen, **framing), seed=seed, at=1e9)
+    opened = e.Opened(text="When do we launch: May or June?", setup=e.Setup(panel=chosen, **framing), seed=seed, at=1e9)
     return Simulation([opened], timed, seed, failures=draw(one_of([0, 0, 0.1, 0.5])))
 
 
@@ -169,4 +170,5 @@ def test_any_prefix_of_the_stored_log_resumes_with_the_same_next_step(simulation
     states = (accumulate(events, apply, initial=State()) for events in (log, stored))
     for live, resumed in zip(*states, strict=True):
         assert next_steps(resumed) == next_steps(live)
-    assert_it_ended_within_its_caps(Simulation(stored[: 1 + place % len(log)], [], place, failures=0).play())
+    seed = 2 * place + log[0].seed % 2  # An odd seed counts tokens another way, and a provider does not change its way.
+    assert_it_ended_within_its_caps(Simulation(stored[: 1 + place % len(log)], [], seed, failures=0).play())

@@ -111,3 +111,14 @@ async def test_a_question_waits_as_long_as_the_panel_says(model, written, second
 
 def test_the_built_in_panels_that_decide_may_ask_once():
     assert {builtin_panel(name).max_questions for name in ("debate", "decide", "compare", "incident")} == {1}
+
+
+async def test_a_question_that_several_ask_is_put_once_and_one_that_differs_is_kept(model):
+    asked = "Do you have hiring figures for Brno? (I assume not)"
+    again = ("Do you have any hiring figures for Brno?", "Are recent local hiring figures known for Brno?")
+    other = "Do you have hiring figures for Leipzig?"
+    table = Table(model, "Ann", "Bob", "Cy", "Dee", max_questions=1, max_turns=4, closing="summary")
+    table.says(*(f"View.\nASK: {question}" for question in (asked, *again, other)), "So.")
+    await table.when(Waiting, "continue").play()
+    assert f"\n- Ann, Bob, Cy: {asked}\n- Dee: {other}\n" in table.seen(Waiting)[0].prompt
+    assert table.turns[1] == ("Bob", "View.") and table.card.endswith(f"**\n- {asked}\n- {other}")

@@ -10,9 +10,9 @@ from groupchat import Noted, Turn
 from groupchat import events as e
 from groupchat.sections import Place, Section
 from groupchat.sources.documents import Document, Picture, extracted
+from groupchat.sources.evidence import Evidence
 from groupchat.sources.quotes import NOT_FOUND, checked_notes
 from groupchat.state import fold
-from groupchat.verdict.evidence import Evidence
 from tests.groupchat.table import Table, panel, seated
 from tests.support.verdicts import script_verdicts
 

@@ -150,3 +150,9 @@ async def test_an_edge_can_hang_on_a_check(model):
     ]
     table = Table(model, "Ann", agent("Bob", checks=True), "Cy", graph=graph, max_turns=9)
     assert (await table.says("v1", "NOT APPROVED", "v2", "APPROVED", "Shipped.").play()).order == "Ann Bob Ann Bob Cy"
+
+
+@pytest.mark.parametrize(("said", "asked"), [("Two.", "Ann Bob Cy"), ("Two. Ann is wrong.", "Ann Bob Cy Ann")])
+async def test_whoever_has_passed_is_asked_again_only_once_someone_names_them(model, said, asked):
+    table = await Table(model, selection="auto", max_turns=9).says("PASS", said, "PASS", "PASS").play()
+    assert " ".join(map(speaker, model.calls)) == asked and table.reason is Reason.CONVERGED

@@ -45,9 +45,9 @@ def answering(model):
             return f'Delivery: "{call.user.splitlines()[1]}"\nFree: "no charge at all"'
         if call.pictures:
             return "It says Error 502."
-        if call.schema == "options":
+        if call.asks_for == "options":
             return json.dumps({"options": ["Take A", "Take B"]})
-        if call.schema == "ballot":
+        if call.asks_for == "ballot":
             return vote(call, "Take A")
         return f"Point {len(model.calls)}."
 
@@ -74,17 +74,18 @@ async def test_what_fits_is_whole_in_every_turn_and_ballot(model, file, name, se
 
     done = await discussion.run("Pick one of these bids", documents=[file(*pair) for pair in texts.items()])
 
-    assert sum(call.schema == "ballot" for call in model.calls) == 3
+    assert sum(call.asks_for == "ballot" for call in model.calls) == 3
     assert all(text in call.user for call in model.calls for text in texts.values())
     assert done.closing.text.endswith("**Read whole:** " + ", ".join(f"`{name}`" for name in texts))
-    assert " 3–0**" in done.closing.text
+    assert "Take A — 3" in done.closing.text
 
 
 async def test_with_large_sources_one_call_goes_first_so_that_the_others_find_them_cached(model, file):
     answering(model)
     await seated(model, "debate", budget=PLENTY).play(documents=[file("a.txt", prose("A", 20_000))])
-    for batch in (model.calls[:3], [call for call in model.calls if call.schema == "ballot"]):
-        assert all(other.started > batch[0].finished for other in batch[1:])
+    first, *others = model.calls
+    assert all(other.started > first.finished for other in others)
+    assert not any("response_format" in call.body for call in others)  # A schema would have a cache of its own.
 
 
 @pytest.mark.parametrize(("settings", "limit"), [({"profile": "deepseek"}, 100_000), ({}, None)])
@@ -121,7 +122,7 @@ async def test_what_the_budget_cannot_read_is_said_as_a_share_and_the_panel_stil
     table = seated(model, "debate", budget={"tokens": 100_000})
     await table.play(documents=[file(*pair) for pair in texts.items()])
 
-    assert table.transcript.tokens <= 100_000 and "Judges 3–0" in table.card
+    assert table.transcript.tokens <= 100_000 and "Take A — 3" in table.card
     for source in table.transcript.sources.sources:
         read = sum(call.user.count(f"{source.name} clause") for call in model.calls if takes_notes(call))
         share = 100 * read // len(texts[source.name].splitlines())

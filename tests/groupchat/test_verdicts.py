@@ -5,6 +5,7 @@ import json
 import pytest
 
 from groupchat import Discussion, Outcome, Reason, Toolbox, builtin_panel
+from groupchat.cards.citations import stated
 from groupchat.speech import terms as search_terms
 from groupchat.steering.commands import read_command
 from tests.groupchat.table import Table, agent, panel, seated, task
@@ -37,7 +38,7 @@ async def test_where_seats_are_given_sides_three_unnamed_judges_vote(model, name
     table = await seated(model, name).play("Lisbon or Prague?")
     assert len(ballots(model)) == 3 and not any("You are" in task(call) for call in ballots(model))
     assert [ballot.voter for ballot in table.transcript.closing.verdict.ballots] == ["Judge 1", "Judge 2", "Judge 3"]
-    assert "**Judges 2–1**" in table.card and "**Also against:** It rains." in table.card
+    assert "**A close call.** The vote was not unanimous." in table.card and "**Also against:** It rains." in table.card
     assert "**Strongest dissent:** A judge voted for Prague: Prague suits them." in table.card
     assert not any(speaker in table.card for speaker, _ in table.turns) and "Best case" not in table.card
 
@@ -105,7 +106,10 @@ OWN, MISSED = "_(the panel's own judgement)_", "_(the panel's own judgement; a q
         ('It "costs 400" a month.', "It costs 400 a month. “It costs 400.” (`a.txt`, line 1)"),
         ("It says “no exit fee” (a.txt).", f"It says no exit fee (a.txt). {MISSED}"),
         ("It says 'you won't pay' twice.", f"It says you won't pay twice. {MISSED}"),
-        ("The users' and vendors' 27\" screens.", f"The users' and vendors' 27\" screens. {OWN}"),
+        (
+            "The users' and vendors' 27\" screens.",
+            f"The users' and vendors' 27\" screens. _(27: not checked; {OWN[2:]}",
+        ),
     ],
 )
 async def test_a_quote_is_shown_only_where_code_found_it(model, tmp_path, reason, shown):
@@ -150,7 +154,11 @@ async def test_what_does_not_fit_a_phone_follows_the_rule_and_none_of_it_is_lost
     script_verdicts(model, reasons=reasons, objection="It rains.")
     table = await voting(model).play("Some background. " * 100 + "Where do we go? Thanks.")
     first, details = table.card.split("\n---\n")
-    assert first.startswith("**Question:** … Where do we go? …\n") and "Reason 0" in first and "It rains." in first
+    assert (
+        first.startswith("**Question:** Some background. … Some background. Some background. Where do we go? …\n")
+        and "Reason 0" in first
+        and "It rains." in first
+    )
     assert "**Why (continued):** Reason 2" in details and "Reason 1" in table.card
 
 
@@ -236,3 +244,95 @@ async def test_a_card_is_stored_as_data_and_laid_out_when_it_is_read(model):
     [record] = (record for record in table.log if '"type":"closing"' in record)
     assert "**" not in record and json.loads(record)["card"]["reasons"][0]["text"] == "Sooner."
     assert "**Why:** Sooner." in table.card and Table(model, log=table.log).card == table.card
+
+
+async def test_each_judge_has_a_lens_of_its_own(model):
+    script_verdicts(model)
+    await voting(model, voters="judges").play()
+    assert len({task(call).partition("\n")[0] for call in ballots(model)}) == 3
+
+
+@pytest.mark.parametrize(
+    ("votes", "headline"),
+    [
+        (["none"], "**Not yet.** Too little is known"),
+        (["Lisbon", "none", "none"], "**Not yet.** Too little is known"),
+        (["Lisbon", "Prague", "none"], "**Not yet.** Too little is known"),
+        (["Lisbon", "Lisbon", "none"], "**Recommendation:** Lisbon\n\n**A close call.** The vote was not unanimous."),
+    ],
+)
+async def test_a_voter_may_choose_none_and_say_what_is_missing(model, votes, headline):
+    script_verdicts(model, *votes, missing="the head count")
+    closing = (await voting(model, voters="judges").play()).transcript.closing
+    first, details = closing.text.split("\n---\n")
+    assert headline in first and "**Missing:** the head count\n" in first and "Abstained" not in details
+    assert f"None of them — {votes.count('none') * 3 // len(votes)}" in details
+    assert (closing.verdict.winner is None) == ("Not yet" in headline)
+
+
+@pytest.mark.parametrize(
+    "added", ["Acme, but only with an exit clause", "Acme with a capped renewal", "Acme (if audited)"]
+)
+async def test_one_of_the_askers_options_with_a_condition_is_on_the_ballot(model, added):
+    script_verdicts(model, added, options=[added, "Choose Bolt as the vendor"])
+    assert (await voting(model).play("Acme or Bolt?")).transcript.closing.verdict.options == ("Acme", "Bolt", added)
+
+
+@pytest.mark.parametrize("listed", [["advocate", "skeptical"], ["The Advocate's view", "Skeptic", "pragmatic", "Wait"]])
+async def test_the_seats_are_no_options(model, listed):
+    script_verdicts(model, options=listed, asked=listed)
+    assert (await seated(model, "debate").play()).transcript.closing.verdict is None and not ballots(model)
+
+
+@pytest.mark.parametrize(
+    ("text", "unchecked"),
+    [
+        ("It costs EUR 4,800 a year, or 12.5% more.", "EUR 4,800 · 12.5%"),
+        ("It costs €400, and we have 5,000.", ""),
+        ("It costs USD 400.", "USD 400"),
+        ("Save 75 EUR.", "75 EUR"),
+        ("See page 9, clause 7.2 and `x = 77` for Q3 at https://example.com/55.", ""),
+    ],
+)
+@pytest.mark.parametrize("closing", ["verdict", "findings", "summary"])
+async def test_on_every_card_a_figure_is_in_the_material_or_is_marked(model, closing, text, unchecked):
+    script_verdicts(model, objection=text)
+    script, finding = model.respond, json.dumps({"findings": [{"problem": text, "fix": "Ask."}]})
+
+    def respond(call):
+        if "You are Ann" in task(call) and not call.schema:
+            return text  # A panelist's figure is no evidence.
+        return {"findings": finding, None: f"1. {text}"}.get(call.schema) or script(call)
+
+    model.respond = respond
+    card = (await voting(model, closing=closing).play("Where? It is EUR 400, and we have 5k.")).card
+    assert f"{text} _({unchecked}: not checked)_" in card if unchecked else text in card and "not checked" not in card
+
+
+async def test_a_figure_in_an_option_that_the_chair_added_is_marked_too(model):
+    script_verdicts(model, options=["Offer 90k", "Wait"])
+    assert "**Recommendation:** Offer 90k (90k: not checked)" in (await voting(model).play()).card
+
+
+LINK = "https://docs.google.com/document/d/1AbC/edit?usp=sharing"
+BACKGROUND = "It has been discussed at great length by everyone in the company for some months. " * 3
+
+
+@pytest.mark.parametrize(
+    ("topic", "shown"),
+    [
+        (f"Should we sign this (see {LINK})?", f"Should we sign this (see {LINK})?"),
+        (
+            f"Should we sign {LINK} before the end of this quarter, at 1.5M a year? {BACKGROUND}",
+            "Should we sign [docs.google.com] before the end of this quarter, at 1.5M a year? …",
+        ),
+        (
+            f"Here is the plan ({LINK}). We shipped 4.18.0. Roll back? {BACKGROUND}",
+            "Here is the plan. We shipped 4.18.0. Roll back? …",
+        ),
+        (f"Review {LINK}. {BACKGROUND}", f"Review [docs.google.com]. {BACKGROUND[:164]}…"),
+    ],
+    ids=range(4),
+)
+def test_a_long_question_is_stated_in_whole_sentences(topic, shown):
+    assert stated(topic) == shown

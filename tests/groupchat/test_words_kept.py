@@ -20,7 +20,7 @@ async def test_options_that_differ_only_by_a_condition_are_two_options(model):
     model.respond = respond
     closing = (await Discussion(builtin_panel("decide"), model.models()).run("When do we ship?")).closing
     assert list(closing.verdict.options) == options
-    assert f"**Recommendation:** {options[0]}\n\n**Vote 3–0**" in closing.text
+    assert f"**Recommendation:** {options[0]}\n" in closing.text
 
 
 @pytest.mark.parametrize("finish", ["length", "stop"])
@@ -79,8 +79,6 @@ async def test_a_pass_with_a_courtesy_is_a_pass(model, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "Do not ship on Friday.\n\nPASS",
-        "Nothing new, but it is illegal.\nPASS",
         "Tests: PASS",
         "Nothing in the lease allows it. PASS",
         "PASS. Floods are not covered.",
@@ -88,6 +86,13 @@ async def test_a_pass_with_a_courtesy_is_a_pass(model, text):
 )
 async def test_words_that_say_something_are_not_lost_to_a_pass(model, text):
     assert (await Table(model, max_turns=1).says(text).play()).turns == [("Ann", text)]
+
+
+@pytest.mark.parametrize("text", ["{}\n\nPASS", "{}\nPASS", "PASS\n\n{}", "**PASS**\n{}", "PASS.\n{}\nPASS"])
+async def test_a_pass_on_a_line_of_its_own_is_never_shown_and_the_aside_is_kept(model, text):
+    aside = "Nothing new, but it is illegal."
+    table = await Table(model, max_turns=1).says(text.format(aside)).play()
+    assert table.turns == [("Ann", aside)] and not any("PASS" in delta.text for delta in table.seen(Delta))
 
 
 def stock(item: str) -> int:

@@ -98,6 +98,13 @@ class Call:
         return None
 
     @property
+    def asks_for(self) -> str | None:
+        """The kind of structured answer. A long prompt is sent with no schema, so its task's keys must tell."""
+        task = self.user.rpartition("<task>")[2]
+        keys = {"cells": "table", "choice": "ballot", "reasons": "write_up", "options": "options"}
+        return self.schema or next((kind for key, kind in keys.items() if f'"{key}":' in task), None)
+
+    @property
     def tools(self) -> list[str]:
         return [tool.get("function", tool)["name"] for tool in self.body.get("tools", ())]
 

@@ -17,18 +17,26 @@ WRITE_UP = {
 }
 
 
-def script_verdicts(model, *ballots, options=("Lisbon", "Prague"), asked=(), **write_up):
+def plain_table(options):
+    cells = [{"option": option, "criterion": "Fit", "value": "Good"} for option in options]
+    return {"criteria": [{"name": "Fit", "kind": "judgement"}], "cells": cells}
+
+
+def script_verdicts(model, *ballots, options=("Lisbon", "Prague"), asked=(), table=None, missing="", **write_up):
     """The ballots are cast in turn, over and over."""
     choices, count = itertools.cycle(ballots or options[:1]), itertools.count(1)
 
     def respond(call):
-        match call.schema:
+        match call.asks_for:
+            case "table":
+                return json.dumps(table(call) if callable(table) else table or plain_table(options))
             case "options" | "named_options":
                 return json.dumps({"asked": asked, "options": options})
             case "ballot":
                 choice = next(choices)
-                letter = re.search(rf"^([A-Z])\. {re.escape(choice)}$", call.user, re.MULTILINE)[1]
-                return json.dumps({"reason": f"{choice} suits them.", "choice": letter})
+                listed = re.search(rf"^([A-Z])\. {re.escape(choice)}$", call.user, re.MULTILINE)
+                letter = choice if choice == "none" else listed[1]
+                return json.dumps({"reason": f"{choice} suits them.", "choice": letter, "missing": missing})
             case "write_up":
                 return json.dumps(WRITE_UP | write_up)
         return f"Point {next(count)}."
