@@ -113,13 +113,13 @@ def _on_a_card(text: str) -> object:
 
 
 def _in_a_table(text: str) -> object:
-    """As the formulas, values and quotes of a table, against a topic that has the same text."""
+    """As the formulas and values of a table, against a topic that has the same text."""
     state = fold([_opened(text[:MAX_TOPIC])])
     assert state.run
     pieces = [text[at : at + 400] for at in range(0, min(len(text), 16_000), 400)]
     criteria = [{"name": f"C{at}", "kind": "figure", "better": "lower", "weight": "5"} for at in range(20)]
     cells = [
-        {"option": _OPTIONS[at % 2], "criterion": f"C{at // 2}", ("formula", "value", "quote")[at % 3]: piece}
+        {"option": _OPTIONS[at % 2], "criterion": f"C{at // 2}", ("formula", "value")[at // 2 % 2]: piece}
         for at, piece in enumerate(pieces)
     ]
     given = GivenTable.read(json.dumps({"criteria": criteria, "cells": cells}))

@@ -18,6 +18,8 @@ class Criterion(Value):
     weight: float | None = None
     is_weight_assumed: bool = False
     """The weight is not in the material."""
+    unchecked: tuple[ModelsWords, ...] = ()
+    """The figures in its name that are not in the material."""
 
 
 class Cell(Point):

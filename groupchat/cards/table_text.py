@@ -6,7 +6,7 @@ The grid, a cell's working and a whole post are Markdown. The rest is plain text
 from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal
 
-from groupchat.cards.citations import as_code
+from groupchat.cards.citations import as_code, marked
 from groupchat.cards.table import Cell, Criterion, Table, cells_of, is_unknown, mixed_units
 from groupchat.languages import card_words
 from groupchat.markdown.text import escaped, one_line, paragraphs, section
@@ -22,7 +22,7 @@ def printed(number: float, language: str, *, places: int | None = None) -> str:
     """Writes a number as that language does. By default a large one is whole, and a tiny one keeps three digits."""
     exact, say = Decimal(repr(number)), card_words(language)
     if places is None:
-        places = 0 if abs(number) >= _WHOLE_FROM else max(2, 2 - exact.adjusted())
+        places = 0 if abs(number) >= _WHOLE_FROM else min(9, max(2, 2 - exact.adjusted()))
     rounded = exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP).normalize() + 0
     return f"{rounded:,f}".translate(str.maketrans(",.", say["separators"]))
 
@@ -36,6 +36,7 @@ def heading(table: Table, criterion: Criterion, language: str) -> str:
     text = criterion.name
     if criterion.unit.casefold() not in text.casefold() and not mixed_units(criterion, cells_of(table, criterion)):
         text += f", {criterion.unit}"
+    text = marked(text, criterion.unchecked, language)
     if criterion.weight:
         text += f" ({printed(criterion.weight, language)}{'%' if _total_weight(table) == 100 else ''})"
     return text
@@ -106,24 +107,24 @@ def flip(table: Table, language: str) -> str:
     return wording.format(**names, number=printed(found.number, language), change=change)
 
 
-def working(cell: Cell, language: str, *, quoted: bool = True) -> str:
+def working(cell: Cell, language: str) -> str:
+    """Gives a cell's formula with its result."""
+    result = UNKNOWN
+    if cell.number is not None:
+        # The workings keep the cents that the grid rounds away.
+        result = printed(cell.number, language, places=2 if abs(cell.number) >= _WHOLE_FROM else None)
+    return f"{escaped(label(cell))}: {as_code(cell.formula)} = {result}"
+
+
+def grounds(cell: Cell, criterion: Criterion, language: str) -> str:
     """Says where a cell comes from. It is empty if the grid has all that there is to say."""
-    parts = []
+    evidence = cell.evidence(language, is_reason=criterion.kind == "judgement" and bool(cell.text))
     if cell.formula:
-        result = UNKNOWN if cell.number is None else printed(cell.number, language, places=_places(cell.number))
-        parts.append(f"{as_code(cell.formula)} = {result}")
-    elif cell.is_met is not None and (cell.quotes or cell.missed):
-        parts.append(_SIGNS[cell.is_met])
-    elif cell.text and (cell.quotes or cell.missed or cell.unchecked or len(cell.text) > _LONGEST_IN_THE_GRID):
-        parts.append(escaped(cell.text))
-    if quoted:
-        parts.append(cell.evidence(language))
-    return f"{escaped(label(cell))}: {' '.join(filter(None, parts))}" if any(parts) else ""
-
-
-def _places(number: float) -> int | None:
-    """The workings keep the cents that the grid rounds away."""
-    return 2 if abs(number) >= _WHOLE_FROM else None
+        return f"{working(cell, language)} {evidence}".rstrip()
+    if not evidence and len(cell.text) <= _LONGEST_IN_THE_GRID:
+        return ""
+    value = cell.text or UNKNOWN if cell.is_met is None else _SIGNS[cell.is_met]
+    return f"{escaped(label(cell))}: {escaped(value)} {evidence}".rstrip()
 
 
 def changes(table: Table, earlier: Table, language: str) -> list[tuple[Cell | None, str]]:
@@ -156,7 +157,7 @@ def as_a_post(table: Table, earlier: Table | None, language: str) -> str:
     """Lays out the table by itself, as the chair posts it before the talk or for a what-if."""
     say, changed = card_words(language), changes(table, earlier, language) if earlier else []
     ruled_out = [f"{escaped(label(cell))} {cell.evidence(language)}" for cell in table.cells if cell.rules_out]
-    workings = [working(cell, language, quoted=False) for cell, _ in changed if cell and cell.formula]
+    workings = [working(cell, language) for cell, _ in changed if cell and cell.formula]
     return paragraphs(
         grid(table, language),
         *(f"⚠️ {escaped(remark)}" for remark in remarks(table, language)),
@@ -169,6 +170,6 @@ def as_a_post(table: Table, earlier: Table | None, language: str) -> str:
 def for_a_prompt(table: Table) -> str:
     """Leaves out the quotes, since a prompt has their sources."""
     ruled_out = ", ".join(option for option in table.options if option not in table.remaining)
-    workings = "\n".join(filter(None, (working(cell, "", quoted=False) for cell in table.cells if cell.formula)))
+    workings = "\n".join(working(cell, "") for cell in table.cells if cell.formula)
     parts = (grid(table, ""), ruled_out and f"Ruled out by a must-have: {ruled_out}", workings)
     return paragraphs(*parts, *remarks(table, ""), flip(table, ""))

@@ -6,7 +6,7 @@ from typing import Literal
 from groupchat.cards import table_text
 from groupchat.cards.citations import Point, marked
 from groupchat.cards.screen import Line, laid_out
-from groupchat.cards.table import Table
+from groupchat.cards.table import Table, cells_of
 from groupchat.languages import card_words, in_words
 from groupchat.markdown.text import escaped, one_line, paragraphs, section
 from groupchat.values import ModelsWords, SeatName, Value
@@ -173,9 +173,10 @@ class VerdictCard(Value):
         say, table = card_words(language), self.verdict.table
         if table is None:
             return
-        for cell in table.cells:
-            if not cell.rules_out and (working := table_text.working(cell, language)):
-                yield Line(say["workings"], working)
+        for criterion in table.criteria:
+            for cell in cells_of(table, criterion):
+                if not cell.rules_out and (grounds := table_text.grounds(cell, criterion, language)):
+                    yield Line(say["workings"], grounds)
         if table.scores:
             yield Line(say["workings"], say["scale"])
 

@@ -55,8 +55,8 @@ class Setup:
     """The options that the asker named, or that were on the ballot before an update."""
     compared: tuple[FromQuestion, ...] = ()
     """The options that the panel's advocates were seated for. The vote is on these."""
-    changes_figures: bool = False
-    """A follow-up corrects or supposes something that bears on the verdict's table."""
+    changes_figures: bool | None = None
+    """Whether a follow-up corrects or supposes something that bears on the table. None if no call has said."""
     language: Plain = ""
     reseated: bool = False
     """The seats are no longer those of the panel's file."""

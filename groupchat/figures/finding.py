@@ -1,19 +1,18 @@
 """Looks for a figure in a text, however each of them writes it: "1.1M" is in "EUR 1,100,000", and 8 in "eight"."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice
-
-from unicode_rbnf import RbnfEngine
 
 from groupchat.figures.reading import FIGURE, SPACES, Figure, figure_at
 
-_MOST_TRIES = 3000
-"""The most places in a text at which a figure's digits are looked at."""
-_AROUND = 60
+_MOST_PLACES, _MOST_READ = 50_000, 300
+"""The most places in a text at which a figure's digits are looked at, and the most of those that are read."""
+_ANY_DIGIT = str.maketrans("23456789", "1" * 8)
+_AROUND = 30
 _LARGEST_IN_WORDS = 100
 _OPENS_A_LINE = re.compile(r"[\n\0|][ #*]*\Z")
 _ITEM = re.compile(r"\d{1,2}(?:[.)]|(?:\.\d{1,2})+[a-z]?\.?)[ *]+[A-ZÀ-ÞА-Я](?![A-Z])")
@@ -48,8 +47,9 @@ def _with_digits_of(number: Fraction, text: str) -> Iterator[tuple[Figure, bool]
     Only those places are read, which keeps a search of a long log quick.
     """
     first, *rest = (Decimal(number.numerator) / number.denominator).normalize().as_tuple().digits
-    digits = f"{first}(?<![1-9]{first})" + "".join(f"[.,{SPACES}]?{digit}" for digit in rest) + "(?![1-9])"
-    for place in islice(re.finditer(digits, text), _MOST_TRIES):
+    opening = f"{first}(?<![1-9]{first})(?<![1-9][.,0]{first})(?<![1-9][.,0]0{first})"
+    digits = opening + "".join(f"[.,{SPACES}]?{digit}" for digit in rest) + "(?!(?:[.,]?0)*+[.,]?[1-9])"
+    for place in islice(_unlike(islice(re.finditer(digits, text), _MOST_PLACES)), _MOST_READ):
         near = FIGURE.finditer(text, max(0, place.start() - _AROUND), place.end() + _AROUND)
         if found := next((one for one in near if one.end() >= place.end()), None):
             if _numbers_an_item(found):
@@ -59,6 +59,16 @@ def _with_digits_of(number: Fraction, text: str) -> Iterator[tuple[Figure, bool]
             if " " in found["digits"]:  # A space may also part two numbers, as in a row of them.
                 parts = (FIGURE.fullmatch(part) for part in found["digits"].split(" "))
                 yield from ((figure_at(part), False) for part in parts if part)
+
+
+def _unlike(places: Iterable[re.Match[str]]) -> Iterator[re.Match[str]]:
+    """Passes over a place whose surroundings are those of an earlier one, as in the lines of a log."""
+    seen = set()
+    for place in places:
+        around = place.string[max(0, place.start() - 6) : place.end() + 12].translate(_ANY_DIGIT)
+        if around not in seen:
+            seen.add(around)
+            yield place
 
 
 def _numbers_an_item(found: re.Match[str]) -> bool:
@@ -71,11 +81,8 @@ def _numbers_an_item(found: re.Match[str]) -> bool:
 @lru_cache(maxsize=256)
 def _in_words(number: int, language: str) -> re.Pattern[str]:
     """Matches the number spelt out, in English or in that language."""
-    results = (_speller(code).format_number(number) for code in {"en", language or "en"})
+    from unicode_rbnf import RbnfEngine
+
+    results = (RbnfEngine.for_language(code).format_number(number) for code in {"en", language or "en"})
     spellings = (re.escape(text) for result in results for text in result.text_by_ruleset.values())
     return re.compile(rf"(?<![\w-])(?:{'|'.join(spellings)})\b", re.IGNORECASE)
-
-
-@cache
-def _speller(language: str) -> RbnfEngine:
-    return RbnfEngine.for_language(language)

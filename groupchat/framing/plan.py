@@ -93,7 +93,7 @@ def follow_up_setup(context: InputContext, setup: e.Setup, question: str, to: st
 def _settle_follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
     """Several roles make it a new discussion. A single role joins the panel to answer."""
     question, panel, roles = run.opened.text, run.panel, _roles(run, found.roles)
-    framed = replace(run.setup, frames="", may_name_roles=False, changes_figures=bool(found.changes_figures))
+    framed = replace(run.setup, frames="", may_name_roles=False, changes_figures=found.changes_figures)
     if len(roles) > 1 and not all(find(role, panel.names) for role in roles):
         return (Convene(None, replace(framed, kind="discussion", to=None, roles=roles)),)
     to, note = framed.to, ""

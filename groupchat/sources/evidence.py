@@ -36,7 +36,7 @@ _MOST_FIGURES = 300
 _MOST_MATCHES = 30
 _NUMBERS_AN_ITEM = re.compile(r"^[\s#*_>|-]*+\d{1,3}[.)](?=[\s*_])", re.MULTILINE)
 _IN_A_NAME = re.compile(r"(?:[A-Za-z_#]|[A-Za-z]-)\Z")
-_LABEL = re.compile(r"\b[A-Z][a-z]+ \d{1,2}(?=[.,:;)*]*+(?:\s*$|(?<!\d)\s))|\b\d+\.\d+[ac-jn-w]\b", re.MULTILINE)
+_LABEL = re.compile(r"\b[A-Z][a-z]+ \d{1,2}(?=[.:)*]*+(?:\s*$|(?<!\d)\s))|\b\d+\.\d+[ac-jn-w]\b", re.MULTILINE)
 """A number that counts nothing, as in "Phase 2:" or "8.4a"."""
 _REFERENCES = ("clause", "article", "annex", "schedule", "§")
 _NOT_IN_A_WORD = re.compile(r"[^\w'’-]")

@@ -15,6 +15,8 @@ from groupchat.speech.options import is_named_in
 from groupchat.speech.terms import key_terms
 from groupchat.table.calls import GivenCell, GivenCriterion, GivenTable
 
+_PLACES = 9
+"""A number is stored to this many decimal places."""
 _TRUTH = re.compile(r"(?:(?P<yes>yes|true|✓)|no|false|✗)\s*(?:[^\w\s].*)?", re.IGNORECASE)
 _RATING = re.compile(r"([1-5](?:\.\d)?) ?(?:/ ?5|of 5|out of 5)?")
 _UNIT = re.compile(r"[^(,;]*")
@@ -32,7 +34,9 @@ def checked(given: GivenTable, options: Sequence[str], evidence: Evidence, asked
     """A criterion that is unknown for every option is kept only if it has a weight, or people `asked` about it."""
     criteria = _criteria(given.criteria, evidence)
     titles = [criterion.name for criterion in criteria]
-    written = {(match(cell.option, options), match(cell.criterion, titles)): cell for cell in reversed(given.cells)}
+    # Of two cells for one place, the one with the exact names wins, and then the first.
+    listed = sorted(given.cells, key=lambda cell: cell.option not in options or cell.criterion not in titles)
+    written = {(match(cell.option, options), match(cell.criterion, titles)): cell for cell in reversed(listed)}
     about = {option: evidence.about(option, options) for option in options}
     kept: list[Criterion] = []
     cells: list[Cell] = []
@@ -62,7 +66,7 @@ def _criteria(given: Iterable[GivenCriterion], evidence: Evidence) -> list[Crite
         if (weight := weights.get(one)) and 0 < weight.printed[0] < LARGEST_RESULT:
             fields["weight"] = float(weight.printed[0] * (100 if are_shares else 1))
             fields["is_weight_assumed"] = not evidence.places_of(weight)
-        criteria.append(Criterion(name=one.name, **fields))
+        criteria.append(Criterion(name=one.name, unchecked=evidence.unchecked(f"{one.name}\n{one.unit}"), **fields))
     return criteria
 
 
@@ -72,9 +76,10 @@ def _cell(given: GivenCell, option: str, criterion: Criterion, evidence: Evidenc
     value = given.value
     if FIGURE.fullmatch(formula):
         value, formula = value or formula, ""
-    point = evidence.check("" if formula else value, given.quote, given.source or option)
+    text = "" if formula else value
+    found = evidence.check(text, given.quote, given.source or option)
+    point = Point(**{**dict(found), "text": text})  # A cell is plain text, so it keeps its quotation marks.
     fields: dict[str, Any] = {}
-    point = Point(**{**dict(point), "text": "" if formula else value})  # A cell is plain text, with no italics put in.
     if formula:
         fields = {"formula": formula, **_worked_out(formula, given.rate, point, evidence)}
     elif criterion.kind == "must" and (truth := _TRUTH.fullmatch(value)):
@@ -99,7 +104,7 @@ def _worked_out(formula: str, rate: str, point: Point, evidence: Evidence) -> di
     if len(currencies) > 1:
         return {"problem": FormulaProblem.MIXED_CURRENCIES}
     assumed = tuple(figure.text for figure in places if not places[figure])
-    return {"number": float(result.value), "currency": "".join(currencies), "assumed": assumed}
+    return {"number": float(round(result.value, _PLACES)), "currency": "".join(currencies), "assumed": assumed}
 
 
 def _currencies(figure: Figure, places: Sequence[Figure], point: Point) -> list[str]:
@@ -122,7 +127,7 @@ def _as_a_figure(point: Point, evidence: Evidence) -> dict[str, Any]:
         return {"unchecked": (figure.text,)}
     number = figure.printed[0] if figure.is_percent else figure.values[0]
     return {
-        "number": float(-number if before.endswith(("-", "−")) else number),
+        "number": float(round(-number if before.endswith(("-", "−")) else number, _PLACES)),
         "currency": "".join(currencies),
         "unit": "%" if figure.is_percent else " ".join(_UNIT.findall(after)[0].casefold().split()).removesuffix("s"),
     }

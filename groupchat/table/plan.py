@@ -40,8 +40,9 @@ def before_the_talk(state: State, run: Run) -> Steps:
         return ()
     if run.setup.kind != "follow_up":
         return _make(state, run, is_for_people=True) if _is_wanted(run) else ()
-    brings_facts = run.setup.changes_figures or state.material.new or any(map(str.isdigit, run.opened.text))
-    return _make(state, run, is_for_people=True) if brings_facts and state.table else ()
+    if (changes_figures := run.setup.changes_figures) is None:
+        changes_figures = any(map(str.isdigit, run.opened.text))
+    return _make(state, run, is_for_people=True) if state.table and (changes_figures or state.material.new) else ()
 
 
 def before_the_vote(state: State, run: Run, calls_after: int) -> Steps:

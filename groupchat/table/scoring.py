@@ -76,7 +76,7 @@ def scored(table: Table) -> Table:
 def _level_with_the_best(row: _Row) -> Flip | None:
     leader, rival, *_ = sorted(row.numbers, key=row.numbers.__getitem__, reverse=not row.lower_wins)
     best, second = row.numbers[leader], row.numbers[rival]
-    if best == second or not second:
+    if best == second or abs(best - second) > _LARGEST_RISE * abs(second):
         return None
     change = (best - second) / abs(second)
     return Flip(leader=leader, rival=rival, option=rival, criterion=row.criterion.name, number=best, change=change)

@@ -63,7 +63,7 @@ def turn(run: Run, agent: Agent, *, again: bool) -> str:
         task = "Your turn."
     if not run.setup.is_follow_up and all(move.speaker != agent.name for move in run.talk.moves):
         task = f"{agent.opening_instructions}\n{task}".lstrip()
-    if run.tables.posted:
+    if run.tables.posted and not run.setup.is_follow_up:
         task += _FROM_THE_TABLE
     if run.talk.openers and run.audience.unheard:
         task += " Take in what the people last said."

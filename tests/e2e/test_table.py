@@ -9,7 +9,7 @@ import pytest
 from bot.playground.fake_slack.workspace import GENERAL, MAYA, YOU
 from bot.threads import export
 from tests.support import helpdesk
-from tests.support.verdicts import OFFSITE, script_verdicts, tally_shows, with_a_verdict
+from tests.support.verdicts import OFFSITE, record, script_verdicts, tally_shows, with_a_verdict
 from tests.support.world import body
 
 HELPDESK = {**OFFSITE, "table": True}
@@ -34,6 +34,13 @@ async def test_the_chair_posts_the_table_before_the_talk_and_an_update_says_what
     await talk.click("Update the verdict")
     await talk.ends(run=2)
     assert "Alder · A year: 73,340 → 77,900" in talk.turns[-1][1]
+
+
+async def test_with_one_option_left_the_team_can_still_vote_and_record_another(world):
+    talk = await compared(world, helpdesk.table(cedar_eea={"value": "no", "quote": "within the EEA"}))
+    await talk.click("Vote A: Alder", user=MAYA)
+    await tally_shows(talk, "A. Alder — *1* (Maya)")
+    assert await record(talk, own="Birch") == {} and "Birch" in body(talk.posts[-1])
 
 
 async def test_a_quote_leaves_the_table_when_its_message_is_deleted(world):

@@ -113,6 +113,12 @@ def test_an_input_is_found_however_the_material_prints_it(wanted, text, is_found
     assert any(Searchable("", [Section(text)]).figures(figure, as_input=True)) is is_found
 
 
+def test_a_figure_at_the_end_of_a_long_log_is_found():
+    log = "".join(f"13:20:{number % 60:02} GET /cart 200 {number}ms\n" for number in range(10_000))
+    [figure] = figures_in("20%")
+    assert any(Searchable("", [Section(f"{log}disk at 20%", form="code")]).figures(figure))
+
+
 def test_a_csv_row_has_a_number_in_each_cell():
     [figure] = figures_in("175")
     assert any(Searchable("", [Section("a,b\n140,175", form="table")]).figures(figure))

@@ -76,6 +76,7 @@ async def test_a_wide_lead_with_nothing_open_is_clear(compare):
         ({"value": "unknown"}, "?", "**Missing:** A year (Cedar)"),
         ({"formula": "open('x').read()"}, "?", "is not plain arithmetic"),
         ({"formula": "45/(140-140)"}, "?", "divides by zero"),
+        ({"formula": "1/45^45"}, "0", ""),
         ({"formula": "9^9^9"}, "?", "too large"),
         ({"formula": "140*$45*12"}, "?", "mixes currencies"),
         ({"value": "a | b\n**c**"}, r"a \| b \*\*c\*\*", ""),
@@ -84,6 +85,13 @@ async def test_a_wide_lead_with_nothing_open_is_clear(compare):
 async def test_a_figure_is_shown_as_what_it_is(compare, cell, shown, remark):
     first = (await compare(helpdesk.table(cedar_cost=cell)).go()).card.partition("\n---\n")[0]
     assert f"| Cedar | {shown} | ✓ |" in first and remark in first
+
+
+async def test_a_figure_in_a_criterions_name_is_checked_and_a_judgement_is_called_one(compare):
+    name = "Fit at 999 agents"
+    table = {"criteria": [{"name": name}], "cells": [{"option": "Alder", "criterion": name, "value": "4"}]}
+    card = (await compare(table).go()).card
+    assert f"| {name} (999: not checked) |" in card and f"{name}: 4/5 _(the panel's own judgement)_" in card
 
 
 async def test_totals_in_two_currencies_are_not_compared_until_people_give_a_rate(compare, offers):
@@ -217,6 +225,16 @@ async def test_the_chair_answers_a_follow_up_that_names_nobody_and_a_ruled_out_a
         assert (await panel.play(None)).order == order
     [asked] = (task(call) for call in model.calls if "take no side" in task(call))
     assert "strongest honest case" not in asked and len(calls_for(model, "table")) == 1
+
+
+@pytest.mark.parametrize(("line", "changes"), [("What if we double?", True), ("Show me the 3 totals", False)])
+async def test_the_small_call_says_whether_a_follow_up_changes_the_figures(model, offers, line, changes):
+    script_verdicts(model, "Alder", options=helpdesk.OPTIONS, table=helpdesk.table())
+    model.understand = lambda call: {"who": "Chair", "changes_figures": changes}
+    panel = await seated(model, "compare", steering=True).play(helpdesk.QUESTION, documents=offers)
+    panel.send(line)
+    await panel.play(None)
+    assert len(calls_for(model, "table")) == 1 + changes and len(panel.seen(Tabulated)) == 1  # No cell came out new.
 
 
 async def test_the_chair_answers_even_if_a_small_call_names_an_advocate(model, offers):
