@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from groupchat.figures.reading import FIGURE, SPACES, Figure, figure_at
+
+if TYPE_CHECKING:
+    from unicode_rbnf import RbnfEngine
 
 _MOST_PLACES, _MOST_READ = 50_000, 300
 """The most places in a text at which a figure's digits are looked at, and the most of those that are read."""
@@ -81,8 +85,13 @@ def _numbers_an_item(found: re.Match[str]) -> bool:
 @lru_cache(maxsize=256)
 def _in_words(number: int, language: str) -> re.Pattern[str]:
     """Matches the number spelt out, in English or in that language."""
-    from unicode_rbnf import RbnfEngine
-
-    results = (RbnfEngine.for_language(code).format_number(number) for code in {"en", language or "en"})
+    results = (_speller(code).format_number(number) for code in {"en", language or "en"})
     spellings = (re.escape(text) for result in results for text in result.text_by_ruleset.values())
     return re.compile(rf"(?<![\w-])(?:{'|'.join(spellings)})\b", re.IGNORECASE)
+
+
+@cache
+def _speller(language: str) -> "RbnfEngine":
+    from unicode_rbnf import RbnfEngine
+
+    return RbnfEngine.for_language(language)

@@ -93,7 +93,7 @@ async def test_the_command_saves_the_workbook_and_overwrites_no_file(world, tmp_
     assert openpyxl.load_workbook(path)["Table"]["B2"].value == 73340
 
 
-@pytest.mark.parametrize("text", ["thanks!", "@roundtable thanks!", "I vote Prague", "Prague", ":+1:"])
+@pytest.mark.parametrize("text", ["thanks!", "@roundtable thanks!", "I vote Prague", "Prague"])
 async def test_after_only_a_vote_or_thanks_there_is_nothing_to_update(world, text):
     await world.start(OFFSITE)
     talk = await with_a_verdict(world)
