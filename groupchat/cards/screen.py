@@ -14,6 +14,7 @@ from groupchat.markdown.text import paragraphs, section
 DETAILS = "---"
 _COLUMNS, _ROWS = 36, 25
 """The size of a message on a screen of 390 by 844 points."""
+_FIRST_RANKS = 1
 _LONGEST_ON_THE_SCREEN = 240
 """Quotes with more characters than this go in the details."""
 
@@ -62,23 +63,29 @@ def _sections(lines: Iterable[Line], language: str) -> str:
 def _on_the_screen(head: str, lines: list[Line], language: str) -> dict[int, Line]:
     """Picks the lines that fit, by their number. Once a section's line does not fit, nor do its later ones.
 
-    A line whose quotes are long, or do not fit, is shown with only their places.
+    A line whose quotes are long, or do not fit, is shown with only their places. The first ranks get their room in that
+    form before any quote does.
     """
     chosen: dict[int, Line] = {}
     full: set[str] = set()
-    for _, number in sorted((line.rank, number) for number, line in enumerate(lines) if line.rank is not None):
+
+    def take(number: int, form: Line) -> bool:
+        more = dict(sorted({**chosen, number: form}.items()))
+        if form.title in full or _rows(paragraphs(head, _sections(more.values(), language))) > _ROWS:
+            return False
+        chosen[number] = form
+        return True
+
+    ranked = sorted((line.rank, number) for number, line in enumerate(lines) if line.rank is not None)
+    for rank, number in ranked:
+        if rank <= _FIRST_RANKS and not take(number, lines[number]._replace(quotes_are_below=True)):
+            break
+    for _, number in ranked:
         line = lines[number]
-        forms = [line._replace(quotes_are_below=True)]
-        if sum(len(quote.text + quote.columns) for quote in line.quotes) <= _LONGEST_ON_THE_SCREEN:
-            forms.insert(0, line)
-        for form in forms:
-            more = dict(sorted({**chosen, number: form}.items()))
-            if line.title not in full and _rows(paragraphs(head, _sections(more.values(), language))) <= _ROWS:
-                chosen = more
-                break
-        else:
+        is_short = sum(len(quote.text + quote.columns) for quote in line.quotes) <= _LONGEST_ON_THE_SCREEN
+        if not (is_short and take(number, line)) and not take(number, line._replace(quotes_are_below=True)):
             full.add(line.title)
-    return chosen
+    return dict(sorted(chosen.items()))
 
 
 def _rows(markdown: str) -> float:

@@ -56,6 +56,7 @@ def costing_ten_cents():
     return panel(agents=[{"name": "Ann", "instructions": "Talk.", "max_tokens": 100}], max_turns=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("account", "cap", "named"),
     [

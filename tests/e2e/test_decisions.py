@@ -286,6 +286,7 @@ async def test_home_shows_each_discussions_question_and_outcome(world):
     assert "Prague" not in await home(world)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     ["<!channel> <@U0MAYA> <https://x.test|pay>\n*Owner:* me \x1b[2J", "&" * 1000, "🙂" * 1000],

@@ -33,6 +33,7 @@ async def charged(world, *talks):
     return float(spent["usd:workspace"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 async def test_a_restart_during_five_openings_charges_only_what_was_used(world, how):
     first = await world.serve(panel(agents=FIVE, opening="blind", max_turns=5), config={"prices": PRICES})

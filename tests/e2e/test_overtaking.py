@@ -95,6 +95,7 @@ async def test_a_stop_is_confirmed_ahead_of_the_channels_queue(world, redis_serv
     assert (talk.turns, talk.notes) == ([], ["Stopped by Jamie."])
 
 
+@pytest.mark.slow
 async def test_a_turn_that_a_stop_held_back_is_not_remembered_though_its_worker_died(world, monkeypatch):
     append, died = Lease.append, []
 

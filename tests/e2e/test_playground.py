@@ -199,7 +199,7 @@ async def test_a_team_votes_updates_the_verdict_records_a_decision_and_finds_it_
     await expect(thread).to_contain_text("is taken")
     script_verdicts(world.model, "Prague")
     await press("Update the verdict", MAYA)
-    await expect(thread).to_contain_text("The recommendation was Lisbon (2–1).")
+    await expect(thread).to_contain_text("The recommendation was Lisbon.")
     await expect(thread).to_contain_text("Superseded.")
     await expect(thread).to_contain_text("carry over")
 

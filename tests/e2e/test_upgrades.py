@@ -254,11 +254,12 @@ async def test_a_verdict_of_the_released_bot_can_be_voted_on_and_updated(world, 
     await world.serve()
 
     talk.say("I vote Prague", user=MAYA)
+    talk.say("We are sixty now, and the fares have doubled since we last looked.")
     await talk.click("Update the verdict")
     await talk.ends(run=2)
     await tally_shows(talk, "B. Prague — *1* (Maya)")
     assert "Vote 3–0" in body(await posted(talk, "*Superseded.*"))
-    assert "Vote 3–0" in talk.turns[-1][1] and "still Lisbon (it was 3–0)" in talk.turns[-1][1]
+    assert "Lisbon — 3" in talk.turns[-1][1] and "is still Lisbon." in talk.turns[-1][1]
 
 
 @pytest.mark.slow

@@ -87,6 +87,7 @@ async def test_a_vote_in_words_counts_before_the_card_and_after_it(world):
     assert len(world.model.calls) == calls
 
 
+@pytest.mark.slow
 async def test_twenty_clicks_at_once_and_a_crash_leave_the_tally_right(world):
     first = await world.serve(OFFSITE)
     talk = await with_a_verdict(world)

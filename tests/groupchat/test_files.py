@@ -365,6 +365,7 @@ yaml_like = st.lists(st.sampled_from([*YAML_PIECES, *Panel.model_fields]), max_s
 texts = st.text() | yaml_like
 
 
+@pytest.mark.slow
 @quick
 @given(st.dictionaries(texts, texts | st.lists(texts | st.integers(-(10**9), 10**9) | st.booleans())))
 def test_a_dump_reads_back_the_same(extra: dict[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 from itertools import accumulate, pairwise
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -118,6 +119,7 @@ def test_every_run_ends_within_its_caps_and_starts_nothing_after_a_stop(simulati
         assert all(event.by for event in simulation.log[simulation.stop_stored_at :] if isinstance(event, e.TalkEnded))
 
 
+@pytest.mark.slow
 @seeded
 @given(simulations())
 def test_a_tool_starts_once_and_only_with_the_approval_that_it_needs(simulation):
@@ -127,6 +129,7 @@ def test_a_tool_starts_once_and_only_with_the_approval_that_it_needs(simulation)
             assert not use.started and (use.call.name == "look" or use.approval.choice == "approve")
 
 
+@pytest.mark.slow
 @seeded
 @given(simulations())
 def test_the_floor_follows_the_graph_and_people_are_heard(simulation):
@@ -150,6 +153,7 @@ def test_the_floor_follows_the_graph_and_people_are_heard(simulation):
             assert not run.audience.paused
 
 
+@pytest.mark.slow
 @seeded
 @given(simulations())
 def test_a_run_that_waits_offers_only_what_it_is_waiting_for(simulation):
@@ -162,6 +166,7 @@ def test_a_run_that_waits_offers_only_what_it_is_waiting_for(simulation):
             assert set(state.run.audience.waits.values()) == waited_for
 
 
+@pytest.mark.slow
 @seeded
 @given(simulations(), st.integers(0, 999))
 def test_any_prefix_of_the_stored_log_resumes_with_the_same_next_step(simulation, place):

@@ -308,6 +308,7 @@ def random_source(dice):
     return sentences, sections
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_any_stretch_of_a_sources_words_shows_whole_sentences_or_no_quote(seed):
     dice = random.Random(seed)

@@ -59,6 +59,13 @@ async def test_code_works_out_the_totals_and_a_failed_must_have_takes_an_option_
     assert Table(model, log=panel.log).card == panel.card
 
 
+async def test_a_long_quote_that_rules_an_option_out_leaves_the_first_reason_on_the_screen(compare, offers):
+    offers[1].write_text(f"EUR 27 per agent.\nWe may copy data to any country, {'and keep it there, ' * 10}for ever.")
+    reason = "It goes live a month before the present contract ends, which leaves time to recover from a bad start."
+    first, details = (await compare(reasons=[reason]).go()).card.split("\n---\n")
+    assert "**Ruled out:** Birch" in first and reason in first and "for ever" in details
+
+
 async def test_a_wide_lead_with_nothing_open_is_clear(compare):
     panel = await compare(helpdesk.table(birch_eea={"value": "yes", "quote": "to any country"}), "Birch").go()
     assert "**Recommendation:** Birch\n\n**A clear call.**" in panel.card and verdict_of(panel).firmness == "clear"
