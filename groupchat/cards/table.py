@@ -25,6 +25,8 @@ class Criterion(Value):
 class Cell(Point):
     """What is known of one option on one criterion."""
 
+    text: ModelsWords
+    """Its value, as plain text. It is empty if the cell has a formula, or is unknown."""
     option: ModelsWords
     criterion: ModelsWords
     number: float | None = None
