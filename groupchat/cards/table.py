@@ -74,9 +74,15 @@ class Table(Value):
     flip: Flip | None = None
 
     @property
+    def ruled_out(self) -> tuple[str, ...]:
+        """The options that fail a must-have, by a quote that was found."""
+        failed = {cell.option for cell in self.cells if cell.rules_out}
+        return tuple(option for option in self.options if option in failed)
+
+    @property
     def remaining(self) -> tuple[str, ...]:
         """The options that no must-have rules out."""
-        ruled_out = {cell.option for cell in self.cells if cell.rules_out}
+        ruled_out = self.ruled_out
         return tuple(option for option in self.options if option not in ruled_out)
 
     def cell(self, option: str, criterion: str) -> Cell:

@@ -169,7 +169,7 @@ def as_a_post(table: Table, earlier: Table | None, language: str) -> str:
 
 def for_a_prompt(table: Table) -> str:
     """Leaves out the quotes, since a prompt has their sources."""
-    ruled_out = ", ".join(option for option in table.options if option not in table.remaining)
+    ruled_out = ", ".join(table.ruled_out)
     workings = "\n".join(working(cell, "") for cell in table.cells if cell.formula)
     parts = (grid(table, ""), ruled_out and f"Ruled out by a must-have: {ruled_out}", workings)
     return paragraphs(*parts, *remarks(table, ""), flip(table, ""))

@@ -1,8 +1,8 @@
 """The one view of a discussion that models get.
 
 A prompt is a system message that the whole panel shares, the sources, any table, the transcript, and then the speaker's
-task. Each prompt therefore starts with most of the one before it, whoever speaks, and
-providers serve that from cache.
+task. Each prompt therefore starts with most of the one before it, whoever speaks, and providers serve that from
+cache.
 """
 
 from bisect import bisect_left

@@ -91,7 +91,5 @@ def _worked_out(state: State, run: Run, given: calls.GivenTable, known: tuple[st
 
 
 def _advocates_ruled_out(run: Run, table: Table | None) -> tuple[str, ...]:
-    if table is None:
-        return ()
-    out = set(table.options) - set(table.remaining)
+    out = table.ruled_out if table else ()
     return tuple(seat for seat, option in zip(run.setup.advocates, run.setup.compared, strict=False) if option in out)

@@ -170,7 +170,7 @@ def _count_votes(run: Run, table: Table | None) -> e.Verdict | Steps | None:
         listed = on_the_ballot(run, listed, answer_to(run, key) or "")
     if len(listed) < 2:
         return None
-    ruled_out = set(table.options) - set(table.remaining) if table else ()
+    ruled_out = table.ruled_out if table else ()
     if not (options := tuple(option for option in listed if option not in ruled_out)):
         return e.Verdict(options=listed, ballots=(), voters=run.panel.voters, table=table)
 
