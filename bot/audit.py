@@ -38,4 +38,5 @@ def of_events(events: Sequence[e.Event], run: RunSnapshot | None, team: str, thr
                 in_thread("stop", user, team, thread, run=number)
             case e.Answered() if run:
                 for call in (wait.call for wait in run.waits if wait.id == event.wait and wait.call):
-                    in_thread("approval", user, team, thread, run=number, tool=call.name, answer=_ANSWERS[event.choice])
+                    answer = "withdrawn" if event.by_replying else _ANSWERS[event.choice]
+                    in_thread("approval", user, team, thread, run=number, tool=call.name, answer=answer)

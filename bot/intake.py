@@ -8,7 +8,7 @@ from cachetools import TTLCache
 
 from bot.services import Services
 from bot.slack import manifest, replies, words
-from bot.slack.api import Json
+from bot.slack.api import Json, is_direct
 from bot.slack.messages import DecisionButton, parse_button
 from bot.slack.people import team_of
 from bot.slack.poster import kind_of
@@ -107,6 +107,8 @@ class Intake:
         order = command_in(acts.Typed(typed(incoming), addressed=True))
         if order is None or not order.command.steers:
             return False
+        if order.in_other_words and is_direct(thread.channel):
+            return False  # It may be an answer or a line in a role play, which only the run can tell.
         if is_a_stop(order):
             running = await self.to_all(thread.channel, act("stop", incoming.id, incoming.user))
             answer = words.stopping(running)

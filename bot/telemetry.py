@@ -61,6 +61,8 @@ class Recorder:
         TOKENS.labels(started.model, "input").inc(ended.input_tokens)
         TOKENS.labels(started.model, "output").inc(ended.output_tokens)
         DOLLARS.labels(started.model).inc(ended.usd or 0)
+        if e.CALL_KINDS[started.purpose].sees == "message":
+            return  # Reading a question or a reply is no part of any turn.
         payer = started.speaker if started.purpose == "turn" else None
         self._spent[payer] = self._spent.get(payer, Spent()).plus(ended.input_tokens + ended.output_tokens, ended.usd)
 

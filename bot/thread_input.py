@@ -46,6 +46,7 @@ class ThreadInput:
             admin=incoming.user in services.config.admins,
             objection=partial(rules.objection, services),
             listens=services.config.steering,
+            opens_on_request=True,
             counts_votes=True,
         )
         return self.state.interpret(actor, act)

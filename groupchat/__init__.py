@@ -10,6 +10,7 @@ from groupchat.discussion import Discussion
 from groupchat.engine.calls import View
 from groupchat.events import (
     Ballot,
+    Button,
     Check,
     Closing,
     Ended,
@@ -41,6 +42,7 @@ __all__ = [
     "Agent",
     "Ballot",
     "Budget",
+    "Button",
     "Cell",
     "Check",
     "Closing",

@@ -1,14 +1,14 @@
 """What a host gives the interpreter, and what it can get back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import TypeVar
 
 from groupchat import events as e
 from groupchat.catalog import PanelSet
 from groupchat.panel import Panel
-from groupchat.state import Run, State
+from groupchat.state import Run, State, fold
 
 Input = TypeVar("Input", bound=e.Input)
 
@@ -29,6 +29,8 @@ class Typed:
     has_files: bool = False
     unseen_waits: frozenset[int] = frozenset()
     """Waits that were shown only after it was written, so that it is no answer to them."""
+    beside: e.OtherRun | None = None
+    """It starts a new thread, but may be meant for this run."""
 
     @property
     def names_the_bot(self) -> bool:
@@ -46,6 +48,9 @@ class Asked:
     """The id of the message that it is a question about."""
     open_to_framing: bool = False
     """Its `panel` is only the default."""
+    source: str = ""
+    """The id of the message that has the topic, if the log has that message already."""
+    beside: e.OtherRun | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,8 @@ class Actor:
     """The operator's reason, if any, why a panel that comes from the one of this name may not run."""
     listens: bool = False
     """Whether small calls may read short replies for requests, and follow-ups for who should answer."""
+    opens_on_request: bool = False
+    """Whether the host acts on a `Requested` event. If not, no call reads a reply to a run that has failed."""
     counts_votes: bool = False
     """Whether the host shows people's own votes. If not, "I vote Lisbon" is only talk."""
 
@@ -111,6 +118,13 @@ class InputContext(Actor):
     def signed(self, event: Input) -> Input:
         """`event` as this person's, with the id and the time of their act."""
         return event.model_copy(update={"id": self.id, "sent": self.sent, "by": self.by})
+
+    def after(self, events: Sequence[e.Event]) -> "InputContext":
+        return replace(self, state=fold(events, self.state))
+
+    def tell(self, text: str) -> e.Noted:
+        """Makes a note that only this person sees."""
+        return e.Noted(note=text, only_for=self.by)
 
     def may_act_for(self, owner: e.Person | None) -> bool:
         return owner is None or self.admin or self.by.id == owner.id

@@ -79,7 +79,8 @@ class Discussion:
     """A panel and what it has said so far. Pass an earlier discussion's `log` to take up where it was.
 
     With `steering`, a small call reads each short line that is sent for a request, such as for a pause. With
-    `choose_from`, one picks among these and `panel` for each topic, or has a question of fact answered in short.
+    `framing`, one reads each topic for the roles and the options that it names. With `choose_from`, that call also
+    picks among these and `panel`, or has a question of fact answered in short.
     With `wait_for_answers`, a run waits for the answer when an agent asks people a question. Without it, the run
     goes on unless you reply as you handle the `Waiting`.
     """
@@ -92,12 +93,14 @@ class Discussion:
         toolbox: Toolbox | None = None,
         log: Iterable[str] = (),
         steering: bool = False,
+        framing: bool = False,
         choose_from: Iterable[Panel] = (),
         wait_for_answers: bool = False,
     ) -> None:
         self._panel, self._models, self._toolbox = panel, models, toolbox or Toolbox()
         others = {canonical(other.name): other for other in choose_from}
-        self._panels = PanelSet(others | {canonical(panel.name): panel}, {}, panel, framing=bool(others))
+        panels = others | {canonical(panel.name): panel}
+        self._panels = PanelSet(panels, {}, panel, framing=bool(others), reads_questions=framing or bool(others))
         self._steering, self._wait_for_answers = steering, wait_for_answers
         self._earlier = [record.strip() for record in log]
         self._memory = _Memory()
@@ -219,7 +222,7 @@ class Discussion:
         if not text.strip():
             raise ValueError("The reply is empty.")
         if self._latest.live or self._runner:
-            self._put(steering.reply(self._context(name), text.strip()))
+            self._put(steering.reply(self._context(name), Typed(text.strip())))
         else:
             self._between_runs.append(_Line(text.strip(), name, typed=False))
 
@@ -281,7 +284,7 @@ class Discussion:
         """As in a Slack thread, what was said before it is background."""
         self._catch_up()
         while not (line := self._between_runs.pop(0)).opens:
-            self._put(steering.reply(self._context(line.name), line.text))
+            self._put(steering.reply(self._context(line.name), Typed(line.text)))
         self._start(Typed(line.text, addressed=True), line.name, seed, output)
 
     def _start(self, act: Act, name: str, seed: int | None, output: dict[str, Any] | None) -> None:

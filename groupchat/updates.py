@@ -68,7 +68,8 @@ class Feed:
             if isinstance(event, e.CallStarted) and e.CALL_KINDS[event.purpose].streams:
                 self.updates.put_nowait(Started(speaker=event.speaker))
             elif isinstance(event, e.Framed | e.Cast | e.Seated):
-                if run.phase is not Phase.CASTING and not run.setup.is_follow_up:
+                is_news = event.setup.panel != run.opened.setup.panel or run.opened.setup.awaits_a_panel
+                if is_news and run.phase is not Phase.CASTING and not run.setup.is_follow_up:
                     self.updates.put_nowait(Convened(panel=event.setup.panel, why=run.setup.why))
             elif isinstance(event, Update) and not (isinstance(event, e.Tabulated) and not event.is_news):
                 self.updates.put_nowait(event)

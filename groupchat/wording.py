@@ -12,6 +12,7 @@ from groupchat.tools.results import cut_middle
 
 NOTHING_RUNNING = "No discussion is running here."
 ALREADY_RUNNING = "A panel is already at work in this thread. Reply there to join in."
+CONTINUE, GO_ON_WITHOUT_IT, TRY_AGAIN = "Continue", "Go on without it", "Try again"
 
 ENDINGS = {
     Reason.MAX_TURNS: "all turns taken",
@@ -33,6 +34,7 @@ ENDINGS = {
     Reason.FAILED: "it failed",
     Reason.UNREAD: "its material could not be read",
     Reason.UPDATED: "the vote was taken again",
+    Reason.MISPLACED: "its message was meant for another thread",
 }
 _OUTCOMES = {
     Outcome.OK: "succeeded",

@@ -282,7 +282,7 @@ async def test_the_append_only_file_places_a_stop_among_the_calls(world, tmp_pat
 
     stored = file.read()[f"{talk.channel}:{talk.ts}"]
     before, after = stored.log[: stored.stop.log_length], stored.log[stored.stop.log_length :]
-    assert [event.speaker for event in before if isinstance(event, e.CallStarted)] == ["Ann", "Bob"]
+    assert [event.speaker for event in before if isinstance(event, e.CallStarted)] == ["Chair", "Ann", "Bob"]
     assert [event.reason for event in after if isinstance(event, e.Ended)] == [e.Reason.STOPPED]
     assert float(said) < stored.stop.at < over
     assert stored.arrivals == {talk.ts: 0, said: len(before)}

@@ -90,7 +90,9 @@ def test_an_old_log_leads_to_the_decisions_that_it_holds(path):
             assert any(isinstance(step, Ask) for step in next_steps(state))
         if isinstance(event, e.Waiting | e.Reopened):
             [planned] = next(step for step in next_steps(state) if isinstance(step, Record)).events
-            assert planned == event.model_copy(update={"at": 0})
+            has_a_button_now = {"choices": ("continue",), "labels": ("Continue",)}
+            is_a_pause = isinstance(event, e.Waiting) and event.kind == "pause"
+            assert planned == event.model_copy(update={"at": 0, **(has_a_button_now if is_a_pause else {})})
 
 
 @each_steered_log

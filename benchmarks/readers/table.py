@@ -173,14 +173,14 @@ _FROM_PEOPLE = (
         MESSAGE,
         syntax.SPEECH,
     ),
-    Reader("roles in a topic", _all(speech.may_name_roles, speech.calls_for_a_round), MESSAGE, syntax.SPEECH),
+    Reader("roles in a topic", speech.may_name_roles, MESSAGE, syntax.SPEECH),
     Reader(
         "typed votes",
         lambda text: may_be_votes_for(text, _OPTIONS),
         MESSAGE,
         syntax.SPEECH,
     ),
-    Reader("search terms", _all(search_terms.key_terms, speech.stems), MESSAGE, syntax.SPEECH),
+    Reader("search terms", search_terms.key_terms, MESSAGE, syntax.SPEECH),
     Reader("questions", _all(verdicts.question_in, markers.questions_in), MESSAGE, syntax.SPEECH),
     Reader("links", lambda text: list(links_in(text)), MESSAGE, syntax.SPEECH),
     Reader(

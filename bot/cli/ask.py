@@ -41,7 +41,13 @@ async def ask(
         if caveat:
             print(caveat, file=sys.stderr)
         discussion = Discussion(
-            panel, models, toolbox=toolbox, steering=config.steering, choose_from=candidates, wait_for_answers=True
+            panel,
+            models,
+            toolbox=toolbox,
+            steering=config.steering,
+            framing=config.framing,
+            choose_from=candidates,
+            wait_for_answers=True,
         )
         output = JsonLines(discussion) if as_json else Screen(discussion, fixed_panel, model)
         keyboard = _Keyboard(discussion, output.tell)

@@ -166,7 +166,9 @@ class _PanelTool:
         audit.record("start", user, **where, panel=fixed_panel and fixed_panel.name)
         try:
             async with self.config.open_toolbox(fixed_panel) as toolbox:
-                discussion = Discussion(panel, self.models, toolbox=toolbox, choose_from=candidates)
+                discussion = Discussion(
+                    panel, self.models, toolbox=toolbox, framing=self.config.framing, choose_from=candidates
+                )
                 discussion.close_input()
                 async with aclosing(discussion.stream(topic, documents=documents)) as updates:
                     async for update in updates:

@@ -161,7 +161,8 @@ def load_panel_set(settings: Settings, config: Config) -> PanelSet:
     stock = [panel for panel in builtin_panels() if panel.name not in broken]
     panels = {canonical(panel.name): panel for panel in (*stock, *own)}
     framing = config.framing and "default_panel" not in config.model_fields_set
-    return PanelSet(panels, broken, _required(config.default_panel, panels, broken), framing=framing)
+    default = _required(config.default_panel, panels, broken)
+    return PanelSet(panels, broken, default, framing=framing, reads_questions=config.framing)
 
 
 def choose_panel(panel_set: PanelSet, config: Config, name: str | None) -> tuple[Panel, list[Panel]]:

@@ -160,6 +160,12 @@ def waiting(run_number: int, wait: e.Waiting) -> list[Message]:
     return markdown(wait.prompt, *buttons)
 
 
+def hint(run_number: int, noted: e.Noted) -> Message:
+    """A private note. Slack does not say whether it takes a `markdown` block there."""
+    offer = [button(noted.button.label, CommandButton(run_number, noted.button.command))] if noted.button else []
+    return Message(mrkdwn(noted.note), [section(mrkdwn(noted.note)), *actions(*offer)])
+
+
 def waited(wait: e.Waiting, answer: e.Answered | None) -> Message:
     """The message that had the wait's buttons, without them."""
     message = markdown(wait.prompt)[-1]

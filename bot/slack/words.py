@@ -112,6 +112,8 @@ def usage_over(days: int, total: Amount, spenders: Iterable[tuple[str, Amount]])
 def answered(wait: e.Waiting, answer: e.Answered) -> str:
     if answer.choice is None:
         return "Nobody answered in time."
+    if answer.by_replying:
+        return f"Withdrawn, because {e.author(answer)} replied."
     return f"{e.author(answer)} chose {wait.labels[wait.choices.index(answer.choice)]}."
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from cachetools import TTLCache
@@ -198,6 +199,8 @@ class Driver:
             await self.gate.before(run, events)
         except NotYet:
             self._view.refresh(self.runner.snapshot)
+            with suppress(Overtaken):  # The stop is read next.
+                await self._view.say_if_held_up(self.runner.snapshot, self.gate.seconds_held, self.gate.waiting_for)
             raise
         logged = await self._log(events, unless_unread=unless_unread)
         await self.gate.after(run, events, logged=logged)

@@ -44,13 +44,15 @@ class Gate:
         """What the latest calls were held back for, in words for the status."""
         self._held_since: float | None = None
         self._short_since: float | None = None
+        self._next_try = 0.0
 
     async def before(self, run: RunSnapshot, events: Sequence[e.Event]) -> None:
         """Returns if the events may be logged. Their calls are then reserved."""
         calls = [event for event in events if isinstance(event, e.CallStarted)]
         if not calls and not any(isinstance(event, e.Reading) for event in events):
             return
-        if not self.has_place:
+        # A paused or failed run has given up its place, and a reply to it must not queue to be read.
+        if not self.has_place and not (calls and all(call.purpose == "steering" for call in calls)):
             if queued := await self._services.admission.enter(self._thread, run.opened.by.id if run.opened.by else ""):
                 raise InQueue(queued)
             self.has_place = True
@@ -61,6 +63,12 @@ class Gate:
             with suppress(ModelError):  # The first call says that the model is missing.
                 await self.budget.check(run)
         self.waiting_for = ""
+
+    @property
+    def seconds_held(self) -> float:
+        """How long the latest calls have been held back, with the wait that is still to come."""
+        since = min(filter(None, (self._held_since, self._short_since)), default=None)
+        return self._next_try - since if since and self.waiting_for else 0
 
     async def after(self, run: RunSnapshot, events: Sequence[e.Event], *, logged: bool) -> None:
         self.budget.settle(run, events, logged=logged)
@@ -91,7 +99,7 @@ class Gate:
         self._wait(min(5, waited / 4), words.WAITING_FOR_THE_CAP)
 
     def _wait(self, seconds: float, why: str) -> None:
-        self.waiting_for = why
+        self.waiting_for, self._next_try = why, time.monotonic() + seconds
         raise NotYet(seconds + random.uniform(0.1, 1))
 
 

@@ -20,6 +20,9 @@ from bot.store.threads import Put
 from groupchat import events as e
 from groupchat.host import Overtaken, RunSnapshot, acts
 
+REQUESTED = "requested:"
+"""Comes before a reply's id, in the id of the item that opens a run for it."""
+
 
 class Leaving(Exception):
     """This process is shutting down, and another should take the thread."""
@@ -105,6 +108,15 @@ def is_stale(incoming: Incoming, meaning: acts.Meaning, run: RunSnapshot | None)
         case [e.Commanded() | e.Answered() | e.Extended() | e.TalkEnded() | e.Ended(), *_] | [_, e.Seated(), *_]:
             return predates(incoming, run)
     return False
+
+
+def as_input(request: e.Requested) -> Incoming:
+    """Makes the inbox item that opens the run which a reply asked for. It is stored once, however often it is made."""
+    assert request.by
+    item = Incoming(kind="message", id=f"{REQUESTED}{request.id}", sent=request.sent, user=request.by.id)
+    if request.resumes:
+        return item.model_copy(update={"kind": "click", "text": str(CommandButton(request.run, "continue"))})
+    return item
 
 
 async def catch_up(services: Services, thread: Thread, messages: list[Json], sent: float, *, again: bool) -> None:

@@ -10,8 +10,8 @@ from bot.slack.messages import ChoiceButton, CommandButton, DecisionButton, Poll
 from bot.slack.reading import leading_mention
 from bot.sources import shown as sources
 from bot.thread_input import ThreadInput
-from bot.threads import commands, edits, start, words
-from bot.threads.inbox import is_stale, predates, stops
+from bot.threads import commands, edits, start, top_level, words
+from bot.threads.inbox import REQUESTED, is_stale, predates, stops
 from bot.threads.view import ThreadView
 from bot.workspace.panels import panel_set_for
 from groupchat import clock
@@ -111,8 +111,11 @@ async def _click(given: ThreadInput) -> acts.Act | acts.Meaning | None:
     return None
 
 
-async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | None:
+async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | acts.Meaning | None:
     incoming, state = given.incoming, given.state
+    if incoming.id.startswith(REQUESTED):
+        replies = (entry for entry in state.entries if entry.id == incoming.id.removeprefix(REQUESTED))
+        return next((acts.Asked(reply.text, source=reply.id) for reply in replies), None)
     text = await given.services.people.plain(incoming.text)
     if incoming.workflow:
         return _from_a_workflow(given, text)
@@ -124,7 +127,7 @@ async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | None:
         text = slack_words.SHOWN_AS_TOPIC
     to_a_colleague = leading_mention(incoming.text) is not None and not incoming.mentioned
     before_the_run = state.live is not None and predates(incoming, state.live)
-    return acts.Typed(
+    line = acts.Typed(
         text,
         addressed=incoming.mentioned,
         private=is_direct(given.lease.thread.channel),
@@ -132,6 +135,8 @@ async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | None:
         has_files=bool(incoming.shown),
         unseen_waits=view.waits_posted_after(incoming.sent),
     )
+    is_at_the_top = line.private and incoming.id == given.lease.thread.ts and not line.has_files
+    return await top_level.placed(given, line) if is_at_the_top else line
 
 
 def _from_a_workflow(given: ThreadInput, text: str) -> acts.Act | None:

@@ -15,19 +15,26 @@ from bot.slack.replies import Replies, SessionStatus, session_status
 from bot.store.lease import Lease
 from bot.store.threads import read_log
 from bot.threads import redrawing, words
-from bot.threads.inbox import Inbox
+from bot.threads.inbox import Inbox, as_input
 from bot.threads.redrawing import card_name
 from groupchat import clock, wording
 from groupchat import events as e
 from groupchat.host import Overtaken, Poll, RunSnapshot, Snapshot
 
 _PROMPT_SECONDS = 2
+_WORTH_A_LINE = 5
+"""An outage of fewer seconds is shown only in the status."""
 _READ_PER_SECOND = 60
 """How many characters someone skims in a second."""
 
 
 def _status_name(run: RunSnapshot) -> str:
     return f"status-{run.number}"
+
+
+def _hold_up_name(state: Snapshot) -> str:
+    """Names the line about an outage. There is at most one between two turns, and it is true until the next."""
+    return f"held-{state.live.number}-{state.live.turns}" if state.live else ""
 
 
 def _was_stopped(run: RunSnapshot | None) -> bool:
@@ -59,6 +66,7 @@ class ThreadView:
         self._slack, self._people, self._editor, self._lease = services.slack, services.people, services.editor, lease
         self._poster, self._status = Poster(self._slack, lease, inbox), Status(self._editor, lease.thread)
         self._waits, self._waiting_for = _open_waits(shown), waiting_for
+        self._hold_up = _hold_up_name(shown)
         self._services, self._sessions = services, services.sessions
         self._session: SessionStatus | None = None
         self.replies = Replies(self._slack, lease, self._poster)
@@ -88,12 +96,17 @@ class ThreadView:
         for index, event in enumerate(events, state.length - len(events)):
             if isinstance(event, e.Shared):
                 event = e.Noted(note=redrawing.shared_text(event, state), broadcast=True)
-            if isinstance(event, e.Noted) and not event.speaker:
+            if isinstance(event, e.Noted) and event.only_for and state.run:
+                self.replies.show_only(event.only_for.id, messages.hint(state.run.number, event))
+            elif isinstance(event, e.Noted) and not event.speaker:
                 parts = messages.markdown(event.note)
                 await self._post(str(index), [replace(part, broadcast=event.broadcast) for part in parts])
             elif state.run:
                 await self._show(str(index), event, state.run, state)
         await self._close_waits(events, state)
+        await self._close_hold_up(state)
+        if run := state.live:
+            await self.say_if_held_up(state, run.outage_seconds, run.trouble)
         self.refresh(state)
         self._lease.shown = state.length
 
@@ -101,6 +114,17 @@ class ThreadView:
         if (run := state.live) and (ts := self._lease.posts.get(_status_name(run))):
             self._status.progress(ts, lambda: messages.status(run, waiting_for=self._waiting_for()))
             self._tell_slack(run)
+
+    async def say_if_held_up(self, state: Snapshot, seconds: float, why: str) -> None:
+        """Says at the end of the thread why nothing is happening, since the status may have scrolled away."""
+        if (run := state.live) and not (run.paused or run.waits) and seconds >= _WORTH_A_LINE:
+            stop = messages.button(slack_words.STOP, CommandButton(run.number, "stop"), "danger")
+            await self._poster.post(_hold_up_name(state), messages.markdown(words.HELD_UP.format(why), stop)[0])
+
+    async def _close_hold_up(self, state: Snapshot) -> None:
+        before, self._hold_up = self._hold_up, _hold_up_name(state)
+        if before != self._hold_up and (ts := self._lease.posts.get(before)):
+            await self._editor.edit(self._lease.thread, ts, messages.markdown(words.WAS_HELD_UP)[0])
 
     def _tell_slack(self, run: RunSnapshot) -> None:
         if (status := session_status(run)) != self._session:
@@ -114,7 +138,12 @@ class ThreadView:
         match event:
             case e.Opened():
                 self.withheld, self.cut_off = False, ""
-                await self._poster.post(_status_name(run), messages.status(run))
+                if not event.setup.beside:
+                    await self._poster.post(_status_name(run), messages.status(run))
+            case e.Framed() if run.opened.setup.beside:
+                await self._poster.post(_status_name(run), messages.status(run))  # It is a new question after all.
+            case e.Requested():
+                await self._services.deliver(self._lease.thread, as_input(event))
             case e.Cast():
                 await self.settle(run)
             case e.Said(kind="reply") | e.Commanded() | e.Extended() | e.Answered() | e.TalkEnded():
@@ -139,7 +168,7 @@ class ThreadView:
                 await self._release(card_name(run), event.speaker, parts, run)
                 if event.verdict and poll and poll.superseded:
                     await self._supersede(int(name), poll, run, state)
-            case e.Waiting() if event.is_question and (event.outlasts_run or not run.ended):
+            case e.Waiting() if event.outlasts_run or not run.ended:
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event
             case e.Ended():
@@ -176,7 +205,8 @@ class ThreadView:
             by = (await self._people.person(ended.by.id)).name if ended.by else None
             await self._post(name, messages.markdown(words.stopped(by, ended.detail)))
         elif ended.reason is e.Reason.FAILED:
-            await self._post(name, messages.markdown(words.failed(ended.detail)))
+            again = messages.button(wording.TRY_AGAIN, CommandButton(run.number, "continue"), "primary")
+            await self._post(name, messages.markdown(words.failed(ended.detail), again))
         elif ended.detail and ended.reason is not e.Reason.ABANDONED and (run.panel.drafts or not run.closing):
             await self._post(name, messages.markdown(words.fell_short(ended, midway=bool(run.turns))))
         await self.settle(run)

@@ -14,6 +14,8 @@ LOST = (
 )
 WAITING_FOR_THE_MODEL = "The model's provider is not taking calls. Trying again shortly…"
 WAITING_FOR_THE_CAP = "Waiting for other calls to finish, to stay under the daily cap…"
+HELD_UP = "The panel is held up. {} It goes on by itself as soon as it can, or says that it has given up."
+WAS_HELD_UP = "The panel was held up here for a while."
 CAP_IS_RESERVED = "What is left of the daily cap is set aside for other calls that have not finished. Try again later."
 NO_VERDICT = "This thread has no verdict to share."
 ALREADY_SHARED = "That verdict has already been shared."

@@ -38,6 +38,8 @@ class PanelSet:
     """The name of the panel that is meant to be the default, if it cannot run. No other takes its place."""
     framing: bool = False
     """Nobody has chosen a default, so a small call picks the panel for each question."""
+    reads_questions: bool = False
+    """That call reads a question for its roles and options even if its panel was chosen."""
 
     @property
     def default_name(self) -> str | None:

@@ -18,6 +18,7 @@ from groupchat.state.steps import Steps, UseTool, Wait, fail, record
 from groupchat.steering import plan as steering
 from groupchat.table.plan import before_the_talk
 from groupchat.talk import termination
+from groupchat.talk import words as talk_words
 from groupchat.talk.plan import opening, talk
 from groupchat.talk.waits import wait_for
 from groupchat.verdict import output
@@ -26,11 +27,11 @@ from groupchat.verdict.plan import close
 
 
 def next_steps(state: State) -> Steps:
-    """Several steps run in parallel. There are none if no run is live and the discussion waits for nothing."""
+    """Several steps run in parallel. There are none if no run is live and there is nothing to read or wait for."""
     waits = tuple(map(Wait, state.waits))
-    if (run := state.live) is None:
+    if (run := state.run) is None:
         return waits
-    return (*steering.beside(state, run, _main_steps(state, run)), *waits)
+    return (*steering.beside(state, run, () if run.ended else _main_steps(state, run)), *waits)
 
 
 def _main_steps(state: State, run: Run) -> Steps:
@@ -48,7 +49,12 @@ def _main_steps(state: State, run: Run) -> Steps:
 def _paused(state: State, run: Run) -> Steps:
     """Cutting off a tool would leave its outcome unknown, so a pause lets it finish."""
     running = tuple(UseTool(use, "run") for use in run.work.tool_uses if use.running)
-    return running or wait_for(state, run, "pause") or record(e.Ended(reason=Reason.TIMED_OUT))
+    prompt = talk_words.on_hold(run.audience.held_by) if run.audience.held_by else ""
+    return (
+        running
+        or wait_for(state, run, "pause", ("continue",), prompt=prompt)
+        or record(e.Ended(reason=Reason.TIMED_OUT))
+    )
 
 
 def _refusal(run: Run, *, for_reasoning: bool = False) -> str:
@@ -62,7 +68,7 @@ def _refusal(run: Run, *, for_reasoning: bool = False) -> str:
 
 
 def _casting(state: State, run: Run) -> Steps:
-    return framing.frame(state, run) or casting.cast(state, run)
+    return steering.unless_misplaced(run) or framing.frame(state, run) or casting.cast(state, run)
 
 
 def _opening(state: State, run: Run) -> Steps:
@@ -70,14 +76,15 @@ def _opening(state: State, run: Run) -> Steps:
 
 
 def _talk(state: State, run: Run) -> Steps:
-    return before_the_talk(state, run) or talk(state, run)
+    return framing.seat_whoever_is_asked(state, run) or before_the_talk(state, run) or talk(state, run)
 
 
 def _closing(state: State, run: Run) -> Steps:
     talk_ended = run.ending.talk_ended
     assert talk_ended
-    if run.audience.unheard and not run.ending.reopened:
-        return record(e.Reopened(turns=len(run.panel.agents) if has_stages(run.panel) else 1))
+    asked = () if has_stages(run.panel) or run.panel.edges else run.audience.asked
+    if (run.audience.unheard or asked) and not run.ending.reopened:
+        return record(e.Reopened(turns=len(run.panel.agents) if has_stages(run.panel) else max(1, len(asked))))
     if not run.ending.closing and (steps := close(state, run, talk_ended.reason)):
         return steps
     if steps := output.fill_in(run):

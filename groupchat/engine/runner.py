@@ -173,7 +173,7 @@ class Runner:
 
     async def _start(self, steps: Steps) -> float | None:
         """Starts what is not yet in flight. Returns the time until which there is nothing more to do."""
-        run = self._state.live
+        run = self._state.run
         assert run
         until = clock.now() + 60
         if record := next((step for step in steps if isinstance(step, Record)), None):
@@ -251,7 +251,7 @@ class Runner:
         excerpt = asks[0].excerpt
         if excerpt or asks[0].kind.is_side_call:
             asks = asks[:1]
-        async with self._failing_if_missing():
+        async with self._failing_if_missing(asks[0]):
             try:
                 if excerpt or asks[0].small:
                     calls = [reserving.admit_apart(self._state, run, asks[0], self._models.describe)]
@@ -282,12 +282,15 @@ class Runner:
                 calls = reserving.shortened(calls, left)
 
     @asynccontextmanager
-    async def _failing_if_missing(self) -> AsyncIterator[None]:
-        """Ends the run if the panel names a model or a tool that is not there."""
+    async def _failing_if_missing(self, ask: Ask | None = None) -> AsyncIterator[None]:
+        """Ends the run if the panel names a model or a tool that is not there. A side call is only refused."""
         try:
             yield
         except (ModelError, LookupError) as error:
-            await self._commit([e.Ended(reason=e.Reason.FAILED, detail=str(error))])
+            if ask and ask.kind.is_side_call:
+                await self._commit([e.Refused(keys=(ask.key,), purpose=ask.purpose, message=str(error))])
+            else:
+                await self._commit([e.Ended(reason=e.Reason.FAILED, detail=str(error))])
 
     def _launch(
         self, step: _SlowStep, work: Coroutine[Any, Any, e.Event], dropped: Callable[[], e.Event] | None = None

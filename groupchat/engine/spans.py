@@ -72,7 +72,9 @@ class Spans:
         if self._with_words:
             attributes["gen_ai.system_instructions"] = json.dumps([{"type": "text", "content": request.system}])
             attributes["gen_ai.input.messages"] = _messages("user", *request.transcript, request.task)
-        parent = self._turn(run, call.ask.voice.name, at) if call.ask.purpose == "turn" else self._root(run)
+        parent = None if run.ended else self._root(run)
+        if call.ask.purpose == "turn":
+            parent = self._turn(run, call.ask.voice.name, at)
         self._calls[call.started.call] = self._start("chat", model.model, parent, at, attributes, SpanKind.CLIENT)
 
     def close(self, at: float) -> None:

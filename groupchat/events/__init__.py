@@ -42,10 +42,22 @@ from groupchat.events.course import (
     TalkEnded,
     Turn,
     Waiting,
-    WaitKind,
 )
-from groupchat.events.inputs import Answered, Commanded, Edited, Extended, Noted, Opened, Said, Seated, Shared, Voted
-from groupchat.events.setup import Offer, Seat, Setup
+from groupchat.events.inputs import (
+    Answered,
+    Button,
+    Commanded,
+    Edited,
+    Extended,
+    Noted,
+    Opened,
+    Requested,
+    Said,
+    Seated,
+    Shared,
+    Voted,
+)
+from groupchat.events.setup import Awaited, Offer, OtherRun, Seat, Setup, WaitKind
 from groupchat.events.sources import Allotted, Extent, Extracted, Reading, Shown, SourceRead, Sources
 from groupchat.values import Value
 
@@ -54,6 +66,7 @@ Event = (
     | Said
     | Edited
     | Commanded
+    | Requested
     | Extended
     | Seated
     | Answered

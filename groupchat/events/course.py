@@ -10,7 +10,7 @@ from groupchat.cards.citations import stated
 from groupchat.cards.table import Table
 from groupchat.cards.table_text import as_a_post
 from groupchat.events.base import Input, Logged, Person
-from groupchat.events.setup import Setup
+from groupchat.events.setup import Setup, WaitKind
 from groupchat.languages import card_words
 from groupchat.markdown.text import paragraphs
 from groupchat.models import ToolCall
@@ -39,6 +39,7 @@ class Reason(StrEnum):
     FAILED = "failed"
     UNREAD = "unread"
     UPDATED = "updated"
+    MISPLACED = "misplaced"
 
 
 class Framed(Logged):
@@ -67,6 +68,12 @@ class SideCallDone(Logged):
 
     type: Literal["side_call_done"] = "side_call_done"
     key: Plain
+    answers: bool = True
+    """The reply that it read answers the questions that were open. After a failure, it is for the panel to hear."""
+    to: SeatName | None = None
+    """The agent whom that reply turned out to be put to."""
+    redo: bool = False
+    """The turn under way is thrown away, so that `to` speaks at once."""
 
 
 class Tabulated(Logged):
@@ -137,9 +144,6 @@ class Passed(Logged):
     speaker: SeatName
 
 
-WaitKind = Literal["pause", "pick", "feedback", "ending", "seat", "approval", "question"]
-
-
 class Waiting(Logged):
     """The run needs a person. The first answer, or the deadline, settles it.
 
@@ -157,7 +161,7 @@ class Waiting(Logged):
     labels: tuple[SeatName, ...] = ()
     """What to call each of the choices."""
     is_question: bool = True
-    """False if people asked for the wait themselves, so that it needs no message of its own."""
+    """False if people asked for the wait themselves, as they do for a pause."""
     speaker: SeatName | None = None
     who: Person | None = None
     """The one person who may answer, apart from those whom the host puts in charge. None is anyone."""

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from groupchat.cards import SummaryCard
-from groupchat.events.base import Input
+from groupchat.events.base import Input, Person
 from groupchat.events.setup import Setup
-from groupchat.values import AboutSeats, Holds, ModelsWords, PersonsWords, Plain, SeatName
+from groupchat.values import AboutSeats, Holds, ModelsWords, PersonsWords, Plain, SeatName, Value
 
 
 class Opened(Input):
@@ -53,6 +53,9 @@ class Said(Input):
     """It ends the pause that its author asked for."""
     may_steer: bool = False
     """A small call is to find out whether it asks something of the bot."""
+    answers: bool = True
+    """It gives what the panel is waiting for, unless that call finds otherwise."""
+    is_for_the_bot: bool = False
 
     def _message_id(self) -> str:
         return self.id
@@ -87,6 +90,16 @@ class Commanded(Input):
     """The turn under way is thrown away, so that `to` speaks at once."""
 
 
+class Requested(Input):
+    """A reply after a failure has turned out to ask for a run, which the host is to open."""
+
+    type: Literal["requested"] = "requested"
+    run: int
+    """The run that failed."""
+    resumes: bool
+    """That run is to be taken up. Otherwise the reply is a follow-up."""
+
+
 class Extended(Input):
     """People want this many more turns. If the talk has ended, it is reopened for them."""
 
@@ -108,6 +121,8 @@ class Answered(Input):
     wait: int
     choice: SeatName | None
     """None is the time-out."""
+    by_replying: bool = False
+    """They wrote something else while a call waited for approval, so it is withdrawn and may be proposed again."""
 
 
 class Voted(Input):
@@ -124,6 +139,13 @@ class Shared(Input):
     run: int
 
 
+class Button(Value):
+    """A command that can be given with one click."""
+
+    label: Plain
+    command: Plain
+
+
 class Noted(Input):
     """Something that the bot tells people. No agent sees it. An empty one only marks its input as dealt with."""
 
@@ -136,6 +158,9 @@ class Noted(Input):
     """The chair, if these are its words."""
     from_question: bool = False
     """It names roles or options that were taken from the question."""
+    only_for: Person | None = None
+    """The one person who is to see it, where a host can show it privately."""
+    button: Button | None = None
 
     def _holdings(self) -> Mapping[str, Holds]:
         return {**super()._holdings(), "note": Holds.QUESTION} if self.from_question else super()._holdings()

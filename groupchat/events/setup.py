@@ -9,6 +9,11 @@ from groupchat.panel.copies import LoggedPanel
 from groupchat.values import FromQuestion, Holds, Plain, SeatName, Value
 
 Kind = Literal["discussion", "short_answer", "follow_up", "update"]
+Frames = Literal["", "question", "panel", "chosen", "follow_up"]
+"""Whether it needs a panel, and which; only which panel; neither, since one was chosen; or who answers a follow-up."""
+WaitKind = Literal["pause", "pick", "feedback", "ending", "seat", "approval", "question"]
+Awaited = Literal[WaitKind, "failure"]
+"""What a run needs of people: the end of a wait, or after a failure the word to try again."""
 MOST_ADVOCATES = 5
 
 
@@ -17,6 +22,15 @@ class Offer(Value):
 
     name: Plain
     about: Plain
+
+
+class OtherRun(Value):
+    """A run in another thread, for which a new message may be meant."""
+
+    link: Plain
+    awaited: tuple[Awaited, ...] = ()
+    is_read: bool = False
+    """A small call may read the message to find out."""
 
 
 @dataclass(frozen=True)
@@ -42,15 +56,23 @@ class Setup:
     """An update has no talk, and votes again on the latest verdict's question."""
     to: SeatName | None = None
     """Who is to answer."""
-    frames: Literal["", "question", "panel", "follow_up"] = ""
-    """What a small call is to settle first: how to take a question, which panel gets it, or who answers a follow-up."""
+    frames: Frames = ""
+    """What a small call is still to settle as it reads the question."""
+    beside: OtherRun | None = None
+    """The topic may be a reply to this run, which is settled before all else."""
     offers: tuple[Offer, ...] = ()
     why: FromQuestion = ""
     """Framing's reason for this panel."""
     roles: tuple[FromQuestion, ...] = ()
     """Roles that are still to be written as personas, who then take the agents' place."""
     may_name_roles: bool = False
-    """The question may name roles, and a model is still to read it for them."""
+    """The question has a set form for naming roles. Unless framing reads it, the call for a cast looks for them."""
+    people: tuple[FromQuestion, ...] = ()
+    """The colleagues whom the asker wants to hear from."""
+    above: bool = False
+    """The question leans on the messages before it, as "given the above" does."""
+    has_options: bool | None = None
+    """Whether the question names alternatives, even if framing garbled them. None if framing has not read it."""
     options: tuple[FromQuestion, ...] = ()
     """The options that the asker named, or that were on the ballot before an update."""
     compared: tuple[FromQuestion, ...] = ()

@@ -1,4 +1,4 @@
-"""The calls that read a question before the talk: for its panel, its roles, its options, or who answers it."""
+"""The call that reads a new question or a follow-up, and those that write its cast or find options in its sources."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -17,25 +17,26 @@ from groupchat.state.steps import Ask
 FRAMING_SECONDS = 15
 EVERYONE = "everyone"
 
-_ROLES = (
-    "roles: only if the asker says who should discuss it, those people or departments, copied from the message. "
-    "People whom the message is about do not count. Usually []."
-)
+_ANY_QUESTION = """\
+- roles: only if the asker says who should discuss it, those roles or departments, copied from the message. \
+People whom the message is about do not count. Usually [].
+- people: the asker's own colleagues whom they want to hear from, by name, copied from the message. Usually [].
+- above: true only if it leans on earlier messages, as "given the above" or "so which one?" does."""
 _FRAMING = f"""\
 How to describe a topic:
 - language: the two-letter code of the language that the topic is written in.
 - kind: "discuss" if it asks what to do, or for a decision, an opinion, a diagnosis, ideas or a piece of work. Any \
 "should we", in any language, is "discuss". "answer" only for a fact or a definition that one could look up.
 - options: the alternatives that the asker names to choose between, copied from the topic. Otherwise [].
-- {_ROLES}
+{_ANY_QUESTION}
 - panel: the one that suits it best. If in doubt, the first.
 - why: why that panel, in under ten words, in the asker's language."""
 _FRAMING_EXAMPLES: tuple[tuple[object, ...], ...] = (
-    ("Should we drop the free plan?", "en", "discuss", [], [], "debate", "a yes-or-no decision"),
-    ("Who wrote Hamlet?", "en", "answer", [], [], "debate", "a fact"),
-    ("¿Debemos subir los precios?", "es", "discuss", [], [], "debate", "una decisión"),
-    ("Lisbon or Prague for the retreat?", "en", "discuss", ["Lisbon", "Prague"], [], "compare", "two named options"),
-    ("Change the rota? with a nurse and HR", "en", "discuss", [], ["nurse", "HR"], "debate", "a decision"),
+    ("So do we drop it? Ask @Lee", "en", "discuss", [], [], ["Lee"], True, "debate", "a yes-or-no decision"),
+    ("Who wrote Hamlet?", "en", "answer", [], [], [], False, "debate", "a fact"),
+    ("¿Debemos subir los precios?", "es", "discuss", [], [], [], False, "debate", "una decisión"),
+    ("Lisbon or Prague?", "en", "discuss", ["Lisbon", "Prague"], [], [], False, "compare", "two named options"),
+    ("Have HR and a nurse weigh the new rota", "en", "discuss", [], ["HR", "nurse"], [], False, "debate", "a decision"),
 )
 _QUESTION_TOKENS = 600
 _EARLIER_TOKENS = 100
@@ -74,13 +75,15 @@ def _question(state: State, run: Run) -> str:
 
 
 class Framing(Answer):
-    """How to take a new question."""
+    """What a new question asks for. Its `kind` and `panel` count only if nobody has chosen a panel."""
 
     title = "framing"
     language: Language = ""
     kind: Annotated[Line, AfterValidator(names.canonical)] = ""
     options: _Names = ()
     roles: _Names = ()
+    people: _Names = ()
+    above: Truth = None
     panel: Line = ""
     why: Annotated[str, cut_to(120)] = ""
 
@@ -100,6 +103,8 @@ class FollowUp(Answer):
     title = "framing"
     who: Line = ""
     roles: _Names = ()
+    people: _Names = ()
+    above: Truth = None
     changes_figures: Truth = None
 
 
@@ -107,11 +112,12 @@ def follow_up(state: State, run: Run, key: str, candidates: Sequence[Agent]) -> 
     listed = "".join(f"\n- {agent.name}: {duty(agent)}" for agent in candidates)
     task = (
         f"The topic is a follow-up to a finished discussion among {', '.join(run.panel.names)}. These can answer:"
-        f'{listed}\nwho: the one best placed to answer it. "{EVERYONE}" only if it asks for everyone\'s view or for '
+        f"{listed}\n\nDescribe it:\n"
+        f'- who: the one best placed to answer it. "{EVERYONE}" only if it asks for everyone\'s view or for '
         "more discussion, or brings a new fact that could change the conclusion.\n"
-        f"{_ROLES}\n"
-        "changes_figures: true if it corrects, adds or supposes a fact, an amount or a requirement.\n"
-        'Answer in JSON: {"who": "...", "roles": [], "changes_figures": false}'
+        f"{_ANY_QUESTION}\n"
+        "- changes_figures: true if it corrects, adds or supposes a fact, an amount or a requirement.\n"
+        'Answer in JSON: {"who": "...", "roles": [], "people": [], "above": false, "changes_figures": false}'
     )
     schema = FollowUp.json_schema(who=[*(agent.name for agent in candidates), EVERYONE])
     return small_call(run, key, _question(state, run), (task, schema), FRAMING_SECONDS)

@@ -48,8 +48,9 @@ def _record_cast(run: Run, setup: e.Setup, note: str, language: str = "") -> Ste
 
 
 def is_a_colleague(state: State, name: str) -> bool:
-    """Whether a seat's name has the first name of someone who is mentioned or is in the thread."""
+    """Whether a seat's name has the first name of someone who is mentioned, is asked for or is in the thread."""
     people = state.people - {"User"}  # The library calls its caller that.
+    people |= set(state.run.setup.people if state.run else ())
     if state.run and not state.run.opened.names:  # This host looks up no mentions, so they are taken as typed.
         typed = (found for entry in state.entries if entry.by for found in _MENTION.findall(entry.text))
         people |= {found for found in typed if not any(named(seat, (found,)) for seat in state.run.panel.names)}
@@ -119,7 +120,10 @@ def _seated(state: State, panel: Panel, agents: Sequence[Agent]) -> tuple[Panel,
         return derive(with_seat(panel, agents[0]), max_turns=panel.max_turns + _TURNS_EACH), ""
     if panel.edges or panel.personas != panel.agents:
         return panel, words.fixed_seats(panel.name, (agent.name for agent in agents))
-    seated = [in_the_seat_of(old, new) for old, new in zip(cycle(panel.agents), agents[:_MOST_ROLES])]
+    seated = [
+        in_the_seat_of(old, new).model_copy(update={"human_input": old.human_input})
+        for old, new in zip(cycle(panel.agents), agents[:_MOST_ROLES])
+    ]
     note = words.no_room_for([agent.name for agent in agents[_MOST_ROLES:]], _MOST_ROLES)
     return _with_time_for(derive(panel, name=words.cast_name(panel.name)), seated), note
 

@@ -1,9 +1,10 @@
-"""Framing: one small call settles how a question is taken, or who answers a follow-up.
+"""Framing: one small call reads each new question, or settles who answers a follow-up.
 
 An outage is waited out, since the turns would meet it too. Whatever else is wrong with that call or its answer, the run
 goes on with what it would have had without it.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,15 +15,20 @@ from groupchat.framing.casting import about_the_seats, obstacle_to_a_seat, stock
 from groupchat.languages import card_words
 from groupchat.names import find
 from groupchat.panel import Agent, Panel
-from groupchat.panel.copies import derive, in_the_seat_of, with_seat
+from groupchat.panel.copies import chair_of, derive, in_the_seat_of, with_seat
 from groupchat.panel.definition import has_stages
 from groupchat.prompting.calls import language_events
 from groupchat.sources.views import sources_of
 from groupchat.speech import phrases
 from groupchat.speech.options import respelt
+from groupchat.speech.terms import terms
 from groupchat.speech.typed import addressee
 from groupchat.state import Run, State
 from groupchat.state.steps import Convene, Steps, optional_answer, record
+
+_MOST_ROUNDS = 10
+_TO_EVERYONE = re.compile(r"(?i)\b(?:everyone|everybody|you all|all of you)\b")
+"""If no model reads a follow-up, only these words put it to the whole panel."""
 
 
 def frame(state: State, run: Run) -> Steps:
@@ -38,15 +44,14 @@ def frame(state: State, run: Run) -> Steps:
     found = calls.Framing.read_if_whole(text)
     if language := language_events(run, found.language):
         return record(*language)
-    return _settle_question(state, run, found)
+    return _settle_question(state, run, found, was_refused=isinstance(run.work.answers.get(key), e.Refused))
 
 
-def _roles(run: Run, given: Sequence[str], options: Sequence[str] = ()) -> tuple[str, ...]:
-    """Small models make roles up, or give the options again. Most must be the topic's words."""
-    topic, stems = run.opened.text, phrases.stems(run.opened.text)
-    roles = tuple(role for role in given if not find(role, options))
-    named = [role for role in roles if phrases.is_among(role, topic) or set() < phrases.stems(role) <= stems]
-    return roles if 2 * len(named) > len(roles) else ()
+def _from_the_topic(run: Run, given: Sequence[str], besides: Sequence[str] = ()) -> tuple[str, ...]:
+    """Small models make roles and people up, or give the options again. Most must be the topic's words."""
+    topic, names = run.opened.text, tuple(name for name in given if not find(name, besides))
+    named = [name for name in names if phrases.is_among(name, topic) or set() < set(terms(name)) <= set(terms(topic))]
+    return names if 2 * len(named) > len(names) else ()
 
 
 def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:
@@ -57,16 +62,29 @@ def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:
     return respelt(given, run.opened.text)
 
 
-def _settle_question(state: State, run: Run, found: calls.Framing) -> Steps:
-    setup, roles = run.setup, _roles(run, found.roles, found.options)
-    framed = replace(setup, frames="", offers=(), roles=roles, may_name_roles=setup.may_name_roles and not roles)
-    if found.kind == "answer" and setup.frames == "question" and not (roles or setup.may_name_roles):
+def _settle_question(state: State, run: Run, found: calls.Framing, *, was_refused: bool) -> Steps:
+    setup, framed = run.setup, replace(run.setup, frames="", offers=())
+    if found.is_whole:
+        roles = _from_the_topic(run, found.roles, found.options)
+        people = _from_the_topic(run, found.people, (*roles, *found.options))
+        framed = replace(
+            framed,
+            roles=(*roles, *people),  # Casting says who is a colleague, and seats the rest.
+            may_name_roles=False,
+            people=people,
+            above=bool(found.above),
+            has_options=len(found.options) > 1,
+            options=_options(state, run, found.options),
+        )
+    if not setup.awaits_a_panel or was_refused:
+        return record(e.Framed(setup=framed))
+    if found.kind == "answer" and setup.frames == "question" and not framed.roles:
         panel = _short_answer(run.panel, card_words(setup.language)["answer"])
         short = replace(framed, panel=panel, kind="short_answer", to=panel.names[0], reseated=True)
         return record(e.Framed(setup=replace(short, why=words.A_MATTER_OF_FACT)))
     if (name := find(found.panel, [offer.name for offer in setup.offers])) is None:
         return record(e.Framed(setup=replace(framed, why=words.NOT_FRAMED)))
-    return (Convene(name, replace(framed, why=found.why, options=_options(state, run, found.options))),)
+    return (Convene(name, replace(framed, why=found.why)),)
 
 
 def _short_answer(panel: Panel, name: str) -> Panel:
@@ -82,38 +100,69 @@ def follow_up_setup(context: InputContext, setup: e.Setup, question: str, to: st
     to = to or addressee(question, (*(agent.name for agent in panel.personas), chair.name))
     if to is None and chair.instructions and any(agent.seat == "person" for agent in panel.agents):
         to = chair.name  # The scene is over, and the question is for whoever debriefed it.
-    needs_a_speaker = to is None and _is_for_one(panel, question)
-    if setup.may_name_roles or (needs_a_speaker and context.listens and len(panel.personas) > 1):
+    if setup.may_name_roles or (context.listens and to is None and not _rounds_in(question)):
         return replace(setup, kind="follow_up", to=to, frames="follow_up")
-    if needs_a_speaker:
-        to = _candidates(panel)[0].name
+    to = to or _who_answers(panel, question, "")
     return replace(setup, kind="follow_up", to=to, panel=_short_round(context.state, panel, to, question))
 
 
 def _settle_follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
     """Several roles make it a new discussion. A single role joins the panel to answer."""
-    question, panel, roles = run.opened.text, run.panel, _roles(run, found.roles)
+    question, panel, roles = run.opened.text, run.panel, _from_the_topic(run, found.roles)
+    people = _from_the_topic(run, found.people, (*roles, *panel.names, panel.moderator.name))
     framed = replace(run.setup, frames="", may_name_roles=False, changes_figures=found.changes_figures)
+    framed = replace(framed, people=people, above=bool(found.above))
     if len(roles) > 1 and not all(find(role, panel.names) for role in roles):
-        return (Convene(None, replace(framed, kind="discussion", to=None, roles=roles)),)
-    to, note = framed.to, ""
+        return (Convene(None, replace(framed, kind="discussion", to=None, roles=(*roles, *people))),)
+    to, note = framed.to, words.not_played(people)
     if len(roles) == 1 and not find(roles[0], panel.names):
         newcomer = stock_agent(roles[0])
-        if not (note := obstacle_to_a_seat(state, panel, newcomer.name)):
+        if obstacle := obstacle_to_a_seat(state, panel, newcomer.name):
+            note = obstacle
+        else:
             panel, to = with_seat(panel, newcomer), newcomer.name
             framed = framed.with_cast(panel, run.opened.question_id)
     elif run.setup.may_name_roles and not found.who:
         note = words.ROLES_UNREAD
-    if to is None and _is_for_one(panel, question) and not find(found.who, [calls.EVERYONE]):
-        candidates = [agent.name for agent in _candidates(panel)]
-        to = find(found.who, candidates) or candidates[0]
+    to = to or _who_answers(panel, question, found.who)
     framed = replace(framed, panel=_short_round(state, panel, to, question), to=to)
     return record(e.Framed(setup=framed), *about_the_seats(note))
 
 
-def _is_for_one(panel: Panel, question: str) -> bool:
-    """Whether a question that names nobody gets a single answer. New work goes through all of its stages."""
-    return not has_stages(panel) and not phrases.calls_for_a_round(question)
+def _rounds_in(follow_up: str) -> int:
+    """Gives the number in a follow-up that is only "two more rounds" or the like. Any other gives 0."""
+    phrase = phrases.read_phrase(follow_up)
+    return min(phrase.number, _MOST_ROUNDS) if phrase and phrase.command == "more_rounds" else 0
+
+
+def _who_answers(panel: Panel, question: str, picked: str) -> str | None:
+    """Settles who answers a question that names nobody, given the call's pick if there is one. None is everyone."""
+    is_for_everyone = find(picked, [calls.EVERYONE]) if picked else _TO_EVERYONE.search(question)
+    if is_for_everyone or has_stages(panel) or _rounds_in(question):
+        return None
+    candidates = [agent.name for agent in _candidates(panel)]
+    return find(picked, candidates) or candidates[0]
+
+
+def seat_whoever_is_asked(state: State, run: Run) -> Steps:
+    """Brings back someone whom a follow-up's short run has left out, once a second question is put to them."""
+    for agent in absent(state, run):
+        if agent.name in run.audience.asked:
+            panel = derive(run.panel, agents=(*run.panel.agents, agent))
+            return record(e.Seated(setup=replace(run.setup, panel=panel)))
+    return ()
+
+
+def absent(state: State, run: Run) -> list[Agent]:
+    """Lists those who could answer a follow-up, but have no seat in this one."""
+    if run.setup.kind != "follow_up" or run.panel.edges or run.panel.drafts or state.last_full_run is None:
+        return []
+    panel = state.last_full_run.panel
+    return [one for one in (*map(_only_talking, panel.personas), _chair_of(panel)) if one.name not in run.panel.names]
+
+
+def _only_talking(agent: Agent) -> Agent:
+    return agent.model_copy(update={"checks": False, "per_option": False, "human_input": None})
 
 
 def _candidates(panel: Panel) -> list[Agent]:
@@ -127,9 +176,7 @@ def _candidates(panel: Panel) -> list[Agent]:
 
 
 def _chair_of(panel: Panel) -> Agent:
-    """A chair that never closes may have no model of its own."""
-    chair = calls.chairs_seat(panel.moderator)
-    return in_the_seat_of(panel.personas[0], chair) if panel.closing == "none" and not chair.model else chair
+    return calls.chairs_seat(chair_of(panel))
 
 
 def _short_round(state: State, panel: Panel, to: str | None, question: str) -> Panel:
@@ -137,8 +184,7 @@ def _short_round(state: State, panel: Panel, to: str | None, question: str) -> P
     if has_stages(panel) and (to is None or (to in panel.names and not panel.is_checker(to))):
         return derive(panel, max_turns=2) if panel.drafts else derive(panel, opening="none")
     ruled_out = state.last_full_run.talk.ruled_out if state.last_full_run and to is None else ()
-    plain = {"checks": False, "per_option": False, "human_input": None}
-    agents = [agent.model_copy(update=plain) for agent in panel.personas if agent.name not in ruled_out]
+    agents = [_only_talking(agent) for agent in panel.personas if agent.name not in ruled_out]
     if not agents or (to == panel.moderator.name and to not in panel.names):
         agents = [_chair_of(panel)]
     return derive(
@@ -148,5 +194,5 @@ def _short_round(state: State, panel: Panel, to: str | None, question: str) -> P
         opening="none",
         closing="none",
         human_input="never",
-        max_turns=1 if to else len(agents) * phrases.rounds_in(question),
+        max_turns=1 if to else len(agents) * max(1, _rounds_in(question)),
     )

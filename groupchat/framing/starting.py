@@ -6,6 +6,7 @@ from groupchat import events as e
 from groupchat import wording
 from groupchat.acts import Asked, InputContext, Meaning, Notice, Opening, Typed
 from groupchat.catalog import builtin_panels
+from groupchat.events.setup import Frames
 from groupchat.framing import plan, words
 from groupchat.names import canonical, distinct
 from groupchat.panel import MAX_TOPIC, Panel
@@ -34,37 +35,45 @@ def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
 
     panel = chosen or panels.default
     setup = e.Setup(panel=panel, origin=panel.name, may_name_roles=phrases.may_name_roles(topic))
-    if last and chosen is None and not last.setup.frames and last.setup.kind != "short_answer":
+    if last and chosen is None and not last.setup.awaits_a_panel and last.setup.kind != "short_answer":
         setup = replace(setup, panel=last.panel, seats=last.setup.seats, origin=last.setup.origin)
         if topic and last.awaits_material and last is context.state.run:
             return _open(context, setup, topic, about=act.about)  # There is nothing to follow up on.
         setup = plan.follow_up_setup(context, replace(setup, language=last.setup.language), topic, to)
-        return _open(context, setup, topic, about=act.about)
+        return _open(context, setup, topic, act.source, act.about)
     if chosen is None and (wanted := panels.unusable_default):
         return Notice(words.default_is_unusable(wanted, panels.broken.get(canonical(wanted))), public=True)
-    if panels.framing and (chosen is None or act.open_to_framing):
-        setup = replace(setup, frames="question")
+    is_open = panels.framing and (chosen is None or act.open_to_framing)
+    setup = replace(setup, frames="question" if is_open else _only_read(context), beside=None if chosen else act.beside)
     if topic:
-        return _open(context, setup, topic, about=act.about)
+        return _open(context, setup, topic, act.source, act.about)
     if last and not act.about:
         return _open(context, setup, last.opened.text, last.opened.question_id)
     return _open(context, setup, "", source=act.about, about=act.about)
 
 
+def _only_read(context: InputContext) -> Frames:
+    return "chosen" if context.panels.reads_questions else ""
+
+
 def again(context: InputContext, before: Run, *, resumes: bool = False) -> Meaning:
     """Runs the same topic with the panel as it is defined now, in case it was mended.
 
-    A failed run is only taken up if the panel still has the same seats.
+    A failed run is only taken up if the panel still has the same seats. One that failed before its question had been
+    read or anyone had spoken starts again from the question.
     """
-    panel = before.panel
-    if not (before.setup.is_follow_up or before.setup.reseated):
+    setup = before.setup
+    if resumes and before.opened.setup.frames and setup.has_options is None and not before.talk.moves:
+        setup, resumes = before.opened.setup, False
+    panel = setup.panel
+    if not (setup.is_follow_up or setup.reseated):
         if error := context.panels.broken.get(canonical(panel.name)):
             return Notice(words.broken_panel(error), public=True)
         if (current := context.panels.get(panel.name)) and not _only_took_the_name(current, panel):
             panel = current
     asked = before.opened
     seed = asked.seed if resumes and _seats(panel) == _seats(before.panel) else None
-    return _open(context, replace(before.setup, panel=panel), asked.text, asked.question_id, asked.about, seed)
+    return _open(context, replace(setup, panel=panel, beside=None), asked.text, asked.question_id, asked.about, seed)
 
 
 def _only_took_the_name(current: Panel, earlier: Panel) -> bool:
@@ -75,7 +84,7 @@ def _only_took_the_name(current: Panel, earlier: Panel) -> bool:
 def before_a_panel(context: InputContext, asked: e.Opened) -> Meaning:
     """Puts a question that got a short answer to a panel after all."""
     panel = context.panels.default
-    setup = e.Setup(panel=panel, origin=panel.name, frames="panel" if context.panels.framing else "")
+    setup = e.Setup(panel=panel, origin=panel.name, frames="panel" if context.panels.framing else _only_read(context))
     return _open(context, setup, asked.text, asked.question_id)
 
 
@@ -132,6 +141,8 @@ def _open(
         return Notice(objection, public=True)
     if setup.awaits_a_panel:
         setup = replace(setup, offers=_offers(context))
+    elif setup.frames == "chosen":
+        setup = replace(setup, offers=(e.Offer(name=setup.panel.name, about=purpose(setup.panel)),))
     seed = context.seed if old_seed is None else old_seed
     resumes = old_seed is not None
     brief = context.panels.brief

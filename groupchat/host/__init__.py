@@ -21,6 +21,7 @@ from groupchat.steering.commands import (
     read_command,
     tries_to_steer,
 )
+from groupchat.steering.words import write_it_there
 
 __all__ = [
     "COMMANDS",
@@ -45,4 +46,5 @@ __all__ = [
     "sections_in",
     "tries_to_steer",
     "upgrade",
+    "write_it_there",
 ]

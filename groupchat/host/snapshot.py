@@ -8,10 +8,10 @@ from typing import Final
 from groupchat import events as e
 from groupchat import wording
 from groupchat.acts import Act, Actor, InputContext, Meaning, Typed
-from groupchat.retries import trying_again
+from groupchat.retries import outage_seconds, trying_again
 from groupchat.state import Phase, Run, State, fold
 from groupchat.steering.commands import command_in, is_a_stop
-from groupchat.steering.inputs import interpret
+from groupchat.steering.inputs import interpret, steers
 
 
 class RunSnapshot:
@@ -35,6 +35,7 @@ class RunSnapshot:
         self.steered_at: Final = run.audience.steered_at
         """When people last told it to pause or to go on."""
         self.waits: Final = tuple(run.audience.waits.values())
+        self.awaited: Final = run.awaited
         self.sources: Final = run.reading.done
         """What the panel has of the sources, once they have been read."""
         self.tabulated: Final = run.tables.latest
@@ -70,6 +71,8 @@ class RunSnapshot:
         if "table" in purposes:
             return f"{run.panel.moderator.name} is working out the table…"
         match run.phase:
+            case Phase.CASTING if run.setup.frames == "chosen":
+                return "Reading the question…"
             case Phase.CASTING if run.setup.frames:
                 return "Choosing who should answer…"
             case Phase.CASTING:
@@ -93,12 +96,20 @@ class RunSnapshot:
         """What to tell people while a failed call is being tried again. Otherwise empty."""
         return trying_again(self._run)
 
+    @property
+    def outage_seconds(self) -> float:
+        """How long the provider has been out, if a call is being tried again for that reason."""
+        return outage_seconds(self._run)
+
     def said_with(self, tool: e.ToolEnded) -> str:
         """What the agent wrote along with this tool call."""
         return self._run.work.said_with(tool.use)
 
     def is_stopped_by(self, line: Typed) -> bool:
         return is_a_stop(command_in(line, self._run))
+
+    def is_steered_by(self, line: Typed) -> bool:
+        return steers(line, self._run)
 
 
 class Snapshot:

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 from pydantic import PlainValidator, SerializeAsAny
 
 from groupchat.functions import Function
-from groupchat.panel.definition import Agent, Condition, Voice
+from groupchat.panel.definition import Agent, Condition, Moderator, Voice
 from groupchat.panel.validation import Panel
 from groupchat.yaml_files.shapes import below, is_model, keys, shapes
 
@@ -33,6 +33,8 @@ def derive(panel: Panel, *, agents: Sequence[Agent] | None = None, **changes: ob
     if agents is None:
         return panel.model_copy(update=changes)
     reseated = {key: Panel.model_fields[key].get_default() for key in _ABOUT_THE_SEATS}
+    if not (panel.pattern or panel.weights or panel.chooser or panel.drafts):
+        del reseated["selection"]  # Any other method, such as `manual`, works for any seats.
     if panel.stop_when and _is_about_the_seats(panel.stop_when):
         reseated["stop_when"] = None
     return panel.model_copy(update={**reseated, "agents": tuple(agents), **changes})
@@ -49,6 +51,13 @@ def in_the_seat_of(old: Voice, new: Seat) -> Seat:
     """Puts `new` on the model that `old` was pinned to, and under its limits."""
     kept = ("model", "temperature", "max_tokens", "reasoning_effort")
     return new.model_copy(update={key: getattr(old, key) for key in kept})
+
+
+def chair_of(panel: Panel) -> Moderator:
+    """Returns the chair on a model that the run needs anyway. One who never closes may have none of its own."""
+    if panel.closing == "none" and not panel.moderator.model and panel.personas:
+        return in_the_seat_of(panel.personas[0], panel.moderator)
+    return panel.moderator
 
 
 def voters_of(panel: Panel) -> tuple[Voice, ...]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from groupchat import events as e
 from groupchat.panel import Agent, Voice
+from groupchat.panel.copies import chair_of
 from groupchat.state import Run
 from groupchat.state.steps import Ask, SmallPrompt
 
@@ -32,7 +33,7 @@ def small_call(run: Run, key: str, text: str, asked: Structured, seconds: float 
     The `guide` is the same from call to call, so it goes where providers cache it.
     """
     task, schema = asked
-    chair = run.panel.moderator.model_copy(update={"temperature": 0, "max_tokens": None})
+    chair = chair_of(run.panel).model_copy(update={"temperature": 0, "max_tokens": None})
     small = SmallPrompt(f"{_SYSTEM}\n\n{guide}".strip(), text, seconds)
     return Ask(key, schema["title"], chair, task, schema, small=small)
 

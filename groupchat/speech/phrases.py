@@ -16,11 +16,10 @@ _QUOTED = re.compile(r"""\s*[>"“„«「]""")
 _SENTENCES = re.compile(r"(?:[^.!?。！？\n]++|[.!?](?=[\w/=&]))*+[.!?。！？\n]?")
 """A sign in the middle of a link or of a number ends no sentence."""
 _CLAUSE_ENDS = re.compile(r"[?!;？！。；(（\n]|\.\s|\s[-–—]|[–—]")
+_ASKS_FOR_ROLES = re.compile(r"(?i)\Aask (?:an?|the|our) |from the perspective of ")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_ONE_MORE_WORD = r"(?: [^\W\d]+)"
 _END_OF_A_TOPIC = 320
 _STEM = 5
-_MOST_ROUNDS = 10
 
 
 class Phrase(NamedTuple):
@@ -47,7 +46,7 @@ def _ungrouped(pattern: str) -> str:
 
 def _compiled(language: Language, phrases: Iterable[str]) -> re.Pattern[str]:
     """Compiles a command's phrases into one pattern, whose only groups are the number, the role and the subject."""
-    body = _ungrouped("|".join(phrases)).replace("{words}", f"{_ONE_MORE_WORD}{{0,5}}")
+    body = _ungrouped("|".join(phrases))
     body = body.replace("{n}", rf"(\d{{1,3}}|{_ungrouped('|'.join(language.numbers))})")
     body = body.replace("{role}", f"({_ungrouped(language.roles)})")
     body = body.replace("{subject}", "(.*)")
@@ -105,40 +104,13 @@ def cue(name: str, template: str = "{}") -> re.Pattern[str]:
 
 
 def may_name_roles(topic: str) -> bool:
-    """Whether it is worth asking a model who the asker wants on the panel. "Should we go with Postgres?" is not."""
-    lines = (" ".join(line.split()) for line in topic.splitlines())
-    text = "\n".join(filter(None, lines))
-    end = text[-_END_OF_A_TOPIC:]
+    """Whether a topic has one of the set forms for a cast, as "Berlin? with a CFO" has. It stands in for framing."""
+    end = "\n".join(filter(None, (" ".join(line.split()) for line in topic.splitlines())))[-_END_OF_A_TOPIC:]
     clauses = [clause for clause in _CLAUSE_ENDS.split(end) if clause.strip()]
-    later = clauses[1:][-2:]
-    if clauses and not end.endswith(("?", "？")):
-        later += re.split("[,，]", clauses[-1])[1:]
-    opens_a_cast = cue("cast_clause", f"(?:please )?{{}}(?: |(?<=[{UNSPACED}]))")
-    return bool(
-        any(opens_a_cast.match(plain(clause)) for clause in later)
-        or cue("cast_start", "(?:please |can you |could you )?{}").match(plain(text[:_END_OF_A_TOPIC]))
-        or cue("cast_anywhere").search(plain(end))
-    )
-
-
-def calls_for_a_round(follow_up: str) -> bool:
-    return rounds_in(follow_up) > 1 or cue("everyone").search(plain(follow_up[-_END_OF_A_TOPIC:])) is not None
-
-
-def rounds_in(follow_up: str) -> int:
-    phrase = read_phrase(follow_up)
-    return max(1, min(phrase.number, _MOST_ROUNDS)) if phrase and phrase.command == "more_rounds" else 1
-
-
-def stems(text: str) -> set[str]:
-    """Returns the first letters of each longer word. A script with no spaces gives its pairs of characters."""
-    found: set[str] = set()
-    for word in plain(text).split():
-        if _UNSPACED.search(word):
-            found.update(word[at : at + 2] for at in range(len(word) - 1))
-        elif len(word) > 3 or not word.isascii():
-            found.add(word[:_STEM])
-    return found
+    closing = clauses[1:][-2:]
+    if clauses and not is_a_question(end):
+        closing += re.split("[,，]", clauses[-1])[1:]
+    return any(cue("with").search(plain(clause)) for clause in closing) or _ASKS_FOR_ROLES.search(topic) is not None
 
 
 def is_among(words: str, text: str) -> bool:
@@ -172,4 +144,6 @@ def echoes(reply: str, question: str) -> bool:
     if not 0 < length_in_words(reply) <= 4:
         return False
     longest = max(reversed(plain(command_words(reply)).split()), key=len, default="")
-    return not stems(longest).isdisjoint(stems(question))
+    if _UNSPACED.search(longest):
+        return any(longest[at : at + 2] in question for at in range(len(longest) - 1))
+    return f" {longest[:_STEM]}" in f" {plain(question)}" and (len(longest) > 2 or not longest.isascii())

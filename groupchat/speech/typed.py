@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from groupchat import names
 
 LONGEST_COMMAND = 120
+_A_QUESTION = 600
 _POLITE = re.compile(r"^(?:(?:please|pls|ok|okay|now) )+|(?: (?:please|pls|now|thanks|thank you))+$")
 _EMOJI = re.compile(r"(?<!\w):[a-z0-9_+-]+:")
 _NEEDS_NO_COLON = ("debate", "brainstorm", "premortem")
@@ -61,6 +62,12 @@ def has_question_mark(text: str) -> bool:
 
 def addressee(text: str, agents: tuple[str, ...]) -> str | None:
     return next(iter(names.addressed(text, agents)), None)
+
+
+def asked_about(text: str, agents: tuple[str, ...]) -> str | None:
+    """Returns the one agent that a question names, as in "what does the Skeptic think?"."""
+    named = set(names.named(text[:_A_QUESTION], agents)) if has_question_mark(text) else set()
+    return named.pop() if len(named) == 1 else None
 
 
 def is_aside(text: str) -> bool:

@@ -94,7 +94,12 @@ class SideCall:
     key: str
     cause: e.Said | e.Commanded
     """The reply to read, or the request for a summary."""
+    awaited: tuple[e.Awaited, ...] = ()
+    """What the run was waiting for when the reply came."""
+    questions: tuple[tuple[str, str], ...] = ()
+    """The agents' questions that were open then."""
     answer: e.CallEnded | e.Refused | None = None
+    paused_since: bool = False
     overtaken: bool = False
     """Its author has written again since, or someone has told the run to go on."""
 
@@ -105,8 +110,8 @@ class SideCalls:
     count: int = 0
     """How many the run has had in all."""
 
-    def plus(self, cause: e.Said | e.Commanded, run_number: int) -> "SideCalls":
-        return SideCalls((*self.open, SideCall(f"side/{run_number}.{self.count}", cause)), self.count + 1)
+    def after_a_pause(self) -> "SideCalls":
+        return replace(self, open=tuple(replace(one, paused_since=True) for one in self.open))
 
     def answered(self, key: str, answer: e.CallEnded | e.Refused) -> "SideCalls":
         return replace(self, open=tuple(replace(one, answer=answer) if one.key == key else one for one in self.open))
@@ -137,6 +142,10 @@ class ToolUse:
     @property
     def key(self) -> str:
         return f"tool:{self.id}"
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return self.approval is not None and self.approval.by_replying
 
     @property
     def running(self) -> bool:

@@ -206,7 +206,9 @@ def _voiced(event: e.Event, run: Run | None, poll: Poll | None) -> tuple[Voiced,
     """Files a message under the question that is on its way to a verdict, or else under the latest verdict's."""
     live = run if run and not run.ended and run.setup.kind != "follow_up" else None
     match event:
-        case e.Said(kind="reply" | "background") if live and (live.setup.frames or live.panel.closing == "verdict"):
+        case e.Said(kind="reply" | "background") if live and (
+            live.setup.awaits_a_panel or live.panel.closing == "verdict"
+        ):
             question = live.opened.question_id
         case e.Said(kind="reply" | "background") | e.Voted() | e.Opened(setup=e.Setup(kind="follow_up")):
             question = poll.opened.question_id if poll else ""
@@ -313,7 +315,7 @@ def apply(state: State, event: e.Event) -> State:
     if isinstance(event, e.Input) and event.id:
         inputs |= {event.id}
     if isinstance(event, e.Opened):
-        run = transitions.opened(event, run, len(entries))
+        run = transitions.opened(event, run, last_full_run, len(entries))
         openings += (event,)
     elif run:
         run = transitions.run_after(run, event)

@@ -133,6 +133,8 @@ class Questions:
 
     open: tuple[tuple[str, str], ...] = ()
     """Each as its asker's name and the question. They go out together."""
+    are_put: bool = False
+    """They have gone out, so the run waits for the answer whenever it has no reply to deal with."""
     waits: int = 0
     """How many waits for an answer the run has finished."""
     unanswered: tuple[str, ...] = ()
@@ -210,7 +212,8 @@ class Run:
             return Phase.ENDED
         if self.ending.talk_ended:
             return Phase.CLOSING
-        if self.setup.frames or self.setup.roles or self.setup.may_name_roles or advocate_of(self.panel):
+        setup = self.setup
+        if setup.beside or setup.frames or setup.roles or setup.may_name_roles or advocate_of(self.panel):
             return Phase.CASTING
         if self.talk.openers:
             return Phase.OPENING
@@ -231,6 +234,17 @@ class Run:
     @property
     def awaits_material(self) -> bool:
         return self.ended is not None and self.ended.reason is e.Reason.UNREAD
+
+    @property
+    def awaited(self) -> tuple[e.Awaited, ...]:
+        """What the run needs of people. An agent's question counts from when it is asked, before any wait for it."""
+        if self.ended:
+            return ("failure",) if self.failed else ()
+        kinds: list[e.Awaited] = ["pause"] if self.audience.paused else []
+        kinds += [wait.kind for wait in self.audience.waits.values()]
+        if self.questions.open:
+            kinds.append("question")
+        return tuple(dict.fromkeys(kinds))
 
     @property
     def may_ask(self) -> bool:

@@ -1,5 +1,6 @@
 """What each event does to a run. Nothing here weighs a limit or a rule: the event says what was decided."""
 
+from collections.abc import Sequence
 from dataclasses import is_dataclass, replace
 from typing import Any
 
@@ -9,18 +10,36 @@ from groupchat import events as e
 from groupchat.cost import Spent
 from groupchat.panel import Panel
 from groupchat.speech.typed import is_thanks
-from groupchat.state.calls import SideCalls, ToolUse
-from groupchat.state.run import Answer, Audience, Ending, Move, ReadingProgress, Reopening, Run, Tables, Talk, Work
+from groupchat.state.calls import SideCall, SideCalls, ToolUse
+from groupchat.state.run import (
+    Answer,
+    Audience,
+    Ending,
+    Move,
+    Questions,
+    ReadingProgress,
+    Reopening,
+    Run,
+    Tables,
+    Talk,
+    Work,
+)
 
 _REPLIES_KEPT = 20
 
 
-def opened(event: e.Opened, before: Run | None, start: int) -> Run:
+def opened(event: e.Opened, before: Run | None, last_full_run: Run | None, start: int) -> Run:
     number = before.number + 1 if before else 1
-    if before and event.resumes:
-        return _taken_up(before, event, number)
-    talk = _to_open(Talk(just_said=(event.text,)), event.setup.panel)
-    return Run(event, event.setup, number, number, start, event.at, talk, _asking_for(Audience(), event.setup.to))
+    failed = before if event.setup.is_follow_up else last_full_run
+    if failed and event.resumes:
+        run = _taken_up(failed, event, number)
+    else:
+        talk = _to_open(Talk(just_said=(event.text,)), event.setup.panel)
+        run = Run(event, event.setup, number, number, start, event.at, talk, _asking_for(Audience(), event.setup.to))
+    # A reply to a failure may still be being read. The new run drops that call, and settles it.
+    in_flight = before.calls.unsettled if before else {}
+    readings = {number: call for number, call in in_flight.items() if call.purpose == "steering"}
+    return replace(run, calls=replace(run.calls, unsettled=readings))
 
 
 def _to_open(talk: Talk, panel: Panel) -> Talk:
@@ -33,6 +52,8 @@ def _to_open(talk: Talk, panel: Panel) -> Talk:
 
 def _taken_up(failed: Run, event: e.Opened, number: int) -> Run:
     """All that was said and every answer that was paid for is kept. The faults, the budget and the clock are new."""
+    for unread in failed.side_calls.open:
+        failed = _heard_after_a_failure(failed, unread.cause)
     answers = {key: answer for key, answer in failed.work.answers.items() if isinstance(answer, e.CallEnded)}
     return replace(
         failed,
@@ -41,7 +62,7 @@ def _taken_up(failed: Run, event: e.Opened, number: int) -> Run:
         number=number,
         clock=event.at,
         work=replace(failed.work, answers=answers, faults={}),
-        calls=replace(failed.calls, unsettled={}, settled=Spent(), last_output=0, scale=1),
+        calls=replace(failed.calls, settled=Spent(), last_output=0, scale=1),
         ending=replace(failed.ending, closing=None, ended=None),
         side_calls=SideCalls(),
     )
@@ -50,6 +71,10 @@ def _taken_up(failed: Run, event: e.Opened, number: int) -> Run:
 def run_after(run: Run, event: e.Event) -> Run:
     if isinstance(event, e.CallEnded):
         return _call_ended(run, event)  # A call that the ending cut off is still to be paid for.
+    if isinstance(event, e.Refused) and e.CALL_KINDS[event.purpose].is_side_call:
+        return replace(run, side_calls=run.side_calls.answered(event.keys[0], event))
+    if isinstance(event, e.SideCallDone):
+        return _side_call_done(run, event)
     if run.ended:
         return _after_the_end(run, event)
     if run.tables.latest and _outdates_the_table(run, event):
@@ -65,9 +90,9 @@ def run_after(run: Run, event: e.Event) -> Run:
             return _extended(run, event)
         case e.Seated():
             return _seated(run, event.setup)
-        case e.SideCallDone():
-            return replace(run, side_calls=run.side_calls.without(event.key))
         case e.Waiting(outlasts_run=False):
+            if event.kind == "question":
+                run = replace(run, questions=replace(run.questions, are_put=True))
             return replace(run, audience=replace(run.audience, waits={**run.audience.waits, event.key: event}))
         case e.Answered():
             return _answered(run, event)
@@ -83,8 +108,6 @@ def run_after(run: Run, event: e.Event) -> Run:
             return replace(run, calls=run.calls.after_start(event))
         case e.CallStarted():
             return replace(run, calls=run.calls.after_start(event), work=replace(run.work, drafting=True))
-        case e.Refused(keys=(key,)) if e.CALL_KINDS[event.purpose].is_side_call:
-            return replace(run, side_calls=run.side_calls.answered(key, event))
         case e.Refused():
             return _with_answer(run, event, *event.keys)
         case e.Consulted():
@@ -124,6 +147,7 @@ def run_after(run: Run, event: e.Event) -> Run:
 
 
 def _replied(run: Run, said: e.Said) -> Run:
+    before = run
     if said.seat:
         run = _moved(run, Move(said.seat, said.text))
     else:
@@ -132,11 +156,32 @@ def _replied(run: Run, said: e.Said) -> Run:
         run = replace(run, talk=replace(run.talk, just_said=just_said, uninformed=len(run.talk.moves)))
     if said.resumes:
         run = _resumed(run, said)
-    run = _heard_from(_without_waits(_after_questions(run, answered=True), "feedback", "ending"), said)
-    side_calls = run.side_calls.overtaken(said.by)
+    run = _heard_from(_without_waits(run, "feedback", "ending"), said)
+    run = replace(run, audience=_asking_for(run.audience, said.to), side_calls=run.side_calls.overtaken(said.by))
     if said.may_steer:
-        side_calls = side_calls.plus(said, run.number)
-    return replace(run, audience=_asking_for(run.audience, said.to), side_calls=side_calls)
+        return _with_side_call(run, said, before)
+    return _after_questions(run, answered=run.questions.open) if said.answers else run
+
+
+def _with_side_call(run: Run, cause: e.Said | e.Commanded, before: Run) -> Run:
+    """Adds a side call. `before` is the run as the person found it."""
+    count = run.side_calls.count
+    side_call = SideCall(f"side/{run.number}.{count}", cause, before.awaited, before.questions.open)
+    return replace(run, side_calls=SideCalls((*run.side_calls.open, side_call), count + 1))
+
+
+def _side_call_done(run: Run, done: e.SideCallDone) -> Run:
+    side_call = next((one for one in run.side_calls.open if one.key == done.key), None)
+    run = replace(run, side_calls=run.side_calls.without(done.key))
+    if side_call is None or not isinstance(side_call.cause, e.Said):
+        return run
+    if run.ended:
+        return _heard_after_a_failure(run, side_call.cause) if done.answers else run
+    if done.answers and side_call.questions:
+        run = _after_questions(run, answered=side_call.questions)
+    if done.redo:
+        run = _redone(run)
+    return replace(run, audience=_asking_for(run.audience, done.to))
 
 
 def _seated(run: Run, setup: e.Setup) -> Run:
@@ -162,39 +207,53 @@ def renamed(value: Any, names: dict[str, str]) -> Any:
     return value
 
 
-def _after_questions(run: Run, *, answered: bool) -> Run:
-    questions = replace(run.questions, open=())
-    if not answered:
-        questions = replace(questions, unanswered=(*questions.unanswered, *(text for _, text in run.questions.open)))
-    if run.audience.wait_of("question"):
-        questions = replace(questions, waits=questions.waits + 1)
+def _after_questions(run: Run, *, answered: Sequence[tuple[str, str]] = ()) -> Run:
+    """Closes the questions that were `answered`. With none, the run goes on without an answer to any."""
+    questions = run.questions
+    left = tuple(question for question in questions.open if question not in answered)
+    if answered and left:
+        return replace(run, questions=replace(questions, open=left))
+    # The run may have gone on without an answer while that answer was being read.
+    earlier = (text for text in questions.unanswered if all(text != question for _, question in answered))
+    unanswered = (*earlier, *(text for _, text in left))
+    questions = Questions(waits=questions.waits + questions.are_put, unanswered=unanswered)
     return _without_waits(replace(run, questions=questions), "question")
 
 
 def _after_the_end(run: Run, event: e.Event) -> Run:
-    """A run that is taken up after a failure must not go on as if people had said nothing meanwhile."""
-    if isinstance(event, e.Said) and event.kind == "background" and run.failed:
-        run = replace(run, work=run.work.restarted(), talk=replace(run.talk, uninformed=len(run.talk.moves)))
-        run = replace(run, tables=replace(run.tables, is_stale=True))
-        return _heard_from(run, event)
+    match event:
+        case e.Said(may_steer=True):
+            return _with_side_call(run, event, run)
+        case e.Said(kind="background") if run.failed:
+            return _heard_after_a_failure(run, event)
+        case e.CallStarted():
+            return replace(run, calls=run.calls.after_start(event))
     return run
+
+
+def _heard_after_a_failure(run: Run, said: e.Input) -> Run:
+    """A run that is taken up after a failure must not go on as if people had said nothing meanwhile."""
+    run = replace(run, work=run.work.restarted(), talk=replace(run.talk, uninformed=len(run.talk.moves)))
+    return _heard_from(replace(run, tables=replace(run.tables, is_stale=True)), said)
 
 
 def _commanded(run: Run, event: e.Commanded) -> Run:
     if event.command == "summary":
-        return replace(run, side_calls=run.side_calls.plus(event, run.number))
+        return _with_side_call(run, event, run)
     if event.command in ("pause", "hold"):
         held_by = event.by if event.command == "hold" else None
+        if held_by != run.audience.held_by:
+            run = _without_waits(run, "pause")  # Its message says whose reply ends it.
         audience = replace(run.audience, paused=True, held_by=held_by, steered_at=event.sent)
         # The time of a pause is not time spent in trying.
-        return replace(run, audience=audience, work=replace(run.work.without_outages(), redos=0))
+        work = replace(run.work.without_outages(), redos=0)
+        return replace(run, audience=audience, work=work, side_calls=run.side_calls.after_a_pause())
     run = _resumed(run, event)
     if event.command == "next" and event.to:
-        if run.audience.wait_of("question"):
-            run = _after_questions(run, answered=False)
         run = _without_waits(_interrupted(run, event), "pick", "ending", "seat")
+        asked = (event.to, *(name for name in run.audience.asked if name != event.to))
         unheard = (*run.audience.unheard, e.author(event))
-        return replace(run, audience=replace(run.audience, asked=(event.to,), unheard=unheard))
+        return replace(run, audience=replace(run.audience, asked=asked, unheard=unheard))
     return run
 
 
@@ -213,7 +272,7 @@ def _answered(run: Run, event: e.Answered) -> Run:
     if wait is None:
         return run
     if wait.kind == "question":
-        return _after_questions(run, answered=False)
+        return _after_questions(run)
     waits = {key: other for key, other in run.audience.waits.items() if other is not wait}
     run = replace(run, audience=replace(run.audience, waits=waits))
     if event.choice == "continue":
@@ -313,10 +372,10 @@ def _tools_proposed(run: Run, event: e.ToolsProposed) -> Run:
 
 def _convened(run: Run) -> Run:
     """The panel has changed before anyone has spoken."""
-    audience = replace(run.audience, asked=tuple(name for name in run.audience.asked if name in run.panel.names))
-    return replace(
-        run, talk=_to_open(run.talk, run.panel), audience=replace(audience, missed=()), work=run.work.restarted()
-    )
+    # A follow-up gives a seat to whoever is asked.
+    asked = tuple(name for name in run.audience.asked if name in run.panel.names or run.setup.is_follow_up)
+    audience = replace(run.audience, asked=asked, missed=())
+    return replace(run, talk=_to_open(run.talk, run.panel), audience=audience, work=run.work.restarted())
 
 
 def _outdates_the_table(run: Run, event: e.Event) -> bool:
@@ -386,7 +445,7 @@ def _talk_after(talk: Talk, move: Move, chosen: e.Chosen | None, *, informed: bo
 def _talk_ended(run: Run, event: e.TalkEnded) -> Run:
     if event.by:
         run = _resumed(run, event)
-    run = _after_questions(run, answered=False)
+    run = _after_questions(run)
     audience = replace(run.audience, waits={}, missed=())
     if event.final:
         audience = replace(audience, unheard=(), asked=())
@@ -416,4 +475,5 @@ def _ended(run: Run, event: e.Ended) -> Run:
         ending = replace(ending, closing=None)
     elif event.withheld:
         talk = replace(talk, turns=talk.turns - 1)
-    return replace(run, talk=talk, ending=ending, audience=replace(run.audience, waits={}, paused=False))
+    audience, side_calls = replace(run.audience, waits={}, paused=False), replace(run.side_calls, open=())
+    return replace(run, talk=talk, ending=ending, audience=audience, side_calls=side_calls)

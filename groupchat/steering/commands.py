@@ -22,6 +22,10 @@ def _until_a_run_has_had_its_say(run: Run | None) -> bool:
     return run is not None and (not run.ended or run.failed or run.awaits_material)
 
 
+def _after_a_failure(run: Run | None) -> bool:
+    return run is not None and run.failed
+
+
 def _between_runs(run: Run | None) -> bool:
     return run is not None and run.ended is not None
 
@@ -38,17 +42,18 @@ def _a_decision(rest: str) -> str | None:
 
 
 def _search_words(rest: str) -> str | None:
-    """Returns the words to search for. A longer text is a topic that happens to start with the word."""
+    """Returns the words to search for. A longer text, or one in two parts, is a topic that starts with the word."""
     if command_words(f"decisions {rest}") == "decisions":
         return ""
-    return rest.strip(" :：?") if len(rest.split()) <= _MOST_SEARCH_WORDS else None
+    is_a_topic = len(rest.split()) > _MOST_SEARCH_WORDS or re.search(r"\w(?:[:：;?？!] ?[^\W\d]|,.*[?？])", rest)
+    return None if is_a_topic else rest.strip(" :：?")
 
 
 COMMANDS = (
-    Command("stop", ("stop", "stop it"), "ends it at once, with no closing", controls.stop, fits_a_role=True),
-    Command("enough", (), "", controls.stop, could_be_an_answer=True),
-    Command("pause", ("pause",), "has it wait", controls.pause, fits_a_role=True, could_be_an_answer=True),
-    Command("hold", (), "has it wait until your next reply", controls.hold, example="hold on", could_be_an_answer=True),
+    Command("stop", ("stop", "stop it"), "ends it at once, with no closing", controls.stop),
+    Command("enough", (), "", controls.stop, button="Stop"),
+    Command("pause", ("pause",), "has it wait", controls.pause, button="Pause"),
+    Command("hold", (), "has it wait until your next reply", controls.hold, example="hold on", button="Pause"),
     Command(
         "continue",
         ("continue", "resume"),
@@ -57,15 +62,15 @@ COMMANDS = (
         between=controls.run_again,
         without_mention=_until_a_run_has_had_its_say,
         in_other_words=_until_a_run_has_had_its_say,
-        fits_a_role=True,
-        could_be_an_answer=True,
+        button="Continue",
     ),
+    Command("retry", (), "", controls.go_on, controls.run_again, _after_a_failure, in_other_words=_after_a_failure),
     Command(
         "wrap_up",
         ("wrap up", "wrapup", "wrap it up"),
         "goes straight to the closing",
         controls.wrap_up,
-        could_be_an_answer=True,
+        button="Wrap up",
     ),
     Command("next", ("next",), "has that agent speak next", controls.call_on, controls.ask_agent, takes_agent=True),
     Command(
@@ -75,11 +80,17 @@ COMMANDS = (
         controls.more_rounds,
         in_other_words=during_a_run,
         example="two more rounds",
-        could_be_an_answer=True,
+        button="One more round",
     ),
     Command("more_turns", (), "", controls.more_turns, in_other_words=during_a_run),
     Command(
-        "summary", (), "has the chair sum up", controls.sum_up, in_other_words=during_a_run, example="summarize so far"
+        "summary",
+        (),
+        "has the chair sum up",
+        controls.sum_up,
+        in_other_words=during_a_run,
+        example="summarize so far",
+        button="Sum up",
     ),
     Command(
         "seat", (), "seats another role", controls.add_seat, in_other_words=during_a_run, example="get a lawyer in here"
@@ -149,24 +160,35 @@ def command_in(line: Typed, run: Run | None = None) -> GivenCommand | None:
         return None
     if given.in_other_words and not command.steers and (line.has_files or not line.addressed):
         return None
-    if run and not run.ended and not line.names_the_bot and _could_be_talk(given, run):
+    if line.names_the_bot:
+        return given
+    if command.name == "decided" and not given.words and bare_words(line.text) != "decided":
+        return None  # As in "Decided to go elsewhere, sorry".
+    if run and run.audience.wait_of("seat") and not run.audience.paused:
+        return given if _is_out_of_role(given) else None
+    return None if echoed_command(line, run) else given
+
+
+def _is_out_of_role(given: GivenCommand) -> bool:
+    """Whether a line is a command though it is its author's turn to play a part. "Please stop it." is their line."""
+    if given.command.name in ("stop", "pause", "continue"):
+        return len(bare_words(given.text).split()) <= 1 and (given.command.name == "stop" or not given.in_other_words)
+    return given.command.name == "decided" or not given.could_be_talk
+
+
+def echoed_command(line: Typed, run: Run | None) -> Command | None:
+    """Returns the command that a line would be, if the question did not have its words too.
+
+    A command's own word gives way only to a question that an agent is waiting to have answered.
+    """
+    given = read_command(line.text)
+    if not (given and given.command.button and run) or run.ended or run.audience.paused or line.names_the_bot:
         return None
-    return given
-
-
-def _could_be_talk(given: GivenCommand, run: Run) -> bool:
-    command, audience = given.command, run.audience
-    if audience.wait_of("seat") and not audience.paused:
-        # It is their turn to play a part.
-        if given.in_other_words:
-            return command.name != "stop" or phrases.length_in_words(given.text) > 1
-        return command.fits_a_role and bare_words(given.text) != command.phrases[0]
-    if not command.could_be_an_answer or audience.paused:
-        return False
     if given.in_other_words:
-        return replies.could_answer(given.text, run)
-    asked = " ".join(question for _, question in run.questions.open)
-    return phrases.echoes(given.text, asked)
+        is_echo = given.command.in_other_words(run) and replies.could_answer(line.text, run)
+    else:
+        is_echo = phrases.echoes(line.text, " ".join(question for _, question in run.questions.open))
+    return given.command if is_echo else None
 
 
 def is_a_stop(given: GivenCommand | None) -> bool:

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from groupchat import events as e
 from groupchat import wording
-from groupchat.acts import Asked, HostCommand, InputContext, Meaning, Notice
+from groupchat.acts import Asked, HostCommand, InputContext, Meaning, Notice, Typed
 from groupchat.framing import starting
 from groupchat.framing.casting import obstacle_to_a_seat, stock_agent
 from groupchat.names import find
 from groupchat.panel.copies import with_seat
 from groupchat.state import Phase, Run
 from groupchat.steering import replies, words
-from groupchat.talk.words import PAUSED
 
 _MOST_TURNS_AT_ONCE = 50
 _TURNS_FOR_A_NEWCOMER = 2
@@ -61,10 +60,12 @@ class Command:
     takes_agent: bool = False
     takes_words: Callable[[str], str | None] | None = None
     """Reads the rest of a message that starts with its word. It returns what to act on, or None for mere talk."""
-    fits_a_role: bool = False
-    """Someone who is playing a part might say it, so from them only the bare word is the command."""
-    could_be_an_answer: bool = False
-    """In other words it could answer a question, as "that's enough" answers "is 5k enough?"."""
+    button: str = ""
+    """Its label, if it could also answer a question, as "that's enough" answers "is 5k enough?". It is then offered."""
+
+    def offered_to(self, person: e.Person) -> e.Noted:
+        button = e.Button(label=self.button, command=self.name)
+        return e.Noted(note=words.TAKEN_AS_A_REPLY, only_for=person, button=button)
 
     @property
     def steers(self) -> bool:
@@ -115,7 +116,7 @@ def _confirmed(given: GivenCommand, meaning: Meaning, line: str) -> Meaning:
 
 def _as_talk(context: InputContext, given: GivenCommand) -> list[e.Event]:
     """Lets the agents hear the request too. One that a small call found is in the talk already."""
-    return replies.reply(context, given.text, aside=True) if given.text else []
+    return replies.reply(context, Typed(given.text, aside=True)) if given.text else []
 
 
 def stop(context: InputContext, given: GivenCommand) -> Meaning:
@@ -129,39 +130,43 @@ def _interrupted_calls(run: Run) -> str:
 
 
 def pause(context: InputContext, given: GivenCommand) -> Meaning:
-    return _confirmed(given, [context.signed(e.Commanded(command="pause"))], PAUSED)
+    """A second pause is logged too, so that it overrules a `continue` that was sent before it and comes after."""
+    audience, paused = context.run.audience, context.signed(e.Commanded(command="pause"))
+    return [paused, context.tell(words.ALREADY_PAUSED)] if audience.paused and not audience.held_by else [paused]
 
 
 def hold(context: InputContext, given: GivenCommand) -> Meaning:
     """Pauses until this person's next reply, as "hold on" asks. A pause that only `continue` ends stays one."""
-    if context.run.audience.paused and not context.run.audience.held_by:
+    audience = context.run.audience
+    if audience.paused and audience.held_by in (None, context.by):
         return Notice(words.ALREADY_PAUSED)
-    return [
-        context.signed(e.Commanded(command="hold")),
-        *_as_talk(context, given),
-        e.Noted(note=words.on_hold(context.by)),
-    ]
+    return [context.signed(e.Commanded(command="hold")), *_as_talk(context, given)]
 
 
 def go_on(context: InputContext, given: GivenCommand) -> Meaning:
-    for wait in context.run.audience.waits.values():
-        if "continue" in wait.choices:
-            return _confirmed(given, replies.answer(context, wait, "continue"), words.GOING_ON)
-    return _confirmed(given, replies.resume(context), words.GOING_ON)
+    """Ends a pause, or else a wait that offers to continue. It never approves anything."""
+    audience = context.run.audience
+    wait = next((wait for wait in audience.waits.values() if "continue" in wait.choices), None)
+    if wait and not audience.paused:
+        return _confirmed(given, replies.answer(context, wait, "continue"), words.GOING_ON)
+    resumed = replies.resume(context)
+    if reminder := replies.reminder(context.after(resumed)):
+        return [*resumed, *reminder]
+    return _confirmed(given, resumed, words.GOING_ON) if audience.paused else [*resumed, context.tell(words.NOT_PAUSED)]
 
 
 def run_again(context: InputContext, given: GivenCommand) -> Meaning:
-    """The run that failed goes on from where it broke. Otherwise the last full one is run again."""
-    run = context.state.run
+    """The run that failed goes on from where it broke, even after a follow-up. Otherwise the last is run again."""
+    run, full_run = context.state.run, context.state.last_full_run
     if run is None:
         return nothing_running(context, given)
-    if run.failed:
-        return starting.again(context, run, resumes=True)
+    if failed := next((one for one in (run, full_run) if one and one.failed), None):
+        return starting.again(context, failed, resumes=True)
     if run.setup.kind == "short_answer":
         return starting.before_a_panel(context, run.opened)
     if run.awaits_material:
         return starting.again(context, run)
-    return starting.again(context, context.state.last_full_run or run)
+    return starting.again(context, full_run or run)
 
 
 def wrap_up(context: InputContext, given: GivenCommand) -> Meaning:
@@ -169,17 +174,42 @@ def wrap_up(context: InputContext, given: GivenCommand) -> Meaning:
     run = context.run
     would_reopen = run.audience.unheard and not (run.ending.closing or run.ending.reopened)
     if run.phase is Phase.CLOSING and not would_reopen:
-        return _confirmed(given, replies.resume(context), words.WRAPPING_UP)
+        return [*replies.resume(context), context.tell(words.ALREADY_CLOSING)]
     return _confirmed(given, [context.signed(e.TalkEnded(reason=e.Reason.WRAPPED_UP, final=True))], words.WRAPPING_UP)
 
 
-def call_on(context: InputContext, given: GivenCommand) -> list[e.Event]:
-    chosen = context.run.work.chosen
-    if chosen and chosen.speaker == given.agent:
+def _when_to_speak(run: Run, name: str) -> str:
+    """Says when an agent that is called on gets the floor."""
+    chosen = run.work.chosen
+    if chosen and chosen.speaker == name:
+        return words.IS_SPEAKING
+    if run.talk.openers:
+        return words.SPEAKS_AFTER_THE_OPENINGS
+    if run.panel.edges or run.panel.drafts:
+        return words.SPEAKS_IN_ORDER
+    return words.speaks_after(chosen.speaker) if chosen and run.work.tool_uses else words.SPEAKS_NEXT
+
+
+def _give_the_floor(context: InputContext, name: str) -> list[e.Event]:
+    """However often replies have had the turn under way redone, it now gives way. Openings are written together."""
+    if _when_to_speak(context.run, name) == words.IS_SPEAKING:
         return replies.resume(context)
-    # Openings are written together, so that agent speaks first after them.
-    redo = context.run.phase is not Phase.OPENING and replies.earns_redo(context.run)
-    return [context.signed(e.Commanded(command="next", to=given.agent, redo=redo))]
+    return [context.signed(e.Commanded(command="next", to=name, redo=context.run.phase is not Phase.OPENING))]
+
+
+def call_on(context: InputContext, given: GivenCommand) -> Meaning:
+    run, name = context.run, given.agent
+    assert name, "someone is called on"
+    if run.phase is Phase.CASTING and run.setup.frames not in ("chosen", "follow_up"):
+        return Notice(words.NOT_SEATED_YET)
+    if run.phase is Phase.CLOSING and run.ending.reopened:
+        return Notice(words.ALREADY_CLOSED)
+    if obstacle := _obstacle_to_more_turns(run):
+        return Notice(obstacle, public=True)
+    events, when = _give_the_floor(context, name), _when_to_speak(run, name)
+    if given.in_other_words:
+        return [*events, e.Noted(note=words.is_seated(name, when))]
+    return events if when == words.SPEAKS_NEXT else [*events, context.tell(f"{name} {when}.")]
 
 
 def ask_agent(context: InputContext, given: GivenCommand) -> Meaning:
@@ -219,10 +249,12 @@ def sum_up(context: InputContext, given: GivenCommand) -> Meaning:
 def add_seat(context: InputContext, given: GivenCommand) -> Meaning:
     run = context.run
     assert given.agent, "a seat is for a role"
+    if run.phase is Phase.CASTING and context.listens:
+        return replies.reply(context, Typed(given.text), is_read=True)  # It is acted on once there is a panel.
     if run.phase is Phase.CASTING:
-        return replies.reply(context, given.text, listens=context.listens)  # It is read once there is a panel.
+        return Notice(words.NOT_SEATED_YET)
     if name := find(given.agent, run.panel.names):
-        return [*call_on(context, given._replace(agent=name)), e.Noted(note=words.is_seated(name))]
+        return call_on(context, given._replace(agent=name))
     agent = stock_agent(given.agent)
     if obstacle := obstacle_to_a_seat(context.state, run.panel, agent.name) or _obstacle_to_more_turns(run):
         return Notice(obstacle, public=True)
@@ -230,8 +262,8 @@ def add_seat(context: InputContext, given: GivenCommand) -> Meaning:
         *_as_talk(context, given),
         e.Seated(setup=replace(run.setup, panel=with_seat(run.panel, agent), reseated=True), by=context.by),
         e.Extended(turns=_TURNS_FOR_A_NEWCOMER, by=context.by, sent=context.sent),
-        *call_on(context, given._replace(agent=agent.name)),
-        e.Noted(note=words.joins(agent.name)),
+        *_give_the_floor(context, agent.name),
+        e.Noted(note=words.joins(agent.name, _when_to_speak(run, agent.name))),
     ]
 
 

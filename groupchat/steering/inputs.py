@@ -4,16 +4,33 @@ Slack, the terminal and the library all come through here. A host adds only who 
 count, and its own wire format.
 """
 
+import re
+from dataclasses import replace
+
 from groupchat import events as e
 from groupchat.acts import Act, Asked, Chose, InputContext, Meaning, Notice, Pressed, Remark, Rewrote, Typed
 from groupchat.framing import starting
 from groupchat.speech import votes
-from groupchat.speech.typed import command_words, has_question_mark, is_aside, is_thanks, split_panel, which_of
+from groupchat.speech.typed import (
+    LONGEST_COMMAND,
+    bare_words,
+    command_words,
+    has_question_mark,
+    is_aside,
+    is_thanks,
+    split_panel,
+    which_of,
+)
+from groupchat.state import Run
 from groupchat.steering import replies, words
-from groupchat.steering.commands import BY_NAME, agent_meant, command_in, commands_meant, is_stop
+from groupchat.steering.commands import BY_NAME, agent_meant, command_in, commands_meant, echoed_command, is_stop
 from groupchat.steering.controls import GivenCommand
 
 _YES_OR_NO = {"y": "approve", "yes": "approve", "n": "deny", "no": "deny"}
+_GRATEFUL = re.compile(
+    "[👍🙏👏🙌👌💯✅🎉❤]|:(?:\\+1|thumbsup|pray|clap|raised_hands|ok_hand|100|white_check_mark|tada|heart):"
+)
+_A_DAY = 86_400
 
 
 def interpret(context: InputContext, act: Act) -> Meaning:
@@ -43,22 +60,40 @@ def _typed(context: InputContext, line: Typed) -> Meaning:
     if given and (line.addressed or given.command.without_mention(state.run)):
         return given.carry_out(context)
 
-    aside = line.aside or is_aside(line.text)
+    line = replace(line, aside=line.aside or is_aside(line.text))
     if _is_for_the_tally(context, line):
-        return replies.reply(context, line.text, aside=aside)
+        return replies.reply(context, line, answers=False)
     if state.live:
-        return _during_a_run(context, line, aside=aside)
-    if not aside and not is_thanks(line.text) and (meaning := starting.with_material(context, line)):
+        return _during_a_run(context, line)
+    if not line.addressed and (line.aside or (given and given.command.steers)):
+        return []
+    return _between_runs(context, line)
+
+
+def _between_runs(context: InputContext, line: Typed) -> Meaning:
+    is_small_talk = is_thanks(line.text)
+    if not line.aside and not is_small_talk and (meaning := starting.with_material(context, line)):
         return meaning
-    if not line.addressed:
-        if aside or (given and given.command.steers):
-            return []
-        return Remark.NOT_ADDRESSED
-    if is_thanks(line.text) and not line.has_files:
-        return Remark.THANKS
-    if not line.has_files and (meant := _meant(context, line)):
-        return Notice(words.did_you_mean(*meant))
-    return starting.start(context, Asked(line.text))
+    if line.addressed and not line.has_files:
+        if is_small_talk:
+            is_grateful = bare_words(line.text) or _GRATEFUL.search(line.text)
+            return Remark.THANKS if is_grateful else Notice(words.ONLY_AN_EMOJI)
+        if meant := _meant(context, line):
+            return Notice(words.did_you_mean(*meant))
+    if _may_ask_to_try_again(context, line):
+        return [
+            context.signed(e.Said(text=line.text, kind="background", may_steer=True, is_for_the_bot=line.addressed))
+        ]
+    return starting.start(context, Asked(line.text, beside=line.beside)) if line.addressed else Remark.NOT_ADDRESSED
+
+
+def _may_ask_to_try_again(context: InputContext, line: Typed) -> bool:
+    """Whether a line after a failure is worth a small call. People's own talk is read for a day, and no longer."""
+    run = context.state.run
+    if not (run and run.ended and run.failed and context.listens and context.opens_on_request and line.text):
+        return False
+    is_in_time = line.addressed or context.sent < run.ended.at + _A_DAY
+    return is_in_time and replies.is_worth_reading(line, run) and not split_panel(line.text, context.panels.panels)[0]
 
 
 def _is_for_the_tally(context: InputContext, line: Typed) -> bool:
@@ -74,13 +109,22 @@ def _is_for_the_tally(context: InputContext, line: Typed) -> bool:
     return votes.says_it_is_a_vote(text) and not is_a_topic
 
 
-def _during_a_run(context: InputContext, line: Typed, *, aside: bool) -> Meaning:
-    """What is nearly a command may be meant as it stands, so it is still a reply."""
+def _during_a_run(context: InputContext, line: Typed) -> Meaning:
+    """What is nearly a command may be meant as it stands, so it is still a reply, and gets a hint."""
+    run = context.run
     if not line.text:
         return []
-    if not aside and (meant := _meant(context, line)):
-        return [*replies.reply(context, line.text), e.Noted(note=words.did_you_mean(*meant))]
-    return replies.reply(context, line.text, aside=aside, listens=context.listens and not line.has_files)
+    if line.aside:
+        return replies.reply(context, line)
+    if not run.audience.wait_of("seat") and (command := echoed_command(line, run)):
+        return [*replies.reply(context, line), command.offered_to(context.by)]
+    if meant := _meant(context, line):
+        return [*replies.reply(context, line, answers=False), e.Noted(note=words.did_you_mean(*meant))]
+    is_a_choice = _choice_in(line.text, run) is not None  # It came with a question mark, or from the wrong person.
+    if context.listens and not is_a_choice and replies.is_worth_reading(line, run):
+        return replies.reply(context, line, is_read=True)
+    events = replies.reply(context, line, answers=not is_a_choice)
+    return [*events, *replies.reminder(context.after(events), is_about_the_subject=len(line.text) > LONGEST_COMMAND)]
 
 
 def _meant(context: InputContext, line: Typed) -> list[str]:
@@ -91,28 +135,41 @@ def _meant(context: InputContext, line: Typed) -> list[str]:
     return commands_meant(line.text) if is_for_the_bot and not context.panels.get(line.text) else []
 
 
-def _answer_in(context: InputContext, line: Typed) -> tuple[e.Waiting, str] | None:
-    """A button's word answers the oldest wait that has that button. "Approve?" approves nothing."""
-    if not context.state.live or is_stop(line.text) or has_question_mark(line.text):
-        return None
-    for wait in context.run.audience.waits.values():
-        if wait.id in line.unseen_waits:
+def _choice_in(text: str, run: Run, unseen: frozenset[int] = frozenset()) -> tuple[e.Waiting, str] | None:
+    """Finds the oldest wait that has a button with this word. For an approval, "yes" and "no" count too."""
+    for wait in run.audience.waits.values():
+        if wait.id in unseen or wait.kind == "pause":  # Its word is a command.
             continue
-        if label := which_of(line.text, wait.labels):
+        if label := which_of(text, wait.labels):
             return wait, wait.choices[wait.labels.index(label)]
-        # From anyone who could not answer, "yes" is only talk.
-        choice = _YES_OR_NO.get(command_words(line.text))
-        if wait.call and choice and context.may_act_for(wait.who):
+        if wait.call and (choice := _YES_OR_NO.get(command_words(text))):
             return wait, choice
     return None
 
 
+def _answer_in(context: InputContext, line: Typed) -> tuple[e.Waiting, str] | None:
+    """Finds the wait that a line settles. "Approve?" approves nothing, nor does "yes" from someone who may not."""
+    if not context.state.live or is_stop(line.text) or has_question_mark(line.text):
+        return None
+    answer = _choice_in(line.text, context.run, line.unseen_waits)
+    is_only_talk = answer and command_words(line.text) in _YES_OR_NO and not context.may_act_for(answer[0].who)
+    return None if is_only_talk else answer
+
+
+def steers(line: Typed, run: Run) -> bool:
+    """Whether a line has the words to settle one of this run's waits, or to give it a command."""
+    given = command_in(Typed(line.text, addressed=True), run)
+    return _choice_in(line.text, run) is not None or (given is not None and given.command.steers)
+
+
 def _pressed(context: InputContext, button: Pressed) -> Meaning:
     """A button steers only the run that it belongs to. Some open another instead."""
-    command, live = BY_NAME.get(button.command), context.state.live
+    command, run = BY_NAME.get(button.command), context.state.run
     if command is None:
         return []
-    if command.steers and not command.opens_a_run and not (live and button.run in (None, live.number)):
+    is_its_run = run is not None and button.run in (None, run.number)
+    is_steerable = run is not None and (not run.ended or (run.failed and command.name == "continue"))
+    if command.steers and not command.opens_a_run and not (is_its_run and is_steerable):
         return Notice(words.OUT_OF_DATE)
     return GivenCommand(command, run=button.run).carry_out(context)
 

@@ -1,18 +1,23 @@
 """What people's replies and answers do to a live run."""
 
+import math
+
 from groupchat import events as e
 from groupchat import wording
-from groupchat.acts import InputContext, Meaning, Notice, Rewrote
+from groupchat.acts import InputContext, Meaning, Notice, Rewrote, Typed
+from groupchat.framing.plan import absent
 from groupchat.speech import phrases
-from groupchat.speech.typed import addressee, is_thanks, split_panel
-from groupchat.state import Phase, Run
+from groupchat.speech.typed import addressee, asked_about, is_thanks, split_panel
+from groupchat.state import Phase, Run, State
+from groupchat.steering import words
 
 MAX_REDOS = 2
 
-_LONGEST_REQUEST = 120
+_SHORT, _SHORT_WHILE_WAITING = 120, 600
 """A reply of more characters is taken to be about the subject."""
 _MOST_SIDE_CALLS = 5
 _END_OF_A_TEXT = 600
+_TO_GO_ON = {"pause": wording.CONTINUE, "question": wording.GO_ON_WITHOUT_IT}
 
 
 def earns_redo(run: Run) -> bool:
@@ -26,36 +31,63 @@ def could_answer(text: str, run: Run) -> bool:
     """Whether these few words could be the answer to the topic, or to a question in the last turns."""
     turns = (move.text[-_END_OF_A_TEXT:] for move in run.talk.moves[-len(run.panel.agents) :] if move.text)
     asked = (run.opened.text[:_END_OF_A_TEXT], run.opened.text[-_END_OF_A_TEXT:], *map(phrases.questions_in, turns))
-    return phrases.echoes(text, " ".join(asked))
+    return not run.audience.paused and phrases.echoes(text, " ".join(asked))
 
 
-def _may_steer(text: str, run: Run) -> bool:
-    """The small call does not see what was asked, so it never gets what could be an answer. One word always could."""
-    if len(text) > _LONGEST_REQUEST or len(run.side_calls.open) >= _MOST_SIDE_CALLS or run.audience.wait_of("question"):
+def addressable(state: State, run: Run) -> tuple[str, ...]:
+    return (*run.panel.names, *(agent.name for agent in absent(state, run)))
+
+
+def is_worth_reading(line: Typed, run: Run) -> bool:
+    """Whether a line is short, and is the person's own words rather than a quotation, a file's name or their part."""
+    is_short = len(line.text) <= (_SHORT_WHILE_WAITING if run.awaited else _SHORT)
+    is_in_role = any(agent.seat == "person" for agent in run.panel.agents) and not (run.ended or run.audience.paused)
+    if line.has_files or phrases.is_quoted(line.text) or (is_in_role and not line.names_the_bot):
         return False
-    if any(agent.seat == "person" for agent in run.panel.agents):
-        return False  # It may be a line in a part that they are playing.
-    return phrases.length_in_words(text) > 1 and not (
-        is_thanks(text) or phrases.is_quoted(text) or could_answer(text, run)
-    )
+    return is_short and len(run.side_calls.open) < _MOST_SIDE_CALLS and bool(run.awaited or not is_thanks(line.text))
 
 
-def reply(context: InputContext, text: str, *, aside: bool = False, listens: bool = False) -> list[e.Event]:
-    """Logs a reply. With `listens`, a short one for no particular agent is also read for a request to the bot."""
-    run = context.state.live
-    if aside or run is None:
+def reply(context: InputContext, line: Typed, *, is_read: bool = False, answers: bool = True) -> list[e.Event]:
+    """Logs a reply. If it `is_read`, a small call settles whom it is put to and whether it answers."""
+    run, text = context.state.live, line.text
+    if line.aside or run is None:
         return [context.signed(e.Said(text=text, kind="background"))]
-    audience, to = run.audience, addressee(text, run.panel.names)
+    audience, agents = run.audience, addressable(context.state, run)
     resumes = audience.held_by is not None and audience.held_by.id == context.by.id
     resumes = resumes and context.sent >= audience.steered_at
-    if run.phase is Phase.CLOSING and is_thanks(text) and not resumes:
-        said = e.Said(text=text, kind="background")
-    elif seat := audience.wait_of("seat"):
-        said = e.Said(text=text, to=to, seat=seat.speaker, resumes=resumes)
-    else:
-        may_steer = listens and to is None and (resumes or not audience.paused) and _may_steer(text, run)
-        said = e.Said(text=text, to=to, redo=earns_redo(run), resumes=resumes, may_steer=may_steer)
-    return [context.signed(said)]
+    if run.phase is Phase.CLOSING and is_thanks(text) and not (resumes or is_read):
+        return [context.signed(e.Said(text=text, kind="background"))]
+    seat, approval = audience.wait_of("seat"), audience.wait_of("approval")
+    said = e.Said(
+        text=text,
+        to=addressee(text, agents) or (None if is_read or seat else asked_about(text, agents)),
+        seat=seat.speaker if seat else None,
+        redo=not seat and earns_redo(run),
+        resumes=resumes,
+        may_steer=is_read,
+        answers=answers and (approval is None or (context.may_act_for(approval.who) and not is_thanks(text))),
+        is_for_the_bot=line.names_the_bot,
+    )
+    return [context.signed(said), *(withdrawals(context) if said.answers and not is_read else ())]
+
+
+def withdrawals(context: InputContext, proposed_before: float = math.inf) -> list[e.Event]:
+    """Takes down the calls that wait for approval, since a reply may have changed what they should be."""
+    waits = (wait for wait in context.run.audience.waits.values() if wait.call and wait.at <= proposed_before)
+    return [e.Answered(by=context.by, sent=context.sent, wait=one.id, choice="deny", by_replying=True) for one in waits]
+
+
+def reminder(context: InputContext, *, is_about_the_subject: bool = False) -> list[e.Event]:
+    """Tells the person, if the run is still waiting after what they did. Mere talk is told so only once."""
+    audience = context.run.audience
+    kind = "pause" if audience.paused else next((wait.kind for wait in audience.waits.values()), "")
+    is_answered_first = kind in ("question", "pick") and audience.asked and audience.unheard
+    if kind not in words.STILL_WAITING or is_answered_first:
+        return []
+    if is_about_the_subject and audience.unheard.count(context.by.name) > 1:
+        return []
+    button = e.Button(label=_TO_GO_ON[kind], command="continue") if kind in _TO_GO_ON else None
+    return [e.Noted(note=words.STILL_WAITING[kind], only_for=context.by, button=button)]
 
 
 def answer(context: InputContext, wait: e.Waiting, choice: str) -> Meaning:
@@ -63,7 +95,7 @@ def answer(context: InputContext, wait: e.Waiting, choice: str) -> Meaning:
         assert wait.who
         return Notice(wording.only_for(wait.who, "answer that"))
     if choice == "continue" and not wait.outlasts_run and context.run.audience.paused:
-        return resume(context)
+        return [*resume(context), *reminder(context.after(resume(context)))]
     return [context.signed(e.Answered(wait=wait.id, choice=choice))]
 
 

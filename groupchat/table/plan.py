@@ -23,11 +23,12 @@ _MAY_NAME_OPTIONS = re.compile(r"\b(?:or|vs|versus)\b", re.IGNORECASE)
 
 
 def _is_wanted(run: Run) -> bool:
-    """If no options have been found yet, the table's own call looks for them in a question that may name some."""
+    """If framing has not read the question, the table's own call looks for options in one that may name some."""
     setup = run.setup
     if not (run.panel.table and run.panel.closing == "verdict"):
         return False
-    return bool(setup.compared or setup.options or _MAY_NAME_OPTIONS.search(run.opened.text))
+    has_options = _MAY_NAME_OPTIONS.search(run.opened.text) if setup.has_options is None else setup.has_options
+    return bool(setup.compared or setup.options or has_options)
 
 
 def is_due(run: Run) -> bool:

@@ -32,6 +32,9 @@ from groupchat.state import Run
 TOO_MANY_CALLS = "Not run: this turn has used all its tool calls. Answer with what you have."
 DENIED = "Not run: a person denied this call. Do not try it again."
 NOT_APPROVED_IN_TIME = "Not run: nobody approved this call in time. Do not try it again."
+WITHDRAWN = (
+    "Not run: a person replied in place of approving. Take in what they said, and call again if it is still needed."
+)
 INTERRUPTED = "The call was interrupted, and its outcome is unknown: it may have taken effect. Do not repeat it."
 OVER = "(over)"
 DISPUTE = "✋"
@@ -71,6 +74,8 @@ def turn(run: Run, agent: Agent, *, again: bool) -> str:
         task += " People have written since the last result, so it must be computed again."
     if agent.name in run.audience.asked and not run.panel.edges:
         task += " This is put to you, so you may not pass."
+        if len(run.audience.asked) > 1:
+            task += " Leave what is put to someone else to them."
     if run.questions.unanswered:
         task += " People left the panel's questions unanswered: say what you assume, and go on."
     if run.panel.max_questions and not run.may_ask:

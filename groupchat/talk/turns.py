@@ -34,12 +34,23 @@ def take(state: State, run: Run, agent: Agent) -> Steps:
         # A reply is that seat's turn, so only a time-out gets past the wait.
         return wait_for(state, run, "seat", speaker=agent.name) or end_now(run, e.Reason.TIMED_OUT)
     uses = tuple(use for use in run.work.tool_uses if use.speaker == agent.name)
-    for count, use in enumerate(uses, 1):
+    for place, use in enumerate(uses):
+        if use.ended is None and _is_withdrawn(use, uses):
+            return record(use.end(Outcome.DENIED, calls.WITHDRAWN))
         if use.ended is None:
-            return _use(state, run, use, over_limit=count > run.panel.max_tool_calls)
+            return _use(state, run, use, over_limit=_calls_made(uses[:place]) >= run.panel.max_tool_calls)
     if agent.seat == "executor":
         return _execute(state, run, agent, uses)
     return _speak(state, run, agent, uses)
+
+
+def _is_withdrawn(use: ToolUse, uses: Sequence[ToolUse]) -> bool:
+    """Whether a person's reply has withdrawn this call, or an earlier one that was proposed along with it."""
+    return any(one.is_withdrawn and one.answer == use.answer for one in uses[: uses.index(use) + 1])
+
+
+def _calls_made(uses: Sequence[ToolUse]) -> int:
+    return sum(not _is_withdrawn(use, uses) for use in uses)
 
 
 def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> Steps:
@@ -52,7 +63,7 @@ def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> S
                 task, schema = calls.check(run, agent)
             else:
                 task, schema = calls.turn(run, agent, again=key != first_key), None
-            may_call = len(uses) < run.panel.max_tool_calls
+            may_call = _calls_made(uses) < run.panel.max_tool_calls
             return (Ask(key, "turn", agent, task, schema, tools=agent.tools, uses=uses, may_call=may_call),)
         if answer.tool_calls:
             return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=answer.tool_calls, key=key))

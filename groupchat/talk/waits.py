@@ -55,8 +55,12 @@ def wait_for(
 
 
 def put_questions(state: State, run: Run) -> Steps:
-    """Puts the agents' open questions to people, but not while a reply is unheard, since that may be the answer."""
-    if not run.questions.open or run.audience.unheard:
+    """Puts the agents' open questions to people, and waits for the answer.
+
+    A reply that comes before they are put is heard first. So is one to an agent, after which they are put again.
+    """
+    audience = run.audience
+    if not run.questions.open or (audience.unheard and (audience.asked or not audience.wait_of("question"))):
         return ()
     prompt = words.questions(run.questions.open, patience(run.panel, "question"))
     return wait_for(state, run, "question", ("continue",), prompt=prompt)
@@ -65,6 +69,6 @@ def put_questions(state: State, run: Run) -> Steps:
 def questions_after_a_round(state: State, run: Run) -> Steps:
     """In a graph there are no rounds: each turn builds on the one before."""
     round_is_over = len(run.moves_after_openings) % max(1, len(run.speakers)) == 0
-    if round_is_over or run.panel.edges or run.audience.wait_of("question"):
+    if round_is_over or run.panel.edges or run.questions.are_put:
         return put_questions(state, run)
     return ()

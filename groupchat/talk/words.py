@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from groupchat.events import Reason, Waiting
-from groupchat.wording import ENDINGS, approval_wanted, duration
+from groupchat.events import Person, Reason, Waiting
+from groupchat.wording import CONTINUE, ENDINGS, GO_ON_WITHOUT_IT, approval_wanted, duration
 
 NO_CODE = (
     "**Run: failed**\nThere is no code to run. Give the whole program in a fenced block marked `python`. "
@@ -11,15 +11,18 @@ NO_CODE = (
 )
 WOULD_NOT_ANSWER = " _(asked twice, it gave no other answer)_"
 DRAFT_BREAKS_OFF = "The draft breaks off before its end. Write a shorter one that is whole."
-PAUSED = "Paused. Write `continue` to go on."
-CHOICES = {"continue": "Continue", "finish": "Finish", "approve": "Approve", "deny": "Deny"}
+CHOICES = {"continue": CONTINUE, "finish": "Finish", "approve": "Approve", "deny": "Deny"}
 _PROMPTS = {
-    "pause": PAUSED,
+    "pause": "Paused. Write `continue` to go on.",
     "pick": "Who speaks next?",
     "feedback": "Reply with your feedback, or let the panel continue.",
     "ending": "The panel is about to finish. Reply if there is more to discuss.",
     "seat": "Your turn, as {speaker}. Reply with your line, or write `wrap up` to finish.",
 }
+
+
+def on_hold(person: Person) -> str:
+    return f"Paused for {person.name}. It goes on with your next reply, or with `continue`."
 
 
 def questions(asked: Iterable[tuple[str, str]], seconds: float) -> str:
@@ -56,11 +59,11 @@ def unanswered(people: Iterable[str]) -> str:
 def worded(wait: Waiting) -> Waiting:
     """Gives the wait its prompt, and a label for each choice."""
     if wait.kind == "question":
-        return wait.model_copy(update={"labels": ("Go on without it",)})
+        return wait.model_copy(update={"labels": (GO_ON_WITHOUT_IT,)})
     if wait.call and wait.speaker:
         prompt = approval_wanted(wait.speaker, wait.call)
     else:
-        prompt = _PROMPTS[wait.kind].format(speaker=wait.speaker)
+        prompt = wait.prompt or _PROMPTS[wait.kind].format(speaker=wait.speaker)
     labels = wait.choices  # Agents' names stand as they are.
     if wait.kind != "pick":
         labels = tuple(CHOICES[choice] for choice in wait.choices)

@@ -110,7 +110,8 @@ async def test_a_framing_call_that_is_refused_means_debate(world):
 
 async def test_it_cannot_pick_a_panel_that_the_operator_forbids_and_it_passes_the_caps(world):
     await start(world, daily_caps={"person": {"tokens": 20}})
-    assert "daily cap" in await world.mention().ends() and not world.model.small_calls
+    status = await world.mention().ends()
+    assert "daily cap" in status and "usable choice" not in status and not world.model.small_calls
     await world.stop()
 
     await start(world)
@@ -130,11 +131,13 @@ async def test_it_cannot_pick_a_panel_that_the_operator_forbids_and_it_passes_th
         ({"framing": False}, FACT),
     ],
 )
-async def test_a_panel_that_was_chosen_is_used_with_no_added_call(world, config, text):
+async def test_a_panel_that_was_chosen_runs_whatever_the_reading_of_the_question(world, config, text):
     await start(world, panel(), **config)
+    frames(world, "answer", name="compare")
     talk = world.mention(text)
     await talk.ends()
-    assert order(talk)[0] in ("Ann", "Advocate") and not world.model.small_calls
+    assert order(talk)[0] in ("Ann", "Advocate") and "Why:" not in talk.status
+    assert len(world.model.small_calls) == config.get("framing", True)
 
 
 async def test_the_review_and_the_incident_panels_run(world):
@@ -203,7 +206,7 @@ async def test_beside_a_default_panel_ask_frames_only_with_auto_and_listens_to_t
     lines = [json.loads(line) for line in program.output.splitlines()]
     assert lines[0] == {"type": "convened", "panel": "short answer", "why": "a question of fact", "agents": ["Answer"]}
     assert await (await world.run("ask", FACT)).exit_status() == 0
-    assert len(world.model.small_calls) == 1 and speaker(world.model.calls[-1]) == "Bob"
+    assert len(world.model.small_calls) == 2 and speaker(world.model.calls[-1]) == "Bob"
 
     frames(world, name="duo", action="wrap_up")
     world.model.script(held(), held(), "In short.")

@@ -121,7 +121,7 @@ async def test_a_topic_is_framed_where_slack_would(in_process, model, tmp_path, 
         result = await client.call_tool("ask_panel", {"topic": "Which status is Too Many Requests?", "panel": named})
     assert f"- {default} (the default): " in tool.description and tool.description.count("(the default)") == 1
     assert (result.structured_content["panel"], result.structured_content["text"]) == (answered_by, "429.")
-    assert len(model.small_calls) == (answered_by == "short answer")
+    assert len(model.small_calls) == config.get("framing", True)
 
 
 @pytest.mark.slow

@@ -99,7 +99,7 @@ async def test_a_call_is_shortened_to_what_is_left_of_a_cap(world):
 
 
 async def test_a_cap_holds_when_the_provider_counts_a_token_for_each_byte(world):
-    await world.start(panel(max_turns=1), config=capped(tokens=30_000))
+    await world.start(panel(max_turns=1), config=capped(tokens=30_000) | {"framing": False})
     world.model.respond = lambda call: Reply("Said it.", usage=(len(call.prompt.encode()), call.body["max_tokens"]))
     talks = [world.mention("0a1b " * 1500) for _ in range(8)]
     for talk in talks:

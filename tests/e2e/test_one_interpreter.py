@@ -130,7 +130,7 @@ class InTheLibrary(Host):
     def __init__(self, model, keys):
         super().__init__(model)
         self.discussion = Discussion(
-            Panel(**keys), model.models(), toolbox=Toolbox(sandbox=Sandbox(approval=True)), steering=True
+            Panel(**keys), model.models(), toolbox=Toolbox(sandbox=Sandbox(approval=True)), steering=True, framing=True
         )
 
     async def begin(self):

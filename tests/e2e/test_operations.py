@@ -80,6 +80,7 @@ async def test_health_follows_redis_and_the_socket(world):
 async def test_a_turn_is_counted_and_logged_without_its_words(world):
     prices = {"scripted": {"input": 1, "output": 10}}
     bot = await world.serve(panel(max_turns=1), config={"prices": prices}, ROUNDTABLE_METRICS_TOKEN="sesame")
+    world.model.understand = lambda call: Reply("{}", usage=(500, 20))
     world.model.script(Reply("Confidential.", usage=(1000, 100)))
     await world.mention("our private plan").ends()
 
@@ -90,7 +91,7 @@ async def test_a_turn_is_counted_and_logged_without_its_words(world):
     assert (await get(f"{bot.url}/metrics"))[0] == 401
     _, metrics = await get(f"{bot.url}/metrics", Authorization="Bearer sesame")
     assert 'roundtable_runs_total{reason="max_turns"} 1.0' in metrics
-    assert 'roundtable_tokens_total{direction="output",model="scripted"} 100.0' in metrics
+    assert 'roundtable_tokens_total{direction="output",model="scripted"} 120.0' in metrics
 
 
 async def test_metrics_are_closed_on_a_port_that_takes_events(world):

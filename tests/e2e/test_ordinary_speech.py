@@ -23,13 +23,13 @@ async def test_a_plain_way_to_say_stop_waits_on_no_model(world):
     talk = await world.midway()
     talk.say("that's enough")
     assert "stopped" in await talk.ends() and talk.notes == ["Stopped by Jamie."]
-    assert not world.model.small_calls
+    assert not world.model.steering_calls
 
 
 async def test_hold_on_pauses_until_that_person_replies(world):
     await world.start(panel(max_turns=2))
     talk = await world.midway()
-    talk.say("hold on, let me get the numbers")
+    talk.say("hold on")
     await noted(talk, "Paused for Jamie. It goes on with your next reply")
     talk.say("I have none.", user=MAYA)
     talk.say("@Maya where is the sheet?")
@@ -56,7 +56,7 @@ async def test_wrapping_up_and_more_rounds_are_done_and_confirmed(world):
     talk.say("two more rounds")
     await noted(talk, "6 more turns")
     two.hold.set()
-    assert "8 turns" in await talk.ends() and not world.model.small_calls
+    assert "8 turns" in await talk.ends() and not world.model.steering_calls
 
 
 async def test_a_summary_so_far_comes_beside_the_talk_and_in_a_pause(world):
@@ -99,7 +99,7 @@ async def test_a_word_that_could_be_an_answer_is_a_reply_whatever_a_model_would_
     talk = await world.midway("Then cancel.", text="should we renew or cancel?")
     talk.say("let's cancel it")
     assert "all turns taken" in await talk.ends() and "let's cancel it" in world.model.calls[-1].user
-    assert not world.model.small_calls
+    await world.whispered(YOU, "I took that as a reply")
 
 
 async def test_the_small_call_sees_only_the_reply_and_the_roster_and_nothing_else_can_steer(world):
@@ -111,7 +111,7 @@ async def test_the_small_call_sees_only_the_reply_and_the_roster_and_nothing_els
     talk.say("We should stop selling it")
     assert "all turns taken" in await talk.ends()
 
-    [call] = world.model.small_calls
+    [call] = world.model.steering_calls
     assert "We should stop selling it" in call.user and "Ann, Bob, Cy" in call.user
     assert not any(
         text in call.prompt for text in ("basic plan", "stop.txt", "wrap up", "that's enough", "shoes", "Duty of")
@@ -133,8 +133,8 @@ async def test_no_verdict_follows_a_request_to_wait_that_is_still_being_read(wor
     await world.start(panel(max_turns=2, closing="summary"))
     world.numbered()
     reading = held('{"action": "pause"}')
-    world.model.understand = lambda call: reading
     talk = await world.midway("Sure, we will wait.")
+    world.model.understand = lambda call: reading
     talk.say("bear with me while I find the file")
     redo = await world.called(3)
     await world.model.until(lambda: redo.finished)
@@ -148,7 +148,7 @@ async def test_a_request_to_wait_is_dropped_once_that_person_has_written_again(w
     await world.start(panel(max_turns=2))
     world.numbered()
     reading = held('{"action": "pause"}')
-    world.model.understand = lambda call: reading
+    world.model.understand = lambda call: reading if "bear with me" in call.user else None
     talk = await world.midway(held())
     talk.say("bear with me while I find the file")
     await world.called(3)
@@ -160,22 +160,22 @@ async def test_a_request_to_wait_is_dropped_once_that_person_has_written_again(w
 
 async def test_stop_does_not_wait_for_the_small_call(world):
     await world.start(panel())
-    world.model.understand = lambda call: held()
     talk = await world.midway(held())
+    world.model.understand = lambda call: held()
     talk.say("I think we have heard plenty")
     await world.called(3)
     talk.say("stop")
     assert "stopped" in await talk.ends()
-    await world.model.until(lambda: world.model.small_calls[0].closed_early)
+    await world.model.until(lambda: world.model.steering_calls[0].closed_early)
 
 
 async def test_a_small_call_that_is_refused_leaves_a_reply_a_reply(world):
     await world.start(panel(max_turns=2))
-    world.model.understand = lambda call: Failure(429)
     talk = await world.midway("Two.")
+    world.model.understand = lambda call: Failure(429)
     talk.say("I think we have heard plenty")
     assert "all turns taken" in await talk.ends() and talk.notes == []
-    assert len(world.model.small_calls) == 1
+    assert len(world.model.steering_calls) == 1
 
 
 async def test_an_outsider_reaches_no_small_call_and_an_operator_can_switch_it_off(world):
@@ -186,7 +186,7 @@ async def test_an_outsider_reaches_no_small_call_and_an_operator_can_switch_it_o
     talk.say("that's enough", user=outsider)
     await world.whispered(outsider, "Only people in the organisation")
     talk.say("I think we have heard plenty")
-    assert "all turns taken" in await talk.ends() and not world.model.small_calls
+    assert "all turns taken" in await talk.ends() and not world.model.steering_calls
 
 
 async def test_a_greeting_gets_help_with_no_model_call(world):

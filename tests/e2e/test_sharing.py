@@ -82,7 +82,7 @@ async def test_threads_say_so_when_redis_comes_back_empty(world, redis_server, c
 
     for talk in (paused, running):
         assert threads_words.LOST_STATUS in await talk.ends() and buttons(talk.statuses[0]) == []
-        await world.slack.until(lambda talk=talk: talk.notes == [threads_words.LOST])
+        await world.slack.until(lambda talk=talk: talk.notes[-1:] == [threads_words.LOST])
     await world.model.until(lambda: world.model.calls[-1].closed_early)
     assert finished.notes == [] and "Redis has lost its data" in caplog.text
 

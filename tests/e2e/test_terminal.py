@@ -52,7 +52,7 @@ async def test_a_question_is_framed_where_slack_would_frame_it(world, config, ar
 
     assert await program.exit_status() == 0
     assert events(program, "turn") == [{"type": "turn", "speaker": speaker, "text": "429."}]
-    assert len(world.model.small_calls) == (speaker == "Answer")
+    assert len(world.model.small_calls) == config.get("framing", True)
 
 
 async def test_an_agents_question_is_waited_for_unless_the_input_is_closed(world):

@@ -23,7 +23,7 @@ TREE = [
     ("chat scripted", "invoke_agent Bob"),
     ("chat scripted", "invoke_agent Coder"),
     ("chat scripted", "invoke_agent Coder"),
-    ("chat scripted", "invoke_workflow maths"),
+    *[("chat scripted", "invoke_workflow maths")] * 2,
     ("execute_tool python", "invoke_agent Coder"),
     ("invoke_agent Bob", "invoke_workflow maths"),
     ("invoke_agent Coder", "invoke_workflow maths"),
@@ -87,7 +87,7 @@ async def test_a_run_its_turns_its_calls_and_its_tools_are_one_trace_with_no_tex
     assert (run.of["roundtable.outcome"], tool.of["gen_ai.tool.name"]) == ("max_turns", "python")
     expected = {"operation.name": "chat", "provider.name": "plain", "request.model": "scripted"}
     expected |= {"request.temperature": 0.5, "usage.input_tokens": len(world.model.calls[0].prompt) // 4}
-    assert {key: call[0].of[f"gen_ai.{key}"] for key in expected} == expected
+    assert {key: call[1].of[f"gen_ai.{key}"] for key in expected} == expected
     for span in collector.spans:
         assert run.sent.start_time_unix_nano <= span.sent.start_time_unix_nano <= span.sent.end_time_unix_nano
         assert span.sent.end_time_unix_nano <= run.sent.end_time_unix_nano
@@ -122,7 +122,7 @@ async def test_a_run_that_another_worker_finishes_is_still_one_trace(world, coll
 
 
 async def test_a_draft_that_is_redone_after_a_pause_and_one_that_is_stopped_are_dropped(world, collector):
-    await world.serve(panel(), config={"steering": False}, **collector.variables)
+    await world.serve(panel(), config={"steering": False, "framing": False}, **collector.variables)
     talk = await world.midway(held())
     talk.say("pause")
     await world.settled()
@@ -146,7 +146,7 @@ async def test_blind_openings_and_ballots_are_in_the_trace(world, collector):
     script_verdicts(world.model)
     await asked(world, collector, panel=panel(opening="blind", closing="verdict"))
     turns = [f"invoke_agent {name}" for name in ("Ann", "Bob", "Cy")]
-    calls = [("chat scripted", parent) for parent in (*turns, *["invoke_workflow trio"] * 5)]
+    calls = [("chat scripted", parent) for parent in (*turns, *["invoke_workflow trio"] * 6)]
     assert collector.tree == [*calls, *((turn, "invoke_workflow trio") for turn in turns), ("invoke_workflow trio", "")]
 
 

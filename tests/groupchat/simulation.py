@@ -178,4 +178,5 @@ class Simulation:
         choices = {key: pick(field["enum"]) for key, field in schema["properties"].items() if "enum" in field}
         if choices:
             choices |= {"role": pick(["Nurse", "Ann", "Chair", ""]), "roles": pick([[], [], ["we"], ["we", "do"]])}
+            choices["answers"] = pick([True, False, None])
         return json.dumps(choices or {"options": ["May", "June"], "criteria": [{"met": pick([True, False])}]})

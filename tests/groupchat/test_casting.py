@@ -26,18 +26,16 @@ CAST = "Open in Berlin? with a CFO and a customer"
         "Berlin? With a CFO and a customer. Thanks!",
         "Berlin? (with a CFO and a customer)",
         "ask a CFO and a lawyer whether we should sign",
-        "Can you ask legal and finance if this is wise?",
-        "Have a nurse and a patient discuss the new rota",
         "Is the rota fair from the perspective of a nurse and a patient?",
         "Nach Berlin? Mit einer CFO und einem Betriebsrat",
         "On signe ? Avec un juriste et un comptable",
         "¿Firmamos? Con un abogado y una contable",
         "Подписываем? С юристом и бухгалтером",
-        "ベルリンに進出すべき？CFOと弁護士の視点で",
+        "ベルリンに進出すべき？CFOと弁護士を交えて",
         "要不要签约？请财务和法务讨论",
     ],
 )
-def test_a_topic_that_may_name_roles_is_worth_a_call(topic):
+def test_with_no_framing_a_set_form_for_a_cast_is_worth_a_call(topic):
     assert may_name_roles(topic)
 
 

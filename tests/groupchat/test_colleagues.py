@@ -31,7 +31,7 @@ def test_a_role_is_not_taken_for_a_colleague(name):
 
 async def test_people_who_were_asked_for_get_no_seat_and_a_role_beside_them_does(model):
     table = Table(model).says(personas("Maya", "Omar (sales)", "Lawyer")).chats()
-    await table.play("Sign it? I want @Maya, @Omar and a lawyer to weigh in")
+    await table.play("Sign it? With @Maya, @Omar and a lawyer")
     assert table.order == "Ann Bob Cy Lawyer Ann"
     assert "will not speak for Maya or Omar (sales). They can reply" in notes(table)
 

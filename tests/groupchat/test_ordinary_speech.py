@@ -43,7 +43,8 @@ async def test_a_word_that_could_be_an_answer_is_a_reply_whatever_a_model_would_
     wishes(model, "stop")
     table = await interrupted(model, line, "should we renew or cancel?")
     assert table.reason is Reason.MAX_TURNS and line in model.calls[-1].user
-    assert not model.small_calls
+    [hint] = table.seen(Noted)
+    assert (hint.only_for.name, hint.button.label) == ("Dana", "Stop") and "I took that as a reply" in hint.note
 
 
 @pytest.mark.parametrize("line", ["next cy", "Cy, what about cost?", "I would like @Cy on this"])

@@ -1,19 +1,23 @@
 """What holds for any panel, and any order of replies, commands, answers, time-outs and failures."""
 
 from itertools import accumulate, pairwise
+from typing import get_args
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from groupchat import events as e
-from groupchat.acts import Chose, Typed
+from groupchat.acts import Chose, InputContext, Notice, Opening, Typed
+from groupchat.catalog import PanelSet
 from groupchat.engine.plan import next_steps
-from groupchat.state import State, apply
+from groupchat.state import Phase, State, apply, fold
 from groupchat.state.steps import Wait
-from tests.groupchat.simulation import Simulation
+from groupchat.steering.inputs import interpret
+from tests.groupchat.simulation import DANA, Simulation
 from tests.groupchat.table import agent, panel
 
+SIDE_CALLS = ("summary", "steering")
 NAMES = ("Ann", "Bob", "Cy", "Di")
 seeded = settings(
     max_examples=100, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -76,7 +80,10 @@ def simulations(draw):
     ]
     timed = draw(st.lists(st.tuples(st.integers(0, 9), one_of(inputs)), min_size=draw(one_of([6, 0])), max_size=14))
     seed = draw(st.integers(0, 999))
-    framing = {"frames": draw(one_of(["", "", "question", "follow_up"])), "offers": (e.Offer(name="any", about=""),)}
+    framing = {
+        "frames": draw(one_of(["", "chosen", "question", "follow_up"])),
+        "offers": (e.Offer(name="any", about=""),),
+    }
     framing["kind"] = "follow_up" if framing["frames"] == "follow_up" else "discussion"
     opened = e.Opened(text="When do we launch: May or June?", setup=e.Setup(panel=chosen, **framing), seed=seed, at=1e9)
     return Simulation([opened], timed, seed, failures=draw(one_of([0, 0, 0.1, 0.5])))
@@ -90,15 +97,14 @@ def history(log):
 def assert_it_ended_within_its_caps(simulation):
     run, log = simulation.state.run, simulation.log
     reopenings = sum(isinstance(event, e.Reopened) for event in log)
+    reopened_for = sum(event.turns for event in log if isinstance(event, e.Reopened))
     asked_for = sum(event.turns for event in log if isinstance(event, e.Extended))
     assert run.ended
     assert reopenings <= 1
     assert sum(isinstance(event, e.Closing) for event in log) <= 1 + bool(reopenings or asked_for)
-    assert run.talk.turns <= run.panel.max_turns + asked_for + reopenings * (2 if run.panel.drafts else 1)
-    assert (
-        len([event for event in log if isinstance(event, e.Waiting) and event.kind == "question"])
-        <= run.panel.max_questions
-    )
+    assert run.talk.turns <= run.panel.max_turns + asked_for + reopened_for
+    assert reopened_for <= len(run.panel.agents)
+    assert run.questions.waits <= run.panel.max_questions
     for before, _ in [*history(log), (run, None)]:
         assert before.spent.tokens <= run.panel.budget.tokens
         assert before.spent.usd <= run.panel.budget.usd + 1e-9
@@ -148,8 +154,8 @@ def test_the_floor_follows_the_graph_and_people_are_heard(simulation):
             )
         if isinstance(event, e.Turn):
             assert event.speaker in (run.talk.openers or [run.work.chosen.speaker])
-            assert not run.audience.missed or run.work.redos == 2 or run.talk.openers
-        if isinstance(event, e.Turn | e.CallStarted | e.Closing) and getattr(event, "purpose", "") != "summary":
+            assert not run.audience.missed or run.work.redos >= 2 or run.talk.openers
+        if isinstance(event, e.Turn | e.CallStarted | e.Closing) and getattr(event, "purpose", "") not in SIDE_CALLS:
             assert not run.audience.paused
 
 
@@ -177,3 +183,48 @@ def test_any_prefix_of_the_stored_log_resumes_with_the_same_next_step(simulation
         assert next_steps(resumed) == next_steps(live)
     seed = 2 * place + log[0].seed % 2  # An odd seed counts tokens another way, and a provider does not change its way.
     assert_it_ended_within_its_caps(Simulation(stored[: 1 + place % len(log)], [], seed, failures=0).play())
+
+
+BARE_COMMANDS = (
+    *("stop", "cancel", "abort", "pause", "wait", "hold on", "continue", "wrap up", "finish", "summary"),
+    *("two more rounds", "get a lawyer in here", "update the verdict"),
+)
+
+
+def outlook(state):
+    """What people would come to see of a run: the plan, the turns that are left, who is to speak, and a pause."""
+    run = state.run
+    steps = [step.key if hasattr(step, "key") else step for step in next_steps(state)]
+    return steps, run.last_turn, run.audience.asked, run.audience.paused, run.audience.held_by, run.phase
+
+
+def assert_each_command_has_an_effect_or_a_reason(state):
+    context = InputContext(DANA, PanelSet({}, {}, state.run.panel), 0, listens=True, state=state)
+    first = state.run.panel.names[0]
+    for line in (*BARE_COMMANDS, f"next {first}"):
+        meaning = interpret(context, Typed(line, addressed=True))
+        if isinstance(meaning, Notice | Opening):
+            continue
+        gives_a_reason = any(isinstance(event, e.Noted) and event.note for event in meaning)
+        after = fold(meaning, state)
+        has_an_effect = outlook(after) != outlook(state)
+        if line.startswith("next"):
+            has_an_effect = after.run.audience.asked[:1] == (first,)
+        assert gives_a_reason or has_an_effect, (line, state.run.phase, meaning)
+
+
+def test_in_every_phase_each_bare_command_has_an_effect_or_gives_a_reason():
+    seen = set()
+
+    @settings(seeded, max_examples=150, phases=["generate"])
+    @given(simulations())
+    def check(simulation):
+        earlier = None
+        for state in list(accumulate(simulation.play().log, apply, initial=State()))[1:]:
+            if (situation := (state.run.phase, state.run.awaited, state.run.work.drafting)) != earlier:
+                assert_each_command_has_an_effect_or_a_reason(state)
+                seen.update((state.run.phase, *state.run.awaited))
+            earlier = situation
+
+    check()
+    assert seen >= {*Phase, *get_args(e.Awaited)}

@@ -206,6 +206,10 @@ class ScriptedModel:
         self._clients.append(Models(default, provider, providers=providers, prices=prices))
         return self._clients[-1]
 
+    @property
+    def steering_calls(self) -> list[Call]:
+        return [call for call in self.small_calls if call.schema == "steering"]
+
     def script(self, *replies: Scripted) -> None:
         self._script.extend(replies)
 

@@ -1,0 +1,41 @@
+"""A message at the top of a direct message, which may be meant for the discussion that is running in a thread there."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from bot.intake import act
+from bot.slack import words
+from bot.store import threads
+from bot.store.database import Thread
+from bot.thread_input import ThreadInput
+from groupchat import events as e
+from groupchat.host import RunSnapshot, Snapshot, acts, write_it_there
+
+_SHORT = 120
+"""A longer message is a new question, unless the run is waiting for the person."""
+
+
+async def placed(given: ThreadInput, line: acts.Typed) -> acts.Typed | acts.Notice:
+    """Says where to write a command. Any other line that may be for the run is marked, so that it is read first."""
+    if (running := await _running(given)) is None:
+        return line
+    (thread, run), services, incoming = running, given.services, given.incoming
+    if run.is_stopped_by(line):
+        await services.deliver(thread, act("stop", incoming.id, incoming.user))
+        return acts.Notice(words.stopping(1))
+    link = services.slack.link(thread.channel, thread.ts, thread.ts)
+    if run.is_steered_by(line):
+        return acts.Notice(write_it_there(link), public=True)
+    if len(line.text) > _SHORT and not run.awaited:
+        return line
+    return replace(line, beside=e.OtherRun(link=link, awaited=run.awaited, is_read=services.config.steering))
+
+
+async def _running(given: ThreadInput) -> tuple[Thread, RunSnapshot] | None:
+    """Finds the latest live run in the conversation. One that is waiting for the person comes first."""
+    services, own, live = given.services, given.lease.thread, []
+    for thread in await services.queue.active_threads(own.channel):
+        with suppress(e.UnreadableRecord):
+            if thread != own and (run := Snapshot().after(await threads.read_log(services.db, thread)).live):
+                live.append((thread, run))
+    return max(live, key=lambda one: (bool(one[1].awaited), one[1].opened.sent), default=None)
