@@ -176,7 +176,7 @@ def _stop(case: Evidence) -> Findings:
         if isinstance(event, e.CallStarted):
             yield Kind.CALL_AFTER_STOP, f"call {event.call} was admitted after it"
     started = (event for event in log[: stop.log_length] if isinstance(event, e.CallStarted))
-    admitted = Counter("" if event.purpose == "steering" else event.speaker for event in started)
+    admitted = Counter("" if e.CALL_KINDS[event.purpose].sees == "message" else event.speaker for event in started)
     for call in case.calls:
         admitted[call.speaker] -= 1
         if call.at > stop.at and admitted[call.speaker] < 0:

@@ -91,6 +91,7 @@ def _write_config(folder: Path, model_url: str, turns: int, discussions: int) ->
     (folder / "panels" / "load.yml").write_text(dump_yaml(panel))
     config = {
         "default_panel": "load",
+        "framing": False,  # The stub answers only turns.
         "providers": {"load": {"base_url": model_url, "timeout_seconds": 3600}},
         "max_running": max(500, discussions) + 1,
         "daily_caps": {account: {"tokens": 10**9} for account in ("person", "channel", "workspace")},

@@ -138,6 +138,8 @@ class Questions:
     waits: int = 0
     """How many waits for an answer the run has finished."""
     unanswered: tuple[str, ...] = ()
+    in_doubt: tuple[str, ...] = ()
+    """Questions that went out together and got one reply. Its reader saw none of them, so the closing says which."""
 
 
 @dataclass(frozen=True, slots=True)

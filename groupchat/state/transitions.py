@@ -16,7 +16,6 @@ from groupchat.state.run import (
     Audience,
     Ending,
     Move,
-    Questions,
     ReadingProgress,
     Reopening,
     Run,
@@ -209,14 +208,19 @@ def renamed(value: Any, names: dict[str, str]) -> Any:
 
 def _after_questions(run: Run, *, answered: Sequence[tuple[str, str]] = ()) -> Run:
     """Closes the questions that were `answered`. With none, the run goes on without an answer to any."""
-    questions = run.questions
-    left = tuple(question for question in questions.open if question not in answered)
-    if answered and left:
-        return replace(run, questions=replace(questions, open=left))
-    # The run may have gone on without an answer while that answer was being read.
-    earlier = (text for text in questions.unanswered if all(text != question for _, question in answered))
-    unanswered = (*earlier, *(text for _, text in left))
-    questions = Questions(waits=questions.waits + questions.are_put, unanswered=unanswered)
+    questions, texts = run.questions, tuple(dict.fromkeys(text for _, text in answered))
+    questions = replace(
+        questions,
+        open=tuple(question for question in questions.open if question not in answered),
+        # The run may have gone on without the answer while that was being read.
+        unanswered=tuple(text for text in questions.unanswered if text not in texts),
+        in_doubt=(*questions.in_doubt, *(texts if len(texts) > 1 else ())),
+    )
+    if answered and questions.open:
+        return replace(run, questions=questions)
+    unanswered = (*questions.unanswered, *(text for _, text in questions.open))
+    waits = questions.waits + questions.are_put
+    questions = replace(questions, open=(), are_put=False, waits=waits, unanswered=unanswered)
     return _without_waits(replace(run, questions=questions), "question")
 
 

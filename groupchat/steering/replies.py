@@ -15,7 +15,8 @@ MAX_REDOS = 2
 
 _SHORT, _SHORT_WHILE_WAITING = 120, 600
 """A reply of more characters is taken to be about the subject."""
-_MOST_SIDE_CALLS = 5
+_MOST_AT_ONCE, _MOST_IN_A_RUN = 5, 40
+"""Side calls are paid for from the run's budget, which a lively pause must not use up."""
 _END_OF_A_TEXT = 600
 _TO_GO_ON = {"pause": wording.CONTINUE, "question": wording.GO_ON_WITHOUT_IT}
 
@@ -44,7 +45,8 @@ def is_worth_reading(line: Typed, run: Run) -> bool:
     is_in_role = any(agent.seat == "person" for agent in run.panel.agents) and not (run.ended or run.audience.paused)
     if line.has_files or phrases.is_quoted(line.text) or (is_in_role and not line.names_the_bot):
         return False
-    return is_short and len(run.side_calls.open) < _MOST_SIDE_CALLS and bool(run.awaited or not is_thanks(line.text))
+    has_room = len(run.side_calls.open) < _MOST_AT_ONCE and run.side_calls.count < _MOST_IN_A_RUN
+    return is_short and has_room and bool(run.awaited or not is_thanks(line.text))
 
 
 def reply(context: InputContext, line: Typed, *, is_read: bool = False, answers: bool = True) -> list[e.Event]:
@@ -78,13 +80,13 @@ def withdrawals(context: InputContext, proposed_before: float = math.inf) -> lis
 
 
 def reminder(context: InputContext, *, is_about_the_subject: bool = False) -> list[e.Event]:
-    """Tells the person, if the run is still waiting after what they did. Mere talk is told so only once."""
+    """Tells the person if the run is still waiting. Talk in a pause or at an approval is told so only once."""
     audience = context.run.audience
     kind = "pause" if audience.paused else next((wait.kind for wait in audience.waits.values()), "")
     is_answered_first = kind in ("question", "pick") and audience.asked and audience.unheard
     if kind not in words.STILL_WAITING or is_answered_first:
         return []
-    if is_about_the_subject and audience.unheard.count(context.by.name) > 1:
+    if is_about_the_subject and kind in ("pause", "approval") and audience.unheard.count(context.by.name) > 1:
         return []
     button = e.Button(label=_TO_GO_ON[kind], command="continue") if kind in _TO_GO_ON else None
     return [e.Noted(note=words.STILL_WAITING[kind], only_for=context.by, button=button)]

@@ -53,13 +53,17 @@ def read_draft(text: str) -> Block:
     return sole_block(_ANNOUNCES_A_DRAFT.sub("", text)) or Block("", text)
 
 
-def summary(panel: Panel) -> str:
+def summary(run: Run) -> str:
+    panel = run.panel
+    unanswered = (
+        " Name any of the panel's questions that people's reply left unanswered." if run.questions.in_doubt else ""
+    )
     length = "" if panel.style else ", in under 200 words"
     return as_voice(
         panel.moderator,
         f"Close the discussion for someone who skipped it{length}. Unless told otherwise above: "
         "the answer so far, where the panel still disagrees, and the next step. "
-        "Report no agreement that was not reached.",
+        f"Report no agreement that was not reached.{unanswered}",
     )
 
 
@@ -252,6 +256,8 @@ class WriteUp(Answer):
     would_change: _Sentence = ()
     next_step: _Sentence = ()
     changed: _Sentence = ()
+    unanswered: Annotated[tuple[str, ...], BeforeValidator(lambda given: list(map(str, as_list(given))))] = ()
+    """The numbers of the questions that people's reply left unanswered."""
     language: Language = ""
 
     @classmethod
@@ -270,15 +276,20 @@ def write_up(run: Run, verdict: Verdict) -> Structured:
     assumed = (
         "Among the assumptions, give those made for want of people's answers. " if run.questions.unanswered else ""
     )
-    lines = {
+    asked = "".join(f"\n{number}. {question}" for number, question in enumerate(run.questions.in_doubt, 1))
+    if asked:
+        asked = f"unanswered: the numbers of those of the panel's questions that no person has answered:{asked}\n"
+    lines: dict[str, object] = {
         "objection": "the strongest case against" if decided else "where the panel disagrees",
         "would_change": f"the fact that would {'reverse this' if decided else 'settle it'}",
         "next_step": "one concrete action",
     }
     if run.setup.kind == "update":
         lines["changed"] = "what is new since the earlier verdict, and how it bears on this one"
+    if asked:
+        lines["unanswered"] = []
     task = (
-        f"The vote is counted and final:\n{count}\nThe voters' reasons:{given or ' none'}\n{missing}"
+        f"The vote is counted and final:\n{count}\nThe voters' reasons:{given or ' none'}\n{missing}{asked}"
         f"Explain {'the winning option' if decided else 'why no option can be recommended yet'} to someone who skipped "
         f"the talk. {sums}Do no sums, and do not give the count. "
         "Give at most three reasons, the weightiest first. quote: up to 15 words that bear the reason out, copied "
@@ -288,5 +299,5 @@ def write_up(run: Run, verdict: Verdict) -> Structured:
         '{"reasons": [{"reason": "...", "quote": "...", "source": "..."}], "assumptions": ["..."], '
         f"{json.dumps(lines)[1:-1]}, {ASK_FOR_LANGUAGE}}}"
     )
-    schema = WriteUp.json_schema(without=[] if run.setup.kind == "update" else ["changed"])
+    schema = WriteUp.json_schema(without={"changed", "unanswered"} - lines.keys())
     return as_voice(run.panel.moderator, task), schema

@@ -6,6 +6,7 @@ Where the budget refuses a call, the closing makes do with what it has.
 
 import random
 import zlib
+from dataclasses import replace
 from functools import cache
 
 from groupchat import events as e
@@ -82,7 +83,7 @@ def _closing(state: State, run: Run, card: Card, note: str = "", language: str =
 def _summary(state: State, run: Run) -> Steps:
     key, chair = run.key("summary"), run.panel.moderator
     if (answer := run.work.answers.get(key)) is None:
-        return (Ask(key, "closing", chair, calls.summary(run.panel)),)
+        return (Ask(key, "closing", chair, calls.summary(run)),)
     if isinstance(answer, e.CallEnded) and answer.text:
         note = note_under(answer.text, answer.marks, chair.name)
         return record(_closing(state, run, checked_summary(state, run, answer.text), note))
@@ -154,6 +155,9 @@ def _verdict(state: State, run: Run) -> Steps:
     if key not in run.work.answers:
         return (Ask(key, "closing", run.panel.moderator, *calls.write_up(run, verdict)),)
     write_up = calls.WriteUp.read(answer_to(run, key) or "")
+    if left := [text for number, text in enumerate(run.questions.in_doubt, 1) if str(number) in write_up.unanswered]:
+        run = replace(run, questions=replace(run.questions, unanswered=(*run.questions.unanswered, *left)))
+        verdict = weighed(count, has_open_questions=True, read_all=read_all)
     card = _verdict_card(state, run, verdict, write_up)
     note = words.broke_off({"list of options": _was_cut(run, run.key("options")), "explanation": _was_cut(run, key)})
     return record(_closing(state, run, card, note, write_up.language))

@@ -173,7 +173,9 @@ async def test_never_mind_at_a_question_stops(world):
 
 async def test_a_reply_that_is_no_answer_leaves_the_question_open_and_it_ends_on_the_card(world):
     talk = await asked(world)
-    reads(world, {"no idea": remark(answers=False)})
+    reads(world, {"no idea": remark(answers=False), "one moment": request("pause")})
+    talk.say("one moment while I ask")
+    await noted(talk, "Paused for Jamie")
     talk.say("no idea, finance would know")
     await world.whispered(YOU, "still waiting for the answer")
     assert len(world.model.calls) == 2

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from groupchat.events import Ended, Noted, Reason
+from groupchat.events import Ended, Noted, Reason, Turn, Waiting
 from groupchat.steering import calls as steering_calls
 from groupchat.steering.commands import command_help
 from tests.groupchat.table import TOPIC, Table
@@ -107,3 +107,14 @@ async def test_a_greeting_gets_help_with_no_model_call(model, line):
 async def test_what_is_nearly_a_command_is_asked_about_after_the_end(model, line, meant):
     table = await Table(model, "Ann", "Skeptic", steering=True).chats().play()
     assert f"Did you mean {meant}?" in table.send(line)
+
+
+async def test_talk_in_a_pause_cannot_spend_the_budget_on_being_read(model):
+    table = Table(model, max_turns=2, steering=True).chats().when(Turn, "pause")
+    playing = asyncio.create_task(table.play())
+    await model.until(lambda: table.seen(Waiting))
+    for number in range(1, 46):
+        table.send(f"Remark {number}")
+        await model.until(lambda number=number: len(notes(table)) == number)
+    table.send("continue")
+    assert (await playing).reason is Reason.MAX_TURNS and len(model.small_calls) == 40

@@ -122,3 +122,21 @@ async def test_a_question_that_several_ask_is_put_once_and_one_that_differs_is_k
     await table.when(Waiting, "continue").play()
     assert f"\n- Ann, Bob, Cy: {asked}\n- Dee: {other}\n" in table.seen(Waiting)[0].prompt
     assert table.turns[1] == ("Bob", "View.") and table.card.endswith(f"**\n- {asked}\n- {other}")
+
+
+@pytest.mark.parametrize(("unanswered", "listed"), [([2], True), (["2", "7"], True), ([], False)])
+async def test_a_reply_to_one_of_two_questions_leaves_the_other_on_the_card(model, unanswered, listed):
+    def respond(call):
+        answers = {
+            "options": {"options": ["May", "June"]},
+            "ballot": {"choice": "May"},
+            "write_up": {"reasons": ["It is ready."], "unanswered": unanswered},
+        }
+        return json.dumps(answers[call.asks_for]) if call.asks_for else "Then May."
+
+    model.respond = respond
+    table = Table(model, "Ann", "Bob", max_questions=1, closing="verdict")
+    await table.says("Hm.\nASK: What is the budget?", "Hm.\nASK: Is the audit done?").when(Waiting, "5k").play()
+    assert "1. What is the budget?\n2. Is the audit done?" in model.calls[-1].user
+    assert table.card.endswith("an answer to**\n- Is the audit done?") == listed
+    assert ("A clear call" in table.card) != listed
