@@ -19,7 +19,6 @@ _CLAUSE_ENDS = re.compile(r"[?!;？！。；(（\n]|\.\s|\s[-–—]|[–—]")
 _ASKS_FOR_ROLES = re.compile(r"(?i)\Aask (?:an?|the|our) |from the perspective of ")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _END_OF_A_TOPIC = 320
-_STEM = 5
 
 
 class Phrase(NamedTuple):
@@ -137,13 +136,3 @@ def is_a_question(sentence: str) -> bool:
 
 def questions_in(text: str) -> str:
     return " ".join(filter(is_a_question, sentences_in(text)))
-
-
-def echoes(reply: str, question: str) -> bool:
-    """Whether a short reply's longest word is in the question, as with "cancel it" after "renew or cancel?"."""
-    if not 0 < length_in_words(reply) <= 4:
-        return False
-    longest = max(reversed(plain(command_words(reply)).split()), key=len, default="")
-    if _UNSPACED.search(longest):
-        return any(longest[at : at + 2] in question for at in range(len(longest) - 1))
-    return f" {longest[:_STEM]}" in f" {plain(question)}" and (len(longest) > 2 or not longest.isascii())

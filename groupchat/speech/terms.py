@@ -9,7 +9,8 @@ from functools import cache, lru_cache
 
 from groupchat.languages import languages
 from groupchat.names import UNSPACED
-from groupchat.speech.phrases import plain
+from groupchat.speech.phrases import length_in_words, plain
+from groupchat.speech.typed import command_words
 
 _RUNS = re.compile(rf"([{UNSPACED}\uac00-\ud7a3]+)|([^ {UNSPACED}\uac00-\ud7a3]+)")
 _LONGEST_WORD = 40
@@ -71,6 +72,14 @@ def _filler() -> frozenset[str]:
 def key_terms(text: str) -> list[str]:
     """Gives the text's terms without those that any question might have."""
     return [term for term in terms(text) if term not in _filler()]
+
+
+def echoes(reply: str, question: str) -> bool:
+    """Whether a short reply's weightiest word is in the question, as with "cancel it" after "renew or cancel?"."""
+    said = command_words(reply)
+    words = key_terms(said) or terms(said)
+    longest = {word for word in words if len(word) == max(map(len, words))}
+    return 0 < length_in_words(reply) <= 4 and not longest.isdisjoint(terms(question))
 
 
 def are_alike(one: str, other: str, share: float = 0.5) -> bool:

@@ -9,6 +9,7 @@ from difflib import get_close_matches
 
 from groupchat.acts import Typed
 from groupchat.speech import phrases
+from groupchat.speech.terms import echoes
 from groupchat.speech.typed import after_word, bare_words, command_words, has_question_mark, which_of
 from groupchat.state import Run
 from groupchat.steering import controls, replies
@@ -187,7 +188,7 @@ def echoed_command(line: Typed, run: Run | None) -> Command | None:
     if given.in_other_words:
         is_echo = given.command.in_other_words(run) and replies.could_answer(line.text, run)
     else:
-        is_echo = phrases.echoes(line.text, " ".join(question for _, question in run.questions.open))
+        is_echo = echoes(line.text, " ".join(question for _, question in run.questions.open))
     return given.command if is_echo else None
 
 

@@ -7,6 +7,7 @@ from groupchat import wording
 from groupchat.acts import InputContext, Meaning, Notice, Rewrote, Typed
 from groupchat.framing.plan import absent
 from groupchat.speech import phrases
+from groupchat.speech.terms import echoes
 from groupchat.speech.typed import addressee, asked_about, is_thanks, split_panel
 from groupchat.state import Phase, Run, State
 from groupchat.steering import words
@@ -32,7 +33,7 @@ def could_answer(text: str, run: Run) -> bool:
     """Whether these few words could be the answer to the topic, or to a question in the last turns."""
     turns = (move.text[-_END_OF_A_TEXT:] for move in run.talk.moves[-len(run.panel.agents) :] if move.text)
     asked = (run.opened.text[:_END_OF_A_TEXT], run.opened.text[-_END_OF_A_TEXT:], *map(phrases.questions_in, turns))
-    return not run.audience.paused and phrases.echoes(text, " ".join(asked))
+    return not run.audience.paused and echoes(text, " ".join(asked))
 
 
 def addressable(state: State, run: Run) -> tuple[str, ...]:

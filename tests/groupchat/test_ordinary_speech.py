@@ -47,6 +47,11 @@ async def test_a_word_that_could_be_an_answer_is_a_reply_whatever_a_model_would_
     assert (hint.only_for.name, hint.button.label) == ("Dana", "Stop") and "I took that as a reply" in hint.note
 
 
+async def test_a_word_that_any_question_might_have_makes_no_answer_of_a_request(model):
+    wishes(model, "stop")
+    assert (await interrupted(model, "end this please", "is this worth it?")).reason is Reason.STOPPED
+
+
 @pytest.mark.parametrize("line", ["next cy", "Cy, what about cost?", "I would like @Cy on this"])
 async def test_the_agent_that_a_person_calls_on_speaks_next(model, line):
     assert (await interrupted(model, line)).turns == [("Ann", "One."), ("Cy", "Point 1.")]
