@@ -102,6 +102,10 @@ async def is_known(db: Database, thread: Thread) -> bool:
     return bool(await db.call("EXISTS", _keys(db, thread)["meta"]))
 
 
+async def has_unread(db: Database, thread: Thread) -> bool:
+    return bool(await db.call("EXISTS", _keys(db, thread)["inbox"]))
+
+
 async def has_decisions(db: Database, thread: Thread) -> bool:
     return bool(await db.call("HEXISTS", db.key("decisions"), str(thread)))
 

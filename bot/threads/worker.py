@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _JOBS_BESIDE_RUNS = 2000
 _LONGEST_BEAT = 5
+_FAR_OFF = 120
 
 
 class Worker:
@@ -111,6 +112,10 @@ class Worker:
             await self._services.queue.done(WakeUp(thread=thread))
         elif wake_at < math.inf:
             await self._services.queue.put_off([WakeUp(thread=thread)], wake_at - clock.now())
+        # Input that reached an old worker since the release has only a wake-up, which was just overwritten.
+        is_far_off = wake_at is None or clock.now() + _FAR_OFF < wake_at < math.inf
+        if is_far_off and await threads.has_unread(self._services.db, thread):
+            await self._services.jobs.add(thread)
 
     async def _advance(self, thread: Thread, fence: str, silence: float) -> float | None:
         """Returns when the thread next needs a worker, if ever. Infinity leaves that to the worker that has it."""

@@ -159,7 +159,7 @@ async def test_a_new_user_gets_a_short_answer_a_comparison_and_a_question_from_t
     await type_in(page, "channel", "@roundtable Postgres, MySQL or SQLite?")
     await expect(thread).to_contain_text("three named options")
     await expect(thread.get_by_role("button", name="Go on without it")).to_be_visible()
-    await type_in(page, "thread", "hold on, let me check")
+    await type_in(page, "thread", "hold on")
     await expect(thread).to_contain_text("Paused for Jamie")
     await type_in(page, "thread", "About five.")
     await type_in(page, "thread", "can we get a DBA in here?")

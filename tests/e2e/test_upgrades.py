@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import time
 
 import pytest
 from redis.asyncio import Redis
@@ -10,6 +11,8 @@ from redis.asyncio import Redis
 from bot.playground.fake_slack.workspace import MAYA, YOU
 from bot.store import threads
 from bot.store.database import Database, Thread
+from bot.store.incoming import Incoming
+from bot.store.queue import Queue
 from bot.threads import export
 from groupchat.events import FORMAT
 from tests.fixtures.record import CONFIG, PANELS
@@ -213,6 +216,20 @@ async def test_both_releases_share_the_events_and_lose_or_repeat_nothing(world, 
     assert all([name for name, _ in talk.turns] == ["Ann", "Bob"] and len(talk.statuses) == 1 for talk in talks)
     assert len(world.model.calls) == 40
     assert str(FORMAT) in {world.kept(talk, "meta")["v"] for talk in talks}
+
+
+async def test_input_that_an_old_worker_stores_just_as_a_thread_is_put_off_is_still_read(world, monkeypatch):
+    put_off = Queue.put_off
+
+    async def overtaken(queue, items, seconds):
+        if seconds > 3600:
+            stop = Incoming(kind="stop", id="late", sent=time.time(), user=MAYA)
+            await threads.put(queue._db, items[0].thread, stop, opens=False)  # Its job goes to old workers alone.
+        await put_off(queue, items, seconds)
+
+    monkeypatch.setattr(Queue, "put_off", overtaken)
+    await world.start(panel(selection="manual"))
+    assert "stopped" in await world.mention().ends()
 
 
 async def test_a_short_answers_button_and_a_steered_runs_question_still_work(redis_url, tmp_path, caplog):
