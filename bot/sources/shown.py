@@ -90,6 +90,13 @@ async def fetch(services: Services, thread: Thread, shown: e.Shown, space: Space
         return await files.read(services.slack, Attachment.model_validate_json(shown.where), space)
 
 
+async def previous_thread(services: Services, thread: Thread, incoming: Incoming) -> Thread | None:
+    """Finds the last discussion that this person started in the same conversation before this message."""
+    recent = (each.thread for each in await team.recent(services.db, incoming.user))
+    earlier = (one for one in recent if one.channel == thread.channel and float(one.ts) < incoming.sent)
+    return max(earlier, key=lambda one: float(one.ts), default=None)
+
+
 async def copies_of_previous(services: Services, thread: Thread, incoming: Incoming) -> list[e.Event]:
     """Copies in the direct message before this one, since people write each at the top level.
 
@@ -97,11 +104,8 @@ async def copies_of_previous(services: Services, thread: Thread, incoming: Incom
     """
     if not is_direct(thread.channel) or incoming.id != thread.ts:
         return []
-    recent = (each.thread for each in await team.recent(services.db, incoming.user))
-    earlier = [one for one in recent if one.channel == thread.channel and float(one.ts) < incoming.sent]
-    if not earlier:
+    if (previous := await previous_thread(services, thread, incoming)) is None:
         return []
-    previous = max(earlier, key=lambda one: float(one.ts))
     copy = Copy(copies.ANY_MESSAGE, thread, f"previous:{previous.ts}")
     await copies.note(services.db, previous, copy)
     try:

@@ -52,8 +52,7 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     if not given.state.entries:
         earlier = [*await sources.copies_of_previous(services, thread, incoming), *earlier]
     (decisions, told), _ = await asyncio.gather(
-        search.brought_into(given, opened, topic or next(iter(known.values()), "")),
-        team.remember(services.db, incoming.user, thread, opened.setup.panel.name),
+        search.brought_into(given, opened, topic or next(iter(known.values()), "")), _remember(given, opened)
     )
     events = [*decisions, *sources.not_yet_in(given.state, [*earlier, *own]), *asked]
     events += filter(None, (opening.said, opened, told))
@@ -62,6 +61,12 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     elif is_needed:
         events.append(e.Noted(note=words.COULD_NOT_READ))
     return events
+
+
+async def _remember(given: ThreadInput, opened: e.Opened) -> None:
+    """Lists the thread among the person's discussions. One that may be a stray reply is listed once it is framed."""
+    if not opened.setup.beside:
+        await team.remember(given.services.db, given.incoming.user, given.lease.thread, opened.setup.panel.name)
 
 
 async def _read(given: ThreadInput) -> tuple[list[Json] | None, bool]:

@@ -1,13 +1,15 @@
-"""A message at the top of a direct message, which may be meant for the discussion that is running in a thread there."""
+"""A message at the top of a direct message, which may be meant for an unfinished discussion in a thread there."""
 
 from contextlib import suppress
 from dataclasses import replace
 
 from bot.intake import act
 from bot.slack import words
+from bot.sources.shown import RECENT_SECONDS, previous_thread
 from bot.store import threads
 from bot.store.database import Thread
 from bot.thread_input import ThreadInput
+from groupchat import clock
 from groupchat import events as e
 from groupchat.host import RunSnapshot, Snapshot, acts, write_it_there
 
@@ -17,10 +19,10 @@ _SHORT = 120
 
 async def placed(given: ThreadInput, line: acts.Typed) -> acts.Typed | acts.Notice:
     """Says where to write a command. Any other line that may be for the run is marked, so that it is read first."""
-    if (running := await _running(given)) is None:
+    if (other := await _unfinished(given)) is None:
         return line
-    (thread, run), services, incoming = running, given.services, given.incoming
-    if run.is_stopped_by(line):
+    (thread, run), services, incoming = other, given.services, given.incoming
+    if not run.ended and run.is_stopped_by(line):
         await services.deliver(thread, act("stop", incoming.id, incoming.user))
         return acts.Notice(words.stopping(1))
     link = services.slack.link(thread.channel, thread.ts, thread.ts)
@@ -31,11 +33,16 @@ async def placed(given: ThreadInput, line: acts.Typed) -> acts.Typed | acts.Noti
     return replace(line, beside=e.OtherRun(link=link, awaited=run.awaited, is_read=services.config.steering))
 
 
-async def _running(given: ThreadInput) -> tuple[Thread, RunSnapshot] | None:
-    """Finds the latest live run in the conversation. One that is waiting for the person comes first."""
-    services, own, live = given.services, given.lease.thread, []
-    for thread in await services.queue.active_threads(own.channel):
+async def _unfinished(given: ThreadInput) -> tuple[Thread, RunSnapshot] | None:
+    """Finds the conversation's latest run that is live or has just failed. One that waits for the person is first."""
+    services, own, found = given.services, given.lease.thread, []
+    candidates = {
+        *await services.queue.active_threads(own.channel),
+        await previous_thread(services, own, given.incoming),
+    }
+    for thread in filter(None, candidates - {own}):
         with suppress(e.UnreadableRecord):
-            if thread != own and (run := Snapshot().after(await threads.read_log(services.db, thread)).live):
-                live.append((thread, run))
-    return max(live, key=lambda one: (bool(one[1].awaited), one[1].opened.sent), default=None)
+            run = Snapshot().after(await threads.read_log(services.db, thread)).run
+            if run and (not run.ended or (run.awaited and run.updated_at > clock.now() - RECENT_SECONDS)):
+                found.append((thread, run))
+    return max(found, key=lambda one: (bool(one[1].awaited), one[1].opened.sent), default=None)

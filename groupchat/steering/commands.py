@@ -46,7 +46,8 @@ def _search_words(rest: str) -> str | None:
     """Returns the words to search for. A longer text, or one in two parts, is a topic that starts with the word."""
     if command_words(f"decisions {rest}") == "decisions":
         return ""
-    is_a_topic = len(rest.split()) > _MOST_SEARCH_WORDS or re.search(r"\w(?:[:：;?？!] ?[^\W\d]|,.*[?？])", rest)
+    has_two_parts = re.search(r"\w[:：;?？!] ?[^\W\d]", rest) or ("," in rest and has_question_mark(rest))
+    is_a_topic = has_two_parts or len(rest.split()) > _MOST_SEARCH_WORDS
     return None if is_a_topic else rest.strip(" :：?")
 
 

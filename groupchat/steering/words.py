@@ -47,7 +47,7 @@ def speaks_after(name: str) -> str:
 
 
 def write_it_there(link: str, *, may_be_new: bool = False) -> str:
-    there = f"That looks meant for the discussion that is running. Write it as a reply in its thread: {link}"
+    there = f"That looks meant for your unfinished discussion. Write it as a reply in its thread: {link}"
     return f"{there}\n\nIf it is a new question, reply `continue` here." if may_be_new else there
 
 

@@ -514,6 +514,16 @@ async def test_a_new_question_beside_a_running_discussion_starts_and_so_can_one_
     assert "all turns taken" in await direct(world, "duo: and you?").ends()
 
 
+async def test_asking_for_another_try_at_the_top_starts_no_discussion_of_those_words(world):
+    await world.start(panel())
+    reads(world, {"one more go": request("resume")})
+    world.model.script(REFUSED_KEY)
+    await (broken := direct(world, "what should we do?")).ends()
+    for line in ("one more go", "try again"):
+        await noted(stray := direct(world, line), broken.ts.replace(".", ""))
+        assert not stray.statuses
+
+
 async def test_a_word_for_stop_at_the_top_stops_unless_it_could_be_the_answer(world):
     await world.start(panel())
     world.model.script(held())

@@ -213,6 +213,7 @@ def assert_each_command_has_an_effect_or_a_reason(state):
         assert gives_a_reason or has_an_effect, (line, state.run.phase, meaning)
 
 
+@pytest.mark.slow
 def test_in_every_phase_each_bare_command_has_an_effect_or_gives_a_reason():
     seen = set()
 
