@@ -9,6 +9,7 @@ from groupchat import wording
 from groupchat.acts import InputContext, Notice
 from groupchat.catalog import PanelSet
 from groupchat.names import find
+from groupchat.speech.terms import terms
 from groupchat.speech.typed import asked_about
 from groupchat.state import Phase, Run, SideCall, State
 from groupchat.steering import replies, words
@@ -63,7 +64,8 @@ def _heard(context: InputContext, key: str, said: e.Said, wish: Wish) -> list[e.
         answers = said.answers and not wish.request and wish.about != THIS_CHAT
     agents = replies.addressable(context.state, run)
     to = asked_about(said.text, agents) if wish.to is None else find(wish.to, agents)
-    if said.to or wish.request or any(move.speaker == to for move in run.informed_moves):
+    is_made_up = set(terms(to or "")).isdisjoint(terms(said.text))  # Small models name someone for any reply.
+    if is_made_up or said.to or wish.request or any(move.speaker == to for move in run.informed_moves):
         to = None
     chosen = run.work.chosen
     redo = bool(to and chosen and chosen.speaker != to and not run.audience.asked)

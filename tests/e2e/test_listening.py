@@ -285,12 +285,13 @@ async def test_the_agent_who_is_asked_speaks_next(world, line, reading, steering
     assert order(talk) == ["Ann", "Cy"]
 
 
-async def test_a_question_about_an_agent_is_not_put_to_them_if_the_model_says_so(world):
+@pytest.mark.parametrize(("line", "to"), [("does anyone disagree with Cy?", ""), ("I disagree", "Cy")])
+async def test_a_reply_is_not_put_to_an_agent_whom_it_only_mentions_or_does_not_mention(world, line, to):
     await world.start(panel(max_turns=2))
-    reads(world, {"disagree": remark(to="")})
+    reads(world, {"disagree": remark(to=to)})
     world.numbered()
     talk = await world.midway()
-    talk.say("does anyone disagree with Cy?")
+    talk.say(line)
     await talk.ends()
     assert order(talk) == ["Ann", "Bob"]
 
