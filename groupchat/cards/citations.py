@@ -136,7 +136,7 @@ def stated(question: str, limit: int = 200) -> str:
     context = [0, *reversed(range(1, asking[0]))] if asking else range(len(sentences))
     kept, length = set[int](), 0
     for at in (*asking, *context):
-        is_needed = at in asking or length < _CLEAR_ALONE or not asking
+        is_needed = is_a_question(sentences[at]) or length < _CLEAR_ALONE or not asking
         if at not in kept and is_needed and (not kept or length + len(sentences[at]) <= limit):
             kept.add(at)
             length += len(sentences[at]) + len(" … ")
