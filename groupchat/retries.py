@@ -100,7 +100,9 @@ def trying_again(run: Run) -> str:
 
 def outage_seconds(run: Run) -> float:
     """How long the outage that is being waited out has lasted, with the wait that the provider last asked for."""
-    outages = (faults for faults in run.work.faults.values() if faults[-1].outage and trying_again(run))
+    if not trying_again(run):
+        return 0
+    outages = (faults for faults in run.work.faults.values() if faults[-1].outage)
     return max((faults[-1].at - _waiting_since(faults) + faults[-1].retry_after for faults in outages), default=0)
 
 

@@ -13,12 +13,9 @@ from groupchat import clock
 from groupchat import events as e
 from groupchat.host import RunSnapshot, Snapshot, acts, write_it_there
 
-_SHORT = 120
-"""A longer message is a new question, unless the run is waiting for the person."""
-
 
 async def placed(given: ThreadInput, line: acts.Typed) -> acts.Typed | acts.Notice:
-    """Says where to write a command. Any other line that may be for the run is marked, so that it is read first."""
+    """Says where to write a command. Any other line is marked with the run that it may be meant for."""
     if (other := await _unfinished(given)) is None:
         return line
     (thread, run), services, incoming = other, given.services, given.incoming
@@ -28,8 +25,6 @@ async def placed(given: ThreadInput, line: acts.Typed) -> acts.Typed | acts.Noti
     link = services.slack.link(thread.channel, thread.ts, thread.ts)
     if run.is_steered_by(line):
         return acts.Notice(write_it_there(link), public=True)
-    if len(line.text) > _SHORT and not run.awaited:
-        return line
     return replace(line, beside=e.OtherRun(link=link, awaited=run.awaited, is_read=services.config.steering))
 
 

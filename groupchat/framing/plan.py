@@ -50,7 +50,8 @@ def frame(state: State, run: Run) -> Steps:
 def _from_the_topic(run: Run, given: Sequence[str], besides: Sequence[str] = ()) -> tuple[str, ...]:
     """Small models make roles and people up, or give the options again. Most must be the topic's words."""
     topic, names = run.opened.text, tuple(name for name in given if not find(name, besides))
-    named = [name for name in names if phrases.is_among(name, topic) or set() < set(terms(name)) <= set(terms(topic))]
+    topic_terms = set(terms(topic) if names else ())
+    named = [name for name in names if phrases.is_among(name, topic) or set() < set(terms(name)) <= topic_terms]
     return names if 2 * len(named) > len(names) else ()
 
 
@@ -146,6 +147,8 @@ def _who_answers(panel: Panel, question: str, picked: str) -> str | None:
 
 def seat_whoever_is_asked(state: State, run: Run) -> Steps:
     """Brings back someone whom a follow-up's short run has left out, once a second question is put to them."""
+    if set(run.audience.asked) <= set(run.panel.names):
+        return ()
     for agent in absent(state, run):
         if agent.name in run.audience.asked:
             panel = derive(run.panel, agents=(*run.panel.agents, agent))

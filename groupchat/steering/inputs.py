@@ -12,7 +12,6 @@ from groupchat.acts import Act, Asked, Chose, InputContext, Meaning, Notice, Pre
 from groupchat.framing import starting
 from groupchat.speech import votes
 from groupchat.speech.typed import (
-    LONGEST_COMMAND,
     bare_words,
     command_words,
     has_question_mark,
@@ -84,7 +83,11 @@ def _between_runs(context: InputContext, line: Typed) -> Meaning:
         return [
             context.signed(e.Said(text=line.text, kind="background", may_steer=True, is_for_the_bot=line.addressed))
         ]
-    return starting.start(context, Asked(line.text, beside=line.beside)) if line.addressed else Remark.NOT_ADDRESSED
+    if not line.addressed:
+        return Remark.NOT_ADDRESSED
+    # A long message is a new question, unless the other run is waiting for the person.
+    may_be_a_reply = line.beside and (line.beside.awaited or len(line.text) <= replies.SHORT)
+    return starting.start(context, Asked(line.text, beside=line.beside if may_be_a_reply else None))
 
 
 def _may_ask_to_try_again(context: InputContext, line: Typed) -> bool:
@@ -124,7 +127,7 @@ def _during_a_run(context: InputContext, line: Typed) -> Meaning:
     if context.listens and not is_a_choice and replies.is_worth_reading(line, run):
         return replies.reply(context, line, is_read=True)
     events = replies.reply(context, line, answers=not is_a_choice)
-    return [*events, *replies.reminder(context.after(events), is_about_the_subject=len(line.text) > LONGEST_COMMAND)]
+    return [*events, *replies.reminder(context.after(events), is_about_the_subject=len(line.text) > replies.SHORT)]
 
 
 def _meant(context: InputContext, line: Typed) -> list[str]:

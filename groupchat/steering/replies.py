@@ -14,7 +14,7 @@ from groupchat.steering import words
 
 MAX_REDOS = 2
 
-_SHORT, _SHORT_WHILE_WAITING = 120, 600
+SHORT, _SHORT_WHILE_WAITING = 120, 600
 """A reply of more characters is taken to be about the subject."""
 _MOST_AT_ONCE, _MOST_IN_A_RUN = 5, 40
 """Side calls are paid for from the run's budget, which a lively pause must not use up."""
@@ -42,7 +42,7 @@ def addressable(state: State, run: Run) -> tuple[str, ...]:
 
 def is_worth_reading(line: Typed, run: Run) -> bool:
     """Whether a line is short, and is the person's own words rather than a quotation, a file's name or their part."""
-    is_short = len(line.text) <= (_SHORT_WHILE_WAITING if run.awaited else _SHORT)
+    is_short = len(line.text) <= (_SHORT_WHILE_WAITING if run.awaited else SHORT)
     is_in_role = any(agent.seat == "person" for agent in run.panel.agents) and not (run.ended or run.audience.paused)
     if line.has_files or phrases.is_quoted(line.text) or (is_in_role and not line.names_the_bot):
         return False
@@ -98,7 +98,8 @@ def answer(context: InputContext, wait: e.Waiting, choice: str) -> Meaning:
         assert wait.who
         return Notice(wording.only_for(wait.who, "answer that"))
     if choice == "continue" and not wait.outlasts_run and context.run.audience.paused:
-        return [*resume(context), *reminder(context.after(resume(context)))]
+        resumed = resume(context)
+        return [*resumed, *reminder(context.after(resumed))]
     return [context.signed(e.Answered(wait=wait.id, choice=choice))]
 
 
