@@ -127,6 +127,8 @@ async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | acts.Mean
         text = slack_words.SHOWN_AS_TOPIC
     to_a_colleague = leading_mention(incoming.text) is not None and not incoming.mentioned
     before_the_run = state.live is not None and predates(incoming, state.live)
+    if state.live and state.live.setup.kind == "follow_up" and incoming.mentioned:
+        before_the_run = False  # It is a follow-up too, which a later one overtook.
     line = acts.Typed(
         text,
         addressed=incoming.mentioned,

@@ -16,6 +16,7 @@ from bot.store.incoming import Incoming
 from bot.store.queue import Reread
 from bot.thread_input import ThreadInput
 from bot.threads import reconcile, words
+from bot.threads.edits import refusal_id
 from bot.threads.inbox import catch_up
 from groupchat import events as e
 from groupchat.host import Snapshot, acts, read_command
@@ -28,7 +29,9 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     """Returns the earlier messages, the sources and the opening. With no topic, what they hold is the topic."""
     services, incoming, thread, opened = given.services, given.incoming, given.lease.thread, opening.opened
     messages, is_needed = await _read(given)
-    earlier = await _earlier_messages(services, thread, messages or [], incoming, given.state)
+    overtaken = await _overtaken_mentions(given, messages or []) if opened.setup.kind == "follow_up" else []
+    others = [message for message in messages or [] if message not in overtaken]
+    earlier = await _earlier_messages(services, thread, others, incoming, given.state)
     # Slack adds previews and transcripts a moment after it sends a message.
     copies = (
         from_message(each, thread.channel, services.slack.me) for each in messages or () if each["ts"] == incoming.id
@@ -49,6 +52,8 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     else:
         return given.note(words.ask_for_topic(given.bot_name, opened.setup.panel))
     await catch_up(services, thread, messages or [], incoming.sent, again=True)
+    if overtaken:
+        await catch_up(services, thread, overtaken, 0, again=False)
     if not given.state.entries:
         earlier = [*await sources.copies_of_previous(services, thread, incoming), *earlier]
     (decisions, told), _ = await asyncio.gather(
@@ -61,6 +66,19 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     elif is_needed:
         events.append(e.Noted(note=words.COULD_NOT_READ))
     return events
+
+
+async def _overtaken_mentions(given: ThreadInput, messages: list[Json]) -> list[Json]:
+    """Finds mentions from just before this one that have had no answer. Slack may deliver them later."""
+    services, sent, found = given.services, given.incoming.sent, []
+    for message in messages:
+        ts = message["ts"]
+        is_new = given.state.inputs.isdisjoint((ts, refusal_id(ts)))
+        is_a_mention = is_new and from_message(message, given.lease.thread.channel, services.slack.me).mentioned
+        is_just_before = sent - threads.RETRY_SECONDS < float(ts) < sent
+        if is_a_mention and is_just_before and await services.access.takes_part(message):
+            found.append(message)
+    return found
 
 
 async def _remember(given: ThreadInput, opened: e.Opened) -> None:

@@ -309,6 +309,16 @@ async def test_follow_ups_to_several_agents_a_moment_apart_are_all_answered(worl
     assert order(talk)[2:] == list(names)
 
 
+async def test_a_follow_up_that_the_next_one_overtakes_is_answered_too(world):
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    await (talk := world.mention()).ends()
+    talk.say("@roundtable Bob, why?", deliver=False)
+    talk.say("@roundtable Cy, when?")
+    await talk.ends(run=2)
+    assert order(talk) == ["Ann", "Cy", "Bob"] and world.model.calls[-1].user.count("Bob, why?") == 1
+
+
 async def test_a_new_seat_speaks_next_though_replies_have_used_up_the_redos(world):
     await world.start(panel())
     reads(world, {"add a lawyer": request("add_seat", role="Lawyer")})
