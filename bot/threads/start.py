@@ -16,7 +16,6 @@ from bot.store.incoming import Incoming
 from bot.store.queue import Reread
 from bot.thread_input import ThreadInput
 from bot.threads import reconcile, words
-from bot.threads.edits import refusal_id
 from bot.threads.inbox import catch_up
 from groupchat import events as e
 from groupchat.host import Snapshot, acts, read_command
@@ -69,14 +68,14 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
 
 
 async def _overtaken_mentions(given: ThreadInput, messages: list[Json]) -> list[Json]:
-    """Finds mentions from just before this one that have had no answer. Slack may deliver them later."""
-    services, sent, found = given.services, given.incoming.sent, []
+    """Finds the mentions from just before this one that are still to be read. Slack may deliver them later."""
+    services, lease, sent, found = given.services, given.lease, given.incoming.sent, []
     for message in messages:
         ts = message["ts"]
-        is_new = given.state.inputs.isdisjoint((ts, refusal_id(ts)))
-        is_a_mention = is_new and from_message(message, given.lease.thread.channel, services.slack.me).mentioned
-        is_just_before = sent - threads.RETRY_SECONDS < float(ts) < sent
-        if is_a_mention and is_just_before and await services.access.takes_part(message):
+        if ts in given.state.inputs or not sent - threads.RETRY_SECONDS < float(ts) < sent:
+            continue
+        is_a_mention = from_message(message, lease.thread.channel, services.slack.me).mentioned
+        if is_a_mention and await services.access.takes_part(message) and await lease.has_or_expects(ts):
             found.append(message)
     return found
 
