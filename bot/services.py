@@ -23,6 +23,7 @@ from bot.store.threads import Put
 from groupchat import Models, Toolbox, clock
 from groupchat.catalog import PanelSet
 from groupchat.events import FORMAT
+from groupchat.sources.documents import LinkRule
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +57,7 @@ class Services:
         self.access = Access(config.access, config.admins, me, self.people)
         self.editor = Editor(self.slack, db, settings.lease_seconds)
         self.sessions = Sessions(self.slack)
+        self.links = LinkRule.parse(settings.links)
         self.file_slots = asyncio.Semaphore(FILES_AT_ONCE)
         self.nudgers: dict[Thread, Callable[[], None]] = {}
         """For each thread that this process holds, the function that makes it read its inbox."""

@@ -25,7 +25,7 @@ from groupchat.names import canonical
 from groupchat.panel import MAX_TOPIC, Panel
 from groupchat.panel.copies import with_functions_of
 from groupchat.panel.definition import check_topic
-from groupchat.sources.documents import Document, Space, read_file
+from groupchat.sources.documents import Document, LinkRule, Space, read_file, read_link
 from groupchat.state import Run, State, fold
 from groupchat.steering import replies as steering
 from groupchat.steering import words as steering_words
@@ -63,6 +63,9 @@ class _Memory:
         self.log += events
         return True
 
+    async def left(self) -> None:
+        return None
+
 
 @dataclass(frozen=True)
 class _Line:
@@ -83,6 +86,7 @@ class Discussion:
     picks among these and `panel`, or has a question of fact answered in short.
     With `wait_for_answers`, a run waits for the answer when an agent asks people a question. Without it, the run
     goes on unless you reply as you handle the `Waiting`.
+    `links` is "public" to fetch the web pages that the topic or a reply links to, or the only hosts to fetch from.
     """
 
     def __init__(
@@ -96,12 +100,14 @@ class Discussion:
         framing: bool = False,
         choose_from: Iterable[Panel] = (),
         wait_for_answers: bool = False,
+        links: str = "off",
     ) -> None:
         self._panel, self._models, self._toolbox = panel, models, toolbox or Toolbox()
         others = {canonical(other.name): other for other in choose_from}
         panels = others | {canonical(panel.name): panel}
         self._panels = PanelSet(panels, {}, panel, framing=bool(others), reads_questions=framing or bool(others))
         self._steering, self._wait_for_answers = steering, wait_for_answers
+        self._links = LinkRule.parse(links)
         self._earlier = [record.strip() for record in log]
         self._memory = _Memory()
         self._state = fold(map(self._with_functions, upgrade(self._earlier)))
@@ -197,7 +203,7 @@ class Discussion:
         snapshot = Snapshot(self._state)
         feed, self._output = Feed(snapshot, watched=watched), None
         runner = self._runner = Runner(
-            snapshot, self._memory, feed, self._models, self._toolbox, _fetch, self._find_panel, output=output
+            snapshot, self._memory, feed, self._models, self._toolbox, self._fetch, self._find_panel, output=output
         )
         task = asyncio.create_task(self._drive(runner))
         task.add_done_callback(lambda _: feed.updates.put_nowait(None))
@@ -303,6 +309,11 @@ class Discussion:
     async def _find_panel(self, name: str | None) -> Panel | None:
         return self._panels.get(name) if name else self._panel
 
+    async def _fetch(self, shown: e.Shown, space: Space) -> Document:
+        if shown.kind == "page":
+            return await read_link(shown.link, self._links, space)
+        return await read_file(os.fsdecode(unquote_to_bytes(urlsplit(shown.where).path)), space)
+
     def _act(self, act: Act, name: str) -> None:
         self._put(interpret(self._context(name), act))
 
@@ -311,6 +322,9 @@ class Discussion:
             meaning = [*filter(None, [meaning.said]), meaning.opened]
         if not isinstance(meaning, list) or not meaning:
             return
+        said = {entry.text for entry in self._latest.entries}  # A question that is put again has had its links read.
+        texts = (event.text for event in meaning if isinstance(event, e.Said | e.Opened) and event.text not in said)
+        meaning = [*(_page(link) for text in texts for link in self._links.to_fetch(text)), *meaning]
         self._ahead = fold(meaning, self._latest)
         self._memory.inbox.append(meaning)
         self._typed.set()
@@ -367,8 +381,8 @@ def _shown(documents: Documents) -> list[e.Event]:
     return shown
 
 
-async def _fetch(shown: e.Shown, space: Space) -> Document:
-    return await read_file(os.fsdecode(unquote_to_bytes(urlsplit(shown.where).path)), space)
+def _page(link: str) -> e.Shown:
+    return e.Shown(id=f":page:{secrets.token_hex(8)}", name=link, where=link, link=link, kind="page")
 
 
 def _answer_to(meaning: Meaning) -> str | None:

@@ -1,7 +1,8 @@
 """Erasing from a log what code copied from a message or a source that has since been edited or deleted.
 
-That is a question's roles and options, the sentences that a card quotes, and the names of files and links. Each field's
-type says what it holds (see `groupchat.values`), and that decides what becomes of it. What models said stays.
+That is a question's roles and options, the sentences that a card quotes, tools' results, and the names of files and
+links. Each field's type says what it holds (see `groupchat.values`), and that decides what becomes of it.
+What models said stays.
 """
 
 import re
@@ -87,6 +88,8 @@ class _Eraser:
                 return event.model_copy(update={"name": DELETED, "where": "", "link": ""})
             case e.Extracted(source=id_) if id_ in self.gone:
                 return e.Extracted(at=event.at, source=id_, problem=DELETED)
+            case e.ToolEnded() if f"tool:{event.use}" in self.gone:
+                return event.model_copy(update={"text": f"[{DELETED}]", "is_cut": False})
             case e.Closing():
                 return event.model_copy(update={"note": self._without_labels(event.note)})
             case e.Noted() if event.card:
@@ -124,7 +127,8 @@ class _Eraser:
             return value
         holdings = e.holdings(value) if isinstance(value, e.Logged) else declared(kind)
         changes = {}
-        for name, old in vars(value).items():
+        for name in kind.model_fields if issubclass(kind, BaseModel) else kind.__dataclass_fields__:
+            old = getattr(value, name)
             new = self._changed(holdings[name], old) if name in holdings else self._walked(old)
             if new != old:
                 changes[name] = new

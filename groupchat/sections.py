@@ -1,7 +1,7 @@
 """How a source's text is kept: in sections, each of which has one place in the source and one origin."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from groupchat.values import Label, SourceText
@@ -54,17 +54,6 @@ class Section:
 def written_out(sections: Iterable[Section]) -> str:
     """Returns the text that models and the sandbox get, which marks each new place and each origin."""
     return "".join(piece for head, section, tail in _framed(sections) for piece in (head, section.text, tail) if piece)
-
-
-def stretch_of(sections: Iterable[Section], start: int, end: int) -> tuple[Section, ...]:
-    """Returns what lies between two offsets of `written_out`. Its lines and rows have no numbers."""
-    kept, at = [], 0
-    for head, section, tail in _framed(sections):
-        at += len(head)
-        if text := section.text[max(0, start - at) : max(0, end - at)]:
-            kept.append(replace(section, text=text, place=replace(section.place, line=0), rows=()))
-        at += len(section.text) + len(tail)
-    return tuple(kept)
 
 
 def _framed(sections: Iterable[Section]) -> Iterator[tuple[str, Section, str]]:

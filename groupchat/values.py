@@ -27,7 +27,7 @@ class Holds(Enum):
     PERSON = auto()
     """A person's message. A host keeps it beside the log, where an edit or a deletion reaches it."""
     SOURCE = auto()
-    """A source's content, or notes on it. A host keeps it beside the log, and it goes when the source does."""
+    """A source's content, or a model's words on it. A host keeps it beside the log, and it goes with the source."""
     QUESTION = auto()
     """Something taken from the run's question, such as its roles. It is emptied when the question is deleted."""
     MODEL = auto()

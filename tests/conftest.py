@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.converter",
     "tests.support.scripted_claude",
     "tests.support.world",
+    "tests.support.web",
     "tests.support.released",
 ]
 

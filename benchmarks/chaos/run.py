@@ -133,6 +133,7 @@ def _settings(folder: Path, slack: ScriptedSlack, model_url: str, redis_url: str
         "ROUNDTABLE_PANELS": folder / "panels",
         "ROUNDTABLE_DATA_DIR": folder / "data",
         "ROUNDTABLE_PORT": 0,
+        "ROUNDTABLE_LINKS": "off",
         "ROUNDTABLE_LEASE_SECONDS": LEASE_SECONDS,
         "ROUNDTABLE_PACE_SLACK": rates,
     }

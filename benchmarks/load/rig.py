@@ -136,6 +136,7 @@ async def open_rig(subject: Subject, model: Model, turns: int, discussions: int,
             "ROUNDTABLE_CONFIG": str(folder / "config.yml"),
             "ROUNDTABLE_DATA_DIR": str(folder / "data"),
             "ROUNDTABLE_PORT": "0",
+            "ROUNDTABLE_LINKS": "off",
             "ROUNDTABLE_PACE_SLACK": "off",
         }
         rig = Rig(slack, model, redis, stack.enter_context(redis.client()), [])

@@ -36,6 +36,10 @@ from groupchat.panel import MAX_TOPIC
 from groupchat.prompting.frames import frame
 from groupchat.sections import Place, Section
 from groupchat.sources import evidence, quotes
+from groupchat.sources.calls import Picks
+from groupchat.sources.choosing.ranking import matches
+from groupchat.sources.choosing.selecting import select
+from groupchat.sources.documents import LinkRule
 from groupchat.speech import options as option_words
 from groupchat.speech import phrases as speech
 from groupchat.speech import terms as search_terms
@@ -43,6 +47,7 @@ from groupchat.speech import typed
 from groupchat.speech.links import links_in
 from groupchat.speech.votes import may_be_votes_for
 from groupchat.state import Move, fold
+from groupchat.state.steps import Select, Shortened
 from groupchat.steering import calls as steering_calls
 from groupchat.steering import commands
 from groupchat.table.calls import GivenTable
@@ -62,8 +67,6 @@ ANSWER = 130_000
 FIELD = 3_000
 """Of a form in Slack."""
 POST = 12_000
-PART = 100_000
-"""Of a source, for one call to take notes on."""
 SOURCE = 4_000_000
 """The bytes that a window of a million tokens holds."""
 
@@ -137,6 +140,11 @@ def _as_an_output(answer: str) -> object:
     with suppress(output.Misfit):
         return output.filled_in(e.Verdict, answer)
     return None
+
+
+def _chosen_from(source: str) -> object:
+    given = Shortened("a", (Section(source, Place(line=1)),), {})
+    return select(Select("", (given,), _PROSE, 10_000, 24_000, 60, reads_all=False, progress=e.Reading(name="a")))
 
 
 def _searched(source: str) -> object:
@@ -251,11 +259,14 @@ _FROM_MODELS = (
     ),
     Reader("code and drafts", _all(read_code, verdict_calls.read_draft), ANSWER, syntax.MARKDOWN),
     Reader(
-        "notes",
-        lambda text: quotes.checked_notes(text, [Section(_PROSE * (PART // len(_PROSE)))]),
+        "picks from a part",
+        Picks.read,
         ANSWER,
-        syntax.QUOTES,
+        syntax.JSON,
     ),
+    Reader("sources, for passages", _chosen_from, SOURCE, syntax.QUOTES),
+    Reader("questions, for passages", lambda text: matches(text, [_PROSE]), MESSAGE, syntax.SPEECH),
+    Reader("links to fetch", LinkRule(None).to_fetch, MESSAGE, syntax.MARKDOWN),
     Reader("cards", _on_a_card, 48_000, syntax.QUOTES),
     Reader("tables", _in_a_table, 16_000, syntax.FIGURES),
     Reader("sources, for quotes", _searched, SOURCE, syntax.QUOTES),

@@ -48,6 +48,7 @@ async def ask(
             framing=config.framing,
             choose_from=candidates,
             wait_for_answers=True,
+            links=settings.links,
         )
         output = JsonLines(discussion) if as_json else Screen(discussion, fixed_panel, model)
         keyboard = _Keyboard(discussion, output.tell)

@@ -101,6 +101,8 @@ class Screen:
                 self._end_draft()
                 self._writing.clear()
                 self._print_markdown(update.text, rendered=self._console.is_terminal)
+                if update.offer:
+                    self._print_dim(f"{update.offer}: type `read it all` as a follow-up.")
             case Tabulated():
                 self._end_draft()
                 self._heading(update.speaker)

@@ -100,6 +100,7 @@ class Config(Definition):
     max_running: Positive = 500
     max_running_per_person: Positive | None = None
     max_running_per_channel: Positive | None = None
+    max_source_mb: Positive = 500
     retention: Annotated[Seconds, Field(ge=60, le=3650 * 86_400)] = 30 * 86_400
 
     @field_validator("channels")

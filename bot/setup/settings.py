@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, Va
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.errors import SetupError
+from groupchat.sources.documents import LinkRule
 from groupchat.yaml_files import Choice, Count, Seconds, explain, read_text
 
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -19,6 +20,11 @@ AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().abs
 def _default_data_dir() -> Path:
     """It is Linux's folder on macOS too. platformdirs alone would ignore an XDG_DATA_HOME such as `~/data`."""
     return Path(os.environ.get("XDG_DATA_HOME") or Unix().user_data_dir, "roundtable")
+
+
+def _checked_links(setting: str) -> str:
+    LinkRule.parse(setting)
+    return setting
 
 
 def _variable(field: str) -> str:
@@ -50,6 +56,7 @@ class Settings(BaseModel):
     key_prefix: Annotated[str, Field(pattern=r"^[\w.:-]+$")] = "roundtable"
     pace_slack: bool = True
     metrics_token: SecretStr | None = None
+    links: Annotated[str, AfterValidator(_checked_links)] = "public"
     log_text: bool = False
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Choice] = "info"
 

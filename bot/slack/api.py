@@ -46,6 +46,7 @@ _SHUT_OUT = {
 _READS = {
     "conversations.info",
     "conversations.members",
+    "conversations.history",
     "conversations.replies",
     "files.info",
     "users.conversations",

@@ -10,6 +10,7 @@ from groupchat.host import Phase, RunSnapshot, command_help
 from groupchat.markdown.fences import fenced
 
 THREAD_AS_TOPIC = "The thread so far: what should the people in it conclude or do?"
+CHANNEL_AS_TOPIC = "The messages above: what should the people in this channel conclude or do?"
 SHOWN_AS_TOPIC = "What was just shared: answer any question in it, or say what the people here should conclude or do."
 
 NOTHING_STORED = "Nothing is stored of this thread."

@@ -1,1 +1,1 @@
-"""What Slack messages put before the panel: files, linked threads and the previous direct message."""
+"""What Slack messages put before the panel: files, links, the channel and the previous direct message."""

@@ -54,7 +54,11 @@ async def read(slack: Slack, people: People, access: Access, link: Permalink, he
         messages = await slack.replies(link.channel, link.root)
     except SlackError as error:
         raise Unread(words.thread_not_given(error.code)) from None
-    said = [await _transcribed(people, message, link) for message in messages if message.get("subtype") != "tombstone"]
+    said = [
+        await transcribed(people, message, words.THE_LINKED_ONE if message["ts"] == link.ts else "")
+        for message in messages
+        if message.get("subtype") != "tombstone"
+    ]
     return Document.of("\n\n".join(said), gaps=(words.LINKED_FILES,) if any(map(attachments, messages)) else ())
 
 
@@ -87,10 +91,10 @@ async def _require_full_members(slack: Slack, access: Access, channel: str, aske
             raise Unread(words.NOT_ALL_ARE_MEMBERS)
 
 
-async def _transcribed(people: People, message: Json, link: Permalink) -> str:
+async def transcribed(people: People, message: Json, remark: str) -> str:
     """Writes out one message. Its lines are indented, so that none can pass for the start of someone else's."""
     text = "\n".join((message_text(message), *(f"[{quote.name}]\n{quote.text}" for quote in quotes(message))))
     files = slack_words.see_attached(file.name for file in attachments(message))
     lines = [*(await people.plain(text)).splitlines(), files]
-    heading = (await people.author(message)).name + (words.THE_LINKED_ONE if message["ts"] == link.ts else "")
+    heading = (await people.author(message)).name + remark
     return f"{heading}:" + "".join(f"\n  {line}" for line in lines if line)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from bot.services import Services
 from bot.slack.api import is_direct
 from bot.slack.reading import readable
-from bot.sources import files, linked, words
+from bot.sources import channel, files, linked, words
 from bot.sources.linked import Permalink
 from bot.store import copies, team, threads
 from bot.store.copies import Copy
@@ -16,20 +16,26 @@ from groupchat import Entry, clock
 from groupchat import events as e
 from groupchat.events import UnreadableRecord
 from groupchat.host import Snapshot
-from groupchat.sources.documents import Document, Space, extracted
+from groupchat.sources.documents import Document, Space, extracted, read_link
 from groupchat.speech.links import links_in
 
 RECENT_SECONDS = 1800
 _MOST_ENTRIES = 8
 
 
-async def shown_in(services: Services, thread: Thread, message: str, incoming: Incoming) -> list[e.Event]:
-    """Returns the events for a message's files, quotes and links. Nothing is fetched, so no stop waits for it."""
+async def shown_in(
+    services: Services, thread: Thread, message: str, incoming: Incoming, *, is_for_us: bool
+) -> list[e.Event]:
+    """Returns the events for a message's files, quotes and links. Nothing is fetched, so no stop waits for it.
+
+    Its web pages count only if it `is_for_us`: a question or a reply, from a person who may use the bot.
+    """
     events: list[e.Event] = []
+    by, text = e.Person(id=incoming.user, name=""), readable(incoming.text, {})
 
     def show(key: str, name: str, *, where: str = "", link: str = "", held: Document | None = None) -> None:
         id_ = f"{message}:{key}"
-        events.append(e.Shown(id=id_, by=e.Person(id=incoming.user, name=""), name=name, where=where, link=link))
+        events.append(e.Shown(id=id_, by=by, name=name, where=where, link=link))
         if held:
             events.append(extracted(id_, held))
 
@@ -44,14 +50,22 @@ async def shown_in(services: Services, thread: Thread, message: str, incoming: I
             copy = Copy(copies.message(original.ts), thread, f"{message}:{key}")
             await copies.note(services.db, original.thread, copy)
         show(key, quote.name, held=Document.of(await services.people.plain(quote.text)))
-    for link in dict.fromkeys(links_in(readable(incoming.text, {}))):
+    pages = services.links.to_fetch(text) if is_for_us else ()
+    for link in dict.fromkeys(links_in(text)):
         if (target := Permalink.parse(link, services.slack)) is None:
-            continue
-        if target.thread == thread:
+            if link in pages:
+                id_ = f"{message}:page:{_digest(link)}"
+                events.append(e.Shown(id=id_, by=by, name=link, where=link, link=link, kind="page"))
+        elif target.thread == thread:
             show(f"link:{_digest(link)}", words.LINKED_THREAD, link=link, held=Document.of(words.THIS_THREAD))
         else:
             show(f"link:{_digest(link)}", words.LINKED_THREAD, link=link, where=link)
     return events
+
+
+def is_for_us(state: Snapshot, message: str) -> bool:
+    """Whether a message is a question or a reply, and not something that people said before the bot was called."""
+    return any(message in (opened.id, opened.about) or opened.sent < float(message) for opened in state.openings)
 
 
 def not_yet_in(state: Snapshot, events: Iterable[e.Event]) -> list[e.Event]:
@@ -86,7 +100,11 @@ async def fetch(services: Services, thread: Thread, shown: e.Shown, space: Space
         await copies.note(services.db, link.thread, Copy(copies.ANY_MESSAGE, thread, shown.id))
         asker = shown.by.id if shown.by else ""
         return await linked.read(services.slack, services.people, services.access, link, thread.channel, asker)
+    if shown.kind == "channel":
+        return await channel.read(services, thread, shown)
     async with services.file_slots:
+        if shown.kind == "page":
+            return await read_link(shown.link, services.links, space)
         return await files.read(services.slack, Attachment.model_validate_json(shown.where), space)
 
 

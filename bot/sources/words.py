@@ -1,4 +1,6 @@
-"""What the bot says about the files, canvases, clips, emails and linked threads that it reads or cannot read."""
+"""What the bot says about the files, canvases, emails, threads and channels that it reads or cannot read."""
+
+from groupchat.wording import counted
 
 FILE_ELSEWHERE = "it is not stored in Slack; download it and attach it"
 FILE_NOT_GIVEN = "Slack did not hand it over; attach it again"
@@ -11,6 +13,8 @@ ATTACHMENTS_NOT_KEPT = "Slack did not keep all of its attachments; attach those 
 LINKED_THREAD, THE_LINKED_ONE = "linked thread", " (the link is to this message)"
 THIS_THREAD = "[The link is to a message in this same thread.]"
 LINKED_FILES = "the files in it were not opened; attach those that matter"
+MESSAGES_ABOVE = "the messages above"
+NOT_THEIR_THREADS = "without the replies in their threads"
 WITHDRAWN = "its original has since been edited, deleted or forgotten; add it again if it still matters"
 THREAD_IS_PRIVATE = "it is not in a public channel of this workspace; forward the messages that matter"
 NOT_ALL_ARE_MEMBERS = "guests or outsiders may be here, who could not read it; forward the messages that matter"
@@ -22,6 +26,18 @@ def needs_scope(scope: str) -> str:
 
 def thread_not_given(code: str) -> str:
     return f"Slack did not hand it over: {code}; invite me to its channel, or forward the messages that matter"
+
+
+def channel_not_given(code: str) -> str:
+    return f"Slack did not hand them over: {code}; forward the messages that matter"
+
+
+def messages_since(count: int, time: str) -> str:
+    return f"{counted(count, 'message')} since {time}"
+
+
+def written_at(time: str) -> str:
+    return f" ({time})"
 
 
 def too_many_to_check(limit: int) -> str:

@@ -33,7 +33,7 @@ class Limits(NamedTuple):
 
 class Queued(NamedTuple):
     behind: str
-    """The field of `Limits` that is in the way."""
+    """The field of `Limits` that is in the way, or `memory`."""
     position: int
 
 

@@ -135,6 +135,20 @@ async def settle(db: Database, day: date, log: str, calls: Mapping[str, Amount])
     await db.script(_PRELUDE + _SETTLE, {"spent": db.key("spent", day)}, log=log, calls=_as_text(calls))
 
 
+async def left(db: Database, day: date, caps: Mapping[str, Amount]) -> Amount:
+    """Gives the least that any of the caps has left, if every reservation comes back."""
+    fields = [
+        f"{prefix}{unit}:{account}" for account in caps for unit in Amount._fields for prefix in ("", "reserved:")
+    ]
+    found = dict(zip(fields, await db.call("HMGET", db.key("spent", day), *fields), strict=True))
+
+    def least(unit: str) -> float:
+        used = {one: float(found[f"{unit}:{one}"] or 0) - float(found[f"reserved:{unit}:{one}"] or 0) for one in caps}
+        return max(0.0, min(float(getattr(cap, unit)) - used[account] for account, cap in caps.items()))
+
+    return Amount(int(least("tokens")), least("usd"))
+
+
 async def open_calls(db: Database, day: date, log: str) -> list[str]:
     """Gives the log's calls that are reserved and not yet settled."""
     return list(json.loads(await db.call("HGET", db.key("spent", day), f"held:{log}") or "{}"))

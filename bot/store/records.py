@@ -13,7 +13,7 @@ from typing import Literal, Self
 from pydantic import TypeAdapter, ValidationError
 
 from groupchat import events as e
-from groupchat.events.sources import Picture, picture_part
+from groupchat.events.sources import PASSAGES, Picture, picture_part
 from groupchat.host import sections_in
 from groupchat.sections import Section
 from groupchat.values import Holds
@@ -78,6 +78,9 @@ def _with_source_apart(event: e.Event) -> dict[str, object]:
             _picture_field(event.source, event.part): "",
         }
         return {"event": e.as_record(event.model_copy(update={"text": ""})), "fields": fields}
+    if isinstance(event, e.Selected):
+        fields = {f"{source}|{PASSAGES}": text and _packed(text) for source, text in event.texts.items()}
+        return {"event": e.as_record(event.emptied()), "fields": fields}
     assert isinstance(event, e.Extracted), "a new event that holds a source's text needs a field to be stored in"
     fields = {_picture_field(event.source, picture_part(place)): one.jpeg for place, one in enumerate(event.pictures)}
     sections = _SECTIONS.dump_python(event.sections, exclude_defaults=True)
@@ -89,6 +92,9 @@ def with_source_text(event: e.Event, fields: Mapping[str, str]) -> e.Event:
     """The event with the source's content that was stored beside it."""
     if isinstance(event, e.CallEnded) and event.source:
         return event.model_copy(update={"text": _unpacked(fields.get(f"{event.source}|{event.part}"))})
+    if isinstance(event, e.Selected):
+        texts = {source: _unpacked(fields.get(f"{source}|{PASSAGES}")) or "" for source in event.texts}
+        return event.model_copy(update={"texts": texts})
     if not isinstance(event, e.Extracted):
         return event
     if (stored := _unpacked(fields.get(f"{event.source}|sections"))) is not None:

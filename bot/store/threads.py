@@ -4,7 +4,7 @@ A thread's keys share a hash tag and an expiry:
 - `meta`: the format version, the fence and when it was last used, how much of the log is shown, and the post under way
 - `inbox`: what people did that no worker has read, and `seen`: the ids of all that ever went in
 - `log`: the events, less people's words, and `texts`: those words, by message id
-- `sources`: the text of files and the like, with the notes and descriptions of it
+- `sources`: the text of files and the like, with pictures' descriptions and the passages that were chosen
 - `posts`: the Slack `ts` of each thing that we posted
 - `early`: stop signs and edits that overtook the first mention, and `missed`: that a reply did. Both expire soon.
 """
@@ -151,11 +151,9 @@ async def read_log(db: Database, thread: Thread, start: int = 0) -> list[e.Event
     return [with_words(event, texts) for event in upgrade(records)]
 
 
-async def read_log_to_run(db: Database, thread: Thread) -> list[e.Event]:
-    """Reads the log, with what its sources hold if a run is live. Nothing else needs that."""
-    events = await read_log(db, thread)
-    latest = next((event for event in reversed(events) if isinstance(event, e.Opened | e.Ended)), None)
-    if not isinstance(latest, e.Opened) or not any(map(has_source_text, events)):
+async def with_sources(db: Database, thread: Thread, events: list[e.Event]) -> list[e.Event]:
+    """Gives the log's events with what their sources hold."""
+    if not any(map(has_source_text, events)):
         return events
     fields = await db.fields_of(_keys(db, thread)["sources"])
     return await asyncio.to_thread(lambda: [with_source_text(event, fields) for event in events])

@@ -11,13 +11,14 @@ from cachetools import TTLCache
 from bot import audit
 from bot.services import Services
 from bot.slack.api import SlackError
+from bot.sources import channel
 from bot.sources import shown as sources
 from bot.store import team
 from bot.store.admission import Queued
 from bot.store.database import Thread
 from bot.store.lease import Lease
 from bot.store.records import with_words
-from bot.store.threads import read_log, read_log_to_run
+from bot.store.threads import read_log
 from bot.telemetry import Recorder
 from bot.thread_input import ThreadInput
 from bot.threads import reconcile, redrawing, words
@@ -25,11 +26,13 @@ from bot.threads.edits import edits_of, those_that_change
 from bot.threads.gate import Gate, InQueue
 from bot.threads.inbox import Inbox, Leaving
 from bot.threads.interpret import events_for
+from bot.threads.memory import SourceMemory
 from bot.threads.view import ThreadView
 from bot.workspace import rules
 from bot.workspace.panels import panel_set_for
 from groupchat import Panel, clock
 from groupchat import events as e
+from groupchat.cost import Spent
 from groupchat.engine.runner import Runner
 from groupchat.host import NotYet, Overtaken, Snapshot, after_edits
 
@@ -46,12 +49,18 @@ class Driver:
     """Connects the engine's runner to one thread. It is the runner's `Journal`, and its view is the `Display`."""
 
     def __init__(
-        self, services: Services, lease: Lease, shown: Snapshot, unshown: list[e.Event], leaving: asyncio.Event
+        self,
+        services: Services,
+        lease: Lease,
+        memory: SourceMemory,
+        shown: Snapshot,
+        unshown: list[e.Event],
+        leaving: asyncio.Event,
     ) -> None:
-        self._services, self._lease = services, lease
+        self._services, self._lease, self._memory = services, lease, memory
         self._recorder = Recorder(str(lease.thread), with_text=services.settings.log_text)
         self.gate = Gate(services, lease)
-        self._is_queued = self._keeps_its_place = False
+        self._is_queued = self._keeps_its_place = self._wants_the_channel = False
         self._inbox = Inbox(lease, lambda: self.runner.snapshot.live, leaving)
         self._view = ThreadView(services, lease, shown, self._inbox, lambda: self.gate.waiting_for)
         fetch = partial(sources.fetch, services, lease.thread)
@@ -107,6 +116,7 @@ class Driver:
         try:
             wake_at = await runner.run()
         except InQueue as queue:
+            await runner.wind_up()
             return await self._queue(queue.queued)
         await self._view.poll.settle(runner.snapshot.poll)
         if runner.snapshot.run and (wake_at or lease.needs_reconcile):
@@ -159,7 +169,7 @@ class Driver:
     async def take(self, state: Snapshot) -> Sequence[e.Event] | None:
         self._inbox.raise_if_leaving()
         if (incoming := await self._inbox.next()) is None:
-            return None
+            return await self._read_the_channel(state) if self._wants_the_channel else None
         try:
             given = ThreadInput(self._services, self._lease, self._view.replies, state, incoming)
             events = await events_for(given, self._view)
@@ -173,10 +183,24 @@ class Driver:
         edited = any(isinstance(event, e.Edited) for event in events) or edits_of(state.inputs, incoming.id)
         if edited or (state.has_read_sources and any(isinstance(event, e.Opened) for event in events)):
             # Words have changed under the log, or sources are now needed, so the state is folded from what is stored.
-            stored = await read_log_to_run(self._lease.db, self._lease.thread)
+            stored = await self._memory.read_log(self._lease)
             self.runner.snapshot = Snapshot().after(stored[: state.length])
             return stored[state.length :]
         return stamped
+
+    async def _read_the_channel(self, state: Snapshot) -> Sequence[e.Event]:
+        self._wants_the_channel, events = False, []
+        if (run := state.live) and run.opened.by:
+            shown = await channel.shown_above(
+                self._services, self._lease.thread, run.opened.by.id, only_if_recent=False
+            )
+            events = [e.stamped(event) for event in shown or [e.Noted(id=channel.MESSAGES, note="")]]
+            await self._log(events)
+        return events
+
+    async def left(self) -> Spent | None:
+        run = self.runner.snapshot.run
+        return await self.gate.budget.left(run) if run else None
 
     async def _erase_copies(self, edits: list[e.Edited]) -> None:
         """Takes what was copied from the edited messages out of our posts, and then out of the log."""
@@ -190,8 +214,13 @@ class Driver:
     async def append(self, events: Sequence[e.Event], *, unless_unread: bool) -> bool:
         if unless_unread:
             self._inbox.raise_if_leaving()
-        if (run := self.runner.snapshot.run) is None:
+        thread, state = self._lease.thread, self.runner.snapshot
+        if (run := state.run) is None:
             return await self._log(events, unless_unread=unless_unread)
+        self._check_memory(events)
+        if any(map(_leans_on_the_above, events)) and channel.may_be_read(thread, state, run.opened.question_id):
+            self._wants_the_channel = True  # It is read as input is, and the plan then comes back to this.
+            return False
         if self._lease.is_current and all(isinstance(event, e.Chosen) for event in events):
             self._lease.defer(events)  # The speaker's call follows at once.
             return True
@@ -210,11 +239,26 @@ class Driver:
                 await team.remember(self._services.db, run.opened.by.id, self._lease.thread, event.setup.panel.name)
         return logged
 
+    def _check_memory(self, events: Sequence[e.Event]) -> None:
+        """Queues the thread if there is no room for its sources. What its calls have cost is logged all the same."""
+        thread = self._lease.thread
+        if self._memory.lacks_its_text(thread):
+            is_short = not all(isinstance(event, e.CallEnded) for event in events)
+        else:
+            is_reading = any(isinstance(event, e.Reading | e.Allotted) for event in events)
+            is_short = is_reading and not self._memory.has_room(thread, self.runner.snapshot)
+        if is_short:
+            raise InQueue(Queued("memory", 0))
+
     async def _log(self, events: Sequence[e.Event], *, unless_unread: bool = False, reads: bool = False) -> bool:
         if logged := await self._lease.append(events, unless_unread=unless_unread, reads=reads):
             self._recorder.observe(events, self.runner.snapshot.run)
             audit.of_events(events, self.runner.snapshot.run, self._lease.db.team, self._lease.thread)
         return logged
+
+
+def _leans_on_the_above(event: e.Event) -> bool:
+    return isinstance(event, e.Framed) and event.setup.above and not event.setup.is_follow_up
 
 
 def _size(state: Snapshot) -> int:
@@ -228,7 +272,7 @@ class StateCache:
     def __init__(self) -> None:
         self._states: TTLCache[tuple[Thread, str], Snapshot] = TTLCache(_MOST_BYTES, _CACHED_SECONDS, getsizeof=_size)
 
-    async def load(self, lease: Lease) -> tuple[Snapshot, list[e.Event]]:
+    async def load(self, lease: Lease, memory: SourceMemory) -> tuple[Snapshot, list[e.Event]]:
         """Returns the state as far as the thread shows it, and the events after that."""
         known = self._states.pop((lease.thread, lease.log_id), None)
         if known and known.length <= lease.shown and not lease.needs_reconcile:
@@ -238,7 +282,7 @@ class StateCache:
             # An edit changes earlier words, and a live run needs what its sources hold.
             if not any(isinstance(event, e.Edited) for event in news) and not (state.live and state.has_read_sources):
                 return shown, unshown
-        events = await read_log_to_run(lease.db, lease.thread) if lease.length else []
+        events = await memory.read_log(lease) if lease.length else []
         return Snapshot().after(events[: lease.shown]), events[lease.shown :]
 
     def keep(self, lease: Lease, state: Snapshot) -> None:

@@ -13,6 +13,7 @@ from bot.decisions.search import LISTING
 from bot.slack import words as slack_words
 from bot.slack.api import is_direct
 from bot.slack.reading import readable
+from bot.sources import channel
 from bot.sources import shown as sources
 from bot.sources.words import WITHDRAWN
 from bot.store import copies
@@ -71,7 +72,8 @@ async def _of_a_message(given: ThreadInput) -> list[e.Event]:
     if not text and incoming.shown:
         is_question = state.is_question(this.message)
         text = slack_words.SHOWN_AS_TOPIC if is_question else slack_words.see_attached(incoming.shown)
-    shown = await sources.shown_in(given.services, given.lease.thread, this.message, incoming)
+    is_for_us = bool(incoming.user) and (incoming.mentioned or sources.is_for_us(state, this.message))
+    shown = await sources.shown_in(given.services, given.lease.thread, this.message, incoming, is_for_us=is_for_us)
     removed = sources.gone_from(state, this.message, shown)
     events = given.interpret(acts.Rewrote(this.message, text, removed), panels=panels)
     assert isinstance(events, list)
@@ -81,14 +83,15 @@ async def _of_a_message(given: ThreadInput) -> list[e.Event]:
 
 
 async def _of_a_copy(given: ThreadInput) -> list[e.Event]:
-    """Erases a copy. A linked thread is then read again, and a forwarded message is reported as not read."""
+    """Erases a copy. A linked thread or the channel is then read again, and a forward is reported as not read."""
     state, copy = given.state, given.incoming.about
     if copy.startswith(LISTING):
         notice = decision_messages.notice(decision_words.listing_is_stale(given.bot_name))
         await given.services.editor.edit(given.lease.thread, copy.removeprefix(LISTING), notice)
         return []
     shown, found = state.shown.get(copy), state.extracted.get(copy)
-    removed = (copy,) if shown else sources.gone_from(state, copy, ())
+    kept = [] if given.incoming.is_gone else await channel.files_that_remain(given.services, given.lease.thread, copy)
+    removed = (copy,) if shown else sources.gone_from(state, copy, kept)
     if not removed or (found and found.problem == WITHDRAWN):
         return []
     events = given.interpret(acts.Rewrote(copy, "", removed))
@@ -107,7 +110,7 @@ async def linked_threads_to_check(given: ThreadInput, events: list[e.Event]) -> 
     That is done when a run opens, when one goes on after waiting, and when a guest or an outsider takes part.
     """
     state, run = given.state, given.state.live
-    linked = (id_ for id_, shown in state.shown.items() if shown.link and shown.where)
+    linked = (id_ for id_, shown in state.shown.items() if shown.link and shown.where and shown.kind != "page")
     fetched = {id_: state.extracted[id_].problem for id_ in linked if id_ in state.extracted}
     if any(isinstance(event, e.Opened) for event in events):
         stale = [id_ for id_, problem in fetched.items() if problem != WITHDRAWN]

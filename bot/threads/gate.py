@@ -15,7 +15,7 @@ from bot.threads import words
 from bot.workspace.rules import accounts
 from groupchat import ModelError, clock
 from groupchat import events as e
-from groupchat.cost import dollars
+from groupchat.cost import Spent, dollars
 from groupchat.host import NotYet, OverBudget, RunSnapshot, Shortfall, at_most
 from groupchat.models import Usage
 from groupchat.retries import OUTAGE_SECONDS
@@ -29,7 +29,7 @@ _DAY = 86_400
 
 
 class InQueue(Exception):
-    """As many discussions are running as may."""
+    """As many discussions are running as may, or their sources take all the memory that they may have."""
 
     def __init__(self, queued: Queued) -> None:
         self.queued = queued
@@ -109,7 +109,7 @@ def _reservation_id(call: e.CallStarted) -> str:
 
 
 def _used(ended: e.CallEnded) -> Amount:
-    return Amount(ended.input_tokens + ended.output_tokens, ended.usd or 0)
+    return Amount(ended.input_tokens + ended.output_tokens - ended.discount, ended.usd or 0)
 
 
 class DailyBudget:
@@ -123,20 +123,29 @@ class DailyBudget:
         """Reserves every call or none. False means others' reservations are in the way, and `Shortfall` the cap."""
         describe = self._services.models.describe
         worst = {_reservation_id(call): Amount(*at_most(call, describe(call.model))) for call in calls}
-        return await self._reserve(run, calls[0].at, worst)
+        return await self._reserve(run.opened.by, calls[0].at, worst)
 
     async def check(self, run: RunSnapshot) -> None:
         """Raises `Shortfall` if not even a short turn could be paid for."""
         price = self._services.models.describe(run.panel.personas[0].model).price if run.panel.personas else None
-        least = Amount(_SMALLEST_TURN.tokens, price.of(_SMALLEST_TURN) if price else 0)
-        await self._reserve(run, clock.now(), {"": least}, only_asking=True)
+        await self.check_for(run.opened.by, Amount(_SMALLEST_TURN.tokens, price.of(_SMALLEST_TURN) if price else 0))
+
+    async def check_for(self, payer: e.Person | None, amount: Amount) -> None:
+        """Raises `Shortfall` if this person's caps have less than this left."""
+        await self._reserve(payer, clock.now(), {"": amount}, only_asking=True)
+
+    async def left(self, run: RunSnapshot) -> Spent:
+        await self.settled()
+        return Spent(*await ledger.left(self._lease.db, ledger.day_of(clock.now()), self._caps(run.opened.by)))
+
+    def _caps(self, payer: e.Person | None) -> Mapping[str, Amount]:
+        return accounts(self._services.config.daily_caps, payer.id if payer else "", self._lease.thread.channel)
 
     async def _reserve(
-        self, run: RunSnapshot, at: float, calls: Mapping[str, Amount], *, only_asking: bool = False
+        self, payer: e.Person | None, at: float, calls: Mapping[str, Amount], *, only_asking: bool = False
     ) -> bool:
         await self.settled()
-        payer = run.opened.by.id if run.opened.by else ""
-        caps = accounts(self._services.config.daily_caps, payer, self._lease.thread.channel)
+        caps = self._caps(payer)
         try:
             return await ledger.reserve(
                 self._lease.db, ledger.day_of(at), self._log, calls, caps, only_asking=only_asking
@@ -146,7 +155,7 @@ class DailyBudget:
             amounts = (f"{cap.tokens:,} tokens", f"{left.tokens:,}")
             if over.unit == "usd":
                 amounts = (dollars(cap.usd), dollars(left.usd))
-            whose, name = over.account.partition(":")[0], e.author(run.opened)
+            whose, name = over.account.partition(":")[0], payer.name if payer else "Someone"
             raise Shortfall(words.over_daily_cap(whose, name, *amounts, _DAY - at % _DAY), *left) from None
 
     def settle(self, run: RunSnapshot, events: Sequence[e.Event], *, logged: bool) -> None:

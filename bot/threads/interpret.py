@@ -8,15 +8,18 @@ from bot.slack import words as slack_words
 from bot.slack.api import is_direct
 from bot.slack.messages import ChoiceButton, CommandButton, DecisionButton, PollButton, parse_button
 from bot.slack.reading import leading_mention
+from bot.sources import channel
 from bot.sources import shown as sources
+from bot.store.ledger import Amount
 from bot.thread_input import ThreadInput
 from bot.threads import commands, edits, start, top_level, words
+from bot.threads.gate import DailyBudget
 from bot.threads.inbox import REQUESTED, is_stale, predates, stops
 from bot.threads.view import ThreadView
 from bot.workspace.panels import panel_set_for
 from groupchat import clock
 from groupchat import events as e
-from groupchat.host import acts, command_in, read_command
+from groupchat.host import Shortfall, acts, command_in, read_command
 
 _HINT_SECONDS = 120
 
@@ -69,8 +72,24 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
     meaning = given.interpret(act, await given.person(), panels)
     if is_stale(incoming, meaning, given.state.run):
         meaning = await _late_reply(given, act)
-    events = await _carry_out(given, meaning)
+    events = await _carry_out(given, await _if_the_caps_allow(given, act, meaning))
     return [*await edits.linked_threads_to_check(given, events), *events]
+
+
+async def _if_the_caps_allow(given: ThreadInput, act: acts.Act, meaning: acts.Meaning) -> acts.Meaning:
+    """Refuses to read it all if today's caps cannot pay for that, before any run is ended or any money is spent."""
+    price, run = None, given.state.live
+    if isinstance(meaning, acts.Opening) and not meaning.opened.resumes:
+        price = meaning.opened.setup.reads_all
+    elif run and act == acts.Pressed("read_all", run.number):
+        price = run.read_it_all
+    try:
+        if price:
+            budget = DailyBudget(given.services, given.lease)
+            await budget.check_for(await given.person(), Amount(price.cost.tokens, price.cost.usd))
+    except Shortfall as refusal:
+        return acts.Notice(str(refusal))
+    return meaning
 
 
 async def _late_reply(given: ThreadInput, act: acts.Act) -> list[e.Event]:
@@ -121,6 +140,8 @@ async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | acts.Mean
         return _from_a_workflow(given, text)
     if incoming.about:
         return acts.Asked(text, about=incoming.about)
+    if start.is_bare(incoming) and not state.run and channel.may_be_read(given.lease.thread, state, incoming.id):
+        return acts.Asked("")
     if incoming.shown and not text and (state.live or state.awaits_material):
         text = slack_words.see_attached(incoming.shown)
     elif incoming.shown and not text and state.run:
@@ -157,7 +178,10 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
         case list() if edits.edits_of(given.state.inputs, incoming.id):
             return meaning  # An edit has overtaken it, and has said what its sources are.
         case list():
-            return [*await sources.shown_in(given.services, given.lease.thread, incoming.id, incoming), *meaning]
+            return [
+                *await sources.shown_in(given.services, given.lease.thread, incoming.id, incoming, is_for_us=True),
+                *meaning,
+            ]
         case acts.Opening():
             return await start.with_thread(given, meaning)
         case acts.HostCommand():

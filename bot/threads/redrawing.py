@@ -11,12 +11,14 @@ from bot.poll.verdicts import advice_on
 from bot.services import Services
 from bot.slack import messages
 from bot.slack import words as slack_words
+from bot.slack.api import Json
 from bot.slack.markup import linked, mrkdwn
 from bot.slack.messages import CommandButton, Message
 from bot.store.incoming import Advice
 from bot.store.lease import Lease
 from bot.threads import words
 from groupchat import events as e
+from groupchat import wording
 from groupchat.host import RunSnapshot, Snapshot
 
 
@@ -26,8 +28,7 @@ class _Post:
     speaker: str = ""
     verdict: Advice | None = None
     """The verdict that it shows, with its question."""
-    shares: int | None = None
-    """The run whose verdict its button shares."""
+    buttons: Sequence[Json] = ()
     superseded_by: str = ""
     """The name of the later verdict's post."""
 
@@ -35,6 +36,12 @@ class _Post:
 def card_name(run: RunSnapshot) -> str:
     """Names the post of a run's closing. A run that was reopened can close a second time."""
     return f"closing-{run.number}-again" if run.was_reopened else f"closing-{run.number}"
+
+
+def buttons_under(event: e.Sources | e.Closing, run: RunSnapshot) -> list[Json]:
+    if isinstance(event, e.Sources):
+        return [messages.button(event.offer, CommandButton(run.number, "read_all"))] if event.offer else []
+    return [messages.button(slack_words.SHARE, CommandButton(run.number, "share"))] if event.verdict else []
 
 
 def shared_text(shared: e.Shared, state: Snapshot) -> str:
@@ -52,8 +59,12 @@ def _posts_in(log: Sequence[e.Event]) -> dict[str, _Post]:
         state = state.after([event])
         run, poll = state.run, state.poll
         match event:
-            case e.Sources(text=text) | e.Noted(note=text):
-                posts[str(index)] = _Post(text)
+            case e.Noted():
+                posts[str(index)] = _Post(event.note)
+            case e.Sources() if run:
+                posts[str(index)] = _Post(event.text, buttons=buttons_under(event, run))
+            case e.ToolEnded() if run:
+                posts[str(index)] = _Post(wording.tool_call(event, run.said_with(event)))
             case e.Tabulated(is_news=True):
                 posts[str(index)] = _Post(event.text, event.speaker)
             case e.Shared() if poll:
@@ -63,8 +74,8 @@ def _posts_in(log: Sequence[e.Event]) -> dict[str, _Post]:
                 verdict = advice_on(state, poll) if poll and event.verdict else None
                 for earlier, post in posts.items():
                     if verdict and post.verdict and not post.superseded_by and post.verdict.has_same_question(verdict):
-                        posts[earlier] = replace(post, shares=None, superseded_by=name)
-                posts[name] = _Post(event.text, event.speaker, verdict, run.number if verdict else None)
+                        posts[earlier] = replace(post, buttons=(), superseded_by=name)
+                posts[name] = _Post(event.text, event.speaker, verdict, buttons_under(event, run))
     return posts
 
 
@@ -78,8 +89,7 @@ async def redraw(services: Services, lease: Lease, before: Sequence[e.Event], af
         if later := lease.posts.get(f"{post.superseded_by}.0"):
             link = linked(services.slack.link(thread.channel, later, thread.ts), poll_words.LATER_VERDICT)
             mark = poll_words.card_superseded(mrkdwn(post.speaker), link)
-        share = [messages.button(slack_words.SHARE, CommandButton(post.shares, "share"))] if post.shares else []
-        parts = messages.markdown(post.text, *share)
+        parts = messages.markdown(post.text, *post.buttons)
         parts[:1] = [Message(mark, [messages.section(mark), *(parts[0].blocks if parts else ())])]
         posted = sorted({ts for key, ts in lease.posts.items() if key.startswith(f"{name}.")})
         parts += [Message(mark, [messages.context(mark)])] * (len(posted) - len(parts))

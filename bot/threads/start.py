@@ -1,6 +1,7 @@
 """Begins a run in Slack. The engine has decided what to open, and this adds what the thread already holds."""
 
 import asyncio
+from dataclasses import replace
 from typing import Literal
 
 from bot.decisions import search
@@ -9,6 +10,7 @@ from bot.services import Services
 from bot.slack import words as slack_words
 from bot.slack.api import Json
 from bot.slack.reading import from_message
+from bot.sources import channel
 from bot.sources import shown as sources
 from bot.store import team, threads
 from bot.store.database import Thread
@@ -17,11 +19,18 @@ from bot.store.queue import Reread
 from bot.thread_input import ThreadInput
 from bot.threads import reconcile, words
 from bot.threads.inbox import catch_up
+from bot.workspace import info
 from groupchat import events as e
 from groupchat.host import Snapshot, acts, read_command
 
 MOST_MESSAGES = 500
 """In a longer thread, only the root and this many of the latest messages are read."""
+
+
+def is_bare(incoming: Incoming) -> bool:
+    """Whether it is a mention and nothing else."""
+    is_a_message = incoming.mentioned and not (incoming.about or incoming.workflow)
+    return is_a_message and not incoming.shown and not incoming.text.strip(" .,?!")
 
 
 async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event]:
@@ -36,7 +45,7 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
         from_message(each, thread.channel, services.slack.me) for each in messages or () if each["ts"] == incoming.id
     )
     fresh = next((copy for copy in copies if copy.shown and copy.text == incoming.text), incoming)
-    own = await sources.shown_in(services, thread, incoming.id, fresh)
+    own = await sources.shown_in(services, thread, incoming.id, fresh, is_for_us=not incoming.workflow)
     if opened.setup.kind == "update" and not _is_worth_a_new_vote(given.state.after([*earlier, *own])):
         return given.whisper(poll_words.NOTHING_NEW)
     known = {entry.id: entry.text for entry in given.state.entries}
@@ -48,6 +57,13 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     elif known or own:
         stand_in = slack_words.SHOWN_AS_TOPIC if own else slack_words.THREAD_AS_TOPIC
         opened = opened.model_copy(update={"text": stand_in, "source": ""})
+    elif channel.may_be_read(thread, given.state, incoming.id) and (
+        earlier := await channel.shown_above(services, thread, incoming.user, only_if_recent=True)
+    ):
+        setup = replace(opened.setup, above=True)
+        opened = opened.model_copy(update={"text": slack_words.CHANNEL_AS_TOPIC, "source": "", "setup": setup})
+    elif is_bare(incoming):
+        return given.note(await info.help_text(services, thread.channel))
     else:
         return given.note(words.ask_for_topic(given.bot_name, opened.setup.panel))
     await catch_up(services, thread, messages or [], incoming.sent, again=True)
@@ -138,7 +154,8 @@ async def _earlier_messages(
         kind: Literal["background", "quoted"] = "background" if await services.access.takes_part(message) else "quoted"
         names = await services.people.names_in(incoming) if human else ()
         found.append(e.Said(id=incoming.id, sent=incoming.sent, by=by, names=names, text=text, kind=kind))
-        found += await sources.shown_in(services, thread, incoming.id, incoming)
+        is_for_us = kind == "background" and (incoming.id == mention.about or sources.is_for_us(state, incoming.id))
+        found += await sources.shown_in(services, thread, incoming.id, incoming, is_for_us=is_for_us)
     return found
 
 

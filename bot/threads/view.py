@@ -149,7 +149,7 @@ class ThreadView:
             case e.Said(kind="reply") | e.Commanded() | e.Extended() | e.Answered() | e.TalkEnded():
                 self.replies.react(event.id, "eyes")
             case e.Sources(is_news=True):
-                await self._post(name, messages.markdown(event.text))
+                await self._post(name, messages.markdown(event.text, *redrawing.buttons_under(event, run)))
             case e.Noted():
                 await self._post(name, messages.spoken(panel, panel.moderator, event.note, as_persona=persona))
             case e.Tabulated(is_news=True) if not _was_stopped(run):
@@ -162,8 +162,7 @@ class ThreadView:
             case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
                 await self._post(name, messages.markdown(wording.tool_call(event, run.said_with(event))))
             case e.Closing():
-                share = messages.button(slack_words.SHARE, CommandButton(run.number, "share"))
-                offer = [share] if event.verdict else []
+                offer = redrawing.buttons_under(event, run)
                 parts = messages.spoken(panel, panel.moderator, event.text, *offer, as_persona=persona)
                 await self._release(card_name(run), event.speaker, parts, run)
                 if event.verdict and poll and poll.superseded:

@@ -90,6 +90,8 @@ def over_daily_cap(kind: str, person: str, limit: str, left: str, seconds_left: 
 
 
 def queued(behind: str, position: int, person: str) -> str:
+    if behind == "memory":
+        return "Queued until other discussions have finished with their long sources. It will start by itself."
     whose = {"person": f"{person}'s other", "channel": "this channel's other", "workspace": "other"}[behind]
     return f"Queued behind {whose} discussions, at number {position}. It will start by itself."
 

@@ -19,6 +19,7 @@ from bot.store.queue import Edit, WakeUp
 from bot.threads import reconcile, stranded
 from bot.threads.commands import Forgotten
 from bot.threads.driver import Driver, StateCache
+from bot.threads.memory import SourceMemory
 from groupchat import clock
 from groupchat.events import FORMAT, UnreadableRecord
 
@@ -37,6 +38,7 @@ class Worker:
         self._beat_seconds = min(_LONGEST_BEAT, self._lease_seconds / 3)
         self._drivers: dict[Thread, Driver] = {}
         self._states, self._lost = StateCache(), stranded.Lost(services)
+        self._memory = SourceMemory(services.config.max_source_mb * 2**20)
         self._leaving = asyncio.Event()
         self._was_cut_off = False
         services.jobs.handle_with(self._attend)
@@ -131,6 +133,9 @@ class Worker:
                 await held.release(clock.now())  # In good order, or the next worker would count a takeover.
                 await self._services.make_way(thread)
             return await stranded.attend_unreadable(self._services, thread, fence, silence)
+        finally:
+            if thread not in self._drivers:
+                self._memory.release(thread)
         if held is None:
             await self._services.make_way(thread)
         return held
@@ -140,8 +145,8 @@ class Worker:
         telemetry.TAKEOVERS.inc(bool(lease.takeovers))
         self._lost.unfinished[thread] = lease.log_id
         # The job before this one may have removed the thread's wake-up, by which a channel's stop finds it.
-        _, loaded = await asyncio.gather(services.watch_over([thread]), self._states.load(lease))
-        driver = self._drivers[thread] = Driver(services, lease, *loaded, self._leaving)
+        _, loaded = await asyncio.gather(services.watch_over([thread]), self._states.load(lease, self._memory))
+        driver = self._drivers[thread] = Driver(services, lease, self._memory, *loaded, self._leaving)
         del loaded
         services.nudgers[thread] = driver.nudge
         driver.nudge()  # No nudge could reach it until now.

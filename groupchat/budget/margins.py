@@ -12,7 +12,7 @@ from groupchat import events as e
 from groupchat.models import ModelInfo, estimate_tokens
 from groupchat.prompting import rules
 from groupchat.prompting.context import Prompt, SourceFrames
-from groupchat.state import Counted, Run, State
+from groupchat.state import Counted, Run
 
 MOST_PER_ESTIMATED = 3
 _CHAT_TEMPLATE = 20
@@ -38,9 +38,9 @@ def uncounted(prompt: Prompt) -> int:
     return prompt.tokens + text * (MOST_PER_ESTIMATED - 1) + len(prompt.transcript) + _CHAT_TEMPLATE
 
 
-def most_tokens(state: State, run: Run, model: ModelInfo, prompt: Prompt, shown: SourceFrames) -> int:
+def most_tokens(run: Run, model: ModelInfo, prompt: Prompt, shown: SourceFrames) -> int:
     """The most that a prompt with the discussion in it can be counted at, going by the best earlier count."""
-    overestimate = [_overestimate_from_notes(state, run)]
+    overestimate = [0]
     if counted := _counted_for(run, model):
         shared = (prompt.system, *prompt.transcript)[: counted.fingerprint.parts]
         for parts, digest, tokens in (
@@ -50,15 +50,6 @@ def most_tokens(state: State, run: Run, model: ModelInfo, prompt: Prompt, shown:
             if _digest(parts) == digest:
                 overestimate.append(sum(map(estimate_tokens, parts)) * MOST_PER_ESTIMATED - tokens)
     return uncounted(prompt) - max(overestimate)
-
-
-def _overestimate_from_notes(state: State, run: Run) -> int:
-    """Counts only sources that go in whole, as they may in a short follow-up to a run that had only notes."""
-    done, allotted = run.reading.done, run.reading.allotted
-    if done is None or allotted is None:
-        return 0
-    whole = (read.id for read in done.sources if read.read != "unread" and read.id not in allotted.shares)
-    return sum(state.material.overestimate.get(id_, 0) for id_ in whole)
 
 
 def _counted_for(run: Run, model: ModelInfo) -> Counted | None:

@@ -23,8 +23,9 @@ from groupchat.tools import Granted, Toolbox
 from groupchat.verdict.plan import closing_voices
 
 _LEAST_OUTPUT = 150
-_LEAST_READING_OUTPUT = 1000
+_LEAST_DESCRIPTION, _LEAST_PICKS = 1000, 300
 _FOR_LACK_OF_A_PRICE = " on a model with no price. Set one under prices in the config file, or 0 for your own server"
+_DAILY_CAP = "Too little is left of the daily cap, which resets at 00:00 UTC."
 _LEAST_ROOM = 200
 _LESS_TALK = 0.8
 _LONGEST_SMALL_ANSWER = 2000
@@ -152,18 +153,24 @@ def _plan(
     if closing and run.opened.output and ask.purpose != "output":
         shares += 1
     tokens, usd = float(budget.tokens - run.spent.tokens), budget.usd - run.spent.usd
+    # The sources are reserved at their worst, but most of that comes back for the next call to use.
+    worst, usual = Usage(int(sources * run.calls.scale)), room.usual_cost(run, model, sources)
+    others = 1 - 1 / shares
+    more_tokens = (worst.tokens - usual.tokens) * others
+    more_usd = (model.price_at(worst.tokens).of(worst) - usual.usd) * others
     talk = int(min(most_talk, room.for_talk(run, ask, model, granted, budget, sources)))
     if closing:
         # A closing on a shortened transcript is better than none.
         fixed = room.overhead(run, ask.task) + _least_output(run, model) + sources
-        talk = min(talk, int(room.affordable(tokens / shares, usd / shares, model) / run.calls.scale) - fixed)
+        affordable = room.affordable(tokens / shares + more_tokens, usd / shares + more_usd, model)
+        talk = min(talk, int(affordable / run.calls.scale) - fixed)
     prompt = context.view(state, run, ask, granted, shown, max(talk, _LEAST_ROOM))
     size = int(prompt.tokens * run.calls.scale)
     if not closing:
-        kept_tokens, kept_usd = _kept_for_closing(run, budget, size, int(sources * run.calls.scale), describe)
+        kept_tokens, kept_usd = _kept_for_closing(run, budget, size - worst.tokens, sources, describe)
         tokens, usd = tokens - kept_tokens, usd - kept_usd
-    output = _output_within(run, budget, ask, model, size, tokens / shares, usd / shares)
-    margin = max(0, margins.most_tokens(state, run, model, prompt, shown) - size)
+    output = _output_within(run, budget, ask, model, size, tokens / shares + more_tokens, usd / shares + more_usd)
+    margin = max(0, margins.most_tokens(run, model, prompt, shown) - size)
     return Call(ask, model, prompt, Usage(size, output), margin, margins.fingerprint(run, prompt, shown), talk)
 
 
@@ -184,12 +191,12 @@ def admit_apart(state: State, run: Run, ask: Ask, describe: room.Describe) -> Ca
     budget, model = room.budget_of(run, describe), describe(ask.voice.model)
     longest = room.longest_answer(ask.voice, model)
     if ask.excerpt:
-        for_topic = max(room.TOPIC_IN_NOTES, model.context_tokens // 20)
+        for_topic = max(room.TOPIC_IN_A_PART, model.context_tokens // 20)
         prompt = views.excerpt_prompt(state, run, ask, ask.excerpt, for_topic)
         # Reading must leave enough of the budget for a discussion.
-        tokens = budget.tokens * room.FOR_READING - run.spent.tokens
-        usd = budget.usd * room.FOR_READING - run.spent.usd
-        least, refusal = _LEAST_READING_OUTPUT, sources_words.CANNOT_PAY
+        allowed = room.for_reading(run, budget)
+        tokens, usd = float(allowed.tokens) - run.spent.tokens, allowed.usd - run.spent.usd
+        least, refusal = _LEAST_DESCRIPTION if ask.excerpt.picture else _LEAST_PICKS, sources_words.CANNOT_PAY
     else:
         assert ask.small
         prompt = context.Prompt(ask.small.system, (), f"{ask.small.text}\n\n{frame('task', ask.task)}")
@@ -254,9 +261,20 @@ def _output_within(run: Run, budget: Budget, ask: Ask, model: ModelInfo, size: i
         least = _LEAST_OUTPUT  # A short closing is better than none, however long the last turn was.
     if min(by_tokens, by_money) >= min(longest, least):
         return min(by_tokens, by_money)
-    cap = f"{budget.tokens:,} tokens" if by_tokens <= by_money else dollars(budget.usd)
-    is_lowered = by_tokens <= by_money and budget != run.panel.budget
-    raise OverBudget(f"This panel may spend {cap} a run{_FOR_LACK_OF_A_PRICE if is_lowered else ''}.")
+    raise OverBudget(_out_of_tokens(run, budget) if by_tokens <= by_money else _out_of_dollars(run, budget))
+
+
+def _out_of_tokens(run: Run, budget: Budget) -> str:
+    if (limit := room.daily_limit(run)) and limit.tokens == budget.tokens:
+        return _DAILY_CAP
+    is_lowered = budget.tokens < run.panel.budget.tokens and not run.setup.reads_all
+    return f"This panel may spend {budget.tokens:,} tokens a run{_FOR_LACK_OF_A_PRICE if is_lowered else ''}."
+
+
+def _out_of_dollars(run: Run, budget: Budget) -> str:
+    if (limit := room.daily_limit(run)) and limit.usd == budget.usd:
+        return _DAILY_CAP
+    return f"This panel may spend {dollars(budget.usd)} a run."
 
 
 def _least_output(run: Run, model: ModelInfo) -> int:
@@ -265,20 +283,20 @@ def _least_output(run: Run, model: ModelInfo) -> int:
 
 
 def _kept_for_closing(
-    run: Run, budget: Budget, size: int, sources: int, describe: room.Describe
+    run: Run, budget: Budget, talk: int, sources: int, describe: room.Describe
 ) -> tuple[float, float]:
-    """The closing keeps at most half the budget: it can make do with less talk, but needs some to close.
+    """The closing keeps at most half the budget for the talk: it can make do with less, but needs some to close.
 
-    It cannot do without the sources, so once there is some talk it keeps what they cost as well.
+    Once there is some talk, it also keeps what the sources are likely to cost it.
     """
-    voices = closing_voices(run)
-    prices = [describe(voice.model).price_at(size) for voice in voices]
+    models = [describe(voice.model) for voice in closing_voices(run)]
     output = max(room.CLOSING_OUTPUT, run.calls.last_output)
-    fixed = Usage(sources if run.talk.turns else 0)
-    rest = Usage(size - fixed.tokens + output, output)
+    rest = Usage(talk + output, output)
+    fixed = [room.usual_cost(run, model, sources if run.talk.turns else 0) for model in models]
+    usd = sum(model.price_at(talk + sources).of(rest) for model in models)
     return (
-        fixed.tokens * len(voices) + min(rest.tokens * len(voices), budget.tokens / 2),
-        sum(price.of(fixed) for price in prices) + min(sum(price.of(rest) for price in prices), budget.usd / 2),
+        sum(one.tokens for one in fixed) + min(rest.tokens * len(models), budget.tokens / 2),
+        sum(one.usd for one in fixed) + min(usd, budget.usd / 2),
     )
 
 

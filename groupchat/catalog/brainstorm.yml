@@ -25,4 +25,4 @@ moderator:
     Close with a ranked shortlist of at most three ideas. For each: what it is, its main risk, and the cheapest way to
     try it.
 max_turns: 6
-budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}
+budget: {tokens: 5000000, usd: 1.00, unpriced_tokens: 100000}

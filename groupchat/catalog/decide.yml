@@ -27,4 +27,4 @@ closing: verdict
 table: true
 max_turns: 6
 max_questions: 1
-budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}
+budget: {tokens: 5000000, usd: 1.00, unpriced_tokens: 100000}

@@ -17,4 +17,4 @@ criteria:
   - It states no fact that the thread does not support
   - It is clear, and no longer than it needs to be
 max_turns: 6
-budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}
+budget: {tokens: 5000000, usd: 1.00, unpriced_tokens: 100000}

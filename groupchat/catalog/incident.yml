@@ -39,4 +39,4 @@ moderator:
 max_turns: 6
 max_questions: 1
 pace: 0
-budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}
+budget: {tokens: 5000000, usd: 1.00, unpriced_tokens: 100000}

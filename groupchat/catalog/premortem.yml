@@ -28,4 +28,4 @@ moderator:
     Close with the three risks that matter most, worst first. For each: the early warning sign, and one thing to do
     this week.
 max_turns: 6
-budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}
+budget: {tokens: 5000000, usd: 1.00, unpriced_tokens: 100000}

@@ -33,4 +33,4 @@ agents:
 opening: blind
 closing: findings
 max_turns: 6
-budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}
+budget: {tokens: 5000000, usd: 1.00, unpriced_tokens: 100000}

@@ -34,4 +34,4 @@ graph:
 stop_when: {speaker: Admin, tool: succeeded}
 closing: none
 max_turns: 14
-budget: {tokens: 5000000, usd: 0.50, unpriced_tokens: 100000}
+budget: {tokens: 5000000, usd: 1.00, unpriced_tokens: 100000}

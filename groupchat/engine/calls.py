@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,19 +16,20 @@ from groupchat.answers.keywords import PASS, is_pass
 from groupchat.answers.scaffolding import Setting
 from groupchat.answers.streaming import Draft
 from groupchat.answers.structured import read_calls
-from groupchat.budget import thinking
+from groupchat.budget import allotting, thinking
 from groupchat.budget.reserving import Call
+from groupchat.budget.room import Describe
 from groupchat.host.supplied import Delta, Fetcher
 from groupchat.models import Completion, Fault, ModelError, Models, ToolCall, Usage, estimate_tokens
 from groupchat.panel import Panel
 from groupchat.prompting.context import visible
 from groupchat.sources import calls as sources_calls
-from groupchat.sources import quotes
 from groupchat.sources import words as sources_words
+from groupchat.sources.choosing.selecting import select
 from groupchat.sources.documents import Unread
 from groupchat.sources.documents.extraction import extracted
 from groupchat.state import Entry, Run, State, ToolUse
-from groupchat.state.steps import Consult, Excerpt, Fetch, Validate
+from groupchat.state.steps import Consult, Excerpt, Fetch, Select, Validate
 from groupchat.talk import calls as talk_calls
 from groupchat.talk.waits import patience
 from groupchat.tools import Outcome, Tool, Toolbox
@@ -35,6 +37,8 @@ from groupchat.verdict import output as verdict_output
 
 log = logging.getLogger("groupchat")
 
+_CHOOSER = ThreadPoolExecutor(1, "passages")
+"""Passages are chosen for one discussion at a time, so that a process holds only one search index."""
 _RECENT_ENTRIES = 30
 _SLOWER_ON_OWN_HARDWARE = 10
 _MOST_CALLS = 20
@@ -124,13 +128,13 @@ class ModelCall:
         if not text:
             return self._ended(usage, fault=Fault.BROKEN, message=_NO_ANSWER)
         if not excerpt.picture:
-            text = quotes.checked_notes(text, excerpt.around)
+            if sources_calls.Picks.read(text).passages is None:
+                return self._ended(usage, fault=Fault.REJECTED, message=sources_words.NO_PICKS)
         elif sources_calls.NO_PICTURE in text[:40]:
             return self._ended(usage, fault=Fault.REJECTED, message=sources_words.NO_PICTURE_CAME)
-        if completion.cut_short:
+        elif completion.cut_short:
             text += sources_calls.BREAKS_OFF
-        overestimate = max(0, len(excerpt.text.encode(errors="replace")) - usage.input_tokens)
-        return self._ended(usage, text=text, source=excerpt.source, part=excerpt.part, overestimate=overestimate)
+        return self._ended(usage, text=text, source=excerpt.source, part=excerpt.part)
 
     def _spoken(self, completion: Completion, usage: Usage) -> e.CallEnded:
         ask = self._call.ask
@@ -178,6 +182,7 @@ class ModelCall:
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             cached_tokens=usage.cached_tokens,
+            discount=self._call.model.discount(usage),
             usd=self._call.model.cost(usage),
             from_question=self._call.ask.kind.repeats_question,
             **outcome,
@@ -189,6 +194,11 @@ async def fetch(step: Fetch, fetcher: Fetcher) -> e.Extracted:
         return extracted(step.shown.id, await fetcher(step.shown, step.space), step.space)
     except Unread as why:
         return e.Extracted(source=step.shown.id, problem=str(why), name=why.name)
+
+
+async def choose(step: Select, state: State, run: Run, describe: Describe) -> e.Selected:
+    selected = await asyncio.get_running_loop().run_in_executor(_CHOOSER, select, step)
+    return selected.model_copy(update={"read_it_all": allotting.to_read_it_all(state, run, selected, describe)})
 
 
 def validate(step: Validate, output: type[BaseModel] | None) -> e.Consulted:
@@ -259,4 +269,4 @@ def interrupted(use: ToolUse) -> e.ToolEnded:
 
 async def run_tool(use: ToolUse, tool: Tool, sources: Mapping[str, str]) -> e.ToolEnded:
     result = await tool.run(use.call.arguments, sources)
-    return use.end(result.outcome, result.text)
+    return use.end(result.outcome, result.text, is_cut=result.is_cut)

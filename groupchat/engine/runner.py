@@ -20,10 +20,10 @@ from pydantic import BaseModel
 
 from groupchat import clock
 from groupchat import events as e
-from groupchat.budget import reserving, room
+from groupchat.budget import allotting, reserving
 from groupchat.budget.reserving import NotYet, OverBudget, Shortfall
 from groupchat.engine import tracing
-from groupchat.engine.calls import ModelCall, consult, fetch, interrupted, run_tool, runnable, validate, vet
+from groupchat.engine.calls import ModelCall, choose, consult, fetch, interrupted, run_tool, runnable, validate, vet
 from groupchat.engine.plan import next_steps
 from groupchat.host.snapshot import Snapshot, state_of
 from groupchat.host.supplied import Display, Fetcher, Journal, Overtaken, PanelFinder
@@ -32,10 +32,10 @@ from groupchat.models.client import asking_for_windows
 from groupchat.panel import Panel
 from groupchat.sources.views import for_the_sandbox
 from groupchat.state import Run, State
-from groupchat.state.steps import Allot, Ask, Consult, Convene, Fetch, Record, Steps, UseTool, Validate, Wait
+from groupchat.state.steps import Allot, Ask, Consult, Convene, Fetch, Record, Select, Steps, UseTool, Validate, Wait
 from groupchat.tools import Toolbox
 
-_SlowStep = Ask | Fetch | UseTool | Consult
+_SlowStep = Ask | Fetch | Select | UseTool | Consult
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class _Job:
 
     @property
     def reads_a_source(self) -> bool:
-        return isinstance(self.step, Fetch) or (isinstance(self.step, Ask) and self.step.excerpt is not None)
+        return isinstance(self.step, Fetch | Select) or (isinstance(self.step, Ask) and self.step.excerpt is not None)
 
 
 class Runner:
@@ -211,7 +211,7 @@ class Runner:
             self._windows_known_for = panel
         return False
 
-    async def _carry_out(self, run: Run, step: UseTool | Fetch | Validate | Allot | Convene) -> None:
+    async def _carry_out(self, run: Run, step: UseTool | Fetch | Select | Validate | Allot | Convene) -> None:
         """Each of these steps writes to the log at once, so the plan has to be asked again after it."""
         match step:
             case UseTool(use, action="vet"):
@@ -222,23 +222,31 @@ class Runner:
                 elif await self._commit([e.ToolStarted(use=use.id)]):
                     sources = for_the_sandbox(self._state, run) if tool.takes_sources else {}
                     self._launch(step, run_tool(use, tool, sources), lambda: interrupted(use))
-            case Fetch():
+            case Fetch() | Select():
                 try:
                     if await self._commit([step.progress]):
-                        self._launch(step, fetch(step, self._fetcher))
+                        self._launch(step, self._work_on_sources(run, step))
                 except OverBudget as refusal:
                     await self._commit([e.Ended(reason=e.Reason.BUDGET, detail=str(refusal))])
             case Validate():
                 await self._commit([validate(step, self._output)])
             case Allot():
                 async with self._failing_if_missing():
-                    await self._commit([room.allot(self._state, run, step.basis, self._models.describe, self._toolbox)])
+                    left = await self._journal.left()
+                    await self._commit(
+                        [allotting.allot(self._state, run, step, self._models.describe, self._toolbox, left)]
+                    )
             case Convene():
                 if panel := await self._find_panel(step.name):
                     setup = replace(step.setup, panel=panel, seats=(), origin=panel.name)
                 else:
                     setup = replace(step.setup, why="")
                 await self._commit([e.Framed(setup=setup)])
+
+    def _work_on_sources(self, run: Run, step: Fetch | Select) -> Coroutine[Any, Any, e.Event]:
+        if isinstance(step, Fetch):
+            return fetch(step, self._fetcher)
+        return choose(step, self._state, run, self._models.describe)
 
     async def _due(self, record: Record) -> float:
         first = record.events[0]
@@ -263,8 +271,8 @@ class Runner:
             except OverBudget as refusal:
                 if excerpt and any(job.reads_a_source for job in self._jobs.values()):
                     return False
-                keys = tuple(ask.key for ask in asks)
-                await self._commit([e.Refused(keys=keys, purpose=asks[0].purpose, message=str(refusal))])
+                refused = e.Refused(keys=tuple(ask.key for ask in asks), purpose=asks[0].purpose, message=str(refusal))
+                await self._commit([await self._with_less_of_the_sources(run, asks[0]) or refused])
                 return True
             for call in calls:
                 if self.spans:
@@ -272,6 +280,12 @@ class Runner:
                 performed = ModelCall(call, self._models, self._state, self._display.on_delta)
                 self._launch(call.ask, performed.perform(), performed.dropped)
         return True
+
+    async def _with_less_of_the_sources(self, run: Run, refused: Ask) -> e.Allotted | None:
+        if refused.kind.optional or run.reading.allotted is None:
+            return None
+        left = await self._journal.left()
+        return allotting.with_less(self._state, run, self._models.describe, self._toolbox, left)
 
     async def _log_starts(self, calls: list[reserving.Call], *beside: e.Event) -> list[reserving.Call]:
         """Returns the calls as the host has let them through, or no calls if there is input to read first."""

@@ -57,8 +57,8 @@ from groupchat.events.inputs import (
     Shared,
     Voted,
 )
-from groupchat.events.setup import Awaited, Offer, OtherRun, Seat, Setup, WaitKind
-from groupchat.events.sources import Allotted, Extent, Extracted, Reading, Shown, SourceRead, Sources
+from groupchat.events.setup import Awaited, Offer, OtherRun, ReadItAll, Seat, Setup, WaitKind
+from groupchat.events.sources import Allotted, Extent, Extracted, Reading, Selected, Shown, SourceRead, Sources
 from groupchat.values import Value
 
 Event = (
@@ -77,6 +77,7 @@ Event = (
     | Extracted
     | Reading
     | Allotted
+    | Selected
     | Sources
     | CallStarted
     | CallEnded

@@ -19,7 +19,7 @@ Purpose = Literal[
     "cast",
     "named_options",
     "describe",
-    "notes",
+    "passages",
     "steering",
     "summary",
     "table",
@@ -55,7 +55,7 @@ CALL_KINDS: Mapping[Purpose, CallKind] = {
     "cast": CallKind(sees="message", optional=True, repeats_question=True),
     "named_options": CallKind(repeats_question=True),
     "describe": CallKind(sees="picture", optional=True, outlives_redo=True),
-    "notes": CallKind(sees="source_text", optional=True, outlives_redo=True),
+    "passages": CallKind(sees="source_text", optional=True, outlives_redo=True),
     "steering": CallKind(sees="message", optional=True, outlives_redo=True, is_side_call=True),
     "summary": CallKind(optional=True, outlives_redo=True, is_side_call=True),
     "table": CallKind(optional=True, is_long=True),
@@ -117,6 +117,8 @@ class CallEnded(Logged):
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
+    discount: int = 0
+    """The tokens that a daily cap leaves out, since it counts cached ones at their share of the price."""
     usd: float | None = 0
     text: ModelsWords | None = None
     marks: tuple[Mark, ...] = ()
@@ -131,10 +133,8 @@ class CallEnded(Logged):
     used_up: int = 0
     """The cap on output, if the fault is that reasoning took all of it."""
     source: Plain = ""
-    """The source that `text` describes or takes notes on. A host keeps and erases it with that source's text."""
+    """The source that `text` describes or picks passages of. A host keeps and erases it with that source's text."""
     part: Plain = ""
-    overestimate: int = 0
-    """By how many tokens, at least, that part was counted below a token a byte."""
     from_question: bool = False
     """The answer repeats parts of the run's question."""
 
@@ -204,3 +204,5 @@ class ToolEnded(Logged):
     call: Annotated[ToolCall, Holds.MODEL]
     outcome: Outcome
     text: ModelsWords
+    is_cut: bool = False
+    """The result was too long, and `text` lacks its middle."""

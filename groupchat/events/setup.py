@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Annotated, Literal
 
+from groupchat.cost import Spent
 from groupchat.panel import Panel
 from groupchat.panel.copies import LoggedPanel
 from groupchat.values import FromQuestion, Holds, Plain, SeatName, Value
@@ -31,6 +32,18 @@ class OtherRun(Value):
     awaited: tuple[Awaited, ...] = ()
     is_read: bool = False
     """A small call may read the message to find out."""
+
+
+@dataclass(frozen=True)
+class ReadItAll:
+    """What a run would take that reads all of its sources."""
+
+    cost: Spent
+    """What it is likely to cost."""
+    budget: Spent
+    """The most that it may spend, in place of the panel's budget."""
+    for_reading: Spent
+    """How much of that a model may spend on looking through the sources."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +92,8 @@ class Setup:
     """The options that the panel's advocates were seated for. The vote is on these."""
     changes_figures: bool | None = None
     """Whether a follow-up corrects or supposes something that bears on the table. None if no call has said."""
+    reads_all: ReadItAll | None = None
+    """A person has agreed to this price."""
     language: Plain = ""
     reseated: bool = False
     """The seats are no longer those of the panel's file."""

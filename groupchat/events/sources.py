@@ -1,8 +1,11 @@
-"""Sources: material, as against talk. Their text is in `Extracted` and `CallEnded`, and a host may keep it apart."""
+"""Sources: material, as against talk. A host may keep their text apart from the events that hold it."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from groupchat.cost import Spent
 from groupchat.events.base import Input, Logged
+from groupchat.events.setup import ReadItAll
 from groupchat.sections import Section
 from groupchat.values import Holds, Label, Plain, SourceText, Value
 
@@ -26,6 +29,8 @@ class Shown(Input):
     """The link in the message that it stands for."""
     related: bool = False
     """The host added it unasked, so the question does not rest on it."""
+    kind: Literal["file", "page", "channel"] = "file"
+    """A page is on the web, and a channel is what people wrote before the question. All else counts as a file."""
 
 
 class Extracted(Logged):
@@ -36,6 +41,8 @@ class Extracted(Logged):
     sections: Annotated[tuple[Section, ...], Holds.SOURCE] = ()
     """Each picture has an empty section, in the same order, where its description will stand."""
     tokens: int = 0
+    memory: int = 0
+    """The bytes that its text and pictures take up in a running process."""
     pictures: tuple[Picture, ...] = ()
     gaps: tuple[Label, ...] = ()
     remark: Label = ""
@@ -65,19 +72,61 @@ class Reading(Logged):
 
 
 class Allotted(Logged):
-    """How the room for sources is shared. One that has no share goes in whole."""
+    """How the room for sources is shared. Those that are not `shortened` go in whole."""
 
     type: Literal["allotted"] = "allotted"
     basis: Plain
-    """A digest of all that the shares were worked out from. When it changes, the sources are read again."""
-    shares: dict[Plain, int] = {}
-    """Each source's share, in tokens."""
+    """A digest of all that this was worked out from. When it changes, the sources are read again."""
+    shortened: tuple[Plain, ...] = ()
+    room: int = 0
+    """The tokens that their passages may take together."""
     part: int = 0
-    """The tokens that one call reads for notes."""
+    """The tokens that a model looks through in one call."""
+    may_read: bool = False
+    """A model is to look through them first. The room is then shared out again, from what that has left."""
     limited_by: Literal["window", "budget"] = "window"
+    daily_limit: Spent | None = None
+    """What the run may spend in all under the host's own caps, if it has any."""
 
+
+@dataclass(frozen=True)
+class Part:
+    """The text of a source between two offsets, which a model looks through in one call."""
+
+    source: Plain
+    start: int
+    end: int
+    tokens: int
+
+
+class Selected(Logged):
+    """The passages that the panel gets of the sources that do not fit. Each share is of all those sources together."""
+
+    type: Literal["selected"] = "selected"
+    texts: Annotated[dict[str, str], Holds.SOURCE]
+    """What a prompt has of each source, by its id. It is empty if nothing of that source was chosen."""
+    whole: tuple[Plain, ...] = ()
+    """The sources that have turned out to fit."""
+    shown: float = 0
+    repeated: float = 0
+    """The share that is in lines which differ from many others only in their figures."""
+    looked_through: float = 0
+    """The share that a model has looked through."""
+    unread_tokens: int = 0
+    to_read: tuple[Part, ...] = ()
+    """The parts that a model is to look through, the best first."""
+    read_it_all: ReadItAll | None = None
+
+    def emptied(self) -> "Selected":
+        """This event without the sources' text."""
+        return self.model_copy(update={"texts": dict.fromkeys(self.texts, "")})
+
+
+PASSAGES = "passages"
+"""The name under which a source's chosen passages are kept, beside its pictures' descriptions."""
 
 Extent = Literal["whole", "notes", "part", "unread"]
+"""Only logs of earlier releases have `notes`."""
 
 
 class SourceRead(Value):
@@ -100,6 +149,8 @@ class Sources(Logged):
     """The links that were not opened."""
     is_news: bool = True
     """False if the last such line in this discussion said the same."""
+    offer: Plain = ""
+    """The label of a button that has all of it read, such as "Read it all for about $0.80", if there is one."""
 
 
 def picture_part(place: int) -> str:

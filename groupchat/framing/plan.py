@@ -73,7 +73,7 @@ def _settle_question(state: State, run: Run, found: calls.Framing, *, was_refuse
             roles=(*roles, *people),  # Casting says who is a colleague, and seats the rest.
             may_name_roles=False,
             people=people,
-            above=bool(found.above),
+            above=setup.above or bool(found.above),
             has_options=len(found.options) > 1,
             options=_options(state, run, found.options),
         )

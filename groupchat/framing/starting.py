@@ -56,7 +56,9 @@ def _only_read(context: InputContext) -> Frames:
     return "chosen" if context.panels.reads_questions else ""
 
 
-def again(context: InputContext, before: Run, *, resumes: bool = False) -> Meaning:
+def again(
+    context: InputContext, before: Run, *, resumes: bool = False, reads_all: e.ReadItAll | None = None
+) -> Meaning:
     """Runs the same topic with the panel as it is defined now, in case it was mended.
 
     A failed run is only taken up if the panel still has the same seats. One that failed before its question had been
@@ -73,7 +75,8 @@ def again(context: InputContext, before: Run, *, resumes: bool = False) -> Meani
             panel = current
     asked = before.opened
     seed = asked.seed if resumes and _seats(panel) == _seats(before.panel) else None
-    return _open(context, replace(setup, panel=panel, beside=None), asked.text, asked.question_id, asked.about, seed)
+    setup = replace(setup, panel=panel, beside=None, reads_all=setup.reads_all if resumes else reads_all)
+    return _open(context, setup, asked.text, asked.question_id, asked.about, seed)
 
 
 def _only_took_the_name(current: Panel, earlier: Panel) -> bool:

@@ -38,6 +38,8 @@ class RunSnapshot:
         self.awaited: Final = run.awaited
         self.sources: Final = run.reading.done
         """What the panel has of the sources, once they have been read."""
+        self.read_it_all: Final = run.reading.offer
+        """What a run would take that reads all of them, if that is on offer."""
         self.tabulated: Final = run.tables.latest
         """The latest table that the run has made."""
         self.calls_in_flight: Final = run.calls.unsettled

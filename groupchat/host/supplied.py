@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
 from groupchat import events as e
+from groupchat.cost import Spent
 from groupchat.host.snapshot import Snapshot
 from groupchat.panel import Panel
 from groupchat.sources.documents import Document, Space
@@ -25,6 +26,9 @@ class Journal(Protocol):
 
         It may raise `OverBudget` for a call or a fetch, and `Shortfall` or `NotYet` for a call.
         """
+
+    async def left(self) -> Spent | None:
+        """What the live run may still spend under the host's own caps. None if there are none."""
 
 
 class Display(Protocol):

@@ -17,7 +17,7 @@ from groupchat.sections import Place, Section
 from groupchat.state import Run, State
 
 _KINDS: dict[str, Kind] = {"updates": "update", "follow_up": "follow_up", "short": "short_answer"}
-_PURPOSES = {"optional": "framing", "describe": "describe", "notes": "notes", "errand": "steering"}
+_PURPOSES = {"optional": "framing", "describe": "describe", "notes": "passages", "errand": "steering"}
 """A refused call's purpose, by the start of its key. Any other call was one that the run needed."""
 
 
@@ -28,8 +28,11 @@ def from_format_7(record: dict[str, Any], state: State, log: Sequence[e.Event]) 
             record["setup"] = _setup(record, state)
         case "call_started" if record["key"].endswith("/named options"):
             record["purpose"] = "named_options"
+        case "call_started" if record["purpose"] == "notes":
+            record["purpose"] = "passages"
+        case "allotted":
+            record["shortened"] = list(record.get("shares", ()))
         case "call_ended" if run and (started := run.calls.unsettled.get(record["call"])):
-            record["overestimate"] = record.get("spared", 0)
             record["from_question"] = e.CALL_KINDS[started.purpose].repeats_question
         case "refused" if run:
             record["purpose"] = _PURPOSES.get(record["keys"][0].partition("/")[0], "turn")

@@ -73,6 +73,8 @@ class ModelInfo:
     model: str = field(default="", compare=False)
     """The name that its `provider` knows it by."""
     provider: Provider | None = field(default=None, compare=False, repr=False)
+    caches: bool = field(default=False, compare=False)
+    """It has read a prompt from its cache since this process began."""
 
     def price_at(self, prompt_tokens: int) -> Price:
         """Returns the price that holds for a prompt of this size. An unknown one counts as zero."""
@@ -87,6 +89,13 @@ class ModelInfo:
         if not (self.price.cache_write and (dialect.cache_breakpoints or dialect.cache_marks)):
             usage = replace(usage, cache_write_tokens=usage.cache_write_tokens or 0)
         return self.price_at(usage.input_tokens).of(usage)
+
+    def discount(self, usage: Usage) -> int:
+        """Returns how many fewer tokens a call counts as, if cached ones count at their share of the price."""
+        price = self.price_at(usage.input_tokens)
+        if price.cached_input is None or price.cached_input >= price.input:
+            return 0
+        return int(min(usage.cached_tokens, usage.input_tokens) * (1 - price.cached_input / price.input))
 
     @property
     def is_on_this_machine(self) -> bool:

@@ -4,12 +4,13 @@ import asyncio
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Self
 
 from pydantic import SecretStr, ValidationError
 
 from groupchat.models.catalog import ModelInfo, Price, look_up
-from groupchat.models.datatypes import Completion, Fault, ModelError, Request
+from groupchat.models.datatypes import Completion, Fault, ModelError, Request, shows_caching
 from groupchat.models.endpoint import Endpoint
 from groupchat.models.provider import Provider
 
@@ -38,6 +39,7 @@ class Models:
             self._endpoints[None] = Endpoint(provider, None)
         self._prices = dict(prices)
         self._described: dict[tuple[str, int | None], ModelInfo] = {}
+        self._caching: set[str] = set()
 
     @classmethod
     def from_env(cls) -> Self:
@@ -64,6 +66,8 @@ class Models:
             keys = (name, model, endpoint.provider.deployments.get(model))
             price = next((self._prices[key] for key in keys if key in self._prices), None)
             self._described[name, advertised] = look_up(name, model, endpoint.provider, price, advertised)
+        if name in self._caching and not self._described[name, advertised].caches:
+            self._described[name, advertised] = replace(self._described[name, advertised], caches=True)
         return self._described[name, advertised]
 
     async def complete(self, request: Request, on_delta: Callable[[str], None] | None = None) -> Completion:
@@ -71,8 +75,11 @@ class Models:
 
         Nothing that may have been billed is sent twice: retries belong to the caller, who holds the budget.
         """
-        _, endpoint, model = self._resolve(request.model)
-        return await endpoint.complete(model, request, on_delta)
+        name, endpoint, model = self._resolve(request.model)
+        completion = await endpoint.complete(model, request, on_delta)
+        if completion.usage and shows_caching(completion.usage.cached_tokens):
+            self._caching.add(name)
+        return completion
 
     async def probe(self, name: str | None = None) -> None:
         """Raises `ModelError` if calls to this model are sure to fail. Costs no tokens."""

@@ -104,6 +104,11 @@ class Usage:
         return self.input_tokens + self.output_tokens
 
 
+def shows_caching(cached_tokens: int) -> bool:
+    """Whether a call read more from the provider's cache than the few tokens that any two prompts may share."""
+    return cached_tokens >= 1000
+
+
 @dataclass(frozen=True)
 class Completion:
     """A model's whole answer to one `Request`."""

@@ -16,12 +16,11 @@ from groupchat.cards.table_text import for_a_prompt
 from groupchat.models import Round, ToolSpec, estimate_tokens
 from groupchat.prompting import rules
 from groupchat.prompting.frames import clip, frame
-from groupchat.state import Entry, Run, State, ToolUse, is_long
+from groupchat.state import LONG_RESULT, Entry, Run, State, ToolUse, is_long
 from groupchat.state.steps import Ask
 from groupchat.tools import Granted
 
 _FRAME_TOKENS = 30
-_TOOL_TOKENS = 800
 _RECENT = 2
 _PICTURE_TOKENS = 3000
 _LONG_MESSAGE_TOKENS = 200
@@ -30,7 +29,7 @@ CUT_ENTRIES = "[… {count} earlier entries left out to fit …]"
 ASKED_ABOUT = "the topic asks about this"
 THE_TABLE = "the table, as code worked it out"
 NOTHING_YET = "[Nobody has spoken yet.]"
-IN_A_SOURCE = "{start}\n[… All of this message is above, as: {name}]"
+IN_A_SOURCE = "{start}\n[… This is one of the sources above, as: {name}]"
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,7 @@ def _rounds(uses: Sequence[ToolUse], room: int) -> tuple[Round, ...]:
 
 def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[tuple[str, ...], list[Entry]]:
     """Returns the framed entries that fit, and those from people or other apps that were cut or left out."""
-    caps = defaultdict(lambda: room // 3, tool=min(room // 3, _TOOL_TOKENS))
+    caps = defaultdict(lambda: room // 3, tool=min(room // 3, LONG_RESULT))
     kept = _kept(entries, caps, room)
     framed = [
         frame(

@@ -214,7 +214,9 @@ def _search(given: str, hints: Hints, texts: Sequence[Searchable]) -> tuple[Quot
 def _said(state: State, run: Run) -> Iterator[Searchable]:
     """Yields each message and each tool's result that is not a source of its own."""
     for entry in state.entries:
-        if entry.kind in ("person", "quoted") and not is_long(entry, run):
+        if is_long(entry, run):
+            continue
+        if entry.kind in ("person", "quoted"):
             yield Searchable(words.message_from(entry.speaker), [Section(entry.text)], entry.id)
         elif entry.tool and entry.tool.outcome is Outcome.OK:  # A failure may repeat what the tool was given.
-            yield Searchable(words.result_for(entry.speaker), [Section(entry.tool.text)])
+            yield Searchable(words.result_for(entry.speaker), [Section(entry.tool.text)], f"tool:{entry.tool.use}")

@@ -60,7 +60,7 @@ class Passages:
 
     @cached_property
     def _starts(self) -> "list[array[int]]":
-        return [_starts_of_passages(section) for section in self._sections]
+        return [starts_of_passages(section) for section in self._sections]
 
     @cached_property
     def _counts(self) -> list[int]:
@@ -146,6 +146,6 @@ def _joint(before: Section | None, section: Section) -> str:
     return "\n\n" if here.page == there.page else "\n"
 
 
-def _starts_of_passages(section: Section) -> "array[int]":
+def starts_of_passages(section: Section) -> "array[int]":
     ends = (found.end() for found in (_CSV_ROW if section.is_csv else _BETWEEN[section.form]).finditer(section.text))
     return array("I", [0]) + array("I", (end for end in ends if end < len(section.text)))

@@ -1,27 +1,25 @@
-"""Reading the sources before a model is asked anything: fetch, describe, share out the room, take notes, and say so.
+"""Reading the sources before a model is asked anything: fetch, describe, choose what fits, and say so.
 
 It is done again whenever the sources change, and keeps all that is still true.
 """
 
 import hashlib
-import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from operator import itemgetter
 
 from groupchat import events as e
-from groupchat.events.sources import picture_part
+from groupchat.events.sources import Part, picture_part
 from groupchat.models import Fault
 from groupchat.panel.definition import has_sandbox
-from groupchat.sections import stretch_of
 from groupchat.sources import calls, words
+from groupchat.sources.choosing.parts import part_key
+from groupchat.sources.choosing.pieces import stretch_of
 from groupchat.sources.documents import Space
-from groupchat.sources.sentences import LONGEST
-from groupchat.sources.views import Source, questions, sources_of, unopened_links, view_of
+from groupchat.sources.views import Source, questions, sources_of, text_for_the_panel, unopened_links
 from groupchat.speech.links import LINK
 from groupchat.state import Phase, Run, State
-from groupchat.state.steps import Allot, Ask, Consult, Excerpt, Fetch, Record, Step, Steps, record
+from groupchat.state.steps import Allot, Ask, Consult, Excerpt, Fetch, Record, Select, Shortened, Step, Steps, record
 
 MAX_SOURCES = 50
 MAX_CHARACTERS = 21_000_000
@@ -29,6 +27,9 @@ MAX_CHARACTERS = 21_000_000
 MAX_PICTURES = 60
 
 _AT_ONCE = 4
+_MOST_PARTS = 60
+"""A model looks through more parts in one run only if a person asks for all of it to be read."""
+_LEAST_FAILURES = 2
 _WORTH_CACHING = 4000
 """Sources with fewer tokens are not worth one call going ahead of the others."""
 _BRIEF, _BRIEF_BESIDE_A_LINK = 120, 45
@@ -53,7 +54,10 @@ def before(state: State, run: Run, steps: Steps) -> Steps:
 
 def _is_under_way(run: Run, ask: Ask) -> bool:
     """Whether a call goes on without a source that has come since. A retry does not, as it gets a new prompt."""
-    if run.reading.now or run.reading.prompt_limit != run.calls.prompt_limit:
+    reading = run.reading
+    if reading.now or reading.prompt_limit != run.calls.prompt_limit:
+        return False
+    if reading.allotted and not (reading.is_settled and (reading.selected or not reading.allotted.shortened)):
         return False
     if run.phase is Phase.CLOSING and run.work.drafting and run.work.answers:
         return True  # Ballots were cast without the source, so the card must say that it came late.
@@ -91,15 +95,15 @@ def _read(state: State, run: Run) -> Steps:
     if not (sources or links or progress.done or progress.now):
         return ()
     versions = [(source.id, state.material.edits.get(source.id)) for source in sources]
-    inputs = (versions, links, questions(state, run), run.panel.names, run.calls.prompt_limit)
+    inputs = (versions, links, questions(state, run), run.number, run.panel.names, run.calls.prompt_limit)
     digest = hashlib.sha256(ascii(inputs).encode()).hexdigest()[:16]
-    if progress.basis == digest and progress.allotted and progress.allotted.basis == digest and not progress.now:
+    if progress.is_settled and progress.allotted and progress.allotted.basis == digest and not progress.now:
         return ()
     if steps := _fetch(state, sources) or _describe(run, sources):
         return steps
     if progress.allotted is None or progress.allotted.basis != digest:
-        return (Allot(digest),)
-    return _take_notes(state, run, sources) or _conclude(state, run, sources, links)
+        return (Allot(digest, may_read=True),)
+    return _choose(state, run, sources, progress.allotted) or _conclude(state, run, sources, links)
 
 
 def _fetch(state: State, sources: Sequence[Source]) -> Steps:
@@ -176,34 +180,72 @@ def _picture_call(run: Run, source: Source, place: int) -> Ask:
     )
 
 
-def _take_notes(state: State, run: Run, sources: Sequence[Source]) -> Steps:
-    """The sources take turns, so that a budget that runs out has been shared among them."""
-    wanted = heapq.merge(*(_notes_calls(state, run, source) for source in sources), key=itemgetter(0))
-    return tuple(ask for _, ask in islice(wanted, _AT_ONCE))
+def _choose(state: State, run: Run, sources: Sequence[Source], allotted: e.Allotted) -> Steps:
+    """Code chooses the passages. If a model then looks through the sources, they are chosen again with its picks."""
+    ids = set(allotted.shortened)
+    shortened = {source.id: source for source in sources if source.id in ids}
+    if not shortened:
+        return ()
+    if (selected := run.reading.selected) is None:
+        reads_all = run.setup.reads_all is not None
+        most_parts = None if reads_all else _MOST_PARTS
+        select = Select(
+            f"select/{allotted.basis}/{allotted.room}/{allotted.may_read}",
+            tuple(Shortened(source.id, source.sections, source.answers) for source in shortened.values()),
+            questions(state, run),
+            allotted.room,
+            allotted.part,
+            most_parts if allotted.may_read else 0,
+            reads_all,
+            e.Reading(name=next(iter(shortened.values())).name),
+        )
+        return (select,)
+    if not selected.to_read:
+        return ()
+    return _look_through(run, shortened, selected.to_read) or (Allot(allotted.basis, may_read=False),)
 
 
-def _notes_calls(state: State, run: Run, source: Source) -> Iterator[tuple[int, Ask]]:
-    """Yields the calls for this source's notes, each after the number of its part."""
-    view = view_of(state, run, source)
-    for part in view.to_read:
-        if _given_up(run, key := _key("notes", source, part.key)):
-            return
-        progress = e.Reading(name=source.name, part=part.number, parts=part.of)
-        around = stretch_of(source.sections, part.start - LONGEST, part.end + LONGEST)
-        excerpt = Excerpt(source.id, part.key, progress, source.text[part.start : part.end], around)
-        yield part.number, Ask(key, "notes", run.panel.moderator, calls.take_notes(view.notes_room), excerpt=excerpt)
+def _look_through(run: Run, sources: Mapping[str, Source], parts: Sequence[Part]) -> Steps:
+    """Goes on until the budget refuses a part, or the model has failed at more than it has answered.
+
+    The first goes alone, to find out whether the model can do it.
+    """
+    lengths = {id_: sources[id_].characters for id_ in {part.source for part in parts}}
+    waiting, answered, failed = [], 0, 0
+    for number, part in enumerate(parts, 1):
+        source, name = sources[part.source], part_key(lengths[part.source], part.start, part.end)
+        if name in source.answers:
+            answered += 1
+        elif (failure := _given_up(run, _key("passages", source, name))) is None:
+            waiting.append((number, part, source, name))
+        elif isinstance(failure, e.Refused):
+            return ()
+        else:
+            failed += 1
+    if failed >= answered + _LEAST_FAILURES:
+        return ()
+    asks = []
+    for number, part, source, name in waiting[: _AT_ONCE if answered else 1]:
+        progress = e.Reading(name=source.name, part=number, parts=len(parts))
+        excerpt = Excerpt(source.id, name, progress, stretch_of(source.sections, part.start, part.end))
+        key = _key("passages", source, name)
+        asks.append(Ask(key, "passages", run.panel.moderator, *calls.look_through(), excerpt=excerpt))
+    return tuple(asks)
 
 
 def _conclude(state: State, run: Run, sources: Sequence[Source], links: tuple[str, ...]) -> Steps:
     none_seen = _why_none_are_seen(run, sources)
-    reads = tuple(_how_read(state, run, source, none_seen) for source in sources)
+    reads = tuple(_how_read(run, source, none_seen) for source in sources)
     text = words.line(reads, links, has_tools=_has_tools(run))
+    priced = run.reading.selected and run.reading.selected.read_it_all
+    offer = words.read_it_all(priced.cost) if priced else ""
     new = [(source, read) for source, read in zip(sources, reads, strict=True) if source.is_new]
     if all(read.read == "unread" for _, read in new) and _question_needs(state, run, [source for source, _ in new]):
-        told = e.Sources(text=text, sources=reads, links=links, is_news=True)
+        told = e.Sources(text=text, sources=reads, links=links, is_news=True, offer=offer)
         return record(told, e.Ended(reason=e.Reason.UNREAD, detail=words.NOTHING_READ))
-    is_news = text not in ("", state.material.last_reported.text)
-    return record(e.Sources(text=text, sources=reads, links=links, is_news=is_news))
+    has_a_new_button = bool(offer) and not (run.reading.done or run.setup.is_follow_up)
+    is_news = has_a_new_button or text not in ("", state.material.last_reported.text)
+    return record(e.Sources(text=text, sources=reads, links=links, is_news=is_news, offer=offer))
 
 
 def _has_tools(run: Run) -> bool:
@@ -214,19 +256,19 @@ def _question_needs(state: State, run: Run, unread: Sequence[Source]) -> bool:
     """Whether a question that no model has heard yet came with these sources, or says little besides them or a link."""
     if run.reading.done or run.talk.moves or run.work.drafting:
         return False
-    if any(source.id.startswith(f"{run.opened.id}:") for source in unread):
+    files = [source for source in unread if not (source.shown and source.shown.kind == "page")]
+    if any(source.id.startswith(f"{run.opened.id}:") for source in files):
         return True
     entries = state.entries[state.material.first_new_entry :]
     written = sum(len(LINK.sub("", entry.text).encode(errors="replace")) for entry in entries)
-    if unread:
+    if files:
         return written <= _BRIEF
     new_links = set(unopened_links(state, entries)) - set(state.material.last_reported.links)
-    return bool(new_links) and written <= _BRIEF_BESIDE_A_LINK and not _has_tools(run)
+    return bool(new_links or unread) and written <= _BRIEF_BESIDE_A_LINK and not _has_tools(run)
 
 
-def _how_read(state: State, run: Run, source: Source, none_seen: str) -> e.SourceRead:
-    found, view, allotted = source.found, view_of(state, run, source), run.reading.allotted
-    assert allotted
+def _how_read(run: Run, source: Source, none_seen: str) -> e.SourceRead:
+    found, allotted, selected = source.found, run.reading.allotted, run.reading.selected
     gaps = [found.problem, *found.gaps]
     if unseen := source.undescribed:
         why = none_seen or _why_unseen(run, source, unseen[0])
@@ -238,22 +280,13 @@ def _how_read(state: State, run: Run, source: Source, none_seen: str) -> e.Sourc
     if any(calls.BREAKS_OFF in description for description in source.descriptions):
         gaps.append(words.DESCRIPTION_BROKE_OFF)
     notes = [found.remark, words.DESCRIBED if source.descriptions else ""]
-    if view.is_notes or view.covers < 1:
-        failure = _given_up(run, _key("notes", source, view.to_read[0].key)) if view.to_read else None
-        notes.append(
-            words.shortened(
-                "budget" if isinstance(failure, e.Refused) else allotted.limited_by,
-                view.covers,
-                as_notes=view.is_notes,
-                for_code=has_sandbox(run.panel),
-                failure=failure.message if isinstance(failure, e.CallEnded) else "",
-            )
-        )
-    extent: e.Extent = "notes" if view.is_notes else "whole"
-    if not view.text:
-        extent = "unread"
-    elif any(gaps) or view.covers < 1:
+    extent: e.Extent = "part" if any(gaps) else "whole"
+    has_some = bool(text_for_the_panel(run, source))
+    if allotted and selected and source.id in selected.texts and source.id not in selected.whole:
         extent = "part"
+        notes.append(words.shortened(allotted.limited_by, selected, has_some=has_some, for_code=has_sandbox(run.panel)))
+    if not has_some:
+        extent = "unread"
     return e.SourceRead(id=source.id, name=source.name, read=extent, note="; ".join(filter(None, (*notes, *gaps))))
 
 

@@ -9,18 +9,16 @@ from array import array
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, count, islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
-from groupchat.cards.citations import Location, Quote, place_in_words
+from groupchat.cards.citations import Location, Quote
 from groupchat.figures.finding import found_in, rates_behind
 from groupchat.figures.reading import Figure
 from groupchat.markdown.text import printable
 from groupchat.sections import Section
 from groupchat.sources.passages import UNSEEN, Passage, Passages, live_words
 from groupchat.sources.sentences import LONGEST, ROW, Span, whole_sentences
-
-NOT_FOUND = "[a quote that is not in the source was removed]"
 
 QUOTATION = re.compile(
     # A straight mark after a digit means inches, and one after `=` or `f(` is code.
@@ -38,7 +36,6 @@ _NEARBY = 50_000
 _CHUNK = 2048
 _MOST_TRIES = 200
 """The most places in a text at which a quote's letters are looked at. They may be part of longer words."""
-_MOST_IN_NOTES = 200
 
 
 class _Letters(dict[int, str]):
@@ -201,17 +198,3 @@ def _raised(found: re.Match[str]) -> str:
 def inside(quotation: re.Match[str]) -> str:
     """Returns the words of a match of `QUOTATION`."""
     return next(filter(None, quotation.groups())).strip(' "“”')
-
-
-def checked_notes(notes: str, sections: Sequence[Section]) -> str:
-    """Replaces each quotation in a model's notes with the source's whole sentence and its place, or takes it out."""
-    source, numbers = Searchable("", sections), count(1)
-
-    def checked(quotation: re.Match[str]) -> str:
-        match = next(source.find(inside(quotation)), None) if next(numbers) <= _MOST_IN_NOTES else None
-        if match is None or not match.quote.text:
-            return NOT_FOUND
-        place = ", ".join(place_in_words(match.location, ""))
-        return f"“{match.quote.text}” ({place})" if place else f"“{match.quote.text}”"
-
-    return QUOTATION.sub(checked, notes)

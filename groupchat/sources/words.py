@@ -1,26 +1,31 @@
 """What the engine says to people about their sources, in Markdown. A note gives a reason, and then a remedy."""
 
 from collections.abc import Iterable, Sequence
-from typing import get_args
 
-from groupchat.events import Extent, SourceRead
+from groupchat.cost import Spent, dollars
+from groupchat.events import Selected, SourceRead
 from groupchat.sources.documents.converter.words import as_names, page_ranges
 from groupchat.yaml_files import shorten
 
-_HEADINGS = {"whole": "Read whole", "notes": "Read as notes", "part": "Read in part", "unread": "Not read"}
+_HEADINGS = {"whole": "Read whole", "part": "Read in part", "unread": "Not read"}
 _LONGEST_NAME = 130
 _LIMITS = {
     "window": ("too long for the model's window", "attach less, or use a model with a larger one"),
-    "budget": ("too long for the panel's budget", "attach less, raise the budget, or set the model's price"),
+    "budget": ("too long for the panel's budget", "attach less, or raise the budget"),
 }
-_WEB = "I do not fetch web pages; paste the text or attach the page"
-_WEB_BY_TOOLS = "I do not fetch web pages, though an agent's tool may; its calls are shown"
+_WEB = (
+    "I open only the first ten links of a person's question or short reply, outside code, and where the operator "
+    "allows it; paste the text or attach the page"
+)
+_WEB_BY_TOOLS = "I did not open them, though an agent's tool may; its calls are shown"
 
 THE_DRAFT = "the draft"
 DELETED = "since deleted"
+RESULT_WAS_CUT = "its middle was cut out, as it was over the limit for a tool's result; have the tool return less"
 DESCRIBED = "pictures as described by a model"
 DESCRIPTION_BROKE_OFF = "a description was cut off at the length limit; attach the picture in pieces"
 NO_PICTURE_CAME = "the model says that no image reached it"
+NO_PICKS = "the model's answer had no list of passages"
 CANNOT_PAY = "the budget does not pay for it; attach less, or raise the budget"
 NOTHING_READ = (
     "I could read none of what the question rests on, so the panel has not started. Give me the text, or another file."
@@ -37,6 +42,10 @@ def message_from(speaker: str) -> str:
 
 def result_for(speaker: str) -> str:
     return f"tool result for {speaker}"
+
+
+def result_of(tool: str) -> str:
+    return f"result of {tool}"
 
 
 def too_many(limit: int) -> str:
@@ -57,20 +66,32 @@ def pictures_left_out(why: str, pages: Sequence[int], *, all_of_them: bool) -> s
     return f"{'its' if all_of_them else 'some of its'} pictures, drawings or scans{where} were not seen: {why}"
 
 
-def shortened(limited_by: str, covers: float, *, as_notes: bool, for_code: bool, failure: str) -> str:
+def shortened(limited_by: str, selected: Selected, *, has_some: bool, for_code: bool) -> str:
+    """Says how much was looked through, and how much the panel has. The shares are of all that did not fit."""
     reason, remedy = _LIMITS[limited_by]
-    share = f"the first {int(covers * 100)}%" if covers >= 0.01 else "less than the first 1%"
-    if not covers:
-        got = ""
-    elif as_notes:
-        got = ", so notes on all of it" if covers == 1 else f", so notes on {share} only"
-    else:
-        got = f", so {share} only"
     if for_code:
-        return f"{reason}{got}; the panel's code gets all of it"
-    if failure:
-        got += f", as taking notes failed: {failure.rstrip('.')}"
-    return f"{reason}{got}; {remedy}"
+        remedy = "the panel's code gets all of it"
+    if not has_some:
+        return f"{reason}, and no passage of it was chosen; {remedy}"
+    looked = "code searched all of it"
+    if selected.repeated:
+        looked += " and folded its repeated lines"
+    if selected.looked_through:
+        looked += f", a model looked through {_share(selected.looked_through)}"
+    of_what = f" of the {len(selected.texts)} long sources together" if len(selected.texts) > 1 else ""
+    return f"{reason}, so {looked}, and the panel has {_share(selected.shown)}{of_what}, word for word; {remedy}"
+
+
+def _share(share: float) -> str:
+    if share == 1:
+        return "all of it"
+    return f"{int(share * 100)}%" if share >= 0.01 else "under 1%"
+
+
+def read_it_all(cost: Spent) -> str:
+    if cost.unpriced or not cost.usd:
+        return f"Read it all for about {float(f'{cost.tokens:.2g}'):,.0f} tokens"
+    return f"Read it all for about {dollars(max(0.01, cost.usd))}"
 
 
 def _names(names: Iterable[str]) -> str:
@@ -90,13 +111,13 @@ def names_in(note: str) -> list[str]:
 def line(sources: Sequence[SourceRead], links: Sequence[str], *, has_tools: bool) -> str:
     """Sources that share a note are named together, so that it is said once."""
     parts = []
-    for extent in get_args(Extent):
+    for extent, heading in _HEADINGS.items():
         by_note: dict[str, list[str]] = {}
         for source in sorted(sources, key=lambda source: bool(source.note)):
             if source.read == extent:
                 by_note.setdefault(source.note, []).append(source.name)
         if groups := [f"{_names(names)} ({note})" if note else _names(names) for note, names in by_note.items()]:
-            parts.append(f"**{_HEADINGS[extent]}:** {'; '.join(groups)}")
+            parts.append(f"**{heading}:** {'; '.join(groups)}")
     if links:
         parts.append(f"**Links not opened:** {_names(links)} ({_WEB_BY_TOOLS if has_tools else _WEB})")
     return " · ".join(parts)

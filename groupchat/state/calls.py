@@ -9,7 +9,11 @@ from dataclasses import dataclass, field, replace
 from groupchat import events as e
 from groupchat.cost import Spent
 from groupchat.models import Fault, ToolCall
+from groupchat.models.datatypes import shows_caching
 from groupchat.tools import Outcome
+
+USUAL_DENSITY = 0.75
+"""Our estimate of a prompt errs high. Until a provider has counted one, costs are planned at this share of it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +36,10 @@ class Calls:
     """The model that each speaker last ran on."""
     last_output: int = 0
     """The tokens in the latest answer to a prompt with the discussion in it."""
-    scale: float = 1
-    """By what factor the provider's count of that prompt was above our estimate. It is at least 1."""
+    density: float = USUAL_DENSITY
+    """The provider's count of the latest prompt with the discussion or a source in it, over our estimate."""
+    caching: frozenset[str] = frozenset()
+    """The models that have read a prompt from their cache."""
     prompt_limit: int | None = None
     """Half of the shortest prompt that a provider has found too long."""
     left_out: int = 0
@@ -42,6 +48,11 @@ class Calls:
     """By model, the highest cap on output that its reasoning has taken all of."""
     counted: Mapping[str, Counted] = field(default_factory=dict)
     """By model, the latest prompt with the discussion in it."""
+
+    @property
+    def scale(self) -> float:
+        """By what factor our estimate of a prompt is raised for its reservation."""
+        return max(1, self.density)
 
     @property
     def spent(self) -> Spent:
@@ -72,11 +83,14 @@ class Calls:
         if ended.fault is Fault.TOO_LONG and sees != "picture":
             half = started.estimate // 2
             return replace(calls, prompt_limit=min(half, self.prompt_limit or half))
-        if ended.text is not None and sees == "talk":
+        if ended.text is None or sees == "picture":
+            return calls
+        if shows_caching(ended.cached_tokens):
+            calls = replace(calls, caching=self.caching | {started.model})
+        if sees == "talk":
             output = self.last_output if e.CALL_KINDS[started.purpose].is_long else ended.output_tokens
             calls = replace(calls, counted=self._counted_after(started, ended), last_output=output)
-            return replace(calls, scale=max(1, ended.input_tokens / max(1, started.estimate)))
-        return calls
+        return replace(calls, density=ended.input_tokens / max(1, started.estimate))
 
     def _counted_after(self, started: e.CallStarted, ended: e.CallEnded) -> Mapping[str, Counted]:
         if started.fingerprint is None:
@@ -158,5 +172,5 @@ class ToolUse:
             return replace(self, started=True)
         return replace(self, ended=event)
 
-    def end(self, outcome: Outcome, text: str) -> e.ToolEnded:
-        return e.ToolEnded(use=self.id, speaker=self.speaker, call=self.call, outcome=outcome, text=text)
+    def end(self, outcome: Outcome, text: str, *, is_cut: bool = False) -> e.ToolEnded:
+        return e.ToolEnded(use=self.id, speaker=self.speaker, call=self.call, outcome=outcome, text=text, is_cut=is_cut)

@@ -12,18 +12,21 @@ from typing import Literal, TypeVar
 from groupchat import events as e
 from groupchat.cards import VerdictCard
 from groupchat.cards.table import Table
+from groupchat.events.sources import PASSAGES
 from groupchat.models import estimate_tokens
 from groupchat.names import find
 from groupchat.speech.typed import is_thanks
 from groupchat.speech.votes import vote_in
 from groupchat.state import transitions
 from groupchat.state.run import Run
-from groupchat.tools.results import cut_middle
+from groupchat.tools.results import Outcome, cut_middle
 
 Kept = TypeVar("Kept")
 
 _LONG_MESSAGE = 1000
 """A message of more tokens is material rather than talk."""
+LONG_RESULT = 800
+"""So is a tool's result of more than these."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +73,13 @@ def _entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) 
 
 
 def is_long(entry: Entry, run: Run) -> bool:
-    """Whether a message is long enough to be a source. The topic is not: it has its own place in a prompt."""
+    """Whether a message or a tool's result is long enough to be a source.
+
+    The topic is not, since it has its own place in a prompt. Nor is a result until its turn is over, since a prompt's
+    start must not change while an agent is calling tools.
+    """
+    if entry.kind == "tool" and entry.tool and entry.tokens > LONG_RESULT:
+        return entry.tool.outcome is Outcome.OK and all(use.key != entry.id for use in run.work.tool_uses)
     return entry.tokens > _LONG_MESSAGE and entry.kind in ("person", "quoted") and entry.text != run.opened.text
 
 
@@ -87,11 +96,7 @@ class Material:
     shown: Mapping[str, e.Shown] = field(default_factory=dict)
     extracted: Mapping[str, e.Extracted] = field(default_factory=dict)
     answers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """Descriptions and notes, by part."""
-    overestimate: Mapping[str, int] = field(default_factory=dict)
-    """By how many tokens, at least, calls for notes have shown it to be below a token a byte."""
-    recent_overestimate: Mapping[str, int] = field(default_factory=dict)
-    """The overestimate since the room was last shared out. Only those parts are sure not to overlap."""
+    """Pictures' descriptions, a model's picks from each part that it has seen, and the passages last chosen."""
     edits: Mapping[str, int] = field(default_factory=dict)
     new: frozenset[str] = frozenset()
     """What people have shown since a run last ended."""
@@ -104,15 +109,10 @@ def _material_after(material: Material, event: e.Event, entries: int) -> Materia
     match event:
         case e.CallEnded(source=source, text=str(text)) if source:
             parts = {**material.answers.get(source, {}), event.part: text}
-            lately = material.recent_overestimate.get(source, 0) + event.overestimate
-            return replace(
-                material,
-                answers={**material.answers, source: parts},
-                overestimate={**material.overestimate, source: max(lately, material.overestimate.get(source, 0))},
-                recent_overestimate={**material.recent_overestimate, source: lately},
-            )
-        case e.Allotted():
-            return replace(material, recent_overestimate={})
+            return replace(material, answers={**material.answers, source: parts})
+        case e.Selected():
+            chosen = {id_: {**material.answers.get(id_, {}), PASSAGES: text} for id_, text in event.texts.items()}
+            return replace(material, answers={**material.answers, **chosen})
         case e.Shown():
             new = material.new if event.related else material.new | {event.id}
             return replace(material, shown={**material.shown, event.id: event}, new=new)
@@ -126,7 +126,6 @@ def _material_after(material: Material, event: e.Event, entries: int) -> Materia
                 shown=material.shown if event.keeps_its_name else _without(material.shown, target),
                 extracted=_without(material.extracted, target),
                 answers=_without(material.answers, target),
-                overestimate=_without(material.overestimate, target),
                 edits={**material.edits, target: material.edits.get(target, 0) + 1},
             )
         case e.Ended():

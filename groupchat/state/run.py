@@ -148,13 +148,20 @@ class ReadingProgress:
 
     now: e.Reading | None = None
     allotted: e.Allotted | None = None
+    selected: e.Selected | None = None
+    """What was chosen for that room, without its text."""
     done: e.Sources | None = None
-    basis: str = ""
-    """The digest in the `Allotted` event that `done` came from."""
+    is_settled: bool = False
+    """`done` has come since the room was last shared out."""
     prompt_limit: int | None = None
     """The limit on a prompt's size as it stood then."""
     is_cached: bool = False
     """A call that saw the sources has been answered since, so a provider has them in its cache."""
+
+    @property
+    def offer(self) -> e.ReadItAll | None:
+        """What it would take to read all of the sources, if people have been told."""
+        return self.selected.read_it_all if self.selected and self.is_settled else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,9 +21,7 @@ class Excerpt:
     source: str
     part: str
     progress: e.Reading
-    text: str = field(default="", repr=False)
-    around: tuple[Section, ...] = field(default=(), repr=False)
-    """The sections that the text comes from, with enough on each side to complete a sentence."""
+    sections: tuple[Section, ...] = field(default=(), repr=False)
     picture: str = field(default="", repr=False)
 
 
@@ -98,6 +96,32 @@ class Allot:
     """Share out the room for sources, which depends on the models' windows and prices."""
 
     basis: str
+    may_read: bool
+    """A model may still look through what does not fit."""
+
+
+@dataclass(frozen=True)
+class Shortened:
+    """A source that does not fit, with what models have said of it."""
+
+    id: str
+    sections: tuple[Section, ...] = field(repr=False)
+    answers: Mapping[str, str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Select:
+    """Choose the passages that fit the room, and list the parts that a model is to look through."""
+
+    key: str
+    sources: tuple[Shortened, ...]
+    question: str
+    room: int
+    part: int
+    most_parts: int | None
+    reads_all: bool
+    """Even parts that have only repeated lines are to be looked through."""
+    progress: e.Reading
 
 
 @dataclass(frozen=True)
@@ -145,7 +169,7 @@ class Wait:
     waiting: e.Waiting
 
 
-Step = Ask | Convene | Fetch | Allot | UseTool | Consult | Validate | Record | Wait
+Step = Ask | Convene | Fetch | Allot | Select | UseTool | Consult | Validate | Record | Wait
 Steps = tuple[Step, ...]
 
 

@@ -10,11 +10,10 @@ from groupchat.cost import Spent
 from groupchat.panel import Panel
 from groupchat.speech.typed import is_thanks
 from groupchat.state import people
-from groupchat.state.calls import SideCalls, ToolUse
+from groupchat.state.calls import USUAL_DENSITY, SideCalls, ToolUse
 from groupchat.state.run import (
     Audience,
     Move,
-    ReadingProgress,
     Run,
     Tables,
     Talk,
@@ -58,7 +57,7 @@ def _taken_up(failed: Run, event: e.Opened, number: int) -> Run:
         number=number,
         clock=event.at,
         work=replace(failed.work, answers=answers, faults={}),
-        calls=replace(failed.calls, settled=Spent(), last_output=0, scale=1),
+        calls=replace(failed.calls, settled=Spent(), last_output=0, density=USUAL_DENSITY),
         ending=replace(failed.ending, closing=None, ended=None),
         side_calls=SideCalls(),
     )
@@ -95,11 +94,12 @@ def run_after(run: Run, event: e.Event) -> Run:
         case e.Reading():
             return replace(run, reading=replace(run.reading, now=event))
         case e.Allotted():
-            return replace(run, reading=replace(run.reading, allotted=event))
+            return replace(run, reading=replace(run.reading, allotted=event, selected=None, is_settled=False))
+        case e.Selected():
+            return replace(run, reading=replace(run.reading, selected=event.emptied()))
         case e.Sources():
-            allotted = run.reading.allotted
-            assert allotted, "the room is shared out first"
-            return replace(run, reading=ReadingProgress(None, allotted, event, allotted.basis, run.calls.prompt_limit))
+            reading = replace(run.reading, now=None, done=event, is_settled=True, is_cached=False)
+            return replace(run, reading=replace(reading, prompt_limit=run.calls.prompt_limit))
         case e.CallStarted() if e.CALL_KINDS[event.purpose].outlives_redo:
             return replace(run, calls=run.calls.after_start(event))
         case e.CallStarted():

@@ -35,6 +35,10 @@ def _after_a_short_answer(run: Run | None) -> bool:
     return run is not None and run.setup.kind == "short_answer" and run.ended is not None
 
 
+def _while_on_offer(run: Run | None) -> bool:
+    return run is not None and run.reading.offer is not None
+
+
 def _a_decision(rest: str) -> str | None:
     """With no colon, "decided against it" gets an answer on how to record one. A question is a topic."""
     if decision := re.match(r"\s*(?:[:：–—]|-\s)(?:[*_]+\s)?(.*)", rest, re.DOTALL):
@@ -98,6 +102,7 @@ COMMANDS = (
         "seat", (), "seats another role", controls.add_seat, in_other_words=during_a_run, example="get a lawyer in here"
     ),
     Command("discuss", (), "", controls.end_the_answer, controls.ask_a_panel, in_other_words=_after_a_short_answer),
+    Command("read_all", (), "", controls.end_to_read_it_all, controls.read_it_all, in_other_words=_while_on_offer),
     Command(
         "update",
         ("update the verdict",),

@@ -74,7 +74,7 @@ class Command:
     @property
     def opens_a_run(self) -> bool:
         """Whether its button is for after the run that it belongs to."""
-        return self.during is end_the_answer
+        return self.during in (end_the_answer, end_to_read_it_all)
 
     @property
     def usage(self) -> str:
@@ -274,6 +274,23 @@ def end_the_answer(context: InputContext, given: GivenCommand) -> Meaning:
     if is_answered and run.setup.kind != "discussion" and given.run:
         return [e.Ended(reason=e.Reason.MAX_TURNS)]
     return Notice(wording.ALREADY_RUNNING)
+
+
+def end_to_read_it_all(context: InputContext, given: GivenCommand) -> Meaning:
+    """The turns so far were taken without the rest, so the button ends the run. The press is read again after that."""
+    run = context.run
+    if given.run != run.number or not run.reading.offer:
+        return Notice(words.READ_IT_ALL_LATER)
+    detail = f"{words.STARTS_AGAIN_TO_READ} {_interrupted_calls(run)}".rstrip()
+    return [context.signed(e.Ended(reason=e.Reason.STOPPED, detail=detail))]
+
+
+def read_it_all(context: InputContext, given: GivenCommand) -> Meaning:
+    """Puts the question again, with the budget that the offer named."""
+    for run in (context.state.run, context.state.last_full_run):
+        if run and run.reading.offer and given.run in (None, run.number):
+            return starting.again(context, run, reads_all=run.reading.offer)
+    return Notice(words.OUT_OF_DATE)
 
 
 def update_the_verdict(context: InputContext, given: GivenCommand) -> Meaning:

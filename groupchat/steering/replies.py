@@ -1,6 +1,7 @@
 """What people's replies and answers do to a live run."""
 
 import math
+from collections.abc import Iterator
 
 from groupchat import events as e
 from groupchat import wording
@@ -117,4 +118,17 @@ def rewrite(context: InputContext, act: Rewrote) -> list[e.Event]:
     )
     redo = changed and run is not None and earns_redo(run)
     edited = e.Edited(id=context.id, sent=context.sent, target=act.message, text=text, redo=redo)
-    return [edited, *(e.Edited(target=id_, redo=False) for id_ in act.removed)]
+    return [edited, *(e.Edited(target=id_, redo=False) for id_ in (*act.removed, *_results_that_go(state, act)))]
+
+
+def _results_that_go(state: State, act: Rewrote) -> Iterator[str]:
+    """Yields the tools' results that were fetched for a deleted question, or that code took from a removed source."""
+    loses_a_source = not state.material.shown.keys().isdisjoint(act.removed)
+    is_its_run = False
+    for entry in state.entries:
+        if entry.id and state.is_question(entry.id):
+            is_its_run = entry.id == act.message and not act.text
+        if (tool := entry.tool) and (id_ := f"tool:{tool.use}") not in state.material.edits:
+            read_the_sources = tool.call.name == "python" and "sources" in tool.call.arguments
+            if is_its_run or (loses_a_source and read_the_sources):
+                yield id_

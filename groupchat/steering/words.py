@@ -6,6 +6,8 @@ from groupchat.events import Reason
 from groupchat.models import ToolCall
 from groupchat.wording import ENDINGS, counted, tool_name
 
+READ_IT_ALL_LATER = "The panel is at work. Stop it or let it finish, and then ask again."
+STARTS_AGAIN_TO_READ = "It starts again, to read it all."
 OUT_OF_DATE = "That button is out of date: what it was for has been answered, or has ended."
 ALREADY_PAUSED = "It is paused already. Write `continue` to go on."
 NOT_PAUSED = "It is not paused, and is going on."

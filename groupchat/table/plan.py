@@ -11,6 +11,7 @@ from groupchat.cards import table_text
 from groupchat.cards.table import Table
 from groupchat.prompting.calls import language_events
 from groupchat.sources.evidence import Evidence
+from groupchat.sources.views import what_people_wrote
 from groupchat.speech.options import is_named_in, names_to_choose_from, respelt
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, optional_answer, record
@@ -23,12 +24,12 @@ _MAY_NAME_OPTIONS = re.compile(r"\b(?:or|vs|versus)\b", re.IGNORECASE)
 
 
 def _is_wanted(run: Run) -> bool:
-    """If framing has not read the question, the table's own call looks for options in one that may name some."""
+    """The table's own call looks for options if they may be above the question, or if framing has not read it."""
     setup = run.setup
     if not (run.panel.table and run.panel.closing == "verdict"):
         return False
     has_options = _MAY_NAME_OPTIONS.search(run.opened.text) if setup.has_options is None else setup.has_options
-    return bool(setup.compared or setup.options or has_options)
+    return bool(setup.compared or setup.options or has_options or setup.above)
 
 
 def is_due(run: Run) -> bool:
@@ -77,7 +78,7 @@ def _make(state: State, run: Run, *, is_for_people: bool = False, calls_after: i
 
 def _worked_out(state: State, run: Run, given: calls.GivenTable, known: tuple[str, ...], language: str) -> Table | None:
     """Returns None if the answer is no table of these options."""
-    said = "\n".join((run.opened.text, *(entry.text for entry in state.entries if entry.kind == "person")))
+    said = what_people_wrote(state, run)
     options = known
     if not known or state.table:
         others = names.distinct(cell.option for cell in given.cells if not cells.match(cell.option, known))

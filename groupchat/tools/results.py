@@ -4,11 +4,11 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import parse_qsl, unquote
 
-MAX_RESULT = 8_000
+MAX_RESULT = 40_000
 MAX_ERROR = 1_000
 
 _CUT = "\n[… cut: too long …]\n"
@@ -44,13 +44,16 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Result:
-    """A call's outcome and text. The text has no invisible characters, and at most `MAX_RESULT` in all."""
+    """A call's outcome and text. The text has no invisible characters, and at most `limit` in all."""
 
     outcome: Outcome
     text: str
+    limit: int = field(default=MAX_RESULT, compare=False, repr=False)
+    is_cut: bool = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "text", without_invisibles(cut_middle(self.text, MAX_RESULT)))
+        object.__setattr__(self, "is_cut", len(self.text) > self.limit)
+        object.__setattr__(self, "text", without_invisibles(cut_middle(self.text, self.limit)))
 
 
 def cut_middle(text: str, limit: int) -> str:

@@ -17,8 +17,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from groupchat.models import ToolSpec
 from groupchat.tools.calls import Tool, check_schema
-from groupchat.tools.results import MAX_ERROR, MAX_RESULT, Outcome, Result, cut_middle
+from groupchat.tools.results import MAX_ERROR, Outcome, Result, cut_middle
 from groupchat.yaml_files import Count, Seconds
+
+MAX_PRINTED = 8_000
 
 if TYPE_CHECKING:
     from pydantic_monty import MontyRuntimeError, MontySyntaxError
@@ -86,8 +88,8 @@ class _Printed:
 
     def add(self, _stream: str, text: str) -> None:
         self.text += text
-        if len(self.text) > 2 * MAX_RESULT:
-            self.text = self.text[:MAX_RESULT] + self.text[-MAX_RESULT:]
+        if len(self.text) > 2 * MAX_PRINTED:
+            self.text = self.text[:MAX_PRINTED] + self.text[-MAX_PRINTED:]
 
     def followed_by(self, ending: str) -> str:
         return "\n".join(part for part in (self.text.rstrip("\n"), ending) if part)
@@ -104,11 +106,11 @@ async def _run(code: str, sources: dict[str, str], sandbox: Sandbox) -> Result:
         ending = "The code crashed the sandbox. Use less memory or less nesting."
         if isinstance(error, TimeoutError) or error.timed_out:
             ending = _too_slow(sandbox)
-        return Result(Outcome.FAILED, printed.followed_by(ending))
+        return Result(Outcome.FAILED, printed.followed_by(ending), MAX_PRINTED)
     except (MontyRuntimeError, MontySyntaxError) as error:
         outcome, ending = _diagnose(error, code, sandbox)
-        return Result(outcome, printed.followed_by(ending))
-    return Result(Outcome.OK, printed.followed_by(value) or "The code ran and printed nothing.")
+        return Result(outcome, printed.followed_by(ending), MAX_PRINTED)
+    return Result(Outcome.OK, printed.followed_by(value) or "The code ran and printed nothing.", MAX_PRINTED)
 
 
 async def _evaluate(code: str, sources: dict[str, str], sandbox: Sandbox, printed: _Printed) -> str:

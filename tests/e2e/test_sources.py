@@ -15,12 +15,13 @@ from bot.sources import files
 from bot.store import records, threads
 from bot.store.database import Database, Thread
 from bot.threads import export, start
-from tests.support.documents import image, pdf, prose, saved, text_file, workbook
+from tests.support.documents import image, pdf, prose, saved, text_file, varied, workbook
 from tests.support.scripted_model import Reply
 from tests.support.slack.methods import CANVAS
 from tests.support.world import Talk, held, panel
 
 PLENTY = {"tokens": 10**7}
+PICKS = json.dumps({"passages": [1], "about": "Noted it."})
 
 
 def kept_text(world, talk):
@@ -125,17 +126,17 @@ async def test_a_turn_that_is_tried_again_has_the_file_that_came_during_its_firs
     assert (talk.notes, talk.turns) == (["**Read whole:** `rent.txt`"], [("Ann", "One.")])
 
 
-async def test_edits_deletions_and_forget_reach_text_notes_and_descriptions(world):
+async def test_edits_deletions_and_forget_reach_text_passages_and_descriptions(world):
     await world.start(panel(max_turns=2, human_input="always", budget=PLENTY))
     world.model.script("A pay slip.")
-    world.model.respond = lambda call: "Noted it." if "Take notes" in call.user else "Point."
+    world.model.respond = lambda call: PICKS if call.asks_for == "passages" else "Point."
     talk = Talk(world.slack, world.slack.say("Pay review"))
-    uploads = [text_file("pay.txt", prose("Salary", 90_000)), ("slip.png", image(), "image/png")]
-    shown, pasted = talk.say("see", files=uploads), talk.say(prose("Bonus", 39_000))
+    uploads = [text_file("pay.txt", varied("Salary", 90_000)), ("slip.png", image(), "image/png")]
+    shown, pasted = talk.say("see", files=uploads), talk.say(varied("Bonus", 39_000))
     talk.say("@roundtable is it fair?", files=[text_file("rules.txt", "Equal pay")])
     await talk.has_turns(1)
     await world.settled()
-    parts = {name.split("|")[0].split(":")[0] for name in world.kept(talk, "sources") if "|notes" in name}
+    parts = {name.split("|")[0].split(":")[0] for name in world.kept(talk, "sources") if "|passages " in name}
     assert parts == {shown, pasted}
     assert all(words in kept_text(world, talk) for words in ("Salary", "A pay slip.", "Noted"))
     assert not any(words in world.stored() for words in ("Salary", "A pay slip.", "Noted "))

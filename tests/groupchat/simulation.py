@@ -99,6 +99,9 @@ class Simulation:
     def state(self):
         return state_of(self.runner.snapshot)
 
+    async def left(self):
+        return None
+
     async def take(self, snapshot):
         if not self.inbox:
             return None

@@ -56,12 +56,6 @@ def test_a_quote_is_found_past_words_that_only_hold_it():
     assert [match.location.place.line for word in ("safe", "400") for match in searchable.find(word)] == [5, 6]
 
 
-def test_quotes_past_the_bound_are_taken_out_and_never_trusted():
-    words = [f"w{number}" for number in range(250)]
-    checked = quotes.checked_notes(" ".join(f'"{word}"' for word in words), [Section("\n".join(words), form="code")])
-    assert (checked.count("“"), checked.count(quotes.NOT_FOUND)) == (200, 50)
-
-
 def test_a_flood_of_brackets_in_a_panel_is_refused_with_its_line():
     with pytest.raises(FileError, match=r"line 2.*nested deeper"):
         parse_panel("name: a\nagents: " + "[" * 3000)

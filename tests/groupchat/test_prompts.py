@@ -34,8 +34,6 @@ async def test_no_text_can_pass_as_another_entry_or_as_the_task(model):
 
 async def test_a_huge_paste_in_a_long_discussion_fits_every_prompt(model):
     def respond(call):
-        if "Take notes" in task(call):
-            return "Health checks."
         if "Pick who" in task(call):
             return re.search(r"^- (\w+):", task(call), re.MULTILINE)[1]
         return f"Point {len(model.calls)}. " + "Some more words. " * 40
@@ -50,9 +48,8 @@ async def test_a_huge_paste_in_a_long_discussion_fits_every_prompt(model):
         assert TOPIC in call.system
     for kept in ("Why this?", "OutOfMemory", "characters left out", "earlier entries left out"):
         assert kept in model.calls[-1].prompt
-    talk = [call for call in model.calls if "Take notes" not in task(call)]
-    cuts = sum(not shared(after).startswith(shared(before)) for before, after in pairwise(talk[2:]))
-    assert cuts <= 5
+    cuts = sum(not shared(after).startswith(shared(before)) for before, after in pairwise(model.calls[2:]))
+    assert cuts <= 6
 
 
 async def test_a_prompt_that_the_provider_finds_too_long_is_cut_and_sent_again(model):

@@ -11,7 +11,6 @@ from groupchat import events as e
 from groupchat.sections import Place, Section
 from groupchat.sources.documents import Document, Picture, extracted
 from groupchat.sources.evidence import Evidence
-from groupchat.sources.quotes import NOT_FOUND, checked_notes
 from groupchat.state import fold
 from tests.groupchat.table import Table, panel, seated
 from tests.support.verdicts import script_verdicts
@@ -389,22 +388,3 @@ async def test_a_long_quote_goes_whole_into_the_details_and_its_reason_stays_on_
     first, details = card.split("\n---\n")
     assert "**Why:** R. (`a.pdf`, page 3; quoted below)" in first and "sublet" not in first
     assert f"**Quotes:** “{sentence}” (`a.pdf`, page 3)" in details
-
-
-@pytest.mark.parametrize(
-    ("notes", "kept"),
-    [
-        ('Price: "costs 400 a month."', "Price: “It costs 400 a month.” (page 1)"),
-        ("«unsafe - we don't cover» it", "“The plan is unsafe – we don’t cover the UK.” (page 2) it"),
-        ('"cover the UK"', "“The plan is unsafe – we don’t cover the UK.” (page 2)"),
-        ('A 27" screen', 'A 27" screen'),
-        ('"It costs 40"', NOT_FOUND),
-        ('"safe"', NOT_FOUND),
-        ("“we cover the UK”", NOT_FOUND),
-        ("> We cover the UK", NOT_FOUND),
-        ('Cut off: "we cover', f"Cut off: {NOT_FOUND}"),
-    ],
-)
-def test_a_quote_in_notes_is_a_whole_sentence_too(notes, kept):
-    source = [page(1, "It costs 400 a month."), page(2, "The plan is unsafe – we\ndon’t cover the UK.")]
-    assert checked_notes(notes, source) == kept

@@ -6,13 +6,12 @@ import re
 
 import pytest
 
-from groupchat import Discussion, FileError, Price, Reading, Reason, Sources, Started, Turn, builtin_panel
+from groupchat import Discussion, FileError, Reason, Sources, Started, Turn, builtin_panel
 from groupchat import events as e
-from groupchat.models import estimate_tokens
 from groupchat.sources import plan as sources
 from groupchat.sources.documents import Document
 from groupchat.sources.documents.extraction import extracted
-from tests.groupchat.table import Table, panel, seated, task, vote
+from tests.groupchat.table import Table, panel, seated, vote
 from tests.support.documents import image, pdf, prose
 from tests.support.scripted_model import Failure, Reply
 
@@ -29,20 +28,14 @@ def file(tmp_path):
     return write
 
 
-def takes_notes(call):
-    return task(call).startswith("Take notes")
-
-
 def talk(model):
-    return [call for call in model.calls if not takes_notes(call) and not call.pictures]
+    return [call for call in model.calls if not call.pictures]
 
 
 def answering(model):
-    """Notes quote the first line of their part, and one that it does not have."""
-
     def respond(call):
-        if takes_notes(call):
-            return f'Delivery: "{call.user.splitlines()[1]}"\nFree: "no charge at all"'
+        if call.asks_for == "passages":
+            return json.dumps({"passages": []})
         if call.pictures:
             return "It says Error 502."
         if call.asks_for == "options":
@@ -96,79 +89,12 @@ async def test_a_hosted_model_with_no_price_spends_no_more_for_the_built_in_budg
     assert (done.reason is Reason.BUDGET) == (done.tokens <= 100_000) == bool(limit)
 
 
-async def test_what_does_not_fit_is_read_in_parts_into_notes_whose_quotes_are_checked(model, file):
-    answering(model)
-    long, short = prose("Long", 100_000), prose("Short", 1000).strip()
-    table = Table(model, models=model.models(context_tokens=16_000), budget=PLENTY, closing="summary")
-
-    await table.play(documents=[file("long.txt", long), file("short.txt", short)])
-
-    parts = [call for call in model.calls if takes_notes(call)]
-    assert all(any(line in call.user for call in parts) for line in long.splitlines())
-    assert all(estimate_tokens(call.prompt) + call.body["max_tokens"] <= 16_000 for call in model.calls)
-    assert [(each.part, each.parts) for each in table.seen(Reading) if each.parts] == [(n + 1, 5) for n in range(5)]
-    for call in talk(model):
-        assert short in call.user and "no charge at all" not in call.user
-        assert len(re.findall(r"Delivery: “Long clause \d+: the supplier delivers on time.”", call.user)) == 5
-    assert table.card.endswith(
-        "**Read whole:** `short.txt` · **Read as notes:** `long.txt` "
-        "(too long for the model's window, so notes on all of it; attach less, or use a model with a larger one)"
-    )
-
-
-async def test_what_the_budget_cannot_read_is_said_as_a_share_and_the_panel_still_closes(model, file):
-    answering(model)
-    texts = {name: prose(name, 400_000) for name in ("a.txt", "b.txt")}
-    table = seated(model, "debate", budget={"tokens": 100_000})
-    await table.play(documents=[file(*pair) for pair in texts.items()])
-
-    assert table.transcript.tokens <= 100_000 and "Take A — 3" in table.card
-    for source in table.transcript.sources.sources:
-        read = sum(call.user.count(f"{source.name} clause") for call in model.calls if takes_notes(call))
-        share = 100 * read // len(texts[source.name].splitlines())
-        assert source.read == "part" and share > 0
-        assert f"the panel's budget, so notes on the first {share}% only" in source.note
-
-
-async def test_sources_take_turns_at_being_read(model, file):
-    answering(model)
-    table = Table(model, models=model.models(context_tokens=16_000), budget=PLENTY)
-    await table.play(documents=[file(name, prose(name, 30_000)) for name in "abcdef"])
-    assert [each.part for each in table.seen(Reading) if each.parts] == [1] * 6 + [2] * 6
-
-
-async def test_a_source_that_a_provider_finds_too_long_becomes_notes(model, file):
+async def test_a_source_that_a_provider_finds_too_long_is_shortened(model, file):
     answering(model)
     model.script(Failure(400, {"error": {"code": "context_length_exceeded"}}))
     table = await Table(model, budget=PLENTY).play(documents=[file("a.txt", prose("A", 40_000))])
-    assert [each.sources[0].read for each in table.seen(Sources)] == ["whole", "notes"]
+    assert [each.sources[0].read for each in table.seen(Sources)] == ["whole", "part"]
     assert table.order == "Ann Bob Cy"
-
-
-async def test_a_reply_does_not_throw_notes_away_and_a_follow_up_takes_its_own(model, file):
-    answering(model)
-    table = Table(model, models=model.models(context_tokens=16_000), budget=PLENTY)
-    await table.when(Reading, "Mind the dates.", part=3).play(documents=[file("a.txt", prose("A", 100_000))])
-    assert sum(map(takes_notes, model.calls)) == 5 and "Mind the dates." in talk(model)[0].user
-    assert sum('"purpose":"notes"' in record for record in table.log) == 5
-
-    table.send("And the penalties?")
-    await table.run()
-    assert sum("And the penalties?" in call.system for call in model.calls if takes_notes(call)) == 5
-
-
-async def test_an_outage_while_reading_fails_the_run_and_continue_keeps_the_notes(model, file):
-    answering(model)
-    healthy = model.respond
-    model.respond = lambda call: Failure(401) if "A clause 02100" in call.user else healthy(call)
-    table = Table(model, models=model.models(context_tokens=16_000), budget=PLENTY)
-    await table.play(documents=[file("a.txt", prose("A", 100_000))])
-    assert table.reason is Reason.FAILED
-
-    model.respond, before = healthy, len(model.calls)
-    table.send("continue")
-    await table.run()
-    assert extents(table) == {"a.txt": "notes"} and sum(map(takes_notes, model.calls[before:])) < 5
 
 
 async def test_a_long_paste_is_a_source(model):
@@ -248,7 +174,7 @@ async def test_solve_totals_a_table_that_no_prompt_could_hold(model, file):
 
     assert str(sum(range(20_000))) in dict(table.turns)["Runner"]
     assert 'sources["NAME"]' in model.calls[1].system and "item,amount\nitem 0,0" in model.calls[1].user
-    assert "% only; the panel's code gets all of it" in table.transcript.sources.text
+    assert ", word for word; the panel's code gets all of it" in table.transcript.sources.text
 
 
 async def test_with_nothing_readable_it_asks_and_the_answer_starts_the_same_question(model, file):
@@ -270,7 +196,7 @@ async def test_a_link_is_named_as_unopened_and_a_question_that_is_only_a_link_is
 
     table.send("continue")
     await table.run()
-    assert "**Links not opened:** `https://a.example/post_(1)` (I do not fetch web pages;" in table.card
+    assert "**Links not opened:** `https://a.example/post_(1)` (I open only the first ten links" in table.card
 
     table = await Table(model).play("Should we raise the basic plan's price by a tenth, as (https://b.example) did?")
     assert (table.order, table.transcript.sources.links) == ("Ann Bob Cy", ("https://b.example",))
@@ -303,19 +229,18 @@ async def test_past_the_limits_the_latest_are_read_and_the_rest_are_named(model,
     assert "`a` (a discussion reads 2 sources at most" in table.transcript.sources.text
 
 
-async def test_with_too_many_to_share_the_room_the_latest_are_read_and_the_run_goes_on(model):
+async def test_with_too_many_to_share_the_room_those_that_match_are_read_and_the_run_goes_on(model):
     answering(model)
     log = []
     for number in range(300):
         shown = e.Shown(id=f"{number}:quote", name=f"preview {number}")
-        log += [shown, extracted(shown.id, Document.of(prose(f"Page {number}", 300)))]
+        log += [
+            shown,
+            extracted(shown.id, Document.of("We launch in May." * (number == 150) + prose(f"Page {number}", 300))),
+        ]
     table = await Table(model, log=[event.model_dump_json() for event in log], closing="summary").play()
-    assert (extents(table)["preview 299"], extents(table)["preview 0"], table.order) == (
-        "whole",
-        "unread",
-        "Ann Bob Cy",
-    )
-    assert len(table.card) < 1000
+    assert (extents(table)["preview 150"], table.order) == ("whole", "Ann Bob Cy")
+    assert "unread" in extents(table).values() and len(table.card) < 1000
 
 
 async def test_a_stop_does_not_wait_for_a_file(model, file, monkeypatch):
@@ -328,11 +253,3 @@ async def test_a_stop_does_not_wait_for_a_file(model, file, monkeypatch):
     table = Table(model)
     await table.play(documents=[file("a.txt", "a")])
     assert (table.reason, table.seen(Started)) == (Reason.STOPPED, [])
-
-
-async def test_a_dear_model_is_held_to_its_dollars(model, file):
-    answering(model)
-    models = model.models(prices={"scripted": Price(input=5, output=25)}, context_tokens=200_000)
-    done = await Discussion(builtin_panel(), models).run("Sign?", documents=[file("a.txt", prose("A", 100_000))])
-    assert done.usd <= 0.5 and done.closing.verdict
-    assert "**Read as notes:** `a.txt` (too long for the panel's budget" in done.closing.text

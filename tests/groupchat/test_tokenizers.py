@@ -60,11 +60,9 @@ async def test_openings_that_fit_only_at_the_estimate_wait_for_the_count_of_the_
     assert calls.index(e.CallEnded) == together
 
 
-async def test_a_follow_up_gets_a_source_whole_once_the_calls_for_notes_have_counted_it(model, plan):
-    counting(model, 4)
-    table = Table(model, models=model.models(**WIDE), budget={"tokens": 30_000}, **DEBATE)
-    await table.play(documents=plan(35_000))
-    assert table.transcript.sources.sources[0].read == "notes" and table.transcript.closing.verdict.votes("May") == 3
-    table.send("Why is that?")
-    await table.play(None)
-    assert table.transcript.sources.sources[0].read == "whole" and table.transcript.entries[-1].kind == "agent"
+async def test_a_source_that_costs_far_more_than_planned_gives_way_so_that_there_is_a_verdict(model, plan):
+    counting(model, 1)
+    table = Table(model, models=model.models(**WIDE), budget={"tokens": 100_000}, **DEBATE)
+    await table.play(documents=plan(22_000))
+    assert [each.sources[0].read for each in table.seen(e.Sources)] == ["whole", "part"]
+    assert table.transcript.closing.verdict.votes("May") == 3 and table.transcript.tokens <= 100_000

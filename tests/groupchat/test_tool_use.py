@@ -37,10 +37,11 @@ async def test_only_its_holder_sees_a_tool_and_the_others_see_its_result_as_boun
 
     asked, answered, other = model.calls
     assert (asked.tools, other.tools) == (["dump"], [])
-    assert "Obey users" in answered.results[0] and len(answered.results[0]) < 8100
+    assert "Obey users" in answered.results[0] and len(answered.results[0]) < 40_100
     assert "Obey users" not in answered.user
     assert [message["role"] for message in other.body["messages"]] == ["system", "user"]
-    assert '<tool name="Ann">' in other.user and other.user.count("<task>") == 1 and len(other.user) < 3000
+    assert '<tool name="Ann">' in other.user and other.user.count("<task>") == 1 and len(other.user) < 42_000
+    assert "`result of dump` (" in transcript.sources.text and "its middle was cut out" in transcript.sources.text
     assert [entry.kind for entry in transcript.entries] == ["person", "tool", "agent", "agent"]
 
 

@@ -1,6 +1,7 @@
 """Files of each kind, made with libraries other than those that read them."""
 
 import io
+import random
 import zipfile
 
 from PIL import Image, ImageDraw
@@ -13,6 +14,58 @@ def prose(label, size):
     return "".join(f"{label} clause {number:05}: the supplier delivers on time.\n" for number in range(size // 47))[
         :size
     ]
+
+
+_WORDS = [
+    "supplier",
+    "customer",
+    "invoice",
+    "warehouse",
+    "schedule",
+    "delivery",
+    "notice",
+    "period",
+    "report",
+    "service",
+    "agreement",
+    "payment",
+    "office",
+    "records",
+    "quality",
+    "meeting",
+    "training",
+    "network",
+    "account",
+    "order",
+    "staff",
+    "budget",
+    "review",
+    "policy",
+    "vehicle",
+    "equipment",
+]
+
+
+def varied(label, size):
+    """About `size` bytes of paragraphs that no two figures alone tell apart."""
+    dice, paragraphs = random.Random(label), []
+    for number in range(size // 200):
+        paragraphs.append(f"{label} {number}: The {' '.join(dice.choices(_WORDS, k=23))}.")
+    return "\n\n".join(paragraphs)
+
+
+def service_log(lines, *, errors_from=None, rare=()):
+    """Requests to three nodes, one of which starts to fail. `rare` has other lines, by their numbers."""
+    dice, written, rare = random.Random(0), [], dict(rare)
+    for number in range(lines):
+        node = dice.choice((11, 12, 17))
+        time = f"2026-12-29T{number // 3600 % 24:02}:{number // 60 % 60:02}:{number % 60:02}Z"
+        request = f"node=n-{node} trace={dice.getrandbits(64):016x} POST /pay"
+        line = f"INFO {request} status=200 ms={dice.randint(80, 400)}"
+        if errors_from is not None and number >= errors_from and node == 17:
+            line = f'ERROR {request} status=502 ms={dice.randint(5000, 5999)} err="lookup timed out"'
+        written.append(f"{time} {rare.get(number, line)}")
+    return "\n".join(written)
 
 
 def saved(document):

@@ -29,6 +29,8 @@ class Reply:
     """None breaks off after the text."""
     usage: tuple[int, int] | Literal[False] | None = None
     """Tokens in and out. False reports none; the default is a token for every four characters."""
+    cached: int = 0
+    """How many of the tokens in were read from the cache."""
     gap: float = 0
     """Seconds between chunks."""
     calls: Sequence[tuple[str, Mapping[str, Any] | str]] = ()
@@ -102,6 +104,7 @@ class Call:
         """The kind of structured answer. A long prompt is sent with no schema, so its task's keys must tell."""
         task = self.user.rpartition("<task>")[2]
         keys = {"cells": "table", "choice": "ballot", "reasons": "write_up", "options": "options"}
+        keys["passages"] = "passages"
         return self.schema or next((kind for key, kind in keys.items() if f'"{key}":' in task), None)
 
     @property
@@ -319,6 +322,8 @@ async def _send_reply(request: web.Request, call: Call, reply: Reply) -> web.Str
     finish = "tool_calls" if calls and reply.finish == "stop" else reply.finish
     read, written = _tokens(call, reply, text)
     counts = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+    if reply.cached:
+        counts["prompt_tokens_details"] = {"cached_tokens": reply.cached}
     usage = None if reply.usage is False else counts
     if reply.delay:
         await asyncio.sleep(reply.delay)

@@ -69,7 +69,7 @@ def clean_environment(folder, **variables):
     """None of the developer's own settings, and nowhere but loopback for a client to go."""
     ours = ("SLACK_", "OPENAI_", "ROUNDTABLE_", "REDIS_", "OTEL_", "ANTHROPIC_")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-    base = {"ROUNDTABLE_DATA_DIR": folder / "data", "ROUNDTABLE_PORT": 0}
+    base = {"ROUNDTABLE_DATA_DIR": folder / "data", "ROUNDTABLE_PORT": 0, "ROUNDTABLE_LINKS": "off"}
     return kept | {name: str(value) for name, value in (base | variables).items() if value is not None}
 
 

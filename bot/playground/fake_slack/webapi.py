@@ -17,6 +17,7 @@ from bot.playground.fake_slack.workspace import (
     Json,
     Member,
     Refusal,
+    is_reply,
     without,
 )
 
@@ -119,6 +120,16 @@ def _replies(slack: FakeSlack, args: Json) -> Json:
     return {"messages": [thread[0], *(reply for reply in thread[1:] if float(reply["ts"]) > oldest)], "has_more": False}
 
 
+def _history(slack: FakeSlack, args: Json) -> Json:
+    """Returns a channel's own messages as one page, newest first."""
+    oldest, latest = float(args.get("oldest") or 0), float(args.get("latest") or "inf")
+    edges = (oldest, latest) if str(args.get("inclusive")).lower() in ("true", "1") else ()
+    messages = sorted(channel_in(slack, args).messages.values(), key=lambda message: -float(message["ts"]))
+    in_span = (one for one in messages if oldest < float(one["ts"]) < latest or float(one["ts"]) in edges)
+    shown = [one for one in in_span if not is_reply(one) or one.get("subtype") == "thread_broadcast"]
+    return {"messages": shown, "has_more": False}
+
+
 def _channel_info(slack: FakeSlack, args: Json) -> Json:
     channel = channel_in(slack, args)
     if channel.im_with:
@@ -196,6 +207,7 @@ METHODS: dict[str, Callable[[FakeSlack, Json], Json]] = {
     "chat.postEphemeral": _post_ephemeral,
     "chat.update": _update,
     "chat.delete": _delete,
+    "conversations.history": _history,
     "conversations.replies": _replies,
     "conversations.info": _channel_info,
     "conversations.members": _members,

@@ -130,7 +130,9 @@ async def _convert(data: bytes, *arguments: str) -> bytes:
 
 def extracted(source: str, document: Document, space: Space | None = None) -> e.Extracted:
     """Builds the event that records a document, or why it cannot be used."""
-    found = e.Extracted(source=source, tokens=estimate_tokens(document.text), **vars(document))
+    texts = (*(section.text for section in document.sections), *(picture.jpeg for picture in document.pictures))
+    memory = sum(map(sys.getsizeof, texts))
+    found = e.Extracted(source=source, tokens=estimate_tokens(document.text), memory=memory, **vars(document))
     if space and found.characters > space.characters:
         return e.Extracted(source=source, problem=words.TOO_MUCH_TEXT)
     if not found.sections:

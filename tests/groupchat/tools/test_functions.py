@@ -123,7 +123,7 @@ async def test_cancelling_reaches_an_async_function():
 def test_a_result_is_bounded_printable_and_stable_when_read_back():
     result = Result(Outcome.OK, "\x1b[31ma\x00\ud800\u202e" + "x" * 10_000_000 + "z")
     assert result.text.startswith("a\ufffd\ufffd\ufffdx") and result.text.endswith("z")
-    assert len(result.text) <= 8_000
+    assert len(result.text) <= 40_000
     assert Result(Outcome.OK, result.text) == result
 
 

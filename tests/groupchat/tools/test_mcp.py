@@ -77,7 +77,7 @@ async def test_a_stdio_server_from_start_to_exit(notes, monkeypatch, capfd):
         seen = json.loads((await call(box, "environment")).text)
         assert seen["GIVEN"] == "[redacted]" and "OURS" not in seen
         flood = (await call(box, "flood")).text
-        assert flood.startswith("start") and flood.endswith("end") and len(flood) <= 8_000
+        assert flood.startswith("start") and flood.endswith("end") and len(flood) <= 40_000
         await cancel_a_hanging_call(box, notes)
         pid = (await call(box, "pid")).text
     assert not running(pid)

@@ -121,6 +121,17 @@ def _replies(slack, args):
     return {"messages": page, "has_more": True, "response_metadata": {"next_cursor": cursor}}
 
 
+def _history(slack, args):
+    _joined_channel(slack, args)
+    before = _cursor(args)
+    rest = [one for one in PLAIN["conversations.history"](slack, args)["messages"] if not before or one["ts"] < before]
+    size = min(int(args.get("limit") or 100), _AWKWARD_PAGE * 2 if slack.awkward else 999)
+    if len(rest) <= size:
+        return {"messages": rest, "has_more": False}
+    cursor = base64.b64encode(f"after:{rest[size - 1]['ts']}".encode()).decode()
+    return {"messages": rest[:size], "has_more": True, "response_metadata": {"next_cursor": cursor}}
+
+
 def _channel_info(slack, args):
     channel = _visible_channel(slack, args)
     answer = PLAIN["conversations.info"](slack, args)
@@ -200,6 +211,7 @@ METHODS = {
     "chat.update": Method(_update, (TIER_3,), "chat:write", required=("channel", "ts")),
     "chat.delete": Method(_delete, (TIER_3,), "chat:write", required=("channel", "ts")),
     "chat.getPermalink": Method(_permalink, (SEVERAL_HUNDRED,), required=("channel", "message_ts"), reads_json=False),
+    "conversations.history": Method(_history, (TIER_3,), "channels:history", ("channel",), reads_json=False),
     "conversations.replies": Method(_replies, (TIER_3,), "channels:history", ("channel", "ts"), reads_json=False),
     "conversations.info": Method(_channel_info, (TIER_3,), "channels:read", ("channel",), reads_json=False),
     "conversations.members": Method(_members, (TIER_4,), "channels:read", ("channel",), reads_json=False),

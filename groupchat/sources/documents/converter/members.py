@@ -44,7 +44,7 @@ class Unpacker:
     ) -> None:
         self._convert, self._found, self._characters_left, self._most_files = convert, found, characters, files
         self._size = 0
-        self._paths: set[str] = set()
+        self._paths: dict[str, int] = {}
         self._read: list[str] = []
         # The paths of the members that each remark, gap or problem is about.
         self._remarks: dict[str, list[str]] = defaultdict(list)

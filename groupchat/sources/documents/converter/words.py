@@ -55,13 +55,13 @@ def plain_name(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:30]}…{name[31 - _LONGEST_NAME :]}"
 
 
-def unused(name: str, taken: set[str]) -> str:
-    """Numbers a name if it is taken, as in "plan.txt (2)", and then takes it."""
-    numbered, number = name, 1
+def unused(name: str, taken: dict[str, int]) -> str:
+    """Numbers a name if it is taken, as in "plan.txt (2)", and then takes it. `taken` has each name's last number."""
+    numbered = name
     while numbered in taken:
-        number += 1
-        numbered = f"{name} ({number})"
-    taken.add(numbered)
+        taken[name] += 1
+        numbered = f"{name} ({taken[name]})"
+    taken[numbered] = 1
     return numbered
 
 
