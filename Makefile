@@ -24,7 +24,7 @@ test: $(GET_UV)
 test-slow: $(GET_UV)
 	$(PYTEST) -n 3 -m slow $(ARGS)
 
-# bench-peers, -figures, -extraction, -decisions, -readers, -load and -chaos: see docs/benchmarks.md.
+# bench-peers, -figures, -extraction, -decisions, -sources, -readers, -load and -chaos: see docs/benchmarks.md.
 bench-%: $(GET_UV)
 	"$(UV)" run --frozen python -m benchmarks.$* $(ARGS)
 

@@ -27,6 +27,7 @@ from bot.slack import identity
 from bot.slack.api import web_client
 from bot.store.database import Database, RedisUnavailable
 from bot.store.jobs import open_jobs
+from bot.threads.memory import give_back_large_blocks
 from bot.threads.worker import Worker
 from bot.watchdog import exiting_if_stuck
 from bot.workspace.panels import rename_clashing_panels
@@ -145,6 +146,7 @@ async def serve(settings: Settings, report: Report, *, listens: bool = True) -> 
         # What start-up made stays for good, and walking it again would stall every thread at once.
         gc.freeze()
         gc.set_threshold(20_000)
+        give_back_large_blocks()
         events = "over Socket Mode" if settings.slack_app_token else "at /slack/events"
         role = f"taking events {events}" if listens else "as a worker only"
         log.info("Ready on http://%s:%d with %s, %s.", settings.host, port, bot.model, role)

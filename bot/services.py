@@ -27,8 +27,8 @@ from groupchat.sources.documents import LinkRule
 
 log = logging.getLogger(__name__)
 
-FILES_AT_ONCE = 8
-"""How many files one process reads at once. A thread reads one at a time."""
+FILES_AT_ONCE, LINKS_AT_ONCE = 8, 4
+"""How many files and links one process reads at once. A thread reads one at a time."""
 
 
 class Services:
@@ -58,7 +58,9 @@ class Services:
         self.editor = Editor(self.slack, db, settings.lease_seconds)
         self.sessions = Sessions(self.slack)
         self.links = LinkRule.parse(settings.links)
-        self.file_slots = asyncio.Semaphore(FILES_AT_ONCE)
+        self.file_slots, self.large_file_slot = asyncio.Semaphore(FILES_AT_ONCE), asyncio.Semaphore()
+        self.link_slots = asyncio.Semaphore(LINKS_AT_ONCE)
+        """Links have their own, so that slow sites hold up no file."""
         self.nudgers: dict[Thread, Callable[[], None]] = {}
         """For each thread that this process holds, the function that makes it read its inbox."""
 

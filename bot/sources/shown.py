@@ -21,6 +21,8 @@ from groupchat.speech.links import links_in
 
 RECENT_SECONDS = 1800
 _MOST_ENTRIES = 8
+_LARGE_FILE = 5 * 2**20
+"""Such files are opened one at a time, since each takes several times its size in memory meanwhile."""
 
 
 async def shown_in(
@@ -102,10 +104,12 @@ async def fetch(services: Services, thread: Thread, shown: e.Shown, space: Space
         return await linked.read(services.slack, services.people, services.access, link, thread.channel, asker)
     if shown.kind == "channel":
         return await channel.read(services, thread, shown)
-    async with services.file_slots:
-        if shown.kind == "page":
+    if shown.kind == "page":
+        async with services.link_slots:
             return await read_link(shown.link, services.links, space)
-        return await files.read(services.slack, Attachment.model_validate_json(shown.where), space)
+    file = Attachment.model_validate_json(shown.where)
+    async with services.large_file_slot if file.size > _LARGE_FILE else services.file_slots:
+        return await files.read(services.slack, file, space)
 
 
 async def previous_thread(services: Services, thread: Thread, incoming: Incoming) -> Thread | None:

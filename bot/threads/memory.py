@@ -1,5 +1,6 @@
 """Keeps the sources that one process holds under a limit. A thread that would pass it waits in the queue."""
 
+import ctypes
 from collections.abc import Iterable
 
 from bot.store import threads
@@ -9,6 +10,15 @@ from bot.store.lease import Lease
 from groupchat import events as e
 from groupchat.host import Snapshot
 from groupchat.sources.documents import MAX_FILE_BYTES
+
+_MMAP_THRESHOLD = -3
+"""The number of that option in glibc."""
+
+
+def give_back_large_blocks() -> None:
+    """Has glibc return each freed block of over 1 MB. Left to itself, it keeps the copies that opening a file makes."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_MMAP_THRESHOLD, 2**20)
 
 
 def _size(sources: Iterable[e.Extracted]) -> int:

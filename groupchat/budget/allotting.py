@@ -25,6 +25,7 @@ _AROUND_A_CALL, _AN_ANSWER, _A_TURN = 800, 400, 200
 """The tokens of the rules and a task, of a call's answer, and of a turn in the transcript, as they usually are."""
 _AROUND_A_SOURCE = 30
 _LEAST_ROOM = 250
+_LEAST_FOR_A_FOLLOW_UP, _FOLLOW_UPS_SHARE = 2000, 0.06
 _START_OF_A_TABLE = 4000
 _LARGEST_PART = 24_000
 """Models pass over more of a longer one."""
@@ -130,9 +131,7 @@ def allot(state: State, run: Run, step: Allot, describe: Describe, toolbox: Tool
     sources = [source for source in sources_of(state, run) if source.id in shortened]
     may_read = step.may_read and run.phase is not Phase.CLOSING
     if run.setup.is_follow_up and not run.setup.reads_all and not any(source.is_new for source in sources):
-        # A follow-up ranks again. It pays for no second pass, and for no more passages than the discussion had.
-        earlier = state.last_full_run and state.last_full_run.reading.allotted
-        may_read, for_passages = False, min(for_passages, (earlier and earlier.room) or for_passages)
+        may_read, for_passages = False, int(min(for_passages, _for_a_follow_up(state.last_full_run)))
     if _is_for_code(state, run, shortened):
         may_read, for_passages = False, min(for_passages, _START_OF_A_TABLE)
     chair, model = run.panel.moderator, describe(run.panel.moderator.model)
@@ -147,6 +146,13 @@ def allot(state: State, run: Run, step: Allot, describe: Describe, toolbox: Tool
         limited_by="window" if sum(sizes.values()) > window else "budget",
         daily_limit=daily_limit,
     )
+
+
+def _for_a_follow_up(discussion: Run | None) -> float:
+    """A follow-up ranks again and pays for no second pass. With its talk, it should cost a tenth of the discussion."""
+    if discussion is None or not discussion.ending.talk_ended:
+        return math.inf
+    return max(_LEAST_FOR_A_FOLLOW_UP, discussion.spent.tokens * _FOLLOW_UPS_SHARE)
 
 
 def _shortened(sizes: Mapping[str, int], space: int) -> tuple[tuple[str, ...], int]:

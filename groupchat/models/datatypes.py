@@ -10,7 +10,7 @@ OnDelta = Callable[[str], None]
 
 def estimate_tokens(text: str) -> int:
     """Estimates a text's tokens. It errs high for prose in any script, so that a reservation covers the real count."""
-    return len(text.encode(errors="replace")) // 3 + 1
+    return len(text if text.isascii() else text.encode(errors="replace")) // 3 + 1
 
 
 @dataclass(frozen=True)

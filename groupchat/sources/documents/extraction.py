@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Self
@@ -27,6 +28,7 @@ MAX_FILE_PICTURES = 30
 
 CONVERTER = (sys.executable, "-m", "converter")
 FOLDER = Path(__file__).parent
+_CHUNK = 2**18
 _INHERITED = ("HOME", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")
 
 
@@ -105,7 +107,7 @@ async def extract(name: str, data: bytes, space: Space) -> Document:
     return found
 
 
-async def _convert(data: bytes, *arguments: str) -> bytes:
+async def _convert(data: bytes, *arguments: str) -> bytearray:
     """Runs the converter, with none of our keys in its environment, and returns what it prints."""
     process = await asyncio.create_subprocess_exec(
         *CONVERTER,
@@ -118,13 +120,28 @@ async def _convert(data: bytes, *arguments: str) -> bytes:
     )
     try:
         async with asyncio.timeout(MAX_WAIT_SECONDS):
-            printed, _ = await process.communicate(data)
+            printed = await _exchange(process, data)
     finally:
         if process.returncode is None:
             process.kill()
             await process.communicate()
     if process.returncode == -signal.SIGXCPU:
         raise Unread(words.TOO_SLOW.format(seconds=MAX_SECONDS))
+    return printed
+
+
+async def _exchange(process: asyncio.subprocess.Process, data: bytes) -> bytearray:
+    """Does what `communicate` does, without its three copies of the file. The converter reads all before it prints."""
+    assert process.stdin and process.stdout
+    with suppress(ConnectionError):
+        for start in range(0, len(data), _CHUNK):
+            process.stdin.write(data[start : start + _CHUNK])
+            await process.stdin.drain()
+    process.stdin.close()
+    printed = bytearray()
+    while chunk := await process.stdout.read(_CHUNK):
+        printed += chunk
+    await process.wait()
     return printed
 
 
