@@ -1,6 +1,7 @@
 """Begins a run in Slack. The engine has decided what to open, and this adds what the thread already holds."""
 
 import asyncio
+import re
 from dataclasses import replace
 from typing import Literal
 
@@ -25,12 +26,13 @@ from groupchat.host import Snapshot, acts, read_command
 
 MOST_MESSAGES = 500
 """In a longer thread, only the root and this many of the latest messages are read."""
+_NO_WORDS = re.compile(r"(?:[\s.,?!^↑☝👆⬆\ufe0f]|:(?:point_up|point_up_2|arrow_up):)*+")
 
 
 def is_bare(incoming: Incoming) -> bool:
-    """Whether it is a mention and nothing else."""
+    """Whether it is a mention and nothing else, but for signs that point upwards."""
     is_a_message = incoming.mentioned and not (incoming.about or incoming.workflow)
-    return is_a_message and not incoming.shown and not incoming.text.strip(" .,?!")
+    return is_a_message and not incoming.shown and bool(_NO_WORDS.fullmatch(incoming.text))
 
 
 async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event]:

@@ -13,7 +13,9 @@ from groupchat.budget import room
 from groupchat.budget.margins import MOST_PER_ESTIMATED
 from groupchat.budget.room import Describe
 from groupchat.cost import Spent
+from groupchat.events.sources import Limit
 from groupchat.models import ModelInfo, Usage, estimate_tokens
+from groupchat.panel import Budget
 from groupchat.panel.definition import has_sandbox
 from groupchat.sources.views import source_frames, sources_of
 from groupchat.state import Phase, Run, State, is_long
@@ -32,6 +34,8 @@ _LARGEST_PART = 24_000
 _ROOM_FOR_PICKS = 8000
 _LEEWAY, _FOR_MORE_TALK = 1.5, 1.15
 """To read it all, and then to talk, may cost these many times their estimates. Figures take more tokens than prose."""
+_LEAST_FOR_PICTURES = 0.25
+"""However long the text is, pictures get this share of what reading may cost."""
 _MILLION = 1_000_000
 
 _Measure = Callable[[ModelInfo, Usage], float]
@@ -116,18 +120,39 @@ def _sizes(state: State, run: Run) -> dict[str, int]:
     return {source.id: source.tokens + _AROUND_A_SOURCE for source in sources}
 
 
+def _paid_for(state: State, run: Run, describe: Describe, budget: Budget) -> float:
+    """The most tokens of sources that the rest of this budget pays for."""
+    tokens, dollars = (_costs(state, run, describe, one, _least_turns(run)) for one in (_in_tokens, _in_dollars))
+    spent = run.spent
+    return min(tokens.most_sources_for(budget.tokens - spent.tokens), dollars.most_sources_for(budget.usd - spent.usd))
+
+
+def for_pictures(state: State, run: Run, describe: Describe, budget: Budget) -> Spent:
+    """How much may have been spent when describing stops. A report's many pictures must not crowd out its text."""
+    text, reading = sum(_sizes(state, run).values()), room.for_reading(run, budget)
+    tokens, dollars = (_costs(state, run, describe, one, _least_turns(run)) for one in (_in_tokens, _in_dollars))
+
+    def share(for_reading: float, spare: float) -> float:
+        return min(for_reading, max(for_reading * _LEAST_FOR_PICTURES, spare))
+
+    spare_tokens, spare_usd = budget.tokens - tokens.needed_for(text), budget.usd - dollars.needed_for(text)
+    return Spent(int(share(reading.tokens, spare_tokens)), share(reading.usd, spare_usd))
+
+
 def allot(state: State, run: Run, step: Allot, describe: Describe, toolbox: Toolbox, left: Spent | None) -> e.Allotted:
     """Shares out the room. `left` is what the host's own caps have left, if it has any."""
-    spent, sizes, turns = run.spent, _sizes(state, run), _least_turns(run)
-    daily_limit = left and spent.plus(left.tokens, left.usd)
-    budget, window = room.within(room.own_budget(run, describe), daily_limit), _window(run, describe, toolbox)
-    paid_for = min(
-        _costs(state, run, describe, _in_tokens, turns).most_sources_for(budget.tokens - spent.tokens),
-        _costs(state, run, describe, _in_dollars, turns).most_sources_for(budget.usd - spent.usd),
-    )
-    if not sizes or sum(sizes.values()) <= min(window, paid_for):
+    sizes, daily_limit = _sizes(state, run), left and run.spent.plus(left.tokens, left.usd)
+    own, window = room.own_budget(run, describe), _window(run, describe, toolbox)
+    budget = room.within(own, daily_limit)
+    limits: dict[Limit, float] = {
+        "window": window,
+        "budget": _paid_for(state, run, describe, own),
+        "day": _paid_for(state, run, describe, budget),
+    }
+    limited_by = min(limits, key=limits.__getitem__)
+    if not sizes or sum(sizes.values()) <= limits[limited_by]:
         return e.Allotted(basis=step.basis, daily_limit=daily_limit)
-    shortened, for_passages = _shortened(sizes, max(0, int(min(window, paid_for))))
+    shortened, for_passages = _shortened(sizes, max(0, int(limits[limited_by])))
     sources = [source for source in sources_of(state, run) if source.id in shortened]
     may_read = step.may_read and run.phase is not Phase.CLOSING
     if run.setup.is_follow_up and not run.setup.reads_all and not any(source.is_new for source in sources):
@@ -143,7 +168,8 @@ def allot(state: State, run: Run, step: Allot, describe: Describe, toolbox: Tool
         room=for_passages,
         part=max(room.TOPIC_IN_A_PART, int(part)),
         may_read=may_read and for_passages >= _LEAST_ROOM,
-        limited_by="window" if sum(sizes.values()) > window else "budget",
+        limited_by=limited_by,
+        fits_the_window=sum(sizes.values()) <= window,
         daily_limit=daily_limit,
     )
 
@@ -199,7 +225,7 @@ def to_read_it_all(state: State, run: Run, selected: e.Selected, describe: Descr
         )
         return e.ReadItAll(cost, budget, for_reading)
 
-    ways = [priced(sum(sizes.values()), Usage())] if allotted.limited_by == "budget" else []
+    ways = [priced(sum(sizes.values()), Usage())] if allotted.fits_the_window else []
     if unread := selected.unread_tokens:
         calls = -(-unread // allotted.part)
         whole = sum(size for id_, size in sizes.items() if id_ not in allotted.shortened)

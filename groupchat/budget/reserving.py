@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from groupchat import events as e
-from groupchat.budget import margins, room, thinking
+from groupchat.budget import allotting, margins, room, thinking
 from groupchat.cost import dollars
 from groupchat.models import ModelInfo, Request, Usage
 from groupchat.panel import Budget
@@ -195,6 +195,8 @@ def admit_apart(state: State, run: Run, ask: Ask, describe: room.Describe) -> Ca
         prompt = views.excerpt_prompt(state, run, ask, ask.excerpt, for_topic)
         # Reading must leave enough of the budget for a discussion.
         allowed = room.for_reading(run, budget)
+        if ask.excerpt.picture and ask.excerpt.progress.part > 1:  # A file's first picture may be all that it has.
+            allowed = allotting.for_pictures(state, run, describe, budget)
         tokens, usd = float(allowed.tokens) - run.spent.tokens, allowed.usd - run.spent.usd
         least, refusal = _LEAST_DESCRIPTION if ask.excerpt.picture else _LEAST_PICKS, sources_words.CANNOT_PAY
     else:

@@ -71,6 +71,10 @@ class Reading(Logged):
     parts: int = 0
 
 
+Limit = Literal["window", "budget", "day"]
+"""What sets the room for sources: a model's window, the run's budget, or what is left of the daily caps."""
+
+
 class Allotted(Logged):
     """How the room for sources is shared. Those that are not `shortened` go in whole."""
 
@@ -84,7 +88,9 @@ class Allotted(Logged):
     """The tokens that a model looks through in one call."""
     may_read: bool = False
     """A model is to look through them first. The room is then shared out again, from what that has left."""
-    limited_by: Literal["window", "budget"] = "window"
+    limited_by: Limit = "window"
+    fits_the_window: bool = False
+    """With more money, all of them could go in whole."""
     daily_limit: Spent | None = None
     """What the run may spend in all under the host's own caps, if it has any."""
 
@@ -110,6 +116,8 @@ class Selected(Logged):
     shown: float = 0
     repeated: float = 0
     """The share that is in lines which differ from many others only in their figures."""
+    counts: tuple[int, ...] = ()
+    """How many lines each of the commonest forms has. A card may state these, since code worked them out."""
     looked_through: float = 0
     """The share that a model has looked through."""
     unread_tokens: int = 0

@@ -63,6 +63,7 @@ class Evidence:
         self._state, self._run, self._options, self._draft = state, run, options, draft
         self._turns, self._language = talk, run.setup.language or language
         self._worked_out = [number for table in tables if table for number in _numbers_of(table)]
+        self._worked_out += run.reading.selected.counts if run.reading.selected else ()
         self._checked = 0
         self._places: dict[tuple[Figure, bool], list[Figure]] = {}
 

@@ -29,6 +29,8 @@ MAX_PICTURES = 60
 _AT_ONCE = 4
 _MOST_PARTS = 60
 """A model looks through more parts in one run only if a person asks for all of it to be read."""
+_ROOM_FOR_A_PART = 100
+"""Nor does it look through more than the room has space for the picks of, at this many tokens each."""
 _LEAST_FAILURES = 2
 _WORTH_CACHING = 4000
 """Sources with fewer tokens are not worth one call going ahead of the others."""
@@ -188,7 +190,7 @@ def _choose(state: State, run: Run, sources: Sequence[Source], allotted: e.Allot
         return ()
     if (selected := run.reading.selected) is None:
         reads_all = run.setup.reads_all is not None
-        most_parts = None if reads_all else _MOST_PARTS
+        most_parts = None if reads_all else min(_MOST_PARTS, allotted.room // _ROOM_FOR_A_PART)
         select = Select(
             f"select/{allotted.basis}/{allotted.room}/{allotted.may_read}",
             tuple(Shortened(source.id, source.sections, source.answers) for source in shortened.values()),

@@ -12,6 +12,7 @@ _LONGEST_NAME = 130
 _LIMITS = {
     "window": ("too long for the model's window", "attach less, or use a model with a larger one"),
     "budget": ("too long for the panel's budget", "attach less, or raise the budget"),
+    "day": ("too long for what is left of the daily cap", "attach less, or ask again tomorrow"),
 }
 _WEB = (
     "I open only the first ten links of a person's question or short reply, outside code, and where the operator "

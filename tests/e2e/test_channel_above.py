@@ -82,7 +82,7 @@ async def test_a_bare_mention_takes_up_a_conversation_that_is_going_on_and_other
     assert "Mention me with a question" in (await world.slack.until(lambda: quiet.notes))[0]
 
     world.slack.say("The rent doubles. Do we move?", user=MAYA)
-    talk = world.mention("")
+    talk = world.mention(":point_up:")
     await talk.ends()
     assert "`1 message since" in talk.notes[0] and "The rent doubles." in world.model.calls[0].user
 

@@ -61,6 +61,7 @@ async def test_three_megabytes_get_an_answer_from_what_is_left_of_the_day(world,
     talk = world.mention("sign?", files=[text_file("a.txt", text())])
     await talk.ends()
     assert verdicts(talk) == 1 and sum(len(call.prompt) // 4 for call in world.model.calls) <= 600_000
+    assert "too long for what is left of the daily cap" in talk.notes[0]
 
 
 @pytest.mark.parametrize("is_live", [False, True])

@@ -7,9 +7,9 @@ import pytest
 from groupchat import Discussion, Price, Reading, Reason, Sources, Turn, builtin_panel
 from groupchat.models import estimate_tokens
 from tests.groupchat.table import Table
-from tests.support.documents import service_log, varied
+from tests.support.documents import image, pdf, service_log, varied
 from tests.support.reader import DEAR, parts, reading, talk_calls
-from tests.support.scripted_model import Failure
+from tests.support.scripted_model import Failure, Reply
 
 PLENTY = {"tokens": 10**7}
 HIDDEN = "The supplier delivery notice period."
@@ -140,6 +140,24 @@ async def test_an_incidents_log_gives_the_errors_the_deploy_and_the_cause_for_li
     assert all(words in call.user for call in model.calls for words in (deploy, cause, "status=502"))
     assert "code searched all of it and folded its repeated lines, and the panel has" in done.sources.text
     assert done.usd < 0.25 and not parts(model)
+
+
+async def test_a_card_may_state_how_many_lines_code_counted(model, file):
+    log = service_log(9000, errors_from=5000)
+    model.script("One.", f"There were {log.count('ERROR')} errors, or 77,777.")
+    table = await Table(model, max_turns=1, closing="summary").play(documents=file(log, "a.log"))
+    assert "_(77,777: not checked)_" in table.card
+
+
+async def test_a_reports_many_pictures_do_not_crowd_out_its_text(model, file, tmp_path):
+    reading(model)
+    talk = model.respond
+    model.respond = lambda call: Reply("A chart.", usage=(2500, 900)) if call.pictures else talk(call)
+    (tmp_path / "charts.pdf").write_bytes(pdf("Cover", *[image()] * 20))
+    text = varied("A", 90_000)
+    done = await Discussion(builtin_panel(), dear(model)).run("Sign?", documents=[*file(text), tmp_path / "charts.pdf"])
+    assert text in model.calls[-1].user and 3 < sum(bool(call.pictures) for call in model.calls) < 20
+    assert "were not seen: the budget does not pay for it" in done.sources.text
 
 
 async def test_a_follow_up_ranks_again_and_pays_for_no_second_pass(model, file):

@@ -28,7 +28,8 @@ def about_a_fold(fold: Fold) -> str:
 
 def laid_out(pieces: Pieces, chosen: bytearray, remarks: Mapping[int, str]) -> str:
     """`chosen` has a 1 for each piece to show. Each of the `remarks` follows the piece with its number."""
-    shown, places, end = [], _Places(), 0
+    shown: list[Section] = []
+    places, end = _Places(), 0
     for run in _runs(chosen, remarks):
         for number, (section, start, stop) in enumerate(pieces.parts_of(run)):
             text = section.text[start:stop].rstrip()

@@ -32,6 +32,7 @@ _MOST_RANKED = 100
 """Only this many of the best matches decide which parts a model reads first."""
 _MOST_MATCHES_IN_A_LOG = 6
 _LINES_AROUND = 2
+_MOST_COUNTS = 20
 _MOST_MISSES = 200
 """The room counts as full once this many blocks have not fitted."""
 
@@ -109,6 +110,7 @@ def select(step: Select) -> e.Selected:
         whole=tuple(source.id for source in sources if all(source.chosen)),
         shown=shown / total,
         repeated=1 - distinct / total,
+        counts=tuple(heapq.nlargest(_MOST_COUNTS, (len(fold.members) for one in sources for fold in one.folds))),
         looked_through=1 - sum(part.end - part.start for part, _ in unread) / total,
         unread_tokens=sum(part.tokens for part, _ in unread),
         to_read=tuple(worth_reading[: step.most_parts]),
