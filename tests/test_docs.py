@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from bot.setup.config import Config
 from bot.setup.settings import Settings
-from groupchat import Agent, Discussion, Panel, Reason, Waiting, parse_panel
+from groupchat import Agent, Discussion, McpServer, Panel, Reason, Toolbox, Waiting, parse_panel
 from groupchat.catalog import builtin_panels
 from groupchat.models.profiles import PROFILES
 from groupchat.panel.definition import Method
@@ -66,10 +66,12 @@ async def test_a_python_example_runs(code, model, tmp_path):
 
 @pytest.mark.parametrize("code", examples("yaml"))
 async def test_a_panel_example_runs_to_its_end(code, model):
-    discussion = Discussion(parse_panel(code), model.models())
-    async for update in discussion.stream("What now?"):
-        if isinstance(update, Waiting):
-            discussion.reply("Here is the news.")
+    stand_in = McpServer(command=sys.executable, args=[str(ROOT / "tests" / "support" / "mcp_server.py")])
+    async with Toolbox(mcp_servers={"github": stand_in} if "github." in code else {}) as toolbox:
+        discussion = Discussion(parse_panel(code), model.models(), toolbox=toolbox)
+        async for update in discussion.stream("What now?"):
+            if isinstance(update, Waiting):
+                discussion.reply("Here is the news.")
     transcript = discussion.transcript
     assert transcript.reason is not Reason.FAILED and len(transcript.entries) > 2
 

@@ -31,7 +31,7 @@ async def start(world, price, budget_usd=1, **config):
 
 
 def verdicts(talk):
-    return sum("Take A — 3" in text for _, text in talk.turns)
+    return sum("Take A — 3" in text for text in map(body, talk.posts))
 
 
 async def offer_in(talk):

@@ -31,7 +31,7 @@ _MOST_RARE, _MOST_RARE_IN_LOGS = 40, 20_000
 _MOST_RANKED = 100
 """Only this many of the best matches decide which parts a model reads first."""
 _MOST_MATCHES_IN_A_LOG = 6
-_LINES_AROUND = 2
+_MOST_TURNING_POINTS, _LINES_AROUND = 4, 15
 _MOST_COUNTS = 20
 _MOST_MISSES = 200
 """The room counts as full once this many blocks have not fitted."""
@@ -144,8 +144,18 @@ def _lists(
         (0.5, rare_elsewhere),
         (2, (blocks[bisect(starts, (pick.source, pick.pieces.start)) - 1] for pick in picks)),
         (0.5, (block for block in blocks if block.pieces.start == 0 and not sources[block.source].is_a_log)),
-        (0.5, (sources[line.source].around(line.pieces, _LINES_AROUND) for line in rare_in_logs[:_MOST_RARE])),
+        (0.5, _turning_points(sources, rare_in_logs)),
     ]
+
+
+def _turning_points(sources: Sequence[_Source], rare: Sequence[Block]) -> Iterator[Block]:
+    """Yields the lines around a log's rarest ones, those where its rarest forms begin, and those at its end."""
+    for line in rare[:_MOST_TURNING_POINTS]:
+        yield sources[line.source].around(line.pieces, _LINES_AROUND)
+    for source in (source for source in sources if source.is_a_log):
+        starts = (fold.members[0] for fold in source.folds[:_MOST_TURNING_POINTS])
+        for piece in (*starts, len(source.pieces) - 1):
+            yield source.around(range(piece, piece + 1), _LINES_AROUND)
 
 
 def _rare_lines(sources: Sequence[_Source]) -> tuple[list[Block], list[Block]]:
