@@ -106,7 +106,7 @@ class Part:
 
 
 class Selected(Logged):
-    """The passages that the panel gets of the sources that do not fit. Each share is of all those sources together."""
+    """The passages that the panel gets of the sources that do not fit. A share is of all those that are not `whole`."""
 
     type: Literal["selected"] = "selected"
     texts: Annotated[dict[str, str], Holds.SOURCE]
@@ -114,10 +114,8 @@ class Selected(Logged):
     whole: tuple[Plain, ...] = ()
     """The sources that have turned out to fit."""
     shown: float = 0
-    repeated: float = 0
-    """The share that is in lines which differ from many others only in their figures."""
     counts: tuple[int, ...] = ()
-    """How many lines each of the commonest forms has. A card may state these, since code worked them out."""
+    """How many lines each of the largest folds has. A card may state these, since code worked them out."""
     looked_through: float = 0
     """The share that a model has looked through."""
     unread_tokens: int = 0

@@ -75,11 +75,12 @@ def shortened(limited_by: str, selected: Selected, *, has_some: bool, for_code: 
     if not has_some:
         return f"{reason}, and no passage of it was chosen; {remedy}"
     looked = "code searched all of it"
-    if selected.repeated:
+    if selected.counts:
         looked += " and folded its repeated lines"
     if selected.looked_through:
         looked += f", a model looked through {_share(selected.looked_through)}"
-    of_what = f" of the {len(selected.texts)} long sources together" if len(selected.texts) > 1 else ""
+    count = len(selected.texts) - len(selected.whole)
+    of_what = f" of the {count} long sources together" if count > 1 else ""
     return f"{reason}, so {looked}, and the panel has {_share(selected.shown)}{of_what}, word for word; {remedy}"
 
 

@@ -106,6 +106,17 @@ def test_a_row_is_found_by_its_id_and_comes_with_its_headings():
     assert re.search(r"up to line \d+\]\norder,amount\n(?:\d+,\d+\n)*151234,776\n", text)
 
 
+def test_clauses_that_differ_only_in_their_figures_fill_the_room_where_a_logs_lines_do_not():
+    clauses = "\n\n".join(f"Clause {number}: the fee is {number * 7}." for number in range(9000))
+    sizes = [len(chosen("Sign?", lines(text, "prose"), room=20_000)) for text in (clauses, service_log(9000))]
+    assert sizes[0] > 45_000 > 15_000 > sizes[1]
+
+
+def test_a_source_that_turns_out_to_fit_is_not_said_to_have_been_looked_through():
+    found = selected("Is there a penalty?", [Section("A penalty.")], pages(50))
+    assert (found.whole, found.texts["0"], found.looked_through) == (("0",), "A penalty.", 0)
+
+
 def test_a_change_in_a_long_diff_is_named_by_its_file_and_line():
     hunk = "--- a/{0}.py\n+++ b/{0}.py\n@@ -1,0 +1,400 @@\n{1}\n"
     bodies = {name: [f"+{line}" for line in varied(name, 80_000).split("\n\n")] for name in ("shop", "bank")}

@@ -6,8 +6,9 @@ and what one leaves goes to the others.
 """
 
 import heapq
+import re
 from bisect import bisect
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice, zip_longest
@@ -33,6 +34,7 @@ _MOST_RANKED = 100
 _MOST_MATCHES_IN_A_LOG = 6
 _MOST_TURNING_POINTS, _LINES_AROUND = 4, 15
 _MOST_COUNTS = 20
+_A_TIME = re.compile(r"\d:\d\d:\d\d")
 _MOST_MISSES = 200
 """The room counts as full once this many blocks have not fitted."""
 
@@ -53,9 +55,12 @@ class _Source:
 
     @cached_property
     def is_a_log(self) -> bool:
-        """Whether more of its repeated lines would add nothing. A table's rows are data, however alike they are."""
-        tables = sum(len(section.text) for section in self.pieces.sections if section.form == "table")
-        return bool(self.folds) and 2 * tables < self.pieces.characters
+        """Whether more of its repeated lines would add nothing. Rows and clauses are data, however alike they are."""
+        if not self.folds:
+            return False
+        line = self.folds[-1].members[0]
+        section, _, _ = next(self.pieces.parts_of(range(line, line + 1)))
+        return section.form == "code" or (section.form == "prose" and bool(_A_TIME.search(self.pieces.text(line))))
 
     def distinct(self) -> Iterator[int]:
         return (piece for piece, is_repeat in enumerate(self.is_repeat) if not is_repeat)
@@ -99,19 +104,16 @@ def select(step: Select) -> e.Selected:
     rest = (block for block in blocks if not sources[block.source].is_a_log)
     _fill(sources, [(1, _by_turns(rest))], left)
 
-    total = sum(each.characters for each in pieces) or 1
-    shown = sum(_length(source, source.chosen) for source in sources)
-    unread = _unread(step, sources, matching)
-    distinct = total - sum(_length(source, source.is_repeat) for source in sources)
-    is_all_shown = all(source.chosen[piece] for source in sources for piece in source.distinct())
+    in_part = [source for source in sources if not all(source.chosen)]
+    total, unread = sum(source.pieces.characters for source in in_part) or 1, _unread(step, in_part, matching)
+    is_all_shown = all(source.chosen[piece] for source in in_part for piece in source.distinct())
     worth_reading = [part for part, has_news in unread if step.reads_all or (has_news and not is_all_shown)]
     return e.Selected(
         texts={source.id: source.written(for_the_outline // len(sources)) for source in sources},
         whole=tuple(source.id for source in sources if all(source.chosen)),
-        shown=shown / total,
-        repeated=1 - distinct / total,
-        counts=tuple(heapq.nlargest(_MOST_COUNTS, (len(fold.members) for one in sources for fold in one.folds))),
+        shown=sum(_length(source, source.chosen) for source in in_part) / total,
         looked_through=1 - sum(part.end - part.start for part, _ in unread) / total,
+        counts=tuple(heapq.nlargest(_MOST_COUNTS, (len(fold.members) for one in in_part for fold in one.folds))),
         unread_tokens=sum(part.tokens for part, _ in unread),
         to_read=tuple(worth_reading[: step.most_parts]),
     )
@@ -203,11 +205,11 @@ def _fill(sources: Sequence[_Source], lists: Sequence[tuple[float, Iterable[Bloc
 
 def _unread(step: Select, sources: Sequence[_Source], matching: Sequence[Block]) -> list[tuple[Part, bool]]:
     """Lists the parts that no model has seen, the best first. Each comes with whether it has any line but repeats."""
-    scores = [Counter[int]() for _ in sources]
+    scores = defaultdict[int, Counter[int]](Counter)
     for rank, block in enumerate(islice(matching, _MOST_RANKED)):
         scores[block.source][block.pieces.start] = _MOST_RANKED - rank
     found = []
-    for source in (source for source in sources if not all(source.chosen)):
+    for source in sources:
         starts = source.pieces.starts
         for run, size in parts.unread_parts(source.pieces, source.read, step.part * _BYTES_A_TOKEN):
             score = sum(points**2 for piece, points in scores[source.place].items() if piece in run)
