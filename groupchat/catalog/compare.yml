@@ -15,4 +15,4 @@ table: true
 voters: judges
 max_turns: 4
 max_questions: 1
-budget: {tokens: 5000000, usd: 1.00, unpriced_tokens: 100000}
+budget: {tokens: 5000000, usd: 1.25, unpriced_tokens: 100000}

@@ -1,5 +1,6 @@
 """Reading comes before talk, and what still does not fit is looked through and given word for word."""
 
+import json
 import re
 
 import pytest
@@ -44,6 +45,15 @@ async def test_at_three_dollars_a_million_100_kb_goes_in_whole(model, file, name
     assert {entry.speaker for entry in done.entries} >= set(panel.names) and done.closing
     assert done.usd <= panel.budget.usd and not (caches and done.reason is Reason.BUDGET)
     assert panel.closing != "verdict" or done.closing.verdict.votes("Take A") == 3
+
+
+async def test_so_it_does_for_five_advocates_whose_options_a_call_has_to_find(model, file):
+    model.script(json.dumps({"options": [f"Take {letter}" for letter in "ABCDE"]}))
+    reading(model)
+    text = varied("A", 110_000)[:102_400].strip()
+    done = await Discussion(builtin_panel("compare"), dear(model)).run("Which is best?", documents=file(text))
+    assert all(text in call.user for call in model.calls) and done.closing.verdict.votes("Take A") == 3
+    assert len({entry.speaker for entry in done.entries if entry.kind == "agent"}) == 5
 
 
 async def test_once_a_provider_has_shown_that_it_caches_twice_as_much_goes_in_whole(model, file):
