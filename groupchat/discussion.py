@@ -309,6 +309,13 @@ class Discussion:
     async def _find_panel(self, name: str | None) -> Panel | None:
         return self._panels.get(name) if name else self._panel
 
+    def _pages_in(self, text: str) -> list[e.Shown]:
+        """A question that is put again has had its links read."""
+        links = self._links.to_fetch(text)
+        if links and any(entry.text == text for entry in self._latest.entries):
+            return []
+        return list(map(_page, links))
+
     async def _fetch(self, shown: e.Shown, space: Space) -> Document:
         if shown.kind == "page":
             return await read_link(shown.link, self._links, space)
@@ -322,9 +329,8 @@ class Discussion:
             meaning = [*filter(None, [meaning.said]), meaning.opened]
         if not isinstance(meaning, list) or not meaning:
             return
-        said = {entry.text for entry in self._latest.entries}  # A question that is put again has had its links read.
-        texts = (event.text for event in meaning if isinstance(event, e.Said | e.Opened) and event.text not in said)
-        meaning = [*(_page(link) for text in texts for link in self._links.to_fetch(text)), *meaning]
+        texts = (event.text for event in meaning if isinstance(event, e.Said | e.Opened))
+        meaning = [*(page for text in texts for page in self._pages_in(text)), *meaning]
         self._ahead = fold(meaning, self._latest)
         self._memory.inbox.append(meaning)
         self._typed.set()

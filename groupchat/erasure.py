@@ -88,7 +88,7 @@ class _Eraser:
                 return event.model_copy(update={"name": DELETED, "where": "", "link": ""})
             case e.Extracted(source=id_) if id_ in self.gone:
                 return e.Extracted(at=event.at, source=id_, problem=DELETED)
-            case e.ToolEnded() if f"tool:{event.use}" in self.gone:
+            case e.ToolEnded() if e.result_id(event.use) in self.gone:
                 return event.model_copy(update={"text": f"[{DELETED}]", "is_cut": False})
             case e.Closing():
                 return event.model_copy(update={"note": self._without_labels(event.note)})

@@ -12,7 +12,7 @@ from bot.errors import SetupError
 from bot.slack import messages
 from bot.slack.api import Json, SlackError, WebApi, upload
 from bot.slack.poster import metadata_for, post_id
-from bot.slack.reading import attachments, message_text
+from bot.slack.reading import attachments, is_ours, message_text
 from bot.slack.replies import is_agent, set_status
 from bot.sources import files
 from bot.store.database import Thread
@@ -148,7 +148,7 @@ class SlackTrials:
         channel, left = self.thread.channel, []
         with suppress(SlackError):
             found = await self._slack.messages_in(*self.thread)
-            self._posted += [ts for ts, message in found.items() if self._is_ours(message)]
+            self._posted += [ts for ts, message in found.items() if is_ours(message, self._slack.me)]
         removals: list[tuple[str, dict[str, Any]]] = [("files.delete", {"file": id_}) for id_ in self._uploaded]
         removals += [("chat.delete", {"channel": channel, "ts": ts}) for ts in sorted(set(self._posted), reverse=True)]
         for method, arguments in removals:
@@ -160,9 +160,6 @@ class SlackTrials:
         if left:
             link = self._slack.link(channel, self.thread.ts, self.thread.ts)
             raise SetupError(f"Slack would not delete {len(left)} of them ({left[0]}). Delete them by hand: {link}")
-
-    def _is_ours(self, message: Json) -> bool:
-        return message.get("bot_id") == self._slack.me.bot or message.get("user") == self._slack.me.user
 
 
 _TASK = 'What is 6 times 7? Answer in JSON alone: {"number": ...}'

@@ -284,6 +284,10 @@ def _storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def is_ours(message: Json, me: Identity) -> bool:
+    return bool(message.get("user") == me.user or message.get("bot_id") == me.bot)
+
+
 def mentions(message: Json, me: Identity) -> bool:
     """Whether the message mentions the bot. Only an app's attachments count: a person's are forwarded words."""
     own = message.get("attachments") if message.get("bot_id") else None

@@ -4,11 +4,12 @@ Everyone who can see the thread can read those messages, so no check on access i
 """
 
 import asyncio
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 
 from bot.services import Services
 from bot.slack.api import Json, SlackError, is_direct
-from bot.slack.reading import attachments, from_message
+from bot.slack.reading import attachments, from_message, is_ours
 from bot.sources import words
 from bot.sources.linked import transcribed
 from bot.store import copies
@@ -94,7 +95,7 @@ async def read(services: Services, thread: Thread, shown: e.Shown) -> Document:
     said = [await transcribed(services.people, message, words.written_at(when(message))) for message in messages]
     remark = words.NOT_THEIR_THREADS if any(message.get("reply_count") for message in messages) else ""
     name = words.messages_since(len(messages), when(messages[0]))
-    return Document(Document.of("\n\n".join(said)).sections, remark=remark, name=name)
+    return replace(Document.of("\n\n".join(said), remark=remark), name=name)
 
 
 async def _zone_of(services: Services, user: str) -> timezone:
@@ -115,7 +116,7 @@ async def _history(services: Services, channel: str, **span: str) -> list[Json]:
 
 def _is_talk(services: Services, channel: str, message: Json) -> bool:
     me = services.slack.me
-    if message.get("subtype") not in _SAID or message.get("user") == me.user or message.get("bot_id") == me.bot:
+    if message.get("subtype") not in _SAID or is_ours(message, me):
         return False
     incoming = from_message(message, channel, me)
     return bool(incoming.text or incoming.shown) and not (incoming.mentioned and read_command(incoming.text))

@@ -98,9 +98,5 @@ async def download(slack: WebApi, address: str, is_html: bool = False) -> bytes:
                 # Slack answers a token that it does not accept with its sign-in page.
                 if answer.status != 200 or (answer.content_type == "text/html" and not is_html):
                     break
-                data = bytearray()
-                async for chunk in answer.content.iter_any():
-                    data += chunk
-                    documents.check_size(len(data))
-                return bytes(data)
+                return await documents.downloaded(answer.content.iter_any())
     raise Unread(words.FILE_NOT_GIVEN)

@@ -37,7 +37,8 @@ local function save()
 end
 """
 
-_RESERVE = """
+# Works out what the caps have `left`, and which of them, if any, is `short` of the calls' total.
+_WEIGH = """
 local total, short, left, is_blocked = {0, 0}, nil, {math.huge, math.huge}, false
 for call, amount in pairs(calls) do
     if reservations[call] then return {} end
@@ -54,6 +55,9 @@ for number, account in ipairs(accounts) do
         is_blocked = is_blocked or total[place] > math.max(0, free)
     end
 end
+"""
+
+_RESERVE = """
 if short then return {tostring(left[1]), tostring(left[2]), unpack(short)} end
 if only_asking then return {} end
 if is_blocked then return 'reserved' end
@@ -101,6 +105,10 @@ def _as_text(calls: Mapping[str, Amount]) -> dict[str, list[str]]:
     return {call: list(map(str, amount)) for call, amount in calls.items()}
 
 
+def _as_amount(tokens: str, usd: str) -> Amount:
+    return Amount(max(0, int(float(tokens))), max(0.0, float(usd)))
+
+
 async def reserve(
     db: Database,
     day: date,
@@ -115,7 +123,7 @@ async def reserve(
     `caps` is by account: `person:ID`, `channel:ID` or `workspace`.
     """
     reply = await db.script(
-        _PRELUDE + _RESERVE,
+        _PRELUDE + _WEIGH + _RESERVE,
         {"spent": db.key("spent", day)},
         log=log,
         calls=_as_text(calls),
@@ -126,7 +134,7 @@ async def reserve(
     )
     if reply and isinstance(reply, list):
         tokens, usd, account, unit = reply
-        raise Overdrawn(account, unit, Amount(max(0, int(float(tokens))), max(0.0, float(usd))))
+        raise Overdrawn(account, unit, _as_amount(tokens, usd))
     return not reply
 
 
@@ -137,16 +145,9 @@ async def settle(db: Database, day: date, log: str, calls: Mapping[str, Amount])
 
 async def left(db: Database, day: date, caps: Mapping[str, Amount]) -> Amount:
     """Gives the least that any of the caps has left, if every reservation comes back."""
-    fields = [
-        f"{prefix}{unit}:{account}" for account in caps for unit in Amount._fields for prefix in ("", "reserved:")
-    ]
-    found = dict(zip(fields, await db.call("HMGET", db.key("spent", day), *fields), strict=True))
-
-    def least(unit: str) -> float:
-        used = {one: float(found[f"{unit}:{one}"] or 0) - float(found[f"reserved:{unit}:{one}"] or 0) for one in caps}
-        return max(0.0, min(float(getattr(cap, unit)) - used[account] for account, cap in caps.items()))
-
-    return Amount(int(least("tokens")), least("usd"))
+    source = _PRELUDE + _WEIGH + "return {tostring(left[1]), tostring(left[2])}"
+    keys = {"spent": db.key("spent", day)}
+    return _as_amount(*await db.script(source, keys, log="", calls={}, accounts=list(caps), caps=list(caps.values())))
 
 
 async def open_calls(db: Database, day: date, log: str) -> list[str]:

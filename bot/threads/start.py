@@ -10,7 +10,7 @@ from bot.poll import words as poll_words
 from bot.services import Services
 from bot.slack import words as slack_words
 from bot.slack.api import Json
-from bot.slack.reading import from_message
+from bot.slack.reading import from_message, is_ours
 from bot.sources import channel
 from bot.sources import shown as sources
 from bot.store import team, threads
@@ -140,7 +140,7 @@ async def _earlier_messages(
         and message["ts"] != mention.id
         and message["ts"] not in state.inputs
         and message.get("subtype") != "tombstone"
-        and (message["ts"] == mention.about or (message.get("user") != me.user and message.get("bot_id") != me.bot))
+        and (message["ts"] == mention.about or not is_ours(message, me))
     ]
     found: list[e.Event] = []
     if (skipped := len(earlier) - 1 - MOST_MESSAGES) > 0 and (id_ := f"{thread.ts}-earlier") not in state.inputs:

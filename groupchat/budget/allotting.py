@@ -5,7 +5,7 @@ turn for each agent, and the closing. Further turns are taken only while there i
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from groupchat import events as e
@@ -17,7 +17,7 @@ from groupchat.events.sources import Limit
 from groupchat.models import ModelInfo, Usage, estimate_tokens
 from groupchat.panel import Budget
 from groupchat.panel.definition import has_sandbox
-from groupchat.sources.views import source_frames, sources_of
+from groupchat.sources.views import Source, source_frames, sources_of
 from groupchat.state import Phase, Run, State, is_long
 from groupchat.state.steps import Allot
 from groupchat.tools import Toolbox
@@ -78,12 +78,17 @@ class _Costs(NamedTuple):
         return min(self.to_the_last_call.most_sources_for(left), self.first_call.most_sources_for(left))
 
 
-def _costs(state: State, run: Run, describe: Describe, measure: _Measure, turns: int) -> _Costs:
-    """Works out the cost of this many turns and the closing."""
-    models = {model.name: model for _, model in room.seats(run, describe)}.values()
+def _costs(state: State, run: Run, describe: Describe, turns: int) -> tuple[_Costs, _Costs]:
+    """Works out the cost of this many turns and the closing, in tokens and in dollars."""
+    models = list({model.name: model for _, model in room.seats(run, describe)}.values())
     calls = max(1, turns + len(closing_voices(run)))
     said = sum(entry.tokens for entry in state.entries if not is_long(entry, run)) + estimate_tokens(run.opened.brief)
     prompt = _AROUND_A_CALL + min(room.USEFUL_TALK, said + turns * _A_TURN // 2)
+    return _measured(_in_tokens, run, models, calls, prompt), _measured(_in_dollars, run, models, calls, prompt)
+
+
+def _measured(measure: _Measure, run: Run, models: Sequence[ModelInfo], calls: int, prompt: int) -> _Costs:
+    """`prompt` is the tokens that each call has besides the sources."""
 
     def dearest(usage: Callable[[ModelInfo], Usage]) -> float:
         return max((measure(model, usage(model)) for model in models), default=0)
@@ -115,22 +120,14 @@ def _window(run: Run, describe: Describe, toolbox: Toolbox) -> int:
     return window - min(window // 2, room.USEFUL_TALK + estimate_tokens(run.opened.text + run.opened.brief))
 
 
-def _sizes(state: State, run: Run) -> dict[str, int]:
-    sources = (source for source in sources_of(state, run) if source.extracted and source.characters)
-    return {source.id: source.tokens + _AROUND_A_SOURCE for source in sources}
-
-
-def _paid_for(state: State, run: Run, describe: Describe, budget: Budget) -> float:
-    """The most tokens of sources that the rest of this budget pays for."""
-    tokens, dollars = (_costs(state, run, describe, one, _least_turns(run)) for one in (_in_tokens, _in_dollars))
-    spent = run.spent
-    return min(tokens.most_sources_for(budget.tokens - spent.tokens), dollars.most_sources_for(budget.usd - spent.usd))
+def _sizes(sources: Iterable[Source]) -> dict[str, int]:
+    return {one.id: one.tokens + _AROUND_A_SOURCE for one in sources if one.extracted and one.characters}
 
 
 def for_pictures(state: State, run: Run, describe: Describe, budget: Budget) -> Spent:
     """How much may have been spent when describing stops. A report's many pictures must not crowd out its text."""
-    text, reading = sum(_sizes(state, run).values()), room.for_reading(run, budget)
-    tokens, dollars = (_costs(state, run, describe, one, _least_turns(run)) for one in (_in_tokens, _in_dollars))
+    text, reading = sum(_sizes(sources_of(state, run)).values()), room.for_reading(run, budget)
+    tokens, dollars = _costs(state, run, describe, _least_turns(run))
 
     def share(for_reading: float, spare: float) -> float:
         return min(for_reading, max(for_reading * _LEAST_FOR_PICTURES, spare))
@@ -141,23 +138,25 @@ def for_pictures(state: State, run: Run, describe: Describe, budget: Budget) -> 
 
 def allot(state: State, run: Run, step: Allot, describe: Describe, toolbox: Toolbox, left: Spent | None) -> e.Allotted:
     """Shares out the room. `left` is what the host's own caps have left, if it has any."""
-    sizes, daily_limit = _sizes(state, run), left and run.spent.plus(left.tokens, left.usd)
+    sources, spent = sources_of(state, run), run.spent
+    sizes, daily_limit = _sizes(sources), left and spent.plus(left.tokens, left.usd)
     own, window = room.own_budget(run, describe), _window(run, describe, toolbox)
     budget = room.within(own, daily_limit)
-    limits: dict[Limit, float] = {
-        "window": window,
-        "budget": _paid_for(state, run, describe, own),
-        "day": _paid_for(state, run, describe, budget),
-    }
+    tokens, dollars = _costs(state, run, describe, _least_turns(run))
+
+    def paid_for(by: Budget) -> float:
+        return min(tokens.most_sources_for(by.tokens - spent.tokens), dollars.most_sources_for(by.usd - spent.usd))
+
+    limits: dict[Limit, float] = {"window": window, "budget": paid_for(own), "day": paid_for(budget)}
     limited_by = min(limits, key=limits.__getitem__)
     if not sizes or sum(sizes.values()) <= limits[limited_by]:
         return e.Allotted(basis=step.basis, daily_limit=daily_limit)
     shortened, for_passages = _shortened(sizes, max(0, int(limits[limited_by])))
-    sources = [source for source in sources_of(state, run) if source.id in shortened]
+    has_a_new_one = not {source.id for source in sources if source.is_new}.isdisjoint(shortened)
     may_read = step.may_read and run.phase is not Phase.CLOSING
-    if run.setup.is_follow_up and not run.setup.reads_all and not any(source.is_new for source in sources):
+    if run.setup.is_follow_up and not run.setup.reads_all and not has_a_new_one:
         may_read, for_passages = False, int(min(for_passages, _for_a_follow_up(state.last_full_run)))
-    if _is_for_code(state, run, shortened):
+    if _is_for_code(run, sources, shortened):
         may_read, for_passages = False, min(for_passages, _START_OF_A_TABLE)
     chair, model = run.panel.moderator, describe(run.panel.moderator.model)
     affordable = room.affordable(budget.tokens, budget.usd, model) / 10
@@ -189,9 +188,9 @@ def _shortened(sizes: Mapping[str, int], space: int) -> tuple[tuple[str, ...], i
     return tuple(waiting), space
 
 
-def _is_for_code(state: State, run: Run, shortened: tuple[str, ...]) -> bool:
+def _is_for_code(run: Run, sources: Iterable[Source], shortened: tuple[str, ...]) -> bool:
     """Whether these are tables that the panel's code can add up, which no choice of rows could."""
-    tables = {source.id for source in sources_of(state, run) if source.extracted and source.found.is_table}
+    tables = {source.id for source in sources if source.extracted and source.found.is_table}
     return has_sandbox(run.panel) and tables.issuperset(shortened)
 
 
@@ -200,28 +199,29 @@ def with_less(state: State, run: Run, describe: Describe, toolbox: Toolbox, left
     if (before := run.reading.allotted) is None or (run.talk.turns and run.phase is not Phase.CLOSING):
         return None
     now = allot(state, run, Allot(before.basis, may_read=False), describe, toolbox, left)
-    whole = sum(size for id_, size in _sizes(state, run).items() if id_ not in now.shortened)
+    whole = sum(size for id_, size in _sizes(sources_of(state, run)).items() if id_ not in now.shortened)
     is_smaller = whole + now.room < 0.9 * source_frames(state, run).tokens
     return now if now.room >= _LEAST_ROOM and is_smaller and now.room != before.room else None
 
 
 def to_read_it_all(state: State, run: Run, selected: e.Selected, describe: Describe) -> e.ReadItAll | None:
     """Prices the cheaper way to read it all: a model looks through the rest, or the panel gets the sources whole."""
-    allotted, sizes = run.reading.allotted, _sizes(state, run)
-    if not allotted or set(selected.whole) >= set(allotted.shortened) or _is_for_code(state, run, allotted.shortened):
+    allotted, sources = run.reading.allotted, sources_of(state, run)
+    if not allotted or set(selected.whole) >= set(allotted.shortened) or _is_for_code(run, sources, allotted.shortened):
         return None
     if run.setup.reads_all and not selected.unread_tokens:
         return None
     turns = 0 if run.setup.kind == "update" else min(len(run.panel.agents), run.panel.max_turns)
-    tokens, dollars = (_costs(state, run, describe, measure, turns) for measure in (_in_tokens, _in_dollars))
+    tokens, dollars = _costs(state, run, describe, turns)
+    sizes = _sizes(sources)
     is_unpriced = any(model.price is None for _, model in room.seats(run, describe))
 
-    def priced(sources: int, reading: Usage) -> e.ReadItAll:
+    def priced(text: int, reading: Usage) -> e.ReadItAll:
         usd = _in_dollars(describe(run.panel.moderator.model), reading)
-        cost = Spent(int(tokens.likely.of(sources) + reading.tokens), dollars.likely.of(sources) + usd, is_unpriced)
+        cost = Spent(int(tokens.likely.of(text) + reading.tokens), dollars.likely.of(text) + usd, is_unpriced)
         for_reading = Spent(int(reading.tokens * _LEEWAY) + allotted.part, usd * _LEEWAY + dollars.first_call.fixed)
         budget = for_reading.plus(
-            int(tokens.needed_for(sources) * _FOR_MORE_TALK), dollars.needed_for(sources) * _FOR_MORE_TALK
+            int(tokens.needed_for(text) * _FOR_MORE_TALK), dollars.needed_for(text) * _FOR_MORE_TALK
         )
         return e.ReadItAll(cost, budget, for_reading)
 

@@ -26,6 +26,7 @@ from groupchat.events.calls import (
     ToolsProposed,
     ToolStarted,
     ToolVetted,
+    result_id,
 )
 from groupchat.events.course import (
     Cast,

@@ -195,6 +195,11 @@ class ToolStarted(Logged):
     use: Plain
 
 
+def result_id(use: str) -> str:
+    """Names a tool call's result, as an entry, as a source and as the target of an edit."""
+    return f"tool:{use}"
+
+
 class ToolEnded(Logged):
     """A tool call and what came of it."""
 

@@ -15,6 +15,7 @@ from groupchat import names
 from groupchat.cards import SummaryCard
 from groupchat.cards.citations import Point, Quote, as_code
 from groupchat.cards.table import Table, cells_of
+from groupchat.events import result_id
 from groupchat.figures.reading import FIGURE, Figure, distinct_units, figure_at
 from groupchat.languages import card_words
 from groupchat.markdown.fences import HIDDEN, lines_outside_code, without_code
@@ -220,4 +221,4 @@ def _said(state: State, run: Run) -> Iterator[Searchable]:
         if entry.kind in ("person", "quoted"):
             yield Searchable(words.message_from(entry.speaker), [Section(entry.text)], entry.id)
         elif entry.tool and entry.tool.outcome is Outcome.OK:  # A failure may repeat what the tool was given.
-            yield Searchable(words.result_for(entry.speaker), [Section(entry.tool.text)], f"tool:{entry.tool.use}")
+            yield Searchable(words.result_for(entry.speaker), [Section(entry.tool.text)], result_id(entry.tool.use))

@@ -155,7 +155,7 @@ class ToolUse:
 
     @property
     def key(self) -> str:
-        return f"tool:{self.id}"
+        return e.result_id(self.id)
 
     @property
     def is_withdrawn(self) -> bool:

@@ -63,7 +63,7 @@ def _entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) 
             entry = Entry("closing", event.speaker, event.text, f"closing:{run.number}")
         case e.ToolEnded() if run and run.panel.agent(event.speaker).seat == "model":
             report = f"{event.call.name}({cut_middle(event.call.arguments, 1000)}) → {event.outcome}\n{event.text}"
-            entry = Entry("tool", event.speaker, report, f"tool:{event.use}", tool=event)
+            entry = Entry("tool", event.speaker, report, e.result_id(event.use), tool=event)
         case e.Ended(withheld=True):
             last = max(index for index, entry in enumerate(entries) if entry.kind in ("agent", "closing"))
             return entries[:last] + entries[last + 1 :]

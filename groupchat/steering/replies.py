@@ -128,7 +128,7 @@ def _results_that_go(state: State, act: Rewrote) -> Iterator[str]:
     for entry in state.entries:
         if entry.id and state.is_question(entry.id):
             is_its_run = entry.id == act.message and not act.text
-        if (tool := entry.tool) and (id_ := f"tool:{tool.use}") not in state.material.edits:
+        if (tool := entry.tool) and (id_ := e.result_id(tool.use)) not in state.material.edits:
             read_the_sources = tool.call.name == "python" and "sources" in tool.call.arguments
             if is_its_run or (loses_a_source and read_the_sources):
                 yield id_

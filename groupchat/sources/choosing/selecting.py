@@ -65,6 +65,9 @@ class _Source:
     def distinct(self) -> Iterator[int]:
         return (piece for piece, is_repeat in enumerate(self.is_repeat) if not is_repeat)
 
+    def characters_chosen(self) -> int:
+        return sum(self.pieces.length(range(*run.span())) for run in re.finditer(b"\1+", self.chosen))
+
     def around(self, run: range, reach: int = 0) -> Block:
         return Block(self.place, range(max(0, run.start - reach), min(len(self.pieces), run.stop + reach)))
 
@@ -111,7 +114,7 @@ def select(step: Select) -> e.Selected:
     return e.Selected(
         texts={source.id: source.written(for_the_outline // len(sources)) for source in sources},
         whole=tuple(source.id for source in sources if all(source.chosen)),
-        shown=sum(_length(source, source.chosen) for source in in_part) / total,
+        shown=sum(source.characters_chosen() for source in in_part) / total,
         looked_through=1 - sum(part.end - part.start for part, _ in unread) / total,
         counts=tuple(heapq.nlargest(_MOST_COUNTS, (len(fold.members) for one in in_part for fold in one.folds))),
         unread_tokens=sum(part.tokens for part, _ in unread),
@@ -119,17 +122,11 @@ def select(step: Select) -> e.Selected:
     )
 
 
-def _length(source: _Source, marked: bytearray) -> int:
-    starts = source.pieces.starts
-    return sum(starts[piece + 1] - starts[piece] for piece, is_marked in enumerate(marked) if is_marked)
-
-
 def _lists(
     step: Select, sources: Sequence[_Source], blocks: Sequence[Block], matching: Sequence[Block]
 ) -> list[tuple[float, Iterable[Block]]]:
     """Returns each list with its weight. The first block of each is taken in this order."""
-    rounds = zip_longest(*([one.around(run) for run in part.picks] for one in sources for part in one.read))
-    picks = [pick for each in rounds for pick in each if pick]
+    picks = _interleaved([one.around(run) for run in part.picks] for one in sources for part in one.read)
     starts = [(block.source, block.pieces.start) for block in blocks]
     by_title, by_echoes = ranking.tables_of_figures(step.question, blocks, [source.pieces for source in sources])
     rare_in_logs, rare_elsewhere = _rare_lines(sources)
@@ -139,7 +136,7 @@ def _lists(
         (4, _by_turns(block for block in matching if not sources[block.source].is_a_log)),
         (4, rare_in_logs),
         (6, picks),
-        (2, (sample for each in zip_longest(*samples) for sample in each if sample)),
+        (2, _interleaved(samples)),
         (2, in_logs),
         (2, (blocks[place] for place in by_title)),
         (2, (blocks[place] for place in by_echoes)),
@@ -148,6 +145,11 @@ def _lists(
         (0.5, (block for block in blocks if block.pieces.start == 0 and not sources[block.source].is_a_log)),
         (0.5, _turning_points(sources, rare_in_logs)),
     ]
+
+
+def _interleaved(lists: Iterable[Sequence[Block]]) -> list[Block]:
+    """Takes the first of each list, then the second of each, and so on."""
+    return [block for each in zip_longest(*lists) for block in each if block]
 
 
 def _turning_points(sources: Sequence[_Source], rare: Sequence[Block]) -> Iterator[Block]:

@@ -9,6 +9,7 @@ from groupchat.sources.documents.extraction import (
     Unread,
     check_count,
     check_size,
+    downloaded,
     extract,
     extracted,
     read_file,

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import sys
+from collections.abc import AsyncIterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -74,6 +75,15 @@ _PRINTED: TypeAdapter[Document | str] = TypeAdapter(Document | str)
 def check_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise Unread(words.TOO_BIG.format(megabytes=MAX_FILE_BYTES // 2**20))
+
+
+async def downloaded(chunks: AsyncIterable[bytes]) -> bytes:
+    """Joins a download's chunks, and raises `Unread` as soon as they pass the limit for a file."""
+    data = bytearray()
+    async for chunk in chunks:
+        data += chunk
+        check_size(len(data))
+    return bytes(data)
 
 
 def check_count(files_inside: int, space: Space) -> None:

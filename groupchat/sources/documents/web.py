@@ -16,7 +16,7 @@ from yarl import URL
 from groupchat import clock
 from groupchat.sources.documents.addresses import LinkRule, is_public
 from groupchat.sources.documents.converter import words as converter_words
-from groupchat.sources.documents.extraction import Document, Unread, check_size, extract
+from groupchat.sources.documents.extraction import Document, Unread, check_size, downloaded, extract
 from groupchat.state.steps import Space
 
 if TYPE_CHECKING:
@@ -94,11 +94,8 @@ async def _download(session: "aiohttp.ClientSession", link: str, rule: LinkRule)
             if answer.status != 200:
                 raise Unread(_REFUSALS.get(answer.status) or f"the site answered with HTTP {answer.status}; {_REMEDY}")
             check_size(answer.content_length or 0)
-            data = bytearray()
-            async for chunk in answer.content.iter_chunked(2**16):
-                data += chunk
-                check_size(len(data))
-            return answer.url, _suffix(answer.url, answer.content_type), _as_declared(bytes(data), answer)
+            data = await downloaded(answer.content.iter_chunked(2**16))
+            return answer.url, _suffix(answer.url, answer.content_type), _as_declared(data, answer)
     raise Unread(GOES_ROUND)
 
 
