@@ -99,9 +99,10 @@ async def _of_a_copy(given: ThreadInput) -> list[e.Event]:
     if shown is None:
         return events
     emptied = events[0].model_copy(update={"keeps_its_name": True})
+    results = [event for event in events if isinstance(event, e.Edited) and event.target != copy]
     if shown.where and not given.incoming.is_gone:
-        return [emptied]
-    return [emptied, e.Extracted(source=copy, problem=WITHDRAWN)]
+        return [emptied, *results]
+    return [emptied, *results, e.Extracted(source=copy, problem=WITHDRAWN)]
 
 
 async def linked_threads_to_check(given: ThreadInput, events: list[e.Event]) -> list[e.Event]:

@@ -43,6 +43,8 @@ class Entry:
     """The person who said it."""
     tool: e.ToolEnded | None = field(default=None, repr=False, compare=False)
     """The call that it reports, with its outcome and result: an agent's tool call, or an executor's run."""
+    question: str = field(default="", repr=False, compare=False)
+    """The id of the question that `tool` was called for."""
     tokens: int = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -50,6 +52,7 @@ class Entry:
 
 
 def _entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) -> tuple[Entry, ...]:
+    question = run.opened.question_id if run else ""
     match event:
         case e.Opened(source="", resumes=False) if event.text:
             entry = Entry("person", e.author(event), event.text, event.id, by=event.by)
@@ -58,12 +61,12 @@ def _entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) 
         case e.Said() if event.text:
             entry = Entry("person", e.author(event), event.text, event.id, event.seat, event.by)
         case e.Turn():
-            entry = Entry("agent", event.speaker, event.text, tool=_executed(event, run))
+            entry = Entry("agent", event.speaker, event.text, tool=_executed(event, run), question=question)
         case e.Closing() if run:
             entry = Entry("closing", event.speaker, event.text, f"closing:{run.number}")
         case e.ToolEnded() if run and run.panel.agent(event.speaker).seat == "model":
             report = f"{event.call.name}({cut_middle(event.call.arguments, 1000)}) → {event.outcome}\n{event.text}"
-            entry = Entry("tool", event.speaker, report, e.result_id(event.use), tool=event)
+            entry = Entry("tool", event.speaker, report, e.result_id(event.use), tool=event, question=question)
         case e.Ended(withheld=True):
             last = max(index for index, entry in enumerate(entries) if entry.kind in ("agent", "closing"))
             return entries[:last] + entries[last + 1 :]

@@ -10,7 +10,7 @@ from groupchat.framing.plan import absent
 from groupchat.speech import phrases
 from groupchat.speech.terms import echoes
 from groupchat.speech.typed import addressee, asked_about, is_thanks, split_panel
-from groupchat.state import Phase, Run, State
+from groupchat.state import Phase, Run, State, is_long
 from groupchat.steering import words
 
 MAX_REDOS = 2
@@ -123,12 +123,12 @@ def rewrite(context: InputContext, act: Rewrote) -> list[e.Event]:
 
 def _results_that_go(state: State, act: Rewrote) -> Iterator[str]:
     """Yields the tools' results that were fetched for a deleted question, or that code took from a removed source."""
-    loses_a_source = not state.material.shown.keys().isdisjoint(act.removed)
-    is_its_run = False
+    gone = {*act.removed, *(() if act.text else (act.message,))}
+    changed = (one for one in state.entries if one.id in gone or (one.id == act.message and one.text != act.text))
+    loses_a_paste = state.run is not None and any(is_long(entry, state.run) for entry in changed)
+    loses_a_source = loses_a_paste or not gone.isdisjoint(state.material.shown)
     for entry in state.entries:
-        if entry.id and state.is_question(entry.id):
-            is_its_run = entry.id == act.message and not act.text
         if (tool := entry.tool) and (id_ := e.result_id(tool.use)) not in state.material.edits:
             read_the_sources = tool.call.name == "python" and "sources" in tool.call.arguments
-            if is_its_run or (loses_a_source and read_the_sources):
+            if entry.question in gone or (loses_a_source and read_the_sources):
                 yield id_

@@ -12,7 +12,7 @@ from tests.e2e.test_sources import kept_text
 from tests.support.documents import service_log, text_file, varied
 from tests.support.reader import DEAR, parts, reading
 from tests.support.scripted_model import Reply
-from tests.support.world import ROOT, body, buttons, held, panel
+from tests.support.world import ROOT, Talk, body, buttons, held, panel
 
 HIDDEN = "The supplier delivery notice period."
 CHEAP = {"input": 0.1, "output": 0.5, "cached_input": 0.01}
@@ -146,3 +146,44 @@ async def test_a_long_result_is_a_source_that_is_quoted_and_goes_with_its_questi
     await world.slack.until(lambda: "“The merge" not in str(list(map(body, talk.posts))))
     await world.settled()
     assert "Noted: A 0" not in world.stored() + kept_text(world, talk) + json.dumps(talk.posts)
+
+
+CODER = {"name": "Coder", "instructions": "Compute.", "tools": ["python"]}
+PRINTS_THE_SOURCES = Reply(calls=[("python", {"code": "print(list(sources.values()))"})])
+
+
+@pytest.mark.parametrize("origin", ["the channel", "a long message"])
+async def test_what_code_took_from_a_source_goes_when_that_message_is_deleted(world, origin):
+    await world.start(panel(agents=[CODER], max_turns=1))
+    world.model.understand = lambda call: {"kind": "discuss", "above": True} if call.schema == "framing" else None
+    world.model.script(PRINTS_THE_SOURCES, "Done.")
+    if origin == "the channel":
+        secret, talk = world.slack.say("The password is hunter2."), world.mention("given the above, what now?")
+    else:
+        talk = Talk(world.slack, world.slack.say("Access review"))
+        secret = talk.say(f"The password is hunter2. {varied('A', 4000)}")
+        talk.say("@roundtable what now?")
+    await talk.ends()
+    assert "hunter2" in world.model.calls[-1].results[0]
+
+    world.slack.delete(GENERAL, secret)
+    await world.slack.until(lambda: "hunter2" not in json.dumps(talk.posts))
+    await world.settled()
+    assert "hunter2" not in world.stored() + kept_text(world, talk)
+
+
+async def test_a_result_goes_with_its_own_question_though_a_follow_up_came_between(world):
+    await world.start(panel(agents=[CODER], max_turns=1))
+    world.model.script("One.", "Two.", Reply(calls=[("python", {"code": "print(6 * 7, 'secret'[::-1])"})]), "Done.")
+    talk = world.mention("what is it?")
+    await talk.ends()
+    follow_up = talk.say("@roundtable Coder, why?")
+    await talk.ends(run=2)
+    talk.say("@roundtable continue")
+    await talk.ends(run=3)
+
+    world.slack.delete(GENERAL, follow_up)
+    await world.settled()
+    assert "42 terces" in world.stored()
+    world.slack.delete(GENERAL, talk.ts)
+    await world.slack.until(lambda: "42 terces" not in world.stored() + json.dumps(talk.posts))
