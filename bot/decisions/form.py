@@ -9,13 +9,12 @@ from bot.decisions import dates, record, search, store, words
 from bot.decisions.record import Decision
 from bot.decisions.recording import rebased
 from bot.intake import Intake
-from bot.poll import verdicts
-from bot.poll import words as poll_words
+from bot.poll import tally_words, verdicts
 from bot.services import Services
 from bot.slack.api import Json
 from bot.slack.forms import Mistakes, Values, at_fields, choice_field, field, modal, text_field, values_in
 from bot.slack.markup import line
-from bot.slack.messages import Button, DecisionButton, PollButton, context, parse_button, section
+from bot.slack.messages import Button, DecisionButton, TallyButton, context, parse_button, section
 from bot.slack.words import try_again
 from bot.store import threads
 from bot.store.database import RedisUnavailable, Thread
@@ -32,14 +31,14 @@ _LONGEST_OPTION = 75
 def opens_it(value: str) -> bool:
     """Whether the button with this value opens the form."""
     button = parse_button(value)
-    return isinstance(button, PollButton | DecisionButton) and button.action in ("record", "amend")
+    return isinstance(button, TallyButton | DecisionButton) and button.action in ("record", "amend")
 
 
 class _Kept(NamedTuple):
     """What a form brings back with its submission."""
 
     thread: str
-    poll: int | None
+    tally: int | None
     """The verdict whose button opened it."""
     opened: float
     clock_offset: float
@@ -73,12 +72,12 @@ class DecisionForm:
         except (_Refused, UnreadableRecord) as why:
             await self._intake.tell(thread, incoming, str(why) if isinstance(why, _Refused) else words.UNREADABLE)
             return
-        poll_id = button.poll if isinstance(button, PollButton) else None
+        tally_id = button.tally if isinstance(button, TallyButton) else None
         ids = (decision.id, decision.current.id) if decision else ("", "")
-        kept = _Kept(str(thread), poll_id, incoming.sent, incoming.sent - clock.now(), *ids)
+        kept = _Kept(str(thread), tally_id, incoming.sent, incoming.sent - clock.now(), *ids)
         blocks = _blocks(advice, decision, incoming.user)
         view = {
-            **modal("", words.AMEND_TITLE if decision else poll_words.RECORD, blocks, words.SAVE),
+            **modal("", words.AMEND_TITLE if decision else tally_words.RECORD, blocks, words.SAVE),
             "callback_id": CALLBACK,
             "private_metadata": json.dumps(kept),
         }
@@ -142,11 +141,11 @@ def _behind(
     button: Button | None, posted: str, on_file: dict[int, Advice], decisions: list[Decision]
 ) -> tuple[Advice, Decision | None]:
     """Finds what a button is about: its question with the latest verdict on that, and the decision so far."""
-    if isinstance(button, PollButton):
-        if (advice := on_file.get(button.poll)) is None:
-            raise _Refused(poll_words.out_of_date(None))
+    if isinstance(button, TallyButton):
+        if (advice := on_file.get(button.tally)) is None:
+            raise _Refused(tally_words.out_of_date(None))
         if verdicts.latest_on(advice, on_file.values()) is not advice:
-            raise _Refused(poll_words.SUPERSEDED)
+            raise _Refused(tally_words.SUPERSEDED)
         return advice, record.on_question(decisions, advice)
     if not isinstance(button, DecisionButton) or not (decision := record.meant_by(decisions, button.decision, posted)):
         raise _Refused(words.NO_DECISION)
@@ -155,8 +154,8 @@ def _behind(
 
 def _subject(kept: _Kept, on_file: dict[int, Advice], decisions: list[Decision]) -> tuple[Advice, Decision | None]:
     """Finds what a submitted form is about now. There may be a newer verdict, or a decision, since it opened."""
-    if kept.poll is not None and not kept.decision:
-        advice = verdicts.latest_on(on_file.get(kept.poll, Advice()), on_file.values())
+    if kept.tally is not None and not kept.decision:
+        advice = verdicts.latest_on(on_file.get(kept.tally, Advice()), on_file.values())
         return advice, record.on_question(decisions, advice)
     if (decision := record.meant_by(decisions, kept.decision, str(kept.opened))) is None:
         raise Mistakes({"own": words.DELETED_SINCE})

@@ -78,7 +78,7 @@ def _question_meant(given: ThreadInput, decisions: list[Decision], on_file: list
     state = given.state
     if state.run is None or (last := state.last_full_run) is None:
         return _by_option(text, decisions, on_file, counts_chosen=True)
-    main = state.poll.opened if state.poll and last.setup.kind == "short_answer" else last.opened
+    main = state.tally.opened if state.tally and last.setup.kind == "short_answer" else last.opened
     asked = verdicts.latest_on(verdicts.question_of(state, main), on_file)
     is_decided = record.on_question(decisions, asked) is not None
     if named := _by_option(text, decisions, on_file, counts_chosen=is_decided):

@@ -147,15 +147,15 @@ async def _recent(services: Services, recent: Sequence[Recent], joined: Containe
 
 
 def _outcome(state: Snapshot, decision: Decision | None) -> str:
-    run, poll, last = state.run, state.poll, state.last_full_run
+    run, tally, last = state.run, state.tally, state.last_full_run
     if run is None or last is None:
         return ""
     if decision and decision.current.at > last.opened.at:
         return f"Decided: {decision.current.choice}"
     if run.ended is None:
         return words.STILL_GOING
-    if poll and poll.opened.at >= last.opened.at:
-        return words.recommended(poll.verdict.winner)
+    if tally and tally.opened.at >= last.opened.at:
+        return words.recommended(tally.verdict.winner)
     if last.closing:
         return last.closing.draft or last.closing.body.replace("**", "")
     if last.setup.kind == "short_answer" and run.last_turn:

@@ -6,7 +6,7 @@ from bot.slack.words import SHOWN_AS_TOPIC, THREAD_AS_TOPIC
 from bot.store.incoming import Advice
 from groupchat import events as e
 from groupchat.cards.citations import stated
-from groupchat.host import Poll, Snapshot
+from groupchat.host import Snapshot, Tally
 
 _LONGEST_QUESTION = 500
 
@@ -26,29 +26,29 @@ def question_of(state: Snapshot, opened: e.Opened) -> Advice:
     return Advice(question=question_in(opened.text), question_id=opened.question_id)
 
 
-def advice_on(state: Snapshot, poll: Poll) -> Advice:
-    asked = question_of(state, poll.opened)
+def advice_on(state: Snapshot, tally: Tally) -> Advice:
+    asked = question_of(state, tally.opened)
     return Advice(
         question=asked.question,
         question_id=asked.question_id,
-        options=poll.verdict.options,
-        recommendation=poll.verdict.winner,
-        assumptions=poll.verdict.assumptions,
-        would_change=poll.verdict.would_change,
-        team_votes=tuple(len(poll.voters_for(option)) for option in poll.verdict.options),
+        options=tally.verdict.options,
+        recommendation=tally.verdict.winner,
+        assumptions=tally.verdict.assumptions,
+        would_change=tally.verdict.would_change,
+        team_votes=tuple(len(tally.voters_for(option)) for option in tally.verdict.options),
     )
 
 
 def verdicts_in(log: Sequence[e.Event]) -> dict[int, Advice]:
-    """Gives each verdict with the team's vote as it last stood, by its poll's id and oldest first."""
-    state, polls = Snapshot(), dict[int, Poll]()
+    """Gives each verdict with the team's vote as it last stood, by its tally's id and oldest first."""
+    state, tallies = Snapshot(), dict[int, Tally]()
     for event in log:
-        if state.poll and isinstance(event, e.Ended) and event.withheld:
-            del polls[state.poll.id]  # Nobody may have seen it. If they did, it is put back.
+        if state.tally and isinstance(event, e.Ended) and event.withheld:
+            del tallies[state.tally.id]  # Nobody may have seen it. If they did, it is put back.
         state = state.after([event])
-        if state.poll:
-            polls[state.poll.id] = state.poll
-    return {id_: advice_on(state, poll) for id_, poll in polls.items()}
+        if state.tally:
+            tallies[state.tally.id] = state.tally
+    return {id_: advice_on(state, tally) for id_, tally in tallies.items()}
 
 
 def latest_on(advice: Advice, verdicts: Iterable[Advice]) -> Advice:

@@ -45,16 +45,16 @@ class ChoiceButton(NamedTuple):
         return f"{self.run}:answer:{self.wait}:{self.choice}"
 
 
-class PollButton(NamedTuple):
+class TallyButton(NamedTuple):
     """A button under a verdict. It works only while that verdict is the thread's latest."""
 
-    poll: int
+    tally: int
     action: str
     """`update`, `record`, or `vote` for the option whose index is `option`."""
     option: int = 0
 
     def __str__(self) -> str:
-        return f"poll:{self.poll}:{self.action}:{self.option}"
+        return f"poll:{self.tally}:{self.action}:{self.option}"
 
 
 class DecisionButton(NamedTuple):
@@ -67,7 +67,7 @@ class DecisionButton(NamedTuple):
         return f"decision:{self.action}:{self.decision}".rstrip(":")
 
 
-Button = CommandButton | ChoiceButton | PollButton | DecisionButton
+Button = CommandButton | ChoiceButton | TallyButton | DecisionButton
 
 
 def parse_button(value: str) -> Button | None:
@@ -76,8 +76,8 @@ def parse_button(value: str) -> Button | None:
             return CommandButton(int(run), command)
         case [run, "answer", wait, choice] if all(map(str.isdecimal, (run, wait, choice))):
             return ChoiceButton(int(run), int(wait), int(choice))
-        case ["poll", poll, action, option] if poll.isdecimal() and option.isdecimal():
-            return PollButton(int(poll), action, int(option))
+        case ["poll", tally, action, option] if tally.isdecimal() and option.isdecimal():
+            return TallyButton(int(tally), action, int(option))
         case ["decision", action, *id_]:
             return DecisionButton(action, "".join(id_))
     return None

@@ -7,7 +7,7 @@ from bot import audit
 from bot.decisions import changes, typed
 from bot.decisions import search as decisions
 from bot.decisions import store as stored_decisions
-from bot.poll import words as poll_words
+from bot.poll import tally_words
 from bot.services import Services
 from bot.slack import words as slack_words
 from bot.slack.api import SlackError, upload
@@ -53,13 +53,13 @@ async def _usage(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]
 async def _share(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
     if given.state.run is None:
         return given.whisper(slack_words.NOTHING_STORED)
-    if (poll := given.state.poll) is None:
+    if (tally := given.state.tally) is None:
         return given.whisper(words.NO_VERDICT)
-    if command.run not in (None, poll.run):
-        return given.whisper(poll_words.SUPERSEDED)
-    if (id_ := f"share:{poll.run}") in given.state.inputs:
+    if command.run not in (None, tally.run):
+        return given.whisper(tally_words.SUPERSEDED)
+    if (id_ := f"share:{tally.run}") in given.state.inputs:
         return given.whisper(words.ALREADY_SHARED)
-    return [e.Shared(id=id_, by=await given.person(), run=poll.run)]
+    return [e.Shared(id=id_, by=await given.person(), run=tally.run)]
 
 
 @_handles("decided")

@@ -118,7 +118,7 @@ class Driver:
         except InQueue as queue:
             await runner.wind_up()
             return await self._queue(queue.queued)
-        await self._view.poll.settle(runner.snapshot.poll)
+        await self._view.tally.settle(runner.snapshot.tally)
         if runner.snapshot.run and (wake_at or lease.needs_reconcile):
             await self._view.settle(runner.snapshot.run)
         if lease.needs_reconcile:
@@ -130,7 +130,7 @@ class Driver:
         state = self.runner.snapshot
         assert state.run
         self._is_queued = self._keeps_its_place = True
-        await self._view.poll.settle(state.poll)
+        await self._view.tally.settle(state.tally)
         # Slack has few edits to give, so a long queue is told its places once.
         if await self._lease.first_time(f"queued:{state.run.number}:{state.length}"):
             await self._view.settle(state.run, waiting_for=words.queued(*queued, e.author(state.run.opened)))

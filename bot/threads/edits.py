@@ -52,7 +52,7 @@ async def events_for(given: ThreadInput) -> list[e.Event]:
 
 async def _of_a_message(given: ThreadInput) -> list[e.Event]:
     """Logs an edit or a deletion. One that arrives before its message is kept, and then holds for that message."""
-    incoming, state, run, poll = given.incoming, given.state, given.state.live, given.state.poll
+    incoming, state, run, tally = given.incoming, given.state, given.state.live, given.state.tally
     this = EditId.parse(incoming.id)
     assert this, "an edit's id says what it changes"
     is_known = this.message in state.inputs or sources.gone_from(state, this.message, ())
@@ -63,7 +63,7 @@ async def _of_a_message(given: ThreadInput) -> list[e.Event]:
     if not (is_known or incoming.user or this.deletes):
         return []  # An app has changed a message that the panel was never given.
     said = []
-    if not (run or is_known or incoming.mentioned) and poll and may_be_votes_for(text, poll.verdict.options):
+    if not (run or is_known or incoming.mentioned) and tally and may_be_votes_for(text, tally.verdict.options):
         by = await given.person()
         said = [e.Said(id=this.message, sent=float(this.message), by=by, text=text, kind="background")]
     if not (run or is_known or said or await given.lease.has_or_expects(this.message)):

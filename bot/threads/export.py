@@ -34,7 +34,7 @@ def _read(log: Sequence[e.Event]) -> tuple[list[tuple[RunSnapshot, tuple[Entry, 
     # The last also has the replies that its stop went ahead of.
     ends = pairwise([0, *[end for _, end in finals.values()][:-1], len(state.entries)])
     runs = [(run, state.entries[start:end]) for (run, _), (start, end) in zip(finals.values(), ends, strict=False)]
-    return runs, list(state.poll.votes.values()) if state.poll else []
+    return runs, list(state.tally.votes.values()) if state.tally else []
 
 
 def _time(at: float) -> str:

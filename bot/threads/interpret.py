@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from bot.decisions import recording
-from bot.poll import words as poll_words
+from bot.poll import tally_words
 from bot.slack import words as slack_words
 from bot.slack.api import is_direct
-from bot.slack.messages import ChoiceButton, CommandButton, DecisionButton, PollButton, parse_button
+from bot.slack.messages import ChoiceButton, CommandButton, DecisionButton, TallyButton, parse_button
 from bot.slack.reading import leading_mention
 from bot.sources import channel
 from bot.sources import shown as sources
@@ -110,19 +110,19 @@ def _may_open_a_run(act: acts.Act) -> bool:
 
 
 async def _click(given: ThreadInput) -> acts.Act | acts.Meaning | None:
-    run, poll = given.state.live, given.state.poll
+    run, tally = given.state.live, given.state.tally
     match parse_button(given.incoming.text):
-        case PollButton(id_) if poll is None or poll.id != id_:
-            return acts.Notice(poll_words.out_of_date(poll))
-        case PollButton(_, "vote", place) if poll and place < len(poll.verdict.options):
-            option = poll.verdict.options[place]
+        case TallyButton(id_) if tally is None or tally.id != id_:
+            return acts.Notice(tally_words.out_of_date(tally))
+        case TallyButton(_, "vote", place) if tally and place < len(tally.verdict.options):
+            option = tally.verdict.options[place]
             return [e.Voted(id=given.incoming.id, sent=given.incoming.sent, by=await given.person(), option=option)]
-        case PollButton(_, "update") if poll:
-            return acts.Pressed("update", poll.run)
+        case TallyButton(_, "update") if tally:
+            return acts.Pressed("update", tally.run)
         case CommandButton(number, command):
             return acts.Pressed(command, number)
         case ChoiceButton(number, wait_id, place):
-            waits = (wait for wait in given.state.waits if wait.outlasts_run or (run and run.number == number))
+            waits = run.waits if run and run.number == number else ()
             wait = next((wait for wait in waits if wait.id == wait_id), None)
             if wait and place < len(wait.choices):
                 return acts.Chose(wait_id, wait.choices[place])

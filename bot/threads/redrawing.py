@@ -6,7 +6,7 @@ Both are found in one way, by drawing the posts from the log as it was and as it
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.poll import words as poll_words
+from bot.poll import tally_words
 from bot.poll.verdicts import advice_on
 from bot.services import Services
 from bot.slack import messages
@@ -46,10 +46,10 @@ def buttons_under(event: e.Sources | e.Closing, run: RunSnapshot) -> list[Json]:
 
 def shared_text(shared: e.Shared, state: Snapshot) -> str:
     """Writes the verdict under the request that first put its question. A later one may have only said `continue`."""
-    if (poll := state.poll) is None or poll.run != shared.run:
+    if (tally := state.tally) is None or tally.run != shared.run:
         return ""
-    question = next((first for first in state.openings if first.id == poll.opened.question_id), poll.opened)
-    return words.shared(e.author(shared), e.author(question), question.text, poll.closing.answer + poll.closing.note)
+    question = next((first for first in state.openings if first.id == tally.opened.question_id), tally.opened)
+    return words.shared(e.author(shared), e.author(question), question.text, tally.closing.answer + tally.closing.note)
 
 
 def _posts_in(log: Sequence[e.Event]) -> dict[str, _Post]:
@@ -57,7 +57,7 @@ def _posts_in(log: Sequence[e.Event]) -> dict[str, _Post]:
     state, posts = Snapshot(), dict[str, _Post]()
     for index, event in enumerate(log):
         state = state.after([event])
-        run, poll = state.run, state.poll
+        run, tally = state.run, state.tally
         match event:
             case e.Noted():
                 posts[str(index)] = _Post(event.note)
@@ -67,11 +67,11 @@ def _posts_in(log: Sequence[e.Event]) -> dict[str, _Post]:
                 posts[str(index)] = _Post(wording.tool_call(event, run.said_with(event)))
             case e.Tabulated(is_news=True):
                 posts[str(index)] = _Post(event.text, event.speaker)
-            case e.Shared() if poll:
-                posts[str(index)] = _Post(shared_text(event, state), poll.closing.speaker, advice_on(state, poll))
+            case e.Shared() if tally:
+                posts[str(index)] = _Post(shared_text(event, state), tally.closing.speaker, advice_on(state, tally))
             case e.Closing() if run:
                 name = card_name(run)
-                verdict = advice_on(state, poll) if poll and event.verdict else None
+                verdict = advice_on(state, tally) if tally and event.verdict else None
                 for earlier, post in posts.items():
                     if verdict and post.verdict and not post.superseded_by and post.verdict.has_same_question(verdict):
                         posts[earlier] = replace(post, buttons=(), superseded_by=name)
@@ -87,8 +87,8 @@ async def redraw(services: Services, lease: Lease, before: Sequence[e.Event], af
             continue
         mark = mrkdwn(words.redrawn(post.speaker))
         if later := lease.posts.get(f"{post.superseded_by}.0"):
-            link = linked(services.slack.link(thread.channel, later, thread.ts), poll_words.LATER_VERDICT)
-            mark = poll_words.card_superseded(mrkdwn(post.speaker), link)
+            link = linked(services.slack.link(thread.channel, later, thread.ts), tally_words.LATER_VERDICT)
+            mark = tally_words.card_superseded(mrkdwn(post.speaker), link)
         parts = messages.markdown(post.text, *post.buttons)
         parts[:1] = [Message(mark, [messages.section(mark), *(parts[0].blocks if parts else ())])]
         posted = sorted({ts for key, ts in lease.posts.items() if key.startswith(f"{name}.")})

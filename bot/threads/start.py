@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from bot.decisions import search
-from bot.poll import words as poll_words
+from bot.poll import tally_words
 from bot.services import Services
 from bot.slack import words as slack_words
 from bot.slack.api import Json
@@ -49,7 +49,7 @@ async def with_thread(given: ThreadInput, opening: acts.Opening) -> list[e.Event
     fresh = next((copy for copy in copies if copy.shown and copy.text == incoming.text), incoming)
     own = await sources.shown_in(services, thread, incoming.id, fresh, is_for_us=not incoming.workflow)
     if opened.setup.kind == "update" and not _is_worth_a_new_vote(given.state.after([*earlier, *own])):
-        return given.whisper(poll_words.NOTHING_NEW)
+        return given.whisper(tally_words.NOTHING_NEW)
     known = {entry.id: entry.text for entry in given.state.entries}
     known |= {event.id: event.text for event in earlier if isinstance(event, e.Said)}
     # What is typed into a form leaves no message of its own.
@@ -124,8 +124,8 @@ async def _read(given: ThreadInput) -> tuple[list[Json] | None, bool]:
 
 def _is_worth_a_new_vote(state: Snapshot) -> bool:
     """With no news it is a second throw of the dice, which is of use only if the first could not be read."""
-    poll = state.poll
-    return poll is not None and (poll.has_news or poll.was_unreadable)
+    tally = state.tally
+    return tally is not None and (tally.has_news or tally.was_unreadable)
 
 
 async def _earlier_messages(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from bot.poll.view import PollView, update_button
+from bot.poll.tally import TallyView, update_button
 from bot.services import Services
 from bot.slack import messages
 from bot.slack import words as slack_words
@@ -19,7 +19,7 @@ from bot.threads.inbox import Inbox, as_input
 from bot.threads.redrawing import card_name
 from groupchat import clock, wording
 from groupchat import events as e
-from groupchat.host import Overtaken, Poll, RunSnapshot, Snapshot
+from groupchat.host import Overtaken, RunSnapshot, Snapshot, Tally
 
 _PROMPT_SECONDS = 2
 _WORTH_A_LINE = 5
@@ -41,12 +41,12 @@ def _was_stopped(run: RunSnapshot | None) -> bool:
     return run is not None and run.ended is not None and run.ended.reason is e.Reason.STOPPED
 
 
-def _offers(run: RunSnapshot, poll: Poll | None) -> list[Json]:
+def _offers(run: RunSnapshot, tally: Tally | None) -> list[Json]:
     """Returns the buttons that go under a turn."""
     if run.setup.kind == "short_answer":
         return [messages.button(slack_words.ASK_A_PANEL, CommandButton(run.number, "discuss"))]
-    if poll and run.setup.kind == "follow_up" and run.turns >= run.most_turns:
-        return [update_button(poll)]
+    if tally and run.setup.kind == "follow_up" and run.turns >= run.most_turns:
+        return [update_button(tally)]
     return []
 
 
@@ -70,7 +70,7 @@ class ThreadView:
         self._services, self._sessions = services, services.sessions
         self._session: SessionStatus | None = None
         self.replies = Replies(self._slack, lease, self._poster)
-        self.poll = PollView(self._slack, self._editor, lease, self._poster, self.replies)
+        self.tally = TallyView(self._slack, self._editor, lease, self._poster, self.replies)
         self.withheld = False
         """Whether a stop came before any of the last turn or the closing was posted."""
         self.cut_off = ""
@@ -132,9 +132,9 @@ class ThreadView:
             self._sessions.set(self._lease.thread, status)
 
     async def _show(self, name: str, event: e.Event, run: RunSnapshot, state: Snapshot) -> None:
-        panel, poll, persona = run.panel, state.poll, self._slack.me.can("chat:write.customize")
-        if poll and (run.ended or poll.run != run.number) and isinstance(event, e.Input) and event.id:
-            await self.poll.follow(poll, event)
+        panel, tally, persona = run.panel, state.tally, self._slack.me.can("chat:write.customize")
+        if tally and (run.ended or tally.run != run.number) and isinstance(event, e.Input) and event.id:
+            await self.tally.follow(tally, event)
         match event:
             case e.Opened():
                 self.withheld, self.cut_off = False, ""
@@ -156,7 +156,7 @@ class ThreadView:
                 parts = messages.spoken(panel, panel.moderator, event.text, as_persona=persona)
                 await self._post(name, parts, is_spoken=True)
             case e.Turn():
-                offer = _offers(run, poll)
+                offer = _offers(run, tally)
                 parts = messages.spoken(panel, panel.agent(event.speaker), event.text, *offer, as_persona=persona)
                 await self._release(name, event.speaker, parts, run)
             case e.ToolEnded() if panel.agent(event.speaker).seat == "model" and not run.ended:
@@ -165,22 +165,22 @@ class ThreadView:
                 offer = redrawing.buttons_under(event, run)
                 parts = messages.spoken(panel, panel.moderator, event.text, *offer, as_persona=persona)
                 await self._release(card_name(run), event.speaker, parts, run)
-                if event.verdict and poll and poll.superseded:
-                    await self._supersede(int(name), poll, run, state)
-            case e.Waiting() if event.outlasts_run or not run.ended:
+                if event.verdict and tally and tally.superseded:
+                    await self._supersede(int(name), tally, run, state)
+            case e.Waiting() if not run.ended:
                 await self._post(name, messages.waiting(run.number, event))
                 self._waits[event.id] = event
             case e.Ended():
-                if poll and poll.run == run.number and event.reason is not e.Reason.ABANDONED:
-                    await self.poll.open(poll)
+                if tally and tally.run == run.number and event.reason is not e.Reason.ABANDONED:
+                    await self.tally.open(tally)
                 await self._end(name, event, run)
 
-    async def _supersede(self, index: int, poll: Poll, run: RunSnapshot, state: Snapshot) -> None:
+    async def _supersede(self, index: int, tally: Tally, run: RunSnapshot, state: Snapshot) -> None:
         """Marks what the verdict at this place in the log has put out of date, once its card is in the thread."""
         if card := self._lease.posts.get(f"{card_name(run)}.0"):
             log = await read_log(self._lease.db, self._lease.thread)
             await redrawing.redraw(self._services, self._lease, log[:index], log[: index + 1])
-            await self.poll.close_earlier(poll, card, state)
+            await self.tally.close_earlier(tally, card, state)
 
     async def _release(self, name: str, speaker: str, parts: list[Message], run: RunSnapshot) -> None:
         """Posts a speaker's message. No part of it follows a stop."""
@@ -235,4 +235,4 @@ class ThreadView:
 
     def close(self) -> None:
         self._status.close()
-        self.poll.close()
+        self.tally.close()

@@ -14,7 +14,7 @@ from groupchat.panel.definition import has_stages
 from groupchat.retries import with_retries
 from groupchat.sources import plan as sources
 from groupchat.state import Phase, Run, State
-from groupchat.state.steps import Steps, UseTool, Wait, fail, record
+from groupchat.state.steps import Steps, UseTool, fail, record
 from groupchat.steering import plan as steering
 from groupchat.table.plan import before_the_talk
 from groupchat.talk import termination
@@ -27,11 +27,10 @@ from groupchat.verdict.plan import close
 
 
 def next_steps(state: State) -> Steps:
-    """Several steps run in parallel. There are none if no run is live and there is nothing to read or wait for."""
-    waits = tuple(map(Wait, state.waits))
+    """Several steps run in parallel. There are none if no run is live and there is no reply to read."""
     if (run := state.run) is None:
-        return waits
-    return (*steering.beside(state, run, () if run.ended else _main_steps(state, run)), *waits)
+        return ()
+    return steering.beside(state, run, () if run.ended else _main_steps(state, run))
 
 
 def _main_steps(state: State, run: Run) -> Steps:

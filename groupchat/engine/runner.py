@@ -101,9 +101,9 @@ class Runner:
                     planned_for, steps = self._state, next_steps(self._state)
                 if await self._collect(steps) or await self._show() or await self._hear():
                     continue
-                waits = [step.waiting for step in steps if isinstance(step, Wait)]
+                waits = [step for step in steps if isinstance(step, Wait)]
                 if late := [wait for wait in waits if wait.deadline <= clock.now()]:
-                    await self._commit([e.Answered(wait=late[0].id, choice=None)])
+                    await self._commit([late[0].then])
                 elif len(waits) == len(steps):
                     return min((wait.deadline for wait in waits), default=None)
                 elif (until := await self._start(steps)) is not None:

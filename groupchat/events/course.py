@@ -166,8 +166,6 @@ class Waiting(Logged):
     who: Person | None = None
     """The one person who may answer, apart from those whom the host puts in charge. None is anyone."""
     call: Annotated[ToolCall | None, Holds.MODEL] = None
-    outlasts_run: bool = False
-    """It belongs to the discussion: it holds up no run, and no run's ending closes it."""
 
 
 class TalkEnded(Input):

@@ -14,7 +14,7 @@ from groupchat.panel.copies import derive
 from groupchat.panel.definition import purpose
 from groupchat.speech import phrases
 from groupchat.speech.typed import has_question_mark, split_panel
-from groupchat.state import Poll, Run
+from groupchat.state import Run, Tally
 
 _A_PASTE = 200
 """A line of this many characters is taken for pasted material."""
@@ -91,18 +91,18 @@ def before_a_panel(context: InputContext, asked: e.Opened) -> Meaning:
     return _open(context, setup, asked.text, asked.question_id)
 
 
-def update(context: InputContext, poll: Poll) -> Meaning:
+def update(context: InputContext, tally: Tally) -> Meaning:
     """Opens a new vote on the same question and options, with no talk."""
-    table = poll.verdict.table
+    table = tally.verdict.table
     setup = e.Setup(
-        panel=derive(poll.setup.panel, opening="none", table=bool(table) or poll.lacks_its_table),
-        seats=poll.setup.seats,
-        origin=poll.setup.origin,
+        panel=derive(tally.setup.panel, opening="none", table=bool(table) or tally.lacks_its_table),
+        seats=tally.setup.seats,
+        origin=tally.setup.origin,
         kind="update",
-        options=distinct((*(table.options if table else ()), *poll.verdict.options), key=str),
-        language=poll.setup.language,
+        options=distinct((*(table.options if table else ()), *tally.verdict.options), key=str),
+        language=tally.setup.language,
     )
-    return _open(context, setup, poll.opened.text, poll.opened.question_id)
+    return _open(context, setup, tally.opened.text, tally.opened.question_id)
 
 
 def with_material(context: InputContext, line: Typed) -> Meaning | None:

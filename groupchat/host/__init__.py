@@ -11,7 +11,7 @@ from groupchat.host.snapshot import RunSnapshot, Snapshot
 from groupchat.host.supplied import Display, Journal, Overtaken
 from groupchat.migrations import upgrade
 from groupchat.migrations.format_7 import sections_in
-from groupchat.state import Phase, Poll
+from groupchat.state import Phase, Tally
 from groupchat.steering.commands import (
     COMMANDS,
     command_help,
@@ -31,10 +31,10 @@ __all__ = [
     "OverBudget",
     "Overtaken",
     "Phase",
-    "Poll",
     "RunSnapshot",
     "Shortfall",
     "Snapshot",
+    "Tally",
     "acts",
     "after_edits",
     "at_most",

@@ -124,9 +124,8 @@ class Snapshot:
         self.inputs: Final = state.inputs
         """The id of everything that people did and the log has."""
         self.openings: Final = state.openings
-        self.poll: Final = state.poll
+        self.tally: Final = state.tally
         self.waits: Final = state.open_waits
-        """Every open wait: the live run's, and the discussion's own."""
         self.shown: Final = state.material.shown
         """The sources that people have shown, by id."""
         self.extracted: Final = state.material.extracted

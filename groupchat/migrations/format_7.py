@@ -39,9 +39,9 @@ def from_format_7(record: dict[str, Any], state: State, log: Sequence[e.Event]) 
             record["keys"] = [_key(key, run) for key in record["keys"]]
         case "errand_done":
             record["type"] = "side_call_done"
-        case "noted" if state.poll and record.get("id") == f"share:{state.poll.run}":
+        case "noted" if state.tally and record.get("id") == f"share:{state.tally.run}":
             by = {"id": "", "name": record["note"].partition(" shared ")[0]}
-            record |= {"type": "shared", "by": by, "run": state.poll.run}
+            record |= {"type": "shared", "by": by, "run": state.tally.run}
         case "noted" if log and not record.get("id"):
             record["from_question"] = isinstance(log[-1], e.Framed | e.Cast | e.Language)
         case "extracted":
@@ -132,7 +132,7 @@ def _setup(record: dict[str, Any], state: State) -> e.Setup:
 
 def _question_of(agent: Agent, record: dict[str, Any], state: State) -> str:
     """The id of the question that an agent was made from, by this record or by an earlier one."""
-    for setup in (earlier.setup for earlier in (state.run, state.last_full_run, state.poll) if earlier):
+    for setup in (earlier.setup for earlier in (state.run, state.last_full_run, state.tally) if earlier):
         for seat, known in zip(setup.seats, setup.panel.agents, strict=True):
             if (known.name, known.instructions) == (agent.name, agent.instructions) and seat.question:
                 return seat.question

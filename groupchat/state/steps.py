@@ -164,9 +164,10 @@ class Record:
 
 @dataclass(frozen=True)
 class Wait:
-    """Do nothing until a person answers or the deadline passes."""
+    """Do nothing until a person acts. If the deadline passes first, log `then`."""
 
-    waiting: e.Waiting
+    deadline: float
+    then: e.Event
 
 
 Step = Ask | Convene | Fetch | Allot | Select | UseTool | Consult | Validate | Record | Wait

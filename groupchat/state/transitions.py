@@ -85,7 +85,7 @@ def run_after(run: Run, event: e.Event) -> Run:
             return people.extended(run, event)
         case e.Seated():
             return _seated(run, event.setup)
-        case e.Waiting(outlasts_run=False):
+        case e.Waiting():
             if event.kind == "question":
                 run = replace(run, questions=replace(run.questions, are_put=True))
             return replace(run, audience=replace(run.audience, waits={**run.audience.waits, event.key: event}))

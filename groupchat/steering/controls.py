@@ -294,8 +294,8 @@ def read_it_all(context: InputContext, given: GivenCommand) -> Meaning:
 
 
 def update_the_verdict(context: InputContext, given: GivenCommand) -> Meaning:
-    poll = context.state.poll
-    return starting.update(context, poll) if poll else Notice(words.NO_VERDICT_TO_UPDATE)
+    tally = context.state.tally
+    return starting.update(context, tally) if tally else Notice(words.NO_VERDICT_TO_UPDATE)
 
 
 def ask_a_panel(context: InputContext, given: GivenCommand) -> Meaning:

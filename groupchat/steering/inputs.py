@@ -100,10 +100,10 @@ def _may_ask_to_try_again(context: InputContext, line: Typed) -> bool:
 
 
 def _is_for_the_tally(context: InputContext, line: Typed) -> bool:
-    """Whether a line is a vote, or between runs may be one. It is logged for `Poll` to count, and calls no model."""
-    if (poll := context.state.poll) is None or not context.counts_votes:
+    """Whether a line is a vote, or between runs may be one. It is logged for `Tally` to count, and calls no model."""
+    if (tally := context.state.tally) is None or not context.counts_votes:
         return False
-    text, options = line.text, poll.verdict.options
+    text, options = line.text, tally.verdict.options
     if (is_exact := votes.vote_in(text, options, options) is not None) or context.state.live:
         return is_exact
     if not line.addressed:

@@ -98,7 +98,7 @@ def answer(context: InputContext, wait: e.Waiting, choice: str) -> Meaning:
     if not context.may_act_for(wait.who):
         assert wait.who
         return Notice(wording.only_for(wait.who, "answer that"))
-    if choice == "continue" and not wait.outlasts_run and context.run.audience.paused:
+    if choice == "continue" and context.run.audience.paused:
         resumed = resume(context)
         return [*resumed, *reminder(context.after(resumed))]
     return [context.signed(e.Answered(wait=wait.id, choice=choice))]

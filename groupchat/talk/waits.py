@@ -38,7 +38,7 @@ def wait_for(
         return ()
     waiting = run.audience.waits.get(key)
     if waiting and (waiting.choices, waiting.speaker) == (choices, speaker):
-        return (Wait(waiting),)
+        return (Wait(waiting.deadline, e.Answered(wait=waiting.id, choice=None)),)
     deadline = run.clock + patience(run.panel, kind)
     waiting = e.Waiting(
         id=state.length,

@@ -232,7 +232,7 @@ def _verdict_card(state: State, run: Run, verdict: e.Verdict, write_up: calls.Wr
         assumptions=points(write_up.assumptions),
         missing=points(tuple(Claim(reason=text) for text in verdict.missing)),
         unchecked=evidence.unchecked("\n".join(verdict.options)),
-        earlier=state.poll.verdict if state.poll and run.setup.kind == "update" else None,
+        earlier=state.tally.verdict if state.tally and run.setup.kind == "update" else None,
         earlier_table=earlier_table,
         lacks_its_table=made is not None and made.has_failed,
         changes=points(write_up.changed),

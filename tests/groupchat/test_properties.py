@@ -168,8 +168,8 @@ def test_a_run_that_waits_offers_only_what_it_is_waiting_for(simulation):
         assert bool(steps) == bool(state.live)
         if steps and isinstance(steps[0], Wait) and not state.run.audience.paused:
             # Blind openings can each wait for an approval.
-            waited_for = {step.waiting for step in steps if isinstance(step, Wait)}
-            assert set(state.run.audience.waits.values()) == waited_for
+            waited_for = {step.then.wait for step in steps if isinstance(step, Wait)}
+            assert {wait.id for wait in state.run.audience.waits.values()} == waited_for
 
 
 @pytest.mark.slow

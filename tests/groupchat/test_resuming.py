@@ -4,13 +4,7 @@ import json
 
 import pytest
 
-from groupchat import Models, Reason, Toolbox, clock
-from groupchat import events as e
-from groupchat.catalog import PanelSet
-from groupchat.discussion import _Memory
-from groupchat.engine.runner import Runner
-from groupchat.host import Snapshot, acts, upgrade
-from groupchat.updates import Feed
+from groupchat import Reason
 from tests.groupchat.table import Table, agent, speaker, task, vote
 from tests.support.scripted_model import Failure, Reply
 
@@ -88,35 +82,3 @@ async def test_a_mended_panel_goes_on_and_one_with_other_seats_starts_again(mode
         table.send("continue")
         assert (await table.play(None)).order == order
     assert model.calls[2].model == "mended"
-
-
-def with_a_wait_of_its_own(table, seconds):
-    waiting = e.Waiting(
-        id=len(table.log), key="poll", kind="pick", choices=("done",), deadline=clock.now() + seconds, outlasts_run=True
-    )
-    return waiting, Snapshot().after([*upgrade(table.log), waiting])
-
-
-def runner_for(snapshot):
-    journal = _Memory()
-    return Runner(snapshot, journal, Feed(snapshot, watched=False), Models(), Toolbox(), None, None), journal
-
-
-async def test_a_discussions_own_deadline_holds_with_no_run_live(model):
-    waiting, snapshot = with_a_wait_of_its_own(await Table(model).chats().play(), 3600)
-    runner, journal = runner_for(snapshot)
-    assert snapshot.live is None and await runner.run() == waiting.deadline and journal.log == []
-
-    with clock.set_to(lambda: waiting.deadline):
-        assert await runner.run() is None
-    assert [(event.wait, event.choice) for event in journal.log] == [(waiting.id, None)] and not runner.snapshot.waits
-
-
-async def test_a_discussions_own_wait_outlasts_the_next_run_and_can_then_be_answered(model):
-    table = await Table(model).chats().play()
-    waiting, snapshot = with_a_wait_of_its_own(table, 3600)
-    snapshot = snapshot.after([e.Opened(seed=0, setup=snapshot.run.setup), e.Ended(reason=Reason.STOPPED)])
-    assert snapshot.waits == (waiting,)
-
-    actor = acts.Actor(e.Person(id="U1", name="Dana"), PanelSet({}, {}, snapshot.run.panel), seed=0)
-    assert not snapshot.after(snapshot.interpret(actor, acts.Chose(waiting.id, "done"))).waits

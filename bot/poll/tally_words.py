@@ -1,6 +1,6 @@
 """What people read about their team's vote. The constants hold nobody else's text."""
 
-from groupchat.host import Poll
+from groupchat.host import Tally
 
 TEAM_VOTE = "Your team's vote"
 HOW_TO_VOTE = "One vote each, which you can change. It is counted apart from the panel's."
@@ -12,7 +12,7 @@ SUPERSEDED = "That verdict is superseded, or the thread has gone on to another. 
 NOTHING_NEW = "Nothing has been added since that verdict. Reply with the new facts, and then update it."
 
 
-def out_of_date(latest: Poll | None) -> str:
+def out_of_date(latest: Tally | None) -> str:
     return SUPERSEDED if latest else "That verdict is no longer stored: this thread was forgotten, or has expired."
 
 
