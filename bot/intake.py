@@ -13,7 +13,7 @@ from bot.slack.messages import DecisionButton, parse_button
 from bot.slack.people import team_of
 from bot.slack.poster import kind_of
 from bot.slack.reading import attachments, from_message, mentions, message_text, quotes, typed
-from bot.store import copies, threads
+from bot.store import copies, polls, threads
 from bot.store.database import Thread
 from bot.store.incoming import EditId, Incoming
 from groupchat import clock
@@ -21,7 +21,7 @@ from groupchat.host import acts, command_in, is_a_stop, tries_to_steer
 
 _TWIN_SECONDS = 5
 _STOP_SIGNS = ("octagonal_sign", "stop_sign")
-_COUNTERS = ("status", "tally")
+_COUNTERS = ("status", "tally", "poll")
 """These posts of ours change all the time, and repeat nobody's words."""
 _ActKind = Literal["click", "stop", "removed"]
 
@@ -192,8 +192,12 @@ class Intake:
         return from_message({**before, "ts": ts}, thread.channel, self.me).text if has_decisions else None
 
     async def to_all(self, channel: str, incoming: Incoming) -> int:
-        """Stores the item for every thread in the channel that has a run going, and returns how many there are."""
-        active = await self.queue.active_threads(channel)
+        """Stores the item for every thread in the channel that has a run going, and returns how many there are.
+
+        A stop passes over open polls. They cost nothing, and it would throw people's answers away.
+        """
+        spared = await polls.all_open(self.db) if incoming.kind == "stop" else {}
+        active = [thread for thread in await self.queue.active_threads(channel) if thread not in spared]
         for thread in active:
             await self.store(thread, incoming)
         return len(active)

@@ -51,6 +51,8 @@ class Asked:
     source: str = ""
     """The id of the message that has the topic, if the log has that message already."""
     beside: e.OtherRun | None = None
+    is_polled: bool = False
+    """The host opens a poll with it. So it is a new question, and gets more than a short answer."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,8 @@ class Holds(Enum):
     """The name of a person or of a file, or a link. The last two are replaced when their message is deleted."""
     PERSON = auto()
     """A person's message. A host keeps it beside the log, where an edit or a deletion reaches it."""
+    FORM = auto()
+    """What a person wrote in a form. There is no message for them to edit or delete, so it stays in the log."""
     SOURCE = auto()
     """A source's content, or a model's words on it. A host keeps it beside the log, and it goes with the source."""
     QUESTION = auto()
@@ -43,6 +45,7 @@ class Holds(Enum):
 Plain = Annotated[str, Holds.NO_WORDS]
 Label = Annotated[str, Holds.LABEL]
 PersonsWords = Annotated[str, Holds.PERSON]
+FormWords = Annotated[str, Holds.FORM]
 SourceText = Annotated[str, Holds.SOURCE]
 FromQuestion = Annotated[str, Holds.QUESTION]
 ModelsWords = Annotated[str, Holds.MODEL]

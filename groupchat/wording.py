@@ -35,6 +35,7 @@ ENDINGS = {
     Reason.UNREAD: "its material could not be read",
     Reason.UPDATED: "the vote was taken again",
     Reason.MISPLACED: "its message was meant for another thread",
+    Reason.NOT_POLLED: "its poll could not be opened",
 }
 _OUTCOMES = {
     Outcome.OK: "succeeded",

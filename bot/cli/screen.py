@@ -33,7 +33,7 @@ from groupchat.markdown.inert import inert
 _DROPPED = " … (draft dropped)"
 _INTERNAL_FIELDS = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news", "questions"}
 _INTERNAL_FIELDS |= {"question_id", "quotes_given", "quotes_found"}
-_INTERNAL_FIELDS |= {"said", "card", "language", "question", "disputes", "has_failed", "ruled_out"}
+_INTERNAL_FIELDS |= {"said", "card", "language", "question", "disputes", "has_failed", "ruled_out", "team"}
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
 

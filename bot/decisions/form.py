@@ -5,7 +5,8 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from bot.decisions import dates, record, search, store, words
+from bot import dates
+from bot.decisions import record, search, store, words
 from bot.decisions.record import Decision
 from bot.decisions.recording import rebased
 from bot.intake import Intake
@@ -182,7 +183,7 @@ def _choice(values: Values, advice: Advice, before: Version | None) -> str:
 
 def _likely_choice(advice: Advice) -> str:
     """Gives the team's favourite if it has one, and otherwise the panel's."""
-    most = max(advice.team_votes, default=0)
+    most = max(advice.tally.values(), default=0)
     leaders = [option for option, count in advice.tally.items() if count == most]
     return leaders[0] if len(leaders) == 1 else advice.recommendation or ""
 

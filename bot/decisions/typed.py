@@ -2,7 +2,8 @@
 
 import re
 
-from bot.decisions import changes, dates, record, recording, search, words
+from bot import dates
+from bot.decisions import changes, record, recording, search, words
 from bot.decisions.record import Decision
 from bot.poll import verdicts
 from bot.slack.reading import from_message, mentioned_users

@@ -1,8 +1,9 @@
 """The words about a team's decisions. Those in capitals hold no one else's text."""
 
 from collections.abc import Iterable, Sequence
-from datetime import UTC, date, datetime
+from datetime import date
 
+from bot.dates import day
 from bot.decisions.record import Decision
 from bot.slack.words import names
 from bot.store.incoming import Version
@@ -37,12 +38,6 @@ OWNER_IS_AN_APP = "Choose a person, not an app."
 CLOSEST = "No decision has all of those words. These come closest:"
 CHANNELS_UNKNOWN = "Slack would not say which channels you are in, so their decisions are left out."
 MORE = "There are more. Add words to narrow it down."
-
-
-def day(when: date | float) -> str:
-    if not isinstance(when, date):
-        when = datetime.fromtimestamp(when, UTC).date()
-    return f"{when.day} {when:%B %Y}"
 
 
 def who_and_when(decision: Decision) -> str:
@@ -117,18 +112,6 @@ def too_long(length: int, limit: int) -> str:
 
 def recorded_without_a_date(why: str) -> str:
     return f"I recorded that, but took no review date from it. {why} You can set one with {AMEND}."
-
-
-def unreadable_date(example: date) -> str:
-    return f'I cannot read that as a date. Write it like {example}, "{day(example)}" or "in 3 months".'
-
-
-def ambiguous_date(first: date, second: date) -> str:
-    return f"That could be {day(first)} or {day(second)}. Write {first} or {second}."
-
-
-def past_date(when: date) -> str:
-    return f"{day(when)} has passed. Give today or a later day."
 
 
 def found(count: int, *, is_search: bool, everywhere: bool) -> str:

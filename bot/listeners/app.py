@@ -12,6 +12,7 @@ from bot.decisions import form as decision_form
 from bot.home.controller import Home
 from bot.intake import Intake
 from bot.listeners.slash import SlashAndShortcut
+from bot.poll import form as poll_form
 from bot.services import Services
 from bot.slack.api import Json
 from bot.slack.manifest import SHORTCUT
@@ -28,6 +29,7 @@ class Listeners:
         self._home = Home(services, self._intake)
         self._slash = SlashAndShortcut(services, self._intake)
         self._decision = decision_form.DecisionForm(services, self._intake)
+        self._poll = poll_form.PollForm(services, self._intake)
 
     async def answer(self, request: Json) -> Json | None:
         """Handles a request, and returns the body of its acknowledgement, or None if it must not be acknowledged.
@@ -52,12 +54,18 @@ class Listeners:
                 await self._home.action(request)
             case {"type": "block_actions", "actions": [{"value": value}, *_]} if decision_form.opens_it(value):
                 await self._decision.open(request)
+            case {"type": "block_actions", "actions": [{"value": value}, *_]} if poll_form.opens_it(value):
+                await self._poll.open(request)
             case {"type": "block_actions"}:
                 await self._intake.click(request)
             case {"type": "message_action", "callback_id": shortcut} if shortcut == SHORTCUT:
                 await self._slash.shortcut(request)
             case {"type": "view_submission", "view": {"callback_id": form}}:
-                submit = {SHORTCUT: self._slash.submission, decision_form.CALLBACK: self._decision.submission}
+                submit = {
+                    SHORTCUT: self._slash.submission,
+                    decision_form.CALLBACK: self._decision.submission,
+                    poll_form.CALLBACK: self._poll.submission,
+                }
                 return await submit.get(form, self._home.submission)(request)
             case {"type": "url_verification", "challenge": challenge}:
                 return {"challenge": challenge}

@@ -9,6 +9,7 @@ from typing import Any
 
 from bot.decisions import search as decisions
 from bot.intake import Intake, act
+from bot.poll.words import ONLY_BY_MENTION
 from bot.services import Services
 from bot.slack import messages, words
 from bot.slack.api import Json, SlackError, is_direct
@@ -89,6 +90,8 @@ class SlashAndShortcut:
                 return await info.panel_list(self.services, channel)
             case "usage":
                 return await info.usage(self.services, user, channel)
+            case "poll":
+                return ONLY_BY_MENTION
             case "stop":
                 stop = act("stop", f"{self.services.slack.clock.now():.6f}", user)
                 return words.stopping(await self.intake.to_all(channel, stop))

@@ -1,1 +1,1 @@
-"""The team's own vote under a verdict."""
+"""The team's own say: a sealed poll before the panel, and the tally under a verdict."""

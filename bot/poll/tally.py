@@ -1,6 +1,7 @@
 """Shows the team's vote under a verdict. It is mrkdwn, where escaping leaves no way to forge a link."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 
 from bot.poll import tally_words as words
 from bot.poll.verdicts import advice_on
@@ -14,7 +15,7 @@ from bot.slack.words import names
 from bot.store.lease import Lease
 from groupchat import events as e
 from groupchat.host import Snapshot, Tally
-from groupchat.speech.options import lettered
+from groupchat.speech.options import LETTERS, lettered
 from groupchat.speech.votes import may_be_votes_for, says_it_is_a_vote, vote_in
 
 _MOST_IN_A_ROW = 25
@@ -36,10 +37,13 @@ class TallyView:
 
     async def open(self, tally: Tally) -> None:
         await self._poster.post(_tally_name(tally), _tally(tally))
-        await self._ask_about(tally, (one.event for one in tally.voiced))
+        if not tally.poll:
+            await self._ask_about(tally, (one.event for one in tally.voiced))
 
     async def follow(self, tally: Tally, event: e.Input) -> None:
         """Shows what a press, a message or an edit does to the vote. Many share an edit, which `settle` ensures."""
+        if tally.poll:
+            return
         id_ = event.target if isinstance(event, e.Edited) else event.id
         voiced = [one.event for one in tally.voiced if one.event.id == id_]
         if is_counted := any(vote.id == id_ for vote in tally.votes.values()):
@@ -91,11 +95,11 @@ class TallyView:
 
 def _tally_with(tally: Tally, *below: Json) -> Message:
     """Builds the message that lists each option's votes and voters, with the given blocks under them."""
-    room, lines, counts = min(1000, _FOR_ALL_OPTIONS // len(tally.verdict.options)) // 2, [], []
-    for letter, option in lettered(tally.verdict.options).items():
-        voters = tally.voters_for(option)
+    room, lines, counts = min(1000, _FOR_ALL_OPTIONS // len(tally.count)) // 2, [], []
+    marks = repeat("•") if tally.poll else (f"{letter}." for letter in LETTERS)
+    for mark, (option, voters) in zip(marks, tally.count.items(), strict=False):
         who = f" ({line(names(voters), room)})" if voters else ""
-        lines.append(f"{letter}. {line(option, room)} — *{len(voters)}*{who}")
+        lines.append(f"{mark} {line(option, room)} — *{len(voters)}*{who}")
         counts.append(f"{label(option, 40)} {len(voters)}")
     rows = max(1, 2900 // (2 * room + 30))
     sections = [section("\n".join(lines[at : at + rows])) for at in range(0, len(lines), rows)]
@@ -121,11 +125,13 @@ def _vote_buttons(tally: Tally, options: Sequence[str]) -> list[Json]:
 
 
 def _tally(tally: Tally) -> Message:
-    old = tally.superseded
+    old, next_steps = tally.superseded, actions(_record_button(tally), update_button(tally))
+    if tally.poll:
+        return _tally_with(tally, context(words.FROM_THE_POLL), *next_steps)
     carried = old and old.run != tally.run and old.opened.question_id == tally.opened.question_id and old.votes
     return _tally_with(
         tally,
         *_vote_buttons(tally, tally.verdict.options),
         context(f"{words.HOW_TO_VOTE} {words.CARRIED_OVER}" if carried else words.HOW_TO_VOTE),
-        *actions(_record_button(tally), update_button(tally)),
+        *next_steps,
     )

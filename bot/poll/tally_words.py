@@ -4,6 +4,7 @@ from groupchat.host import Tally
 
 TEAM_VOTE = "Your team's vote"
 HOW_TO_VOTE = "One vote each, which you can change. It is counted apart from the panel's."
+FROM_THE_POLL = "These are the sealed answers, given before the panel spoke."
 CARRIED_OVER = "Votes on the earlier verdict carry over."
 COUNT_THIS = "Count this as a vote for {}?"
 RECORD, UPDATE = "Record decision", "Update the verdict"

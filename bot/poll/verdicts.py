@@ -28,6 +28,7 @@ def question_of(state: Snapshot, opened: e.Opened) -> Advice:
 
 def advice_on(state: Snapshot, tally: Tally) -> Advice:
     asked = question_of(state, tally.opened)
+    count = {option: len(people) for option, people in tally.count.items()}
     return Advice(
         question=asked.question,
         question_id=asked.question_id,
@@ -35,7 +36,8 @@ def advice_on(state: Snapshot, tally: Tally) -> Advice:
         recommendation=tally.verdict.winner,
         assumptions=tally.verdict.assumptions,
         would_change=tally.verdict.would_change,
-        team_votes=tuple(len(tally.voters_for(option)) for option in tally.verdict.options),
+        team_votes=() if tally.poll else tuple(count.values()),
+        poll=count if tally.poll else {},
     )
 
 

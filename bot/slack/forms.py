@@ -41,10 +41,14 @@ def text_field(
     return field(block, title, element, optional=optional, hint=hint)
 
 
-def choice_field(block: str, title: str, choices: Mapping[str, str], chosen: str | None) -> Json:
+def choice_field(
+    block: str, title: str, choices: Mapping[str, str], chosen: str | None, *, optional: bool = False
+) -> Json:
+    """One that is not `optional` starts at its first choice, if none is `chosen`."""
     options = {value: {"text": plain(text, 75), "value": value} for value, text in choices.items()}
-    initial = options.get(chosen or "") or next(iter(options.values()))
-    return field(block, title, {"type": "static_select", "options": list(options.values()), "initial_option": initial})
+    initial = options.get(chosen or "") or (None if optional else next(iter(options.values())))
+    element = _given(type="static_select", options=list(options.values()), initial_option=initial)
+    return field(block, title, element, optional=optional)
 
 
 def field(block: str, title: str, element: Json, *, optional: bool = False, hint: str | None = None) -> Json:

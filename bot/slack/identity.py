@@ -25,6 +25,7 @@ OPTIONAL_SCOPES = {
     "groups:read": "App Home cannot set channel defaults, and removal from a private channel is noticed late",
     "im:history": "direct messages are not heard",
     "mpim:history": "replies in group direct messages are not heard",
+    "mpim:read": "no poll can be opened in a group direct message",
     "reactions:read": "a stop-sign reaction does not stop a discussion",
     "reactions:write": "replies get no reaction",
     "users:read": (

@@ -57,6 +57,16 @@ class TallyButton(NamedTuple):
         return f"poll:{self.tally}:{self.action}:{self.option}"
 
 
+class PollButton(NamedTuple):
+    """The button that opens a sealed poll's form."""
+
+    seed: int
+    """Its run's. Unlike the run's number, it is not used again after the thread has been erased."""
+
+    def __str__(self) -> str:
+        return f"sealed:{self.seed}"
+
+
 class DecisionButton(NamedTuple):
     action: str
     """`amend`, `delete` or `split`. The inbox also gets `save` from the form, and `review` when one is due."""
@@ -67,7 +77,7 @@ class DecisionButton(NamedTuple):
         return f"decision:{self.action}:{self.decision}".rstrip(":")
 
 
-Button = CommandButton | ChoiceButton | TallyButton | DecisionButton
+Button = CommandButton | ChoiceButton | TallyButton | PollButton | DecisionButton
 
 
 def parse_button(value: str) -> Button | None:
@@ -78,6 +88,8 @@ def parse_button(value: str) -> Button | None:
             return ChoiceButton(int(run), int(wait), int(choice))
         case ["poll", tally, action, option] if tally.isdecimal() and option.isdecimal():
             return TallyButton(int(tally), action, int(option))
+        case ["sealed", seed] if seed.isdecimal():
+            return PollButton(int(seed))
         case ["decision", action, *id_]:
             return DecisionButton(action, "".join(id_))
     return None
@@ -191,9 +203,12 @@ def status(run: RunSnapshot, outcome_link: str | None = None, *, waiting_for: st
 
 
 def _controls(run: RunSnapshot) -> list[Json]:
+    stop = button(words.STOP, CommandButton(run.number, "stop"), "danger")
+    if run.open_poll:
+        return actions(stop)
     if run.paused:
         first = button(words.RESUME, CommandButton(run.number, "continue"), "primary")
     else:
         first = button(words.PAUSE, CommandButton(run.number, "pause"))
     wrap_up = button(words.WRAP_UP, CommandButton(run.number, "wrap_up"))
-    return actions(first, wrap_up, button(words.STOP, CommandButton(run.number, "stop"), "danger"))
+    return actions(first, wrap_up, stop)

@@ -12,7 +12,8 @@ from bot.store.incoming import Incoming
 from groupchat import Person, clock
 
 _FRESH_FOR = 3600
-_MOST_MENTIONS = 20
+_MOST_MENTIONS = 60
+"""More than a poll can ask."""
 _FROM_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
 _SLACK_ITSELF = ("USLACKBOT", "USLACK")
 _CHANNELS_SECONDS = 2
@@ -78,8 +79,10 @@ class People:
 
     async def plain(self, text: str) -> str:
         """Returns wire text as a person reads it, with names in place of mentions."""
-        people = await asyncio.gather(*map(self.person, mentioned_users(text)[:_MOST_MENTIONS]))
-        return readable(text, {person.id: person.name for person in people}).strip()
+        return readable(text, {person.id: person.name for person in await self.mentioned_in(text)}).strip()
+
+    async def mentioned_in(self, text: str) -> list[Person]:
+        return await asyncio.gather(*map(self.person, mentioned_users(text)[:_MOST_MENTIONS]))
 
 
 class Access:

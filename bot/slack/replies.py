@@ -89,7 +89,7 @@ def session_status(run: RunSnapshot) -> SessionStatus:
     """Returns Slack's status for a run. An `active` thread is ready for the next question."""
     if run.ended:
         return "active"
-    return "suspended" if run.paused or run.waits else "processing"
+    return "suspended" if run.paused or run.waits or run.open_poll else "processing"
 
 
 class Sessions:

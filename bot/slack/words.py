@@ -158,7 +158,7 @@ def progress(run: RunSnapshot) -> str:
         turns = "" if run.setup.kind == "update" and not run.turns else wording.counted(run.turns, "turn")
         return " · ".join(filter(None, (f"Ended: {why}", turns, cost(spent))))
     parts = [run.activity]
-    if run.phase is not Phase.CLOSING and not run.setup.frames:
+    if run.phase is not Phase.CLOSING and not (run.setup.frames or run.open_poll):
         parts.append(f"turn {min(run.turns + 1, run.most_turns)} of {run.most_turns}")
     if spent.tokens:
         parts.append(cost(spent))

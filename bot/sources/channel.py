@@ -5,8 +5,9 @@ Everyone who can see the thread can read those messages, so no check on access i
 
 import asyncio
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime
 
+from bot.dates import zone_of
 from bot.services import Services
 from bot.slack.api import Json, SlackError, is_direct
 from bot.slack.reading import attachments, from_message, is_ours
@@ -85,7 +86,8 @@ async def read(services: Services, thread: Thread, shown: e.Shown) -> Document:
         raise Unread(words.channel_not_given(error.code)) from None
     if not messages:
         raise Unread(words.WITHDRAWN)
-    zone = await _zone_of(services, shown.by.id if shown.by else "")
+    is_a_person = shown.by and shown.by.id.startswith(("U", "W"))
+    zone = zone_of(await services.people.profile(shown.by.id) if shown.by and is_a_person else {})
     asked_on = datetime.fromtimestamp(float(thread.ts), zone).date()
 
     def when(message: Json) -> str:
@@ -96,11 +98,6 @@ async def read(services: Services, thread: Thread, shown: e.Shown) -> Document:
     remark = words.NOT_THEIR_THREADS if any(message.get("reply_count") for message in messages) else ""
     name = words.messages_since(len(messages), when(messages[0]))
     return replace(Document.of("\n\n".join(said), remark=remark), name=name)
-
-
-async def _zone_of(services: Services, user: str) -> timezone:
-    offset = (await services.people.profile(user)).get("tz_offset") if user.startswith(("U", "W")) else None
-    return timezone(timedelta(seconds=offset), "local") if isinstance(offset, int) else UTC
 
 
 async def _history(services: Services, channel: str, **span: str) -> list[Json]:

@@ -4,6 +4,8 @@ import math
 from datetime import date
 from typing import Literal, NamedTuple, Self
 
+from pydantic import Field
+
 from bot.store.records import Record
 from groupchat import Person
 from groupchat import events as e
@@ -63,10 +65,12 @@ class Advice(e.Value):
     would_change: str = ""
     team_votes: tuple[int, ...] = ()
     """How many people voted for each option."""
+    poll: dict[str, int] = Field(default_factory=dict)
+    """How many chose each answer, if a poll took the place of that vote."""
 
     @property
     def tally(self) -> dict[str, int]:
-        return dict(zip(self.options, self.team_votes, strict=False))
+        return self.poll or dict(zip(self.options, self.team_votes, strict=False))
 
     def has_same_question(self, other: "Advice") -> bool:
         """Whether both are on one question: the same message, or the same words and options in another."""
@@ -123,6 +127,8 @@ class Incoming(Record):
     """What was filled in on the form that records a decision."""
     based_on: str | None = None
     """The id of the version that the form showed, or empty if there was no decision yet."""
+    answer: e.PollAnswered | None = None
+    """What was filled in on a poll's form."""
 
     @property
     def shown(self) -> list[str]:

@@ -30,9 +30,11 @@ _PRELUDE = """
 -- The fields of `meta` that are stored under other names than the code gives them.
 local LOG_ID, WAKE_AT, NEEDS_RECONCILE = 'birth', 'rest', 'doubt'
 local function keep()
-    for _, key in ipairs({meta, inbox, seen, log, texts, sources, posts}) do redis.call('EXPIRE', key, retention) end
+    local forgotten, longer = unpack(redis.call('HMGET', meta, 'forgotten', 'kept_longer'))
+    local kept_for = retention + (longer or 0)
+    for _, key in ipairs({meta, inbox, seen, log, texts, sources, posts}) do redis.call('EXPIRE', key, kept_for) end
     -- Slack can deliver an event a day late, and what was forgotten must be refused for longer than that.
-    if redis.call('HEXISTS', meta, 'forgotten') == 1 then redis.call('EXPIRE', meta, math.max(retention, 172800)) end
+    if forgotten then redis.call('EXPIRE', meta, math.max(kept_for, 172800)) end
 end
 """
 _PARTS = ("meta", "inbox", "seen", "log", "texts", "sources", "posts", "early", "missed")

@@ -7,7 +7,8 @@ from bot import audit
 from bot.decisions import changes, typed
 from bot.decisions import search as decisions
 from bot.decisions import store as stored_decisions
-from bot.poll import tally_words
+from bot.poll import asking, tally_words
+from bot.poll import words as poll_words
 from bot.services import Services
 from bot.slack import words as slack_words
 from bot.slack.api import SlackError, upload
@@ -16,8 +17,9 @@ from bot.store.database import Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease
 from bot.thread_input import ThreadInput
-from bot.threads import export, words
+from bot.threads import edits, export, start, words
 from bot.workspace import info
+from bot.workspace.panels import panel_set_for
 from groupchat import Person, wording
 from groupchat import events as e
 from groupchat.host import acts
@@ -60,6 +62,24 @@ async def _share(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]
     if (id_ := f"share:{tally.run}") in given.state.inputs:
         return given.whisper(words.ALREADY_SHARED)
     return [e.Shared(id=id_, by=await given.person(), run=tally.run)]
+
+
+@_handles("poll")
+async def _poll(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    services, thread = given.services, given.lease.thread
+    if (order := await asking.read_order(services.people, given.incoming.text)) is None:
+        return edits.refusal(given, poll_words.how_to_poll(given.bot_name))
+    asker, panels = await given.person(), await panel_set_for(services, thread.channel)
+    opening = given.interpret(acts.Asked(order.question, is_polled=True), asker, panels)
+    if isinstance(opening, acts.Notice):
+        return edits.refusal(given, opening.text)
+    assert isinstance(opening, acts.Opening)
+    first, *told = await asking.invite(services, thread, asker, order.request)
+    if isinstance(first, e.Ended):
+        notes = (event.note for event in told if isinstance(event, e.Noted))
+        return edits.refusal(given, " ".join((first.detail, *notes)))
+    events = await start.with_thread(given, opening)
+    return [*events, first, *told] if any(isinstance(event, e.Opened) for event in events) else events
 
 
 @_handles("decided")

@@ -9,6 +9,7 @@ from functools import partial
 from cachetools import TTLCache
 
 from bot import audit
+from bot.poll.asking import invite
 from bot.services import Services
 from bot.slack.api import SlackError
 from bot.sources import channel
@@ -66,7 +67,15 @@ class Driver:
         fetch = partial(sources.fetch, services, lease.thread)
         state = shown.after(unshown)
         self.runner: Runner = Runner(
-            state, self, self._view, services.models, services.toolbox, fetch, self._find_panel, name=str(lease.thread)
+            state,
+            self,
+            self._view,
+            services.models,
+            services.toolbox,
+            fetch,
+            self._find_panel,
+            name=str(lease.thread),
+            invite=partial(invite, services, lease.thread),
         )
         self.runner.unshown = unshown
 

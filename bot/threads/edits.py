@@ -10,6 +10,7 @@ from bot.decisions import changes as decisions
 from bot.decisions import messages as decision_messages
 from bot.decisions import words as decision_words
 from bot.decisions.search import LISTING
+from bot.poll.asking import read_order
 from bot.slack import words as slack_words
 from bot.slack.api import is_direct
 from bot.slack.reading import readable
@@ -59,6 +60,8 @@ async def _of_a_message(given: ThreadInput) -> list[e.Event]:
     if any(other.made > this.made for other in edits_of(state.inputs, this.message)):
         return []
     text = await given.services.people.plain(incoming.text)
+    if state.is_question(this.message) and (order := await read_order(given.services.people, incoming.text)):
+        text = order.question
     await decisions.follow_edit(given, text)
     if not (is_known or incoming.user or this.deletes):
         return []  # An app has changed a message that the panel was never given.
@@ -116,7 +119,12 @@ async def linked_threads_to_check(given: ThreadInput, events: list[e.Event]) -> 
     if any(isinstance(event, e.Opened) for event in events):
         stale = [id_ for id_, problem in fetched.items() if problem != WITHDRAWN]
     elif run and fetched and events and not any(isinstance(event, e.Ended) for event in events):
-        goes_on = run.paused or run.waits or not await given.services.access.is_full_member(given.incoming.user)
+        goes_on = (
+            run.paused
+            or run.waits
+            or run.open_poll
+            or not await given.services.access.is_full_member(given.incoming.user)
+        )
         stale = [id_ for id_, problem in fetched.items() if goes_on and not problem]
     else:
         stale = []
@@ -141,6 +149,14 @@ def as_new_request(given: ThreadInput) -> Incoming | None:
     was_answered = not was_said and not state.inputs.isdisjoint((message, refusal_id(message)))
     # Slack may also report a new mention as an event of its own, and that may have been answered first.
     return None if state.live or incoming.mention_is_new == was_answered else request
+
+
+def refusal(given: ThreadInput, why: str) -> list[e.Event]:
+    """Says in the thread why a message opens no run. An edit of that message is then read as a new request."""
+    if given.state.live:
+        return given.note(why)
+    id_ = refusal_id(given.incoming.id)
+    return [] if id_ in given.state.inputs and not given.incoming.mention_is_new else [e.Noted(id=id_, note=why)]
 
 
 def refusal_id(message: str) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bot.decisions import recording
+from bot.poll import form as poll_form
 from bot.poll import tally_words
 from bot.slack import words as slack_words
 from bot.slack.api import is_direct
@@ -31,6 +32,9 @@ async def events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
     for place, event in enumerate(events):
         if isinstance(event, e.Opened | e.Said | e.Edited) and not event.names:
             events[place] = event.model_copy(update={"names": await given.services.people.names_in(given.incoming)})
+        if isinstance(event, e.Opened) and not event.source:
+            mentioned = tuple(await given.services.people.mentioned_in(given.incoming.text))
+            events[place] = events[place].model_copy(update={"mentioned": mentioned})
     return [_as_ending(given, view, event) if isinstance(event, e.Ended) else event for event in events]
 
 
@@ -58,6 +62,8 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
             return events
         case "click" if isinstance(button := parse_button(incoming.text), DecisionButton):
             return await recording.pressed(given, button)
+        case "click" if incoming.answer:
+            return await poll_form.answered(given, incoming.answer)
         case "click":
             act = await _click(given)
         case "message" if not edits.is_deleted(given.state, incoming.id):
@@ -165,7 +171,7 @@ async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | acts.Mean
 def _from_a_workflow(given: ThreadInput, text: str) -> acts.Act | None:
     """Lets a workflow open a thread and no more. One that answers our posts would otherwise go round for ever."""
     line = acts.Typed(text, addressed=True)
-    if (order := command_in(line)) and order.command.name == "decisions":
+    if (order := command_in(line)) and order.command.name in ("decisions", "poll"):
         return line if given.incoming.id == given.lease.thread.ts else None
     return None if given.state.run else acts.Asked(text)
 
@@ -186,10 +192,8 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
             return await start.with_thread(given, meaning)
         case acts.HostCommand():
             return await commands.HANDLERS[meaning.name](given, meaning)
-        case acts.Notice(public=True) if given.state.live:
-            return given.note(meaning.text)
         case acts.Notice(public=True):
-            return _refusal(given, meaning.text)
+            return edits.refusal(given, meaning.text)
         case acts.Notice() if incoming.about:
             # The form that it was typed in has closed.
             return given.whisper(meaning.text + slack_words.kept(await given.services.people.plain(incoming.text)))
@@ -200,13 +204,6 @@ async def _carry_out(given: ThreadInput, meaning: acts.Meaning) -> list[e.Event]
             return []
         case acts.Remark.NOT_ADDRESSED:
             return await _hint(given)
-
-
-def _refusal(given: ThreadInput, why: str) -> list[e.Event]:
-    id_ = edits.refusal_id(given.incoming.id)
-    if id_ in given.state.inputs and not given.incoming.mention_is_new:
-        return []
-    return [e.Noted(id=id_, note=why)]
 
 
 async def _hint(given: ThreadInput) -> list[e.Event]:

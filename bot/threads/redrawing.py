@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from bot.poll import tally_words
 from bot.poll.verdicts import advice_on
+from bot.poll.words import unsealed
 from bot.services import Services
 from bot.slack import messages
 from bot.slack import words as slack_words
@@ -65,6 +66,8 @@ def _posts_in(log: Sequence[e.Event]) -> dict[str, _Post]:
                 posts[str(index)] = _Post(event.text, buttons=buttons_under(event, run))
             case e.ToolEnded() if run:
                 posts[str(index)] = _Post(wording.tool_call(event, run.said_with(event)))
+            case e.PollClosed() if run and run.poll:
+                posts[str(index)] = _Post(unsealed(run.poll))
             case e.Tabulated(is_news=True):
                 posts[str(index)] = _Post(event.text, event.speaker)
             case e.Shared() if tally:

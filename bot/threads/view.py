@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from bot.poll import words as poll_words
 from bot.poll.tally import TallyView, update_button
+from bot.poll.view import PollView
 from bot.services import Services
 from bot.slack import messages
 from bot.slack import words as slack_words
@@ -71,6 +73,7 @@ class ThreadView:
         self._session: SessionStatus | None = None
         self.replies = Replies(self._slack, lease, self._poster)
         self.tally = TallyView(self._slack, self._editor, lease, self._poster, self.replies)
+        self._poll = PollView(services, lease, self._poster)
         self.withheld = False
         """Whether a stop came before any of the last turn or the closing was posted."""
         self.cut_off = ""
@@ -135,7 +138,10 @@ class ThreadView:
         panel, tally, persona = run.panel, state.tally, self._slack.me.can("chat:write.customize")
         if tally and (run.ended or tally.run != run.number) and isinstance(event, e.Input) and event.id:
             await self.tally.follow(tally, event)
+        await self._poll.follow(event, run)
         match event:
+            case e.PollClosed() if run.poll:
+                await self._post(name, messages.markdown(poll_words.unsealed(run.poll)))
             case e.Opened():
                 self.withheld, self.cut_off = False, ""
                 if not event.setup.beside:

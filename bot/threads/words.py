@@ -103,6 +103,8 @@ def cut_off(speaker: str) -> str:
 def fell_short(ended: e.Ended, *, midway: bool) -> str:
     if ended.reason is e.Reason.UNREAD:
         return f"{ended.detail} Mention me with it here, or reply `continue` to go on without it."
+    if ended.reason is e.Reason.NOT_POLLED:
+        return f"{ended.detail} Mention me with the question again, or with `continue` to go on without a poll."
     if ended.reason is not e.Reason.BUDGET:
         return ended.detail
     return f"The panel could not {'finish' if midway else 'start'}: {wording.ENDINGS[ended.reason]}. {ended.detail}"

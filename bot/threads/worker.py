@@ -11,6 +11,7 @@ from functools import partial
 from bot import telemetry
 from bot.decisions import recording
 from bot.decisions import store as decisions
+from bot.poll.view import wake_overdue
 from bot.services import Services
 from bot.store import copies, old_queues, threads
 from bot.store.database import RedisUnavailable, Thread
@@ -57,6 +58,7 @@ class Worker:
             self._take_over_old_work: self._beat_seconds,
             partial(decisions.reindex, services.db): 6 * self._beat_seconds,
             partial(decisions.restore_reviews, services.db): math.inf,  # Once.
+            partial(wake_overdue, services): 600,
             partial(copies.sweep, services.db): 3600,
             self._listen: 0,
             self._beat: 0,

@@ -11,6 +11,7 @@ from groupchat.events import Reason
 from groupchat.framing import casting
 from groupchat.framing import plan as framing
 from groupchat.panel.definition import has_stages
+from groupchat.poll import plan as poll
 from groupchat.retries import with_retries
 from groupchat.sources import plan as sources
 from groupchat.state import Phase, Run, State
@@ -67,7 +68,7 @@ def _refusal(run: Run, *, for_reasoning: bool = False) -> str:
 
 
 def _casting(state: State, run: Run) -> Steps:
-    return steering.unless_misplaced(run) or framing.frame(state, run) or casting.cast(state, run)
+    return steering.unless_misplaced(run) or poll.hold(run) or framing.frame(state, run) or casting.cast(state, run)
 
 
 def _opening(state: State, run: Run) -> Steps:

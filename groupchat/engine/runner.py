@@ -26,13 +26,26 @@ from groupchat.engine import tracing
 from groupchat.engine.calls import ModelCall, choose, consult, fetch, interrupted, run_tool, runnable, validate, vet
 from groupchat.engine.plan import next_steps
 from groupchat.host.snapshot import Snapshot, state_of
-from groupchat.host.supplied import Display, Fetcher, Journal, Overtaken, PanelFinder
+from groupchat.host.supplied import Display, Fetcher, Inviter, Journal, Overtaken, PanelFinder, no_polls
 from groupchat.models import ModelError, Models, Usage
 from groupchat.models.client import asking_for_windows
 from groupchat.panel import Panel
 from groupchat.sources.views import for_the_sandbox
 from groupchat.state import Run, State
-from groupchat.state.steps import Allot, Ask, Consult, Convene, Fetch, Record, Select, Steps, UseTool, Validate, Wait
+from groupchat.state.steps import (
+    Allot,
+    Ask,
+    Consult,
+    Convene,
+    Fetch,
+    Invite,
+    Record,
+    Select,
+    Steps,
+    UseTool,
+    Validate,
+    Wait,
+)
 from groupchat.tools import Toolbox
 
 _SlowStep = Ask | Fetch | Select | UseTool | Consult
@@ -67,10 +80,11 @@ class Runner:
         *,
         output: type[BaseModel] | None = None,
         name: str = "",
+        invite: Inviter = no_polls,
     ) -> None:
         """`name` is the discussion's, for traces."""
         self.spans = tracing.spans_for(name)
-        self._output = output
+        self._output, self._invite = output, invite
         self.snapshot, self._fetcher, self._find_panel = snapshot, fetcher, find_panel
         self._journal, self._display, self._models, self._toolbox = journal, display, models, toolbox
         self._jobs: dict[str, _Job] = {}
@@ -211,7 +225,7 @@ class Runner:
             self._windows_known_for = panel
         return False
 
-    async def _carry_out(self, run: Run, step: UseTool | Fetch | Select | Validate | Allot | Convene) -> None:
+    async def _carry_out(self, run: Run, step: UseTool | Fetch | Select | Validate | Allot | Convene | Invite) -> None:
         """Each of these steps writes to the log at once, so the plan has to be asked again after it."""
         match step:
             case UseTool(use, action="vet"):
@@ -236,6 +250,8 @@ class Runner:
                     await self._commit(
                         [allotting.allot(self._state, run, step, self._models.describe, self._toolbox, left)]
                     )
+            case Invite(request):
+                await self._commit(await self._invite(run.opened.by, request))
             case Convene():
                 if panel := await self._find_panel(step.name):
                     setup = replace(step.setup, panel=panel, seats=(), origin=panel.name)

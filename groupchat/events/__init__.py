@@ -58,7 +58,8 @@ from groupchat.events.inputs import (
     Shared,
     Voted,
 )
-from groupchat.events.setup import Awaited, Offer, OtherRun, ReadItAll, Seat, Setup, WaitKind
+from groupchat.events.polls import Confidence, PollAnswered, PollClosed, PollOpened, Reminded
+from groupchat.events.setup import Awaited, Offer, OtherRun, PollRequest, ReadItAll, Seat, Setup, WaitKind
 from groupchat.events.sources import Allotted, Extent, Extracted, Reading, Selected, Shown, SourceRead, Sources
 from groupchat.values import Value
 
@@ -74,6 +75,10 @@ Event = (
     | Voted
     | Shared
     | Noted
+    | PollOpened
+    | PollAnswered
+    | Reminded
+    | PollClosed
     | Shown
     | Extracted
     | Reading

@@ -14,7 +14,7 @@ from groupchat.events.setup import Setup, WaitKind
 from groupchat.languages import card_words
 from groupchat.markdown.text import paragraphs
 from groupchat.models import ToolCall
-from groupchat.values import AboutSeats, Holds, ModelsWords, PersonsWords, Plain, SeatName
+from groupchat.values import AboutSeats, FromQuestion, Holds, ModelsWords, PersonsWords, Plain, SeatName
 
 
 class Reason(StrEnum):
@@ -40,6 +40,7 @@ class Reason(StrEnum):
     UNREAD = "unread"
     UPDATED = "updated"
     MISPLACED = "misplaced"
+    NOT_POLLED = "not_polled"
 
 
 class Framed(Logged):
@@ -197,6 +198,8 @@ class Closing(Logged):
     """The question, if the card starts by repeating it."""
     question_id: Plain = ""
     """The id of the message that has the question."""
+    team: FromQuestion = ""
+    """How the team answered its poll, in Markdown. It comes before the panel's advice."""
     note: ModelsWords = ""
     """The end of `text`, which says what was left out."""
     quotes_given: int = 0
@@ -216,7 +219,7 @@ class Closing(Logged):
     @property
     def answer(self) -> str:
         """`body` without the question."""
-        return self.card.markdown(self.language, self._heading)
+        return paragraphs(self.team, self.card.markdown(self.language, paragraphs(self._heading, self.team)))
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -19,6 +19,8 @@ class Opened(Input):
     """The id of the earlier message that the topic is from, if this one only asks to go on."""
     about: Plain = ""
     """The id of the message that the topic is a question about."""
+    mentioned: tuple[Person, ...] = ()
+    """The people whom the topic mentions, if the host can poll them."""
     brief: Plain = ""
     seed: int
     output: Annotated[dict[str, Any] | None, Holds.NO_WORDS] = None

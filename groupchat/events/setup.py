@@ -34,6 +34,17 @@ class OtherRun(Value):
     """A small call may read the message to find out."""
 
 
+class PollRequest(Value):
+    """A poll as it was asked for. The host has yet to say who can be asked, and what time is meant."""
+
+    people: tuple[Plain, ...]
+    """Their ids."""
+    unknown: tuple[FromQuestion, ...] = ()
+    """The names of others who were asked for, but not mentioned."""
+    deadline: FromQuestion = ""
+    options: tuple[FromQuestion, ...] = ()
+
+
 @dataclass(frozen=True)
 class ReadItAll:
     """What a run would take that reads all of its sources."""
@@ -82,6 +93,8 @@ class Setup:
     """The question has a set form for naming roles. Unless framing reads it, the call for a cast looks for them."""
     people: tuple[FromQuestion, ...] = ()
     """The colleagues whom the asker wants to hear from."""
+    poll: PollRequest | None = None
+    """A poll that is still to be opened."""
     above: bool = False
     """The question leans on the messages before it, as "given the above" does."""
     has_options: bool | None = None

@@ -8,6 +8,7 @@ from pydantic import AfterValidator
 from groupchat import names
 from groupchat.answers.base import ASK_FOR_LANGUAGE, LISTED, Answer, Language, Line, Lines, Part, Truth, at_most, cut_to
 from groupchat.panel import Agent, Moderator
+from groupchat.poll.asking import MOST_NAMED, mentioned_in
 from groupchat.prompting.calls import Structured, duty, examples, small_call
 from groupchat.prompting.frames import clip, frame
 from groupchat.sources.views import sources_of
@@ -59,6 +60,18 @@ def _distinct_names(listed: tuple[str, ...]) -> tuple[str, ...]:
 
 
 _Names = Annotated[Lines, AfterValidator(_distinct_names), at_most(10)]
+_People = Annotated[Lines, AfterValidator(names.distinct), at_most(MOST_NAMED)]
+_DEADLINE = (
+    ' Add "deadline": by when those people are to answer, in English, as "Thursday 17:00", "14 March" or "in 2 hours". '
+    'Leave it "" if the asker does not say.'
+)
+
+
+def _with_a_deadline(state: State, run: Run, task: str, answer: type[Answer], **choices: Sequence[str]) -> Structured:
+    """Asks for a poll's deadline only if someone could be polled."""
+    if mentioned_in(state, run):
+        return task + _DEADLINE, answer.json_schema(without=(), **choices)
+    return task, answer.json_schema(without={"deadline"}, **choices)
 
 
 def _question(state: State, run: Run) -> str:
@@ -82,19 +95,21 @@ class Framing(Answer):
     kind: Annotated[Line, AfterValidator(names.canonical)] = ""
     options: _Names = ()
     roles: _Names = ()
-    people: _Names = ()
+    people: _People = ()
     above: Truth = None
     panel: Line = ""
     why: Annotated[str, cut_to(120)] = ""
+    deadline: Line = ""
 
 
 def framing(state: State, run: Run, key: str) -> Ask:
     offers = run.setup.offers
-    schema = Framing.json_schema(kind=("discuss", "answer"), panel=[offer.name for offer in offers])
-    listed = frame("quoted", "\n".join(f"- {offer.name}: {offer.about}" for offer in offers), name="the panels")
-    guide = "\n\n".join((listed, _FRAMING, examples(list(schema["properties"]), _FRAMING_EXAMPLES)))
     task = "Describe the topic in JSON, as in the examples."
-    return small_call(run, key, _question(state, run), (task, schema), FRAMING_SECONDS, guide)
+    asked = _with_a_deadline(state, run, task, Framing, kind=("discuss", "answer"), panel=[one.name for one in offers])
+    keys = [name for name in asked[1]["properties"] if name != "deadline"]
+    listed = frame("quoted", "\n".join(f"- {offer.name}: {offer.about}" for offer in offers), name="the panels")
+    guide = "\n\n".join((listed, _FRAMING, examples(keys, _FRAMING_EXAMPLES)))
+    return small_call(run, key, _question(state, run), asked, FRAMING_SECONDS, guide)
 
 
 class FollowUp(Answer):
@@ -103,9 +118,10 @@ class FollowUp(Answer):
     title = "framing"
     who: Line = ""
     roles: _Names = ()
-    people: _Names = ()
+    people: _People = ()
     above: Truth = None
     changes_figures: Truth = None
+    deadline: Line = ""
 
 
 def follow_up(state: State, run: Run, key: str, candidates: Sequence[Agent]) -> Ask:
@@ -119,8 +135,8 @@ def follow_up(state: State, run: Run, key: str, candidates: Sequence[Agent]) -> 
         "- changes_figures: true if it corrects, adds or supposes a fact, an amount or a requirement.\n"
         'Answer in JSON: {"who": "...", "roles": [], "people": [], "above": false, "changes_figures": false}'
     )
-    schema = FollowUp.json_schema(who=[*(agent.name for agent in candidates), EVERYONE])
-    return small_call(run, key, _question(state, run), (task, schema), FRAMING_SECONDS)
+    asked = _with_a_deadline(state, run, task, FollowUp, who=[*(agent.name for agent in candidates), EVERYONE])
+    return small_call(run, key, _question(state, run), asked, FRAMING_SECONDS)
 
 
 def chairs_seat(chair: Moderator) -> Agent:

@@ -92,7 +92,7 @@ def _roles(state: State, run: Run) -> Steps:
     if asked and (agents is None or len(agents) not in (0, len(roles))):
         agents = list(map(stock_agent, roles))
     panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(state, run.panel, agents)
-    note = f"{words.not_played(people)} {note}".strip()
+    note = f"{words.not_played([] if run.poll else people)} {note}".strip()
     return _record_cast(run, run.setup.with_cast(panel, run.opened.question_id), note, written.language)
 
 

@@ -17,10 +17,11 @@ from groupchat.names import find
 from groupchat.panel import Agent, Panel
 from groupchat.panel.copies import chair_of, derive, in_the_seat_of, with_seat
 from groupchat.panel.definition import has_stages
+from groupchat.poll import asking
 from groupchat.prompting.calls import language_events
 from groupchat.sources.views import sources_of
 from groupchat.speech import phrases
-from groupchat.speech.options import respelt
+from groupchat.speech.options import options_in, respelt
 from groupchat.speech.terms import terms
 from groupchat.speech.typed import addressee
 from groupchat.state import Run, State
@@ -68,18 +69,22 @@ def _settle_question(state: State, run: Run, found: calls.Framing, *, was_refuse
     if found.is_whole:
         roles = _from_the_topic(run, found.roles, found.options)
         people = _from_the_topic(run, found.people, (*roles, *found.options))
+        options = _options(state, run, found.options)
+        poll = asking.request(state, run, people, found.deadline, options)
         framed = replace(
             framed,
-            roles=(*roles, *people),  # Casting says who is a colleague, and seats the rest.
+            # Casting says who is a colleague, and seats the rest.
+            roles=roles if poll or run.poll else (*roles, *people),
+            poll=poll,
             may_name_roles=False,
             people=people,
             above=setup.above or bool(found.above),
             has_options=len(found.options) > 1,
-            options=_options(state, run, found.options),
+            options=options,
         )
     if not setup.awaits_a_panel or was_refused:
         return record(e.Framed(setup=framed))
-    if found.kind == "answer" and setup.frames == "question" and not framed.roles:
+    if found.kind == "answer" and setup.frames == "question" and not (framed.roles or framed.poll):
         panel = _short_answer(run.panel, card_words(setup.language)["answer"])
         short = replace(framed, panel=panel, kind="short_answer", to=panel.names[0], reseated=True)
         return record(e.Framed(setup=replace(short, why=words.A_MATTER_OF_FACT)))
@@ -108,11 +113,14 @@ def follow_up_setup(context: InputContext, setup: e.Setup, question: str, to: st
 
 
 def _settle_follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
-    """Several roles make it a new discussion. A single role joins the panel to answer."""
+    """A poll or several roles make it a new discussion. A single role joins the panel to answer."""
     question, panel, roles = run.opened.text, run.panel, _from_the_topic(run, found.roles)
     people = _from_the_topic(run, found.people, (*roles, *panel.names, panel.moderator.name))
     framed = replace(run.setup, frames="", may_name_roles=False, changes_figures=found.changes_figures)
     framed = replace(framed, people=people, above=bool(found.above))
+    options = options_in(question) or (state.tally.verdict.options if state.tally else ())
+    if poll := asking.request(state, run, people, found.deadline, options):
+        return (Convene(None, replace(framed, kind="discussion", to=None, roles=roles, poll=poll)),)
     if len(roles) > 1 and not all(find(role, panel.names) for role in roles):
         return (Convene(None, replace(framed, kind="discussion", to=None, roles=(*roles, *people))),)
     to, note = framed.to, words.not_played(people)

@@ -22,7 +22,7 @@ _A_PASTE = 200
 
 def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
     """A topic that names no panel follows up on the last full run, if a panel has had one."""
-    panels, last = context.panels, context.state.last_full_run
+    panels, last = context.panels, None if act.is_polled else context.state.last_full_run
     if context.state.live:
         return Notice(wording.ALREADY_RUNNING)
     chosen, topic = act.panel, act.topic
@@ -43,8 +43,10 @@ def start(context: InputContext, act: Asked, to: str | None = None) -> Meaning:
         return _open(context, setup, topic, act.source, act.about)
     if chosen is None and (wanted := panels.unusable_default):
         return Notice(words.default_is_unusable(wanted, panels.broken.get(canonical(wanted))), public=True)
-    is_open = panels.framing and (chosen is None or act.open_to_framing)
-    setup = replace(setup, frames="question" if is_open else _only_read(context), beside=None if chosen else act.beside)
+    frames = _only_read(context)
+    if panels.framing and (chosen is None or act.open_to_framing):
+        frames = "panel" if act.is_polled else "question"
+    setup = replace(setup, frames=frames, beside=None if chosen else act.beside)
     if topic:
         return _open(context, setup, topic, act.source, act.about)
     if last and not act.about:
@@ -75,7 +77,7 @@ def again(
             panel = current
     asked = before.opened
     seed = asked.seed if resumes and _seats(panel) == _seats(before.panel) else None
-    setup = replace(setup, panel=panel, beside=None, reads_all=setup.reads_all if resumes else reads_all)
+    setup = replace(setup, panel=panel, beside=None, poll=None, reads_all=setup.reads_all if resumes else reads_all)
     return _open(context, setup, asked.text, asked.question_id, asked.about, seed)
 
 

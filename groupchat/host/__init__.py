@@ -11,7 +11,9 @@ from groupchat.host.snapshot import RunSnapshot, Snapshot
 from groupchat.host.supplied import Display, Journal, Overtaken
 from groupchat.migrations import upgrade
 from groupchat.migrations.format_7 import sections_in
-from groupchat.state import Phase, Tally
+from groupchat.poll.plan import reminder_time
+from groupchat.state import Phase, Poll, Tally
+from groupchat.state.poll import fields_of
 from groupchat.steering.commands import (
     COMMANDS,
     command_help,
@@ -31,6 +33,7 @@ __all__ = [
     "OverBudget",
     "Overtaken",
     "Phase",
+    "Poll",
     "RunSnapshot",
     "Shortfall",
     "Snapshot",
@@ -40,9 +43,11 @@ __all__ = [
     "at_most",
     "command_help",
     "command_in",
+    "fields_of",
     "is_a_stop",
     "is_stop",
     "read_command",
+    "reminder_time",
     "sections_in",
     "tries_to_steer",
     "upgrade",

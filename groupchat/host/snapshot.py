@@ -35,6 +35,9 @@ class RunSnapshot:
         self.steered_at: Final = run.audience.steered_at
         """When people last told it to pause or to go on."""
         self.waits: Final = tuple(run.audience.waits.values())
+        self.poll: Final = run.poll
+        """The poll on its question, which an earlier run may have held."""
+        self.open_poll: Final = run.open_poll
         self.awaited: Final = run.awaited
         self.sources: Final = run.reading.done
         """What the panel has of the sources, once they have been read."""
@@ -59,6 +62,8 @@ class RunSnapshot:
         run = self._run
         if run.audience.paused:
             return f"Paused until {run.audience.held_by.name} replies" if run.audience.held_by else "Paused"
+        if run.open_poll:
+            return "Waiting for the poll to close"
         if waits := run.audience.waits.values():
             if any(wait.call for wait in waits):
                 return "Waiting for approval"

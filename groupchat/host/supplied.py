@@ -7,12 +7,19 @@ from groupchat import events as e
 from groupchat.cost import Spent
 from groupchat.host.snapshot import Snapshot
 from groupchat.panel import Panel
+from groupchat.poll.words import ONLY_IN_SLACK
 from groupchat.sources.documents import Document, Space
 
 PanelFinder = Callable[[str | None], Awaitable[Panel | None]]
 """How a host gets the panel of this name, or its default, if that may run here now."""
 Fetcher = Callable[[e.Shown, Space], Awaitable[Document]]
 """How a host gets a source. It raises `Unread` for one that it cannot."""
+Inviter = Callable[[e.Person | None, e.PollRequest], Awaitable[Sequence[e.Event]]]
+"""How a host opens a poll for whoever asked. The first event is `PollOpened`, or else an `Ended` that says why not."""
+
+
+async def no_polls(asker: e.Person | None, request: e.PollRequest) -> Sequence[e.Event]:
+    return [e.Ended(reason=e.Reason.NOT_POLLED, detail=ONLY_IN_SLACK)]
 
 
 class Journal(Protocol):

@@ -56,7 +56,7 @@ def has_tools(panel: Panel) -> bool:
 def system(run: Run) -> str:
     panel = run.panel
     roster = ", ".join(map(_in_the_roster, panel.agents))
-    date, links = datetime.fromtimestamp(run.opened.at, UTC).date(), "" if has_tools(panel) else NO_LINKS
+    date, links = datetime.fromtimestamp(run.begun_at, UTC).date(), "" if has_tools(panel) else NO_LINKS
     rules = [_RULES.format(roster=roster, date=date, style=inert(panel.style) or _STYLE, links=links)]
     if not panel.edges:
         rules.append(f"- With nothing to add, reply only {PASS}.")

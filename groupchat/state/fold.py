@@ -4,7 +4,7 @@ The fold records what happened and decides nothing, so a log gives the same stat
 events in the current format: see `groupchat.migrations` for older ones.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Literal, TypeVar
@@ -14,6 +14,7 @@ from groupchat.cards.table import Table
 from groupchat.events.sources import PASSAGES
 from groupchat.models import estimate_tokens
 from groupchat.state import transitions
+from groupchat.state.poll import Poll, fields_of
 from groupchat.state.run import Run
 from groupchat.state.tally import Tally, Voiced, tally_after, voiced_by
 from groupchat.tools.results import Outcome, cut_middle
@@ -64,12 +65,21 @@ def _entries_after(entries: tuple[Entry, ...], event: e.Event, run: Run | None) 
         case e.ToolEnded() if run and run.panel.agent(event.speaker).seat == "model":
             report = f"{event.call.name}({cut_middle(event.call.arguments, 1000)}) → {event.outcome}\n{event.text}"
             entry = Entry("tool", event.speaker, report, e.result_id(event.use), tool=event, question=question)
+        case e.PollClosed() if run and run.poll:
+            return (*entries, *_unsealed(run.poll.after(event)))
         case e.Ended(withheld=True):
             last = max(index for index, entry in enumerate(entries) if entry.kind in ("agent", "closing"))
             return entries[:last] + entries[last + 1 :]
         case _:
             return entries
     return (*entries, entry)
+
+
+def _unsealed(poll: Poll) -> Iterator[Entry]:
+    for answer in poll.answers:
+        text = "\n".join(f"{title}: {text}" for title, text in fields_of(answer).items())
+        yield Entry("person", e.author(answer), text, answer.id, by=answer.by)
+    yield Entry("quoted", "The poll", poll.as_text())
 
 
 def is_long(entry: Entry, run: Run) -> bool:
@@ -193,6 +203,11 @@ def fold(events: Iterable[e.Event], state: State | None = None) -> State:
     return reduce(apply, events, state or State())
 
 
+def _poll_on(question: str, state: State) -> Poll | None:
+    held = (state.run, state.last_full_run, state.tally)
+    return next((one.poll for one in held if one and one.poll and one.opened.question_id == question), None)
+
+
 def apply(state: State, event: e.Event) -> State:
     entries = _entries_after(state.entries, event, state.run)
     inputs, run, last_full_run = state.inputs, state.run, state.last_full_run
@@ -202,6 +217,7 @@ def apply(state: State, event: e.Event) -> State:
         inputs |= {event.id}
     if isinstance(event, e.Opened):
         run = transitions.opened(event, run, last_full_run, len(entries))
+        run = replace(run, poll=_poll_on(event.question_id, state))
         openings += (event,)
     elif run:
         run = transitions.run_after(run, event)
@@ -214,4 +230,6 @@ def apply(state: State, event: e.Event) -> State:
     voiced, people = state.voiced + voiced, state.people
     if isinstance(event, e.Input):
         people = people.union(event.names, [event.by.name] if event.by and event.by.id else [])
+    elif isinstance(event, e.PollOpened):
+        people = people.union(person.name for person in event.asked)
     return State(state.length + 1, entries, inputs, run, last_full_run, openings, tally, material, voiced, people)

@@ -10,6 +10,7 @@ from groupchat.cost import Spent
 from groupchat.panel import Panel
 from groupchat.panel.definition import advocate_of
 from groupchat.state.calls import Calls, SideCalls, ToolUse
+from groupchat.state.poll import Poll
 
 
 class Phase(StrEnum):
@@ -214,6 +215,8 @@ class Run:
     tables: Tables = field(default_factory=Tables)
     questions: Questions = field(default_factory=Questions)
     side_calls: SideCalls = field(default_factory=SideCalls)
+    poll: Poll | None = None
+    """The poll on its question, which an earlier run may have held."""
 
     @property
     def phase(self) -> Phase:
@@ -222,6 +225,8 @@ class Run:
         if self.ending.talk_ended:
             return Phase.CLOSING
         setup = self.setup
+        if setup.poll or self.open_poll:
+            return Phase.CASTING
         if setup.beside or setup.frames or setup.roles or setup.may_name_roles or advocate_of(self.panel):
             return Phase.CASTING
         if self.talk.openers:
@@ -235,6 +240,15 @@ class Run:
     @property
     def ended(self) -> e.Ended | None:
         return self.ending.ended
+
+    @property
+    def open_poll(self) -> Poll | None:
+        return self.poll if self.poll and self.poll.is_open else None
+
+    @property
+    def begun_at(self) -> float:
+        """When the panel's own time began. A poll can take days."""
+        return max(self.opened.at, self.poll.closed.at if self.poll and self.poll.closed else 0)
 
     @property
     def failed(self) -> bool:

@@ -68,6 +68,13 @@ class Convene:
 
 
 @dataclass(frozen=True)
+class Invite:
+    """Have the host open a poll."""
+
+    request: e.PollRequest
+
+
+@dataclass(frozen=True)
 class Space:
     """How much more a discussion can take."""
 
@@ -170,7 +177,7 @@ class Wait:
     then: e.Event
 
 
-Step = Ask | Convene | Fetch | Allot | Select | UseTool | Consult | Validate | Record | Wait
+Step = Ask | Convene | Invite | Fetch | Allot | Select | UseTool | Consult | Validate | Record | Wait
 Steps = tuple[Step, ...]
 
 

@@ -9,6 +9,7 @@ from groupchat.cards import VerdictCard
 from groupchat.names import find
 from groupchat.speech.typed import is_thanks
 from groupchat.speech.votes import vote_in
+from groupchat.state.poll import Poll
 from groupchat.state.run import Run
 
 
@@ -40,6 +41,8 @@ class Tally:
     """The ids of the votes and the thanks since the card."""
     superseded: "Tally | None" = None
     """The tally on the verdict before this one."""
+    poll: Poll | None = None
+    """The poll that came before the panel, if anyone answered it. Those answers are the vote, and no other counts."""
 
     @property
     def id(self) -> int:
@@ -64,6 +67,9 @@ class Tally:
     @cached_property
     def votes(self) -> Mapping[str, e.Voted]:
         """Each person's vote, by their id. The one that they sent last counts."""
+        if self.poll:
+            chosen = ((option, person) for option, people in self.poll.count.items() for person in people)
+            return {person.id: e.Voted(by=person, option=option) for option, person in chosen}
         latest = {}
         for one in sorted(self.voiced, key=lambda one: one.event.sent):
             event, options = one.event, self.verdict.options
@@ -72,8 +78,11 @@ class Tally:
                 latest[event.by.id] = e.Voted(id=event.id, sent=event.sent, by=event.by, option=option)
         return {person: vote for person, vote in latest.items() if vote.option in self.verdict.options}
 
-    def voters_for(self, option: str) -> list[e.Person]:
-        return [vote.by for vote in self.votes.values() if vote.option == option and vote.by]
+    @property
+    def count(self) -> dict[str, list[e.Person]]:
+        """Who voted for each option. A poll's options need not be the verdict's."""
+        options = self.poll.count if self.poll else self.verdict.options
+        return {one: [vote.by for vote in self.votes.values() if vote.option == one and vote.by] for one in options}
 
 
 def voiced_by(event: e.Event, run: Run | None, tally: Tally | None) -> tuple[Voiced, ...]:
@@ -101,7 +110,8 @@ def tally_after(
         if tally and tally.opened.question_id == run.opened.question_id:
             voiced = tally.voiced
         before = tally and replace(tally, superseded=None)
-        return Tally(run.number, run.opened, run.setup, event, voiced, superseded=before)
+        poll = run.poll if run.poll and run.poll.answers else None
+        return Tally(run.number, run.opened, run.setup, event, voiced, superseded=before, poll=poll)
     if tally is None:
         return None
     if new and new[0].question == tally.opened.question_id:
@@ -114,7 +124,7 @@ def tally_after(
             return replace(tally, voiced=tuple(kept), has_news=tally.has_news or is_news)
         case e.Said() if _is_small_talk(event.text, tally.verdict.options):
             return replace(tally, small_talk=tally.small_talk | {event.id})
-        case e.Said() | e.Shown() | e.Turn():
+        case e.Said() | e.Shown() | e.Turn() | e.PollClosed():
             return replace(tally, has_news=True)
         case e.Ended(withheld=True) if run and run.ending.closing and run.ending.closing.verdict:
             return tally.superseded

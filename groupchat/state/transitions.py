@@ -11,6 +11,7 @@ from groupchat.panel import Panel
 from groupchat.speech.typed import is_thanks
 from groupchat.state import people
 from groupchat.state.calls import USUAL_DENSITY, SideCalls, ToolUse
+from groupchat.state.poll import Poll
 from groupchat.state.run import (
     Audience,
     Move,
@@ -72,6 +73,8 @@ def run_after(run: Run, event: e.Event) -> Run:
         return people.side_call_done(run, event)
     if run.ended:
         return people.after_the_end(run, event)
+    if poll := run.open_poll:
+        run = replace(run, poll=poll.after(event))
     if run.tables.latest and _outdates_the_table(run, event):
         run = replace(run, tables=replace(run.tables, is_stale=True))
     match event:
@@ -116,6 +119,8 @@ def run_after(run: Run, event: e.Event) -> Run:
         case e.Framed():
             run = _convened(replace(run, setup=event.setup))
             return replace(run, audience=people.asking_for(run.audience, event.setup.to))
+        case e.PollOpened():
+            return replace(run, setup=replace(run.setup, poll=None), poll=Poll(event))
         case e.Language():
             return replace(run, setup=replace(run.setup, language=event.code))
         case e.Cast():

@@ -39,6 +39,21 @@ def _while_on_offer(run: Run | None) -> bool:
     return run is not None and run.reading.offer is not None
 
 
+def _during_a_poll(run: Run | None) -> bool:
+    return run is not None and run.open_poll is not None
+
+
+def _a_poll(rest: str) -> str | None:
+    """A text such as "poll results look odd" is a topic."""
+    return rest.strip() if re.match(r"\s*(?:[@:：]|\Z|(?:by|until) [^?]*[:：]\s)", rest) else None
+
+
+def _an_outcome(rest: str) -> str | None:
+    """With no colon, it has to begin with how things turned out. "Outcome of the pilot was poor" is a topic."""
+    has_its_word = re.match(r"(?i)\s*(?:\Z|(?:held|mixed|reversed)\b)", rest)
+    return rest.strip() if has_its_word else _a_decision(rest) or ("" if rest.strip() in ":：" else None)
+
+
 def _a_decision(rest: str) -> str | None:
     """With no colon, "decided against it" gets an answer on how to record one. A question is a topic."""
     if decision := re.match(r"\s*(?:[:：–—]|-\s)(?:[*_]+\s)?(.*)", rest, re.DOTALL):
@@ -111,6 +126,22 @@ COMMANDS = (
         between=controls.update_the_verdict,
         in_other_words=_between_runs,
     ),
+    Command(
+        "close_poll",
+        ("close the poll", "close poll", "close this poll"),
+        "",
+        controls.close_the_poll,
+        between=controls.close_the_poll,
+        without_mention=_during_a_poll,
+    ),
+    Command(
+        "poll",
+        ("poll",),
+        "gets sealed answers from colleagues before the panel starts",
+        without_mention=never,
+        example="poll @A @B by WHEN: QUESTION",
+        takes_words=_a_poll,
+    ),
     Command("help", ("help",), "shows this", without_mention=never),
     Command("panels", ("panels",), "lists the panels", without_mention=never),
     Command("usage", ("usage",), "shows what was spent today", without_mention=never),
@@ -122,6 +153,14 @@ COMMANDS = (
         without_mention=never,
         example="decided: TEXT",
         takes_words=_a_decision,
+    ),
+    Command(
+        "outcome",
+        ("outcome",),
+        "records how that decision turned out: held, mixed or reversed",
+        without_mention=never,
+        example="outcome: held TEXT",
+        takes_words=_an_outcome,
     ),
     Command(
         "decisions",
@@ -169,6 +208,8 @@ def command_in(line: Typed, run: Run | None = None) -> GivenCommand | None:
         return None
     if line.names_the_bot:
         return given
+    if given.in_other_words and _during_a_poll(run) and not line.addressed:
+        return None  # Colleagues have days to talk here, and "that's enough" must not throw their answers away.
     if command.name == "decided" and not given.words and bare_words(line.text) != "decided":
         return None  # As in "Decided to go elsewhere, sorry".
     if run and run.audience.wait_of("seat") and not run.audience.paused:

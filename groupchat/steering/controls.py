@@ -11,6 +11,7 @@ from groupchat.framing import starting
 from groupchat.framing.casting import obstacle_to_a_seat, stock_agent
 from groupchat.names import find
 from groupchat.panel.copies import with_seat
+from groupchat.poll import words as poll_words
 from groupchat.state import Phase, Run
 from groupchat.steering import replies, words
 
@@ -103,9 +104,11 @@ class GivenCommand(NamedTuple):
     def carry_out(self, context: InputContext) -> Meaning:
         if self.command.during is None:
             return HostCommand(self.command.name, self.run, self.words)
-        if context.state.live:
-            return self.command.during(context, self)
-        return self.command.between(context, self)
+        if context.state.live is None:
+            return self.command.between(context, self)
+        if context.run.open_poll and self.command.during not in (stop, close_the_poll):
+            return Notice(poll_words.STILL_OPEN)
+        return self.command.during(context, self)
 
 
 def _confirmed(given: GivenCommand, meaning: Meaning, line: str) -> Meaning:
@@ -127,6 +130,15 @@ def _interrupted_calls(run: Run) -> str:
     """Tells people of the tools that a stop cuts off. The sandbox counts only if it had to be approved."""
     running = (use for use in run.work.tool_uses if use.running)
     return words.may_have_taken_effect(use.call for use in running if use.approval or use.call.name != "python")
+
+
+def close_the_poll(context: InputContext, given: GivenCommand) -> Meaning:
+    run = context.state.live
+    if not (run and run.open_poll):
+        return Notice(poll_words.NO_POLL)
+    if run.opened.by and not context.may_act_for(run.opened.by):
+        return Notice(wording.only_for(run.opened.by, "close the poll"))
+    return [context.signed(e.PollClosed())]
 
 
 def pause(context: InputContext, given: GivenCommand) -> Meaning:

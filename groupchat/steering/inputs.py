@@ -10,6 +10,7 @@ from dataclasses import replace
 from groupchat import events as e
 from groupchat.acts import Act, Asked, Chose, InputContext, Meaning, Notice, Pressed, Remark, Rewrote, Typed
 from groupchat.framing import starting
+from groupchat.poll import words as poll_words
 from groupchat.speech import votes
 from groupchat.speech.typed import (
     bare_words,
@@ -20,7 +21,7 @@ from groupchat.speech.typed import (
     split_panel,
     which_of,
 )
-from groupchat.state import Run
+from groupchat.state import Poll, Run
 from groupchat.steering import replies, words
 from groupchat.steering.commands import BY_NAME, agent_meant, command_in, commands_meant, echoed_command, is_stop
 from groupchat.steering.controls import GivenCommand
@@ -101,7 +102,7 @@ def _may_ask_to_try_again(context: InputContext, line: Typed) -> bool:
 
 def _is_for_the_tally(context: InputContext, line: Typed) -> bool:
     """Whether a line is a vote, or between runs may be one. It is logged for `Tally` to count, and calls no model."""
-    if (tally := context.state.tally) is None or not context.counts_votes:
+    if (tally := context.state.tally) is None or tally.poll or not context.counts_votes:
         return False
     text, options = line.text, tally.verdict.options
     if (is_exact := votes.vote_in(text, options, options) is not None) or context.state.live:
@@ -119,6 +120,8 @@ def _during_a_run(context: InputContext, line: Typed) -> Meaning:
         return []
     if line.aside:
         return replies.reply(context, line)
+    if poll := run.open_poll:
+        return [*replies.reply(context, replace(line, aside=True)), *_hint_about(poll, context, line)]
     if not run.audience.wait_of("seat") and (command := echoed_command(line, run)):
         return [*replies.reply(context, line), command.offered_to(context.by)]
     if meant := _meant(context, line):
@@ -128,6 +131,14 @@ def _during_a_run(context: InputContext, line: Typed) -> Meaning:
         return replies.reply(context, line, is_read=True)
     events = replies.reply(context, line, answers=not is_a_choice)
     return [*events, *replies.reminder(context.after(events), is_about_the_subject=len(line.text) > replies.SHORT)]
+
+
+def _hint_about(poll: Poll, context: InputContext, line: Typed) -> list[e.Event]:
+    """Talk while a poll is open starts nothing. Whoever may take their first reply for an answer is told so."""
+    if line.addressed:
+        return [context.tell(poll_words.STILL_OPEN)]
+    has_replied = any(entry.by == context.by for entry in context.state.entries[context.run.start :])
+    return [] if has_replied or context.by.id in poll.sealed else [context.tell(poll_words.NOT_AN_ANSWER)]
 
 
 def _meant(context: InputContext, line: Typed) -> list[str]:

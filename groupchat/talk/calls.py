@@ -42,6 +42,10 @@ _FROM_THE_TABLE = (
     " People have the table, so do not repeat it. Take your figures from it, and do no sums. "
     f"If a cell is wrong, say which and why in a line that starts with {DISPUTE}."
 )
+_AFTER_A_POLL = (
+    " Colleagues have answered a sealed poll. Start from where their answers differ and from what only one of them "
+    "knew, and name them. Weigh their reasons, not their number or their rank."
+)
 _ENDINGS = ("over", "end", "done", "finish", "finished", "terminate")
 _SIGNS = {True: "✅", False: "❌", None: "❔"}
 
@@ -66,6 +70,7 @@ def turn(run: Run, agent: Agent, *, again: bool) -> str:
         task = "Your turn."
     if not run.setup.is_follow_up and all(move.speaker != agent.name for move in run.talk.moves):
         task = f"{agent.opening_instructions}\n{task}".lstrip()
+        task += _AFTER_A_POLL if run.poll and run.poll.answers else ""
     if run.tables.posted and not run.setup.is_follow_up:
         task += _FROM_THE_TABLE
     if run.talk.openers and run.audience.unheard:

@@ -72,7 +72,7 @@ def met(run: Run, condition: Condition, *, to_end: bool = False) -> Reason | Non
     if condition.turns:
         test(run.talk.turns >= condition.turns)
     if condition.seconds:
-        test(run.clock - run.opened.at >= condition.seconds, Reason.TIME_LIMIT)
+        test(run.clock - run.begun_at >= condition.seconds, Reason.TIME_LIMIT)
     if condition.python:
         answer = run.work.answers[_key(run, condition)]
         test(isinstance(answer, Consulted) and answer.value)

@@ -23,7 +23,7 @@ def capped(state: State, run: Run) -> Steps:
     panel = run.panel
     if run.talk.turns >= run.last_turn:
         return end_talk(state, run, Reason.MAX_TURNS)
-    if panel.time_limit and run.clock - run.opened.at >= panel.time_limit and not run.ending.reopened:
+    if panel.time_limit and run.clock - run.begun_at >= panel.time_limit and not run.ending.reopened:
         return end_talk(state, run, Reason.TIME_LIMIT)
     return ()
 

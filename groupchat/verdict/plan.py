@@ -19,6 +19,7 @@ from groupchat.cards.table import Table
 from groupchat.names import distinct
 from groupchat.panel import Voice
 from groupchat.panel.copies import voters_of
+from groupchat.poll.words import on_the_card
 from groupchat.sources import plan as sources
 from groupchat.sources.evidence import Evidence, checked_summary
 from groupchat.state import Run, State
@@ -74,6 +75,7 @@ def _closing(state: State, run: Run, card: Card, note: str = "", language: str =
         language=language,
         question=question,
         question_id=run.opened.question_id if question else "",
+        team=on_the_card(run.poll, language) if run.poll and run.poll.closed else "",
         note=note,
         quotes_given=sum(point.found + point.missed for point in card.points),
         quotes_found=sum(point.found for point in card.points),

@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta, timezone
 
 import pytest
 
-from bot.decisions.dates import BadDate, due_at, read_date
+from bot.dates import BadDate, due_at, read_date
 
 TODAY = date(2026, 12, 31)
 

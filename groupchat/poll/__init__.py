@@ -1,0 +1,1 @@
+"""A sealed poll of the team, which comes before the panel."""
