@@ -74,6 +74,12 @@ class Intake:
         click = act("click", action.get("action_ts"), body["user"]["id"], action["value"], mentioned=opens)
         return thread, click.model_copy(update={"about": ts}) if opens else click
 
+    async def open_form(self, body: Json, view: Json) -> None:
+        """Opens a form for the click in `body`. Its trigger lasts three seconds, so there is no second try."""
+        await self._services.slack.attempt(
+            "views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view
+        )
+
     async def _message(self, channel: str, message: Json, shared: bool) -> None:
         if message.get("bot_id") == self.me.bot:
             return  # Each of our posts comes back as an event, and is not worth reading.
@@ -91,7 +97,10 @@ class Intake:
     async def _if_allowed(self, thread: Thread, incoming: Incoming, team: str | None, shared: bool) -> None:
         """Stores the item if its sender may take part. If not, they are told so when they addressed the bot."""
         access = self._services.access
-        if not incoming.mentioned and not await threads.wants(self.db, thread, incoming):
+        is_known = incoming.mentioned or await threads.wants(self.db, thread, incoming)
+        # A review outlasts its thread's record, and a reply to it may be its outcome.
+        reopens = not is_known and incoming.kind == "message" and await threads.has_decisions(self.db, thread)
+        if not (is_known or reopens):
             if incoming.kind == "click":
                 await self.tell(thread, incoming, words.NOTHING_STORED)
             elif incoming.kind == "stop" and not await access.refusal(incoming.user, thread.channel, shared=shared):
@@ -100,7 +109,7 @@ class Intake:
             if incoming.mentioned or incoming.kind != "message" or tries_to_steer(typed(incoming)):
                 await self.tell(thread, incoming, refusal)
         elif thread.ts != incoming.id or not await self._steers_the_channel(thread, incoming):
-            await self.store(thread, incoming, opens=incoming.mentioned)
+            await self.store(thread, incoming, opens=incoming.mentioned or reopens)
 
     async def _steers_the_channel(self, thread: Thread, incoming: Incoming) -> bool:
         """Handles steering outside any thread, and returns whether it did. Only `stop` acts, on every run here."""

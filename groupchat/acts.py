@@ -162,6 +162,7 @@ class HostCommand:
     """The run whose button was pressed, if one was."""
     words: str = ""
     """What followed it, if it takes any."""
+    in_other_words: bool = False
 
 
 class Remark(Enum):

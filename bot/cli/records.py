@@ -5,9 +5,7 @@ import re
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from bot.decisions import store as stored_decisions
 from bot.decisions import words as decision_words
@@ -19,7 +17,6 @@ from bot.setup.config import load_config
 from bot.setup.settings import Settings
 from bot.store import ledger, threads
 from bot.store.database import Database, RedisUnavailable, Thread, known_teams
-from bot.store.incoming import Version
 from bot.store.jobs import open_jobs
 from bot.store.ledger import WORKSPACE, Amount
 from bot.threads import export
@@ -58,7 +55,7 @@ def parse_thread(text: str) -> Thread:
     raise SetupError("Name the thread by its link (Copy link, in Slack), or as CHANNEL_ID:TIMESTAMP.")
 
 
-async def _log_of(settings: Settings, reference: str, *, playground: bool) -> list[Event]:
+async def _stored(settings: Settings, reference: str, *, playground: bool) -> tuple[list[Event], list[Decision]]:
     thread = parse_thread(reference)
     async with _workspaces(settings, playground=playground) as workspaces:
         for db in workspaces:
@@ -66,8 +63,9 @@ async def _log_of(settings: Settings, reference: str, *, playground: bool) -> li
                 log = await threads.read_log(db, thread)
             except UnreadableRecord as error:
                 raise SetupError(f"The discussion in {thread} cannot be exported. {error}") from None
-            if any(isinstance(event, Opened) for event in log):
-                return log
+            decided = await stored_decisions.load_many(db, [thread])
+            if decided or any(isinstance(event, Opened) for event in log):
+                return log, decided
     raise SetupError(f"No discussion is stored for {thread}. It may have expired or been forgotten.")
 
 
@@ -75,10 +73,10 @@ async def exported(
     settings: Settings, reference: str, *, as_json: bool, playground: bool, xlsx: Path | None = None
 ) -> str:
     """Returns the record. With `xlsx`, it also saves the table there."""
-    log = await _log_of(settings, reference, playground=playground)
+    log, decided = await _stored(settings, reference, playground=playground)
     if xlsx:
         _save_workbook(log, xlsx)
-    return json.dumps(export.as_json(log), indent=2) if as_json else export.as_markdown(log)
+    return json.dumps(export.as_json(log, decided), indent=2) if as_json else export.as_markdown(log, decided)
 
 
 def _save_workbook(log: list[Event], path: Path) -> None:
@@ -100,23 +98,10 @@ async def decisions(settings: Settings, words: str, *, as_json: bool, playground
     found = [(team, each) for team, each in stored if each and matches(each)]
     found.sort(key=lambda pair: pair[1].current.at, reverse=True)
     if as_json:
-        return json.dumps([_decision_as_json(team, each) for team, each in found], indent=2)
+        return json.dumps([{"v": 1, "team": team, **export.decision_as_json(each)} for team, each in found], indent=2)
     shown = (f"{each.thread}\n{printable(decision_words.in_full(each))}" for _, each in found)
     nothing = "No decision has those words." if words.strip() else "No decision is recorded."
     return "\n\n".join(shown) or nothing
-
-
-def _decision_as_json(team: str, decision: Decision) -> dict[str, Any]:
-    *earlier, current = map(_version_as_json, decision.versions)
-    channel, ts = decision.thread
-    return {"v": 1, "team": team, "channel": channel, "thread": ts, **current, "earlier": earlier}
-
-
-def _version_as_json(version: Version) -> dict[str, Any]:
-    at = datetime.fromtimestamp(version.at, UTC).isoformat(timespec="seconds")
-    said = version.model_dump(mode="json", include={"by", "choice", "reason", "owner", "review"})
-    advice = version.advice.model_dump(mode="json", exclude={"question_id"})
-    return {"at": at, **said, **advice, "team_votes": version.advice.tally}
 
 
 async def usage(settings: Settings, days: int, *, as_json: bool, playground: bool) -> str:

@@ -10,12 +10,14 @@ from bot.decisions import messages, record, store, words
 from bot.decisions.record import Decision, Post
 from bot.poll.verdicts import question_in
 from bot.services import Services
+from bot.slack.messages import DecisionButton
 from bot.slack.poster import name_of
 from bot.store import copies
 from bot.store.database import Thread
-from bot.store.incoming import Version
+from bot.store.incoming import Incoming, Version
 from bot.store.lease import Superseded
 from bot.thread_input import ThreadInput
+from groupchat import clock
 from groupchat.events import UnreadableRecord
 
 
@@ -54,11 +56,12 @@ def replacing(decisions: Sequence[Decision], changed: Decision) -> list[Decision
 
 
 async def commit(services: Services, thread: Thread, before: Sequence[Decision], after: Sequence[Decision]) -> None:
-    versions = {each.id: each.versions for each in after}
+    substance = {each.id: each.substance for each in after}
     for decision in before:
-        if versions.get(decision.id) != decision.versions:
+        if substance.get(decision.id) != decision.substance:
             await services.withdraw_copies(thread, copies.decision(decision.id))
             await copies.drop_format_7(services.db, thread)
+    await _tell_predecessors(services, before, after)
     await _redraw(services, thread, before, after)
     try:
         await store.save(services.db, thread, before, after)
@@ -68,12 +71,23 @@ async def commit(services: Services, thread: Thread, before: Sequence[Decision],
         raise
 
 
+async def _tell_predecessors(services: Services, before: Sequence[Decision], after: Sequence[Decision]) -> None:
+    """Tells each decision that these now replace, or no longer do. Only its own thread's worker may change it."""
+    was, now = ({(one.pointer, one.current.replaces) for one in each} for each in (before, after))
+    for action, links in (("restored", was - now), ("replaced", now - was)):
+        for successor, old in links:
+            if old:
+                text, at = str(DecisionButton(action, old.id)), clock.now()
+                item = Incoming(kind="click", id=f"{text}:{at}", sent=at, text=text, successor=successor)
+                await services.deliver(old.thread, item, opens=True)
+
+
 async def _redraw(services: Services, thread: Thread, before: Sequence[Decision], after: Sequence[Decision]) -> None:
-    drawn = {post.ts: messages.drawn(each, post) for each in after for post in each.posts}
+    drawn = {post.ts: messages.drawn(services.slack, each, post) for each in after for post in each.posts}
     for decision in before:
         for post in decision.posts:
             message = drawn.get(post.ts) or messages.notice(words.WAS_DELETED)
-            if message != messages.drawn(decision, post):
+            if message != messages.drawn(services.slack, decision, post):
                 await services.editor.edit(thread, post.ts, message)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -19,20 +20,14 @@ from bot.slack.messages import Button, DecisionButton, TallyButton, context, par
 from bot.slack.words import try_again
 from bot.store import threads
 from bot.store.database import RedisUnavailable, Thread
-from bot.store.incoming import Advice, Incoming, Version
+from bot.store.incoming import Advice, Incoming, Pointer, Version
 from groupchat import clock
 from groupchat.events import UnreadableRecord
+from groupchat.names import distinct
 from groupchat.speech.options import lettered
 
-CALLBACK = "decision"
 _OTHER = "other"
 _LONGEST_OPTION = 75
-
-
-def opens_it(value: str) -> bool:
-    """Whether the button with this value opens the form."""
-    button = parse_button(value)
-    return isinstance(button, TallyButton | DecisionButton) and button.action in ("record", "amend")
 
 
 class _Kept(NamedTuple):
@@ -53,12 +48,33 @@ class _Refused(Exception):
 
 
 class DecisionForm:
+    callback = "decision"
+
     def __init__(self, services: Services, intake: Intake) -> None:
         self._services, self._intake = services, intake
+
+    def opens_on(self, button: Button | None) -> bool:
+        return isinstance(button, TallyButton | DecisionButton) and button.action in ("record", "amend")
 
     async def _stored(self, thread: Thread) -> tuple[dict[int, Advice], list[Decision]]:
         db = self._services.db
         return verdicts.verdicts_in(await threads.read_log(db, thread)), await store.load(db, thread)
+
+    async def _earlier(self, thread: Thread, user: str, advice: Advice, own: Decision | None) -> list[Decision]:
+        """Lists the decisions that this one could replace: the one that it does, the related ones and the latest."""
+        db, place = self._services.db, search.place_of(thread.channel, user)
+        linked = own.current.replaces if own else None
+        found = [
+            each for each in await store.load_many(db, [linked.thread] if linked else []) if each.pointer == linked
+        ]
+        found += [*await search.related(db, place, advice.question), *(await search.search(db, [place], "")).decisions]
+        began = own.pointer.at if own else math.inf
+        is_free = (None, own.pointer if own else None)
+        return [
+            each
+            for each in distinct(found, key=lambda each: each.id)
+            if each.pointer.at < began and each.replaced_by in is_free
+        ]
 
     async def open(self, body: Json) -> None:
         """Opens the form. Slack allows three seconds from the click for that, so no worker is asked."""
@@ -76,14 +92,9 @@ class DecisionForm:
         tally_id = button.tally if isinstance(button, TallyButton) else None
         ids = (decision.id, decision.current.id) if decision else ("", "")
         kept = _Kept(str(thread), tally_id, incoming.sent, incoming.sent - clock.now(), *ids)
-        blocks = _blocks(advice, decision, incoming.user)
-        view = {
-            **modal("", words.AMEND_TITLE if decision else tally_words.RECORD, blocks, words.SAVE),
-            "callback_id": CALLBACK,
-            "private_metadata": json.dumps(kept),
-        }
-        slack = self._services.slack
-        await slack.attempt("views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view)
+        blocks = _blocks(advice, decision, incoming.user, await self._earlier(thread, incoming.user, advice, decision))
+        title = words.AMEND_TITLE if decision else tally_words.RECORD
+        await self._intake.open_form(body, modal(self.callback, title, blocks, words.SAVE, kept))
 
     async def submission(self, body: Json) -> dict[str, Any] | None:
         """Stores what was filled in. Whatever is wrong is shown at a field, so that what was typed is still there."""
@@ -96,6 +107,7 @@ class DecisionForm:
             advice, decision = _subject(kept, *await self._stored(thread))
             shown = decision.version(kept.based_on) if decision else None
             fields = await self._fields(advice, shown, user["id"], values_in(view))
+            fields["replaces"] = await self._replaced(values_in(view), thread, shown)
             # Versions are put in order by Slack's clock, which gives no time for a submission.
             version = Version(id=f"form:{view['id']}", at=clock.now() + kept.clock_offset, **fields)
             rebased(version, decision, kept.based_on)
@@ -116,6 +128,13 @@ class DecisionForm:
         except (RedisUnavailable, UnreadableRecord) as error:
             return at_fields({"own": try_again() if isinstance(error, RedisUnavailable) else words.UNREADABLE})
         return None
+
+    async def _replaced(self, values: Values, thread: Thread, before: Version | None) -> Pointer | None:
+        if "replaces" not in values:
+            return before.replaces if before else None
+        ts, _, id_ = values["replaces"].partition(" ")
+        found = await store.load_many(self._services.db, [Thread(thread.channel, ts)] if id_ else [])
+        return next((each.pointer for each in found if each.id == id_), None)
 
     async def _fields(self, advice: Advice, before: Version | None, user: str, values: Values) -> dict[str, Any]:
         """Reads the form's fields. `before` is the version that it showed, whose values stay if left alone."""
@@ -196,7 +215,7 @@ def _labelled(options: Sequence[str]) -> dict[str, str]:
     }
 
 
-def _blocks(advice: Advice, decision: Decision | None, user: str) -> list[Json]:
+def _blocks(advice: Advice, decision: Decision | None, user: str, earlier: Sequence[Decision]) -> list[Json]:
     before = decision.current if decision else None
     choice = before.choice if before else _likely_choice(advice)
     is_listed = choice in advice.options
@@ -222,5 +241,16 @@ def _blocks(advice: Advice, decision: Decision | None, user: str) -> list[Json]:
         text_field("reason", words.REASON, before.reason if before else None, search.MAX_REASON, lines=True),
         field("owner", words.OWNER, people, optional=True),
         field("review", words.REVIEW_ON, calendar, optional=True, hint=words.DATE_HINT),
+        *([_replaces_field(earlier, before.replaces if before else None)] if earlier else ()),
         context(words.KEPT),
     ]
+
+
+def _replaces_field(earlier: Sequence[Decision], chosen: Pointer | None) -> Json:
+    choices = {f"{each.thread.ts} {each.id}": words.in_a_menu(each) for each in earlier}
+    return choice_field(
+        "replaces",
+        words.REPLACES,
+        {_OTHER: words.NONE, **choices},
+        f"{chosen.thread.ts} {chosen.id}" if chosen else None,
+    )

@@ -8,6 +8,10 @@ from bot.decisions.record import Decision, Post
 from bot.slack.api import Json, Slack
 from bot.slack.markup import line, linked, mrkdwn
 from bot.slack.messages import DecisionButton, Message, actions, button, context, section
+from bot.store.incoming import Outcome
+
+_IN_AN_ENTRY, _MOST_LOSERS = 600, 2
+"""Ten entries have to fit one message."""
 
 
 def _field(title: str, text: str) -> list[Json]:
@@ -29,39 +33,65 @@ def _controls(decision: Decision, post: Post) -> list[Json]:
     offers = [button(words.AMEND, DecisionButton("amend", decision.id))]
     if decision.may_be_two and not post.is_review:
         offers.append(button(words.KEEP_BOTH, DecisionButton("split", decision.id)))
-    return actions(*offers, confirmed(button(words.DELETE, DecisionButton("delete", decision.id))))
+    controls = actions(*offers, confirmed(button(words.DELETE, DecisionButton("delete", decision.id))))
+    if not (post.is_review and decision.stands) or any(
+        one.review == decision.current.review for one in decision.outcomes
+    ):
+        return controls
+    answers = actions(*_results(decision), button(words.LATER, DecisionButton("later", decision.id)))
+    return [section(f"*{line(words.ask_for_the_outcome(decision))}*"), *answers, *controls]
 
 
-def _stated(decision: Decision) -> list[Json]:
-    current = decision.current
+def _asides(fields: Iterable[tuple[str, str]]) -> list[Json]:
+    """Puts fields in small print, in one block that shares out its room."""
+    lines = words.as_lines(fields).splitlines()
+    return [context("\n".join(line(each, 2900 // len(lines) - 1) for each in lines))] if lines else []
+
+
+def _links(slack: Slack, decision: Decision) -> list[str]:
+    return [
+        f"{title}: {linked(slack.link(*pointer.thread, pointer.thread.ts), words.decision_of(pointer))}"
+        for title, pointer in words.links_of(decision)
+    ]
+
+
+def _stated(slack: Slack, decision: Decision) -> list[Json]:
+    current, links = decision.current, _links(slack, decision)
     return [
         *_field(words.DECISION, current.choice),
         *_field(words.QUESTION, current.advice.question),
         *_field(words.REASON, current.reason),
+        *_field(words.OUTCOME, words.outcome(decision.outcome) if decision.outcome else ""),
+        *([section("\n".join(links))] if links else ()),
         *_aside(words.who_and_when(decision)),
     ]
 
 
-def drawn(decision: Decision, post: Post) -> Message:
+def drawn(slack: Slack, decision: Decision, post: Post) -> Message:
     """Draws one of the decision's posts. Only one of the current version has buttons, and any other says why."""
     count = 1 + [version.id for version in decision.versions].index(post.version)
     as_then = decision.model_copy(update={"versions": decision.versions[:count]})
-    message = _review(as_then) if post.is_review else _recorded(as_then)
+    if outcome := decision.outcome_with(post.outcome):
+        return _outcome(decision, outcome)
+    if count < len(decision.versions):
+        as_then = as_then.model_copy(update={"outcomes": (), "replaced_by": None})
+    message = _review(slack, as_then) if post.is_review else _recorded(slack, as_then)
     if count == len(decision.versions):
         return replace(message, blocks=[*message.blocks, *_controls(decision, post)])
     return Message(words.WAS_AMENDED, [section(words.WAS_AMENDED), *message.blocks])
 
 
-def _recorded(decision: Decision) -> Message:
+def _recorded(slack: Slack, decision: Decision) -> Message:
     *earlier, current = decision.versions
     changed = words.before(earlier[-1].choice) if earlier and earlier[-1].choice != current.choice else ""
-    blocks = [*_stated(decision), *_aside(changed), *_aside(words.advice(decision)), context(words.KEPT)]
+    blocks = [*_stated(slack, decision), *_aside(changed), *_aside(words.advice(decision))]
+    blocks += [*_asides(words.why_others_lost(decision)), context(words.KEPT)]
     return Message(line(f"{words.DECISION}: {current.choice}", 1000), blocks, words.in_full(decision))
 
 
-def _review(decision: Decision) -> Message:
+def _review(slack: Slack, decision: Decision) -> Message:
     current, advice = decision.current, decision.current.advice
-    blocks = [section(f"*{words.REVIEW_IS_DUE}*"), *_stated(decision)]
+    blocks = [section(f"*{words.REVIEW_IS_DUE}*"), *_stated(slack, decision)]
     if not (advice.assumptions or advice.would_change):
         blocks.append(context(words.NOTHING_ASSUMED))
     elif advice.recommendation not in (None, current.choice):
@@ -74,17 +104,41 @@ def _review(decision: Decision) -> Message:
     return Message(line(f"{words.REVIEW_IS_DUE} {current.choice}", 1000), blocks, in_plain_text)
 
 
+def _outcome(decision: Decision, outcome: Outcome) -> Message:
+    fields = [(words.OUTCOME, words.outcome(outcome)), (words.DECISION, decision.current.choice)]
+    blocks = [*_field(*fields[0]), *_field(*fields[1]), *_asides(words.about_outcome(outcome))]
+    if outcome != decision.outcome:
+        return Message(words.OUTCOME_IS_OLD, [section(words.OUTCOME_IS_OLD), *blocks])
+    return Message(line(words.as_lines(fields[:1]), 1000), blocks, words.as_lines(fields))
+
+
+def _results(decision: Decision, note: str = "") -> list[Json]:
+    return [button(title, DecisionButton(result, decision.id, note)) for result, title in words.RESULTS.items()]
+
+
+def which_outcome(decision: Decision, note: str) -> Message:
+    """Offers the buttons for an outcome. The form that they open starts with the `note`."""
+    text = line(words.which_outcome(decision), 1000)
+    return Message(text, [section(text), *actions(*_results(decision, note))])
+
+
 def entry(slack: Slack, decision: Decision, *, with_place: bool) -> str:
     """A decision in a list. The thread has the rest."""
     current, (channel, ts) = decision.current, decision.thread
-    about = [linked(slack.link(channel, ts, ts), words.OPEN), line(words.who_and_when(decision), 300)]
+    about = [linked(slack.link(channel, ts, ts), words.OPEN), line(words.who_and_when(decision), 200)]
     if with_place and decision.place == channel:
         about.insert(1, f"<#{channel}>")
-    lines = [f"*{words.DECISION}:* {line(current.choice, 250)}"]
-    for title, text in ((words.QUESTION, current.advice.question), (words.REASON, current.reason)):
-        if text:
-            lines.append(f"{title}: {line(text, 180)}")
-    return "\n".join((*lines, " · ".join(about)))
+    fields = words.as_lines(
+        (
+            (words.OUTCOME, words.outcome(decision.outcome) if decision.outcome else ""),
+            (words.QUESTION, current.advice.question),
+            (words.REASON, current.reason),
+            *words.why_others_lost(decision)[:_MOST_LOSERS],
+        )
+    ).splitlines()
+    lines = [line(each, min(190, _IN_AN_ENTRY // len(fields))) for each in fields]
+    heading = f"*{words.DECISION}:* {line(current.choice, 250)}"
+    return "\n".join((heading, *_links(slack, decision)[:1], *lines, " · ".join(about)))
 
 
 def listing(heading: str, entries: Iterable[str], footnotes: Sequence[str] = ()) -> Message:

@@ -10,7 +10,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from bot.store.database import Thread
-from bot.store.incoming import Advice, Version
+from bot.store.incoming import Advice, Outcome, Pointer, Version
 from bot.store.records import Record
 from groupchat import Person, clock
 from groupchat import events as e
@@ -22,11 +22,13 @@ _FIRST_RETRY_SECONDS = 5
 
 
 class Post(e.Value):
-    """One of our messages that shows a version of a decision."""
+    """One of our messages that shows a version of a decision, its review or one of its outcomes."""
 
     ts: str
     version: str
     is_review: bool = False
+    outcome: str = ""
+    """The id of the outcome that it announces, if it does."""
 
 
 class Decision(e.Value):
@@ -40,6 +42,9 @@ class Decision(e.Value):
     """Who started the thread's first discussion, or else who recorded its first decision."""
     versions: tuple[Version, ...]
     """Oldest first."""
+    outcomes: tuple[Outcome, ...] = ()
+    """Oldest first. The last one stands."""
+    replaced_by: Pointer | None = None
     reviewed: date | None = None
     """The last review date that was announced."""
     review_refused_at: float = 0
@@ -65,6 +70,30 @@ class Decision(e.Value):
     def version(self, id_: str | None) -> Version | None:
         return next((version for version in self.versions if version.id == id_), None)
 
+    @property
+    def pointer(self) -> Pointer:
+        return Pointer(thread=self.thread, id=self.id, at=self.versions[0].at)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.outcomes[-1] if self.outcomes else None
+
+    def outcome_with(self, id_: str) -> Outcome | None:
+        return next((outcome for outcome in self.outcomes if outcome.id == id_), None)
+
+    @property
+    def substance(self) -> tuple[object, ...]:
+        """All that a copy of it may show."""
+        return self.versions, self.outcomes, self.replaced_by
+
+    def with_outcome(self, outcome: Outcome) -> Self:
+        """Adds an outcome. One from a message that has been edited keeps that message's place."""
+        first = self.outcome_with(outcome.id)
+        placed = outcome.model_copy(
+            update={"at": first.at, "review": first.review} if first else {"review": self.reviewed}
+        )
+        return self.model_copy(update={"outcomes": tuple({one.id: one for one in (*self.outcomes, placed)}.values())})
+
     def amended(self, version: Version) -> Self:
         versions = sorted((*self.versions, version), key=lambda each: each.at)
         return self.model_copy(update={"versions": tuple(versions), "review_refused_at": 0})
@@ -78,14 +107,33 @@ class Decision(e.Value):
     @property
     def may_be_two(self) -> bool:
         """Whether a typed line replaced the choice. Its writer may have meant it as a second decision."""
-        if len(self.versions) < 2 or not self.current.message:
+        if len(self.versions) < 2 or not self.current.message or self.outcomes:
             return False
         earlier = self.versions[-2]
         return earlier.message != self.current.message and earlier.choice != self.current.choice
 
     @property
     def awaits_review(self) -> bool:
-        return self.current.review not in (None, self.reviewed)
+        return self.stands and self.current.review not in (None, self.reviewed)
+
+    @property
+    def stands(self) -> bool:
+        return self.replaced_by is None and not (self.outcome and self.outcome.result == "reversed")
+
+    @property
+    def awaits_outcome(self) -> bool:
+        """Whether its review has been posted, and neither answered nor put off."""
+        is_posted = self.reviewed is not None and self.reviewed == self.current.review
+        return self.stands and is_posted and all(outcome.review != self.reviewed for outcome in self.outcomes)
+
+    @property
+    def reviewer(self) -> Person:
+        """Whom a review asks."""
+        return self.current.owner or self.versions[0].by
+
+    @property
+    def review_posted(self) -> float:
+        return max((float(post.ts) for post in self.posts if post.is_review), default=0)
 
     @property
     def seconds_to_review(self) -> float:
@@ -110,11 +158,17 @@ class Decision(e.Value):
         current = self.current
         texts = [text for version in self.versions for text in (version.advice.question, version.choice)]
         texts += [current.reason, current.owner.name if current.owner else ""]
-        return (STEMMING, *terms_in(" ".join(texts)))
+        texts += (self.outcome.result, self.outcome.note) if self.outcome else ()
+        return (STEMMING, *terms_in(" ".join(texts)), *([awaits(self.reviewer.id)] if self.awaits_outcome else ()))
 
     def count_of(self, terms: Sequence[str]) -> int:
         """Says how many of these terms it has."""
         return len(set(terms).intersection(self.indexed if STEMMING in self.indexed else self.terms()))
+
+
+def awaits(user: str) -> str:
+    """Gives the term of the decisions whose review awaits this person. No word has such a term."""
+    return f"@{user}"
 
 
 def _id_of(person: Person | None) -> str:
@@ -122,7 +176,8 @@ def _id_of(person: Person | None) -> str:
 
 
 def on_question(decisions: Sequence[Decision], advice: Advice) -> Decision | None:
-    return next((each for each in decisions if each.current.advice.has_same_question(advice)), None)
+    """Finds the latest, since one that has had its outcome may have been replaced."""
+    return next((each for each in reversed(decisions) if each.current.advice.has_same_question(advice)), None)
 
 
 def meant_by(decisions: Sequence[Decision], id_: str, posted: str) -> Decision | None:

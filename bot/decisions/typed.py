@@ -1,6 +1,7 @@
 """`decided: TEXT`, which records a decision in one line, and the question that such a line answers."""
 
 import re
+from typing import Any
 
 from bot import dates
 from bot.decisions import changes, record, recording, search, words
@@ -17,9 +18,9 @@ from groupchat.speech.options import is_named_in
 _OWNER = re.compile(r"\bowner(?: is)?:? ?(<@[^<>]+>)", re.IGNORECASE)
 _REVIEW = re.compile(
     r"""
-    (?:[,;.(\n]\s? | \s(?:[-–—]|and|then)\s(?=review\ (?:on|in|by|next)\ ))  # So not "hold the review on Friday".
+    (?:[,;.(\n]\s? | \s(?:[-–—]|and|then)\s(?=review\ (?:on|in|by|next|tomorrow)\b))  # So not "the review on Friday".
     review(?:\ on|\ by|\ date)?:?\ ([^;()\n]{1,40}?)
-    (?:[,;.]?\ owner\b | [;)\n] | \.\s | \.?\Z)
+    (?=(?:[,;.]|\ and)?\ (?:owner|review)\b | [;)\n] | \.\s | \.?\Z)
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -30,7 +31,7 @@ async def decided(given: ThreadInput, text: str) -> list[e.Event]:
     if not text:
         return given.note(words.how_to_record(given.bot_name))
     if len(text) > search.MAX_CHOICE:
-        return given.note(words.too_long(len(text), search.MAX_CHOICE))
+        return given.note(words.too_long(len(text), search.MAX_CHOICE, "a decision"))
     try:
         decisions = await changes.load(given.services, given.lease.thread)
     except UnreadableRecord:
@@ -42,19 +43,30 @@ async def decided(given: ThreadInput, text: str) -> list[e.Event]:
     if earlier and earlier[-1][1].choice == text and earlier[-1][1].id != id_:
         return given.note("")  # Slack only added a preview.
     decision, advice = await _subject(given, decisions, text, earlier[-1][0] if earlier else None)
-    fields = decision.current.model_dump(include={"reason", "owner", "review", "review_at"}) if decision else {}
+    fields = (
+        decision.current.model_dump(include={"reason", "owner", "review", "review_at", "replaces"}) if decision else {}
+    )
     if (owner := _OWNER.search(incoming.text)) and (named := mentioned_users(owner[1])):
         fields["owner"] = await people.person(named[0])
-    if review := _REVIEW.search(text):
-        try:
-            fields["review"], fields["review_at"] = await dates.review_on(
-                review[1], await people.profile(incoming.user)
-            )
-        except dates.BadDate as why:
-            given.whisper(words.recorded_without_a_date(str(why)))
+    fields |= await _review_in(given, text)
     version = Version(id=id_, at=incoming.sent, by=await given.person(), choice=text, advice=advice, **fields)
     await recording.save(given, decisions, decision, version)
     return given.note("")
+
+
+async def _review_in(given: ThreadInput, text: str) -> dict[str, Any]:
+    """Takes the last clause about a review that has a date. If none has, the writer is told why."""
+    problems = []
+    for clause in reversed(_REVIEW.findall(text)):
+        try:
+            review, review_at = await dates.review_on(clause, await given.services.people.profile(given.incoming.user))
+        except dates.BadDate as why:
+            problems.append(str(why))
+        else:
+            return {"review": review, "review_at": review_at}
+    if problems:
+        given.whisper(words.recorded_without_a_date(problems[0]))
+    return {}
 
 
 async def _subject(

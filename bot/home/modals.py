@@ -29,7 +29,7 @@ _MOST_FOUND = 20
 
 
 def notice(text: str) -> Json:
-    return modal("notice", words.NOTICE_TITLE, [section(mrkdwn(text))])
+    return modal("home_notice", words.NOTICE_TITLE, [section(mrkdwn(text))])
 
 
 def panel_form(services: Services, values: Values, rows: int, key: str = "", revision: str = "") -> Json:
@@ -49,7 +49,9 @@ def panel_form(services: Services, values: Values, rows: int, key: str = "", rev
         text_field("max_turns", words.MAX_TURNS, values.get("max_turns"), 10),
         text_field(MORE, words.MORE, values.get(MORE), lines=True, hint=hint),
     ]
-    return modal("panel", words.EDIT_TITLE if key else words.NEW, blocks, forms.SAVE, key=key, revision=revision)
+    return modal(
+        "home_panel", words.EDIT_TITLE if key else words.NEW, blocks, forms.SAVE, {"key": key, "revision": revision}
+    )
 
 
 def _agent_fields(row: int, values: Values, required_rows: int) -> Iterator[Json]:
@@ -62,7 +64,9 @@ def _agent_fields(row: int, values: Values, required_rows: int) -> Iterator[Json
 
 def deletion(stored: StoredPanel) -> Json:
     question = section(words.confirm_delete(mrkdwn(stored.name)))
-    return modal("delete", words.DELETE_TITLE, [question], words.DELETE, key=stored.key, revision=stored.revision)
+    return modal(
+        "home_delete", words.DELETE_TITLE, [question], words.DELETE, {"key": stored.key, "revision": stored.revision}
+    )
 
 
 def export(panel: Panel) -> Json:
@@ -72,7 +76,7 @@ def export(panel: Panel) -> Json:
         text_field(f"file_{number}", words.file_part(number, len(parts)), part, lines=True)
         for number, part in enumerate(parts, 1)
     )
-    return modal("export", words.EXPORT_TITLE, [section(words.export_help(len(parts))), *fields], forms.DONE)
+    return modal("home_export", words.EXPORT_TITLE, [section(words.export_help(len(parts))), *fields], forms.DONE)
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -87,7 +91,7 @@ def _pieces(text: str) -> Iterator[str]:
 
 def channel_picker() -> Json:
     element = {"type": "conversations_select", "filter": {"include": ["public", "private"]}}
-    return modal("pick_channel", words.SET_CHANNEL, [field("channel", words.CHANNEL, element)], forms.NEXT)
+    return modal("home_pick_channel", words.SET_CHANNEL, [field("channel", words.CHANNEL, element)], forms.NEXT)
 
 
 def channel_form(
@@ -107,7 +111,7 @@ def channel_form(
         choice_field("panel", words.DEFAULT_PANEL, choices, current.name if current else settings.panel),
         text_field("brief", words.BRIEF, settings.brief, MAX_BRIEF, lines=True, hint=hint),
     ]
-    return modal("channel", words.SET_CHANNEL, blocks, forms.SAVE, channel=channel, revision=revision)
+    return modal("home_channel", words.SET_CHANNEL, blocks, forms.SAVE, {"channel": channel, "revision": revision})
 
 
 async def search_results(rights: Rights, sought: str) -> Json:
@@ -126,4 +130,4 @@ async def search_results(rights: Rights, sought: str) -> Json:
         blocks.append(row)
     if joined is None or found.there_are_more:
         blocks.append(context(decision_words.CHANNELS_UNKNOWN if joined is None else decision_words.MORE))
-    return modal("search", words.DECISIONS, blocks, words.SEARCH_NOW)
+    return modal("home_search", words.DECISIONS, blocks, words.SEARCH_NOW)

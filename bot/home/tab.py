@@ -4,10 +4,11 @@ Slack allows 100 blocks. A workspace's panel takes at most two, and each other l
 """
 
 import asyncio
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from bot.dates import day
 from bot.decisions import messages as decision_messages
 from bot.decisions import search
 from bot.decisions import words as decision_words
@@ -15,21 +16,22 @@ from bot.decisions.record import Decision, on_question
 from bot.decisions.store import load_many
 from bot.home import words
 from bot.home.rights import Rights
-from bot.poll.verdicts import question_of
+from bot.poll.verdicts import question_in, question_of
 from bot.services import Services
 from bot.slack.api import Json, is_direct
 from bot.slack.forms import button, header
 from bot.slack.markup import line, linked, mrkdwn
 from bot.slack.messages import actions, context, section
 from bot.slack.people import channels_of, unarchived
-from bot.store import team, threads
+from bot.store import polls, team, threads
+from bot.store.database import Thread
 from bot.store.incoming import Advice
 from bot.store.team import MAX_PANELS, Recent, StoredChannel, StoredPanel
 from bot.workspace.panels import in_channel, with_workspace
 from bot.workspace.rules import is_reserved
 from groupchat import Panel, wording
 from groupchat.catalog import PanelSet
-from groupchat.events import UnreadableRecord
+from groupchat.events import Reason, UnreadableRecord
 from groupchat.host import Snapshot
 
 _SECTION = 3000
@@ -48,7 +50,9 @@ async def tab(rights: Rights, deleting: str) -> list[Json]:
     )
     panel_set = with_workspace(services, panels)
     default = None if panel_set.framing else mrkdwn(panel_set.default.name)
+    awaiting = _packed(await _awaiting(rights, joined or (), deleting))
     return [
+        *([header(words.AWAITS_YOU), *awaiting] if awaiting else ()),
         header(words.START),
         section(words.how_to_start(mrkdwn(services.slack.me.name), default)),
         header(words.RECENT),
@@ -119,6 +123,34 @@ def _packed(entries: Sequence[str]) -> list[Json]:
     return [*map(section, texts)]
 
 
+async def _awaiting(rights: Rights, joined: Collection[str], deleting: str) -> list[str]:
+    """Lists the polls that a person has yet to answer and their decisions to review, in their channels."""
+    services, entries = rights.services, []
+
+    def entry(action: str, thread: Thread, subject: str, when: str) -> str:
+        where = words.DIRECT if is_direct(thread.channel) else f"<#{thread.channel}>"
+        link = linked(services.slack.link(*thread, thread.ts), action)
+        return f"*{line(subject, 2 * _LONGEST_OUTCOME)}*\n{link} · {where} · {line(when)}"
+
+    for thread, poll in sorted((await polls.all_open(services.db)).items()):
+        if rights.user in poll.awaited and (is_direct(thread.channel) or thread.channel in joined):
+            run = (await _state_of(services, thread)).live
+            if run and run.open_poll:
+                entries.append(
+                    entry(words.POLL, thread, question_in(run.opened.text), f"by {run.open_poll.opened.until}")
+                )
+    for each in await search.awaiting(services.db, [rights.user, *joined], rights.user):
+        if each.id != deleting and each.reviewed:
+            entries.append(entry(words.REVIEW, each.thread, each.current.choice, f"due {day(each.reviewed)}"))
+    return entries
+
+
+async def _state_of(services: Services, thread: Thread) -> Snapshot:
+    with suppress(UnreadableRecord):
+        return Snapshot().after(await threads.read_log(services.db, thread))
+    return Snapshot()
+
+
 async def _recent(services: Services, recent: Sequence[Recent], joined: Container[str], deleting: str) -> list[str]:
     """Lists a person's discussions. One in a channel that they are not known to be in now gets only its link.
 
@@ -128,13 +160,10 @@ async def _recent(services: Services, recent: Sequence[Recent], joined: Containe
     decisions = [each for each in await load_many(services.db, theirs) if each.id != deleting]
 
     async def entry(each: Recent) -> str:
-        state = Snapshot()
-        if each.thread in theirs:
-            with suppress(UnreadableRecord):
-                state = state.after(await threads.read_log(services.db, each.thread))
+        state = await _state_of(services, each.thread) if each.thread in theirs else Snapshot()
         channel, ts = each.thread
-        day = f"{datetime.fromtimestamp(each.at, UTC):%Y-%m-%d %H:%M} UTC"
-        when = f"<!date^{int(each.at)}^{{date_short_pretty}}, {{time}}|{day}>"
+        in_utc = f"{datetime.fromtimestamp(each.at, UTC):%Y-%m-%d %H:%M} UTC"
+        when = f"<!date^{int(each.at)}^{{date_short_pretty}}, {{time}}|{in_utc}>"
         where = words.DIRECT if is_direct(channel) else f"<#{channel}>"
         asked = question_of(state, state.last_full_run.opened) if state.last_full_run else Advice()
         question = line(asked.question, 2 * _LONGEST_OUTCOME)
@@ -151,7 +180,8 @@ def _outcome(state: Snapshot, decision: Decision | None) -> str:
     if run is None or last is None:
         return ""
     if decision and decision.current.at > last.opened.at:
-        return f"Decided: {decision.current.choice}"
+        result = f" ({decision.outcome.result})" if decision.outcome else ""
+        return f"Decided{result}: {decision.current.choice}"
     if run.ended is None:
         return words.STILL_GOING
     if tally and tally.opened.at >= last.opened.at:
@@ -160,6 +190,8 @@ def _outcome(state: Snapshot, decision: Decision | None) -> str:
         return last.closing.draft or last.closing.body.replace("**", "")
     if last.setup.kind == "short_answer" and run.last_turn:
         return run.last_turn.text
+    if last.last_turn and last.ended and last.ended.reason in (Reason.CONDITION, Reason.STOP_PHRASE):
+        return last.last_turn.text  # The turn that met the panel's goal is its answer.
     return f"Ended: {wording.ENDINGS[run.ended.reason]}"
 
 

@@ -8,6 +8,7 @@ START, RECENT, CHANNELS = "Ask a panel", "Your recent discussions", "Your channe
 OWN_PANELS, STOCK_PANELS = "This workspace's panels", "Ready-made panels"
 DECISIONS, SEARCH, SEARCH_WORDS, SEARCH_NOW = "Decisions", "Search decisions", "Words to look for", "Search"
 NO_DECISIONS = "Decisions that are recorded in your channels will be listed here."
+AWAITS_YOU, POLL, REVIEW = "Waiting for you", "Answer the poll", "Review the decision"
 DIRECT, STILL_GOING = "Direct message", "Still going"
 NO_RECENT = "Discussions that you start will be listed here."
 NO_PANELS = "None yet. A panel is a few agents, each with a duty of its own."

@@ -8,14 +8,16 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from slack_sdk.signature import SignatureVerifier
 
-from bot.decisions import form as decision_form
+from bot.decisions.form import DecisionForm
+from bot.decisions.review_form import ReviewForm
 from bot.home.controller import Home
 from bot.intake import Intake
 from bot.listeners.slash import SlashAndShortcut
-from bot.poll import form as poll_form
+from bot.poll.form import PollForm
 from bot.services import Services
 from bot.slack.api import Json
 from bot.slack.manifest import SHORTCUT
+from bot.slack.messages import parse_button
 from bot.store.database import RedisUnavailable
 
 log = logging.getLogger(__name__)
@@ -28,8 +30,9 @@ class Listeners:
         self._intake = Intake(services)
         self._home = Home(services, self._intake)
         self._slash = SlashAndShortcut(services, self._intake)
-        self._decision = decision_form.DecisionForm(services, self._intake)
-        self._poll = poll_form.PollForm(services, self._intake)
+        self._forms: list[DecisionForm | ReviewForm | PollForm] = [
+            form(services, self._intake) for form in (DecisionForm, ReviewForm, PollForm)
+        ]
 
     async def answer(self, request: Json) -> Json | None:
         """Handles a request, and returns the body of its acknowledgement, or None if it must not be acknowledged.
@@ -52,21 +55,14 @@ class Listeners:
                 await self._intake.event(event, shared=bool(request.get("is_ext_shared_channel")))
             case {"type": "block_actions", "view": dict()}:
                 await self._home.action(request)
-            case {"type": "block_actions", "actions": [{"value": value}, *_]} if decision_form.opens_it(value):
-                await self._decision.open(request)
-            case {"type": "block_actions", "actions": [{"value": value}, *_]} if poll_form.opens_it(value):
-                await self._poll.open(request)
-            case {"type": "block_actions"}:
-                await self._intake.click(request)
+            case {"type": "block_actions", "actions": [action, *_]}:
+                openers = (form.open for form in self._forms if form.opens_on(parse_button(action.get("value", ""))))
+                await next(openers, self._intake.click)(request)
             case {"type": "message_action", "callback_id": shortcut} if shortcut == SHORTCUT:
                 await self._slash.shortcut(request)
-            case {"type": "view_submission", "view": {"callback_id": form}}:
-                submit = {
-                    SHORTCUT: self._slash.submission,
-                    decision_form.CALLBACK: self._decision.submission,
-                    poll_form.CALLBACK: self._poll.submission,
-                }
-                return await submit.get(form, self._home.submission)(request)
+            case {"type": "view_submission", "view": {"callback_id": callback}}:
+                submit = {SHORTCUT: self._slash.submission} | {form.callback: form.submission for form in self._forms}
+                return await submit.get(callback, self._home.submission)(request)
             case {"type": "url_verification", "challenge": challenge}:
                 return {"challenge": challenge}
             case {"command": str()}:

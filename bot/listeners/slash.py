@@ -55,7 +55,9 @@ class SlashAndShortcut:
         text = await services.people.plain(wire_text)
         if order := command_in(acts.Typed(text or "help", addressed=True)):
             if order.command.name == "decisions":
-                message, _ = await decisions.listing(services, channel, user, order.words)
+                message, _ = await decisions.listing(
+                    services, channel, user, order.words, or_nearest=order.in_other_words
+                )
                 return message
             answer = await self._outside_a_thread("stop" if is_a_stop(order) else order.command.name, user, channel)
             return answer + words.kept(order.words)
@@ -116,7 +118,7 @@ class SlashAndShortcut:
                     text_field("question", words.YOUR_QUESTION, None, lines=True, hint=words.OR_THE_MESSAGE),
                 ],
             }
-        await services.slack.attempt("views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view)
+        await self.intake.open_form(body, view)
 
     async def _obstacle(self, user: Json, thread: Thread) -> str | None:
         """Returns why the shortcut cannot be used here. Slack offers it even where the bot cannot go."""

@@ -11,7 +11,7 @@ from bot.services import Services
 from bot.slack.api import Json
 from bot.slack.forms import Mistakes, Values, at_fields, choice_field, modal, text_field, values_in
 from bot.slack.markup import line
-from bot.slack.messages import PollButton, context, parse_button, section
+from bot.slack.messages import Button, PollButton, context, parse_button, section
 from bot.slack.words import try_again
 from bot.store import threads
 from bot.store.database import RedisUnavailable, Thread
@@ -21,14 +21,9 @@ from groupchat import clock
 from groupchat import events as e
 from groupchat.host import Poll, RunSnapshot, Snapshot
 
-CALLBACK = "poll"
 MAX_CHOICE, MAX_TEXT = 150, 1000
 _OTHER = "other"
 _CONFIDENCE = tuple(filter(None, get_args(e.Confidence)))
-
-
-def opens_it(value: str) -> bool:
-    return isinstance(parse_button(value), PollButton)
 
 
 def _polling(state: Snapshot, button: str) -> tuple[RunSnapshot, Poll] | None:
@@ -40,8 +35,13 @@ def _polling(state: Snapshot, button: str) -> tuple[RunSnapshot, Poll] | None:
 
 
 class PollForm:
+    callback = "poll"
+
     def __init__(self, services: Services, intake: Intake) -> None:
         self._services, self._intake = services, intake
+
+    def opens_on(self, button: Button | None) -> bool:
+        return isinstance(button, PollButton)
 
     async def _open_to(self, user: Json, thread: Thread, button: str) -> tuple[RunSnapshot, Poll]:
         """Gives the poll, or raises `Mistakes` with the reason why this person cannot answer it now."""
@@ -63,13 +63,9 @@ class PollForm:
         except Mistakes as why:
             await self._intake.tell(thread, incoming, why.at["reason"])
             return
-        view = {
-            **modal("", words.TITLE, _blocks(run, poll, incoming.user), words.SEND),
-            "callback_id": CALLBACK,
-            "private_metadata": json.dumps([str(thread), incoming.text, incoming.sent]),
-        }
-        await self._services.slack.attempt(
-            "views.open", attempts=1, patience=0, trigger_id=body["trigger_id"], view=view
+        kept = [str(thread), incoming.text, incoming.sent]
+        await self._intake.open_form(
+            body, modal(self.callback, words.TITLE, _blocks(run, poll, incoming.user), words.SEND, kept)
         )
 
     async def submission(self, body: Json) -> dict[str, Any] | None:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from bot.slack.words import SHOWN_AS_TOPIC, THREAD_AS_TOPIC
 from bot.store.incoming import Advice
 from groupchat import events as e
-from groupchat.cards.citations import stated
+from groupchat.cards import VerdictCard, table_text
+from groupchat.cards.citations import Point, marked, stated
 from groupchat.host import Snapshot, Tally
 
 _LONGEST_QUESTION = 500
@@ -28,6 +29,8 @@ def question_of(state: Snapshot, opened: e.Opened) -> Advice:
 
 def advice_on(state: Snapshot, tally: Tally) -> Advice:
     asked = question_of(state, tally.opened)
+    card = tally.closing.card if isinstance(tally.closing.card, VerdictCard) else None
+    language = tally.closing.language
     count = {option: len(people) for option, people in tally.count.items()}
     return Advice(
         question=asked.question,
@@ -36,9 +39,26 @@ def advice_on(state: Snapshot, tally: Tally) -> Advice:
         recommendation=tally.verdict.winner,
         assumptions=tally.verdict.assumptions,
         would_change=tally.verdict.would_change,
+        reasons=_as_stated(card.reasons, language) if card and tally.verdict.winner else (),
+        against=_against(card, language) if card else {},
         team_votes=() if tally.poll else tuple(count.values()),
         poll=count if tally.poll else {},
     )
+
+
+def _as_stated(points: Iterable[Point], language: str) -> tuple[str, ...]:
+    return tuple(marked(point.text, point.unchecked, language) for point in points if point.text)
+
+
+def _against(card: VerdictCard, language: str) -> dict[str, str]:
+    """Gives what the table has against each loser, and the chair's objection to the winner."""
+    table, winner = card.verdict.table, card.verdict.winner
+    against = (
+        {one: "; ".join(table_text.behind(table, one, winner, language)) for one in table.options} if table else {}
+    )
+    if winner:
+        against[winner] = " ".join(_as_stated(card.objections, language))
+    return {option: text for option, text in against.items() if text}
 
 
 def verdicts_in(log: Sequence[e.Event]) -> dict[int, Advice]:

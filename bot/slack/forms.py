@@ -62,16 +62,16 @@ def field(block: str, title: str, element: Json, *, optional: bool = False, hint
     )
 
 
-def modal(kind: str, title: str, blocks: Sequence[Json], submit: str | None = None, **kept: str) -> Json:
-    """`kept` comes back with the modal's submission."""
+def modal(callback: str, title: str, blocks: Sequence[Json], submit: str | None = None, kept: object = None) -> Json:
+    """`callback` and `kept` come back with the modal's submission."""
     return _given(
         type="modal",
-        callback_id=f"home_{kind}",
+        callback_id=callback,
         title=plain(title, 24),
         blocks=list(blocks),
         submit=plain(submit, 24) if submit else None,
         close=plain(CLOSE if submit in (None, DONE) else CANCEL, 24),
-        private_metadata=json.dumps(kept, ensure_ascii=False),
+        private_metadata=json.dumps(kept or {}, ensure_ascii=False),
     )
 
 

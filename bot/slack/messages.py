@@ -24,6 +24,7 @@ _ICONS = (
     "red_circle",
 )
 _CHAIR_ICON = "scales"
+_ACTION_ID = 100
 _SECTION, _ALL_SECTIONS, _MOST_SECTIONS = 3000, 12_400, 45
 
 
@@ -69,12 +70,17 @@ class PollButton(NamedTuple):
 
 class DecisionButton(NamedTuple):
     action: str
-    """`amend`, `delete` or `split`. The inbox also gets `save` from the form, and `review` when one is due."""
+    """`amend`, `delete`, `split`, `later` or an outcome's result.
+
+    The inbox also gets `save` from a form, `review` when one is due, and `replaced` or `restored` from a successor.
+    """
     decision: str = ""
     """The decision's id. The last release's buttons have none."""
+    note: str = ""
+    """What an outcome's form starts with."""
 
     def __str__(self) -> str:
-        return f"decision:{self.action}:{self.decision}".rstrip(":")
+        return ":".join(filter(None, ("decision", *self)))
 
 
 Button = CommandButton | ChoiceButton | TallyButton | PollButton | DecisionButton
@@ -90,8 +96,8 @@ def parse_button(value: str) -> Button | None:
             return TallyButton(int(tally), action, int(option))
         case ["sealed", seed] if seed.isdecimal():
             return PollButton(int(seed))
-        case ["decision", action, *id_]:
-            return DecisionButton(action, "".join(id_))
+        case ["decision", action, *rest]:
+            return DecisionButton(action, "".join(rest[:1]), ":".join(rest[1:]))
     return None
 
 
@@ -120,7 +126,7 @@ class Message:
 
 def button(text: str, does: Button, style: str | None = None) -> Json:
     shown = {"type": "plain_text", "text": label(text, 75)}
-    block = {"type": "button", "text": shown, "action_id": str(does), "value": str(does)}
+    block = {"type": "button", "text": shown, "action_id": str(does)[:_ACTION_ID], "value": str(does)}
     if style:
         block["style"] = style
     return block

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field
 
+from bot.store.database import Thread
 from bot.store.records import Record
 from groupchat import Person
 from groupchat import events as e
@@ -63,6 +64,10 @@ class Advice(e.Value):
     recommendation: str | None = None
     assumptions: tuple[str, ...] = ()
     would_change: str = ""
+    reasons: tuple[str, ...] = ()
+    """Why the panel recommended what it did."""
+    against: dict[str, str] = Field(default_factory=dict)
+    """What spoke against each option, where the verdict said."""
     team_votes: tuple[int, ...] = ()
     """How many people voted for each option."""
     poll: dict[str, int] = Field(default_factory=dict)
@@ -81,6 +86,30 @@ class Advice(e.Value):
         return self.question == other.question != "" and (has_same_options or is_origin_unknown)
 
 
+class Pointer(e.Value):
+    """Names another decision in the same channel. It has none of its words, which may be deleted."""
+
+    thread: Thread
+    id: str
+    at: float
+    """When it was first recorded."""
+
+
+class Outcome(e.Value):
+    """How a decision turned out, as one person said."""
+
+    id: str
+    """The id of the message or the form that said so."""
+    at: float
+    by: Person
+    result: Literal["held", "mixed", "reversed"]
+    note: str = ""
+    came_true: dict[str, bool] = Field(default_factory=dict)
+    """The assumptions that they could judge."""
+    review: date | None = None
+    """The day of the review that it answers, if one had been posted."""
+
+
 class Version(e.Value):
     """A decision as one person recorded or amended it."""
 
@@ -94,6 +123,7 @@ class Version(e.Value):
     review: date | None = None
     review_at: float = 0
     advice: Advice = Advice()
+    replaces: Pointer | None = None
 
     @property
     def message(self) -> str:
@@ -127,6 +157,10 @@ class Incoming(Record):
     """What was filled in on the form that records a decision."""
     based_on: str | None = None
     """The id of the version that the form showed, or empty if there was no decision yet."""
+    outcome: Outcome | None = None
+    """What was filled in on the form under a review."""
+    successor: Pointer | None = None
+    """The decision that has replaced one of this thread's, or no longer does."""
     answer: e.PollAnswered | None = None
     """What was filled in on a poll's form."""
 

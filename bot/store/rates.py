@@ -33,6 +33,10 @@ class Rates:
         wait = await self._db.script(NOW + source, keys, interval=interval, burst=burst, now_or_never=now_or_never)
         return float(wait)
 
+    async def is_busy(self, what: str) -> bool:
+        """Whether the last slot that was reserved has yet to run out."""
+        return bool(await self._db.call("EXISTS", self._db.key("rate", what)))
+
 
 class Cooldowns:
     """The cooldowns that one process has started itself."""

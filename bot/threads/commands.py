@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from bot import audit
-from bot.decisions import changes, typed
+from bot.decisions import changes, outcomes, typed
 from bot.decisions import search as decisions
 from bot.decisions import store as stored_decisions
 from bot.poll import asking, tally_words
@@ -87,21 +87,30 @@ async def _decided(given: ThreadInput, command: acts.HostCommand) -> list[e.Even
     return await typed.decided(given, command.words)
 
 
+@_handles("outcome")
+async def _outcome(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
+    return await outcomes.typed(given, command.words)
+
+
 @_handles("decisions")
 async def _decisions(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
-    await decisions.post_listing(given, command.words)
+    await decisions.post_listing(given, command.words, or_nearest=command.in_other_words)
     return given.note("")
 
 
 @_handles("export")
 async def _export(given: ThreadInput, command: acts.HostCommand) -> list[e.Event]:
     services, thread = given.services, given.lease.thread
-    if given.state.run is None:
+    decided = await stored_decisions.load_many(services.db, [thread])
+    if given.state.run is None and not decided:
         return given.whisper(slack_words.NOTHING_STORED)
     if not services.slack.me.can("files:write"):
         return given.note(words.EXPORT_NEEDS_SCOPE)
     log = await threads.read_log(services.db, thread)
-    text, workbook = await asyncio.to_thread(export.as_markdown, log), await asyncio.to_thread(export.workbook, log)
+    text, workbook = (
+        await asyncio.to_thread(export.as_markdown, log, decided),
+        await asyncio.to_thread(export.workbook, log),
+    )
 
     async def send() -> None:
         try:

@@ -134,7 +134,8 @@ async def linked_threads_to_check(given: ThreadInput, events: list[e.Event]) -> 
 def as_new_request(given: ThreadInput) -> Incoming | None:
     """Returns the edited message, if the edit asks something of the bot that has had no answer yet.
 
-    That is a mention added to a message, new words in one that opened no run, or a decision, even during a run.
+    That is a mention added to a message, new words in one that opened no run, a decision or an outcome.
+    The last two count even during a run.
     """
     incoming, state = given.incoming, given.state
     message = incoming.about
@@ -143,7 +144,11 @@ def as_new_request(given: ThreadInput) -> Incoming | None:
     if any(other.made > incoming.sent for other in edits_of(state.inputs, message)):
         return None
     request = incoming.model_copy(update={"kind": "message", "id": message, "about": "", "mention_is_new": True})
-    if (order := read_command(readable(incoming.text, {}))) and order.command.name == "decided" and order.words:
+    if (
+        (order := read_command(readable(incoming.text, {})))
+        and order.command.name in ("decided", "outcome")
+        and order.words
+    ):
         return request
     was_said = any(entry.id == message for entry in state.entries)
     was_answered = not was_said and not state.inputs.isdisjoint((message, refusal_id(message)))

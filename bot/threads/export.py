@@ -1,4 +1,4 @@
-"""A discussion as a record to keep, in Markdown or JSON, and its table as a workbook."""
+"""A discussion as a record to keep, in Markdown or JSON, with its decisions, and its table as a workbook."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,9 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any
 
+from bot.decisions.record import Decision
+from bot.decisions.words import in_full
+from bot.store.incoming import Pointer, Version
 from bot.threads.workbook import as_workbook
 from groupchat import Entry, wording
 from groupchat import events as e
@@ -41,7 +44,7 @@ def _time(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
 
 
-def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
+def as_json(log: Sequence[e.Event], decisions: Sequence[Decision] = ()) -> dict[str, Any]:
     runs, votes = _read(log)
     record: dict[str, Any] = {"v": 1, "runs": []}
     for run, entries in runs:
@@ -67,7 +70,32 @@ def as_json(log: Sequence[e.Event]) -> dict[str, Any]:
         record["runs"].append(fields)
     if votes:
         record["team_votes"] = [{"name": e.author(vote), "option": vote.option} for vote in votes]
+    if decisions:
+        record["decisions"] = list(map(decision_as_json, decisions))
     return record
+
+
+def decision_as_json(decision: Decision) -> dict[str, Any]:
+    *earlier, current = map(_version_as_json, decision.versions)
+    outcomes = [{"at": _time(one.at), **one.model_dump(mode="json", exclude={"id", "at"})} for one in decision.outcomes]
+    where = {"id": decision.id, "channel": decision.thread.channel, "thread": decision.thread.ts}
+    return {**where, **current, "outcomes": outcomes, "replaced_by": _pointer(decision.replaced_by), "earlier": earlier}
+
+
+def _version_as_json(version: Version) -> dict[str, Any]:
+    said = version.model_dump(mode="json", include={"by", "choice", "reason", "owner", "review"})
+    advice = version.advice.model_dump(mode="json", exclude={"question_id", "poll"})
+    return {
+        "at": _time(version.at),
+        **said,
+        **advice,
+        "team_votes": version.advice.tally,
+        "replaces": _pointer(version.replaces),
+    }
+
+
+def _pointer(pointer: Pointer | None) -> dict[str, str] | None:
+    return {"id": pointer.id, "thread": pointer.thread.ts} if pointer else None
 
 
 def workbook(log: Sequence[e.Event]) -> bytes | None:
@@ -91,7 +119,7 @@ def _quoted(text: str) -> str:
     return "\n".join(lines)
 
 
-def as_markdown(log: Sequence[e.Event]) -> str:
+def as_markdown(log: Sequence[e.Event], decisions: Sequence[Decision] = ()) -> str:
     """Writes the record. What anyone said is inside a quote, so only we can write a heading that names a speaker."""
     parts = ["# Roundtable discussion"]
     runs, votes = _read(log)
@@ -110,4 +138,6 @@ def as_markdown(log: Sequence[e.Event]) -> str:
             parts += [f"### {_plain(run.tabulated.speaker)} (table)", _quoted(run.tabulated.text)]
     if votes:
         parts += ["## The team's vote", "\n".join(f"- {_plain(e.author(one))}: {_plain(one.option)}" for one in votes)]
+    for decision in decisions:
+        parts += ["## Decision", "\n".join(f"- {_plain(field)}" for field in in_full(decision).splitlines())]
     return inert("\n\n".join(parts) + "\n", for_slack=True)

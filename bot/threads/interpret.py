@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.decisions import recording
+from bot.decisions import outcomes, recording
 from bot.poll import form as poll_form
 from bot.poll import tally_words
 from bot.slack import words as slack_words
@@ -61,6 +61,8 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
                 events += await _events_for(replace(given, incoming=request), view)
             return events
         case "click" if isinstance(button := parse_button(incoming.text), DecisionButton):
+            if incoming.outcome:
+                return await outcomes.from_the_form(given, button.decision, incoming.outcome)
             return await recording.pressed(given, button)
         case "click" if incoming.answer:
             return await poll_form.answered(given, incoming.answer)
@@ -164,6 +166,8 @@ async def _message(given: ThreadInput, view: ThreadView) -> acts.Act | acts.Mean
         has_files=bool(incoming.shown),
         unseen_waits=view.waits_posted_after(incoming.sent),
     )
+    if incoming.id != given.lease.thread.ts and await outcomes.take_as_an_answer(given, line):
+        return None
     is_at_the_top = line.private and incoming.id == given.lease.thread.ts and not line.has_files
     return await top_level.placed(given, line) if is_at_the_top else line
 

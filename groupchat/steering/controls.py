@@ -103,7 +103,7 @@ class GivenCommand(NamedTuple):
 
     def carry_out(self, context: InputContext) -> Meaning:
         if self.command.during is None:
-            return HostCommand(self.command.name, self.run, self.words)
+            return HostCommand(self.command.name, self.run, self.words, self.in_other_words)
         if context.state.live is None:
             return self.command.between(context, self)
         if context.run.open_poll and self.command.during not in (stop, close_the_poll):
