@@ -31,7 +31,7 @@ class Intake:
 
     def __init__(self, services: Services) -> None:
         self._services, self.me, self.db, self.queue = services, services.slack.me, services.db, services.queue
-        self._storing: TTLCache[tuple[Thread, Incoming, bool], asyncio.Task[bool]] = TTLCache(10_000, _TWIN_SECONDS)
+        self._storing: TTLCache[tuple[Thread, str, bool], asyncio.Task[bool]] = TTLCache(10_000, _TWIN_SECONDS)
 
     async def event(self, event: Json, *, shared: bool) -> None:
         """Takes one event. `shared` says that the channel has people from outside the organisation."""
@@ -215,7 +215,7 @@ class Intake:
         self, thread: Thread, incoming: Incoming, *, opens: bool = False, may_be_early: bool = False
     ) -> bool:
         """Stores the item, and returns whether it was kept. A mention's two events share one write and one job."""
-        key = (thread, incoming, opens)
+        key = (thread, incoming.model_dump_json(), opens)
         storing = self._storing.get(key)
         if storing is None or (storing.done() and (storing.exception() or not storing.result())):
             delivery = self._services.deliver(thread, incoming, opens=opens, may_be_early=may_be_early)

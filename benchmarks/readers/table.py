@@ -5,18 +5,19 @@ import re
 import textwrap
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date
+from datetime import UTC, date, datetime
 from itertools import islice
 
 import httpx2
 
 from benchmarks.readers import syntax
 from benchmarks.readers.fuzzing import Reader
-from bot.decisions import dates
+from bot import dates
 from bot.decisions import typed as typed_decisions
 from bot.playground.fake_slack import markup as typing_in
 from bot.playground.fake_slack.workspace import Workspace
 from bot.playground.ui import render
+from bot.poll import asking as polls
 from bot.poll import verdicts
 from bot.slack import markup, reading
 from bot.threads import export
@@ -33,6 +34,7 @@ from groupchat.catalog import builtin_panel
 from groupchat.framing import calls as framing_calls
 from groupchat.markdown.inert import inert
 from groupchat.panel import MAX_TOPIC
+from groupchat.poll.asking import deadline_in
 from groupchat.prompting.frames import frame
 from groupchat.sections import Place, Section
 from groupchat.sources import evidence, quotes
@@ -198,6 +200,25 @@ _FROM_PEOPLE = (
         syntax.SPEECH,
     ),
     Reader("dates", lambda text: dates.read_date(text, date(2030, 1, 1)), FIELD, syntax.DATE, (dates.BadDate,)),
+    Reader(
+        "deadlines",
+        lambda text: dates.read_deadline(text, datetime(2030, 1, 1, tzinfo=UTC)),
+        MESSAGE,
+        syntax.DATE,
+        (dates.BadDate,),
+    ),
+    Reader(
+        "polls in ordinary words",
+        _all(option_words.options_in, lambda text: deadline_in(text, [e.Person(id="U1", name="a")])),
+        MAX_TOPIC,
+        syntax.SPEECH,
+    ),
+    Reader(
+        "the command for a poll",
+        lambda text: (polls.PEOPLE.match(text), polls.deadline_and_question(text)),
+        MESSAGE,
+        syntax.WIRE,
+    ),
     Reader(
         "typed decisions", _all(typed_decisions._OWNER.search, typed_decisions._REVIEW.search), MESSAGE, syntax.DECISION
     ),

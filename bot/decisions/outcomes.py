@@ -35,7 +35,7 @@ async def typed(given: ThreadInput, text: str) -> list[e.Event]:
         fields = {"id": id_, "at": given.incoming.sent, "by": await given.person(), "note": found[2].strip()}
         await save(given, decisions, decision, Outcome.model_validate({**fields, "result": found[1].lower()}))
     else:
-        await given.replies.post_unlogged(f"which-{id_}", messages.which_outcome(decision, ""))
+        await given.replies.post_unlogged(f"which-{id_}", messages.which_outcome(decision, text))
     return given.note("")
 
 

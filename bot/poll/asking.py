@@ -19,7 +19,7 @@ from groupchat.speech.typed import after_word
 
 MOST_PEOPLE, MOST_DAYS, _USUAL_DAYS = 50, 30, 2
 _DAY = 86_400
-_PEOPLE = re.compile(r"(?:[\s,:：]*+(?:and\s++|&amp;\s*+)?<@[^<>]++>)++[\s,]*+")
+PEOPLE = re.compile(r"(?:[\s,:：]*+(?:and\s++|&amp;\s*+)?<@[^<>]++>)++[\s,]*+")
 _HAS_A_DEADLINE = re.compile(
     r"(?i)(?:by|until|before)\s+|(?=(?:with)?in \w+ (?:second|minute|hour|day|week)s?\s*[:：\n])"
 )
@@ -36,18 +36,22 @@ class Order(NamedTuple):
 
 async def read_order(people: People, wire_text: str) -> Order | None:
     """Returns None if the text is not in that form. A group such as @here cannot be polled."""
-    if (rest := after_word("poll", wire_text)) is None or (named := _PEOPLE.match(rest)) is None:
+    if (rest := after_word("poll", wire_text)) is None or (named := PEOPLE.match(rest)) is None:
         return None
-    question, deadline = await people.plain(rest[named.end() :]), ""
-    if question.startswith("@"):
-        return None
-    if opening := _HAS_A_DEADLINE.match(question):
-        deadline, *after = _AFTER_THE_DEADLINE.split(question[opening.end() :], maxsplit=1)
-        question = "".join(after)
-    if not (question := question.lstrip(":：").strip()):
+    after = await people.plain(rest[named.end() :])
+    deadline, question = deadline_and_question(after)
+    if after.startswith("@") or not question:
         return None
     ids = tuple(mentioned_users(named[0]))
-    return Order(e.PollRequest(people=ids, deadline=deadline.strip(), options=options_in(question)), question)
+    return Order(e.PollRequest(people=ids, deadline=deadline, options=options_in(question)), question)
+
+
+def deadline_and_question(text: str) -> tuple[str, str]:
+    """Splits what follows the people. A deadline with no colon after it leaves no question."""
+    if (opening := _HAS_A_DEADLINE.match(text)) is None:
+        return "", text.lstrip(":：").strip()
+    deadline, *after = _AFTER_THE_DEADLINE.split(text[opening.end() :], maxsplit=1)
+    return deadline.strip(), "".join(after).strip()
 
 
 async def invite(services: Services, thread: Thread, asker: e.Person | None, request: e.PollRequest) -> list[e.Event]:

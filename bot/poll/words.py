@@ -26,6 +26,7 @@ NOBODY_TO_ASK = "None of those people can be asked here."
 IS_AN_APP, IS_NOT_HERE, MAY_NOT_USE_ME = "is an app", "is not in this channel", "may not use me"
 NOT_MENTIONED = "is not mentioned with @, but can still answer"
 ONLY_BY_MENTION = "Start a poll with a message that mentions me, so that Slack notifies the people whom you name."
+_NEEDS_A_SCOPE = "Whoever runs me can add the scope channels:read, groups:read or, for a group message, mpim:read."
 _LONGEST_FIELD = 3000
 
 
@@ -45,9 +46,7 @@ def too_far_off(deadline: str, most_days: int) -> str:
 
 
 def members_unknown(code: str) -> str:
-    remedy = (
-        "The app lacks a scope, which `roundtable check` names." if code == "missing_scope" else "Please try again."
-    )
+    remedy = _NEEDS_A_SCOPE if code == "missing_scope" else "Please try again."
     return f"Slack would not say who is in this channel ({code}). {remedy}"
 
 

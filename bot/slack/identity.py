@@ -14,7 +14,7 @@ REQUIRED_SCOPES = ("app_mentions:read", "channels:history", "chat:write")
 OPTIONAL_SCOPES = {
     "canvases:read": "canvases are not read",
     "channels:read": (
-        "App Home cannot set channel defaults, links to other channels' threads are not read, "
+        "no poll can be opened, App Home cannot set channel defaults, links to other channels' threads are not read, "
         "and removal from a channel is noticed late"
     ),
     "chat:write.customize": "agents post under the app's name and icon, with their own name in the text",
@@ -22,10 +22,12 @@ OPTIONAL_SCOPES = {
     "files:read": "attached files are not read",
     "files:write": "export uploads nothing",
     "groups:history": "replies in private channels are not heard",
-    "groups:read": "App Home cannot set channel defaults, and removal from a private channel is noticed late",
+    "groups:read": (
+        "no poll can be opened in a private channel, App Home cannot set channel defaults, "
+        "and removal from a private channel is noticed late"
+    ),
     "im:history": "direct messages are not heard",
     "mpim:history": "replies in group direct messages are not heard",
-    "mpim:read": "no poll can be opened in a group direct message",
     "reactions:read": "a stop-sign reaction does not stop a discussion",
     "reactions:write": "replies get no reaction",
     "users:read": (

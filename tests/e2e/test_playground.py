@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.async_api import expect
@@ -10,6 +10,7 @@ from playwright.async_api import expect
 from bot.playground.fake_slack.workspace import ADMIN, MAYA, OMAR, OUTSIDER, PRIYA, YOU
 from tests.support.documents import image, pdf, prose
 from tests.support.local_model import TEST_WEIGHTS, share_local_model
+from tests.support.polls import CITIES, WAREHOUSE, warehouse_table
 from tests.support.scripted_model import Reply
 from tests.support.verdicts import OFFSITE, script_verdicts
 from tests.support.world import panel
@@ -284,3 +285,64 @@ async def test_several_people_vote_decide_twice_save_a_stale_form_and_delete_the
     await page.get_by_role("alertdialog").get_by_role("button", name="Delete").click()
     await expect(page.locator("body")).not_to_contain_text("Zorblat")
     await world.slack.until(lambda: "zorblat" not in world.stored().lower())
+
+
+@pytest.mark.slow
+async def test_five_people_take_the_warehouse_from_a_sealed_poll_to_its_outcome(world, page):
+    world.write({**OFFSITE, "table": True})
+    script_verdicts(world.model, "Brno", options=CITIES, table=warehouse_table())
+    world.model.understand = lambda call: {"options": CITIES, "people": ["Maya", "Omar", "Priya", "Ada"]}
+    program = await open_playground(world, page, **world.clock_off_by(0))
+    thread, dialog = page.locator("#thread"), page.locator("#modal")
+
+    async def restart(days_later):
+        await program.kill()
+        restarted = await open_playground(world, page, **world.clock_off_by(days_later * 86_400))
+        await page.locator("#channel").get_by_text("replies").click()
+        return restarted
+
+    async def press(label, user):
+        await page.get_by_label("Acting as").select_option(user)
+        await thread.get_by_role("button", name=label, exact=True).last.click()
+
+    async def answer(user, city, reason, knows=""):
+        await press("Answer", user)
+        await dialog.get_by_label("Your choice").select_option(label=city)
+        await dialog.get_by_label("Your reason").fill(reason)
+        await dialog.get_by_label("Anything that the others may not know").fill(knows)
+        await dialog.get_by_role("button", name="Send").click()
+        await expect(thread).to_contain_text("Your answer is in")
+
+    await type_in(page, "channel", f"@roundtable {WAREHOUSE}")
+    await expect(thread).to_contain_text("0 of 4 answered")
+    await answer(MAYA, "Poznan", "The lowest rent.")
+    await answer(ADMIN, "Leipzig", "Reach wins customers.")
+    await type_in(page, "thread", "I think Leipzig.")
+    await expect(thread).to_contain_text("2 of 4 answered")
+    program = await restart(0)
+    await answer(OMAR, "Brno", "We can hire there.", "A rival is taking all of Poznan's pickers.")
+    await expect(thread).to_contain_text("3 of 4 answered")
+    await expect(page.locator("body")).not_to_contain_text("pickers")
+    assert not world.model.calls
+
+    program = await restart(8)
+    await expect(thread).to_contain_text("The poll closed at its deadline.", timeout=15_000)
+    card = thread.locator(".message", has_text="Recommendation:")
+    await expect(card).to_contain_text("The team chose: Leipzig 1 · Poznan 1 · Brno 1")
+    await expect(card).to_contain_text("No answer from: Priya")
+    assert all("pickers" in call.user for call in world.model.calls)
+    await press("Record decision", YOU)
+    await dialog.get_by_label("Owner").select_option(PRIYA)
+    await dialog.get_by_label("Review on").fill(str(datetime.now(UTC).date() + timedelta(90)))
+    await dialog.get_by_role("button", name="Save").click()
+    await expect(thread).to_contain_text("Decision: Brno")
+
+    program = await restart(91)
+    await expect(thread).to_contain_text("Priya, how did it turn out?", timeout=15_000)
+    await press("Held", PRIYA)
+    await dialog.get_by_label("Note").fill("We hired sixty in a month.")
+    await dialog.get_by_label("Fares hold.").select_option(label="Came true")
+    await dialog.get_by_role("button", name="Save").click()
+    await expect(thread).to_contain_text("Outcome given by Priya")
+    await page.get_by_role("link", name="Home").click()
+    await expect(page.locator("body")).to_contain_text("Outcome: Held. We hired sixty in a month.")

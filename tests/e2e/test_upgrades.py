@@ -8,7 +8,7 @@ import time
 import pytest
 from redis.asyncio import Redis
 
-from bot.playground.fake_slack.workspace import MAYA, YOU
+from bot.playground.fake_slack.workspace import MAYA, OMAR, YOU
 from bot.store import threads
 from bot.store.database import Database, Thread
 from bot.store.incoming import Incoming
@@ -17,8 +17,9 @@ from bot.threads import export
 from groupchat.events import FORMAT
 from tests.fixtures.record import CONFIG, PANELS
 from tests.support.documents import image, pdf
+from tests.support.polls import answer
 from tests.support.samples import FIXTURES, load, world_as_recorded
-from tests.support.verdicts import answer_to, posted, record, script_verdicts, tally_shows
+from tests.support.verdicts import OFFSITE, answer_to, posted, record, script_verdicts, tally_shows
 from tests.support.world import body, buttons, held, panel
 
 
@@ -50,6 +51,21 @@ async def test_what_a_dead_worker_owed_is_done(sample, redis_url, tmp_path, capl
             assert "all turns taken" in await talk.ends()
         await world.settled()
         assert "Legal objects." in world.model.calls[-1].user
+
+
+@pytest.mark.parametrize("sample", sorted(FIXTURES.glob("v*/team")), ids=lambda path: path.parent.name)
+async def test_a_stored_poll_takes_answers_and_a_stored_outcome_reaches_its_panel(sample, redis_url, tmp_path, caplog):
+    async with world_as_recorded(sample, redis_url, tmp_path, caplog) as (world, talks):
+        script_verdicts(world.model)
+        await world.start(OFFSITE)
+        await answer(world, talks["open"], OMAR, choice="Lisbon")
+        await talks["open"].ends()
+        assert "Others may not know: A strike." in world.model.calls[0].user
+
+        talks["finished"].say("@roundtable what became of it?")
+        await talks["finished"].ends(run=2)
+        kept = ("Outcome: Reversed. No hall.", "Came true: Fares hold.", "Replaced by", "Decision: Porto", "Prague 1")
+        assert [text for text in kept if text not in world.model.calls[-1].user] == []
 
 
 async def test_finished_threads_take_a_follow_up(recorded):
