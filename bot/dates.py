@@ -17,11 +17,14 @@ _LONGEST = 60
 _QUARTERS = re.compile(r"(?:in )?(?:(\d{1,3})|an?|one|next) quarters?")
 _WEEKDAY = re.compile(r"(?:on )?(?:next |this )?(?:mon|tues?|wed|wednes|thu|thurs?|fri|sat|satur|sun)(?:day)?")
 _SHORT_YEAR = re.compile(r"\d\d?\W\d\d?\W\d\d?")
-_A_WHILE = re.compile(r"(?:(?:with)?in )?(\w+ (?:second|min|minute|hour|day|week)s?)(?: from now)?")
+_A_WHILE = re.compile(r"(?:(?:with)?in )?([\w. ]*[\d ](?:second|min|minute|h|hour|day|week)s?)(?: from now)?")
+_FROM_TODAY = re.compile(r"today|tomorrow|yesterday|next \w+|in \w+ (?:day|week|month|year)s?")
+"""Only these are counted from today, since dateparser would pass over the rest of "tomorrow morning"."""
 _TIME = re.compile(
     r"""
     (?:\bat\ |(?<=\d)t|(?<![\w.:/-]))
-    (?: (?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))?\ ?(?P<half>[ap])\.?m\b\.? | (?P<hour24>\d\d?):(?P<minute24>\d\d)\b
+    (?: (?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))?\ ?(?P<half>[ap])\.?m\b\.?
+      | (?P<hour24>\d\d?)[:h](?P<minute24>\d\d)(?::(?P<second>[0-5]\d))?\b
       | (?P<word>noon|midday|midnight|eod|(?:the\ )?end\ of\ (?:the\ )?day)\b )
     (?P<utc>\ ?(?:utc|gmt)\b)?
     """,
@@ -93,7 +96,7 @@ def read_deadline(text: str, now: datetime) -> datetime:
     if len(text) > _LONGEST:
         raise BadDate(_UNREADABLE_DEADLINE)
     said, start = " ".join(text.casefold().split()).strip("*_.").removeprefix("by "), now.replace(tzinfo=None)
-    if (length := _A_WHILE.fullmatch(said)) and (end := _parsed(f"in {length[1]}", start)):
+    if (length := _A_WHILE.fullmatch(said)) and (end := _parsed(f"in {length[1]}", start, PARSERS=["relative-time"])):
         found = datetime.fromtimestamp(now.timestamp() + (end - start).total_seconds(), now.tzinfo)
     else:
         found = _day_and_time(said, now)
@@ -103,17 +106,17 @@ def read_deadline(text: str, now: datetime) -> datetime:
 
 
 def _day_and_time(said: str, now: datetime) -> datetime:
-    """A day alone lasts to its end. A weekday or a time alone is the first that is still to come."""
+    """A day alone lasts to its end. A time, a weekday or a date with no year is the first that is still to come."""
     hour = _END_OF_THE_DAY
     if given := _TIME.search(said):
         hour, now = _time_in(given), now.astimezone(UTC) if given["utc"] else now
         said = f"{said[: given.start()]} {said[given.end() :]}".strip(" ,")
-    today = now.date()
-    if not said or (_WEEKDAY.fullmatch(said) and "next" not in said):
-        first = today if hour > now.time() else today + timedelta(1)
-        when = _the_day(said, first - timedelta(1), _UNREADABLE_DEADLINE) if said else first
+    said, today = said.replace("tonight", "today"), now.date()
+    first = today if hour > now.time() else today + timedelta(1)
+    if _FROM_TODAY.fullmatch(said):
+        when = _the_day(said, today, _UNREADABLE_DEADLINE)
     else:
-        when = _the_day(said.replace("tonight", "today"), today, _UNREADABLE_DEADLINE)
+        when = _the_day(said, first - timedelta(1), _UNREADABLE_DEADLINE, relative=False) if said else first
     return datetime.combine(when, hour, now.tzinfo)
 
 
@@ -123,11 +126,11 @@ def _time_in(given: re.Match[str]) -> time:
     hour, minute = int(given["hour"] or given["hour24"]), int(given["minute"] or given["minute24"] or 0)
     if minute > 59 or hour > (12 if given["half"] else 23):
         raise BadDate(_UNREADABLE_DEADLINE)
-    return time(hour % 12 + 12 * (given["half"] == "p") if given["half"] else hour, minute)
+    return time(hour % 12 + 12 * (given["half"] == "p") if given["half"] else hour, minute, int(given["second"] or 0))
 
 
-def _the_day(text: str, today: date, unreadable: str) -> date:
-    days = sorted(_meanings(text, today)) if len(text) <= _LONGEST else []
+def _the_day(text: str, today: date, unreadable: str, *, relative: bool = True) -> date:
+    days = sorted(_meanings(text, today, relative=relative)) if len(text) <= _LONGEST else []
     if not days:
         raise BadDate(unreadable)
     if len(days) > 1:
@@ -135,7 +138,7 @@ def _the_day(text: str, today: date, unreadable: str) -> date:
     return days[0]
 
 
-def _meanings(text: str, today: date) -> set[date]:
+def _meanings(text: str, today: date, *, relative: bool) -> set[date]:
     """Gives every day that the text could mean. A weekday, or a date with no year, is the next such day."""
     with suppress(ValueError):
         return {date.fromisoformat(text)}
@@ -147,7 +150,8 @@ def _meanings(text: str, today: date) -> set[date]:
     # Otherwise it makes up what is missing from "March" or "5".
     parts = [] if _WEEKDAY.fullmatch(said) else ["day", "month"]
     orders, midnight = ("YMD",) if said[:4].isdecimal() else ("DMY", "MDY"), datetime.combine(today, time())
-    found = (_parsed(said, midnight, REQUIRE_PARTS=parts, DATE_ORDER=order) for order in orders)
+    parsers = ["relative-time", "absolute-time"] if relative else ["absolute-time"]
+    found = (_parsed(said, midnight, REQUIRE_PARTS=parts, DATE_ORDER=order, PARSERS=parsers) for order in orders)
     return {each.date() for each in found if each}
 
 
@@ -158,7 +162,6 @@ def _parsed(said: str, start: datetime, **settings: Any) -> datetime | None:
     usual: Any = {
         "RELATIVE_BASE": start,
         "TIMEZONE": "UTC",
-        "PARSERS": ["relative-time", "absolute-time"],
         "PREFER_DATES_FROM": "future",
     }
     with _ONE_AT_A_TIME, suppress(ValueError, OverflowError):

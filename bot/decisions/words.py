@@ -204,9 +204,9 @@ def in_full(decision: Decision) -> str:
     fields = (
         (QUESTION, current.advice.question),
         (DECISION, current.choice),
+        (REASON, current.reason),
         *([(OUTCOME, outcome(decision.outcome)), *about_outcome(decision.outcome)] if decision.outcome else ()),
         *((title, decision_of(pointer)) for title, pointer in links_of(decision)),
-        (REASON, current.reason),
         ("", who_and_when(decision)),
         ("", advice(decision)),
         *why_others_lost(decision),

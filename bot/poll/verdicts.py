@@ -51,14 +51,12 @@ def _as_stated(points: Iterable[Point], language: str) -> tuple[str, ...]:
 
 
 def _against(card: VerdictCard, language: str) -> dict[str, str]:
-    """Gives what the table has against each loser, and the chair's objection to the winner."""
+    """Gives what the table has against each option, and the chair's objection to the winner."""
     table, winner = card.verdict.table, card.verdict.winner
-    against = (
-        {one: "; ".join(table_text.behind(table, one, winner, language)) for one in table.options} if table else {}
-    )
+    against = {one: list(table_text.behind(table, one, language)) for one in table.options} if table else {}
     if winner:
-        against[winner] = " ".join(_as_stated(card.objections, language))
-    return {option: text for option, text in against.items() if text}
+        against.setdefault(winner, []).extend(_as_stated(card.objections, language))
+    return {option: "; ".join(points) for option, points in against.items() if points}
 
 
 def verdicts_in(log: Sequence[e.Event]) -> dict[int, Advice]:

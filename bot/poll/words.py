@@ -11,7 +11,8 @@ from groupchat.wording import counted
 TITLE, ANSWER, SEND = "Sealed poll", "Answer", "Send"
 HOW_IT_WORKS = (
     "Nobody sees an answer until the poll closes, not even the panel. Then all are shown here, with names. You can "
-    "change yours until then, and others here can answer too. It closes early when everyone who was asked has answered."
+    "change yours until then, and others here can answer too. It closes early when everyone who was asked has "
+    "answered, or if the asker writes `close the poll`."
 )
 ENDED_UNREAD = "This poll was ended before it closed, so its answers are never shown."
 CHOICE, OTHER, OWN_CHOICE = "Your choice", "Something else", "Or an option of your own"

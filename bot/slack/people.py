@@ -79,9 +79,14 @@ class People:
 
     async def plain(self, text: str) -> str:
         """Returns wire text as a person reads it, with names in place of mentions."""
-        return readable(text, {person.id: person.name for person in await self.mentioned_in(text)}).strip()
+        return readable(text, {person.id: person.name for person in await self._mentioned_in(text)}).strip()
 
-    async def mentioned_in(self, text: str) -> list[Person]:
+    async def colleagues_in(self, text: str) -> list[Person]:
+        """Returns the people that wire text mentions, without the apps."""
+        mentioned = (person for person in await self._mentioned_in(text) if person.id != self._slack.me.user)
+        return [person for person in mentioned if not (await self.profile(person.id)).get("is_bot")]
+
+    async def _mentioned_in(self, text: str) -> list[Person]:
         return await asyncio.gather(*map(self.person, mentioned_users(text)[:_MOST_MENTIONS]))
 
 

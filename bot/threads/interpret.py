@@ -33,7 +33,7 @@ async def events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
         if isinstance(event, e.Opened | e.Said | e.Edited) and not event.names:
             events[place] = event.model_copy(update={"names": await given.services.people.names_in(given.incoming)})
         if isinstance(event, e.Opened) and not event.source:
-            mentioned = tuple(await given.services.people.mentioned_in(given.incoming.text))
+            mentioned = tuple(await given.services.people.colleagues_in(given.incoming.text))
             events[place] = events[place].model_copy(update={"mentioned": mentioned})
     return [_as_ending(given, view, event) if isinstance(event, e.Ended) else event for event in events]
 
@@ -65,7 +65,8 @@ async def _events_for(given: ThreadInput, view: ThreadView) -> list[e.Event]:
                 return await outcomes.from_the_form(given, button.decision, incoming.outcome)
             return await recording.pressed(given, button)
         case "click" if incoming.answer:
-            return await poll_form.answered(given, incoming.answer)
+            events = await poll_form.answered(given, incoming.answer)
+            return [*await edits.linked_threads_to_check(given, events), *events]
         case "click":
             act = await _click(given)
         case "message" if not edits.is_deleted(given.state, incoming.id):

@@ -98,18 +98,19 @@ def remarks(table: Table, language: str) -> Iterator[str]:
             yield f"{label(cell)}: {say['inputs_assumed'].format(inputs='; '.join(cell.assumed))}"
 
 
-def behind(table: Table, option: str, winner: str | None, language: str) -> Iterator[str]:
-    """Yields the must-haves that an option fails, and each figure on which it is worse than the winner."""
+def behind(table: Table, option: str, language: str) -> Iterator[str]:
+    """Yields the must-haves that an option fails, and each figure on which another that remains does better."""
     for criterion in table.criteria:
-        own = table.cell(option, criterion.name)
+        own, cells = table.cell(option, criterion.name), cells_of(table, criterion)
         if own.rules_out:
             yield f"{card_words(language)['ruled_out']}: {criterion.name}"
-        if winner is None or winner not in table.options or mixed_units(criterion, cells_of(table, criterion)):
+        if own.number is None or criterion.better is None or mixed_units(criterion, cells):
             continue
-        best, sign = table.cell(winner, criterion.name), {"lower": 1, "higher": -1, None: 0}[criterion.better]
-        if own.number is not None and best.number is not None and sign * (own.number - best.number) > 0:
+        rivals = (cell for cell in cells if cell.number is not None and cell.option in table.remaining)
+        best = (min if criterion.better == "lower" else max)((own, *rivals), key=lambda cell: cell.number or 0)
+        if best is not own:
             worse, better = (shown(table, criterion, cell, language) for cell in (own, best))
-            yield f"{heading(table, criterion, language)}: {worse} ({winner}: {better})"
+            yield f"{heading(table, criterion, language)}: {worse} ({best.option}: {better})"
 
 
 def flip(table: Table, language: str) -> str:

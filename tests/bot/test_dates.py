@@ -104,6 +104,10 @@ NOW = datetime.fromisoformat("2026-12-31T12:00+01:00")  # A Thursday.
         ("2027-01-14 17:00 UTC", "2027-01-14T17:00Z"),
         ("in two hours", "2026-12-31T14:00+01:00"),
         ("within 90 minutes", "2026-12-31T13:30+01:00"),
+        ("14 January 17h00", "2027-01-14T17:00+01:00"),
+        ("31 Dec", "2026-12-31T23:59+01:00"),
+        ("in 2 hours 30 minutes", "2026-12-31T14:30+01:00"),
+        ("in 1.5h", "2026-12-31T13:30+01:00"),
         ("in a week", "2027-01-07T12:00+01:00"),
     ],
 )
@@ -119,7 +123,7 @@ def test_a_deadline_is_read(text, meant):
             (text, "cannot read")
             for text in ("soon", "25:00", "13pm", "March", "5", "14 Jan 5pm EST", "Friday 17:00 CET")
         ),
-        *((text, "cannot read") for text in ("Friday morning", "14 January 17h00", "tomorrow 17", "tomorrow evening")),
+        *((text, "cannot read") for text in ("Friday morning", "tomorrow 17", "tomorrow evening")),
         ("03/04/2027", "could be"),
     ],
 )

@@ -91,7 +91,8 @@ async def test_usage_is_reported_as_it_was_settled(world):
 
     mine = body(await world.slack.command("usage"))
     assert "You: $0.02 of $2.00, 25 of" in mine and "The workspace: $0.07 of $25.00" in mine and "Maya" not in mine
-    assert "Maya: $0.05, 55 tokens" in body(await world.slack.command("usage", user=ADMIN))
+    everyones = body(await world.slack.command("usage", user=ADMIN))
+    assert "Maya: $0.05, 55 tokens" in everyones and "#general: $" in everyones and GENERAL not in everyones
     report = await world.run("usage", "--json", SLACK_BOT_TOKEN=None)
     assert await report.exit_status() == 0
     assert {row["account"]: (row["tokens"], row["usd"]) for row in json.loads(report.output)} == {

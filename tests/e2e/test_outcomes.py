@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from bot.playground.fake_slack.workspace import GENERAL, MAYA, OMAR, YOU
+from groupchat.catalog import builtin_panel
 from tests.support.polls import CITIES, fill_in, home_of, warehouse_table
 from tests.support.verdicts import (
     OFFSITE,
@@ -187,8 +188,8 @@ async def test_a_decision_keeps_the_figures_on_which_the_others_lost(world):
     await talk.ends()
     await record(talk, own="Brno, as Leipzig is full")
     kept = body(talk.posts[-1])
-    assert "Against Leipzig: Cost (40%): 1,100,000 (Brno: 860,000)" in kept
-    assert "Against Poznan: Reach, % (35%): 61 (Brno: 70)" in kept and "Against Brno" not in kept
+    assert "Against Leipzig: Cost (40%): 1.10M (Poznan: 0.78M)" in kept
+    assert "Against Poznan: Reach, % (35%): 61 (Leipzig: 88)" in kept and "Against Brno" not in kept
 
 
 @pytest.mark.parametrize(
@@ -247,3 +248,12 @@ async def test_a_new_question_goes_before_forty_reviews(world):
     await (asked := world.mention("should we launch?")).ends()
     assert sum(float(post["ts"]) < float(asked.posts[-1]["ts"]) for post in reviews()) < 15
     await world.slack.until(lambda: len(reviews()) == 40, timeout=90)
+
+
+async def test_home_gives_the_answer_that_solve_worked_out(world):
+    await world.start(builtin_panel("solve").model_dump(mode="json", exclude_unset=True, by_alias=True) | {"pace": 0})
+    approved = '{"criteria": [{"met": true}, {"met": true}]}'
+    world.model.script("Multiply them.", "```python\nprint(6 * 7)\n```", approved, "It is 42.")
+    await world.mention("solve: six times seven?").ends()
+    home = await home_of(world, YOU)
+    assert "It is 42." in home and "stop condition" not in home

@@ -327,11 +327,12 @@ async def test_five_people_take_the_warehouse_from_a_sealed_poll_to_its_outcome(
 
     program = await restart(8)
     await expect(thread).to_contain_text("The poll closed at its deadline.", timeout=15_000)
-    card = thread.locator(".message", has_text="Recommendation:")
+    card = thread.locator(".message", has_text="Not yet.")
     await expect(card).to_contain_text("The team chose: Leipzig 1 · Poznan 1 · Brno 1")
     await expect(card).to_contain_text("No answer from: Priya")
     assert all("pickers" in call.user for call in world.model.calls)
     await press("Record decision", YOU)
+    await dialog.get_by_label("Choice").select_option(label="Brno")
     await dialog.get_by_label("Owner").select_option(PRIYA)
     await dialog.get_by_label("Review on").fill(str(datetime.now(UTC).date() + timedelta(90)))
     await dialog.get_by_role("button", name="Save").click()

@@ -170,7 +170,7 @@ async def test_a_poll_that_cannot_be_held_is_refused_and_an_edit_tries_again(wor
         "poll @Maya by the twelfth of never: A or B?": "cannot read that deadline",
         "poll @Maya by Friday 17:00 CST: A or B?": "cannot read that deadline",
         "poll @Maya in 31 days: A or B?": "up to 30 days",
-        "poll @Victor: A or B?": "Victor is not in this channel",
+        "poll @Victor: A or B?": "Victor may not use me",
         "poll @Maya by Friday A or B?": "To open a poll",
         "poll @here: A or B?": "not a group",
         "poll @Maya": "To open a poll",

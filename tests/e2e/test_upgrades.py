@@ -222,9 +222,9 @@ async def test_both_releases_share_the_events_and_lose_or_repeat_nothing(world, 
 
     async def discuss():
         talk = world.mention()
-        for turn, answer in enumerate(("Think of Europe.", "continue"), 1):
+        for turn, reply in enumerate(("Think of Europe.", "continue"), 1):
             await world.slack.until(lambda turn=turn: len(talk.notes) == turn and buttons(talk.posts[-1]))
-            talk.say(answer)
+            talk.say(reply)
         assert "all turns taken" in await talk.ends()
         return talk
 
