@@ -32,7 +32,7 @@ def tally(case: Evidence) -> Counter[str]:
     """What was done, and what fell in a window that cannot be closed."""
     stop, ended = case.stored.stop, _ended(case)
     since = stop.at if stop else float("inf")
-    turns = [post for post in case.posts if not post.deleted and _ANSWER.search(post.text)]
+    turns = [post for post in _spoken(case) if not post.deleted and _ANSWER.search(post.text)]
     return audit.tally(case) + Counter(
         {
             "turns and closings in threads": len(turns),
@@ -61,12 +61,13 @@ def _ended(case: Evidence) -> e.Ended | None:
 
 
 def _shown(case: Evidence, pattern: re.Pattern[str] = _ANSWER) -> list[str]:
-    return [found[0] for post in case.posts if not post.deleted and (found := pattern.search(post.text))]
+    return [found[0] for post in _spoken(case) if not post.deleted and (found := pattern.search(post.text))]
 
 
 def _spoken(case: Evidence) -> list[Post]:
-    """Every part of a turn or a closing that was ever posted."""
-    return [post for post in case.posts if _ANSWER.search(post.text) or _DETAIL.search(post.text)]
+    """Every part of a turn or a closing that was ever posted. A decision repeats the closing's reasons."""
+    posts = (post for post in case.posts if not post.name.startswith("decision-"))
+    return [post for post in posts if _ANSWER.search(post.text) or _DETAIL.search(post.text)]
 
 
 def _turns(case: Evidence) -> Findings:

@@ -29,14 +29,19 @@ def confirmed(offer: Json) -> Json:
     return {**offer, "confirm": {**dialog, "style": "danger"}}
 
 
+def _asks_for_the_outcome(decision: Decision, post: Post) -> bool:
+    """A review does, until it is answered. If an amendment has put it out of date, the amendment's post does."""
+    if post.is_review:
+        return decision.with_post(post).awaits_outcome
+    return decision.awaits_outcome and not any(one.is_review and one.version == post.version for one in decision.posts)
+
+
 def _controls(decision: Decision, post: Post) -> list[Json]:
     offers = [button(words.AMEND, DecisionButton("amend", decision.id))]
     if decision.may_be_two and not post.is_review:
         offers.append(button(words.KEEP_BOTH, DecisionButton("split", decision.id)))
     controls = actions(*offers, confirmed(button(words.DELETE, DecisionButton("delete", decision.id))))
-    if not (post.is_review and decision.stands) or any(
-        one.review == decision.current.review for one in decision.outcomes
-    ):
+    if not _asks_for_the_outcome(decision, post):
         return controls
     answers = actions(*_results(decision), button(words.LATER, DecisionButton("later", decision.id)))
     return [section(f"*{line(words.ask_for_the_outcome(decision))}*"), *answers, *controls]

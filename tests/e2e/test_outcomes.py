@@ -39,6 +39,7 @@ async def prompt_for(world, text, talk=None):
     return next(call.user for call in world.model.calls[before:] if "<task>\nYou are" in call.user)
 
 
+@pytest.mark.slow
 async def test_a_review_asks_the_owner_and_the_outcome_goes_wherever_the_decision_does(world):
     await world.start(OFFSITE)
     talk, review = await under_review(world)
@@ -65,6 +66,7 @@ async def test_a_review_asks_the_owner_and_the_outcome_goes_wherever_the_decisio
     assert "- Outcome: Mixed. Half fell ill." in world.slack.file_content(file["id"]).decode()
 
 
+@pytest.mark.slow
 async def test_a_plain_reply_under_a_review_is_offered_the_buttons_even_after_retention(world):
     await world.start(OFFSITE)
     talk, _ = await under_review(world)
@@ -85,6 +87,7 @@ async def test_a_plain_reply_under_a_review_is_offered_the_buttons_even_after_re
     assert "Outcome: Reversed. 41% cancelled" in await prompt_for(world, "Prague for the next offsite?")
 
 
+@pytest.mark.slow
 async def test_a_review_can_be_put_off(world):
     await world.start(OFFSITE)
     talk, _ = await under_review(world)
@@ -97,6 +100,16 @@ async def test_a_review_can_be_put_off(world):
     assert not any("Held" in buttons(post) for post in talk.posts)
     assert "Review the decision" not in await home_of(world, MAYA)
     assert f"review:{GENERAL}:{talk.ts}" in world.stored()
+
+
+@pytest.mark.slow
+async def test_an_amendment_under_a_review_takes_over_its_question(world):
+    await world.start(OFFSITE)
+    talk, _ = await under_review(world)
+    await record(talk, label="Amend", owner=OMAR)
+    await world.settled()
+    [asking] = [post for post in talk.posts if "Held" in buttons(post)]
+    assert "Omar, how did it turn out?" in body(asking)
 
 
 async def test_the_command_works_at_any_time_and_an_edit_or_a_later_one_takes_its_place(world):
@@ -146,6 +159,7 @@ async def test_a_discussion_that_was_given_a_decision_gets_its_outcome_with_the_
     assert prompt.count("Decision: the offsite is in Porto") == 1 and "no flights" in prompt
 
 
+@pytest.mark.slow
 async def test_another_choice_after_an_outcome_is_a_new_decision_that_replaces_it(world):
     await world.start(OFFSITE)
     talk, _ = await under_review(world)
@@ -207,6 +221,12 @@ async def test_a_review_date_is_found_among_other_clauses(world, text, days):
     assert f"Review on {due.day} {due:%B %Y}" in talk.notes[0]
     await world.settled()
     assert not world.slack.ephemerals
+
+
+async def test_a_review_date_after_a_clause_that_is_none(world):
+    await world.start(OFFSITE)
+    talk = await decide(world, "Lisbon, review the figures first; review on 31st Oct")
+    assert "Review on 31 October" in talk.notes[0]
 
 
 async def test_a_search_in_ordinary_words_offers_the_nearest(world):

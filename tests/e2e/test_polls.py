@@ -8,6 +8,7 @@ import redis
 from bot.playground.fake_slack.workspace import ADMIN, BOT_USER, GENERAL, LEADS, MAYA, OMAR, OUTSIDER, PRIYA, YOU
 from groupchat import events as e
 from tests.support.polls import CITIES, WAREHOUSE, answer, direct_messages, fill_in, home_of, picked, with_a_poll
+from tests.support.scripted_model import Failure
 from tests.support.verdicts import OFFSITE, answer_to, open_form, posted, record, script_verdicts, tallies
 from tests.support.world import Talk, body, buttons
 
@@ -198,6 +199,30 @@ async def test_in_ordinary_words_a_bad_deadline_starts_no_panel_until_someone_sa
     talk.say("@roundtable continue")
     await talk.ends(run=2)
     assert "Recommendation" in talk.turns[-1][1]
+
+
+async def test_a_workflow_can_open_one_and_the_slash_command_says_why_it_cannot(world):
+    await world.start(OFFSITE, config={"access": {"workflows": ["all"]}})
+    talk = Talk(world.slack, world.slack.run_workflow("@roundtable poll @Maya: Lisbon or Prague?"))
+    await posted(talk, "0 of 1")
+    assert "so that Slack notifies" in body(await world.slack.command("poll @Maya: Lisbon or Prague?"))
+
+
+async def test_its_answers_outlast_a_failure_of_the_panel_and_an_update_of_its_verdict(world):
+    await world.start(OFFSITE)
+    world.model.respond = lambda call: Failure(401)
+    talk = await with_a_poll(world, "poll @Maya: Lisbon or Prague, given what @Omar said?")
+    world.model.understand = lambda call: {"people": ["Omar"]}
+    await answer(world, talk, MAYA, own="Porto")
+    assert "it failed" in await talk.ends()
+    script_verdicts(world.model)
+    talk.say("continue")
+    await talk.ends(run=2)
+    talk.say("We are sixty now.")
+    await talk.click("Update the verdict")
+    await talk.ends(run=3)
+    assert "**The team chose:** Porto 1" in talk.turns[-1][1] and "Porto — *1* (Maya)" in body(tallies(talk)[-1])
+    assert sum("Sealed poll" in note for note in talk.notes) == 1
 
 
 async def test_what_people_write_stays_text(world):
