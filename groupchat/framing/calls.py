@@ -62,16 +62,18 @@ def _distinct_names(listed: tuple[str, ...]) -> tuple[str, ...]:
 _Names = Annotated[Lines, AfterValidator(_distinct_names), at_most(10)]
 _People = Annotated[Lines, AfterValidator(names.distinct), at_most(MOST_NAMED)]
 _DEADLINE = (
-    ' Add "deadline": by when those people are to answer, in English, as "Thursday 17:00", "14 March" or "in 2 hours". '
-    'Leave it "" if the asker does not say.'
+    ' Add "by": the words that say by when those people are to answer, copied from the message. Usually "". '
+    'Add "deadline": the same in English, as a weekday or date with any time, or as "in" so many hours or days.'
 )
+"""It gives no example, because small models copy one as their answer."""
+_DEADLINE_KEYS = {"by", "deadline"}
 
 
 def _with_a_deadline(state: State, run: Run, task: str, answer: type[Answer], **choices: Sequence[str]) -> Structured:
     """Asks for a poll's deadline only if someone could be polled."""
     if mentioned_in(state, run):
         return task + _DEADLINE, answer.json_schema(without=(), **choices)
-    return task, answer.json_schema(without={"deadline"}, **choices)
+    return task, answer.json_schema(without=_DEADLINE_KEYS, **choices)
 
 
 def _question(state: State, run: Run) -> str:
@@ -99,6 +101,7 @@ class Framing(Answer):
     above: Truth = None
     panel: Line = ""
     why: Annotated[str, cut_to(120)] = ""
+    by: Line = ""
     deadline: Line = ""
 
 
@@ -106,7 +109,7 @@ def framing(state: State, run: Run, key: str) -> Ask:
     offers = run.setup.offers
     task = "Describe the topic in JSON, as in the examples."
     asked = _with_a_deadline(state, run, task, Framing, kind=("discuss", "answer"), panel=[one.name for one in offers])
-    keys = [name for name in asked[1]["properties"] if name != "deadline"]
+    keys = [name for name in asked[1]["properties"] if name not in _DEADLINE_KEYS]
     listed = frame("quoted", "\n".join(f"- {offer.name}: {offer.about}" for offer in offers), name="the panels")
     guide = "\n\n".join((listed, _FRAMING, examples(keys, _FRAMING_EXAMPLES)))
     return small_call(run, key, _question(state, run), asked, FRAMING_SECONDS, guide)
@@ -121,6 +124,7 @@ class FollowUp(Answer):
     people: _People = ()
     above: Truth = None
     changes_figures: Truth = None
+    by: Line = ""
     deadline: Line = ""
 
 

@@ -17,6 +17,7 @@ from groupchat.names import distinct, find, named
 from groupchat.panel import MAX_AGENTS, Agent, Panel
 from groupchat.panel.copies import derive, in_the_seat_of, with_seat
 from groupchat.panel.definition import advocate_of
+from groupchat.poll.asking import mentioned_in
 from groupchat.prompting.calls import language_events
 from groupchat.speech.options import respelt
 from groupchat.speech.phrases import plain
@@ -92,7 +93,8 @@ def _roles(state: State, run: Run) -> Steps:
     if asked and (agents is None or len(agents) not in (0, len(roles))):
         agents = list(map(stock_agent, roles))
     panel, note = (run.panel, words.ROLES_UNREAD) if agents is None else _seated(state, run.panel, agents)
-    note = f"{words.not_played([] if run.poll else people)} {note}".strip()
+    if not run.poll:
+        note = f"{words.not_played(people, can_poll=bool(mentioned_in(state, run)))} {note}".strip()
     return _record_cast(run, run.setup.with_cast(panel, run.opened.question_id), note, written.language)
 
 

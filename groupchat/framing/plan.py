@@ -56,6 +56,16 @@ def _from_the_topic(run: Run, given: Sequence[str], besides: Sequence[str] = ())
     return names if 2 * len(named) > len(names) else ()
 
 
+def _poll(
+    state: State, run: Run, found: calls.Framing | calls.FollowUp, people: Sequence[str], options: Sequence[str]
+) -> e.PollRequest | None:
+    """A poll holds the panel up for days, and a model that makes roles up also lists whoever is merely mentioned."""
+    roles = [role for role in found.roles if not find(role, run.panel.names)]
+    if roles and not _from_the_topic(run, roles):
+        return None
+    return asking.request(state, run, people, options, by=found.by, deadline=found.deadline)
+
+
 def _options(state: State, run: Run, given: Sequence[str]) -> tuple[str, ...]:
     """Keeps the options only if they are the asker's own words."""
     asked = " ".join((run.opened.text, *(source.name for source in sources_of(state, run))))
@@ -70,7 +80,7 @@ def _settle_question(state: State, run: Run, found: calls.Framing, *, was_refuse
         roles = _from_the_topic(run, found.roles, found.options)
         people = _from_the_topic(run, found.people, (*roles, *found.options))
         options = _options(state, run, found.options)
-        poll = asking.request(state, run, people, found.deadline, options)
+        poll = _poll(state, run, found, people, options)
         framed = replace(
             framed,
             # Casting says who is a colleague, and seats the rest.
@@ -119,11 +129,11 @@ def _settle_follow_up(state: State, run: Run, found: calls.FollowUp) -> Steps:
     framed = replace(run.setup, frames="", may_name_roles=False, changes_figures=found.changes_figures)
     framed = replace(framed, people=people, above=bool(found.above))
     options = options_in(question) or (state.tally.verdict.options if state.tally else ())
-    if poll := asking.request(state, run, people, found.deadline, options):
+    if poll := _poll(state, run, found, people, options):
         return (Convene(None, replace(framed, kind="discussion", to=None, roles=roles, poll=poll)),)
     if len(roles) > 1 and not all(find(role, panel.names) for role in roles):
         return (Convene(None, replace(framed, kind="discussion", to=None, roles=(*roles, *people))),)
-    to, note = framed.to, words.not_played(people)
+    to, note = framed.to, words.not_played(people, can_poll=bool(asking.mentioned_in(state, run)))
     if len(roles) == 1 and not find(roles[0], panel.names):
         newcomer = stock_agent(roles[0])
         if obstacle := obstacle_to_a_seat(state, panel, newcomer.name):

@@ -36,9 +36,10 @@ def no_room_for(names: Sequence[str], most: int) -> str:
     return f"There is room for {most} seats, so there is none for {', '.join(names)}." if names else ""
 
 
-def not_played(people: Sequence[str]) -> str:
+def not_played(people: Sequence[str], *, can_poll: bool) -> str:
     listed = " or ".join(name.lstrip("@") for name in people)
-    return f"The panel will not speak for {listed}. They can reply in this thread." if people else ""
+    hint = " To hear from them before the panel starts, ask with `poll`." if can_poll else ""
+    return f"The panel will not speak for {listed}. They can reply in this thread.{hint}" if people else ""
 
 
 def name_is_taken(name: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from groupchat import events as e
 from groupchat.speech.options import options_in
-from groupchat.speech.phrases import plain, sentences_in
+from groupchat.speech.phrases import is_among, plain, sentences_in
 from groupchat.state import Run, State
 
 MOST_NAMED = 10
@@ -33,7 +33,7 @@ def mentioned_in(state: State, run: Run) -> tuple[e.Person, ...]:
 
 
 def request(
-    state: State, run: Run, names: Sequence[str], deadline: str, options: Sequence[str]
+    state: State, run: Run, names: Sequence[str], options: Sequence[str], *, by: str, deadline: str
 ) -> e.PollRequest | None:
     """Returns the poll of these people, if any of them is mentioned."""
     mentioned, topic = mentioned_in(state, run), run.opened.text
@@ -43,7 +43,7 @@ def request(
         return None
     return e.PollRequest(
         people=tuple(person.id for person in people),
-        deadline=deadline or deadline_in(topic, people),
+        deadline=_deadline(topic, people, by, deadline),
         options=tuple(options) or options_in(topic),
         unknown=tuple(name.lstrip("@") for name, each in meant.items() if not each),
     )
@@ -55,6 +55,13 @@ def _meant_by(name: str, mentioned: Sequence[e.Person]) -> list[e.Person]:
     given = set(plain(name).split())
     exact = [person for person in mentioned if words[person] == given]
     return exact or [one for one in mentioned if given and words[one] and (given < words[one] or words[one] < given)]
+
+
+def _deadline(topic: str, people: Sequence[e.Person], by: str, in_english: str) -> str:
+    """A model's reading counts only if `by` is the asker's own words, and code read none of them or only the start."""
+    read = deadline_in(topic, people)
+    goes_further = not read or f"{plain(read)} " in plain(by)
+    return in_english if in_english and plain(by) and is_among(by, topic) and goes_further else read
 
 
 def deadline_in(topic: str, people: Sequence[e.Person]) -> str:

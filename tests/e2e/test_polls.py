@@ -92,12 +92,42 @@ async def test_a_follow_up_can_ask_for_one_on_the_verdicts_options(world):
     script_verdicts(world.model)
     talk = world.mention("Lisbon or Prague?")
     await talk.ends()
-    world.model.understand = lambda call: {"people": ["Maya", "Dana"], "deadline": "in 3 hours"}
+    world.model.understand = lambda call: {
+        "people": ["Maya", "Dana"],
+        "by": "innerhalb von drei Stunden",
+        "deadline": "in 3 hours",
+    }
     talk.say("@roundtable frag @Maya und Dana, innerhalb von drei Stunden")
     await posted(talk, "0 of 1")
     await world.whispered(YOU, "Dana is not mentioned")
     opened = await poll_of(world, talk)
     assert opened.options == ("Lisbon", "Prague") and opened.deadline - opened.at == pytest.approx(3 * 3600, abs=30)
+
+
+@pytest.mark.parametrize(
+    ("asked", "by", "deadline", "hours"),
+    [
+        ("Ask @Maya first", "Thursday 17:00", "in 5 hours", 48),
+        ("Ask @Maya first", "", "in 5 hours", 48),
+        ("Ask @Maya within 3 hours", "within 3 hours", "in 5 hours", 3),
+        ("Ask @Maya within 3 hours and a half", "within 3 hours and a half", "in 210 minutes", 3.5),
+    ],
+)
+async def test_a_models_deadline_counts_only_for_words_that_code_cannot_read(world, asked, by, deadline, hours):
+    await world.start(OFFSITE)
+    world.model.understand = lambda call: {"people": ["Maya"], "by": by, "deadline": deadline}
+    opened = await poll_of(world, await with_a_poll(world, f"Lisbon or Prague? {asked}"))
+    assert opened.deadline - opened.at == pytest.approx(hours * 3600, abs=60)
+
+
+async def test_a_model_that_makes_roles_up_opens_none(world):
+    await world.start(OFFSITE)
+    script_verdicts(world.model)
+    world.model.understand = lambda call: {"roles": ["HR", "nurse"], "people": ["@Omar", "@Priya"]}
+    talk = world.mention("Lisbon or Prague? cc @Omar @Priya")
+    await talk.ends()
+    assert "Recommendation" in talk.turns[-1][1] and not any("Sealed poll" in note for note in talk.notes)
+    assert any("will not speak for Omar or Priya" in note and "`poll`" in note for note in talk.notes)
 
 
 async def test_only_the_asker_or_an_admin_closes_it_and_a_late_form_is_answered(world):
