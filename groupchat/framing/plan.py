@@ -59,9 +59,9 @@ def _from_the_topic(run: Run, given: Sequence[str], besides: Sequence[str] = ())
 def _poll(
     state: State, run: Run, found: calls.Framing | calls.FollowUp, people: Sequence[str], options: Sequence[str]
 ) -> e.PollRequest | None:
-    """A poll holds the panel up for days, and a model that makes roles up also lists whoever is merely mentioned."""
+    """A poll holds the panel up for days, and a model that makes things up also lists whoever is merely mentioned."""
     roles = [role for role in found.roles if not find(role, run.panel.names)]
-    if roles and not _from_the_topic(run, roles):
+    if any(any(copied) and not _from_the_topic(run, copied) for copied in (roles, [found.by])):
         return None
     return asking.request(state, run, people, options, by=found.by, deadline=found.deadline)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from groupchat import events as e
 from groupchat.speech.options import options_in
-from groupchat.speech.phrases import is_among, plain, sentences_in
+from groupchat.speech.phrases import plain, sentences_in
 from groupchat.state import Run, State
 
 MOST_NAMED = 10
@@ -58,10 +58,10 @@ def _meant_by(name: str, mentioned: Sequence[e.Person]) -> list[e.Person]:
 
 
 def _deadline(topic: str, people: Sequence[e.Person], by: str, in_english: str) -> str:
-    """A model's reading counts only if `by` is the asker's own words, and code read none of them or only the start."""
+    """A model's reading counts only for the asker's words `by`, where code read none of them or just the start."""
     read = deadline_in(topic, people)
     goes_further = not read or f"{plain(read)} " in plain(by)
-    return in_english if in_english and plain(by) and is_among(by, topic) and goes_further else read
+    return in_english if in_english and plain(by) and goes_further else read
 
 
 def deadline_in(topic: str, people: Sequence[e.Person]) -> str:

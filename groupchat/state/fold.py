@@ -229,7 +229,7 @@ def apply(state: State, event: e.Event) -> State:
     material = _material_after(state.material, event, len(entries))
     voiced, people = state.voiced + voiced, state.people
     if isinstance(event, e.Input):
-        people = people.union(event.names, [event.by.name] if event.by and event.by.id else [])
+        people = people.union(event.names, [event.by.name] if event.by and event.by.id else []) - {""}
     elif isinstance(event, e.PollOpened):
         people = people.union(person.name for person in event.asked)
     return State(state.length + 1, entries, inputs, run, last_full_run, openings, tally, material, voiced, people)

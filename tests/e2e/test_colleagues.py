@@ -26,3 +26,14 @@ async def test_a_panels_own_seat_gives_up_its_name_and_the_card_does_not_credit_
 
     assert [name for name, _ in talk.turns] == ["Agent 1", "Bob", "Cy", "Chair"]
     assert "Agent 1" in talk.turns[-1][1] and "Ann" not in talk.turns[-1][1]
+
+
+async def test_the_note_names_only_who_is_mentioned_when_the_channel_was_read(world):
+    await world.start(panel(max_turns=1))
+    world.slack.say("The lease is up.")
+    world.model.understand = lambda call: {"roles": ["lease"], "above": True}
+    world.model.respond = lambda call: "Fine."
+    talk = world.mention("given the above, should @Omar sign the lease?")
+    await talk.ends()
+
+    assert any(note.startswith("The panel will not speak for Omar. ") for note in talk.notes)

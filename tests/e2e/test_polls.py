@@ -107,7 +107,6 @@ async def test_a_follow_up_can_ask_for_one_on_the_verdicts_options(world):
 @pytest.mark.parametrize(
     ("asked", "by", "deadline", "hours"),
     [
-        ("Ask @Maya first", "Thursday 17:00", "in 5 hours", 48),
         ("Ask @Maya first", "", "in 5 hours", 48),
         ("Ask @Maya within 3 hours", "within 3 hours", "in 5 hours", 3),
         ("Ask @Maya within 3 hours and a half", "within 3 hours and a half", "in 210 minutes", 3.5),
@@ -120,10 +119,11 @@ async def test_a_models_deadline_counts_only_for_words_that_code_cannot_read(wor
     assert opened.deadline - opened.at == pytest.approx(hours * 3600, abs=60)
 
 
-async def test_a_model_that_makes_roles_up_opens_none(world):
+@pytest.mark.parametrize("made_up", [{"roles": ["HR", "nurse"]}, {"by": "Thursday 17:00"}])
+async def test_a_model_that_makes_things_up_opens_none(world, made_up):
     await world.start(OFFSITE)
     script_verdicts(world.model)
-    world.model.understand = lambda call: {"roles": ["HR", "nurse"], "people": ["@Omar", "@Priya"]}
+    world.model.understand = lambda call: {"people": ["@Omar", "@Priya"], **made_up}
     talk = world.mention("Lisbon or Prague? cc @Omar @Priya")
     await talk.ends()
     assert "Recommendation" in talk.turns[-1][1] and not any("Sealed poll" in note for note in talk.notes)
