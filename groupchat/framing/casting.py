@@ -137,7 +137,7 @@ def _with_time_for(panel: Panel, agents: Sequence[Agent]) -> Panel:
 def obstacle_to_a_seat(state: State, panel: Panel, name: str) -> str:
     """Says why no seat can be added, if so. A graph or a selection function would never call on it."""
     if is_a_colleague(state, name):
-        return words.not_played([name])
+        return words.not_played([name], can_poll=False)
     if panel.edges or panel.chooser:
         return words.fixed_seats(panel.name, [name])
     if find(name, [panel.moderator.name]):
