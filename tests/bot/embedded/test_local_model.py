@@ -59,7 +59,7 @@ async def hub(monkeypatch: pytest.MonkeyPatch) -> AsyncIterator[Hub]:
 @pytest.fixture
 def gguf(local_model_dir: Path) -> Path:
     """The GGUF that Ollama made of the test model."""
-    return max(local_model_dir.glob("models/smollm2*/store/blobs/*"), key=lambda blob: blob.stat().st_size)
+    return max(local_model_dir.glob("models/smollm2-135m*/store/blobs/*"), key=lambda blob: blob.stat().st_size)
 
 
 @pytest.fixture
