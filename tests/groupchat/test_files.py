@@ -380,4 +380,5 @@ def test_any_text_is_read_or_refused_in_plain_words(start: str, text: str) -> No
     except FileError as error:
         assert all(problem.line and problem.message for problem in error.problems)
         assert len(str(error).splitlines()) == len(error.problems) > 0
-        assert not any(jargon in str(error) for jargon in ("pydantic", "Input should", "function-"))
+        jargon = [word for word in ("pydantic", "Input should", "function-") if word not in text]
+        assert not any(word in str(error) for word in jargon)
