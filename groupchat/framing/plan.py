@@ -61,7 +61,9 @@ def _poll(
 ) -> e.PollRequest | None:
     """A poll holds the panel up for days, and a model that makes things up also lists whoever is merely mentioned."""
     roles = [role for role in found.roles if not find(role, run.panel.names)]
-    if any(any(copied) and not _from_the_topic(run, copied) for copied in (roles, [found.by])):
+    made_up_roles = any(roles) and not _from_the_topic(run, roles)
+    made_up_deadline = found.by and not _from_the_topic(run, [found.by])
+    if made_up_roles or made_up_deadline:
         return None
     return asking.request(state, run, people, options, by=found.by, deadline=found.deadline)
 

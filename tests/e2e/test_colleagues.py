@@ -14,8 +14,10 @@ async def test_nobody_who_is_mentioned_or_in_the_thread_is_played(world):
     await talk.ends()
 
     assert [name for name, _ in talk.turns] == ["Ann"]
-    [note] = talk.notes
-    assert note.startswith("The panel will not speak for Maya or Priya. They can reply in this thread. To hear from")
+    assert talk.notes == [
+        "The panel will not speak for Maya or Priya. They can reply in this thread. "
+        "To hear from them before the panel starts, ask with `poll`."
+    ]
 
 
 async def test_a_panels_own_seat_gives_up_its_name_and_the_card_does_not_credit_it(world):
