@@ -73,6 +73,15 @@ def scored(table: Table) -> Table:
     )
 
 
+def shares_the_lead(table: Table, option: str) -> bool:
+    """Whether an option and another have exactly the same number on the first figure, and none has a better one."""
+    first = first_figure(table)
+    if not (first and (numbers := comparable(table, first))):
+        return False
+    best = [each for each, points in _Row(first, numbers, 1).points().items() if points == 1]
+    return option in best and len(best) > 1
+
+
 def _level_with_the_best(row: _Row) -> Flip | None:
     leader, rival, *_ = sorted(row.numbers, key=row.numbers.__getitem__, reverse=not row.lower_wins)
     best, second = row.numbers[leader], row.numbers[rival]

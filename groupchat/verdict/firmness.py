@@ -7,7 +7,7 @@ from groupchat.cards import Ballot, Verdict
 from groupchat.cards.table import Cell, Criterion, Table, cells_of, is_unknown, mixed_units
 from groupchat.cards.verdict import Doubt
 from groupchat.speech.terms import are_alike, key_terms
-from groupchat.table.scoring import comparable, first_figure
+from groupchat.table.scoring import comparable, first_figure, shares_the_lead
 
 _NARROW = 5
 """A lead of fewer points out of 100, or of fewer percent on the first figure, is a close call."""
@@ -66,6 +66,8 @@ def _lead(table: Table, favourite: str) -> float | None:
         return (scores.pop(favourite) or 0) - max(score or 0 for score in scores.values())
     if not table.scores and table.flip and favourite in (table.flip.leader, table.flip.rival):
         return abs(table.flip.change) * 100
+    if not table.scores and shares_the_lead(table, favourite):
+        return 0
     return None
 
 

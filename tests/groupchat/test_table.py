@@ -66,6 +66,12 @@ async def test_a_long_quote_that_rules_an_option_out_leaves_the_first_reason_on_
     assert "**Ruled out:** Birch" in first and reason in first and "for ever" in details
 
 
+async def test_an_exact_tie_on_the_first_figure_is_close(compare):
+    tied = helpdesk.table(birch_eea={"value": "yes", "quote": "to any country"}, cedar_cost={"formula": "140*27*12"})
+    panel = await compare(tied, "Birch").go()
+    assert "**Recommendation:** Birch\n\n**A close call.** The figures are close." in panel.card
+
+
 async def test_a_wide_lead_with_nothing_open_is_clear(compare):
     panel = await compare(helpdesk.table(birch_eea={"value": "yes", "quote": "to any country"}), "Birch").go()
     assert "**Recommendation:** Birch\n\n**A clear call.**" in panel.card and verdict_of(panel).firmness == "clear"
