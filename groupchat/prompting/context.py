@@ -77,8 +77,10 @@ def view(state: State, run: Run, ask: Ask, granted: Granted, shown: SourceFrames
     task = ask.task
     if granted.unavailable:
         task += f"\nThese tools cannot be reached now: {', '.join(granted.unavailable)}."
-    if not ask.may_call:
-        task += "\nYou have no tool calls left. Answer with what you have."
+    if ask.note and rounds:
+        rounds = _with_note(rounds, ask.note)
+    elif ask.note:
+        task += f"\n{ask.note}"
     topic = clip(run.opened.text, room // 2)
     brief = clip(run.opened.brief, max(room // 6, room // 2 - estimate_tokens(topic)))
     parts = [frame("brief", brief), frame("topic", topic)] if brief else [frame("topic", topic)]
@@ -130,6 +132,16 @@ def _rounds(uses: Sequence[ToolUse], room: int) -> tuple[Round, ...]:
         results = (inert(clip(use.ended.text, max(100, room // len(uses)))) for use in group if use.ended)
         rounds.append(Round(answer.text or "", answer.tool_calls, tuple(results), answer.carry))
     return tuple(rounds)
+
+
+def _with_note(rounds: tuple[Round, ...], note: str) -> tuple[Round, ...]:
+    """Puts a note after the last result. Claude binds its thinking to all before it, so the task must not change.
+
+    It is no message of its own, because Mistral refuses a user's message after a tool's.
+    """
+    *earlier, last = rounds
+    *results, result = last.results
+    return (*earlier, replace(last, results=(*results, f"{result}\n\n{frame('task', note)}")))
 
 
 def _fit(entries: Sequence[Entry], room: int, about: str) -> tuple[tuple[str, ...], list[Entry]]:

@@ -51,6 +51,8 @@ class Ask:
     uses: tuple[ToolUse, ...] = ()
     """The calls that this turn has made so far."""
     may_call: bool = True
+    note: str = field(default="", repr=False)
+    """What only this call of the turn is told. It comes last in the prompt, after any results of tools."""
     excerpt: Excerpt | None = None
     small: SmallPrompt | None = field(default=None, repr=False)
 

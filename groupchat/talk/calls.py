@@ -36,6 +36,8 @@ WITHDRAWN = (
     "Not run: a person replied in place of approving. Take in what they said, and call again if it is still needed."
 )
 INTERRUPTED = "The call was interrupted, and its outcome is unknown: it may have taken effect. Do not repeat it."
+NO_CALLS_LEFT = "You have no tool calls left. Answer with what you have."
+ANSWER_AGAIN = "Your last answer could not be used. Answer in plain words, with no pass and no tool call in the text."
 OVER = "(over)"
 DISPUTE = "✋"
 _FROM_THE_TABLE = (
@@ -54,7 +56,7 @@ def no_such_tool(name: str, known: Iterable[str]) -> str:
     return f"You have no tool named {name[:80]!r}. You have: {', '.join(known) or 'none'}."
 
 
-def turn(run: Run, agent: Agent, *, again: bool) -> str:
+def turn(run: Run, agent: Agent) -> str:
     if run.talk.openers:
         task = "Give your opening position on the topic and your main reason. You have not seen the others'."
         if agent.opening_instructions:
@@ -87,10 +89,6 @@ def turn(run: Run, agent: Agent, *, again: bool) -> str:
         task += " You can ask people no more."
     if has_tools(run.panel) and not agent.tools:
         task += NO_LINKS  # The rules are for those who have tools too.
-    if again:
-        task += (
-            "\nYour last answer could not be used. Answer in plain words, with no pass and no tool call in the text."
-        )
     return as_voice(agent, task)
 
 

@@ -59,12 +59,7 @@ def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> S
     for key in (first_key, f"{first_key}:again"):
         answer = run.work.answers.get(key)
         if not isinstance(answer, e.CallEnded):
-            if is_checker:
-                task, schema = calls.check(run, agent)
-            else:
-                task, schema = calls.turn(run, agent, again=key != first_key), None
-            may_call = _calls_made(uses) < run.panel.max_tool_calls
-            return (Ask(key, "turn", agent, task, schema, tools=agent.tools, uses=uses, may_call=may_call),)
+            return (_ask(run, agent, key, uses, is_checker=is_checker, again=key != first_key),)
         if answer.tool_calls:
             return record(e.ToolsProposed(id=state.length, speaker=agent.name, calls=answer.tool_calls, key=key))
         if is_checker:
@@ -78,6 +73,17 @@ def _speak(state: State, run: Run, agent: Agent, uses: tuple[ToolUse, ...]) -> S
             return record(e.Passed(speaker=agent.name))
     assert isinstance(answer, e.CallEnded)
     return record(_turn(run, agent, answer, uses))
+
+
+def _ask(run: Run, agent: Agent, key: str, uses: tuple[ToolUse, ...], *, is_checker: bool, again: bool) -> Ask:
+    task, schema = calls.check(run, agent) if is_checker else (calls.turn(run, agent), None)
+    may_call = _calls_made(uses) < run.panel.max_tool_calls
+    notes = []
+    if again and not is_checker:
+        notes.append(calls.ANSWER_AGAIN)
+    if not may_call:
+        notes.append(calls.NO_CALLS_LEFT)
+    return Ask(key, "turn", agent, task, schema, tools=agent.tools, uses=uses, may_call=may_call, note="\n".join(notes))
 
 
 def _passes(run: Run, answer: e.CallEnded) -> bool:

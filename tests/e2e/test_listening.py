@@ -356,7 +356,8 @@ async def test_a_correction_takes_down_the_call_and_it_is_proposed_again(world, 
     assert any("Withdrawn, because Jamie replied." in note for note in talk.notes)
     await talk.click("Approve")
     await talk.ends()
-    assert [result.strip()[-3:] for result in world.model.calls[-1].results[1:]] == ["100"]
+    results = [result.partition("<task>")[0] for result in world.model.calls[-1].results[1:]]
+    assert [result.strip()[-3:] for result in results] == ["100"]
 
 
 async def test_no_reading_of_a_reply_approves_a_call(world):
