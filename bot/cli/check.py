@@ -13,8 +13,6 @@ from groupchat import FileError, ModelError, Models, Panel, Toolbox, load_panel
 from groupchat.catalog import builtin_panels
 from groupchat.panel.validation import unpriced, warnings
 
-_NO_CACHING = "The anthropic profile has no caching, which is most of the bill with sources. Use profile: claude."
-
 
 class _Findings:
     """Prints how each part of the check went, and remembers whether any failed."""
@@ -163,7 +161,4 @@ async def _check_models(
                     await models.probe(name)
                     if calls:
                         warned += await try_model(models, name)
-                    model = models.describe(name)
-                    warned += filter(None, [unpriced(model)])
-                    if model.provider and model.provider.profile == "anthropic":
-                        warned.append(_NO_CACHING)
+                    warned += filter(None, [unpriced(models.describe(name))])

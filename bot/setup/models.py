@@ -4,25 +4,24 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from pydantic import ValidationError
-
 from bot.embedded.local_model import local_model
 from bot.embedded.progress import Report
 from bot.errors import SetupError
 from bot.setup.config import Config
 from bot.setup.settings import Settings
 from groupchat import ModelError, Models, Price, Provider
+from groupchat.models.environment import default_provider
 
 log = logging.getLogger(__name__)
 
 NO_MODEL = (
-    "No model is configured. Set OPENAI_API_KEY (or OPENAI_BASE_URL and ROUNDTABLE_MODEL) to use a provider, "
-    "or set ROUNDTABLE_MODEL=local to run an open model on this machine."
+    "No model is configured. Set OPENAI_API_KEY or ANTHROPIC_API_KEY (or OPENAI_BASE_URL and ROUNDTABLE_MODEL) to use "
+    "a provider, or set ROUNDTABLE_MODEL=local to run an open model on this machine."
 )
 
 
 def is_configured(settings: Settings) -> bool:
-    return bool(settings.model or settings.openai_api_key or settings.openai_base_url)
+    return bool(settings.model or settings.openai_api_key or settings.openai_base_url or settings.anthropic_api_key)
 
 
 def is_local(settings: Settings) -> bool:
@@ -31,12 +30,10 @@ def is_local(settings: Settings) -> bool:
 
 def configured_models(settings: Settings, config: Config) -> Models:
     """Builds the models of the providers that the settings and the config file name."""
-    provider = None
-    if settings.openai_api_key or settings.openai_base_url:
-        try:
-            provider = Provider(base_url=settings.openai_base_url, api_key=settings.openai_api_key)
-        except ValidationError:
-            raise SetupError("OPENAI_BASE_URL must be an http or https URL with no password or query.") from None
+    try:
+        provider = default_provider(settings.variables())
+    except ModelError as error:
+        raise SetupError(str(error)) from None
     return Models(settings.model, provider, providers=config.providers, prices=config.prices)
 
 

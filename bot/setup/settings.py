@@ -28,7 +28,7 @@ def _checked_links(setting: str) -> str:
 
 
 def _variable(field: str) -> str:
-    outside = field.startswith(("slack_", "openai_", "redis_"))
+    outside = field.startswith(("slack_", "openai_", "anthropic_", "redis_"))
     return field.upper() if outside else f"ROUNDTABLE_{field.upper()}"
 
 
@@ -43,6 +43,8 @@ class Settings(BaseModel):
     slack_api_url: str = "https://slack.com/api/"
     openai_api_key: SecretStr | None = None
     openai_base_url: str = ""
+    anthropic_api_key: SecretStr | None = None
+    anthropic_base_url: str = ""
     redis_url: SecretStr | None = None
 
     model: str | None = None
@@ -64,6 +66,12 @@ class Settings(BaseModel):
     @classmethod
     def _without_blanks(cls, variables: dict[str, str]) -> dict[str, str]:
         return {name: value.strip() for name, value in variables.items() if value.strip()}
+
+    def variables(self) -> dict[str, str]:
+        """Gives the settings that are text, secrets included, by the names of their variables."""
+        values = {_variable(field): value for field, value in self}
+        secrets = {name: value.get_secret_value() for name, value in values.items() if isinstance(value, SecretStr)}
+        return {name: value for name, value in values.items() if isinstance(value, str)} | secrets
 
     def store(self, *, playground: bool = False) -> tuple[str, Path]:
         """Gives the key prefix, and the folder of the built-in Redis. The playground has its own of both."""

@@ -10,9 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from groupchat import clock
 from groupchat.models.datatypes import Usage
+from groupchat.models.dialect import Dialect, Feature
 from groupchat.models.lenient import fields_of, number_in, objects_in
 from groupchat.models.profiles import PROFILES
-from groupchat.models.provider import Provider, is_loopback
+from groupchat.models.provider import Provider, dialect_of, is_loopback
 
 if TYPE_CHECKING:
     from genai_prices import types as listed
@@ -85,8 +86,8 @@ class ModelInfo:
         """Returns what a call is charged. Unreported writes to the cache count only if we asked for them."""
         if usage.usd or not self.price:
             return usage.usd
-        dialect = PROFILES[self.provider.profile if self.provider else "plain"].dialect_for(self.model)
-        if not (self.price.cache_write and (dialect.cache_breakpoints or dialect.cache_marks)):
+        dialect = dialect_of(self.provider, self.model) if self.provider else Dialect()
+        if not (self.price.cache_write and dialect.features & {Feature.CACHE_BREAKPOINTS, Feature.CACHE_MARKS}):
             usage = replace(usage, cache_write_tokens=usage.cache_write_tokens or 0)
         return self.price_at(usage.input_tokens).of(usage)
 

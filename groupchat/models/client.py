@@ -7,14 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
-from pydantic import SecretStr, ValidationError
-
 from groupchat.models.catalog import ModelInfo, Price, look_up
 from groupchat.models.datatypes import Completion, Fault, ModelError, Request, shows_caching
 from groupchat.models.endpoint import Endpoint
+from groupchat.models.environment import default_provider
+from groupchat.models.profiles import PROFILES
 from groupchat.models.provider import Provider
-
-DEFAULT_OPENAI_MODEL = "gpt-6-luna"
 
 
 class Models:
@@ -32,8 +30,7 @@ class Models:
         providers: Mapping[str, Provider] = {},
         prices: Mapping[str, Price] = {},
     ) -> None:
-        on_openai = provider is not None and provider.profile == "openai"
-        self.default = default or (DEFAULT_OPENAI_MODEL if on_openai else None)
+        self.default = default or (PROFILES[provider.profile].default_model if provider else None)
         self._endpoints: dict[str | None, Endpoint] = {name: Endpoint(named, name) for name, named in providers.items()}
         if provider is not None:
             self._endpoints[None] = Endpoint(provider, None)
@@ -43,20 +40,8 @@ class Models:
 
     @classmethod
     def from_env(cls) -> Self:
-        """Reads OPENAI_API_KEY, OPENAI_BASE_URL and ROUNDTABLE_MODEL. An empty one counts as unset."""
-        key, url, model = (
-            os.environ.get(name, "").strip() for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ROUNDTABLE_MODEL")
-        )
-        if not key and not url:
-            return cls(model)
-        try:
-            return cls(model, Provider(base_url=url, api_key=SecretStr(key) if key else None))
-        except ValidationError:
-            raise ModelError(
-                Fault.REJECTED,
-                "OPENAI_BASE_URL must be an http or https URL with no password or query, "
-                "such as https://api.openai.com/v1.",
-            ) from None
+        """Reads ROUNDTABLE_MODEL, and the API_KEY and BASE_URL of OPENAI or ANTHROPIC. An empty one counts as unset."""
+        return cls(os.environ.get("ROUNDTABLE_MODEL", "").strip(), default_provider(os.environ))
 
     def describe(self, name: str | None = None) -> ModelInfo:
         """Returns a model's `price`, `context_tokens` and `max_output_tokens`, as far as they are known."""
@@ -108,7 +93,7 @@ class Models:
         if name is None:
             fix = "Set ROUNDTABLE_MODEL"
             if not self._endpoints:
-                fix = "Set OPENAI_API_KEY, or OPENAI_BASE_URL and ROUNDTABLE_MODEL"
+                fix = "Set OPENAI_API_KEY or ANTHROPIC_API_KEY, or OPENAI_BASE_URL and ROUNDTABLE_MODEL"
             raise ModelError(Fault.MODEL, f"No model is configured. {fix}.")
         prefix, _, model = name.partition(":")
         if model and prefix in self._endpoints:
@@ -116,7 +101,7 @@ class Models:
         if None not in self._endpoints:
             raise ModelError(
                 Fault.MODEL,
-                f"No provider is configured for {name}. Set OPENAI_API_KEY or OPENAI_BASE_URL, "
+                f"No provider is configured for {name}. Set OPENAI_API_KEY, ANTHROPIC_API_KEY or OPENAI_BASE_URL, "
                 "or write PROVIDER:MODEL for one in ROUNDTABLE_CONFIG.",
             )
         return name, self._endpoints[None], name

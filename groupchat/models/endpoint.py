@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-from collections.abc import Mapping
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -12,26 +11,25 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from groupchat.models import wire
 from groupchat.models.answer import AnswerReader
 from groupchat.models.catalog import Listing
 from groupchat.models.causes import CauseLog, log
 from groupchat.models.chat_completions import request as chat_request
 from groupchat.models.chat_completions.answer import ChatAnswerReader, ChatCalls
 from groupchat.models.datatypes import Completion, OnDelta, Request, Usage, estimate_tokens, prompt_text
+from groupchat.models.dialect import Dialect
 from groupchat.models.environment import Additions, Credentials, merged_fields
 from groupchat.models.faults import CURED_BY_WAITING, FaultMessage, Progress, ProviderError, ReportedError
 from groupchat.models.lenient import as_object
 from groupchat.models.messages import request as messages_request
 from groupchat.models.messages.answer import MessagesAnswerReader
-from groupchat.models.profiles import PROFILES, Dialect
-from groupchat.models.provider import Provider
+from groupchat.models.profiles import PROFILES
+from groupchat.models.provider import Provider, dialect_of
 from groupchat.models.responses import request as responses_request
 from groupchat.models.responses.answer import ResponsesAnswerReader
 
 if TYPE_CHECKING:
-    from groupchat.models.body import Body
-    from groupchat.models.connection import Connection
+    from groupchat.models.connection import OpenAIConnection
     from groupchat.models.messages.connection import ClaudeConnection
 
 PROBE_SECONDS = 5.0
@@ -50,12 +48,12 @@ class Endpoint:
         self._credentials = Credentials(provider)
         self._dialects: dict[tuple[str, bool, bool], Dialect] = {}
         """What worked, by model, use of tools and strictness of schema, since a refusal may hold for only one."""
-        self._connection: Connection | ClaudeConnection | None = None
+        self._connection: OpenAIConnection | ClaudeConnection | None = None
         self._asking: asyncio.Task[None] | None = None
         self._may_ask_at = float("inf") if self._profile.cloud else 0.0
 
     async def complete(self, model: str, request: Request, on_delta: OnDelta | None) -> Completion:
-        progress = Progress()
+        progress = Progress(is_watched=request.watched and on_delta is not None)
         try:
             return await self._complete_in_time(model, request, on_delta, progress)
         except ProviderError as failure:
@@ -88,9 +86,10 @@ class Endpoint:
 
     def warm(self) -> None:
         with suppress(ImportError):
-            import_module("groupchat.models.connection")
             if self._profile.messages_api:
                 import_module("groupchat.models.messages.connection")
+            else:
+                import_module("groupchat.models.connection")
 
     async def aclose(self) -> None:
         if self._asking and self._asking.cancel():
@@ -104,7 +103,7 @@ class Endpoint:
     def _additions(self) -> Additions:
         return Additions(self.provider)
 
-    def _connect(self, key: str | None) -> "Connection | ClaudeConnection":
+    def _connect(self, key: str | None) -> "OpenAIConnection | ClaudeConnection":
         if self._connection is None and self._profile.messages_api:
             try:
                 from groupchat.models.messages.connection import ClaudeConnection
@@ -112,14 +111,10 @@ class Endpoint:
                 raise ProviderError(FaultMessage.NO_EXTRA, name="anthropic") from None
             self._connection = ClaudeConnection(self.provider, key, self._additions.headers)
         elif self._connection is None:
-            from groupchat.models.connection import Connection
+            from groupchat.models.connection import OpenAIConnection
 
-            self._connection = Connection(self.provider.base_url)
+            self._connection = OpenAIConnection(self.provider, self._additions.headers)
         return self._connection
-
-    async def _send(self, url: str, body: bytes | None, key: str | None, headers: Mapping[str, str] = {}) -> "Body":
-        signed = {"authorization": f"Bearer {key}"} if key else {}
-        return await self._connect(key).send(url, body, {**signed, **headers, **self._additions.headers})
 
     async def _complete_in_time(
         self, model: str, request: Request, on_delta: OnDelta | None, progress: Progress
@@ -154,15 +149,15 @@ class Endpoint:
     ) -> Completion:
         """Sends the request, giving up what the provider names. Only a dialect that worked is remembered."""
         kind = (model, request.uses_tools, request.strict)
-        first = dialect = self._dialects.get(kind) or self._profile.dialect_for(model)
-        refused: set[Dialect] = set()
+        first = dialect = self._dialects.get(kind) or dialect_of(self.provider, model)
+        refused: set[int] = set()
         while True:
             url, body, answer = self._prepare(model, request, dialect)
-            progress.sent = False
+            progress.sent, progress.failure = False, None
             Progress.current.set(progress)
             try:
-                async with aclosing(await self._send(url, body, key)) as arriving:
-                    completion = await arriving.read_answer(answer, on_delta, watched=request.watched)
+                async with aclosing(await self._connect(key).send(url, body, key)) as arriving:
+                    completion = await arriving.read_answer(answer, on_delta)
             except ReportedError as reported:
                 answer.usage = reported.usage or answer.usage
                 if reported.refuses_reasoning and any(earlier.carry for earlier in request.rounds):
@@ -171,20 +166,31 @@ class Endpoint:
                 if reported.used_up_the_cap:
                     usage = answer.usage or Usage(estimate_tokens(prompt_text(request)), request.max_tokens)
                     return Completion("", usage, cut_short=True)
-                refused.add(dialect)
-                narrower = wire.fall_back(dialect, request, reported)
-                if narrower is None or narrower in refused:
+                refused.add(hash(body))
+                if (simpler := self._simpler(model, request, dialect, reported, refused)) is None:
                     self._causes.record(model, reported, (key or "", *self._additions.secrets), request)
                     raise reported.most_specific(request, self._additions.body) from None
-                dialect = narrower
+                dialect = simpler
             else:
                 if refused:
                     self._dialects[kind] = dialect
-                for effort in dialect.refused_efforts - first.refused_efforts:
-                    log.warning("%s does not take reasoning_effort: %s, so it is asked without.", model, effort)
+                if (effort := dialect.effort_for(wanted := request.reasoning_effort)) != first.effort_for(wanted):
+                    instead = effort or "its default"
+                    log.warning("%s does not take reasoning_effort: %s, so it gets %s.", model, wanted, instead)
                 return completion
             finally:
                 progress.usage = answer.usage
+
+    def _simpler(
+        self, model: str, request: Request, dialect: Dialect, error: ReportedError, refused: set[int]
+    ) -> Dialect | None:
+        """Returns a dialect without a part that the error names, if that makes a body that is not among `refused`."""
+        if error.is_negotiable and not (request.picture and error.refuses_pictures):
+            for simpler in dialect.simpler(error.text, request.reasoning_effort):
+                _, body, _ = self._prepare(model, request, simpler)
+                if hash(body) not in refused:
+                    return simpler
+        return None
 
     def _prepare(self, model: str, request: Request, dialect: Dialect) -> tuple[str, bytes, AnswerReader]:
         """Picks the API, and returns the URL, the body and a reader for the answer.
@@ -197,7 +203,7 @@ class Endpoint:
         elif request.uses_tools and self._profile.responses_for_tools:
             path, encode, answer = "/responses", responses_request.encode, ResponsesAnswerReader(request.max_tokens)
         else:
-            calls = ChatCalls(dialect.reasoning_field) if request.uses_tools else None
+            calls = ChatCalls(dialect.sent_back) if request.uses_tools else None
             path, encode, answer = "/chat/completions", chat_request.encode, ChatAnswerReader(request.max_tokens, calls)
         fields = merged_fields(self._additions.body, encode(request, model, dialect))
         return self.provider.base_url + path, _as_json(fields), answer
@@ -207,23 +213,18 @@ class Endpoint:
         self._connect(key)
         if self._profile.cloud:
             return
-        headers = dict(self._profile.listing_headers)
-        if key and self._profile.listing_key_header:
-            headers[self._profile.listing_key_header] = key
         try:
             async with asyncio.timeout(PROBE_SECONDS):
-                self.listing = Listing.read(await self._look_up(f"{self.provider.base_url}/models", key, None, headers))
+                self.listing = Listing.read(await self._look_up(f"{self.provider.base_url}/models", key, None))
         except TimeoutError:
             raise ProviderError(FaultMessage.UNREACHABLE) from None
         self._may_ask_at = float("inf")
 
-    async def _look_up(
-        self, url: str, key: str | None, body: bytes | None, headers: Mapping[str, str] = {}
-    ) -> dict[str, Any]:
+    async def _look_up(self, url: str, key: str | None, body: bytes | None) -> dict[str, Any]:
         """Makes a request that costs nothing, so a dropped connection counts as a server that is out of reach."""
         Progress.current.set(Progress())
         try:
-            arriving = await self._send(url, body, key, headers)
+            arriving = await self._connect(key).send(url, body, key)
         except ProviderError as failure:
             if failure.fault_message is FaultMessage.BROKE_OFF:
                 raise ProviderError(FaultMessage.UNREACHABLE) from None
@@ -256,5 +257,11 @@ def _labels(provider: Provider, name: str | None) -> dict[str, str]:
         key = f"the credentials for {profile.cloud}" if profile.cloud else "ANTHROPIC_API_KEY"
     else:
         key = f"api_key {where}" if name else "OPENAI_API_KEY"
-    url = f"base_url {where}" if name else "OPENAI_BASE_URL"
-    return {"host": urlsplit(provider.base_url).netloc or profile.cloud or "", "key": key, "url": url, "where": where}
+    url = "ANTHROPIC_BASE_URL" if key == "ANTHROPIC_API_KEY" else "OPENAI_BASE_URL"
+    return {
+        "host": urlsplit(provider.base_url).netloc or profile.cloud or "",
+        "key": key,
+        "url": f"base_url {where}" if name else url,
+        "where": where,
+        "example": f" An id there looks like {profile.example_model}." if profile.example_model else "",
+    }

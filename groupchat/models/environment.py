@@ -1,4 +1,4 @@
-"""Reads what the operator adds to a request from the environment: a key, and each `${NAME}` in the settings."""
+"""Reads from the environment: the default provider, a key, and each `${NAME}` in a provider's settings."""
 
 import asyncio
 import os
@@ -7,11 +7,35 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from importlib import import_module
 from typing import Any
 
+from pydantic import SecretStr, ValidationError
+
+from groupchat.models.datatypes import Fault, ModelError
 from groupchat.models.faults import FaultMessage, ProviderError
 from groupchat.models.provider import Provider
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _AZURE_SCOPE = "https://cognitiveservices.azure.com/.default"
+
+
+def default_provider(variables: Mapping[str, str]) -> Provider | None:
+    """Returns the provider that the variables name. With both keys it is OpenAI, unless the model is a Claude."""
+
+    def value(name: str) -> str:
+        return variables.get(name, "").strip()
+
+    key, url = value("OPENAI_API_KEY"), value("OPENAI_BASE_URL")
+    wants_claude = not key or value("ROUNDTABLE_MODEL").startswith("claude-")
+    on_anthropic = value("ANTHROPIC_API_KEY") and wants_claude and not url
+    try:
+        if on_anthropic:
+            return Provider(profile="anthropic", base_url=value("ANTHROPIC_BASE_URL"), api_key_env="ANTHROPIC_API_KEY")
+        if key or url:
+            return Provider(base_url=url, api_key=SecretStr(key) if key else None)
+    except ValidationError:
+        name = "ANTHROPIC_BASE_URL" if on_anthropic else "OPENAI_BASE_URL"
+        fault = f"{name} must be an http or https URL with no password or query, such as https://llm.example.com/v1."
+        raise ModelError(Fault.REJECTED, fault) from None
+    return None
 
 
 class Unset(LookupError):

@@ -45,7 +45,7 @@ class FaultMessage(Enum):
     )
     NO_SUCH_MODEL = (
         Fault.MODEL,
-        "{host} has no model named {model}. Check ROUNDTABLE_MODEL, or model in the panel file.",
+        "{host} has no model named {model}. Check ROUNDTABLE_MODEL, or model in the panel file.{example}",
     )
     NOT_FOUND = (
         Fault.MODEL,
@@ -94,12 +94,15 @@ class Progress:
     """How far a call has got, which decides what its failure means."""
 
     current: ClassVar[ContextVar["Progress"]] = ContextVar("progress")
-    """Carries a call's progress to the pool of connections, since no transport or SDK passes anything down."""
+    """Carries a call's progress to the transport, since no SDK passes anything down."""
+    is_watched: bool = True
+    """Whether someone follows the answer as it arrives."""
     sent: bool = False
     """The request went out on a connection, so the provider may be working on it."""
     reused: bool = False
     """That connection had served an earlier request."""
-    may_reuse: bool = True
+    failure: "ProviderError | None" = None
+    """What the transport raised, which an SDK may wrap in an error of its own."""
     usage: Usage | None = None
 
 
@@ -223,7 +226,8 @@ _BY_WORDS = {
     FaultMessage.NO_SUCH_MODEL: re.compile(
         r"(model|deployment).?not.?(found|exist)|(unknown|invalid|no such).model\b|not a valid model"
         r"|\bmodels?\b[ :/]{1,5}\S{1,200} (does not exist|(is |was )?not found)|not_found_error.{0,20}model"
-        r"|model: .{0,100}not_found_error"
+        r"|model: .{0,100}not_found_error|model identifier is invalid|on-demand throughput isn.t supported"
+        r"|publisher model .{0,300}not found"
     ),
     FaultMessage.CAP_TOO_HIGH: re.compile(
         r"max_(completion_|output_)?tokens.{0,60}(too large|at most|less than|valid range|maximum|exceed)"

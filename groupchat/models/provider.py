@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, SecretStr, field_validator, model_validator
 
+from groupchat.models.dialect import Dialect
 from groupchat.models.profiles import PROFILES, ProfileName, infer_profile
 
 _RESERVED_HEADERS = ("content-length", "content-type", "transfer-encoding")
@@ -84,6 +85,11 @@ class Provider(BaseModel):
         if self.entra_id and self.profile != "azure":
             raise ValueError("entra_id needs an Azure base_url, or profile: azure")
         return self
+
+
+def dialect_of(provider: Provider, model: str) -> Dialect:
+    """Returns what a request to this model is known to be able to hold."""
+    return PROFILES[provider.profile].dialect_for(provider.deployments.get(model, model))
 
 
 def is_loopback(base_url: str) -> bool:

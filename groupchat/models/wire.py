@@ -1,41 +1,26 @@
-"""Writes the parts of a request that several APIs share, and picks what to give up when a provider refuses one."""
+"""Writes the parts of a request that several APIs share."""
 
 import hashlib
 import re
-from dataclasses import replace
 from typing import Any
 
-from groupchat.models.datatypes import Request, Round, ToolCall, ToolSpec
-from groupchat.models.faults import ReportedError
+from groupchat.models.datatypes import Request, Round, ToolCall
+from groupchat.models.dialect import Dialect, Feature
 from groupchat.models.lenient import as_object
-from groupchat.models.profiles import Dialect
 
 _GAP = "\n\n"
 _MATCHED_BREAKPOINTS = 80
 _CACHE_BEATS_SCHEMA_FROM = 12_000
 """Past this many characters of shared prompt, a provider's cache is worth more than a schema."""
-_SYSTEM_ROLE = re.compile(
-    r"system.{0,3}(role|message|prompt|instruction)|role.{0,80}system|developer instruction"
-    r"|roles must alternate|only user and assistant"
-)
-_NO_STREAM = re.compile(
-    r"verified to stream|not support stream(ing)?\b"
-    r"|\bstream(ing)?\W{1,3}(is )?(not supported|unsupported|does not support)"
-)
-_JSON_MODE = re.compile(
-    r"response.?(format|schema)|text\.format|json.?(schema|object|mode)|structured.output|output.(config|format)"
-    r"|compiled grammar|schema is too complex"
-)
-_EFFORT = re.compile(r"effort|\b(reasoning|thinking)\b|output_config(?!\.format)")
-_JSON_BESIDE_TOOLS = re.compile(rf"(?=.*(tool|function.call)).*({_JSON_MODE.pattern}|mime.type|grammar)", re.DOTALL)
 
 
 def common_fields(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
     """Returns the fields that have the same name and meaning in every API."""
-    fields: dict[str, Any] = {"model": model, "stream": dialect.stream}
-    if dialect.temperature and request.temperature is not None:
+    fields: dict[str, Any] = {"model": model, "stream": dialect.has(Feature.STREAM)}
+    may_vary = dialect.temperature_while_reasoning or dialect.effort_for(request.reasoning_effort) == "none"
+    if request.temperature is not None and dialect.has(Feature.TEMPERATURE) and may_vary:
         fields["temperature"] = request.temperature
-    if dialect.cache_key:
+    if dialect.has(Feature.CACHE_KEY):
         fields["prompt_cache_key"] = hashlib.sha256(request.system.encode(errors="replace")).hexdigest()[:32]
     return fields
 
@@ -48,11 +33,9 @@ def json_mode(request: Request, dialect: Dialect) -> str | None:
         return None
     if dialect.schema_splits_cache and sum(map(len, request.transcript)) > _CACHE_BEATS_SCHEMA_FROM:
         return None  # The task asks for the same JSON in words.
-    return dialect.json_mode
-
-
-def effort(request: Request, dialect: Dialect) -> str | None:
-    return None if request.reasoning_effort in dialect.refused_efforts else request.reasoning_effort
+    if dialect.has(Feature.JSON_SCHEMA):
+        return "json_schema"
+    return "json_object" if dialect.has(Feature.JSON_OBJECT) else None
 
 
 def named_schema(request: Request) -> dict[str, Any]:
@@ -60,14 +43,8 @@ def named_schema(request: Request) -> dict[str, Any]:
     return {"name": plain_name(schema.get("title", "answer"))[:64], "strict": request.strict, "schema": schema}
 
 
-def tool_definition(tool: ToolSpec) -> dict[str, Any]:
-    # OpenAI refuses an object schema with no `properties`, which is how many tools say that they take nothing.
-    parameters = {"type": "object", "properties": {}, **tool.parameters}
-    return {"name": tool.name, "description": tool.description, "parameters": parameters}
-
-
 def forbids_calls(request: Request, dialect: Dialect) -> bool:
-    return bool(request.tools) and not request.may_call and dialect.tool_choice
+    return bool(request.tools) and not request.may_call and dialect.has(Feature.TOOL_CHOICE)
 
 
 def opening_messages(request: Request, dialect: Dialect, text_type: str) -> list[dict[str, Any]]:
@@ -76,12 +53,12 @@ def opening_messages(request: Request, dialect: Dialect, text_type: str) -> list
         before = {"type": text_type, "text": _GAP.join((request.system, *request.transcript))}
         picture = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{request.picture}"}}
         return [{"role": "user", "content": [before, picture, {"type": text_type, "text": request.task}]}]
-    if not dialect.system_role:
+    if not dialect.has(Feature.SYSTEM_ROLE):
         return [{"role": "user", "content": _GAP.join((request.system, *request.transcript, request.task))}]
-    if dialect.cache_marks:
+    if dialect.has(Feature.CACHE_MARKS):
         rules, content = claude_parts(request, marks=True)
         return [{"role": "system", "content": [rules]}, {"role": "user", "content": content}]
-    if not dialect.cache_breakpoints:
+    if not dialect.has(Feature.CACHE_BREAKPOINTS):
         return [
             {"role": "system", "content": request.system},
             {"role": "user", "content": _GAP.join((*request.transcript, request.task))},
@@ -113,41 +90,6 @@ def claude_parts(request: Request, *, marks: bool) -> tuple[dict[str, Any], list
 
 def mark_for_cache(part: dict[str, Any]) -> None:
     part["cache_control"] = {"type": "ephemeral"}
-
-
-def fall_back(dialect: Dialect, request: Request, error: ReportedError) -> Dialect | None:
-    """Returns the dialect without the first feature that was sent and that the error names."""
-    if not error.is_negotiable or (request.picture and error.refuses_pictures):
-        return None
-    if dialect.cache_breakpoints and re.search("prompt_cache_(breakpoint|options)", error.text):
-        return replace(dialect, cache_breakpoints=False)
-    if dialect.cache_marks and "cache_control" in error.text:
-        return replace(dialect, cache_marks=False)
-    if dialect.cache_key and "prompt_cache_key" in error.text:
-        return replace(dialect, cache_key=False)
-    if dialect.stream and _NO_STREAM.search(error.text):
-        return replace(dialect, stream=False)
-    if dialect.stream_options and re.search("stream_options|include_usage", error.text):
-        return replace(dialect, stream_options=False)
-    if dialect.temperature and request.temperature is not None and "temperature" in error.text:
-        return replace(dialect, temperature=False)
-    if forbids_calls(request, dialect) and re.search("tool.choice", error.text):
-        return replace(dialect, tool_choice=False)
-    if request.tools and dialect.reasoning_field and re.search(dialect.reasoning_field.replace("_", "."), error.text):
-        return replace(dialect, reasoning_field=None)
-    if (wanted := effort(request, dialect)) and _EFFORT.search(error.text):
-        return replace(dialect, refused_efforts=dialect.refused_efforts | {wanted})
-    if request.tools and json_mode(request, dialect) and _JSON_BESIDE_TOOLS.match(error.text):
-        return replace(dialect, json_with_tools=False)
-    if json_mode(request, dialect) and _JSON_MODE.search(error.text):
-        return replace(dialect, json_mode="json_object" if dialect.json_mode == "json_schema" else None)
-    if dialect.token_field in error.text:
-        # Never dropped: the budget rests on the cap.
-        legacy = dialect.token_field == "max_tokens"
-        return replace(dialect, token_field="max_completion_tokens" if legacy else "max_tokens")
-    if dialect.system_role and _SYSTEM_ROLE.search(error.text):
-        return replace(dialect, system_role=False, cache_breakpoints=False)
-    return None
 
 
 def plain_name(name: str) -> str:

@@ -58,6 +58,16 @@ def test_every_package_that_the_source_imports_is_a_dependency():
     assert [name for name in needed if declared.isdisjoint(owner.replace("_", "-") for owner in owners[name])] == []
 
 
+def test_the_source_imports_nothing_from_inside_an_sdk_or_an_http_library_and_uses_no_private_name():
+    libraries = "openai|anthropic|httpx2|aiohttp"
+    for path in (path for package in ("bot", "groupchat") for path in (ROOT / package).rglob("*.py")):
+        source = path.read_text()
+        inner = set(re.findall(rf"(?m)^ *(?:from|import) ((?:{libraries})\.[\w.]+)", source))
+        assert inner <= {"aiohttp.typedefs"}, path  # aiohttp's manual takes `Handler` from there.
+        if "models" in path.parts and re.search(rf"import ({libraries})\b", source):
+            assert re.findall(r"""(?<!self)\._[a-z]\w*|["']_[a-z]\w*""", source) == [], path
+
+
 def test_the_manifest_asks_for_the_scopes_that_the_bot_uses_and_no_others():
     assert sorted(SCOPES) == sorted((*REQUIRED_SCOPES, *OPTIONAL_SCOPES))
     source = "".join(path.read_text() for path in (ROOT / "bot").rglob("*.py") if "playground" not in path.parts)

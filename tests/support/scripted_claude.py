@@ -1,7 +1,8 @@
 """The scripted model behind Claude's Messages API, at Anthropic's, Bedrock's and Vertex's paths.
 
-It refuses what that API documents that it refuses, and keeps a cache by its rules: an entry is written at each mark,
-found from a mark at most 20 blocks later, and not shared between requests with other tools, schema or effort.
+It refuses what that API documents that it refuses, such as thinking that follows another prompt than it did.
+keeps a cache by its rules: an entry is written at each mark, found from a mark at most 20 blocks later, and not shared
+between requests with other tools, schema or effort.
 """
 
 import asyncio
@@ -17,6 +18,7 @@ from aiohttp import web
 from tests.support.scripted_model import Call, Failure, Reply, ScriptedModel, chunks_of, functions_of, response_event
 
 LOOKBACK, MOST_MARKS = 20, 4
+MARK = ', "cache_control": {"type": "ephemeral"}'
 
 
 def blocks_of(body):
@@ -25,6 +27,21 @@ def blocks_of(body):
 
 def marked(body):
     return [block.get("text", block["type"]).strip() for block in blocks_of(body) if "cache_control" in block]
+
+
+def signature_after(body, messages):
+    """The seal on thinking that follows these messages. It covers the tools and the system prompt, but no marks."""
+    before = json.dumps([body.get("tools"), body["system"], messages])
+    return f"sealed-{zlib.crc32(before.replace(MARK, '').encode())}"
+
+
+def has_stale_thinking(body):
+    return any(
+        block["signature"] != signature_after(body, body["messages"][:place])
+        for place, message in enumerate(body["messages"])
+        for block in message["content"]
+        if block["type"] == "thinking"
+    )
 
 
 def mistake_in(body):
@@ -36,6 +53,10 @@ def mistake_in(body):
         "tool_use ids without tool_result blocks": uses != [b["tool_use_id"] for b in blocks if "tool_use_id" in b],
         "tool_use.id: String should match pattern": not all(re.fullmatch(r"[\w-]+", id_) for id_ in uses),
         "output_config.format.schema: property is not supported": re.search('"(maxItems|minimum)":', schema),
+        "Invalid `signature` in `thinking` block": has_stale_thinking(body),
+        "input_schema does not support oneOf, allOf, or anyOf at the top level": any(
+            tool["input_schema"].keys() & {"oneOf", "allOf", "anyOf"} for tool in body.get("tools", ())
+        ),
     }
     return next((words for words, is_wrong in checks.items() if is_wrong), None)
 
@@ -108,7 +129,8 @@ class ScriptedClaude(ScriptedModel):
                 aws_frame({"type": kind, **fields}) if on_aws else response_event(kind, **fields).encode()
             )
 
-        thoughts = [{"type": "thinking_delta", "thinking": "Hm."}, {"type": "signature_delta", "signature": "sealed"}]
+        seal = signature_after(call.body, call.body["messages"])
+        thoughts = [{"type": "thinking_delta", "thinking": "Hm."}, {"type": "signature_delta", "signature": seal}]
         blocks = [({"type": "thinking", "thinking": "", "signature": ""}, thoughts)]
         if chunks:
             blocks.append(({"type": "text", "text": ""}, [{"type": "text_delta", "text": each} for each in chunks]))

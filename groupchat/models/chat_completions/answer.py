@@ -6,9 +6,9 @@ from typing import Any
 
 from groupchat.models.answer import CHARACTERS_PER_CALL, UNSTATED, AnswerReader, add_call
 from groupchat.models.datatypes import ToolCall
+from groupchat.models.dialect import ReasoningField
 from groupchat.models.faults import FaultMessage, ProviderError, ReportedError
 from groupchat.models.lenient import as_object, as_text, fields_of, objects_in, read_usage
-from groupchat.models.profiles import ReasoningField
 
 _MOST_PARTS = 10_000
 """The most fragments in one event. An event is read in full before the limit on length is checked."""

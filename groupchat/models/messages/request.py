@@ -7,21 +7,22 @@ from typing import Any
 
 from groupchat.models import wire
 from groupchat.models.datatypes import Request, Round
-from groupchat.models.profiles import Dialect
+from groupchat.models.dialect import Dialect, Feature
+from groupchat.models.tool_schemas import tool_definition
 from groupchat.models.wire import carried, plain_name, repeated_call
 
 _OPEN_OBJECT = re.compile(r'"additionalProperties": (?!false)|"patternProperties"')
 
 
 def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
-    system, content = wire.claude_parts(request, marks=dialect.cache_marks)
+    system, content = wire.claude_parts(request, marks=dialect.has(Feature.CACHE_MARKS))
     if request.picture:
         source = {"type": "base64", "media_type": "image/jpeg", "data": request.picture}
         content.insert(-1, {"type": "image", "source": source})
     messages: list[dict[str, Any]] = [{"role": "user", "content": content}]
     for earlier in request.rounds:
         messages += _round(earlier, request)
-    if request.rounds and dialect.cache_marks:
+    if request.rounds and dialect.has(Feature.CACHE_MARKS):
         wire.mark_for_cache(messages[-1]["content"][-1])  # The next round begins with all of this request.
     body = {
         **wire.common_fields(request, model, dialect),
@@ -29,15 +30,15 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
         "messages": messages,
         "max_tokens": request.max_tokens,
     }
-    for function in map(wire.tool_definition, request.tools):
+    for function in map(tool_definition, request.tools):
         function["input_schema"] = function.pop("parameters")
         body.setdefault("tools", []).append(function)
     if wire.forbids_calls(request, dialect):
         body["tool_choice"] = {"type": "none"}
-    if (effort := wire.effort(request, dialect)) == "none":
+    if (effort := dialect.effort_for(request.reasoning_effort)) == "none":
         body["thinking"] = {"type": "disabled"}
     elif effort:
-        body["output_config"] = {"effort": "low" if effort == "minimal" else effort}
+        body["output_config"] = {"effort": effort}
     if wire.json_mode(request, dialect) == "json_schema" and (schema := _schema(dict(request.schema or {}))):
         body.setdefault("output_config", {})["format"] = {"type": "json_schema", "schema": schema}
     return body

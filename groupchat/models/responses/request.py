@@ -4,7 +4,8 @@ from typing import Any
 
 from groupchat.models import wire
 from groupchat.models.datatypes import Request, Round
-from groupchat.models.profiles import Dialect
+from groupchat.models.dialect import Dialect
+from groupchat.models.tool_schemas import tool_definition
 from groupchat.models.wire import carried, repeated_call
 
 _FEWEST_OUTPUT_TOKENS = 16
@@ -21,14 +22,14 @@ def encode(request: Request, model: str, dialect: Dialect) -> dict[str, Any]:
         "store": False,
         "max_output_tokens": max(request.max_tokens, _FEWEST_OUTPUT_TOKENS),
     }
-    if dialect.reasoning_field:
+    if dialect.sent_back:
         body["include"] = ["reasoning.encrypted_content"]
     if request.tools:
         # Strict is the default here, and would refuse most schemas that were not written for it.
-        body["tools"] = [{"type": "function", **wire.tool_definition(tool), "strict": False} for tool in request.tools]
+        body["tools"] = [{"type": "function", **tool_definition(tool), "strict": False} for tool in request.tools]
     if wire.forbids_calls(request, dialect):
         body["tool_choice"] = "none"
-    if effort := wire.effort(request, dialect):
+    if effort := dialect.effort_for(request.reasoning_effort):
         body["reasoning"] = {"effort": effort}
     if mode := wire.json_mode(request, dialect):
         schema = wire.named_schema(request) if mode == "json_schema" else {}
@@ -41,7 +42,7 @@ def _round(earlier: Round, request: Request, dialect: Dialect) -> list[dict[str,
     calls = {
         call.id: {"type": "function_call", "call_id": call.id, **repeated_call(call, request)} for call in earlier.calls
     }
-    items = _own_items(earlier) if dialect.reasoning_field else []
+    items = _own_items(earlier) if dialect.sent_back else []
     for item in items:
         if item.get("type") == "function_call":
             item.update(calls[item["call_id"]])

@@ -119,12 +119,28 @@ async def test_the_responses_api_gets_it_under_its_own_name(model):
     assert model.calls[0].body["reasoning"] == {"effort": "low"} and "reasoning_effort" not in model.calls[0].body
 
 
-async def test_an_effort_that_a_model_refuses_is_dropped_and_logged_but_another_is_still_sent(model, caplog):
+@pytest.mark.parametrize(
+    ("wanted", "taken", "sent"),
+    [
+        ("none", {"minimal", "low", "high"}, "minimal"),
+        ("none", {"low", "medium", "high"}, "low"),
+        ("max", {"low", "medium", "high"}, "high"),
+        ("none", set(), None),
+    ],
+)
+async def test_an_effort_that_a_model_refuses_gives_way_to_the_nearest(model, wanted, taken, sent):
+    refusal = rejected("Unsupported value: 'reasoning_effort' does not support that")
+    model.respond = lambda call: "Yes" if call.body.get("reasoning_effort") in (*taken, None) else refusal
+    await model.models().complete(request(reasoning_effort=wanted))
+    assert model.calls[-1].body.get("reasoning_effort") == sent
+
+
+async def test_an_effort_that_a_model_refuses_is_remembered_and_logged_but_another_is_still_sent(model, caplog):
     model.script(rejected("Unsupported value: 'reasoning_effort' does not support 'none'"), "Yes", "Yes", "Yes")
     models = model.models()
     for effort in ("none", "none", "high"):
         await models.complete(request(reasoning_effort=effort))
-    assert [call.body.get("reasoning_effort") for call in model.calls] == ["none", None, None, "high"]
+    assert [call.body.get("reasoning_effort") for call in model.calls] == ["none", "minimal", "minimal", "high"]
     assert caplog.text.count("does not take reasoning_effort: none") == 1
 
 

@@ -9,7 +9,7 @@ import pytest
 import trustme
 from aiohttp import web
 
-from groupchat.models import Completion, Models, Provider, Usage, body
+from groupchat.models import Completion, Models, Provider, Usage, transport
 from tests.groupchat.models.calls import request
 from tests.support.scripted_model import DONE, Raw, Reply, event
 
@@ -17,46 +17,31 @@ WORDS = [f" {number}" for number in range(100)]
 EVENTS = [*(event({"content": word}) for word in WORDS), event(finish="stop"), DONE]
 
 
-@pytest.fixture
-def slow(monkeypatch):
-    """Every stream counts as a slow one, and a reader that misses its end never wakes."""
-    monkeypatch.setattr(body, "SHORT_GAP_SECONDS", 0)
-    monkeypatch.setattr(body, "BATCH_SECONDS", 3600)
+@pytest.fixture(params=[0, inf], ids=["slow", "fast"])
+def speed(request, monkeypatch):
+    """Every stream counts as a slow one, or as a fast one."""
+    monkeypatch.setattr(transport, "SHORT_GAP_SECONDS", request.param)
 
 
-@pytest.mark.usefixtures("slow")
-@pytest.mark.parametrize("then", ["end", "drop"])
-async def test_a_slow_stream_is_read_when_it_ends(model, then):
-    model.script(Raw(EVENTS, gap=0.001, then=then))
+@pytest.mark.usefixtures("speed")
+@pytest.mark.parametrize("gap", [0, 0.001])
+@pytest.mark.parametrize("then", ["end", "drop", "hang"])
+async def test_a_stream_is_read_whole_however_it_ends(model, then, gap):
+    model.script(Raw(EVENTS, gap=gap, then=then))
     deltas = []
     answer = await model.models().complete(request(watched=False), deltas.append)
     assert answer.text == "".join(deltas) == "".join(WORDS)
-    assert len(deltas) <= 3
 
 
-@pytest.mark.usefixtures("slow")
-async def test_cancelling_closes_the_request_and_hands_over_what_had_come(model):
-    written, deltas = [], []
-
-    def pieces():
-        yield from EVENTS[: len(WORDS)]
-        yield from [": ping\n\n"] * 5
-        written.append(True)
-
-    model.script(Raw(pieces(), gap=0.001, then="hang"))
+@pytest.mark.usefixtures("speed")
+async def test_cancelling_closes_the_request_and_what_had_come_was_handed_over(model):
+    deltas = []
+    model.script(Raw(EVENTS[: len(WORDS)], gap=0.001, then="hang"))
     call = asyncio.create_task(model.models().complete(request(watched=False), deltas.append))
-    await model.until(lambda: written)
+    await model.until(lambda: "".join(deltas) == "".join(WORDS))
     call.cancel()
     await model.until(lambda: model.calls[0].closed_early)
     assert call.cancelled()
-    assert "".join(deltas) == "".join(WORDS)
-
-
-async def test_a_slow_stream_that_is_left_open_is_still_read(model, monkeypatch):
-    monkeypatch.setattr(body, "SHORT_GAP_SECONDS", 0)
-    monkeypatch.setattr(body, "BATCH_SECONDS", 0.02)
-    model.script(Raw(EVENTS, gap=0.001, then="hang"))
-    assert (await model.models().complete(request(watched=False))).text == "".join(WORDS)
 
 
 async def test_usage_is_read_however_fast_the_stream(model):
@@ -86,10 +71,9 @@ async def serve(request, tmp_path, monkeypatch):
 
 
 async def test_a_fast_stream_is_left_in_the_socket_between_looks_and_its_connection_is_used_again(serve, monkeypatch):
-    monkeypatch.setattr(body, "SHORT_GAP_SECONDS", inf)
-    monkeypatch.setattr(body, "_PAUSE_SHARE", inf)
-    monkeypatch.setattr(body, "LONGEST_PAUSE_SECONDS", 0.2)
-    monkeypatch.setattr(body, "BATCH_SECONDS", 3600)
+    monkeypatch.setattr(transport, "SHORT_GAP_SECONDS", inf)
+    monkeypatch.setattr(transport, "_PAUSE_SHARE", inf)
+    monkeypatch.setattr(transport, "LONGEST_PAUSE_SECONDS", 0.2)
     clients, reads = set(), []
     read_ready = asyncio.selector_events._SelectorSocketTransport._read_ready
     monkeypatch.setattr(

@@ -1,7 +1,6 @@
 import pytest
 
 from groupchat.models import ModelInfo, Models, Price, Provider, Usage
-from groupchat.models.client import DEFAULT_OPENAI_MODEL
 
 
 def describe(name, prices=None, **settings):
@@ -17,7 +16,7 @@ def test_cached_input_is_charged_at_its_own_rate():
 
 def test_the_default_model_has_a_price_and_a_window():
     info = describe(None, profile="openai")
-    assert info.name == DEFAULT_OPENAI_MODEL
+    assert info.name == "gpt-6-luna"
     assert 0 < info.price.cached_input < info.price.input < info.price.output
     assert info.context_tokens > 100_000
 

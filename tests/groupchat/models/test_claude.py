@@ -9,10 +9,10 @@ from dataclasses import replace
 import pytest
 
 from groupchat import Agent, Discussion, Panel, Reason, builtin_panel
-from groupchat.models import Fault, Round, ToolCall, ToolSpec, Usage
+from groupchat.models import Fault, Models, Round, ToolCall, ToolSpec, Usage
 from tests.groupchat.models.calls import BALLOT, failure_of, request
 from tests.support.documents import prose
-from tests.support.scripted_claude import blocks_of, marked
+from tests.support.scripted_claude import blocks_of, marked, signature_after
 from tests.support.scripted_model import Failure, Raw, Reply, event, response_event
 
 pytestmark = pytest.mark.xdist_group("claude")  # So that only one worker imports the SDK.
@@ -27,10 +27,10 @@ def refusal(status, kind, message, **headers):
 async def test_an_answer_streams_without_its_thinking(claude):
     claude.script(Reply("Ship it today.", gap=0.01))
     pieces = []
-    answer = await claude.models().complete(request(temperature=0.5), pieces.append)
+    answer = await claude.models("claude-haiku-4-5").complete(request(temperature=0.5), pieces.append)
     assert answer.text == "".join(pieces) == "Ship it today." and len(pieces) > 1
     [call] = claude.calls
-    assert (call.path, call.model, call.body["max_tokens"]) == ("/v1/messages", "claude-sonnet-5", 200)
+    assert (call.path, call.model, call.body["max_tokens"]) == ("/v1/messages", "claude-haiku-4-5", 200)
     assert call.body["temperature"] == 0.5 and "anthropic-version" in call.headers
 
 
@@ -83,11 +83,44 @@ async def test_a_tool_is_called_and_the_thinking_goes_back_with_its_result(claud
     assert first["tools"][0]["input_schema"]["required"] == ["item"]
     said, [result] = (message["content"] for message in second["messages"][1:])
     assert said == [
-        {"type": "thinking", "thinking": "Hm.", "signature": "sealed"},
+        {"type": "thinking", "thinking": "Hm.", "signature": signature_after(first, first["messages"])},
         {"type": "text", "text": "Let me look."},
         {"type": "tool_use", "id": result["tool_use_id"], "name": "stock", "input": {"item": "paper"}},
     ]
     assert result["content"] == "12" and marked(second)[-1] == "tool_result"
+
+
+@pytest.mark.parametrize("words", [2, 3000], ids=["short results", "long results"])
+async def test_the_start_of_the_prompt_stays_the_same_through_a_tool_loop_and_notes_come_last(claude, words):
+    def stock(item: str) -> str:
+        """How many there are."""
+        return " ".join(f"{item}{number}" for number in range(words))
+
+    looks = [Reply(calls=[("stock", {"item": item})]) for item in ("paper", "ink")]
+    claude.script(*looks, '<tool_call>{"name": "stock", "arguments": {}}</tool_call>', "We have enough.")
+    buyer = Agent(name="Buyer", instructions="Buy.", tools=[stock])
+    panel = Panel(name="shop", agents=[buyer], max_turns=1, max_tool_calls=2, closing="none")
+    done = await Discussion(panel, claude.models()).run("Enough paper?")
+    assert done.entries[-1].text == "We have enough."
+    assert [len(call.body["messages"]) for call in claude.calls] == [1, 3, 5, 5]  # So none was refused.
+    second, last_round, again = (blocks_of(call.body)[-1]["content"] for call in claude.calls[1:])
+    assert "<task>" not in second
+    assert last_round.endswith("<task>\nYou have no tool calls left. Answer with what you have.\n</task>")
+    assert "<task>\nYour last answer could not be used." in again
+    assert sum(block["type"] == "thinking" for block in blocks_of(claude.calls[-1].body)) == 2
+
+
+@pytest.mark.parametrize("combiner", ["anyOf", "oneOf", "allOf"])
+async def test_a_tool_with_alternatives_at_the_top_of_its_schema_is_offered_with_all_their_arguments(claude, combiner):
+    by_name = {"properties": {"name": {"type": "string"}, "id": {"type": "string"}}, "required": ["name"]}
+    by_id = {"properties": {"id": {"type": "integer"}}, "anyOf": [{"$ref": "#/$defs/ById"}]}
+    schema = {"$defs": {"ById": by_id}, combiner: [by_name, {"$ref": "#/$defs/ById"}]}
+    claude.script("Yes")
+    await claude.models().complete(request(tools=(ToolSpec("find", "Finds one.", schema),)))
+    [offered] = claude.calls[0].body["tools"]
+    either = {"anyOf": [{"type": "string"}, {"type": "integer"}]}
+    assert offered["input_schema"]["properties"] == {"name": {"type": "string"}, "id": either}
+    assert offered["description"].endswith(json.dumps({combiner: schema[combiner]}))
 
 
 @pytest.mark.parametrize("carry", ["", '{"reasoning_content":"from another provider"}'])
@@ -138,6 +171,16 @@ async def test_reasoning_effort_is_put_in_claudes_terms(claude, effort, sent):
     claude.script("Yes")
     await claude.models().complete(request(reasoning_effort=effort))
     assert {key: value for key, value in claude.calls[0].body.items() if key in ("output_config", "thinking")} == sent
+
+
+@pytest.mark.parametrize(
+    ("name", "refusals"), [("claude-opus-5-5", 0), ("claude-fable-5-2", 0), ("claude-yet-unknown", 1)]
+)
+async def test_a_model_whose_thinking_cannot_be_turned_off_gets_the_lowest_effort(claude, name, refusals):
+    always_thinks = refusal(400, "invalid_request_error", '"thinking.type.disabled" is not supported for this model.')
+    claude.respond = lambda call: always_thinks if "thinking" in call.body else "Yes"
+    await claude.models(name).complete(request(reasoning_effort="none"))
+    assert len(claude.calls) == refusals + 1 and claude.calls[-1].body["output_config"] == {"effort": "low"}
 
 
 @pytest.mark.parametrize(
@@ -220,6 +263,23 @@ async def test_bedrock_gets_a_signed_request_and_its_binary_stream_is_read(claud
     assert (await failure_of(models)).fault is Fault.BROKEN
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "The provided model identifier is invalid.",
+        "Invocation of model ID anthropic.claude-sonnet-5 with on-demand throughput isn’t supported.",
+    ],
+)
+async def test_a_wrong_id_on_bedrock_is_named_with_an_example_whose_price_is_known(claude, monkeypatch, said):
+    monkeypatch.setenv("AWS_REGION", "eu-west-1")
+    claude.key, settings = None, {"profile": "bedrock", "base_url": claude.url.removesuffix("/v1"), "api_key": "k"}
+    claude.script(Failure(400, {"message": said}))
+    error = await failure_of(claude.models(**settings))
+    assert error.fault is Fault.MODEL and "has no model named claude-sonnet-5." in str(error)
+    example = str(error).partition("An id there looks like ")[2].removesuffix(".")
+    assert example.startswith("global.anthropic.") and claude.models(example, **settings).describe().price
+
+
 async def test_vertex_gets_the_project_and_the_region_in_its_path(claude, monkeypatch):
     assert "Set CLOUD_ML_REGION" in str(await failure_of(claude.models(profile="vertex")))
     monkeypatch.setenv("CLOUD_ML_REGION", "us-east5")
@@ -248,10 +308,16 @@ async def test_without_its_extra_it_says_what_to_install(claude, monkeypatch):
     assert 'pip install ".[anthropic]"' in str(await failure_of(models, schema=BALLOT))
 
 
-async def test_the_anthropic_profile_still_uses_the_compatible_api_with_no_marks(model):
-    model.script("Yes")
-    await model.models("claude-sonnet-5", profile="anthropic").complete(request())
-    assert model.calls[0].path == "/v1/chat/completions" and "cache_control" not in json.dumps(model.calls[0].body)
+async def test_an_anthropic_key_alone_reaches_claudes_own_api_with_caching(claude, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ROUNDTABLE_MODEL"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", claude.key)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", claude.url.removesuffix("/v1"))
+    claude.script("Yes")
+    async with Models.from_env() as models:
+        await models.complete(request())
+        assert models.describe().price and models.describe().window_is_known
+    assert claude.calls[0].path == "/v1/messages" and marked(claude.calls[0].body)
 
 
 async def test_openrouter_gets_marks_for_claude_alone_and_its_counts_are_believed(model):

@@ -1,13 +1,14 @@
 """What a failure to get an answer means depends on how far the request had got."""
 
 import asyncio
+import os
 import re
 import socket
 from contextlib import asynccontextmanager
 
 import pytest
 
-from groupchat.models import Fault, Models, Provider, connection
+from groupchat.models import Fault, Models, Provider, transport
 from tests.groupchat.models.calls import failure_of, request
 from tests.support.scripted_model import DONE, event
 
@@ -35,8 +36,10 @@ async def server(*replies):
 
 
 async def test_a_pooled_connection_that_the_server_had_closed_is_replaced_by_a_new_one(monkeypatch):
-    monkeypatch.setattr(connection, "STALE_SECONDS", 3600)
-    async with server(ANSWER, ANSWER, b"", ANSWER) as (url, heads), Models("m", Provider(base_url=url)) as models:
+    monkeypatch.setattr(transport, "STALE_SECONDS", 3600)
+    replies = ANSWER, ANSWER, ANSWER, b"", ANSWER
+    async with server(*replies) as (url, heads), Models("m", Provider(base_url=url)) as models:
+        await models.complete(request())  # The SDK's first call waits for a thread, so the next two would not overlap.
         await asyncio.gather(models.complete(request()), models.complete(request()))
         assert (await models.complete(request())).text == "Yes"
     assert len({client for client, _ in heads}) == 3
@@ -52,7 +55,7 @@ async def test_a_pooled_connection_that_the_server_had_closed_is_replaced_by_a_n
     ],
 )
 async def test_a_request_that_may_have_been_taken_is_not_sent_again(replies, stale_seconds, monkeypatch):
-    monkeypatch.setattr(connection, "STALE_SECONDS", stale_seconds)
+    monkeypatch.setattr(transport, "STALE_SECONDS", stale_seconds)
     async with server(*replies) as (url, heads), Models("m", Provider(base_url=url)) as models:
         if replies[0] == ANSWER:
             await models.complete(request())
@@ -96,6 +99,24 @@ async def test_requests_go_through_the_proxy_and_a_missing_proxy_is_not_an_outag
             error = await failure_of(models)
     assert (error.fault, error.billed, error.outage) == (Fault.UNREACHABLE, False, False)
     assert "HTTPS_PROXY" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("address", "no_proxy", "is_direct"),
+    [
+        ("https://llm.example.com/v1", "", False),
+        ("https://llm.example.com/v1", "other.test, .example.com", True),
+        ("http://10.1.2.3:8000/v1", "10.0.0.0/8", True),
+        ("http://11.1.2.3:8000/v1", "10.0.0.0/8", False),
+        ("http://localhost:8000/v1", "", True),
+    ],
+)
+def test_no_proxy_takes_names_and_networks(address, no_proxy, is_direct, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ALL_PROXY", "proxy.example.com:3128")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    assert str(transport._proxy_for(address)) == ("None" if is_direct else "http://proxy.example.com:3128")
 
 
 async def test_certificates_are_loaded_only_where_tls_may_be_used(monkeypatch, tmp_path):

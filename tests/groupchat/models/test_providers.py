@@ -6,14 +6,13 @@ import pytest
 from pydantic import ValidationError
 
 from groupchat.models import Fault, ModelError, Models, Provider
-from groupchat.models.client import DEFAULT_OPENAI_MODEL
 from tests.groupchat.models.calls import failure_of, request
 from tests.support.scripted_model import ScriptedModel
 
 
 @pytest.fixture(autouse=True)
 def no_settings(monkeypatch):
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ROUNDTABLE_MODEL"):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "ROUNDTABLE_MODEL"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -114,10 +113,29 @@ async def test_the_environment_sets_up_the_default_provider(monkeypatch):
     assert model.calls[0].model == "mine"
 
 
-def test_an_openai_key_alone_picks_a_model(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "k")
-    monkeypatch.setenv("OPENAI_BASE_URL", "")
-    assert Models.from_env().default == DEFAULT_OPENAI_MODEL
+BOTH_KEYS = {"OPENAI_API_KEY": "k", "ANTHROPIC_API_KEY": "a"}
+
+
+@pytest.mark.parametrize(
+    ("variables", "name", "address"),
+    [
+        ({"OPENAI_API_KEY": "k", "OPENAI_BASE_URL": ""}, "gpt-6-luna", "https://api.openai.com/v1"),
+        ({"ANTHROPIC_API_KEY": "a", "OPENAI_API_KEY": " "}, "claude-haiku-5-5", "https://api.anthropic.com/v1"),
+        ({"OPENAI_API_KEY": "k", "OPENAI_BASE_URL": "https://api.anthropic.com/v1/"}, "claude-haiku-5-5", "anthropic"),
+        (BOTH_KEYS, "gpt-6-luna", "https://api.openai.com/v1"),
+        (BOTH_KEYS | {"ROUNDTABLE_MODEL": "claude-opus-5"}, "claude-opus-5", "https://api.anthropic.com/v1"),
+        (
+            BOTH_KEYS | {"ROUNDTABLE_MODEL": "claude-x", "OPENAI_BASE_URL": "http://localhost:1"},
+            "claude-x",
+            "localhost",
+        ),
+    ],
+)
+def test_a_key_alone_picks_a_provider_and_a_model(monkeypatch, variables, name, address):
+    for variable, value in variables.items():
+        monkeypatch.setenv(variable, value)
+    described = Models.from_env().describe()
+    assert described.name == name and address in described.provider.base_url
 
 
 @pytest.mark.parametrize("name", [None, "some-model"])
@@ -126,9 +144,11 @@ def test_with_nothing_set_up_the_error_says_what_to_set(name):
         Models.from_env().describe(name)
 
 
-def test_a_bad_url_in_the_environment_names_its_variable(monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", "localhost:8000")
-    with pytest.raises(ModelError, match="OPENAI_BASE_URL"):
+@pytest.mark.parametrize("maker", ["OPENAI", "ANTHROPIC"])
+def test_a_bad_url_in_the_environment_names_its_variable(monkeypatch, maker):
+    monkeypatch.setenv(f"{maker}_API_KEY", "k")
+    monkeypatch.setenv(f"{maker}_BASE_URL", "localhost:8000")
+    with pytest.raises(ModelError, match=f"{maker}_BASE_URL"):
         Models.from_env()
 
 

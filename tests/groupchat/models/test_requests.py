@@ -63,14 +63,52 @@ async def test_on_openai_each_call_can_read_what_the_last_one_cached(model):
     assert "max_tokens" not in first
 
 
-@pytest.mark.parametrize(
-    ("profile", "mode"), [("plain", "json_schema"), ("deepseek", "json_object"), ("anthropic", None)]
-)
+@pytest.mark.parametrize(("profile", "mode"), [("plain", "json_schema"), ("deepseek", "json_object")])
 async def test_a_schema_goes_in_the_form_that_the_provider_has(model, profile, mode):
     model.script("{}")
     await model.models(profile=profile).complete(request(schema=BALLOT))
     assert model.calls[0].body.get("response_format", {}).get("type") == mode
     assert model.calls[0].schema == ("Ballot" if mode == "json_schema" else None)
+
+
+@pytest.mark.parametrize(
+    ("profile", "name", "is_marked"),
+    [
+        ("openai", "gpt-5.6-sol", True),
+        ("openai", "gpt-5.5", False),
+        ("openai", "o3", False),
+        ("azure", "gpt-6-luna", True),
+        ("azure", "unknown-deployment", True),
+        ("azure", "old-deployment", False),
+        ("openrouter", "openai/gpt-5.6-terra", True),
+        ("openrouter", "openai/gpt-6.1-sol", True),
+        ("openrouter", "openai/gpt-5-mini", False),
+        ("openrouter", "openai/gpt-oss-120b", False),
+        ("openrouter", "google/gemini-3-pro", False),
+    ],
+)
+async def test_the_sources_are_marked_for_the_cache_of_gpt_5_6_and_later_at_each_host(model, profile, name, is_marked):
+    model.script("Yes")
+    models = model.models(name, profile=profile, deployments={"old-deployment": "gpt-4.1"})
+    await models.complete(request(transcript=("A.pdf", "Ann: one"), sources=1))
+    body = model.calls[0].body
+    assert json.dumps(body).count("prompt_cache_breakpoint") == (3 if is_marked else 0)
+    assert ("prompt_cache_options" in body) is is_marked
+
+
+@pytest.mark.parametrize(
+    ("name", "effort", "is_sent"),
+    [("gpt-6-luna", None, False), ("gpt-6-luna", "none", True), ("o3", None, False), ("gpt-4.1", None, True)],
+)
+async def test_a_model_that_is_known_to_refuse_a_temperature_is_sent_none(model, name, effort, is_sent):
+    model.script("Yes")
+    await model.models(name, profile="openai").complete(request(temperature=0, reasoning_effort=effort))
+    assert ("temperature" in model.calls[0].body) is is_sent
+
+
+async def test_an_error_that_names_only_what_was_not_sent_is_final(model):
+    model.script(complaint("Check temperature, tool_choice, cache_control and response_format."))
+    assert (await failure_of(model.models())).fault is Fault.REJECTED and len(model.calls) == 1
 
 
 MISTRAL_422 = {

@@ -140,7 +140,7 @@ async def test_reasoning_that_cannot_be_decrypted_is_left_out_of_that_request_al
     ("profile", "refused", "words"),
     [
         ("plain", "tool_choice", "tool_choice is not supported"),
-        ("plain", "response_format", "json mode cannot be combined with tool/function calling"),
+        ("deepseek", "response_format", "json mode cannot be combined with tool/function calling"),
         ("openai", "temperature", "Unsupported parameter: 'temperature'"),
         ("openai", "include", "Encrypted content is not supported with this model."),
     ],
@@ -151,7 +151,7 @@ async def test_what_is_refused_beside_tools_is_dropped_only_there(model, profile
     for tools in (TOOLS, TOOLS, ()):
         await models.complete(request(tools=tools, may_call=False, schema=BALLOT, temperature=0))
     assert [refused in call.body for call in model.calls[:-1]] == [True, False, False]
-    assert model.calls[-1].schema == "Ballot"
+    assert "response_format" in model.calls[-1].body
 
 
 @pytest.mark.parametrize(
