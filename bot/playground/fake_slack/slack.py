@@ -36,7 +36,8 @@ SCOPES = (
     "reactions:read",
     "reactions:write",
     "users:read",
-    *(f"{kind}:{right}" for kind in ("channels", "groups", "im", "mpim") for right in ("history", "read")),
+    "im:history",
+    *(f"{kind}:{right}" for kind in ("channels", "groups", "mpim") for right in ("history", "read")),
 )
 
 COMMAND = "/roundtable"

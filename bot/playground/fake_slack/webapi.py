@@ -22,6 +22,7 @@ from bot.playground.fake_slack.workspace import (
 )
 
 PERSONA = ("username", "icon_emoji", "icon_url")
+_KINDS = {"public_channel": "channel", "private_channel": "group", "mpim": "mpim", "im": "im"}
 _AS_ITSELF = {"user": BOT_USER, "bot_profile": {"id": BOT_ID, "app_id": APP, "name": BOT_NAME}}
 
 
@@ -156,8 +157,8 @@ def _user_info(slack: FakeSlack, args: Json) -> Json:
 
 
 def _user_channels(slack: FakeSlack, args: Json) -> Json:
-    person = _person(slack, args)
-    channels = (each for each in slack.workspace.channels.values() if each.kind in ("channel", "group"))
+    person, kinds = _person(slack, args), kinds_in(args)
+    channels = (each for each in slack.workspace.channels.values() if each.kind in kinds)
     return {"channels": [{"id": each.id} for each in channels if each.is_open_to(person)]}
 
 
@@ -227,6 +228,14 @@ def channel_in(slack: FakeSlack, args: Json) -> Channel:
     if args["channel"] not in slack.workspace.channels:
         raise Refusal("channel_not_found")
     return slack.workspace.channels[args["channel"]]
+
+
+def kinds_in(args: Json) -> list[str]:
+    """Returns the kinds of channel that a listing asks for with `types`. By default it asks for public ones."""
+    try:
+        return [_KINDS[name.strip()] for name in str(args.get("types") or "public_channel").split(",")]
+    except KeyError:
+        raise Refusal("invalid_types") from None
 
 
 def _person(slack: FakeSlack, args: Json) -> Member:

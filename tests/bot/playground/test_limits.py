@@ -25,6 +25,23 @@ def buttons(ids, value="v"):
     return {"type": "actions", "elements": elements}
 
 
+def table(rows=1, columns=1, cell=None, **more):
+    return {"type": "table", "rows": [[cell or {"type": "raw_text", "text": "x"}] * columns] * rows, **more}
+
+
+def markdown_table(rows=1, columns=1):
+    row = "|x" * columns + "|\n"
+    return row + "|-" * columns + "|\n" + row * (rows - 1)
+
+
+def image(**more):
+    return {"type": "image", "alt_text": "A chart", "image_url": "https://a.test/a.png", **more}
+
+
+def rich_text(kind="rich_text_section"):
+    return {"type": "rich_text", "elements": [{"type": kind, "elements": [{"type": "text", "text": "x"}]}]}
+
+
 @pytest.mark.parametrize(
     ("build", "most", "error"),
     [
@@ -42,6 +59,14 @@ def buttons(ids, value="v"):
         (lambda n: [buttons(range(n))], 25, "invalid_blocks"),
         (lambda n: [buttons("a" * n)], 1, "invalid_blocks"),
         (lambda n: [buttons("a", value="x" * n)], 2000, "invalid_blocks"),
+        (lambda n: [table(rows=n, cell={"type": "raw_number", "value": 1, "text": "1"})], 100, "invalid_blocks"),
+        (lambda n: [table(columns=n, cell=rich_text())], 20, "invalid_blocks"),
+        (lambda n: [table(column_settings=[None] * n)], 20, "invalid_blocks"),
+        (lambda n: [markdown(f"{markdown_table(rows=5)}\n{markdown_table(rows=n)}")], 100, "invalid_blocks"),
+        (lambda n: [markdown(markdown_table(columns=n))], 20, "invalid_blocks"),
+        (lambda n: [image(alt_text="x" * n)], 2000, "invalid_blocks"),
+        (lambda n: [image(image_url="x" * n)], 3000, "invalid_blocks"),
+        (lambda n: [image(title={"type": "plain_text", "text": "x" * n})], 2000, "invalid_blocks"),
     ],
 )
 def test_each_limit_holds_exactly(build, most, error):
@@ -54,7 +79,20 @@ def test_headings_inside_code_are_not_blocks():
     check_blocks([markdown("```\n" + "# comment\n" * 60 + "```")])
 
 
-@pytest.mark.parametrize("blocks", ["[", [1], [{}], [section("")], [markdown(" ")], [buttons("")]])
+@pytest.mark.parametrize(
+    "blocks",
+    [
+        *("[", [1], [{}], [section("")], [markdown(" ")], [buttons("")]),
+        [table(rows=0)],
+        [table(cell=mrkdwn("x"))],
+        [table(cell={"type": "raw_text", "text": ""})],
+        [table(cell={"type": "raw_number", "text": "1"})],
+        [table(cell=rich_text("text"))],
+        [{"type": "rich_text"}],
+        [image(title=mrkdwn("x"))],
+        [{"type": "context", "elements": [image(alt_text="")]}],
+    ],
+)
 def test_malformed_blocks_are_refused(blocks):
     with pytest.raises(Refusal, match="invalid_blocks"):
         check_blocks(blocks)

@@ -48,6 +48,46 @@ async def test_a_missing_scope_is_named_and_depends_on_the_kind_of_channel(slack
     assert (refused["error"], refused["needed"]) == ("missing_scope", "groups:history")
 
 
+async def test_each_kind_of_conversation_is_described_and_listed_only_with_its_own_scope(slack, client):
+    kinds = {
+        "channels:read": ("public_channel", GENERAL),
+        "groups:read": ("private_channel", LEADS),
+        "mpim:read": ("mpim", slack.add_channel("mpdm-1", group_dm=True)),
+        "im:read": ("im", slack.dm()),
+    }
+    for scope, (kind, channel) in kinds.items():
+        slack.scopes = kinds.keys() - {scope}
+        for call in (client.conversations_info, client.conversations_members):
+            assert (await refusal(call(channel=channel)))["needed"] == scope
+        assert (await refusal(client.users_conversations(user=YOU, types=f"public_channel,{kind}")))["needed"] == scope
+        slack.scopes = {scope}
+        listed = [each["id"] for each in (await client.users_conversations(user=YOU, types=kind))["channels"]]
+        assert [other for _, other in kinds.values() if other in listed] == [channel]
+
+
+async def pages(call, key):
+    return [page[key] async for page in await call]
+
+
+@pytest.mark.parametrize("options", [{"awkward": False}], indirect=True)
+async def test_members_come_in_pages_of_the_size_asked_for_up_to_a_maximum(slack, client):
+    for number in range(1000):
+        slack.add_person(f"P{number}")
+    for limit, size in ((None, 100), (400, 400), (5000, 999)):
+        found = await pages(client.conversations_members(channel=GENERAL, limit=limit), "members")
+        assert {len(page) for page in found[:-1]} == {size}
+        assert [member for page in found for member in page] == sorted(slack.workspace.people)
+
+
+async def test_a_page_of_channels_may_be_short_and_archived_ones_can_be_left_out(slack, client):
+    slack.archived = {slack.add_channel(f"old-{number}") for number in range(60)}
+    found = await pages(client.users_conversations(user=YOU, limit=10), "channels")
+    assert min(map(len, found[:-1])) < 10
+    assert {each["id"] for page in found for each in page if each["is_archived"]} == slack.archived
+    found = await pages(client.users_conversations(user=YOU, limit=10, exclude_archived=True), "channels")
+    assert sum(map(len, found)) == 3 and [] in found[:-1]
+
+
 async def test_a_persona_is_lost_in_silence_without_its_scope_and_by_an_edit(slack, client):
     post = await client.chat_postMessage(channel=GENERAL, text="a", username="Critic", metadata=METADATA)
     assert (slack.messages()[0]["username"], slack.messages()[0]["subtype"]) == ("Critic", "bot_message")

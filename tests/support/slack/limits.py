@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import Counter
+from itertools import chain
 from typing import Any, TypeGuard
 
 from bot.playground.fake_slack.markup import markdown_parser
@@ -12,7 +14,9 @@ MAX_BLOCKS = 50
 MAX_MARKDOWN = 12_000
 MAX_TEXT_IN_BLOCKS = 13_200
 MAX_METADATA = 8_000
+MAX_ROWS, MAX_COLUMNS = 100, 20
 
+_RICH_TEXT_PARTS = ("rich_text_section", "rich_text_list", "rich_text_quote", "rich_text_preformatted")
 _STANDS_ALONE = {"heading_open", "hr", "table_open"}
 _PARSER = markdown_parser().disable("inline")
 
@@ -47,6 +51,7 @@ def check_block(block: Json) -> None:
     match block.get("type"):
         case "markdown":
             require(isinstance(block.get("text"), str) and block["text"].strip(), "markdown needs text")
+            _check_tables_in(block["text"])
         case "section":
             if "text" in block or "fields" not in block:
                 check_text(block.get("text"), 3_000, "section text")
@@ -59,17 +64,76 @@ def check_block(block: Json) -> None:
             check_text(block.get("text"), 150, "header text", plain=True)
         case "context":
             for element in checked_items(block, "elements", 10):
-                if element.get("type") != "image":
+                if element.get("type") == "image":
+                    _check_image(element)
+                else:
                     check_text(element, 3_000, "context text")
         case "actions":
             elements = checked_items(block, "elements", 25)
             for element in elements:
                 _check_element(element)
             check_unique([element["action_id"] for element in elements if "action_id" in element], "action_id")
-        case "divider" | "image" | "rich_text" | "table" | "input":
+        case "image":
+            _check_image(block)
+        case "rich_text":
+            _check_rich_text(block)
+        case "table":
+            _check_table(block)
+        case "divider" | "input":
             pass
         case other:
             require(False, f"unsupported block type: {other}")
+
+
+def _check_image(image: Json) -> None:
+    check_string(image.get("alt_text"), 2_000, "alt_text")
+    if "slack_file" not in image:
+        check_string(image.get("image_url"), 3_000, "image_url")
+    if "title" in image:
+        check_text(image["title"], 2_000, "image title", plain=True)
+
+
+def _check_rich_text(block: Json) -> None:
+    require(is_list_of_objects(block.get("elements")), "rich_text needs elements")
+    for part in block["elements"]:
+        require(part.get("type") in _RICH_TEXT_PARTS, f"unsupported type in rich_text: {part.get('type')}")
+        require(is_list_of_objects(part.get("elements")), f"{part['type']} needs elements")
+
+
+def _check_table(table: Json) -> None:
+    rows: Any = table.get("rows")
+    require(isinstance(rows, list) and all(map(is_list_of_objects, rows)), "a table needs rows of cells")
+    _check_table_size(len(rows), max(map(len, rows), default=0))
+    require(len(table.get("column_settings", ())) <= MAX_COLUMNS, f"no more than {MAX_COLUMNS} column_settings")
+    for cell in chain.from_iterable(rows):
+        match cell:
+            case {"type": "rich_text"}:
+                _check_rich_text(cell)
+            case {"type": "raw_text", "text": str(text)} | {
+                "type": "raw_number",
+                "value": int() | float(),
+                "text": str(text),
+            }:
+                require(text, "a cell's text must not be empty")
+            case _:
+                require(False, "a cell must be rich_text, raw_text with text, or raw_number with a value and text")
+
+
+def _check_tables_in(markdown: str) -> None:
+    """Slack makes a table block of each table in Markdown, so the same limits are taken to hold there."""
+    if "|" not in markdown:
+        return
+    counts: Counter[str] = Counter()
+    for token in _PARSER.parse(markdown):
+        counts[token.type] += 1
+        if token.type == "table_close":
+            _check_table_size(counts["tr_open"], counts["th_open"])
+            counts.clear()
+
+
+def _check_table_size(rows: int, columns: int) -> None:
+    require(0 < rows <= MAX_ROWS, f"a table must have 1 to {MAX_ROWS} rows, and this has {rows}")
+    require(columns <= MAX_COLUMNS, f"a table may have {MAX_COLUMNS} columns, and this has {columns}")
 
 
 def _check_element(element: Any) -> None:

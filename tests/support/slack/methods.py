@@ -20,6 +20,7 @@ CANVAS = "application/vnd.slack-docs"
 # Some workspaces refuse an edit's text from this length, well under the documented limit.
 _AWKWARD_EDIT_LIMIT = 3_000
 _AWKWARD_PAGE = 15
+_USUAL_PAGE, _LARGEST_PAGE = 100, 999
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ def _replies(slack, args):
     page = [without(message, *hidden) for message in (thread[0], *rest[:size])]
     if len(rest) <= size:
         return {"messages": page, "has_more": False}
-    cursor = base64.b64encode(f"after:{page[-1]['ts']}".encode()).decode()
+    cursor = _cursor_after(page[-1]["ts"])
     return {"messages": page, "has_more": True, "response_metadata": {"next_cursor": cursor}}
 
 
@@ -125,16 +126,17 @@ def _history(slack, args):
     _joined_channel(slack, args)
     before = _cursor(args)
     rest = [one for one in PLAIN["conversations.history"](slack, args)["messages"] if not before or one["ts"] < before]
-    size = min(int(args.get("limit") or 100), _AWKWARD_PAGE * 2 if slack.awkward else 999)
+    size = min(_limit(args), _AWKWARD_PAGE * 2 if slack.awkward else _LARGEST_PAGE)
     if len(rest) <= size:
         return {"messages": rest, "has_more": False}
-    cursor = base64.b64encode(f"after:{rest[size - 1]['ts']}".encode()).decode()
+    cursor = _cursor_after(rest[size - 1]["ts"])
     return {"messages": rest[:size], "has_more": True, "response_metadata": {"next_cursor": cursor}}
 
 
 def _channel_info(slack, args):
     channel = _visible_channel(slack, args)
     answer = PLAIN["conversations.info"](slack, args)
+    answer["channel"]["is_archived"] = channel.id in slack.archived
     if not channel.im_with:
         answer["channel"]["is_member"] = channel.id not in slack.removed_from
     return answer
@@ -142,14 +144,30 @@ def _channel_info(slack, args):
 
 def _members(slack, args):
     _visible_channel(slack, args)
-    return PLAIN["conversations.members"](slack, args)
+    members, onward = _page(slack, args, PLAIN["conversations.members"](slack, args)["members"])
+    return {"members": members, **onward}
 
 
 def _user_channels(slack, args):
+    """Channels are left out after the page is cut, so a page can be empty and still not be the last."""
     hidden = {each for each in slack.removed_from if slack.workspace.channels[each].private}
+    if _flag(args, "exclude_archived"):
+        hidden |= slack.archived
+    ids, onward = _page(slack, args, [each["id"] for each in PLAIN["users.conversations"](slack, args)["channels"]])
     return {
-        "channels": [each for each in PLAIN["users.conversations"](slack, args)["channels"] if each["id"] not in hidden]
+        "channels": [{"id": id_, "is_archived": id_ in slack.archived} for id_ in ids if id_ not in hidden],
+        **onward,
     }
+
+
+def _page(slack, args, ids):
+    """Returns one page of these ids, and the field with the next page's cursor, which is empty after the last."""
+    after, size = _cursor(args), _limit(args)
+    if slack.awkward:
+        size = slack.chance.randint((size + 1) // 2, size)
+    rest = sorted(id_ for id_ in ids if id_ > after)
+    cursor = _cursor_after(rest[size - 1]) if len(rest) > size else ""
+    return rest[:size], {"response_metadata": {"next_cursor": cursor}}
 
 
 def _canvas_content(slack, args):
@@ -290,11 +308,19 @@ def _time(args: Json, key: str, default: float) -> float:
         raise Refusal(f"invalid_ts_{key}") from None
 
 
+def _limit(args: Json) -> int:
+    return min(int(args.get("limit") or 0) or _USUAL_PAGE, _LARGEST_PAGE)
+
+
+def _cursor_after(last: str) -> str:
+    return base64.b64encode(f"after:{last}".encode()).decode()
+
+
 def _cursor(args: Json) -> str:
     if not args.get("cursor"):
         return ""
     try:
-        _, ts = base64.b64decode(args["cursor"]).decode().split(":")
+        _, last = base64.b64decode(args["cursor"]).decode().split(":")
     except ValueError:
         raise Refusal("invalid_cursor") from None
-    return ts
+    return last

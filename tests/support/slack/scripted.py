@@ -65,6 +65,7 @@ class ScriptedSlack(StandIn):
         self._api = WatchedApi(self, rates)
         self.signing_secret = self.delivery.signing_secret
         self.removed_from = set()
+        self.archived = set()
         # A late or repeated event carries the message as it was first said.
         self._as_said = {}
 

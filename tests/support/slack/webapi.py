@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from bot.playground.fake_slack.webapi import WebApi
+from bot.playground.fake_slack.webapi import WebApi, kinds_in
 from bot.playground.fake_slack.workspace import HISTORY, Json, Refusal
 from tests.support.slack.faults import Faults
 from tests.support.slack.methods import METHODS, Method
@@ -88,15 +88,19 @@ class WatchedApi(WebApi):
         if (self._check_token(request, args) == self._slack.app_token) != method.app_level:
             raise Refusal("not_allowed_token_type")
         _check_arguments(method, args)
-        self._check_scope(method, args)
+        self._check_scopes(name, args)
         if self._buckets:
             self._buckets.take(name, str(args.get("channel")), method.rates)
 
-    def _check_scope(self, method: Method, args: Json) -> None:
+    def _check_scopes(self, name: str, args: Json) -> None:
+        """A call needs a scope for each kind of channel that it reads."""
         channel = self._slack.workspace.channels.get(args.get("channel", ""))
-        needed = method.scope_in(channel.kind) if channel else method.scope
-        if needed and needed not in self._slack.scopes:
-            raise Refusal("missing_scope", needed=needed, provided=",".join(sorted(self._slack.scopes)))
+        kinds = [channel.kind if channel else "channel"]
+        if name == "users.conversations":
+            kinds = kinds_in(args)
+        for needed in map(METHODS[name].scope_in, kinds):
+            if needed and needed not in self._slack.scopes:
+                raise Refusal("missing_scope", needed=needed, provided=",".join(sorted(self._slack.scopes)))
 
     def _perform(self, request, name, args):
         fault = self.faults.next_for(name, args)
