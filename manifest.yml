@@ -37,6 +37,7 @@ oauth_config:
       - groups:read
       - im:history
       - mpim:history
+      - mpim:read
       - reactions:read
       - reactions:write
       - users:read

@@ -69,7 +69,7 @@ async def invite(services: Services, thread: Thread, asker: e.Person | None, req
     except dates.BadDate as why:
         return [_refusal(str(why))]
     except SlackError as error:
-        return [_refusal(words.members_unknown(error.code))]
+        return [_refusal(words.members_unknown(error.code, error.lacking))]
     people = await asyncio.gather(*map(services.people.person, request.people))
     obstacles = {person: await _obstacle(services, person.id, is_present=person.id in present) for person in people}
     left_out = [(person.name, why) for person, why in obstacles.items() if why]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from bot.slack.words import kept, names
+from bot.slack.words import kept, lacks_scope, names
 from groupchat import events as e
 from groupchat.host import Poll, fields_of
 from groupchat.markdown.text import escaped, one_line, paragraphs, section
@@ -27,7 +27,6 @@ NOBODY_TO_ASK = "None of those people can be asked here."
 IS_AN_APP, IS_NOT_HERE, MAY_NOT_USE_ME = "is an app", "is not in this channel", "may not use me"
 NOT_MENTIONED = "is not mentioned with @, but can still answer"
 ONLY_BY_MENTION = "Start a poll with a message that mentions me, so that Slack notifies the people whom you name."
-_NEEDS_A_SCOPE = "Whoever runs me can add the scope channels:read, groups:read or, for a group message, mpim:read."
 _LONGEST_FIELD = 3000
 
 
@@ -46,8 +45,8 @@ def too_far_off(deadline: str, most_days: int) -> str:
     return f"A poll can be open for up to {most_days} days, and {deadline} is later than that."
 
 
-def members_unknown(code: str) -> str:
-    remedy = _NEEDS_A_SCOPE if code == "missing_scope" else "Please try again."
+def members_unknown(code: str, lacking: str) -> str:
+    remedy = lacks_scope(lacking) if lacking else "Please try again."
     return f"Slack would not say who is in this channel ({code}). {remedy}"
 
 

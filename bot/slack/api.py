@@ -57,11 +57,14 @@ _HOSTS = ("files.slack.com", "files-origin.slack.com", "files.slack-gov.com", "f
 
 
 class SlackError(Exception):
-    """A failed call. `code` is Slack's name for the error, or `no_answer`."""
+    """A failed call. `code` is Slack's name for the error, or `no_answer`.
 
-    def __init__(self, code: str, retry_after: float = 0) -> None:
+    With `missing_scope`, `lacking` names the scope that Slack asks for, such as `mpim:read`.
+    """
+
+    def __init__(self, code: str, retry_after: float = 0, lacking: str = "") -> None:
         super().__init__(code)
-        self.code, self.retry_after = code, retry_after
+        self.code, self.retry_after, self.lacking = code, retry_after, lacking
 
     @property
     def unclear(self) -> bool:
@@ -123,10 +126,18 @@ async def request(client: AsyncWebClient, method: str, **args: Any) -> AsyncSlac
         if response.status_code == 429 or code in ("ratelimited", "rate_limited"):
             wait = str(response.headers.get("Retry-After", ""))
             raise SlackError("ratelimited", float(wait) if wait.replace(".", "", 1).isdigit() else 1) from None
+        if code == "missing_scope":
+            raise SlackError(code, lacking=_lacking(response)) from None
         raise SlackError(str(code) if code and response.status_code < 500 else "no_answer") from None
     except (aiohttp.ClientError, SlackClientError, TimeoutError, OSError, AttributeError) as error:
         # The SDK raises AttributeError for a body that is plain text.
         raise SlackError("no_answer") from error
+
+
+def _lacking(response: AsyncSlackResponse) -> str:
+    """Names the scope that a refusal asks for. Slack may list all of a method's scopes, even those that we have."""
+    needed, provided = (str(response.get(key) or "").split(",") for key in ("needed", "provided"))
+    return " or ".join(scope for scope in needed if scope not in provided)
 
 
 class SlackClock:

@@ -15,7 +15,7 @@ OPTIONAL_SCOPES = {
     "canvases:read": "canvases are not read",
     "channels:read": (
         "no poll can be opened, App Home cannot set channel defaults, links to other channels' threads are not read, "
-        "and removal from a channel is noticed late"
+        "App Home lists no channel's decisions, and removal from a channel is noticed late"
     ),
     "chat:write.customize": "agents post under the app's name and icon, with their own name in the text",
     "commands": "the slash command and the message shortcut are not offered",
@@ -23,11 +23,13 @@ OPTIONAL_SCOPES = {
     "files:write": "export uploads nothing",
     "groups:history": "replies in private channels are not heard",
     "groups:read": (
-        "no poll can be opened in a private channel, App Home cannot set channel defaults, "
+        "in a private channel no poll can be opened and links to other channels' threads are not read, "
+        "App Home cannot set channel defaults and lists no channel's decisions, "
         "and removal from a private channel is noticed late"
     ),
     "im:history": "direct messages are not heard",
     "mpim:history": "replies in group direct messages are not heard",
+    "mpim:read": "in a group direct message, no poll can be opened and links to other channels' threads are not read",
     "reactions:read": "a stop-sign reaction does not stop a discussion",
     "reactions:write": "replies get no reaction",
     "users:read": (

@@ -167,3 +167,7 @@ def progress(run: RunSnapshot) -> str:
 
 def invite_me(me: str, text: str = "") -> str:
     return f"I am not in this channel. Type `/invite @{me}` there, and try again.{kept(text)}"
+
+
+def lacks_scope(scope: str) -> str:
+    return f"The Slack app lacks the scope {scope}. Whoever runs me can add it."

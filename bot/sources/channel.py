@@ -41,7 +41,7 @@ async def shown_above(services: Services, thread: Thread, asker: str, *, only_if
     try:
         messages = _latest_run(await _history(services, thread.channel, latest=thread.ts), thread, only_if_recent)
     except SlackError as error:
-        failed = e.Extracted(source=MESSAGES, problem=words.channel_not_given(error.code))
+        failed = e.Extracted(source=MESSAGES, problem=words.channel_not_given(error))
         return [] if only_if_recent else [e.Shown(id=MESSAGES, name=words.MESSAGES_ABOVE, kind="channel"), failed]
     if not messages:
         return []
@@ -83,7 +83,7 @@ async def read(services: Services, thread: Thread, shown: e.Shown) -> Document:
     try:
         messages = await _history(services, thread.channel, oldest=oldest, latest=latest, inclusive="true")
     except SlackError as error:
-        raise Unread(words.channel_not_given(error.code)) from None
+        raise Unread(words.channel_not_given(error)) from None
     if not messages:
         raise Unread(words.WITHDRAWN)
     is_a_person = shown.by and shown.by.id.startswith(("U", "W"))

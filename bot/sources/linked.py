@@ -53,7 +53,7 @@ async def read(slack: Slack, people: People, access: Access, link: Permalink, he
             await _require_full_members(slack, access, here, asker)
         messages = await slack.replies(link.channel, link.root)
     except SlackError as error:
-        raise Unread(words.thread_not_given(error.code)) from None
+        raise Unread(words.thread_not_given(error)) from None
     said = [
         await transcribed(people, message, words.THE_LINKED_ONE if message["ts"] == link.ts else "")
         for message in messages
@@ -69,7 +69,13 @@ async def _info(slack: Slack, channel: str) -> Json:
 async def _require_public(slack: Slack, channel: str) -> None:
     if is_direct(channel):
         raise Unread(words.THREAD_IS_PRIVATE)
-    info = await _info(slack, channel)
+    try:
+        info = await _info(slack, channel)
+    except SlackError as error:
+        # A public channel needs no other scope, so this one is private, and adding a scope would not help.
+        if error.lacking and slack.me.can("channels:read"):
+            raise Unread(words.THREAD_IS_PRIVATE) from None
+        raise
     ours = info.get("context_team_id") in (None, slack.me.team)
     if info.get("is_private") is not False or info.get("is_mpim") or not ours:
         raise Unread(words.THREAD_IS_PRIVATE)

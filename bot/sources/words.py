@@ -1,5 +1,6 @@
 """What the bot says about the files, canvases, emails, threads and channels that it reads or cannot read."""
 
+from bot.slack.api import SlackError
 from groupchat.wording import counted
 
 FILE_ELSEWHERE = "it is not stored in Slack; download it and attach it"
@@ -24,12 +25,19 @@ def needs_scope(scope: str) -> str:
     return f"the Slack app lacks the scope {scope}; paste the text, or have the scope added"
 
 
-def thread_not_given(code: str) -> str:
-    return f"Slack did not hand it over: {code}; invite me to its channel, or forward the messages that matter"
+def thread_not_given(error: SlackError) -> str:
+    if error.lacking:
+        return needs_scope(error.lacking)
+    remedy = "forward the messages that matter"
+    if error.code in ("not_in_channel", "channel_not_found"):
+        remedy = f"invite me to its channel, or {remedy}"
+    return f"Slack did not hand it over: {error.code}; {remedy}"
 
 
-def channel_not_given(code: str) -> str:
-    return f"Slack did not hand them over: {code}; forward the messages that matter"
+def channel_not_given(error: SlackError) -> str:
+    if error.lacking:
+        return needs_scope(error.lacking)
+    return f"Slack did not hand them over: {error.code}; forward the messages that matter"
 
 
 def messages_since(count: int, time: str) -> str:

@@ -3,7 +3,7 @@
 import re
 import time
 
-from bot.playground.fake_slack.workspace import GENERAL, MAYA, OMAR, OUTSIDER
+from bot.playground.fake_slack.workspace import GENERAL, LEADS, MAYA, OMAR, OUTSIDER
 from tests.e2e.test_sources import kept_text
 from tests.support.documents import text_file
 from tests.support.world import Talk, panel
@@ -89,10 +89,10 @@ async def test_a_bare_mention_takes_up_a_conversation_that_is_going_on_and_other
 
 async def test_if_slack_does_not_give_the_messages_the_panel_does_not_guess(world):
     await start(world)
-    world.slack.fail("conversations.history", "missing_scope")
-    talk = world.mention("given the above, what should we do?")
+    world.slack.scopes -= {"groups:history"}
+    talk = world.mention("given the above, what should we do?", channel=LEADS)
     await talk.ends()
-    assert "**Not read:** `the messages above` (Slack did not hand them over: missing_scope" in talk.notes[0]
+    assert "**Not read:** `the messages above` (the Slack app lacks the scope groups:history;" in talk.notes[0]
     assert world.model.calls == []
 
 

@@ -193,6 +193,14 @@ async def test_whoever_cannot_be_asked_is_left_out_and_the_asker_is_told(world):
     assert world.slack.modal(OMAR) is None
 
 
+async def test_one_opens_in_a_group_dm_or_else_the_scope_that_is_lacking_is_named(world):
+    await world.start(OFFSITE)
+    group = world.slack.add_channel("mpdm-1", group_dm=True)
+    await with_a_poll(world, channel=group)
+    world.slack.scopes -= {"mpim:read"}
+    await posted(world.mention("poll @Maya: A or B?", channel=group), "lacks the scope mpim:read.")
+
+
 async def test_a_poll_that_cannot_be_held_is_refused_and_an_edit_tries_again(world):
     await world.start(OFFSITE)
     crowd = " ".join(f"<@{world.slack.add_person(f'P{number}')}>" for number in range(51))
@@ -318,3 +326,4 @@ async def test_fifty_people_who_each_fill_every_field_are_all_shown(world):
     assert all(f"reason{number} " in shown and f"knows{number} " in shown for number in range(50))
     assert "· +44" in talk.turns[-1][1] and buttons(tallies(talk)[0])
     await record(talk)
+    assert not any("blocks" in (call.error or "") for call in world.slack.calls)

@@ -252,6 +252,37 @@ async def test_a_linked_thread_is_read_only_if_everyone_here_could_read_it(world
     assert "guests or outsiders" in await asked(public, here)
 
 
+async def note_on_a_link(world, about, channel):
+    root = world.slack.say("The lease ends in May.", channel=about, user=MAYA)
+    talk = world.mention(f"do we move? {link_to(world, about, root)}", channel=channel)
+    await talk.ends()
+    return talk.notes[0]
+
+
+async def test_a_link_is_read_from_a_group_dm_or_else_the_scope_that_is_lacking_is_named(world):
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    slack = world.slack
+    public = slack.add_channel("news")
+    group, other_group = (slack.add_channel(name, group_dm=True) for name in ("mpdm-1", "mpdm-2"))
+    assert await note_on_a_link(world, public, group) == "**Read whole:** `linked thread`"
+
+    slack.scopes -= {"mpim:read"}
+    note = await note_on_a_link(world, public, group)
+    assert "lacks the scope mpim:read" in note and "invite me" not in note
+    assert "not in a public channel" in await note_on_a_link(world, other_group, public)
+
+
+async def test_the_bot_asks_to_be_invited_to_a_linked_channel_only_where_that_would_help(world):
+    await world.start(panel(max_turns=1))
+    world.numbered()
+    public = world.slack.add_channel("news")
+    world.slack.fail("conversations.info", "access_denied")
+    assert "invite me" not in await note_on_a_link(world, public, world.slack.dm())
+    world.slack.remove_bot(public)
+    assert "invite me" in await note_on_a_link(world, public, world.slack.dm())
+
+
 async def test_a_preview_that_comes_after_its_message_is_read_by_the_next_turn(world):
     await world.start(panel())
     world.model.script("One.", second := held("Two."), "Three.")
