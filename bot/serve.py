@@ -6,7 +6,7 @@ import logging
 import os
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -102,7 +102,7 @@ async def running_bot(
         routes = [web.get("/metrics", metrics)]
 
         secret = settings.slack_signing_secret.get_secret_value() if settings.slack_signing_secret else ""
-        listeners = Listeners(services)
+        listeners = await enter(aclosing(Listeners(services)))
         if app_token:
             socket = Socket(listeners, client, app_token)
             tasks.append(await enter(socket.running()))

@@ -11,7 +11,7 @@ from bot.poll.verdicts import question_in
 from bot.services import Services
 from bot.slack.api import is_direct
 from bot.slack.messages import Message
-from bot.slack.people import channels_of
+from bot.slack.people import channels_of, lacking_for_channels
 from bot.store import copies
 from bot.store.copies import Copy
 from bot.store.database import Database
@@ -100,9 +100,10 @@ async def listing(
     """Lists the channel's decisions. Nobody else reads a direct message, so there it covers all their channels."""
     places, footnotes, everywhere = [place_of(channel, user)], [], is_direct(channel)
     if everywhere:
-        joined = await channels_of(services.slack, user)
+        joined = await channels_of(services.slack, user, archived_too=True)
         places += joined or ()
-        footnotes += [words.CHANNELS_UNKNOWN] if joined is None else []
+        if joined is None:
+            footnotes.append(words.channels_unknown(lacking_for_channels(services.slack.me)))
     found = await (nearest if or_nearest else search)(services.db, places, query)
     if found.there_are_more:
         footnotes.append(words.MORE)

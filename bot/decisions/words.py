@@ -5,7 +5,7 @@ from datetime import date
 
 from bot.dates import day
 from bot.decisions.record import Decision
-from bot.slack.words import names
+from bot.slack.words import lacks_scope, names
 from bot.store.incoming import Outcome, Pointer, Version
 from groupchat import Person, wording
 from groupchat.speech.options import is_named_in, those_in
@@ -47,7 +47,6 @@ OWNER_IS_AN_APP = "Choose a person, not an app."
 
 CLOSEST = "No decision has all of those words. These come closest:"
 NEAREST = "No decision has all of those words. These are the closest and the latest:"
-CHANNELS_UNKNOWN = "Slack would not say which channels you are in, so their decisions are left out."
 MORE = "There are more. Add words to narrow it down."
 
 
@@ -219,3 +218,8 @@ def in_full(decision: Decision) -> str:
 def as_lines(fields: Iterable[tuple[str, str]]) -> str:
     """Puts each field on one line, so that none can pass for another."""
     return "\n".join(" ".join(f"{title}: {text}".split()).removeprefix(": ") for title, text in fields if text)
+
+
+def channels_unknown(lacking: str) -> str:
+    left_out = "Slack would not say which channels you are in, so their decisions are left out."
+    return f"{left_out} {lacks_scope(lacking)}" if lacking else left_out

@@ -21,6 +21,7 @@ from bot.slack.api import Json, SlackError
 from bot.slack.forms import Mistakes, Values, at_fields, kept_in, values_in
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import DecisionButton, section
+from bot.slack.people import channels_of, lacking_for_channels
 from bot.store import team
 from bot.store.database import RedisUnavailable, Thread
 from bot.store.team import ChannelSettings, Conflict, StoredPanel
@@ -46,14 +47,34 @@ class Home:
 
     def __init__(self, services: Services, intake: Intake) -> None:
         self._services, self._db, self._intake = services, services.db, intake
+        self._second_tries: dict[str, asyncio.Task[bool]] = {}
+
+    async def aclose(self) -> None:
+        for task in (waiting := list(self._second_tries.values())):
+            task.cancel()
+        await asyncio.gather(*waiting, return_exceptions=True)
 
     async def opened(self, user: str, deleting: str = "") -> None:
-        """Draws the tab. It leaves out the decision with the id `deleting`, which a worker is about to delete."""
+        """Draws the tab. It leaves out the decision with the id `deleting`, which a worker is about to delete.
+
+        If Slack does not list the person's channels in time, the tab opens without them and is drawn again later.
+        """
+        if await self._draw(user, deleting) and user not in self._second_tries:
+            task = self._second_tries[user] = asyncio.create_task(self._draw(user, deleting, patiently=True))
+            task.add_done_callback(lambda _: self._second_tries.pop(user))
+
+    async def _draw(self, user: str, deleting: str, *, patiently: bool = False) -> bool:
+        """Publishes the tab, and returns whether it lacks channels that Slack may list on another try."""
+        slack, is_incomplete = self._services.slack, False
         try:
-            blocks = await tab(await Rights.of(self._services, user), deleting)
+            rights = await Rights.of(self._services, user)
+            joined = await channels_of(slack, user, patiently=patiently)
+            blocks = await tab(rights, joined, deleting)
+            is_incomplete = joined is None and not lacking_for_channels(slack.me)
         except (NotAllowed, RedisUnavailable) as error:
             blocks = [section(mrkdwn(_why(error)))]
         await self._show("views.publish", user_id=user, view={"type": "home", "blocks": blocks})
+        return is_incomplete
 
     async def action(self, body: Json) -> None:
         action, view = body["actions"][0], body["view"]

@@ -14,7 +14,7 @@ from bot.slack.api import Json
 from bot.slack.forms import MAX_INPUT, Values, button, choice_field, field, modal, text_field
 from bot.slack.markup import mrkdwn
 from bot.slack.messages import actions, context, section
-from bot.slack.people import channels_of
+from bot.slack.people import channels_of, lacking_for_channels
 from bot.store.team import ChannelSettings, StoredPanel
 from bot.workspace.rules import allowed_models
 from groupchat import Panel
@@ -116,7 +116,7 @@ def channel_form(
 
 async def search_results(rights: Rights, sought: str) -> Json:
     services = rights.services
-    joined = await channels_of(services.slack, rights.user)
+    joined = await channels_of(services.slack, rights.user, archived_too=True)
     found = await search.search(services.db, [rights.user, *(joined or ())], sought, _MOST_FOUND)
     blocks = [
         text_field("words", words.SEARCH_WORDS, sought, 200),
@@ -128,6 +128,8 @@ async def search_results(rights: Rights, sought: str) -> Json:
             offer = button(words.DELETE, "delete_decision", f"{decision.thread} {decision.id}")
             row = {**row, "accessory": decision_messages.confirmed(offer)}
         blocks.append(row)
-    if joined is None or found.there_are_more:
-        blocks.append(context(decision_words.CHANNELS_UNKNOWN if joined is None else decision_words.MORE))
+    if joined is None:
+        blocks.append(context(decision_words.channels_unknown(lacking_for_channels(services.slack.me))))
+    elif found.there_are_more:
+        blocks.append(context(decision_words.MORE))
     return modal("home_search", words.DECISIONS, blocks, words.SEARCH_NOW)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bot.home import words
 from bot.services import Services
-from bot.slack.people import channels_of, unarchived
+from bot.slack.people import channels_of, lacking_for_channels
 from bot.store.team import StoredPanel, stored_channels
 from groupchat.names import canonical
 
@@ -51,7 +51,7 @@ class Rights:
         configured, chosen = self.services.config.channels, await stored_channels(self.services.db)
         changed = {id_ for id_, each in configured.items() if each.panel and canonical(each.panel) in (takes, gives_up)}
         changed |= {id_ for id_, each in chosen.items() if each.chose(takes)}
-        if changed and not changed <= unarchived(await channels_of(self.services.slack, self.user)):
+        if changed and not changed <= (await channels_of(self.services.slack, self.user) or set()):
             raise NotAllowed(words.DEFAULT_ELSEWHERE)
 
     async def require_member(self, channel: str) -> None:
@@ -60,5 +60,7 @@ class Rights:
         if refusal := await self.services.access.refusal(self.user, channel=channel):
             raise NotAllowed(refusal)
         joined = await channels_of(self.services.slack, self.user)
-        if channel not in unarchived(joined):
-            raise NotAllowed(words.CHANNELS_UNKNOWN if joined is None else words.NOT_A_MEMBER)
+        if joined is None:
+            raise NotAllowed(words.channels_unknown(lacking_for_channels(self.services.slack.me)))
+        if channel not in joined:
+            raise NotAllowed(words.NOT_A_MEMBER)

@@ -22,7 +22,7 @@ from bot.slack.api import Json, is_direct
 from bot.slack.forms import button, header
 from bot.slack.markup import line, linked, mrkdwn
 from bot.slack.messages import actions, context, section
-from bot.slack.people import channels_of, unarchived
+from bot.slack.people import lacking_for_channels
 from bot.store import polls, team, threads
 from bot.store.database import Thread
 from bot.store.incoming import Advice
@@ -40,13 +40,13 @@ _LONGEST_OUTCOME = 150
 _LATEST_DECISIONS = 3
 
 
-async def tab(rights: Rights, deleting: str) -> list[Json]:
+async def tab(rights: Rights, joined: set[str] | None, deleting: str) -> list[Json]:
+    """Builds the tab. `joined` has the person's channels, or is None if Slack did not list them."""
     services, db = rights.services, rights.services.db
-    panels, channels, discussions, joined = await asyncio.gather(
+    panels, channels, discussions = await asyncio.gather(
         team.stored_panels(db),
         team.stored_channels(db),
         team.recent(db, rights.user),
-        channels_of(services.slack, rights.user),
     )
     panel_set = with_workspace(services, panels)
     default = None if panel_set.framing else mrkdwn(panel_set.default.name)
@@ -96,13 +96,13 @@ def _own_panel(rights: Rights, panel_set: PanelSet, stored: StoredPanel) -> Iter
 
 
 def _channels(
-    rights: Rights, panel_set: PanelSet, stored: dict[str, StoredChannel], joined: dict[str, Json] | None
+    rights: Rights, panel_set: PanelSet, stored: dict[str, StoredChannel], joined: set[str] | None
 ) -> list[Json]:
     set_up = {*stored, *rights.services.config.channels}
     if set_up and joined is None:
-        return [context(words.CHANNELS_UNKNOWN)]
+        return [context(words.channels_unknown(lacking_for_channels(rights.services.slack.me)))]
     lines = []
-    for channel in sorted(set_up & unarchived(joined)):
+    for channel in sorted(set_up.intersection(joined or ())):
         there = in_channel(rights.services, panel_set, channel, stored.get(channel, StoredChannel()))
         name = there.default_name or words.FRAMED
         default = mrkdwn(words.cannot_run(there.unusable_default) if there.unusable_default else name)
@@ -201,5 +201,6 @@ async def _latest_decisions(rights: Rights, joined: Iterable[str] | None, deleti
     listed = (each for each in found.decisions if each.id != deleting)
     blocks = [section(decision_messages.entry(services.slack, each, with_place=True)) for each in listed]
     if joined is None:
-        return [*blocks, context(decision_words.CHANNELS_UNKNOWN)]
-    return [*blocks, *actions(button(words.SEARCH, "search"))] if blocks else [context(words.NO_DECISIONS)]
+        return [*blocks, context(decision_words.channels_unknown(lacking_for_channels(services.slack.me)))]
+    # The search is offered even if nothing is listed, because it also covers archived channels.
+    return [*(blocks or [context(words.NO_DECISIONS)]), *actions(button(words.SEARCH, "search"))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from bot.slack.words import lacks_scope
 from bot.store.team import MAX_PANELS
 
 START, RECENT, CHANNELS = "Ask a panel", "Your recent discussions", "Your channels"
@@ -13,7 +14,6 @@ DIRECT, STILL_GOING = "Direct message", "Still going"
 NO_RECENT = "Discussions that you start will be listed here."
 NO_PANELS = "None yet. A panel is a few agents, each with a duty of its own."
 NO_CHANNELS = "A channel can have its own default panel, and a standing brief that every discussion there is given."
-CHANNELS_UNKNOWN = "Slack would not say which channels you are in. Try again, or ask whoever runs this bot."
 SHADOWED = "A ready-made panel now has this name. Rename this one to use it."
 UNREADABLE = "This version of the bot cannot read it, so it is left as it is."
 
@@ -158,3 +158,8 @@ def export_help(parts: int) -> str:
 
 def file_part(number: int, parts: int) -> str:
     return FILE if parts == 1 else f"{FILE}, part {number}"
+
+
+def channels_unknown(lacking: str) -> str:
+    remedy = lacks_scope(lacking) if lacking else "Try again, or ask whoever runs this bot."
+    return f"Slack would not say which channels you are in. {remedy}"

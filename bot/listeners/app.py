@@ -34,6 +34,10 @@ class Listeners:
             form(services, self._intake) for form in (DecisionForm, ReviewForm, PollForm)
         ]
 
+    async def aclose(self) -> None:
+        """Ends the work that goes on after a request has been acknowledged."""
+        await self._home.aclose()
+
     async def answer(self, request: Json) -> Json | None:
         """Handles a request, and returns the body of its acknowledgement, or None if it must not be acknowledged.
 

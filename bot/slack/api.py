@@ -25,6 +25,7 @@ Json = Mapping[str, Any]
 
 _REPLIES = "conversations.replies"
 _PATIENCE = 120
+_LARGEST_PAGE = 999
 _UNCLEAR = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "no_answer"}
 _SHUT_OUT = {
     "account_inactive",
@@ -212,10 +213,11 @@ class WebApi:
         except SlackError:
             return None
 
-    async def pages(self, method: str, **args: Any) -> AsyncIterator[Json]:
+    async def pages(self, method: str, *, limit: int = _LARGEST_PAGE, **args: Any) -> AsyncIterator[Json]:
+        """Yields every page. Slack's rates count calls, so pages are large, but any may come back short or empty."""
         cursor = None
         while True:
-            yield (page := await self.call(method, cursor=cursor, limit=200, **args))
+            yield (page := await self.call(method, cursor=cursor, limit=limit, **args))
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 return
 

@@ -16,7 +16,7 @@ _MOST_MENTIONS = 60
 """More than a poll can ask."""
 _FROM_PEOPLE = (None, "thread_broadcast", "file_share", "me_message")
 _SLACK_ITSELF = ("USLACKBOT", "USLACK")
-_CHANNELS_SECONDS = 2
+_CHANNELS_SECONDS, _PATIENT_SECONDS = 2, 90
 
 
 class People:
@@ -161,16 +161,23 @@ def team_of(message: Json) -> str | None:
     return str(team) if team else None
 
 
-async def channels_of(slack: Slack, user: str) -> dict[str, Json] | None:
-    """Gives the person's channels by id, or None if Slack will not say. Slack omits private ones without the bot."""
-    query = {"user": user, "types": "public_channel,private_channel"}
+async def channels_of(
+    slack: Slack, user: str, *, archived_too: bool = False, patiently: bool = False
+) -> set[str] | None:
+    """Gives the ids of the person's channels, or None if Slack will not say. It omits private ones without the bot.
+
+    It gives up in time for a request to be acknowledged. Asked `patiently`, it retries and waits out Slack's rate.
+    """
+    query = {"user": user, "types": "public_channel,private_channel", "exclude_archived": str(not archived_too).lower()}
+    attempts, patience = (3, _PATIENT_SECONDS) if patiently else (1, 0)
     try:
-        async with asyncio.timeout(_CHANNELS_SECONDS):
-            pages = slack.pages("users.conversations", attempts=1, patience=0, **query)
-            return {channel["id"]: channel async for page in pages for channel in page["channels"]}
+        async with asyncio.timeout(_CHANNELS_SECONDS + patience):
+            pages = slack.pages("users.conversations", attempts=attempts, patience=patience, **query)
+            return {channel["id"] async for page in pages for channel in page["channels"]}
     except (SlackError, TimeoutError):
         return None
 
 
-def unarchived(channels: dict[str, Json] | None) -> set[str]:
-    return {id_ for id_, channel in (channels or {}).items() if not channel.get("is_archived")}
+def lacking_for_channels(me: Identity) -> str:
+    """Names a scope that `channels_of` needs and the app lacks. It is empty if there is none."""
+    return next((scope for scope in ("channels:read", "groups:read") if not me.can(scope)), "")

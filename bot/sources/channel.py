@@ -28,7 +28,7 @@ MESSAGES = "above:messages"
 
 _FILES_OF = "above:files:"
 _SAID = (None, "bot_message", "file_share", "me_message", "thread_broadcast")
-_MOST_PAGES = 3
+_MOST_PAGES, _PAGE = 3, 200
 
 
 def may_be_read(thread: Thread, state: Snapshot, question: str) -> bool:
@@ -103,7 +103,7 @@ async def read(services: Services, thread: Thread, shown: e.Shown) -> Document:
 async def _history(services: Services, channel: str, **span: str) -> list[Json]:
     """Fetches the latest messages in a span, oldest first, without our own posts, commands and Slack's notices."""
     found: list[Json] = []
-    pages = services.slack.pages("conversations.history", attempts=3, patience=5, channel=channel, **span)
+    pages = services.slack.pages("conversations.history", limit=_PAGE, attempts=3, patience=5, channel=channel, **span)
     for _ in range(_MOST_PAGES):
         if len(found) >= MOST_MESSAGES or (page := await anext(pages, None)) is None:
             break

@@ -48,6 +48,6 @@ async def _channel_name(services: Services, user: str, channel: str) -> str:
     answer = await services.slack.attempt("conversations.info", attempts=1, patience=0, channel=channel)
     if not (info := (answer or {}).get("channel") or {}).get("name"):
         return f"channel {channel}"
-    if info.get("is_private") and channel not in (await channels_of(services.slack, user) or ()):
+    if info.get("is_private") and channel not in (await channels_of(services.slack, user, archived_too=True) or ()):
         return f"a private conversation ({channel})"
     return f"#{info['name']}"

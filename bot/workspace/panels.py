@@ -83,7 +83,8 @@ async def rename_clashing_panels(services: Services) -> None:
         name, numbers = f"team-{stored.name}", count(2)
         while canonical(name) in taken:
             name = f"team-{stored.name}-{next(numbers)}"
-        await team.repoint_channels(db, stored.key, name, await channels_of(services.slack, stored.creator or "") or ())
+        joined = await channels_of(services.slack, stored.creator or "", archived_too=True)
+        await team.repoint_channels(db, stored.key, name, joined or ())
         file = as_file(derive(stored.panel, name=name))
         if await team.save_panel(db, name, file, stored.creator or "", replaces=stored) is None:
             log.warning(_RENAMED, stored.name, name)

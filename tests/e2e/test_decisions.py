@@ -202,11 +202,12 @@ async def test_it_outlasts_its_thread_until_someone_who_may_deletes_it(world):
     assert [key for key in world.dump() if ":decisions" in key] == [] and "ardine" not in world.stored()
 
 
-async def test_it_can_be_deleted_from_home_where_the_bot_can_no_longer_post(world):
+async def test_in_an_archived_channel_it_leaves_the_home_tab_but_can_be_found_and_deleted_there(world):
     await world.start(OFFSITE)
     await decide(world, "close the office")
     world.slack.fail("chat.postMessage", "is_archived", times=9)
-    await home(world)
+    world.slack.archived.add(GENERAL)
+    assert "close the office" not in await home(world)
     world.slack.click_view("Search decisions")
     await world.slack.until(world.slack.modal)
     world.slack.click_view("Delete")
@@ -284,6 +285,31 @@ async def test_home_shows_each_discussions_question_and_outcome(world):
     assert "offsite?*\\nDecided: Prague" in await home(world)
     world.slack.fail("users.conversations", "internal_error", times=9)
     assert "Prague" not in await home(world)
+
+
+async def test_home_has_the_decisions_of_someone_in_thousands_of_channels(world):
+    await world.start(OFFSITE)
+    *_, last = (world.slack.add_channel(f"team-{number}") for number in range(2000))
+    await decide(world, "close the office", channel=last)
+    assert "close the office" in await home(world)
+    assert {call.args["limit"] for call in world.slack.calls if call.method == "users.conversations"} == {"999"}
+
+
+async def test_home_opens_without_waiting_out_slacks_rate_and_then_gains_the_decisions(world):
+    await world.start(OFFSITE)
+    await decide(world, "close the office")
+    world.slack.awkward = False  # A repeated event would draw the tab again by itself.
+    world.slack.fail("users.conversations", "429")
+    world.slack.open_home(YOU)
+    await world.slack.until(lambda: "close the office" in json.dumps(world.slack.home(YOU)))
+    first = next(call for call in world.slack.calls if call.method == "views.publish")
+    assert "would not say which channels" in json.dumps(first.args)
+
+
+async def test_home_names_the_scope_without_which_it_cannot_list_a_persons_channels(world):
+    world.slack.scopes -= {"groups:read"}
+    await world.start(OFFSITE)
+    assert "lacks the scope groups:read" in await home(world)
 
 
 @pytest.mark.slow
