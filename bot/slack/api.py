@@ -223,8 +223,7 @@ class WebApi:
 
     async def messages_in(self, channel: str, ts: str, oldest: str | None = None) -> dict[str, Json]:
         """Fetches a thread's messages. They are keyed by `ts`, since every page repeats the root."""
-        where = {"channel": channel, "ts": ts, "oldest": oldest}
-        pages = self.pages(_REPLIES, include_all_metadata="true", **where)
+        pages = self.pages(_REPLIES, channel=channel, ts=ts, oldest=oldest, include_all_metadata="true")
         return {message["ts"]: message async for page in pages for message in page.get("messages", ())}
 
     def link(self, channel: str, ts: str, thread: str) -> str:

@@ -168,7 +168,11 @@ async def channels_of(
 
     It gives up in time for a request to be acknowledged. Asked `patiently`, it retries and waits out Slack's rate.
     """
-    query = {"user": user, "types": "public_channel,private_channel", "exclude_archived": str(not archived_too).lower()}
+    query: Json = {
+        "user": user,
+        "types": "public_channel,private_channel",
+        "exclude_archived": str(not archived_too).lower(),
+    }
     attempts, patience = (3, _PATIENT_SECONDS) if patiently else (1, 0)
     try:
         async with asyncio.timeout(_CHANNELS_SECONDS + patience):
