@@ -234,7 +234,7 @@ def _why_not_callable(listed: "Listed") -> str | None:
 
 def _is_refusal(error: Exception) -> bool:
     """Whether the error shows that the tool never ran. Any other may be a gateway's, or an answer that was lost."""
-    from mcp.shared.exceptions import MCPError, SessionNotFoundError
+    from mcp import MCPError, SessionNotFoundError
     from mcp.types import INVALID_PARAMS, METHOD_NOT_FOUND
 
     if isinstance(error, SessionNotFoundError):
