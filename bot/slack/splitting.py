@@ -4,6 +4,7 @@ Whole blocks are packed in order. Only a block too large for any part is cut, in
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,8 @@ from groupchat.markdown.rules import block_parser
 # Slack makes a block of each of these, and one more of the prose between them: at most 39, of its 50.
 _EXPANDING = {"heading_open", "hr", "table_open", "fence", "code_block"}
 MAX_EXPANDING = 19
+_MAX_ROWS, _MAX_COLUMNS = 100, 20
+"""Slack's limits on a table block. The header counts as a row."""
 
 _FEW_LINES = re.compile(r"(?:.++\n*+){1,19}+")
 _MARKED_LINE = re.compile(r"^(?:[^\w\n]|[\d_])", re.MULTILINE)
@@ -42,13 +45,15 @@ class _Block:
     text: str
     """The block's source, with the line ends that separate it from the next."""
     expanding: int
+    is_too_large: bool
+    """Whether it has more expanding blocks than a message may, or a table with too many rows or columns."""
 
 
 def split(text: str, limit: int) -> list[str]:
     """Cuts `text`, which has LF line ends, into parts of at most about `limit` characters."""
-    # Most turns need no parsing: they have too few lines for too many blocks, and no fence that could be open.
+    # Most turns need no parsing: they have too few lines for too many blocks, no open fence and no table.
     is_short = len(text) <= limit // 2 and text == text.strip() and _FEW_LINES.fullmatch(text)
-    if is_short and "```" not in text and "~~~" not in text:
+    if is_short and not any(mark in text for mark in ("```", "~~~", "|")):
         return [text]
     return _pack(text, _Room(limit))
 
@@ -63,6 +68,8 @@ def _blocks(text: str) -> Iterator[_Block]:
     lines = text.split("\n")
     starts: list[tuple[Token, int, int]] = []
     counts: list[int] = []
+    with_large_table: set[int] = set()
+    in_table: Counter[str] = Counter()
     for token in _PARSER.parse(text + "\n"):
         is_item = token.type == "list_item_open" and token.level == 1
         if token.map and (is_item or (token.level == 0 and not token.type.endswith("list_open"))):
@@ -70,13 +77,18 @@ def _blocks(text: str) -> Iterator[_Block]:
             counts.append(0)
         if token.type in _EXPANDING:
             counts[-1] += 1
+        in_table[token.type] += 1
+        if token.type == "table_close":
+            if in_table["tr_open"] > _MAX_ROWS or in_table["th_open"] > _MAX_COLUMNS:
+                with_large_table.add(starts[-1][1])
+            in_table.clear()
     following = [start for _, start, _ in starts[1:]] + [len(lines)]
     for (token, start, end), stop, count in zip(starts, following, counts, strict=False):
         source = "\n".join(lines[start:stop]).rstrip()
         if token.type == "fence" and token.content.count("\n") == end - start - 1:
             source += "\n" + token.markup
         line_ends = "\n" if lines[stop - 1].strip() else "\n\n"
-        yield _Block(token, source + line_ends, count)
+        yield _Block(token, source + line_ends, count, count > MAX_EXPANDING or start in with_large_table)
 
 
 def _pack(text: str, room: _Room) -> list[str]:
@@ -85,7 +97,7 @@ def _pack(text: str, room: _Room) -> list[str]:
     size = expanding = 0
     for block in _blocks(text.rstrip()):
         needed = room.size(block.text)
-        if needed > room.limit or block.expanding > MAX_EXPANDING:
+        if needed > room.limit or block.is_too_large:
             parts += _cut(block, "".join(each.text for each in pending), expanding, room)
             pending, size, expanding = [], 0, 0
             continue
@@ -111,7 +123,7 @@ def _cut(block: _Block, lead: str, expanding: int, room: _Room) -> list[str]:
     if shares:
         room = room.less(lead)
     if block.token.type in ("fence", "code_block"):
-        first, *rest = _cut_code(block.token, room)
+        first, *rest = _cut_code(block.token.content, block.token.info.strip(), room)
     elif block.token.type == "table_open":
         first, *rest = _cut_table(block.text.rstrip(), room)
     else:
@@ -119,19 +131,21 @@ def _cut(block: _Block, lead: str, expanding: int, room: _Room) -> list[str]:
     return [lead + first, *rest] if shares else [lead, first, *rest]
 
 
-def _cut_code(token: Token, room: _Room) -> list[str]:
-    code, info = token.content, token.info.strip()
+def _cut_code(code: str, info: str, room: _Room) -> list[str]:
     if len(info) > 100 or "`" in info:
         code, info = f"{info}\n{code}", ""
     return [fenced(chunk.removesuffix("\n"), info) for chunk in _chunks(code, room.less(fenced("", info)))]
 
 
 def _cut_table(text: str, room: _Room) -> list[str]:
-    lines = text.split("\n")
-    header = "\n".join(lines[:2]) + "\n"
-    if room.size(header) > room.limit // 2:
-        return _chunks(text, room)
-    return [header + rows for rows in _chunks("\n".join(lines[2:]), room.less(header))]
+    """Cuts a table between rows, and repeats its header. One that is too wide for Slack is shown as code."""
+    headings, rule, *rows = text.split("\n")
+    header = f"{headings}\n{rule}\n"
+    columns = rule.strip().strip("|").count("|") + 1
+    if columns > _MAX_COLUMNS or room.size(header) > room.limit // 2:
+        return _cut_code(text, "", room)
+    groups = ("\n".join(rows[at : at + _MAX_ROWS - 1]) for at in range(0, len(rows) or 1, _MAX_ROWS - 1))
+    return [header + chunk for group in groups for chunk in _chunks(group, room.less(header))]
 
 
 def _cut_quote(text: str, room: _Room) -> list[str]:

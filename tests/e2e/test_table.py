@@ -36,6 +36,18 @@ async def test_the_chair_posts_the_table_before_the_talk_and_an_update_says_what
     assert "Alder · A year: 73,340 → 77,900" in talk.turns[-1][1]
 
 
+async def test_slack_takes_the_largest_table(world):
+    options = [f"Vendor{letter}" for letter in "ABCDEFGHIJKLMNOPQRST"]
+    criteria = [{"name": f"Need {letter}", "kind": "judgement", "weight": 5} for letter in "ABCDEFGHIJKLMNOPQRST"]
+    cells = [{"option": option, "criterion": each["name"], "value": "3"} for option in options for each in criteria]
+    await world.start(HELPDESK)
+    script_verdicts(world.model, options=options, table={"criteria": criteria, "cells": cells})
+    talk = world.mention(f"{', '.join(options[:-1])} or {options[-1]}?")
+    await talk.ends()
+    assert sum(body(post).count("| 3/5 ") for post in talk.posts) == 2 * len(cells)
+    assert not any("blocks" in (call.error or "") for call in world.slack.calls)
+
+
 async def test_with_one_option_left_the_team_can_still_vote_and_record_another(world):
     talk = await compared(world, helpdesk.table(cedar_eea={"value": "no", "quote": "within the EEA"}))
     await talk.click("Vote A: Alder", user=MAYA)

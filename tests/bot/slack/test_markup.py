@@ -1,4 +1,5 @@
 import html
+import math
 import re
 import time
 from functools import lru_cache
@@ -12,6 +13,7 @@ from markdown_it.token import Token
 from bot.slack.markup import label, markdown_parts, mrkdwn, preview
 from groupchat.markdown.fences import fenced
 from groupchat.markdown.inert import JOINER
+from tests.support.slack.limits import check_blocks
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
@@ -128,6 +130,18 @@ def test_a_cut_table_repeats_its_header() -> None:
     assert len(parts) > 1
     assert all(lines[:2] == header for lines in parts)
     assert [row for lines in parts for row in lines[2:]] == rows
+
+
+@pytest.mark.parametrize("margin", ["", "> ", "  "], ids=["alone", "quoted", "listed"])
+@pytest.mark.parametrize(("rows", "columns"), [(100, 20), (101, 2), (350, 2), (2, 21), (150, 30)])
+def test_a_table_of_any_size_is_sent_whole_within_slacks_limits(margin: str, rows: int, columns: int) -> None:
+    lines = [f"|r{row}r" + "|x" * (columns - 1) + "|" for row in range(rows)]
+    lines.insert(1, "|-" * columns + "|")
+    parts = markdown_parts("- Here:\n\n" * (margin == "  ") + "\n".join(margin + line for line in lines))
+    for part in parts:
+        check_blocks([{"type": "markdown", "text": part}])
+    assert list(dict.fromkeys(re.findall(r"r(\d+)r", "".join(parts)))) == [str(row) for row in range(rows)]
+    assert sum(len(tokens(part, "table_open")) for part in parts) == (columns <= 20) * math.ceil((rows - 1) / 99)
 
 
 def test_a_long_paragraph_is_cut_between_sentences() -> None:
