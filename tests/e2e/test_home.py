@@ -1,6 +1,7 @@
 """The Home tab: a team's own panels, each channel's settings, and a person's recent discussions."""
 
 import json
+import re
 from typing import get_args
 
 import pytest
@@ -257,7 +258,7 @@ async def test_someone_who_has_lost_the_right_cannot_save_a_form_that_is_still_o
 
     assert list(await you.submit(**LAUNCH)) == ["name"]
     assert list(await maya.submit(brief="We sell hats.")) == ["brief"]
-    assert "button" not in await you.home()
+    assert set(re.findall(r'"action_id": "(\w+)"', await you.home())) <= {"home_search"}
     assert await admin.create() == {}
     assert "hats" not in await admin.home()
 
