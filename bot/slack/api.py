@@ -25,6 +25,7 @@ Json = Mapping[str, Any]
 
 _REPLIES = "conversations.replies"
 _PATIENCE = 120
+_LARGEST_PAGE = 999
 _UNCLEAR = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "no_answer"}
 _SHUT_OUT = {
     "account_inactive",
@@ -57,11 +58,14 @@ _HOSTS = ("files.slack.com", "files-origin.slack.com", "files.slack-gov.com", "f
 
 
 class SlackError(Exception):
-    """A failed call. `code` is Slack's name for the error, or `no_answer`."""
+    """A failed call. `code` is Slack's name for the error, or `no_answer`.
 
-    def __init__(self, code: str, retry_after: float = 0) -> None:
+    With `missing_scope`, `lacking` names the scope that Slack asks for, such as `mpim:read`.
+    """
+
+    def __init__(self, code: str, retry_after: float = 0, lacking: str = "") -> None:
         super().__init__(code)
-        self.code, self.retry_after = code, retry_after
+        self.code, self.retry_after, self.lacking = code, retry_after, lacking
 
     @property
     def unclear(self) -> bool:
@@ -123,10 +127,18 @@ async def request(client: AsyncWebClient, method: str, **args: Any) -> AsyncSlac
         if response.status_code == 429 or code in ("ratelimited", "rate_limited"):
             wait = str(response.headers.get("Retry-After", ""))
             raise SlackError("ratelimited", float(wait) if wait.replace(".", "", 1).isdigit() else 1) from None
+        if code == "missing_scope":
+            raise SlackError(code, lacking=_lacking(response)) from None
         raise SlackError(str(code) if code and response.status_code < 500 else "no_answer") from None
     except (aiohttp.ClientError, SlackClientError, TimeoutError, OSError, AttributeError) as error:
         # The SDK raises AttributeError for a body that is plain text.
         raise SlackError("no_answer") from error
+
+
+def _lacking(response: AsyncSlackResponse) -> str:
+    """Names the scope that a refusal asks for. Slack may list all of a method's scopes, even those that we have."""
+    needed, provided = (str(response.get(key) or "").split(",") for key in ("needed", "provided"))
+    return " or ".join(scope for scope in needed if scope not in provided)
 
 
 class SlackClock:
@@ -201,17 +213,17 @@ class WebApi:
         except SlackError:
             return None
 
-    async def pages(self, method: str, **args: Any) -> AsyncIterator[Json]:
+    async def pages(self, method: str, *, limit: int = _LARGEST_PAGE, **args: Any) -> AsyncIterator[Json]:
+        """Yields every page. Slack's rates count calls, so pages are large, but any may come back short or empty."""
         cursor = None
         while True:
-            yield (page := await self.call(method, cursor=cursor, limit=200, **args))
+            yield (page := await self.call(method, cursor=cursor, limit=limit, **args))
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 return
 
     async def messages_in(self, channel: str, ts: str, oldest: str | None = None) -> dict[str, Json]:
         """Fetches a thread's messages. They are keyed by `ts`, since every page repeats the root."""
-        where = {"channel": channel, "ts": ts, "oldest": oldest}
-        pages = self.pages(_REPLIES, include_all_metadata="true", **where)
+        pages = self.pages(_REPLIES, channel=channel, ts=ts, oldest=oldest, include_all_metadata="true")
         return {message["ts"]: message async for page in pages for message in page.get("messages", ())}
 
     def link(self, channel: str, ts: str, thread: str) -> str:

@@ -28,7 +28,7 @@ MESSAGES = "above:messages"
 
 _FILES_OF = "above:files:"
 _SAID = (None, "bot_message", "file_share", "me_message", "thread_broadcast")
-_MOST_PAGES = 3
+_MOST_PAGES, _PAGE = 3, 200
 
 
 def may_be_read(thread: Thread, state: Snapshot, question: str) -> bool:
@@ -41,7 +41,7 @@ async def shown_above(services: Services, thread: Thread, asker: str, *, only_if
     try:
         messages = _latest_run(await _history(services, thread.channel, latest=thread.ts), thread, only_if_recent)
     except SlackError as error:
-        failed = e.Extracted(source=MESSAGES, problem=words.channel_not_given(error.code))
+        failed = e.Extracted(source=MESSAGES, problem=words.channel_not_given(error))
         return [] if only_if_recent else [e.Shown(id=MESSAGES, name=words.MESSAGES_ABOVE, kind="channel"), failed]
     if not messages:
         return []
@@ -83,7 +83,7 @@ async def read(services: Services, thread: Thread, shown: e.Shown) -> Document:
     try:
         messages = await _history(services, thread.channel, oldest=oldest, latest=latest, inclusive="true")
     except SlackError as error:
-        raise Unread(words.channel_not_given(error.code)) from None
+        raise Unread(words.channel_not_given(error)) from None
     if not messages:
         raise Unread(words.WITHDRAWN)
     is_a_person = shown.by and shown.by.id.startswith(("U", "W"))
@@ -103,7 +103,7 @@ async def read(services: Services, thread: Thread, shown: e.Shown) -> Document:
 async def _history(services: Services, channel: str, **span: str) -> list[Json]:
     """Fetches the latest messages in a span, oldest first, without our own posts, commands and Slack's notices."""
     found: list[Json] = []
-    pages = services.slack.pages("conversations.history", attempts=3, patience=5, channel=channel, **span)
+    pages = services.slack.pages("conversations.history", limit=_PAGE, attempts=3, patience=5, channel=channel, **span)
     for _ in range(_MOST_PAGES):
         if len(found) >= MOST_MESSAGES or (page := await anext(pages, None)) is None:
             break
