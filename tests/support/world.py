@@ -81,13 +81,13 @@ class Program:
         self._reader = asyncio.create_task(self._read())
 
     @classmethod
-    async def start(cls, *arguments, cwd, env, stdin=asyncio.subprocess.DEVNULL, fork=False):
+    async def start(cls, *arguments, cwd, env, stdin=asyncio.subprocess.DEVNULL, fork=False, python=sys.executable):
         arguments = list(map(str, arguments))
         if fork:
             return cls(
                 await Forked.start(arguments, cwd=cwd, env=env, keep_stdin_open=stdin == asyncio.subprocess.PIPE)
             )
-        command = (sys.executable, "-m", "bot", *arguments)
+        command = (python, "-m", "bot", *arguments)
         pipes = {"stdin": stdin, "stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.STDOUT}
         return cls(await asyncio.create_subprocess_exec(*command, cwd=cwd, env=env, limit=2**22, **pipes))
 
