@@ -15,6 +15,8 @@ _OUR_TAGS = re.compile(rf"[<＜](?=[\s\u200b-\u200f\u2060/]*(?:{FRAMES})\b)|<(?=
 
 WRAPPERS = "response|answer|reply|final_answer|assistant"
 """Other tags that models wrap a whole reply in. Any tag besides these may be the markup that was asked for."""
+ROLES = ("Person", "Agent", "Panelist", "Assistant", "User")
+"""What the prompt or a chat template calls a speaker. Small models use one as a label, in place of a name."""
 
 _THINK = r"(?:\w{1,12}:)?(?:think|thinking|thought|thoughts|reasoning|reflection|scratchpad)"
 _THINKING = (
@@ -86,6 +88,12 @@ def used_in(text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
     """Yields the markers that are in use outside code. The matches are on a copy, so use only their positions."""
     if pattern.search(text):
         yield from filter(in_use, pattern.finditer(without_code(text)))
+
+
+def is_html(tag: str) -> bool:
+    from lxml.html.defs import tags  # Few replies open with a tag.
+
+    return tag.lower() in tags
 
 
 def with_question_signs(text: str) -> str:

@@ -14,6 +14,10 @@ _SPACE = re.compile(r"\s*")
 _BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+(?: {1,3}(?! ))?")
 _ONLY_TAGS = re.compile(r"(?:\s|<[^<>\s]*+>)*+")
 _INSIDE_A_SENTENCE = re.compile(r"""(?<=\w )|(?<=[`"'“‘(])""")
+_BARE_TAG = re.compile(r"<([^\W\d][\w-]{1,30})>")
+_ANY_TAG = re.compile(r"</?[^\W\d][^<>\n]{0,100}>")
+_A_SENTENCE = re.compile(r"\s*+(?:\S++\s++){2}\S")
+_A_FIELDS_VALUE = re.compile(r"(?:[^\s.!?]++ ?){1,3}\n")
 _MOST_LAYERS, _LEAST_LAYERS = 50, 6
 _MOST_READ = 500_000
 """A budget of characters. Each layer may mean reading the whole reply, so a very long one gets fewer layers."""
@@ -75,7 +79,7 @@ class StartFinder:
             rest = rest.lstrip(" \t")
         return _BLANK_LINES.sub("", rest, count=1)
 
-    @cached_property
+    @property
     def _prose(self) -> str:
         return without_code(self.text)
 
@@ -103,7 +107,8 @@ class StartFinder:
                 return
             if streaming and any(echo.startswith(self.rest.rstrip()) for echo in setting.echoes):
                 self.at = len(self.text)
-            if not (self._thinking() or self._tag(setting, streaming) or self._label(setting) or self._echo(setting)):
+            is_tag = self._thinking() or self._tag(setting, streaming) or self._made_up_tag(setting, streaming)
+            if not (is_tag or self._label(setting) or self._role(setting) or self._echo(setting)):
                 return
 
     def _thinking(self) -> bool:
@@ -139,6 +144,19 @@ class StartFinder:
             self.wrapped = True
         return True
 
+    def _made_up_tag(self, setting: Setting, streaming: bool) -> bool:
+        """Skips a tag such as <pragmatic> around plain sentences in the talk, unless someone has spoken of it."""
+        tag = _BARE_TAG.match(self.text, self._next)
+        if tag is None or not setting.others or markers.sentence_goes_on(tag) or markers.is_html(tag[1]):
+            return False
+        if any(tag[0] in text for text in (setting.task, *(text for _, text in setting.heard))):
+            return False
+        inside, _, after = self.text[tag.end() :].partition(f"</{tag[1]}>")
+        if _ANY_TAG.search(inside) or tag[0] in after or not (streaming or _A_SENTENCE.match(inside)):
+            return False
+        self.text, self.at = self.text[: tag.end()] + inside + after, tag.end()
+        return True
+
     def _is_spoken_of(self, tag: re.Match[str]) -> bool:
         if not tag["tag"] or "=" in tag[0]:
             return False
@@ -171,19 +189,33 @@ class StartFinder:
             self.wrapped = True
 
     def _label(self, setting: Setting) -> bool:
-        own = (setting.speaker,)
-        if label := markers.label_at(self.text, self._next, own):
+        if label := markers.label_at(self.text, self._next, (setting.speaker,)):
             self.at, self.labelled = label.end(), True
             return True
         label = markers.label_at(self.text, self._next, setting.others)
-        if label is None:
+        return label is not None and self._skip_anothers_line(label, setting.said_by(label["name"]), setting.speaker)
+
+    def _role(self, setting: Setting) -> bool:
+        """Skips a label such as "Person:" in the talk, along with what it labels if that is not the speaker's."""
+        label = markers.label_at(self.text, self._next, markers.ROLES) if setting.others else None
+        if label is None or names.find(label["name"], setting.others):
             return False
-        if end := self._end_of_any(setting.said_by(label["name"]), label.end()):
+        if self._skip_anothers_line(label, (text for _, text in setting.heard), setting.speaker):
+            return True
+        if _A_FIELDS_VALUE.match(self.text, label.end()):
+            return False
+        self.at, self.labelled = label.end(), True
+        return True
+
+    def _skip_anothers_line(self, label: re.Match[str], said: Iterable[str], speaker: str) -> bool:
+        """Skips what follows a label, if it is among what was `said` or the speaker's own line comes later."""
+        if end := self._end_of_any(said, label.end()):
             self._skip_echo(end)
             return True
         # A script that opens with someone else's line: the reply is what stands under the speaker's own name.
-        for line in re.compile("\n").finditer(self._prose, label.end()):
-            if markers.label_at(self._prose, line.end(), own):
+        prose = self._prose
+        for line in re.compile("\n").finditer(prose, label.end()):
+            if markers.label_at(prose, line.end(), (speaker,)):
                 self.at = line.end()
                 self.marks.append(Mark.DIALOGUE)
                 return True

@@ -68,7 +68,7 @@ class Draft:
             return True
         start = names.canonical(line.lstrip("# "))
         asks = (markers.ASK,) if self._setting.may_ask else ()
-        speakers = map(names.canonical, (self._setting.speaker, "PASS", *self._setting.others, *asks))
+        speakers = map(names.canonical, (self._setting.speaker, "PASS", *self._setting.others, *markers.ROLES, *asks))
         return any(name.startswith(start) or _is_labelled(start, name) for name in speakers)
 
 

@@ -52,6 +52,12 @@ PROSE = [
     "<div>\n<p>Hello</p>\n</div>",
     "We must ship. " * 40 + "Really.",
     "Devs are busy: ask later.",
+    "<title>Our prices are going up</title>",
+    "<enabled>true</enabled>",
+    "<note>\n<to>Ann and all the others</to>\n</note>",
+    "<pragmatic> is not a tag that we use.",
+    "Person: Maya\nDeadline: Friday",
+    "Personally: I would wait.",
     "Agreed.\n\nBut not on Friday.",
 ]
 CODE = [
@@ -108,6 +114,33 @@ TAKEN_BACK = [
 """Only the rest of the reply shows what these are."""
 
 
+MADE_UP = [
+    "<pragmatic>{}</pragmatic>",
+    "<pragmatic>\n{}\n</pragmatic>",
+    "<my_view>\n{}",
+    '<agent name="PM">\n<opinion>{}</opinion>\n</agent>',
+    "Person: {}",
+    "**Assistant:** {}",
+    "Person: Ship?\nPM: {}",
+]
+"""What a small model makes up in place of its name."""
+
+
+@pytest.mark.parametrize("around", MADE_UP)
+def test_a_made_up_tag_or_label_is_never_shown(around):
+    reply, draft = around.format("Ship in May."), Draft(PM)
+    assert clean(reply, PM) == Cleaned("Ship in May.")
+    previews = "".join(draft.feed(character)[0] for character in reply)
+    assert not re.search("<|Person|Assistant", previews)
+
+
+@pytest.mark.parametrize("reply", ["<note>Ship in May.</note>", "Person: Can we ship in May?"])
+def test_a_draft_keeps_its_tags_and_labels_and_so_does_markup_that_was_asked_for(reply):
+    assert clean(reply, Setting("Writer")) == Cleaned(reply)
+    asked = Setting("PM", ("Person",), heard=(("Person", "Put it in <note> tags."),))
+    assert clean(reply, asked).text == reply
+
+
 @pytest.mark.parametrize("around", SCAFFOLDING + TAKEN_BACK + ["PM: {}", "**pm:** {}", "<response>{}</response>"])
 def test_scaffolding_goes_without_a_mark(around):
     assert clean(around.format("Ship in May."), PM) == Cleaned("Ship in May.")
@@ -129,6 +162,8 @@ def test_a_reply_in_one_of_the_prompts_tags_is_not_taken_for_an_echo():
         ('<agent name="PM">Ship.</agent>\n<agent name="Dev">Yes.</agent>', "Ship.", Mark.DIALOGUE),
         ('<agent name="Dev">Never.</agent>\nShip.', "Ship.", Mark.DIALOGUE),
         ("Dev: Never.\nPM: Ship.", "Ship.", Mark.DIALOGUE),
+        ("Person: We have no budget.\nPM: Ship.", "Ship.", Mark.DIALOGUE),
+        ("Person: Ship?", "", Mark.ECHO),
         ("Ship.<|im_end|>\n<|im_start|>user\nThanks", "Ship.", Mark.DIALOGUE),
         ("Ship.\n<think>Or not?</think>\nIn May.", "Ship.\n\nIn May.", Mark.THINKING),
         ("Never.\n</think>\nShip.", "Ship.", Mark.THINKING),
