@@ -206,6 +206,8 @@ class PanelKeys(Definition):
     opening: Annotated[Literal["none", "blind"], Choice] = "none"
     closing: Annotated[Literal["none", "summary", "verdict", "findings"], Choice] = "summary"
     voters: Annotated[Literal["panel", "judges"], Choice] = "panel"
+    ballot: Annotated[Literal["open", "asked"], Choice] = "open"
+    """Whether the chair may add options that came up in the talk, or only the asker's own are put to the vote."""
     table: bool = False
     """A verdict on options that the asker names starts with a table of them."""
     max_turns: Annotated[Positive, Field(le=1000)] = 8

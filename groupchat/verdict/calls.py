@@ -188,13 +188,15 @@ class Vote(Answer):
 
     def counted(self, voter: str, order: tuple[str, ...]) -> Ballot:
         """`order` has the options as this voter saw them. A choice that is unclear is an abstention."""
-        choice, by_letter = self.choice or self.vote, lettered(order)
+        choice, by_letter, reason = self.choice or self.vote, lettered(order), self.reason
+        for letter, listed in by_letter.items():
+            reason = reason.replace(f"{letter}. {listed}", listed)  # Each voter's letters are its own.
         if option := by_letter.get(choice) or (choice if choice in order else names.find(choice, order)):
-            return Ballot(voter=voter, option=option, reason=self.reason, missing=self.missing)
+            return Ballot(voter=voter, option=option, reason=reason, missing=self.missing)
         if _CHOOSES_NONE.fullmatch(choice):
-            return Ballot(voter=voter, option=None, chose_none=True, reason=self.reason, missing=self.missing)
-        if (letter := _LETTER.fullmatch(choice)) and (option := by_letter.get(letter[1].upper())):
-            return Ballot(voter=voter, option=option, reason=self.reason or letter[2] or "", missing=self.missing)
+            return Ballot(voter=voter, option=None, chose_none=True, reason=reason, missing=self.missing)
+        if (named := _LETTER.fullmatch(choice)) and (option := by_letter.get(named[1].upper())):
+            return Ballot(voter=voter, option=option, reason=reason or named[2] or "", missing=self.missing)
         return Ballot(voter=voter, option=None)
 
 
@@ -210,7 +212,8 @@ def ballot(run: Run, voter: Voice, order: tuple[str, ...]) -> Structured:
         f"On the evidence, which option is best for the people asking?\n{listed}\n"
         f'Choose "{NONE}" if it is too close to call on what is known, or if none will do. missing: in a few words and '
         'in the asker\'s language, the unknown fact that could well change your choice, or else "".\n'
-        f'Answer in JSON: {{"reason": "one sentence", "missing": "", "choice": "LETTER or {NONE}"}}'
+        "reason: one full sentence on why it is best. "
+        f'Answer in JSON: {{"reason": "...", "missing": "", "choice": "LETTER or {NONE}"}}'
     )
     schema = Vote.json_schema(choice=[*lettered(order), NONE])
     return task if is_judge else as_voice(voter, task), schema
@@ -264,6 +267,31 @@ class WriteUp(Answer):
     def from_text(cls, text: str) -> Mapping[str, object]:
         return labelled(text, cls.model_fields)
 
+    def without_copies(self, verdict: Verdict) -> "WriteUp":
+        """Drops each line that only copies an earlier one, or the reason of someone who voted for another option.
+
+        A small model fills a card that way, and so gives the case against an option as a reason for it.
+        """
+        losing = (ballot for ballot in verdict.ballots if verdict.winner and ballot.option != verdict.winner)
+        said = [ballot.reason for ballot in losing]
+        kept: dict[str, list[Claim]] = {}
+        for key in ("reasons", "objection", "would_change", "next_step", "assumptions"):
+            kept[key] = [claim for claim in getattr(self, key) if not any(claim.reason in text for text in said)]
+            said += (claim.reason for claim in kept[key])
+        return self.model_copy(update={key: tuple(claims) for key, claims in kept.items()})
+
+
+def _lines_of_a_write_up(run: Run, *, is_decided: bool) -> dict[str, str]:
+    """Says what each of a write-up's single sentences is to hold, by its key."""
+    lines = {
+        "objection": "the strongest case against" if is_decided else "where the panel disagrees",
+        "would_change": f"the fact that would {'reverse this' if is_decided else 'settle it'}",
+        "next_step": "one concrete action",
+    }
+    if run.setup.kind == "update":
+        lines["changed"] = "what is new since the earlier verdict, and how it bears on this one"
+    return lines
+
 
 def write_up(run: Run, verdict: Verdict) -> Structured:
     count = "\n".join(f"- {verdict.votes(option)} for: {option}" for option in verdict.options)
@@ -279,25 +307,23 @@ def write_up(run: Run, verdict: Verdict) -> Structured:
     asked = "".join(f"\n{number}. {question}" for number, question in enumerate(run.questions.in_doubt, 1))
     if asked:
         asked = f"unanswered: the numbers of those of the panel's questions that no person has answered:{asked}\n"
-    lines: dict[str, object] = {
-        "objection": "the strongest case against" if decided else "where the panel disagrees",
-        "would_change": f"the fact that would {'reverse this' if decided else 'settle it'}",
-        "next_step": "one concrete action",
-    }
-    if run.setup.kind == "update":
-        lines["changed"] = "what is new since the earlier verdict, and how it bears on this one"
+    lines = _lines_of_a_write_up(run, is_decided=decided)
+    described = "".join(f"{key}: {meaning}. " for key, meaning in lines.items())
+    # The meanings stay out of the example, because small models copy it as their answer.
+    example: dict[str, object] = dict.fromkeys(lines, "...")
     if asked:
-        lines["unanswered"] = []
+        example["unanswered"] = []
     task = (
         f"The vote is counted and final:\n{count}\nThe voters' reasons:{given or ' none'}\n{missing}{asked}"
         f"Explain {'the winning option' if decided else 'why no option can be recommended yet'} to someone who skipped "
         f"the talk. {sums}Do no sums, and do not give the count. "
         "Give at most three reasons, the weightiest first. quote: up to 15 words that bear the reason out, copied "
         "exactly from a source, a person's message or a tool's result, never from a panelist. If there are none, "
-        f'leave it "". {_WHERE}{assumed}Recommend nothing else. Answer in JSON, in the asker\'s language, with one '
-        'short sentence per string, or "" if there is nothing to say: '
+        f'leave it "". {_WHERE}{assumed}{described}Recommend nothing else. '
+        "Answer in JSON, in the asker's language, with one short sentence per string, "
+        'or "" if there is nothing to say: '
         '{"reasons": [{"reason": "...", "quote": "...", "source": "..."}], "assumptions": ["..."], '
-        f"{json.dumps(lines)[1:-1]}, {ASK_FOR_LANGUAGE}}}"
+        f"{json.dumps(example)[1:-1]}, {ASK_FOR_LANGUAGE}}}"
     )
-    schema = WriteUp.json_schema(without={"changed", "unanswered"} - lines.keys())
+    schema = WriteUp.json_schema(without={"changed", "unanswered"} - example.keys())
     return as_voice(run.panel.moderator, task), schema

@@ -22,6 +22,7 @@ from groupchat.panel.copies import voters_of
 from groupchat.poll.words import on_the_card
 from groupchat.sources import plan as sources
 from groupchat.sources.evidence import Evidence, checked_summary
+from groupchat.speech.options import options_in
 from groupchat.state import Run, State
 from groupchat.state.steps import Ask, Steps, answer_to, record
 from groupchat.table import plan as tables
@@ -156,7 +157,7 @@ def _verdict(state: State, run: Run) -> Steps:
     key = _key_for(run, "write-up", [ballot.option for ballot in verdict.ballots])
     if key not in run.work.answers:
         return (Ask(key, "closing", run.panel.moderator, *calls.write_up(run, verdict)),)
-    write_up = calls.WriteUp.read(answer_to(run, key) or "")
+    write_up = calls.WriteUp.read(answer_to(run, key) or "").without_copies(verdict)
     if left := [text for number, text in enumerate(run.questions.in_doubt, 1) if str(number) in write_up.unanswered]:
         run = replace(run, questions=replace(run.questions, unanswered=(*run.questions.unanswered, *left)))
         verdict = weighed(count, has_open_questions=True, read_all=read_all)
@@ -169,7 +170,9 @@ def _count_votes(run: Run, table: Table | None) -> e.Verdict | Steps | None:
     """Returns the count, or the calls that it still needs. None means nothing to choose between, or no money."""
     voters, key = voters_of(run.panel), run.key("options")
     listed = distinct((*(run.setup.compared or run.setup.options), *(table.options if table else ())), key=str)
-    if not run.setup.compared:
+    if run.panel.ballot == "asked" and len(listed) < 2:
+        listed = options_in(run.opened.text) or listed
+    if not (run.setup.compared or (run.panel.ballot == "asked" and len(listed) > 1)):
         if key not in run.work.answers:
             asked = calls.options(run.panel, listed)
             return (Ask(key, "options", run.panel.moderator, *asked, followed_by=len(voters) + 1),)

@@ -334,7 +334,7 @@ CHECKED = f"We are allowed to sublet and get free parking. {WHOLE} {MISSED}"
 
 async def test_every_line_of_a_verdict_is_checked(model):
     lines = ("objection", "would_change", "next_step", "assumptions", "reasons")
-    script_verdicts(model, **dict.fromkeys(lines, CUT_AND_INVENTED))
+    script_verdicts(model, **{line: f"As {line}: {CUT_AND_INVENTED}" for line in lines})
     card = (await table_with(model, LEASE, closing="verdict").play()).card
     assert card.count("We are allowed to sublet and get free parking. ") == card.count(MISSED) == len(lines)
     assert WHOLE in card and '"' not in card

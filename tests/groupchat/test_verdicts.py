@@ -8,6 +8,7 @@ from groupchat import Discussion, Outcome, Reason, Toolbox, builtin_panel
 from groupchat.cards.citations import stated
 from groupchat.speech import terms as search_terms
 from groupchat.steering.commands import read_command
+from groupchat.verdict.calls import Vote
 from tests.groupchat.table import Table, agent, panel, seated, task
 from tests.support.scripted_model import Reply
 from tests.support.verdicts import script_verdicts
@@ -30,6 +31,36 @@ async def test_a_persona_votes_with_its_own_instructions_and_is_credited(model):
     assert "Each persona voted in its own role. That is one model, asked three times." in table.card
     assert "Lisbon — 3 (Ann, Bob, Cy)" in table.card and table.transcript.closing.verdict.voters == "panel"
     assert "Best case against" in table.card and "dissent" not in table.card
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "asks_the_chair"),
+    [
+        ("We are six. Should we deploy daily?", ("Yes", "No"), False),
+        ("Oslo or Rome?", ("Oslo", "Rome"), False),
+        ("Where should we go?", ("Lisbon", "Prague"), True),
+    ],
+)
+async def test_a_ballot_of_what_was_asked_needs_the_chair_only_for_an_open_question(
+    model, question, options, asks_the_chair
+):
+    script_verdicts(model, options[0])
+    table = await voting(model, ballot="asked").play(question)
+    assert table.transcript.closing.verdict.options == options
+    assert any(call.schema == "options" for call in model.calls) is asks_the_chair
+
+
+async def test_a_dissenters_reason_is_never_given_as_a_reason_for_the_winner_and_no_line_is_shown_twice(model):
+    reasons = [{"reason": "Prague suits them."}, {"reason": "It is warm. It is near."}]
+    script_verdicts(model, "Lisbon", "Prague", "Lisbon", reasons=reasons, next_step="It is near.")
+    card = (await voting(model).play()).card
+    assert "**Why:** It is warm. It is near." in card and "for Prague: Prague suits them." in card
+    assert card.count("Prague suits them.") == card.count("It is near.") == 1
+
+
+def test_a_voters_own_letter_for_an_option_is_left_out_of_its_reason():
+    vote = Vote(reason="The best option is B. Yes, as costs have risen.", choice="B")
+    assert vote.counted("Ann", ("No", "Yes")).reason == "The best option is Yes, as costs have risen."
 
 
 @pytest.mark.parametrize("name", ["debate", "compare"])
