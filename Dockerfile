@@ -4,13 +4,13 @@ ENV UV_PROJECT_ENVIRONMENT=/opt/roundtable UV_PYTHON_DOWNLOADS=never UV_NO_CACHE
 WORKDIR /src
 # Dependencies first, so that a change to the code reuses their layer.
 COPY pyproject.toml uv.lock ./
-# Such as "anthropic otel".
+# Besides anthropic, such as "azure otel".
 ARG EXTRAS=""
-RUN uv sync --locked --no-dev --no-install-project $(for each in $EXTRAS; do echo --extra $each; done)
+RUN uv sync --locked --no-dev --no-install-project $(for each in anthropic $EXTRAS; do echo --extra $each; done)
 COPY README.md ./
 COPY bot bot
 COPY groupchat groupchat
-RUN uv sync --locked --no-dev --no-editable $(for each in $EXTRAS; do echo --extra $each; done)
+RUN uv sync --locked --no-dev --no-editable $(for each in anthropic $EXTRAS; do echo --extra $each; done)
 
 FROM python:3.13-slim-trixie
 # The embedded Redis, for a container that is given no REDIS_URL.

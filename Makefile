@@ -7,9 +7,9 @@ GET_UV := $(filter .tools/bin/uv,$(UV))
 .PHONY: run test test-slow lint docs
 
 # Serves Slack if SLACK_BOT_TOKEN is set, in the environment or in .env, and opens the playground if not.
-# EXTRAS="anthropic otel" installs those too.
+# It installs the anthropic extra, so that either maker's key is enough. EXTRAS="azure otel" installs those too.
 run: $(GET_UV)
-	@"$(UV)" run --frozen --no-dev $(addprefix --extra ,$(EXTRAS)) roundtable
+	@"$(UV)" run --frozen --no-dev $(addprefix --extra ,anthropic $(EXTRAS)) roundtable
 
 # The tests start Python many times, so they keep its bytecode even where the environment says not to.
 # Plugins are named because pytest would otherwise recompile every installed package that offers one.
@@ -24,7 +24,7 @@ test: $(GET_UV)
 test-slow: $(GET_UV)
 	$(PYTEST) -n 3 -m slow $(ARGS)
 
-# bench-peers, -figures, -extraction, -decisions, -sources, -readers, -load and -chaos: see docs/benchmarks.md.
+# bench-peers, -figures, -extraction, -decisions, -sources, -readers, -first_run, -load and -chaos: see docs/benchmarks.md.
 bench-%: $(GET_UV)
 	"$(UV)" run --frozen python -m benchmarks.$* $(ARGS)
 

@@ -21,6 +21,7 @@ from bot.listeners.app import Listeners, http_handler
 from bot.listeners.socket_mode import Socket
 from bot.services import Services
 from bot.setup import models as providers
+from bot.setup import slow_model
 from bot.setup.config import Config, load_config, load_panel_set
 from bot.setup.settings import Settings
 from bot.slack import identity
@@ -85,14 +86,17 @@ async def running_bot(
         for warning in (*token_warnings, *identity.limitations(me), *await db.risks()):
             log.warning("%s", warning)
 
-        models, model, caveat = await enter(providers.open_models(settings, config, report))
+        opened = await enter(providers.open_models(settings, config, report))
+        models, loaded = opened.models, panel_set
+        if opened.is_slow:
+            config, panel_set = slow_model.lightened(config, panel_set)
         await providers.check_default(models)
         models.warm()
         toolbox = await enter(config.open_toolbox())
 
         services = Services(settings, config, panel_set, models, toolbox, client, me, db, jobs)
         try:
-            await rename_clashing_panels(services)
+            await rename_clashing_panels(services, loaded)
         except RedisUnavailable as error:
             raise SetupError(str(error)) from None
         tasks = await enter(Worker(services).running())
@@ -111,7 +115,7 @@ async def running_bot(
             routes.append(web.post("/slack/events", http_handler(listeners, secret)))
         monitor = health.Health(parts, token_warnings)
         tasks += await enter(monitor.watching())
-        yield Bot(model, caveat, tasks, monitor.answer, routes)
+        yield Bot(opened.label, opened.caveats, tasks, monitor.answer, routes)
 
 
 @asynccontextmanager

@@ -153,6 +153,12 @@ class Discussion:
         return Transcript(entries, reason, detail, closing, run.spent.tokens, usd, sources, self._output)
 
     @property
+    def activity(self) -> str:
+        """What the run is doing now, in words for a status line. Empty if there is no run in progress."""
+        run = Snapshot(self._logged).live
+        return run.activity if run else ""
+
+    @property
     def has_follow_up(self) -> bool:
         """Whether `send` was given one, which `run` or `stream` with no topic would take up."""
         return any(line.opens for line in self._between_runs)

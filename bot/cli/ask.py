@@ -13,6 +13,7 @@ from bot.cli.console import progress_bar
 from bot.cli.screen import JsonLines, Screen
 from bot.errors import SetupError
 from bot.setup import models as providers
+from bot.setup import slow_model
 from bot.setup.config import Config, choose_panel, find_panel, load_config, load_panel_set
 from bot.setup.settings import Settings
 from groupchat import Discussion, Panel, Reason
@@ -27,7 +28,6 @@ async def ask(
     """Runs the discussion and any follow-ups, and returns the exit status."""
     config = load_config(settings)
     panel, candidates = _panels(settings, config, panel_name)
-    fixed_panel = None if candidates else panel
     try:
         check_topic(topic)
     except ValueError as error:
@@ -35,14 +35,17 @@ async def ask(
     for file in files:
         read_start(file, 0)  # A mistyped path is reported before any model is loaded.
     async with (
-        providers.open_models(settings, config, progress_bar()) as (models, model, caveat),
-        config.open_toolbox(fixed_panel) as toolbox,
+        providers.open_models(settings, config, progress_bar()) as opened,
+        config.open_toolbox(None if candidates else panel) as toolbox,
     ):
-        if caveat:
-            print(caveat, file=sys.stderr)
+        if opened.caveats:
+            print(opened.caveats, file=sys.stderr)
+        if opened.is_slow:
+            config, panel = slow_model.without_small_calls(config), slow_model.shortened(panel)
+            candidates = [slow_model.shortened(each) for each in candidates if config.framing]
         discussion = Discussion(
             panel,
-            models,
+            opened.models,
             toolbox=toolbox,
             steering=config.steering,
             framing=config.framing,
@@ -50,13 +53,17 @@ async def ask(
             wait_for_answers=True,
             links=settings.links,
         )
-        output = JsonLines(discussion) if as_json else Screen(discussion, fixed_panel, model)
+        output = JsonLines(discussion) if as_json else Screen(discussion, None if candidates else panel, opened.label)
         keyboard = _Keyboard(discussion, output.tell)
-        async for update in discussion.stream(topic, documents=files):
-            output.show(update)
-        while follow_ups and await keyboard.wait_for_follow_up(output.invite_follow_up):
-            async for update in discussion.stream():
+        progress = asyncio.create_task(output.show_progress())
+        try:
+            async for update in discussion.stream(topic, documents=files):
                 output.show(update)
+            while follow_ups and await keyboard.wait_for_follow_up(output.invite_follow_up):
+                async for update in discussion.stream():
+                    output.show(update)
+        finally:
+            progress.cancel()
     return int(discussion.transcript.reason in (Reason.FAILED, Reason.UNREAD))
 
 

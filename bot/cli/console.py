@@ -17,6 +17,8 @@ def progress_bar() -> Report:
     def report(progress: Progress) -> None:
         nonlocal step
         done, total = progress.done_bytes or 0, progress.total_bytes or 0
+        if progress.notice:
+            console.print(progress.notice, soft_wrap=True)
         if progress.what != step:
             step = progress.what
             console.print(f"{step} ({total / 1e6:,.0f} MB)" if total else step)

@@ -19,6 +19,7 @@ from bot import audit
 from bot.cli.console import progress_bar
 from bot.errors import SetupError
 from bot.setup import models as providers
+from bot.setup import slow_model
 from bot.setup.config import Config, choose_panel, load_config, load_panel_set
 from bot.setup.settings import Settings
 from groupchat import (
@@ -193,18 +194,23 @@ async def open_server(settings: Settings, allowed: Sequence[Path]) -> AsyncItera
             raise SetupError(f"--allow takes a folder, and {folder} is not one.")
     config = load_config(settings)
     panel_set = load_panel_set(settings, config)
+    async with providers.open_models(settings, config, progress_bar()) as opened:
+        if opened.is_slow:
+            config, panel_set = slow_model.lightened(config, panel_set)
+        description = _ABOUT.format(panels=_listed(panel_set), files=_about_files(folders))
+        server = MCPServer("roundtable", version=metadata.version("roundtable"), log_level=None)
+        tool = _PanelTool(config, panel_set, opened.models, folders)
+        server.add_tool(tool.ask_panel, title="Ask a panel", description=description)
+        yield server
+
+
+def _listed(panel_set: PanelSet) -> str:
     purposes = {panel.name: purpose(panel) for panel in panel_set.panels.values()}
     purposes.setdefault("auto", _AUTO)
     default = panel_set.default_name or "auto"
-    listed = "\n".join(
+    return "\n".join(
         f"- {name}{' (the default)' if name == default else ''}: {about}" for name, about in purposes.items()
     )
-    description = _ABOUT.format(panels=listed, files=_about_files(folders))
-    async with providers.open_models(settings, config, progress_bar()) as (models, _, _):
-        server = MCPServer("roundtable", version=metadata.version("roundtable"), log_level=None)
-        tool = _PanelTool(config, panel_set, models, folders)
-        server.add_tool(tool.ask_panel, title="Ask a panel", description=description)
-        yield server
 
 
 async def serve(settings: Settings, allowed: Sequence[Path]) -> None:

@@ -43,11 +43,14 @@ async def playground(settings: Settings, *, browser: bool) -> None:
         has_desktop = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ)
         if browser and has_desktop and sys.stdout.isatty():
             threading.Thread(target=webbrowser.open, args=(slack.url,), daemon=True).start()
-        in_terminal = progress_bar()
+        in_terminal, notice = progress_bar(), ""
 
         def report(progress: Progress) -> None:
+            nonlocal notice
             in_terminal(progress)
-            slack.show(Notice(progress.what, "You can ask already.", progress.done_bytes, progress.total_bytes))
+            notice = progress.notice or notice
+            detail = f"{notice} You can ask already.".strip()
+            slack.show(Notice(progress.what, detail, progress.done_bytes, progress.total_bytes))
 
         # Its own tokens, folder and keys: it can never take a real bot's work, even on the same Redis.
         own = {

@@ -1,5 +1,6 @@
 """Showing a discussion in the terminal: for people to read, or as one line of JSON for each update."""
 
+import asyncio
 import json
 import sys
 
@@ -30,6 +31,8 @@ from groupchat.host import COMMANDS
 from groupchat.markdown.fences import missing_fence
 from groupchat.markdown.inert import inert
 
+QUIET_SECONDS = 3.0
+"""How long nothing may be printed before a line says what the panel is doing."""
 _DROPPED = " … (draft dropped)"
 _INTERNAL_FIELDS = {"v", "at", "id", "sent", "by", "key", "withheld", "note", "cut", "is_news", "questions"}
 _INTERNAL_FIELDS |= {"question_id", "quotes_given", "quotes_found"}
@@ -52,10 +55,24 @@ class Screen:
         self._roster = ""
         self._reading = ""
         """The last line on reading, which a retry would repeat."""
+        self._is_quiet = False
+        """Whether nothing has been printed since `show_progress` last looked."""
         self._print_dim(f"{self._take_panel(panel) if panel else 'Choosing who should answer'} · {model}")
         if sys.stdin and sys.stdin.isatty():
             steering = ", ".join(command.usage for command in COMMANDS if command.steers and command.help)
             self._print_dim(f"Type a line to join in, or: {steering}")
+
+    async def show_progress(self) -> None:
+        """Names each step that leaves the screen still, until cancelled. It prints to stderr, unlike the rest."""
+        errors, named = Console(stderr=True, markup=False, highlight=False, emoji=False), ""
+        while True:
+            self._is_quiet = True
+            await asyncio.sleep(QUIET_SECONDS)
+            activity = self._discussion.activity
+            # The other activities are waits for a person, which have a prompt of their own.
+            if self._is_quiet and self._streamed is None and activity.endswith("…") and activity != named:
+                errors.print(f"\n{activity}", style="dim")
+                named = activity
 
     def _take_panel(self, panel: Panel) -> str:
         self._chair = panel.moderator.name
@@ -72,6 +89,7 @@ class Screen:
         self._print_dim("\nType a follow-up question, or continue for a new full run. To leave: stop, or Ctrl-D.")
 
     def show(self, update: Update) -> None:
+        self._is_quiet = self._is_quiet and isinstance(update, Started | Delta)
         match update:
             case Convened():
                 before = self._roster
@@ -187,6 +205,9 @@ class JsonLines:
 
     def tell(self, text: str) -> None:
         print(json.dumps({"type": "noted", "note": text}), flush=True)
+
+    async def show_progress(self) -> None:
+        """A program knows from `started` and `reading` what it is waiting for."""
 
     def invite_follow_up(self) -> None:
         """A program knows from `ended` that it may write one."""

@@ -22,7 +22,12 @@ from bot.embedded.weights import WeightsUnavailable, download, on_disk
 from bot.errors import SetupError
 
 DEFAULT_WEIGHTS = "ibm-granite/granite-3.3-2b-instruct-GGUF"
-FALLBACK_WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
+FALLBACK_WEIGHTS = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_WILL_DOWNLOAD = (
+    "This first start downloads an open model into {folder}: {default} (about 1.5 GB), or {fallback} (3.4 GB) if "
+    "that cannot be had. It also downloads Ollama to run it, unless that is installed. "
+    "To use a hosted model instead, press Ctrl-C and set OPENAI_API_KEY or ANTHROPIC_API_KEY."
+)
 
 _CONTEXT_TOKENS = 8192
 _OUTPUT_TOKENS = 512
@@ -30,6 +35,9 @@ _OUTPUT_TOKENS = 512
 _TINY_PARAMETERS = 1_000_000_000
 _TINY_CONTEXT_TOKENS = 4096
 _TINY_OUTPUT_TOKENS = 128
+
+_SLOW_TOKENS_A_SECOND = 100
+"""A model that reads a prompt more slowly than this takes over ten seconds just to frame a question."""
 
 _REPO_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
@@ -44,6 +52,7 @@ class LocalModel:
     label: str
     context_tokens: int
     max_output_tokens: int
+    is_slow: bool
     caveat: str | None
     """What to tell people before they judge the product by this model's answers."""
 
@@ -57,6 +66,8 @@ class _Imported:
     max_output_tokens: int
     tiny: bool
     knows_chat_format: bool
+    converted: bool = False
+    """Whether Ollama made the model from safetensors."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +118,9 @@ async def local_model(
     """Run a model, set up first if need be. `weights` is a Hugging Face repository, a folder or a GGUF."""
     data_dir = data_dir.absolute()
     source = _Weights.parse(data_dir, weights) if weights else None
+    if not (source or any(_Weights(data_dir, name).imported() for name in (DEFAULT_WEIGHTS, FALLBACK_WEIGHTS))):
+        notice = _WILL_DOWNLOAD.format(folder=data_dir, default=DEFAULT_WEIGHTS, fallback=FALLBACK_WEIGHTS)
+        report(Progress("Setting up a local model", notice=notice))
     program = await find_ollama(data_dir, report)
     why_not_default = None
     if source:
@@ -115,9 +129,10 @@ async def local_model(
         source, imported, why_not_default = await _default_or_fallback(data_dir, program, report)
 
     report(Progress(f"Loading {source.label}"))
-    async with serving(program, data_dir / "ollama", source.folder / "store", imported.context_tokens) as ollama:
+    home, store = data_dir / "ollama", source.folder / "store"
+    async with serving(program, home, store, imported.context_tokens, converted=imported.converted) as ollama:
         try:
-            await ollama.call("generate", source.model)  # With no prompt, this only loads it.
+            speed = await ollama.reading_speed(source.model)
         except OllamaError as reason:
             raise SetupError(
                 f"Ollama could not load {source.label}: {reason}\nFree some memory, delete {source.folder} to set "
@@ -129,6 +144,7 @@ async def local_model(
             label=source.label,
             context_tokens=imported.context_tokens,
             max_output_tokens=imported.max_output_tokens,
+            is_slow=speed < _SLOW_TOKENS_A_SECOND and not imported.tiny,
             caveat=_caveat(source, imported, why_not_default),
         )
 
@@ -201,9 +217,9 @@ async def _import(ollama: Ollama, source: _Weights, files: list[Path], report: R
     chat = chat_format(files)
     # num_predict caps a request that sets no `max_tokens`, the only cap that Ollama reads.
     parameters: dict[str, object] = {"num_ctx": context_tokens, "num_predict": output_tokens}
-    if (os.cpu_count() or 1) <= 2:
-        # Ollama's threads spin while they wait for one another. With one on every core, any other busy
-        # process slows it more than tenfold.
+    if tiny and (os.cpu_count() or 1) <= 2:
+        # Ollama's threads spin while they wait for one another, so with one on every core, any other busy process
+        # slows it several times over. A tiny model is quick enough on one thread. A larger one needs both.
         parameters["num_thread"] = 1
     changes = {"from": source.model, "parameters": parameters}
     if chat is not None:
@@ -213,7 +229,8 @@ async def _import(ollama: Ollama, source: _Weights, files: list[Path], report: R
     has_template = shown.get("template", "") not in ("", "{{ .Prompt }}")
     has_renderer = "\nRENDERER " in shown.get("modelfile", "")
     knows_chat_format = chat is not None or has_template or has_renderer
-    return _Imported(source.fingerprint, context_tokens, output_tokens, tiny, knows_chat_format)
+    converted = any(file.suffix == ".safetensors" for file in files)
+    return _Imported(source.fingerprint, context_tokens, output_tokens, tiny, knows_chat_format, converted)
 
 
 def _caveat(source: _Weights, imported: _Imported, why_not_default: str | None) -> str | None:
@@ -222,8 +239,8 @@ def _caveat(source: _Weights, imported: _Imported, why_not_default: str | None) 
         sentences.append(f"{source.label} is a tiny model: it only shows the mechanics, not a real discussion.")
     if why_not_default is not None:
         sentences.append(
-            f"It is in use because the default model could not be downloaded ({why_not_default}). "
-            f"To try that again, set ROUNDTABLE_LOCAL_MODEL={DEFAULT_WEIGHTS}."
+            f"{source.label} is a small model, so do not rely on its advice. It is in use because the default model "
+            f"could not be downloaded ({why_not_default}). To try again, set ROUNDTABLE_LOCAL_MODEL={DEFAULT_WEIGHTS}."
         )
     if not imported.knows_chat_format:
         sentences.append(f"The chat format of {source.label} is unknown, so its answers may make no sense.")

@@ -25,6 +25,7 @@ _OLDEST = (0, 6)  # Imports from uploaded files, and answers to a JSON schema.
 _START_SECONDS = 60
 _CALL_SECONDS = 900
 _CHUNK_BYTES = 8 * 2**20
+_TIMED_PROMPT = "one two three four " * 8
 
 # The server gets what it needs to find its libraries and a GPU: none of our keys, and none of the
 # OLLAMA_* settings that are meant for the person's own Ollama.
@@ -71,6 +72,12 @@ class Ollama:
         """Make one call about `model`, and wait for its whole answer. Raises OllamaError."""
         return await self._post(path, json={"model": model, "stream": False, **fields})
 
+    async def reading_speed(self, model: str) -> float:
+        """Load a model, and time it on a short prompt. Gives the tokens that it reads in a second."""
+        for prompt in ("Hello", _TIMED_PROMPT):  # The first answer also pays for warming up.
+            answer = await self.call("generate", model, prompt=prompt, raw=True, options={"num_predict": 1})
+        return float(answer.get("prompt_eval_count", 0) / max(answer.get("prompt_eval_duration", 0), 1) * 1e9)
+
     async def version(self) -> str | None:
         """Ask the server for its version. Gives None while it does not answer."""
         try:
@@ -100,8 +107,14 @@ async def find_ollama(data_dir: Path, report: Report) -> Path:
 
 
 @asynccontextmanager
-async def serving(program: Path, home: Path, store: Path, context_tokens: int) -> AsyncIterator[Ollama]:
-    """Serve the models in `store` on a port of our own. Several servers can read one store."""
+async def serving(
+    program: Path, home: Path, store: Path, context_tokens: int, *, converted: bool = False
+) -> AsyncIterator[Ollama]:
+    """Serve the models in `store` on a port of our own. Several servers can read one store.
+
+    Weights that Ollama has `converted` run on its own engine. Its other one splits their text wrongly, such as "team's"
+    into three tokens, and the model then garbles the words that it repeats.
+    """
     address = f"127.0.0.1:{free_port()}"
     env = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)} | {
         "HOME": str(home),
@@ -110,6 +123,7 @@ async def serving(program: Path, home: Path, store: Path, context_tokens: int) -
         "OLLAMA_CONTEXT_LENGTH": str(context_tokens),
         "OLLAMA_KEEP_ALIVE": "1h",
         "OLLAMA_FLASH_ATTENTION": "0",  # On a CPU it makes reading a prompt slower.
+        "OLLAMA_NEW_ENGINE": str(int(converted)),
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_NOPRUNE": "1",
     }

@@ -13,6 +13,8 @@ class Progress:
     what: str
     done_bytes: int | None = None
     total_bytes: int | None = None
+    notice: str = ""
+    """What people should know before this step and those that follow it."""
 
 
 Report = Callable[[Progress], None]

@@ -68,7 +68,7 @@ def in_channel(services: Services, panel_set: PanelSet, channel: str, stored: St
     return _with_default(replace(panel_set, framing=False), name) if name else panel_set
 
 
-async def rename_clashing_panels(services: Services) -> None:
+async def rename_clashing_panels(services: Services, loaded: PanelSet) -> None:
     """Renames each of the team's panels whose name a built-in panel has taken since: `review` becomes `team-review`.
 
     Workers that start together all choose the same name, and only one of them can replace the record. Channels are
@@ -76,9 +76,9 @@ async def rename_clashing_panels(services: Services) -> None:
     """
     db = services.db
     stored_panels = await team.stored_panels(db)
-    taken = {*services.panel_set.panels, *services.panel_set.broken, *(stored.key for stored in stored_panels)}
+    taken = {*loaded.panels, *loaded.broken, *(stored.key for stored in stored_panels)}
     for stored in stored_panels:
-        if stored.panel is None or services.panel_set.panels.get(stored.key) not in builtin_panels():
+        if stored.panel is None or loaded.panels.get(stored.key) not in builtin_panels():
             continue
         name, numbers = f"team-{stored.name}", count(2)
         while canonical(name) in taken:

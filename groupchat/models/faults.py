@@ -16,7 +16,8 @@ from groupchat.models.lenient import fields_of, read_usage
 
 def how_to_install(extra: str) -> str:
     return (
-        f"""roundtable[{extra}]. In Roundtable's folder, run: pip install ".[{extra}]" (or make run EXTRAS={extra})"""
+        f"roundtable[{extra}]. In Roundtable's folder, run one of these: "
+        f'pip install ".[{extra}]", uv tool install ".[{extra}]" or make run EXTRAS={extra}'
     )
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 from bot.embedded import local_model as embedded
-from bot.embedded.local_model import FALLBACK_WEIGHTS, LocalModel
+from bot.embedded.local_model import LocalModel
 from bot.errors import SetupError
 from tests.support.redis_server import CACHE
 
-TEST_WEIGHTS = FALLBACK_WEIGHTS
+TEST_WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
 """A command under test needs this as ROUNDTABLE_LOCAL_MODEL, or it downloads the large default."""
 
 

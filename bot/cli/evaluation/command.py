@@ -38,14 +38,15 @@ async def evaluate(
     judged = any(not question.expected for question in questions)
     trials: list[Trial] = []
     async with (
-        providers.open_models(settings, config, progress_bar()) as (models, model, caveat),
+        providers.open_models(settings, config, progress_bar()) as opened,
         config.open_toolbox(panel) as toolbox,
     ):
+        models, model = opened.models, opened.label
         await providers.check_default(models)
         if judge and judged:
             await _check_judge(models, judge)
-        if caveat:
-            print(caveat, file=sys.stderr)
+        if opened.caveat:
+            print(opened.caveat, file=sys.stderr)
         _write(out, "", "w")
 
         with _progress(len(questions)) as advance:
@@ -59,7 +60,7 @@ async def evaluate(
             error = await _attempt_all(questions, attempt, 1 if providers.is_local(settings) else AT_ONCE)
 
     judged_by = (judge or model) if judged else None
-    setup = report.Setup(panel.name, model, judged_by, len(questions), report.NOT_QUALITY if caveat else None)
+    setup = report.Setup(panel.name, model, judged_by, len(questions), report.NOT_QUALITY if opened.caveat else None)
     found = report.summary(setup, trials)
     if trials or not error:
         print(json.dumps(found) if as_json else report.in_words(setup, trials), flush=True)

@@ -101,6 +101,20 @@ async def test_the_model_answers_and_stops_by_itself(local_model: LocalModel) ->
     assert "only shows the mechanics" in str(local_model.caveat)
 
 
+async def test_converted_weights_split_text_as_their_own_tokenizer_does(local_model: LocalModel) -> None:
+    answer = await post(local_model, "/api/generate", prompt="today's", raw=True, options={"num_predict": 1})
+    assert answer["prompt_eval_count"] == len(["today", "'s"])
+
+
+@pytest.mark.parametrize(("limit", "is_slow"), [(0.001, False), (1e9, True)])
+async def test_a_model_is_timed_when_it_starts(data_dir: Path, gguf: Path, monkeypatch, limit, is_slow) -> None:
+    monkeypatch.setattr("bot.embedded.local_model._TINY_PARAMETERS", 0)
+    monkeypatch.setattr("bot.embedded.local_model._SLOW_TOKENS_A_SECOND", limit)
+    (data_dir / "m.gguf").symlink_to(gguf)
+    async with local_model(data_dir, str(data_dir / "m.gguf")) as model:
+        assert model.is_slow is is_slow
+
+
 async def test_the_model_keeps_to_a_json_schema(local_model: LocalModel) -> None:
     schema = {"type": "object", "properties": {"vote": {"enum": ["yes", "no"]}}, "required": ["vote"]}
     shape = {"type": "json_schema", "json_schema": {"name": "ballot", "schema": schema}}
@@ -149,13 +163,21 @@ async def test_two_commands_at_once_share_one_download(data_dir: Path, hub: Hub,
 
 async def test_a_fallback_says_why_and_then_needs_no_network(data_dir: Path, hub: Hub, gguf: Path) -> None:
     hub.repos[FALLBACK_WEIGHTS] = gguf
-    async with local_model(data_dir) as first:
-        assert "only shows the mechanics" in str(first.caveat)
-        assert "answered 403" in str(first.caveat)
+    notices = []
+
+    def report(progress: Progress) -> None:
+        if progress.notice:
+            notices.append((progress.notice, len(hub.requests)))
+
+    async with local_model(data_dir, report=report) as first:
+        assert first.label == "SmolLM2-1.7B-Instruct" and "answered 403" in str(first.caveat)
     hub.requests.clear()
-    async with local_model(data_dir) as second:
+    async with local_model(data_dir, report=report) as second:
         assert second.caveat == first.caveat
     assert hub.requests == []
+    [(notice, requests_before)] = notices
+    assert requests_before == 0
+    assert all(str(named) in notice for named in (DEFAULT_WEIGHTS, FALLBACK_WEIGHTS, "3.4 GB", data_dir))
 
 
 async def test_weights_that_were_asked_for_have_no_fallback(data_dir: Path, hub: Hub, gguf: Path) -> None:

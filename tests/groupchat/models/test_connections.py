@@ -88,10 +88,11 @@ async def test_requests_go_through_the_proxy_and_a_missing_proxy_is_not_an_outag
         monkeypatch.delenv(name, raising=False)
     provider = Provider(base_url="http://model.invalid/v1")
     async with server(ANSWER) as (url, heads):
-        monkeypatch.setenv("http_proxy", url)
+        monkeypatch.setenv("http_proxy", url.replace("//", "//me:pw@"))
         async with Models("m", provider) as models:
             await models.complete(request())
     assert heads[0][1].startswith(b"POST http://model.invalid/v1/chat/completions ")
+    assert b"Proxy-Authorization: Basic bWU6cHc=" in heads[0][1]
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{closed.getsockname()[1]}")
