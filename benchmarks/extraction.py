@@ -3,6 +3,7 @@
 It makes documents of prose and of tables at several lengths. Paths of other PDFs may be given as arguments.
 """
 
+import argparse
 import io
 import json
 import subprocess
@@ -87,11 +88,14 @@ def _report(name: str, data: bytes, *, generated: bool) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.extraction", description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path)
+    files = parser.parse_args().files
     print("| Document | Pages | Characters | CPU seconds | Peak MB | Pages sent as pictures |")
     print("|---|---|---|---|---|---|")
     for name, data in _generated():
         _report(name, data, generated=True)
-    for path in map(Path, sys.argv[1:]):
+    for path in files:
         _report(path.name, path.read_bytes(), generated=False)
 
 

@@ -17,7 +17,8 @@ _OPEN_FILES = 4096
 def _measure(effort: measures.Effort) -> list[str]:
     entrants = (OURS, *PEERS, FLOOR)
     with running_stub() as stub:
-        figures = {entrant: measures.per_turn(stub, entrant, effort) for entrant in entrants}
+        paced = measures.paced(stub, entrants, effort)
+        figures = {entrant: measures.per_turn(stub, entrant, effort) | paced[entrant] for entrant in entrants}
         whole, bounded = (measures.growth(stub, effort, bounded=bounded) for bounded in (False, True))
         # These are the slow trials, and nothing in them is timed.
         with ThreadPoolExecutor(2) as pool:

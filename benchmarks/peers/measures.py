@@ -1,6 +1,7 @@
 """The trials that are held, and the figures that are drawn from them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from statistics import mean, median
 
 from benchmarks.peers.arena import hold
@@ -20,13 +21,14 @@ class Effort:
     repeats: int
     """Not counting the warm-up."""
     slow_repeats: int
-    """With chunks apart."""
+    """With chunks apart, in each of the `rounds`."""
+    rounds: int
     at_once: int
     late_turn: int
 
 
-FULL = Effort(repeats=5, slow_repeats=3, at_once=500, late_turn=200)
-QUICK = Effort(repeats=1, slow_repeats=1, at_once=10, late_turn=40)
+FULL = Effort(repeats=5, slow_repeats=3, rounds=5, at_once=500, late_turn=200)
+QUICK = Effort(repeats=1, slow_repeats=1, rounds=1, at_once=10, late_turn=40)
 
 
 @dataclass(frozen=True)
@@ -38,17 +40,27 @@ class Growth:
     resume_ms: float
 
 
+def paced(stub: str, entrants: Sequence[Entrant], effort: Effort) -> dict[Entrant, dict[str, float]]:
+    """Measures CPU with chunks apart. It drifts with the machine, so the entrants take turns, in several rounds."""
+    trial = Trial(repeats=1 + effort.slow_repeats, gap=GAP)
+    times: dict[Entrant, list[float]] = {entrant: [] for entrant in entrants}
+    for _ in range(effort.rounds):
+        for entrant in entrants:
+            times[entrant].append(_turn_ms(Cost(**hold(stub, entrant, trial)[0])))
+    figures = {entrant: dict.fromkeys(("cpu_paced", "cpu_unwatched"), median(times[entrant])) for entrant in entrants}
+    unwatched, _ = hold(stub, OURS, replace(trial, watched=False))
+    figures[OURS]["cpu_unwatched"] = _turn_ms(Cost(**unwatched))
+    return figures
+
+
 def per_turn(stub: str, entrant: Entrant, effort: Effort) -> dict[str, float]:
     printed, seen = hold(stub, entrant, Trial(repeats=1 + effort.repeats))
-    paced, _ = hold(stub, entrant, Trial(repeats=1 + effort.slow_repeats, gap=GAP))
     _, reading = hold(stub, entrant, Trial(document="attached" if entrant is OURS else "pasted"))
     figures = {
         "uncached_document": reading.uncached / DOCUMENT,
         "uncached_in_turn": seen.uncached,
         "cpu": _turn_ms(Cost(**printed)),
-        "cpu_paced": _turn_ms(Cost(**paced)),
     }
-    figures["cpu_unwatched"] = figures["cpu_paced"]
     if entrant is not FLOOR:
         _, seen = hold(stub, entrant, Trial("model"))
         figures["calls"] = figures["calls_by_model"] = seen.calls / TURNS
@@ -57,8 +69,6 @@ def per_turn(stub: str, entrant: Entrant, effort: Effort) -> dict[str, float]:
     if entrant is OURS:
         _, seen = hold(stub, entrant, Trial("auto"))
         figures["calls"] = seen.calls / TURNS
-        unwatched, _ = hold(stub, entrant, Trial(repeats=1 + effort.slow_repeats, gap=GAP, watched=False))
-        figures["cpu_unwatched"] = _turn_ms(Cost(**unwatched))
     return figures
 
 

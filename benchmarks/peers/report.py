@@ -57,12 +57,13 @@ def method(effort: Effort) -> str:
         "The document is a file for ours and follows the topic for the others. The stub checks that each prompt held "
         "all of it.",
         f"CPU is process time in round robin, setting up the agents included: the median of {effort.repeats} "
-        f"discussions ({effort.slow_repeats} with chunks apart) after one to warm up. In the long run, a turn's cost "
+        f"discussions after one to warm up. With chunks apart it is the median of {effort.rounds} rounds of "
+        f"{effort.slow_repeats}, in which the contenders take turns. In the long run, a turn's cost "
         f"is the median of the {WINDOW} turns up to it, with early and late turns taken alternately.",
         "Memory is the process's peak resident size, imports included. The stub holds back first and last turns "
         f"until every discussion has a request open, and sends {CROWD_WORDS_PER_CHUNK} words per chunk.",
         "Each contender shares one HTTP client, with telemetry off and a long time-out. Peers and the bare loop use "
-        "the SDK's default transport and parser; ours calls its aiohttp transport directly and parses the stream "
+        "the SDK's default transport and parser; ours gives the SDK a transport on aiohttp and parses the stream "
         "itself, so it can be under the bare loop. AG2's calls block, so it has a thread per discussion.",
         "Ours joins chunks that arrive together into one delta, where the others pass each one on. With chunks apart, "
         "as from a real model, it has no such saving.",

@@ -51,7 +51,7 @@ def test_each_form_of_usage_is_priced(extra, millionths):
 
 
 @pytest.mark.parametrize(("profile", "name"), [("azure", "gpt-6-luna"), ("openrouter", "openai/gpt-6-luna")])
-async def test_cache_writes_that_we_did_not_ask_for_are_reserved_and_charged(model, profile, name):
+async def test_cache_writes_are_reserved_and_charged_at_other_hosts_too(model, profile, name):
     def respond(call):
         read = len(call.prompt.encode())
         usage = {"prompt_tokens": read, "completion_tokens": call.body.get("max_tokens", 4096)}

@@ -15,14 +15,15 @@ from bot.playground.ui.views import form_view, message_view
 
 STARTERS = (
     "@roundtable should we move billing to usage-based pricing next quarter?",
-    "@roundtable which HTTP status means Too Many Requests?",
     "@roundtable Postgres, MySQL or SQLite for our internal tools?",
-    "@roundtable checkout errors jumped at 14:05, ten minutes after a deploy. What is going on?",
+    "@roundtable incident: checkout errors jumped at 14:05, ten minutes after a deploy. What is going on?",
     "@roundtable should we open in Berlin? with a CFO, a works council rep and a customer",
+    "@roundtable premortem: we launch the new app in May",
     "@roundtable brainstorm ways to get new users to their first success sooner",
     "@roundtable roleplay: I ask my manager for a raise",
     "@roundtable what can you do?",
 )
+"""Each works without framing, which is off on a slow local model."""
 
 MAX_REQUEST = 72_000_000
 """This leaves room for the 50 MB of files that a message may carry, in base64."""
