@@ -13,7 +13,7 @@ from groupchat.panel.definition import has_stages
 
 CAVEAT = (
     "The model is slow on this machine, so the built-in panels take fewer and shorter turns and make no table. "
-    "It also does not pick a panel for you: name one to get another than the default."
+    "By default it also picks no panel: to get a different one, name it."
 )
 
 _MOST_TURNS = 5

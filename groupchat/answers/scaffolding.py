@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 from groupchat import names
 from groupchat.answers import markers
+from groupchat.answers.keywords import PASS
 from groupchat.events import Mark
 from groupchat.markdown.fences import HIDDEN, without_code
 
@@ -14,9 +15,9 @@ _SPACE = re.compile(r"\s*")
 _BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+(?: {1,3}(?! ))?")
 _ONLY_TAGS = re.compile(r"(?:\s|<[^<>\s]*+>)*+")
 _INSIDE_A_SENTENCE = re.compile(r"""(?<=\w )|(?<=[`"'“‘(])""")
-_BARE_TAG = re.compile(r"<([^\W\d][\w-]{1,30})>")
+_BARE_TAG = re.compile(r"<(?P<tag>[^\W\d][\w-]{1,30})>")
 _ANY_TAG = re.compile(r"</?[^\W\d][^<>\n]{0,100}>")
-_A_SENTENCE = re.compile(r"\s*+(?:\S++\s++){2}\S")
+_A_SENTENCE = re.compile(rf"\s*+(?:(?:\S++\s++){{2}}\S|{PASS}|.*[.!?。！？]\s*+\Z)")
 _A_FIELDS_VALUE = re.compile(r"(?:[^\s.!?]++ ?){1,3}\n")
 _MOST_LAYERS, _LEAST_LAYERS = 50, 6
 _MOST_READ = 500_000
@@ -147,11 +148,11 @@ class StartFinder:
     def _made_up_tag(self, setting: Setting, streaming: bool) -> bool:
         """Skips a tag such as <pragmatic> around plain sentences in the talk, unless someone has spoken of it."""
         tag = _BARE_TAG.match(self.text, self._next)
-        if tag is None or not setting.others or markers.sentence_goes_on(tag) or markers.is_html(tag[1]):
+        if tag is None or not setting.others or self._is_spoken_of(tag) or markers.is_html(tag["tag"]):
             return False
         if any(tag[0] in text for text in (setting.task, *(text for _, text in setting.heard))):
             return False
-        inside, _, after = self.text[tag.end() :].partition(f"</{tag[1]}>")
+        inside, _, after = self.text[tag.end() :].partition(f"</{tag['tag']}>")
         if _ANY_TAG.search(inside) or tag[0] in after or not (streaming or _A_SENTENCE.match(inside)):
             return False
         self.text, self.at = self.text[: tag.end()] + inside + after, tag.end()

@@ -134,6 +134,11 @@ def test_a_made_up_tag_or_label_is_never_shown(around):
     assert not re.search("<|Person|Assistant", previews)
 
 
+@pytest.mark.parametrize("said", ["Yes.", "PASS", "we should wait"])
+def test_a_made_up_tag_goes_from_around_a_short_or_lower_case_turn(said):
+    assert clean(f"<pragmatic> {said}</pragmatic>", PM) == Cleaned(said)
+
+
 @pytest.mark.parametrize("reply", ["<note>Ship in May.</note>", "Person: Can we ship in May?"])
 def test_a_draft_keeps_its_tags_and_labels_and_so_does_markup_that_was_asked_for(reply):
     assert clean(reply, Setting("Writer")) == Cleaned(reply)
