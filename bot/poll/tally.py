@@ -32,7 +32,7 @@ class TallyView:
 
     def __init__(self, slack: Slack, editor: Editor, lease: Lease, poster: Poster, replies: Replies) -> None:
         self._slack, self._lease, self._poster, self._replies = slack, lease, poster, replies
-        self._edits = Status(editor, lease.thread)
+        self._edits = Status(editor, lease)
         self._is_behind = False
 
     async def open(self, tally: Tally) -> None:

@@ -38,7 +38,7 @@ class PollView:
 
     def __init__(self, services: Services, lease: Lease, poster: Poster) -> None:
         self._services, self._lease, self._poster = services, lease, poster
-        self._edits = Status(services.editor, lease.thread)
+        self._edits = Status(services.editor, lease)
 
     async def follow(self, event: e.Event, run: RunSnapshot) -> None:
         if (poll := run.poll) is None:

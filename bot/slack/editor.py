@@ -12,6 +12,7 @@ from bot.slack.api import Slack, SlackError
 from bot.slack.messages import Message
 from bot.store import threads
 from bot.store.database import Database, RedisUnavailable, Thread
+from bot.store.lease import Lease
 from bot.store.queue import Edit, Queue, WakeUp
 
 _METHOD = "chat.update"
@@ -31,10 +32,13 @@ class Editor:
         self._came_due = asyncio.Event()
         """Set when an edit that this process put off is due."""
 
-    async def edit(self, thread: Thread, ts: str, message: Message) -> None:
-        """Changes a message, and returns once the edit is queued. If this is cancelled, it is made all the same."""
+    async def edit(self, thread: Thread, ts: str, message: Message, drawn_under: Lease | None = None) -> None:
+        """Changes a message, and returns once the edit is queued. If this is cancelled, it is made all the same.
+
+        Give `drawn_under` for a message that the thread's next holder draws too, such as a status.
+        """
         edit = Edit(thread=thread, ts=ts, text=message.text, blocks=list(map(dict, message.blocks)))
-        claimed = asyncio.create_task(self._add_and_claim(edit))
+        claimed = asyncio.create_task(self._add_and_claim(edit, drawn_under))
         sending = asyncio.create_task(self._send_if(claimed, edit))
         self._sending.add(sending)
         sending.add_done_callback(self._sending.discard)
@@ -64,10 +68,13 @@ class Editor:
         if self._sending:
             await asyncio.wait(self._sending, timeout=2)
 
-    async def _add_and_claim(self, edit: Edit) -> bool:
+    async def _add_and_claim(self, edit: Edit, drawn_under: Lease | None) -> bool:
         """Queues the edit, and says whether it is the caller's to send now."""
         cooldown = self._slack.cooldowns.left(_METHOD)
         is_new = await self._queue.add(edit, cooldown or self._claim_seconds)
+        if drawn_under and not await drawn_under.is_held():
+            # The queue has no fence, so a worker that froze and was replaced may just have overwritten a later edit.
+            await self._have_redrawn(edit.thread)
         if cooldown:
             asyncio.get_running_loop().call_later(cooldown, self._came_due.set)
         return is_new and not cooldown
@@ -90,15 +97,18 @@ class Editor:
             await self._send(outcome)
         elif not outcome:
             # This one was so slow that it may have overwritten a later one.
-            await threads.request_reconcile(self._db, edit.thread)
-            await self._queue.put_off([WakeUp(thread=edit.thread)], 0)
+            await self._have_redrawn(edit.thread)
+
+    async def _have_redrawn(self, thread: Thread) -> None:
+        await threads.request_reconcile(self._db, thread)
+        await self._queue.put_off([WakeUp(thread=thread)], 0)
 
 
 class Status:
     """Keeps a message, such as a run's status, current without ever holding up a turn."""
 
-    def __init__(self, editor: Editor, thread: Thread) -> None:
-        self._editor, self._thread = editor, thread
+    def __init__(self, editor: Editor, lease: Lease) -> None:
+        self._editor, self._lease = editor, lease
         self._wanted: tuple[str, Callable[[], Message]] | None = None
         self._shown: tuple[str, Message] | None = None
         self._task: asyncio.Task[None] | None = None
@@ -122,7 +132,7 @@ class Status:
     async def _edit(self, ts: str, message: Message) -> None:
         if (ts, message) != self._shown:
             self._shown = None
-            await self._editor.edit(self._thread, ts, message)
+            await self._editor.edit(self._lease.thread, ts, message, drawn_under=self._lease)
             self._shown = (ts, message)
 
     async def _catch_up(self) -> None:

@@ -81,6 +81,10 @@ class Lease:
             raise Superseded
         return reply
 
+    async def is_held(self) -> bool:
+        """Whether this worker still has the lease."""
+        return bool(await run_script(self.db, self.thread, _FENCED + "return 1", fence=self.fence) == 1)
+
     async def _run_and_fetch(self, source: str, **arguments: Argument) -> Any:
         """Also brings what is new in the inbox, so that looking there takes no round trip of its own."""
         source = f"""

@@ -66,7 +66,7 @@ class ThreadView:
     ) -> None:
         """`shown` is the state as far as the thread already shows it."""
         self._slack, self._people, self._editor, self._lease = services.slack, services.people, services.editor, lease
-        self._poster, self._status = Poster(self._slack, lease, inbox), Status(self._editor, lease.thread)
+        self._poster, self._status = Poster(self._slack, lease, inbox), Status(self._editor, lease)
         self._waits, self._waiting_for = _open_waits(shown), waiting_for
         self._hold_up = _hold_up_name(shown)
         self._services, self._sessions = services, services.sessions

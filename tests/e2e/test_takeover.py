@@ -2,10 +2,12 @@
 
 import asyncio
 import signal
+from functools import partial
 
 import pytest
 from redis.asyncio import Redis
 
+from bot.slack.editor import Editor
 from bot.slack.poster import Poster
 from bot.store import threads
 from bot.store.database import Database, RedisUnavailable, Thread
@@ -57,6 +59,31 @@ async def test_a_frozen_worker_that_wakes_with_an_answer_adds_nothing(world):
     await world.settled()
     assert talk.turns == [("Ann", "One."), ("Bob", "Two."), ("Cy", "Three at last.")]
     assert len(world.model.calls) == 4 and world.slack.deleted == []
+
+
+async def test_a_status_that_a_replaced_worker_draws_late_is_put_right(world, monkeypatch):
+    edit, drawn = Editor.edit, []
+
+    async def remembered(editor, *arguments, **options):
+        drawn.append(partial(edit, editor, *arguments, **options))
+        await edit(editor, *arguments, **options)
+
+    monkeypatch.setattr(Editor, "edit", remembered)
+    await world.start(panel(max_turns=2))
+    world.model.script("One.", last := held("Two."))
+    talk = world.mention()
+    await world.slack.until(lambda: "Bob is speaking" in talk.status)
+    stale = drawn[-1]
+    last.hold.set()
+    await talk.ends()
+    await world.settled()
+
+    def edits():
+        return [call for call in world.slack.calls if call.method == "chat.update"]
+
+    before = len(edits())
+    await stale()
+    await world.slack.until(lambda: len(edits()) > before and "all turns taken" in talk.status)
 
 
 async def test_a_second_job_leaves_a_thread_to_a_worker_that_is_alive(world):
