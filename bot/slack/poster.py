@@ -101,6 +101,11 @@ class Poster:
         sent = [await self._post(f"{name}.{n}", piece, is_spoken) for n, piece in enumerate(pieces)]
         return await self._lease.confirm(name, sent[0])
 
+    async def look_for_unconfirmed(self) -> None:
+        """Records the last worker's post if it went out. Call this before passing over it for another post."""
+        if (name := self._lease.unconfirmed) and (found := await self._look(name)):
+            await self._lease.confirm(name, found)
+
     async def _post(self, name: str, message: Message, is_spoken: bool) -> str:
         lease = self._lease
         settle = lease.unconfirmed_for + SETTLE_SECONDS if lease.unconfirmed == name else None

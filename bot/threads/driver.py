@@ -158,7 +158,8 @@ class Driver:
         if runner.snapshot.live:
             await self._add(e.Ended(reason=e.Reason.FAILED, detail=words.KEPT_CRASHING))
             return
-        runner.unshown, lease.shown = [], runner.snapshot.length
+        await self._view.pass_over(runner.snapshot)
+        runner.unshown = []
         last = (await read_log(lease.db, lease.thread))[-1:]
         if any(isinstance(event, e.Noted) and event.note == words.KEPT_CRASHING for event in last):
             await lease.append([], reads=True)

@@ -113,6 +113,11 @@ class ThreadView:
         self.refresh(state)
         self._lease.shown = state.length
 
+    async def pass_over(self, state: Snapshot) -> None:
+        """Gives up on showing what is unshown. A part of it that did go out is recorded, so it is never sent again."""
+        await self._poster.look_for_unconfirmed()
+        self._lease.shown = state.length
+
     def refresh(self, state: Snapshot) -> None:
         if (run := state.live) and (ts := self._lease.posts.get(_status_name(run))):
             self._status.progress(ts, lambda: messages.status(run, waiting_for=self._waiting_for()))

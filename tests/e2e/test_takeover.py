@@ -3,6 +3,7 @@
 import asyncio
 import signal
 from functools import partial
+from unittest.mock import AsyncMock
 
 import pytest
 from redis.asyncio import Redis
@@ -14,8 +15,10 @@ from bot.store.database import Database, RedisUnavailable, Thread
 from bot.store.incoming import Incoming
 from bot.store.lease import Lease, acquire
 from bot.store.queue import Queue, WakeUp
+from bot.threads import reconcile
 from bot.threads.words import KEPT_CRASHING
 from bot.threads.worker import Worker
+from tests.support.verdicts import OFFSITE, tallies, tally_shows, with_a_verdict
 from tests.support.world import held, panel
 
 
@@ -144,3 +147,26 @@ async def test_a_mention_that_is_given_up_on_gets_a_word_however_many_workers_di
     await world.slack.until(lambda: talk.notes, 60)
     await world.settled()
     assert talk.notes == [KEPT_CRASHING] and world.model.calls == []
+
+
+async def test_a_tally_that_went_out_just_before_its_thread_was_given_up_on_is_not_posted_again(world, monkeypatch):
+    await world.start(OFFSITE)
+    talk = await with_a_verdict(world)
+    await world.settled()
+    await world.stop()
+    async with Redis.from_url(world.redis_url) as client:
+        db, thread = Database(client, "roundtable", world.slack.team_id, 60), Thread(talk.channel, talk.ts)
+        [posts], [meta] = [await client.keys(f"*{talk.ts}}}:{name}") for name in ("posts", "meta")]
+        assert await client.hdel(posts, "tally-1") == 1
+        await client.hset(meta, "sending", "tally-1")
+        await threads.request_reconcile(db, thread)
+        for dead in range(5):
+            await acquire(db, thread, f"worker {dead}", silence=0)
+        await Queue(db).add(WakeUp(thread=thread))
+    monkeypatch.setattr(reconcile, "soon", AsyncMock())  # As when Slack is too busy for a read that can wait.
+    await world.start()
+    await world.slack.until(lambda: KEPT_CRASHING in talk.notes, 60)
+
+    talk.say("I vote Lisbon")
+    await tally_shows(talk, "A. Lisbon — *1*")
+    assert len(tallies(talk)) == 1
