@@ -144,17 +144,17 @@ async def test_a_pdf_an_image_and_a_file_of_the_largest_size_can_be_attached(wor
 @pytest.mark.slow
 async def test_a_new_user_gets_a_short_answer_a_comparison_and_a_question_from_the_starters(world, page):
     def frame(call):
-        if "HTTP status" in call.user:
+        if "usage-based pricing" in call.user:
             return {"kind": "answer"}
         return {"panel": "compare", "options": ["Postgres", "MySQL", "SQLite"], "why": "three named options"}
 
     world.model.understand = frame
     world.model.respond = lambda call: f"Point {len(world.model.calls)}.\nASK: How many people write at once?"
-    world.model.script("429.")
+    world.model.script("Yes.")
     await open_playground(world, page)
     thread = page.locator("#thread")
     await expect(page.get_by_text("two more rounds")).to_be_visible()
-    await page.get_by_role("button", name="which HTTP status").click()
+    await page.get_by_role("button", name="usage-based pricing").click()
     await expect(thread.get_by_role("button", name="Ask a panel")).to_be_visible()
 
     await type_in(page, "channel", "@roundtable Postgres, MySQL or SQLite?")
